@@ -1,0 +1,1 @@
+"""Markov chains on colorings, their certificates and their diagnostics."""

@@ -1,0 +1,1 @@
+"""numba code on plain arrays. Kernels check no bounds: callers validate first."""

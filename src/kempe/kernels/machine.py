@@ -1,0 +1,73 @@
+"""Portable machine instructions that numba does not expose."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from kempe.kernels.jit import Array, Word, inline
+
+_I32, _I64, _I128 = ir.IntType(32), ir.IntType(64), ir.IntType(128)
+
+
+@intrinsic(target="generic")
+def _popcount(typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.uint64), emit
+
+
+@intrinsic(target="generic")
+def _trailing_zeros(typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), emit
+
+
+@intrinsic(target="generic")
+def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.mul(*(builder.zext(arg, _I128) for arg in args))
+        return builder.trunc(builder.lshr(product, _I128(64)), _I64)
+
+    return types.uint64(types.uint64, types.uint64), emit
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, types.int64), emit
+
+
+@inline
+def popcount(word: Word) -> int:
+    """The number of set bits."""
+    return _popcount(word)
+
+
+@inline
+def trailing_zeros(word: Word) -> int:
+    """The position of the lowest set bit, or 64."""
+    return _trailing_zeros(word)
+
+
+@inline
+def multiply_high(left: Word, right: Word) -> Word:
+    """The upper half of the 128-bit product."""
+    return _multiply_high(left, right)
+
+
+@inline
+def prefetch(array: Array, offset: int) -> None:
+    """Start loading element `offset` of a contiguous array. Any offset is safe."""
+    _prefetch(array, offset)

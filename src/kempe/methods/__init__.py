@@ -1,0 +1,1 @@
+"""The ways to sample and count. Each module defines `Method`s, in the shape of `base`."""

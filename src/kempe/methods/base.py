@@ -1,0 +1,72 @@
+"""The one shape that every method has.
+
+A method looks at a problem and makes an `Offer`, or raises `BudgetError` to say in a clause why
+it cannot. The planner compares offers and runs the best. A run may still raise `BudgetError`,
+and the planner then tries the next; `NoColoringError` needs a proof. A problem may be
+disconnected, and has at least one vertex, at least one color and no empty list.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+from kempe.results import Count, Guarantee
+from kempe.runtime import Runtime
+
+Answer = TypeVar("Answer", covariant=True)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is wanted of one part of a problem."""
+
+    # The most work that is of any use. Making the offer should cost a small share of it.
+    limit: float
+    size: int = 1
+    eps: float = 0.01
+    rel_error: float = 0.05
+    # The user's tree decomposition of this very graph, validated.
+    decomposition: Any = None
+
+
+class Sampler(Protocol):
+    """Ready to draw. It can be pickled, and threads may draw from it at once."""
+
+    @property
+    def guarantee(self) -> Guarantee: ...
+
+    @property
+    def row_work(self) -> float:
+        """The expected work of one row."""
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        """A (rows, n) array of `problem.dtype`: independent rows, decided by `key` and `rows`."""
+
+
+@dataclass(frozen=True)
+class Offer(Generic[Answer]):
+    """A method's bid: the predicted work of the whole job, all rows included, and how to do it."""
+
+    work: float
+    # A clause for `explain`, such as "a tree decomposition of width 4".
+    summary: str
+    # Called with a key, the most work that it may spend (rows included), and the runtime.
+    run: Callable[[np.uint64, float, Runtime], Answer]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method, under the name that `method=` takes, and the tasks that it offers to do."""
+
+    name: str
+    level: str
+    sample: Callable[[Problem, Job], Offer[Sampler]] | None = None
+    count: Callable[[Problem, Job], Offer[Count]] | None = None
+    # Exact marginals, as an (n, q) array.
+    marginals: Callable[[Problem, Job], Offer[Array]] | None = None
+    # The smallest q at which the method's condition holds on this graph, if it has one.
+    least_colors: Callable[[Problem], int | None] | None = None
