@@ -1,0 +1,153 @@
+"""Lattices and other graphs that involve no chance. A lattice's cells are numbered row by row."""
+
+import numpy as np
+
+from kempe.arguments import whole_number
+from kempe.generators.pairs import check_size, cliques, joining, vertex_count
+from kempe.graph import Graph
+from kempe.kernels.jit import Array
+
+
+def path(n: int) -> Graph:
+    """The path on n vertices.
+
+    >>> path(3).edges.tolist()
+    [[0, 1], [1, 2]]
+    """
+    return grid(1, vertex_count("n", n))
+
+
+def cycle(n: int) -> Graph:
+    """The cycle on n ≥ 3 vertices.
+
+    >>> cycle(5)
+    <kempe.Graph with 5 vertices and 5 edges>
+    """
+    ring = np.arange(vertex_count("n", n, 3))
+    return Graph(n, joining((ring, np.roll(ring, 1))), positions=_circle(n))
+
+
+def complete(n: int) -> Graph:
+    """The clique on n vertices.
+
+    >>> complete(5).m
+    10
+    """
+    n = vertex_count("n", n)
+    check_size(n, n * (n - 1) // 2)
+    return Graph(n, joining(np.triu_indices(n, 1)), positions=_circle(n))
+
+
+def star(leaves: int) -> Graph:
+    """Vertex 0 joined to each of the `leaves` others.
+
+    >>> star(3).degrees.tolist()
+    [3, 1, 1, 1]
+    """
+    leaves = vertex_count("leaves", leaves)
+    positions = np.vstack([(0.0, 0.0), _circle(leaves)])
+    return Graph(leaves + 1, joining((0, np.arange(1, leaves + 1))), positions=positions)
+
+
+def complete_bipartite(a: int, b: int) -> Graph:
+    """K(a, b): each of the first a vertices joined to each of the last b.
+
+    >>> complete_bipartite(2, 3).degrees.tolist()
+    [3, 3, 2, 2, 2]
+    """
+    a, b = vertex_count("a", a), vertex_count("b", b)
+    check_size(a + b, a * b)
+    across = np.concatenate([(np.arange(side) + 0.5) / max(side, 1) for side in (a, b)])
+    positions = np.column_stack([across, np.repeat([0.5, 0.0], [a, b])])
+    edges = joining((np.arange(a)[:, None], np.arange(a, a + b)))
+    return Graph(a + b, edges, positions=positions)
+
+
+def hypercube(dimension: int) -> Graph:
+    """The numbers below 2**dimension, joined where they differ in one bit.
+
+    >>> hypercube(4)
+    <kempe.Graph with 16 vertices and 32 edges>
+    """
+    dimension = whole_number("dimension", dimension, 0, 26)
+    corners = np.arange(2**dimension, dtype=np.uint32)
+    halves = (corners.reshape(-1, 2, 2**bit) for bit in range(dimension))
+    return Graph(corners.size, joining(*((half[:, 0], half[:, 1]) for half in halves)))
+
+
+def grid(rows: int, columns: int) -> Graph:
+    """The cells of a rectangle, joined where they share a side.
+
+    >>> grid(2, 3).neighbors(1).tolist()
+    [0, 2, 4]
+    """
+    cells = _cells(rows, columns)
+    return _lattice(cells, (cells[:, :-1], cells[:, 1:]), (cells[:-1], cells[1:]))
+
+
+def torus(rows: int, columns: int) -> Graph:
+    """The grid that wraps around both ways. Each side is at least 3.
+
+    >>> torus(3, 4).neighbors(0).tolist()
+    [1, 3, 4, 8]
+    """
+    return _wrapped(_cells(rows, columns, 3), (0, 1), (1, 0))
+
+
+def triangular_torus(rows: int, columns: int) -> Graph:
+    """The torus with one diagonal in each square, so that every degree is 6.
+
+    >>> triangular_torus(9, 9).m
+    243
+    """
+    return _wrapped(_cells(rows, columns, 3), (0, 1), (1, 0), (1, 1))
+
+
+def rook(order: int) -> Graph:
+    """The cells of a square, joined within rows and columns.
+
+    Its colorings with `order` colors are the Latin squares.
+
+    >>> rook(4)
+    <kempe.Graph with 16 vertices and 48 edges>
+    """
+    order = vertex_count("order", order)
+    check_size(order**2, order**2 * (order - 1))
+    cells = _cells(order, order)
+    return _lattice(cells, cliques(cells), cliques(cells.T))
+
+
+def sudoku(box: int = 3) -> Graph:
+    """The cells of a Sudoku with boxes of side `box`, joined within rows, columns and boxes.
+
+    >>> sudoku()
+    <kempe.Graph with 81 vertices and 810 edges>
+    """
+    box = vertex_count("box", box, 1)
+    side = box * box
+    check_size(side**2, 3 * side**2 * (side - 1) // 2)
+    cells = _cells(side, side)
+    boxes = cells.reshape(box, box, box, box).swapaxes(1, 2).reshape(side, side)
+    return _lattice(cells, cliques(cells), cliques(cells.T), cliques(boxes))
+
+
+def _cells(rows: int, columns: int, least: int = 0) -> Array:
+    rows, columns = vertex_count("rows", rows, least), vertex_count("columns", columns, least)
+    check_size(rows * columns, 0)
+    return np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)
+
+
+def _lattice(cells: Array, *ends: tuple[Array, Array]) -> Graph:
+    row, column = np.indices(cells.shape, np.float32).reshape(2, -1)
+    # The first row is drawn on top.
+    positions = np.column_stack([column, len(cells) - 1 - row])
+    return Graph(cells.size, joining(*ends), positions=positions)
+
+
+def _wrapped(cells: Array, *steps: tuple[int, int]) -> Graph:
+    return _lattice(cells, *((cells, np.roll(cells, step, (0, 1))) for step in steps))
+
+
+def _circle(n: int) -> Array:
+    angles = np.linspace(0, 2 * np.pi, n, endpoint=False)
+    return np.column_stack([np.sin(angles), np.cos(angles)])

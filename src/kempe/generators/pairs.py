@@ -1,0 +1,36 @@
+"""Arrays of edges, from which the generators build their graphs."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kempe.arguments import whole_number
+from kempe.graph import MAX_EDGES, MAX_VERTICES
+from kempe.kernels.jit import Array
+
+
+def vertex_count(name: str, value: int, least: int = 0) -> int:
+    return whole_number(name, value, least, MAX_VERTICES)
+
+
+def check_size(vertices: int, edges: float) -> None:
+    """Refuse a graph past the limits before any of it is allocated."""
+    vertex_count("the number of vertices", vertices)
+    whole_number("the number of edges", int(edges), 0, MAX_EDGES)
+
+
+def joining(*ends: tuple[ArrayLike, ArrayLike]) -> Array:
+    """The (m, 2) edges that join each array of tails to its array of heads, broadcast."""
+    blocks = [np.broadcast_arrays(tails, heads) for tails, heads in ends]
+    pairs = np.empty((sum(tails.size for tails, _ in blocks), 2), np.uint32)
+    start = 0
+    for tails, heads in blocks:
+        block = pairs[start : start + tails.size].reshape(*tails.shape, 2)
+        block[..., 0], block[..., 1] = tails, heads
+        start += tails.size
+    return pairs
+
+
+def cliques(members: Array) -> tuple[Array, Array]:
+    """The tails and heads that make each row of `members` a clique."""
+    first, second = np.triu_indices(members.shape[1], 1)
+    return members[:, first], members[:, second]

@@ -1,0 +1,185 @@
+"""Random graphs. The same seed gives the same graph."""
+
+import math
+from numbers import Real
+
+import numpy as np
+
+from kempe.arguments import Seed, generator, root_key, whole_number
+from kempe.errors import InputError
+from kempe.generators.classic import complete
+from kempe.generators.pairs import check_size, joining, vertex_count
+from kempe.graph import Graph
+from kempe.kernels import growth
+from kempe.kernels.jit import Array
+
+# Up to this degree, one pairing in about e² has no loop and no repeat.
+_EXACTLY_UNIFORM_DEGREE = 3
+
+
+def gnp(n: int, d: float, seed: Seed = None) -> Graph:
+    """G(n, d/n): each pair is an edge with probability d/n, so the average degree is about d.
+
+    >>> gnp(1000, 10, seed=1)
+    <kempe.Graph with 1,000 vertices and ... edges>
+    """
+    n = vertex_count("n", n)
+    d = _number_up_to("the average degree d", d, n)
+    check_size(n, d * max(n - 1, 0) / 2)
+    # Pair (v, w) with w < v has the number v(v - 1)/2 + w.
+    firsts = np.arange(n + 1)
+    firsts = firsts * (firsts - 1) // 2
+    chosen = _successes(int(firsts[-1]), d / max(n, 1), generator(seed))
+    counts = np.diff(np.searchsorted(chosen, firsts))
+    chosen -= np.repeat(firsts[:-1], counts)
+    return Graph(n, joining((np.repeat(np.arange(n, dtype=np.uint32), counts), chosen)))
+
+
+def regular(n: int, d: int, seed: Seed = None) -> Graph:
+    """A random graph in which every vertex has degree d.
+
+    The ends of edges are paired at random. For d ≤ 3 or d ≥ n - 4 a pairing with a loop or a
+    repeat is thrown away, so the graph is exactly uniform. Otherwise those pairs, about d²/4 of
+    the nd/2, are paired again with a few others: a small bias, for which no bound is claimed.
+
+    >>> regular(10, 3, seed=1).degrees.tolist()
+    [3, 3, 3, 3, 3, 3, 3, 3, 3, 3]
+    """
+    n = vertex_count("n", n, 1)
+    d = whole_number("the degree d", d, 0, n - 1)
+    if n * d % 2:
+        raise InputError(f"no graph has {n:,} vertices of degree {d:,}: n × d must be even")
+    check_size(n, n * d // 2)
+    codes = _simple_pairing(n, min(d, n - 1 - d), generator(seed))
+    if d <= n - 1 - d:
+        return Graph(n, joining(np.divmod(codes, n)))
+    complement = ~np.tri(n, dtype=bool)
+    complement.flat[codes] = False
+    return Graph(n, np.argwhere(complement))
+
+
+def tree(n: int, seed: Seed = None) -> Graph:
+    """A uniformly random labeled tree.
+
+    See Aldous, "The random walk construction of uniform spanning trees and uniform labelled
+    trees".
+
+    >>> tree(100, seed=1).m
+    99
+    """
+    n = vertex_count("n", n, 1)
+    rng = generator(seed)
+    parents = np.minimum(rng.integers(n, size=n - 1), np.arange(n - 1))
+    names = rng.permutation(n)
+    return Graph(n, joining((names[1:], names[parents])))
+
+
+def k_tree(n: int, k: int, seed: Seed = None) -> Graph:
+    """A clique of k vertices, then each new vertex joined to a uniformly random k-clique.
+
+    >>> k_tree(10, 2, seed=1).m
+    17
+    """
+    return partial_k_tree(n, k, 1.0, seed)
+
+
+def partial_k_tree(n: int, k: int, keep: float = 0.7, seed: Seed = None) -> Graph:
+    """A random k-tree in which each edge stays with probability `keep`: treewidth at most k.
+
+    >>> partial_k_tree(10, 2, keep=0.5, seed=1).m < 17
+    True
+    """
+    keep = _number_up_to("keep", keep, 1)
+    earlier, sizes = _first_clique(n, k)
+    rng = generator(seed)
+    growth.grow_k_tree(earlier, root_key(rng))
+    edges = _edges_to(earlier, sizes)
+    return Graph(n, edges if keep == 1 else edges[rng.random(len(edges)) < keep])
+
+
+def chordal(n: int, k: int = 4, seed: Seed = None) -> Graph:
+    """A connected chordal graph whose largest clique has k + 1 vertices, if n is that large.
+
+    After a first such clique, each vertex joins a random earlier vertex and up to k - 1 of that
+    one's earlier neighbors.
+
+    >>> chordal(100, 3, seed=1).n
+    100
+    """
+    earlier, sizes = _first_clique(n, k)
+    growth.grow_chordal(earlier, sizes, root_key(seed))
+    return Graph(n, _edges_to(earlier, sizes))
+
+
+def delaunay(n: int, seed: Seed = None) -> Graph:
+    """A random map: the Delaunay triangulation of n uniform points in the unit square.
+
+    >>> delaunay(50, seed=1).positions.shape
+    (50, 2)
+    """
+    from scipy.spatial import Delaunay
+
+    points = generator(seed).random((vertex_count("n", n), 2))
+    if n <= 3:
+        return Graph(n, complete(n).edges, positions=points)
+    triangles = Delaunay(points).simplices
+    return Graph(n, joining((triangles, np.roll(triangles, 1, axis=1))), positions=points)
+
+
+def _number_up_to(name: str, value: float, most: int) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= most:
+        raise InputError(f"{name} must be a number from 0 to {most:,}, not {value!r}")
+    return float(value)
+
+
+def _successes(trials: int, chance: float, rng: np.random.Generator) -> Array:
+    """The ascending numbers of the trials that succeed, found by skipping the failures."""
+    if chance == 1:
+        return np.arange(trials)
+    found, last = [np.empty(0, np.int64)], -1
+    while chance and last < trials - 1:
+        expected = (trials - last) * chance
+        gaps = rng.standard_exponential(int(expected + 4 * math.sqrt(expected)) + 1)
+        rate = -math.log1p(-chance)
+        # The cap, past the last trial, keeps a tiny chance from overflowing.
+        np.minimum(gaps, (trials + 1) * rate, out=gaps)
+        gaps /= rate
+        numbers = gaps.astype(np.int64)
+        numbers += 1
+        numbers[0] += last
+        last = int(np.cumsum(numbers, out=numbers)[-1])
+        found.append(numbers[: np.searchsorted(numbers, trials)])
+    return np.concatenate(found)
+
+
+def _simple_pairing(n: int, d: int, rng: np.random.Generator) -> Array:
+    """The edges of a d-regular graph, each coded as n * smaller end + larger end."""
+    kept, loose = np.empty(0, np.int64), np.repeat(np.arange(n), d)
+    while loose.size:
+        rng.shuffle(loose)
+        tails, heads = loose.reshape(2, -1)
+        fresh = np.sort(n * np.minimum(tails, heads) + np.maximum(tails, heads))
+        codes = np.sort(np.concatenate([kept, fresh]), kind="stable")
+        redo = codes % (n + 1) == 0
+        redo[1:] |= codes[1:] == codes[:-1]
+        if faults := np.count_nonzero(redo):
+            # Faulty pairs alone may have no simple pairing, so some good ones join them.
+            others = rng.integers(codes.size, size=1 + faults // 4)
+            redo[others if d > _EXACTLY_UNIFORM_DEGREE else slice(None)] = True
+        kept, loose = codes[~redo], np.concatenate(np.divmod(codes[redo], n))
+    return kept
+
+
+def _first_clique(n: int, k: int) -> tuple[Array, Array]:
+    """Rows of earlier neighbors and their lengths, with the first k + 1 vertices a clique."""
+    n = vertex_count("n", n, 1)
+    k = whole_number("k", k, 1, n)
+    check_size(n, n * k)
+    earlier = np.empty((n, k), np.uint32)
+    earlier[: k + 1] = np.arange(k)
+    return earlier, np.minimum(np.arange(n), k)
+
+
+def _edges_to(earlier: Array, sizes: Array) -> Array:
+    tails = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
+    return joining((tails, earlier[np.arange(earlier.shape[1]) < sizes[:, None]]))
