@@ -12,6 +12,7 @@ from kempe.generators.pairs import check_size, joining, vertex_count
 from kempe.graph import Graph
 from kempe.kernels import growth
 from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
 
 # Up to this degree, one pairing in about e² has no loop and no repeat.
 _EXACTLY_UNIFORM_DEGREE = 3
@@ -92,7 +93,7 @@ def partial_k_tree(n: int, k: int, keep: float = 0.7, seed: Seed = None) -> Grap
     keep = _number_up_to("keep", keep, 1)
     earlier, sizes = _first_clique(n, k)
     rng = generator(seed)
-    growth.grow_k_tree(earlier, root_key(rng))
+    growth.grow_k_tree(earlier, _growth_key(rng))
     edges = _edges_to(earlier, sizes)
     return Graph(n, edges if keep == 1 else edges[rng.random(len(edges)) < keep])
 
@@ -107,7 +108,7 @@ def chordal(n: int, k: int = 4, seed: Seed = None) -> Graph:
     100
     """
     earlier, sizes = _first_clique(n, k)
-    growth.grow_chordal(earlier, sizes, root_key(seed))
+    growth.grow_chordal(earlier, sizes, _growth_key(seed))
     return Graph(n, _edges_to(earlier, sizes))
 
 
@@ -124,6 +125,11 @@ def delaunay(n: int, seed: Seed = None) -> Graph:
         return Graph(n, complete(n).edges, positions=points)
     triangles = Delaunay(points).simplices
     return Graph(n, joining((triangles, np.roll(triangles, 1, axis=1))), positions=points)
+
+
+def _growth_key(seed: Seed) -> np.uint64:
+    # Users give a graph and its coloring the same seed, and the two must not share their bits.
+    return subkey(root_key(seed), 2**62)
 
 
 def _number_up_to(name: str, value: float, most: int) -> float:
