@@ -1,0 +1,131 @@
+"""The exact distance from uniform of the worst start, step by step, and the mixing time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import number_between, whole_number
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Fixed, Lists
+from kempe.runtime import SECOND
+from kempe.theory.spectrum import class_labels
+from kempe.theory.states import StateSpace, check_size, problem_of
+from kempe.theory.transitions import Blocks, ExactChain, exact_chain
+
+MAX_CURVE_STATES = 200_000
+# Colorings × starts: the table of all the laws that are followed at once.
+MAX_TABLE = 50_000_000
+_WORK_LIMIT = 60 * SECOND
+_ROUNDING = 1e-12
+
+
+def distinct_starts(space: StateSpace) -> Array:
+    """One state for each orbit under permutations of the colors that no list tells apart."""
+    allowed = space.problem.allowed()
+    kinds = np.unique(allowed.T, axis=0, return_inverse=True)[1]
+    by_kind = np.argsort(kinds, kind="stable")
+    ranks = np.empty_like(kinds)
+    ranks[by_kind] = np.arange(kinds.size) - np.searchsorted(kinds[by_kind], kinds[by_kind])
+    # Keep the states in which the colors of each kind first appear in ascending order.
+    kept = np.arange(len(space))
+    used = np.zeros((len(space), kinds.max() + 1), np.min_scalar_type(kinds.size))
+    for column in space.array.T:
+        kind, rank = kinds[column[kept]], ranks[column[kept]]
+        seen = used[kept, kind]
+        used[kept, kind] = seen + (rank == seen)
+        kept = kept[rank <= seen]
+    return kept
+
+
+class Distances:
+    """Iterate for the worst start's TV after 0, 1, 2, ... steps. `work` is one step's cost."""
+
+    def __init__(self, chain: ExactChain) -> None:
+        self._size, self._starts = len(chain.space), distinct_starts(chain.space)
+        check_size("colorings × distinct starts", self._size * self._starts.size, MAX_TABLE)
+        self._steps = [chain.random_step()] if chain.scan == "random" else list(chain.updates())
+        entries = sum(step.nnz for step in self._steps) / len(self._steps)
+        self.work = 15_000 + (entries / 2 + 4 * self._size) * self._starts.size
+
+    def floor(self) -> float:
+        """A distance that is never passed, because some start stays in its class."""
+        _, labels = class_labels(sum(self._steps[1:], self._steps[0]))
+        return 1 - np.bincount(labels).min() / self._size
+
+    def __iter__(self) -> Iterator[float]:
+        # Following the differences from uniform keeps small distances accurate.
+        excess = np.full((self._size, self._starts.size), -1 / self._size)
+        excess[self._starts, np.arange(self._starts.size)] += 1
+        for step in cycle(self._steps):
+            yield float(np.abs(excess).sum(axis=0).max() / 2)
+            excess = step @ excess
+
+
+def tv_curve(
+    graph: Any,
+    colors: Colors,
+    steps: int,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    scan: str = "random",
+    blocks: Blocks = None,
+    order: Iterable[Any] | None = None,
+    budget: float = 1.0,
+) -> Array:
+    """The total-variation distance from uniform of the worst start, after 0 to `steps` steps.
+
+    Limits: 2·10⁵ colorings, 5·10⁷ for their number times that of the starts that differ by more
+    than a renaming of colors, and `budget` minutes of work.
+
+    >>> tv_curve([(0, 1)], 2, 3, dynamics="kempe").tolist()
+    [0.5, 0.25, 0.125, 0.0625]
+    """
+    steps, limit = whole_number("steps", steps), _WORK_LIMIT * number_between("budget", budget)
+    problem = problem_of(graph, colors, lists, fixed)
+    distances = Distances(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
+    if steps * distances.work > limit:
+        needed = np.ceil(steps * distances.work / _WORK_LIMIT)
+        raise BudgetError(f"{steps:,} exact steps need budget={needed:.0f}")
+    return np.fromiter(islice(distances, steps + 1), float)
+
+
+def mixing_time(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    scan: str = "random",
+    blocks: Blocks = None,
+    order: Iterable[Any] | None = None,
+    eps: float = 0.25,
+    budget: float = 1.0,
+) -> float:
+    """The fewest steps after which every start is within `eps` of uniform; inf if reducible.
+
+    A step is one update, under both scans. The limits are those of `tv_curve`.
+
+    >>> mixing_time([(0, 1), (1, 2)], 3), mixing_time([(0, 1)], 2)
+    (13, inf)
+    """
+    eps = number_between("eps", eps, _ROUNDING, 1)
+    limit = _WORK_LIMIT * number_between("budget", budget)
+    problem = problem_of(graph, colors, lists, fixed)
+    distances = Distances(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
+    if distances.floor() > eps:
+        return inf
+    for steps, distance in enumerate(distances):
+        if distance <= eps * (1 + _ROUNDING):
+            break
+        if steps * distances.work > limit:
+            raise BudgetError(
+                f"the distance is still {distance:.3g} after {steps:,} steps; raise budget", steps
+            )
+    return steps

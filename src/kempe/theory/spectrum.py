@@ -1,0 +1,116 @@
+"""Communicating classes, the spectral gap and the relaxation time."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Fixed, Lists
+from kempe.theory.states import problem_of
+from kempe.theory.transitions import Blocks, exact_chain, transition_matrix
+
+_DENSE_STATES = 200
+
+
+def class_labels(matrix: Any) -> tuple[int, Array]:
+    """The number of classes of a reversible chain, and the class of each state."""
+    # With moves that go both ways, strong components are the same and need no transpose.
+    return connected_components(csr_array(matrix), connection="strong")
+
+
+def matrix_gap(matrix: Any, stationary: Array | None = None) -> float:
+    """1 − λ₂ of a chain that is reversible for `stationary`, by default the uniform law.
+
+    It is 0 if the chain is reducible, and 1 if it has a single state.
+    """
+    size = matrix.shape[0]
+    if size == 1:
+        return 1.0
+    if class_labels(matrix)[0] > 1:
+        return 0.0
+    root = np.full(size, size**-0.5) if stationary is None else np.sqrt(stationary)
+    if stationary is not None:
+        matrix = diags_array(root) @ matrix @ diags_array(1 / root)
+    if size <= _DENSE_STATES:
+        return float(1 - np.linalg.eigvalsh(matrix.toarray() if issparse(matrix) else matrix)[-2])
+
+    def deflated(vector: Array) -> Array:
+        # Adding I keeps the wanted eigenvalue away from 0, where a relative tolerance never holds.
+        return matrix @ vector + vector - 2 * (root @ vector) * root
+
+    operator = LinearOperator(matrix.shape, deflated, dtype=float)
+    start = np.random.default_rng(0).standard_normal(size)
+    (value,) = eigsh(operator, 1, which="LA", v0=start, tol=1e-9, return_eigenvectors=False)
+    return float(2 - value)
+
+
+def classes(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    blocks: Blocks = None,
+) -> list[Array]:
+    """The sets of colorings that the dynamics connects, largest first, as rows of palette positions.
+
+    They are the same for both scans. The limits are those of `transition_matrix`.
+
+    >>> triangle = [(0, 1), (1, 2), (0, 2)]
+    >>> len(classes(triangle, 3)), len(classes(triangle, 3, dynamics="kempe"))
+    (6, 1)
+    """
+    chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, blocks=blocks)
+    _, labels = class_labels(chain.random_step())
+    rows = chain.space.array[np.argsort(labels, kind="stable")]
+    return sorted(np.split(rows, np.bincount(labels).cumsum()[:-1]), key=len, reverse=True)
+
+
+def spectral_gap(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    blocks: Blocks = None,
+) -> float:
+    """1 − λ₂ for one step of a random scan: 0 if it is reducible, 1 if there is one coloring.
+
+    The limits are those of `transition_matrix`.
+
+    >>> round(spectral_gap([(0, 1)], 3), 6)
+    0.25
+    """
+    return matrix_gap(
+        transition_matrix(graph, colors, lists=lists, fixed=fixed, dynamics=dynamics, blocks=blocks)
+    )
+
+
+def relaxation_time(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    blocks: Blocks = None,
+) -> float:
+    """1 / `spectral_gap`, in steps of a random scan; infinite if the chain is reducible.
+
+    >>> round(relaxation_time([(0, 1)], 3), 6)
+    4.0
+    """
+    return inverse(
+        spectral_gap(graph, colors, lists=lists, fixed=fixed, dynamics=dynamics, blocks=blocks)
+    )
+
+
+def inverse(gap: float) -> float:
+    """The relaxation time that goes with a gap."""
+    return 1 / gap if gap else inf

@@ -1,0 +1,166 @@
+"""The sparse transition matrix of each dynamics.
+
+Every update is a symmetric matrix, so every dynamics keeps the uniform law.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, eye_array
+
+from kempe.arguments import one_of
+from kempe.errors import InputError
+from kempe.kernels import enumeration
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.theory.states import (
+    MAX_STATES,
+    StateSpace,
+    check_size,
+    enumerate_states,
+    problem_of,
+    vertex_positions,
+)
+
+DYNAMICS = ("heat-bath", "metropolis", "kempe", "wsk", "block")
+SCANS = ("random", "systematic")
+MAX_ENTRIES = 200_000_000
+
+Blocks = Iterable[Iterable[Any]] | None
+
+
+def block_update(space: StateSpace, block: Array) -> csr_array:
+    """Redraw the colors at these positions uniformly, given all the others."""
+    together, sizes = _agreeing_outside(space, block)
+    together.data /= np.repeat(sizes, sizes)
+    return together
+
+
+def _agreeing_outside(space: StateSpace, block: Array) -> tuple[csr_array, Array]:
+    groups = space.groups(np.setdiff1d(np.arange(space.problem.n), block)).astype(np.int32)
+    sizes = np.bincount(groups)[groups]
+    check_size("matrix entries", sizes.sum(), MAX_ENTRIES)
+    member = csr_array((np.ones(len(space)), groups, np.arange(len(space) + 1, dtype=np.int32)))
+    return member.T.tocsr()[groups], sizes
+
+
+def _metropolis_update(space: StateSpace, vertex: int) -> csr_array:
+    together, sizes = _agreeing_outside(space, np.array([vertex]))
+    choices = space.problem.list_sizes[vertex]
+    return together / choices + diags_array(1 - sizes / choices, format="csr")
+
+
+def _kempe_update(space: StateSpace, vertex: int, always_swap: bool) -> csr_array:
+    problem, graph, count, q = space.problem, space.problem.graph, len(space), space.problem.q
+    check_size("matrix entries", count * q, MAX_ENTRIES)
+    states = np.arange(count, dtype=np.int32)
+    targets, sizes = np.repeat(states, q).reshape(count, q), np.zeros((count, q), np.int32)
+    scratch = np.empty(graph.n, problem.dtype), np.empty(graph.n, np.uint32)
+    enumeration.kempe_targets(
+        graph.indptr, graph.indices, problem.lists, space.array, vertex, *scratch, targets, sizes
+    )
+    chances = (sizes > 0) / (q if always_swap else q * np.maximum(sizes, 1.0))
+    chances[states, space.array[:, vertex]] = 1 - chances.sum(axis=1)
+    rows = np.arange(0, count * q + 1, q, dtype=np.int32)
+    update = csr_array((chances.ravel(), targets.ravel(), rows), shape=(count, count))
+    update.eliminate_zeros()
+    update.sort_indices()
+    return update
+
+
+@dataclass(frozen=True, eq=False)
+class ExactChain:
+    """A dynamics on a listed state space. `sites` holds the positions that each update is at."""
+
+    space: StateSpace
+    dynamics: str
+    scan: str
+    sites: Sequence[Array]
+
+    def updates(self) -> Iterator[csr_array]:
+        """The matrix of each update, in the order of a systematic scan."""
+        entries = 0
+        for site in self.sites:
+            if self.dynamics in ("heat-bath", "block"):
+                update = block_update(self.space, site)
+            elif self.dynamics == "metropolis":
+                update = _metropolis_update(self.space, int(site[0]))
+            else:
+                update = _kempe_update(self.space, int(site[0]), self.dynamics == "wsk")
+            entries += update.nnz
+            check_size("matrix entries", entries, MAX_ENTRIES)
+            yield update
+
+    def random_step(self) -> csr_array:
+        """The matrix of one update at a uniform site."""
+        updates = self.updates()
+        total = sum(updates, next(updates))
+        total.data /= len(self.sites)
+        return total
+
+    def sweep(self) -> csr_array:
+        """The matrix of all the updates in order."""
+        total = eye_array(len(self.space), format="csr")
+        for update in self.updates():
+            products = np.bincount(total.indices, minlength=len(self.space)) @ np.diff(
+                update.indptr
+            )
+            check_size("matrix entries", min(products, len(self.space) ** 2), MAX_ENTRIES)
+            total = total @ update
+        return total
+
+
+def exact_chain(
+    problem: Problem,
+    dynamics: str = "heat-bath",
+    scan: str = "random",
+    blocks: Blocks = None,
+    order: Iterable[Any] | None = None,
+    most: int = MAX_STATES,
+) -> ExactChain:
+    """Validate the user's description of a chain, and list its states: `most` at most."""
+    one_of("dynamics", dynamics, DYNAMICS)
+    one_of("scan", scan, SCANS)
+    if problem.n == 0:
+        raise InputError("a chain needs a graph with at least one vertex")
+    if (blocks is None) == (dynamics == "block"):
+        raise InputError('blocks go with dynamics="block", which needs them')
+    if order is not None and (scan != "systematic" or dynamics == "block"):
+        raise InputError("order is for a systematic scan of vertices; blocks keep their own order")
+    space = enumerate_states(problem, most)
+    if blocks is not None:
+        sites = [vertex_positions(problem, block, "blocks") for block in blocks]
+        if not sites:
+            raise InputError("blocks is empty")
+    else:
+        positions = np.arange(problem.n)
+        if order is not None:
+            positions = vertex_positions(problem, order, "order")
+            if not np.array_equal(np.sort(positions), np.arange(problem.n)):
+                raise InputError("order must name every vertex once")
+        sites = list(positions[:, None])
+    return ExactChain(space, dynamics, scan, sites)
+
+
+def transition_matrix(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    scan: str = "random",
+    blocks: Blocks = None,
+    order: Iterable[Any] | None = None,
+) -> csr_array:
+    """The matrix of one step of a random scan, or of one whole sweep of a systematic scan.
+
+    Rows and columns follow `state_space`, whose limits hold, with 2·10⁸ entries at most.
+
+    >>> transition_matrix([("a", "b")], 2, dynamics="kempe").toarray().tolist()
+    [[0.75, 0.25], [0.25, 0.75]]
+    """
+    chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, scan, blocks, order)
+    return chain.random_step() if scan == "random" else chain.sweep()
