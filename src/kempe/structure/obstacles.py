@@ -1,0 +1,134 @@
+"""Cheap proofs that no coloring exists, told in the user's own labels."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from kempe.errors import NoColoringError
+from kempe.graph import Graph
+from kempe.kernels import obstacles
+from kempe.kernels.jit import Array
+from kempe.problem import Problem, fact
+from kempe.structure.degeneracy import degeneracy_order
+
+_NAMES_SHOWN = 8
+
+
+def check_obstacles(problem: Problem) -> None:
+    """Raise NoColoringError if a quick search finds a reason. Passing proves nothing.
+
+    >>> check_obstacles(Problem(Graph("abc", [(0, 1), (1, 2), (0, 2)]), range(2)))
+    Traceback (most recent call last):
+    kempe.errors.NoColoringError: no coloring exists: the 3 vertices 'a', 'b' and 'c' are all
+    neighbors of one another, but there are only 2 colors
+    """
+    reason = _obstacle(problem)
+    if reason:
+        raise NoColoringError(f"no coloring exists: {reason}")
+
+
+@fact
+def _obstacle(problem: Problem) -> str | None:
+    graph = problem.graph
+    if problem.n == 0:
+        return None
+    if problem.q == 0:
+        return "there are no colors"
+    shortest = int(problem.list_sizes.min()) if problem.has_lists else problem.q
+    if shortest > graph.max_degree:
+        return None
+    if shortest == 0:
+        return f"vertex {graph.nodes[int(problem.list_sizes.argmin())]!r} has no allowed color"
+    if problem.has_lists and shortest == 1 and (reason := _fixed_obstacle(problem)):
+        return reason
+    if shortest > degeneracy_order(problem)[1]:
+        return None
+    return _clique_obstacle(problem) or (_cycle_obstacle(graph) if problem.q == 2 else None)
+
+
+def _fixed_obstacle(problem: Problem) -> str | None:
+    graph, lists, fixed = problem.graph, problem.lists, problem.list_sizes == 1
+    left = lists.copy()
+    neighbors = graph.indices[np.repeat(fixed, graph.degrees)]
+    np.bitwise_and.at(left, neighbors, np.repeat(~lists[fixed], graph.degrees[fixed], axis=0))
+    starved = np.flatnonzero(~left.any(axis=1))
+    if not starved.size:
+        return None
+    vertex = int(starved[fixed[starved].argmax()])
+    around = graph.neighbors(vertex)
+    around = around[fixed[around] & (lists[around] & lists[vertex]).any(axis=1)]
+    if fixed[vertex]:
+        pair = _names(graph.nodes, np.array([vertex, around[0]]))
+        return f"the neighbors {pair} must both have color {_colors(problem, lists[vertex])}"
+    return (
+        f"every color that vertex {graph.nodes[vertex]!r} may have is taken by its fixed "
+        f"neighbors {_names(graph.nodes, around)}"
+    )
+
+
+def _clique_obstacle(problem: Problem) -> str | None:
+    clique = crowded_clique(problem, problem.q)
+    if not clique.size:
+        return None
+    names = _names(problem.graph.nodes, np.sort(clique))
+    shortage = "there is only 1 color" if problem.q == 1 else f"there are only {problem.q} colors"
+    if clique.size <= problem.q:
+        union = np.bitwise_or.reduce(problem.lists[clique])
+        shortage = f"between them they may have only the colors {_colors(problem, union)}"
+    return f"the {clique.size} vertices {names} are all neighbors of one another, but {shortage}"
+
+
+def crowded_clique(problem: Problem, colors: int) -> Array:
+    """A clique of more vertices than `colors`, or than its lists hold. Empty if none is found."""
+    graph = problem.graph
+    order, degeneracy = degeneracy_order(problem)
+    depth = int(degeneracy) + 2
+    clique = np.empty(depth, np.int64)
+    size = obstacles.find_crowded_clique(
+        graph.indptr,
+        graph.indices,
+        problem.lists,
+        colors,
+        order[::-1].astype(np.uint32),
+        # Cliques lie at the dense end of the order, so a large graph is searched only there.
+        min(200 * graph.indices.size, 10**6 + graph.m // 8) + depth * depth,
+        np.zeros(graph.n, bool),
+        np.empty(depth * depth // 2, np.uint32),
+        np.zeros(depth, np.int64),
+        np.zeros((depth, problem.lists.shape[1]), np.uint64),
+        clique,
+    )
+    return clique[:size]
+
+
+def breadth_first_depths(graph: Graph) -> tuple[Array, tuple[int, int] | None]:
+    """Depths whose parity is a 2-coloring, unless the edge returned with them lies in one depth."""
+    depths, queue = np.zeros(graph.n, np.int32), np.empty(graph.n, np.uint32)
+    edge = obstacles.find_odd_edge(graph.indptr, graph.indices, depths, queue)
+    return depths, edge if edge[0] >= 0 else None
+
+
+def _cycle_obstacle(graph: Graph) -> str | None:
+    depths, edge = breadth_first_depths(graph)
+    if edge is None:
+        return None
+    left, right = [edge[0]], [edge[1]]
+    while left[-1] != right[-1]:
+        for path in (left, right):
+            above = depths[path[-1]] - 1
+            path.append(next(w for w in graph.neighbors(path[-1]).tolist() if depths[w] == above))
+    cycle = np.array(left[::-1] + right[:-1])
+    names = _names(graph.nodes, cycle)
+    return f"the {cycle.size:,} vertices {names} form a cycle of odd length, which needs 3 colors"
+
+
+def _colors(problem: Problem, bits: Array) -> str:
+    positions = np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little"))
+    return _names(problem.palette, positions)
+
+
+def _names(labels: Sequence[Hashable], positions: Array) -> str:
+    names = [repr(labels[position]) for position in positions[:_NAMES_SHOWN].tolist()]
+    if positions.size > _NAMES_SHOWN:
+        names.append(f"{positions.size - _NAMES_SHOWN:,} more")
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,95 @@
+"""A coloring, or a proof that there is none, from a SAT solver."""
+
+from bisect import bisect_left
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from kempe.errors import NoColoringError
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+from kempe.runtime import SLICE
+from kempe.structure.obstacles import crowded_clique
+
+# Yields the work of each slice, then a coloring. It ends without one if it gives up.
+Search = Generator[float | Array, None, None]
+
+_CLAUSE_WORK = 700.0
+_PROPAGATION_WORK = 150.0
+_CONFLICT_WORK = 15_000.0
+_SLICE_CONFLICTS = 2000
+# The solver keeps about 50 bytes for each clause.
+_MAX_CLAUSES = 2 * 10**7
+
+
+def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
+    """Search with one variable for each vertex and allowed color."""
+    tails, heads = problem.graph.edges.T
+    sizes = problem.list_sizes
+    clauses = int(np.minimum(sizes[tails], sizes[heads]).sum() + sizes.sum())
+    if clauses > min(_MAX_CLAUSES, limit / 2 / _CLAUSE_WORK):
+        return
+    # Charged first, so that local search has as long before anything is built.
+    yield SLICE / 10 + clauses * _CLAUSE_WORK
+    from pysat.solvers import Glucose4
+
+    rng = np.random.default_rng(key)
+    owners, colors = _choices(problem, rng)
+    # The solver's choices follow the variables' numbers, so each key numbers them anew.
+    variables = 1 + rng.permutation(owners.size)
+    with Glucose4() as solver:
+        for batch in _clauses(problem, owners, colors, variables):
+            solver.append_formula(batch)
+            yield 0.0
+        spent, solved = 0.0, None
+        while solved is None:
+            solver.conf_budget(_SLICE_CONFLICTS)
+            # This setting releases the GIL and leaves Python's own handler for Ctrl-C in place.
+            solved = solver.solve_limited(expect_interrupt=True)
+            counts = solver.accum_stats()
+            total = (
+                counts["propagations"] * _PROPAGATION_WORK + counts["conflicts"] * _CONFLICT_WORK
+            )
+            if solved is None:
+                yield total - spent
+            spent = total
+        if not solved:
+            raise NoColoringError("no coloring exists: a SAT solver has ruled out every one")
+        chosen = np.array(solver.get_model())[variables - 1] > 0
+    coloring = np.empty(problem.n, np.uint32)
+    coloring[owners[chosen]] = colors[chosen]
+    yield coloring
+
+
+def _choices(problem: Problem, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Each allowed (vertex, color), in order. Equal lists let a clique's colors be fixed."""
+    allowed = problem.allowed()
+    if not problem.has_lists:
+        too_large = bisect_left(
+            range(problem.q), True, key=lambda size: not crowded_clique(problem, size).size
+        )
+        clique = crowded_clique(problem, too_large - 1)
+        allowed[clique] = False
+        allowed[clique, rng.permutation(problem.q)[: clique.size]] = True
+    owners, colors = np.nonzero(allowed)
+    return owners, colors
+
+
+def _clauses(
+    problem: Problem, owners: Array, colors: Array, variables: Array
+) -> Iterator[list[list[int]]]:
+    """A color for each vertex, and not the same one for neighbors. Spare colors do no harm."""
+    starts = np.searchsorted(owners, np.arange(problem.n + 1))
+    numbers, bounds = variables.tolist(), starts.tolist()
+    yield [numbers[bounds[vertex] : bounds[vertex + 1]] for vertex in range(problem.n)]
+    codes, sizes, edges = owners * problem.q + colors, np.diff(starts), problem.graph.edges
+    edges = np.where((sizes[edges[:, 0]] > sizes[edges[:, 1]])[:, None], edges[:, ::-1], edges)
+    batches = 1 + int(sizes[edges[:, 0]].sum() * _CLAUSE_WORK / SLICE)
+    for batch in np.array_split(edges.astype(np.int64), batches):
+        tails, heads = batch.T
+        counts = sizes[tails]
+        own = np.arange(counts.sum()) + np.repeat(starts[tails] + counts - counts.cumsum(), counts)
+        wanted = np.repeat(heads, counts) * problem.q + colors[own]
+        other = np.searchsorted(codes, wanted) % codes.size
+        shared = codes[other] == wanted
+        yield (-variables[np.column_stack([own[shared], other[shared]])]).tolist()

@@ -1,0 +1,161 @@
+import csv
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kempe
+import oracle
+from kempe import BudgetError, Graph, NoColoringError
+from kempe.problem import make_problem
+from kempe.runtime import SECOND, Runtime
+from kempe.structure.first_coloring import first_coloring, random_greedy
+from kempe.structure.obstacles import check_obstacles
+from kempe.structure.satisfiability import solve_by_sat
+
+GROTZSCH = [(i, (i + 1) % 5) for i in range(5)] + [
+    (5 + i, other) for i in range(5) for other in ((i + 1) % 5, (i - 1) % 5, 10)
+]
+
+
+def find(problem, key=0, limit=10 * SECOND):
+    return first_coloring(problem, np.uint64(key), limit, Runtime())
+
+
+def assert_colors(problem, coloring):
+    assert coloring.shape == (problem.n,)
+    assert coloring.max(initial=0) < max(problem.q, 1)
+    assert oracle.is_proper(coloring, problem.graph.edges)
+    if problem.has_lists:
+        assert problem.allowed()[np.arange(problem.n), coloring].all()
+
+
+@st.composite
+def cases(draw):
+    n, q = draw(st.integers(1, 8)), draw(st.integers(1, 4))
+    edges = [pair for pair in combinations(range(n), 2) if draw(st.booleans())]
+    some_colors = st.sets(st.integers(0, q - 1), min_size=1)
+    return oracle.Case(n, edges, q, draw(st.dictionaries(st.integers(0, n - 1), some_colors)))
+
+
+@given(cases(), st.sampled_from([1, 50]))
+def test_agrees_with_brute_force(case, stride):
+    q, lists = case.q, case.lists
+    if stride > 1:
+        # The same problem, with its colors spread over several words.
+        lists = {v: [stride * c for c in lists.get(v, range(q))] for v in range(case.n)}
+    problem = make_problem(Graph(case.n, case.edges), q * stride, lists)
+    if case.colorings:
+        coloring = find(problem)
+        assert coloring.dtype == problem.dtype
+        assert tuple(coloring // stride) in case.colorings
+    else:
+        with pytest.raises(NoColoringError):
+            find(problem)
+
+
+@given(cases())
+def test_the_solver_alone_agrees_with_brute_force(case):
+    problem = make_problem(Graph(case.n, case.edges), case.q, case.lists)
+    search = solve_by_sat(problem, np.uint64(0), SECOND)
+    if case.colorings:
+        assert tuple(list(search)[-1]) in case.colorings
+    else:
+        with pytest.raises(NoColoringError):
+            list(search)
+
+
+def test_only_a_proof_says_that_no_coloring_exists():
+    problem = make_problem(Graph(11, GROTZSCH), 3)
+    with pytest.raises(BudgetError):
+        find(problem, limit=1000)
+    with pytest.raises(NoColoringError, match="SAT"):
+        find(problem)
+
+
+@pytest.mark.parametrize(
+    ("spec", "q"),
+    [(("gnp", 5000, 10), 5), (("torus", 60, 60), 3), (("grid", 40, 40), 2), (("rook", 9), 9)],
+)
+def test_searches_where_greedy_fails_and_keys_differ(spec, q):
+    name, *arguments = spec
+    seed = {"seed": 1} if name == "gnp" else {}
+    problem = make_problem(getattr(kempe.generators, name)(*arguments, **seed), q)
+    colorings = [find(problem, key) for key in range(6)]
+    for coloring in colorings:
+        assert_colors(problem, coloring)
+    assert len({coloring.tobytes() for coloring in colorings}) >= (6 if q > 2 else 2)
+    assert np.array_equal(find(problem, 0), colorings[0])
+
+
+@pytest.mark.parametrize(
+    ("q", "lists"), [(4, None), (66, None), (70, None), (200, {0: [1, 199], 1: [1, 2, 70, 199]})]
+)
+def test_greedy_draws_each_free_color_alike(q, lists):
+    problem = make_problem(Graph(2, [(0, 1)]), q, lists)
+    rows = np.array([random_greedy(problem, [0, 1], key) for key in np.arange(14000, dtype="u8")])
+    assert oracle.is_proper(rows, [(0, 1)])
+    if q in (66, 70):
+        oracle.assert_uniform((rows[:, 1:] - rows[:, :1].astype(int)) % q, [*zip(range(1, q))])
+    else:
+        oracle.assert_uniform(rows, oracle.colorings(2, [(0, 1)], q, lists))
+
+
+def test_greedy_with_the_most_colors_and_with_too_few():
+    clique = Graph(70, list(combinations(range(70), 2)))
+    for q in (70, 2**32 - 1):
+        problem = make_problem(clique, q)
+        assert_colors(problem, random_greedy(problem, np.arange(70), np.uint64(3)))
+    assert random_greedy(make_problem(clique, 69), np.arange(70), np.uint64(3)) is None
+
+
+K4_WITH_TAIL = [*combinations(range(1, 5), 2), (0, 1)]
+PENTAGON_WITH_TAIL = [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (1, 5)]
+
+
+@pytest.mark.parametrize(
+    ("edges", "colors", "options", "reason"),
+    [
+        ([], "", {}, "there are no colors"),
+        ([], "RG", {"lists": {"c": []}}, "vertex 'c' has no allowed color"),
+        ([(1, 3)], "R", {}, "'b' and 'd' are all neighbors .* only 1 color$"),
+        ([(1, 3)], "RGB", {"fixed": {"b": "G", "d": "G"}}, "'b' and 'd' must both have color 'G'"),
+        ([(0, 1), (1, 2)], "RG", {"fixed": {"a": "R", "c": "G"}}, "vertex 'b' .* 'a' and 'c'$"),
+        (K4_WITH_TAIL, "RGB", {}, "the 4 vertices 'b', 'c', 'd' and 'e' .* only 3 colors"),
+        (
+            K4_WITH_TAIL,
+            "RGBYW",
+            {"lists": {"b": [*"RG"], "c": [*"GW"], "d": [*"RW"], "e": [*"RGW"]}},
+            "the 4 vertices 'b', 'c', 'd' and 'e' .* only the colors 'R', 'G' and 'W'",
+        ),
+        (PENTAGON_WITH_TAIL, "RG", {}, "the 5 vertices 'b', 'c', 'd', 'e' and 'f' form a cycle"),
+    ],
+)
+def test_obstacles_are_named(edges, colors, options, reason):
+    with pytest.raises(NoColoringError, match=reason):
+        check_obstacles(make_problem(Graph("abcdef", edges), list(colors), **options))
+
+
+def test_a_graph_without_vertices_has_a_coloring():
+    assert find(make_problem(Graph(0), 0)).shape == (0,)
+
+
+def chromatic_numbers():
+    if not oracle.PUBLIC_GRAPHS.is_dir():
+        return []
+    with (oracle.PUBLIC_GRAPHS / "known.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    return [(row["graph"], int(row["value"])) for row in rows if row["kind"] == "chromatic_number"]
+
+
+@oracle.needs_public_graphs
+@pytest.mark.filterwarnings("ignore:.*self-loop")
+@pytest.mark.parametrize(("name", "chi"), chromatic_numbers())
+def test_published_chromatic_numbers(name, chi):
+    graph = kempe.read_graph(oracle.PUBLIC_GRAPHS / name)
+    problem = make_problem(graph, chi)
+    assert_colors(problem, find(problem, limit=60 * SECOND))
+    with pytest.raises((NoColoringError, BudgetError)):
+        find(make_problem(graph, chi - 1), limit=SECOND / 10)
