@@ -1,0 +1,167 @@
+import itertools
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+
+from kempe import InputError, generators
+from kempe.generators.specs import GENERATORS
+from oracle import SIGNIFICANCE
+
+
+def edge_set(graph):
+    return tuple(map(tuple, graph.edges.tolist()))
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        ("path:6", nx.path_graph(6)),
+        ("path:0", nx.empty_graph(0)),
+        ("cycle:7", nx.cycle_graph(7)),
+        ("complete:5", nx.complete_graph(5)),
+        ("complete:0", nx.empty_graph(0)),
+        ("star:4", nx.star_graph(4)),
+        ("star:0", nx.empty_graph(1)),
+        ("complete-bipartite:2x3", nx.complete_bipartite_graph(2, 3)),
+        ("complete_bipartite:0:3", nx.empty_graph(3)),
+        ("hypercube:3", nx.hypercube_graph(3)),
+        ("hypercube:0", nx.empty_graph(1)),
+        ("grid:3x5", nx.grid_2d_graph(3, 5)),
+        ("grid:0x5", nx.empty_graph(0)),
+        ("torus:3x5", nx.grid_2d_graph(3, 5, periodic=True)),
+        ("rook:4", nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4))),
+        ("sudoku:2", nx.sudoku_graph(2)),
+        ("sudoku", nx.sudoku_graph(3)),
+        ("gnp:6:6", nx.complete_graph(6)),
+        ("gnp:6:0", nx.empty_graph(6)),
+        ("gnp:6:1e-300", nx.empty_graph(6)),
+        ("gnp:0:0", nx.empty_graph(0)),
+        ("k_tree:4:4", nx.complete_graph(4)),
+        ("delaunay:3", nx.complete_graph(3)),
+    ],
+)
+def test_graph_equals_networkx(spec, expected):
+    graph = generators.from_spec(spec, seed=1)
+    expected = nx.convert_node_labels_to_integers(expected, ordering="sorted")
+    assert nx.utils.graphs_equal(graph.to_networkx(), nx.from_dict_of_lists(expected.adj))
+    assert graph.positions is None or graph.positions.shape == (graph.n, 2)
+
+
+def test_triangular_torus_has_a_hexagon_around_each_vertex():
+    graph = generators.triangular_torus(4, 5).to_networkx()
+    assert all(nx.is_isomorphic(graph.subgraph(graph[v]), nx.cycle_graph(6)) for v in graph)
+
+
+def test_gnp_has_its_law():
+    rng, size, p = np.random.default_rng(1), 6000, 1.5 / 4
+    seen = Counter(edge_set(generators.gnp(4, 1.5, rng)) for _ in range(size))
+    pairs = list(itertools.combinations(range(4), 2))
+    graphs = [g for m in range(7) for g in itertools.combinations(pairs, m)]
+
+    def p_value(p):
+        expected = [size * p ** len(g) * (1 - p) ** (6 - len(g)) for g in graphs]
+        return chisquare([seen[g] for g in graphs], expected).pvalue
+
+    assert p_value(p) > SIGNIFICANCE > p_value(1.1 * p)
+
+
+def test_large_gnp_spreads_its_edges_evenly():
+    graph = generators.gnp(200_000, 4, seed=1)
+    assert abs(graph.m - 400_000) < 4 * 400_000**0.5
+    assert chisquare(graph.degrees.reshape(100, -1).sum(axis=1)).pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize(
+    ("spec", "graphs"), [("tree:5", 5**3), ("regular:6:2", 70), ("regular:6:3", 70)]
+)
+def test_is_uniform_over_labeled_graphs(spec, graphs):
+    rng = np.random.default_rng(2)
+    seen = Counter(edge_set(generators.from_spec(spec, rng)) for _ in range(40 * graphs))
+    assert len(seen) == graphs
+    assert chisquare(list(seen.values())).pvalue > SIGNIFICANCE
+
+
+def test_k_tree_picks_a_uniform_clique():
+    rng = np.random.default_rng(3)
+    seen = Counter(edge_set(generators.k_tree(5, 2, rng)) for _ in range(1500))
+    assert len(seen) == 3 * 5
+    assert chisquare(list(seen.values())).pvalue > SIGNIFICANCE
+
+
+def test_regular_reaches_every_possible_degree():
+    for n, d in [(n, d) for n in range(1, 15) for d in range(n)] + [(200, 99), (3000, 50)]:
+        if n * d % 2 == 0:
+            assert generators.regular(n, d, seed=n).degrees.tolist() == [d] * n
+
+
+def test_repaired_regular_graphs_have_the_uniform_number_of_triangles():
+    # A uniform d-regular graph has about Poisson((d - 1)³ / 6) triangles.
+    graphs = (generators.regular(400, 6, seed).to_networkx() for seed in range(60))
+    mean = np.mean([sum(nx.triangles(graph).values()) / 3 for graph in graphs])
+    assert abs(mean - 125 / 6) < 4 * (125 / 6 / 60) ** 0.5
+
+
+@pytest.mark.parametrize("k", [1, 2, 5])
+def test_chordal_families(k):
+    full, loose = generators.k_tree(60, k, seed=k), generators.chordal(60, k, seed=k)
+    assert full.m == 60 * k - k * (k + 1) // 2
+    assert loose.m < full.m or k == 1
+    for graph in (full.to_networkx(), loose.to_networkx()):
+        assert nx.is_connected(graph)
+        assert nx.chordal_graph_treewidth(graph) == k
+
+
+def test_partial_k_tree_keeps_its_share_of_the_k_tree():
+    full, part = generators.k_tree(2000, 3, seed=1), generators.partial_k_tree(2000, 3, 0.4, seed=1)
+    assert set(edge_set(part)) < set(edge_set(full))
+    assert part.m / full.m == pytest.approx(0.4, abs=0.03)
+
+
+def test_delaunay_is_a_planar_triangulation():
+    graph = generators.delaunay(80, seed=1)
+    assert nx.is_planar(graph.to_networkx())
+    assert graph.m > 2.5 * graph.n
+
+
+@pytest.mark.parametrize(
+    "spec", ["gnp:50:3", "regular:50:6", "tree:50", "k_tree:50:2", "chordal:50", "delaunay:50"]
+)
+def test_the_seed_decides(spec):
+    first, again, other = (edge_set(generators.from_spec(spec, seed)) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize(
+    ("spec", "complaint"),
+    [
+        ("gnp:-5:1", "n must be at least 0"),
+        ("gnp:10:11", "from 0 to 10"),
+        ("gnp:10:nan", "from 0 to 10"),
+        ("gnp:1e12:3", "at most 100,000,000"),
+        ("gnp:1e7:1e4", "number of edges"),
+        ("gnp:10", "form gnp:N:D"),
+        ("gnp:ten:3", "'ten' in 'gnp:ten:3' is not a number"),
+        ("grid:2.5x3", "whole number"),
+        ("grid:1e5x1e5", "number of vertices"),
+        ("gird:3x3", "did you mean 'grid'"),
+        ("complete:1e6", "number of edges"),
+        ("rook:5000", "number of edges"),
+        ("sudoku:60", "number of edges"),
+        ("hypercube:99", "at most"),
+        ("regular:5:3", "must be even"),
+        ("regular:4:4", "at most 3"),
+        ("torus:2x5", "at least 3"),
+        ("k_tree:3:5", "at most 3"),
+        ("partial_k_tree:9:2:1.5", "from 0 to 1"),
+    ],
+)
+def test_bad_arguments_are_named(spec, complaint):
+    with pytest.raises(InputError, match=complaint):
+        generators.from_spec(spec)
+
+
+def test_every_public_generator_has_a_spec():
+    assert set(GENERATORS) == set(generators.__all__) - {"from_spec"}
