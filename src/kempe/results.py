@@ -5,9 +5,17 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import index
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from kempe import text
+from kempe.arguments import whole_number
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
+
+if TYPE_CHECKING:
+    import networkx
 
 # Weakest first.
 LEVELS = ("diagnosed", "estimated", "proved", "exact")
@@ -26,8 +34,21 @@ class Guarantee:
         return f"{self.level}{bound}: {self.reason}"
 
 
+class _Tabular:
+    """Prints as a heading and the corner of a table, in a terminal or a notebook."""
+
+    def _preview(self) -> text.Preview:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._preview().text()
+
+    def _repr_html_(self) -> str:
+        return self._preview().html()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Samples:
+class Samples(_Tabular):
     """Independent colorings: `array[i, j]` is the position in `palette` of `nodes[j]`'s color."""
 
     array: Array
@@ -50,6 +71,47 @@ class Samples:
     def __iter__(self) -> Iterator[dict[Hashable, Hashable]]:
         return map(self.__getitem__, range(len(self)))
 
+    def to_pandas(self) -> Any:
+        """A data frame with the columns sample, vertex and color. It needs pandas."""
+        import pandas
+
+        size, n = self.array.shape
+        columns = {
+            "sample": np.repeat(np.arange(size), n),
+            "vertex": _pandas_index(self.nodes).take(np.tile(np.arange(n), size)),
+            "color": _pandas_index(self.palette).take(self.array.ravel()),
+        }
+        return pandas.DataFrame(columns)
+
+    def to_networkx(self, row: int = 0, attribute: str = "color") -> "networkx.Graph":
+        """The graph in NetworkX, with one coloring as a node attribute."""
+        import networkx
+
+        graph = self.graph.to_networkx()
+        networkx.set_node_attributes(graph, self[self._row(row)], attribute)
+        return graph
+
+    def plot(self, row: int = 0, *, positions: Any = None, ax: Any = None) -> Any:
+        """Draw one coloring, and return matplotlib's axes.
+
+        `positions` is `{vertex: (x, y)}` or an (n, 2) array. It defaults to the graph's own.
+        """
+        from kempe.plotting import draw_coloring
+
+        return draw_coloring(self.graph, self.array[self._row(row)], self.palette, positions, ax)
+
+    def _row(self, row: int) -> int:
+        return whole_number("row", row, -len(self), len(self) - 1)
+
+    def _preview(self) -> text.Preview:
+        return text.Preview(
+            _heading(text.counted(len(self), "coloring"), self),
+            "sample",
+            range(len(self)),
+            self.nodes,
+            lambda row, column: self.palette[int(self.array[row, column])],
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleStream:
@@ -64,6 +126,9 @@ class SampleStream:
 
     def __iter__(self) -> Iterator[Array]:
         return self.batches
+
+    def __repr__(self) -> str:
+        return "\n".join(_heading(f"A stream of {text.counted(self.size, 'coloring')}", self))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,9 +161,22 @@ class Count:
         """Z itself, or None if it is estimated."""
         return None if self.compute_value is None else int(self.compute_value())
 
+    def __str__(self) -> str:
+        """The number alone: every digit if it is exact, else in scientific notation."""
+        return text.scientific(self.log) if self.value is None else text.digits(self.value)
+
+    def __repr__(self) -> str:
+        if self.exact and self.log < 130:
+            number = f"{self.value:,}"
+        else:
+            number = f"about {text.scientific(self.log)}"
+        if not self.exact:
+            number += " (95% interval {} to {})".format(*map(text.scientific, self.interval))
+        return f"Proper colorings: {number}\n{self.guarantee}"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Marginals:
+class Marginals(_Tabular):
     """`array[j, c]` is the chance that `nodes[j]` has `palette[c]`; `stderr` is 0 where exact."""
 
     array: Array
@@ -111,6 +189,31 @@ class Marginals:
     @property
     def nodes(self) -> Sequence[Hashable]:
         return self.graph.nodes
+
+    def to_pandas(self) -> Any:
+        """A data frame with a row for each vertex and a column for each color. It needs pandas."""
+        import pandas
+
+        rows, columns = _pandas_index(self.nodes, "vertex"), _pandas_index(self.palette, "color")
+        return pandas.DataFrame(self.array, rows, columns)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw a heat map of vertices against colors, and return matplotlib's axes."""
+        from kempe.plotting import draw_marginals
+
+        return draw_marginals(self.array, self.nodes, self.palette, ax)
+
+    def _preview(self) -> text.Preview:
+        heading = _heading("Marginals", self)
+        if largest := self.stderr.max(initial=0):
+            heading.append(f"Standard errors are at most {largest:.2g}")
+        return text.Preview(
+            heading,
+            "vertex",
+            self.nodes,
+            self.palette,
+            lambda row, column: f"{self.array[row, column]:.4f}",
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,3 +229,26 @@ class Polynomial:
         for coefficient in reversed(self.coefficients):
             value = value * point + coefficient
         return value
+
+    def __str__(self) -> str:
+        """The whole polynomial, in q."""
+        return text.polynomial_text(self.coefficients)
+
+    def __repr__(self) -> str:
+        # Only the leading terms, so that a long polynomial does not flood a terminal.
+        hidden = max(0, len(self.coefficients) - 12)
+        leading = text.polynomial_text([0] * hidden + self.coefficients[hidden:])
+        return f"<kempe.Polynomial {leading}{' …' * any(self.coefficients[:hidden])}>"
+
+
+def _heading(subject: str, result: Samples | SampleStream | Marginals) -> list[str]:
+    vertices = text.counted(result.graph.n, "vertex", "vertices")
+    colors = text.counted(len(result.palette), "color")
+    return [f"{subject} of {vertices} with {colors}", str(result.guarantee)]
+
+
+def _pandas_index(names: Sequence[Hashable], title: str | None = None) -> Any:
+    import pandas
+
+    labels = names if isinstance(names, range) else list(names)
+    return pandas.Index(labels, name=title, tupleize_cols=False)

@@ -10,8 +10,8 @@ from kempe.errors import InputError
 from kempe.generators.classic import complete
 from kempe.generators.pairs import check_size, joining, vertex_count
 from kempe.graph import Graph
-from kempe.kernels import growth
 from kempe.kernels.jit import Array
+from kempe.kernels.random_chordal import grow_chordal, grow_k_tree
 from kempe.kernels.rng import subkey
 
 # Up to this degree, one pairing in about e² has no loop and no repeat.
@@ -93,7 +93,7 @@ def partial_k_tree(n: int, k: int, keep: float = 0.7, seed: Seed = None) -> Grap
     keep = _number_up_to("keep", keep, 1)
     earlier, sizes = _first_clique(n, k)
     rng = generator(seed)
-    growth.grow_k_tree(earlier, _growth_key(rng))
+    grow_k_tree(earlier, _growth_key(rng))
     edges = _edges_to(earlier, sizes)
     return Graph(n, edges if keep == 1 else edges[rng.random(len(edges)) < keep])
 
@@ -108,7 +108,7 @@ def chordal(n: int, k: int = 4, seed: Seed = None) -> Graph:
     100
     """
     earlier, sizes = _first_clique(n, k)
-    growth.grow_chordal(earlier, sizes, _growth_key(seed))
+    grow_chordal(earlier, sizes, _growth_key(seed))
     return Graph(n, _edges_to(earlier, sizes))
 
 

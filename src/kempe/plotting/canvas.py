@@ -1,0 +1,50 @@
+"""Axes, and the paints that stand for colors."""
+
+from collections.abc import Hashable, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of color blindness.
+OKABE_ITO = "#E69F00 #56B4E9 #009E73 #F0E442 #0072B2 #D55E00 #CC79A7 #000000".split()  # noqa: SIM905
+# Words that name a paint to anyone. A variety called "wheat" or "olive" does not.
+PLAIN_PAINTS = {
+    **dict(zip("orange cyan green yellow blue red pink black".split(), OKABE_ITO, strict=True)),  # noqa: SIM905
+    **{name: name for name in ("brown", "gray", "grey", "magenta", "purple", "violet", "white")},
+}
+
+
+def require_matplotlib() -> None:
+    if find_spec("matplotlib") is None:
+        raise InputError("plots need matplotlib, kempe's extra 'plot': pip install matplotlib")
+
+
+def new_axes(width: float = 7.0, height: float = 5.5) -> Any:
+    """The axes of a new pyplot figure, with its size in inches."""
+    require_matplotlib()
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def paints(palette: Sequence[Hashable], colors: Array) -> Array:
+    """The RGBA paint of each position in the palette. Past eight they lie along viridis."""
+    from matplotlib import colormaps
+    from matplotlib.colors import to_rgba_array
+
+    if len(palette) <= len(PLAIN_PAINTS):
+        names = [str(name).lower() for name in palette]
+        if len(set(names) & PLAIN_PAINTS.keys()) == len(names):
+            return to_rgba_array([PLAIN_PAINTS[name] for name in names])[colors]
+    if len(palette) <= len(OKABE_ITO):
+        return to_rgba_array(OKABE_ITO)[colors]
+    return colormaps["viridis"](np.asarray(colors) / (len(palette) - 1))
+
+
+def ink_on(paint: Array) -> str:
+    """Black or white, whichever reads better on the paint."""
+    return "black" if paint[:3] @ (0.299, 0.587, 0.114) > 0.5 else "white"

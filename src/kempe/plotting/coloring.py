@@ -1,0 +1,144 @@
+"""A picture of one coloring."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kempe.derived import DerivedGraph
+from kempe.graph import Graph
+from kempe.kernels.jit import Array
+from kempe.plotting.canvas import OKABE_ITO, ink_on, new_axes, paints
+from kempe.plotting.layout import MAX_LAID_OUT, as_cells, computed_positions, known_positions
+from kempe.text import shortened
+
+_MAX_LABELED = 60
+_MAX_LEGEND = 24
+_MAX_LINES = 200_000
+_MAX_PIXELS = 2000
+
+
+def draw_coloring(
+    graph: Graph, colors: Array, palette: Sequence[Hashable], positions: Any, axes: Any
+) -> Any:
+    """Draw a grid as cells, and any other graph as dots and lines. Returns the axes."""
+    of_edges = isinstance(graph, DerivedGraph) and graph.of_edges
+    graph = graph.base if isinstance(graph, DerivedGraph) else graph
+    positions = known_positions(graph, positions) if graph.n else None
+    axes = new_axes() if axes is None else axes
+    axes.set_axis_off()
+    if not colors.size:
+        return axes
+    if positions is None and graph.n > MAX_LAID_OUT:
+        _draw_in_order(axes, colors, palette)
+    elif (
+        positions is not None and not of_edges and (cells := as_cells(graph, positions)) is not None
+    ):
+        _draw_cells(axes, colors[cells], palette)
+    else:
+        places = computed_positions(graph) if positions is None else positions
+        _draw_network(axes, graph, places, colors, palette, of_edges)
+    _draw_key(axes, np.unique(colors), palette)
+    return axes
+
+
+def _draw_cells(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
+    rows, columns = colors.shape
+    side = max(rows, columns)
+    aspect = "equal" if side <= 30 * min(rows, columns) else columns / rows / 1.5
+    # No picture has room for more cells.
+    shown = colors[:: -(-rows // _MAX_PIXELS), :: -(-columns // _MAX_PIXELS)]
+    extent = 0, columns, rows, 0
+    axes.imshow(paints(palette, shown), interpolation="none", extent=extent, aspect=aspect)
+    if side <= 60:
+        axes.hlines(range(rows + 1), 0, columns, "white", linewidth=min(2, 20 / side))
+        axes.vlines(range(columns + 1), 0, rows, "white", linewidth=min(2, 20 / side))
+    if side <= 25:
+        centers = np.indices(colors.shape).reshape(2, -1).T[:, ::-1] + 0.5
+        _write_colors(axes, centers, colors.ravel(), palette, room=330 / side)
+
+
+def _draw_in_order(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
+    columns = math.isqrt(colors.size - 1) + 1
+    pixels = np.zeros((-(-colors.size // columns), columns, 4), np.float32)
+    pixels.reshape(-1, 4)[: colors.size] = paints(palette, colors)
+    axes.imshow(pixels, interpolation="none")
+    note = "Too large to lay out: the colors in order, row by row"
+    axes.text(0.5, -0.02, note, transform=axes.transAxes, ha="center", va="top")
+
+
+def _draw_network(
+    axes: Any,
+    graph: Graph,
+    places: Array,
+    colors: Array,
+    palette: Sequence[Hashable],
+    of_edges: bool,
+) -> None:
+    from matplotlib.collections import LineCollection
+
+    diameter = float(np.clip(130 / math.sqrt(graph.n), 1, 24))
+    paint = paints(palette, colors)
+    labeled = graph.n <= _MAX_LABELED
+    if of_edges:
+        width = np.clip(30 / math.sqrt(graph.m), 0.3, 4)
+        axes.add_collection(LineCollection(list(places[graph.edges]), colors=paint, lw=width))
+        diameter /= 3
+    elif graph.m <= _MAX_LINES:
+        # One path, broken by NaN, draws far faster than a collection.
+        ends = np.concatenate([places[graph.edges], np.full((graph.m, 1, 2), np.nan)], axis=1)
+        width = np.clip(12 / math.sqrt(graph.m + 1), 0.1, 1.2)
+        axes.plot(*ends.reshape(-1, 2).T, color="0.65", lw=width, zorder=1)
+    outline = 0.5 if diameter > 5 else 0
+    fill = "0.25" if of_edges else paint
+    axes.scatter(*places.T, s=diameter**2, color=fill, edgecolors="0.25", lw=outline, zorder=3)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.08 if labeled else 0.03)
+    if not labeled:
+        return
+    for label, place in zip(graph.nodes, places, strict=True):
+        axes.annotate(
+            shortened(label),
+            place,
+            xytext=(0, -diameter / 2 - 2),
+            textcoords="offset points",
+            bbox={"color": "white", "alpha": 0.7, "pad": 0.3, "lw": 0},
+            ha="center",
+            va="top",
+            fontsize=9 if graph.n <= 25 else 7,
+            parse_math=False,
+        )
+    # Past the safe palette, paints alone do not tell colors apart.
+    if len(palette) > len(OKABE_ITO) and not of_edges:
+        _write_colors(axes, places, colors, palette, room=diameter)
+
+
+def _write_colors(
+    axes: Any, places: Array, colors: Array, palette: Sequence[Hashable], room: float
+) -> None:
+    """Write each color's name at its place, if the longest fits in `room` points."""
+    names = [shortened(palette[color]) for color in colors.tolist()]
+    size = min(12, 0.55 * room, 1.4 * room / max(1, *map(len, names)))
+    if size >= 5:
+        for name, place, paint in zip(names, places, paints(palette, colors), strict=True):
+            style = {"color": ink_on(paint), "fontsize": size, "parse_math": False, "zorder": 4}
+            axes.text(*place, name, ha="center", va="center", **style)
+
+
+def _draw_key(axes: Any, used: Array, palette: Sequence[Hashable]) -> None:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
+    from matplotlib.patches import Patch
+
+    if used.size > _MAX_LEGEND:
+        scale = ScalarMappable(Normalize(0, len(palette) - 1), "viridis")
+        bar = axes.figure.colorbar(scale, ax=axes, label="color", shrink=0.8)
+        ticks = np.linspace(0, len(palette) - 1, 6).round().astype(int).tolist()
+        bar.set_ticks(ticks, labels=[shortened(palette[tick]) for tick in ticks], parse_math=False)
+        return
+    patches = [Patch(facecolor=paint, edgecolor="0.25", lw=0.5) for paint in paints(palette, used)]
+    names = [shortened(palette[color]) for color in used.tolist()]
+    legend = axes.legend(patches, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
