@@ -81,14 +81,15 @@ class Problem:
         return Problem, (graph, range(self.q), self.lists)
 
 
-def fact(function: Callable[[Problem], T]) -> Callable[[Problem], T]:
+def fact(function: Callable[..., T]) -> Callable[..., T]:
     """Compute a function of a problem once, however many methods ask for it."""
 
     @wraps(function)
-    def remembered(problem: Problem) -> T:
-        if function not in problem.facts:
-            problem.facts[function] = function(problem)
-        return problem.facts[function]
+    def remembered(problem: Problem, *arguments: Hashable) -> T:
+        question = (function, *arguments)
+        if question not in problem.facts:
+            problem.facts[question] = function(problem, *arguments)
+        return problem.facts[question]
 
     return remembered
 

@@ -1,0 +1,135 @@
+"""The single-site update rules. The CPU's sweeps and the GPU's both call these.
+
+A chain is a `key` and a `lane` from 0 to 3: four chains share a key, and each takes 16 bits of
+its draws, which is what lets vector lanes reproduce these rules bit for bit. `time` counts steps.
+A vertex's neighbors are `neighbors[start:end]`.
+"""
+
+import numpy as np
+
+from kempe.kernels.colorsets import allows, bit, list_size, list_word, nth_bit, nth_in_list
+from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.machine import multiply_high, popcount
+from kempe.kernels.rng import below, bits, derive
+
+CHAINS_PER_KEY = 4
+DIGIT_BITS = 16
+NO_COLOR = -1
+
+_DIGIT = np.uint64(DIGIT_BITS)
+_BASE = np.uint64(1 << DIGIT_BITS)
+_LOW = np.uint64((1 << DIGIT_BITS) - 1)
+
+
+@inline
+def draw_rank(key: Word, lane: int, time: int, choices: Word) -> Word:
+    """⌊u · choices⌋ for a uniform 64-bit fraction u, whose last 48 bits rarely need drawing."""
+    digit = (bits(key, time) >> (np.uint64(lane) * _DIGIT)) & _LOW
+    count = np.uint64(choices)
+    product = digit * count
+    if (product & _LOW) + count <= _BASE:
+        return np.int64(product >> _DIGIT)
+    fraction = (digit << np.uint64(48)) | (bits(derive(key, lane), time) >> _DIGIT)
+    return np.int64(multiply_high(fraction, count))
+
+
+@inline
+def mask_width(q: int) -> int:
+    """The narrowest of 8, 16, 32 and 64 bits that holds a word of the colors."""
+    return 8 if q <= 8 else 16 if q <= 16 else 32 if q <= 32 else 64
+
+
+@inline
+def _clashes(neighbors: Array, start: Word, end: Word, colors: Array, color: Word) -> bool:
+    slot = np.uint64(start)
+    while slot < np.uint64(end):
+        if colors[neighbors[slot]] == color:
+            return True
+        slot += np.uint64(1)
+    return False
+
+
+@inline
+def taken_bits(neighbors: Array, start: Word, end: Word, colors: Array) -> Word:
+    """The neighbors' colors as bits, for q ≤ 64."""
+    taken = np.uint64(0)
+    slot, stop = np.uint64(start), np.uint64(end)
+    while slot < stop:
+        taken |= bit(colors[neighbors[slot]])
+        slot += np.uint64(1)
+    return taken
+
+
+@inline
+def _free_color_among_many(
+    neighbors: Array,
+    start: Word,
+    end: Word,
+    colors: Array,
+    lists: Array,
+    q: int,
+    vertex: Word,
+    key: Word,
+) -> int:
+    # Rejection is quickest; where it keeps failing, count the free colors a word at a time.
+    words = (q + 63) // 64
+    for attempt in range(8 * words):
+        color = below(key, attempt, q)
+        if allows(lists, vertex, color) and not _clashes(neighbors, start, end, colors, color):
+            return color
+    chosen, total = NO_COLOR, 0
+    for word in range(words):
+        free = list_word(lists, q, vertex, word)
+        if free:
+            for slot in range(start, end):
+                if colors[neighbors[slot]] >> 6 == word:
+                    free &= ~bit(colors[neighbors[slot]])
+            total += popcount(free)
+            rank = below(key, 8 * words + word, total)
+            if rank < popcount(free):
+                chosen = 64 * word + nth_bit(free, rank, 64)
+    return chosen
+
+
+@inline
+def free_color(
+    neighbors: Array,
+    start: Word,
+    end: Word,
+    colors: Array,
+    lists: Array,
+    q: int,
+    vertex: Word,
+    key: Word,
+    lane: int,
+    time: int,
+) -> int:
+    """Heat-bath: a uniform color of the vertex's list that no neighbor has, or NO_COLOR."""
+    if q > 64:
+        own_key = bits(derive(key, lane), time)
+        return _free_color_among_many(neighbors, start, end, colors, lists, q, vertex, own_key)
+    free = list_word(lists, q, vertex, 0) & ~taken_bits(neighbors, start, end, colors)
+    if not free:
+        return NO_COLOR
+    return nth_bit(free, draw_rank(key, lane, time, popcount(free)), mask_width(q))
+
+
+@inline
+def proposed_color(
+    neighbors: Array,
+    start: Word,
+    end: Word,
+    colors: Array,
+    lists: Array,
+    q: int,
+    vertex: Word,
+    key: Word,
+    lane: int,
+    time: int,
+) -> int:
+    """Metropolis: a uniform color of the vertex's list, or its own if a neighbor has that one."""
+    color = nth_in_list(lists, vertex, draw_rank(key, lane, time, list_size(lists, q, vertex)))
+    own = np.int64(colors[vertex])
+    if q > 64:
+        return own if _clashes(neighbors, start, end, colors, color) else color
+    return own if taken_bits(neighbors, start, end, colors) & bit(color) else color

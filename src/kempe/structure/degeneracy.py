@@ -1,0 +1,34 @@
+"""Orders that remove a vertex of small remaining degree at each step."""
+
+import numpy as np
+
+from kempe.graph import Graph
+from kempe.kernels.jit import Array
+from kempe.kernels.orders import remove_by_level
+from kempe.problem import Problem, fact
+
+
+def _remove(graph: Graph, excess: Array, top: int) -> tuple[Array, int]:
+    order = np.empty(graph.n + 1, np.uint32)
+    waiting = np.arange(graph.n, dtype=np.uint32)
+    excess = np.maximum(excess, 0).astype(np.int32)
+    removed, level = remove_by_level(graph.indptr, graph.indices, excess, top, order, waiting)
+    return order[:removed], level
+
+
+@fact
+def degeneracy_order(problem: Problem) -> tuple[Array, int]:
+    """An order in which no vertex has more later neighbors than the degeneracy, and that number."""
+    return _remove(problem.graph, problem.graph.degrees, problem.n)
+
+
+@fact
+def removable(problem: Problem, slack: int) -> Array:
+    """All that can be removed in turn, each with |L(v)| ≥ remaining degree + slack, in order."""
+    return _remove(problem.graph, problem.graph.degrees + slack - problem.list_sizes, 0)[0]
+
+
+def slack_order(problem: Problem, slack: int) -> Array | None:
+    """The order of `removable`, if it takes every vertex."""
+    order = removable(problem, slack)
+    return order if order.size == problem.n else None

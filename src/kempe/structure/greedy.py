@@ -1,0 +1,29 @@
+"""Coloring vertices in a fixed order, each with a uniform free color."""
+
+import numpy as np
+
+from kempe.kernels import peeling
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+
+
+class Greedy:
+    """Colors the vertices of `order`, in rows where all other vertices have their colors."""
+
+    def __init__(self, problem: Problem, order: Array) -> None:
+        graph = problem.graph
+        self.order = np.ascontiguousarray(order, np.uint32)
+        self._lists, self._q = problem.lists, problem.q
+        rank = np.zeros(graph.n, np.uint32)
+        rank[self.order] = np.arange(1, len(order) + 1, dtype=np.uint32)
+        self.starts = np.zeros(len(order) + 1, np.uint32)
+        self.earlier = np.empty(min(graph.m, graph.degrees[self.order].sum()) + 1, np.uint32)
+        peeling.earlier_rows(
+            graph.indptr, graph.indices, self.order, rank, self.starts, self.earlier
+        )
+
+    def fill(self, rows: Array, key: np.uint64) -> bool:
+        """Color a (rows, n) array in place, independently. False if a vertex had no free color."""
+        return peeling.color_in_order(
+            self.order, self.starts, self.earlier, self._lists, self._q, rows, key
+        )

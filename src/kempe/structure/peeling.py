@@ -1,0 +1,84 @@
+"""Peeling: setting aside the vertices that have as many choices whatever the others do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kempe.errors import NoColoringError
+from kempe.kernels import peeling
+from kempe.kernels.jit import Array
+from kempe.problem import Problem, fact
+from kempe.structure.chordal import perfect_order
+from kempe.structure.greedy import Greedy
+
+
+@dataclass(frozen=True)
+class Peeling:
+    """Color `core` first; then `order[i]` has exactly `choices[i]` free colors."""
+
+    # The problem with each forced color taken out of the neighbors' lists.
+    problem: Problem
+    core: Array
+    order: Array
+    choices: Array
+
+    @classmethod
+    def nothing(cls, problem: Problem) -> "Peeling":
+        """The peeling that leaves every vertex in the core."""
+        vertices = np.arange(problem.n, dtype=np.uint32)
+        return cls(problem, vertices, vertices[:0], np.empty(0, np.int64))
+
+    @cached_property
+    def greedy(self) -> Greedy:
+        """Extends a uniform coloring of the core to a uniform coloring of all."""
+        return Greedy(self.problem, self.order)
+
+    @property
+    def log_count(self) -> float:
+        """The logarithm of the number of ways to extend a coloring of the core."""
+        return float(np.log(self.choices).sum())
+
+    def extend_marginals(self, marginals: Array) -> None:
+        """Fill in the peeled vertices' rows of an (n, q) array, from those of the core."""
+        if self.order.size:
+            greedy = self.greedy
+            marginals[self.order] = self.problem.allowed()[self.order]
+            peeling.extend_marginals(
+                greedy.order, greedy.starts, greedy.earlier, self.choices, marginals
+            )
+
+
+@fact
+def peel(problem: Problem) -> Peeling:
+    """Peel all that can be. Raise NoColoringError if that leaves a vertex without a color."""
+    perfect = None if problem.has_lists else perfect_order(problem)
+    if perfect is None:
+        result = _peel_in_part(problem)
+    else:
+        order, earlier = perfect
+        result = Peeling(problem, order[:0], order, problem.q - earlier)
+    if result.choices.min(initial=1) <= 0:
+        stuck = problem.graph.nodes[int(result.order[result.choices.argmin()])]
+        raise NoColoringError(
+            f"no coloring exists: the neighbors of vertex {stuck!r} always use up its colors"
+        )
+    return result
+
+
+def _peel_in_part(problem: Problem) -> Peeling:
+    graph, lists = problem.graph, problem.lists.copy()
+    degree = graph.degrees.astype(np.int32)
+    order, choices = np.empty(graph.n, np.uint32), np.empty(graph.n, np.int64)
+    scratch = np.zeros((5, graph.n), np.int32)
+    removed = peeling.peel(
+        graph.indptr, graph.indices, lists, problem.q, degree, order, choices, scratch
+    )
+    if removed == 0:
+        return Peeling.nothing(problem)
+    return Peeling(
+        problem.with_lists(lists) if problem.has_lists else problem,
+        np.flatnonzero(degree != peeling.GONE).astype(np.uint32),
+        order[:removed][::-1].copy(),
+        choices[:removed][::-1].copy(),
+    )
