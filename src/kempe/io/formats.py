@@ -1,0 +1,63 @@
+"""The formats' names, and the file suffixes that stand for them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from kempe.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+_GRAPH_SUFFIXES = {
+    "dimacs": "col clq dimacs",
+    "pace": "gr",
+    "edgelist": "edgelist edges el",
+    "csv": "csv",
+    "tsv": "tsv tab",
+    "adjlist": "adjlist adj",
+    "matrix": "",
+    "mtx": "mtx",
+    "metis": "graph metis",
+    "graphml": "graphml",
+    "gml": "gml",
+    "graph6": "g6 graph6",
+    "sparse6": "s6 sparse6",
+    "gal": "gal",
+}
+_RESULT_SUFFIXES = {"jsonl": "jsonl ndjson", "npy": "npy", "parquet": "parquet"}
+_BY_SUFFIX = {
+    f".{suffix}": name
+    for name, suffixes in (_GRAPH_SUFFIXES | _RESULT_SUFFIXES).items()
+    for suffix in suffixes.split()
+}
+# These say nothing of what is inside.
+PLAIN_SUFFIXES = ("", ".txt", ".dat")
+
+GRAPH_FORMATS = tuple(_GRAPH_SUFFIXES)
+WRITTEN_GRAPH_FORMATS = ("dimacs", "pace", "edgelist", "csv", "tsv", "mtx", "graphml")
+SAMPLE_FORMATS = ("csv", "tsv", "jsonl", "npy", "parquet")
+TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
+
+
+def suffix_of(path: FilePath) -> str:
+    """The suffix in lower case, looking past `.gz`."""
+    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
+def format_of(path: FilePath) -> str | None:
+    """The format that the suffix stands for, if any."""
+    return _BY_SUFFIX.get(suffix_of(path))
+
+
+def output_format(path: FilePath, format: str | None, choices: Sequence[str]) -> str:
+    """The format to write: the one given, or the suffix's, or the first for a plain name.
+
+    >>> output_format("out.jsonl.gz", None, SAMPLE_FORMATS), output_format("-", None, ["csv"])
+    ('jsonl', 'csv')
+    """
+    if format is None and suffix_of(path) in PLAIN_SUFFIXES:
+        return choices[0]
+    chosen = format or format_of(path) or suffix_of(path)
+    if chosen not in choices:
+        raise InputError(f"cannot write {path} as {chosen}: the formats are {', '.join(choices)}")
+    return chosen

@@ -1,0 +1,163 @@
+"""Graphs that are already in memory, in other libraries' types."""
+
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.io.building import loopless_graph, numbered_labels
+from kempe.io.source import Source
+from kempe.kernels.jit import Array
+
+_KINDS = (
+    "a kempe, NetworkX, igraph or rustworkx graph, a SciPy sparse matrix, pairs of labels or a path"
+)
+
+
+def as_graph(graph: Any) -> Graph:
+    """Turn any accepted kind of graph into a `Graph`.
+
+    >>> g = as_graph([("a", "b"), ("b", "c")])
+    >>> g.nodes, g.m
+    (['a', 'b', 'c'], 2)
+    """
+    if isinstance(graph, Graph):
+        return graph
+    if isinstance(graph, str | os.PathLike):
+        from kempe.io.reading import read_graph
+
+        return read_graph(graph)
+    if _is(graph, "networkx", "Graph"):
+        return Graph(*networkx_parts(graph), positions=networkx_positions(graph))
+    if _is(graph, "igraph", "Graph"):
+        return _from_igraph(graph)
+    if _is(graph, "rustworkx", "PyGraph", "PyDiGraph"):
+        ends = np.asarray(graph.edge_list(), np.int64).reshape(-1, 2)
+        nodes = list(graph.node_indices())
+        return Graph(nodes, np.searchsorted(nodes, ends))
+    if _is(graph, "scipy.sparse", "sparray", "spmatrix"):
+        return _from_sparse(graph)
+    if hasattr(graph, "columns") and hasattr(graph, "shape"):
+        return _from_frame(graph)
+    if isinstance(graph, np.ndarray):
+        return _from_array(np.asarray(graph))
+    if isinstance(graph, Mapping | bytes) or not isinstance(graph, Iterable):
+        raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
+    return _from_pairs(graph)
+
+
+def _is(value: Any, module: str, *classes: str) -> bool:
+    # A library that was never imported cannot have made the value.
+    return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in classes)
+
+
+def networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
+    """A NetworkX graph's labels, and its edges as pairs of positions."""
+    nodes = list(graph)
+    rows = [row for _, row in graph.adjacency()]
+    owners: Iterable[Hashable] = (node for node, _ in graph.adjacency())
+    degrees = np.fromiter(map(len, rows), np.int64, len(rows))
+    labels = chain(owners, chain.from_iterable(rows))
+    if nodes != list(range(len(nodes))) or not set(map(type, nodes)) <= {int}:
+        labels = map(dict(zip(nodes, count())).__getitem__, labels)
+    positions = np.fromiter(labels, np.uint32, len(rows) + degrees.sum())
+    tails, heads = np.repeat(positions[: len(rows)], degrees), positions[len(rows) :]
+    pairs = np.column_stack([tails, heads])
+    return nodes, pairs if graph.is_directed() else pairs.compress(tails <= heads, axis=0)
+
+
+def networkx_positions(graph: Any) -> Array | None:
+    """Coordinates from the nodes' `pos`, or `x` and `y`, if every node has them."""
+    points = []
+    for _, data in graph.nodes(data=True):
+        place = data["graphics"] if isinstance(data.get("graphics"), dict) else data
+        if "pos" not in place and "x" not in place:
+            return None
+        points.append(place["pos"] if "pos" in place else (place["x"], place.get("y")))
+    return coordinates(points)
+
+
+def coordinates(points: Any) -> Array | None:
+    """An (n, 2) array of finite floats, or None if the points are not that."""
+    try:
+        array = np.array(points, float)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return array if array.shape[1:] == (2,) and np.isfinite(array).all() else None
+
+
+def _from_igraph(graph: Any) -> Graph:
+    attributes = graph.vs.attributes()
+    nodes = graph.vs["name"] if "name" in attributes else range(graph.vcount())
+    if "name" in attributes and len(set(nodes)) < len(nodes):
+        twice = next(name for name, times in Counter(nodes).items() if times > 1)
+        raise InputError(f"two vertices are named {twice!r}")
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.uint32, 2 * graph.ecount())
+    placed = {"x", "y"} <= set(attributes)
+    points = list(zip(graph.vs["x"], graph.vs["y"], strict=True)) if placed else []
+    return Graph(nodes, ends.reshape(-1, 2), positions=coordinates(points))
+
+
+def _from_sparse(matrix: Any) -> Graph:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
+    pairs = np.column_stack(matrix.nonzero())
+    return loopless_graph(Source("the matrix", b""), range(matrix.shape[0]), pairs)
+
+
+def _from_frame(frame: Any) -> Graph:
+    if frame.shape[1] != 2:
+        raise InputError(f"a data frame of edges needs two columns, not {frame.shape[1]}")
+    if _is(frame, "pyarrow", "Table", "RecordBatch"):
+        columns = frame.columns
+    else:
+        columns = [frame.iloc[:, j] if hasattr(frame, "iloc") else frame[:, j] for j in (0, 1)]
+    tails, heads = map(np.asarray, columns)
+    if tails.dtype == heads.dtype and tails.dtype.kind in "iu":
+        return _from_array(np.column_stack([tails, heads]))
+    return _from_pairs(zip(tails.tolist(), heads.tolist(), strict=True))
+
+
+def _from_array(array: Array) -> Graph:
+    if array.size and (array.ndim != 2 or array.shape[1] != 2):
+        raise InputError(
+            f"an array of edges must have shape (m, 2), not {array.shape}; "
+            "pass an adjacency matrix as scipy.sparse.csr_array(matrix)"
+        )
+    if array.dtype.kind in "iu":
+        return Graph(*numbered_labels(array))
+    return _from_pairs(array.tolist())
+
+
+def _from_pairs(pairs: Iterable[Any]) -> Graph:
+    labels: list[Any] = []
+    for pair in _in_fixed_order(pairs):
+        ends = () if isinstance(pair, str | bytes) or not hasattr(pair, "__len__") else pair
+        if len(ends) != 2:
+            raise InputError(f"an edge must be a pair of labels, not {pair!r}")
+        labels.extend(ends if type(ends) is tuple else _in_fixed_order(ends))
+    position: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(position.__getitem__, labels), np.uint32, len(labels))
+    except TypeError as error:
+        raise InputError(f"a vertex's label must be hashable: {error}") from None
+    nodes = [label.item() if isinstance(label, np.generic) else label for label in position]
+    for label in nodes:
+        if label is None or _is(label, "pandas.api.typing", "NAType") or label != label:
+            raise InputError(f"an edge has a missing end ({label!r})")
+    if all(type(label) is int for label in nodes):
+        return Graph(sorted(nodes), np.argsort(np.argsort(nodes))[codes].reshape(-1, 2))
+    return Graph(nodes, codes.reshape(-1, 2))
+
+
+def _in_fixed_order(items: Iterable[Any]) -> Iterable[Any]:
+    # A set's order varies with PYTHONHASHSEED.
+    if not isinstance(items, set | frozenset):
+        return items
+    return sorted(items, key=lambda x: repr(_in_fixed_order(x)))

@@ -1,0 +1,48 @@
+"""Lines that hold two numbers, read in bulk by a kernel while the caller takes the others."""
+
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.text import scan_pairs
+
+# Below this many bytes, plain Python is quicker than compiling the kernel once.
+BULK = 2**18
+LARGEST = 2**32 - 1
+_BLOCK = 2**16
+
+
+class PairLines:
+    """Iterate for `(number, line)`. After `expect`, plain lines go straight to `ends` instead."""
+
+    def __init__(self, data: bytes) -> None:
+        self.ends = array("I")
+        self._data = data
+        self._plain: tuple[int, int, int, int, int] | None = None
+
+    def expect(self, prefix: bytes, gap: bytes, width: int, low: int, high: int) -> None:
+        """Say what a plain line looks like: see `scan_pairs`."""
+        if len(self._data) >= BULK:
+            self._plain = (ord(prefix or b"\0"), ord(gap), width, low, min(high, LARGEST))
+
+    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        data, at, number = self._data, 0, 0
+        whole_lines = np.frombuffer(data, np.uint8, data.rfind(b"\n") + 1)
+        block = np.empty(_BLOCK, np.uint32)
+        while at < len(data):
+            if self._plain:
+                at, filled = scan_pairs(whole_lines, at, *self._plain, block)
+                if filled:
+                    self.ends.frombytes(block[:filled].data.cast("B"))
+                    number += filled // 2
+                    continue
+            end = data.find(b"\n", at) + 1 or len(data)
+            number += 1
+            yield number, data[at:end]
+            at = end
+
+    def pairs(self) -> Array:
+        """All of `ends`, as an (m, 2) array."""
+        return np.frombuffer(self.ends, np.uint32).reshape(-1, 2)
