@@ -1,3 +1,9 @@
+import io
+import re
+import shlex
+from types import SimpleNamespace
+
+import pytest
 from hypothesis import HealthCheck, settings
 
 # Seeded, and with no deadline, since a first example may compile a kernel.
@@ -10,3 +16,20 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("kempe")
+
+
+@pytest.fixture
+def kempe_cli(capfd, monkeypatch):
+    """Run a command line in this process, for its exit `code`, `out` and `err`."""
+    from kempe.cli import main
+
+    def run(line, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(line))
+        out, err = capfd.readouterr()
+        # Whether a kernel is compiled yet depends on the tests that ran before.
+        err = re.sub(r"(?m)^compiling .*\n", "", err)
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    return run

@@ -1,0 +1,49 @@
+"""`kempe check`."""
+
+from typing import Annotated
+
+import typer
+
+from kempe.cli.options import AsJson, OptionalColors, Seed, Source
+from kempe.cli.terminal import print_json
+from kempe.errors import InputError
+from kempe.text import counted
+
+Coloring = Annotated[
+    str, typer.Argument(metavar="COLORING", help="Written by sample, or a table of vertex,color.")
+]
+
+
+def check(
+    source: Source,
+    coloring: Coloring,
+    *,
+    colors: OptionalColors,
+    seed: Seed,
+    as_json: AsJson = False,
+) -> None:
+    """Check that colorings are proper, and keep to their lists."""
+    from kempe.faults import find_faults
+    from kempe.io import read_colorings
+    from kempe.problem import make_problem
+
+    if source.is_random and seed.seed is None:
+        raise InputError(f"{source.graph} is random: give the --seed that made it")
+    if source.graph == coloring == "-":
+        raise InputError("the graph and the coloring cannot both come from standard input")
+    graph = source.load(seed)
+    if colors.palette is None and (colors.lists or colors.fixed or graph.lists):
+        raise InputError("to check lists or fixed colors, give the colors with -q")
+    rows, palette = read_colorings(coloring, graph, colors.palette)
+    faults = find_faults(make_problem(graph, **colors.arguments(graph) | {"colors": palette}), rows)
+    checked = counted(len(rows), "coloring")
+    if as_json:
+        counts = {"colorings": len(rows), "faulty": faults.colorings, "faults": faults.count}
+        print_json({"ok": not faults.count, **counts, "first": faults.first})
+    elif faults.count:
+        summary = f"{counted(faults.count, 'fault')} in {faults.colorings:,} of {checked}"
+        print(*faults.first, summary, sep="\n")
+    else:
+        print(f"ok: no fault in {checked}")
+    if faults.count:
+        raise typer.Exit(1)

@@ -1,0 +1,28 @@
+"""`kempe explain`."""
+
+from kempe.cli.options import AsJson, Colors, Eps, Planning, Seed, Size, Source
+from kempe.cli.terminal import print_json, progress_bar
+
+
+def explain(
+    source: Source,
+    colors: Colors,
+    *,
+    size: Size = 1,
+    seed: Seed,
+    as_json: AsJson = False,
+    eps: Eps = 0.01,
+    planning: Planning,
+) -> None:
+    """Show the graph's structure, and what sampling would do and cost."""
+    from kempe import api
+
+    graph = source.load(seed)
+    with progress_bar():
+        result = api.explain(
+            graph, size=size, eps=eps, **colors.arguments(graph), **planning.arguments()
+        )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result)

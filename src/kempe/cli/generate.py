@@ -1,0 +1,25 @@
+"""`kempe generate`."""
+
+from kempe.cli.files import check_output, writing
+from kempe.cli.options import Output, OutputFormat, Seed, Source
+
+
+def generate(
+    source: Source, *, seed: Seed, output: Output = None, output_format: OutputFormat = None
+) -> None:
+    """Write a generated graph, or convert a file.
+
+    It is written as dimacs, pace, edgelist, csv, tsv, mtx or graphml.
+
+    Random graphs: gnp:N:D, regular:N:D, tree:N, k_tree:N:K, partial_k_tree:N:K:KEEP,
+    chordal:N:K, delaunay:N.
+
+    Others: grid:ROWSxCOLUMNS, torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, path:N, cycle:N,
+    complete:N, complete_bipartite:A:B, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
+    """
+    from kempe import io
+
+    check_output(output, io.WRITTEN_GRAPH_FORMATS, output_format, source.graph)
+    graph = source.load(seed)
+    with writing():
+        io.write_graph(graph, output or "-", output_format)

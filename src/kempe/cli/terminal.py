@@ -1,0 +1,115 @@
+"""What the user sees and does at the terminal: messages, the progress bar and Ctrl-C."""
+
+import json
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kempe.results import Guarantee
+    from kempe.runtime import Progress
+
+# Work that ends sooner than this, in seconds, shows no bar.
+BAR_DELAY = 0.7
+
+
+def say(text: str) -> None:
+    """Tell the user something, apart from the data."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, ensure_ascii=False, allow_nan=False, default=str))
+
+
+def say_guarantee(guarantee: "Guarantee") -> None:
+    say(f"guarantee: {guarantee}")
+
+
+@contextmanager
+def on_interrupt(handler: Any) -> Iterator[None]:
+    """Handle Ctrl-C and a polite kill in this way for a while, unless they are being ignored."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    before = {
+        n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextmanager
+def notices() -> Iterator[None]:
+    """Show each warning as one line, and say so when numba first has to compile."""
+    from numba.core import event
+
+    class FirstCompilation(event.Listener):
+        told = False
+
+        def on_start(self, event: Any) -> None:
+            if not self.told:
+                self.told = True
+                say("compiling for this machine; later runs will start faster")
+
+        def on_end(self, event: Any) -> None:
+            pass
+
+    with warnings.catch_warnings(), event.install_listener("numba:compile", FirstCompilation()):
+        warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
+        yield
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress | None"]:
+    """A bar on standard error, if that is a terminal, which appears once the work proves long."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with closing(_Bar()) as bar:
+        yield bar
+
+
+class _Bar:
+    def __init__(self) -> None:
+        from rich import console, progress
+
+        self.display = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            console=console.Console(file=sys.stderr),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )
+        self.task = self.display.add_task("planning", total=None)
+        self.timer = threading.Timer(BAR_DELAY, self._show)
+        self.timer.start()
+
+    def close(self) -> None:
+        self.timer.cancel()
+        self.timer.join()
+        if self.display.live.is_started:
+            self.display.stop()
+
+    def _show(self) -> None:
+        self.display.start()
+        # Ctrl-C ends the process at once, which would leave the cursor hidden.
+        self.display.console.show_cursor(True)
+
+    def begin(self, stage: str, work: float | None) -> None:
+        # Rich's own `reset` cannot go back to an unknown total.
+        task = self.display.tasks[0]
+        task.description, task.total, task.completed, task.finished_time = stage, work, 0, None
+
+    def advance(self, work: float) -> None:
+        self.display.advance(self.task, work)
