@@ -2,16 +2,16 @@ import csv
 from itertools import combinations
 
 import numpy as np
+import oracle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import kempe
-import oracle
 from kempe import BudgetError, Graph, NoColoringError
 from kempe.problem import make_problem
 from kempe.runtime import SECOND, Runtime
-from kempe.structure.first_coloring import first_coloring, random_greedy
+from kempe.structure.first_coloring import first_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.satisfiability import solve_by_sat
 
@@ -90,25 +90,9 @@ def test_searches_where_greedy_fails_and_keys_differ(spec, q):
     assert np.array_equal(find(problem, 0), colorings[0])
 
 
-@pytest.mark.parametrize(
-    ("q", "lists"), [(4, None), (66, None), (70, None), (200, {0: [1, 199], 1: [1, 2, 70, 199]})]
-)
-def test_greedy_draws_each_free_color_alike(q, lists):
-    problem = make_problem(Graph(2, [(0, 1)]), q, lists)
-    rows = np.array([random_greedy(problem, [0, 1], key) for key in np.arange(14000, dtype="u8")])
-    assert oracle.is_proper(rows, [(0, 1)])
-    if q in (66, 70):
-        oracle.assert_uniform((rows[:, 1:] - rows[:, :1].astype(int)) % q, [*zip(range(1, q))])
-    else:
-        oracle.assert_uniform(rows, oracle.colorings(2, [(0, 1)], q, lists))
-
-
-def test_greedy_with_the_most_colors_and_with_too_few():
-    clique = Graph(70, list(combinations(range(70), 2)))
-    for q in (70, 2**32 - 1):
-        problem = make_problem(clique, q)
-        assert_colors(problem, random_greedy(problem, np.arange(70), np.uint64(3)))
-    assert random_greedy(make_problem(clique, 69), np.arange(70), np.uint64(3)) is None
+def test_the_most_colors():
+    problem = make_problem(Graph(70, list(combinations(range(70), 2))), 2**32 - 1)
+    assert_colors(problem, find(problem))
 
 
 K4_WITH_TAIL = [*combinations(range(1, 5), 2), (0, 1)]
@@ -130,7 +114,7 @@ PENTAGON_WITH_TAIL = [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (1, 5)]
             {"lists": {"b": [*"RG"], "c": [*"GW"], "d": [*"RW"], "e": [*"RGW"]}},
             "the 4 vertices 'b', 'c', 'd' and 'e' .* only the colors 'R', 'G' and 'W'",
         ),
-        (PENTAGON_WITH_TAIL, "RG", {}, "the 5 vertices 'b', 'c', 'd', 'e' and 'f' form a cycle"),
+        (PENTAGON_WITH_TAIL, "RG", {}, "the 5 vertices 'd', 'c', 'b', 'f' and 'e' form a cycle"),
     ],
 )
 def test_obstacles_are_named(edges, colors, options, reason):

@@ -61,27 +61,3 @@ def find_crowded_clique(
             size += 1
             ends[size] = top
     return 0
-
-
-@kernel
-def find_odd_edge(indptr: Array, indices: Array, depths: Array, queue: Array) -> tuple[int, int]:
-    """Fill `depths`, zeros at first, breadth first from 1. Stop at an edge within one depth.
-
-    Return its ends, or (-1, -1) if the graph is bipartite.
-    """
-    head = tail = 0
-    for root in range(depths.size):
-        if depths[root] == 0:
-            depths[root], queue[tail] = 1, root
-            tail += 1
-        while head < tail:
-            vertex = np.int64(queue[head])
-            head += 1
-            for slot in range(indptr[vertex], indptr[vertex + 1]):
-                other = np.int64(indices[slot])
-                if depths[other] == depths[vertex]:
-                    return vertex, other
-                if depths[other] == 0:
-                    depths[other], queue[tail] = depths[vertex] + 1, other
-                    tail += 1
-    return -1, -1

@@ -22,14 +22,6 @@ def _tally(
 
 
 @kernel
-def count_clashes(indptr: Array, indices: Array, colors: Array, clashes: Array) -> None:
-    """Add to `clashes[v, c]` the number of neighbors of v that have color c."""
-    for vertex in range(colors.size):
-        if colors[vertex] != ABSENT:
-            _tally(indptr, indices, clashes, vertex, colors[vertex], 1)
-
-
-@kernel
 def search(
     indptr: Array,
     indices: Array,
@@ -44,8 +36,8 @@ def search(
 ) -> tuple[int, int]:
     """Move for about `steps` table look-ups. Return the new `left` and `move`.
 
-    `waiting[:left]` are the open vertices. `barred_until[v, c]` is the first move that may give
-    color c to v: a color outside the list is barred for ever.
+    `waiting[:left]` are the open vertices, whose color is ABSENT. `clashes[v, c]` neighbors of v
+    have color c, and no move before `barred_until[v, c]` gives it to v.
     """
     q = clashes.shape[1]
     while left > 0 and steps > 0:

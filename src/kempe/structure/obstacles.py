@@ -5,10 +5,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.graph import Graph
 from kempe.kernels import obstacles
 from kempe.kernels.jit import Array
 from kempe.problem import Problem, fact
+from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
 
 _NAMES_SHOWN = 8
@@ -17,6 +17,7 @@ _NAMES_SHOWN = 8
 def check_obstacles(problem: Problem) -> None:
     """Raise NoColoringError if a quick search finds a reason. Passing proves nothing.
 
+    >>> from kempe.graph import Graph
     >>> check_obstacles(Problem(Graph("abc", [(0, 1), (1, 2), (0, 2)]), range(2)))
     Traceback (most recent call last):
     kempe.errors.NoColoringError: no coloring exists: the 3 vertices 'a', 'b' and 'c' are all
@@ -43,7 +44,7 @@ def _obstacle(problem: Problem) -> str | None:
         return reason
     if shortest > degeneracy_order(problem)[1]:
         return None
-    return _clique_obstacle(problem) or (_cycle_obstacle(graph) if problem.q == 2 else None)
+    return _clique_obstacle(problem) or (_cycle_obstacle(problem) if problem.q == 2 else None)
 
 
 def _fixed_obstacle(problem: Problem) -> str | None:
@@ -101,22 +102,25 @@ def crowded_clique(problem: Problem, colors: int) -> Array:
     return clique[:size]
 
 
-def breadth_first_depths(graph: Graph) -> tuple[Array, tuple[int, int] | None]:
-    """Depths whose parity is a 2-coloring, unless the edge returned with them lies in one depth."""
-    depths, queue = np.zeros(graph.n, np.int32), np.empty(graph.n, np.uint32)
-    edge = obstacles.find_odd_edge(graph.indptr, graph.indices, depths, queue)
-    return depths, edge if edge[0] >= 0 else None
-
-
-def _cycle_obstacle(graph: Graph) -> str | None:
-    depths, edge = breadth_first_depths(graph)
-    if edge is None:
+def _cycle_obstacle(problem: Problem) -> str | None:
+    if bipartite_components(problem).all():
         return None
-    left, right = [edge[0]], [edge[1]]
+    from scipy.sparse.csgraph import breadth_first_order
+
+    graph, side = problem.graph, sides(problem)
+    tails, heads = graph.edges.T
+    root = tails[(side[tails] == side[heads]).argmax()]
+    order, parents = breadth_first_order(graph.to_scipy(), root)
+    # Some edge joins two vertices of equal depth, and their paths to the root close the cycle.
+    depths, above = [-1] * graph.n, parents.tolist()
+    for vertex in order.tolist():
+        depths[vertex] = 0 if vertex == root else depths[above[vertex]] + 1
+    levels = np.array(depths)
+    edge = ((levels[tails] == levels[heads]) & (levels[tails] > 0)).argmax()
+    left, right = [tails[edge]], [heads[edge]]
     while left[-1] != right[-1]:
-        for path in (left, right):
-            above = depths[path[-1]] - 1
-            path.append(next(w for w in graph.neighbors(path[-1]).tolist() if depths[w] == above))
+        left.append(above[left[-1]])
+        right.append(above[right[-1]])
     cycle = np.array(left[::-1] + right[:-1])
     names = _names(graph.nodes, cycle)
     return f"the {cycle.size:,} vertices {names} form a cycle of odd length, which needs 3 colors"
