@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kempe import generators, theory
     from kempe.api import chromatic_polynomial, count, explain, marginals, sample, stream
     from kempe.chains.chain import Chain
+    from kempe.derived import distance_graph, line_graph
     from kempe.graph import Graph
     from kempe.io import read_graph
 
@@ -22,8 +23,10 @@ __all__ = [
     "NoColoringError",
     "chromatic_polynomial",
     "count",
+    "distance_graph",
     "explain",
     "generators",
+    "line_graph",
     "marginals",
     "read_graph",
     "sample",
@@ -37,7 +40,9 @@ _HOMES = {
     "Graph": "graph",
     "chromatic_polynomial": "api",
     "count": "api",
+    "distance_graph": "derived",
     "explain": "api",
+    "line_graph": "derived",
     "marginals": "api",
     "read_graph": "io",
     "sample": "api",

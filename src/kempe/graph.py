@@ -107,15 +107,18 @@ class Graph:
         """The positions of a vertex's neighbors, ascending."""
         return self.indices[self.indptr[position] : self.indptr[position + 1]]
 
-    def renamed_rows(self, vertices: Array) -> tuple[Array, Array]:
-        """The rows among distinct `vertices`, renamed 0, 1, ...; sorted if `vertices` is."""
+    def renamed_rows(self, vertices: Array, spare: int = 0) -> tuple[Array, Array]:
+        """The rows among distinct `vertices`, renamed 0, 1, ...; sorted if `vertices` is.
+
+        `spare` entries follow the last row, for kernels that read ahead.
+        """
         vertices = np.ascontiguousarray(vertices, np.uint32)
         position = np.full(self.n, adjacency.ABSENT)
         position[vertices] = np.arange(vertices.size, dtype=np.uint32)
         indptr = np.zeros(vertices.size + 1, np.uint32)
-        indices = np.empty(self.degrees[vertices].sum() + 1, np.uint32)
+        indices = np.zeros(self.degrees[vertices].sum() + 1 + spare, np.uint32)
         adjacency.induce_rows(self.indptr, self.indices, vertices, position, indptr, indices)
-        return indptr, indices[: indptr[-1]]
+        return indptr, indices[: int(indptr[-1]) + spare]
 
     def subgraph(self, vertices: Array) -> "Graph":
         """The graph induced on ascending positions. It keeps their labels."""

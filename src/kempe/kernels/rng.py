@@ -6,7 +6,7 @@ Keys are `numpy.uint64`. Give each independent use its own key, with `subkey` in
 
 import numpy as np
 
-from kempe.kernels.jit import Word, inline
+from kempe.kernels.jit import Array, Word, inline
 from kempe.kernels.machine import multiply_high
 
 # SplitMix64's increment and finalizer.
@@ -55,3 +55,8 @@ def subkey(key: np.uint64, *path: int) -> np.uint64:
         for shift, factor in ROUNDS:
             word = (word ^ (word >> shift)) * factor % 2**64
     return np.uint64(word)
+
+
+def subkeys(key: np.uint64, count: int) -> Array:
+    """The first `count` subkeys."""
+    return bits.py_func(key, ~np.arange(count, dtype=np.uint64))

@@ -1,0 +1,196 @@
+"""`Chain`: Markov chains on colorings, run for as long as the user says."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import Seed, one_of, root_key, whole_number
+from kempe.chains import storage
+from kempe.chains.engine import Engine
+from kempe.chains.layout import layout_of
+from kempe.chains.sites import Glauber, Kempe
+from kempe.chains.starts import checked_starts, random_starts
+from kempe.errors import InputError
+from kempe.io import as_graph
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
+from kempe.runtime import SECOND, Progress, Runtime, make_runtime
+from kempe.structure.obstacles import check_obstacles
+
+DYNAMICS = ("heat-bath", "metropolis", "kempe", "wsk", "block")
+SCANS = ("systematic", "random")
+MAX_CELLS = 2**33
+MAX_STEPS = 2**61
+
+_SEARCH_LIMIT = 60 * SECOND
+# Chains beyond this many colors' worth of starts reuse them.
+_START_CELLS = 2**28
+
+
+class Chain:
+    """Independent Markov chains whose stationary law is uniform on the proper colorings.
+
+    Nothing here checks that a chain has mixed, or can: `kempe.sample` does.
+
+    A step of `dynamics` updates one vertex ("heat-bath", "metropolis"), tries to swap one Kempe
+    chain ("kempe" with probability 1/|C|, "wsk" always), or resamples one of `blocks` ("block").
+    `scan` takes these in a fixed order or at random. `start` is a `{vertex: color}` dict, or an
+    (n,) or (chains, n) array of positions in the palette. One seed gives one path, whatever
+    `threads` and `device` are and however the run is cut into calls.
+
+    >>> chain = Chain([(0, 1), (1, 2), (2, 0)], 4, chains=64, seed=1)
+    >>> chain.run(sweeps=100).array.shape
+    (64, 3)
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        colors: Colors,
+        *,
+        lists: Lists = None,
+        fixed: Fixed = None,
+        dynamics: str = "heat-bath",
+        scan: str = "systematic",
+        chains: int = 1,
+        start: Any = None,
+        blocks: Iterable[Iterable[Hashable]] | None = None,
+        seed: Seed = None,
+        threads: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        problem = make_problem(as_graph(graph), colors, lists, fixed)
+        runtime, key = make_runtime(threads, device), root_key(seed)
+        chains = whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
+        _check_rule(dynamics, scan, blocks is not None, device)
+        if start is None:
+            check_obstacles(problem)
+            count = min(chains, max(1, _START_CELLS // max(problem.n, 1)))
+            start = random_starts(problem, count, subkey(key, 0), _SEARCH_LIMIT, runtime)
+        else:
+            start = checked_starts(problem, start, chains)
+        positions = None if blocks is None else _block_positions(problem, blocks)
+        state = storage.State(problem, dynamics, scan, positions, subkey(key, 1), 0, start)
+        self._begin(state, chains, runtime)
+
+    def _begin(self, state: storage.State, chains: int, runtime: Runtime) -> None:
+        self._problem, self._key, self._runtime = state.problem, state.key, runtime
+        self.dynamics, self.scan, self._blocks = state.dynamics, state.scan, state.blocks
+        self._engine: Engine
+        random_scan = self.scan == "random"
+        chains_from = state.colorings, chains, state.key
+        if self.dynamics == "block":
+            from kempe.chains.block_dynamics import BlockDynamics
+
+            self._engine = BlockDynamics(state.problem, state.blocks, *chains_from, random_scan)
+            self._blocks = self._engine.block_vertices
+        elif self.dynamics in ("kempe", "wsk"):
+            rule = {"always_swap": self.dynamics == "wsk", "random_scan": random_scan}
+            self._engine = Kempe(layout_of(state.problem), *chains_from, **rule)
+        elif runtime.device == "cuda":
+            from kempe.chains.gpu import GpuGlauber
+
+            metropolis = self.dynamics == "metropolis"
+            self._engine = GpuGlauber(layout_of(state.problem), *chains_from, metropolis)
+        else:
+            rule = {"metropolis": self.dynamics == "metropolis", "random_scan": random_scan}
+            self._engine = Glauber(layout_of(state.problem), *chains_from, **rule)
+        self._engine.time = state.steps
+
+    def run(
+        self,
+        sweeps: int | None = None,
+        *,
+        steps: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Chain":
+        """Advance every chain by `sweeps` or by `steps`. A sweep has a step per vertex or block."""
+        if (sweeps is None) == (steps is None):
+            raise InputError("give run either sweeps or steps")
+        if steps is None:
+            steps = whole_number("sweeps", sweeps) * self._engine.steps_per_sweep
+        steps = whole_number("steps", steps, 0, MAX_STEPS - self.steps)
+        runtime = Runtime(self._runtime.threads, self._runtime.device, None, progress)
+        runtime.begin("running chains", steps * self._engine.chains * self._engine.step_work)
+        try:
+            self._engine.advance(steps, runtime)
+        except BaseException:
+            # Some chains are ahead of `time`: they must not meet the same random bits again.
+            self._engine.time += steps
+            raise
+        return self
+
+    @property
+    def array(self) -> Array:
+        """A copy of the current colorings: (chains, n) positions in `palette`."""
+        return self._engine.read()
+
+    @property
+    def nodes(self) -> Sequence[Hashable]:
+        return self._problem.graph.nodes
+
+    @property
+    def palette(self) -> Sequence[Hashable]:
+        return self._problem.palette
+
+    @property
+    def steps(self) -> int:
+        """The steps that each chain has taken."""
+        return self._engine.time
+
+    @property
+    def order(self) -> Array:
+        """The vertices' positions, in the order in which a systematic scan visits them."""
+        return layout_of(self._problem).order.copy()
+
+    def __len__(self) -> int:
+        return self._engine.chains
+
+    def __getitem__(self, chain: int) -> dict[Hashable, Hashable]:
+        colors = map(self.palette.__getitem__, self.array[chain].tolist())
+        return dict(zip(self.nodes, colors, strict=True))
+
+    def __repr__(self) -> str:
+        return (
+            f"<kempe.Chain: {len(self):,} × {self.dynamics}, {self.scan} scan, "
+            f"{self._problem.n:,} vertices, {self._problem.q:,} colors, {self.steps:,} steps>"
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the chains and their problem to one file, whole or not at all."""
+        rule = self.dynamics, self.scan, self._blocks
+        storage.save(storage.State(self._problem, *rule, self._key, self.steps, self.array), path)
+
+    @classmethod
+    def load(
+        cls, path: str | PathLike[str], *, threads: int | None = None, device: str = "cpu"
+    ) -> "Chain":
+        """Read saved chains. They continue exactly as if they had never stopped."""
+        state = storage.load(path)
+        _check_rule(state.dynamics, state.scan, state.blocks is not None, device)
+        whole_number(f"{path}: steps", state.steps, 0, MAX_STEPS)
+        chain = cls.__new__(cls)
+        chain._begin(state, len(state.colorings), make_runtime(threads, device))
+        return chain
+
+
+def _check_rule(dynamics: str, scan: str, has_blocks: bool, device: str) -> None:
+    one_of("dynamics", dynamics, DYNAMICS)
+    one_of("scan", scan, SCANS)
+    if has_blocks and dynamics != "block":
+        raise InputError('blocks need dynamics="block"')
+    if device == "cuda" and (dynamics not in ("heat-bath", "metropolis") or scan == "random"):
+        raise InputError("a GPU runs only heat-bath and Metropolis dynamics, with systematic scan")
+
+
+def _block_positions(problem: Problem, blocks: Iterable[Iterable[Hashable]]) -> list[Array]:
+    try:
+        named = [list(block) for block in blocks]
+    except TypeError:
+        raise InputError("blocks must be lists of vertices") from None
+    names = [vertex for block in named for vertex in block]
+    positions = positions_of(names, problem.graph.nodes, "blocks: no vertex")
+    return np.split(positions, np.cumsum([len(block) for block in named[:-1]], dtype=int))

@@ -1,0 +1,55 @@
+"""What runs a set of chains: the part that all dynamics share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.runtime import SECOND, Runtime
+
+# Below this much work, starting threads costs more than it saves.
+WORTH_THREADS = 0.002 * SECOND
+
+
+class Engine(ABC):
+    """Independent chains, all at step number `time`. Their paths depend on the key alone."""
+
+    chains: int
+    time: int
+    steps_per_sweep: int
+
+    @property
+    @abstractmethod
+    def step_work(self) -> float:
+        """The expected work of one step of one chain."""
+
+    @abstractmethod
+    def _run_to(self, stop: int, runtime: Runtime) -> None:
+        """Take every chain from step `time` to step `stop`."""
+
+    @abstractmethod
+    def read(self, vertices: Array | None = None) -> Array:
+        """A new (chains, n) array of the current colors, or its columns `vertices`."""
+
+    def advance(self, steps: int, runtime: Runtime) -> None:
+        if steps and self.steps_per_sweep:
+            self._run_to(self.time + steps, runtime)
+        self.time += steps
+
+
+def in_ranges(
+    function: Callable[[int, int, Runtime], float | None], count: int, work: float, runtime: Runtime
+) -> float:
+    """Share `range(count)` among the threads, as `function(first, last, runtime)`; add results."""
+    if runtime.threads == 1 or count == 1 or work < WORTH_THREADS:
+        return function(0, count, runtime) or 0.0
+    cuts = np.linspace(0, count, min(count, runtime.threads) + 1).astype(int).tolist()
+    results = runtime.map_locally(lambda span, inner: function(*span, inner), list(pairwise(cuts)))
+    return sum(result or 0.0 for result in results)
+
+
+def repeated(colorings: Array, chains: int) -> Array:
+    """A new array in which chain c has coloring `c % len(colorings)`."""
+    return colorings[np.arange(chains) % len(colorings)]

@@ -1,0 +1,119 @@
+"""The file that holds a saved Chain: a NumPy .npz archive with a JSON header, and no pickle."""
+
+import json
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from kempe.chains.starts import checked_starts
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.kernels.jit import Array
+from kempe.problem import Problem, full_list, make_palette
+
+FORMAT = "kempe-chain"
+# A version also fixes the scan order and the random bits, on which an exact continuation depends.
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class State:
+    """All that decides where chains are and where they go next."""
+
+    problem: Problem
+    dynamics: str
+    scan: str
+    blocks: list[Array] | None
+    key: np.uint64
+    steps: int
+    colorings: Array
+
+
+def save(state: State, path: str | PathLike[str]) -> None:
+    from kempe.io.atomic import whole_file
+
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "nodes": _encode_names(state.problem.graph.nodes),
+        "palette": _encode_names(state.problem.palette),
+        "dynamics": state.dynamics,
+        "scan": state.scan,
+        "key": int(state.key),
+        "steps": state.steps,
+    }
+    arrays: dict[str, Any] = {
+        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+        "edges": state.problem.graph.edges,
+        "lists": state.problem.lists,
+        "colorings": state.colorings,
+    }
+    if state.blocks:
+        arrays["block_vertices"] = np.concatenate(state.blocks)
+        arrays["block_ends"] = np.cumsum([len(block) for block in state.blocks])
+    with whole_file(path) as file:
+        np.savez(file, **arrays)
+
+
+def load(path: str | PathLike[str]) -> State:
+    try:
+        with open(path, "rb") as file:
+            return _decode(dict(np.lib.npyio.NpzFile(file)))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (BadZipFile, EOFError, LookupError, OverflowError, TypeError, ValueError):
+        raise InputError(f"{path} is not a saved chain, or is damaged") from None
+
+
+def _decode(arrays: dict[str, Array]) -> State:
+    header = json.loads(arrays["header"].tobytes())
+    if header["format"] != FORMAT or header["version"] != VERSION:
+        raise InputError(
+            f"it is {header['format']} version {header['version']}, "
+            f"and this kempe reads {FORMAT} version {VERSION}"
+        )
+    graph = Graph(_decode_names(header["nodes"]), arrays["edges"])
+    problem = Problem(graph, make_palette(_decode_names(header["palette"])))
+    if len(arrays["lists"]):
+        full = full_list(problem.q)
+        problem = problem.with_lists(arrays["lists"].reshape(graph.n, full.size) & full)
+    colorings = checked_starts(problem, arrays["colorings"], max(1, len(arrays["colorings"])))
+    blocks = None
+    if "block_ends" in arrays:
+        blocks = np.split(arrays["block_vertices"], arrays["block_ends"][:-1])
+    rule = header["dynamics"], header["scan"], blocks
+    return State(problem, *rule, np.uint64(header["key"]), header["steps"], colorings)
+
+
+def _encode_names(names: Sequence[Hashable]) -> Any:
+    if isinstance(names, range):
+        return {"range": [names.start, names.stop, names.step]}
+    return [_encode_name(name) for name in names]
+
+
+def _encode_name(name: Any) -> Any:
+    if isinstance(name, np.generic):
+        name = name.item()
+    if isinstance(name, tuple):
+        return [_encode_name(part) for part in name]
+    if name is None or isinstance(name, str | int | float):
+        return name
+    raise InputError(
+        f"cannot save the name {name!r}: names must be text, numbers, or tuples of these"
+    )
+
+
+def _decode_names(encoded: Any) -> Sequence[Hashable]:
+    if isinstance(encoded, dict):
+        return range(*encoded["range"])
+    return [_decode_name(name) for name in encoded]
+
+
+def _decode_name(encoded: Any) -> Hashable:
+    return tuple(map(_decode_name, encoded)) if isinstance(encoded, list) else encoded

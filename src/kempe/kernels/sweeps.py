@@ -1,0 +1,166 @@
+"""Runs of single-site updates, on a graph whose vertices are numbered in scan order.
+
+`state[chain, v]` is a color; row 0 is chain number `first_chain`, and `keys` are those of all.
+"""
+
+import numpy as np
+
+from kempe.kernels.colorsets import ONE
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.lanes import sweep_lanes
+from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
+from kempe.kernels.rng import below, derive
+from kempe.kernels.updates import CHAINS_PER_KEY, free_color, proposed_color
+
+# Places in the counters that threads share, a cache line apart.
+CLAIMED, FINISHED = 0, 16
+_PATIENCE = 100_000
+
+# A random scan knows its next RING vertices, and fetches their rows meanwhile.
+RING = 16
+
+
+@inline
+def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
+    """A chain's key and lane."""
+    return keys[chain // CHAINS_PER_KEY], chain % CHAINS_PER_KEY
+
+
+@inline
+def update_site(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    metropolis: bool,
+    colors: Array,
+    vertex: Word,
+    key: Word,
+    lane: int,
+    time: int,
+) -> None:
+    """One heat-bath or Metropolis step at a vertex."""
+    start, end = indptr[vertex], indptr[vertex + ONE]
+    if metropolis:
+        color = proposed_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
+    else:
+        color = free_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
+    colors[vertex] = color
+
+
+@kernel
+def sweep(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    metropolis: bool,
+    state: Array,
+    keys: Array,
+    first_chain: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Steps `start` to `stop` of a systematic scan."""
+    n = state.shape[1]
+    for row in range(state.shape[0]):
+        colors = state[row]
+        key, lane = chain_key(keys, first_chain + row)
+        vertex = np.uint64(start % n)
+        for time in range(start, stop):
+            update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
+            vertex = vertex + ONE if vertex + ONE < n else np.uint64(0)
+
+
+@kernel
+def scan_randomly(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    metropolis: bool,
+    state: Array,
+    keys: Array,
+    first_chain: int,
+    start: int,
+    stop: int,
+    upcoming: Array,
+) -> None:
+    """Steps `start` to `stop`, each at a uniform vertex. `upcoming` has room for RING vertices."""
+    n = state.shape[1]
+    for row in range(state.shape[0]):
+        colors = state[row]
+        key, lane = chain_key(keys, first_chain + row)
+        schedule = derive(key, CHAINS_PER_KEY + lane)
+        for time in range(start, start + RING):
+            upcoming[time & (RING - 1)] = below(schedule, time, n)
+        for time in range(start, stop):
+            vertex = np.uint64(upcoming[time & (RING - 1)])
+            furthest = below(schedule, time + RING, n)
+            upcoming[time & (RING - 1)] = furthest
+            prefetch(indptr, furthest)
+            soon = np.uint64(upcoming[(time + RING // 2) & (RING - 1)])
+            begin, end = np.int64(indptr[soon]), np.int64(indptr[soon + ONE])
+            prefetch(indices, begin)
+            prefetch(indices, end - 1)
+            if indices.size > 24 * n:
+                prefetch(indices, begin + 16)
+                prefetch(indices, begin + 32)
+                prefetch(indices, begin + 48)
+            update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
+
+
+@kernel
+def sweep_together(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    metropolis: bool,
+    state: Array,
+    keys: Array,
+    first_chain: int,
+    start: int,
+    stop: int,
+    key_slots: tuple[int, ...],
+    bounds: Array,
+    gates: Array,
+    counters: Array,
+    quota: int,
+) -> int:
+    """One thread's share of whole sweeps. Return the steps done, or -1 if none are left.
+
+    Chunk j is the vertices `bounds[j]:bounds[j + 1]`. It may start once `gates[j]` chunks of its
+    sweep have finished: those of the earlier independent sets. A thread holds nothing while it
+    waits, and returns after a long wait, so one without a core delays the others little.
+    """
+    n, done, waited = state.shape[1], 0, 0
+    while done < quota and waited < _PATIENCE:
+        ticket = atomic_read(counters, CLAIMED)
+        sweeps, chunk = divmod(ticket, gates.size)
+        first, last = start + sweeps * n + bounds[chunk], start + sweeps * n + bounds[chunk + 1]
+        if first >= stop:
+            return done if done else -1
+        ready = atomic_read(counters, FINISHED) >= ticket - chunk + gates[chunk]
+        if not (ready and atomic_claim(counters, CLAIMED, ticket)):
+            waited += 1
+            continue
+        if state.ndim == 2:
+            sweep(indptr, indices, lists, q, metropolis, state, keys, first_chain, first, last)
+        else:
+            sweep_lanes(
+                indptr,
+                indices,
+                lists,
+                q,
+                metropolis,
+                state,
+                keys,
+                first_chain,
+                first,
+                last,
+                key_slots,
+            )
+        atomic_increment(counters, FINISHED)
+        done, waited = done + last - first, 0
+    return done
