@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import wraps
 from importlib import import_module
-from inspect import Parameter, Signature, signature
+from inspect import Parameter, Signature, getdoc, signature
 from typing import Annotated, Any
 
 import typer
@@ -86,6 +87,8 @@ def _command(function: Callable[..., None]) -> Callable[..., None]:
 
     flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
     run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
+    # Typer would keep the docstring's line breaks inside a paragraph.
+    run.__doc__ = re.sub(r"(?<=\S)\n(?=\S)", " ", getdoc(function) or "")
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
 

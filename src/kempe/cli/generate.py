@@ -15,7 +15,7 @@ def generate(
     chordal:N:K, delaunay:N.
 
     Others: grid:ROWSxCOLUMNS, torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, path:N, cycle:N,
-    complete:N, complete_bipartite:A:B, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
+    complete:N, complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
     """
     from kempe import io
 

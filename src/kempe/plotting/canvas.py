@@ -10,11 +10,30 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of color blindness.
-OKABE_ITO = "#E69F00 #56B4E9 #009E73 #F0E442 #0072B2 #D55E00 #CC79A7 #000000".split()  # noqa: SIM905
+SAFE_PAINTS = {
+    "orange": "#E69F00",
+    "cyan": "#56B4E9",
+    "green": "#009E73",
+    "yellow": "#F0E442",
+    "blue": "#0072B2",
+    "red": "#D55E00",
+    "pink": "#CC79A7",
+    "black": "#000000",
+}
+# Darker and paler than those above, since lightness is what every eye can tell.
+_MORE_PAINTS = (
+    "#DDDDDD",
+    "#882255",
+    "#332288",
+    "#BBEEDD",
+    "#664400",
+    "#FFCCCC",
+    "#888888",
+    "#004D33",
+)
 # Words that name a paint to anyone. A variety called "wheat" or "olive" does not.
-PLAIN_PAINTS = {
-    **dict(zip("orange cyan green yellow blue red pink black".split(), OKABE_ITO, strict=True)),  # noqa: SIM905
-    **{name: name for name in ("brown", "gray", "grey", "magenta", "purple", "violet", "white")},
+_PLAIN_PAINTS = SAFE_PAINTS | {
+    name: name for name in ("brown", "gray", "grey", "magenta", "purple", "violet", "white")
 }
 
 
@@ -32,16 +51,17 @@ def new_axes(width: float = 7.0, height: float = 5.5) -> Any:
 
 
 def paints(palette: Sequence[Hashable], colors: Array) -> Array:
-    """The RGBA paint of each position in the palette. Past eight they lie along viridis."""
+    """The RGBA paint of each position in the palette. Past sixteen they lie along viridis."""
     from matplotlib import colormaps
     from matplotlib.colors import to_rgba_array
 
-    if len(palette) <= len(PLAIN_PAINTS):
+    if len(palette) <= len(_PLAIN_PAINTS):
         names = [str(name).lower() for name in palette]
-        if len(set(names) & PLAIN_PAINTS.keys()) == len(names):
-            return to_rgba_array([PLAIN_PAINTS[name] for name in names])[colors]
-    if len(palette) <= len(OKABE_ITO):
-        return to_rgba_array(OKABE_ITO)[colors]
+        if len(set(names) & _PLAIN_PAINTS.keys()) == len(names):
+            return to_rgba_array([_PLAIN_PAINTS[name] for name in names])[colors]
+    distinct = [*SAFE_PAINTS.values(), *_MORE_PAINTS]
+    if len(palette) <= len(distinct):
+        return to_rgba_array(distinct)[colors]
     return colormaps["viridis"](np.asarray(colors) / (len(palette) - 1))
 
 

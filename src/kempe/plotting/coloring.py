@@ -9,7 +9,7 @@ import numpy as np
 from kempe.derived import DerivedGraph
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
-from kempe.plotting.canvas import OKABE_ITO, ink_on, new_axes, paints
+from kempe.plotting.canvas import SAFE_PAINTS, ink_on, new_axes, paints
 from kempe.plotting.layout import MAX_LAID_OUT, as_cells, computed_positions, known_positions
 from kempe.text import shortened
 
@@ -78,7 +78,7 @@ def _draw_network(
 ) -> None:
     from matplotlib.collections import LineCollection
 
-    diameter = float(np.clip(130 / math.sqrt(graph.n), 1, 24))
+    diameter = float(np.clip(100 / math.sqrt(graph.n), 1.5, 24))
     paint = paints(palette, colors)
     labeled = graph.n <= _MAX_LABELED
     if of_edges:
@@ -110,7 +110,7 @@ def _draw_network(
             parse_math=False,
         )
     # Past the safe palette, paints alone do not tell colors apart.
-    if len(palette) > len(OKABE_ITO) and not of_edges:
+    if len(palette) > len(SAFE_PAINTS) and not of_edges:
         _write_colors(axes, places, colors, palette, room=diameter)
 
 

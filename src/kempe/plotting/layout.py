@@ -10,8 +10,9 @@ from kempe.kernels.jit import Array
 
 # Beyond this many vertices, a computed layout is slow and shows nothing.
 MAX_LAID_OUT = 20_000
-_MAX_RELAXED = 300
-_PIVOTS = 30
+# These hold a layout to a second or two.
+_DISTANCES = 400_000
+_RELAXATIONS = 40_000_000
 
 
 def known_positions(graph: Graph, given: Any) -> Array | None:
@@ -54,7 +55,7 @@ def computed_positions(graph: Graph) -> Array:
     sizes = np.bincount(labels)
     order = np.argsort(labels, kind="stable")
     parts = sorted(np.split(order, np.cumsum(sizes)[:-1]), key=len, reverse=True)
-    shapes = [_shape(matrix, part, relax=graph.n <= _MAX_RELAXED) for part in parts]
+    shapes = [_shape(matrix, part) for part in parts]
     boxes = np.array([shape.max(axis=0) + 1 for shape in shapes])
     width = max(boxes[:, 0].max(), np.sqrt(1.5 * boxes.prod(axis=1).sum()))
     positions = np.empty((graph.n, 2))
@@ -67,38 +68,47 @@ def computed_positions(graph: Graph) -> Array:
     return positions
 
 
-def _shape(matrix: Any, part: Array, relax: bool) -> Array:
-    """Coordinates from 0 for one component: classical scaling on the distances from pivots.
-
-    See Brandes and Pich, "Eigensolver methods for progressive multidimensional scaling of large
-    data".
-    """
-    from scipy.sparse.csgraph import dijkstra
-
-    if len(part) <= 2:
-        return np.array([(0.0, 0.0), (1.0, 0.0)])[: len(part)]
-    matrix = matrix[part][:, part]
-    rng = np.random.default_rng(0)
-    pivots = rng.permutation(len(part))[: len(part) if relax else _PIVOTS]
-    squares = dijkstra(matrix, indices=pivots, unweighted=True).T ** 2
-    squares -= squares.mean(axis=0)
-    squares -= squares.mean(axis=1, keepdims=True)
-    vectors, values, _ = np.linalg.svd(squares, full_matrices=False)
-    shape = _unit_edges(matrix, vectors[:, :2] * np.sqrt(values[:2]))
-    # Vertices with the same neighbors would otherwise coincide.
-    shape += rng.normal(0, 0.1, shape.shape)
-    if relax:
-        import networkx
-
-        graph = networkx.from_scipy_sparse_array(matrix)
-        places = networkx.kamada_kawai_layout(graph, pos=dict(enumerate(shape)))
-        shape = _unit_edges(matrix, np.array(list(places.values())))
+def _shape(matrix: Any, part: Array) -> Array:
+    """Coordinates from 0 for one component, given room for its vertices."""
+    n = matrix.shape[0]
+    if len(part) <= max(2, n // 1000):
+        points = np.exp(2j * np.pi * np.arange(len(part)) / len(part)) * len(part) / 4
+    else:
+        points = _stress_layout(matrix[part][:, part], max(20, _DISTANCES // n))
+        points *= max(1, 0.3 * np.sqrt(len(part)) / points.std())
+    shape = np.column_stack([points.real, points.imag])
     return shape - shape.min(axis=0)
 
 
-def _unit_edges(matrix: Any, shape: Array) -> Array:
+def _stress_layout(matrix: Any, most_pivots: int) -> Array:
+    """Complex points whose distances to neighbors, and to some pivots, are near the graph's.
+
+    It starts from classical scaling and lowers the stress. The pivots keep each step linear,
+    where NetworkX's layouts are quadratic.
+    """
+    from scipy.sparse.csgraph import dijkstra
+
+    n = matrix.shape[0]
+    rng = np.random.default_rng(0)
+    pivots = rng.permutation(n)[:most_pivots]
+    distances = dijkstra(matrix, indices=pivots, unweighted=True).T
+    squares = distances**2 - (distances**2).mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    vectors, values, _ = np.linalg.svd(squares, full_matrices=False)
+    points = vectors[:, :2] * np.sqrt(values[:2]) @ (1, 1j)
+    # Vertices with the same neighbors would otherwise never part.
+    points += rng.normal(0, 0.02 * points.std(), (n, 2)) @ (1, 1j)
+    rows, columns = np.nonzero(distances > 1)
     tails, heads = matrix.nonzero()
-    return shape / np.linalg.norm(shape[tails] - shape[heads], axis=1).mean()
+    lengths = np.concatenate([np.ones(tails.size), distances[rows, columns]])
+    weights = np.where(lengths > 1, np.sqrt(n / pivots.size), 1) / lengths**2
+    tails, heads = np.concatenate([tails, rows]), np.concatenate([heads, pivots[columns]])
+    weights /= np.bincount(tails, weights)[tails]
+    for _ in range(min(300, _RELAXATIONS // tails.size)):
+        apart = points[tails] - points[heads]
+        pull = apart * (weights * (lengths / (abs(apart) + 1e-9) - 1))
+        points += 0.9 * (np.bincount(tails, pull.real) + 1j * np.bincount(tails, pull.imag))
+    return points
 
 
 def _cell_labels(graph: Graph) -> Array | None:
