@@ -1,0 +1,121 @@
+"""A path between two colorings, built by lifting it to one more vertex at a time.
+
+The moves form a circular list in time order, with move 0 as its head. Each has a tag that grows
+along the list, so that two moves compare in constant time (Dietz and Sleator's relabeling).
+"""
+
+from kempe.kernels.colorsets import allows, list_size
+from kempe.kernels.jit import Array, inline, kernel
+
+VERTEX, COLOR, NEXT, PREVIOUS = range(4)
+# For each neighbor already on the path: its next move, the end of its moves, and its color.
+CURSOR, END, CURRENT = range(3)
+TAGS = 2**62
+
+
+@inline
+def _gap(tags: Array, base: int, move: int) -> int:
+    return ((tags[move] - tags[base] - 1) & (TAGS - 1)) + 1
+
+
+@inline
+def _insert(moves: Array, tags: Array, new: int, following: int, vertex: int, color: int) -> None:
+    base = moves[following, PREVIOUS]
+    count, end = 1, following
+    while _gap(tags, base, end) <= count * count:
+        count, end = count + 1, moves[end, NEXT]
+    step, move = _gap(tags, base, end) // count, following
+    for rank in range(1, count):
+        tags[move] = (tags[base] + rank * step) & (TAGS - 1)
+        move = moves[move, NEXT]
+    tags[new] = (tags[base] + _gap(tags, base, following) // 2) & (TAGS - 1)
+    moves[new, VERTEX], moves[new, COLOR] = vertex, color
+    moves[new, NEXT], moves[new, PREVIOUS] = following, base
+    moves[base, NEXT] = moves[following, PREVIOUS] = new
+
+
+@inline
+def _merge(moves: Array, tags: Array, neighbors: Array, count: int, events: Array) -> int:
+    """List the neighbors' moves in time order, each with its neighbor's row."""
+    size = 0
+    while True:
+        earliest, time = -1, TAGS
+        for row in range(count):
+            move = neighbors[row, CURSOR]
+            if move < neighbors[row, END] and _gap(tags, 0, move) < time:
+                earliest, time = row, _gap(tags, 0, move)
+        if earliest < 0:
+            return size
+        events[size, 0], events[size, 1] = neighbors[earliest, CURSOR], earliest
+        neighbors[earliest, CURSOR] += 1
+        size += 1
+
+
+@kernel
+def lift(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    start: Array,
+    end: Array,
+    vertex: int,
+    limit: int,
+    first: Array,
+    moves: Array,
+    tags: Array,
+    neighbors: Array,
+    events: Array,
+    ruled_out: Array,
+) -> int:
+    """Add vertices from `vertex` on until `limit`. Return the next, or -1 if `moves` is full.
+
+    Each vertex has two more colors than earlier neighbors. Its moves are first[v] to first[v + 1].
+    """
+    q = ruled_out.size
+    while vertex < start.size and limit > 0:
+        count = 0
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = indices[slot]
+            if other < vertex:
+                neighbors[count, CURSOR], neighbors[count, END] = first[other], first[other + 1]
+                neighbors[count, CURRENT] = start[other]
+                count += 1
+        size = _merge(moves, tags, neighbors, count, events)
+        limit -= 100 + 10 * size * count
+        color, new = start[vertex], first[vertex]
+        for event in range(size + 1):
+            last = event == size
+            if color != end[vertex] if last else moves[events[event, 0], COLOR] == color:
+                if new == tags.size:
+                    return -1
+                # Rule out the neighbors' colors, then those they need soonest, until one is left.
+                left, ahead = list_size(lists, q, vertex), event - count
+                while left > 1 and ahead < size:
+                    if ahead < event:
+                        taken = neighbors[event - ahead - 1, CURRENT]
+                    else:
+                        taken = moves[events[ahead, 0], COLOR]
+                    left -= ruled_out[taken] != new and allows(lists, vertex, taken)
+                    ruled_out[taken] = new
+                    ahead += 1
+                color = end[vertex]
+                if ruled_out[color] == new:
+                    color = 0
+                    while ruled_out[color] == new or not allows(lists, vertex, color):
+                        color += 1
+                _insert(moves, tags, new, 0 if last else events[event, 0], vertex, color)
+                new += 1
+            if not last:
+                neighbors[events[event, 1], CURRENT] = moves[events[event, 0], COLOR]
+        vertex += 1
+        first[vertex] = new
+    return vertex
+
+
+@kernel
+def unlink(moves: Array, vertices: Array, colors: Array) -> None:
+    """Write the moves out in time order."""
+    move = 0
+    for time in range(vertices.size):
+        move = moves[move, NEXT]
+        vertices[time], colors[time] = moves[move, VERTEX], moves[move, COLOR]

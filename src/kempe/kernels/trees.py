@@ -1,0 +1,72 @@
+"""Passes over a rooted tree whose nodes are numbered parents first, with the root at 0."""
+
+import math
+
+from kempe.kernels.jit import Array, inline, kernel
+
+
+@kernel
+def pass_messages(parent: Array, bad: Array, cost: Array, alpha: float, message: Array) -> None:
+    """A bad node sums its children's messages; a good one takes alpha times the largest."""
+    for node in range(parent.size - 1, -1, -1):
+        message[node] += cost[node]
+        if node and bad[parent[node]]:
+            message[parent[node]] += message[node]
+        elif node:
+            message[parent[node]] = max(message[parent[node]], alpha * message[node])
+
+
+@inline
+def _likeliest(logs: Array, node: int, skipped: int) -> tuple[int, float]:
+    """Among the colors but `skipped`: the likeliest, and the logarithm of their total."""
+    top, peak = 0, -math.inf
+    for color in range(logs.shape[1]):
+        if color != skipped and logs[node, color] > peak:
+            top, peak = color, logs[node, color]
+    total = 0.0
+    for color in range(logs.shape[1]):
+        if color != skipped and logs[node, color] > -math.inf:
+            total += math.exp(logs[node, color] - peak)
+    return top, peak + math.log(total)
+
+
+@kernel
+def subtree_marginals(parent: Array, logs: Array) -> bool:
+    """Turn lists (0 or -inf) into each node's log-marginals in its subtree. False if none exist."""
+    for node in range(parent.size - 1, -1, -1):
+        top, total = _likeliest(logs, node, -1)
+        if total == -math.inf:
+            return False
+        for color in range(logs.shape[1]):
+            logs[node, color] -= total
+        for color in range(logs.shape[1] if node else 0):
+            # 1 - p would cancel at the likeliest color.
+            if color == top:
+                logs[parent[node], color] += _likeliest(logs, node, top)[1]
+            else:
+                logs[parent[node], color] += math.log1p(-math.exp(logs[node, color]))
+    return True
+
+
+@kernel
+def spread_difference(parent: Array, logs: Array, difference: Array) -> None:
+    """Carry row 0, the difference of two laws at the root, down to every node."""
+    q = logs.shape[1]
+    for node in range(1, parent.size):
+        above = parent[node]
+        top, _ = _likeliest(logs, node, -1)
+        others = _likeliest(logs, node, top)[1]
+        shared = drift = 0.0
+        for color in range(q):
+            share = difference[above, color] / -math.expm1(logs[node, color])
+            difference[node, color] = 0.0 if color == top else -share
+            shared -= difference[node, color]
+        for color in range(q):
+            change = (difference[node, color] + shared) * math.exp(logs[node, color])
+            if color != top and others > -math.inf:
+                change += difference[above, top] * math.exp(logs[node, color] - others)
+            difference[node, color] = change
+            drift += change
+        # A difference sums to 0. Rounding that breaks this would never decay.
+        for color in range(q):
+            difference[node, color] -= drift * math.exp(logs[node, color])

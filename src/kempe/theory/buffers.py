@@ -1,0 +1,187 @@
+"""The buffer around the high-degree vertices (section 5.2), and the structure report."""
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from kempe.arguments import number_between, whole_number
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.io import as_graph
+from kempe.kernels.jit import Array
+from kempe.theory.locality import (
+    PathShare,
+    ball_cycle_ranks,
+    high_degree_bound,
+    high_degree_share,
+    two_cycles_bound,
+)
+from kempe.theory.neighborhoods import labels_at, within
+from kempe.theory.states import problem_of, vertex_positions
+
+
+def degree_cutoff(d: float, eta: float = 0.5) -> int:
+    """The paper's D = ⌊(1 + η/3)d⌋.
+
+    >>> degree_cutoff(10), degree_cutoff(600)
+    (11, 700)
+    """
+    eta, d = number_between("eta", eta, 0, 1), number_between("d", d)
+    # In floating point, (1 + 0.45 / 3) * 100 is below 115.
+    return math.floor((1 + Fraction(str(eta)) / 3) * Fraction(str(d)))
+
+
+def chosen_cutoff(graph: Graph, cutoff: int | None, eta: float = 0.5) -> int:
+    """The user's cutoff, or the paper's for this graph's average degree."""
+    if cutoff is not None:
+        return whole_number("cutoff", cutoff)
+    return degree_cutoff(2 * graph.m / graph.n, eta) if graph.m else 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Buffer:
+    """`high` has the degrees above `cutoff`, `buffer` (S) adds their neighbors, `rest` (U) is left.
+
+    `is_high` and `in_buffer` say the same for each of `graph.nodes`.
+    """
+
+    graph: Graph
+    cutoff: int
+    is_high: Array
+    in_buffer: Array
+
+    @property
+    def high(self) -> list[Hashable]:
+        return labels_at(self.graph, np.flatnonzero(self.is_high))
+
+    @property
+    def buffer(self) -> list[Hashable]:
+        return labels_at(self.graph, np.flatnonzero(self.in_buffer))
+
+    @property
+    def rest(self) -> list[Hashable]:
+        return labels_at(self.graph, np.flatnonzero(~self.in_buffer))
+
+    def rest_positions(self) -> Array:
+        """The positions of U, for the chains that need it not to be empty."""
+        if self.in_buffer.all():
+            raise InputError(f"at cutoff {self.cutoff} the buffer is the whole graph: raise cutoff")
+        return np.flatnonzero(~self.in_buffer)
+
+    @cached_property
+    def _induced(self) -> Graph:
+        return self.graph.subgraph(np.flatnonzero(self.in_buffer))
+
+    @cached_property
+    def components(self) -> Array:
+        """For each vertex of `buffer`, the number of its component of G[S], largest first."""
+        labels = connected_components(self._induced.to_scipy(), connection="strong")[1]
+        return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+    @property
+    def sizes(self) -> Array:
+        """The number of vertices in each component of G[S]."""
+        return np.bincount(self.components)
+
+    @property
+    def cycle_ranks(self) -> Array:
+        """Edges − vertices + 1 for each component: 0 for a tree, 1 if it is unicyclic."""
+        ends = np.bincount(self.components, self._induced.degrees).astype(np.int64)
+        return ends // 2 - self.sizes + 1
+
+    def __repr__(self) -> str:
+        inside = int(self.in_buffer.sum())
+        return f"<Buffer of {inside:,} of {self.graph.n:,} vertices at cutoff {self.cutoff}>"
+
+
+def high_degree_buffer(
+    graph: Any, cutoff: int | None = None, *, marked: Iterable[Any] = ()
+) -> Buffer:
+    """The vertices of degree above `cutoff`, or `marked` as in Lemma 5.10, with their neighbors.
+
+    The default cutoff is the paper's, for the average degree and η = ½.
+
+    >>> b = high_degree_buffer([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 2)
+    >>> b.high, b.buffer, b.rest, b.sizes.tolist(), b.cycle_ranks.tolist()
+    ([3], [2, 3, 4, 5], [0, 1], [4], [0])
+    """
+    graph = as_graph(graph)
+    cutoff = chosen_cutoff(graph, cutoff)
+    high = graph.degrees > cutoff
+    seeds = high.copy()
+    seeds[vertex_positions(problem_of(graph, graph.n), marked, "marked")] = True
+    return Buffer(graph, cutoff, high, within(graph, seeds, 1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StructureReport:
+    """What sections 3 and 5.2 ask of a graph. Print it to see the paper's figures beside these."""
+
+    d: float
+    buffer: Buffer
+    radius: int
+    ball_ranks: Array
+    reach: int
+    path: PathShare
+
+    def __repr__(self) -> str:
+        buffer, d, n = self.buffer, self.d, self.buffer.graph.n
+        high, inside = int(buffer.is_high.sum()), int(buffer.in_buffer.sum())
+        trees, unicyclic, others = np.bincount(self.ball_ranks, minlength=3).tolist()
+        high_bound = n * high_degree_bound(d, buffer.cutoff) if d else 0
+        chance = two_cycles_bound(n, d, 4 * self.radius + 1) if d > 1 and n else 1
+        rows = [
+            ("", "This graph", "The paper, on G(n, d/n)"),
+            ("Vertices n", f"{n:,}", ""),
+            ("Degree d", f"{d:.4g}", ""),
+            ("Cutoff D", f"{buffer.cutoff:,}", ""),
+            ("High degree", f"{high:,}", f"mean ≤ {high_bound:,.0f} (Lemma 3.4)"),
+            ("Buffer S", f"{inside:,}", ""),
+            ("Rest U", f"{n - inside:,}", f"≥ {n * math.exp(-d) / 2:,.0f} (Prop. 5.11)"),
+            ("Components of S", f"{buffer.sizes.size:,}", ""),
+            ("  largest size", f"{buffer.sizes.max(initial=0):,}", "O(ln n) (Lemma 5.10)"),
+            ("  largest cycle rank", f"{buffer.cycle_ranks.max(initial=0):,}", "≤ 1 (Lemma 5.10)"),
+            (f"Tree balls of radius {self.radius}", f"{trees:,}", ""),
+            ("  unicyclic", f"{unicyclic:,}", ""),
+            ("  with more cycles", f"{others:,}", f"any with chance ≤ {chance:.2g} (Lemma 3.2)"),
+            (f"Within {self.reach} of a high degree", f"{self.path.overall:.1%}", ""),
+            ("  on the worst path", f"{self.path.share:.1%}", "≤ 50% (Lemma 3.3)"),
+        ]
+        return "\n".join(f"{name:<28}{value:>11}  {paper}".rstrip() for name, value, paper in rows)
+
+
+def structure_report(
+    graph: Any,
+    *,
+    cutoff: int | None = None,
+    eta: float = 0.5,
+    d: float | None = None,
+    radius: int = 1,
+    path_vertices: int = 10,
+    reach: int = 0,
+) -> StructureReport:
+    """`high_degree_buffer`, `ball_cycle_ranks` and `high_degree_share` of a graph, in one table.
+
+    `d` defaults to the average degree and `cutoff` to ⌊(1 + η/3)d⌋. The paper's own radii and
+    lengths are 0 for any graph that fits in memory, so they are parameters here.
+
+    >>> report = structure_report([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], cutoff=2)
+    >>> report.buffer.rest, int(report.ball_ranks.max())
+    ([0, 1], 0)
+    """
+    graph = as_graph(graph)
+    if d is None:
+        d, cutoff = 2 * graph.m / max(graph.n, 1), chosen_cutoff(graph, cutoff, eta)
+    elif cutoff is None:
+        cutoff = degree_cutoff(d, eta)
+    else:
+        d = number_between("d", d)
+    buffer = high_degree_buffer(graph, cutoff)
+    path = high_degree_share(graph, buffer.cutoff, vertices=path_vertices, reach=reach)
+    return StructureReport(d, buffer, radius, ball_cycle_ranks(graph, radius), reach, path)

@@ -1,0 +1,149 @@
+"""The influence matrix, spectral independence and marginal boundedness."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from kempe.api import marginals
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.theory.pinnings import Law, law_of
+from kempe.theory.states import TooLargeError, check_size, problem_of
+from kempe.theory.transport import largest_distance
+
+MAX_SIDE = 2000
+
+
+@dataclass(frozen=True)
+class Extreme:
+    """A `value`, and a `pinning` beyond the user's `fixed` under which it is reached."""
+
+    value: float
+    pinning: dict[Hashable, Hashable]
+    compute_bound: Callable[[], float | None] = field(repr=False, compare=False)
+
+    @cached_property
+    def bound(self) -> float | None:
+        """The paper's bound, or None where its conditions fail. It is computed on first use."""
+        return self.compute_bound()
+
+
+def influence_matrix(
+    graph: Any, colors: Colors, *, lists: Lists = None, fixed: Fixed = None
+) -> Array:
+    """Ψ[u, i, v, j] = P(v has j | u has i) − P(v has j), by positions in the nodes and palette.
+
+    It is 0 where u = v or u cannot have i. `fixed` is the pinning. It needs exact marginals, as
+    a small treewidth gives, and vertices × colors of 2,000 at most.
+
+    >>> influence_matrix([("a", "b")], 2)[0, :, 1].tolist()
+    [[-0.5, 0.5], [0.5, -0.5]]
+    """
+    problem = problem_of(graph, colors, lists, fixed)
+    nodes, palette, n, q = problem.graph.nodes, problem.palette, problem.n, problem.q
+    check_size("for vertices × colors", n * q, MAX_SIDE)
+    allowed = {
+        node: [palette[c] for c in np.flatnonzero(row)]
+        for node, row in zip(nodes, problem.allowed(), strict=True)
+    }
+    # One default budget is shared among all the pinnings.
+    exact: dict[str, Any] = {"require": "exact", "budget": 1 / max(n * q, 1)}
+
+    def given(pinning: Fixed) -> Array:
+        try:
+            return marginals(problem.graph, palette, lists=allowed, fixed=pinning, **exact).array
+        except BudgetError as error:
+            raise TooLargeError(f"too large for exact marginals: {error}") from None
+
+    chances, influence = given(None), np.zeros((n, q, n, q))
+    for u, i in np.argwhere(chances > 0).tolist():
+        influence[u, i] = given({nodes[u]: palette[i]}) - chances
+        influence[u, i, u] = 0
+    return influence
+
+
+def _top_eigenvalue(law: Law, rows: Array) -> float:
+    chances = law.marginals(rows)
+    owners, colors = np.nonzero(chances)
+    roots, weights = np.sqrt(chances[owners, colors]), law.weights[rows]
+    # Ψ is similar to the correlation matrix of the indicators, less its diagonal blocks.
+    scaled = law.indicators[rows][:, owners, colors] * np.sqrt(weights / weights.sum())[:, None]
+    symmetric = scaled.T @ scaled / np.outer(roots, roots) - np.outer(roots, roots)
+    symmetric[owners[:, None] == owners] = 0
+    return float(np.linalg.eigvalsh(symmetric)[-1])
+
+
+def spectral_constant(law: Law, worst: bool) -> Extreme:
+    """The largest eigenvalue of a law's influence matrix, unpinned or under the worst pinning."""
+    check_size("for vertices × colors", law.vertices.size * law.problem.q, MAX_SIDE)
+    values = ((_top_eigenvalue(law, rows), pinning) for pinning, rows in law.pinnings(worst))
+    value, pinning = max(values, key=lambda pair: round(pair[0], 12))
+    return Extreme(value, law.labeled(pinning), partial(_twice_coupling, law.problem, worst))
+
+
+def _twice_coupling(problem: Problem, worst: bool) -> float:
+    return 2 * largest_distance(law_of(problem), worst).value
+
+
+def spectral_independence(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    worst: bool = False,
+    vertices: Iterable[Any] | None = None,
+) -> Extreme:
+    """The largest eigenvalue of Ψ given `fixed`, or under the `worst` pinning on top of that.
+
+    With `vertices` it is for the marginal law on them. `bound` is Corollary 1.5's: twice the
+    `coupling_independence`. Limits: 200,000 colorings, and 20,000 pinnings up to renaming colors.
+
+    >>> result = spectral_independence([(0, 1), (1, 2)], 4, worst=True)
+    >>> round(result.value, 4), round(result.bound, 4)
+    (0.5302, 3.3333)
+    """
+    return spectral_constant(law_of(problem_of(graph, colors, lists, fixed), vertices), worst)
+
+
+def least_marginal(law: Law) -> Extreme:
+    """The least positive marginal of a law under any pinning."""
+    value, worst = 1.0, {}
+    for pinning, rows in law.pinnings():
+        chances = law.marginals(rows)
+        if (least := float(chances[chances > 0].min())) < value * (1 - 1e-12):
+            value, worst = least, law.labeled(pinning)
+    return Extreme(value, worst, partial(_marginal_floor, law))
+
+
+def _marginal_floor(law: Law) -> float | None:
+    problem, graph = law.problem, law.problem.graph
+    around = np.concatenate([graph.neighbors(vertex) for vertex in law.vertices])
+    sizes = problem.list_sizes[around]
+    if ((sizes > 1) & (sizes < graph.degrees[around] + 2)).any():
+        return None
+    return float(problem.q) ** -int(graph.degrees[law.vertices].max() + 1)
+
+
+def marginal_boundedness(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    vertices: Iterable[Any] | None = None,
+) -> Extreme:
+    """The least positive chance of a color at one of `vertices`, under any pinning of the others.
+
+    `bound` is the lower bound q^−(D + 1) of Proposition 5.11, with D their largest degree. It needs
+    two more colors than neighbors at each free neighbor. Limits: as `spectral_independence`.
+
+    >>> result = marginal_boundedness([(0, 1), (1, 2)], 4)
+    >>> round(result.value, 4), result.pinning, result.bound
+    (0.2222, {0: 0}, 0.015625)
+    """
+    return least_marginal(law_of(problem_of(graph, colors, lists, fixed), vertices))

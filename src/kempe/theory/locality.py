@@ -1,0 +1,130 @@
+"""Section 3 of the random-graph paper: few cycles in a ball, few high degrees along a path."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import number_between, whole_number
+from kempe.graph import Graph
+from kempe.io import as_graph
+from kempe.kernels import balls
+from kempe.kernels.jit import Array
+from kempe.runtime import SECOND, SLICE
+from kempe.theory.neighborhoods import labels_at, within
+from kempe.theory.states import check_size
+
+MAX_BALL_WORK = int(60 * SECOND)
+MAX_PATH_VERTICES = 64
+MAX_PATH_CELLS = 2 * 10**8
+MAX_PATH_STEPS = 10**8
+_PROBES = 200
+
+
+def ball_cycle_ranks(graph: Any, radius: int) -> Array:
+    """For each vertex, 0 if its ball is a tree, 1 if it is unicyclic, and 2 if it has more cycles.
+
+    It refuses at once where some of the balls show that all would take over about a minute.
+
+    >>> ball_cycle_ranks([(0, 1), (1, 2), (0, 2), (2, 3)], 1).tolist()
+    [1, 1, 1, 0]
+    """
+    graph = as_graph(graph)
+    radius = min(whole_number("radius", radius), graph.n)
+    seen, queue = np.zeros(graph.n // 64 + 1, np.uint64), np.empty(graph.n, np.uint32)
+    ranks = np.empty(graph.n, np.int8)
+    stride = max(1, graph.n // _PROBES)
+    for step in (stride, 1) if stride > 1 else (1,):
+        centers, spent = np.arange(0, graph.n, step), 0
+        while centers.size:
+            done, work = balls.ball_ranks(
+                graph.indptr, graph.indices, centers, radius, int(SLICE), seen, queue, ranks
+            )
+            centers, spent = centers[done:], spent + work
+            check_size(
+                f"steps to search every ball of radius {radius}", spent * step, MAX_BALL_WORK
+            )
+    return ranks
+
+
+@dataclass(frozen=True)
+class PathShare:
+    """`path` has the largest `share` of vertices near a high degree. Lemma 3.3 wants ½ at most.
+
+    `overall` is the share among all vertices. If no path is that long, `path` is empty.
+    """
+
+    share: float
+    path: list[Hashable]
+    overall: float
+    bound: float = 0.5
+
+
+def high_degree_share(graph: Any, cutoff: int, *, vertices: int, reach: int = 0) -> PathShare:
+    """The simple path of so many `vertices` with most of them within `reach` of a degree > cutoff.
+
+    The search is exact. Limits: 64 vertices on the path, 2·10⁸ for that number times n, and 10⁸
+    steps of backtracking, of which a graph with few short cycles needs hardly any.
+
+    >>> fork = [(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)]
+    >>> high_degree_share(fork, 2, vertices=4, reach=1)
+    PathShare(share=0.75, path=[1, 2, 3, 4], overall=0.666..., bound=0.5)
+    """
+    graph = as_graph(graph)
+    vertices = whole_number("vertices", vertices, 1, MAX_PATH_VERTICES)
+    check_size("for vertices on the path × in the graph", vertices * graph.n, MAX_PATH_CELLS)
+    high = graph.degrees > whole_number("cutoff", cutoff)
+    near = within(graph, high, whole_number("reach", reach))
+    path = _heaviest_path(graph, near.view(np.int8), vertices)
+    overall = int(near.sum()) / max(graph.n, 1)
+    return PathShare(int(near[path].sum()) / vertices, labels_at(graph, path), overall)
+
+
+def _heaviest_path(graph: Graph, weight: Array, vertices: int) -> Array:
+    best = np.empty((vertices, graph.n, 2), np.int8)
+    via = np.full((vertices, graph.n), -1, np.int32)
+    best[0] = weight[:, None]
+    for length in range(1, vertices):
+        balls.extend_walks(graph.indptr, graph.indices, weight, length, best, via)
+    path, slots = np.empty((2, vertices), np.int64)
+    steps = MAX_PATH_STEPS
+    heaviest = min(int(best[-1].max(initial=-1)), int(weight.sum())) if vertices <= graph.n else -1
+    for target in range(heaviest, -1, -1):
+        found, steps = balls.find_path(
+            graph.indptr, graph.indices, weight, best, via, target, steps, path, slots
+        )
+        if found:
+            return path
+        check_size("steps to search the paths", MAX_PATH_STEPS - steps, MAX_PATH_STEPS)
+    return path[:0]
+
+
+def two_cycles_bound(n: int, d: float, vertices: int) -> float:
+    """Lemma 3.2: the most chance that G(n, d/n) joins two cycles within so many `vertices`.
+
+    A ball of radius ℓ with two cycles has such a subgraph on 4ℓ + 1 vertices.
+
+    >>> round(two_cycles_bound(10**6, 1.2, 5), 3)
+    0.016
+    """
+    n, m = whole_number("n", n, 1), whole_number("vertices", vertices, 1)
+    growth = math.e * number_between("d", d, 1)
+    log = math.log(growth * d / (growth - 1)) + math.log(m * m) - math.log(n) + m * math.log(growth)
+    return math.exp(min(0.0, log))
+
+
+def high_degree_bound(d: float, cutoff: int, vertices: int = 1, edges: int = 0) -> float:
+    """Lemma 3.4 at its best z: the most chance that given `vertices` all have degree > cutoff.
+
+    The graph is G(n, d/n), conditioned on containing some given `edges`.
+
+    >>> round(high_degree_bound(10, 20), 3)
+    0.145
+    """
+    mean = whole_number("vertices", vertices, 1) * number_between("d", d)
+    needed = whole_number("cutoff", cutoff) * vertices - 2 * whole_number("edges", edges)
+    if needed <= mean:
+        return 1.0
+    return math.exp((needed - mean - needed * math.log(needed / mean)) / 2)

@@ -1,0 +1,124 @@
+"""From the marginal chain on U back to Glauber dynamics (section 5.5), exactly on a small graph."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
+
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Fixed, Lists
+from kempe.theory.bound import Bound
+from kempe.theory.buffers import high_degree_buffer
+from kempe.theory.pinnings import Law, law_of, projected
+from kempe.theory.spectrum import inverse, matrix_gap
+from kempe.theory.states import StateSpace, check_size, enumerate_states, problem_of
+from kempe.theory.transitions import block_update
+
+MAX_STATES = 20_000
+MAX_ENTRIES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalChain:
+    """One step of the chain on `states` is `matrix`, which is reversible for `stationary`."""
+
+    states: StateSpace
+    stationary: Array
+    matrix: csr_array
+
+    @property
+    def gap(self) -> float:
+        """1 − λ₂ for one step."""
+        return matrix_gap(self.matrix, self.stationary)
+
+
+def _heat_bath(law: Law) -> MarginalChain:
+    total = csr_array((len(law.array),) * 2)
+    for column in np.arange(law.vertices.size)[:, None]:
+        weighted = block_update(law.support, column) @ diags_array(law.weights)
+        total += diags_array(1 / weighted.sum(axis=1)) @ weighted
+    return MarginalChain(law.support, law.weights, total / law.vertices.size)
+
+
+def marginal_chain(
+    graph: Any, colors: Colors, vertices: Iterable[Any], *, lists: Lists = None, fixed: Fixed = None
+) -> MarginalChain:
+    """Glauber dynamics for the marginal law ν on `vertices`, up to 200,000 colorings of the graph.
+
+    A step redraws one of them, chosen uniformly, from ν given the others.
+
+    >>> chain = marginal_chain([("a", "b"), ("b", "c")], 3, ["a", "c"])
+    >>> (12 * chain.stationary[:3]).tolist(), round(chain.gap, 6)
+    ([2.0, 1.0, 1.0], 0.375)
+    """
+    return _heat_bath(law_of(problem_of(graph, colors, lists, fixed), vertices))
+
+
+@dataclass(frozen=True)
+class BufferedGaps:
+    """Gaps in continuous time, at rate 1 for each of the `rest` vertices of U.
+
+    Lemma 5.16 says `block_gap` = min(`rest`, `marginal_gap`). `inside_blocks` is Proposition 5.17,
+    in logarithms, with an infinite bound where its conditions fail. `glauber` is Lemma 5.2.
+    """
+
+    rest: int
+    block_gap: float
+    marginal_gap: float
+    inside_blocks: Bound
+    glauber: Bound
+
+
+def buffered_gaps(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    cutoff: int | None = None,
+) -> BufferedGaps:
+    """The gaps of the block dynamics on the blocks S ∪ {u} and of the marginal chain on U.
+
+    S and U are those of `high_degree_buffer`. Limits: 20,000 colorings, and 5·10⁷ matrix entries.
+
+    >>> gaps = buffered_gaps([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4, cutoff=2)
+    >>> gaps.rest, round(gaps.block_gap, 6), round(gaps.marginal_gap, 6)
+    (2, 0.666667, 0.666667)
+    """
+    problem = problem_of(graph, colors, lists, fixed)
+    buffer = high_degree_buffer(problem.graph, cutoff)
+    rest, inside = buffer.rest_positions(), np.flatnonzero(buffer.in_buffer)
+    space, blocks = enumerate_states(problem, MAX_STATES), [np.union1d(inside, u) for u in rest]
+    outsides = [space.groups(rest[rest != u]) for u in rest]
+    entries = sum((np.bincount(groups) ** 2).sum() for groups in outsides)
+    check_size("matrix entries", entries, MAX_ENTRIES)
+    block_gap = rest.size * matrix_gap(sum(block_update(space, b) for b in blocks) / rest.size)
+    updates = [block_update(space, vertex) for vertex in np.arange(problem.n)[:, None]]
+    slowest = max(
+        _slowest_inside(space, sum(updates[v] for v in block) / block.size, block, groups)
+        for block, groups in zip(blocks, outsides, strict=True)
+    )
+    applies = not problem.has_lists and problem.q >= max(5, buffer.cutoff + 2)
+    log_bound = math.inf
+    if applies and buffer.cycle_ranks.max(initial=0) <= 1:
+        parts = (connected_components(problem.graph.subgraph(b).to_scipy())[1] for b in blocks)
+        log_bound = (1 + 2 * max(int(np.bincount(p).max()) for p in parts)) * math.log(problem.q)
+    comparison = problem.n * slowest * inverse(block_gap) * (rest.size if inside.size else 1)
+    return BufferedGaps(
+        rest.size,
+        block_gap,
+        rest.size * _heat_bath(projected(space, rest)).gap,
+        Bound("ln relaxation time", math.log(slowest), "≤", log_bound),
+        Bound("relaxation time", inverse(matrix_gap(sum(updates) / problem.n)), "≤", comparison),
+    )
+
+
+def _slowest_inside(space: StateSpace, step: csr_array, block: Array, groups: Array) -> float:
+    """The longest relaxation time of the block's own Glauber dynamics, at rate 1 a vertex."""
+    members = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
+    distinct = {space.array[rows][:, block].tobytes(): rows for rows in members}
+    return inverse(block.size * min(matrix_gap(step[rows][:, rows]) for rows in distinct.values()))

@@ -1,0 +1,177 @@
+"""The message of equation (2) on trees of good and bad nodes (sections 4.2 to 4.4)."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import Seed, generator, number_between, whole_number
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.io import as_graph
+from kempe.kernels.jit import Array
+from kempe.kernels.trees import pass_messages
+from kempe.problem import positions_of
+from kempe.theory.bound import Bound
+from kempe.theory.buffers import chosen_cutoff
+from kempe.theory.neighborhoods import labels_at, position_of, rooted, search, within
+from kempe.theory.states import check_size, problem_of, vertex_positions
+
+MAX_NODES = 10**7
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MarkedTree:
+    """Node i is named `nodes[i]`. The root is node 0, and `parent[i]` comes before i."""
+
+    nodes: Sequence[Hashable]
+    parent: Array
+    bad: Array
+    cost: Array
+
+    def message(self, alpha: float) -> float:
+        """φ: a node's cost, plus its children's sum if it is bad, or α times their largest."""
+        alpha, message = number_between("alpha", alpha, 0, 1), np.zeros(len(self.nodes))
+        pass_messages(self.parent, self.bad, self.cost, alpha, message)
+        return float(message[0])
+
+    def rerooting(self, node: Any, alpha: float) -> Bound:
+        """Lemma 4.6: φ at `node` once the root is removed, beside ℓ·α^(−ℓ) times φ at the root."""
+        place = int(positions_of([node], self.nodes, "no node")[0])
+        if place == 0:
+            raise InputError(f"{node!r} is the root: choose another node")
+        order, parent, depth = search(_edges(self.parent, above=0), place)
+        moved = MarkedTree(range(order.size), parent, self.bad[order], self.cost[order])
+        distance = 1 + int(depth[self.parent[order] == 0][0])
+        message = self.message(alpha)
+        with np.errstate(over="ignore"):
+            bound = distance * np.float64(alpha) ** -distance * message if message else 0.0
+        return Bound("rerooted message", moved.message(alpha), "≤", float(bound))
+
+    def good_nodes_before_cost(self) -> float:
+        """The fewest good nodes on the way to a positive cost: ℓ in Proposition 4.8."""
+        counts, bad = [0], self.bad.tolist()
+        for parent in self.parent[1:].tolist():
+            counts.append(counts[parent] + (not bad[parent]))
+        return float(np.array(counts, float)[self.cost > 0].min(initial=math.inf))
+
+    def __repr__(self) -> str:
+        return f"<MarkedTree of {len(self.nodes):,} nodes, {int(self.bad.sum()):,} of them bad>"
+
+
+def _edges(parent: Array, above: int = -1) -> Graph:
+    children = np.flatnonzero(parent > above)
+    return Graph(parent.size, np.column_stack([children, parent[children]]))
+
+
+def marked_tree(
+    tree: Any, root: Any, *, bad: Iterable[Any] = (), cost: float | Mapping[Any, float] = 1.0
+) -> MarkedTree:
+    """Root a tree and mark it. `cost` is one number, or a mapping whose missing nodes cost 0.
+
+    >>> star = [("hub", "a"), ("hub", "b")]
+    >>> marked_tree(star, "hub").message(0.5), marked_tree(star, "hub", bad=["hub"]).message(0.5)
+    (1.5, 3.0)
+    """
+    problem = problem_of(tree, 1)
+    order, parent, _ = rooted(problem.graph, root)
+    marks, costs = np.zeros(problem.n, bool), np.zeros(problem.n)
+    marks[vertex_positions(problem, bad, "bad")] = True
+    if isinstance(cost, Mapping):
+        costs[vertex_positions(problem, cost, "cost")] = list(map(_cost, cost.values()))
+    else:
+        costs[:] = _cost(cost)
+    return MarkedTree(labels_at(problem.graph, order), parent, marks[order], costs[order])
+
+
+def _cost(value: Any) -> float:
+    return 0.0 if value == 0 else number_between("a cost other than 0", value)
+
+
+def ball_trees(
+    graph: Any,
+    center: Any,
+    radius: int,
+    *,
+    cutoff: int | None = None,
+    reach: int = 0,
+    margin: int = 1,
+) -> tuple[MarkedTree, MarkedTree]:
+    """The trees Y and Z of section 4.3 for a ball with at most one cycle, which is contracted.
+
+    Nodes within `reach` of the cycle or of a degree above `cutoff` are bad. In Y a node costs its
+    number of vertices, so the unit is 2(D^R + 1). In Z it costs the number of those within `margin`
+    of the ball's outside. The cycle's node is named by the tuple of its vertices.
+
+    >>> lollipop = [(0, 1), (1, 2), (2, 3), (1, 3), (3, 4), (4, 5)]
+    >>> y, z = ball_trees(lollipop, 0, 3, cutoff=3)
+    >>> y.nodes, y.message(0.5), z.message(0.5)
+    ([0, (1, 2, 3), 4], 3.0, 0.5)
+    """
+    graph = as_graph(graph)
+    cutoff, reach = chosen_cutoff(graph, cutoff), whole_number("reach", reach)
+    found = search(graph, position_of(graph, center, "center"), whole_number("radius", radius))
+    size, degrees = found.order.size, graph.degrees[found.order]
+    ball = Graph(size, Graph.from_rows(range(size), *graph.renamed_rows(found.order)).edges)
+    if ball.m > size:
+        raise InputError(
+            f"the ball of radius {radius} around {center!r} has {ball.m - size + 1:,} independent "
+            "cycles, and may have one: take a smaller radius"
+        )
+    boundary = within(ball, ball.degrees < degrees, whole_number("margin", margin, 1) - 1)
+    cycle = _cycle(ball, found.parent)
+    kept = np.ones(size, bool)
+    kept[cycle[1:]] = False
+    node = np.cumsum(kept) - 1
+    node[cycle] = node[cycle[:1]]
+    parent = node[found.parent[kept]]
+    parent[0] = -1
+    nodes = labels_at(graph, found.order[kept])
+    if cycle.size:
+        nodes[node[cycle[0]]] = tuple(labels_at(graph, found.order[cycle]))
+    sizes = np.bincount(node).astype(float)
+    seeds = (np.bincount(node, degrees > cutoff) > 0) | (sizes > 1)
+    whole = MarkedTree(nodes, parent, within(_edges(parent), seeds, reach), sizes)
+    return whole, replace(whole, cost=np.bincount(node, boundary))
+
+
+def _cycle(ball: Graph, parent: Array) -> Array:
+    """The vertices of the one cycle, if there is one, in order from the nearest to the root."""
+    edges = ball.edges
+    for u, v in edges[parent[edges[:, 1]] != edges[:, 0]].tolist():
+        left, right = [u], [v]
+        while left[-1] != right[-1]:
+            deeper = left if left[-1] > right[-1] else right
+            deeper.append(int(parent[deeper[-1]]))
+        return np.array(left[::-1] + right[:-1])
+    return np.empty(0, np.int64)
+
+
+def galton_watson_tree(
+    d: float, depth: int, *, cutoff: int, reach: int = 0, bad_levels: int = 0, seed: Seed = None
+) -> MarkedTree:
+    """Section 4.4's tree, down to `depth`: Poisson(d + 1) children, each node costing 1.
+
+    Nodes within `reach` of one with more than cutoff − 3 children are bad, as are the first
+    `bad_levels` levels: 0 for the paper's X, and 2h for its Y. The marks need `depth + reach`
+    levels, which may hold 10⁷ nodes. A seed gives the same tree at every depth.
+
+    >>> galton_watson_tree(3, 4, cutoff=100, seed=1).message(0.5)
+    1.9375
+    """
+    mean, cutoff = number_between("d", d, 0, MAX_NODES) + 1, whole_number("cutoff", cutoff)
+    depth, reach = whole_number("depth", depth), whole_number("reach", reach)
+    bad_levels, rng = whole_number("bad_levels", bad_levels), generator(seed)
+    children, ends = [rng.poisson(mean, 1)], [0, 1]
+    while len(children) <= depth + reach and (born := int(children[-1].sum())):
+        check_size("nodes", ends[-1] + born, MAX_NODES)
+        children.append(rng.poisson(mean, born))
+        ends.append(ends[-1] + born)
+    counts = np.concatenate(children)
+    parent = np.concatenate([[-1], np.repeat(np.arange(ends[-2]), counts[: ends[-2]])])
+    bad = within(_edges(parent), counts > cutoff - 3, reach)
+    bad[: ends[min(bad_levels, len(children))]] = True
+    size = ends[min(depth + 1, len(children))]
+    return MarkedTree(range(size), parent[:size], bad[:size], np.ones(size))

@@ -1,0 +1,110 @@
+"""The law of the colors on some vertices of a small graph, and its pinnings."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+from kempe.theory.states import StateSpace, check_size, enumerate_states, vertex_positions
+
+MAX_STATES = 200_000
+MAX_CELLS = 30_000_000
+MAX_PINNINGS = 20_000
+MAX_PINNED_CELLS = 10**9
+
+# Colors by column of `Law.array`.
+Pinning = Mapping[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """The marginal on the positions `vertices`: row i of `support` has chance `weights[i]`."""
+
+    problem: Problem
+    vertices: Array
+    support: StateSpace
+    weights: Array
+
+    @property
+    def array(self) -> Array:
+        return self.support.array
+
+    @cached_property
+    def indicators(self) -> Array:
+        """Entry [i, v, c] says whether row i gives column v the color c."""
+        check_size("for colorings × vertices × colors", self.array.size * self.problem.q, MAX_CELLS)
+        return self.array[:, :, None] == np.arange(self.problem.q)
+
+    def marginals(self, rows: Array) -> Array:
+        """The chance of each color in each column, given that the coloring is among `rows`."""
+        weights, indicators = self.weights[rows], self.indicators[rows]
+        flat = weights @ indicators.reshape(len(rows), -1) / weights.sum()
+        return flat.reshape(indicators.shape[1:])
+
+    def labeled(self, pinning: Pinning) -> dict[Hashable, Hashable]:
+        """A pinning under the user's names."""
+        return {self.support.nodes[v]: self.problem.palette[c] for v, c in pinning.items()}
+
+    @cached_property
+    def _kinds(self) -> list[int]:
+        return color_kinds(self.problem).tolist()
+
+    def unlike_colors(self, column: int, rows: Array, used: Iterable[int]) -> Iterator[int]:
+        """The colors that a column takes, but only one of those that a renaming exchanges."""
+        used, kinds = set(used), set()
+        for color in np.flatnonzero(np.bincount(self.array[rows, column])).tolist():
+            if color in used:
+                yield color
+            elif self._kinds[color] not in kinds:
+                kinds.add(self._kinds[color])
+                yield color
+
+    def pinnings(self, every: bool = True) -> list[tuple[Pinning, Array]]:
+        """Each feasible pinning up to renaming colors, with its rows; or only the empty one."""
+        found: list[tuple[Pinning, Array]] = [({}, np.arange(len(self.array), dtype=np.int32))]
+        width = self.indicators[0].size
+        cells = len(self.array) * width
+        for column in range(self.vertices.size if every else 0):
+            for pinning, rows in found[:]:
+                colors = self.array[rows, column]
+                if (colors == colors[0]).all():
+                    continue
+                for color in self.unlike_colors(column, rows, pinning.values()):
+                    found.append(({**pinning, column: color}, rows[colors == color]))
+                    cells += found[-1][1].size * width
+                check_size("pinnings", len(found), MAX_PINNINGS)
+                check_size("steps to try every pinning", cells, MAX_PINNED_CELLS)
+        return found
+
+
+def color_kinds(problem: Problem) -> Array:
+    """A number for each color, the same for two colors if no list tells them apart."""
+    if not problem.has_lists:
+        return np.zeros(problem.q, np.int64)
+    kinds: dict[bytes, int] = {}
+    columns = np.packbits(problem.allowed().T, axis=1)
+    return np.array([kinds.setdefault(column.tobytes(), len(kinds)) for column in columns])
+
+
+def law_of(problem: Problem, vertices: Iterable[Any] | None = None) -> Law:
+    """The uniform law, or its marginal on the user's vertices."""
+    if vertices is None:
+        positions = np.arange(problem.n)
+    else:
+        positions = np.unique(vertex_positions(problem, vertices, "vertices"))
+    return projected(enumerate_states(problem, MAX_STATES), positions)
+
+
+def projected(space: StateSpace, positions: Array) -> Law:
+    """The marginal of the uniform law on ascending positions."""
+    if positions.size == 0:
+        raise InputError("this needs at least one vertex")
+    _, first, counts = np.unique(space.groups(positions), return_index=True, return_counts=True)
+    rows = np.ascontiguousarray(space.array[first][:, positions])
+    support = StateSpace(space.problem.restricted(positions), rows)
+    return Law(space.problem, positions, support, counts / len(space))

@@ -1,0 +1,191 @@
+"""Strong spatial mixing and total influence decay on trees, beside Proposition 4.3."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import number_between, whole_number
+from kempe.errors import InputError, NoColoringError
+from kempe.kernels.jit import Array
+from kempe.kernels.trees import spread_difference, subtree_marginals
+from kempe.problem import Colors, Fixed, Lists, Problem, positions_of
+from kempe.theory.bound import Bound
+from kempe.theory.buffers import degree_cutoff
+from kempe.theory.neighborhoods import Search, rooted
+from kempe.theory.pinnings import color_kinds
+from kempe.theory.states import check_size, problem_of, vertex_positions
+
+MAX_CELLS = 50_000_000
+MAX_PASSED_CELLS = 500_000_000
+MAX_MARGINAL_CELLS = 5_000_000
+
+
+def _proposition(problem: Problem) -> tuple[float, float, float]:
+    """C_SSM, C_TID and the rate, for the least Δ that Lemma A.1 allows. Infinite if none does."""
+    q, free = problem.q, problem.list_sizes > 1
+    slack = int((problem.list_sizes - problem.graph.degrees)[free].min(initial=q))
+    degree = max(q - slack, q // 2 + 1)
+    spare = q - degree
+    if spare <= 0 or spare**2 < 7 * degree:
+        return math.inf, math.inf, 1.0
+    eta = spare / degree
+    mixing = 2 * q / spare**0.5 * math.exp(1 / eta + eta / 4)
+    return mixing, q**3 / spare**1.5 / (q - 1) * math.exp(3 / eta), math.exp(-eta / 4)
+
+
+def _rooted_lists(problem: Problem, root: Any) -> tuple[Search, Array]:
+    check_size("for vertices × colors", problem.n * problem.q, MAX_CELLS)
+    tree = rooted(problem.graph, root)
+    return tree, problem.allowed()[tree.order]
+
+
+def _log_marginals(tree: Search, allowed: Array) -> Array:
+    logs = np.where(allowed, 0.0, -np.inf)
+    if not subtree_marginals(tree.parent, logs):
+        raise NoColoringError("no proper coloring of the tree agrees with the lists and pinnings")
+    return logs
+
+
+def total_influence(
+    tree: Any, colors: Colors, root: Any, *, lists: Lists = None, fixed: Fixed = None
+) -> dict[int, Bound]:
+    """For each distance: the sum over that sphere of the TV between two colors at the root.
+
+    It is the largest over the pairs of colors (Definition 4.2), given `fixed`. The bound is
+    infinite where Proposition 4.3 does not apply: it needs q = (1 + η)Δ with η < 1 and Δ ≥ 7/η², so
+    q ≥ 17. Limits: 5·10⁷ for vertices × colors, and ten times that over the pairs of unlike colors.
+
+    >>> total_influence([(0, 1), (1, 2)], 17, 0)
+    {1: total influence = 0.0625 ≤ 317.6, 2: total influence = 0.003906 ≤ 254.3}
+    """
+    problem = problem_of(tree, colors, lists, fixed)
+    found, allowed = _rooted_lists(problem, root)
+    logs, kinds = _log_marginals(found, allowed), color_kinds(problem)
+    alike: dict[int, list[int]] = {}
+    for color in np.flatnonzero(logs[0] > -np.inf).tolist():
+        alike.setdefault(kinds[color], []).append(color)
+    passes = math.comb(len(alike) + 1, 2)
+    check_size("for vertices × colors × pairs of colors", passes * logs.size, MAX_PASSED_CELLS)
+    pairs = [(a[0], b[0]) for a, b in combinations(alike.values(), 2)]
+    pairs += [(same[0], same[1]) for same in alike.values() if len(same) > 1]
+    largest, difference = np.zeros(found.depth[-1] + 1), np.empty_like(logs)
+    for a, b in pairs:
+        difference[0] = 0
+        difference[0, [a, b]] = 1, -1
+        spread_difference(found.parent, logs, difference)
+        distances = np.abs(difference, out=difference).sum(axis=1) / 2
+        largest = np.maximum(largest, np.bincount(found.depth, distances))
+    _, constant, rate = _proposition(problem)
+    return {
+        distance: Bound("total influence", value, "≤", constant * rate**distance)
+        for distance, value in enumerate(largest[1:].tolist(), 1)
+    }
+
+
+def spatial_mixing(
+    tree: Any,
+    colors: Colors,
+    root: Any,
+    distance: int,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    boundaries: Iterable[Mapping[Any, Any]] | None = None,
+) -> Bound:
+    """The largest |P(root has c | σ) / P(root has c | τ) − 1| over colorings σ, τ of a sphere.
+
+    That is Definition 4.1, given `fixed`. All colorings of the sphere are tried, which is refused
+    past 5·10⁶ / q distinct marginals at a vertex; on a larger tree, name some `boundaries`.
+    The bound is as in `total_influence`. It starts at distance 2: at 1 the ratio is infinite.
+
+    >>> spatial_mixing([(0, 1), (1, 2)], 17, 0, 2)
+    ratio − 1 = 0.06667 ≤ 29.65
+    """
+    problem = problem_of(tree, colors, lists, fixed)
+    found, allowed = _rooted_lists(problem, root)
+    distance = whole_number("distance", distance, 2)
+    logs = _log_marginals(found, allowed)
+    if boundaries is None:
+        roots = _all_root_marginals(found, allowed, logs, distance)
+    else:
+        pinned = (_pinned(problem, found, allowed, each, distance) for each in boundaries)
+        roots = np.array([_log_marginals(found, each)[0].copy() for each in pinned])
+        if len(roots) < 2:
+            raise InputError("boundaries needs at least two colorings to compare")
+    roots = roots[:, roots.max(axis=0) > -np.inf]
+    with np.errstate(over="ignore"):
+        value = float(np.expm1(np.ptp(roots, axis=0).max()))
+    constant, _, rate = _proposition(problem)
+    return Bound("ratio − 1", value, "≤", constant * rate**distance)
+
+
+def _pinned(
+    problem: Problem, tree: Search, allowed: Array, boundary: Mapping[Any, Any], distance: int
+) -> Array:
+    if not isinstance(boundary, Mapping):
+        raise InputError(f"each of boundaries must map vertices to colors, not be {boundary!r}")
+    places = np.argsort(tree.order)[vertex_positions(problem, boundary, "boundaries")]
+    for place in places[tree.depth[places] < distance][:1]:
+        vertex = problem.graph.nodes[int(tree.order[place])]
+        raise InputError(f"boundaries: vertex {vertex!r} is nearer to the root than {distance}")
+    colors = positions_of(list(boundary.values()), problem.palette, "boundaries: no color")
+    pinned = allowed.copy()
+    pinned[places] &= colors[:, None] == np.arange(problem.q)
+    return pinned
+
+
+def _all_root_marginals(tree: Search, allowed: Array, logs: Array, distance: int) -> Array:
+    """The root's log-marginals under each coloring of the sphere, without repeats."""
+    q, spent = allowed.shape[1], 0
+    unit, waiting = np.eye(q), dict[int, Array]()
+    for node in range(int(np.searchsorted(tree.depth, distance, "right")) - 1, 0, -1):
+        if tree.depth[node] == distance:
+            weights = unit[logs[node] > -np.inf]
+        else:
+            weights = waiting.pop(node, allowed[node, None])
+        parent = int(tree.parent[node])
+        before = waiting.get(parent, allowed[parent, None])
+        cells = len(before) * len(weights) * q
+        spent += 20 * cells + 100_000
+        check_size("marginals × colors; name the boundaries", cells, MAX_MARGINAL_CELLS)
+        check_size("steps to try every boundary; name some", spent, MAX_PASSED_CELLS)
+        products = (before[:, None] * (weights @ (1 - unit))).reshape(-1, q)
+        products = products[products.any(axis=1)]
+        products /= products.sum(axis=1, keepdims=True)
+        with np.errstate(divide="ignore"):
+            keys = np.log(products).round(13) + 0.0
+        waiting[parent] = products[np.unique(keys.view(f"V{8 * q}"), return_index=True)[1]]
+    with np.errstate(divide="ignore"):
+        return np.log(waiting[0]) if waiting else logs[:1]
+
+
+@dataclass(frozen=True)
+class DecayParameters:
+    """κ, ρ, R and r of Corollary 4.4, and its inequality (1)."""
+
+    kappa: float
+    rho: float
+    radius: int
+    reach: int
+    inequality: Bound
+
+
+def decay_parameters(d: float, eta: float = 0.5) -> DecayParameters:
+    """The radii that the proof of Corollary 4.4 picks. They are far beyond any real graph.
+
+    >>> chosen = decay_parameters(100)
+    >>> chosen.radius, chosen.reach, chosen.inequality.holds
+    (3746, 573568, True)
+    """
+    log_cutoff = math.log(degree_cutoff(number_between("d", d, 1), eta))
+    kappa, log_twice_c = eta / 32, math.log(1024 / eta**3) + 20 / eta + 2 * log_cutoff
+    radius = math.ceil(max(4, log_twice_c / kappa, 8 / kappa * log_cutoff))
+    reach = math.ceil(max(radius + 3, 16 * (radius * (log_cutoff + kappa) + log_twice_c) / eta))
+    harmonic = radius * log_cutoff + np.euler_gamma if log_cutoff else 1
+    left = 4 * radius * math.exp(-kappa * radius / 2) * harmonic
+    inequality = Bound("4R·(ρe^κ)^−R·H(D^R)", left, "≤", 1.0)
+    return DecayParameters(kappa, math.exp(-kappa / 2), radius, reach, inequality)

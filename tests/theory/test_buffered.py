@@ -1,0 +1,74 @@
+import math
+
+import networkx as nx
+import numpy as np
+import oracle
+import pytest
+from theory import atlas
+
+from kempe import InputError, theory
+
+# At cutoff 2 the buffer is 0 to 3, and two of its vertices have neighbors in U.
+LOOP = [(0, 1), (0, 2), (0, 3), (1, 4), (4, 5), (2, 5), (3, 6)]
+CASE = oracle.Case(7, LOOP, 3, {0: [0, 1], 3: [1, 2], 5: [0, 2]})
+BLOCKS = [[0, 1, 2, 3, u] for u in (4, 5, 6)]
+
+
+def buffered(most):
+    """Each small graph with each cutoff that leaves both S and U some vertices."""
+    for graph in atlas.graphs(most):
+        for cutoff in range(1, atlas.max_degree(graph)):
+            if rest := theory.high_degree_buffer(graph, cutoff).rest:
+                yield graph, cutoff, rest
+
+
+def test_the_gaps_match_brute_force():
+    graph, rows = atlas.graph_of(CASE), np.array(CASE.colorings)
+    step = atlas.step_matrix(CASE, "block", BLOCKS)
+    gaps = theory.buffered_gaps(graph, 3, lists=CASE.lists, cutoff=2)
+    assert gaps.block_gap == pytest.approx(3 * atlas.gap(step))
+    assert 1 / gaps.glauber.value == pytest.approx(atlas.gap(atlas.step_matrix(CASE, "heat-bath")))
+    chain = theory.marginal_chain(graph, 3, [4, 5, 6], lists=CASE.lists)
+    lumps = (rows[:, None, 4:] == chain.states.array).all(axis=2)
+    assert chain.stationary == pytest.approx(lumps.mean(axis=0))
+    assert np.ptp(chain.stationary) > 0.01
+    assert step @ lumps == pytest.approx(lumps @ chain.matrix.toarray())
+
+
+def test_lemmas_5_16_and_5_2_on_every_small_graph():
+    finite = 0
+    for graph, cutoff, _ in buffered(6):
+        lists = {0: [0, 1], len(graph) - 1: [1, 2]}
+        if oracle.colorings(len(graph), graph.edges, 3, lists):
+            gaps = theory.buffered_gaps(graph, 3, lists=lists, cutoff=cutoff)
+            assert gaps.block_gap == pytest.approx(min(gaps.rest, gaps.marginal_gap))
+            assert gaps.glauber.holds
+            finite += gaps.glauber.bound < math.inf
+    assert finite > 20
+
+
+def test_corollary_5_12_and_propositions_5_15_and_5_17_on_every_small_graph():
+    for graph, cutoff, rest in buffered(5):
+        q = max(5, cutoff + 2)
+        gaps = theory.buffered_gaps(graph, q, cutoff=cutoff)
+        assert gaps.inside_blocks.holds
+        assert gaps.glauber.holds
+        ranks = theory.high_degree_buffer(graph, cutoff).cycle_ranks
+        assert (gaps.inside_blocks.bound < math.inf) == (ranks.max() <= 1)
+        sides = theory.entropy_factorization(graph, q, lambda c: max(c.values()), vertices=rest)
+        assert sides.connected
+        assert max(sides.constant, 1 / gaps.marginal_gap) <= math.exp(sides.log_elementary_bound)
+        assert theory.marginal_boundedness(graph, q, vertices=rest).value >= q ** -(cutoff + 1)
+
+
+def test_lemma_5_3_on_every_small_graph():
+    for graph in atlas.graphs(4):
+        case = atlas.tight_lists(graph, 2)
+        relaxation = theory.relaxation_time(graph, case.q, lists=case.lists)
+        mixing = theory.mixing_time(graph, case.q, lists=case.lists, eps=0.1)
+        assert mixing <= relaxation * math.log(len(case.colorings) / 0.1)
+
+
+def test_a_buffer_that_leaves_nothing_is_refused():
+    with pytest.raises(InputError, match="whole graph"):
+        theory.buffered_gaps(nx.star_graph(3), 3, cutoff=2)
