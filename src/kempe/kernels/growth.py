@@ -1,38 +1,87 @@
-"""Growing chordal graphs: row v of `earlier` gets a clique of vertices before v."""
+"""Orders in which the switching sampler grows a graph, and what it needs to know of each edge."""
 
-from kempe.kernels.jit import Array, Word, kernel
-from kempe.kernels.rng import below
+import numpy as np
+
+from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.machine import prefetch
+
+_PLACED = -1.0
+# Above every score of a vertex that no placed vertex touches, so components stay together.
+_TOUCHED = 2.0
+_MOST_TRIANGLES = 255
+
+
+@inline
+def _replay(winners: Array, scores: Array, stamps: Array, vertex: int) -> None:
+    """Update a tournament tree after the vertex's score has changed. Older stamps win ties."""
+    node = (scores.size + vertex) >> 1
+    while node:
+        left, right = winners[2 * node], winners[2 * node + 1]
+        tied = scores[left] == scores[right] and stamps[left] <= stamps[right]
+        winner = left if tied or scores[left] > scores[right] else right
+        if winner == winners[node] and winner != vertex:
+            return
+        winners[node] = winner
+        node >>= 1
 
 
 @kernel
-def grow_k_tree(earlier: Array, key: Word) -> None:
-    """Join each vertex after the first k to a uniformly random clique of k vertices."""
-    n, k = earlier.shape
-    for vertex in range(k, n):
-        # Clique 0 is the first k vertices. Each later vertex adds k, by replacing one neighbor.
-        clique = below(key, vertex, 1 + k * (vertex - k))
-        parent = k + (clique - 1) // k
-        for slot in range(k):
-            earlier[vertex, slot] = earlier[parent, slot] if clique else slot
-        if clique:
-            earlier[vertex, (clique - 1) % k] = parent
+def greedy_order(
+    indptr: Array,
+    indices: Array,
+    gains: Array,
+    scores: Array,
+    stamps: Array,
+    winners: Array,
+    order: Array,
+) -> None:
+    """Always place the vertex with the largest gain × (1 + placed neighbors).
+
+    `scores`, in [0, 1], choose where a component starts. `stamps` and `winners` (2n) start as 0.
+    """
+    n, clock = order.size, 0
+    for vertex in range(n):
+        winners[n + vertex] = vertex
+    for node in range(n - 1, 0, -1):
+        left, right = winners[2 * node], winners[2 * node + 1]
+        winners[node] = left if scores[left] >= scores[right] else right
+    for position in range(n):
+        vertex = np.int64(winners[1])
+        order[position] = vertex
+        scores[vertex] = _PLACED
+        _replay(winners, scores, stamps, vertex)
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = np.int64(indices[slot])
+            if scores[other] == _PLACED:
+                continue
+            if stamps[other] == 0:
+                clock += 1
+                stamps[other] = clock
+                scores[other] = _TOUCHED + gains[other]
+            scores[other] += gains[other]
+            _replay(winners, scores, stamps, other)
 
 
 @kernel
-def grow_chordal(earlier: Array, sizes: Array, key: Word) -> None:
-    """Join each vertex to a random earlier one, and to a random subset of that one's row."""
-    n, k = earlier.shape
-    counter = 0
-    for vertex in range(k + 1, n):
-        parent = below(key, counter, vertex)
-        wanted = below(key, counter + 1, k)
-        counter += 2
-        earlier[vertex, 0] = parent
-        size = 1
-        for slot in range(sizes[parent]):
-            if below(key, counter, sizes[parent] - slot) < wanted:
-                earlier[vertex, size] = earlier[parent, slot]
-                size += 1
-                wanted -= 1
-            counter += 1
-        sizes[vertex] = size
+def survey_rows(
+    indptr: Array, neighbors: Array, marks: Array, earlier: Array, triangles: Array
+) -> None:
+    """Find where each row's earlier neighbors end, and count the triangles that each edge closes.
+
+    `marks` starts as 0.
+    """
+    for vertex in range(earlier.size):
+        slot = np.int64(indptr[vertex])
+        while slot < indptr[vertex + 1] and neighbors[slot] < vertex:
+            if slot + 32 < neighbors.size:
+                prefetch(indptr, neighbors[slot + 32])
+                prefetch(neighbors, indptr[neighbors[slot + 16]])
+            other, common = neighbors[slot], 0
+            for back in range(indptr[other], earlier[other]):
+                common += marks[neighbors[np.uint64(back)]]
+            triangles[slot] = min(common, _MOST_TRIANGLES)
+            marks[other] = 1
+            slot += 1
+        earlier[vertex] = slot
+        for joined in range(indptr[vertex], slot):
+            marks[neighbors[joined]] = 0

@@ -1,15 +1,16 @@
 """The Kempe-chain search, shared by the chains and the switching sampler.
 
-The neighbors of v are `neighbors[starts[v]:ends[v]]`. For a whole graph `ends` is `indptr[1:]`;
-smaller ends leave out the edges that have not been added yet.
+The neighbors of v are `neighbors[starts[v]:ends[v]]`. For a whole graph `ends` is `indptr[1:]`.
 """
 
 import numpy as np
 
 from kempe.kernels.colorsets import allows
 from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.machine import prefetch
 
 NO_VERTEX = -1
+_NO_HORIZON = 2**32
 
 
 @inline
@@ -17,6 +18,48 @@ def swap_back(colors: Array, queue: Array, size: int, first: Word, second: Word)
     """Exchange two colors on `queue[:size]`, which undoes `swap_chain`."""
     for index in range(size):
         colors[queue[index]] ^= first ^ second
+
+
+@inline
+def spread_swap(
+    starts: Array,
+    ends: Array,
+    neighbors: Array,
+    lists: Array,
+    colors: Array,
+    difference: Word,
+    avoid: int,
+    limit: int,
+    horizon: int,
+    queue: Array,
+    size: int,
+) -> tuple[bool, int, int]:
+    """Carry a swap from `queue[:size]`, already swapped, to the rest of their chains.
+
+    `difference` is the xor of the two colors. A row is read up to its first vertex at or past
+    `horizon`. Return whether the swap was completed, how many vertices are swapped now (a refusal
+    is not undone), and how many edges were read.
+    """
+    head, edges = 0, 0
+    # Swapping as we go needs no marks: the neighbors still to swap are those that now clash.
+    while head < size:
+        current = queue[np.uint64(head)]
+        head += 1
+        clashing = colors[current]
+        for slot in range(starts[current], ends[current]):
+            other = neighbors[np.uint64(slot)]
+            if other >= horizon:
+                break
+            edges += 1
+            if colors[other] == clashing:
+                swapped = clashing ^ difference
+                if other == avoid or size >= limit or not allows(lists, other, swapped):
+                    return False, size, edges
+                prefetch(neighbors, starts[other])
+                colors[other] = swapped
+                queue[np.uint64(size)] = other
+                size += 1
+    return True, size, edges
 
 
 @inline
@@ -44,20 +87,9 @@ def swap_chain(
     difference = own ^ np.int64(color)
     colors[vertex] = color
     queue[0] = vertex
-    head, size = 0, 1
-    # Swapping as we go needs no marks: the neighbors still to swap are those that now clash.
-    while head < size:
-        current = queue[head]
-        head += 1
-        clashing = colors[current]
-        for slot in range(starts[current], ends[current]):
-            other = neighbors[np.uint64(slot)]
-            if colors[other] == clashing:
-                swapped = clashing ^ difference
-                if other == avoid or size >= limit or not allows(lists, other, swapped):
-                    swap_back(colors, queue, size, own, color)
-                    return False, size
-                colors[other] = swapped
-                queue[size] = other
-                size += 1
-    return True, size
+    swapped, size, _ = spread_swap(
+        starts, ends, neighbors, lists, colors, difference, avoid, limit, _NO_HORIZON, queue, 1
+    )
+    if not swapped:
+        swap_back(colors, queue, size, own, color)
+    return swapped, size

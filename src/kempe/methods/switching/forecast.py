@@ -1,0 +1,91 @@
+"""What the switching sampler is expected to cost, from the graph's statistics alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.graph import Graph
+from kempe.problem import Problem, fact
+
+_WALKS = 1024
+# Resampling makes particles akin, so a run's variance is a few times the sum of its steps'.
+_KINSHIP = 3.0
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The work of one particle, and the relative variance of a run times its particles."""
+
+    work: float
+    variance: float
+
+    def run_work(self, variance: float) -> float:
+        """The work of a run whose weight has at most this relative variance."""
+        return self.work * max(1.0, self.variance / variance)
+
+
+def cache_factor(edges: int) -> float:
+    """Nanoseconds for each unit of work that the kernels count, on a graph of this size."""
+    return 0.75 * max(1.0, edges / 15_000) ** 0.18
+
+
+def ordering_work(problem: Problem) -> float:
+    """The work of finding one order and laying out its rows."""
+    return 2e5 + 40 * (problem.n + problem.graph.m) * cache_factor(problem.graph.m)
+
+
+@fact
+def branching(problem: Problem) -> float:
+    """How many new vertices each vertex of a Kempe chain brings in, were the graph a tree."""
+    degrees = problem.graph.degrees.astype(float)
+    onward = np.square(degrees).sum() / max(degrees.sum(), 1) - 1
+    return max(float(onward), 0.0) / max(problem.q - 1, 1)
+
+
+@fact
+def direct_cost(problem: Problem) -> Cost:
+    """Without switching, a vertex's weight is the number of colors that its neighbors leave."""
+    n, m, q = problem.n, problem.graph.m, max(problem.q, 2)
+    choices, earlier = float(problem.list_sizes.mean()), min(m / n, 2 * q)
+    one_free, two_free = (1 - 1 / q) ** earlier, (1 - 2 / q) ** earlier
+    second_moment = (one_free + (choices - 1) * two_free) / (choices * one_free**2)
+    variance = n * min(max(second_moment - 1, 0), 0.25)
+    work = (n * (12 + 2 * math.ceil(q / 64)) + m) * cache_factor(m)
+    return Cost(work, _KINSHIP * variance)
+
+
+@fact
+def switching_cost(problem: Problem) -> Cost:
+    """With switching, a cycle of length k > 3 adds about (q - 1)^-k to the variance."""
+    graph, others = problem.graph, max(problem.q - 1, 1)
+    factor = min(branching(problem), 10.0)
+    # A chain stops growing when it has filled two color classes.
+    lengths = np.arange(1, 2 + math.log(2 + problem.n / others) / math.log(max(factor, 1.1)))
+    variance = float((factor**lengths / (2 * lengths))[4:].sum())
+    variance += max(factor**4 / 8, _four_cycles(graph) / others**4)
+    if problem.has_lists:
+        sizes = problem.list_sizes
+        variance += float((graph.degrees * (1 - sizes / problem.q) / (sizes + 1.0) ** 2).sum())
+    chain = float((factor**lengths / (lengths + 1)).sum())
+    work = (25 * problem.n + graph.m * (10 + 15 * chain)) * cache_factor(graph.m)
+    return Cost(direct_cost(problem).work + work, variance)
+
+
+def _four_cycles(graph: Graph) -> float:
+    """An estimate of the number of 4-cycles, from how many three-edge paths close."""
+    if not graph.m:
+        return 0.0
+    rng, degrees = np.random.default_rng(0), graph.degrees
+    starts, indices = graph.indptr, graph.indices
+    slots = rng.integers(2 * graph.m, size=_WALKS, dtype=np.uint32)
+    left, right = np.searchsorted(starts, slots, "right") - 1, indices[slots]
+    first, last = (indices[starts[end] + rng.integers(degrees[end])] for end in (left, right))
+    low, size = starts[first].astype(np.int64), degrees[first]
+    while size.max() > 1:
+        half = size // 2
+        low, size = low + half * (indices[low + half] <= last), size - half
+    closed = (indices[low] == last) & (first != right) & (last != left)
+    # One hit may be luck, and would stand for a thousandth of all paths.
+    paths = np.sort((degrees[left] * degrees[right])[closed])[:-1]
+    return float(paths.sum()) * 2 * graph.m / (8 * _WALKS)

@@ -1,0 +1,82 @@
+"""The order in which a graph is grown, and the schedule that the kernels follow."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kempe.kernels.adjacency import transpose_rows
+from kempe.kernels.growth import greedy_order, survey_rows
+from kempe.kernels.jit import Array
+from kempe.kernels.switching import Schedule
+from kempe.problem import Problem
+from kempe.structure.components import components
+from kempe.structure.degeneracy import degeneracy_order
+
+# Kempe moves for each unit of the weights' relative variance, and the most units at one vertex.
+_MOVE_RATE, _MOST_LOSS = 16, 3
+
+
+def core_first(problem: Problem) -> Array:
+    """The order in which no vertex has more earlier neighbors than the degeneracy."""
+    order = degeneracy_order(problem)[0][::-1]
+    count, labels = components(problem)
+    return order if count == 1 else order[np.argsort(labels[order], kind="stable")]
+
+
+def most_neighbors_first(problem: Problem) -> Array:
+    """Next is the vertex with the most placed neighbors for each color of its list."""
+    return _greedy(problem, 1 / problem.list_sizes)
+
+
+def largest_share_first(problem: Problem) -> Array:
+    """Next is the vertex with the largest share of its neighbors placed, so hubs grow in step."""
+    return _greedy(problem, 1 / (problem.list_sizes * (problem.graph.degrees + 1.0)))
+
+
+def _greedy(problem: Problem, gains: Array) -> Array:
+    graph, n = problem.graph, problem.n
+    starts = graph.degrees / ((graph.max_degree + 1.0) * problem.list_sizes)
+    stamps, winners, order = (np.zeros(size, np.uint32) for size in (n, 2 * n, n))
+    greedy_order(graph.indptr, graph.indices, gains, starts, stamps, winners, order)
+    return order
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A schedule whose vertex i is the problem's `order[i]`."""
+
+    order: Array
+    schedule: Schedule
+    dtype: np.dtype[Any]
+
+    @classmethod
+    def of(cls, problem: Problem, order: Array) -> "Growth":
+        """Each vertex takes a color that no earlier neighbor has: no switching, and no moves."""
+        n = problem.n
+        indptr, unsorted = problem.graph.renamed_rows(order)
+        neighbors = np.empty_like(unsorted)
+        transpose_rows(indptr, unsorted, indptr.copy(), neighbors)
+        earlier, triangles = np.empty(n, np.uint32), np.zeros(neighbors.size, np.uint8)
+        survey_rows(indptr, neighbors, np.zeros(n, np.uint8), earlier, triangles)
+        # No edge crosses the place where a component starts.
+        crossing = np.cumsum(indptr[1:].astype(np.int64) - earlier - earlier + indptr[:-1])
+        starts = np.arange(n + 1, dtype=np.uint32)
+        starts[1:][crossing > 0] = 0
+        lists = problem.lists[order] if problem.has_lists else problem.lists
+        floors, moves = np.maximum.accumulate(starts), np.zeros(n, np.uint32)
+        schedule = Schedule(
+            indptr, neighbors, lists, problem.q, earlier, earlier, triangles, floors, moves
+        )
+        return cls(order, schedule, problem.dtype)
+
+    def with_switching(self) -> "Growth":
+        """The same, but every edge of a vertex after its first is added by switching."""
+        direct = np.minimum(self.schedule.indptr[:-1] + np.uint32(1), self.schedule.earlier)
+        return replace(self, schedule=self.schedule._replace(direct=direct))
+
+    def with_moves(self, losses: Array) -> "Growth":
+        """The same, with Kempe moves where a pilot's weights grew uneven."""
+        due = np.floor(_MOVE_RATE * np.cumsum(losses.clip(0, _MOST_LOSS)))
+        moves = np.diff(due, prepend=0).astype(np.uint32)
+        return replace(self, schedule=self.schedule._replace(moves=moves))

@@ -1,0 +1,86 @@
+"""Sampling: a run's coloring is accepted with probability min(1, W / M)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.methods.switching.pilot import Goal, choose_setting
+from kempe.methods.switching.runs import Setting, perform
+from kempe.methods.switching.study import Study
+from kempe.methods.switching.weights import Weights
+from kempe.results import Guarantee
+from kempe.runtime import SECOND, Runtime
+
+_LEAST_RUNS, _MOST_RUNS = 128, 8192
+# Where runs are cheap, this much work goes into seeing more of the tail.
+_TAIL_WORK = 0.02 * SECOND
+_RUNS_PER_ROW = 3.0
+_BATCH_CELLS = 2**26
+
+
+@dataclass(frozen=True)
+class SwitchingSampler:
+    """Rejection sampling from independent runs, with the ceiling M that a pilot chose."""
+
+    setting: Setting
+    log_ceiling: float
+    runs_per_row: float
+    guarantee: Guarantee
+
+    @property
+    def row_work(self) -> float:
+        return self.runs_per_row * self.setting.run_work
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        """The first runs to be accepted, so the rounds' sizes have no effect on the result."""
+        order = self.setting.growth.order
+        array = np.empty((rows, order.size), self.setting.growth.dtype)
+        coins = np.random.default_rng(int(subkey(key, 0)))
+        filled = first = 0
+        while filled < rows:
+            missing = rows - filled
+            wanted = int((missing - math.sqrt(missing)) * self.runs_per_row)
+            count = max(runtime.threads, min(wanted, _BATCH_CELLS // order.size))
+            numbers = range(first, first + count)
+            runs = perform(self.setting, subkey(key, 1), numbers, runtime, rows=True)
+            passed = self.log_ceiling - runs.log_weights < coins.standard_exponential(count)
+            accepted = runs.rows[passed][:missing]
+            array[filled : filled + len(accepted), order] = accepted
+            filled, first = filled + len(accepted), numbers.stop
+        return array
+
+
+def sampling_goal(eps: float, size: int) -> Goal:
+    """A smaller `eps` reaches further into the tail, so it needs weights that vary less."""
+    variance = 0.12 * min(1.0, math.log(100) / -math.log(min(eps, 0.5))) ** 2
+    return Goal(variance, _LEAST_RUNS + _RUNS_PER_ROW * size)
+
+
+def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
+    """A sampler within `eps` of uniform whose `size` rows fit the limit, or a BudgetError."""
+    goal = sampling_goal(eps, size)
+    setting = choose_setting(study, goal)
+    finding = f"it takes {goal.runs:,.0f} {setting}"
+    while True:
+        study.afford((_LEAST_RUNS + size) * setting.run_work, finding)
+        count = min(max(_LEAST_RUNS, _TAIL_WORK / setting.run_work, size / 4), _MOST_RUNS)
+        study.runtime.begin("switching: bounding the error", count * setting.run_work)
+        weights = Weights(study.run(setting, int(count)).log_weights)
+        study.note(weights)
+        finding = study.finding(setting, weights)
+        if study.trusts(weights):
+            ceiling = weights.ceiling(eps)
+            runs_per_row = math.exp(min(ceiling - weights.log_mean, 100))
+            # Otherwise twice the particles cost less, with all their pilot runs.
+            if size * runs_per_row <= 2 * goal.runs:
+                break
+        setting = study.resized(setting, 2)
+    study.afford(size * runs_per_row * setting.run_work, f"each row takes {runs_per_row:.2g} runs")
+    reason = (
+        f"rejection from the switching sampler, with the tail of its weights measured on "
+        f"{weights.runs:,} independent {setting} (Pareto k = {weights.tail_index:.2f})"
+    )
+    return SwitchingSampler(setting, ceiling, runs_per_row, Guarantee("estimated", eps, reason))

@@ -1,0 +1,104 @@
+"""What the weights of independent runs say of their mean and of their tail."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+
+# A little over the usual 1.96, to pay for skew and for stopping when the interval is narrow.
+CRITICAL_VALUE = 2.15
+# The variance is finite only for a tail index below a half.
+HEAVY_TAIL = 0.5
+# No tail is taken to be lighter, however alike the weights seen so far.
+_LIGHTEST_TAIL = 0.1
+_SHORTEST_TAIL = 5
+
+
+class Weights:
+    """The weights W of independent runs, given as ln W. A dead run has -inf.
+
+    >>> round(math.exp(Weights(np.log([1.0, 2.0, 6.0])).log_mean), 6)
+    3.0
+    """
+
+    def __init__(self, logs: Array) -> None:
+        self.logs, self.runs = logs, len(logs)
+        self.alive = np.sort(logs[logs > -math.inf])[::-1]
+
+    @cached_property
+    def log_mean(self) -> float:
+        """The estimate of ln Z."""
+        if not self.alive.size:
+            return -math.inf
+        return float(self.alive[0] + np.log(np.exp(self.alive - self.alive[0]).sum() / self.runs))
+
+    @cached_property
+    def relative_variance(self) -> float:
+        """Var W / (E W)², with one more run that is off by 100%: rare ones may be unseen."""
+        if not self.alive.size:
+            return math.inf
+        squares = np.square(np.expm1(self.logs - self.log_mean)).sum()
+        return float(squares + 1) / max(self.runs - 1, 1)
+
+    @property
+    def half_width(self) -> float:
+        """Half the width of the 95% interval for ln Z."""
+        return CRITICAL_VALUE * math.sqrt(self.relative_variance / self.runs)
+
+    @cached_property
+    def spread(self) -> float:
+        """Like the relative variance, but it goes on growing when a few runs carry the mean."""
+        if self.alive.size < 2:
+            return math.inf
+        return float(self.alive.var(ddof=1)) + self.runs / self.alive.size - 1
+
+    @property
+    def floor(self) -> float:
+        """A figure that ln Z almost surely exceeds, however heavy the tail."""
+        # Markov's inequality, and E ln W ≤ ln E W.
+        by_mean = self.log_mean - math.log(10_000)
+        if self.alive.size < self.runs:
+            return by_mean
+        margin = 4 * math.sqrt((self.spread + 0.01) / self.runs)
+        return max(by_mean, float(self.logs.mean()) - margin)
+
+    def contradict(self, floor: float) -> bool:
+        """Whether these runs have missed much of what others found."""
+        return self.log_mean + 1.5 * self.half_width < floor
+
+    @property
+    def _tail_size(self) -> int:
+        return int(min(self.alive.size / 5, 3 * math.sqrt(self.runs)))
+
+    @cached_property
+    def _hill(self) -> Array:
+        """Hill's estimates of the tail index, from the few largest weights up to the whole tail."""
+        if self._tail_size < _SHORTEST_TAIL:
+            return np.array([math.inf])
+        top = self.alive[: self._tail_size + 1] - self.alive[0]
+        estimates = np.cumsum(top[:-1]) / np.arange(1, top.size) - top[1:]
+        return estimates[_SHORTEST_TAIL - 1 :]
+
+    @property
+    def tail_index(self) -> float:
+        """Pareto k: the chance of a weight above w falls like w^(-1/k)."""
+        return float(self._hill.max())
+
+    def ceiling(self, eps: float) -> float:
+        """ln M such that E[(W - M)₊] ≤ eps · E[W] if the tail is no heavier than Pareto's.
+
+        The tail's index and mass and the mean are each taken at a confidence limit.
+        """
+        size = max(self._tail_size, 1)
+        # Hill's estimate is a mean of exponentials; this is Wilson and Hilferty's quantile.
+        shortfall = (1 - 1 / (9 * size) - CRITICAL_VALUE / (3 * math.sqrt(size))) ** 3
+        index = max(self._hill[-1] / shortfall, self.tail_index, _LIGHTEST_TAIL)
+        if self.tail_index > HEAVY_TAIL or index >= 1:
+            return math.inf
+        mass = (size + CRITICAL_VALUE * math.sqrt(size)) / self.runs
+        start, mean = self.alive[size], self.log_mean - self.half_width
+        odds = index / (1 - index)
+        excess = math.log(mass * odds / eps) + start - mean
+        return float(max(start + odds * excess, self.alive[0]))
