@@ -13,8 +13,12 @@ from kempe.io.formats import (
 from kempe.io.source import InputWarning
 
 if TYPE_CHECKING:
+    from kempe.io.colorings import read_colorings
+    from kempe.io.constraints import read_fixed, read_lists, read_positions
+    from kempe.io.graph_writing import write_graph
     from kempe.io.objects import as_graph
     from kempe.io.reading import read_graph
+    from kempe.io.writing import write_marginals, write_samples, write_table
 
 __all__ = [
     "GRAPH_FORMATS",
@@ -24,12 +28,28 @@ __all__ = [
     "InputWarning",
     "as_graph",
     "output_format",
+    "read_colorings",
+    "read_fixed",
     "read_graph",
+    "read_lists",
+    "read_positions",
+    "write_graph",
+    "write_marginals",
+    "write_samples",
+    "write_table",
 ]
 
 _HOMES = {
     "as_graph": "objects",
+    "read_colorings": "colorings",
+    "read_fixed": "constraints",
     "read_graph": "reading",
+    "read_lists": "constraints",
+    "read_positions": "constraints",
+    "write_graph": "graph_writing",
+    "write_marginals": "writing",
+    "write_samples": "writing",
+    "write_table": "writing",
 }
 
 

@@ -27,10 +27,19 @@ def loopless_graph(source: Source, nodes: Sequence[Hashable], pairs: Any, **extr
 
 def numbers(source: Source, words: Sequence[bytes], line: int | None) -> list[int]:
     """Words that must be whole numbers."""
-    for word in words:
-        if not word.isdigit() or len(word) > 18:
-            raise source.error(f"expected a whole number, not {shown(word)}", line)
+    if words and (not b"".join(words).isdigit() or max(map(len, words)) > 18):
+        word = next(word for word in words if not word.isdigit() or len(word) > 18)
+        raise source.error(f"expected a whole number of up to 18 digits, not {shown(word)}", line)
     return list(map(int, words))
+
+
+def numbered_vertices(source: Source, words: Sequence[bytes], n: int, line: int) -> list[int]:
+    """Words that must be vertices from 1 to n."""
+    vertices = numbers(source, words, line)
+    for vertex in (min(vertices), max(vertices)) if vertices else ():
+        if not 1 <= vertex <= n:
+            raise source.error(f"vertex {vertex} is not among the header's 1 to {n:,}", line)
+    return vertices
 
 
 def check_size(source: Source, n: int, m: int = 0, line: int | None = None) -> None:

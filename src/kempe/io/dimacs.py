@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from kempe.graph import Graph
-from kempe.io.building import check_size, loopless_graph, numbers
+from kempe.io.building import check_size, loopless_graph, numbered_vertices, numbers
 from kempe.io.pairs import PairLines
 from kempe.io.source import Source, shown
 
@@ -34,13 +34,13 @@ def read_dimacs(source: Source) -> Graph:
             fields = words[len(prefix) :]
             if not 2 <= len(fields) <= 3:
                 raise source.error(f"an edge needs two vertices, not {shown(line)}", number)
-            lines.ends.extend(_vertices(source, fields[:2], n, number))
+            lines.ends.extend(numbered_vertices(source, fields[:2], n, number))
             lines.expect(prefix, b" ", len(fields), 1, n)
         elif kind == b"f" and len(words) > 1:
             colors = numbers(source, words[2:], number)
             if 0 in colors:
                 raise source.error("the colors of an `f` line are numbered from 1", number)
-            (vertex,) = _vertices(source, words[1:2], n, number)
+            (vertex,) = numbered_vertices(source, words[1:2], n, number)
             lists.setdefault(vertex, []).extend(color - 1 for color in colors)
         elif kind not in _IGNORED:
             raise source.error(f"expected an edge, not {shown(line)}", number)
@@ -62,19 +62,10 @@ def _sizes(source: Source, words: list[bytes], line: int) -> tuple[int, int]:
     return n, m
 
 
-def _vertices(source: Source, words: list[bytes], n: int, line: int) -> list[int]:
-    vertices = numbers(source, words, line)
-    for vertex in vertices:
-        if not 1 <= vertex <= n:
-            raise source.error(f"vertex {vertex} is not among the header's 1 to {n:,}", line)
-    return vertices
-
-
 def _check_count(source: Source, m: int, found: int, graph: Graph) -> None:
     if found > m != graph.m:
         source.warn(f"the header gives {m:,} edges, but {found:,} follow; all were read")
     if found < m:
-        # Some published files list each edge once and count it twice. So does a file cut in half.
         raise source.error(
             f"the header gives {m:,} edges, but {found:,} follow: the file is cut short, "
             "or its header needs correcting"

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from itertools import chain, count
 from typing import Any
 
@@ -47,7 +47,9 @@ def as_graph(graph: Any) -> Graph:
         return _from_frame(graph)
     if isinstance(graph, np.ndarray):
         return _from_array(np.asarray(graph))
-    if isinstance(graph, Mapping | bytes) or not isinstance(graph, Iterable):
+    # NetworkX's `G.edges` is a mapping too, but a set first.
+    keyed = isinstance(graph, Mapping) and not isinstance(graph, Set)
+    if keyed or isinstance(graph, bytes) or not isinstance(graph, Iterable):
         raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
     return _from_pairs(graph)
 

@@ -17,9 +17,11 @@ _BLOCK = 2**16
 class PairLines:
     """Iterate for `(number, line)`. After `expect`, plain lines go straight to `ends` instead."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, first_line: int = 1) -> None:
         self.ends = array("I")
-        self._data = data
+        # The kernel stops at a newline, so the last line needs one too.
+        self._data = data if data.endswith(b"\n") else data + b"\n"
+        self._first = first_line
         self._plain: tuple[int, int, int, int, int] | None = None
 
     def expect(self, prefix: bytes, gap: bytes, width: int, low: int, high: int) -> None:
@@ -28,17 +30,19 @@ class PairLines:
             self._plain = (ord(prefix or b"\0"), ord(gap), width, low, min(high, LARGEST))
 
     def __iter__(self) -> Iterator[tuple[int, bytes]]:
-        data, at, number = self._data, 0, 0
-        whole_lines = np.frombuffer(data, np.uint8, data.rfind(b"\n") + 1)
+        data, at, number = self._data, 0, self._first - 1
+        for _ in range(number):
+            at = data.index(b"\n", at) + 1
+        bytes_ = np.frombuffer(data, np.uint8)
         block = np.empty(_BLOCK, np.uint32)
         while at < len(data):
             if self._plain:
-                at, filled = scan_pairs(whole_lines, at, *self._plain, block)
+                at, filled = scan_pairs(bytes_, at, *self._plain, block)
                 if filled:
                     self.ends.frombytes(block[:filled].data.cast("B"))
                     number += filled // 2
                     continue
-            end = data.find(b"\n", at) + 1 or len(data)
+            end = data.index(b"\n", at) + 1
             number += 1
             yield number, data[at:end]
             at = end

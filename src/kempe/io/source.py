@@ -8,7 +8,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,11 +16,12 @@ from typing import Any
 from kempe.errors import InputError
 from kempe.io.formats import FilePath
 
-MAX_BYTES = 2**34
+MAX_BYTES = 2**32 - 1
 # Graphs and tables shrink 3 to 20 times. Far more than that is not worth the memory.
 MAX_EXPANSION = 200
 ALWAYS_EXPANDED = 2**28
 _BLOCK = 2**24
+_NOT_UTF8 = "this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')"
 
 
 class InputWarning(UserWarning):
@@ -39,7 +40,7 @@ class Source:
         """The bytes of a text file, with no byte-order mark and with LF for every line end."""
         data = self.raw.removeprefix(codecs.BOM_UTF8)
         if b"\0" in data:
-            raise self.error("this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')")
+            raise self.error(_NOT_UTF8)
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
     @cached_property
@@ -47,8 +48,7 @@ class Source:
         try:
             return self.data.decode()
         except UnicodeDecodeError as error:
-            message = "this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')"
-            raise self.error(message, self.line_at(error.start)) from None
+            raise self.error(_NOT_UTF8, self.line_at(error.start)) from None
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Each line with its number."""
@@ -61,6 +61,15 @@ class Source:
     def error(self, message: str, line: int | None = None) -> InputError:
         """An error, to be raised, that names the file and the line."""
         return InputError(f"{self.name}{f', line {line}' if line else ''}: {message}")
+
+    @contextmanager
+    def parsing(self, format: str) -> Iterator[None]:
+        """Run another library's parser, which may raise anything at bad input."""
+        try:
+            yield
+        except Exception as error:
+            reason = " ".join(str(error).split())[:200] or type(error).__name__
+            raise self.error(f"cannot read this as {format}: {reason}") from error
 
     def warn(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", InputWarning, stacklevel=2)
@@ -80,6 +89,8 @@ def read_source(path: FilePath) -> Source:
             raw = _read_at_most(unpacked, most, "unpack it first: it expands to more than")
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"cannot read {name}: the gzip data is cut short or damaged") from None
+    except MemoryError:
+        raise InputError(f"cannot read {name}: there is not enough memory") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
     return Source(name, raw)

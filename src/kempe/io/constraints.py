@@ -1,0 +1,196 @@
+"""Tables with something to say about vertices: lists, fixed colors and positions."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from kempe.graph import Graph
+from kempe.io.formats import FilePath
+from kempe.io.headers import TOP, is_header_name, without_repeats, words
+from kempe.io.labels import NUMBER, Names, split_cell
+from kempe.io.neighbors import mark
+from kempe.io.source import read_source, shown
+from kempe.io.table import Table, read_table
+from kempe.kernels.jit import Array
+
+_COLOR = re.compile(r"colou?rs?|lists?|allowed|fixed|options?|choices?")
+_FORBIDDEN = re.compile(r"forbid\w*|exclu\w+|unavailable|banned|disallowed|prohibited|avoid|not?")
+_NOTE = re.compile(r"notes?|comments?|remarks?|reasons?|description|sample|weight")
+MAX_LISTED = 5 * 10**7
+
+
+def read_lists(
+    path: FilePath, graph: Graph, palette: Sequence[Hashable]
+) -> dict[Hashable, list[Hashable]]:
+    """Read the colors that vertices may take, as `{vertex: colors}`.
+
+    A row has a vertex and its colors, in a cell each or all in one, and a vertex may have many
+    rows. Or the header has the colors, and the rows tick them. Under a header such as
+    `forbidden`, the colors are those that the vertex may not take.
+    """
+    body, forbidden, rows = _color_rows(path, graph, palette)
+    lists: dict[int, set[int]] = {}
+    blank: dict[int, int] = {}
+    for row, vertex, colors in rows:
+        if colors is not None:
+            lists.setdefault(vertex, set()).update(colors)
+        elif not forbidden:
+            blank.setdefault(vertex, row)
+    for vertex in sorted(blank.keys() - lists.keys(), key=blank.__getitem__):
+        raise body.error(
+            f"vertex {graph.nodes[vertex]!r} has no colors: delete the row to allow it all of "
+            "them, or write [] to allow it none",
+            blank[vertex],
+        )
+    if forbidden:
+        if len(lists) * len(palette) > MAX_LISTED:
+            raise body.source.error(f"the lists would hold over {MAX_LISTED:,} colors in all")
+        lists = {vertex: set(range(len(palette))) - colors for vertex, colors in lists.items()}
+    return {graph.nodes[v]: [palette[c] for c in sorted(colors)] for v, colors in lists.items()}
+
+
+def read_fixed(
+    path: FilePath, graph: Graph, palette: Sequence[Hashable]
+) -> dict[Hashable, Hashable]:
+    """Read rows `vertex,color` as `{vertex: color}`. An empty color leaves the vertex free."""
+    body, forbidden, rows = _color_rows(path, graph, palette)
+    if forbidden:
+        raise body.source.error("its header speaks of forbidden colors: give it as --lists")
+    fixed: dict[Hashable, Hashable] = {}
+    for row, vertex, colors in rows:
+        label = graph.nodes[vertex]
+        for color in map(palette.__getitem__, colors or ()):
+            if fixed.setdefault(label, color) != color:
+                raise body.error(
+                    f"vertex {label!r} is fixed to both {fixed[label]!r} and {color!r}; "
+                    "a choice of colors belongs in --lists",
+                    row,
+                )
+    return fixed
+
+
+def read_positions(path: FilePath, graph: Graph) -> Array:
+    """Read rows `vertex,x,y` as an (n, 2) array. Every vertex needs a row."""
+    vertices = Names("vertex", graph.nodes)
+    table = read_table(read_source(path), keys=vertices)
+    header, body = split_header(table, vertices, lambda text: bool(NUMBER.fullmatch(text)))
+    key = key_column(header, body, vertices)
+    x = named_column(header, "x|lon|lng|long|longitude|easting", key + 1)
+    y = named_column(header, "y|lat|latitude|northing", key + 2)
+    points = np.full((graph.n, 2), np.nan)
+    for row, vertex in enumerate(body.positions(key, vertices).tolist()):
+        cells = body.row(row) + [""] * (max(x, y) + 1)
+        try:
+            points[vertex] = [float(cells[place].replace(",", ".")) for place in (x, y)]
+        except ValueError:
+            found = f"{shown(cells[x])} and {shown(cells[y])}"
+            raise body.error(f"expected two coordinates, not {found}", row) from None
+    for vertex in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
+        raise table.source.error(f"vertex {graph.nodes[vertex]!r} has no position")
+    return points
+
+
+def split_header(
+    table: Table, vertices: Names, is_value: Callable[[str], bool]
+) -> tuple[list[str], Table]:
+    """The header, if any, and the rows below it. A mistyped first row is not a header."""
+    start, header = 0, []
+    for row in range(min(len(table), TOP)):
+        cells = table.row(row)
+        usual = all(map(is_header_name, filter(None, cells)))
+        values = any(map(is_value, cells[1:]))
+        if cells[0] in vertices and (values or not usual):
+            break
+        if not usual and (NUMBER.fullmatch(cells[0]) or (cells[0] and vertices.hint(cells[0]))):
+            break
+        if values and not _is_grid(cells, table.below(row + 1), is_value):
+            break
+        if header and any(cell in vertices for cell in cells):
+            break
+        start, header = row + 1, cells if table.sizes[row] > 1 else []
+    if start == len(table) and not any(map(is_header_name, header)):
+        start, header = 0, []
+    if start > bool(header):
+        table.source.warn(f"skipped the title {shown(' '.join(table.row(0)))}")
+    return header, without_repeats(table.below(start), header)
+
+
+def named_column(header: list[str], names: str, default: int) -> int:
+    """The first column whose name matches a pattern."""
+    matches = (re.fullmatch(names, name, re.IGNORECASE) for name in header)
+    return next((place for place, match in enumerate(matches) if match), default)
+
+
+def key_column(header: list[str], body: Table, vertices: Names) -> int:
+    """The vertices' column: the one so named, or the first that starts with a vertex."""
+    first = body.row(0) if len(body) else []
+    named = [
+        place
+        for place, name in enumerate(header[: len(first)])
+        if name.lower() not in ("", "sample")
+    ]
+    fits = next((place for place in named if first[place] in vertices), named[0] if named else 0)
+    return named_column(header, "vertex|node", fits)
+
+
+def _is_grid(header: list[str], body: Table, is_color: Callable[[str], bool]) -> bool:
+    if len(header) < 3 or not all(map(is_color, header[1:])) or not 0 < body.width <= len(header):
+        return False
+    return all(mark(text) is not None for text in body.distinct(body.codes[body.places > 0]))
+
+
+def _color_rows(
+    path: FilePath, graph: Graph, palette: Sequence[Hashable]
+) -> tuple[Table, bool, Iterator[tuple[int, int, list[int] | None]]]:
+    """The table; whether it forbids; and each row with its vertex and colors (None if blank)."""
+    vertices, colors = Names("vertex", graph.nodes), Names("color", palette)
+    table = read_table(read_source(path), keys=vertices)
+
+    def has_colors(text: str) -> bool:
+        return any(name in colors for name in split_cell(text, colors))
+
+    @cache
+    def colors_in(text: str) -> list[int]:
+        names = split_cell(text, colors)
+        for name in names:
+            if colors.find(name) < 0:
+                raise table.error_at(colors.complaint(name), text)
+        return list(map(colors.find, names))
+
+    header, body = split_header(table, vertices, has_colors)
+    grid = _is_grid(header, body, has_colors)
+    key = 0 if grid else key_column(header, body, vertices)
+    places = (
+        [p for p in range(body.width) if p != key]
+        if grid
+        else _color_columns(header, key, body.width)
+    )
+    names = [name for place, name in enumerate(header) if place in places and name and not grid]
+    forbids = {any(map(_FORBIDDEN.fullmatch, words(name))) for name in names}
+    if len(forbids) > 1:
+        raise table.source.error("it has columns of allowed and of forbidden colors: keep one kind")
+
+    def rows() -> Iterator[tuple[int, int, list[int] | None]]:
+        chosen = set(places)
+        for row, vertex in enumerate(body.positions(key, vertices).tolist()):
+            cells = [(p, cell) for p, cell in enumerate(body.row(row)) if cell and p in chosen]
+            texts = [header[p] if grid else cell for p, cell in cells if not grid or mark(cell)]
+            yield row, vertex, [c for t in texts for c in colors_in(t)] if cells or grid else None
+
+    return body, True in forbids, rows()
+
+
+def _color_columns(header: list[str], key: int, width: int) -> list[int]:
+    """All columns but the vertices', row numbers and notes, or just those named for colors."""
+    names = [words(name) for name in header]
+    named = {
+        place
+        for place, name in enumerate(names)
+        if any(_COLOR.fullmatch(word) or _FORBIDDEN.fullmatch(word) for word in name)
+    }
+    if not named:
+        named = {p for p, name in enumerate(names) if name and not any(map(_NOTE.fullmatch, name))}
+    unnamed = {p for p in range(key + 1, width) if p >= len(names) or not names[p]}
+    return sorted((named | unnamed) - {key})

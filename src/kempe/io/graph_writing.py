@@ -1,0 +1,88 @@
+"""Writing a graph."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.io.atomic import whole_file
+from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
+from kempe.io.objects import as_graph
+from kempe.io.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
+from kempe.kernels.jit import Array
+
+_NUMBERED = {
+    "dimacs": ("p edge {n} {m}\n", "e {} "),
+    "pace": ("p tw {n} {m}\n", "{} "),
+    "mtx": ("%%MatrixMarket matrix coordinate pattern symmetric\n{n} {n} {m}\n", "{} "),
+}
+_LABELED = {"edgelist": " ", "csv": ",", "tsv": "\t"}
+
+
+def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> None:
+    """Write a graph, isolated vertices included, to a file or to standard output.
+
+    DIMACS, PACE and Matrix Market number the vertices from 1. The others keep the labels.
+    """
+    plain = suffix_of(path) in (".txt", ".dat")
+    format = output_format(path, format or ("edgelist" if plain else None), WRITTEN_GRAPH_FORMATS)
+    graph = as_graph(graph)
+    if graph.lists and format != "dimacs":
+        raise InputError(f"the graph has color lists, which {format} cannot hold: write dimacs")
+    if format not in _NUMBERED:
+        check_distinct("vertices", graph.nodes)
+    with whole_file(path) as file:
+        if format == "graphml":
+            _write_graphml(graph, file)
+        else:
+            file.writelines((_numbered if format in _NUMBERED else _labeled)(graph, format))
+
+
+def _edge_lines(
+    edges: Array, first: Callable[[Array], Array], second: Callable[[Array], Array]
+) -> Iterator[bytes]:
+    for start in range(0, len(edges), BLOCK):
+        block = edges[start : start + BLOCK]
+        yield joined(first(block[:, 0]), second(block[:, 1]))
+
+
+def _numbered(graph: Graph, format: str) -> Iterator[bytes]:
+    header, form = _NUMBERED[format]
+    yield header.format(n=graph.n, m=graph.m).encode()
+    numbers = range(1, graph.n + 1)
+    # Matrix Market stores the lower triangle.
+    edges = graph.edges[:, ::-1] if format == "mtx" else graph.edges
+    yield from _edge_lines(edges, spelled(numbers, str, form), spelled(numbers, str, "{}\n"))
+    lists = graph.lists or {}
+    for number, label in enumerate(graph.nodes if lists else (), 1):
+        if label in lists:
+            colors = "".join(f" {color + 1}" for color in lists[label])
+            yield f"f {number}{colors}\n".encode()
+
+
+def _labeled(graph: Graph, format: str) -> Iterator[bytes]:
+    mark = _LABELED[format]
+    spell = _word if format == "edgelist" else csv_cell
+    if format != "edgelist":
+        yield f"source{mark}target\n".encode()
+    last = spelled(graph.nodes, spell, "{}\n")
+    yield from _edge_lines(graph.edges, spelled(graph.nodes, spell, "{}" + mark), last)
+    lone = last if format == "edgelist" else spelled(graph.nodes, spell, "{}" + mark + "\n")
+    yield joined(lone(np.flatnonzero(graph.degrees == 0)))
+
+
+def _word(label: Any) -> str:
+    cell = csv_cell(label)
+    return quoted(cell) if (" " in cell or "{" in cell) and cell[0] != '"' else cell
+
+
+def _write_graphml(graph: Graph, file: Any) -> None:
+    import networkx
+
+    drawn = graph.to_networkx()
+    if graph.positions is not None:
+        for label, (x, y) in zip(graph.nodes, graph.positions.tolist(), strict=True):
+            drawn.nodes[label].update(x=x, y=y)
+    networkx.write_graphml(drawn, file)

@@ -1,0 +1,210 @@
+"""Where an edge list's rows begin, and which two columns hold the vertices."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.io.labels import NUMBER
+from kempe.io.source import shown
+from kempe.io.table import Table
+
+Columns = Sequence[str | int]
+
+# A header is looked for among this many rows.
+TOP = 12
+_TAILS = {"source", "src", "from", "origin", "start", "tail", "parent", "focal", "u", "i"}
+_HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "end", "head", "child", "v", "j"}
+_NEIGHBOR = re.compile(r"neighbou?r(?:s|ing)?|adjacent|borders|conflicts")
+_NOUNS = """vertex vertices node id name label code index key first second left right x y edge
+    plot region state country county district area zone site cell unit person student exam course
+    item team color colors colour colours sample slot slots treatment"""
+_HEADER_WORDS = _TAILS | _HEADS | set(_NOUNS.split())
+_MEASURES = re.compile(r"weight|cost|length|dist|count|value|capacity|time|score|^w$", re.I)
+_SETTLE = "give --header or --no-header"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The edges start at row `start`, and have their ends in two columns."""
+
+    start: int
+    ends: tuple[int, int]
+    header: list[str]
+    titles: int
+
+
+def words(name: str) -> list[str]:
+    """The words of a column's name.
+
+    >>> words("FromNodeId"), words("plot_2")
+    (['from', 'node', 'id'], ['plot'])
+    """
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def find_layout(table: Table, header: bool | None, columns: Columns | None) -> Layout:
+    """Find the header and the vertices' columns, or say which option must settle them."""
+    named = [column for column in columns or () if not str(column).isdigit()]
+    start, titles = (0, 0) if header is False else find_start(table, header, columns, named)
+    names = table.row(start - 1) if start > titles else []
+    if columns:
+        first, second = (_place(table, names, column) for column in columns)
+    else:
+        first, second = _named_ends(names) or _default_ends(table.below(start), names)
+    return Layout(start, (first, second), names, titles)
+
+
+def find_start(
+    table: Table, header: bool | None, columns: Columns | None = None, named: Columns = ()
+) -> tuple[int, int]:
+    """The first row of data, and the number of title rows above it and its header."""
+    top = [table.row(row) for row in range(min(len(table), TOP))]
+    wide = [row for row in range(len(top)) if table.sizes[row] > 1]
+    for row in wide:
+        if named and set(named) <= set(top[row]):
+            return row + 1, row
+        if not named and _names_ends(top[row]) and _stands_apart(table, row):
+            return row + 1, row
+    first = wide[0] if wide else 0
+    places = [int(column) - 1 for column in columns] if columns and not named else [0, 1]
+    if header or named or (wide and _is_header(table, first, places)):
+        return first + 1, first
+    if not wide or first == 0 or _are_vertices(table, first):
+        return 0, 0
+    if table.all_numbers(table.below(first).codes):
+        return first, first
+    raise table.error(
+        f"{shown(table.row(0)[-1])} may be a title or a vertex with no neighbors: start a title "
+        "with #, or give --no-header",
+        0,
+    )
+
+
+def is_header_name(cell: str) -> bool:
+    """Whether a cell is made of the words that headers use."""
+    name = set(words(cell)) - {"a", "b"}
+    return bool(name) and name <= _HEADER_WORDS
+
+
+def _names_ends(cells: list[str]) -> bool:
+    """Whether a row reads like the header of an edge list."""
+    neighbors = any(_NEIGHBOR.fullmatch(word) for cell in cells[1:] for word in words(cell))
+    return neighbors or sum(map(is_header_name, cells)) >= 2
+
+
+def _stands_apart(table: Table, row: int) -> bool:
+    """Whether a row, and those above it, have nothing in common with the rows below."""
+    own = table.codes[table.starts[row] : table.starts[row + 1]]
+    above = table.codes[: table.starts[row]]
+    held = table.holds(without_repeats(table.below(row + 1), table.row(row)).codes)
+    titles = table.starts[:row]
+    if held[own].any() or held[above[titles[table.sizes[:row] > 1]]].any():
+        return False
+    return not _alike(table, table.row(row), row + 1)
+
+
+def without_repeats(body: Table, header: list[str]) -> Table:
+    """Leave out the copies of the header that joining files puts among the rows."""
+    if not header or not len(body):
+        return body
+    lead = body.texts.index(next(filter(None, header)))
+    suspects = np.flatnonzero(body.codes[body.starts[:-1]] == lead)
+    copies = [row for row in suspects.tolist() if body.row(row) == header]
+    return body.without(copies) if copies else body
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\b[^\W\d]\b", "?", re.sub(r"\d+", "0", text))
+
+
+def _alike(table: Table, cells: list[str], start: int) -> bool:
+    """Whether labels follow a pattern of those from a row on, as `Plot 1` does `Plot 7`."""
+    others = set(table.distinct(table.below(start).codes[:2000])) - set(cells)
+    return set(map(_shape, cells)) <= set(map(_shape, others))
+
+
+def _are_vertices(table: Table, end: int) -> bool:
+    """Whether the lone cells above a row are like those below."""
+    lone = table.codes[: table.starts[end]]
+    unseen = lone[~table.holds(table.below(end).codes)[lone]]
+    return _alike(table, table.distinct(unseen), end)
+
+
+def _is_header(table: Table, row: int, places: list[int]) -> bool:
+    cells, body = table.row(row), table.below(row + 1)
+    ends = [cells[place] for place in places if 0 <= place < len(cells) and cells[place]]
+    numbers = [bool(NUMBER.fullmatch(end)) for end in ends]
+    if not len(body) or all(numbers):
+        return False
+    last = len(cells) - 1
+    if last not in places and body.all_numbers(body.column(last)) and not any(numbers):
+        return not NUMBER.fullmatch(cells[last])
+    below = [body.column(place) for place in places]
+    held = table.holds(*below)
+    recurs = [held[table.texts.index(end)] for end in ends]
+    numbered = body.all_numbers(*below)
+    if numbered and not any(numbers):
+        return True
+    usual, alike = _names_ends(cells), _alike(table, ends, row + 1)
+    if any(recurs) and (alike or not usual) and not (numbered and held.sum() > 4):
+        return False
+    if alike and not usual:
+        return False
+    raise table.error(f"{shown(', '.join(cells))} may be a header or an edge: {_SETTLE}", row)
+
+
+def _place(table: Table, names: list[str], column: str | int) -> int:
+    if column in names:
+        return names.index(str(column))
+    if str(column).isdecimal() and 1 <= int(column) <= table.width:
+        return int(column) - 1
+    choices = f"{shown(', '.join(names))}, or " if names else ""
+    raise table.source.error(
+        f"there is no column {column!r}: the columns are {choices}1 to {table.width}"
+    )
+
+
+def _named_ends(names: list[str]) -> tuple[int, int] | None:
+    """The two columns whose names mark them as the ends: `from` and `to`, `id1` and `id2`."""
+    spelled = [set(words(name)) for name in names]
+    tails = [place for place, name in enumerate(spelled) if name & _TAILS]
+    heads = [place for place, name in enumerate(spelled) if name & _HEADS]
+    if len(tails) == len(heads) == 1 and tails != heads:
+        return tails[0], heads[0]
+    stems = [name - {"a", "b"} for name in spelled]
+    twins = [place for place, stem in enumerate(stems) if stem in ({"node"}, {"vertex"})]
+    return (twins[0], twins[1]) if len(twins) == 2 else None
+
+
+def _default_ends(body: Table, names: list[str]) -> tuple[int, int]:
+    """The first two columns, unless a further one may hold vertices too."""
+    body = without_repeats(body, names)
+    if body.width <= 2:
+        return 0, 1
+    measures = [place for place, name in enumerate(names) if _MEASURES.search(name)]
+    extra = (body.places >= 2) & ~np.isin(body.places, measures)
+    tails, heads = body.column(0), body.column(1)
+    first, second, further = body.holds(tails), body.holds(heads), body.holds(body.codes[extra])
+    shared = (further & (first | second)).any()
+    unnamed = extra & (body.places >= len(names))
+    if not body.all_numbers(body.codes[extra]):
+        doubtful = shared or unnamed.any()
+    elif all(map(str.isdigit, body.distinct(body.codes[extra]))) and body.all_numbers(heads):
+        # Whole weights look like vertices. A list of neighbors has one row for each vertex.
+        one_row_each = len(body) > 1 and first.sum() == len(body)
+        ragged = unnamed.any() and len(np.unique(body.sizes[body.sizes > 1])) > 1
+        apart = not (first & second).any() and (further & second).any()
+        doubtful = ragged or ((one_row_each or apart) and shared and further.sum() > 1)
+    else:
+        doubtful = False
+    if doubtful:
+        row = body.rows[extra.argmax()]
+        raise body.error(
+            f"{shown(body.delimiter.join(body.row(row)))} has more than two cells: give "
+            "--columns 1,2 (or the two that hold an edge's ends), --format adjlist if a row lists "
+            "a vertex's neighbors, or another --format; quote a label that contains the delimiter",
+            row,
+        )
+    return 0, 1

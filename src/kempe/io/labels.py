@@ -1,0 +1,111 @@
+"""Labels and colors as text: typing them, guarding them, and finding them again."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+
+from kempe.arguments import suggestion
+from kempe.io.source import shown
+
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]++)*+\.?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
+# What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
+_FORMULA = re.compile(r"['\s]*+[-=+@]")
+_UNKNOWN, _AMBIGUOUS = -1, -2
+
+
+def typed(texts: Sequence[str]) -> Sequence[Hashable]:
+    """Ints if every text is an integer as Python prints it, or else the texts.
+
+    >>> typed(["7", "-1"]), typed(["7", "007"])
+    ([7, -1], ['7', '007'])
+    """
+    return list(map(int, texts)) if all(map(PLAIN_INTEGER.fullmatch, texts)) else texts
+
+
+def guarded(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would take for a formula.
+
+    >>> guarded("=1+1"), guarded("-2.5"), unguarded(guarded("=1+1"))
+    ("'=1+1", '-2.5', '=1+1')
+    """
+    harmless = not _FORMULA.match(text) or (text[0] == "-" and NUMBER.fullmatch(text))
+    return text if harmless else "'" + text
+
+
+def unguarded(text: str) -> str:
+    """Undo `guarded`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+class Names:
+    """Finds the vertex or color that a cell's text stands for."""
+
+    def __init__(self, kind: str, labels: Sequence[Hashable]) -> None:
+        self.kind, self.labels = kind, labels
+
+    def __contains__(self, text: str) -> bool:
+        return self.find(text) != _UNKNOWN
+
+    def find(self, text: str) -> int:
+        """The position of the label that prints as `text`, or a negative number."""
+        # Spreadsheets and data frames turn 2 into 2.0.
+        whole = text.removesuffix(".0")
+        if isinstance(self.labels, range):
+            known = PLAIN_INTEGER.fullmatch(whole) and int(whole) in self.labels
+            return self.labels.index(int(whole)) if known else _UNKNOWN
+        position = self._exact.get(text)
+        if position is None:
+            position = self._loose.get(loosened(text))
+        return self._exact.get(whole, _UNKNOWN) if position is None else position
+
+    def complaint(self, text: str) -> str:
+        """Why `find` failed, with the nearest label."""
+        if self.find(text) == _AMBIGUOUS:
+            return f"{shown(text)} fits more than one {self.kind}: give them distinct names"
+        hint = self.hint(text)
+        if isinstance(self.labels, range) and self.labels:
+            hint = f"; the numbers run from {self.labels[0]} to {self.labels[-1]}"
+        elif not hint and 0 < len(self.labels) <= 12:
+            hint = f"; the choices are {', '.join(map(repr, self.labels))}"
+        return f"no {self.kind} is named {shown(text)}{hint}"
+
+    def hint(self, text: str) -> str:
+        """A clause that suggests the nearest label, or "" if none is near."""
+        return "" if isinstance(self.labels, range) else suggestion(text[:100], self.labels)
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return _positions(list(map(str, self.labels)))
+
+    @cached_property
+    def _loose(self) -> dict[str, int]:
+        return _positions([loosened(str(label)) for label in self.labels])
+
+
+def loosened(text: str) -> str:
+    """Text without what cannot be seen: runs of blanks, and how an accent is encoded."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _positions(texts: list[str]) -> dict[str, int]:
+    positions = dict(zip(texts, range(len(texts)), strict=True))
+    if len(positions) < len(texts):
+        shared = [text for place, text in enumerate(texts) if positions[text] != place]
+        positions.update(dict.fromkeys(shared, _AMBIGUOUS))
+    return positions
+
+
+def split_cell(text: str, known: "Names | set[str]") -> list[str]:
+    """The names in a cell that may hold several: `a, b`, `a;b`, `a b` or `['a', 'b']`."""
+    if text in known:
+        return [text]
+    inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "{}", "()") else text
+    names = []
+    for piece in re.split(r"[,;|\n]", inner):
+        piece = piece.strip().strip("'\"")
+        words = piece.split()
+        several = all(word in known or word.isdigit() for word in words)
+        names += words if several and piece not in known else [piece]
+    return names

@@ -1,0 +1,99 @@
+"""Tables with a row for each vertex: lists of neighbors, and adjacency matrices."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import count
+
+import numpy as np
+
+from kempe.graph import Graph
+from kempe.io.building import loopless_graph
+from kempe.io.headers import find_start
+from kempe.io.labels import NUMBER, split_cell, typed
+from kempe.io.source import Source, shown
+from kempe.io.table import Table, read_table
+
+_YES = {"x", "y", "yes", "true", "ok", "✓", "✔"}
+_NO = {"", "-", "n", "no", "false"}
+_COLON = re.compile(r"^[^#%\n,;\t]*:(?:\s|$)", re.MULTILINE)
+
+
+def mark(text: str) -> bool | None:
+    """Whether a cell of a grid says yes, or None if it says neither yes nor no."""
+    if NUMBER.fullmatch(text):
+        return bool(re.search("[1-9]", text.lower().partition("e")[0]))
+    return True if text.lower() in _YES else False if text.lower() in _NO else None
+
+
+def read_adjacency_list(source: Source, header: bool | None, delimiter: str | None) -> Graph:
+    """Each row is a vertex and then its neighbors, in a cell each or all in one."""
+    colons = len(_COLON.findall(source.text[:10000])) > 1
+    table = read_table(source, delimiter or (":" if colons else None))
+    if not len(table):
+        raise source.error("there are no vertices in it")
+    body = table.below(0 if header is False else find_start(table, header)[0])
+    if not (owners := body.column(0)).all():
+        raise body.error("the first vertex is missing: fill in the cell", owners.argmin())
+    known = set(body.distinct(owners))
+    position: dict[str, int] = defaultdict(count().__next__)
+    tails = [position[body.texts[code]] for code in owners.tolist()]
+    ends = array("I")
+    for row, tail in enumerate(tails):
+        for cell in body.row(row)[1:]:
+            for name in split_cell(cell, known):
+                ends.extend((tail, position[name]))
+    return loopless_graph(source, typed(list(position)), ends)
+
+
+def is_matrix(table: Table) -> bool:
+    """Whether a table is plainly an adjacency matrix rather than an edge list."""
+    if table.width < 3 or not table.width - 1 <= len(table) <= table.width + 1:
+        return False
+    body = table.below(1)
+    names = table.row(0)[-len(body) :]
+    if names == [table.texts[code] for code in body.column(0).tolist()] and len(names) > 2:
+        return all(mark(text) is not None for text in body.distinct(body.codes[body.places > 0]))
+    square = table.below(len(table) - table.width) if len(table) >= table.width else None
+    if (
+        square is None
+        or (square.sizes != table.width).any()
+        or not square.all_numbers(square.codes)
+    ):
+        return False
+    binary = set(square.distinct(square.codes)) <= {"0", "1"}
+    return binary or not any(map(mark, square.distinct(square.codes[square.rows == square.places])))
+
+
+def matrix_graph(table: Table) -> Graph:
+    """A square of numbers or marks, with or without the labels above it and to its left."""
+    if not len(table):
+        raise table.source.error("there is no matrix in it")
+    names, body = table.row(0), table.below(1)
+    nodes: Sequence[Hashable]
+    if len(body) and names[-len(body) :] == [body.texts[code] for code in body.column(0).tolist()]:
+        names, shift = names[-len(body) :], 1
+    elif len(table) == table.width + 1:
+        shift = 0
+    elif len(table) == table.width:
+        names, body, shift = [], table, 0
+    else:
+        raise table.source.error(f"{len(table)} rows of {table.width} cells are not a square")
+    if names and (len(set(names) - {""}) != len(body) or body.width - shift > len(body)):
+        raise table.error("each column of the matrix needs a label of its own", 0)
+    nodes = typed(names) if names else range(len(body))
+    inner = body.places >= shift
+    marked = np.zeros(len(body.texts), bool)
+    for code in np.flatnonzero(body.holds(body.codes[inner])).tolist():
+        text = body.texts[code]
+        if (says := mark(text)) is None:
+            raise body.error_at(
+                f"{shown(text)} is not a number or a mark; if it labels a row, rows and columns "
+                "need the same labels in the same order",
+                text,
+            )
+        marked[code] = says
+    inner &= marked[body.codes]
+    pairs = np.column_stack([body.rows[inner], body.places[inner] - shift])
+    return loopless_graph(table.source, nodes, pairs)

@@ -1,0 +1,96 @@
+"""Turning arrays of positions into lines of text, without a Python step for each line."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.io.labels import guarded
+from kempe.kernels.jit import Array
+
+# Lines joined at a time: few enough to stay in the cache.
+BLOCK = 2**16
+_WIDEST_PADDED = 64
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[\s#%]|\s$')
+
+
+def csv_cell(value: Any) -> str:
+    """A value as a cell that a spreadsheet takes for text, unless it is a number.
+
+    >>> [csv_cell(value) for value in (-1, "a,b", "=1+1", None)]
+    ['-1', '"a,b"', "'=1+1", '']
+    """
+    if isinstance(value, int | float):
+        return str(value)
+    text = "" if value is None else guarded(str(value))
+    return quoted(text) if _NEEDS_QUOTES.search(text) else text
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def json_value(value: Any) -> str:
+    """A value in JSON. What JSON lacks becomes text, or null if it is a float."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return "null"
+    plain = value is None or isinstance(value, int | float | str)
+    return json.dumps(value if plain else str(value), ensure_ascii=False)
+
+
+def check_distinct(kind: str, labels: Sequence[Hashable]) -> None:
+    """Refuse labels, such as 1 and "1", that a file could not tell apart."""
+    if not isinstance(labels, range) and len(set(map(type, labels))) > 1:
+        first: dict[str, Hashable] = {}
+        for label in labels:
+            if (other := first.setdefault(str(label), label)) is not label:
+                raise InputError(f"the {kind} {other!r} and {label!r} would be written alike")
+
+
+def spelled(
+    labels: Sequence[Hashable], spell: Callable[[Any], str], form: str = "{}"
+) -> Callable[[Array], Array]:
+    """A function from positions to the bytes of their labels, each set into `form`."""
+    before, after = (part.encode() for part in form.split("{}"))
+    if isinstance(labels, range) and labels.step == 1 and 0 <= labels.start <= labels.stop < 2**63:
+        # `spell` may put quotation marks around a number.
+        left, right = (part.encode() for part in spell(0).split("0"))
+        first, marks = labels.start, (before + left, right + after)
+        if len(labels) > 2**24:
+            return lambda positions: digits(positions.astype(np.int64) + first, *marks)
+        return digits(np.arange(first, labels.stop), *marks).take
+    texts = [before + spell(label).encode(errors="backslashreplace") + after for label in labels]
+    if b"\0" in b"".join(texts):
+        raise InputError("a text file cannot hold a label with a NUL character")
+    padded = max(map(len, texts), default=0) <= _WIDEST_PADDED
+    return np.array(texts, bytes if padded else object).take
+
+
+def digits(numbers: Array, before: bytes = b"", after: bytes = b"") -> Array:
+    """Numbers from 0 up as fixed-width strings, with NUL bytes for the leading zeros."""
+    largest = int(numbers.max(initial=0))
+    start, width = len(before), len(str(largest))
+    text = np.tile(np.frombuffer(before + b"0" * width + after, np.uint8), (len(numbers), 1))
+    rest = numbers.astype(np.min_scalar_type(largest))
+    for place in reversed(range(width)):
+        shorter = rest // 10
+        digit = (rest - 10 * shorter).astype(np.uint8) + ord("0")
+        text[:, start + place] = digit if place == width - 1 else digit * (rest > 0)
+        rest = shorter
+    return text.view(f"S{text.shape[1]}").reshape(-1)
+
+
+def joined(*columns: Array) -> bytes:
+    """The columns' strings row by row, without the NUL bytes that pad them."""
+    if any(column.dtype == object for column in columns):
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        text = b"".join(chain.from_iterable(rows))
+    else:
+        text = np.rec.fromarrays(columns).tobytes()
+    return text.translate(None, b"\0")
