@@ -1,0 +1,147 @@
+"""Blocks of vertices that are resampled exactly, given the rest."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kempe.elimination.conditional import BlockTables, widest_block
+from kempe.errors import BudgetError, InputError
+from kempe.graph import MAX_EDGES, Graph
+from kempe.kernels import blocks as kernels
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+from kempe.structure.decomposition import eliminated_within
+
+# The most terms for one vertex of an automatic block.
+_AUTOMATIC_TERMS = 2**12
+_LARGEST_TREE = 1024
+# A block is drawn by rejection, with no tables, if that surely takes at most so many tries.
+_MOST_TRIES = 4
+
+
+class Blocks:
+    """Blocks of positions that cover the vertices and may overlap. None means tree-like ones.
+
+    `works` has the work of updating each block, and `work` is their sum. Raises BudgetError for
+    a block wider than `widest_block`, unless colors are so many that it needs no tables.
+
+    >>> blocks = Blocks(Problem(Graph(3, [(0, 1), (1, 2)]), range(2)))
+    >>> colors = np.array([0, 1, 0], np.uint8)
+    >>> blocks.update(colors, [0], np.uint64(1))
+    >>> len(blocks), blocks.vertices(0).tolist(), colors.tolist() in ([0, 1, 0], [1, 0, 1])
+    (1, [0, 1, 2], True)
+    """
+
+    def __init__(self, problem: Problem, blocks: Iterable[ArrayLike] | None = None) -> None:
+        graph, self._problem = problem.graph, problem
+        sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks)
+        self._starts, self._members = np.append(0, sizes.cumsum()), members
+        self._rows = _split_rows(graph, self._starts, members)
+        owners = np.repeat(np.arange(sizes.size), sizes)
+        side_by_side = Graph.from_rows(range(members.size), *self._rows[:2])
+        free = problem.list_sizes[members] - np.diff(self._rows[2])
+        earlier = np.bincount(side_by_side.edges[:, 1], minlength=members.size)
+        chances = np.where(free > earlier, 1 - earlier / np.maximum(free, 1), 0)
+        tries = np.exp(np.bincount(owners, -np.log(chances.clip(1e-3)), sizes.size).clip(max=9))
+        draws = problem.list_sizes[members] / np.maximum(free, 1)
+        scans = 10 + 2 * graph.degrees[members]
+        self.works = tries * np.bincount(owners, draws * scans, sizes.size)
+        needs_tables = tries > _MOST_TRIES
+        places = np.flatnonzero(needs_tables[owners])
+        inside = Problem(side_by_side.subgraph(places), problem.palette)
+        if problem.has_lists:
+            inside = inside.with_lists(problem.lists[members[places]])
+        self._tables = BlockTables(inside, owners[places], sizes.size)
+        tabled = self._tables.works + np.bincount(owners, scans + problem.q / 8, sizes.size)
+        self.works = np.where(needs_tables, tabled, self.works)
+        self.work = float(self.works.sum())
+
+    def __len__(self) -> int:
+        return self._starts.size - 1
+
+    def vertices(self, block: int) -> Array:
+        """A block's positions, ascending."""
+        block = range(len(self))[block]
+        return self._members[self._starts[block] : self._starts[block + 1]]
+
+    def update(self, colors: Array, which: ArrayLike, key: np.uint64) -> None:
+        """Resample the blocks `which` in turn, in the proper coloring `colors`."""
+        problem, which = self._problem, np.ascontiguousarray(which, np.int64).ravel()
+        if colors.shape != (problem.n,) or not np.can_cast(problem.dtype, colors.dtype):
+            raise InputError(f"colors must be {problem.n:,} numbers of type {problem.dtype}")
+        if which.size and not 0 <= which.min() <= which.max() < len(self):
+            raise InputError(f"blocks are numbered from 0 to {len(self) - 1:,}")
+        kernels.resample_blocks(
+            which, self._starts, self._members, *self._rows, problem.lists, problem.q,
+            *self._tables.arrays, *self._tables.scratch(), np.uint64(key), colors,
+        )  # fmt: skip
+
+
+def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
+    """For each hub, a narrow block of it and as many of its neighbors as that allows.
+
+    Hubs that share much of their neighborhoods hold one another still, so they share a block.
+    """
+    graph, width = problem.graph, max(widest_block(problem.q, _AUTOMATIC_TERMS), 1)
+    hubs = np.unique(np.asarray(hubs, np.int64))
+    rows = graph.to_scipy()[hubs].astype(np.int32)
+    columns, blocks = rows.T.tocsr(), {}
+    for number, hub in enumerate(hubs.tolist()):
+        others, shared = np.unique(columns[graph.neighbors(hub)].indices, return_counts=True)
+        shared[others == number] += 1
+        closest = np.argsort(-shared, kind="stable")[:width]
+        group = np.union1d(hub, hubs[others[closest[4 * shared[closest] >= graph.degrees[hub]]]])
+        if (name := group.tobytes()) not in blocks:
+            near = np.unique(np.concatenate([group, *map(graph.neighbors, group)]))
+            blocks[name] = np.union1d(group, near[eliminated_within(graph.subgraph(near), width)])
+    return list(blocks.values())
+
+
+def _automatic(problem: Problem) -> tuple[Array, Array]:
+    """Induced trees that split the vertices, and a block around each hub."""
+    graph, q = problem.graph, problem.q
+    # With many colors, tables are dear and a small tree needs none.
+    most = _LARGEST_TREE if q * q <= _AUTOMATIC_TERMS else min(q // 2, _LARGEST_TREE)
+    trees, seeds = np.full(graph.n, -1), np.argsort(-graph.degrees, kind="stable")
+    scratch = np.zeros(graph.n, np.int64), np.empty(graph.n + 1, np.int64)
+    kernels.grow_trees(graph.indptr, graph.indices, seeds, most, trees, *scratch)
+    frozen = max(q * math.log(max(q, 3)), 8 * graph.m / max(graph.n, 1))
+    hubs = np.flatnonzero(graph.degrees > frozen)
+    around = hub_blocks(problem, hubs) if hubs.size and q * q <= _AUTOMATIC_TERMS else []
+    sizes = np.array([*np.bincount(trees).tolist(), *map(len, around)], np.int64)
+    return sizes, np.concatenate([np.argsort(trees, kind="stable"), *around])
+
+
+def _checked(graph: Graph, blocks: Iterable[ArrayLike]) -> tuple[Array, Array]:
+    arrays = [np.asarray(block) for block in blocks]
+    for number, block in enumerate(arrays):
+        if block.size == 0:
+            raise InputError(f"block {number} is empty")
+        if block.ndim != 1 or block.dtype.kind not in "iu":
+            raise InputError(f"block {number} must be a sequence of vertex positions")
+    owners = np.repeat(np.arange(len(arrays)), [*map(len, arrays)])
+    members = np.concatenate([owners[:0], *arrays], dtype=np.int64, casting="unsafe")
+    for slot in np.flatnonzero((members < 0) | (members >= graph.n))[:1]:
+        raise InputError(
+            f"block {owners[slot]} holds position {members[slot]}, "
+            f"but the graph has {graph.n:,} vertices"
+        )
+    for vertex in np.flatnonzero(np.bincount(members, minlength=graph.n) == 0)[:1].tolist():
+        raise InputError(f"vertex {graph.nodes[vertex]!r} is in no block, so it would never move")
+    pairs = np.sort(owners * graph.n + members)
+    owners, members = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(graph.n, 1))
+    return np.bincount(owners), members
+
+
+def _split_rows(graph: Graph, starts: Array, members: Array) -> Sequence[Array]:
+    """The rows of each member within its block, and without."""
+    ends = int(graph.degrees[members].sum())
+    if ends > 2 * MAX_EDGES:
+        raise BudgetError(f"the blocks overlap too much: their vertices have {ends:,} edge ends")
+    inner_indptr, outer_indptr = np.zeros((2, members.size + 1), np.uint32)
+    inner, outer = np.empty((2, ends), np.uint32)
+    rows = inner_indptr, inner, outer_indptr, outer
+    kernels.split_rows(graph.indptr, graph.indices, starts, members, np.full(graph.n, -1), *rows)
+    return inner_indptr, inner[: inner_indptr[-1]], outer_indptr, outer[: outer_indptr[-1]]

@@ -1,0 +1,103 @@
+"""Programs for blocks, whose terms are listed once and struck by the colors outside."""
+
+import numpy as np
+
+from kempe.elimination.classes import separate_classes
+from kempe.elimination.floats import DRAW_WORK, VALUE_BYTES
+from kempe.elimination.program import Program, make_program, out_of_memory
+from kempe.elimination.schedule import MAX_WIDTH, make_schedule, memory_limit
+from kempe.elimination.search import Demand, choose_schedule
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.kernels.steps import LEFT, VERTEX
+from kempe.kernels.tables import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
+from kempe.problem import Problem
+from kempe.runtime import SECOND, Runtime
+from kempe.structure.decomposition import eliminate
+
+_SETUP = Demand(60 * SECOND, passes=3)
+
+
+def widest_block(q: int, terms: int = 2**24) -> int:
+    """The largest width at which a vertex with q colors has at most so many terms.
+
+    The colors outside a block break the symmetry, so that number is q^(width + 1).
+
+    >>> widest_block(4), widest_block(15)
+    (11, 5)
+    """
+    return sum(q**size <= terms for size in range(2, MAX_WIDTH + 2))
+
+
+class BlockTables:
+    """What `kernels.blocks.resample_blocks` needs, and the work of each block's steps.
+
+    `inside` has the blocks' induced problems side by side, and `owners`, which ascends, gives
+    each of its vertices' block. Some of the `count` blocks may be missing.
+    """
+
+    def __init__(self, inside: Problem, owners: Array, count: int) -> None:
+        self._q, self._vertices, self._rows, self._steps = inside.q, 0, 1, 0
+        self.works, self.arrays = np.zeros(count), _no_arrays(count)
+        if inside.n == 0:
+            return
+        program = _program(inside, owners)
+        code, work = program.code, program.step_work[1:] + DRAW_WORK
+        # A join belongs to the block of the next step that sums a vertex out.
+        summing = np.flatnonzero(code[1:, VERTEX] >= 0) + 1
+        blocks = np.repeat(owners[code[summing, VERTEX]], np.diff(summing, prepend=0))
+        step_starts = 1 + np.searchsorted(blocks, np.arange(count + 1))
+        local = np.arange(inside.n) - np.searchsorted(owners, owners)
+        code[summing, VERTEX] = local[code[summing, VERTEX]]
+        code[1:, VALUES] -= code[step_starts[blocks], VALUES] - 1
+        code[:, LEFT_VALUES : RIGHT_VALUES + 1] = code[code[:, LEFT : LEFT + 2], VALUES]
+        self._vertices, self._steps = int(local.max()) + 1, int(np.diff(step_starts).max())
+        self._rows = int((code[:, VALUES] + code[:, STATES]).max())
+        program.check_memory(VALUE_BYTES * self._rows + self._vertices * self._q, _SETUP.limit)
+        self.works = np.bincount(blocks, work, count)
+        bags, sizes = local[program.bags].astype(np.uint32), program.classes.sizes
+        self.arrays = (
+            step_starts,
+            code,
+            program.ends,
+            program.terms,
+            sizes,
+            bags,
+            np.arange(self._q),
+        )
+
+    def scratch(self) -> tuple[Array, ...]:
+        """Room for any one block, which a single thread may use."""
+        banned, values = np.empty((self._vertices, self._q), bool), np.empty((self._rows, 2))
+        values[0] = 1, 0
+        chosen, drawn = (np.empty((size, 1), np.uint32) for size in (self._steps + 1, len(banned)))
+        return banned, values, chosen, drawn
+
+
+def _no_arrays(count: int) -> tuple[Array, ...]:
+    wide, narrow = np.zeros(0, np.int64), np.zeros(0, np.uint32)
+    code, terms = wide.reshape(0, 1), narrow.reshape(0, 3)
+    return np.zeros(count + 1, np.int64), code, narrow, terms, wide, narrow, wide
+
+
+def _program(inside: Problem, owners: Array) -> Program:
+    """A program in which each block's steps are consecutive."""
+    q = int(inside.list_sizes.max())
+    try:
+        classes = separate_classes(inside)
+        order = choose_schedule(inside, classes, _SETUP, None).elimination.order
+        order = order[np.argsort(owners[order], kind="stable")]
+        elimination = eliminate(inside.graph, order, MAX_WIDTH)
+        assert elimination is not None
+        if elimination.width > widest_block(q):
+            block = owners[order[elimination.sizes.argmax()]]
+            raise BudgetError(f"block {block} has width {elimination.width}")
+        schedule = make_schedule(elimination, classes, _SETUP.limit)
+        if _SETUP.bytes(schedule) > memory_limit(_SETUP.limit):
+            raise out_of_memory(_SETUP.limit)
+        return make_program(schedule, _SETUP.limit, Runtime())
+    except BudgetError as error:
+        raise BudgetError(
+            f"the blocks are too wide to resample: {error}. With {q:,} colors a block's tree "
+            f"decomposition may have width {widest_block(q)} at most"
+        ) from None

@@ -1,0 +1,116 @@
+"""What floating point gives: the logarithm of the count, samples and marginals."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kempe.elimination.classes import Classes
+from kempe.elimination.program import Program, slices
+from kempe.kernels import tables
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.kernels.tables import EXPONENT_BITS, VALUES
+from kempe.results import Guarantee
+from kempe.runtime import SLICE, Runtime
+
+VALUE_BYTES = 16
+# Nanoseconds for one step of one row.
+DRAW_WORK = 25.0
+
+_NOTHING_BANNED = np.zeros((0, 0), bool)
+# Rows are drawn side by side, in scratch space of about this many cells.
+_BATCH_CELLS = 2**22
+_BATCH_ROWS = 2048
+
+
+def component_counts(program: Program, limit: float, runtime: Runtime) -> Array:
+    """Each component's number of colorings, as rows (x, e) for x * 2**(EXPONENT_BITS * e)."""
+    code, rows = program.recycled
+    return _values(program, code, rows, limit, runtime)[code[program.roots, VALUES]]
+
+
+def logarithms(counts: Array) -> Array:
+    return np.log(counts[:, 0]) + counts[:, 1] * (EXPONENT_BITS * math.log(2))
+
+
+def all_values(program: Program, limit: float, runtime: Runtime) -> Array:
+    """The values of every table."""
+    return _values(program, program.code, program.rows, limit, runtime)
+
+
+def marginals(program: Program, limit: float, runtime: Runtime) -> Array:
+    """The chance of each color at each vertex."""
+    classes = program.classes
+    shape = classes.list_of.size, classes.sizes.size
+    program.check_memory((VALUE_BYTES + 8) * program.rows + 8 * math.prod(shape), limit)
+    values, chances = all_values(program, limit, runtime), np.zeros(program.rows)
+    by_class = np.zeros(shape)
+    for start, stop, work in reversed([*slices(program.step_work)]):
+        tables.spread_chances(
+            program.code, start, stop, *_arithmetic(program), values, chances, by_class
+        )
+        runtime.advance(work)
+    by_class /= classes.sizes
+    if classes.of_color.size:
+        return by_class.take(classes.of_color, axis=1)
+    return by_class.repeat(classes.sizes[0], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class TableSampler:
+    """Draws by walking down the tables."""
+
+    program: Program
+    values: Array
+    dtype: np.dtype
+    guarantee: Guarantee
+
+    @cached_property
+    def row_work(self) -> float:
+        return row_work(len(self.program.code), self.program.classes)
+
+    @cached_property
+    def _palette(self) -> tuple[Array, Array]:
+        classes = self.program.classes
+        return classes.sizes.cumsum() - classes.sizes, np.argsort(classes.of_color, kind="stable")
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        program, steps = self.program, len(self.program.code)
+        drawn = np.empty((rows, program.classes.list_of.size), self.dtype)
+        batch = min(max(_BATCH_CELLS // steps, 1), _BATCH_ROWS)
+        for first in range(0, rows, batch):
+            part = drawn[first : first + batch]
+            chosen = np.empty((steps, len(part)), np.uint32)
+            colors = np.empty(part.shape[::-1], np.uint32)
+            step_work = len(part) * self.row_work / steps
+            stride = int(SLICE / step_work) + 1
+            for stop in range(steps, 1, -stride):
+                start = max(stop - stride, 1)
+                tables.draw_colors(
+                    program.code, start, stop, *_arithmetic(program), self.values, program.bags,
+                    *self._palette, subkey(key, first), 0, chosen, colors,
+                )  # fmt: skip
+                runtime.advance((stop - start) * step_work)
+            part[:] = colors.T
+        return drawn
+
+
+def row_work(steps: int, classes: Classes) -> float:
+    """The work of drawing one row."""
+    return steps * (DRAW_WORK + 2 * classes.options.size / (classes.option_starts.size - 1))
+
+
+def _arithmetic(program: Program) -> tuple[Array, ...]:
+    return program.ends, program.terms, program.classes.sizes, _NOTHING_BANNED
+
+
+def _values(program: Program, code: Array, rows: int, limit: float, runtime: Runtime) -> Array:
+    program.check_memory(VALUE_BYTES * rows, limit)
+    values = np.empty((rows, 2))
+    values[0] = 1, 0
+    for start, stop, work in slices(program.step_work):
+        tables.fill_values(code, start, stop, *_arithmetic(program), values)
+        runtime.advance(work)
+    return values

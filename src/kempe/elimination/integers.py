@@ -1,0 +1,179 @@
+"""Exact counts and polynomials, from the program's values modulo many primes."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kempe.elimination.floats import logarithms
+from kempe.elimination.program import Program, slices
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.kernels.residues import LANES, PRIME_BITS, fill_residues
+from kempe.kernels.steps import KEPT, LEFT, RIGHT, VERTEX
+from kempe.kernels.tables import VALUES
+from kempe.runtime import Runtime
+from kempe.structure.decomposition import roots_of
+
+T = TypeVar("T")
+
+# A pass over LANES residues costs this many passes over floats.
+RESIDUE_COST = 1.5
+# Every prime has at least this many bits.
+_BITS = PRIME_BITS - 0.01
+
+
+def exact_count(program: Program, counts: Array, limit: float, runtime: Runtime) -> int:
+    """The number of colorings, given each component's number in floating point."""
+    # Whatever adds to such a count is a whole number no larger, so nothing was rounded.
+    small = (counts[:, 1] == 0) & (counts[:, 0] < 2**53)
+    factors = Counter(counts[small, 0].astype(np.int64).tolist())
+    if small.all() and len(counts) < 64:
+        return math.prod(factors.elements())
+    from flint import fmpz
+
+    bits = logarithms(counts) / math.log(2) + 1
+    passes = np.where(small, 0, np.ceil(bits / (_BITS * LANES))).astype(np.int64)
+    sizes = program.classes.sizes
+    for needed, steps in _groups(program, passes, passes, limit, runtime, "the exact integer"):
+        primes = _primes(needed * LANES)
+        lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
+        residues = _residues(program, steps, np.array(primes), lanes, runtime)
+        factors.update(_combined(list(residues.T.astype(object)), primes).tolist())
+    return int(_fold([fmpz(factor) ** times for factor, times in factors.items()], fmpz.__mul__))
+
+
+def polynomial(program: Program, vertex_bits: Array, limit: float, runtime: Runtime) -> list[int]:
+    """The chromatic polynomial, by interpolation. No table of `program` may be short of colors.
+
+    The sum of `vertex_bits` over a component bounds the bits of its coefficients.
+    """
+    from flint import fmpz_poly
+
+    eliminated = program.code[:, VERTEX] >= 0
+    eliminated[0] = False
+    labels = _components(program)[eliminated]
+    sizes = np.bincount(labels)
+    bits = np.bincount(labels, vertex_bits[program.code[eliminated, VERTEX]])
+    most_bits = np.zeros(sizes.max() + 1)
+    np.maximum.at(most_bits, sizes, bits)
+    passes = polynomial_passes(sizes, most_bits[sizes])
+    factors = []
+    for size, steps in _groups(program, sizes, passes, limit, runtime, "the polynomial"):
+        primes = _primes(int(_prime_count(most_bits[size])))
+        points = np.tile(np.arange(1, size + 1), (1, len(primes)))
+        residues = _residues(program, steps, np.repeat(primes, size), points, runtime)
+        for values, times in zip(*np.unique(residues, axis=0, return_counts=True), strict=True):
+            rows = map(_interpolated, values.reshape(-1, size).tolist(), primes)
+            coefficients = _combined(list(rows), primes, signed=True)
+            factors.append(fmpz_poly([*map(int, coefficients)]) ** int(times))
+    return [*map(int, _fold(factors, fmpz_poly.__mul__).coeffs())]
+
+
+def polynomial_passes(vertices: Any, bits: Any) -> Any:
+    """The passes for a polynomial of this degree whose coefficients have this many bits."""
+    return np.ceil(vertices * _prime_count(bits) / LANES)
+
+
+def _prime_count(bits: Any) -> Any:
+    return np.ceil((bits + 2) / _BITS)
+
+
+def _groups(
+    program: Program, keys: Array, passes: Array, limit: float, runtime: Runtime, goal: str
+) -> Iterator[tuple[int, Array]]:
+    """Each key but 0, with the steps of the components that have it."""
+    labels = _components(program)[1:]
+    work = RESIDUE_COST * float(passes[labels] @ program.step_work[1:])
+    if work > limit:
+        raise BudgetError(f"{goal} needs a budget {math.ceil(work / limit):,} times as large")
+    program.check_memory(8 * LANES * program.recycled[1], limit)
+    runtime.begin(goal, work)
+    step_keys = keys[labels]
+    for key in np.unique(keys[keys > 0]).tolist():
+        yield key, np.flatnonzero(step_keys == key) + 1
+
+
+def _components(program: Program) -> Array:
+    """For each step, the place of its component in `program.roots`."""
+    steps = np.arange(len(program.code))
+    above = steps.copy()
+    above[program.code[:, LEFT]] = above[program.code[:, RIGHT]] = steps
+    above[0] = 0
+    return np.searchsorted(program.roots, roots_of(above))
+
+
+def _residues(
+    program: Program, steps: Array, primes: Array, sizes: Array, runtime: Runtime
+) -> Array:
+    """For each root among `steps` and each lane, the value under that lane's prime and sizes."""
+    (code, rows), starts = program.recycled, program.classes.starts
+    roots = code[steps[code[steps, KEPT] == 0], VALUES]
+    classes = np.repeat(np.arange(starts.size - 1), np.diff(starts))
+    used = (np.arange(starts[-1]) - starts[classes])[:, None]
+    values, found = _aligned(rows), np.empty((roots.size, primes.size), np.int64)
+    values[0] = 1
+    runs = [*slices(RESIDUE_COST * program.step_work[steps])]
+    for first in range(0, primes.size, LANES):
+        lanes = np.arange(first, first + LANES).clip(max=primes.size - 1)
+        moduli = np.array([primes[lanes], 1 / primes[lanes]])
+        factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
+        for start, stop, work in runs:
+            arrays = program.ends, program.terms, starts, factors, moduli, values
+            fill_residues(code, steps[start:stop], *arrays)
+            runtime.advance(work)
+        found[:, lanes] = values[roots]
+    return found % primes
+
+
+def _aligned(rows: int) -> Array:
+    """Rows of LANES floats, each on one cache line."""
+    flat = np.empty((rows + 1) * LANES)
+    start = -flat.ctypes.data // flat.itemsize % LANES
+    return flat[start : start + rows * LANES].reshape(rows, LANES)
+
+
+def _primes(wanted: int) -> list[int]:
+    from flint import fmpz
+
+    candidates = count(2**PRIME_BITS - 1, -2)
+    return list(islice((odd for odd in candidates if fmpz(odd).is_prime()), wanted))
+
+
+def _combined(residues: list[Array], primes: list[int], signed: bool = False) -> Array:
+    """The smallest numbers with these residues, one array of them for each prime."""
+    from flint import fmpz
+
+    def merged(first: tuple[Array, Any], second: tuple[Array, Any]) -> tuple[Array, Any]:
+        (low, p), (high, q) = first, second
+        return low + (high - low) * [pow(p, -1, q)] % [q] * [p], p * q
+
+    numbers, modulus = _fold(list(zip(residues, map(fmpz, primes), strict=True)), merged)
+    return (numbers + [modulus // 2]) % [modulus] - [modulus // 2] if signed else numbers
+
+
+def _interpolated(values: list[int], prime: int) -> Array:
+    """The coefficients modulo a prime of the polynomial that is 0 at 0 and then takes `values`."""
+    from flint import nmod_poly
+
+    degree, factorials = len(values), [1]
+    for point in range(1, degree + 1):
+        factorials.append(factorials[-1] * point % prime)
+    # Lagrange's formula is the numerator of a sum of fractions.
+    fractions = []
+    for point, value in enumerate([0, *values]):
+        scale = (-1) ** (degree - point) * factorials[point] * factorials[degree - point]
+        weight = value * pow(scale, -1, prime) % prime
+        fractions.append((nmod_poly([weight], prime), nmod_poly([-point, 1], prime)))
+    numerator, _ = _fold(fractions, lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]))
+    return np.array([int(numerator[power]) for power in range(degree + 1)], object)
+
+
+def _fold(items: list[T], merge: Callable[[T, T], T]) -> T:
+    """Merge neighbors until one is left, so that big numbers meet only near the end."""
+    while len(items) > 1:
+        items = [*map(merge, items[::2], items[1::2]), *items[len(items) & ~1 :]]
+    return items[0]

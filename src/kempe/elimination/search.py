@@ -1,0 +1,106 @@
+"""Choosing an order of elimination, with effort in proportion to what it can save."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from kempe.elimination.classes import Classes
+from kempe.elimination.schedule import MAX_WIDTH, Schedule, make_schedule, memory_limit
+from kempe.errors import BudgetError
+from kempe.graph import Graph
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+from kempe.runtime import SECOND
+from kempe.structure.decomposition import eliminate, narrow_order
+from kempe.structure.decomposition_search import annealed, state_counts, sweeps
+from kempe.tree_decomposition import TreeDecomposition
+
+# The share of the expected work that may go into looking for a better order.
+SHARE = 0.3
+# Tables over more vertices than this fit only where the bags are nearly cliques.
+_SPARSE_WIDTH = 30
+# The forecast stops this far past the limit.
+_HOPELESS = 1e4
+
+
+@dataclass(frozen=True)
+class Demand:
+    """A job's limit, how often it computes the tables' values, and whether it keeps them all."""
+
+    limit: float
+    passes: float = 1.0
+    bytes_per_state: int = 0
+
+    def work(self, schedule: Schedule) -> float:
+        return schedule.listing_work + self.passes * schedule.pass_work
+
+    def bytes(self, schedule: Schedule) -> float:
+        return schedule.listing_bytes + self.bytes_per_state * schedule.states
+
+    def load(self, schedule: Schedule) -> float:
+        """The larger of the shares of the time and of the memory that a schedule takes."""
+        memory = memory_limit(self.limit)
+        return max(self.work(schedule) / self.limit, self.bytes(schedule) / memory)
+
+    def badness(self, schedule: Schedule) -> tuple[float, float]:
+        return max(self.load(schedule), 1), self.work(schedule)
+
+    def effort(self, schedule: Schedule) -> float:
+        """What a search is worth: less, the further the best schedule is from fitting."""
+        return SHARE * self.work(schedule) / max(self.load(schedule), 1) ** 1.5
+
+
+def planning_work(graph: Graph) -> float:
+    """The work of turning one order into a schedule."""
+    return 1e5 + 300 * (graph.n + graph.m)
+
+
+def choose_schedule(
+    problem: Problem, classes: Classes, demand: Demand, given: TreeDecomposition | None
+) -> Schedule:
+    """The schedule of the given decomposition or of the best one found. It may not fit."""
+    graph = problem.graph
+    most_terms = _HOPELESS * min(demand.limit, memory_limit(demand.limit))
+
+    def schedule(order: Array | None, width: int) -> Schedule | None:
+        elimination = None if order is None else eliminate(graph, order, width)
+        return elimination and make_schedule(elimination, classes, most_terms)
+
+    if given is not None:
+        if best := schedule(given.order(graph), MAX_WIDTH):
+            return best
+        raise BudgetError(f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most")
+    width = min(MAX_WIDTH, _SPARSE_WIDTH + min(problem.q, 2 * graph.m // graph.n))
+    best = schedule(narrow_order(graph, width), width)
+    if best is None:
+        raise BudgetError(f"it found no tree decomposition of width {width} or less")
+
+    def better(best: Schedule, order: Array) -> Schedule:
+        # Sweeps are wider than trees, but their fronts have edges, which rule out many states.
+        other = schedule(order, min(2 * best.elimination.width, MAX_WIDTH))
+        return min(best, other or best, key=demand.badness)
+
+    trial = planning_work(graph)
+    if best.elimination.width <= 2 or demand.effort(best) < 2 * trial:
+        return best
+    tree = best
+    for order in sweeps(graph):
+        best = better(best, order)
+    work, spent = 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
+    for seed in count():
+        spent += work + trial
+        if spent > demand.effort(best):
+            break
+        costs = _state_counts(problem, classes, min(tree.elimination.width + 4, MAX_WIDTH))
+        tree = better(tree, annealed(tree.elimination, costs, work, seed))
+        best = min(best, tree, key=demand.badness)
+        work = min(2 * work, SECOND)
+    return best
+
+
+def _state_counts(problem: Problem, classes: Classes, width: int) -> Array:
+    """Guesses for lists of the typical length and number of classes."""
+    q = round(float(np.exp(np.log(problem.list_sizes).mean())))
+    distinct = round(np.diff(classes.option_starts)[classes.list_of].mean()) - 1
+    return state_counts(q, min(distinct, q), width)

@@ -1,0 +1,145 @@
+"""Exact samples, counts, marginals and polynomials, by eliminating vertices."""
+
+import math
+import os
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kempe.elimination import floats
+from kempe.elimination.classes import merged_classes
+from kempe.elimination.program import Program, make_program, out_of_memory
+from kempe.elimination.schedule import Schedule, memory_limit
+from kempe.elimination.search import Demand, choose_schedule, planning_work
+from kempe.errors import BudgetError, InputError, NoColoringError
+from kempe.graph import Graph
+from kempe.kernels.jit import Array
+from kempe.kernels.steps import MAX_BAG
+from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.problem import Problem
+from kempe.results import Count, Guarantee
+from kempe.runtime import Runtime
+from kempe.structure.components import components
+from kempe.structure.degeneracy import degeneracy_order
+from kempe.tree_decomposition import TreeDecomposition
+
+NAME = "treewidth"
+
+
+def checked_decomposition(graph: Graph, decomposition: Any) -> TreeDecomposition:
+    """A `TreeDecomposition`, or the one in a `.td` file, once it is shown to decompose `graph`."""
+    if isinstance(decomposition, str | os.PathLike):
+        from kempe.io.td import read_decomposition
+
+        return read_decomposition(decomposition, graph)
+    if not isinstance(decomposition, TreeDecomposition):
+        raise InputError(
+            "decomposition must be a TreeDecomposition or the path of a .td file, "
+            f"not {type(decomposition).__name__}"
+        )
+    decomposition.validate(graph)
+    return decomposition
+
+
+def chromatic_polynomial(
+    graph: Graph, decomposition: TreeDecomposition | None, limit: float, runtime: Runtime
+) -> list[int]:
+    """The coefficients, from the constant term up."""
+    from kempe.elimination import integers
+
+    if graph.n == 0:
+        return [1]
+    # With as many colors as a bag has places, every partition of it occurs.
+    problem = Problem(graph, range(MAX_BAG))
+    # The coefficients' sizes add up to the number of acyclic orientations, which is at most
+    # the product of (later neighbors + 1) in any order.
+    turn = np.argsort(degeneracy_order(problem)[0])
+    earlier = np.where(np.less(*turn[graph.edges].T), *graph.edges.T)
+    bits = np.log2(np.bincount(earlier, minlength=graph.n) + 1)
+    labels = components(problem)[1]
+    sizes = np.bincount(labels)
+    passes = integers.polynomial_passes(sizes, np.bincount(labels, bits)) @ sizes / graph.n
+    demand = Demand(limit, integers.RESIDUE_COST * passes)
+    try:
+        schedule = _schedule(problem, demand, decomposition)
+        if demand.work(schedule) > limit:
+            times = math.ceil(demand.work(schedule) / limit)
+            raise BudgetError(
+                f"over {_summary(schedule)} it needs a budget {times:,} times as large"
+            )
+        runtime.begin("listing states", schedule.listing_work)
+        return integers.polynomial(make_program(schedule, limit, runtime), bits, limit, runtime)
+    except BudgetError as error:
+        raise BudgetError(f"the chromatic polynomial is out of reach: {error}") from None
+
+
+def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
+    demand = Demand(job.limit, 1, floats.VALUE_BYTES)
+    schedule = _schedule(problem, demand, job.decomposition)
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
+        program = _program(schedule, demand, limit, runtime)
+        values = floats.all_values(program, max(limit, job.limit), runtime)
+        guarantee = Guarantee("exact", 0.0, f"drawn from exact counts over {_summary(schedule)}")
+        return floats.TableSampler(program, values, problem.dtype, guarantee)
+
+    rows = job.size * floats.row_work(len(schedule.steps), schedule.classes)
+    return Offer(demand.work(schedule) + rows, _summary(schedule), run)
+
+
+def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
+    # Most callers go on to ask for the digits, which take a pass or two more.
+    demand = Demand(job.limit, 2)
+    schedule = _schedule(problem, demand, job.decomposition)
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Count:
+        try:
+            program = _program(schedule, demand, limit, runtime)
+        except NoColoringError as proof:
+            return Count.zero(NAME, str(proof))
+        limit = max(limit, job.limit)
+        counts = floats.component_counts(program, limit, runtime)
+        digits = partial(_digits, program, counts, limit)
+        reason = f"summed over {_summary(schedule)}"
+        return Count.exactly(float(floats.logarithms(counts).sum()), digits, NAME, reason)
+
+    return Offer(demand.work(schedule), _summary(schedule), run)
+
+
+def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
+    demand = Demand(job.limit, 3, floats.VALUE_BYTES + 8)
+    schedule = _schedule(problem, demand, job.decomposition)
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Array:
+        program = _program(schedule, demand, limit, runtime)
+        return floats.marginals(program, max(limit, job.limit), runtime)
+
+    return Offer(demand.work(schedule) + 3 * problem.n * problem.q, _summary(schedule), run)
+
+
+def _digits(program: Program, counts: Array, limit: float) -> int:
+    from kempe.elimination.integers import exact_count
+
+    return exact_count(program, counts, limit, Runtime())
+
+
+def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None) -> Schedule:
+    if planning_work(problem.graph) > max(demand.limit, 1e6):
+        raise BudgetError("even finding a tree decomposition would take too long")
+    schedule = choose_schedule(problem, merged_classes(problem), demand, given)
+    if demand.bytes(schedule) > memory_limit(demand.limit):
+        raise BudgetError(f"over {_summary(schedule)}, {out_of_memory(demand.limit)}")
+    return schedule
+
+
+def _program(schedule: Schedule, demand: Demand, limit: float, runtime: Runtime) -> Program:
+    runtime.begin("filling tables", demand.work(schedule))
+    return make_program(schedule, max(limit, demand.limit), runtime)
+
+
+def _summary(schedule: Schedule) -> str:
+    return f"a tree decomposition of width {schedule.elimination.width}"
+
+
+METHOD = Method(NAME, "exact", _offer_sample, _offer_count, _offer_marginals)

@@ -1,0 +1,144 @@
+"""Orders of elimination, and the tree decompositions that they give."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.kernels import fill
+from kempe.kernels.jit import Array
+from kempe.problem import Problem
+from kempe.structure.chordal import perfect_order
+from kempe.tree_decomposition import TreeDecomposition
+
+_FIRST_BALL = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Elimination:
+    """Vertices removed in `order`, the remaining neighbors of each being joined into a clique.
+
+    All else names a vertex by its turn. Its separator, the neighbors that remain at its turn, is
+    `later[indptr[turn] : indptr[turn + 1]]`, descending; the last is its `parent`, else that is -1.
+    `is_edge` tells which of them were neighbors from the start.
+    """
+
+    order: Array
+    parent: Array
+    indptr: Array
+    later: Array
+    is_edge: Array
+
+    @cached_property
+    def sizes(self) -> Array:
+        return self.indptr[1:] - self.indptr[:-1]
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.sizes.max(initial=0))
+
+    @property
+    def owners(self) -> Array:
+        """For each entry of `later`, the vertex whose separator has it."""
+        return np.repeat(np.arange(self.order.size), self.sizes)
+
+
+def eliminate(graph: Graph, order: Array, width: int) -> Elimination | None:
+    """Eliminate in an order of all the vertices, or return None if that exceeds `width`."""
+    rows = *graph.renamed_rows(order), width
+    parent, mark = np.full(graph.n, -1, np.int32), np.empty(graph.n, np.int32)
+    indptr, nothing = np.zeros(graph.n + 1, np.int64), (np.empty(0, np.int32), np.empty(0, bool))
+    if not fill.find_separators(*rows, parent, mark, indptr[1:], *nothing):
+        return None
+    np.cumsum(indptr, out=indptr)
+    later, is_edge = np.empty(indptr[-1], np.int32), np.zeros(indptr[-1], bool)
+    fill.find_separators(*rows, parent, mark, indptr[:-1].copy(), later, is_edge)
+    return Elimination(order, parent, indptr, later, is_edge)
+
+
+def eliminated_within(graph: Graph, width: int) -> Array:
+    """Eliminate vertices of least degree while that is at most `width`; return them in turn."""
+    order, near = np.empty(graph.n, np.uint32), np.empty(min(width, graph.n), np.int64)
+    room = 2 * graph.n + 16 * near.size**2 if near.size < 64 else 64 * graph.n
+    while True:
+        nodes = np.zeros((graph.n + near.size + 2, 4), np.int32)
+        scratch = np.zeros(room + 1, np.int64), np.empty((room, 2), np.int32), near
+        done = fill.eliminate_least_degree(graph.indptr, graph.indices, nodes, *scratch, order)
+        if done != fill.OUT_OF_ROOM:
+            return order[:done]
+        room *= 4
+
+
+def narrow_order(graph: Graph, width: int) -> Array | None:
+    """The order of least degrees, or None once it would exceed `width`. It takes linear time.
+
+    >>> square = Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)])
+    >>> narrow_order(square, 2).tolist(), narrow_order(square, 1)
+    ([0, 2, 1, 3], None)
+    """
+    if graph.m > width * graph.n:
+        return None
+    # A wide graph mostly has a small part that is too wide already.
+    size = _FIRST_BALL
+    while 2 * size <= graph.n:
+        ball = np.sort(breadth_first(graph, int(graph.degrees.argmax()), size))
+        if eliminated_within(graph.subgraph(ball), width).size < size:
+            return None
+        size *= 4 if size < 2**15 else 16
+    order = eliminated_within(graph, width)
+    return order if order.size == graph.n else None
+
+
+def breadth_first(graph: Graph, start: int, size: int) -> Array:
+    """The first `size` vertices of a breadth-first search that goes on into other components."""
+    queue = np.empty(size, np.uint32)
+    fill.search_breadth_first(graph.indptr, graph.indices, start, np.zeros(graph.n, bool), queue)
+    return queue
+
+
+def from_order(graph: Graph, order: ArrayLike) -> TreeDecomposition:
+    """The decomposition that an order of elimination gives. No bag lies inside another.
+
+    >>> from_order(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), [0, 1, 2, 3]).bags
+    [[0, 1, 3], [1, 2, 3]]
+    """
+    order = np.asarray(order)
+    if order.shape != (graph.n,) or (np.sort(order) != np.arange(graph.n)).any():
+        raise InputError("an order of elimination must hold each position exactly once")
+    elimination = eliminate(graph, order.astype(np.uint32), graph.n)
+    assert elimination is not None
+    parent, sizes, turns = elimination.parent, elimination.sizes, np.arange(graph.n)
+    # A bag that is all of a child's separator merges into that child's bag.
+    home, covers = turns.copy(), (parent >= 0) & (sizes == sizes[parent] + 1)
+    home[parent[covers]] = turns[covers]
+    home = roots_of(home)
+    kept = home == turns
+    number = (np.cumsum(kept) - 1)[home]
+    tree = np.column_stack([number, number[parent]])
+    members = np.insert(elimination.later, elimination.indptr[1:], turns)
+    return TreeDecomposition.from_rows(
+        np.append(0, np.cumsum(sizes[kept] + 1)),
+        order[members[np.repeat(kept, sizes + 1)]].astype(np.int64),
+        # The parent -1 hangs each other component from the last.
+        tree[tree[:, 0] != tree[:, 1]],
+    )
+
+
+def roots_of(parents: Array) -> Array:
+    """The root above each node of a forest whose roots are their own parents."""
+    while ((above := parents[parents]) != parents).any():
+        parents = above
+    return parents
+
+
+def clique_tree(graph: Graph) -> TreeDecomposition | None:
+    """The decomposition whose bags are the maximal cliques, or None if the graph is not chordal.
+
+    >>> sorted(clique_tree(Graph(4, [(0, 1), (1, 2), (2, 0), (2, 3)])).bags)
+    [[0, 1, 2], [2, 3]]
+    """
+    perfect = perfect_order(Problem(graph, range(1)))
+    return None if perfect is None else from_order(graph, perfect[0][::-1])
