@@ -4,11 +4,11 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import pytest
+from oracle import SIGNIFICANCE
 from scipy.stats import chisquare
 
 from kempe import InputError, generators
 from kempe.generators.specs import GENERATORS
-from oracle import SIGNIFICANCE
 
 
 def edge_set(graph):
@@ -92,7 +92,8 @@ def test_k_tree_picks_a_uniform_clique():
 
 
 def test_regular_reaches_every_possible_degree():
-    for n, d in [(n, d) for n in range(1, 15) for d in range(n)] + [(200, 99), (3000, 50)]:
+    small = [(n, d) for n in range(1, 15) for d in range(n)]
+    for n, d in [*small, (200, 99), (3000, 50)]:
         if n * d % 2 == 0:
             assert generators.regular(n, d, seed=n).degrees.tolist() == [d] * n
 

@@ -1,0 +1,228 @@
+"""What each command answers."""
+
+import csv
+import json
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracle import HOUSE, HOUSE_4, assert_uniform, colorings, rows_needed
+
+import kempe
+from kempe.generators.specs import GENERATORS
+from kempe.plan import METHOD_NAMES
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    Path("house.col").write_text("p edge 5 6\n" + "".join(f"e {u + 1} {v + 1}\n" for u, v in HOUSE))
+
+
+def table(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def test_data_and_messages_go_apart(kempe_cli):
+    result = kempe_cli("sample map.csv -q 4 -n 2 --seed 1")
+    rows = table(result.out)
+    assert (result.code, len(rows), list(rows[0])) == (0, 26, ["sample", "vertex", "color"])
+    assert "map.csv: 13 vertices, 25 edges\n" in result.err
+    assert "guarantee: exact" in result.err
+    assert "--seed" not in result.err
+
+
+def test_samples_are_uniform(kempe_cli):
+    kempe_cli(f"sample house.col -q 4 -n {rows_needed(HOUSE_4.colorings)} --seed 1 -o rows.npy")
+    assert_uniform(np.load("rows.npy"), HOUSE_4.colorings)
+
+
+def test_a_seed_gives_what_python_gives(kempe_cli):
+    kempe_cli("sample chordal:30 -q 6 -n 5 --seed 7 --threads 2 -o rows.npy")
+    expected = kempe.sample(kempe.generators.chordal(30, seed=7), 6, 5, seed=7).array
+    assert np.array_equal(np.load("rows.npy"), expected)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["sample tree:30 -q 3", "sample path:30 -q 3", "generate gnp:30:3", "count gnp:30:2 -q 5"],
+)
+def test_the_printed_seed_repeats_a_run(kempe_cli, line):
+    first = kempe_cli(line)
+    (option,) = re.findall(r"--seed \d+", first.err)
+    assert kempe_cli(f"{line} {option}").out == first.out
+
+
+def test_named_colors_lists_and_fixed_vertices_hold(kempe_cli):
+    rules = "-q 'Mon am,Mon pm,Tue am,Tue pm' --lists exam-slots.csv --fixed exam-fixed.csv"
+    rows = table(kempe_cli(f"sample exams.csv {rules} -n 100 --seed 1").out)
+    assert {row["color"] for row in rows if row["vertex"] == "Algebra"} == {"Mon am", "Mon pm"}
+    assert {row["color"] for row in rows if row["vertex"] == "Statistics"} == {"Mon am"}
+
+
+def test_reader_options_and_standard_input(kempe_cli):
+    text = "w|p|r\n9|a|b\n9|b|c\n"
+    result = kempe_cli("count - -q 3 --format csv --delimiter '|' --header --columns p,r", text)
+    assert result.out == "12\n"
+    assert "standard input: 3 vertices, 2 edges" in result.err
+
+
+def test_a_warning_is_one_line(kempe_cli):
+    result = kempe_cli("count - -q 2", "p edge 2 2\ne 1 2\ne 2 2\n")
+    assert result.out == "2\n"
+    assert re.match(r"note: standard input: .*self-loop.*\nstandard input: 2 vertices", result.err)
+
+
+def test_a_file_wins_over_a_spec_of_the_same_name(kempe_cli):
+    shutil.copy("house.col", "sudoku")
+    assert "5 vertices" in kempe_cli("explain sudoku -q 4").err
+
+
+@pytest.mark.parametrize(
+    ("line", "number"),
+    [
+        ("house.col -q 4", len(HOUSE_4.colorings)),
+        ("house.col -q 2", 0),
+        ("house.col -q 0", 0),
+        ("path:0 -q 0", 1),
+        ("path:3 -q 1e9", 10**9 * (10**9 - 1) ** 2),
+        ("complete:4 -q 3 --edges", 6),
+        ("path:5 -q 3 --distance 2", 6),
+        ("path:5 -q 3 --edges --distance 2", 6),
+    ],
+)
+def test_count_prints_the_number_alone(kempe_cli, line, number):
+    result = kempe_cli(f"count {line}")
+    assert (result.code, result.out) == (0, f"{number}\n")
+    assert "--seed" not in result.err
+
+
+def test_a_count_with_a_million_digits_prints(kempe_cli):
+    assert kempe_cli("count gnp:111112:0 -q 1e9").out == "1" + "0" * 1_000_008 + "\n"
+
+
+def test_count_as_json(kempe_cli):
+    exact = json.loads(kempe_cli("count cycle:4 -q 3 --json").out)
+    assert (exact["count"], exact["exact"], exact["guarantee"]["level"]) == ("18", True, "exact")
+    assert json.loads(kempe_cli("count cycle:3 -q 2 --json").out)["log"] is None
+
+
+def test_an_estimate_comes_with_its_interval(kempe_cli):
+    result = kempe_cli("count house.col -q 4 --method switching --rel-error 0.02 --seed 1")
+    assert float(result.out) == pytest.approx(len(HOUSE_4.colorings), rel=0.04)
+    assert "95% interval" in result.err
+
+
+def test_an_edge_may_be_named_from_either_end(kempe_cli):
+    Path("fixed.csv").write_text("vertex,color\n1--0,red\n")
+    rows = table(kempe_cli("sample path:3 --edges -q red,blue --fixed fixed.csv").out)
+    assert {row["vertex"]: row["color"] for row in rows} == {"0--1": "red", "1--2": "blue"}
+    Path("fixed.csv").write_text("vertex,color\n1--0,red\n0--1,blue\n")
+    assert "both ends" in kempe_cli("sample path:3 --edges -q red,blue --fixed fixed.csv").err
+
+
+def test_polynomial(kempe_cli):
+    assert kempe_cli("polynomial cycle:4").out == "q^4 - 4*q^3 + 6*q^2 - 3*q\n"
+    as_json = json.loads(kempe_cli("polynomial cycle:3 --json").out)
+    assert as_json == {"coefficients": ["0", "2", "-3", "1"]}
+
+
+def test_a_users_decomposition_is_read_and_checked(kempe_cli):
+    Path("good.td").write_text("s td 2 4 5\nb 1 1 2 3 4\nb 2 3 4 5\n1 2\n")
+    Path("bad.td").write_text("s td 2 3 5\nb 1 1 2 3\nb 2 3 4 5\n1 2\n")
+    result = kempe_cli("count house.col -q 4 --method treewidth --decomposition good.td")
+    assert int(result.out) == len(HOUSE_4.colorings)
+    assert kempe_cli("polynomial house.col --decomposition bad.td").code == 2
+
+
+def test_marginals_equal_brute_force(kempe_cli):
+    Path("fixed.csv").write_text("vertex,color\n1,2\n")
+    rows = table(kempe_cli("marginals house.col -q 3 --fixed fixed.csv").out)
+    support = np.array(colorings(5, HOUSE, 3, {0: [2]}))
+    found = {(int(row["vertex"]), int(row["color"])): float(row["probability"]) for row in rows}
+    for vertex, color in np.ndindex(5, 3):
+        chance = np.mean(support[:, vertex] == color)
+        assert found.get((vertex + 1, color), 0) == pytest.approx(chance, abs=1e-6)
+
+
+def test_explain(kempe_cli):
+    assert "max degree: 10" in kempe_cli("explain map.csv -q 4").out
+    assert json.loads(kempe_cli("explain map.csv -q 4 --json").out)["level"] == "exact"
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.csv.gz", "a.jsonl", "a.npy", "a.parquet"])
+@pytest.mark.parametrize("graph", ["map.csv", "map.csv --edges"])
+def test_check_accepts_what_sample_wrote(kempe_cli, graph, name):
+    assert kempe_cli(f"sample {graph} -q 20 -n 3 -o {name}").out == ""
+    result = kempe_cli(f"check {graph} {name}")
+    assert (result.code, result.out) == (0, "ok: no fault in 3 colorings\n")
+
+
+def test_check_names_clashes_and_broken_lists(kempe_cli):
+    rows = "sample,vertex,color\n0,0,a\n0,1,b\n0,2,a\n1,0,a\n1,1,a\n1,2,b\n"
+    Path("fixed.csv").write_text("vertex,color\n2,a\n")
+    result = kempe_cli("check path:3 - -q a,b --fixed fixed.csv", rows)
+    assert result.code == 1
+    assert result.out.splitlines() == [
+        "sample 1: neighbors 0 and 1 both have color 'a'",
+        "sample 1: vertex 2 may not have color 'b'",
+        "2 faults in 1 of 2 colorings",
+    ]
+    assert json.loads(kempe_cli("check path:3 - --distance 2 --json", rows).out)["faults"] == 2
+
+
+def test_check_finds_a_fault_in_a_late_batch(kempe_cli, monkeypatch):
+    monkeypatch.setattr("kempe.faults._CELLS_AT_ONCE", 20)
+    np.save("rows.npy", np.array([[0, 70, 0]] * 50 + [[0, 70, 70]], np.uint8))
+    assert kempe_cli("check path:3 rows.npy -q 80").out.endswith("1 fault in 1 of 51 colorings\n")
+
+
+def test_generate_writes_the_graph(kempe_cli):
+    kempe_cli("generate gnp:200:2 --seed 3 -o g.col")
+    written, expected = kempe.read_graph("g.col"), kempe.generators.gnp(200, 2, seed=3)
+    assert (written.n, written.edges.tolist()) == (200, expected.edges.tolist())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sample map.csv -q 4 --positions map-positions.csv",
+        "sample map.csv -q 20 --edges --positions map-positions.csv",
+        "marginals map.csv -q 4",
+    ],
+)
+def test_plots_are_written(kempe_cli, line):
+    pytest.importorskip("matplotlib")
+    assert kempe_cli(f"{line} --plot picture.svg").code == 0
+    assert "Paraguay" in Path("picture.svg").read_text()
+
+
+def test_a_scheduler_gets_the_work(kempe_cli, monkeypatch):
+    addresses, executors, stream = [], [], kempe.api.stream
+
+    def connect(address):
+        addresses.append(address)
+        return ThreadPoolExecutor(1)
+
+    def spy(*arguments, **options):
+        executors.append(options["executor"])
+        return stream(*arguments, **options)
+
+    monkeypatch.setattr("kempe.executors.connect", connect)
+    monkeypatch.setattr("kempe.api.stream", spy)
+    remote = kempe_cli("sample map.csv -q 4 --seed 1 --scheduler stand-in")
+    assert (addresses, type(executors[0])) == (["stand-in"], ThreadPoolExecutor)
+    assert remote.out == kempe_cli("sample map.csv -q 4 --seed 1").out
+
+
+def test_help_lists_every_generator_and_method(kempe_cli):
+    generate, sample = kempe_cli("generate --help").out, kempe_cli("sample --help").out
+    assert all(f" {name}:" in generate for name in GENERATORS)
+    assert all(name in sample for name in METHOD_NAMES)
+    assert kempe_cli("--version").out == f"kempe {kempe.__version__}\n"
