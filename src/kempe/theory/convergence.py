@@ -51,10 +51,18 @@ class Distances:
         entries = sum(step.nnz for step in self._steps) / len(self._steps)
         self.work = 15_000 + (entries / 2 + 4 * self._size) * self._starts.size
 
-    def floor(self) -> float:
-        """A distance that is never passed, because some start stays in its class."""
+    def steps_until(self, eps: float, limit: float) -> float:
+        """The first step at which the distance is at most `eps`, or inf if that never comes."""
         _, labels = class_labels(sum(self._steps[1:], self._steps[0]))
-        return 1 - np.bincount(labels).min() / self._size
+        if 1 - np.bincount(labels).min() / self._size > eps:
+            return inf
+        for steps, distance in enumerate(self):
+            if distance <= eps * (1 + _ROUNDING):
+                break
+            if steps * self.work > limit:
+                message = f"the distance is still {distance:.3g} after {steps:,} steps"
+                raise BudgetError(f"{message}; raise budget", steps)
+        return steps
 
     def __iter__(self) -> Iterator[float]:
         # Following the differences from uniform keeps small distances accurate.
@@ -118,14 +126,5 @@ def mixing_time(
     eps = number_between("eps", eps, _ROUNDING, 1)
     limit = _WORK_LIMIT * number_between("budget", budget)
     problem = problem_of(graph, colors, lists, fixed)
-    distances = Distances(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
-    if distances.floor() > eps:
-        return inf
-    for steps, distance in enumerate(distances):
-        if distance <= eps * (1 + _ROUNDING):
-            break
-        if steps * distances.work > limit:
-            raise BudgetError(
-                f"the distance is still {distance:.3g} after {steps:,} steps; raise budget", steps
-            )
-    return steps
+    chain = exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES)
+    return Distances(chain).steps_until(eps, limit)

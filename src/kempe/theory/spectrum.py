@@ -57,7 +57,7 @@ def classes(
     dynamics: str = "heat-bath",
     blocks: Blocks = None,
 ) -> list[Array]:
-    """The sets of colorings that the dynamics connects, largest first, as rows of palette positions.
+    """The sets of colorings that the dynamics connects, largest first, as arrays of rows.
 
     They are the same for both scans. The limits are those of `transition_matrix`.
 

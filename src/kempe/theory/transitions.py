@@ -11,6 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from kempe.arguments import one_of
+from kempe.chains.chain import DYNAMICS, SCANS
+from kempe.chains.layout import scan_order
 from kempe.errors import InputError
 from kempe.kernels import enumeration
 from kempe.kernels.jit import Array
@@ -24,8 +26,6 @@ from kempe.theory.states import (
     vertex_positions,
 )
 
-DYNAMICS = ("heat-bath", "metropolis", "kempe", "wsk", "block")
-SCANS = ("random", "systematic")
 MAX_ENTRIES = 200_000_000
 
 Blocks = Iterable[Iterable[Any]] | None
@@ -112,6 +112,16 @@ class ExactChain:
         return total
 
 
+def check_rule(problem: Problem, dynamics: str, scan: str, blocks: Blocks) -> None:
+    """Refuse a description that is not of a chain."""
+    one_of("dynamics", dynamics, DYNAMICS)
+    one_of("scan", scan, SCANS)
+    if problem.n == 0:
+        raise InputError("a chain needs a graph with at least one vertex")
+    if blocks is not None and dynamics != "block":
+        raise InputError('blocks need dynamics="block"')
+
+
 def exact_chain(
     problem: Problem,
     dynamics: str = "heat-bath",
@@ -121,26 +131,19 @@ def exact_chain(
     most: int = MAX_STATES,
 ) -> ExactChain:
     """Validate the user's description of a chain, and list its states: `most` at most."""
-    one_of("dynamics", dynamics, DYNAMICS)
-    one_of("scan", scan, SCANS)
-    if problem.n == 0:
-        raise InputError("a chain needs a graph with at least one vertex")
-    if (blocks is None) == (dynamics == "block"):
-        raise InputError('blocks go with dynamics="block", which needs them')
+    check_rule(problem, dynamics, scan, blocks)
     if order is not None and (scan != "systematic" or dynamics == "block"):
         raise InputError("order is for a systematic scan of vertices; blocks keep their own order")
     space = enumerate_states(problem, most)
-    if blocks is not None:
+    if dynamics == "block":
         sites = [vertex_positions(problem, block, "blocks") for block in blocks]
-        if not sites:
-            raise InputError("blocks is empty")
-    else:
-        positions = np.arange(problem.n)
-        if order is not None:
-            positions = vertex_positions(problem, order, "order")
-            if not np.array_equal(np.sort(positions), np.arange(problem.n)):
-                raise InputError("order must name every vertex once")
+    elif order is not None:
+        positions = vertex_positions(problem, order, "order")
+        if not np.array_equal(np.sort(positions), np.arange(problem.n)):
+            raise InputError("order must name every vertex once")
         sites = list(positions[:, None])
+    else:
+        sites = list((np.arange(problem.n) if scan == "random" else scan_order(problem))[:, None])
     return ExactChain(space, dynamics, scan, sites)
 
 
@@ -157,6 +160,7 @@ def transition_matrix(
 ) -> csr_array:
     """The matrix of one step of a random scan, or of one whole sweep of a systematic scan.
 
+    `order` and `blocks` default to those of `kempe.Chain`.
     Rows and columns follow `state_space`, whose limits hold, with 2·10⁸ entries at most.
 
     >>> transition_matrix([("a", "b")], 2, dynamics="kempe").toarray().tolist()

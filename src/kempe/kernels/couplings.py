@@ -1,0 +1,125 @@
+"""Two copies of a chain that share their randomness, run until they meet.
+
+`pair` is (2, n) uint32. Each kernel runs steps `step` to `stop`, or until the copies meet or
+about `work` nanoseconds are spent. It returns the next step, the work left, and the number of
+vertices at which the copies then differ, which it is given as `apart`.
+"""
+
+from kempe.kernels.colorsets import allows
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.kempe_chains import NO_VERTEX, swap_chain
+from kempe.kernels.rng import below, uniform
+
+
+@kernel
+def couple_kempe(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    rank: Array,
+    queue: Array,
+    pair: Array,
+    key: Word,
+    step: int,
+    stop: int,
+    work: int,
+    apart: int,
+) -> tuple[int, int, int]:
+    """Both copies swap the chain of one (v, c), unless a neighbor of v of lower rank has c."""
+    n = rank.size
+    while apart and step < stop and work > 0:
+        vertex, color = below(key, 2 * step, n), below(key, 2 * step + 1, q)
+        step += 1
+        for copy in range(2):
+            colors, twin = pair[copy], pair[1 - copy]
+            own = colors[vertex]
+            blocked = own == color
+            for slot in range(indptr[vertex], indptr[vertex + 1]):
+                other = indices[slot]
+                blocked |= (colors[other] == color) & (rank[other] < rank[vertex])
+            work -= 20 + 2 * (indptr[vertex + 1] - indptr[vertex] + 0)
+            if blocked:
+                continue
+            _, size = swap_chain(
+                indptr, indptr[1:], indices, lists, colors, vertex, color, NO_VERTEX, n, queue
+            )
+            for place in range(size):
+                other = queue[place]
+                apart += (colors[other] ^ own ^ color == twin[other]) - (
+                    colors[other] == twin[other]
+                )
+                work -= 10 + indptr[other + 1] - indptr[other]
+    return step, work, apart
+
+
+@inline
+def _fill_law(
+    neighbors: Array, lists: Array, colors: Array, vertex: int, metropolis: bool, law: Array
+) -> None:
+    listed = 0.0
+    for color in range(law.size):
+        law[color] = allows(lists, vertex, color)
+        listed += law[color]
+    free = listed
+    for other in neighbors:
+        free -= law[colors[other]]
+        law[colors[other]] = 0.0
+    scale = 1 / (listed if metropolis else free)
+    if metropolis:
+        law[colors[vertex]] += listed - free
+    for color in range(law.size):
+        law[color] *= scale
+
+
+@inline
+def _draw_maximally(own: Array, twin: Array, point: float) -> int:
+    """The color at `point`, where the mass that both laws share comes first."""
+    last = 0
+    for color in range(own.size):
+        point -= min(own[color], twin[color])
+        if point < 0:
+            return color
+    for color in range(own.size):
+        point -= max(own[color] - twin[color], 0.0)
+        if point < 0:
+            return color
+        if own[color]:
+            last = color
+    # Only rounding leads here.
+    return last
+
+
+@kernel
+def couple_glauber(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    metropolis: bool,
+    order: Array,
+    laws: Array,
+    pair: Array,
+    key: Word,
+    step: int,
+    stop: int,
+    work: int,
+    apart: int,
+) -> tuple[int, int, int]:
+    """Both copies update one vertex, and agree on its color as often as their laws allow.
+
+    An empty `order` means a random scan. `laws` is room for (2, q) floats.
+    """
+    n = pair.shape[1]
+    while apart and step < stop and work > 0:
+        vertex = order[step % n] if order.size else below(key, 2 * step, n)
+        point = uniform(key, 2 * step + 1)
+        step += 1
+        neighbors = indices[indptr[vertex] : indptr[vertex + 1]]
+        for copy in range(2):
+            _fill_law(neighbors, lists, pair[copy], vertex, metropolis, laws[copy])
+        apart -= pair[0, vertex] != pair[1, vertex]
+        for copy in range(2):
+            pair[copy, vertex] = _draw_maximally(laws[copy], laws[1 - copy], point)
+        apart += pair[0, vertex] != pair[1, vertex]
+        work -= 40 + 6 * (laws.shape[1] + neighbors.size)
+    return step, work, apart

@@ -1,0 +1,110 @@
+"""Bounding one reversible chain's relaxation time by another's (Proposition 3, Corollary 1)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, diags_array
+
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.theory.bound import Bound
+from kempe.theory.spectrum import inverse, matrix_gap
+
+WeightedPaths = Iterable[tuple[float, Sequence[int]]]
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`congestion[x, y]` is ρ of that transition; `relaxation` is Proposition 3."""
+
+    congestion: csr_array = field(repr=False)
+    max_congestion: float
+    other_relaxation_time: float
+    relaxation: Bound
+
+
+def compare_chains(
+    matrix: Any,
+    other: Any,
+    paths: WeightedPaths | None = None,
+    *,
+    stationary: ArrayLike | None = None,
+    other_stationary: ArrayLike | None = None,
+) -> Comparison:
+    """Bound the relaxation time of `matrix` by routing the moves of `other` along its own.
+
+    `paths` holds `(weight, states)`; the weights between the ends of each move of `other` add up
+    to at least 1. By default each move is its own path, which is Corollary 1. `stationary`
+    defaults to the uniform law, and `other_stationary` to `stationary`.
+
+    >>> line = [[0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5]]
+    >>> paths = [(1, p) for p in ([0, 1], [1, 0], [1, 2], [2, 1], [0, 1, 2], [2, 1, 0])]
+    >>> compare_chains(line, np.full((3, 3), 1 / 3), paths).relaxation
+    relaxation time = 2 ≤ 2
+    """
+    matrix, law = _reversible("matrix", matrix, stationary)
+    other, other_law = _reversible(
+        "other", other, stationary if other_stationary is None else other_stationary
+    )
+    if matrix.shape != other.shape:
+        raise InputError(f"matrix has {law.size} states, but other has {other_law.size}")
+    demand = diags_array(other_law) @ (other - diags_array(other.diagonal()))
+    load = demand if paths is None else _routed(demand.todok(), paths)
+    return comparison_of(matrix, other, csr_array(load), law, other_law)
+
+
+def comparison_of(
+    matrix: csr_array, other: csr_array, load: csr_array, law: Array, other_law: Array
+) -> Comparison:
+    """Proposition 3, given each transition's sum of weight × length × π′(α) P′(α, β)."""
+    congestion = load.tocoo()
+    congestion.eliminate_zeros()
+    if congestion.nnz:
+        capacities = law[congestion.row] * matrix[congestion.row, congestion.col]
+        if not capacities.all():
+            x, y = congestion.row[capacities.argmin()], congestion.col[capacities.argmin()]
+            raise InputError(f"a path steps from state {x} to {y}, which matrix never does")
+        congestion.data = congestion.data / capacities
+    worst = float(congestion.data.max(initial=0)) if law.size > 1 else 1.0
+    other_time = inverse(matrix_gap(other, other_law))
+    bound = other_time * worst * float((law / other_law).max()) if other_time < inf else inf
+    relaxation = Bound("relaxation time", inverse(matrix_gap(matrix, law)), "≤", bound)
+    return Comparison(congestion.tocsr(), worst, other_time, relaxation)
+
+
+def _routed(demand: Any, paths: WeightedPaths) -> Any:
+    load, size = type(demand)(demand.shape), demand.shape[0]
+    weights: defaultdict[tuple[int, int], float] = defaultdict(float)
+    for weight, states in paths:
+        if not (weight >= 0 and len(states) and all(x in range(size) for x in states)):
+            raise InputError(f"a path is (weight ≥ 0, states below {size}), not {weight, states}")
+        weights[states[0], states[-1]] += weight
+        for step in pairwise(states):
+            load[step] += weight * (len(states) - 1) * demand[states[0], states[-1]]
+    for x, y in zip(*demand.nonzero(), strict=True):
+        if weights[x, y] < 1 - _ROUNDING:
+            raise InputError(f"the paths from state {x} to {y} weigh {weights[x, y]:g}, below 1")
+    return load
+
+
+def _reversible(name: str, given: Any, stationary: ArrayLike | None) -> tuple[csr_array, Array]:
+    matrix = csr_array(given, dtype=float)
+    size = matrix.shape[0]
+    if matrix.shape != (size, size) or not size:
+        raise InputError(f"{name} must be square, not of shape {matrix.shape}")
+    if matrix.min() < -_ROUNDING or not np.allclose(matrix.sum(axis=1), 1):
+        raise InputError(f"each row of {name} must be a probability law")
+    law = np.full(size, 1 / size) if stationary is None else np.asarray(stationary, float)
+    if law.shape != (size,) or law.min() <= 0 or not np.isclose(law.sum(), 1):
+        raise InputError(f"the stationary law of {name} needs {size} positive terms with sum 1")
+    flow = diags_array(law) @ matrix
+    if abs(flow - flow.T).max() > _ROUNDING * law.max():
+        raise InputError(f"{name} is not reversible for its stationary law")
+    return matrix, law

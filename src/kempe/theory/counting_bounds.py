@@ -1,0 +1,117 @@
+"""The inequalities between numbers of list colorings (Lemmas 2 to 4, Corollary 2).
+
+The true ratios come from `kempe.count`, so they reach any graph that it counts exactly.
+"""
+
+from collections.abc import Iterable
+from math import exp, floor, inf, log
+from typing import Any
+
+import numpy as np
+
+from kempe.api import count
+from kempe.arguments import number_between
+from kempe.errors import InputError
+from kempe.graph import Graph
+from kempe.problem import Colors, Lists, Problem, positions_of
+from kempe.structure.degeneracy import degeneracy_order
+from kempe.theory.bound import Bound, require_slack
+from kempe.theory.states import problem_of, vertex_positions
+
+
+def alpha(chromatic_number: int) -> int:
+    """The paper's constant α, corrected for graphs with no edges."""
+    return 24 * max(1, chromatic_number - 1)
+
+
+def exact_alpha(problem: Problem) -> int:
+    """α for the graph's true chromatic number."""
+    enough = degeneracy_order(problem)[1] + 1
+    colorable = (q for q in range(2, enough) if _log_count(Problem(problem.graph, range(q))) > -inf)
+    return alpha(next(colorable, enough))
+
+
+def without_vertex(problem: Problem, vertex: int) -> Problem:
+    """G − v, under the same lists."""
+    return problem.restricted(np.delete(np.arange(problem.n), vertex))
+
+
+def _log_count(problem: Problem, fixed: dict[int, int] | None = None) -> float:
+    graph = Graph.from_rows(range(problem.n), problem.graph.indptr, problem.graph.indices)
+    lists = dict(enumerate(map(np.flatnonzero, problem.allowed()))) if problem.has_lists else None
+    return count(graph, problem.q, lists=lists, fixed=fixed, require="exact").log
+
+
+def _listed_color(problem: Problem, vertex: Any, color: Any) -> tuple[int, int]:
+    (position,) = vertex_positions(problem, [vertex], "vertex").tolist()
+    (place,) = positions_of([color], problem.palette, "color: no color").tolist()
+    if problem.has_lists and not problem.allowed()[position, place]:
+        raise InputError(f"color {color!r} is not in the list of vertex {vertex!r}")
+    return position, place
+
+
+def product_sum(terms: Iterable[float], eps: float) -> Bound:
+    """Lemma 2: Σx ≥ (1 − ε)A if each x is in [0, 1 − ε] and Π(1 − x) ≤ ε^A, for the largest A.
+
+    >>> product_sum([0.3, 0.3, 0.5], eps=0.5)
+    sum = 1.1 ≥ 1
+    """
+    eps, values = number_between("eps", eps, 0, 1), np.fromiter(terms, float)
+    if not ((values >= 0) & (values <= 1 - eps)).all():
+        raise InputError(f"Lemma 2 needs terms from 0 to 1 − eps = {1 - eps:g}")
+    power = floor(np.log1p(-values).sum() / log(eps) + 1e-12)
+    return Bound("sum", float(values.sum()), "≥", (1 - eps) * power)
+
+
+def extension_ratio(graph: Any, colors: Colors, vertex: Any, *, lists: Lists = None) -> Bound:
+    """Lemma 3: Z(G)/Z(G − v) ≥ max(|L(v)|/α, 2), for lists of degree + 1, and degree + 2 at v.
+
+    >>> extension_ratio([(0, 1), (1, 2), (2, 3), (3, 0)], 4, 0)
+    Z(G) / Z(G − v) = 2.333 ≥ 2
+    """
+    problem = problem_of(graph, colors, lists)
+    (position,) = vertex_positions(problem, [vertex], "vertex")
+    require_slack(problem, 1, "Lemma 3")
+    size = int(problem.list_sizes[position])
+    if size < problem.graph.degrees[position] + 2:
+        raise InputError(f"Lemma 3 needs degree + 2 colors at vertex {vertex!r}, which has {size}")
+    ratio = exp(_log_count(problem) - _log_count(without_vertex(problem, position)))
+    return Bound("Z(G) / Z(G − v)", ratio, "≥", max(size / exact_alpha(problem), 2))
+
+
+def color_probability(
+    graph: Any, colors: Colors, vertex: Any, color: Any, *, lists: Lists = None
+) -> Bound:
+    """Corollary 2: v has color c with chance at most min(1/2, α/|L(v)|), for lists of degree + 2.
+
+    >>> color_probability([(0, 1)], 4, 0, 3, lists={1: [0, 1, 2]})
+    Z(G, v = c) / Z(G) = 0.3333 ≤ 0.5
+    """
+    problem = problem_of(graph, colors, lists)
+    position, place = _listed_color(problem, vertex, color)
+    require_slack(problem, 2, "Corollary 2")
+    ratio = exp(_log_count(problem, {position: place}) - _log_count(problem))
+    bound = min(0.5, exact_alpha(problem) / int(problem.list_sizes[position]))
+    return Bound("Z(G, v = c) / Z(G)", ratio, "≤", bound)
+
+
+def pinning_ratio(
+    graph: Any, colors: Colors, vertex: Any, color: Any, *, lists: Lists = None
+) -> Bound:
+    """Lemma 4: Z(G, v = c)/Z(G − v) ≥ Π(1 − min(1/2, α/|L(w)|)), for lists of degree + 1.
+
+    The product is over the neighbors w whose list has c.
+
+    >>> pinning_ratio([(0, 1), (0, 2)], 3, 0, 0)
+    Z(G, v = c) / Z(G − v) = 0.4444 ≥ 0.25
+    """
+    problem = problem_of(graph, colors, lists)
+    position, place = _listed_color(problem, vertex, color)
+    require_slack(problem, 1, "Lemma 4")
+    rest = without_vertex(problem, position)
+    ratio = exp(_log_count(problem, {position: place}) - _log_count(rest))
+    neighbors = problem.graph.neighbors(position)
+    if problem.has_lists:
+        neighbors = neighbors[problem.allowed()[neighbors, place]]
+    losses = np.minimum(0.5, exact_alpha(problem) / problem.list_sizes[neighbors])
+    return Bound("Z(G, v = c) / Z(G − v)", ratio, "≥", float(np.prod(1 - losses)))

@@ -1,0 +1,113 @@
+"""Coupling times: of the Kempe chain on a chordal graph (Lemma 9), and of single-site chains."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from kempe.api import sample
+from kempe.arguments import Seed, number_between, root_key, whole_number
+from kempe.errors import BudgetError, InputError
+from kempe.kernels import couplings
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.problem import Colors, Problem
+from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
+from kempe.theory.bound import Bound
+from kempe.theory.clique_paths import chordal_order, clique_number
+from kempe.theory.states import coloring_row, problem_of
+
+_NEVER = 2**61
+_WORK_LIMIT = 60 * SECOND
+
+
+class Coupling:
+    """Two copies of a chain that share their randomness. `order` is None for a random scan.
+
+    Single-site chains use the maximal coupling at each update; `kempe` needs a chordal graph.
+    """
+
+    def __init__(self, problem: Problem, dynamics: str, order: Array | None = None) -> None:
+        self._problem, self._dynamics = problem, dynamics
+        if dynamics == "kempe":
+            order = np.argsort(chordal_order(problem, "the Kempe coupling")[0])
+        self._order = np.array([] if order is None else order, np.int64)
+
+    def run(
+        self, pair: Array, key: np.uint64, steps: int, runtime: Runtime, limit: float = inf
+    ) -> float:
+        """Advance the (2, n) uint32 `pair`. Return when they meet, or inf if not in `steps`."""
+        problem, graph = self._problem, self._problem.graph
+        shared = graph.indptr, graph.indices, problem.lists
+        if self._dynamics == "kempe":
+            kernel, own = couplings.couple_kempe, (problem.q, self._order, np.empty_like(pair[0]))
+        else:
+            metropolis, laws = self._dynamics == "metropolis", np.empty((2, problem.q))
+            kernel, own = couplings.couple_glauber, (metropolis, self._order, laws)
+        step, apart = 0, int(np.count_nonzero(pair[0] != pair[1]))
+        while apart and step < steps:
+            if limit <= 0:
+                raise BudgetError(
+                    f"after {step:,} steps the copies still differ at {apart:,} vertices; "
+                    "raise budget or lower runs"
+                )
+            work = int(min(SLICE, limit + 1))
+            step, left, apart = kernel(*shared, *own, pair, key, step, steps, work, apart)
+            limit -= work - left
+            runtime.advance(work - left)
+        return inf if apart else step
+
+
+@dataclass(frozen=True, eq=False)
+class CouplingTimes:
+    """`times` are in steps. `mean` is beside Σ nq/(q − d(v)), and `paper_bound` is ωn²."""
+
+    times: Array = field(repr=False)
+    mean: Bound
+    paper_bound: int
+
+
+def kempe_coupling_times(
+    graph: Any,
+    colors: Colors,
+    runs: int = 16,
+    *,
+    starts: tuple[Mapping[Any, Any], Mapping[Any, Any]] | None = None,
+    seed: Seed = None,
+    budget: float = 1.0,
+    threads: int | None = None,
+) -> CouplingTimes:
+    """How long two copies of the Kempe chain take to meet, on a chordal graph with q ≥ ω.
+
+    Both draw the same vertex v and color c. Each swaps the chain of (v, c), unless a neighbor of v
+    that is earlier in a perfect elimination order has c. By default they start from a uniform
+    coloring and a shift of its colors, which differ everywhere. Limit: `budget` minutes of work.
+
+    >>> from kempe.generators import k_tree
+    >>> result = kempe_coupling_times(k_tree(200, 3, seed=1), 5, seed=1)
+    >>> result.mean.holds, result.paper_bound
+    (True, 160000)
+    """
+    problem, runtime = problem_of(graph, colors), make_runtime(threads)
+    runs = whole_number("runs", runs, 1, 10**6)
+    limit = _WORK_LIMIT * number_between("budget", budget) / runs
+    omega, n, q = clique_number(problem, "the Kempe coupling"), problem.n, problem.q
+    key = root_key(seed)
+    if starts is None:
+        first = sample(problem.graph, q, seed=int(subkey(key, 0))).array[0].astype(np.int64)
+        rows = [first, (first + 1) % q]
+    elif isinstance(starts, Mapping) or len(starts) != 2:
+        raise InputError("starts must be a pair of colorings")
+    else:
+        rows = [coloring_row(problem, start, "starts") for start in starts]
+    coupling = Coupling(problem, "kempe")
+
+    def meet(run: int, runtime: Runtime) -> float:
+        return coupling.run(np.array(rows, np.uint32), subkey(key, 1, run), _NEVER, runtime, limit)
+
+    times = np.fromiter(runtime.map_locally(meet, range(runs)), np.int64)
+    expected = float((n * q / (q - chordal_order(problem, "Lemma 9")[1].astype(float))).sum())
+    mean = Bound("mean coupling time", float(times.mean()), "≤", expected)
+    return CouplingTimes(times, mean, omega * n**2)

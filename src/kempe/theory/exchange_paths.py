@@ -1,0 +1,182 @@
+"""Single-site paths that carry out a Kempe exchange, and their congestion (Lemma 8)."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from math import exp, log, log1p
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Problem, positions_of
+from kempe.structure.components import components
+from kempe.theory.bound import Bound, require_slack
+from kempe.theory.clique_paths import clique_number, decompose_into_path
+from kempe.theory.comparison import Comparison, comparison_of
+from kempe.theory.states import (
+    MAX_CELLS,
+    StateSpace,
+    check_size,
+    coloring_row,
+    problem_of,
+    vertex_positions,
+)
+from kempe.theory.transitions import ExactChain, exact_chain
+
+MAX_STATES = 200_000
+MAX_LISTED_PATHS = 100_000
+# For the congestion, where an exchange of k vertices is counted as (q − 1)^k paths.
+MAX_PATHS = 1_000_000_000
+_BATCH_PATHS = 1_000_000
+
+
+class CanonicalPath(NamedTuple):
+    """`moves` are `(vertex, new color)`. The weights of an exchange's paths add up to 1."""
+
+    weight: float
+    moves: list[tuple[Hashable, Hashable]]
+
+
+@dataclass(frozen=True, eq=False)
+class KempeComparison(Comparison):
+    """`congestion_bound` is Lemma 8, with its constants."""
+
+    congestion_bound: Bound
+
+
+class _Stage(NamedTuple):
+    """Path i extends path `parents[i]` of the stage before, and has reached `rows[i]`."""
+
+    vertex: int
+    parents: Array
+    rows: Array
+    weights: Array
+    moved: Array
+
+
+def log_congestion_bound(problem: Problem, omega: int, cliques: float) -> float:
+    """ln of 2nq²(1 + ω/(q − Δ − 1))^(2K), where a bag has K = `cliques` cliques."""
+    spare = problem.q - problem.graph.max_degree - 1
+    return log(2 * problem.n * problem.q**2) + 2 * cliques * log1p(omega / spare)
+
+
+def _schedule(problem: Problem) -> tuple[list[tuple[int, bool]], float]:
+    """Each vertex twice, as (vertex, whether it takes its final color); and the bound on ρ."""
+    omega = clique_number(problem, "Lemma 8")
+    require_slack(problem, 2, "Lemma 8")
+    path = decompose_into_path(problem, range(problem.n))
+    spans: dict[Any, tuple[int, int]] = path.intervals()
+    events = sorted((span[end], end, v) for v, span in spans.items() for end in (False, True))
+    bound = log_congestion_bound(problem, omega, path.cliques_per_bag.bound)
+    return [(vertex, final) for _, final, vertex in events], bound
+
+
+def _stages(
+    problem: Problem, events: list[tuple[int, bool]], starts: Array, ends: Array, most: int
+) -> Iterator[_Stage]:
+    """Grow all the paths from each row of `starts` to the same row of `ends`, a move at a time."""
+    rows, exchanges, weights = starts, np.arange(len(starts)), np.ones(len(starts))
+    on_chain = starts != ends
+    for vertex, final in events:
+        if not on_chain[:, vertex].any():
+            continue
+        paths = np.arange(len(rows))
+        if final:
+            parents, colors = paths, ends[exchanges, vertex]
+        else:
+            choices = np.ones((len(rows), problem.q), bool)
+            choices[paths[:, None], rows[:, problem.graph.neighbors(vertex)]] = False
+            choices &= on_chain[exchanges, vertex, None]
+            choices[paths, rows[:, vertex]] = ~on_chain[exchanges, vertex]
+            check_size("paths", choices.sum(), most)
+            parents, colors = choices.nonzero()
+            weights = (weights / choices.sum(axis=1))[parents]
+        rows, exchanges = rows[parents], exchanges[parents]
+        moved = rows[:, vertex] != colors
+        rows[:, vertex] = colors
+        yield _Stage(vertex, parents, rows, weights, moved)
+
+
+def canonical_paths(
+    graph: Any, colors: Colors, start: Mapping[Any, Any], vertex: Any, color: Any
+) -> list[CanonicalPath]:
+    """The paths of Lemma 8 for the Kempe exchange that gives `vertex` the `color` in `start`.
+
+    The graph is chordal, with q ≥ Δ + 2. Limits: 10⁵ paths, and 2·10⁸ for paths × vertices.
+
+    >>> for path in canonical_paths([("a", "b")], 3, {"a": 0, "b": 1}, "a", 1):
+    ...     print(path)
+    CanonicalPath(weight=1.0, moves=[('a', 2), ('b', 0), ('a', 1)])
+    """
+    problem = problem_of(graph, colors)
+    nodes, palette = problem.graph.nodes, problem.palette
+    row = coloring_row(problem, start, "start").astype(problem.dtype)
+    (position,) = vertex_positions(problem, [vertex], "vertex")
+    (target,) = positions_of([color], palette, "color: no color")
+    events, _ = _schedule(problem)
+    check_size("colors", problem.q, MAX_LISTED_PATHS)
+    most = min(MAX_LISTED_PATHS, MAX_CELLS // max(problem.n, problem.q))
+    end = _exchanged(problem, row, position, target)
+    paths = [CanonicalPath(1.0, [])]
+    for stage in _stages(problem, events, row[None], end[None], most):
+        steps = stage.parents, stage.weights, stage.moved, stage.rows[:, stage.vertex]
+        paths = [
+            CanonicalPath(weight, paths[old].moves + moved * [(nodes[stage.vertex], palette[new])])
+            for old, weight, moved, new in zip(*(step.tolist() for step in steps), strict=True)
+        ]
+    return paths
+
+
+def _exchanged(problem: Problem, row: Array, vertex: int, color: int) -> Array:
+    pair = np.flatnonzero((row == row[vertex]) | (row == color))
+    _, labels = components(problem.restricted(pair))
+    chain = pair[labels == labels[np.searchsorted(pair, vertex)]]
+    end = row.copy()
+    end[chain] = np.where(row[chain] == color, row[vertex], color)
+    return end
+
+
+def _load(space: StateSpace, events: list[tuple[int, bool]], starts: Array, ends: Array) -> Any:
+    """For each single-site move, the sum of weight × length over the paths that make it."""
+    states, lengths, history = starts, np.zeros(len(starts)), []
+    rows = space.array[starts], space.array[ends]
+    for stage in _stages(space.problem, events, *rows, MAX_CELLS // space.problem.n):
+        states, lengths = states[stage.parents], lengths[stage.parents] + stage.moved
+        before = states[stage.moved]
+        states[stage.moved] = after = space.index(stage.rows[stage.moved])
+        history.append((stage.parents, stage.moved, before, after))
+    load, carried = csr_array((len(space), len(space))), stage.weights * lengths
+    for parents, moved, before, after in reversed(history):
+        load += csr_array((carried[moved], (before, after)), shape=load.shape)
+        carried = np.bincount(parents, carried)
+    return load
+
+
+def kempe_comparison(graph: Any, colors: Colors) -> KempeComparison:
+    """Route every Kempe exchange along `canonical_paths`, and so bound the Metropolis chain.
+
+    Limits: 2·10⁵ colorings, and 10⁹ for the sum of (q − 1)^(chain's size) over the exchanges.
+
+    >>> result = kempe_comparison([(0, 1), (1, 2)], 4)
+    >>> result.relaxation, result.congestion_bound
+    (relaxation time = 9.464 ≤ 1, congestion = 1 ≤ 7776)
+    """
+    problem = problem_of(graph, colors)
+    glauber = exact_chain(problem, "metropolis", most=MAX_STATES)
+    events, log_bound = _schedule(problem)
+    space, size = glauber.space, len(glauber.space)
+    kempe = ExactChain(space, "kempe", "random", glauber.sites).random_step()
+    starts, ends = kempe.nonzero()
+    starts, ends = starts[starts != ends], ends[starts != ends]
+    sizes = sum(column[starts] != column[ends] for column in space.array.T)
+    paths = np.cumsum((problem.q - 1.0) ** sizes)
+    check_size("paths", paths[-1], MAX_PATHS)
+    cuts = np.flatnonzero(np.diff(paths // _BATCH_PATHS)) + 1
+    batches = zip(np.split(starts, cuts), np.split(ends, cuts), strict=True)
+    # Each exchange has chance 1/(nq).
+    load = sum(_load(space, events, *batch) for batch in batches) / (size * problem.n * problem.q)
+    law = np.full(size, 1 / size)
+    found = comparison_of(glauber.random_step(), kempe, load, law, law)
+    bound = Bound("congestion", found.max_congestion, "≤", exp(log_bound))
+    return KempeComparison(**vars(found), congestion_bound=bound)

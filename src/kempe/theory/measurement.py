@@ -1,0 +1,234 @@
+"""How fast a chain mixes: exactly on a small state space, and by measurement on a large one."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, takewhile
+from math import inf, log
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import Seed, number_between, root_key, whole_number
+from kempe.chains.chain import Chain
+from kempe.chains.starts import random_starts
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.runtime import SECOND, Progress, Runtime, make_runtime
+from kempe.structure.chordal import perfect_order
+from kempe.structure.obstacles import check_obstacles
+from kempe.theory.autocorrelation import Trace
+from kempe.theory.convergence import MAX_CURVE_STATES, Distances
+from kempe.theory.couplings import Coupling
+from kempe.theory.mixing_report import FORGOTTEN, Mixing
+from kempe.theory.spectrum import inverse, matrix_gap
+from kempe.theory.states import TooLargeError, check_size, problem_of
+from kempe.theory.transitions import Blocks, ExactChain, check_rule, exact_chain
+
+MAX_SWEEPS = 10**6
+MAX_SWEEPS_OF_ALL_CHAINS = 10**7
+_EXACT_WORK, _FORCED_EXACT_WORK = int(10 * SECOND), int(300 * SECOND)
+_SEARCH_LIMIT = 60 * SECOND
+# Pairs are coupled until they hold this many vertices in all.
+_COUPLED_VERTICES = 400_000
+_NEGLIGIBLE = 1e-12
+
+
+def measure_mixing(
+    graph: Any,
+    colors: Colors,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "heat-bath",
+    scan: str = "systematic",
+    blocks: Blocks = None,
+    sweeps: int = 100,
+    chains: int = 8,
+    eps: float = 0.25,
+    exact: bool | None = None,
+    coupling: bool = True,
+    seed: Seed = None,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> Mixing:
+    """Follow a dynamics for `sweeps` sweeps, and say how fast it comes within `eps` of uniform.
+
+    The answer is exact where that takes ten seconds or so; `exact` forces the choice. Otherwise
+    `chains` chains (4 or more) are watched, which can show that mixing is slow but not prove it
+    fast. Limits: 10⁶ sweeps, and 10⁷ for sweeps × chains.
+
+    >>> measure_mixing([(0, 1), (1, 2), (2, 0)], 3).sweeps_to_mix
+    inf
+    >>> from kempe.generators import gnp
+    >>> measure_mixing(gnp(2000, 10, seed=1), 15, seed=1).sweeps_to_forget < 10
+    True
+    """
+    problem = problem_of(graph, colors, lists, fixed)
+    check_rule(problem, dynamics, scan, blocks)
+    sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)
+    chains = whole_number("chains", chains, 4, MAX_SWEEPS_OF_ALL_CHAINS // sweeps)
+    eps, key = number_between("eps", eps, _NEGLIGIBLE, 1), root_key(seed)
+    runtime = make_runtime(threads, device, None, progress)
+    check_obstacles(problem)
+    report = Mixing(problem.n, problem.q, dynamics, scan, eps)
+    if exact is not False:
+        with suppress(*() if exact else (TooLargeError,)):
+            listed = exact_chain(problem, dynamics, scan, blocks, most=MAX_CURVE_STATES)
+            limit = _FORCED_EXACT_WORK if exact else _EXACT_WORK
+            return _followed_exactly(report, listed, sweeps, limit, runtime)
+
+    starts = _unlike_starts(problem, chains, subkey(key, 0), runtime)
+    chain = Chain(
+        problem.graph,
+        problem.palette,
+        lists=lists,
+        fixed=fixed,
+        dynamics=dynamics,
+        scan=scan,
+        blocks=blocks,
+        chains=chains,
+        start=starts,
+        seed=int(subkey(key, 1)),
+        threads=threads,
+        device=device,
+    )
+    report = _watched(report, problem, chain, sweeps, subkey(key, 2), runtime)
+    if coupling and _has_coupling(problem, dynamics, scan):
+        coupled = Coupling(problem, dynamics, chain.order if scan == "systematic" else None)
+        times = _coupling_times(problem, coupled, starts, sweeps, subkey(key, 3), runtime)
+        report = replace(report, coupling_times=times)
+    return report
+
+
+def _followed_exactly(
+    report: Mixing, chain: ExactChain, sweeps: int, limit: int, runtime: Runtime
+) -> Mixing:
+    per_sweep, distances = len(chain.sites), Distances(chain)
+    work = sweeps * per_sweep * distances.work
+    check_size("nanoseconds of work for this many sweeps", work, limit)
+    runtime.begin("following every start", work)
+    steps = np.zeros(sweeps * per_sweep + 1)
+    for step, distance in enumerate(takewhile(_NEGLIGIBLE.__lt__, islice(distances, steps.size))):
+        steps[step] = distance
+        runtime.advance(distances.work)
+    mixed, curve = steps <= report.eps * (1 + _NEGLIGIBLE), steps[::per_sweep]
+    if chain.scan == "random":
+        relaxation = inverse(matrix_gap(chain.random_step())) / per_sweep
+    else:
+        relaxation = _decay_time(curve, _NEGLIGIBLE)
+    return replace(
+        report,
+        colorings=len(chain.space),
+        curve=curve,
+        sweeps_to_mix=int(mixed.argmax()) / per_sweep if mixed.any() else inf,
+        relaxation_time=relaxation,
+    )
+
+
+def _decay_time(curve: Array, noise: float) -> float:
+    """The sweeps for each factor of e, over the second half of the curve's fall to `noise`."""
+    lost = np.flatnonzero(~(curve > noise))
+    last = lost[0] - 1 if lost.size else curve.size - 1
+    if last < 1:
+        return 0.0
+    fall = log(curve[last // 2] / curve[last])
+    return float((last - last // 2) / fall) if fall > 1e-9 else inf
+
+
+def _unlike_starts(problem: Problem, chains: int, key: np.uint64, runtime: Runtime) -> Array:
+    """Neighboring chains start from independent colorings."""
+    starts = random_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
+    if len(starts) == 1:
+        second = random_starts(problem, 1, subkey(key, 1), _SEARCH_LIMIT, runtime)
+        starts = np.resize([starts[0], second[0]], (chains, problem.n))
+    return starts
+
+
+def _watched(
+    report: Mixing, problem: Problem, chain: Chain, sweeps: int, key: np.uint64, runtime: Runtime
+) -> Mixing:
+    starts, kept = chain.array, max(sweeps // 2, 2)
+    trace = Trace(problem, kept, len(chain), np.random.default_rng(key))
+
+    def excess(colorings: Array) -> float:
+        # With lists, a chain that never saw a start shows how much overlap is mere chance.
+        chance = _overlap(colorings[1:], starts[:-1]) if problem.has_lists else 1 / problem.q
+        return _overlap(colorings, starts) - chance
+
+    runtime.begin("watching the chains", sweeps)
+    curve = np.full(sweeps + 1, excess(starts))
+    for sweep in range(1, sweeps + 1):
+        colorings = chain.run(sweeps=1).array
+        curve[sweep] = excess(colorings)
+        if sweep > sweeps - kept:
+            trace.record(sweeps - sweep, colorings)
+        runtime.advance(1)
+    memory = trace.memory()
+    if memory is None or curve[0] == 0:
+        raise InputError("nothing to measure: the search found no second coloring to compare")
+    curve /= curve[0]
+    # Four standard errors of an overlap between independent colors.
+    noise = 4 * (starts.size * max(problem.list_sizes.mean() - 1, 1)) ** -0.5
+    relaxation = _decay_time(curve, max(noise, FORGOTTEN / 2))
+    forgotten = _crossing(curve, FORGOTTEN)
+    slowest = max(relaxation, _geometric_decay_time(memory.slowest_time))
+    return replace(
+        report,
+        curve=curve,
+        sweeps_to_forget=forgotten,
+        sweeps_to_mix=max(1.0, forgotten, slowest * log(problem.n / report.eps)),
+        relaxation_time=relaxation,
+        autocorrelation_time=memory.median_time,
+        slowest_time=memory.slowest_time,
+        slowest_vertex=problem.graph.nodes[memory.slowest_vertex],
+        slowest_curve=np.array([memory.lags, memory.correlations]),
+    )
+
+
+def _overlap(first: Array, second: Array) -> float:
+    return np.count_nonzero(first == second) / first.size
+
+
+def _crossing(curve: Array, level: float) -> float:
+    """When the curve first falls to `level`, taking it as exponential between sweeps."""
+    after = int((curve <= level).argmax())
+    if after == 0:
+        return inf
+    if curve[after] <= 0:
+        return float(after)
+    return after - log(level / curve[after]) / log(curve[after - 1] / curve[after])
+
+
+def _geometric_decay_time(integrated: float) -> float:
+    """The T for which correlations e^(−lag/T) have this integrated time."""
+    if integrated <= 1:
+        return 0.0
+    return inverse(log(1 + 2 / (integrated - 1)))
+
+
+def _has_coupling(problem: Problem, dynamics: str, scan: str) -> bool:
+    if dynamics == "kempe":
+        return scan == "random" and not problem.has_lists and perfect_order(problem) is not None
+    return dynamics in ("heat-bath", "metropolis")
+
+
+def _coupling_times(
+    problem: Problem,
+    coupling: Coupling,
+    starts: Array,
+    sweeps: int,
+    key: np.uint64,
+    runtime: Runtime,
+) -> Array:
+    def meet(run: int, runtime: Runtime) -> float:
+        pair = starts[[run, run - 1 if run else 1]].astype(np.uint32)
+        if not problem.has_lists:
+            pair[1] = (pair[0] + 1) % problem.q
+        return coupling.run(pair, subkey(key, run), sweeps * problem.n, runtime) / problem.n
+
+    runtime.begin("coupling pairs of chains")
+    runs = int(np.clip(_COUPLED_VERTICES // problem.n, 1, len(starts)))
+    return np.fromiter(runtime.map_locally(meet, range(runs)), float)

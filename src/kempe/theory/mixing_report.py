@@ -1,0 +1,167 @@
+"""What `measure_mixing` returns, as text, as plain data and as a picture."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from math import inf, isfinite
+from typing import Any
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.text import counted, shortened
+
+# The excess overlap below which the start counts as forgotten.
+FORGOTTEN = 0.01
+_TABLE_ROWS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mixing:
+    """All times are in sweeps, and infinite if the run was too short to see their end.
+
+    If `exact`, `curve` is the worst start's distance from uniform after 0, 1, ... sweeps, and it
+    reaches `eps` at `sweeps_to_mix`. Otherwise `curve` is the overlap with the start in excess of
+    chance, which falls from 1 and reaches 0.01 at `sweeps_to_forget`; `sweeps_to_mix` is then an
+    estimate, the slowest decay time seen × ln(n/eps). The autocorrelation times are integrated,
+    for the median and for the slowest vertex, whose lags and correlations are `slowest_curve`.
+    """
+
+    n: int
+    q: int
+    dynamics: str
+    scan: str
+    eps: float
+    colorings: int | None = None
+    curve: Array = field(default_factory=lambda: np.empty(0))
+    sweeps_to_mix: float = inf
+    relaxation_time: float = inf
+    sweeps_to_forget: float | None = None
+    autocorrelation_time: float | None = None
+    slowest_time: float | None = None
+    slowest_vertex: Hashable | None = None
+    slowest_curve: Array | None = None
+    coupling_times: Array | None = None
+
+    @property
+    def exact(self) -> bool:
+        return self.colorings is not None
+
+    @property
+    def coupling_time(self) -> float | None:
+        """The median of `coupling_times`."""
+        return None if self.coupling_times is None else float(np.median(self.coupling_times))
+
+    def summary(self) -> dict[str, Any]:
+        """The single figures, ready for JSON or a table's row. An infinite time is None."""
+        times = "sweeps_to_mix", "sweeps_to_forget", "relaxation_time", "autocorrelation_time"
+        times += "slowest_time", "coupling_time"
+        return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in times}
+
+    def table(self) -> dict[str, list[Any]]:
+        """The curve, as columns."""
+        name = "distance" if self.exact else "overlap"
+        return {"sweep": list(range(self.curve.size)), name: self.curve.tolist()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The settings, `summary`, the coupling times and `table`, ready for JSON."""
+        names = "n", "q", "dynamics", "scan", "eps", "colorings"
+        couplings = None if self.coupling_times is None else list(map(_finite, self.coupling_times))
+        vertex = self.slowest_vertex
+        return {
+            **{name: getattr(self, name) for name in names},
+            **self.summary(),
+            "slowest_vertex": vertex.item() if isinstance(vertex, np.generic) else vertex,
+            "coupling_times": couplings,
+            "curve": self.table(),
+        }
+
+    def __repr__(self) -> str:
+        figures = self._figures()
+        width = max(map(len, figures))
+        lines = [self._title(), *(f"{name:{width}}  {value}" for name, value in figures.items())]
+        lines += ["", f"{'sweep':>7}  {self._curve_name()}"]
+        shown = np.unique(np.geomspace(1, self._last_of_note(), _TABLE_ROWS - 1).round())
+        lines += [f"{sweep:7,.0f}  {self.curve[int(sweep)]:9.3g}" for sweep in [0, *shown]]
+        return "\n".join(lines)
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draw the curves on matplotlib axes, new ones by default, and return the axes."""
+        from matplotlib.ticker import MaxNLocator
+
+        from kempe.plotting import new_axes
+
+        axes = new_axes() if axes is None else axes
+        last, floor = self._last_of_note(), self._floor()
+        style = {"marker": "." if last <= 60 else ""}
+        axes.plot(np.maximum(self.curve, floor / 10), label=self._curve_name(), **style)
+        level = self.eps if self.exact else FORGOTTEN
+        axes.axhline(level, color="gray", linestyle=":", linewidth=1)
+        if self.slowest_curve is not None:
+            lags, correlations = self.slowest_curve
+            # Past the first value that is lost in the noise, there is only noise.
+            seen = np.logical_and.accumulate(correlations > floor).sum() + 1
+            last = max(last, lags[:seen][-1])
+            label = f"autocorrelation of the slowest vertex, {shortened(self.slowest_vertex)}"
+            axes.plot(
+                lags[:seen], np.maximum(correlations[:seen], floor / 10), label=label, **style
+            )
+        if self.coupling_times is not None:
+            met = np.sort(self.coupling_times[np.isfinite(self.coupling_times)])
+            apart = np.maximum(1 - np.arange(met.size + 1) / self.coupling_times.size, floor / 10)
+            last = max(last, met.max(initial=0) * 1.05)
+            steps = np.append(0, met), [self.curve.size - 1]
+            label = "share of coupled pairs still apart"
+            axes.step(np.append(*steps), [*apart, apart[-1]], where="post", label=label)
+        axes.set(xlabel="sweeps", xlim=(0, last), yscale="log", ylim=(floor, 1.5))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set_title(self._title().replace("; ", "\n"), fontsize="medium")
+        legend = axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+        return axes
+
+    def _floor(self) -> float:
+        return min(1e-6, self.eps / 10) if self.exact else FORGOTTEN / 10
+
+    def _last_of_note(self) -> int:
+        """The first sweep at which the curve has nothing more to show."""
+        spent = np.flatnonzero(self.curve[1:] <= self._floor())
+        return int(spent[0]) + 1 if spent.size else self.curve.size - 1
+
+    def _curve_name(self) -> str:
+        return "distance of the worst start" if self.exact else "excess overlap with the start"
+
+    def _title(self) -> str:
+        how = "measured, not proved"
+        if self.colorings is not None:
+            how = f"exact, over {counted(self.colorings, 'coloring')}"
+        size = f"{counted(self.n, 'vertex', 'vertices')}, {counted(self.q, 'color')}"
+        return f"{self.dynamics}, {self.scan} scan, {size}; {how}"
+
+    def _figures(self) -> dict[str, str]:
+        def sweeps(time: Any) -> str:
+            if not isfinite(time):
+                return f"not seen in {self.curve.size - 1:,} sweeps"
+            return f"{time:,.0f} sweeps" if time >= 100 else f"{time:.3g} sweeps"
+
+        mixing = f"{'' if self.exact else 'estimated '}mixing time (distance {self.eps:g})"
+        figures = {mixing: sweeps(self.sweeps_to_mix)}
+        if self.exact:
+            return figures | {"relaxation time": sweeps(self.relaxation_time)}
+        figures |= {
+            f"overlap falls to {FORGOTTEN:g}": sweeps(self.sweeps_to_forget),
+            "overlap decay time": sweeps(self.relaxation_time),
+            "autocorrelation time, median": sweeps(self.autocorrelation_time),
+            "autocorrelation time, slowest": (
+                f"{sweeps(self.slowest_time)}, at vertex {shortened(self.slowest_vertex)}"
+            ),
+        }
+        if self.coupling_times is not None:
+            met, pairs = np.isfinite(self.coupling_times).sum(), self.coupling_times.size
+            share = f"{met} of {counted(pairs, 'pair')} met"
+            figures["coupling time, median"] = f"{sweeps(self.coupling_time)}; {share}"
+        return figures
+
+
+def _finite(time: float | None) -> float | None:
+    return float(time) if time is not None and isfinite(time) else None

@@ -1,0 +1,124 @@
+"""Projection and restriction for a partition of the colorings (Proposition 2)."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.problem import Colors, Fixed, Lists
+from kempe.theory.bound import Bound
+from kempe.theory.spectrum import matrix_gap
+from kempe.theory.states import check_size, problem_of, vertex_positions
+from kempe.theory.transitions import Blocks, ExactChain, exact_chain
+
+MAX_PARTS = 10_000
+
+Partition = Callable[[dict[Hashable, Hashable]], Hashable] | Iterable[Hashable]
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A chain cut into `parts`. `matrix` moves between them, with law `stationary`.
+
+    `restrictions[i]` moves within part i, whose states are `members[i]`; a move that would leave
+    it is a self-loop. `escape` is γ, the largest chance of leaving a part. `gap` is Proposition 2.
+    """
+
+    parts: list[Hashable]
+    members: list[Array] = field(repr=False)
+    stationary: Array = field(repr=False)
+    matrix: csr_array = field(repr=False)
+    restrictions: list[csr_array] = field(repr=False)
+    restriction_gaps: Array
+    projection_gap: float
+    escape: float
+    gap: Bound
+
+
+def project(chain: ExactChain, parts: Sequence[Hashable], labels: Array) -> Projection:
+    """Cut a chain by `labels`, the position in `parts` of each state. No part may be empty."""
+    check_size("parts", len(parts), MAX_PARTS)
+    step, size, sizes = chain.random_step(), len(labels), np.bincount(labels)
+    member = csr_array((np.ones(size), labels, np.arange(size + 1)))
+    matrix = csr_array(diags_array(1 / sizes) @ (member.T @ (step @ member)))
+    order = np.argsort(labels, kind="stable")
+    step, ends = step[order][:, order], np.append(0, sizes.cumsum())
+    restrictions, escape = [], 0.0
+    for start, end in pairwise(ends):
+        inside = step[start:end, start:end]
+        leaving = np.maximum(1 - inside.sum(axis=1), 0)
+        restrictions.append(inside + diags_array(leaving, format="csr"))
+        escape = max(escape, float(leaving.max()))
+    gaps = np.array([matrix_gap(restriction) for restriction in restrictions])
+    outer = matrix_gap(matrix, sizes / size)
+    bound = outer and min(outer / 3, outer * float(gaps.min()) / (3 * escape + outer))
+    gap = Bound("spectral gap", matrix_gap(step), "≥", bound)
+    members = np.split(order, ends[1:-1])
+    return Projection(
+        list(parts), members, sizes / size, matrix, restrictions, gaps, outer, escape, gap
+    )
+
+
+def project_on_vertex(chain: ExactChain, position: int) -> Projection:
+    """Cut a chain by one vertex's color."""
+    colors, labels = np.unique(chain.space.array[:, position], return_inverse=True)
+    return project(chain, [chain.space.palette[color] for color in colors.tolist()], labels)
+
+
+def projection(
+    graph: Any,
+    colors: Colors,
+    partition: Partition,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "metropolis",
+    blocks: Blocks = None,
+) -> Projection:
+    """Cut the random scan of a dynamics into the parts that `partition` names.
+
+    `partition` is a function of a `{vertex: color}`, or a name for each state of `state_space`.
+    The limits are those of `transition_matrix`, and 10⁴ parts.
+
+    >>> cut = projection([(0, 1), (1, 2)], 4, lambda coloring: coloring[0] == coloring[2])
+    >>> cut.parts, cut.gap
+    ([True, False], spectral gap = 0.1057 ≥ 0.02083)
+    """
+    chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, blocks=blocks)
+    states = range(len(chain.space))
+    if callable(partition):
+        partition = [partition(chain.space[state]) for state in states]
+    places: dict[Hashable, int] = {}
+    try:
+        labels = np.array([places.setdefault(name, len(places)) for name in partition])
+    except TypeError:
+        raise InputError("partition must give each coloring a hashable name") from None
+    if len(labels) != len(states):
+        raise InputError(f"partition has {len(labels):,} names for {len(states):,} colorings")
+    return project(chain, list(places), labels)
+
+
+def vertex_projection(
+    graph: Any,
+    colors: Colors,
+    vertex: Any,
+    *,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    dynamics: str = "metropolis",
+    blocks: Blocks = None,
+) -> Projection:
+    """`projection` for the partition by the color of `vertex`.
+
+    >>> cut = vertex_projection([(0, 1), (1, 2)], 4, 1)
+    >>> cut.parts, round(cut.projection_gap, 4)
+    ([0, 1, 2, 3], 0.1481)
+    """
+    problem = problem_of(graph, colors, lists, fixed)
+    (position,) = vertex_positions(problem, [vertex], "vertex")
+    return project_on_vertex(exact_chain(problem, dynamics, blocks=blocks), position)
