@@ -28,6 +28,7 @@ COMMANDS = (
     "explain",
     "check",
     "generate",
+    "mixing",
 )
 BAD_INPUT, NO_COLORING, GAVE_UP, CLOSED_PIPE = 2, 3, 4, 141
 
