@@ -8,7 +8,7 @@ import numpy as np
 from kempe.chains.engine import WORTH_THREADS, Engine, in_ranges, repeated
 from kempe.chains.layout import Layout
 from kempe.kernels import kempe_moves, lanes, sweeps
-from kempe.kernels.jit import Array
+from kempe.kernels.jit import Array, constant
 from kempe.kernels.rng import subkeys
 from kempe.kernels.updates import CHAINS_PER_KEY, mask_width
 from kempe.runtime import SLICE, Runtime
@@ -77,10 +77,11 @@ class Glauber(SiteEngine):
         random_scan: bool = False,
         use_lanes: bool = True,
     ) -> None:
-        self._metropolis, self._random_scan = metropolis, random_scan
+        self._metropolis, self._random_scan = constant(metropolis), random_scan
         self._use_lanes = use_lanes and not random_scan
         super().__init__(layout, colorings, chains, key)
-        self._key_slots = (0,) * max(1, self.lanes // CHAINS_PER_KEY)
+        mask = mask_width.py_func(layout.q) if layout.q <= 64 else 128
+        self._width = constant(self.lanes if self.lanes > 1 else mask)
         self._step_work = update_work(layout.n, layout.mean_degree, layout.q, self.lanes)
 
     def _pack(self, colorings: Array) -> Array:
@@ -131,16 +132,18 @@ class Glauber(SiteEngine):
         for begin in range(start, stop, stride):
             end = min(begin + stride, stop)
             if self._random_scan:
-                sweeps.scan_randomly(*arguments, begin, end, np.empty(sweeps.RING, np.uint32))
+                sweeps.scan_randomly(
+                    *arguments, begin, end, self._width, np.empty(sweeps.RING, np.uint32)
+                )
             elif self.lanes > 1:
-                lanes.sweep_lanes(*arguments, begin, end, self._key_slots)
+                lanes.sweep_lanes(*arguments, begin, end, self._width)
             else:
-                sweeps.sweep(*arguments, begin, end)
+                sweeps.sweep(*arguments, begin, end, self._width)
             runtime.advance((end - begin) * (last - first) * work)
 
     def _run_together(self, unit: int, start: int, stop: int, runtime: Runtime) -> None:
         counters, work = np.zeros(2 * sweeps.FINISHED, np.int64), self.step_work * self.lanes
-        arguments = *self._arguments(unit, unit + 1), start, stop, self._key_slots
+        arguments = *self._arguments(unit, unit + 1), start, stop, self._width
         schedule = *self.layout.chunks, counters, max(1, int(SLICE / work))
 
         def take_part(_: int, runtime: Runtime) -> None:

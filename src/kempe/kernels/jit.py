@@ -1,9 +1,10 @@
 """The one place that sets numba's options."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from numba import njit
+from numba import njit, types
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -11,6 +12,20 @@ Array = NDArray[Any]
 Word = Any
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Constant:
+    def __init__(self, value: int) -> None:
+        self._numba_type_ = types.IntegerLiteral(value)
+
+    def __index__(self) -> int:
+        return self._numba_type_.literal_value
+
+
+@cache
+def constant(value: int) -> Any:
+    """An int argument that a kernel is specialized for: each value is compiled apart."""
+    return _Constant(int(value))
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -47,7 +47,7 @@ def _isolate_bit(mask: Vector, rank: Vector) -> Vector:
     return upper.choose(found << half, found)
 
 
-@intrinsic
+@intrinsic(prefer_literal=True)
 def _update_row(
     typing: Any,
     rows: Any,
@@ -59,10 +59,10 @@ def _update_row(
     metropolis: Any,
     keys: Any,
     time: Any,
-    key_slots: Any,
+    width: Any,
 ) -> Any:
     """Update one vertex in every lane. Return, as bits, the lanes that need more random bits."""
-    lanes, bits = CHAINS_PER_KEY * key_slots.count, rows.dtype.bitwidth
+    lanes, bits = width.literal_value, rows.dtype.bitwidth
     arrays = rows, indices, keys
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -90,7 +90,7 @@ def _update_row(
         candidates = Vector(builder, builder.select(metropolis, listed.value, free.value))
 
         count = candidates.popcount().resized(DIGIT_BITS)
-        digits = _digits(Vector.load(builder, keys, key_slots.count, 64), time)
+        digits = _digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
         rank = ((digits.resized(32) * count.resized(32)) >> DIGIT_BITS).resized(8)
         undecided = (digits * count).compare(">", ~count + 1)
         chosen = _isolate_bit(candidates, rank)
@@ -99,7 +99,7 @@ def _update_row(
         return undecided.as_word()
 
     word, flag = types.int64, types.boolean
-    kinds = rows, indices, word, word, word, types.uint64, flag, keys, word, key_slots
+    kinds = rows, indices, word, word, word, types.uint64, flag, keys, word, width
     return types.uint64(*kinds), emit
 
 
@@ -109,25 +109,25 @@ def sweep_lanes(
     indices: Array,
     lists: Array,
     q: int,
-    metropolis: bool,
+    metropolis: int,
     state: Array,
     keys: Array,
     first_chain: int,
     start: int,
     stop: int,
-    key_slots: tuple[int, ...],
+    lanes: int,
 ) -> None:
-    """Steps `start` to `stop` of a systematic scan. The length of `key_slots` fixes the lanes."""
+    """Steps `start` to `stop` of a systematic scan. `lanes` is a `constant`."""
     n = state.shape[1]
     for block in range(state.shape[0]):
         rows = state[block]
-        own_keys = keys[first_chain // CHAINS_PER_KEY + block * len(key_slots) :]
+        own_keys = keys[(first_chain + block * lanes) // CHAINS_PER_KEY :]
         vertex = np.uint64(start % n)
         for time in range(start, stop):
             begin, end = indptr[vertex], indptr[vertex + ONE]
             allowed = list_word(lists, q, vertex, 0)
             undecided = _update_row(
-                rows, indices, begin, end, vertex, allowed, metropolis, own_keys, time, key_slots
+                rows, indices, begin, end, vertex, allowed, metropolis, own_keys, time, lanes
             )
             while undecided:
                 lane = trailing_zeros(undecided)
@@ -141,7 +141,7 @@ def sweep_lanes(
                 chosen = bit(nth_bit(candidates, rank, 64))
                 if not chosen & taken:
                     rows[vertex, lane] = chosen
-            vertex = vertex + ONE if vertex + ONE < n else np.uint64(0)
+            vertex = vertex + ONE if vertex + ONE < np.uint64(n) else np.uint64(0)
 
 
 @kernel

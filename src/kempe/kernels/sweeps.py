@@ -1,6 +1,7 @@
 """Runs of single-site updates, on a graph whose vertices are numbered in scan order.
 
 `state[chain, v]` is a color; row 0 is chain number `first_chain`, and `keys` are those of all.
+`metropolis` and `width` are `constant`s. The width is `mask_width(q)`, or more if q > 64.
 """
 
 import numpy as np
@@ -27,12 +28,20 @@ def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
 
 
 @inline
+def _known_to_fit(q: int, width: int) -> int:
+    """q itself, in a form that lets the compiler drop the code for other widths."""
+    if width > 64:
+        return max(q, 65)
+    return min(max(q, width // 2 + 1 if width > 8 else 1), width)
+
+
+@inline
 def update_site(
     indptr: Array,
     indices: Array,
     lists: Array,
     q: int,
-    metropolis: bool,
+    metropolis: int,
     colors: Array,
     vertex: Word,
     key: Word,
@@ -54,22 +63,23 @@ def sweep(
     indices: Array,
     lists: Array,
     q: int,
-    metropolis: bool,
+    metropolis: int,
     state: Array,
     keys: Array,
     first_chain: int,
     start: int,
     stop: int,
+    width: int,
 ) -> None:
     """Steps `start` to `stop` of a systematic scan."""
-    n = state.shape[1]
+    n, q = state.shape[1], _known_to_fit(q, width)
     for row in range(state.shape[0]):
         colors = state[row]
         key, lane = chain_key(keys, first_chain + row)
         vertex = np.uint64(start % n)
         for time in range(start, stop):
             update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
-            vertex = vertex + ONE if vertex + ONE < n else np.uint64(0)
+            vertex = vertex + ONE if vertex + ONE < np.uint64(n) else np.uint64(0)
 
 
 @kernel
@@ -78,16 +88,17 @@ def scan_randomly(
     indices: Array,
     lists: Array,
     q: int,
-    metropolis: bool,
+    metropolis: int,
     state: Array,
     keys: Array,
     first_chain: int,
     start: int,
     stop: int,
+    width: int,
     upcoming: Array,
 ) -> None:
     """Steps `start` to `stop`, each at a uniform vertex. `upcoming` has room for RING vertices."""
-    n = state.shape[1]
+    n, q = state.shape[1], _known_to_fit(q, width)
     for row in range(state.shape[0]):
         colors = state[row]
         key, lane = chain_key(keys, first_chain + row)
@@ -116,13 +127,13 @@ def sweep_together(
     indices: Array,
     lists: Array,
     q: int,
-    metropolis: bool,
+    metropolis: int,
     state: Array,
     keys: Array,
     first_chain: int,
     start: int,
     stop: int,
-    key_slots: tuple[int, ...],
+    width: int,
     bounds: Array,
     gates: Array,
     counters: Array,
@@ -146,7 +157,9 @@ def sweep_together(
             waited += 1
             continue
         if state.ndim == 2:
-            sweep(indptr, indices, lists, q, metropolis, state, keys, first_chain, first, last)
+            sweep(
+                indptr, indices, lists, q, metropolis, state, keys, first_chain, first, last, width
+            )
         else:
             sweep_lanes(
                 indptr,
@@ -159,7 +172,7 @@ def sweep_together(
                 first_chain,
                 first,
                 last,
-                key_slots,
+                width,
             )
         atomic_increment(counters, FINISHED)
         done, waited = done + last - first, 0

@@ -7,7 +7,7 @@ A vertex's neighbors are `neighbors[start:end]`.
 
 import numpy as np
 
-from kempe.kernels.colorsets import allows, bit, list_size, list_word, nth_bit, nth_in_list
+from kempe.kernels.colorsets import ONE, allows, bit, list_size, list_word, nth_bit, nth_in_list
 from kempe.kernels.jit import Array, Word, inline
 from kempe.kernels.machine import multiply_high, popcount
 from kempe.kernels.rng import below, bits, derive
@@ -16,6 +16,7 @@ CHAINS_PER_KEY = 4
 DIGIT_BITS = 16
 NO_COLOR = -1
 
+_FOUR = np.uint64(4)
 _DIGIT = np.uint64(DIGIT_BITS)
 _BASE = np.uint64(1 << DIGIT_BITS)
 _LOW = np.uint64((1 << DIGIT_BITS) - 1)
@@ -45,8 +46,16 @@ def _clashes(neighbors: Array, start: Word, end: Word, colors: Array, color: Wor
     while slot < np.uint64(end):
         if colors[neighbors[slot]] == color:
             return True
-        slot += np.uint64(1)
+        slot += ONE
     return False
+
+
+@inline
+def _four_taken(neighbors: Array, slot: Word, colors: Array) -> Word:
+    taken = np.uint64(0)
+    for offset in range(4):
+        taken |= bit(colors[neighbors[slot + np.uint64(offset)]])
+    return taken
 
 
 @inline
@@ -54,9 +63,18 @@ def taken_bits(neighbors: Array, start: Word, end: Word, colors: Array) -> Word:
     """The neighbors' colors as bits, for q ≤ 64."""
     taken = np.uint64(0)
     slot, stop = np.uint64(start), np.uint64(end)
-    while slot < stop:
-        taken |= bit(colors[neighbors[slot]])
-        slot += np.uint64(1)
+    # The tests of `~taken` keep LLVM from vectorizing these short loops, which slows them.
+    if stop - slot < _FOUR:
+        while slot < stop and ~taken:
+            taken |= bit(colors[neighbors[slot]])
+            slot += ONE
+        return taken
+    # The last four may overlap the others, which leaves no remainder to branch on.
+    last = stop - _FOUR
+    taken = _four_taken(neighbors, last, colors)
+    while slot < last and ~taken:
+        taken |= _four_taken(neighbors, slot, colors)
+        slot += _FOUR
     return taken
 
 

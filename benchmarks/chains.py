@@ -1,0 +1,76 @@
+"""Single-site updates a second, beside graph-tool.
+
+graph-tool is not on PyPI. Make an environment for it, and name its interpreter:
+
+    micromamba create -p peer -c conda-forge python=3.12 graph-tool-base
+    python benchmarks/chains.py peer/bin/python
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from harness import report, seconds
+
+import kempe
+from kempe.generators import gnp, torus
+
+# The graph, q, and the targets for random and systematic scan.
+INPUTS = {
+    "G(10³, 10/n), q = 15": (lambda: gnp(10**3, 10, seed=1), 15, 15, 30),
+    "G(10⁵, 10/n), q = 15": (lambda: gnp(10**5, 10, seed=1), 15, 25, 50),
+    "G(10⁶, 10/n), q = 15": (lambda: gnp(10**6, 10, seed=1), 15, 25, 50),
+    "G(10⁵, 50/n), q = 60": (lambda: gnp(10**5, 50, seed=1), 60, 25, 50),
+    "300×300 torus, q = 5": (lambda: torus(300, 300), 5, 15, 30),
+}
+
+
+def rate(graph, q, updates=10**7, threads=1, **options):
+    chain = kempe.Chain(graph, q, seed=1, threads=threads, **options).run(2)
+    sweeps = max(4, updates // (graph.n * len(chain)))
+    clock = time.process_time if threads == 1 else time.perf_counter
+    best = seconds(lambda: chain.run(sweeps), 5, clock)
+    colors, edges = chain.array[-1], graph.edges
+    assert (colors[edges[:, 0]] != colors[edges[:, 1]]).all()
+    return sweeps * graph.n * len(chain) / best
+
+
+def peer_rates(graph, q):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "edges.npy")
+        np.save(path, graph.edges)
+        script = Path(__file__).with_name("graph_tool_peer.py")
+        command = [sys.argv[1], script, path, str(graph.n), str(q)]
+        return [float(word) for word in subprocess.check_output(command).split()]
+
+
+def beside(name, ours, theirs, target):
+    detail = f"{ours / 1e6:,.0f} against {theirs / 1e6:.2g} million a second"
+    report(name, ours / theirs, "× graph-tool", at_least=target, detail=detail)
+
+
+def main():
+    for name, (make, q, random_target, systematic_target) in INPUTS.items():
+        graph = make()
+        heat_bath, metropolis = peer_rates(graph, q)
+        beside(f"{name}: random scan", rate(graph, q, scan="random"), heat_bath, random_target)
+        beside(f"{name}: systematic scan", rate(graph, q), heat_bath, systematic_target)
+        if name.startswith("G(10⁵, 10"):
+            many = rate(graph, q, 2 * 10**8, dynamics="metropolis", chains=64)
+            beside(f"{name}: 64 Metropolis chains", many, metropolis, 300)
+        if name.startswith(("G(10⁵, 10", "G(10⁶")):
+            for label, chains, updates in (
+                ("one chain", 1, 3 * 10**7),
+                ("64 chains", 64, 4 * 10**8),
+            ):
+                one, two = (rate(graph, q, updates, threads, chains=chains) for threads in (1, 2))
+                report(f"{name}: {label}, two threads", two / one, "× one", at_least=1.7)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main()

@@ -1,0 +1,49 @@
+"""Step counts that a theorem guarantees, from any start."""
+
+import math
+
+import numpy as np
+
+from kempe.chains.layout import Layout
+from kempe.kernels.influence import spread_influence
+from kempe.kernels.jit import Array
+
+# A bound that falls by less than this share in a sweep has all but stopped.
+_STALLED = 0.003
+
+
+def influence_work(layout: Layout) -> float:
+    """The work of following the certificate through one sweep."""
+    return layout.n * (4 + (1 if layout.n < 50_000 else 2.5) * layout.mean_degree)
+
+
+def influence_sweeps(
+    layout: Layout, list_sizes: Array, eps: float, most: float
+) -> tuple[int, float] | None:
+    """Sweeps of systematic heat-bath that bring TV to `eps`, and the bound. None past `most`.
+
+    Couple two runs so that an update disagrees as seldom as it can. A vertex with slack
+    s = |L(v)| − deg(v) ≥ 1 then disagrees with chance at most the sum of its neighbors' over s.
+    """
+    slack = (list_sizes[layout.order] - np.diff(layout.indptr)).astype(float)
+    if slack.min(initial=1) < 1:
+        return None
+    chance, bound, sweeps = np.ones(layout.n), math.inf, 0
+    while bound > eps:
+        previous, bound = bound, spread_influence(layout.indptr, layout.indices, slack, chance)
+        sweeps += 1
+        if sweeps > most or bound > previous * (1 - _STALLED):
+            return None
+    return sweeps, bound
+
+
+def chordal_kempe_steps(earlier_degrees: Array, q: int, eps: float) -> tuple[int, float]:
+    """Steps of random-scan Kempe dynamics that bring TV to `eps` on a chordal graph, and the bound.
+
+    After t steps TV ≤ Σ (1 − (q − d(v))/(nq))^t, with d(v) the earlier neighbors of v in a perfect
+    elimination order. It needs q ≥ ω.
+    """
+    n, vertices = earlier_degrees.size, np.bincount(earlier_degrees)
+    repair = (q - np.arange(vertices.size)) / (n * q)
+    steps = math.ceil(math.log(n / eps) / repair[-1])
+    return steps, float(vertices @ np.exp(-steps * repair))

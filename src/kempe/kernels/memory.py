@@ -1,0 +1,35 @@
+"""Statistics for the convergence checks."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array, kernel
+
+
+@kernel
+def count_changes(traces: Array, lag: int, partner: int, changes: Array) -> None:
+    """For each statistic, how often chain c + partner differs, `lag` later, from chain c."""
+    length, chains, statistics = traces.shape
+    for time in range(length - lag):
+        for chain in range(chains):
+            before, after = traces[time, chain], traces[time + lag, (chain + partner) % chains]
+            for index in range(statistics):
+                changes[index] += before[index] != after[index]
+
+
+@kernel
+def count_colors_around(
+    starts: Array, places: Array, colorings: Array, seen_at: Array, counts: Array
+) -> None:
+    """`counts[chain, i]`: the colors among columns `places[starts[i]:starts[i + 1]]`.
+
+    Colors are told apart modulo the size of `seen_at`, a power of two that starts as all -1.
+    """
+    for chain in range(len(colorings)):
+        colors = colorings[chain]
+        for index in range(starts.size - 1):
+            stamp, distinct = chain * starts.size + index, 0
+            for slot in range(starts[index], starts[index + 1]):
+                color = np.uint64(colors[places[slot]] & (seen_at.size - 1))
+                distinct += seen_at[color] != stamp
+                seen_at[color] = stamp
+            counts[chain, index] = distinct

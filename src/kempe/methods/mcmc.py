@@ -1,0 +1,163 @@
+"""Sampling by Markov chains, for a length that is either proved or diagnosed."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from kempe.chains import certificates
+from kempe.chains.irreducibility import kempe_proof, single_site_proof
+from kempe.chains.layout import Layout, layout_of
+from kempe.chains.pilot import Moves, Pilot
+from kempe.chains.sites import Kempe, lane_count, update_work, visit_work
+from kempe.chains.starts import random_starts
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.problem import Problem
+from kempe.results import Guarantee
+from kempe.runtime import Runtime
+from kempe.structure.chordal import perfect_order
+from kempe.structure.degeneracy import degeneracy_order
+
+_NO_MOVES = Moves(np.empty(0, np.uint32), np.empty(0))
+_SETUP_WORK = 300_000
+_MOST_CERTIFIED_SWEEPS = 1000
+
+
+@dataclass(frozen=True)
+class SweepSampler:
+    """Each row is its own chain, run for `rounds` heat-bath sweeps and passes of `moves`."""
+
+    layout: Layout
+    starts: Array
+    moves: Moves
+    rounds: int
+    # Local Kempe moves reach every coloring only up to the colors' names.
+    renames: bool
+    row_work: float
+    guarantee: Guarantee
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        chains_from = self.layout, self.starts, rows, subkey(key, 0)
+        if runtime.device == "cuda" and not self.moves.movers.size:
+            from kempe.chains.gpu import GpuGlauber
+
+            on_gpu = GpuGlauber(*chains_from, metropolis=False)
+            on_gpu.advance(self.rounds * self.layout.n, runtime)
+            return on_gpu.read()
+        chains = self.moves.chains(*chains_from)
+        self.moves.run(chains, self.rounds, runtime)
+        colorings = chains.read()
+        if not self.renames:
+            return colorings
+        names = np.tile(np.arange(self.layout.q, dtype=colorings.dtype), (rows, 1))
+        names = np.random.default_rng(subkey(key, 1)).permuted(names, axis=1)
+        return np.take_along_axis(names, colorings, axis=1)
+
+
+@dataclass(frozen=True)
+class KempeSampler:
+    """Each row is its own chain, run for `steps` steps of random-scan Kempe dynamics."""
+
+    layout: Layout
+    starts: Array
+    steps: int
+    row_work: float
+    guarantee: Guarantee
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        chains = Kempe(self.layout, self.starts, rows, key)
+        chains.advance(self.steps, runtime)
+        return chains.read()
+
+
+def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
+    if (problem.list_sizes <= problem.graph.degrees).any():
+        raise BudgetError("the influence certificate needs more colors than neighbors everywhere")
+    layout = layout_of(problem)
+    lanes = lane_count(layout.n, layout.q, job.size)
+    sweep_work = layout.n * update_work(layout.n, layout.mean_degree, layout.q, lanes)
+    most = job.limit / (certificates.influence_work(layout) + job.size * sweep_work)
+    most = min(most, _MOST_CERTIFIED_SWEEPS)
+    certified = certificates.influence_sweeps(layout, problem.list_sizes, job.eps, most)
+    if certified is None:
+        raise BudgetError(f"the influence certificate does not reach {job.eps:.2g}")
+    sweeps, bound = certified
+    summary = f"the influence certificate holds after {sweeps} heat-bath sweeps"
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
+        starts = random_starts(problem, 1, key, limit, runtime)
+        guarantee = Guarantee("proved", bound, summary)
+        return SweepSampler(
+            layout, starts, _NO_MOVES, sweeps, False, sweeps * sweep_work, guarantee
+        )
+
+    setup = _SETUP_WORK + (sweeps + 10) * certificates.influence_work(layout)
+    return Offer(setup + job.size * sweeps * sweep_work, summary, run)
+
+
+def _colors_for_certificate(problem: Problem) -> int:
+    layout, degree = layout_of(problem), problem.graph.max_degree
+    fails, works = degree, 2 * degree + 1
+    while works - fails > 1:
+        q = (fails + works) // 2
+        sizes = np.full(problem.n, q)
+        if certificates.influence_sweeps(layout, sizes, Job.eps, _MOST_CERTIFIED_SWEEPS):
+            works = q
+        else:
+            fails = q
+    return works
+
+
+def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
+    perfect = None if problem.has_lists else perfect_order(problem)
+    if perfect is None or perfect[1].max() >= problem.q:
+        raise BudgetError("the Kempe bound needs a chordal graph, equal lists and q ≥ ω")
+    steps, bound = certificates.chordal_kempe_steps(perfect[1], problem.q, job.eps)
+    row_work = steps * 2 * visit_work(2 * problem.graph.m / problem.n)
+    summary = f"the graph is chordal, so {steps:,} steps of Kempe dynamics are enough"
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
+        starts = random_starts(problem, 1, key, limit, runtime)
+        guarantee = Guarantee("proved", bound, summary)
+        return KempeSampler(layout_of(problem), starts, steps, row_work, guarantee)
+
+    return Offer(_SETUP_WORK + job.size * row_work, summary, run)
+
+
+def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler]:
+    proof = kempe_proof(problem) if everywhere else single_site_proof(problem)
+    if proof is None:
+        moves = "Kempe" if everywhere else "single-site"
+        raise BudgetError(f"{moves} moves are not proved to reach every coloring")
+    pilot = Pilot(problem, everywhere)
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
+        found = pilot.run(job.size, job.eps, key, limit, runtime)
+        movers = found.moves.movers.size
+        where = "every vertex" if everywhere else f"{movers:,} of the vertices"
+        reason = (
+            f"the chain is irreducible ({proof}), and in {len(found.starts)} chains from unlike "
+            f"starts the slowest vertex relaxed in {found.relaxation:.3g} sweeps, so each row ran "
+            f"{found.rounds:,}" + (f", with Kempe moves at {where}" if movers else "")
+        )
+        renames = single_site_proof(problem) is None
+        guarantee = Guarantee("diagnosed", None, reason)
+        recipe = found.starts, found.moves, found.rounds, renames
+        return SweepSampler(layout_of(problem), *recipe, found.row_work, guarantee)
+
+    return Offer(pilot.forecast(job.size, job.eps), f"irreducible, as {proof}", run)
+
+
+def _colors_for_diagnosis(problem: Problem) -> int:
+    return degeneracy_order(problem)[1] + 1
+
+
+METHODS = (
+    Method("glauber", "diagnosed", partial(_by_diagnosis, False)),
+    Method("kempe", "diagnosed", partial(_by_diagnosis, True), least_colors=_colors_for_diagnosis),
+    Method("glauber", "proved", _by_certificate, least_colors=_colors_for_certificate),
+    Method("kempe", "proved", _by_chordal_bound),
+)
