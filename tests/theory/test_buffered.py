@@ -6,7 +6,7 @@ import oracle
 import pytest
 from theory import atlas
 
-from kempe import InputError, theory
+from kempe import BudgetError, InputError, generators, theory
 
 # At cutoff 2 the buffer is 0 to 3, and two of its vertices have neighbors in U.
 LOOP = [(0, 1), (0, 2), (0, 3), (1, 4), (4, 5), (2, 5), (3, 6)]
@@ -72,3 +72,54 @@ def test_lemma_5_3_on_every_small_graph():
 def test_a_buffer_that_leaves_nothing_is_refused():
     with pytest.raises(InputError, match="whole graph"):
         theory.buffered_gaps(nx.star_graph(3), 3, cutoff=2)
+
+
+# Two components in the buffer, so that a step leaves one of them for the end of the run.
+TWO_HUBS = oracle.Case(
+    10,
+    [(0, 1), (0, 2), (0, 3), (4, 5), (4, 6), (4, 7), (1, 8), (8, 9), (5, 9)],
+    3,
+    {0: [0, 1], 2: [1, 2], 3: [2], 4: [1, 2], 6: [0], 7: [0, 1]},
+)
+
+
+@pytest.mark.parametrize(("case", "inside"), [(CASE, 4), (TWO_HUBS, 8)])
+def test_the_running_chain_follows_the_papers_blocks_step_by_step(case, inside):
+    blocks = [[*range(inside), u] for u in range(inside, case.n)]
+    step, states = atlas.step_matrix(case, "block", blocks), case.colorings
+    chain = theory.BufferedChain(
+        atlas.graph_of(case), 3, lists=case.lists, cutoff=2, chains=4000, start=states[0], seed=1
+    )
+    for steps in (1, 2):
+        rows = chain.run(steps=steps).array.tolist()
+        law = np.linalg.matrix_power(step, chain.steps)[0]
+        atlas.assert_follows([states.index(tuple(row)) for row in rows], law, 0)
+    assert np.array_equal(chain.marginal, chain.array[:, inside:])
+
+
+def test_the_chain_runs_on_a_random_graph_from_the_smallest_cutoff_up():
+    graph = generators.gnp(2000, 6, seed=1)
+    cutoff = theory.smallest_cutoff(graph, 10)
+    assert theory.degree_cutoff(6) < cutoff < graph.max_degree
+    for too_low in (None, cutoff - 1):
+        with pytest.raises(BudgetError, match="smallest_cutoff"):
+            theory.BufferedChain(graph, 10, cutoff=too_low)
+    one, two = (
+        theory.BufferedChain(graph, 10, cutoff=cutoff + 1, chains=2, seed=1, threads=threads)
+        for threads in (1, 2)
+    )
+    start = one.array
+    assert np.array_equal(one.run(steps=0).array, start)
+    assert np.array_equal(one.run(sweeps=10).array, two.run(sweeps=10).array)
+    assert oracle.is_proper(one.array, graph.edges)
+    assert (one.array == start).mean() == pytest.approx(0.1, abs=0.03)
+
+
+def test_with_an_empty_buffer_it_is_glauber_dynamics():
+    case = oracle.HOUSE_4
+    chain = theory.BufferedChain(
+        atlas.graph_of(case), 4, cutoff=3, chains=3000, start=case.colorings[0], seed=1
+    )
+    states = [case.colorings.index(tuple(row)) for row in chain.run(steps=3).array.tolist()]
+    law = np.linalg.matrix_power(atlas.step_matrix(case, "heat-bath"), 3)[0]
+    atlas.assert_follows(states, law, 0)

@@ -42,11 +42,12 @@ def test_lemma_5_1_on_every_small_graph_with_the_shortest_lists():
 @pytest.mark.parametrize(
     ("graph", "q", "most"),
     [
-        (generators.gnp(3000, 10, seed=1), 15, 3),
-        (generators.gnp(1000, 10, seed=1), 10, 100),
-        (generators.path(600), 3, 200),
-        (generators.k_tree(43, 2, seed=1), 4, 20),
-        (generators.complete(70), 71, 20),
+        (generators.gnp(3000, 10, seed=1), 15, 1.1),
+        # Taking the first free color, not the one needed latest, misses these two limits.
+        (generators.gnp(1000, 10, seed=1), 10, 1.08),
+        (generators.complete(70), 71, 2.9),
+        (generators.path(600), 3, 30),
+        (generators.k_tree(43, 2, seed=1), 4, 3),
     ],
 )
 def test_long_paths_are_proper_and_not_wasteful(graph, q, most):
@@ -59,13 +60,13 @@ def test_long_paths_are_proper_and_not_wasteful(graph, q, most):
     assert len(theory.recoloring_path(graph, q, start, end, max_moves=len(path))) == len(path)
 
 
-def test_a_vertex_in_the_way_takes_the_color_needed_latest():
-    # The square of a path, where the first free color doubles the length every few vertices.
-    graph = nx.power(nx.path_graph(60), 2)
+def test_a_path_whose_moves_crowd_into_one_gap():
+    # Reversing the winding takes n²/4 moves, and the moves' tags run out of room many times.
+    graph = nx.path_graph(300)
     start, end = {v: v % 3 for v in graph}, {v: -v % 3 for v in graph}
-    path = theory.recoloring_path(graph, 4, start, end)
+    path = theory.recoloring_path(graph, 3, start, end)
     assert_leads(graph, path, start, end)
-    assert len(path) <= 60**2
+    assert len(path) <= 300**2 / 4
 
 
 def test_fixed_vertices_stay_and_labels_are_the_users():

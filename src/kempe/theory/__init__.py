@@ -5,6 +5,7 @@
 """
 
 from kempe.theory.bound import Bound
+from kempe.theory.buffered_chain import BufferedChain, smallest_cutoff
 from kempe.theory.buffers import degree_cutoff, high_degree_buffer, structure_report
 from kempe.theory.clique_paths import path_decomposition
 from kempe.theory.comparison import compare_chains
@@ -42,6 +43,7 @@ from kempe.theory.vertex_removal import good_pairs
 
 __all__ = [
     "Bound",
+    "BufferedChain",
     "Mixing",
     "StateSpace",
     "TooLargeError",
@@ -81,6 +83,7 @@ __all__ = [
     "projection",
     "recoloring_path",
     "relaxation_time",
+    "smallest_cutoff",
     "spatial_mixing",
     "spectral_gap",
     "spectral_independence",

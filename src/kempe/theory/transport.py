@@ -15,6 +15,7 @@ from kempe.theory.states import StateSpace, check_size, problem_of
 
 MAX_PAIRS = 500_000
 MAX_EQUAL_PAIRS = 16_000_000
+MAX_SHARES = 20
 MAX_CHANGES = 100_000
 _ROUNDING = 1e-10
 
@@ -69,10 +70,12 @@ class Transport:
         lower[self._column] = upper[self._column] = self._unit
         return float(lower.sum() / self._unit), float(upper.sum() / self._unit)
 
-    def check(self) -> None:
-        """Refuse a problem too large to solve."""
+    def check(self) -> float:
+        """Refuse a problem too large to solve, or return its share of the limit."""
+        pairs = self._sources.size * self._sinks.size
         limit = MAX_EQUAL_PAIRS if self._equal else MAX_PAIRS
-        check_size("pairs of colorings to couple", self._sources.size * self._sinks.size, limit)
+        check_size("pairs of colorings to couple", pairs, limit)
+        return pairs / limit
 
     def distance(self) -> float:
         """W₁, counting the pinned vertex."""
@@ -128,11 +131,12 @@ def largest_distance(law: Law, worst: bool) -> CouplingIndependence:
         return CouplingIndependence(0.0, None, None, {})
     bounds = []
     for number in range(len(changes)):
-        (problem := transport(number)).check()
-        bounds.append(problem.bounds())
-    lower, upper = np.array(bounds).T
+        problem = transport(number)
+        bounds.append((problem.check(), *problem.bounds()))
+    shares, lower, upper = np.array(bounds).T
     best = int(lower.round(12).argmax())
     value = float(lower[best])
+    check_size("times the limit on pairs, in all", shares[upper > value].sum(), MAX_SHARES)
     for number in np.argsort(-upper, kind="stable").tolist():
         if upper[number] <= value + _ROUNDING:
             break
@@ -150,7 +154,8 @@ def coupling_independence(
 
     The cost is Hamming distance, that vertex included. With `worst`, all further pinnings count,
     as in Definition 1.3. Limits: as `spectral_independence`, and once common mass is set aside,
-    500,000 pairs of colorings to couple, or 1.6·10⁷ where the two colors are equally likely.
+    500,000 pairs of colorings to couple, or 1.6·10⁷ where the two colors are equally likely,
+    and 20 times that in all.
 
     >>> coupling_independence([("a", "b")], 3)
     CouplingIndependence(value=1.5, vertex='a', colors=(0, 1), pinning={})

@@ -1,0 +1,141 @@
+"""The block dynamics of section 5.5, run on a graph of any size.
+
+A step redraws S ∪ {u}. The new color of u depends only on the components of G[S] next to u, and no
+later step looks at the colors in S. So a step redraws just those, and a run ends by redrawing S.
+"""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array, vstack
+
+from kempe.arguments import Seed, root_key, whole_number
+from kempe.chains.blocks import Blocks
+from kempe.chains.chain import MAX_CELLS, MAX_STEPS
+from kempe.chains.starts import checked_starts, random_starts
+from kempe.errors import BudgetError, InputError
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
+from kempe.structure.obstacles import check_obstacles
+from kempe.theory.buffers import Buffer, high_degree_buffer
+from kempe.theory.states import problem_of
+
+# The blocks may hold this many vertices in all, beyond one for each vertex of the graph.
+MAX_OVERLAP = 5_000_000
+_LONGEST_SLICE = 2**20
+
+
+def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
+    """First each vertex of U with the components of G[S] next to it, then each component."""
+    rest, inside = buffer.rest_positions(), np.flatnonzero(buffer.in_buffer)
+    entries = np.ones(inside.size, bool), (buffer.components, inside)
+    members = csr_array(entries, shape=(buffer.sizes.size, problem.n))
+    adjacent = problem.graph.to_scipy()[rest].astype(bool) @ members.T
+    try:
+        if buffer.sizes[adjacent.indices].sum() > MAX_OVERLAP:
+            raise BudgetError(f"its blocks would repeat more than {MAX_OVERLAP:,} vertices")
+        own = eye_array(problem.n, dtype=bool, format="csr")[rest]
+        rows = vstack([adjacent @ members + own, members], format="csr")
+        return Blocks(problem, np.split(rows.indices, rows.indptr[1:-1]))
+    except BudgetError as error:
+        raise BudgetError(
+            f"the buffer at cutoff {buffer.cutoff}, with a component of {buffer.sizes[0]:,} "
+            f"vertices, cannot be resampled ({error}): smallest_cutoff finds one that can"
+        ) from None
+
+
+def smallest_cutoff(graph: Any, colors: Colors, *, lists: Lists = None, fixed: Fixed = None) -> int:
+    """The smallest D, by bisection, at which U is not empty and `BufferedChain` can be built.
+
+    >>> smallest_cutoff([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4)
+    2
+    """
+    problem = problem_of(graph, colors, lists, fixed)
+
+    def works(cutoff: int) -> bool:
+        buffer = high_degree_buffer(problem.graph, cutoff)
+        try:
+            return not buffer.in_buffer.all() and _blocks(problem, buffer) is not None
+        except BudgetError:
+            return False
+
+    # The buffer changes only at a degree that occurs, and is empty at the largest.
+    cutoffs = np.union1d(0, problem.graph.degrees).tolist()
+    return int(cutoffs[bisect_left(cutoffs, True, hi=len(cutoffs) - 1, key=works)])
+
+
+class BufferedChain:
+    """Independent chains whose step redraws the buffer S and a uniform vertex of U, exactly.
+
+    Their colors on U, `marginal`, follow the marginal chain. `cutoff` is as in
+    `high_degree_buffer`, and the other arguments are as in `kempe.Chain`; like it, this does not
+    check that it has mixed. A buffer too wide to resample is a BudgetError.
+
+    >>> chain = BufferedChain([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4, cutoff=2, chains=8)
+    >>> chain.run(sweeps=10).array.shape, chain.marginal.shape, chain.buffer.rest
+    ((8, 6), (8, 2), [0, 1])
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        colors: Colors,
+        *,
+        lists: Lists = None,
+        fixed: Fixed = None,
+        cutoff: int | None = None,
+        chains: int = 1,
+        start: Any = None,
+        seed: Seed = None,
+        threads: int | None = None,
+    ) -> None:
+        problem = problem_of(graph, colors, lists, fixed)
+        chains = whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
+        self._key, self._runtime = root_key(seed), make_runtime(threads)
+        self.nodes: Sequence[Hashable] = problem.graph.nodes
+        self.palette: Sequence[Hashable] = problem.palette
+        self.buffer, self.steps = high_degree_buffer(problem.graph, cutoff), 0
+        self._rest, self._blocks = self.buffer.rest_positions(), _blocks(problem, self.buffer)
+        if start is None:
+            check_obstacles(problem)
+            start = random_starts(problem, chains, subkey(self._key, 0), 60 * SECOND, self._runtime)
+        else:
+            start = checked_starts(problem, start, chains)
+        self._colorings = np.broadcast_to(start, (chains, problem.n)).copy()
+
+    def run(self, sweeps: int | None = None, *, steps: int | None = None) -> "BufferedChain":
+        """Advance every chain by `sweeps` or by `steps`. A sweep has a step per vertex of U."""
+        if (sweeps is None) == (steps is None):
+            raise InputError("give run either sweeps or steps")
+        blocks, rest = self._blocks, self._rest.size
+        total = whole_number("sweeps", sweeps) * rest if steps is None else steps
+        total = whole_number("steps", total, 0, MAX_STEPS - self.steps)
+        stride = int(np.clip(SLICE / blocks.works[:rest].mean(), 1, _LONGEST_SLICE))
+        key, components = subkey(self._key, 1, self.steps), np.arange(rest, len(blocks))
+        self.steps += total
+
+        def advance(chain: int, runtime: Runtime) -> None:
+            rng = np.random.default_rng(subkey(key, chain))
+            for done in range(0, total, stride):
+                which = rng.integers(rest, size=min(stride, total - done))
+                if done + stride >= total:
+                    which = np.append(which, components)
+                blocks.update(self._colorings[chain], which, root_key(rng))
+                runtime.advance(SLICE)
+
+        list(self._runtime.map_locally(advance, range(len(self._colorings))))
+        return self
+
+    @property
+    def array(self) -> Array:
+        """A copy of the current colorings: (chains, n) positions in `palette`."""
+        return self._colorings.copy()
+
+    @property
+    def marginal(self) -> Array:
+        """The columns of `array` for the vertices `buffer.rest`."""
+        return self._colorings[:, self._rest]
