@@ -6,6 +6,7 @@ import pytest
 
 import kempe
 from kempe import BudgetError, Graph, NoColoringError, generators
+from kempe.kernels.cftp import _wins
 from kempe.methods.base import Job
 from kempe.methods.cftp import METHOD, PerfectSampler
 from kempe.problem import make_problem
@@ -72,6 +73,18 @@ def test_a_block_s_last_update_is_heat_bath(size, q, sweeps):
     spare[np.arange(rows)[:, None], others] = False
     expected = spare.sum() / (q - size + 1)
     assert abs(spare[np.arange(rows), last[:, 0]].sum() - expected) < 4 * expected**0.5
+
+
+def test_a_color_wins_by_the_number_of_free_colors():
+    # Of the hub's 20 colors its neighbors take 3: one twice, one not its own, and 1 and 9 collide.
+    problem = make_problem(generators.star(5), 21, {0: range(20)})
+    graph = problem.graph.indptr, problem.graph.indices, problem.lists, 21
+    colors, taken = np.array([0, 1, 9, 9, 20, 4], np.uint8), np.zeros((9, 2), np.int64)
+    wins = [
+        np.mean([_wins(graph, 0, colors, taken, color, 15, key) for key in keys(size)])
+        for color, size in ((17, 10_000), (9, 20), (20, 20))
+    ]
+    assert wins == [pytest.approx(15 / 17, abs=0.015), 0, 0]
 
 
 @pytest.mark.parametrize("sweeps", [0, 2])

@@ -44,7 +44,7 @@ def _is_new(table: Array, color: int, add: int) -> int:
 def _wins(
     graph: Word, vertex: int, colors: Array, taken: Array, color: int, odds: int, key: Word
 ) -> bool:
-    """Whether a color is free and wins with chance odds/free. `taken` gets the neighbors' colors."""
+    """Whether a color is free and wins with chance odds/free. Fills `taken` from the neighbors."""
     indptr, indices, lists, q = graph
     taken[-1, 0] += 1
     free = list_size(lists, q, vertex)

@@ -1,0 +1,64 @@
+"""Sending an object to a worker so that no large array in it travels there twice.
+
+An object is pickled into pieces, each named by its content. A worker keeps the pieces of the last
+few objects, so a new object that holds the same graph costs only its small remainder.
+"""
+
+import pickle
+from collections.abc import Mapping
+from hashlib import sha256
+from threading import RLock
+from typing import Any
+
+# The names of an object's pieces: the pickle itself, then the arrays that it leaves out.
+Manifest = tuple[bytes, ...]
+
+_SMALLEST_PIECE = 2**14
+_OBJECTS_KEPT = 3
+
+_lock = RLock()
+_pieces: dict[bytes, bytearray] = {}
+# Least recently used first. The list is empty until the object is first unpickled.
+_objects: dict[Manifest, list[Any]] = {}
+
+
+def pack(value: Any) -> tuple[Manifest, dict[bytes, memoryview]]:
+    """The object's manifest, and its pieces by name."""
+    arrays: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        small = buffer.raw().nbytes < _SMALLEST_PIECE
+        if not small:
+            arrays.append(buffer.raw())
+        return small
+
+    pieces = [memoryview(pickle.dumps(value, 5, buffer_callback=stays_inside)), *arrays]
+    manifest = tuple(sha256(piece).digest() for piece in pieces)
+    return manifest, dict(zip(manifest, pieces, strict=True))
+
+
+def receive(manifest: Manifest, pieces: Mapping[bytes, bytes]) -> set[bytes]:
+    """On a worker: keep the object if these pieces complete it. Return the names still missing."""
+    with _lock:
+        missing = set(manifest) - _pieces.keys() - pieces.keys()
+        if missing:
+            return missing
+        # Writable, since numba would compile each kernel again for read-only arrays.
+        _pieces.update({name: bytearray(pieces[name]) for name in pieces.keys() - _pieces.keys()})
+        _objects[manifest] = _objects.pop(manifest, [])
+        if len(_objects) > _OBJECTS_KEPT:
+            del _objects[next(iter(_objects))]
+            for name in _pieces.keys() - set().union(*_objects):
+                del _pieces[name]
+        return missing
+
+
+def unpack(manifest: Manifest, pieces: Mapping[bytes, bytes]) -> tuple[set[bytes], Any]:
+    """On a worker: the names still missing and, if there are none, the object."""
+    with _lock:
+        if missing := receive(manifest, pieces):
+            return missing, None
+        if not _objects[manifest]:
+            data, *arrays = (_pieces[name] for name in manifest)
+            _objects[manifest].append(pickle.loads(data, buffers=arrays))
+        return missing, _objects[manifest][0]
