@@ -44,6 +44,8 @@ def read_colorings(
 def _read_npy(source: Source, n: int, palette: Palette | None) -> tuple[Array, Palette]:
     with source.parsing("a NumPy array"):
         array = np.atleast_2d(np.load(io.BytesIO(source.raw)))
+    if not len(array):
+        raise source.error("there is no coloring in it")
     if array.dtype.kind not in "iu" or array.shape[1:] != (n,):
         found = f"{array.dtype} of shape {array.shape}"
         raise source.error(f"expected whole numbers of shape (samples, {n}), not {found}")

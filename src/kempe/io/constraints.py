@@ -96,7 +96,8 @@ def split_header(
     table: Table, vertices: Names, is_value: Callable[[str], bool]
 ) -> tuple[list[str], Table]:
     """The header, if any, and the rows below it. A mistyped first row is not a header."""
-    start, header = 0, []
+    header: list[str] = []
+    start, sure = 0, False
     for row in range(min(len(table), TOP)):
         cells = table.row(row)
         usual = all(map(is_header_name, filter(None, cells)))
@@ -105,15 +106,17 @@ def split_header(
             break
         if not usual and (NUMBER.fullmatch(cells[0]) or (cells[0] and vertices.hint(cells[0]))):
             break
-        if values and not _is_grid(cells, table.below(row + 1), is_value):
+        grid = values and _is_grid(cells, table.below(row + 1), is_value)
+        named = grid or any(map(is_header_name, cells)) or any(map(_speaks_of_colors, cells))
+        if (values and not grid) or (header and (not named or any(c in vertices for c in cells))):
             break
-        if header and any(cell in vertices for cell in cells):
-            break
-        start, header = row + 1, cells if table.sizes[row] > 1 else []
-    if start == len(table) and not any(map(is_header_name, header)):
+        start, header, sure = row + 1, cells if table.sizes[row] > 1 else [], named
+    if start == len(table) and not (header and sure):
         start, header = 0, []
     if start > bool(header):
         table.source.warn(f"skipped the title {shown(' '.join(table.row(0)))}")
+    if header and not sure:
+        table.source.warn(f"took {shown(', '.join(header))} for a header")
     return header, without_repeats(table.below(start), header)
 
 
@@ -133,6 +136,10 @@ def key_column(header: list[str], body: Table, vertices: Names) -> int:
     ]
     fits = next((place for place in named if first[place] in vertices), named[0] if named else 0)
     return named_column(header, "vertex|node", fits)
+
+
+def _speaks_of_colors(name: str) -> bool:
+    return any(_COLOR.fullmatch(word) or _FORBIDDEN.fullmatch(word) for word in words(name))
 
 
 def _is_grid(header: list[str], body: Table, is_color: Callable[[str], bool]) -> bool:
@@ -185,11 +192,7 @@ def _color_rows(
 def _color_columns(header: list[str], key: int, width: int) -> list[int]:
     """All columns but the vertices', row numbers and notes, or just those named for colors."""
     names = [words(name) for name in header]
-    named = {
-        place
-        for place, name in enumerate(names)
-        if any(_COLOR.fullmatch(word) or _FORBIDDEN.fullmatch(word) for word in name)
-    }
+    named = {place for place, name in enumerate(header) if _speaks_of_colors(name)}
     if not named:
         named = {p for p, name in enumerate(names) if name and not any(map(_NOTE.fullmatch, name))}
     unnamed = {p for p in range(key + 1, width) if p >= len(names) or not names[p]}

@@ -65,8 +65,7 @@ def _numbered(graph: Graph, format: str) -> Iterator[bytes]:
 def _labeled(graph: Graph, format: str) -> Iterator[bytes]:
     mark = _LABELED[format]
     spell = _word if format == "edgelist" else csv_cell
-    if format != "edgelist":
-        yield f"source{mark}target\n".encode()
+    yield b"# source target\n" if format == "edgelist" else f"source{mark}target\n".encode()
     last = spelled(graph.nodes, spell, "{}\n")
     yield from _edge_lines(graph.edges, spelled(graph.nodes, spell, "{}" + mark), last)
     lone = last if format == "edgelist" else spelled(graph.nodes, spell, "{}" + mark + "\n")

@@ -65,7 +65,7 @@ def find_start(
     for row in wide:
         if named and set(named) <= set(top[row]):
             return row + 1, row
-        if not named and _names_ends(top[row]) and _stands_apart(table, row):
+        if not named and _names_ends(top[row]) and _stands_apart(table, row, header):
             return row + 1, row
     first = wide[0] if wide else 0
     places = [int(column) - 1 for column in columns] if columns and not named else [0, 1]
@@ -94,15 +94,29 @@ def _names_ends(cells: list[str]) -> bool:
     return neighbors or sum(map(is_header_name, cells)) >= 2
 
 
-def _stands_apart(table: Table, row: int) -> bool:
-    """Whether a row, and those above it, have nothing in common with the rows below."""
-    own = table.codes[table.starts[row] : table.starts[row + 1]]
-    above = table.codes[: table.starts[row]]
-    held = table.holds(without_repeats(table.below(row + 1), table.row(row)).codes)
-    titles = table.starts[:row]
-    if held[own].any() or held[above[titles[table.sizes[:row] > 1]]].any():
+def _stands_apart(table: Table, row: int, header: bool | None) -> bool:
+    """Whether a row has nothing in common with the others, and those above it are titles."""
+    cells, body = table.row(row), table.below(row + 1)
+    if not len(body) and (row or max(map(len, cells)) == 1):
         return False
-    return not _alike(table, table.row(row), row + 1)
+    held = table.holds(without_repeats(body, cells).codes)
+    if held[table.codes[table.starts[row] : table.starts[row + 1]]].any():
+        return False
+    spaced = row > 0 and table.lines[row] > table.lines[row - 1] + 1
+    for above in np.flatnonzero(table.sizes[:row] > 1).tolist():
+        title = table.row(above)
+        prose = len(title) != len(cells) or any(re.search(r" .* |:", cell) for cell in title)
+        if held[table.codes[table.starts[above]]] or not (header or spaced or prose):
+            return False
+    return not _alike(table, cells, row + 1)
+
+
+def has_commented_header(table: Table) -> bool:
+    """Whether the comment just above the first row names the columns, as `# from to` does."""
+    above = int(table.lines[0]) - 1
+    comment = next(line for number, line in table.source.lines() if number >= above)
+    names = re.split(r"[\s,;]+", comment.decode().strip("#% \t\n"))
+    return above > 0 and len(names) == 2 and all(map(is_header_name, names))
 
 
 def without_repeats(body: Table, header: list[str]) -> Table:

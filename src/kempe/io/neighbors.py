@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
 from itertools import count
 
 import numpy as np
@@ -51,9 +50,8 @@ def is_matrix(table: Table) -> bool:
     """Whether a table is plainly an adjacency matrix rather than an edge list."""
     if table.width < 3 or not table.width - 1 <= len(table) <= table.width + 1:
         return False
-    body = table.below(1)
-    names = table.row(0)[-len(body) :]
-    if names == [table.texts[code] for code in body.column(0).tolist()] and len(names) > 2:
+    if _labels_rows(table) and len(table) > 3:
+        body = table.below(1)
         return all(mark(text) is not None for text in body.distinct(body.codes[body.places > 0]))
     square = table.below(len(table) - table.width) if len(table) >= table.width else None
     if (
@@ -66,13 +64,21 @@ def is_matrix(table: Table) -> bool:
     return binary or not any(map(mark, square.distinct(square.codes[square.rows == square.places])))
 
 
+def _labels_rows(table: Table) -> bool:
+    """Whether the first row ends in the labels of the others."""
+    names, body = table.row(0), table.below(1)
+    # Without labels too, the first row of a symmetric matrix equals its first column.
+    numbers_only = len(names) > len(body) and NUMBER.fullmatch(names[0])
+    left = [body.texts[code] for code in body.column(0).tolist()]
+    return names[-len(body) :] == left and not numbers_only
+
+
 def matrix_graph(table: Table) -> Graph:
     """A square of numbers or marks, with or without the labels above it and to its left."""
     if not len(table):
         raise table.source.error("there is no matrix in it")
     names, body = table.row(0), table.below(1)
-    nodes: Sequence[Hashable]
-    if len(body) and names[-len(body) :] == [body.texts[code] for code in body.column(0).tolist()]:
+    if _labels_rows(table):
         names, shift = names[-len(body) :], 1
     elif len(table) == table.width + 1:
         shift = 0

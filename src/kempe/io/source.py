@@ -19,7 +19,7 @@ from kempe.io.formats import FilePath
 MAX_BYTES = 2**32 - 1
 # Graphs and tables shrink 3 to 20 times. Far more than that is not worth the memory.
 MAX_EXPANSION = 200
-ALWAYS_EXPANDED = 2**28
+ALWAYS_EXPANDED = 2**26
 _BLOCK = 2**24
 _NOT_UTF8 = "this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')"
 
@@ -82,11 +82,10 @@ def read_source(path: FilePath) -> Source:
     name = "standard input" if path == "-" else os.fspath(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            raw = _read_at_most(file, MAX_BYTES, "the file is larger than")
+            raw = _read_all(file)
         if raw.startswith(b"\x1f\x8b"):
-            most = min(MAX_BYTES, max(ALWAYS_EXPANDED, MAX_EXPANSION * len(raw)))
-            unpacked = gzip.GzipFile(fileobj=io.BytesIO(raw))
-            raw = _read_at_most(unpacked, most, "unpack it first: it expands to more than")
+            packed = io.BytesIO(raw)
+            raw = _read_all(gzip.GzipFile(fileobj=packed), packed)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"cannot read {name}: the gzip data is cut short or damaged") from None
     except MemoryError:
@@ -96,12 +95,14 @@ def read_source(path: FilePath) -> Source:
     return Source(name, raw)
 
 
-def _read_at_most(file: Any, most: int, complaint: str) -> bytes:
+def _read_all(file: Any, packed: io.BytesIO | None = None) -> bytes:
     content = io.BytesIO()
     while block := file.read(_BLOCK):
         content.write(block)
-        if content.tell() > most:
-            raise ValueError(f"{complaint} {most:,} bytes")
+        if content.tell() > MAX_BYTES:
+            raise ValueError(f"it holds more than {MAX_BYTES:,} bytes")
+        if packed and content.tell() > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed.tell()):
+            raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
     return content.getvalue()
 
 

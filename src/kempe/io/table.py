@@ -23,9 +23,11 @@ BLANKS = " "
 ARROW_BYTES = 2**21
 _PADDING = " \t\xa0\u200b\ufeff"
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
-_SPLIT_LINE = re.compile(r"^ *+(?![#%])[^\n\t ;,|:=]*+[\t ;,|:=] *+.*", re.MULTILINE)
+_SPLIT_LINE = re.compile(
+    r"^ *+(?!%|#(?![^\s,;]++[,;\t]#))[^\n\t ;,|:=]*+[\t ;,|:=] *+.*", re.MULTILINE
+)
 # Between blanks, a line may end in a comment or in NetworkX's dictionary of attributes.
-_TAIL = re.compile(r"[ \t](?:#\s|\{[}']).*")
+_TAIL = re.compile(r"""("[^"]*")|[ \t](?:#\s|\{[}']).*""")
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBERS_BETWEEN_BLANKS = re.compile(r" *+[0-9]++[ \t]++[0-9]++(?:\s|$)")
 
@@ -187,13 +189,16 @@ def _find_delimiter(source: Source, keys: Container[str] | None) -> str:
         rows = csv.reader(lines, delimiter=mark, skipinitialspace=True)
         return sum(len(row) > 1 and row[0].strip() in keys for row in rows)
 
+    marks = sorted(dict.fromkeys([best, *"\t;,|:=", BLANKS]), key=BLANKS.__eq__)
+    fitting = max(marks, key=matches)
     # The first column may hold something else, such as the sample's number.
-    return max([best, *"\t;,|:=", BLANKS], key=matches)
+    return fitting if matches(fitting) else best
 
 
 def _comment_pattern(text: str, delimiter: str) -> re.Pattern[str]:
     # Where a second cell starts with #, as in a network of hashtags, so may a first.
-    tagged = rf"^[^#%\n]*{re.escape(delimiter)}#[^\s#]"
+    mark = re.escape(delimiter)
+    tagged = rf"^#?[^\s#%{mark}][^\n{mark}]*+{mark}#[^\s#]"
     hashtags = f"{delimiter}#" in text and re.search(tagged, text, re.MULTILINE)
     return re.compile(rf'[ \t]*(?:%|#{r"[ #]" if hashtags else ""}|"?sep=."?$)')
 
@@ -204,8 +209,8 @@ def _csv_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) -> _
             if is_comment.match(line):
                 yield ""
             elif delimiter == BLANKS:
-                quoted = line.rfind('"') + 1
-                yield (line[:quoted] + _TAIL.sub("", line[quoted:])).replace("\t", " ")
+                tailed = "#" in line or "{" in line
+                yield (_TAIL.sub(r"\1", line) if tailed else line).replace("\t", " ")
             else:
                 yield line
 
@@ -237,12 +242,16 @@ def _arrow_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) ->
         columns = arrow_csv.read_csv(
             pa.BufferReader(source.data),
             arrow_csv.ReadOptions(use_threads=False, skip_rows=skipped, column_names=names),
-            arrow_csv.ParseOptions(delimiter, ignore_empty_lines=False, newlines_in_values=True),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
+            ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ).columns
         chunks = [chunk for column in columns for chunk in column.chunks]
         encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().chunks
     except pa.ArrowException:
+        return None
+    if not encoded:
         return None
     texts = encoded[-1].dictionary.to_pylist()
     odd = r"\n(?:[ \t]*[#%]|sep=)" + (r"|\n\n|\n\{|\t" if delimiter == BLANKS else "")

@@ -1,0 +1,113 @@
+"""Signs that an edge list does not mean what it would be read as."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kempe.io.labels import NUMBER, loosened, split_cell
+from kempe.io.source import Source, shown
+from kempe.io.table import Table
+from kempe.kernels.jit import Array
+
+# Spelling is compared only where a person may have typed the labels.
+_TYPED_BY_HAND = 10**4
+_OVERRIDE = " (--columns 1,2 reads it as it stands)"
+
+
+def check_first_line(
+    source: Source, line: int, nodes: Sequence[Any], pairs: Array, paired: Array
+) -> None:
+    """Refuse a first line that may give the numbers of vertices and edges."""
+    if len(pairs) < 3 or not isinstance(nodes[0], int):
+        return
+    n, m = (nodes[end] for end in pairs[0].tolist())
+    rows, edges = len(pairs) - 1, np.count_nonzero(paired[1:])
+    if paired[0]:
+        # METIS lists each edge from both ends.
+        sizes = m in (edges, (rows + edges) / 2) and nodes[pairs[1:].max()] <= n
+    else:
+        counts = (edges, len(nodes) - 1 if nodes[0] == 0 else None)
+        sizes = rows == edges and n in counts and not (pairs[1:] == pairs[0, 0]).any()
+    if sizes:
+        raise source.error(
+            "this may be the graph's size rather than a part of it: give --no-header to read it "
+            "as a row, or --header to skip it (or --format metis, if that is the format)",
+            line,
+        )
+
+
+def check_last_line(source: Source, named_before: bool) -> None:
+    if named_before and not source.data.endswith(b"\n"):
+        raise source.error("the file ends in half an edge", source.line_at(len(source.data)))
+
+
+def check_rows(body: Table, tails: Array, heads: Array) -> None:
+    """Refuse rows that are something other than an edge or a lone vertex."""
+    if not heads[-1]:
+        check_last_line(body.source, body.holds(tails[:-1], heads)[tails[-1]])
+    last = body.texts[tails[-1]]
+    if re.fullmatch(r"(grand )?totals?:?|sum", last, re.I) and (body.codes == tails[-1]).sum() == 1:
+        raise body.error(
+            f"{shown(last)} looks like a sum, not a vertex: delete the row{_OVERRIDE}", -1
+        )
+    one_row_each = body.holds(tails).sum() == len(tails)
+    if heads.all() and not one_row_each:
+        return
+    known = set(body.distinct(tails[heads > 0], heads))
+    numbered = len(known) > 2 and all(map(NUMBER.fullmatch, known))
+    spaced = any(" " in text for text in known)
+    for text in body.distinct(tails[heads == 0]):
+        if text in known or (numbered and NUMBER.fullmatch(text) and "," not in text):
+            continue
+        if _holds_several(text, known):
+            problem = "has another delimiter than the other lines: use one throughout"
+        elif (numbered and " " in text) or (len(text.split()) > 3 and not spaced) or ": " in text:
+            problem = "looks like a note, not a vertex: start the line with #"
+        else:
+            continue
+        raise body.error_at(f"{shown(text)} {problem}{_OVERRIDE}", text)
+    owners = set(body.distinct(tails)) if one_row_each else set()
+    if owners and all(text.endswith(":") for text in owners):
+        raise body.error(f"this looks like lists of neighbors: give --format adjlist{_OVERRIDE}", 0)
+    for text in body.distinct(heads) if owners else ():
+        if _holds_several(text, owners):
+            message = (
+                f"{shown(text)} looks like several neighbors: give --format adjlist{_OVERRIDE}"
+            )
+            raise body.error_at(message, text)
+
+
+def _holds_several(text: str, known: set[str]) -> bool:
+    return len(pieces := split_cell(text, known)) > 1 and not known.isdisjoint(pieces)
+
+
+def check_labels(body: Table, texts: Sequence[str], strict: bool) -> None:
+    """Refuse labels that a wrong split leaves, and tell of those that look like slips."""
+    joined = "\0".join(["", *texts, ""])
+    if "\n" in joined:
+        text = next(text for text in texts if "\n" in text)
+        raise body.error_at("a quotation mark is not closed on its line", text)
+    if strict and (match := re.search(r"\0([(\[][^)\]\0]*+)\0", joined)):
+        raise body.error_at(
+            f"{shown(match[1])} is part of something in brackets: remove the brackets around an "
+            f"edge, or quote a label that contains the delimiter{_OVERRIDE}",
+            match[1],
+        )
+    if strict and ".0\0" in joined:
+        twins = set(re.findall(r"\0([0-9]++)\.0(?=\0)", joined))
+        for text in filter(twins.__contains__, texts):
+            message = f"both {text} and {text}.0 occur: write each vertex in one way{_OVERRIDE}"
+            raise body.error_at(message, f"{text}.0")
+    if len(texts) > _TYPED_BY_HAND:
+        return
+    spelled: dict[str, str] = {}
+    for text in texts:
+        other = spelled.setdefault(loosened(text).casefold(), text)
+        if other != text and len(text) > 1:
+            body.source.warn(f"{shown(other)} and {shown(text)} are read as two vertices")
+            break
+    strays = [text for text in texts if not text.isdigit()]
+    if 0 < len(strays) <= len(texts) // 10:
+        body.source.warn(f"{shown(strays[0])} is read as a vertex, though most are numbers")

@@ -1,0 +1,179 @@
+import warnings
+
+import pytest
+from io_helpers import content, expected, refusal, saved
+
+from kempe.io import InputWarning, read_graph
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+NAMES = [("São Paulo", "NA"), ("NA", "007"), ("007", "7")]
+ROWS = "São Paulo,NA\nNA,007\n007,7\n"
+NUMBERS = [(1, 2), (2, 30), (1, 30), (4, 2)]
+LINES = "1 2\n2 30\n1 30\n4 2\n"
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.txt"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROWS,
+        ROWS.rstrip(),
+        "source,target\n" + ROWS,
+        "Municipio,Neighbour\n# by hand\n" + ROWS,
+        "\ufeffFrom;To\r\n" + ROWS.replace(",", ";").replace("\n", "\r\n"),
+        "sep=|\n" + ROWS.replace(",", "|").replace("\n", "\r"),
+        ROWS.replace(",", "\t"),
+        "\n,\n" + ROWS.replace("\n", ",,\n\n , \n"),
+        ROWS.replace(",", " ,\xa0 "),
+        '"São Paulo" , "NA"\n"NA","007"\n"007","7"\n',
+        '"São Paulo" NA\nNA 007 # a note\n007   7\n',
+        ROWS.replace("\n", ",0.5\n"),
+        "uno;dos;peso\n" + ROWS.replace(",", ";").replace("\n", ";0,5\n"),
+        "node1,node2,kind\n" + ROWS.replace("\n", ",road\n"),
+        ",source,target\n0,São Paulo,NA\n1,NA,007\n2,007,7\n",
+        "weight,target,source\n3,São Paulo,NA\n3,NA,007\n1,007,7\n",
+        ",São Paulo,NA\n,NA,007\n,007,7\n",
+        "from,to\nSão Paulo,NA\nfrom,to\nNA,007\n007,7\n",
+    ],
+)
+def test_text_labels_as_people_save_them(tmp_path, name, text):
+    assert content(read_graph(saved(tmp_path, name, text))) == expected(NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LINES,
+        "# Nodes: 4\n% more, more\n" + LINES,
+        "u v\n" + LINES,
+        "uno dos\n" + LINES,
+        "1\t2\n2 30\n  1 \t 30  \n4\t2\n",
+        LINES.replace("\n", " {'weight': 1, 'kind': \"it's\"}\n"),
+        LINES.replace("\n", " {}\n"),
+        LINES.replace("\n", " 0,5\n"),
+        "1 2 4\n2 30 1\n1 30 2\n4 2 2\n",
+        "1 2 1 1700000000\n2 30 1 1700000001\n1 30 1 1700000002\n4 2 1 1700000003\n",
+    ],
+)
+def test_integer_labels(tmp_path, text):
+    graph = read_graph(saved(tmp_path, "g.txt", text))
+    assert content(graph) == expected(NUMBERS)
+    assert list(graph.nodes) == [1, 2, 4, 30]
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("Borders, 2024 edition\nMade by hand,\n\nfrom,to\n" + ROWS, NAMES),
+        ("My map\nuno,dos,peso\n" + ROWS.replace("\n", ",1\n"), NAMES),
+        ("Results\n" + LINES, NUMBERS),
+    ],
+)
+def test_a_title_is_skipped_and_told(tmp_path, text, edges):
+    with pytest.warns(InputWarning, match="skipped the title"):
+        assert content(read_graph(saved(tmp_path, "g.csv", text))) == expected(edges)
+
+
+@pytest.mark.parametrize(
+    ("text", "edges", "lone"),
+    [
+        ("a b\nc d\ne\n", [("a", "b"), ("c", "d")], ["e"]),
+        ("z\nx y\ny u\n", [("x", "y"), ("y", "u")], ["z"]),
+        ("u v\n", [("u", "v")], []),
+        ("Ann Bob\n", [("Ann", "Bob")], []),
+        ("9\n1 2\n2 3\n", [(1, 2), (2, 3)], [9]),
+        ("node1,node2\nnode2,node3\n", [("node1", "node2"), ("node2", "node3")], []),
+        ("from,to\nNew Zealand,\nPeru,Chile\n", [("Peru", "Chile")], ["New Zealand"]),
+        ("from,to\n", [], []),
+        ('"Li, A","Li, B"\n"Li, B",x\n', [("Li, A", "Li, B"), ("Li, B", "x")], []),
+        ("Li, A;Li, B\nLi, B;Wu, C\n", [("Li, A", "Li, B"), ("Li, B", "Wu, C")], []),
+        ("# tags\n#cat,#dog\n#dog,#eel\n", [("#cat", "#dog"), ("#dog", "#eel")], []),
+        ("-1 0\n0 99999999999\n", [(-1, 0), (0, 99999999999)], []),
+        (",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,0\nd,0,0,0,0\n", ["ab", "bc"], "d"),
+        ("plot;a;b;c\na;;x;\nb;;;x\nc\n", ["ab", "bc"], []),
+        ("0 1 0\n1 0 1\n0 1 0\n", [(0, 1), (1, 2)], []),
+        ("a,b,c\n0,2.5,0\n2.5,0,1\n0,1,0\n", ["ab", "bc"], []),
+    ],
+)
+def test_other_shapes(tmp_path, text, edges, lone):
+    assert content(read_graph(saved(tmp_path, "g.txt", text))) == expected(edges, lone)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "edges", "lone"),
+    [
+        ("Ann,Bob\nCy,Di\n", "--no-header", {"header": False}, [("Ann", "Bob"), ("Cy", "Di")], []),
+        ("Uno,Dos\nCy,Di\n", "--header", {"header": True}, [("Cy", "Di")], []),
+        ("u,v\na,b\n", "--header", {"header": True}, ["ab"], []),
+        ("Malta\na,b\nb,c\n", "title", {"header": False}, ["ab", "bc"], ["Malta"]),
+        ("3 2\n1 2\n2 3\n", "graph's size", {"header": True}, [(1, 2), (2, 3)], []),
+        ("3\n0 1\n1 2\n", "graph's size", {"header": False}, [(0, 1), (1, 2)], [3]),
+        ("a-b\nb-c\n", "--delimiter", {"delimiter": "-"}, ["ab", "bc"], []),
+        ("Ann\nBob\n", "--no-header", {"header": False}, [], ["Ann", "Bob"]),
+        ("a -- b\nb -- c\n", "--columns", {"columns": (1, 3)}, ["ab", "bc"], []),
+        ("1,5,6\n2,6,7\n", "--columns", {"columns": "2,3"}, [(5, 6), (6, 7)], []),
+        ("n,eins,zwei\n1,a,b\n2,b,c\n", "--", {"columns": ["eins", "zwei"]}, ["ab", "bc"], []),
+        ("1 2 3\n2 3\n3\n4\n", "adjlist", {"format": "adjlist"}, [(1, 2), (1, 3), (2, 3)], [4]),
+        ("a,b,c\nb,a,c\nc,a,b\n", "adjlist", {"format": "adjlist"}, ["ab", "bc", "ac"], []),
+        ('id,neighbors\na,"b, c"\nb,a\nc,a\n', "adjlist", {"format": "adjlist"}, ["ab", "ac"], []),
+        ("a: b, c\nb: a\nd:\n", "", {"format": "adjlist"}, ["ab", "ac"], "d"),
+        ("a: b\nb: a\nc: a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac"], []),
+    ],
+)
+def test_the_message_names_the_option_that_settles_it(
+    tmp_path, text, message, options, edges, lone
+):
+    path = saved(tmp_path, "g.txt", text)
+    assert message in refusal(read_graph, path)
+    assert content(read_graph(path, **options)) == expected(edges, lone)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no edges or vertices"),
+        ("a,b\nb,c\nc;a\n", "line 3: 'c;a' has another delimiter"),
+        ("a,b\nb,c\n,a\n", "line 3: the first vertex is missing"),
+        ('a,b\nb,"c\nc,a\n', "line 2: a quotation mark"),
+        ('a,b\nb,"c', "line 2: a quotation mark"),
+        ("1,2\n2,3\n3", "line 3: the file ends in half an edge"),
+        ("1,2\n2,3\nTotal,2\n", "line 3: 'Total' looks like a sum"),
+        ("a,b\nb,c\nSource: census\n", "line 3: 'Source: census' looks like a note"),
+        ("(1, 2)\n(1, 3)\n", "brackets"),
+        ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
+        ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),
+        ("a,b\nb,Zürich\n".encode("cp1252"), "line 2: this is not UTF-8"),
+        ("a,b\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, text, message):
+    assert message in refusal(read_graph, saved(tmp_path, "g.csv", text))
+
+
+def test_likely_slips_are_told(tmp_path):
+    with pytest.warns(InputWarning, match="'Ohio' and 'ohio'"):
+        assert read_graph(saved(tmp_path, "g.csv", "Ohio,Iowa\nIowa,ohio\n")).n == 3
+    with pytest.warns(InputWarning, match="a self-loop at vertex 'c'"):
+        assert read_graph(saved(tmp_path, "g.csv", "a,b\nc,c\n")).n == 3
+
+
+@pytest.mark.parametrize(
+    "tail", ["", "7 7\n\n# end\n90001\n1 3", "007 7\n", "5 4294967296\n", "x\n"]
+)
+@pytest.mark.parametrize(
+    ("mark", "weight", "prefix"), [(" ", "", ""), (",", ",-1e3", ""), ("\t", "", "v")]
+)
+def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, tail, mark, weight, prefix):
+    rows = (f"{prefix}{i % 1500}{mark}{prefix}{i * i % 2003 + 1500}{weight}\n" for i in range(3000))
+    path = saved(
+        tmp_path, "g.txt", f"# a graph\nfrom{mark}to\n" + "".join(rows) + tail.replace(" ", mark)
+    )
+    with warnings.catch_warnings(action="ignore"):
+        plain = read_graph(path)
+        for name in ("pairs.BULK", "edgelist.BULK", "table.ARROW_BYTES"):
+            monkeypatch.setattr(f"kempe.io.{name}", 0)
+        bulk = read_graph(path)
+    assert plain.m >= 2999
+    assert list(bulk.nodes) == list(plain.nodes)
+    assert content(bulk) == content(plain)
