@@ -1,5 +1,7 @@
 """Turns each command's function into a typer command, and each error into an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -29,14 +31,15 @@ COMMANDS = (
     "check",
     "generate",
     "mixing",
+    "sweep",
 )
 BAD_INPUT, NO_COLORING, GAVE_UP, CLOSED_PIPE = 2, 3, 4, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, by default the process's own, and exit."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    if arguments is None:
+        _prepare_process()
     # Python's own handler would wait for the compiler or a library call to return.
     with on_interrupt(signal.SIG_DFL):
         app = typer.Typer(
@@ -50,6 +53,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for name in COMMANDS:
             app.command()(_command(getattr(import_module(f"kempe.cli.{name}"), name)))
         app(arguments, prog_name="kempe")
+
+
+def _prepare_process() -> None:
+    # Searching numba's objects for garbage, as it loads and at exit, is a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        # With standard error closed, `print` would put messages among the data.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def _print_version(wanted: bool) -> None:

@@ -35,7 +35,8 @@ def check(
     if colors.palette is None and (colors.lists or colors.fixed or graph.lists):
         raise InputError("to check lists or fixed colors, give the colors with -q")
     rows, palette = read_colorings(coloring, graph, colors.palette)
-    faults = find_faults(make_problem(graph, **colors.arguments(graph) | {"colors": palette}), rows)
+    rules = colors.arguments(graph)
+    faults = find_faults(make_problem(graph, palette, rules.get("lists"), rules.get("fixed")), rows)
     checked = counted(len(rows), "coloring")
     if as_json:
         counts = {"colorings": len(rows), "faulty": faults.colorings, "faults": faults.count}

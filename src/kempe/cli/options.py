@@ -26,13 +26,22 @@ def option(panel: str | None, help: str, *names: str, metavar: str | None = None
     return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
 
 
+def _whole_number(text: str) -> int:
+    """Also reads `1e6`."""
+    if not float(text).is_integer():
+        raise ValueError(f"{text} is not a whole number")
+    return int(float(text))
+
+
 def _file(panel: str, help: str, *names: str) -> Any:
     return option(panel, help, *names, metavar="FILE")
 
 
 _COLORS = option(COLORS, "How many, or their names: red,green,blue.", "-q", "--colors", metavar="Q")
 
-Size = Annotated[int, option(None, "The number of samples.", "-n", "--size", metavar="N")]
+Size = Annotated[
+    int, Option("-n", "--size", help="The number of samples.", metavar="N", parser=_whole_number)
+]
 Eps = Annotated[float, option(METHOD, "The most total variation from uniform.", metavar="X")]
 Budget = Annotated[float, option(METHOD, "Multiplies the work limit.", metavar="X")]
 Decomposition = Annotated[str | None, _file(METHOD, "Your tree decomposition, as a PACE .td.")]
@@ -135,7 +144,7 @@ class Source:
             "format": self.format,
             "header": self.header,
             "columns": None if self.columns is None else tuple(_split(self.columns)),
-            "delimiter": "\t" if self.delimiter in ("\\t", "tab") else self.delimiter,
+            "delimiter": self.delimiter,
             "index": self.index,
         }
         return {name: value for name, value in options.items() if value is not None}
@@ -253,11 +262,10 @@ def parse_colors(text: str) -> int | list[str]:
             raise InputError(f"-q {text!r} has an empty name")
         return names
     try:
-        if float(text).is_integer():
-            return int(float(text))
+        return _whole_number(text)
     except ValueError:
-        pass
-    raise InputError(f"-q takes a whole number, or names with commas between, not {text!r}")
+        complaint = f"-q takes a whole number, or names with commas between, not {text!r}"
+        raise InputError(complaint) from None
 
 
 def _split(text: str) -> list[str]:
