@@ -1,0 +1,121 @@
+"""What `sweep` returns, as a table and as a picture."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import product
+from statistics import median
+from typing import Any
+
+from kempe.arguments import one_of
+from kempe.sweeps.grid import Grid
+from kempe.sweeps.measures import MEASURES, Row
+from kempe.sweeps.store import columns_of
+from kempe.text import counted
+
+FIGURES = {
+    name: [column for column, kind in measure.columns.items() if kind is float]
+    for name, measure in MEASURES.items()
+}
+# An axis whose values span this factor is logarithmic.
+_WIDE = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """One row for each point of the grid. `reused` of them were found in the output file."""
+
+    grid: Grid
+    rows: list[Row]
+    reused: int
+
+    @property
+    def columns(self) -> dict[str, list[Any]]:
+        """The table by columns, as `pandas.DataFrame` takes it."""
+        return columns_of(self.rows, self.rows[0])
+
+    def __repr__(self) -> str:
+        statuses = Counter(row["status"] for row in self.rows)
+        tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+        reused = f"; {self.reused:,} from an earlier run" if self.reused else ""
+        return f"{counted(len(self.rows), 'row')}: {tally}{reused}"
+
+    def plot(self, axes: Any = None, *, x: str | None = None, y: str | None = None) -> Any:
+        """Draw column `y` against parameter `x`, and return the matplotlib axes.
+
+        A dot is a seed, and a line joins the medians for one choice of the other parameters.
+        By default `x` is the parameter with the most values.
+        """
+        from kempe.plotting import new_axes
+        from kempe.plotting.canvas import SAFE_PAINTS
+
+        first = self.rows[0]
+        x, y = chosen_axes(self.grid, "count" if "log" in first else "mixing", x, y, first)
+        axes = new_axes() if axes is None else axes
+        others = [name for name in self.grid.axes if name not in (x, "seed")]
+        varying = [name for name in others if len(self.grid.axes[name]) > 1]
+        series: dict[str, list[Row]] = defaultdict(list)
+        for row in self.rows:
+            series[_equations(row, varying)].append(row)
+        paints = [paint for name, paint in SAFE_PAINTS.items() if name != "yellow"]
+        styles = list(product(("-", "--", ":", "-."), paints))
+        for index, (label, rows) in enumerate(series.items()):
+            _draw_series(axes, rows, x, y, label, *styles[index % len(styles)], index)
+        for mark, meaning in (("^", "longer than the run"), ("x", "no result")):
+            if any(line.get_marker() == mark for line in axes.lines):
+                axes.plot([], [], mark, color="gray", label=meaning)
+        _scale_axes(axes, self.grid.axes[x], [row[y] for row in self.rows])
+        fixed = _equations(first, [name for name in others if name not in varying])
+        title = ", ".join(filter(None, [self.grid.generator, fixed, first.get("dynamics")]))
+        axes.set(xlabel=x, ylabel=y.replace("log", "ln Z").replace("_", " "), title=title)
+        if axes.get_legend_handles_labels()[0]:
+            columns = 1 + len(series) // 22
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, ncols=columns)
+        return axes
+
+
+def chosen_axes(
+    grid: Grid, measure: str, x: str | None, y: str | None, settings: Row
+) -> tuple[str, str]:
+    """The plot's parameter and figure: the user's, validated, or the defaults."""
+    parameters = [name for name in grid.axes if name != "seed"]
+    time = "sweeps_to_mix" if settings.get("exact") else "sweeps_to_forget"
+    x = x or max(parameters, key=lambda name: len(grid.axes[name]))
+    y = y or ("log_per_vertex" if measure == "count" else time)
+    return one_of("x", x, parameters), one_of("y", y, FIGURES[measure])
+
+
+def _equations(row: Row, names: list[str]) -> str:
+    return ", ".join(f"{name} = {row[name]:,}" for name in names)
+
+
+def _draw_series(
+    axes: Any, rows: list[Row], x: str, y: str, label: str, dash: str, paint: str, index: int
+) -> None:
+    found: dict[float, list[float]] = {row[x]: [] for row in rows}
+    for row in rows:
+        if row[y] is not None:
+            found[row[x]].append(row[y])
+    medians = [median(values or [math.nan]) for values in found.values()]
+    axes.plot(list(found), medians, dash, color=paint, label=label or None)
+    dots = [(place, value) for place, values in found.items() for value in values]
+    axes.plot([dot[0] for dot in dots], [dot[1] for dot in dots], ".", color=paint)
+    # What has no height goes along an edge, each series in a lane of its own.
+    lane = 0.02 * (1 + index % 8)
+    for mark, value, height in (("^", math.inf, 1 - lane), ("x", None, lane)):
+        if places := [row[x] for row in rows if row[y] == value]:
+            edge = axes.get_xaxis_transform()
+            axes.plot(places, [height] * len(places), mark, color=paint, transform=edge)
+
+
+def _scale_axes(axes: Any, places: list[float], values: list[float | None]) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    heights = [value for value in values if value is not None and math.isfinite(value)]
+    if heights and 0 < _WIDE * min(heights) <= max(heights):
+        axes.set_yscale("log")
+    if 0 < _WIDE * min(places) <= max(places):
+        axes.set_xscale("log")
+    elif all(isinstance(place, int) for place in places):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.margins(y=0.15)

@@ -1,0 +1,92 @@
+"""A sweep's CSV file, which is also its record of what is done."""
+
+import csv
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kempe.errors import InputError
+from kempe.io.formats import FilePath
+from kempe.io.spelling import csv_cell
+from kempe.io.writing import write_table
+from kempe.sweeps.grid import Point
+from kempe.sweeps.measures import Row
+
+
+@dataclass(frozen=True)
+class Store:
+    """`parsers` read the columns that vary; each row then repeats the `settings`."""
+
+    path: FilePath
+    coordinates: tuple[str, ...]
+    parsers: Mapping[str, Callable[[str], Any]]
+    settings: Row
+
+    @property
+    def _header(self) -> list[str]:
+        return [*self.parsers, *self.settings]
+
+    def tidy(self) -> dict[Point, Row]:
+        """Create the file, or sort it and drop a row that a kill cut short. Return its rows."""
+        rows = dict(sorted(self._read()))
+        write_table(columns_of(rows.values(), self._header), self.path, "csv")
+        return rows
+
+    def append(self, row: Row) -> None:
+        line = ",".join(csv_cell(row[name]) for name in self._header)
+        try:
+            with open(self.path, "ab") as file:
+                file.write(f"{line}\n".encode())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+
+    def _read(self) -> Iterable[tuple[Point, Row]]:
+        path = Path(self.path)
+        if path.suffix.lower() != ".csv" or (path.exists() and not path.is_file()):
+            raise InputError(f"cannot write {self.path}: a sweep's table is a file named .csv")
+        found = {}
+        try:
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                header = file.readline(10**4)
+                if header and header.rstrip("\n").split(",") != self._header:
+                    raise self._refusal("is not the table of a sweep of this kind")
+                for number, line in enumerate(file, 2):
+                    if row := self._parse(line, number):
+                        found[tuple(row[name] for name in self.coordinates)] = row
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from None
+        return found.items()
+
+    def _parse(self, line: str, number: int) -> Row | None:
+        """The line's row. Only the last line, cut short, and blank lines have none."""
+        ending = f",{self.settings[self._header[-1]]}"
+        if not line.strip() or not line.endswith(("\n", ending)):
+            return None
+        try:
+            cells = dict(zip(self._header, next(csv.reader([line])), strict=True))
+            row = {
+                name: parse(cells[name]) if cells[name] or name in self.coordinates else None
+                for name, parse in self.parsers.items()
+            }
+        except (ValueError, csv.Error):
+            raise self._refusal(f"is damaged at line {number}") from None
+        for name, value in self.settings.items():
+            if cells[name] != csv_cell(value):
+                made = cells[name] or None
+                raise self._refusal(f"has rows made with {name} = {made}, not {value}")
+        return row | self.settings
+
+    def _refusal(self, fault: str) -> InputError:
+        return InputError(f"{self.path} {fault}, so it is left as it is: name another file")
+
+
+def columns_of(rows: Iterable[Row], names: Iterable[str]) -> dict[str, list[Any]]:
+    """Rows as columns."""
+    rows = list(rows)
+    return {name: [row[name] for row in rows] for name in names}
