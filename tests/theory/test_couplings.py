@@ -19,7 +19,7 @@ BULL = Case(6, [(0, 1), (0, 2), (1, 2), (1, 3), (2, 4), (4, 5), (2, 5)], 4)
 
 def one_step(coupling, starts, runs):
     """The (runs, 2, n) colorings after one coupled step."""
-    pairs, runtime = np.tile(np.array(starts, np.uint32), (runs, 1, 1)), Runtime()
+    pairs, runtime = np.tile(np.array(starts), (runs, 1, 1)), Runtime()
     keys = np.random.default_rng(0).integers(2**64, size=runs, dtype=np.uint64)
     for pair, key in zip(pairs, keys, strict=True):
         assert (coupling.run(pair, key, 1, runtime) < inf) == (pair[0] == pair[1]).all()
@@ -91,7 +91,7 @@ def test_coupling_on_a_large_graph_ignores_threads_and_slices(monkeypatch):
 @pytest.mark.parametrize(("dynamics", "q"), [("kempe", 3), ("heat-bath", 70), ("metropolis", 70)])
 def test_copies_that_have_met_are_equal_and_proper(dynamics, q):
     graph = nx.power(nx.path_graph(40), 2)
-    pair = (np.arange(40, dtype=np.uint32) + np.array([[0], [1]], np.uint32)) % 3
+    pair = ((np.arange(40) + np.array([[0], [1]])) % 3).astype(np.uint8)
     assert Coupling(problem_of(graph, q), dynamics).run(pair, np.uint64(1), 10**6, Runtime()) < inf
     assert (pair[0] == pair[1]).all()
     assert is_proper(pair, list(graph.edges))

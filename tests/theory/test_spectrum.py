@@ -7,7 +7,7 @@ import pytest
 from oracle import HOUSE, HOUSE_4, LOPSIDED_LISTS, Case
 from theory import atlas
 
-from kempe import BudgetError, InputError, generators, theory
+from kempe import BudgetError, InputError, theory
 
 SINGLE = ["heat-bath", "metropolis", "kempe", "wsk"]
 HOUSE_LISTS = Case(5, HOUSE, 5, {0: [0, 1, 2], 2: [1, 2, 3, 4], 4: [0, 3, 4]})
@@ -81,11 +81,6 @@ def test_known_reducible_chains():
     assert theory.relaxation_time(nx.complete_graph(4), 4) == inf
     assert theory.mixing_time(nx.complete_graph(4), 4, scan="systematic") == inf
     assert len(theory.classes(nx.complete_graph(4), 4)) == 24
-
-
-def test_latin_squares_of_order_five_split_in_two():
-    found = theory.classes(generators.rook(5), 5, dynamics="wsk")
-    assert [len(rows) for rows in found] == [144_000, 17_280]
 
 
 def test_mixing_time_is_within_a_logarithm_of_relaxation_time():

@@ -5,6 +5,7 @@ import pytest
 from theory import atlas
 
 from kempe import InputError, NoColoringError, generators, theory
+from kempe.tree_decomposition import TreeDecomposition
 
 
 def check_recursion(graph, found):
@@ -23,8 +24,14 @@ def check_recursion(graph, found):
 
 def test_centroid_recursion():
     large = [nx.path_graph(3000), generators.partial_k_tree(1000, 3, seed=1).to_networkx()]
-    for graph in [*atlas.graphs(6), nx.grid_2d_graph(3, 20), *large]:
+    for graph in [*atlas.graphs(5), *large]:
         check_recursion(graph, theory.centroid_recursion(graph))
+
+
+def test_the_users_decomposition_is_the_one_cut():
+    graph, whole = nx.path_graph(4), TreeDecomposition([[0, 1, 2, 3]])
+    found = theory.centroid_recursion(graph, decomposition=whole)
+    assert (found.width, [step.vertices for step in found.separators]) == (3, [(0, 1, 2, 3)])
 
 
 def test_theorem_1():

@@ -23,7 +23,9 @@ Dynamics = Annotated[
 ]
 Scan = Annotated[str, option(METHOD, "systematic or random.", metavar="NAME")]
 Sweeps = Annotated[int, option(METHOD, "How long to follow the chain.", metavar="N")]
-Chains = Annotated[int, option(METHOD, "How many chains to watch: 4 or more.", metavar="N")]
+Chains = Annotated[
+    int | None, option(METHOD, "How many to watch; by default 8 to 256.", metavar="N")
+]
 Distance = Annotated[float, option(METHOD, "The distance that counts as mixed.", metavar="X")]
 Exact = Annotated[
     bool | None, option(METHOD, "By default, exact on small graphs.", "--exact/--measured")
@@ -43,7 +45,7 @@ def mixing(
     dynamics: Dynamics = "heat-bath",
     scan: Scan = "systematic",
     sweeps: Sweeps = 100,
-    chains: Chains = 8,
+    chains: Chains = None,
     eps: Distance = 0.25,
     exact: Exact = None,
     coupling: Coupling = True,

@@ -1,6 +1,6 @@
 """Two copies of a chain that share their randomness, run until they meet.
 
-`pair` is (2, n) uint32. Each kernel runs steps `step` to `stop`, or until the copies meet or
+`pair` holds the two colorings. Each kernel runs steps `step` to `stop`, or until the copies meet or
 about `work` nanoseconds are spent. It returns the next step, the work left, and the number of
 vertices at which the copies then differ, which it is given as `apart`.
 """

@@ -8,24 +8,29 @@ from dataclasses import dataclass
 from math import inf
 
 import numpy as np
+from scipy.special import stdtrit
 
+from kempe.chains.diagnostics import relaxation_times
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
 from kempe.problem import Problem
+from kempe.theory.mixing_report import FORGOTTEN
 
 _MOST_WATCHED = 10_000
 _TRACE_CELLS = 2**24
 # A correlation that is still this high at the longest lag has not been seen to end.
 _UNFINISHED = 0.1
+_FALSE_ALARMS = 1e-4
 
 
 @dataclass(frozen=True)
 class Memory:
-    """Integrated autocorrelation times, and the slowest vertex's `correlations` at `lags`."""
+    """Integrated autocorrelation times; the slowest vertex's `correlations` and their decay."""
 
     median_time: float
     slowest_time: float
     slowest_vertex: int
+    decay_time: float
     lags: Array
     correlations: Array
 
@@ -72,19 +77,44 @@ class Trace:
         ]
         *medians, time = _times(np.column_stack([*curves, measuring[:, slowest]]), lags).tolist()
         vertex = int(self._watched[slowest % count])
-        median = max(medians, default=time)
-        return Memory(median, max(time, median), vertex, lags, measuring[:, slowest])
+        median = inf if self._remembers(lags[-1]) else max(medians, default=time)
+        time, decay = max(time, median), relaxation_times(self._values[:, :, [slowest]])[0]
+        return Memory(
+            median, time, vertex, float(decay) if time < inf else inf, lags, measuring[:, slowest]
+        )
+
+    def _remembers(self, lag: int) -> bool:
+        """Whether chains resemble their own past more than another chain's, over all vertices.
+
+        This finds a bottleneck that leaves only a faint trace at each single vertex.
+        """
+        pairs = self._values.shape[1] // 2
+        for values in np.split(self._values[:, : 2 * pairs], 2, axis=2):
+            later, earlier = values[lag:], values[:-lag]
+            own, other = (
+                (later == past).mean(axis=(0, 2)).reshape(pairs, 2).mean(axis=1)
+                for past in (earlier, earlier[:, np.arange(2 * pairs) ^ 1])
+            )
+            error = (own - other).std(ddof=1) / pairs**0.5
+            significant = -stdtrit(pairs - 1, _FALSE_ALARMS) * error
+            if (own - other).mean() > max(significant, FORGOTTEN * (1 - other.mean())):
+                return True
+        return False
 
     def _correlations(self, values: Array, lags: Array) -> Array:
-        def agreement(first: Array, second: Array) -> Array:
-            return (first == second).sum(axis=(0, 1), dtype=np.uint32) / np.prod(first.shape[:2])
+        def agreement(past: Array, lag: int) -> Array:
+            same = values[lag:] == past[: len(past) - lag]
+            return same.sum(axis=(0, 1), dtype=np.uint32) / (same.shape[0] * same.shape[1])
 
-        chance = agreement(values[:, 1:], values[:, :-1])
+        # The next chain's past, at the same lag, shares most of the noise of a chain's own.
+        own, chance = (
+            np.array([agreement(past, lag) for lag in lags])
+            for past in (values, np.roll(values, 1, axis=1))
+        )
         if not self._problem.has_lists:
-            chance[: self._watched.size] = 1 / self._problem.q
-        chance[chance == 1] = np.nan
-        agreeing = np.array([agreement(values[lag:], values[: len(values) - lag]) for lag in lags])
-        return (agreeing - chance) / (1 - chance)
+            chance[:, : self._watched.size] = 1 / self._problem.q
+        chance[:, (chance == 1).any(axis=0)] = np.nan
+        return (own - chance) / (1 - chance)
 
 
 def _random_step(graph: Graph, vertices: Array, rng: np.random.Generator) -> Array:

@@ -77,7 +77,7 @@ def path_decomposition(graph: Any) -> PathDecomposition:
     """Bags of at most ⌊log₂(number of maximal cliques)⌋ + 1 cliques, for 10⁶ vertices at most.
 
     >>> path_decomposition([(0, 1), (1, 2), (2, 3)]).bags
-    [[(1, 2), (0,)], [(1, 2), (3,)]]
+    [[(1, 2), (3,)], [(1, 2), (0,)]]
     """
     problem = Problem(as_graph(graph), ())
     return decompose_into_path(problem, problem.graph.nodes)

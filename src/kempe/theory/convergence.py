@@ -1,17 +1,19 @@
 """The exact distance from uniform of the worst start, step by step, and the mixing time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import cycle, islice
+from itertools import count, islice
 from math import inf
 from typing import Any
 
 import numpy as np
+from scipy.sparse import vstack
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
+from kempe.kernels.laws import PANEL, push_panels
 from kempe.problem import Colors, Fixed, Lists
-from kempe.runtime import SECOND
+from kempe.runtime import SECOND, SLICE
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import StateSpace, check_size, problem_of
 from kempe.theory.transitions import Blocks, ExactChain, exact_chain
@@ -48,8 +50,9 @@ class Distances:
         self._size, self._starts = len(chain.space), distinct_starts(chain.space)
         check_size("colorings × distinct starts", self._size * self._starts.size, MAX_TABLE)
         self._steps = [chain.random_step()] if chain.scan == "random" else list(chain.updates())
+        self._panels = -(-self._starts.size // PANEL)
         entries = sum(step.nnz for step in self._steps) / len(self._steps)
-        self.work = 15_000 + (entries / 2 + 4 * self._size) * self._starts.size
+        self.work = 200 + (5 * entries + 10 * self._size) * self._panels
 
     def steps_until(self, eps: float, limit: float) -> float:
         """The first step at which the distance is at most `eps`, or inf if that never comes."""
@@ -65,12 +68,19 @@ class Distances:
         return steps
 
     def __iter__(self) -> Iterator[float]:
+        yield 1 - 1 / self._size
         # Following the differences from uniform keeps small distances accurate.
-        excess = np.full((self._size, self._starts.size), -1 / self._size)
-        excess[self._starts, np.arange(self._starts.size)] += 1
-        for step in cycle(self._steps):
-            yield float(np.abs(excess).sum(axis=0).max() / 2)
-            excess = step @ excess
+        excess = np.full((self._panels, self._size * PANEL), -1 / self._size)
+        panel, column = np.divmod(np.arange(self._panels * PANEL), PANEL)
+        excess[panel, np.resize(self._starts, panel.size) * PANEL + column] += 1
+        stack = vstack(self._steps, format="csr")
+        rows = stack.indptr.astype(np.int64), stack.indices.astype(np.int32, copy=False), stack.data
+        scratch = np.empty_like(excess[0]), np.empty(PANEL)
+        stride = 2 * int(np.clip(SLICE / 4 / self.work, 1, 16))
+        for first in count(0, stride):
+            norms = np.zeros(stride)
+            push_panels(*rows, first, excess, *scratch, norms)
+            yield from (norms / 2).tolist()
 
 
 def tv_curve(

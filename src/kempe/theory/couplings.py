@@ -38,11 +38,14 @@ class Coupling:
     def run(
         self, pair: Array, key: np.uint64, steps: int, runtime: Runtime, limit: float = inf
     ) -> float:
-        """Advance the (2, n) uint32 `pair`. Return when they meet, or inf if not in `steps`."""
+        """Advance the (2, n) `pair`. Return when they meet, or inf if not in `steps`."""
         problem, graph = self._problem, self._problem.graph
         shared = graph.indptr, graph.indices, problem.lists
         if self._dynamics == "kempe":
-            kernel, own = couplings.couple_kempe, (problem.q, self._order, np.empty_like(pair[0]))
+            kernel, own = (
+                couplings.couple_kempe,
+                (problem.q, self._order, np.empty(problem.n, np.uint32)),
+            )
         else:
             metropolis, laws = self._dynamics == "metropolis", np.empty((2, problem.q))
             kernel, own = couplings.couple_glauber, (metropolis, self._order, laws)
@@ -105,7 +108,9 @@ def kempe_coupling_times(
     coupling = Coupling(problem, "kempe")
 
     def meet(run: int, runtime: Runtime) -> float:
-        return coupling.run(np.array(rows, np.uint32), subkey(key, 1, run), _NEVER, runtime, limit)
+        return coupling.run(
+            np.array(rows, problem.dtype), subkey(key, 1, run), _NEVER, runtime, limit
+        )
 
     times = np.fromiter(runtime.map_locally(meet, range(runs)), np.int64)
     expected = float((n * q / (q - chordal_order(problem, "Lemma 9")[1].astype(float))).sum())

@@ -160,7 +160,7 @@ def kempe_comparison(graph: Any, colors: Colors) -> KempeComparison:
 
     >>> result = kempe_comparison([(0, 1), (1, 2)], 4)
     >>> result.relaxation, result.congestion_bound
-    (relaxation time = 9.464 ≤ 1, congestion = 1 ≤ 7776)
+    (relaxation time = 8.916 ≤ 38.25, congestion = 12.75 ≤ 7776)
     """
     problem = problem_of(graph, colors)
     glauber = exact_chain(problem, "metropolis", most=MAX_STATES)

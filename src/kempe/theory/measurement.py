@@ -10,8 +10,10 @@ import numpy as np
 
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.chains.chain import Chain
+from kempe.chains.layout import layout_of
 from kempe.chains.starts import random_starts
 from kempe.errors import InputError
+from kempe.graph import Graph
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.problem import Colors, Fixed, Lists, Problem
@@ -30,8 +32,9 @@ MAX_SWEEPS = 10**6
 MAX_SWEEPS_OF_ALL_CHAINS = 10**7
 _EXACT_WORK, _FORCED_EXACT_WORK = int(10 * SECOND), int(300 * SECOND)
 _SEARCH_LIMIT = 60 * SECOND
-# Pairs are coupled until they hold this many vertices in all.
-_COUPLED_VERTICES = 400_000
+# A smaller graph gets more chains and more coupled pairs, until they hold this many vertices.
+_WATCHED_VERTICES = 200_000
+_MOST_PAIRS = 16
 _NEGLIGIBLE = 1e-12
 
 
@@ -45,7 +48,7 @@ def measure_mixing(
     scan: str = "systematic",
     blocks: Blocks = None,
     sweeps: int = 100,
-    chains: int = 8,
+    chains: int | None = None,
     eps: float = 0.25,
     exact: bool | None = None,
     coupling: bool = True,
@@ -57,8 +60,8 @@ def measure_mixing(
     """Follow a dynamics for `sweeps` sweeps, and say how fast it comes within `eps` of uniform.
 
     The answer is exact where that takes ten seconds or so; `exact` forces the choice. Otherwise
-    `chains` chains (4 or more) are watched, which can show that mixing is slow but not prove it
-    fast. Limits: 10⁶ sweeps, and 10⁷ for sweeps × chains.
+    `chains` chains (by default 8 to 256, and at least 4) are watched, which can show that mixing
+    is slow but not prove it fast. Limits: 10⁶ sweeps, and 10⁷ for sweeps × chains.
 
     >>> measure_mixing([(0, 1), (1, 2), (2, 0)], 3).sweeps_to_mix
     inf
@@ -69,7 +72,10 @@ def measure_mixing(
     problem = problem_of(graph, colors, lists, fixed)
     check_rule(problem, dynamics, scan, blocks)
     sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)
-    chains = whole_number("chains", chains, 4, MAX_SWEEPS_OF_ALL_CHAINS // sweeps)
+    most = MAX_SWEEPS_OF_ALL_CHAINS // sweeps
+    if chains is None:
+        chains = min(int(np.clip(_WATCHED_VERTICES // problem.n, 8, 256)), most)
+    chains = whole_number("chains", chains, 4, most)
     eps, key = number_between("eps", eps, _NEGLIGIBLE, 1), root_key(seed)
     runtime = make_runtime(threads, device, None, progress)
     check_obstacles(problem)
@@ -97,8 +103,7 @@ def measure_mixing(
     )
     report = _watched(report, problem, chain, sweeps, subkey(key, 2), runtime)
     if coupling and _has_coupling(problem, dynamics, scan):
-        coupled = Coupling(problem, dynamics, chain.order if scan == "systematic" else None)
-        times = _coupling_times(problem, coupled, starts, sweeps, subkey(key, 3), runtime)
+        times = _coupling_times(report, problem, starts, subkey(key, 3), runtime)
         report = replace(report, coupling_times=times)
     return report
 
@@ -174,7 +179,7 @@ def _watched(
     noise = 4 * (starts.size * max(problem.list_sizes.mean() - 1, 1)) ** -0.5
     relaxation = _decay_time(curve, max(noise, FORGOTTEN / 2))
     forgotten = _crossing(curve, FORGOTTEN)
-    slowest = max(relaxation, _geometric_decay_time(memory.slowest_time))
+    slowest = max(relaxation, memory.decay_time)
     return replace(
         report,
         curve=curve,
@@ -202,13 +207,6 @@ def _crossing(curve: Array, level: float) -> float:
     return after - log(level / curve[after]) / log(curve[after - 1] / curve[after])
 
 
-def _geometric_decay_time(integrated: float) -> float:
-    """The T for which correlations e^(−lag/T) have this integrated time."""
-    if integrated <= 1:
-        return 0.0
-    return inverse(log(1 + 2 / (integrated - 1)))
-
-
 def _has_coupling(problem: Problem, dynamics: str, scan: str) -> bool:
     if dynamics == "kempe":
         return scan == "random" and not problem.has_lists and perfect_order(problem) is not None
@@ -216,19 +214,25 @@ def _has_coupling(problem: Problem, dynamics: str, scan: str) -> bool:
 
 
 def _coupling_times(
-    problem: Problem,
-    coupling: Coupling,
-    starts: Array,
-    sweeps: int,
-    key: np.uint64,
-    runtime: Runtime,
+    report: Mixing, problem: Problem, starts: Array, key: np.uint64, runtime: Runtime
 ) -> Array:
+    n, steps = problem.n, (report.curve.size - 1) * problem.n
+    if report.scan == "random":
+        coupling = Coupling(problem, report.dynamics)
+    else:
+        # Renumbered in the order of the scan, the graph is read from front to back.
+        layout = layout_of(problem)
+        graph = Graph.from_rows(range(n), layout.indptr, layout.indices)
+        renumbered = Problem(graph, problem.palette, layout.lists)
+        coupling = Coupling(renumbered, report.dynamics, np.arange(n))
+        starts = starts.take(layout.order, axis=1)
+
     def meet(run: int, runtime: Runtime) -> float:
-        pair = starts[[run, run - 1 if run else 1]].astype(np.uint32)
+        pair = starts[[run, run - 1 if run else 1]]
         if not problem.has_lists:
-            pair[1] = (pair[0] + 1) % problem.q
-        return coupling.run(pair, subkey(key, run), sweeps * problem.n, runtime) / problem.n
+            pair[1] = (pair[0].astype(np.int64) + 1) % problem.q
+        return coupling.run(pair, subkey(key, run), steps, runtime) / n
 
     runtime.begin("coupling pairs of chains")
-    runs = int(np.clip(_COUPLED_VERTICES // problem.n, 1, len(starts)))
+    runs = int(np.clip(_WATCHED_VERTICES // n, 1, min(len(starts), _MOST_PAIRS)))
     return np.fromiter(runtime.map_locally(meet, range(runs)), float)

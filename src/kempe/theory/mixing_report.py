@@ -93,7 +93,7 @@ class Mixing:
         axes = new_axes() if axes is None else axes
         last, floor = self._last_of_note(), self._floor()
         style = {"marker": "." if last <= 60 else ""}
-        axes.plot(np.maximum(self.curve, floor / 10), label=self._curve_name(), **style)
+        axes.plot(np.maximum(self.curve[: last + 1], floor / 10), label=self._curve_name(), **style)
         level = self.eps if self.exact else FORGOTTEN
         axes.axhline(level, color="gray", linestyle=":", linewidth=1)
         if self.slowest_curve is not None:
@@ -111,7 +111,9 @@ class Mixing:
             last = max(last, met.max(initial=0) * 1.05)
             steps = np.append(0, met), [self.curve.size - 1]
             label = "share of coupled pairs still apart"
-            axes.step(np.append(*steps), [*apart, apart[-1]], where="post", label=label)
+            axes.step(
+                np.append(*steps), [*apart, apart[-1]], where="post", linestyle="--", label=label
+            )
         axes.set(xlabel="sweeps", xlim=(0, last), yscale="log", ylim=(floor, 1.5))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_title(self._title().replace("; ", "\n"), fontsize="medium")

@@ -85,9 +85,9 @@ def projection(
     `partition` is a function of a `{vertex: color}`, or a name for each state of `state_space`.
     The limits are those of `transition_matrix`, and 10⁴ parts.
 
-    >>> cut = projection([(0, 1), (1, 2)], 4, lambda coloring: coloring[0] == coloring[2])
+    >>> cut = projection([(0, 1), (1, 2)], 4, lambda coloring: coloring[1] < 2)
     >>> cut.parts, cut.gap
-    ([True, False], spectral gap = 0.1057 ≥ 0.02083)
+    ([True, False], spectral gap = 0.1122 ≥ 0.01196)
     """
     chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, blocks=blocks)
     states = range(len(chain.space))

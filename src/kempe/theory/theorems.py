@@ -15,6 +15,7 @@ from kempe.io import as_graph
 from kempe.methods.treewidth import checked_decomposition
 from kempe.problem import Colors, Lists, Problem
 from kempe.runtime import SECOND
+from kempe.structure.decomposition import clique_tree
 from kempe.structure.decomposition_search import find_decomposition
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.theory.bound import Bound, require_slack
@@ -54,15 +55,14 @@ def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecu
     It uses `decomposition` (an object or a .td file) or finds one. Limit: 10⁶ vertices.
 
     >>> centroid_recursion([(v, v + 1) for v in range(7)]).removed
-    vertices removed along a branch = 4 ≤ 6
+    vertices removed along a branch = 5 ≤ 6
     """
     graph = as_graph(graph)
     check_size("vertices", graph.n, MAX_VERTICES)
-    tree = (
-        find_decomposition(graph)
-        if decomposition is None
-        else checked_decomposition(graph, decomposition)
-    )
+    if decomposition is None:
+        tree = clique_tree(graph) or find_decomposition(graph)
+    else:
+        tree = checked_decomposition(graph, decomposition)
     separators = centroid_separators(tree, graph.nodes)
     removed: list[int] = []
     for separator in separators:
@@ -82,7 +82,7 @@ def treewidth_bounds(
     degeneracy + 1 for the chromatic number.
 
     >>> treewidth_bounds([(0, 1), (1, 2)], 4).relaxation
-    ln relaxation time = 2.248 ≤ 9583
+    ln relaxation time = 2.188 ≤ 9583
     """
     problem = _nonempty(graph, colors, lists)
     require_slack(problem, 2, "Theorem 1")
@@ -97,7 +97,7 @@ def chordal_bounds(graph: Any, colors: Colors) -> TimeBounds:
     τ_rel is at most the congestion of Lemma 8 times the Kempe chain's nq/(q − ω + 1).
 
     >>> chordal_bounds([(0, 1), (1, 2)], 4).relaxation
-    ln relaxation time = 2.248 ≤ 10.35
+    ln relaxation time = 2.188 ≤ 10.35
     """
     problem = _nonempty(graph, colors)
     omega = clique_number(problem, "Theorem 2")

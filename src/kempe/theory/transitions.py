@@ -135,8 +135,15 @@ def exact_chain(
     if order is not None and (scan != "systematic" or dynamics == "block"):
         raise InputError("order is for a systematic scan of vertices; blocks keep their own order")
     space = enumerate_states(problem, most)
-    if dynamics == "block":
+    if blocks is not None:
         sites = [vertex_positions(problem, block, "blocks") for block in blocks]
+        if not sites:
+            raise InputError("blocks is empty")
+    elif dynamics == "block":
+        from kempe.chains import blocks as default
+
+        found = default.Blocks(problem)
+        sites = [found.vertices(block) for block in range(len(found))]
     elif order is not None:
         positions = vertex_positions(problem, order, "order")
         if not np.array_equal(np.sort(positions), np.arange(problem.n)):
