@@ -67,15 +67,26 @@ class Blocks:
         return self._members[self._starts[block] : self._starts[block + 1]]
 
     def update(self, colors: Array, which: ArrayLike, key: np.uint64) -> None:
-        """Resample the blocks `which` in turn, in the proper coloring `colors`."""
-        problem, which = self._problem, np.ascontiguousarray(which, np.int64).ravel()
-        if colors.shape != (problem.n,) or not np.can_cast(problem.dtype, colors.dtype):
-            raise InputError(f"colors must be {problem.n:,} numbers of type {problem.dtype}")
+        """Resample the blocks `which` in turn, in a proper coloring or in each row of several."""
+        which = np.ascontiguousarray(which, np.int64).ravel()
         if which.size and not 0 <= which.min() <= which.max() < len(self):
             raise InputError(f"blocks are numbered from 0 to {len(self) - 1:,}")
+        self._resample(np.atleast_2d(colors), which, False, key, 0, range(which.size))
+
+    def scan(self, colors: Array, chain: int, times: range, random: bool, key: np.uint64) -> None:
+        """Take the steps `times` of chains `chain`, `chain + 1`, ..., one in each row."""
+        self._resample(colors, np.arange(len(self)), random, key, chain, times)
+
+    def _resample(
+        self, colors: Array, which: Array, random: bool, key: np.uint64, chain: int, times: range
+    ) -> None:
+        problem = self._problem
+        if colors.shape[1:] != (problem.n,) or colors.dtype != problem.dtype:
+            raise InputError(f"a coloring must be {problem.n:,} numbers of type {problem.dtype}")
         kernels.resample_blocks(
-            which, self._starts, self._members, *self._rows, problem.lists, problem.q,
-            *self._tables.arrays, *self._tables.scratch(), np.uint64(key), colors,
+            self._starts, self._members, *self._rows, problem.lists, problem.q,
+            *self._tables.arrays, *self._tables.scratch(), which, random, np.uint64(key), chain,
+            times.start, len(times), colors,
         )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kempe.elimination.classes import separate_classes
-from kempe.elimination.floats import DRAW_WORK, VALUE_BYTES
+from kempe.elimination.floats import DRAW_WORK, VALUE_BYTES, draw_scratch
 from kempe.elimination.program import Program, make_program, out_of_memory
 from kempe.elimination.schedule import MAX_WIDTH, make_schedule, memory_limit
 from kempe.elimination.search import Demand, choose_schedule
@@ -71,7 +71,7 @@ class BlockTables:
         banned, values = np.empty((self._vertices, self._q), bool), np.empty((self._rows, 2))
         values[0] = 1, 0
         chosen, drawn = (np.empty((size, 1), np.uint32) for size in (self._steps + 1, len(banned)))
-        return banned, values, chosen, drawn
+        return banned, values, *draw_scratch(1), chosen, drawn
 
 
 def _no_arrays(count: int) -> tuple[Array, ...]:

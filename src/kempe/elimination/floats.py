@@ -90,11 +90,16 @@ class TableSampler:
                 start = max(stop - stride, 1)
                 tables.draw_colors(
                     program.code, start, stop, *_arithmetic(program), self.values, program.bags,
-                    *self._palette, subkey(key, first), 0, chosen, colors,
+                    *self._palette, subkey(key, first), 0, *draw_scratch(len(part)), chosen, colors,
                 )  # fmt: skip
                 runtime.advance((stop - start) * step_work)
             part[:] = colors.T
         return drawn
+
+
+def draw_scratch(rows: int) -> tuple[Array, Array]:
+    """Room for running totals, where they would be reused, and for the rows that wait."""
+    return np.empty(2 * (rows - 1)), np.empty(rows, np.uint32)
 
 
 def row_work(steps: int, classes: Classes) -> float:

@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count, islice
-from typing import Any, TypeVar
+from operator import mul
+from typing import Any
 
 import numpy as np
 
 from kempe.elimination.floats import logarithms
+from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.program import Program, slices
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
@@ -18,15 +20,13 @@ from kempe.kernels.tables import VALUES
 from kempe.runtime import Runtime
 from kempe.structure.decomposition import roots_of
 
-T = TypeVar("T")
-
 # A pass over LANES residues costs this many passes over floats.
-RESIDUE_COST = 1.5
+RESIDUE_COST = 2.5
 # Every prime has at least this many bits.
 _BITS = PRIME_BITS - 0.01
 
 
-def exact_count(program: Program, counts: Array, limit: float, runtime: Runtime) -> int:
+def exact_count(program: Program, counts: Array, limit: float) -> int:
     """The number of colorings, given each component's number in floating point."""
     # Whatever adds to such a count is a whole number no larger, so nothing was rounded.
     small = (counts[:, 1] == 0) & (counts[:, 0] < 2**53)
@@ -37,32 +37,37 @@ def exact_count(program: Program, counts: Array, limit: float, runtime: Runtime)
 
     bits = logarithms(counts) / math.log(2) + 1
     passes = np.where(small, 0, np.ceil(bits / (_BITS * LANES))).astype(np.int64)
-    sizes = program.classes.sizes
-    for needed, steps in _groups(program, passes, passes, limit, runtime, "the exact integer"):
+    labels, sizes = _components(program)[1:], program.classes.sizes
+    by_residues, by_matrices = _work(program, passes[labels]), matrix_work(program, bits.sum())
+    check_work("the exact integer", min(by_residues, by_matrices), limit)
+    if by_matrices < by_residues:
+        return int(fold(counts_by_matrices(program), mul))
+    program.check_memory(8 * LANES * program.recycled[1], limit)
+    for needed, steps in _groups(passes[labels]):
         primes = _primes(needed * LANES)
         lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
-        residues = _residues(program, steps, np.array(primes), lanes, runtime)
+        residues = _residues(program, steps, np.array(primes), lanes, Runtime())
         factors.update(_combined(list(residues.T.astype(object)), primes).tolist())
-    return int(_fold([fmpz(factor) ** times for factor, times in factors.items()], fmpz.__mul__))
+    return int(fold((fmpz(factor) ** times for factor, times in factors.items()), mul))
 
 
-def polynomial(program: Program, vertex_bits: Array, limit: float, runtime: Runtime) -> list[int]:
-    """The chromatic polynomial, by interpolation. No table of `program` may be short of colors.
+def polynomial(program: Program, vertex_bits: Array, limit: float, runtime: Runtime) -> Any:
+    """The chromatic polynomial as an `fmpz_poly`. No table of `program` may be short of colors.
 
     The sum of `vertex_bits` over a component bounds the bits of its coefficients.
     """
     from flint import fmpz_poly
 
-    eliminated = program.code[:, VERTEX] >= 0
-    eliminated[0] = False
-    labels = _components(program)[eliminated]
-    sizes = np.bincount(labels)
-    bits = np.bincount(labels, vertex_bits[program.code[eliminated, VERTEX]])
+    labels, vertices = _components(program)[1:], program.code[1:, VERTEX]
+    sizes = np.bincount(labels[vertices >= 0])
     most_bits = np.zeros(sizes.max() + 1)
-    np.maximum.at(most_bits, sizes, bits)
-    passes = polynomial_passes(sizes, most_bits[sizes])
+    np.maximum.at(most_bits, sizes, np.bincount(labels, vertex_bits[vertices] * (vertices >= 0)))
+    work = _work(program, polynomial_passes(sizes, most_bits[sizes])[labels])
+    check_work("it", work, limit)
+    program.check_memory(8 * LANES * program.recycled[1], limit)
+    runtime.begin("evaluating the polynomial", work)
     factors = []
-    for size, steps in _groups(program, sizes, passes, limit, runtime, "the polynomial"):
+    for size, steps in _groups(sizes[labels]):
         primes = _primes(int(_prime_count(most_bits[size])))
         points = np.tile(np.arange(1, size + 1), (1, len(primes)))
         residues = _residues(program, steps, np.repeat(primes, size), points, runtime)
@@ -70,7 +75,7 @@ def polynomial(program: Program, vertex_bits: Array, limit: float, runtime: Runt
             rows = map(_interpolated, values.reshape(-1, size).tolist(), primes)
             coefficients = _combined(list(rows), primes, signed=True)
             factors.append(fmpz_poly([*map(int, coefficients)]) ** int(times))
-    return [*map(int, _fold(factors, fmpz_poly.__mul__).coeffs())]
+    return fold(factors, mul)
 
 
 def polynomial_passes(vertices: Any, bits: Any) -> Any:
@@ -82,19 +87,19 @@ def _prime_count(bits: Any) -> Any:
     return np.ceil((bits + 2) / _BITS)
 
 
-def _groups(
-    program: Program, keys: Array, passes: Array, limit: float, runtime: Runtime, goal: str
-) -> Iterator[tuple[int, Array]]:
-    """Each key but 0, with the steps of the components that have it."""
-    labels = _components(program)[1:]
-    work = RESIDUE_COST * float(passes[labels] @ program.step_work[1:])
+def _work(program: Program, passes: Array) -> float:
+    return RESIDUE_COST * float(passes @ program.step_work[1:])
+
+
+def check_work(subject: str, work: float, limit: float) -> None:
     if work > limit:
-        raise BudgetError(f"{goal} needs a budget {math.ceil(work / limit):,} times as large")
-    program.check_memory(8 * LANES * program.recycled[1], limit)
-    runtime.begin(goal, work)
-    step_keys = keys[labels]
+        raise BudgetError(f"{subject} needs a budget {math.ceil(work / limit):,} times as large")
+
+
+def _groups(keys: Array) -> Iterator[tuple[int, Array]]:
+    """Each key but 0, with the steps that have it. The first key is that of step 1."""
     for key in np.unique(keys[keys > 0]).tolist():
-        yield key, np.flatnonzero(step_keys == key) + 1
+        yield key, np.flatnonzero(keys == key) + 1
 
 
 def _components(program: Program) -> Array:
@@ -151,8 +156,8 @@ def _combined(residues: list[Array], primes: list[int], signed: bool = False) ->
         (low, p), (high, q) = first, second
         return low + (high - low) * [pow(p, -1, q)] % [q] * [p], p * q
 
-    numbers, modulus = _fold(list(zip(residues, map(fmpz, primes), strict=True)), merged)
-    return (numbers + [modulus // 2]) % [modulus] - [modulus // 2] if signed else numbers
+    numbers, modulus = fold(list(zip(residues, map(fmpz, primes), strict=True)), merged)
+    return np.where(2 * numbers > [modulus], numbers - [modulus], numbers) if signed else numbers
 
 
 def _interpolated(values: list[int], prime: int) -> Array:
@@ -168,12 +173,5 @@ def _interpolated(values: list[int], prime: int) -> Array:
         scale = (-1) ** (degree - point) * factorials[point] * factorials[degree - point]
         weight = value * pow(scale, -1, prime) % prime
         fractions.append((nmod_poly([weight], prime), nmod_poly([-point, 1], prime)))
-    numerator, _ = _fold(fractions, lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]))
+    numerator, _ = fold(fractions, lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]))
     return np.array([int(numerator[power]) for power in range(degree + 1)], object)
-
-
-def _fold(items: list[T], merge: Callable[[T, T], T]) -> T:
-    """Merge neighbors until one is left, so that big numbers meet only near the end."""
-    while len(items) > 1:
-        items = [*map(merge, items[::2], items[1::2]), *items[len(items) & ~1 :]]
-    return items[0]

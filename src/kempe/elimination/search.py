@@ -13,7 +13,7 @@ from kempe.kernels.jit import Array
 from kempe.problem import Problem
 from kempe.runtime import SECOND
 from kempe.structure.decomposition import eliminate, narrow_order
-from kempe.structure.decomposition_search import annealed, state_counts, sweeps
+from kempe.structure.decomposition_search import annealed, least_fill, state_counts, sweeps
 from kempe.tree_decomposition import TreeDecomposition
 
 # The share of the expected work that may go into looking for a better order.
@@ -22,6 +22,9 @@ SHARE = 0.3
 _SPARSE_WIDTH = 30
 # The forecast stops this far past the limit.
 _HOPELESS = 1e4
+_QUICK_REFUSAL = SECOND / 20
+# Below this, importing goatd and SciPy costs more than they save.
+_WORTH_A_RESTART = SECOND / 5
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ class Demand:
 
     def effort(self, schedule: Schedule) -> float:
         """What a search is worth: less, the further the best schedule is from fitting."""
-        return SHARE * self.work(schedule) / max(self.load(schedule), 1) ** 1.5
+        load = self.load(schedule)
+        return SHARE * (self.work(schedule) if load <= 1 else self.limit / (2 * load))
 
 
 def planning_work(graph: Graph) -> float:
@@ -72,30 +76,29 @@ def choose_schedule(
             return best
         raise BudgetError(f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most")
     width = min(MAX_WIDTH, _SPARSE_WIDTH + min(problem.q, 2 * graph.m // graph.n))
-    best = schedule(narrow_order(graph, width), width)
-    if best is None:
+    trial, tree = planning_work(graph), schedule(narrow_order(graph, width), width)
+    if tree and (tree.elimination.width <= 2 or SHARE * demand.work(tree) < 2 * trial):
+        return tree
+    # Sweeps are wider than trees, but their fronts have edges, and their steps repeat.
+    orders = sweeps(graph, _state_counts(problem, classes, width))
+    tried = orders if tree or trial < _QUICK_REFUSAL else ()
+    found = [each for each in (tree, *(schedule(order, width) for order in tried)) if each]
+    if not found:
         raise BudgetError(f"it found no tree decomposition of width {width} or less")
-
-    def better(best: Schedule, order: Array) -> Schedule:
-        # Sweeps are wider than trees, but their fronts have edges, which rule out many states.
-        other = schedule(order, min(2 * best.elimination.width, MAX_WIDTH))
-        return min(best, other or best, key=demand.badness)
-
-    trial = planning_work(graph)
-    if best.elimination.width <= 2 or demand.effort(best) < 2 * trial:
-        return best
-    tree = best
-    for order in sweeps(graph):
-        best = better(best, order)
-    work, spent = 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
+    best = min(found, key=demand.badness)
+    tree, work, spent = tree or best, 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
     for seed in count():
-        spent += work + trial
+        restarts = seed % 3 == 2 and demand.effort(best) > _WORTH_A_RESTART
+        spent += (work + trial) * (1 + restarts)
         if spent > demand.effort(best):
             break
-        costs = _state_counts(problem, classes, min(tree.elimination.width + 4, MAX_WIDTH))
-        tree = better(tree, annealed(tree.elimination, costs, work, seed))
-        best = min(best, tree, key=demand.badness)
-        work = min(2 * work, SECOND)
+        start = tree.elimination
+        for order in least_fill(graph, work, seed) if restarts else ():
+            start = eliminate(graph, order, MAX_WIDTH) or start
+        costs = _state_counts(problem, classes, min(start.width + 4, MAX_WIDTH))
+        if other := schedule(annealed(start, costs, work, seed), MAX_WIDTH):
+            tree, best = min(tree, other, key=demand.badness), min(best, other, key=demand.badness)
+        work = min(1.5 * work, SECOND / 2)
     return best
 
 

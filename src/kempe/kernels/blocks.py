@@ -5,7 +5,7 @@ Block i is members[starts[i] : starts[i + 1]], ascending.
 
 from kempe.kernels.colorsets import draw_from_list
 from kempe.kernels.jit import Array, Word, inline, kernel
-from kempe.kernels.rng import derive
+from kempe.kernels.rng import below, derive
 from kempe.kernels.tables import draw_colors, fill_values
 
 
@@ -87,18 +87,21 @@ def _draw_until_proper(
 
 @kernel
 def resample_blocks(
-    which: Array, starts: Array, members: Array, inner_indptr: Array, inner: Array,
-    outer_indptr: Array, outer: Array, lists: Array, q: int, step_starts: Array, code: Array,
-    ends: Array, terms: Array, sizes: Array, bags: Array, palette: Array, banned: Array,
-    values: Array, chosen: Array, drawn: Array, key: Word, colors: Array,
+    starts: Array, members: Array, inner_indptr: Array, inner: Array, outer_indptr: Array,
+    outer: Array, lists: Array, q: int, step_starts: Array, code: Array, ends: Array, terms: Array,
+    sizes: Array, bags: Array, palette: Array, banned: Array, values: Array, limits: Array,
+    waiting: Array, chosen: Array, drawn: Array, which: Array, random_scan: bool, key: Word,
+    first_chain: int, first_time: int, times: int, colorings: Array,
 ) -> None:  # fmt: skip
-    """Resample blocks in turn: by their steps of `code`, or by rejection if they have none.
+    """Resample blocks of `which`: by their steps of `code`, or by rejection if they have none.
 
     Each color is a class, and `code` numbers vertices and values afresh in each block.
     """
-    for turn in range(which.size):
-        block, stream = which[turn], derive(key, turn)
-        start, stop = starts[block], starts[block + 1]
+    for turn in range(len(colorings) * times):
+        colors, time = colorings[turn // times], first_time + turn % times
+        chain_key = derive(key, first_chain + turn // times)
+        block = which[below(chain_key, time, which.size) if random_scan else time % which.size]
+        start, stop, stream = starts[block], starts[block + 1], derive(chain_key, time)
         first, last = step_starts[block], step_starts[block + 1]
         if first == last:
             _draw_until_proper(
@@ -114,7 +117,7 @@ def resample_blocks(
         fill_values(code, first, last, ends, terms, sizes, banned, values)
         draw_colors(
             code, first, last, ends, terms, sizes, banned, values, bags, palette, palette, stream,
-            first - 1, chosen, drawn,
+            first - 1, limits, waiting, chosen, drawn,
         )  # fmt: skip
         for index in range(start, stop):
             colors[members[index]] = drawn[index - start, 0]

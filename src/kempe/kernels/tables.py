@@ -8,6 +8,7 @@ A row of `code` describes a step. `banned[vertex, class]` strikes terms; it may 
 
 import numpy as np
 
+from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.rng import below, derive, uniform
 from kempe.kernels.steps import BAG, KEPT, LEFT, RIGHT, VERTEX
@@ -62,44 +63,85 @@ def fill_values(
             values[row, 0], values[row, 1] = total, top
 
 
+@inline
+def _pick_terms(
+    code: Array, step: int, ends: Array, terms: Array, sizes: Array, banned: Array, values: Array,
+    key: Word, limits: Array, chosen: Array, slot: int,
+) -> None:  # fmt: skip
+    """Replace each row's state in `chosen[slot]` by one of its terms, drawn by weight."""
+    first, states = np.uint64(code[step, FIRST]), np.uint64(code[step, STATES])
+    own, offset, longest = np.uint64(code[step, VALUES]), ends[first], 0
+    # Where rows outnumber states, each state's running totals are worth keeping.
+    tabulated = ends[first + states] - offset <= limits.size
+    for index in range(code[step, STATES] if tabulated else chosen.shape[1]):
+        state = np.uint64(index) if tabulated else np.uint64(chosen[slot, index])
+        start, stop = ends[first + state], ends[first + state + ONE]
+        pick, total, target = start, 0.0, uniform(key, index) * values[own + state, 0]
+        for term in range(start, stop):
+            weight, exponent = _weight(code, step, terms, term, sizes, banned, values)
+            pick = term if (total <= target) & (weight > 0) else pick
+            total += _rescaled(weight, exponent, values[own + state, 1])
+            if tabulated:
+                limits[term - offset] = total
+        if tabulated:
+            longest = max(longest, np.int64(stop - start))
+            for term in range(start, stop):
+                limits[term - offset] /= total
+        else:
+            chosen[slot, index] = pick
+    for row in range(chosen.shape[1] if tabulated else 0):
+        place, chance = np.uint64(ends[first + chosen[slot, row]] - offset), uniform(key, row)
+        # The same number of turns for every state: the last limit is 1, and is never passed.
+        for _ in range(longest - 1):
+            place += np.uint64(chance >= limits[place])
+        chosen[slot, row] = offset + place
+
+
 @kernel
 def draw_colors(
     code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array, banned: Array,
     values: Array, bags: Array, class_offsets: Array, class_colors: Array, key: Word, base: int,
-    chosen: Array, colors: Array,
+    limits: Array, waiting: Array, chosen: Array, colors: Array,
 ) -> None:  # fmt: skip
     """Walk some steps backward, and fill `colors[vertex, row]`.
 
     `chosen[step - base, row]` is the state that a later step chose. Each class's colors start at
     its offset in `class_colors`, which is empty if they are in order.
     """
+    rows = colors.shape[1]
     for step in range(stop - 1, start - 1, -1):
-        stream, counter = derive(key, step), 0
+        stream, counter, slot, count = derive(key, step), rows, max(step - base, 0), 0
         left, right = max(code[step, LEFT] - base, 0), max(code[step, RIGHT] - base, 0)
-        vertex, bag, kept = code[step, VERTEX], code[step, BAG], code[step, KEPT]
-        for row in range(colors.shape[1]):
-            state = np.uint64(chosen[step - base, row] if kept else 0)
-            first, own = np.uint64(code[step, FIRST]) + state, np.uint64(code[step, VALUES]) + state
-            pick = ends[first]
-            if vertex >= 0:
-                rest = uniform(stream, counter) * values[own, 0]
+        vertex, bag, kept = code[step, VERTEX], np.uint64(code[step, BAG]), code[step, KEPT]
+        if vertex < 0:
+            for row in range(rows):
+                term = ends[np.uint64(code[step, FIRST]) + chosen[slot, row]]
+                chosen[left, row], chosen[right, row] = terms[term, 0], terms[term, 1]
+            continue
+        for row in range(0 if kept else rows):
+            chosen[slot, row] = 0
+        _pick_terms(code, step, ends, terms, sizes, banned, values, stream, limits, chosen, slot)
+        # Rows that need a fresh color wait in a list, since branches on chance are slow.
+        for row in range(rows):
+            term = chosen[slot, row]
+            chosen[left, row], chosen[right, row] = terms[term, 0], terms[term, 1]
+            choice = np.uint64(terms[term, 2] & 255)
+            if kept:
+                colors[vertex, row] = colors[bags[bag + min(choice, np.uint64(kept - 1))], row]
+            waiting[np.uint64(count)] = row
+            count += choice >= FRESH
+        while count:
+            tried, count = count, 0
+            for index in range(tried):
+                late = waiting[index]
+                color_class, clash = terms[chosen[slot, late], 2] >> np.uint32(8), False
+                color = class_offsets[color_class] + below(stream, counter, sizes[color_class])
+                color = class_colors[color] if class_colors.size else color
                 counter += 1
-                for term in range(pick, ends[first + np.uint64(1)]):
-                    weight, exponent = _weight(code, step, terms, term, sizes, banned, values)
-                    pick = term if (rest >= 0) & (weight > 0) else pick
-                    rest -= _rescaled(weight, exponent, values[own, 1])
-                color_class, choice = terms[pick, 2] >> np.uint32(8), terms[pick, 2] & 255
-                color = colors[bags[bag + choice], row] if choice < FRESH else 0
-                clash = choice >= FRESH
-                while clash:
-                    color = class_offsets[color_class] + below(stream, counter, sizes[color_class])
-                    color = class_colors[color] if class_colors.size else color
-                    counter += 1
-                    clash = False
-                    for slot in range(bag, bag + kept):
-                        clash |= colors[bags[slot], row] == color
-                colors[vertex, row] = color
-            chosen[left, row], chosen[right, row] = terms[pick, 0], terms[pick, 1]
+                for place in range(kept):
+                    clash |= colors[bags[bag + np.uint64(place)], late] == color
+                colors[vertex, late], waiting[np.uint64(count)] = color, late
+                count += clash
 
 
 @kernel

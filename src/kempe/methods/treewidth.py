@@ -1,13 +1,13 @@
 """Exact samples, counts, marginals and polynomials, by eliminating vertices."""
 
-import math
 import os
+from collections import Counter
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from kempe.elimination import floats
+from kempe.elimination import floats, integers
 from kempe.elimination.classes import merged_classes
 from kempe.elimination.program import Program, make_program, out_of_memory
 from kempe.elimination.schedule import Schedule, memory_limit
@@ -22,6 +22,7 @@ from kempe.results import Count, Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.peeling import Peeling, peel
 from kempe.tree_decomposition import TreeDecomposition
 
 NAME = "treewidth"
@@ -46,32 +47,48 @@ def chromatic_polynomial(
     graph: Graph, decomposition: TreeDecomposition | None, limit: float, runtime: Runtime
 ) -> list[int]:
     """The coefficients, from the constant term up."""
-    from kempe.elimination import integers
+    from flint import fmpz_poly
 
-    if graph.n == 0:
-        return [1]
+    problem = Problem(graph, range(graph.n))
+    try:
+        # The answer's bits, several times over for the products that lead to it.
+        if 4 * graph.n * _coefficient_bits(problem).sum() > min(limit, memory_limit(limit) * 2):
+            raise BudgetError("its coefficients alone would be too large")
+        peeling = peel(problem) if decomposition is None else Peeling.nothing(problem)
+        product = fmpz_poly([1])
+        for degree, times in Counter((graph.n - peeling.choices).tolist()).items():
+            product *= fmpz_poly([-degree, 1]) ** times
+        if peeling.core.size:
+            product *= _polynomial(graph.subgraph(peeling.core), decomposition, limit, runtime)
+    except BudgetError as error:
+        raise BudgetError(f"the chromatic polynomial is out of reach: {error}") from None
+    return [*map(int, product.coeffs())]
+
+
+def _polynomial(
+    graph: Graph, given: TreeDecomposition | None, limit: float, runtime: Runtime
+) -> Any:
     # With as many colors as a bag has places, every partition of it occurs.
     problem = Problem(graph, range(MAX_BAG))
-    # The coefficients' sizes add up to the number of acyclic orientations, which is at most
-    # the product of (later neighbors + 1) in any order.
-    turn = np.argsort(degeneracy_order(problem)[0])
-    earlier = np.where(np.less(*turn[graph.edges].T), *graph.edges.T)
-    bits = np.log2(np.bincount(earlier, minlength=graph.n) + 1)
-    labels = components(problem)[1]
+    bits, labels = _coefficient_bits(problem), components(problem)[1]
     sizes = np.bincount(labels)
     passes = integers.polynomial_passes(sizes, np.bincount(labels, bits)) @ sizes / graph.n
     demand = Demand(limit, integers.RESIDUE_COST * passes)
-    try:
-        schedule = _schedule(problem, demand, decomposition)
-        if demand.work(schedule) > limit:
-            times = math.ceil(demand.work(schedule) / limit)
-            raise BudgetError(
-                f"over {_summary(schedule)} it needs a budget {times:,} times as large"
-            )
-        runtime.begin("listing states", schedule.listing_work)
-        return integers.polynomial(make_program(schedule, limit, runtime), bits, limit, runtime)
-    except BudgetError as error:
-        raise BudgetError(f"the chromatic polynomial is out of reach: {error}") from None
+    schedule = _schedule(problem, demand, given)
+    integers.check_work(f"over {_summary(schedule)} it", demand.work(schedule), limit)
+    runtime.begin("listing states", schedule.listing_work)
+    return integers.polynomial(make_program(schedule, limit, runtime), bits, limit, runtime)
+
+
+def _coefficient_bits(problem: Problem) -> Array:
+    """What each vertex adds to the bits of the coefficients, at most.
+
+    Their sizes add up to the number of acyclic orientations, which is at most the product of
+    (later neighbors + 1) in any order.
+    """
+    edges, turn = problem.graph.edges, np.argsort(degeneracy_order(problem)[0])
+    earlier = np.where(np.less(*turn[edges].T), *edges.T)
+    return np.log2(np.bincount(earlier, minlength=problem.n) + 1)
 
 
 def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
@@ -100,7 +117,7 @@ def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
             return Count.zero(NAME, str(proof))
         limit = max(limit, job.limit)
         counts = floats.component_counts(program, limit, runtime)
-        digits = partial(_digits, program, counts, limit)
+        digits = partial(integers.exact_count, program, counts, limit)
         reason = f"summed over {_summary(schedule)}"
         return Count.exactly(float(floats.logarithms(counts).sum()), digits, NAME, reason)
 
@@ -116,12 +133,6 @@ def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
         return floats.marginals(program, max(limit, job.limit), runtime)
 
     return Offer(demand.work(schedule) + 3 * problem.n * problem.q, _summary(schedule), run)
-
-
-def _digits(program: Program, counts: Array, limit: float) -> int:
-    from kempe.elimination.integers import exact_count
-
-    return exact_count(program, counts, limit, Runtime())
 
 
 def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None) -> Schedule:

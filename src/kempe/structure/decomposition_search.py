@@ -8,57 +8,78 @@ import numpy as np
 
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
-from kempe.kernels.rotations import anneal
+from kempe.kernels.order_search import advance_front, anneal
+from kempe.problem import Problem
+from kempe.structure.components import components
 from kempe.structure.decomposition import (
     Elimination,
     breadth_first,
+    clique_tree,
     eliminate,
     eliminated_within,
     from_order,
 )
+from kempe.structure.degeneracy import degeneracy_order
 from kempe.tree_decomposition import TreeDecomposition
 
 # Annealing leaves alone the first vertices, up to one with a separator larger than this.
 _SETTLED = 2
 _MOST_ANNEALED = 2048
-HOT, COLD, FLOOR = 0.3, 0.02, 0.1
+# Cool rounds polish a shape, and hot ones can change it.
+_HEATS = 0.3, 0.55
+_WIDEST_SEARCHED = 60
 
 
 def find_decomposition(graph: Graph) -> TreeDecomposition:
-    """A narrow tree decomposition. The same graph always gives the same one.
+    """A narrow tree decomposition, found in about a second. A graph always gives the same one.
 
     >>> from kempe.generators import grid
-    >>> find_decomposition(grid(7, 9)).width
+    >>> find_decomposition(grid(9, 7)).width
     7
     """
+    if chordal := clique_tree(graph):
+        return chordal
     best = eliminate(graph, eliminated_within(graph, graph.n), graph.n)
     assert best is not None
-    if best.width > _SETTLED:
-        orders = [*sweeps(graph)]
-        if graph.n <= _MOST_ANNEALED:
-            orders += cut_orders(graph)
-            if best.width < 64:
-                costs = state_counts(4, 0, best.width + 2)
-                orders.append(annealed(best, costs, 2e6 * min(graph.n, 100), 0))
-        for order in orders:
+    # No decomposition is narrower than the degeneracy.
+    if best.width > max(_SETTLED, degeneracy_order(Problem(graph, range(1)))[1]):
+        work = 2e4 * min(graph.n, 100) ** 2
+        costs = state_counts(4, 0, min(best.width + 2, _WIDEST_SEARCHED))
+        for order in (*sweeps(graph, costs), *least_fill(graph, work, 0)):
             best = eliminate(graph, order, best.width - 1) or best
+        for seed in range(2 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
+            best = eliminate(graph, annealed(best, costs, work, seed), best.width - 1) or best
     return from_order(graph, best.order)
 
 
-def sweeps(graph: Graph) -> Iterator[Array]:
-    """Orders that cross the graph with one front: as it is numbered, and from one far end."""
+def sweeps(graph: Graph, costs: Array) -> Iterator[Array]:
+    """Orders that cross the graph with one front: as it is numbered, and from a far end."""
     yield np.arange(graph.n, dtype=np.uint32)
-    yield breadth_first(graph, int(breadth_first(graph, 0, graph.n)[-1]), graph.n)
+    seeds, order = breadth_first(graph, 0, graph.n)[::-1].copy(), np.empty(graph.n, np.uint32)
+    counts = graph.degrees.copy(), *np.zeros((2, graph.n), np.int64), np.empty(len(costs), np.int64)
+    if advance_front(graph.indptr, graph.indices, seeds, costs, *counts, order):
+        yield order
 
 
-def cut_orders(graph: Graph) -> Iterator[Array]:
-    """Orders from goatd's search for small cuts, where it is installed. They ignore the clock."""
-    if find_spec("goatd"):
+def least_fill(graph: Graph, work: float, seed: int) -> Iterator[Array]:
+    """The best of as many orders of least fill as the work allows, if goatd is installed."""
+    tries = min(int(work / (1500 * (graph.n + graph.m) + 20 * graph.degrees @ graph.degrees)), 200)
+    if tries and find_spec("goatd"):
         import goatd
 
         theirs = goatd.Graph(graph.n, list(map(tuple, graph.edges.tolist())))
-        found = goatd.decompose(theirs, order="flowcutter", steps=1000)
-        yield TreeDecomposition(found.bags, found.edges).order(graph)
+        # With no `budget_ms`, goatd ignores the clock.
+        found = (
+            goatd.decompose(theirs, order="minfill", ties="sample", seed=200 * seed + attempt)
+            for attempt in range(tries)
+        )
+        best = min(
+            found, key=lambda decomposition: (decomposition.treewidth, decomposition.bag_mass)
+        )
+        # The bags form a forest, whose trees a new empty bag joins.
+        trees = components(Problem(Graph(len(best.bags), best.edges), range(1)))[1]
+        joins = [(bag, trees.size) for bag in np.unique(trees, return_index=True)[1].tolist()]
+        yield TreeDecomposition([*best.bags, []], [*best.edges, *joins]).order(graph)
 
 
 @lru_cache(maxsize=64)
@@ -77,7 +98,7 @@ def state_counts(q: int, distinct: int, width: int) -> Array:
         reused[:, 1:] += ways[:, :-1]
         ways = reused * (blocks + np.maximum(cliques, distinct) <= q)
         logs[:, rest] = np.log(np.maximum(ways.sum(axis=1), 1))
-    counts = np.empty((width + 1, width * (width - 1) // 2 + 1))
+    counts = np.empty((width + 1, width * (width + 1) // 2 + 1))
     for size in range(width + 1):
         k = np.arange(max(size, 1))
         edges = k * size - k * (k + 1) // 2
@@ -96,9 +117,9 @@ def annealed(start: Elimination, costs: Array, work: float, seed: int) -> Array:
     separators = np.vstack([_bits(size, owners[inside], later[inside]), edges[:1]])
     parents = np.maximum(parent[first:].astype(np.int64) - first, -1)
     children = _bits(size, parents[parents >= 0], np.flatnonzero(parents >= 0))
-    moves = int(work / (60 + 25 * edges.shape[1]))
+    moves = int(work / (100 + 30 * edges.shape[1]))
     tree = edges, reach, separators, children, parents
-    anneal(*tree, costs, np.empty(size), moves, HOT, COLD, FLOOR, np.uint64(seed))
+    anneal(*tree, costs, np.empty(size), moves, _HEATS[seed % 2], np.uint64(seed))
     depths, above = (parents >= 0).astype(np.int64), parents.copy()
     while (above >= 0).any():
         depths, above = depths + np.append(depths, 0)[above], np.append(above, -1)[above]

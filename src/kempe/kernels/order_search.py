@@ -1,4 +1,4 @@
-"""Simulated annealing on elimination trees. Sets of vertices are rows of bits."""
+"""Searching for orders of elimination whose separators cost little, by `costs[size, edges]`."""
 
 import numpy as np
 
@@ -6,6 +6,9 @@ from kempe.kernels.colorsets import ONE, bit
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.rng import below, uniform
+
+_COLD = 0.05
+_FLOOR = 0.1
 
 
 @inline
@@ -33,14 +36,12 @@ def anneal(
     own: Array,
     moves: int,
     hot: float,
-    cold: float,
-    FLOOR: float,
     key: Word,
-) -> float:
-    """Swap vertices with their parents, to lower the sum of `costs[size, edges]` of separators.
+) -> None:
+    """Swap vertices with their parents, by simulated annealing. Sets of vertices are rows of bits.
 
     `reach` is `edges` plus the fill of the vertices outside the tree. `separators` has a spare
-    last row, and `own` receives each separator's cost. Return the sum.
+    last row, and `own` receives each separator's cost.
     """
     n, words = edges.shape
     total = 0.0
@@ -68,8 +69,8 @@ def anneal(
         cost = _cost(separators, n, edges, costs)
         if cost > own[low]:
             # Growth counts against the tables nearby, so that light parts do not swell.
-            floor = own[high] + FLOOR * total / n
-            heat = hot + (cold - hot) * move / moves
+            floor = own[high] + _FLOOR * total / n
+            heat = hot + (_COLD - hot) * move / moves
             if uniform(key, 2 * move + 1) ** heat >= (own[low] + floor) / (cost + floor):
                 continue
         total = max(total + cost - own[low], cost)
@@ -92,4 +93,51 @@ def anneal(
         if top >= 0:
             children[top, high >> 6] ^= bit(high)
             children[top, low >> 6] ^= bit(low)
-    return total
+
+
+@kernel
+def advance_front(
+    indptr: Array, indices: Array, seeds: Array, costs: Array, unseen: Array, touches: Array,
+    stage: Array, front: Array, order: Array,
+) -> bool:  # fmt: skip
+    """Always eliminate the vertex of the front that leaves the cheapest front, if one fits.
+
+    `unseen` starts as the degrees; `touches` (neighbors in the front) and `stage` as zeros.
+    """
+    size = edges = seed = 0
+    for turn in range(order.size):
+        pick, least = -1, np.inf
+        for place in range(size):
+            vertex, gained = front[place], -touches[front[place]]
+            # A hub's row would be read at every turn.
+            if indptr[vertex + 1] - indptr[vertex] < 64:
+                for slot in range(indptr[vertex], indptr[vertex + 1]):
+                    gained += touches[indices[slot]] - 1 if stage[indices[slot]] == 0 else 0
+            if size - 1 + unseen[vertex] < len(costs):
+                cost = costs[size - 1 + unseen[vertex], edges + gained]
+                if cost < least:
+                    pick, least = place, cost
+        if pick >= 0:
+            vertex = front[pick]
+            size, edges = size - 1, edges - touches[vertex]
+            for place in range(pick, size):
+                front[place] = front[place + 1]
+        else:
+            while size == 0 and stage[seeds[seed]]:
+                seed += 1
+            vertex = seeds[seed]
+            if size or unseen[vertex] >= len(costs):
+                return False
+        order[turn], stage[vertex] = vertex, 2
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            touches[indices[slot]] -= pick >= 0
+            unseen[indices[slot]] -= pick < 0
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = indices[slot]
+            if stage[other] == 0:
+                stage[other], front[size] = 1, other
+                size, edges = size + 1, edges + touches[other]
+                for far in range(indptr[other], indptr[other + 1]):
+                    touches[indices[far]] += 1
+                    unseen[indices[far]] -= 1
+    return True

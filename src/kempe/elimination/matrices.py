@@ -1,0 +1,82 @@
+"""Exact counts of long, narrow graphs, as products of matrices of big integers.
+
+Residues take a pass for every few hundred bits, which is quadratic in the graph's size. But a step
+is a linear map of its heavier table, so the steps along a path can be multiplied in pairs.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from operator import mul
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kempe.elimination.program import Program
+from kempe.kernels.steps import LEFT, RIGHT
+from kempe.kernels.tables import FIRST, STATES
+from kempe.kernels.terms import FRESH
+
+T = TypeVar("T")
+
+
+def fold(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
+    """Merge neighbors in a balanced tree, so that big numbers meet only near the end."""
+    stack: list[T] = []
+    for count, item in enumerate(items, 1):
+        for _ in range((count & -count).bit_length() - 1):
+            item = merge(stack.pop(), item)
+        stack.append(item)
+    while len(stack) > 1:
+        stack[-2:] = [merge(*stack[-2:])]
+    return stack[0]
+
+
+def matrix_work(program: Program, bits: float) -> float:
+    """The work of `counts_by_matrices`, if the count has so many bits."""
+    states = program.code[1:, STATES].astype(float)
+    building = 5000 * states.size + 100 * program.step_work.sum() + 30 * states @ states
+    return float(building + 20 * bits * (states**3).mean())
+
+
+def counts_by_matrices(program: Program) -> list[Any]:
+    """Each component's number of colorings."""
+    from flint import fmpz_mat
+
+    lefts, rights, firsts, sizes = program.code[:, [LEFT, RIGHT, FIRST, STATES]].T.tolist()
+    weights, heavier, sizes[0] = [0] * len(sizes), [0] * len(sizes), 1
+    for step in range(1, len(sizes)):
+        left, right = lefts[step], rights[step]
+        weights[step] = 1 + weights[left] + weights[right]
+        heavier[step] = left if weights[left] > weights[right] else right
+
+    @cache
+    def terms(first: int, states: int) -> list[tuple[int, ...]]:
+        ends = program.ends[first : first + states + 1].astype(np.int64)
+        left, right, word = program.terms[ends[0] : ends[-1]].astype(np.int64).T
+        used = (word & 255) - FRESH
+        colors = np.where(used < 0, 1, program.classes.sizes[word >> 8] - used)
+        columns = np.repeat(np.arange(states), np.diff(ends)), left, right, colors
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def matrix(first: int, rows: int, columns: int, from_left: bool, light: Any) -> Any:
+        entries = [0] * (rows * columns)
+        for row, left, right, colors in terms(first, rows):
+            column, other = (left, right) if from_left else (right, left)
+            entries[row * columns + column] += colors * light[other]
+        return fmpz_mat(rows, columns, entries)
+
+    plain_matrix, values = cache(matrix), {}
+
+    def path(step: int) -> Iterator[Any]:
+        while step:
+            heavy = heavier[step]
+            shape = firsts[step], sizes[step], sizes[heavy], heavy == lefts[step]
+            light = lefts[step] + rights[step] - heavy
+            yield matrix(*shape, values.pop(light)) if light else plain_matrix(*shape, (1,))
+            step = heavy
+
+    is_top = np.ones(len(sizes), bool)
+    is_top[heavier] = False
+    for top in np.flatnonzero(is_top).tolist():
+        values[top] = fold(path(top), mul).entries()
+    return [count for (count,) in values.values()]
