@@ -34,15 +34,9 @@ _TINY_COMPONENT = 16
 @cache
 def all_methods() -> tuple[Method, ...]:
     """Every method, weakest first."""
-    from importlib import import_module
+    from kempe.methods import cftp, mcmc, switching, treewidth
 
-    methods = []
-    for name in ("mcmc", "switching", "cftp", "treewidth"):
-        try:
-            module = import_module(f"kempe.methods.{name}")
-            methods += getattr(module, "METHODS", None) or [module.METHOD]
-        except (ImportError, AttributeError):
-            pass
+    methods = (*mcmc.METHODS, switching.METHOD, cftp.METHOD, treewidth.METHOD)
     return tuple(sorted(methods, key=_strength))
 
 

@@ -9,6 +9,7 @@ from threading import Event
 from typing import Any, Protocol, TypeVar
 
 from kempe.arguments import one_of, whole_number
+from kempe.errors import InputError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -110,9 +111,25 @@ def make_runtime(
     if threads is None:
         usable = getattr(os, "sched_getaffinity", None)
         threads = len(usable(0)) if usable else os.cpu_count() or 1
-    return Runtime(
-        whole_number("threads", threads, 1, 4096),
-        one_of("device", device, ("cpu", "cuda")),
-        executor,
-        progress,
-    )
+    if executor is not None:
+        from kempe.executors import check_executor
+
+        check_executor(executor)
+    # With an executor the GPUs are the workers', which this process cannot see.
+    if one_of("device", device, ("cpu", "cuda")) == "cuda" and executor is None:
+        _check_gpu()
+    return Runtime(whole_number("threads", threads, 1, 4096), device, executor, progress)
+
+
+def _check_gpu() -> None:
+    try:
+        from numba import cuda
+
+        available = cuda.is_available()
+    except ImportError:
+        available = False
+    if not available:
+        raise InputError(
+            "device 'cuda' needs an NVIDIA GPU and its driver, and none was found; it also needs "
+            "kempe's cuda extra: pip install '.[cuda]' in the checkout"
+        )

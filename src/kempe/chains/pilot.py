@@ -14,12 +14,12 @@ import numpy as np
 
 from kempe.arguments import root_key
 from kempe.chains.diagnostics import relaxation_times
-from kempe.chains.layout import Layout, independent_sets, layout_of
+from kempe.chains.layout import Layout, layout_of
+from kempe.chains.observer import Observer
 from kempe.chains.sites import Glauber, lane_count, update_work, visit_work
-from kempe.chains.starts import random_starts
+from kempe.chains.starts import unlike_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.kernels.memory import count_colors_around
 from kempe.kernels.rng import subkey
 from kempe.problem import Problem
 from kempe.runtime import Runtime
@@ -27,6 +27,8 @@ from kempe.structure.degeneracy import slack_order
 
 # A stage passes if it lasts this many relaxation times.
 _TIMES_IN_A_STAGE = 16
+# Decay slows a little beyond the lags that can be measured.
+_MARGIN = 1.5
 _BURN_IN = 16
 _SNAPSHOTS = 64
 _SCREENINGS = 8
@@ -77,6 +79,8 @@ class Diagnosis:
 @dataclass(frozen=True)
 class _Stage:
     traces: Array
+    # For each statistic, its vertex's place in the watch list.
+    subjects: Array
     # How much more often each vertex agreed with its own past than with another chain's.
     staleness: Array
     round_work: float
@@ -114,7 +118,7 @@ class Pilot:
         tightest = max(self._freedom[~self._is_hub].min(initial=math.inf), _HUB_FREEDOM)
         relaxation = max(self._floor, 1 + 2.5 / tightest + 4 * self._is_hub.any())
         pilot = _BURN_IN + max(2 * _BURN_IN, 1.5 * _TIMES_IN_A_STAGE * relaxation)
-        rounds = relaxation * math.log(problem.n / eps)
+        rounds = _MARGIN * relaxation * math.log(problem.n / eps)
         return (
             3e6
             + (problem.n + problem.graph.m) * (60 + 4 * self.chains)
@@ -138,7 +142,7 @@ class Pilot:
         """Measure the chain, or raise BudgetError once the pilot and the rows cannot fit."""
         runtime.begin("measuring the chain")
         problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
-        starts = self._unlike_starts(subkey(key, 1), limit / 2, runtime)
+        starts = unlike_starts(problem, self.chains, subkey(key, 1), limit / 2, runtime)
         moves = self._moves()
         chains = moves.chains(self._layout, starts, self.chains, subkey(key, 2))
         stage = self._stage(chains, moves, _BURN_IN, np.empty(0, np.int64), runtime)
@@ -153,7 +157,7 @@ class Pilot:
             spacing = rounds / len(stage.traces)
             times = spacing * relaxation_times(stage.traces)
             relaxation = max(self._floor, times.max(), spacing)
-            length = math.ceil(relaxation * math.log(problem.n / eps))
+            length = math.ceil(_MARGIN * relaxation * math.log(problem.n / eps))
             kempe_work = stage.round_work - problem.n * chains.step_work
             row_work = length * (self._sweep_work(min(size, 64)) + kempe_work)
             needed = _TIMES_IN_A_STAGE * relaxation
@@ -161,7 +165,8 @@ class Pilot:
             overrun = (spent + pilot_left + size * row_work) / limit
             if not pilot_left and overrun <= 1:
                 return Diagnosis(moves, length, chains.read(), relaxation, row_work)
-            by_vertex = times[:-1].reshape(-1, watched.size).max(axis=0)
+            by_vertex = np.zeros(watched.size)
+            np.maximum.at(by_vertex, stage.subjects, times[:-1])
             verdict = (
                 f"vertex {problem.graph.nodes[int(watched[by_vertex.argmax()])]!r} remembers its "
                 f"past for {relaxation:,.0f} sweeps or more, which needs a budget at least "
@@ -184,27 +189,6 @@ class Pilot:
         degrees = self.problem.graph.degrees[self._layout.order[movers]]
         return Moves(movers, np.where(is_hub[movers], 1 + 4 * degrees / self.problem.q, 1.0))
 
-    def _unlike_starts(self, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-        """Colorings that spread over all colors, and colorings that crowd into a few."""
-        problem = self.problem
-        if problem.has_lists:
-            return random_starts(problem, self.chains, key, limit, runtime)
-        found = random_starts(problem, self.chains // 2, key, limit, runtime)
-        crowded = independent_sets(problem)
-        few = [crowded] if crowded.max() < problem.q else []
-        sources = [*found, *few * len(found)]
-        rng = np.random.default_rng(subkey(key, 2))
-        starts = np.empty((self.chains, problem.n), problem.dtype)
-        for chain, start in enumerate(starts):
-            source = sources[chain % len(sources)]
-            start[:] = _renamed(source, problem.q, rng)
-        if slack_order(problem, 1) is not None:
-            return starts
-        # From one start, a fixed scan would hand the unused colors to the same vertices each time.
-        scattered = Glauber(self._layout, starts, self.chains, subkey(key, 3), random_scan=True)
-        scattered.advance(problem.n, runtime)
-        return scattered.read()
-
     def _watch_list(self, staleness: Array, rng: np.random.Generator) -> Array:
         problem = self.problem
         if problem.n <= _SUSPECTS + _HIGHEST + _AT_RANDOM:
@@ -225,10 +209,10 @@ class Pilot:
         self, chains: Glauber, moves: Moves, rounds: int, watched: Array, runtime: Runtime
     ) -> _Stage:
         snapshots = min(rounds, _SNAPSHOTS)
-        observe = _Observer(self.problem, watched, invariant=moves.movers.size > 0)
-        screen = _Observer(self.problem, None, invariant=self.everywhere)
+        observe = Observer(self.problem, watched, invariant=moves.movers.size > 0)
+        screen = Observer(self.problem, None, invariant=self.everywhere)
         traces, work, previous = [], 0.0, None
-        staleness = np.zeros(screen.statistics, np.int16)
+        staleness = np.zeros(self.problem.n * (1 + self.everywhere), np.int16)
         for snapshot in range(snapshots):
             work += moves.run(chains, rounds // snapshots, runtime)
             traces.append(observe(chains))
@@ -240,44 +224,7 @@ class Pilot:
                         staleness -= colors == previous[chain - 1]
                 previous = current
         staleness = staleness.reshape(-1, self.problem.n).max(axis=0)
-        return _Stage(np.array(traces), staleness, work / rounds)
-
-
-class _Observer:
-    """Reads vertices' colors and, if `invariant`, how many colors their neighbors have.
-
-    Kempe moves can rename the colors of a region that is stuck. That number sees through it.
-    """
-
-    def __init__(self, problem: Problem, vertices: Array | None, invariant: bool) -> None:
-        graph = problem.graph
-        self._columns, self._invariant = vertices, invariant
-        self._size = graph.n if vertices is None else vertices.size
-        self.statistics = self._size * (1 + invariant)
-        self._rows = graph.indptr, graph.indices
-        self._table = 1 << min(problem.q, 2**16).bit_length()
-        if invariant and vertices is not None:
-            around = np.concatenate([graph.indices[:0], *map(graph.neighbors, vertices)])
-            near, places = np.unique(around, return_inverse=True)
-            starts = np.append(0, graph.degrees[vertices].cumsum())
-            self._rows = starts.astype(np.uint32), (places + vertices.size).astype(np.uint32)
-            self._columns = np.append(vertices, near)
-
-    def __call__(self, chains: Glauber) -> Array:
-        colors = chains.read(self._columns)
-        if not self._invariant:
-            return colors
-        counts = np.empty((len(colors), self._size), colors.dtype)
-        count_colors_around(*self._rows, colors, np.full(self._table, -1), counts)
-        return np.hstack([colors[:, : self._size], counts])
-
-
-def _renamed(colors: Array, q: int, rng: np.random.Generator) -> Array:
-    """A coloring under a uniform permutation of the q colors."""
-    if q <= colors.size:
-        return rng.permutation(q).astype(np.min_scalar_type(q - 1))[colors]
-    used, places = np.unique(colors, return_inverse=True)
-    return rng.choice(q, used.size, replace=False)[places]
+        return _Stage(np.array(traces), observe.subjects, staleness, work / rounds)
 
 
 def _largest(values: Array, count: int) -> Array:

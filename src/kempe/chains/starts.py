@@ -1,17 +1,23 @@
 """Colorings for chains to start from."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from kempe.errors import InputError
+from kempe.chains.engine import repeated
+from kempe.chains.layout import independent_sets, layout_of
+from kempe.chains.sites import Glauber
+from kempe.errors import BudgetError, InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.problem import Problem, positions_of
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 from kempe.structure.greedy import Greedy
+
+_SEARCHES = 4
 
 
 def random_starts(
@@ -28,6 +34,43 @@ def random_starts(
     colorings = np.empty((count, problem.n), problem.dtype)
     Greedy(problem, order[::-1]).fill(colorings, subkey(key, 1))
     return colorings
+
+
+def unlike_starts(
+    problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
+) -> Array:
+    """`count` colorings that differ as much as is cheap: some use all colors, and some few."""
+    found = [
+        *random_starts(problem, count if problem.has_lists else -(-count // 2), key, limit, runtime)
+    ]
+    searched = slack_order(problem, 1) is None
+    if searched:
+        with suppress(BudgetError):
+            for attempt in range(1, min(count, _SEARCHES)):
+                found += [*random_starts(problem, 1, subkey(key, 2, attempt), limit / 50, runtime)]
+    starts = np.empty((count, problem.n), problem.dtype)
+    if problem.has_lists:
+        starts[:] = repeated(np.array(found), count)
+    else:
+        crowded, rng = independent_sets(problem), np.random.default_rng(subkey(key, 3))
+        if crowded.max(initial=0) < problem.q:
+            found += [crowded] * len(found)
+        for chain, start in enumerate(starts):
+            start[:] = _renamed(found[chain % len(found)], problem.q, rng)
+    if not searched:
+        return starts
+    # A fixed scan would hand a start's unused colors to the same vertices in every chain.
+    scattered = Glauber(layout_of(problem), starts, count, subkey(key, 4), random_scan=True)
+    scattered.advance(problem.n, runtime)
+    return scattered.read()
+
+
+def _renamed(colors: Array, q: int, rng: np.random.Generator) -> Array:
+    """A coloring under a uniform permutation of the q colors."""
+    if q <= colors.size:
+        return rng.permutation(q).astype(np.min_scalar_type(q - 1))[colors]
+    used, places = np.unique(colors, return_inverse=True)
+    return rng.choice(q, used.size, replace=False)[places]
 
 
 def checked_starts(problem: Problem, start: Any, chains: int) -> Array:

@@ -7,8 +7,7 @@ from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.kempe_chains import NO_VERTEX, swap_back, swap_chain
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.rng import below, derive, uniform
-from kempe.kernels.sweeps import chain_key
-from kempe.kernels.updates import CHAINS_PER_KEY
+from kempe.kernels.updates import CHAINS_PER_KEY, chain_key
 
 _ALWAYS_LOCAL = 16
 

@@ -126,7 +126,7 @@ def peel(
 def earlier_rows(
     indptr: Array, indices: Array, order: Array, rank: Array, starts: Array, earlier: Array
 ) -> None:
-    """For each vertex of `order`, list its neighbors of lower `rank`. `earlier` has a spare entry."""
+    """List each vertex's neighbors of lower `rank`, in `order`. `earlier` has a spare entry."""
     kept = 0
     for index in range(order.size):
         if index + 2 * _AHEAD < order.size:

@@ -7,11 +7,11 @@
 import numpy as np
 
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, inline, kernel
 from kempe.kernels.lanes import sweep_lanes
 from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
 from kempe.kernels.rng import below, derive
-from kempe.kernels.updates import CHAINS_PER_KEY, free_color, proposed_color
+from kempe.kernels.updates import CHAINS_PER_KEY, chain_key, update_site
 
 # Places in the counters that threads share, a cache line apart.
 CLAIMED, FINISHED = 0, 16
@@ -22,39 +22,11 @@ RING = 16
 
 
 @inline
-def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
-    """A chain's key and lane."""
-    return keys[chain // CHAINS_PER_KEY], chain % CHAINS_PER_KEY
-
-
-@inline
 def _known_to_fit(q: int, width: int) -> int:
     """q itself, in a form that lets the compiler drop the code for other widths."""
     if width > 64:
         return max(q, 65)
     return min(max(q, width // 2 + 1 if width > 8 else 1), width)
-
-
-@inline
-def update_site(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
-    metropolis: int,
-    colors: Array,
-    vertex: Word,
-    key: Word,
-    lane: int,
-    time: int,
-) -> None:
-    """One heat-bath or Metropolis step at a vertex."""
-    start, end = indptr[vertex], indptr[vertex + ONE]
-    if metropolis:
-        color = proposed_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
-    else:
-        color = free_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
-    colors[vertex] = color
 
 
 @kernel

@@ -151,3 +151,31 @@ def proposed_color(
     if q > 64:
         return own if _clashes(neighbors, start, end, colors, color) else color
     return own if taken_bits(neighbors, start, end, colors) & bit(color) else color
+
+
+@inline
+def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
+    """A chain's key and lane."""
+    return keys[chain // CHAINS_PER_KEY], chain % CHAINS_PER_KEY
+
+
+@inline
+def update_site(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    metropolis: int,
+    colors: Array,
+    vertex: Word,
+    key: Word,
+    lane: int,
+    time: int,
+) -> None:
+    """One heat-bath or Metropolis step at a vertex."""
+    start, end = indptr[np.uint64(vertex)], indptr[np.uint64(vertex) + ONE]
+    if metropolis:
+        color = proposed_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
+    else:
+        color = free_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
+    colors[vertex] = color

@@ -1,0 +1,78 @@
+"""The GPU against the CPU: on a real one if there is one, and on numba's simulator."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numba import cuda
+
+import kempe
+from kempe.generators import cycle, gnp
+
+needs_gpu = pytest.mark.skipif(not cuda.is_available(), reason="no GPU")
+
+
+@needs_gpu
+@pytest.mark.parametrize("dynamics", ["heat-bath", "metropolis"])
+@pytest.mark.parametrize(("q", "chains"), [(7, 1), (15, 6), (300, 2)])
+@pytest.mark.parametrize("with_lists", [False, True])
+def test_device_chains_match_the_cpu(dynamics, q, chains, with_lists):
+    graph = gnp(14, 4, seed=1)
+    lists = {v: range(v % 3, q) for v in range(graph.n)} if with_lists else None
+    options = {"lists": lists, "dynamics": dynamics, "chains": chains, "seed": 2}
+    cpu, gpu = (kempe.Chain(graph, q, device=device, **options) for device in ("cpu", "cuda"))
+    start = cpu.array
+    for steps in (5, 30):
+        assert np.array_equal(gpu.run(steps=steps).array, cpu.run(steps=steps).array)
+    assert not np.array_equal(cpu.array, start)
+
+
+@needs_gpu
+@pytest.mark.parametrize(("q", "level"), [(9, "proved"), (4, "diagnosed")])
+def test_device_samples_match_the_cpu(q, level, monkeypatch):
+    from kempe.chains.gpu import GpuGlauber
+
+    reads, read = [], GpuGlauber.read
+    monkeypatch.setattr(GpuGlauber, "read", lambda self: reads.append(1) or read(self))
+    cpu, gpu = (
+        kempe.sample(cycle(7), q, 3, method="glauber", seed=1, device=device)
+        for device in ("cpu", "cuda")
+    )
+    assert (gpu.guarantee.level, reads) == (level, [1])
+    assert np.array_equal(gpu.array, cpu.array)
+
+
+def test_on_the_simulator():
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "test_device"]
+    environment = {**os.environ, "NUMBA_ENABLE_CUDASIM": "1"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "14 passed" in result.stdout, result.stdout + result.stderr
+
+
+@pytest.mark.skipif(cuda.is_available(), reason="there is a GPU")
+@pytest.mark.parametrize("function", [kempe.Chain, kempe.sample])
+def test_a_missing_gpu_is_a_clear_error(function):
+    with pytest.raises(kempe.InputError, match="needs an NVIDIA GPU"):
+        function([(0, 1)], 3, device="cuda")
+
+
+@pytest.mark.parametrize("color_type", ["uint8", "uint16"])
+def test_the_kernel_compiles_for_an_h100(color_type, monkeypatch):
+    """The compiler needs no GPU, only to be told which one to aim at."""
+    pytest.importorskip("numba_cuda")
+    from numba import types
+
+    from kempe.kernels.cuda import update_independent_set
+
+    h100 = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)
+    rows, whole = types.uint32[::1], types.int64
+    state = getattr(types, color_type)[:, ::1]
+    problem = rows, rows, types.uint64[:, ::1], whole, types.boolean
+    signature = *problem, state, types.uint64[::1], whole, whole, whole
+    ptx, _ = cuda.compile_ptx(update_independent_set.py_func, signature, cc=(9, 0))
+    assert "popc" in ptx
+    assert ".extern .func" not in ptx

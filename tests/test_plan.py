@@ -1,0 +1,128 @@
+import json
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from oracle import HOUSE, is_proper
+
+import kempe
+from kempe import generators, plan
+from kempe.methods.base import Method, Offer
+from kempe.results import Guarantee
+from kempe.runtime import SECOND
+
+
+class Blank:
+    """A stand-in sampler: only the planner's choice is under test."""
+
+    row_work = 1.0
+
+    def __init__(self, n, guarantee):
+        self.n, self.guarantee = n, guarantee
+
+    def draw(self, key, rows, runtime):
+        return np.zeros((rows, self.n), np.uint8)
+
+
+def bidding(name, level, seconds, fails=False):
+    def offer(problem, job):
+        def run(key, limit, runtime):
+            if fails:
+                raise kempe.BudgetError("it fell over")
+            return Blank(problem.n, Guarantee(level, job.eps, "because"))
+
+        return Offer(seconds * SECOND, "a bid", run)
+
+    return Method(name, level, offer)
+
+
+@pytest.fixture
+def choice(monkeypatch):
+    def choose(*methods, graph=HOUSE, **options):
+        monkeypatch.setattr(plan, "all_methods", lambda: methods)
+        return kempe.sample(graph, 4, **options)
+
+    return choose
+
+
+@pytest.mark.parametrize(
+    ("weak", "strong", "options", "winner"),
+    [
+        (0.001, 0.9, {}, "cftp"),
+        (0.001, 1.1, {}, "glauber"),
+        (10, 29, {}, "cftp"),
+        (10, 31, {}, "glauber"),
+        (10, 31, {"require": "proved"}, "cftp"),
+        (50, 100, {}, "glauber"),
+        (500, 100, {"budget": 2}, "cftp"),
+    ],
+)
+def test_a_stronger_guarantee_wins_when_it_is_cheap(choice, weak, strong, options, winner):
+    methods = bidding("glauber", "diagnosed", weak), bidding("cftp", "exact", strong)
+    assert choice(*methods, **options).method == winner
+
+
+def test_the_next_method_runs_when_one_fails(choice):
+    methods = bidding("glauber", "diagnosed", 5), bidding("cftp", "exact", 0.1, fails=True)
+    assert choice(*methods).method == "glauber"
+
+
+def test_a_refusal_says_what_was_tried_and_what_would_work(choice):
+    methods = [
+        bidding("glauber", "diagnosed", 1),
+        bidding("switching", "estimated", 1, fails=True),
+        bidding("cftp", "exact", 600),
+    ]
+    with pytest.raises(kempe.BudgetError) as refusal:
+        choice(*methods, require="estimated")
+    for words in ("it fell over", "about 10 min", "budget 12 times", 'require="diagnosed"'):
+        assert words in str(refusal.value)
+
+
+def test_the_parts_errors_add_up_to_eps(choice):
+    graph = nx.disjoint_union_all([nx.cycle_graph(20), nx.cycle_graph(30), nx.cycle_graph(40)])
+    guarantee = choice(bidding("glauber", "proved", 1), graph=graph, eps=0.03).guarantee
+    assert guarantee.tv == pytest.approx(0.03)
+    assert "3 parts" in guarantee.reason
+
+
+def test_a_result_has_the_level_of_its_weakest_part():
+    hard, easy = generators.gnp(300, 10, seed=1).to_networkx(), nx.petersen_graph()
+    graph = nx.disjoint_union_all([hard, easy, nx.path_graph(3)])
+    assert kempe.sample(graph, 15, seed=1).guarantee.level in ("estimated", "diagnosed")
+    whole, part = kempe.count(graph, 15, seed=1), kempe.count(hard, 15, seed=2)
+    assert (whole.exact, whole.value) == (False, None)
+    assert whole.interval[0] < whole.log < whole.interval[1] < whole.log + 0.06
+    rest = math.log(kempe.count(easy, 15).value * 15 * 14 * 14)
+    assert whole.log == pytest.approx(part.log + rest, abs=0.12)
+
+
+def test_many_tiny_components():
+    copies = 20_000
+    edges = (np.array(HOUSE) + 5 * np.arange(copies)[:, None, None]).reshape(-1, 2)
+    graph = kempe.Graph(5 * copies, edges)
+    samples = kempe.sample(graph, 3, 2, seed=1)
+    assert samples.guarantee.level == "exact"
+    assert is_proper(samples.array, edges)
+    assert kempe.count(graph, 3).value == 18**copies
+
+
+def test_explain_predicts_the_level_and_what_more_colors_would_earn():
+    graph = generators.gnp(3000, 10, seed=1)
+    explanation = kempe.explain(graph, 15, 2000)
+    assert explanation.level == kempe.sample(graph, 15, 2000, seed=1).guarantee.level == "diagnosed"
+    (part,) = explanation.parts
+    assert [option.method for option in part.options if option.chosen] == ["glauber"]
+    assert {option.method for option in part.options} == set(plan.METHOD_NAMES[2:])
+    assert json.loads(json.dumps(explanation.to_dict()))["structure"]["vertices"] == 3000
+    for level in ("proved", "exact"):
+        q = explanation.least_colors[level]
+        assert kempe.sample(graph, q, require=level, seed=1).guarantee.level == level
+        with pytest.raises(kempe.BudgetError):
+            kempe.sample(graph, q - 1, require=level, seed=1)
+
+
+def test_explain_reports_what_sample_would_raise():
+    assert "no coloring exists" in str(kempe.explain(HOUSE, 2))
+    assert kempe.explain(HOUSE, 3, method="peeling").level is None

@@ -1,0 +1,118 @@
+"""Inputs on which chains go wrong while all looks well. The default call is right or refuses."""
+
+from itertools import combinations
+from math import comb
+
+import networkx as nx
+import numpy as np
+import pytest
+from oracle import Case, assert_uniform, is_proper, rows_needed
+from scipy.stats import binomtest
+
+import kempe
+from kempe import generators
+
+PRISM = [(0, 1), (1, 2), (0, 2), (3, 4), (4, 5), (3, 5), (0, 3), (1, 4), (2, 5)]
+CLIQUE = list(combinations(range(4), 2))
+
+
+def assert_share(hits, expected):
+    assert binomtest(int(hits.sum()), hits.size, expected).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("case", [Case(4, CLIQUE, 4), Case(6, PRISM, 3)], ids=["clique", "prism"])
+def test_frozen_small_graphs(case):
+    size = rows_needed(case.colorings)
+    graph = kempe.Graph(case.n, case.edges)
+    assert_uniform(kempe.sample(graph, case.q, size, seed=1).array, case.colorings)
+
+
+@pytest.mark.parametrize(
+    ("graph", "q", "method"),
+    [
+        (CLIQUE, 4, "glauber"),
+        (PRISM, 3, "kempe"),
+        (generators.rook(5), 5, "kempe"),
+        (generators.triangular_torus(9, 9), 4, "kempe"),
+    ],
+)
+def test_a_reducible_chain_is_never_run(graph, q, method):
+    with pytest.raises(kempe.BudgetError, match="not proved to reach every coloring"):
+        kempe.sample(graph, q, method=method)
+
+
+def has_no_subsquare(rows):
+    squares, found = rows.reshape(-1, 5, 5), False
+    for a, b in combinations(range(5), 2):
+        crossed = squares[:, a, :, None] == squares[:, b, None, :]
+        found |= (crossed & crossed.swapaxes(1, 2)).any(axis=(1, 2))
+    return ~found
+
+
+def test_latin_squares_include_those_that_kempe_moves_cannot_reach():
+    graph = generators.rook(5)
+    assert_share(has_no_subsquare(kempe.sample(graph, 5, 3000, seed=1).array), 17_280 / 161_280)
+    chains = kempe.Chain(graph, 5, dynamics="wsk", chains=50, seed=1).run(50)
+    assert has_no_subsquare(chains.array).mean() in (0, 1)
+
+
+def degree_of_map(rows, graph):
+    """A 4-coloring maps the torus onto a tetrahedron; Kempe moves keep its degree modulo 12."""
+    cells = rows.reshape(-1, 9, 9)
+    right, down = np.roll(cells, -1, 2), np.roll(cells, -1, 1)
+    across = np.roll(right, -1, 1)
+    assert 10 in graph.neighbors(0)
+    degree = 0
+    for a, b, c in ((cells, right, across), (cells, across, down)):
+        face = (a < 3) & (b < 3) & (c < 3)
+        degree += (face * np.where((a + 1) % 3 == b, 1, -1)).sum(axis=(1, 2))
+    return degree
+
+
+def test_the_triangular_torus_has_both_its_kempe_classes():
+    graph = generators.triangular_torus(9, 9)
+    rows = kempe.sample(graph, 4, 300, seed=1).array
+    assert is_proper(rows, graph.edges)
+    assert set(degree_of_map(rows, graph) % 12) == {0, 6}
+
+
+@pytest.mark.parametrize("leaves", [6, 200])
+def test_two_hubs_share_a_color_as_often_as_they_should(leaves):
+    rows = kempe.sample(generators.complete_bipartite(2, leaves), 4, 2000, seed=1).array
+    assert_share(rows[:, 0] == rows[:, 1], 3**leaves / (3**leaves + 3 * 2**leaves))
+    assert_share(rows[:, 0] == 0, 1 / 4)
+
+
+def test_kempe_moves_free_a_hub():
+    """Single-site moves would leave each hub of this graph with its first color."""
+    graph = nx.disjoint_union(nx.complete_bipartite_graph(2, 9), nx.cycle_graph(300))
+    graph.add_edges_from((hub, 11 + 2 * leaf + hub) for hub in (0, 1) for leaf in range(0, 120, 2))
+    chained = kempe.sample(graph, 6, 3000, seed=1, method="glauber")
+    assert "with Kempe moves at 2 of the vertices" in chained.guarantee.reason
+    share = kempe.marginals(graph, 6, fixed={0: 0}).array[1, 0]
+    assert_share(chained.array[:, 0] == chained.array[:, 1], share)
+
+
+def colors_on_the_left(rows):
+    return np.array([np.unique(row[:40]).size for row in rows])
+
+
+def test_the_bottleneck_of_a_complete_bipartite_graph():
+    graph = generators.complete_bipartite(40, 40)
+    onto = [sum((-1) ** j * comb(k, j) * (k - j) ** 40 for j in range(k)) for k in range(5)]
+    weights = [comb(5, k) * onto[k] * (5 - k) ** 40 for k in range(5)]
+    try:
+        rows = kempe.sample(graph, 5, 100, seed=1, budget=0.05).array
+    except kempe.BudgetError as refusal:
+        assert "remembers its past" in str(refusal)  # noqa: PT017
+    else:
+        assert_share(colors_on_the_left(rows) == 2, weights[2] / sum(weights))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("padding", [0, 3000])
+def test_a_bottleneck_is_seen_even_inside_a_large_graph(padding, seed):
+    graph = nx.complete_bipartite_graph(40, 40)
+    nx.add_path(graph, range(79, 80 + padding))
+    with pytest.raises(kempe.BudgetError, match="remembers its past"):
+        kempe.sample(graph, 5, method="kempe", seed=seed, budget=0.03)
