@@ -72,7 +72,14 @@ class Samples(_Tabular):
         return map(self.__getitem__, range(len(self)))
 
     def to_pandas(self) -> Any:
-        """A data frame with the columns sample, vertex and color. It needs pandas."""
+        """A data frame with the columns sample, vertex and color. It needs pandas.
+
+        >>> import kempe
+        >>> kempe.sample([("a", "b")], ["oats", "rye"], fixed={"a": "rye"}).to_pandas()
+           sample vertex color
+        0       0      a   rye
+        1       0      b  oats
+        """
         import pandas
 
         size, n = self.array.shape
@@ -84,7 +91,14 @@ class Samples(_Tabular):
         return pandas.DataFrame(columns)
 
     def to_networkx(self, row: int = 0, attribute: str = "color") -> "networkx.Graph":
-        """The graph in NetworkX, with one coloring as a node attribute."""
+        """The graph in NetworkX, with one coloring as a node attribute.
+
+        To mark a graph of your own: `networkx.set_node_attributes(graph, samples[0], "color")`.
+
+        >>> import kempe
+        >>> kempe.sample([("a", "b")], 2, fixed={"a": 1}).to_networkx().nodes["b"]
+        {'color': 0}
+        """
         import networkx
 
         graph = self.graph.to_networkx()

@@ -134,7 +134,8 @@ def _exit_codes() -> Iterator[None]:
 
 
 def _failure(code: int, kind: str, cause: object) -> typer.Exit:
-    message = str(cause)
+    # The library's advice names its own arguments.
+    message = re.sub(r'\b(require|method|device)="(\w+)"', r"--\1 \2", str(cause))
     say(message if message.lower().startswith(kind) else f"{kind}: {message}")
     return typer.Exit(code)
 
