@@ -33,6 +33,8 @@ LINES = "1 2\n2 30\n1 30\n4 2\n"
         "node1,node2,kind\n" + ROWS.replace("\n", ",road\n"),
         ",source,target\n0,São Paulo,NA\n1,NA,007\n2,007,7\n",
         "weight,target,source\n3,São Paulo,NA\n3,NA,007\n1,007,7\n",
+        "cost,plot1,plot2\n3,São Paulo,NA\n3,NA,007\n1,007,7\n",
+        ROWS + "NA,Sa\u0303o\xa0Paulo\n",
         ",São Paulo,NA\n,NA,007\n,007,7\n",
         "from,to\nSão Paulo,NA\nfrom,to\nNA,007\n007,7\n",
     ],
@@ -109,6 +111,13 @@ def test_other_shapes(tmp_path, text, edges, lone):
         ("Malta\na,b\nb,c\n", "title", {"header": False}, ["ab", "bc"], ["Malta"]),
         ("3 2\n1 2\n2 3\n", "graph's size", {"header": True}, [(1, 2), (2, 3)], []),
         ("3\n0 1\n1 2\n", "graph's size", {"header": False}, [(0, 1), (1, 2)], [3]),
+        (
+            "a,b\nb,c\nTotal,a\n",
+            "--columns 1,2",
+            {"columns": (1, 2)},
+            ["ab", "bc", ("Total", "a")],
+            [],
+        ),
         ("a-b\nb-c\n", "--delimiter", {"delimiter": "-"}, ["ab", "bc"], []),
         ("Ann\nBob\n", "--no-header", {"header": False}, [], ["Ann", "Bob"]),
         ("a -- b\nb -- c\n", "--columns", {"columns": (1, 3)}, ["ab", "bc"], []),
@@ -140,6 +149,7 @@ def test_the_message_names_the_option_that_settles_it(
         ("1,2\n2,3\n3", "line 3: the file ends in half an edge"),
         ("1,2\n2,3\nTotal,2\n", "line 3: 'Total' looks like a sum"),
         ("a,b\nb,c\nSource: census\n", "line 3: 'Source: census' looks like a note"),
+        ("from,to\n(ids)\n1,2\n2,3\n", "line 2: '(ids)' looks like a note"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
         ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
         ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),
@@ -159,7 +169,7 @@ def test_likely_slips_are_told(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "tail", ["", "7 7\n\n# end\n90001\n1 3", "007 7\n", "5 4294967296\n", "x\n"]
+    "tail", ["", "7 7\n\n# end\n90001\n1 3", "007 7\n", "5 4294967296\n", "x 1\n"]
 )
 @pytest.mark.parametrize(
     ("mark", "weight", "prefix"), [(" ", "", ""), (",", ",-1e3", ""), ("\t", "", "v")]

@@ -33,6 +33,7 @@ WIDE = "São Paulo,oats,red clover\n007,rye\nAlice,oats,rye\n"
         "crop,plot\noats,São Paulo\nrye,007\nrye,Alice\noats,Alice\nred clover,São Paulo\n",
         "plot,oats,rye,red clover\nSão Paulo,x,,X\n007,,x\nAlice,x,x,\n",
         ",rye,oats,red clover\nSão Paulo,0,1,1\n007,TRUE,FALSE,FALSE\nAlice,yes,yes,no\n",
+        "oats,rye,red clover,plot,notes\nx,,x,São Paulo\n,x,,007,wet\nx,x,,Alice\n",
         "plot,forbidden\nSão Paulo,rye\n007,oats\n007,red clover\nAlice,red clover\nfree,\n",
         "plot,not allowed\nSão Paulo,rye\n007,oats,red clover\nAlice,red clover\n",
     ],
@@ -75,6 +76,9 @@ def test_numbers(tmp_path):
         ("7,rye\nAlice,corn\n", "line 2: no color is named 'corn'; the choices are 'oats'"),
         ("7,rye\nAlice,\n", "line 2: vertex 'Alice' has no colors"),
         ("plot,allowed,forbidden\n7,rye,oats\n", "keep one kind"),
+        ("plot,OATS,RYE\n7,1,0\n", "line 1: no color is named 'OATS'; did you mean 'oats'?"),
+        ("plot,oats,rye,corn\n7,1,0,1\n", "line 1: no color is named 'corn'"),
+        ("", "nothing in it"),
         ("some words\n", "no vertex is named"),
     ],
 )

@@ -82,7 +82,9 @@ def test_no_vertices_and_no_samples(tmp_path, format):
     io.write_samples(samples_of(range(0), range(2), size=1), path)
     assert io.read_colorings(path, Graph(0))[0].shape == (1, 0)
     io.write_samples(samples_of(range(2), range(2), size=0), path)
-    assert "no coloring" in refusal(io.read_colorings, path, Graph(2))
+    assert refusal(io.read_colorings, path, Graph(2)).endswith(
+        ("no coloring in it", "nothing in it")
+    )
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "npy"])
@@ -192,7 +194,7 @@ def test_graphs_read_back(tmp_path, format):
 def test_other_tools_read_the_same_graph(tmp_path):
     graph = nx.petersen_graph()
     io.write_graph(graph, tmp_path / "g.txt")
-    io.write_graph(graph, tmp_path / "g.mtx")
+    io.write_graph(Graph(10, list(graph.edges)), tmp_path / "g.mtx")
     assert expected(nx.read_edgelist(tmp_path / "g.txt", nodetype=int).edges) == expected(
         graph.edges
     )
@@ -201,6 +203,7 @@ def test_other_tools_read_the_same_graph(tmp_path):
 
 def test_lists_are_not_lost(tmp_path):
     graph = Graph(["a", "b"], [(0, 1)], lists={"b": [0, 2]})
-    io.write_graph(graph, tmp_path / "g.col")
+    with pytest.warns(io.InputWarning, match="no labels"):
+        io.write_graph(graph, tmp_path / "g.col")
     assert (tmp_path / "g.col").read_text() == "p edge 2 1\ne 1 2\nf 2 1 3\n"
     assert "color lists" in refusal(io.write_graph, graph, tmp_path / "g.csv")

@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import io
 import os
 import stat
 import sys
@@ -54,6 +55,11 @@ def _target(name: str) -> AbstractContextManager[BinaryIO]:
 @contextmanager
 def _standard_output() -> Iterator[BinaryIO]:
     sys.stdout.flush()
+    if not hasattr(sys.stdout, "buffer"):
+        # A notebook's output takes only text.
+        yield (held := io.BytesIO())
+        print(held.getvalue().decode(errors="replace"), end="")
+        return
     yield sys.stdout.buffer
     sys.stdout.buffer.flush()
 

@@ -145,5 +145,5 @@ def _complain(table: Table, nodes: Palette, columns: Array, rows: Array, sample:
     where = f" in sample {sample}" if sample else ""
     if times.max() > 1:
         again = rows[columns[rows] == times.argmax()][1]
-        raise table.error(f"vertex {nodes[times.argmax()]!r} is colored twice{where}", again)
-    raise table.source.error(f"vertex {nodes[times.argmin()]!r} has no color{where}")
+        raise table.error(f"vertex {nodes[int(times.argmax())]!r} is colored twice{where}", again)
+    raise table.source.error(f"vertex {nodes[int(times.argmin())]!r} has no color{where}")

@@ -18,7 +18,7 @@ from kempe.kernels.jit import Array
 _COLOR = re.compile(r"colou?rs?|lists?|allowed|fixed|options?|choices?")
 _FORBIDDEN = re.compile(r"forbid\w*|exclu\w+|unavailable|banned|disallowed|prohibited|avoid|not?")
 _NOTE = re.compile(r"notes?|comments?|remarks?|reasons?|description|sample|weight")
-MAX_LISTED = 5 * 10**7
+MAX_LISTED = 10**7
 
 
 def read_lists(
@@ -96,6 +96,8 @@ def split_header(
     table: Table, vertices: Names, is_value: Callable[[str], bool]
 ) -> tuple[list[str], Table]:
     """The header, if any, and the rows below it. A mistyped first row is not a header."""
+    if not len(table):
+        raise table.source.error("there is nothing in it")
     header: list[str] = []
     start, sure = 0, False
     for row in range(min(len(table), TOP)):
@@ -106,7 +108,7 @@ def split_header(
             break
         if not usual and (NUMBER.fullmatch(cells[0]) or (cells[0] and vertices.hint(cells[0]))):
             break
-        grid = values and _is_grid(cells, table.below(row + 1), is_value)
+        grid = values and bool(_ticked_columns(cells, table.below(row + 1), is_value))
         named = grid or any(map(is_header_name, cells)) or any(map(_speaks_of_colors, cells))
         if (values and not grid) or (header and (not named or any(c in vertices for c in cells))):
             break
@@ -142,10 +144,13 @@ def _speaks_of_colors(name: str) -> bool:
     return any(_COLOR.fullmatch(word) or _FORBIDDEN.fullmatch(word) for word in words(name))
 
 
-def _is_grid(header: list[str], body: Table, is_color: Callable[[str], bool]) -> bool:
-    if len(header) < 3 or not all(map(is_color, header[1:])) or not 0 < body.width <= len(header):
-        return False
-    return all(mark(text) is not None for text in body.distinct(body.codes[body.places > 0]))
+def _ticked_columns(header: list[str], body: Table, is_color: Callable[[str], bool]) -> list[int]:
+    """The columns of a grid, which have a color above marks; none if the table is no grid."""
+    places = [place for place, name in enumerate(header) if name and is_color(name)]
+    if not 2 <= len(places) < len(header) or not 0 < body.width <= len(header):
+        return []
+    texts = body.distinct(body.codes[np.isin(body.places, places)])
+    return places if all(mark(text) is not None for text in texts) else []
 
 
 def _color_rows(
@@ -167,13 +172,18 @@ def _color_rows(
         return list(map(colors.find, names))
 
     header, body = split_header(table, vertices, has_colors)
-    grid = _is_grid(header, body, has_colors)
-    key = 0 if grid else key_column(header, body, vertices)
-    places = (
-        [p for p in range(body.width) if p != key]
-        if grid
-        else _color_columns(header, key, body.width)
+    ticked = _ticked_columns(
+        header, body, lambda name: any(map(has_colors, (name, name.lower(), name.title())))
     )
+    if grid := bool(ticked):
+        key, *others = (place for place in range(len(header)) if place not in ticked)
+        key = named_column(header, "vertex|node", key)
+        # Any other column must be a note. A mistyped color is then told.
+        others = [p for p in others if p != key and not _NOTE.fullmatch(header[p].lower())]
+        places = [place for place in ticked + others if colors_in(header[place])]
+    else:
+        key = key_column(header, body, vertices)
+        places = _color_columns(header, key, body.width)
     names = [name for place, name in enumerate(header) if place in places and name and not grid]
     forbids = {any(map(_FORBIDDEN.fullmatch, words(name))) for name in names}
     if len(forbids) > 1:

@@ -16,7 +16,7 @@ from kempe.io.headers import (
     is_header_name,
     without_repeats,
 )
-from kempe.io.labels import PLAIN_INTEGER, typed
+from kempe.io.labels import PLAIN_INTEGER, loosened, typed
 from kempe.io.misreads import check_first_line, check_labels, check_last_line, check_rows
 from kempe.io.neighbors import is_matrix, matrix_graph
 from kempe.io.pairs import BULK, LARGEST, PairLines
@@ -90,7 +90,7 @@ def _integer_graph(
     nodes, pairs = numbered_labels(lines.pairs())
     paired = np.ones(len(pairs), bool)
     paired[lone] = False
-    if lone and not paired[-1]:
+    if lone and not paired[-1] and not columns:
         check_last_line(source, (pairs[:-1] == pairs[-1, 0]).any())
     if header is None and layout.start == 0:
         check_first_line(source, first, nodes, pairs, paired)
@@ -102,6 +102,12 @@ def _labeled(body: Table, ends: Array) -> tuple[Sequence[Any], Array]:
     """Integers in ascending order, or else texts in order of appearance, and the ends there."""
     used, positions = body.in_order_of_appearance(ends.reshape(-1))
     texts = list(map(body.texts.__getitem__, used.tolist()))
+    if not (joined := "\0".join(texts)).isascii() or "  " in joined:
+        # Labels that look the same are one vertex, under the first spelling.
+        first: dict[str, int] = {}
+        twins = [first.setdefault(loosened(text), place) for place, text in enumerate(texts)]
+        kept, merged = np.unique(twins, return_inverse=True)
+        texts, positions = [texts[place] for place in kept.tolist()], merged.take(positions)
     nodes = typed(texts)
     if nodes is not texts:
         nodes, ranks = numbered_labels(np.array(nodes, np.int64))

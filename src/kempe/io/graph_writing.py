@@ -1,5 +1,6 @@
 """Writing a graph."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from kempe.graph import Graph
 from kempe.io.atomic import whole_file
 from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
 from kempe.io.objects import as_graph
+from kempe.io.source import InputWarning
 from kempe.io.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
 from kempe.kernels.jit import Array
 
@@ -33,6 +35,11 @@ def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> 
         raise InputError(f"the graph has color lists, which {format} cannot hold: write dimacs")
     if format not in _NUMBERED:
         check_distinct("vertices", graph.nodes)
+    elif not isinstance(graph.nodes, range) and list(graph.nodes) != list(range(1, graph.n + 1)):
+        message = (
+            f"{format} has no labels: the vertices are numbered 1 to {graph.n}; csv keeps them"
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
     with whole_file(path) as file:
         if format == "graphml":
             _write_graphml(graph, file)

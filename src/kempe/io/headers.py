@@ -21,7 +21,7 @@ _NOUNS = """vertex vertices node id name label code index key first second left 
     plot region state country county district area zone site cell unit person student exam course
     item team color colors colour colours sample slot slots treatment"""
 _HEADER_WORDS = _TAILS | _HEADS | set(_NOUNS.split())
-_MEASURES = re.compile(r"weight|cost|length|dist|count|value|capacity|time|score|^w$", re.I)
+_MEASURES = re.compile(r"weight|cost|length|distance|count$|value|capacity|time|score|^w$", re.I)
 _SETTLE = "give --header or --no-header"
 
 
@@ -97,7 +97,7 @@ def _names_ends(cells: list[str]) -> bool:
 def _stands_apart(table: Table, row: int, header: bool | None) -> bool:
     """Whether a row has nothing in common with the others, and those above it are titles."""
     cells, body = table.row(row), table.below(row + 1)
-    if not len(body) and (row or max(map(len, cells)) == 1):
+    if _alike(table, cells, row + 1) or (not len(body) and (row or max(map(len, cells)) == 1)):
         return False
     held = table.holds(without_repeats(body, cells).codes)
     if held[table.codes[table.starts[row] : table.starts[row + 1]]].any():
@@ -108,7 +108,7 @@ def _stands_apart(table: Table, row: int, header: bool | None) -> bool:
         prose = len(title) != len(cells) or any(re.search(r" .* |:", cell) for cell in title)
         if held[table.codes[table.starts[above]]] or not (header or spaced or prose):
             return False
-    return not _alike(table, cells, row + 1)
+    return True
 
 
 def has_commented_header(table: Table) -> bool:
@@ -135,7 +135,7 @@ def _shape(text: str) -> str:
 
 def _alike(table: Table, cells: list[str], start: int) -> bool:
     """Whether labels follow a pattern of those from a row on, as `Plot 1` does `Plot 7`."""
-    others = set(table.distinct(table.below(start).codes[:2000])) - set(cells)
+    others = set(table.distinct(table.codes[table.starts[start] :][:2000])) - set(cells)
     return set(map(_shape, cells)) <= set(map(_shape, others))
 
 
@@ -187,6 +187,9 @@ def _named_ends(names: list[str]) -> tuple[int, int] | None:
     heads = [place for place, name in enumerate(spelled) if name & _HEADS]
     if len(tails) == len(heads) == 1 and tails != heads:
         return tails[0], heads[0]
+    others = [place for place, name in enumerate(names) if name and not _MEASURES.search(name)]
+    if len(others) == 2 and _MEASURES.search(names[0]):
+        return others[0], others[1]
     stems = [name - {"a", "b"} for name in spelled]
     twins = [place for place, stem in enumerate(stems) if stem in ({"node"}, {"vertex"})]
     return (twins[0], twins[1]) if len(twins) == 2 else None
@@ -201,10 +204,10 @@ def _default_ends(body: Table, names: list[str]) -> tuple[int, int]:
     extra = (body.places >= 2) & ~np.isin(body.places, measures)
     tails, heads = body.column(0), body.column(1)
     first, second, further = body.holds(tails), body.holds(heads), body.holds(body.codes[extra])
-    shared = (further & (first | second)).any()
+    shared = bool((further & (first | second)).any())
     unnamed = extra & (body.places >= len(names))
     if not body.all_numbers(body.codes[extra]):
-        doubtful = shared or unnamed.any()
+        doubtful: object = shared or unnamed.any()
     elif all(map(str.isdigit, body.distinct(body.codes[extra]))) and body.all_numbers(heads):
         # Whole weights look like vertices. A list of neighbors has one row for each vertex.
         one_row_each = len(body) > 1 and first.sum() == len(body)

@@ -102,7 +102,7 @@ def split_cell(text: str, known: "Names | set[str]") -> list[str]:
     if text in known:
         return [text]
     inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "{}", "()") else text
-    names = []
+    names: list[str] = []
     for piece in re.split(r"[,;|\n]", inner):
         piece = piece.strip().strip("'\"")
         words = piece.split()

@@ -1,18 +1,20 @@
 """Signs that an edge list does not mean what it would be read as."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from kempe.io.labels import NUMBER, loosened, split_cell
+from kempe.io.labels import NUMBER, split_cell
 from kempe.io.source import Source, shown
 from kempe.io.table import Table
 from kempe.kernels.jit import Array
 
 # Spelling is compared only where a person may have typed the labels.
 _TYPED_BY_HAND = 10**4
+_NOTE = re.compile(r": |^[-=_*`~.]{3,}$|^\(.*[a-z].*\)$")
 _OVERRIDE = " (--columns 1,2 reads it as it stands)"
 
 
@@ -63,7 +65,7 @@ def check_rows(body: Table, tails: Array, heads: Array) -> None:
             continue
         if _holds_several(text, known):
             problem = "has another delimiter than the other lines: use one throughout"
-        elif (numbered and " " in text) or (len(text.split()) > 3 and not spaced) or ": " in text:
+        elif numbered or (len(text.split()) > 3 and not spaced) or _NOTE.search(text):
             problem = "looks like a note, not a vertex: start the line with #"
         else:
             continue
@@ -104,7 +106,7 @@ def check_labels(body: Table, texts: Sequence[str], strict: bool) -> None:
         return
     spelled: dict[str, str] = {}
     for text in texts:
-        other = spelled.setdefault(loosened(text).casefold(), text)
+        other = spelled.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
         if other != text and len(text) > 1:
             body.source.warn(f"{shown(other)} and {shown(text)} are read as two vertices")
             break

@@ -65,7 +65,7 @@ def networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
     rows = [row for _, row in graph.adjacency()]
     owners: Iterable[Hashable] = (node for node, _ in graph.adjacency())
     degrees = np.fromiter(map(len, rows), np.int64, len(rows))
-    labels = chain(owners, chain.from_iterable(rows))
+    labels: Iterable[Any] = chain(owners, chain.from_iterable(rows))
     if nodes != list(range(len(nodes))) or not set(map(type, nodes)) <= {int}:
         labels = map(dict(zip(nodes, count())).__getitem__, labels)
     positions = np.fromiter(labels, np.uint32, len(rows) + degrees.sum())

@@ -28,12 +28,12 @@ _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 _COMMENTS = rb"(?:\s|[#%].*+|//.*+)*+"
 # How a file of each format begins. Those that kempe does not read are here to be named.
 _SIGNATURES = {
-    "dimacs": rb"(?:\s|c(?:[ \t].*+)?(?=[\r\n])|[#%].*+)*+p[ \t]+[a-z]+[ \t]+-?\d+[ \t]+-?\d",
+    "dimacs": rb"(?:\s|[c#%].*+)*+p[ \t]+[a-z]+[ \t]+-?\d+[ \t]+-?\d",
     "mtx": rb"\s*%+MatrixMarket",
     "graphml": rb"(?s)\s*(?=<).*?<graphml",
     "gml": _COMMENTS + rb"(?:(?:Creator|Version)\b.*+\s*+)*+graph\s*\[",
     "graph6": rb">>graph6<<",
-    "sparse6": rb">>sparse6<<|:[?-~]+\r?(?:\n|\Z)",
+    "sparse6": rb">>sparse6<<|:[?-~]+(?:\n|\Z)",
     "XML or HTML": rb"\s*<(?:\?xml|!DOCTYPE|!doctype|html|gexf)",
     "JSON": rb'\s*(?:\{\s*["}]|\[\s*[\[{"\]])',
     "Graphviz DOT": _COMMENTS + rb"(?:strict\s+)?(?:di)?graph\b[^\n{,]*\s*\{",
@@ -62,9 +62,11 @@ def read_graph(
     `delimiter` is the character between cells. `index` picks one graph of many, from 1.
     Self-loops are dropped with an `InputWarning`.
 
-    >>> path = getfixture("tmp_path") / "map.csv"
-    >>> _ = path.write_text("from,to\\nSpain,France\\nFrance,Italy\\nMalta,\\n")
-    >>> graph = read_graph(path)
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "map.csv")
+    ...     _ = path.write_text("from,to\\nSpain,France\\nFrance,Italy\\nMalta,\\n")
+    ...     graph = read_graph(path)
     >>> graph.nodes, graph.m
     (['Spain', 'France', 'Italy', 'Malta'], 2)
     """
@@ -123,10 +125,10 @@ def _find_format(source: Source, path: FilePath) -> str:
     by_suffix = format_of(path)
     if by_suffix in GRAPH_FORMATS and by_suffix not in _EDGE_LISTS:
         return by_suffix
-    start = source.raw[: 2**16].removeprefix(b"\xef\xbb\xbf")
+    start = source.raw[: 2**16].removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
     found = next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)
     if found is None and _is_graph6(start.partition(b"\n")[0].strip()):
-        found = "graph6" if re.fullmatch(rb"[?-~\r\n]+", start) else None
+        found = "graph6" if re.fullmatch(rb"[?-~\n]+", start) else None
     if found in GRAPH_FORMATS:
         return found
     if found is None and (by_suffix in _EDGE_LISTS or suffix_of(path) in PLAIN_SUFFIXES):

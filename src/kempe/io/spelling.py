@@ -22,12 +22,12 @@ _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[\s#%]|\s$')
 def csv_cell(value: Any) -> str:
     """A value as a cell that a spreadsheet takes for text, unless it is a number.
 
-    >>> [csv_cell(value) for value in (-1, "a,b", "=1+1", None)]
-    ['-1', '"a,b"', "'=1+1", '']
+    >>> [csv_cell(value) for value in (-1, "a,b", "=1+1")]
+    ['-1', '"a,b"', "'=1+1"]
     """
     if isinstance(value, int | float):
         return str(value)
-    text = "" if value is None else guarded(str(value))
+    text = guarded(str(value))
     return quoted(text) if _NEEDS_QUOTES.search(text) else text
 
 

@@ -5,10 +5,11 @@ import io
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 
@@ -86,14 +87,14 @@ class Table:
     def below(self, row: int) -> "Table":
         """The table from a row on."""
         first = self.starts[row]
-        cells = {"codes": self.codes[first:], "places": self.places[first:]}
+        cells: dict[str, Any] = {"codes": self.codes[first:], "places": self.places[first:]}
         return replace(self, **cells, starts=self.starts[row:] - first, lines=self.lines[row:])
 
     def without(self, rows: list[int]) -> "Table":
         """The table less some rows."""
         kept = ~np.isin(self.rows, rows)
         starts = np.concatenate([[0], np.cumsum(np.delete(self.sizes, rows))])
-        cells = {"codes": self.codes[kept], "places": self.places[kept]}
+        cells: dict[str, Any] = {"codes": self.codes[kept], "places": self.places[kept]}
         return replace(self, **cells, starts=starts, lines=np.delete(self.lines, rows))
 
     def holds(self, *codes: Array) -> Array:
@@ -142,9 +143,7 @@ class Table:
         return self.error(message, self.rows[(self.codes == self.texts.index(text)).argmax()])
 
 
-def read_table(
-    source: Source, delimiter: str | None = None, keys: Container[str] | None = None
-) -> Table:
+def read_table(source: Source, delimiter: str | None = None, keys: Names | None = None) -> Table:
     """Split a file into cells, without comments, blank rows and the spaces around a cell.
 
     `keys` are texts expected in the first column. They help to find the delimiter.
@@ -156,9 +155,7 @@ def read_table(
     cells = _arrow_cells(source, delimiter, is_comment) if large else None
     raw, codes, widths, lines = cells or _csv_cells(source, delimiter, is_comment)
 
-    position = defaultdict(count(1).__next__, {"": 0})
-    tidy = (unguarded(text.strip(_PADDING)) for text in raw)
-    codes = np.fromiter(map(position.__getitem__, tidy), np.uint32, len(raw)).take(codes)
+    texts, codes = _tidied(raw, codes)
     starts = np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])
     places = np.arange(codes.size, dtype=np.int32)
     places -= np.repeat(starts[:-1].astype(np.int32), widths)
@@ -168,10 +165,22 @@ def read_table(
         places -= places.min(initial=2**31 - 1)
     kept = np.diff(starts) > 0
     starts = np.append(starts[:-1][kept], codes.size)
-    return Table(source, delimiter, list(position), codes, places, starts, lines[kept])
+    return Table(source, delimiter, texts, codes, places, starts, lines[kept])
 
 
-def _find_delimiter(source: Source, keys: Container[str] | None) -> str:
+def _tidied(raw: list[str], codes: Array) -> tuple[list[str], Array]:
+    """Strip the texts, merge those that become equal, and put the empty one first."""
+    joined = "\0".join(["", *raw, ""])
+    untidy = ["\0\0", "\0'", *(f"\0{pad}" for pad in _PADDING), *(f"{pad}\0" for pad in _PADDING)]
+    if not any(sign in joined for sign in untidy):
+        return ["", *raw], codes.view(np.uint32) + np.uint32(1)
+    position = defaultdict(count(1).__next__, {"": 0})
+    tidy = (unguarded(text.strip(_PADDING)) for text in raw)
+    renamed = np.fromiter(map(position.__getitem__, tidy), np.uint32, len(raw))
+    return list(position), renamed.take(codes)
+
+
+def _find_delimiter(source: Source, keys: Names | None) -> str:
     lines = [match[0][:2000] for match in islice(_SPLIT_LINE.finditer(source.text), 200)]
     bare = [_TAIL.sub("", _QUOTED.sub("_", line)).strip(" ") for line in lines]
     bare = [line for line in bare if re.search(r"[\t ;,|]", line)]
@@ -235,7 +244,8 @@ def _arrow_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) ->
     skipped = at = 0
     while is_comment.match(first := source.text[at : source.text.find("\n", at) + 1]):
         skipped, at = skipped + 1, at + len(first)
-    if not delimiter.isascii() or source.text.find(' "', at) >= 0:
+    open_quote = '"' in source.text[source.text.rfind("\n") + 1 :]
+    if not delimiter.isascii() or open_quote or source.text.find(' "', at) >= 0:
         return None
     names = list(map(str, range(first.count(delimiter) + 1)))
     try:

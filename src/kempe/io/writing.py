@@ -148,13 +148,14 @@ def write_table(
             pairs = (map(str.__add__, keys, map(json_value, row)) for row in rows)
             lines = ("{" + ",".join(items) + "}" for items in pairs)
         else:
-            lines = (_DELIMITERS[format].join(map(csv_cell, r)) for r in chain([columns], rows))
+            cells = (("" if x is None else csv_cell(x) for x in r) for r in chain([columns], rows))
+            lines = (_DELIMITERS[format].join(row) for row in cells)
         file.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
 
 
 def write_marginals(marginals: Marginals, path: FilePath = "-", format: str | None = None) -> None:
     """Write a row `vertex,color,probability,stderr` for each vertex and color."""
-    columns = {
+    columns: dict[str, Any] = {
         "vertex": [label for label in marginals.nodes for _ in marginals.palette],
         "color": list(marginals.palette) * len(marginals.nodes),
         "probability": marginals.array.reshape(-1),

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import Array, Word, kernel
 
 _NEWLINE, _SPACE, _TAB, _ZERO = b"\n \t0"
 
 
 @kernel
 def scan_pairs(
-    data: Array, at: int, prefix: int, gap: int, width: int, low: int, high: int, out: Array
+    data: Array, at: Word, prefix: int, gap: int, width: int, low: int, high: int, out: Array
 ) -> tuple[int, int]:
     """Copy the two numbers that start each plain line to `out`, up to the first other line.
 
@@ -28,7 +28,7 @@ def scan_pairs(
         for field in range(width):
             while data[here] == _SPACE or (gap == _SPACE and data[here] == _TAB):
                 here += np.uint64(1)
-            start, value = here, 0
+            start, value = here, np.int64(0)
             if field < 2:
                 while _ZERO <= data[here] <= _ZERO + 9:
                     value = 10 * value + (np.int64(data[here]) - _ZERO)
