@@ -19,7 +19,7 @@ _MOST_SPREAD = 1.0
 def counting_goal(rel_error: float) -> Goal:
     """The runs that reach `rel_error`."""
     runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
-    return Goal(_VARIANCE, max(runs, _LEAST_RUNS))
+    return Goal(_VARIANCE, max(runs, _LEAST_RUNS), _LEAST_RUNS)
 
 
 def estimate_count(study: Study, rel_error: float) -> Count:

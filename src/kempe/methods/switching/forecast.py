@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.graph import Graph
 from kempe.problem import Problem, fact
 
 _WALKS = 1024
-# Resampling makes particles akin, so a run's variance is a few times the sum of its steps'.
-_KINSHIP = 3.0
 
 
 @dataclass(frozen=True)
@@ -19,10 +16,6 @@ class Cost:
 
     work: float
     variance: float
-
-    def run_work(self, variance: float) -> float:
-        """The work of a run whose weight has at most this relative variance."""
-        return self.work * max(1.0, self.variance / variance)
 
 
 def cache_factor(edges: int) -> float:
@@ -47,12 +40,19 @@ def branching(problem: Problem) -> float:
 def direct_cost(problem: Problem) -> Cost:
     """Without switching, a vertex's weight is the number of colors that its neighbors leave."""
     n, m, q = problem.n, problem.graph.m, max(problem.q, 2)
-    choices, earlier = float(problem.list_sizes.mean()), min(m / n, 2 * q)
+    closing = _closing_paths(problem)[0]
+    # In a graph with no geometry, the last vertices have all their neighbors placed.
+    local = closing > 8 * m / n**2
+    earlier = np.minimum(m / n * (np.ones(1) if local else np.linspace(0.1, 1.9, 10)), 2 * q)
+    choices = problem.list_sizes.mean()
     one_free, two_free = (1 - 1 / q) ** earlier, (1 - 2 / q) ** earlier
-    second_moment = (one_free + (choices - 1) * two_free) / (choices * one_free**2)
-    variance = n * min(max(second_moment - 1, 0), 0.25)
+    second_moments = (one_free + (choices - 1) * two_free) / (choices * one_free**2)
+    # Where most paths close, neighbors are twins, and leave the same colors every time.
+    variance = n * float((second_moments - 1).clip(0, 0.4).mean()) * max(1 - closing, 0.01)
+    # Resampling makes particles akin, the more so if early colors matter to the very end.
+    kinship = 3.5 if local else 1.5 * math.exp(min(variance / 7, 3.5))
     work = (n * (12 + 2 * math.ceil(q / 64)) + m) * cache_factor(m)
-    return Cost(work, _KINSHIP * variance)
+    return Cost(work, kinship * variance)
 
 
 @fact
@@ -63,7 +63,7 @@ def switching_cost(problem: Problem) -> Cost:
     # A chain stops growing when it has filled two color classes.
     lengths = np.arange(1, 2 + math.log(2 + problem.n / others) / math.log(max(factor, 1.1)))
     variance = float((factor**lengths / (2 * lengths))[4:].sum())
-    variance += max(factor**4 / 8, _four_cycles(graph) / others**4)
+    variance += max(factor**4 / 8, _closing_paths(problem)[1] / 8 / others**4)
     if problem.has_lists:
         sizes = problem.list_sizes
         variance += float((graph.degrees * (1 - sizes / problem.q) / (sizes + 1.0) ** 2).sum())
@@ -72,10 +72,12 @@ def switching_cost(problem: Problem) -> Cost:
     return Cost(direct_cost(problem).work + work, variance)
 
 
-def _four_cycles(graph: Graph) -> float:
-    """An estimate of the number of 4-cycles, from how many three-edge paths close."""
+@fact
+def _closing_paths(problem: Problem) -> tuple[float, float]:
+    """Estimates of the share and the number of three-edge paths that an edge closes to a cycle."""
+    graph = problem.graph
     if not graph.m:
-        return 0.0
+        return 0.0, 0.0
     rng, degrees = np.random.default_rng(0), graph.degrees
     starts, indices = graph.indptr, graph.indices
     slots = rng.integers(2 * graph.m, size=_WALKS, dtype=np.uint32)
@@ -85,7 +87,7 @@ def _four_cycles(graph: Graph) -> float:
     while size.max() > 1:
         half = size // 2
         low, size = low + half * (indices[low + half] <= last), size - half
-    closed = (indices[low] == last) & (first != right) & (last != left)
+    simple = (first != right) & (last != left) & (first != last)
     # One hit may be luck, and would stand for a thousandth of all paths.
-    paths = np.sort((degrees[left] * degrees[right])[closed])[:-1]
-    return float(paths.sum()) * 2 * graph.m / (8 * _WALKS)
+    paths = np.sort((degrees[left] * degrees[right])[simple & (indices[low] == last)])[:-1]
+    return paths.size / max(int(simple.sum()), 1), float(paths.sum()) * 2 * graph.m / _WALKS

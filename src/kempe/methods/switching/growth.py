@@ -24,18 +24,14 @@ def core_first(problem: Problem) -> Array:
     return order if count == 1 else order[np.argsort(labels[order], kind="stable")]
 
 
-def most_neighbors_first(problem: Problem) -> Array:
-    """Next is the vertex with the most placed neighbors for each color of its list."""
-    return _greedy(problem, 1 / problem.list_sizes)
+def most_constrained_first(problem: Problem, delay: float) -> Array:
+    """Next is the vertex with the largest (1 + placed neighbors) / (|L| × (1 + degree)^delay).
 
-
-def largest_share_first(problem: Problem) -> Array:
-    """Next is the vertex with the largest share of its neighbors placed, so hubs grow in step."""
-    return _greedy(problem, 1 / (problem.list_sizes * (problem.graph.degrees + 1.0)))
-
-
-def _greedy(problem: Problem, gains: Array) -> Array:
+    With delay 0, hubs come early. With 1 they come in step with their neighbors, which finds
+    the colorings where many hubs agree.
+    """
     graph, n = problem.graph, problem.n
+    gains = (graph.degrees + 1.0) ** -delay / problem.list_sizes
     starts = graph.degrees / ((graph.max_degree + 1.0) * problem.list_sizes)
     stamps, winners, order = (np.zeros(size, np.uint32) for size in (n, 2 * n, n))
     greedy_order(graph.indptr, graph.indices, gains, starts, stamps, winners, order)

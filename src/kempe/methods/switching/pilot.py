@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from kempe.kernels.jit import Array
 from kempe.methods.switching import forecast, growth
 from kempe.methods.switching.growth import Growth
@@ -11,13 +13,16 @@ from kempe.methods.switching.study import Study
 from kempe.methods.switching.weights import Weights
 from kempe.problem import Problem
 
-_TRIAL_RUNS = 16
+# A trial is cut short when it has done this many times its expected work.
+_TRIAL_RUNS, _TRIAL_PATIENCE = 16, 3
 _FIRST_PARTICLES, _LEAST_RUN_WORK = 8, 30_000
-_MOVE_WORK = 60
+_DELAYS = (0, 0.5, 1)
+# Kempe moves join the race when runs have this many particles; and the work of a move.
+_MOVING_PARTICLES, _MOVE_WORK = 100, 60
 # Below this spread, it falls in proportion to the particles, so a trial can be scaled.
 _SETTLED = 0.8
 # What a trial's spread is taken to be if its runs died or missed what others found.
-_UNSETTLED = 2.0
+_UNSETTLED = 4.0
 # A trial's forecast can be too high by this factor.
 _DOUBT = 2.0
 
@@ -28,16 +33,24 @@ class Goal:
 
     variance: float
     runs: float
+    # The runs that are needed however little their weights vary.
+    least_runs: float
+
+    def work(self, run_work: float, variance: float) -> float:
+        """The work of meeting the goal with multiples of a run of this work and variance."""
+        return run_work * max(self.least_runs, self.runs * variance / self.variance)
 
 
 def predicted_work(problem: Problem, goal: Goal) -> float:
     """The work of the pilot and the goal's runs."""
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
-    run_work = min(cost.run_work(goal.variance) for cost in (direct, switching))
+    ordering = forecast.ordering_work(problem)
     if _suits_plain_passes(problem):
-        return forecast.ordering_work(problem) + _TRIAL_RUNS * switching.work + goal.runs * run_work
-    trial_work = max(_first_run_work(problem), run_work * goal.variance / _SETTLED)
-    return 3 * forecast.ordering_work(problem) + 4 * _TRIAL_RUNS * trial_work + goal.runs * run_work
+        trial = ordering + _TRIAL_RUNS * switching.work
+        return trial + goal.work(switching.work, switching.variance)
+    best = min(direct, switching, key=lambda cost: goal.work(cost.work, cost.variance))
+    run_work = max(_first_run_work(problem), best.work * best.variance / _SETTLED)
+    return 3 * ordering + 5 * _TRIAL_RUNS * run_work + goal.work(best.work, best.variance)
 
 
 def _suits_plain_passes(problem: Problem) -> bool:
@@ -61,10 +74,14 @@ class _Entrant:
     setting: Setting
     weights: Weights | None = None
     losses: Array | None = None
+    moving: bool = False
 
     def try_out(self, run_work: float) -> None:
+        if self.moving and self.losses is not None:
+            self._schedule_moves(self.losses)
         setting = self.study.resized(self.setting, run_work / self.setting.run_work)
-        runs = self.study.run(setting, _TRIAL_RUNS, trial=True)
+        crowded = self.moving or setting.particles >= _MOVING_PARTICLES
+        runs = self.study.run(setting, _TRIAL_RUNS, losses=crowded, patience=_TRIAL_PATIENCE)
         weights = Weights(runs.log_weights)
         work = runs.work / (max(weights.runs, 1) * setting.particles)
         if weights.alive.size < _TRIAL_RUNS:
@@ -72,7 +89,7 @@ class _Entrant:
         self.setting = replace(setting, particle_work=work)
         self.weights = None
         if weights.runs == _TRIAL_RUNS:
-            self.weights, self.losses = weights, runs.losses / _TRIAL_RUNS
+            self.weights, self.losses = weights, runs.losses / _TRIAL_RUNS if crowded else None
             self.study.note(weights)
 
     @property
@@ -84,6 +101,10 @@ class _Entrant:
         return max(shown, _UNSETTLED) if self.weights.contradict(self.study.floor) else shown
 
     @property
+    def floor(self) -> float:
+        return -math.inf if self.weights is None else self.weights.floor
+
+    @property
     def merit(self) -> float:
         """Spread times work: the less, the better."""
         return (self.spread + 0.01) * self.setting.run_work
@@ -91,14 +112,15 @@ class _Entrant:
     def least_work(self, goal: Goal) -> float:
         """A hopeful figure for the work of the goal's runs."""
         if self.weights is None:
-            return goal.runs * self.setting.particle_work
+            return goal.work(self.setting.particle_work, 0)
         spread = _UNSETTLED if self.spread == math.inf else self.spread
-        return goal.runs * self.setting.run_work * spread / goal.variance
+        return goal.work(self.setting.run_work, spread)
 
-    def with_moves(self, losses: Array) -> "_Entrant":
-        grown = self.setting.growth.with_moves(losses)
-        work = self.setting.particle_work + _MOVE_WORK * int(grown.schedule.moves.sum())
-        return _Entrant(self.study, Setting(grown, 1, work))
+    def _schedule_moves(self, losses: Array) -> None:
+        old = self.setting.growth
+        new = old.with_moves(losses)
+        added = max(0, int(new.schedule.moves.sum()) - int(old.schedule.moves.sum()))
+        self.setting = Setting(new, 1, self.setting.particle_work + _MOVE_WORK * added)
 
 
 def choose_setting(study: Study, goal: Goal) -> Setting:
@@ -128,10 +150,12 @@ def _entrants(study: Study) -> list[_Entrant]:
     direct = forecast.direct_cost(problem).work
     switching = min(forecast.switching_cost(problem).work, _FIRST_PARTICLES * direct)
     entrants = []
-    for rule in (growth.most_neighbors_first, growth.largest_share_first):
-        grown = _grow(study, rule(problem))
+    # In a regular graph every delay gives the same order.
+    for delay in _DELAYS if np.ptp(problem.graph.degrees) else _DELAYS[:1]:
+        grown = _grow(study, growth.most_constrained_first(problem, delay))
         entrants.append(_Entrant(study, Setting(grown, 1, direct)))
-        entrants.append(_Entrant(study, Setting(grown.with_switching(), 1, switching)))
+        if delay in (0, 1):
+            entrants.append(_Entrant(study, Setting(grown.with_switching(), 1, switching)))
     return entrants
 
 
@@ -142,9 +166,10 @@ def _race(study: Study, goal: Goal) -> _Entrant:
         for entrant in entrants:
             if entrant.setting.particle_work <= 2 * run_work:
                 entrant.try_out(run_work)
-        best = min(entrants, key=lambda entrant: entrant.merit)
+        best = min(entrants, key=lambda entrant: (entrant.merit, -entrant.floor))
         if best.spread <= _SETTLED:
             return best
+        study.look_for_proof_of_none()
         finding = study.finding(best.setting, best.weights)
         study.afford(min(entrant.least_work(goal) for entrant in entrants), finding, _DOUBT)
         bar = 4 * best.merit if best.spread < 5 * _SETTLED else math.inf
@@ -154,8 +179,9 @@ def _race(study: Study, goal: Goal) -> _Entrant:
             if study.spent + entrant.least_work(goal) / _DOUBT <= study.limit
             and (entrant.weights is None or entrant.merit <= bar)
         ] or [best]
-        if not moving and best.losses is not None and best.setting.particles >= 64:
-            entrants.append(best.with_moves(best.losses))
-            moving = True
+        if not moving:
+            crowds = [e for e in entrants if e.losses is not None]
+            entrants += [replace(entrant, moving=True) for entrant in crowds]
+            moving = bool(crowds)
         run_work *= 4
         study.afford(len(entrants) * _TRIAL_RUNS * run_work, finding)

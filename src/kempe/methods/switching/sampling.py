@@ -56,7 +56,7 @@ class SwitchingSampler:
 def sampling_goal(eps: float, size: int) -> Goal:
     """A smaller `eps` reaches further into the tail, so it needs weights that vary less."""
     variance = 0.12 * min(1.0, math.log(100) / -math.log(min(eps, 0.5))) ** 2
-    return Goal(variance, _LEAST_RUNS + _RUNS_PER_ROW * size)
+    return Goal(variance, _LEAST_RUNS + _RUNS_PER_ROW * size, _LEAST_RUNS + size)
 
 
 def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
@@ -65,7 +65,7 @@ def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
     setting = choose_setting(study, goal)
     finding = f"it takes {goal.runs:,.0f} {setting}"
     while True:
-        study.afford((_LEAST_RUNS + size) * setting.run_work, finding)
+        study.afford(goal.least_runs * setting.run_work, finding)
         count = min(max(_LEAST_RUNS, _TAIL_WORK / setting.run_work, size / 4), _MOST_RUNS)
         study.runtime.begin("switching: bounding the error", count * setting.run_work)
         weights = Weights(study.run(setting, int(count)).log_weights)

@@ -12,6 +12,7 @@ from kempe.methods.switching.weights import HEAVY_TAIL, Weights
 from kempe.problem import Problem
 from kempe.results import Count, Guarantee
 from kempe.runtime import Runtime
+from kempe.structure.first_coloring import first_coloring
 from kempe.structure.peeling import peel
 
 NAME = "switching"
@@ -19,7 +20,6 @@ NAME = "switching"
 MOST_BYTES = 2**30
 
 _UNRELIABLE = Guarantee("unreliable", None, "the best figure so far, which tends to be too low")
-_TRIAL_PATIENCE = 3
 
 
 class Study:
@@ -31,13 +31,16 @@ class Study:
         self.limit, self.runtime = limit, runtime
         self.spent = 0.0
         self._key, self._rounds = key, 0
+        self._searched = False
         self._best: Weights | None = None
 
-    def run(self, setting: Setting, runs: int, *, trial: bool = False) -> Runs:
-        """Fresh runs. A trial records its losses, and stops if it is far dearer than expected."""
+    def run(
+        self, setting: Setting, runs: int, *, losses: bool = False, patience: float = math.inf
+    ) -> Runs:
+        """Runs that are independent of all before."""
         self._rounds += 1
-        key, patience = subkey(self._key, self._rounds), _TRIAL_PATIENCE if trial else math.inf
-        done = perform(setting, key, range(runs), self.runtime, losses=trial, patience=patience)
+        key = subkey(self._key, self._rounds)
+        done = perform(setting, key, range(runs), self.runtime, losses=losses, patience=patience)
         self.spent += done.work
         return done
 
@@ -55,6 +58,15 @@ class Study:
         """Whether the tail is light, and no other runs found much more."""
         return weights.tail_index <= HEAVY_TAIL and not weights.contradict(self.floor)
 
+    def look_for_proof_of_none(self) -> None:
+        """Once many runs have all died, let a search try to raise NoColoringError."""
+        if self._best is None and not self._searched and self.spent > self.limit / 300:
+            self._searched = True
+            try:
+                first_coloring(self.problem, subkey(self._key, 0), self.limit / 10, self.runtime)
+            except BudgetError:
+                self.spent += self.limit / 10
+
     def resized(self, setting: Setting, factor: float) -> Setting:
         """The setting with `factor` times the particles."""
         particles, problem = max(1, round(setting.particles * factor)), self.problem
@@ -71,9 +83,7 @@ class Study:
         if weights is None:
             return "its Kempe chains are too long"
         if not weights.alive.size:
-            return (
-                f"all {weights.runs} {setting} died, which does not prove that no coloring exists"
-            )
+            return f"all {weights.runs} {setting} died (no proof that there is no coloring)"
         return f"the weights of {weights.runs:,} {setting} are too uneven"
 
     def afford(self, work: float, finding: str, doubt: float = 1.0) -> None:

@@ -58,7 +58,7 @@ class Weights:
     def floor(self) -> float:
         """A figure that ln Z almost surely exceeds, however heavy the tail."""
         # Markov's inequality, and E ln W ≤ ln E W.
-        by_mean = self.log_mean - math.log(10_000)
+        by_mean = self.log_mean - math.log(300)
         if self.alive.size < self.runs:
             return by_mean
         margin = 4 * math.sqrt((self.spread + 0.01) / self.runs)
