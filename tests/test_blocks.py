@@ -10,6 +10,7 @@ from oracle import (
     rows_needed,
 )
 
+import kempe
 from kempe import generators
 from kempe.chains.blocks import Blocks, hub_blocks, widest_block
 from kempe.errors import BudgetError, InputError
@@ -124,3 +125,27 @@ def test_a_block_past_the_stated_width_is_refused():
     side = widest_block(15) + 1
     with pytest.raises(BudgetError, match=f"block 1 has width .* width {side - 1} at most"):
         Blocks(make_problem(generators.grid(side, side), 15), [[0], range(side * side)])
+
+
+@pytest.mark.parametrize("scan", ["systematic", "random"])
+def test_block_chains_reach_the_uniform_law(scan):
+    case, blocks = LOPSIDED_LISTS, [[0, 1, 2, 3], [1, 4], [3, 4, 5, 0]]
+    options = {"lists": case.lists, "dynamics": "block", "blocks": blocks, "scan": scan, "seed": 1}
+    chain = kempe.Chain(Graph(6, LOPSIDED), 6, chains=rows_needed(case.colorings), **options)
+    chain.run(sweeps=12)
+    assert_uniform(chain.array, case.colorings)
+
+
+@pytest.mark.parametrize("scan", ["systematic", "random"])
+def test_a_path_depends_on_neither_threads_nor_pauses(scan):
+    graph = generators.regular(500, 4, seed=1)
+    whole, paused = (
+        kempe.Chain(graph, 6, dynamics="block", scan=scan, chains=5, seed=2, threads=threads)
+        for threads in (2, 1)
+    )
+    start = whole.array.copy()
+    whole.run(steps=400)
+    paused.run(steps=7)
+    paused.run(steps=393)
+    assert (whole.array == paused.array).all()
+    assert (whole.array != start).mean() > 0.5

@@ -15,7 +15,8 @@ from kempe.problem import Problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.decomposition import eliminate
 
-_SETUP = Demand(60 * SECOND, passes=3)
+_SETUP = Demand(60 * SECOND)
+_SEARCH = Demand(SECOND, passes=10)
 
 
 def widest_block(q: int, terms: int = 2**24) -> int:
@@ -85,7 +86,7 @@ def _program(inside: Problem, owners: Array) -> Program:
     q = int(inside.list_sizes.max())
     try:
         classes = separate_classes(inside)
-        order = choose_schedule(inside, classes, _SETUP, None).elimination.order
+        order = choose_schedule(inside, classes, _SEARCH, None).elimination.order
         order = order[np.argsort(owners[order], kind="stable")]
         elimination = eliminate(inside.graph, order, MAX_WIDTH)
         assert elimination is not None

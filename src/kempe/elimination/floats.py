@@ -17,7 +17,7 @@ from kempe.runtime import SLICE, Runtime
 
 VALUE_BYTES = 16
 # Nanoseconds for one step of one row.
-DRAW_WORK = 25.0
+DRAW_WORK = 20.0
 
 _NOTHING_BANNED = np.zeros((0, 0), bool)
 # Rows are drawn side by side, in scratch space of about this many cells.

@@ -34,8 +34,8 @@ def fold(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
 def matrix_work(program: Program, bits: float) -> float:
     """The work of `counts_by_matrices`, if the count has so many bits."""
     states = program.code[1:, STATES].astype(float)
-    building = 5000 * states.size + 100 * program.step_work.sum() + 30 * states @ states
-    return float(building + 20 * bits * (states**3).mean())
+    building = 2000 * states.size + 40 * program.step_work.sum() + 30 * states @ states
+    return float(building + 2 * bits * (states**3).mean())
 
 
 def counts_by_matrices(program: Program) -> list[Any]:
