@@ -92,17 +92,20 @@ def test_an_error_arrives_as_it_was_raised(executor):
     assert raised.value.best == 7
 
 
-def test_samples_and_counts_equal_the_local_ones(executor):
-    grid = generators.grid(20, 20)
+def test_samples_equal_the_local_ones(executor):
+    grid = generators.grid(18, 18)
     local, remote = (
         kempe.sample(grid, 13, 600, method="cftp", seed=1, executor=where).array
         for where in (None, executor)
     )
     assert np.array_equal(local, remote)
+
+
+def test_a_count_equals_the_local_one(client):
     graph = generators.gnp(200, 4, seed=1)
     local, remote = (
         kempe.count(graph, 9, method="switching", seed=1, executor=where).interval
-        for where in (None, executor)
+        for where in (None, client)
     )
     assert local == remote
 

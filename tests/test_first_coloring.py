@@ -6,6 +6,7 @@ import oracle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from strategies import cases
 
 import kempe
 from kempe import BudgetError, Graph, NoColoringError
@@ -30,14 +31,6 @@ def assert_colors(problem, coloring):
     assert oracle.is_proper(coloring, problem.graph.edges)
     if problem.has_lists:
         assert problem.allowed()[np.arange(problem.n), coloring].all()
-
-
-@st.composite
-def cases(draw):
-    n, q = draw(st.integers(1, 8)), draw(st.integers(1, 4))
-    edges = [pair for pair in combinations(range(n), 2) if draw(st.booleans())]
-    some_colors = st.sets(st.integers(0, q - 1), min_size=1)
-    return oracle.Case(n, edges, q, draw(st.dictionaries(st.integers(0, n - 1), some_colors)))
 
 
 @given(cases(), st.sampled_from([1, 50]))
@@ -77,7 +70,13 @@ def test_only_a_proof_says_that_no_coloring_exists():
 
 @pytest.mark.parametrize(
     ("spec", "q"),
-    [(("gnp", 5000, 10), 5), (("torus", 60, 60), 3), (("grid", 40, 40), 2), (("rook", 9), 9)],
+    [
+        (("gnp", 5000, 10), 5),
+        (("torus", 60, 60), 3),
+        (("grid", 40, 40), 2),
+        (("rook", 9), 9),
+        (("triangular_torus", 20, 20), 4),
+    ],
 )
 def test_searches_where_greedy_fails_and_keys_differ(spec, q):
     name, *arguments = spec

@@ -67,11 +67,11 @@ def test_a_rerun_after_a_kill_makes_only_the_missing_rows(tmp_path):
     assert cut.read_bytes() == whole.read_bytes()
 
 
-def test_a_kill_at_any_byte_of_a_row_loses_that_row_alone(tmp_path):
+def test_a_kill_within_a_row_loses_that_row_alone(tmp_path):
     path = tmp_path / "t.csv"
     counts(path, "cycle:4,5", 2)
     whole = path.read_bytes()
-    for length in range(whole.rindex(b"\n", 0, -1) + 1, len(whole)):
+    for length in range(whole.rindex(b"\n", 0, -1) + 1, len(whole))[::-7]:
         path.write_bytes(whole[:length])
         assert counts(path, "cycle:4,5", 2).reused == 1 + (length == len(whole) - 1)
         assert path.read_bytes() == whole

@@ -2,17 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    wait,
-)
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 from kempe import shipping
@@ -43,11 +37,12 @@ def connect(address: str) -> Iterator[Any]:
     """A client of the Dask scheduler at `address`, such as tcp://HOST:8786."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("a scheduler needs Dask: install kempe with its cluster extra") from None
-    if not address.strip():
-        raise InputError("the scheduler's address is empty")
     try:
+        # A client that fails on a malformed address is left half made, and hangs at exit.
+        get_address_host_port(address, strict=False)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
@@ -83,27 +78,25 @@ def as_finished(
     No task starts more than `lead` tasks for each worker after the earliest unfinished one.
     """
     workers = _Workers(runtime, function, shared)
-    running: dict[Future[_Reply], _Errand] = {}
-    started = 0
+    running, started = workers.running, 0
     try:
         while running or started < len(tasks):
             earliest = min((errand.index for errand in running.values()), default=started)
             stop = min(len(tasks), earliest + lead * workers.slots)
             while started < stop and len(running) < workers.slots:
-                errand = _Errand(started, tasks[started])
-                running[workers.submit(errand)] = errand
+                workers.submit(_Errand(started, tasks[started]))
                 started += 1
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                errand, reply = running.pop(future), _reply(future)
-                if reply.missing:
-                    workers.supply(errand, reply.missing)
-                    running[workers.submit(errand)] = errand
-                else:
-                    runtime.advance(reply.work)
-                    yield errand.index, reply.result
+            errand, reply = workers.next_reply()
+            if reply.missing:
+                workers.supply(errand, reply.missing)
+                workers.submit(errand)
+            else:
+                runtime.advance(reply.work)
+                yield errand.index, reply.result
     finally:
-        for future in running:
-            future.cancel()
+        with suppress(KempeError), _executor_faults(OSError, RuntimeError):
+            for future in running:
+                future.cancel()
 
 
 @dataclass
@@ -133,33 +126,42 @@ class _Workers:
     """Hands out tasks, and the shared object to the workers that turn out to lack it."""
 
     def __init__(self, runtime: Runtime, function: Callable[..., Any], shared: Any) -> None:
-        executor = check_executor(runtime.executor)
-        self._client = executor if _is_dask(executor) else None
-        self._executor = executor.get_executor(pure=False) if self._client else executor
+        self._executor = executor = check_executor(runtime.executor)
+        self._on_dask = _is_dask(executor)
+        self.running: dict[Any, _Errand] = {}
+        self._done: SimpleQueue[Any] = SimpleQueue()
         self._function, self._device = function, runtime.device
         self._manifest, self._pieces = shipping.pack(shared)
         # With one task for each worker, a task sent again goes to the idle one that missed it.
         self.slots: int = getattr(executor, "_max_workers", None) or runtime.threads
-        if self._client:
+        if self._on_dask:
             self._deliver()
 
-    def submit(self, errand: _Errand) -> Future[_Reply]:
+    def submit(self, errand: _Errand) -> None:
         pieces = self._copies(errand.carried)
         # As one callable, since Dask would search plain arguments for tasks of its own.
         call = partial(_perform, self._function, self._manifest, pieces, errand.task, self._device)
-        with _executor_faults(RuntimeError, CancelledError):
-            return self._executor.submit(call)
+        with _executor_faults(RuntimeError):
+            # Dask's own Executor wrapper can lose a future when the cluster changes under it.
+            future = self._executor.submit(call, **({"pure": False} if self._on_dask else {}))
+            self.running[future] = errand
+            future.add_done_callback(self._done.put)
+
+    def next_reply(self) -> tuple[_Errand, _Reply]:
+        future = self._done.get()
+        with _executor_faults():
+            return self.running.pop(future), future.result()
 
     def supply(self, errand: _Errand, missing: set[bytes]) -> None:
         errand.misses += 1
-        if self._client and errand.misses <= _DELIVERIES:
+        if self._on_dask and errand.misses <= _DELIVERIES:
             self._deliver()
         else:
             errand.carried |= missing
 
     def _deliver(self) -> None:
         """Dask can address each worker. One that dies meanwhile is passed over."""
-        run = self._client.run
+        run = self._executor.run
         with _executor_faults(OSError):
             lacks = run(shipping.receive, self._manifest, {}, on_error="ignore")
             for names in set(map(frozenset, lacks.values())) - {frozenset()}:
@@ -167,7 +169,7 @@ class _Workers:
                 pieces = self._copies(names)
                 run(shipping.receive, self._manifest, pieces, workers=needy, on_error="ignore")
             # A second task for each thread hides the trip through the scheduler.
-            self.slots = 2 * max(1, sum(self._client.nthreads().values()))
+            self.slots = 2 * max(1, sum(self._executor.nthreads().values()))
 
     def _copies(self, names: Iterable[bytes]) -> dict[bytes, bytes]:
         return {name: bytes(self._pieces[name]) for name in names}
@@ -187,14 +189,12 @@ def _perform(
     return reply
 
 
-def _reply(future: Future[_Reply]) -> _Reply:
-    dask = sys.modules.get("distributed")
-    with _executor_faults(CancelledError, BrokenExecutor, *([dask.KilledWorker] if dask else [])):
-        return future.result()
-
-
 @contextmanager
 def _executor_faults(*kinds: type[BaseException]) -> Iterator[None]:
+    """Tell of the executor's own errors, and of these kinds, as a KempeError."""
+    kinds += CancelledError, BrokenExecutor
+    if dask := sys.modules.get("distributed"):
+        kinds += dask.KilledWorker, dask.client.ClosedClientError
     try:
         yield
     except kinds as fault:

@@ -27,7 +27,7 @@ _AHEAD = 4
 
 
 @inline
-def _is_new(table: Array, color: int, add: int) -> int:
+def _is_new(table: Array, color: int, add: int) -> Word:
     """1 if the set lacks the color, which joins it if `add` is 1."""
     last = np.uint64(table.shape[0] - 1)
     stamp, wrap = table[last, 0], last - np.uint64(1)

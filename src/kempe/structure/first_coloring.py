@@ -78,7 +78,7 @@ def _solve_locally(problem: Problem, key: np.uint64) -> Search:
     barred_until = np.where(problem.allowed(), np.int32(0), np.int32(2**31 - 1))
     tables = colors, np.zeros((problem.n, q), np.int32), barred_until, waiting
     # A graph too large for the cache pays for each look-up with a trip to memory.
-    step_work = 2.0 if problem.n * q < 10**6 else 8.0
+    step_work = 1.0 if problem.n * q < 10**6 else 12.0
     left, move, work = problem.n, 0, SLICE / 100
     while move < _MAX_MOVES:
         steps = int(work / step_work)

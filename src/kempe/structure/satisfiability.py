@@ -16,7 +16,6 @@ Search = Generator[float | Array, None, None]
 
 _CLAUSE_WORK = 700.0
 _PROPAGATION_WORK = 150.0
-_CONFLICT_WORK = 15_000.0
 _SLICE_CONFLICTS = 2000
 # The solver keeps about 50 bytes for each clause.
 _MAX_CLAUSES = 2 * 10**7
@@ -42,14 +41,14 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
             solver.append_formula(batch)
             yield 0.0
         spent, solved = 0.0, None
+        # Learned clauses grow with the degree.
+        conflict_work = 10_000 + 1000 * problem.graph.m / problem.n
         while solved is None:
             solver.conf_budget(_SLICE_CONFLICTS)
             # This setting releases the GIL and leaves Python's own handler for Ctrl-C in place.
             solved = solver.solve_limited(expect_interrupt=True)
             counts = solver.accum_stats()
-            total = (
-                counts["propagations"] * _PROPAGATION_WORK + counts["conflicts"] * _CONFLICT_WORK
-            )
+            total = counts["propagations"] * _PROPAGATION_WORK + counts["conflicts"] * conflict_work
             if solved is None:
                 yield total - spent
             spent = total

@@ -101,11 +101,13 @@ def _draw_series(
     dots = [(place, value) for place, values in found.items() for value in values]
     axes.plot([dot[0] for dot in dots], [dot[1] for dot in dots], ".", color=paint)
     # What has no height goes along an edge, each series in a lane of its own.
-    lane = 0.02 * (1 + index % 8)
+    lane = 0.01 * (index % 8)
     for mark, value, height in (("^", math.inf, 1 - lane), ("x", None, lane)):
         if places := [row[x] for row in rows if row[y] == value]:
             edge = axes.get_xaxis_transform()
-            axes.plot(places, [height] * len(places), mark, color=paint, transform=edge)
+            axes.plot(
+                places, [height] * len(places), mark, color=paint, transform=edge, clip_on=False
+            )
 
 
 def _scale_axes(axes: Any, places: list[float], values: list[float | None]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from kempe import __version__
 from kempe.arguments import one_of
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.executors import as_finished, check_executor
+from kempe.executors import as_finished
 from kempe.generators import from_spec
 from kempe.io.formats import FilePath
 from kempe.runtime import Progress, Runtime, make_runtime
@@ -42,7 +42,7 @@ def sweep(
     grid = make_grid(graphs, colors, seeds)
     measured = MEASURES[one_of("measure", measure, MEASURES)]
     settings = measured.validated(settings)
-    runtime = make_runtime(threads, "cpu", check_executor(executor), progress)
+    runtime = make_runtime(threads, "cpu", executor, progress)
     parsers: dict[str, Any] = dict.fromkeys(grid.names, number)
     parsers |= {"vertices": int, "edges": int, "status": str, **measured.columns, "reason": str}
     # The version comes last and is never empty, so a line that ends with it is whole.
