@@ -12,7 +12,7 @@ from kempe.problem import make_problem
 
 
 def forgetting(times, length=64, chains=32):
-    """Each statistic draws one of 6 values afresh at the rate that gives it this relaxation time."""
+    """Each statistic draws one of 6 values afresh, at the rate that gives this relaxation time."""
     rng = np.random.default_rng(1)
     traces = rng.integers(6, size=(length, chains, len(times)), dtype=np.uint8)
     for step in range(1, length):

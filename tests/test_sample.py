@@ -30,6 +30,7 @@ from kempe import generators
 KITE = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4)]
 CYCLE = [(0, 1), (1, 2), (2, 3), (0, 3)]
 TIGHT = Case(4, KITE[:5], 6, {0: [0, 1, 3, 4], 1: [0, 1, 2], 2: [1, 2, 4], 3: [0, 2, 4, 5]})
+NESTED = Case(3, KITE[:2], 300, {0: [7, 299], 1: [7, 70, 299], 2: [70]})
 ROOMY = {0: [0, 1, 2, 3, 4], 1: [1, 2, 3, 4, 5], 2: [0, 2, 3, 4, 6], 3: [0, 1, 4, 5, 6]}
 
 
@@ -43,7 +44,7 @@ def draw(case, size=None, **options):
     [
         (Case(6, KITE, 3), "auto", "peeling", "exact"),
         (Case(5, KITE, 4, {1: [2], 0: [0, 1, 2]}), "auto", "peeling", "exact"),
-        (Case(3, KITE[:2], 300, {0: [7, 299], 1: [7, 70, 299], 2: [70]}), "auto", "peeling", "exact"),
+        (NESTED, "auto", "peeling", "exact"),
         (Case(8, [*HOUSE, (4, 5), (6, 7)], 3), "auto", "treewidth", "exact"),
         (LOPSIDED_LISTS, "auto", "treewidth", "exact"),
         (Case(4, CYCLE, 7, ROOMY), "glauber", "glauber", "proved"),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import mul
 
 import numpy as np
 
@@ -111,10 +112,9 @@ def whole_count(peeling: Peeling, parts: Sequence[Count], method: str) -> Count:
 def _product(choices: Array, parts: Sequence[Count]) -> int:
     from flint import fmpz
 
+    from kempe.elimination.matrices import fold
+
     bases, exponents = np.unique(choices, return_counts=True)
     factors = [fmpz(int(base)) ** int(power) for base, power in zip(bases, exponents, strict=True)]
     factors += [fmpz(part.value or 0) for part in parts]
-    # Multiplying in pairs keeps the operands of like size, where the fast algorithms apply.
-    while len(factors) > 1:
-        factors = [math.prod(factors[i : i + 2], start=fmpz(1)) for i in range(0, len(factors), 2)]
-    return int(factors[0]) if factors else 1
+    return int(fold([fmpz(1), *factors], mul))
