@@ -35,7 +35,7 @@ class Store:
         return rows
 
     def append(self, row: Row) -> None:
-        line = ",".join(csv_cell(row[name]) for name in self._header)
+        line = ",".join(_cell(row[name]) for name in self._header)
         try:
             with open(self.path, "ab") as file:
                 file.write(f"{line}\n".encode())
@@ -77,13 +77,17 @@ class Store:
         except (ValueError, csv.Error):
             raise self._refusal(f"is damaged at line {number}") from None
         for name, value in self.settings.items():
-            if cells[name] != csv_cell(value):
+            if cells[name] != _cell(value):
                 made = cells[name] or None
                 raise self._refusal(f"has rows made with {name} = {made}, not {value}")
         return row | self.settings
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"{self.path} {fault}, so it is left as it is: name another file")
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else csv_cell(value)
 
 
 def columns_of(rows: Iterable[Row], names: Iterable[str]) -> dict[str, list[Any]]:
