@@ -44,9 +44,9 @@ def couplings():
     theory.kempe_coupling_times(generators.path(3), 3)
     for n in (1000, 5000, 100_000) if FULL else (1000, 5000):
         graph = generators.k_tree(n, 4, seed=1)
-        found, time = timed(partial(theory.kempe_coupling_times, graph, 5, seed=1, threads=1))
+        found, time = timed(partial(theory.kempe_coupling_times, graph, 6, seed=1, threads=1))
         detail = f"ωn² = {found.paper_bound:.3g}; 16 runs in {time:.2g} s"
-        name = f"Kempe coupling time, 4-tree, n = {n:,}, q = 5"
+        name = f"Kempe coupling time, 4-tree, n = {n:,}, q = 6"
         report(name, found.mean.value, "steps", at_most=found.mean.bound, detail=detail)
 
 

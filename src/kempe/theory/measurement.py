@@ -11,7 +11,7 @@ import numpy as np
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.chains.chain import Chain
 from kempe.chains.layout import layout_of
-from kempe.chains.starts import random_starts
+from kempe.chains.starts import unlike_starts
 from kempe.errors import InputError
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
@@ -86,7 +86,7 @@ def measure_mixing(
             limit = _FORCED_EXACT_WORK if exact else _EXACT_WORK
             return _followed_exactly(report, listed, sweeps, limit, runtime)
 
-    starts = _unlike_starts(problem, chains, subkey(key, 0), runtime)
+    starts = unlike_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
     chain = Chain(
         problem.graph,
         problem.palette,
@@ -141,15 +141,6 @@ def _decay_time(curve: Array, noise: float) -> float:
         return 0.0
     fall = log(curve[last // 2] / curve[last])
     return float((last - last // 2) / fall) if fall > 1e-9 else inf
-
-
-def _unlike_starts(problem: Problem, chains: int, key: np.uint64, runtime: Runtime) -> Array:
-    """Neighboring chains start from independent colorings."""
-    starts = random_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
-    if len(starts) == 1:
-        second = random_starts(problem, 1, subkey(key, 1), _SEARCH_LIMIT, runtime)
-        starts = np.resize([starts[0], second[0]], (chains, problem.n))
-    return starts
 
 
 def _watched(
