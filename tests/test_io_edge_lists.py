@@ -70,6 +70,7 @@ def test_integer_labels(tmp_path, text):
         ("Borders, 2024 edition\nMade by hand,\n\nfrom,to\n" + ROWS, NAMES),
         ("My map\nuno,dos,peso\n" + ROWS.replace("\n", ",1\n"), NAMES),
         ("Results\n" + LINES, NUMBERS),
+        ("Some words\n" * 20 + "from,to\n" + ROWS, NAMES),
     ],
 )
 def test_a_title_is_skipped_and_told(tmp_path, text, edges):
@@ -118,6 +119,7 @@ def test_other_shapes(tmp_path, text, edges, lone):
             ["ab", "bc", ("Total", "a")],
             [],
         ),
+        ("3\n0 1\n1 2\n", "--header to skip", {"header": True}, [(0, 1), (1, 2)], []),
         ("a-b\nb-c\n", "--delimiter", {"delimiter": "-"}, ["ab", "bc"], []),
         ("Ann\nBob\n", "--no-header", {"header": False}, [], ["Ann", "Bob"]),
         ("a -- b\nb -- c\n", "--columns", {"columns": (1, 3)}, ["ab", "bc"], []),
@@ -150,6 +152,10 @@ def test_the_message_names_the_option_that_settles_it(
         ("1,2\n2,3\nTotal,2\n", "line 3: 'Total' looks like a sum"),
         ("a,b\nb,c\nSource: census\n", "line 3: 'Source: census' looks like a note"),
         ("from,to\n(ids)\n1,2\n2,3\n", "line 2: '(ids)' looks like a note"),
+        ("a,b\nb,c\n\nMade in Excel\n", "line 4: 'Made in Excel' looks like a note"),
+        ("Graph,1\n1,2\n", "line 1: 'Graph, 1' may be a header"),
+        ("Ann,Good Neighbor Inn\nCy,Di\n", "may be a header"),
+        ("Ann,Bob,NA\nCy,Di,1\n", "line 1: 'Ann, Bob, NA' may be a header"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
         ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
         ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),

@@ -80,12 +80,13 @@ def read_positions(path: FilePath, graph: Graph) -> Array:
     x = named_column(header, "x|lon|lng|long|longitude|easting", key + 1)
     y = named_column(header, "y|lat|latitude|northing", key + 2)
     points = np.full((graph.n, 2), np.nan)
-    for row, vertex in enumerate(body.positions(key, vertices).tolist()):
-        cells = body.row(row) + [""] * (max(x, y) + 1)
+    owners = body.positions(key, vertices).tolist()
+    for row, (vertex, filled) in enumerate(zip(owners, body.filled(), strict=True)):
+        cells = [dict(filled).get(place, "") for place in (x, y)]
         try:
-            points[vertex] = [float(cells[place].replace(",", ".")) for place in (x, y)]
+            points[vertex] = [float(cell.replace(",", ".")) for cell in cells]
         except ValueError:
-            found = f"{shown(cells[x])} and {shown(cells[y])}"
+            found = " and ".join(map(shown, cells))
             raise body.error(f"expected two coordinates, not {found}", row) from None
     for vertex in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
         raise table.source.error(f"vertex {graph.nodes[vertex]!r} has no position")
@@ -191,8 +192,9 @@ def _color_rows(
 
     def rows() -> Iterator[tuple[int, int, list[int] | None]]:
         chosen = set(places)
-        for row, vertex in enumerate(body.positions(key, vertices).tolist()):
-            cells = [(p, cell) for p, cell in enumerate(body.row(row)) if cell and p in chosen]
+        owners = body.positions(key, vertices).tolist()
+        for row, (vertex, filled) in enumerate(zip(owners, body.filled(), strict=True)):
+            cells = [(place, cell) for place, cell in filled if place in chosen]
             texts = [header[p] if grid else cell for p, cell in cells if not grid or mark(cell)]
             yield row, vertex, [c for t in texts for c in colors_in(t)] if cells or grid else None
 

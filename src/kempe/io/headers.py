@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.io.labels import NUMBER
+from kempe.io.labels import NUMBER, PLAIN_INTEGER
 from kempe.io.source import shown
 from kempe.io.table import Table
 
@@ -14,15 +14,19 @@ Columns = Sequence[str | int]
 
 # A header is looked for among this many rows.
 TOP = 12
+# And it is judged by this many cells.
+_WIDEST = 100
 _TAILS = {"source", "src", "from", "origin", "start", "tail", "parent", "focal", "u", "i"}
 _HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "end", "head", "child", "v", "j"}
-_NEIGHBOR = re.compile(r"neighbou?r(?:s|ing)?|adjacent|borders|conflicts")
+_NEIGHBORS = "neighbor neighbors neighboring neighbour neighbours neighbouring adjacent borders"
 _NOUNS = """vertex vertices node id name label code index key first second left right x y edge
     plot region state country county district area zone site cell unit person student exam course
-    item team color colors colour colours sample slot slots treatment"""
-_HEADER_WORDS = _TAILS | _HEADS | set(_NOUNS.split())
+    item team color colors colour colours sample slot slots treatment friend friends partner
+    conflict conflicts city room class"""
+_HEADER_WORDS = _TAILS | _HEADS | set(f"{_NEIGHBORS} {_NOUNS}".split())
 _MEASURES = re.compile(r"weight|cost|length|distance|count$|value|capacity|time|score|^w$", re.I)
-_SETTLE = "give --header or --no-header"
+_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "inf", "unknown", "?", "-")
+_SETTLE = "give --header or --no-header (and start any title with #)"
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def words(name: str) -> list[str]:
 
 def find_layout(table: Table, header: bool | None, columns: Columns | None) -> Layout:
     """Find the header and the vertices' columns, or say which option must settle them."""
-    named = [column for column in columns or () if not str(column).isdigit()]
+    named = [column for column in columns or () if not str(column).isdecimal()]
     start, titles = (0, 0) if header is False else find_start(table, header, columns, named)
     names = table.row(start - 1) if start > titles else []
     if columns:
@@ -60,15 +64,17 @@ def find_start(
     table: Table, header: bool | None, columns: Columns | None = None, named: Columns = ()
 ) -> tuple[int, int]:
     """The first row of data, and the number of title rows above it and its header."""
-    top = [table.row(row) for row in range(min(len(table), TOP))]
-    wide = [row for row in range(len(top)) if table.sizes[row] > 1]
+    wide = np.flatnonzero(table.sizes > 1)[:TOP].tolist()
     for row in wide:
-        if named and set(named) <= set(top[row]):
+        if named and set(named) <= set(table.row(row)):
             return row + 1, row
-        if not named and _names_ends(top[row]) and _stands_apart(table, row, header):
+        if not named and _names_ends(table.row(row)) and _stands_apart(table, row, header):
             return row + 1, row
     first = wide[0] if wide else 0
     places = [int(column) - 1 for column in columns] if columns and not named else [0, 1]
+    if header and first and all(map(NUMBER.fullmatch, table.row(first))):
+        # The header is a lone cell, such as the number of vertices.
+        return first, first - 1
     if header or named or (wide and _is_header(table, first, places)):
         return first + 1, first
     if not wide or first == 0 or _are_vertices(table, first):
@@ -90,8 +96,9 @@ def is_header_name(cell: str) -> bool:
 
 def _names_ends(cells: list[str]) -> bool:
     """Whether a row reads like the header of an edge list."""
-    neighbors = any(_NEIGHBOR.fullmatch(word) for cell in cells[1:] for word in words(cell))
-    return neighbors or sum(map(is_header_name, cells)) >= 2
+    usual = list(filter(is_header_name, cells[:_WIDEST]))
+    later = {word for cell in usual if cell != cells[0] for word in words(cell)}
+    return len(usual) >= 2 or not later.isdisjoint(_NEIGHBORS.split())
 
 
 def _stands_apart(table: Table, row: int, header: bool | None) -> bool:
@@ -121,12 +128,13 @@ def has_commented_header(table: Table) -> bool:
 
 def without_repeats(body: Table, header: list[str]) -> Table:
     """Leave out the copies of the header that joining files puts among the rows."""
-    if not header or not len(body):
+    if not 0 < len(header) <= _WIDEST or not len(body):
         return body
-    lead = body.texts.index(next(filter(None, header)))
-    suspects = np.flatnonzero(body.codes[body.starts[:-1]] == lead)
-    copies = [row for row in suspects.tolist() if body.row(row) == header]
-    return body.without(copies) if copies else body
+    codes = [body.texts.index(cell) for cell in header if cell]
+    copies = np.flatnonzero((body.codes[body.starts[:-1]] == codes[0]) & (body.sizes == len(codes)))
+    for offset, code in enumerate(codes):
+        copies = copies[body.codes[body.starts[copies] + offset] == code]
+    return body.without(copies) if copies.size else body
 
 
 def _shape(text: str) -> str:
@@ -135,7 +143,7 @@ def _shape(text: str) -> str:
 
 def _alike(table: Table, cells: list[str], start: int) -> bool:
     """Whether labels follow a pattern of those from a row on, as `Plot 1` does `Plot 7`."""
-    others = set(table.distinct(table.codes[table.starts[start] :][:2000])) - set(cells)
+    others = set(table.distinct(table.codes[table.starts[start] :][:200])) - set(cells)
     return set(map(_shape, cells)) <= set(map(_shape, others))
 
 
@@ -152,17 +160,22 @@ def _is_header(table: Table, row: int, places: list[int]) -> bool:
     numbers = [bool(NUMBER.fullmatch(end)) for end in ends]
     if not len(body) or all(numbers):
         return False
-    last = len(cells) - 1
-    if last not in places and body.all_numbers(body.column(last)) and not any(numbers):
-        return not NUMBER.fullmatch(cells[last])
     below = [body.column(place) for place in places]
     held = table.holds(*below)
     recurs = [held[table.texts.index(end)] for end in ends]
-    numbered = body.all_numbers(*below)
-    if numbered and not any(numbers):
+    last = len(cells) - 1
+    if last not in places and body.all_numbers(body.column(last)) and not any(numbers + recurs):
+        # Above a column of weights is a weight, perhaps a missing one, or else its name.
+        if NUMBER.fullmatch(cells[last]):
+            return False
+        if cells[last].lower() not in _MISSING:
+            return True
+    paired = [column[body.sizes > 1] for column in below]
+    if body.all_numbers(*paired) and not any(numbers) and not any(recurs):
         return True
     usual, alike = _names_ends(cells), _alike(table, ends, row + 1)
-    if any(recurs) and (alike or not usual) and not (numbered and held.sum() > 4):
+    stray = all(map(PLAIN_INTEGER.fullmatch, body.distinct(*paired))) and not all(recurs)
+    if any(recurs) and (alike or not usual) and not stray:
         return False
     if alike and not usual:
         return False

@@ -59,15 +59,19 @@ def check_rows(body: Table, tails: Array, heads: Array) -> None:
         return
     known = set(body.distinct(tails[heads > 0], heads))
     numbered = len(known) > 2 and all(map(NUMBER.fullmatch, known))
-    spaced = any(" " in text for text in known)
+    longest = max((len(text.split()) for text in known), default=1)
+    apart = np.diff(body.lines, prepend=body.lines[0]) > 1
+    footers = set(body.distinct(tails[apart & (heads == 0)]))
     for text in body.distinct(tails[heads == 0]):
         if text in known or (numbered and NUMBER.fullmatch(text) and "," not in text):
             continue
         if _holds_several(text, known):
             problem = "has another delimiter than the other lines: use one throughout"
-        elif numbered or (len(text.split()) > 3 and not spaced) or _NOTE.search(text):
+        elif numbered or _NOTE.search(text) or (text in footers and " " in text):
             problem = "looks like a note, not a vertex: start the line with #"
         else:
+            if len(text.split()) > longest + 1:
+                body.source.warn(f"{shown(text)} is read as a vertex with no neighbors")
             continue
         raise body.error_at(f"{shown(text)} {problem}{_OVERRIDE}", text)
     owners = set(body.distinct(tails)) if one_row_each else set()

@@ -39,8 +39,8 @@ def read_adjacency_list(source: Source, header: bool | None, delimiter: str | No
     position: dict[str, int] = defaultdict(count().__next__)
     tails = [position[body.texts[code]] for code in owners.tolist()]
     ends = array("I")
-    for row, tail in enumerate(tails):
-        for cell in body.row(row)[1:]:
+    for tail, cells in zip(tails, body.filled(), strict=True):
+        for _, cell in cells[1:]:
             for name in split_cell(cell, known):
                 ends.extend((tail, position[name]))
     return loopless_graph(source, typed(list(position)), ends)

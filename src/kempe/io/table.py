@@ -22,6 +22,8 @@ from kempe.kernels.jit import Array
 BLANKS = " "
 # From this many bytes on, pyarrow repays its import.
 ARROW_BYTES = 2**21
+# It spends kilobytes on each column.
+_ARROW_COLUMNS = 100
 _PADDING = " \t\xa0\u200b\ufeff"
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
 _SPLIT_LINE = re.compile(
@@ -84,13 +86,19 @@ class Table:
             cells[place] = self.texts[code]
         return cells
 
+    def filled(self) -> Iterator[list[tuple[int, str]]]:
+        """Each row's filled cells, as pairs of column and text."""
+        texts = map(self.texts.__getitem__, self.codes.tolist())
+        cells = zip(self.places.tolist(), texts, strict=True)
+        return (list(islice(cells, size)) for size in self.sizes.tolist())
+
     def below(self, row: int) -> "Table":
         """The table from a row on."""
         first = self.starts[row]
         cells: dict[str, Any] = {"codes": self.codes[first:], "places": self.places[first:]}
         return replace(self, **cells, starts=self.starts[row:] - first, lines=self.lines[row:])
 
-    def without(self, rows: list[int]) -> "Table":
+    def without(self, rows: Array) -> "Table":
         """The table less some rows."""
         kept = ~np.isin(self.rows, rows)
         starts = np.concatenate([[0], np.cumsum(np.delete(self.sizes, rows))])
@@ -240,6 +248,7 @@ def _arrow_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) ->
     """The cells of a plain rectangle, or None if `_csv_cells` might see others."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
+    from pyarrow.compute import dictionary_encode
 
     skipped = at = 0
     while is_comment.match(first := source.text[at : source.text.find("\n", at) + 1]):
@@ -247,7 +256,11 @@ def _arrow_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) ->
     open_quote = '"' in source.text[source.text.rfind("\n") + 1 :]
     if not delimiter.isascii() or open_quote or source.text.find(' "', at) >= 0:
         return None
+    if first.count(delimiter) >= _ARROW_COLUMNS:
+        return None
     names = list(map(str, range(first.count(delimiter) + 1)))
+    # Its default pool keeps what is freed, and reserves a gigabyte at a time.
+    pool = pa.system_memory_pool()
     try:
         columns = arrow_csv.read_csv(
             pa.BufferReader(source.data),
@@ -256,9 +269,10 @@ def _arrow_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) ->
                 delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pool,
         ).columns
         chunks = [chunk for column in columns for chunk in column.chunks]
-        encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().chunks
+        encoded = dictionary_encode(pa.chunked_array(chunks, pa.string()), memory_pool=pool).chunks
     except pa.ArrowException:
         return None
     if not encoded:
