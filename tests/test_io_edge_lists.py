@@ -156,6 +156,7 @@ def test_the_message_names_the_option_that_settles_it(
         ("Graph,1\n1,2\n", "line 1: 'Graph, 1' may be a header"),
         ("Ann,Good Neighbor Inn\nCy,Di\n", "may be a header"),
         ("Ann,Bob,NA\nCy,Di,1\n", "line 1: 'Ann, Bob, NA' may be a header"),
+        ("from,to\n-,-\n1,2\n", "line 2: a row of '-'"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
         ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
         ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),

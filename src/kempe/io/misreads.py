@@ -54,6 +54,9 @@ def check_rows(body: Table, tails: Array, heads: Array) -> None:
         raise body.error(
             f"{shown(last)} looks like a sum, not a vertex: delete the row{_OVERRIDE}", -1
         )
+    for text in body.distinct(tails[tails == heads]):
+        if not text.strip("-=_"):
+            raise body.error_at(f"a row of {shown(text)} is no edge: delete it{_OVERRIDE}", text)
     one_row_each = body.holds(tails).sum() == len(tails)
     if heads.all() and not one_row_each:
         return
