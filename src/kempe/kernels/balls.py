@@ -86,7 +86,7 @@ def ball_ranks(
             else:
                 for slot in range(low, end):
                     met += (seen[indices[slot] >> 6] & bit(indices[slot])) != 0
-            work += 2 * (end - low) + 20
+            work += 2 * int(end - low) + 20
         for member in range(size):
             seen[queue[member] >> 6] = 0
         ranks[center] = min(2, (met + 1) // 2)

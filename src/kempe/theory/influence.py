@@ -47,7 +47,7 @@ def influence_matrix(
     nodes, palette, n, q = problem.graph.nodes, problem.palette, problem.n, problem.q
     check_size("for vertices × colors", n * q, MAX_SIDE)
     allowed = {
-        node: [palette[c] for c in np.flatnonzero(row)]
+        node: [palette[c] for c in np.flatnonzero(row).tolist()]
         for node, row in zip(nodes, problem.allowed(), strict=True)
     }
     # One default budget is shared among all the pinnings.
