@@ -77,6 +77,12 @@ def test_a_fast_chain_is_not_called_slow_and_ignores_threads():
     assert theory.measure_mixing(graph, 6, seed=4, threads=2, **given).to_dict() == found.to_dict()
 
 
+def test_noise_from_chains_that_span_the_graph_is_not_taken_for_memory():
+    for seed in range(10):
+        given = {"dynamics": "wsk", "exact": False, "chains": 16, "seed": seed}
+        assert theory.measure_mixing(nx.path_graph(60), 2, **given).sweeps_to_mix < 30
+
+
 def test_bad_requests():
     with pytest.raises(theory.TooLargeError):
         theory.measure_mixing(generators.grid(8, 8), 4, exact=True)
@@ -97,6 +103,7 @@ def test_the_command_prints_a_table(kempe_cli):
     assert "measured, not proved" in run.out
     assert "not seen in 20 sweeps, at vertex 0" in run.out
     assert "--seed" in run.err
+    assert "infinite: the chain has 2 classes" in kempe_cli("mixing cycle:5 -q 3").out
     assert kempe_cli("mixing cycle:5 -q 4 --dynamics gibbs").code == 2
     assert kempe_cli("mixing cycle:5 -q 2").code == 3
 

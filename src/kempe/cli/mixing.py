@@ -85,12 +85,12 @@ def mixing(
             progress=progress,
         )
     used_seed = None if report.exact and not source.is_random else seed.value
-    if as_json:
-        print_json(report.to_dict() | {"seed": used_seed})
-    elif output != "-":
-        print(report)
     if output is not None:
         with writing():
             io.write_table(report.table(), output)
     if plot is not None:
         save_figure(report.plot().figure, plot)
+    if as_json:
+        print_json(report.to_dict() | {"seed": used_seed})
+    elif output != "-":
+        print(report)

@@ -95,7 +95,10 @@ def _routed(demand: Any, paths: WeightedPaths) -> Any:
 
 
 def _reversible(name: str, given: Any, stationary: ArrayLike | None) -> tuple[csr_array, Array]:
-    matrix = csr_array(given, dtype=float)
+    try:
+        matrix = csr_array(given, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a dense or sparse matrix of numbers") from None
     size = matrix.shape[0]
     if matrix.shape != (size, size) or not size:
         raise InputError(f"{name} must be square, not of shape {matrix.shape}")

@@ -54,10 +54,12 @@ class Distances:
         entries = sum(step.nnz for step in self._steps) / len(self._steps)
         self.work = 200 + (5 * entries + 10 * self._size) * self._panels
 
+    def class_sizes(self) -> Array:
+        return np.bincount(class_labels(sum(self._steps[1:], self._steps[0]))[1])
+
     def steps_until(self, eps: float, limit: float) -> float:
         """The first step at which the distance is at most `eps`, or inf if that never comes."""
-        _, labels = class_labels(sum(self._steps[1:], self._steps[0]))
-        if 1 - np.bincount(labels).min() / self._size > eps:
+        if 1 - self.class_sizes().min() / self._size > eps:
             return inf
         for steps, distance in enumerate(self):
             if distance <= eps * (1 + _ROUNDING):

@@ -41,6 +41,7 @@ class Coupling:
         """Advance the (2, n) `pair`. Return when they meet, or inf if not in `steps`."""
         problem, graph = self._problem, self._problem.graph
         shared = graph.indptr, graph.indices, problem.lists
+        own: tuple[Any, ...]
         if self._dynamics == "kempe":
             kernel, own = (
                 couplings.couple_kempe,

@@ -146,7 +146,8 @@ def _load(space: StateSpace, events: list[tuple[int, bool]], starts: Array, ends
         before = states[stage.moved]
         states[stage.moved] = after = space.index(stage.rows[stage.moved])
         history.append((stage.parents, stage.moved, before, after))
-    load, carried = csr_array((len(space), len(space))), stage.weights * lengths
+    load = csr_array((len(space), len(space)))
+    carried: Array = stage.weights * lengths
     for parents, moved, before, after in reversed(history):
         load += csr_array((carried[moved], (before, after)), shape=load.shape)
         carried = np.bincount(parents, carried)

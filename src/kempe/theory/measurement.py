@@ -35,6 +35,8 @@ _SEARCH_LIMIT = 60 * SECOND
 # A smaller graph gets more chains and more coupled pairs, until they hold this many vertices.
 _WATCHED_VERTICES = 200_000
 _MOST_PAIRS = 16
+# A maximally coupled update looks at every color.
+_MOST_COUPLED_COLORS = 10_000
 _NEGLIGIBLE = 1e-12
 
 
@@ -120,13 +122,17 @@ def _followed_exactly(
         steps[step] = distance
         runtime.advance(distances.work)
     mixed, curve = steps <= report.eps * (1 + _NEGLIGIBLE), steps[::per_sweep]
-    if chain.scan == "random":
+    classes = distances.class_sizes().size
+    if classes > 1:
+        relaxation = inf
+    elif chain.scan == "random":
         relaxation = inverse(matrix_gap(chain.random_step())) / per_sweep
     else:
         relaxation = _decay_time(curve, _NEGLIGIBLE)
     return replace(
         report,
         colorings=len(chain.space),
+        classes=classes,
         curve=curve,
         sweeps_to_mix=int(mixed.argmax()) / per_sweep if mixed.any() else inf,
         relaxation_time=relaxation,
@@ -165,10 +171,13 @@ def _watched(
     memory = trace.memory()
     if memory is None or curve[0] == 0:
         raise InputError("nothing to measure: the search found no second coloring to compare")
-    curve /= curve[0]
-    # Four standard errors of an overlap between independent colors.
-    noise = 4 * (starts.size * max(problem.list_sizes.mean() - 1, 1)) ** -0.5
+    scale = curve[0]
+    curve /= scale
+    # The spread between chains, since a large Kempe chain makes many vertices change as one.
+    noise = 4 * (colorings == starts).mean(axis=1).std(ddof=1) / len(starts) ** 0.5 / scale
     relaxation = _decay_time(curve, max(noise, FORGOTTEN / 2))
+    if relaxation > sweeps:
+        relaxation = inf
     forgotten = _crossing(curve, FORGOTTEN)
     slowest = max(relaxation, memory.decay_time)
     return replace(
@@ -201,7 +210,7 @@ def _crossing(curve: Array, level: float) -> float:
 def _has_coupling(problem: Problem, dynamics: str, scan: str) -> bool:
     if dynamics == "kempe":
         return scan == "random" and not problem.has_lists and perfect_order(problem) is not None
-    return dynamics in ("heat-bath", "metropolis")
+    return dynamics in ("heat-bath", "metropolis") and problem.q <= _MOST_COUPLED_COLORS
 
 
 def _coupling_times(

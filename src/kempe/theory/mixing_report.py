@@ -13,6 +13,14 @@ from kempe.text import counted, shortened
 # The excess overlap below which the start counts as forgotten.
 FORGOTTEN = 0.01
 _TABLE_ROWS = 12
+_TIMES = (
+    "sweeps_to_mix",
+    "sweeps_to_forget",
+    "relaxation_time",
+    "autocorrelation_time",
+    "slowest_time",
+    "coupling_time",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +40,7 @@ class Mixing:
     scan: str
     eps: float
     colorings: int | None = None
+    classes: int | None = None
     curve: Array = field(default_factory=lambda: np.empty(0))
     sweeps_to_mix: float = inf
     relaxation_time: float = inf
@@ -53,9 +62,7 @@ class Mixing:
 
     def summary(self) -> dict[str, Any]:
         """The single figures, ready for JSON or a table's row. An infinite time is None."""
-        times = "sweeps_to_mix", "sweeps_to_forget", "relaxation_time", "autocorrelation_time"
-        times += "slowest_time", "coupling_time"
-        return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in times}
+        return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in _TIMES}
 
     def table(self) -> dict[str, list[Any]]:
         """The curve, as columns."""
@@ -64,7 +71,7 @@ class Mixing:
 
     def to_dict(self) -> dict[str, Any]:
         """The settings, `summary`, the coupling times and `table`, ready for JSON."""
-        names = "n", "q", "dynamics", "scan", "eps", "colorings"
+        names = "n", "q", "dynamics", "scan", "eps", "colorings", "classes"
         couplings = None if self.coupling_times is None else list(map(_finite, self.coupling_times))
         vertex = self.slowest_vertex
         return {
@@ -142,6 +149,8 @@ class Mixing:
 
     def _figures(self) -> dict[str, str]:
         def sweeps(time: Any) -> str:
+            if not isfinite(time) and self.classes not in (None, 1):
+                return f"infinite: the chain has {self.classes:,} classes that it cannot leave"
             if not isfinite(time):
                 return f"not seen in {self.curve.size - 1:,} sweeps"
             return f"{time:,.0f} sweeps" if time >= 100 else f"{time:.3g} sweeps"

@@ -96,7 +96,7 @@ class StateSpace:
             raise InputError(f"a coloring needs {self.problem.n} colors; got shape {given.shape}")
         if given.dtype.kind not in "iu":
             raise InputError(f"rows hold positions in the palette, not {given.dtype}")
-        rows = np.require(np.atleast_2d(given), np.int64, "CW")
+        rows = np.require(np.atleast_2d(given), np.int64, ["C", "W"])
         places = np.empty(len(rows), np.int64)
         enumeration.find_rows(self.array, rows, places)
         if (places < 0).any():

@@ -143,7 +143,7 @@ def _beside_true_values(
     relaxation = mixing = None
     with suppress(TooLargeError, BudgetError):
         chain = exact_chain(problem, dynamics, most=TRUE_VALUE_STATES)
-        relaxation = -log(matrix_gap(chain.random_step()))
+        relaxation = log(1 / matrix_gap(chain.random_step()))
         steps = Distances(chain).steps_until(0.25, 5 * SECOND)
         mixing = log(steps) if steps else -inf
     return TimeBounds(

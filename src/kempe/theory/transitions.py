@@ -120,6 +120,8 @@ def check_rule(problem: Problem, dynamics: str, scan: str, blocks: Blocks) -> No
         raise InputError("a chain needs a graph with at least one vertex")
     if blocks is not None and dynamics != "block":
         raise InputError('blocks need dynamics="block"')
+    if not isinstance(blocks, Iterable | None):
+        raise InputError("blocks must be lists of vertices")
 
 
 def exact_chain(
