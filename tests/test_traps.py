@@ -1,7 +1,7 @@
 """Inputs on which chains go wrong while all looks well. The default call is right or refuses."""
 
 from itertools import combinations
-from math import comb
+from math import comb, prod
 
 import networkx as nx
 import numpy as np
@@ -124,3 +124,14 @@ def test_a_bottleneck_is_seen_even_inside_a_large_graph(padding, seed):
     nx.add_path(graph, range(79, 80 + padding))
     with pytest.raises(kempe.BudgetError, match="remembers its past"):
         kempe.sample(graph, 5, method="kempe", seed=seed, budget=0.03)
+
+
+def test_block_moves_free_a_hub_whose_neighbors_lists_stop_kempe_moves():
+    star = generators.star(60)
+    lists = {leaf: {0, 1, 2, 3, 4} - {leaf % 5, (leaf + 1) % 5} for leaf in range(2, star.n)}
+    lists[1] = [0, 1, 2]
+    samples = kempe.sample(star, 5, 4000, lists=lists, method="glauber", seed=1)
+    assert "block moves" in samples.guarantee.reason
+    weights = [prod(len(colors) - (c in colors) for colors in lists.values()) for c in range(5)]
+    for color, weight in enumerate(weights):
+        assert_share(samples.array[:, 0] == color, weight / sum(weights))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kempe.derived import distance_graph, line_graph
     from kempe.graph import Graph
     from kempe.io import read_graph
+    from kempe.sweeps import sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "read_graph",
     "sample",
     "stream",
+    "sweep",
     "theory",
 ]
 
@@ -47,6 +49,7 @@ _HOMES = {
     "read_graph": "io",
     "sample": "api",
     "stream": "api",
+    "sweep": "sweeps",
 }
 
 

@@ -146,6 +146,7 @@ def _theorems(problem: Problem, structure: dict[str, Any]) -> list[str]:
     graph, q, equal = problem.graph, problem.q, not problem.has_lists
     chordal = equal and structure["chordal"]
     mean_degree = 2 * graph.m / max(graph.n, 1)
+    poisson_like = mean_degree > 1 and 0.5 < graph.degrees.var() / mean_degree < 2 and not chordal
     statements = {
         "Single-site chains are irreducible: vertices can be removed in turn with two colors "
         "to spare.": slack_order(problem, 2) is not None,
@@ -157,6 +158,6 @@ def _theorems(problem: Problem, structure: dict[str, Any]) -> list[str]:
         "fixed ratio q/(Δ + 1).": chordal and q > graph.max_degree + 1,
         f"If the graph is G(n, d/n), then d = {mean_degree:.3g} and q = "
         f"{q / max(mean_degree, 1):.3g}d: for large d Glauber dynamics mixes in polynomial time, "
-        "with no usable step count.": equal and not chordal and q - 1 > mean_degree > 1,
+        "with no usable step count.": equal and poisson_like and q - 1 > mean_degree,
     }
     return [statement for statement, applies in statements.items() if applies]

@@ -50,7 +50,7 @@ def duration(work: float) -> str:
     """Work as the time that it takes one core, roughly."""
     seconds = work / SECOND
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60), ("s", 1)):
-        if seconds >= 2 * length:
+        if seconds >= (2 * length if length > 1 else 0.995):
             return f"{float(f'{seconds / length:.2g}'):,g} {unit}"
     return f"{float(f'{seconds * 1000:.2g}'):,g} ms"
 

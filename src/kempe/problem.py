@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
-from itertools import chain
+from functools import cached_property, partial, wraps
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import numpy as np
@@ -154,42 +154,42 @@ def make_palette(colors: Colors) -> Sequence[Hashable]:
 
 def positions_of(names: Sequence[Any], known: Sequence[Hashable], complaint: str) -> Array:
     """Each name's position in `known`, or an InputError that starts with `complaint`."""
-    if isinstance(known, range) and known.step == 1 and set(map(type, names)) <= {int}:
-        if not names or (min(names) in known and max(names) in known):
-            return np.array(names, np.int64) - known.start
-        unknown = next(name for name in names if name not in known)
+    lookup: Callable[[Any], int]
+    if isinstance(known, range) and len(known) > 4 * len(names):
+        lookup = partial(_position_in_range, known)
     else:
-        index = known.index if isinstance(known, range) and len(known) > 10**6 else None
-        lookup = index or {name: place for place, name in enumerate(known)}.__getitem__
-        places = np.empty(len(names), np.int64)
-        try:
-            for place, unknown in enumerate(names):
-                places[place] = lookup(_as_int(unknown) if index else unknown)
-            return places
-        except (KeyError, TypeError, ValueError):
-            pass
+        lookup = dict(zip(known, count(), strict=False)).__getitem__
+    remaining = iter(names)
+    try:
+        return np.fromiter(map(lookup, remaining), np.int64, len(names))
+    except (KeyError, TypeError, ValueError, OverflowError):
+        unknown = names[len(names) - 1 - sum(1 for _ in remaining)]
     raise InputError(f"{complaint} is named {unknown!r}{suggestion(unknown, known)}")
 
 
-def _as_int(name: Any) -> int:
+def _position_in_range(known: range, name: Any) -> int:
     # `range.index` searches one by one for anything but an int.
     if int(name) != name:
         raise ValueError(name)
-    return int(name)
+    return known.index(int(name))
 
 
 def _list_bits(
     name: str, given: Mapping[Any, Any], palette: Sequence[Hashable], words: int
 ) -> Array:
     named: list[Any] = []
-    ends = np.empty(len(given), np.int64)
-    for row, (vertex, colors) in enumerate(given.items()):
-        if isinstance(colors, str) or not hasattr(colors, "__iter__"):
-            raise InputError(f"{name}: vertex {vertex!r} needs a list of colors, not {colors!r}")
-        named.extend(colors.tolist() if isinstance(colors, np.ndarray) else colors)
-        ends[row] = len(named)
+    ends = []
+    for vertex, colors in given.items():
+        if type(colors) is not list:
+            if isinstance(colors, str) or not isinstance(colors, Iterable):
+                raise InputError(
+                    f"{name}: vertex {vertex!r} needs a list of colors, not {colors!r}"
+                )
+            colors = colors.tolist() if isinstance(colors, np.ndarray) else colors
+        named.extend(colors)
+        ends.append(len(named))
     places = positions_of(named, palette, f"{name}: no color")
-    rows = np.repeat(np.arange(len(given)), np.diff(ends, prepend=0))
+    rows = np.repeat(np.arange(0, len(given) * words, words), np.diff(ends, prepend=0))
     bits = np.zeros(len(given) * words, np.uint64)
-    np.bitwise_or.at(bits, rows * words + (places >> 6), np.uint64(1) << (places & 63).view("u8"))
+    np.bitwise_or.at(bits, rows + (places >> 6), np.uint64(1) << (places & 63).view(np.uint64))
     return bits.reshape(-1, words)

@@ -1,13 +1,12 @@
 """The pilot of a diagnosed run: it picks the moves, and measures how long they need.
 
-A round is a heat-bath sweep followed by a Kempe move at each mover. The pilot runs chains from
-unlike starts in stages of growing length. Each stage screens every vertex for slowness, and
-traces those that the stage before found slowest. It ends when a stage has been many times longer
-than the longest memory in it.
+It runs chains from unlike starts in stages of growing length. Each stage screens every vertex for
+slowness, and traces those that the stage before found slowest. It ends when a stage has been many
+times longer than the longest memory in it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from kempe.arguments import root_key
 from kempe.chains.diagnostics import relaxation_times
 from kempe.chains.layout import Layout, layout_of
+from kempe.chains.moves import Moves
 from kempe.chains.observer import Observer
 from kempe.chains.sites import Glauber, lane_count, update_work, visit_work
 from kempe.chains.starts import unlike_starts
@@ -30,39 +30,15 @@ _TIMES_IN_A_STAGE = 16
 # Decay slows a little beyond the lags that can be measured.
 _MARGIN = 1.5
 _BURN_IN = 16
+_CHAINS_BY_ROUND_WORK = (32, 1.5e6), (8, 1e7), (4, math.inf)
 _SNAPSHOTS = 64
 _SCREENINGS = 8
 _SUSPECTS, _HIGHEST, _AT_RANDOM = 256, 64, 64
 # A vertex is a hub if it expects fewer free colors than this, beside its own.
 _HUB_FREEDOM = 0.4
-# A vertex that remembers for this many rounds gets Kempe moves too.
+# A vertex that remembers for this many rounds gets Kempe moves, and then a block.
 _SLOW = 8.0
-
-
-@dataclass(frozen=True)
-class Moves:
-    """The Kempe moves of a round, at rows of the layout."""
-
-    movers: Array
-    # A move swaps a chain of s vertices with probability min(1, reach / s).
-    reaches: Array
-
-    def chains(self, layout: Layout, starts: Array, count: int, key: np.uint64) -> Glauber:
-        """Chains that can make these moves: on lanes, Kempe moves cannot check lists."""
-        use_lanes = not (self.movers.size and len(layout.lists))
-        return Glauber(layout, starts, count, key, use_lanes=use_lanes)
-
-    def run(self, chains: Glauber, rounds: int, runtime: Runtime) -> float:
-        """Advance the chains by whole rounds. Return the work, per chain."""
-        n = chains.steps_per_sweep
-        work = rounds * n * chains.step_work
-        if not self.movers.size:
-            chains.advance(rounds * n, runtime)
-            return work
-        for _ in range(rounds):
-            chains.advance(n, runtime)
-            work += chains.kempe_pass(self.movers, self.reaches, runtime)
-        return work
+_WORTH_BLOCKS = 30.0
 
 
 @dataclass(frozen=True)
@@ -91,9 +67,8 @@ class Pilot:
 
     def __init__(self, problem: Problem, everywhere: bool) -> None:
         self.problem, self.everywhere = problem, everywhere
-        n = problem.n
-        self.chains = 32 if n <= 20_000 else 8 if n <= 300_000 else 4
-        self._mean_degree = 2 * problem.graph.m / n
+        self._mean_degree = 2 * problem.graph.m / problem.n
+        self._in_block = np.zeros(problem.n, bool)
         # The other free colors that a vertex would have if its neighbors' colors were independent.
         others = problem.list_sizes - 1
         kept = math.log1p(-1 / max(problem.q - 1, 2))
@@ -102,6 +77,12 @@ class Pilot:
         if problem.has_lists:
             # A short list makes a vertex slow only if it also has many neighbors.
             self._is_hub &= problem.graph.degrees > problem.q
+        affordable = (
+            chains
+            for chains, work in _CHAINS_BY_ROUND_WORK
+            if chains * (self._sweep_work(chains) + self._kempe_work()) <= work
+        )
+        self.chains = next(affordable)
 
     def _sweep_work(self, chains: int) -> float:
         """The work of a heat-bath sweep, for each of this many chains."""
@@ -110,13 +91,17 @@ class Pilot:
         lanes = 1 if scalar else lane_count(n, q, chains)
         return n * update_work(n, self._mean_degree, q, lanes) * max(1, lanes / max(chains, 1))
 
+    def _kempe_work(self) -> float:
+        """The likely work of a round's Kempe moves."""
+        problem = self.problem
+        at_hubs = (2 + 6 * problem.graph.degrees[self._is_hub] / problem.q).sum()
+        return (at_hubs + 2 * problem.n * self.everywhere) * visit_work(self._mean_degree)
+
     def forecast(self, size: int, eps: float) -> float:
         """The likely work of the pilot and `size` rows."""
-        problem, degrees = self.problem, self.problem.graph.degrees
-        visits = (2 + 3 * degrees[self._is_hub] / problem.q).sum() + 2 * problem.n * self.everywhere
-        kempe = visits * visit_work(self._mean_degree)
+        problem, kempe = self.problem, self._kempe_work()
         tightest = max(self._freedom[~self._is_hub].min(initial=math.inf), _HUB_FREEDOM)
-        relaxation = max(self._floor, 1 + 2.5 / tightest + 4 * self._is_hub.any())
+        relaxation = max(self._floor, 0.8 + 1 / tightest + self._hub_pull())
         pilot = _BURN_IN + max(2 * _BURN_IN, 1.5 * _TIMES_IN_A_STAGE * relaxation)
         rounds = _MARGIN * relaxation * math.log(problem.n / eps)
         return (
@@ -125,6 +110,14 @@ class Pilot:
             + pilot * self.chains * (self._sweep_work(self.chains) + kempe)
             + size * rounds * (self._sweep_work(min(size, 64)) + kempe)
         )
+
+    def _hub_pull(self) -> float:
+        """Rounds that the two largest hubs may need to part, which their common neighbors resist."""
+        graph = self.problem.graph
+        if np.count_nonzero(self._is_hub) < 2:
+            return 0.0
+        pair = map(graph.neighbors, _largest(graph.degrees, 2))
+        return 3.0 * min(np.intersect1d(*pair, assume_unique=True).size / self.problem.q, 5.0)
 
     @property
     def _floor(self) -> float:
@@ -147,7 +140,7 @@ class Pilot:
         chains = moves.chains(self._layout, starts, self.chains, subkey(key, 2))
         stage = self._stage(chains, moves, _BURN_IN, np.empty(0, np.int64), runtime)
         spent = stage.round_work * _BURN_IN * self.chains
-        rounds = _SNAPSHOTS if problem.n <= 20_000 else 2 * _BURN_IN
+        rounds = _SNAPSHOTS if self.chains > 8 else 2 * _BURN_IN
         rounds = max(rounds, _whole_snapshots(_TIMES_IN_A_STAGE * self._floor))
         verdict = "its convergence checks would not fit in the budget"
         while spent + stage.round_work * rounds * self.chains <= limit:
@@ -173,15 +166,34 @@ class Pilot:
                 f"{max(2, math.ceil(overrun)):,} times as large"
             )
             slow = watched[by_vertex > max(_SLOW, 4 * np.median(by_vertex))]
-            if not self._is_hub[slow].all():
-                self._is_hub[slow] = True
-                moves = self._moves()
+            if better := self._better_moves(moves, slow, relaxation, stage.round_work):
+                moves = better
                 chains = moves.chains(self._layout, chains.read(), self.chains, root_key(rng))
             # An estimate from a stage that was too short is rough, so it gets some leeway.
             elif overrun > (3 if pilot_left else 1):
                 break
             rounds = _whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
         raise BudgetError(verdict)
+
+    def _better_moves(
+        self, moves: Moves, slow: Array, relaxation: float, round_work: float
+    ) -> Moves | None:
+        """Kempe moves for slow vertices that have none; else blocks, if they should pay."""
+        if not self._is_hub[slow].all():
+            self._is_hub[slow] = True
+            return replace(self._moves(), blocks=moves.blocks)
+        if self._in_block[slow].all() or relaxation < _WORTH_BLOCKS:
+            return None
+        from kempe.chains.blocks import Blocks, hub_blocks
+
+        self._in_block[slow] = True
+        try:
+            around = hub_blocks(self.problem, np.flatnonzero(self._in_block))
+            blocks = Blocks(self.problem, around, cover=False)
+        except BudgetError:
+            return None
+        pays = _SLOW * (round_work + blocks.work) < relaxation * round_work
+        return replace(moves, blocks=blocks) if pays else None
 
     def _moves(self) -> Moves:
         is_hub = self._is_hub[self._layout.order]

@@ -54,6 +54,10 @@ class SiteEngine(Engine):
     def _pack(self, colorings: Array) -> Array:
         return repeated(colorings.take(self.layout.order, axis=1), self.chains)
 
+    def write(self, colorings: Array) -> None:
+        """Replace the colorings by others, which must be proper."""
+        self.state = self._pack(colorings)
+
     def read(self, vertices: Array | None = None) -> Array:
         rows = self.layout.rows if vertices is None else self.layout.rows[vertices]
         if self.lanes == 1:

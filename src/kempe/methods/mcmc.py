@@ -8,7 +8,8 @@ import numpy as np
 from kempe.chains import certificates
 from kempe.chains.irreducibility import kempe_proof, single_site_proof
 from kempe.chains.layout import Layout, layout_of
-from kempe.chains.pilot import Moves, Pilot
+from kempe.chains.moves import Moves
+from kempe.chains.pilot import Pilot
 from kempe.chains.sites import Kempe, lane_count, update_work, visit_work
 from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
@@ -21,7 +22,6 @@ from kempe.runtime import Runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.degeneracy import degeneracy_order
 
-_NO_MOVES = Moves(np.empty(0, np.uint32), np.empty(0))
 _SETUP_WORK = 300_000
 _MOST_CERTIFIED_SWEEPS = 1000
 
@@ -90,9 +90,7 @@ def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         starts = random_starts(problem, 1, key, limit, runtime)
         guarantee = Guarantee("proved", bound, summary)
-        return SweepSampler(
-            layout, starts, _NO_MOVES, sweeps, False, sweeps * sweep_work, guarantee
-        )
+        return SweepSampler(layout, starts, Moves(), sweeps, False, sweeps * sweep_work, guarantee)
 
     setup = _SETUP_WORK + (sweeps + 10) * certificates.influence_work(layout)
     return Offer(setup + job.size * sweeps * sweep_work, summary, run)
@@ -136,12 +134,10 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         found = pilot.run(job.size, job.eps, key, limit, runtime)
-        movers = found.moves.movers.size
-        where = "every vertex" if everywhere else f"{movers:,} of the vertices"
         reason = (
             f"the chain is irreducible ({proof}), and in {len(found.starts)} chains from unlike "
             f"starts the slowest vertex relaxed in {found.relaxation:.3g} sweeps, so each row ran "
-            f"{found.rounds:,}" + (f", with Kempe moves at {where}" if movers else "")
+            f"{found.rounds:,}{found.moves.describe(problem.n)}"
         )
         renames = single_site_proof(problem) is None
         guarantee = Guarantee("diagnosed", None, reason)
