@@ -10,6 +10,7 @@ import json
 import math
 import os
 import resource
+import signal
 import subprocess
 import sys
 from functools import partial
@@ -36,10 +37,10 @@ def peer_run(options, peer, graph, q, size=1, cap=15):
         text=True,
         env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     )
-    if done.returncode < 0:
+    if done.returncode == -signal.SIGPROF:
         return cap, None
     if done.returncode:
-        reason = "not installed" if done.returncode == ABSENT else done.stderr.splitlines()[-1]
+        reason = "not installed" if done.returncode == ABSENT else f"failed: {done.stderr[-80:]!r}"
         print(f"| {peer} | skipped | | {reason} |")
         return None
     return json.loads(done.stdout.splitlines()[-1])

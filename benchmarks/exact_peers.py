@@ -6,10 +6,9 @@ It reads the job as JSON, and prints the CPU seconds and the answer. Imports are
 import importlib
 import itertools
 import json
-import math
 import resource
+import signal
 import sys
-import time
 
 import numpy as np
 
@@ -78,6 +77,12 @@ PEERS = {
 }
 
 
+def cpu_seconds():
+    # While a timer is set, time.process_time moves only once a tick.
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_utime + usage.ru_stime
+
+
 def main():
     job = json.load(sys.stdin)
     solve, name = PEERS[job["peer"]]
@@ -87,11 +92,11 @@ def main():
         sys.exit(ABSENT)
     # A warm-up, for what the peer imports lazily.
     solve(module, 20, [[v, (v + 1) % 20] for v in range(20)], 3, 1)
-    start = time.process_time()
-    resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(start + job["cap"]),) * 2)
+    signal.setitimer(signal.ITIMER_PROF, job["cap"])
     resource.setrlimit(resource.RLIMIT_AS, (2**34,) * 2)
+    start = cpu_seconds()
     answer = solve(module, job["n"], job["edges"], job["q"], job["size"])
-    seconds = time.process_time() - start
+    seconds = cpu_seconds() - start
     print(json.dumps([seconds, answer()]))
 
 

@@ -38,6 +38,7 @@ def rows_after_one_update(blocks, start, block, size):
         (LOPSIDED_4, [0, 1, 2, 3, 4], True),
         (LOPSIDED_4, [5, 0, 2, 3, 4, 4], True),
         (LOPSIDED_LISTS, [0, 1, 2, 3, 5], True),
+        (Case(6, LOPSIDED, 8, {v: [v, v + 1, 7] for v in range(6)}), [0, 1, 2, 3, 4], True),
         (Case(6, LOPSIDED, 6), [0, 1, 5], False),
         (LOPSIDED_LISTS, [1, 4], False),
     ],

@@ -133,6 +133,8 @@ def test_the_search_beats_least_degrees():
     assert decomposes(graph, found.bags, found.tree)
     assert found.width == 9 < from_order(graph, narrow_order(graph, 30)).width
     assert search.find_decomposition(Graph(0)).width == -1
+    with pytest.raises(kempe.BudgetError, match="width 250"):
+        search.find_decomposition(generators.complete_bipartite(300, 300))
 
 
 def test_each_search_gives_an_order_and_annealing_a_better_one():

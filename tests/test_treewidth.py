@@ -21,6 +21,7 @@ from oracle import (
     needs_public_graphs,
     rows_needed,
 )
+from strategies import cases
 
 import kempe
 from kempe import generators
@@ -47,15 +48,6 @@ JOINS = Case(
 )
 
 
-@st.composite
-def cases(draw, with_lists=True):
-    n, q = draw(st.integers(2, 7)), draw(st.integers(1, 5))
-    pairs = st.sampled_from(list(itertools.combinations(range(n), 2)))
-    lists = st.dictionaries(st.integers(0, n - 1), st.sets(st.integers(0, q - 1), min_size=1))
-    edges = draw(st.lists(pairs, max_size=2 * n))
-    return Case(n, edges, q, draw(lists) if with_lists else {})
-
-
 def run(task, problem, decomposition=None):
     """The method alone, with no planner to find obstacles first."""
     offer = getattr(METHOD, task)(problem, Job(LIMIT, decomposition=decomposition))
@@ -74,7 +66,7 @@ def side_by_side(graphs):
 
 
 @settings(max_examples=300)
-@given(cases(), st.data())
+@given(cases(7, 5), st.data())
 def test_counts_and_marginals_match_brute_force_in_any_order(case, data):
     graph = Graph(case.n, case.edges)
     problem = make_problem(graph, case.q, case.lists)
@@ -93,21 +85,22 @@ def test_counts_and_marginals_match_brute_force_in_any_order(case, data):
     assert set(map(tuple, rows.tolist())) <= set(case.colorings)
 
 
-@given(cases(with_lists=False), st.booleans())
+@given(cases(7, 5), st.booleans())
 def test_the_polynomial_matches_brute_force(case, unpeeled):
     graph = Graph(case.n, case.edges)
     decomposition = from_order(graph, range(case.n)) if unpeeled else None
     polynomial = kempe.chromatic_polynomial(graph, decomposition=decomposition)
-    assert polynomial(case.q) == len(case.colorings)
+    assert polynomial(case.q) == len(replace(case, lists={}).colorings)
     assert polynomial.coefficients[case.n - 1 :] == [-graph.m, 1]
 
 
 @pytest.mark.parametrize("case", [HOUSE_4, LOPSIDED_4, LOPSIDED_LISTS, JOINS])
-@pytest.mark.parametrize("batch", [1, 2048])
-def test_samples_are_uniform(case, batch, monkeypatch):
-    # A lone row weighs its terms as it goes; many rows share running totals.
-    if batch == 1:
-        monkeypatch.setattr(floats, "draw_scratch", lambda n: (np.empty(0), np.empty(n, "u4")))
+@pytest.mark.parametrize("shortcuts", [False, True])
+def test_samples_are_uniform(case, shortcuts, monkeypatch):
+    # Large tables have no running totals, and many colors no sets of bits.
+    if not shortcuts:
+        monkeypatch.setattr(floats.draws, "FEW_COLORS", 0)
+        monkeypatch.setattr(floats, "draw_scratch", lambda n: (np.empty(0), np.empty((2, n), "u4")))
     graph = Graph(case.n, case.edges)
     order = from_order(graph, range(case.n))
     size = 4 * rows_needed(case.colorings)

@@ -51,7 +51,8 @@ class Blocks:
         needs_tables = tries > _MOST_TRIES
         places = np.flatnonzero(needs_tables[owners])
         inside = Problem(side_by_side.subgraph(places), problem.palette)
-        if problem.has_lists:
+        # Long lists save few terms, and would keep like steps from sharing them.
+        if problem.has_lists and 2 * problem.list_sizes.mean() < problem.q:
             inside = inside.with_lists(problem.lists[members[places]])
         self._tables = BlockTables(inside, owners[places], sizes.size)
         tabled = self._tables.works + np.bincount(owners, scans + problem.q / 8, sizes.size)
@@ -95,10 +96,9 @@ def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
 
     Hubs that share much of their neighborhoods hold one another still, so they share a block.
     """
-    graph, width = problem.graph, max(widest_block(problem.q, _AUTOMATIC_TERMS), 1)
+    graph, width = problem.graph, min(max(widest_block(problem.q, _AUTOMATIC_TERMS), 1), 3)
     hubs = np.unique(np.asarray(hubs, np.int64))
-    rows = graph.to_scipy()[hubs].astype(np.int32)
-    columns, blocks = rows.T.tocsr(), {}
+    columns, blocks = graph.to_scipy()[hubs].T.tocsr(), {}
     for number, hub in enumerate(hubs.tolist()):
         others, shared = np.unique(columns[graph.neighbors(hub)].indices, return_counts=True)
         shared[others == number] += 1

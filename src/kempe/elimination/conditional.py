@@ -3,7 +3,7 @@
 import numpy as np
 
 from kempe.elimination.classes import separate_classes
-from kempe.elimination.floats import DRAW_WORK, VALUE_BYTES, draw_scratch
+from kempe.elimination.floats import VALUE_BYTES, draw_scratch
 from kempe.elimination.program import Program, make_program, out_of_memory
 from kempe.elimination.schedule import MAX_WIDTH, make_schedule, memory_limit
 from kempe.elimination.search import Demand, choose_schedule
@@ -15,6 +15,8 @@ from kempe.problem import Problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.decomposition import eliminate
 
+# Nanoseconds for one step of a lone row.
+_DRAW_WORK = 60.0
 _SETUP = Demand(60 * SECOND)
 _SEARCH = Demand(SECOND, passes=10)
 
@@ -43,7 +45,7 @@ class BlockTables:
         if inside.n == 0:
             return
         program = _program(inside, owners)
-        code, work = program.code, program.step_work[1:] + DRAW_WORK
+        code, work = program.code, program.step_work[1:] + _DRAW_WORK
         # A join belongs to the block of the next step that sums a vertex out.
         summing = np.flatnonzero(code[1:, VERTEX] >= 0) + 1
         blocks = np.repeat(owners[code[summing, VERTEX]], np.diff(summing, prepend=0))
@@ -72,7 +74,7 @@ class BlockTables:
         banned, values = np.empty((self._vertices, self._q), bool), np.empty((self._rows, 2))
         values[0] = 1, 0
         chosen, drawn = (np.empty((size, 1), np.uint32) for size in (self._steps + 1, len(banned)))
-        return banned, values, *draw_scratch(1), chosen, drawn
+        return np.zeros(0, np.uint64), banned, values, *draw_scratch(1), chosen, drawn
 
 
 def _no_arrays(count: int) -> tuple[Array, ...]:
@@ -94,7 +96,7 @@ def _program(inside: Problem, owners: Array) -> Program:
             block = owners[order[elimination.sizes.argmax()]]
             raise BudgetError(f"block {block} has width {elimination.width}")
         schedule = make_schedule(elimination, classes, _SETUP.limit)
-        if _SETUP.bytes(schedule) > memory_limit(_SETUP.limit):
+        if _SETUP.memory(schedule) > memory_limit(_SETUP.limit):
             raise out_of_memory(_SETUP.limit)
         return make_program(schedule, _SETUP.limit, Runtime())
     except BudgetError as error:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kempe.elimination.classes import Classes
 from kempe.elimination.program import Program, slices
-from kempe.kernels import tables
+from kempe.kernels import draws, tables
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.kernels.tables import EXPONENT_BITS, VALUES
@@ -16,10 +16,10 @@ from kempe.results import Guarantee
 from kempe.runtime import SLICE, Runtime
 
 VALUE_BYTES = 16
-# Nanoseconds for one step of one row.
-DRAW_WORK = 20.0
+# Nanoseconds for one step of one row: at least, and more for tables far beyond the cache.
+_DRAW_WORK = 12.0
+_MISS_WORK = 150.0
 
-_NOTHING_BANNED = np.zeros((0, 0), bool)
 # Rows are drawn side by side, in scratch space of about this many cells.
 _BATCH_CELLS = 2**22
 _BATCH_ROWS = 2048
@@ -69,12 +69,16 @@ class TableSampler:
 
     @cached_property
     def row_work(self) -> float:
-        return row_work(len(self.program.code), self.program.classes)
+        return row_work(len(self.program.code), len(self.values), self.program.classes)
 
     @cached_property
-    def _palette(self) -> tuple[Array, Array]:
-        classes = self.program.classes
-        return classes.sizes.cumsum() - classes.sizes, np.argsort(classes.of_color, kind="stable")
+    def _palette(self) -> tuple[Array, Array, Array]:
+        sizes, of_color = self.program.classes.sizes, self.program.classes.of_color
+        offsets, colors = sizes.cumsum() - sizes, np.argsort(of_color, kind="stable")
+        if sizes.sum() > draws.FEW_COLORS:
+            return offsets, colors, np.zeros(0, np.uint64)
+        bits = 1 << (colors if colors.size else np.arange(sizes[0]))
+        return offsets, colors, np.add.reduceat(bits, offsets).astype(np.uint64)
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         program, steps = self.program, len(self.program.code)
@@ -88,7 +92,7 @@ class TableSampler:
             stride = int(SLICE / step_work) + 1
             for stop in range(steps, 1, -stride):
                 start = max(stop - stride, 1)
-                tables.draw_colors(
+                draws.draw_colors(
                     program.code, start, stop, *_arithmetic(program), self.values, program.bags,
                     *self._palette, subkey(key, first), 0, *draw_scratch(len(part)), chosen, colors,
                 )  # fmt: skip
@@ -98,17 +102,18 @@ class TableSampler:
 
 
 def draw_scratch(rows: int) -> tuple[Array, Array]:
-    """Room for running totals, where they would be reused, and for the rows that wait."""
-    return np.empty(2 * (rows - 1)), np.empty(rows, np.uint32)
+    """Room for running totals, where they would be reused, and two words for each row."""
+    return np.empty(4 * (rows - 1)), np.empty((2, rows), np.uint32)
 
 
-def row_work(steps: int, classes: Classes) -> float:
+def row_work(steps: int, states: float, classes: Classes) -> float:
     """The work of drawing one row."""
-    return steps * (DRAW_WORK + 2 * classes.options.size / (classes.option_starts.size - 1))
+    choices = classes.options.size / (classes.option_starts.size - 1)
+    return steps * (_DRAW_WORK + 2 * choices + _MISS_WORK * states / (states + 4000 * steps))
 
 
-def _arithmetic(program: Program) -> tuple[Array, ...]:
-    return program.ends, program.terms, program.classes.sizes, _NOTHING_BANNED
+def _arithmetic(program: Program) -> tuple[Array, Array, Array, None]:
+    return program.ends, program.terms, program.classes.sizes, None
 
 
 def _values(program: Program, code: Array, rows: int, limit: float, runtime: Runtime) -> Array:

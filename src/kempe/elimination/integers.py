@@ -44,7 +44,7 @@ def exact_count(program: Program, counts: Array, limit: float) -> int:
         return int(fold(counts_by_matrices(program), mul))
     program.check_memory(8 * LANES * program.recycled[1], limit)
     for needed, steps in _groups(passes[labels]):
-        primes = _primes(needed * LANES)
+        primes = _primes(math.ceil(bits[passes == needed].max() / _BITS))
         lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
         residues = _residues(program, steps, np.array(primes), lanes, Runtime())
         factors.update(_combined(list(residues.T.astype(object)), primes).tolist())
@@ -119,26 +119,27 @@ def _residues(
     roots = code[steps[code[steps, KEPT] == 0], VALUES]
     classes = np.repeat(np.arange(starts.size - 1), np.diff(starts))
     used = (np.arange(starts[-1]) - starts[classes])[:, None]
-    values, found = _aligned(rows), np.empty((roots.size, primes.size), np.int64)
+    width = LANES if 2 * primes.size > LANES else LANES // 2
+    values, found = _aligned(rows, width), np.empty((roots.size, primes.size), np.int64)
     values[0] = 1
     runs = [*slices(RESIDUE_COST * program.step_work[steps])]
-    for first in range(0, primes.size, LANES):
-        lanes = np.arange(first, first + LANES).clip(max=primes.size - 1)
-        moduli = np.array([primes[lanes], 1 / primes[lanes]])
+    for first in range(0, primes.size, width):
+        lanes = np.arange(first, first + width).clip(max=primes.size - 1)
+        moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
         factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
+        arrays = program.ends, program.terms, starts, factors, *moduli, (0.0,) * width, values
         for start, stop, work in runs:
-            arrays = program.ends, program.terms, starts, factors, moduli, values
             fill_residues(code, steps[start:stop], *arrays)
             runtime.advance(work)
         found[:, lanes] = values[roots]
     return found % primes
 
 
-def _aligned(rows: int) -> Array:
-    """Rows of LANES floats, each on one cache line."""
-    flat = np.empty((rows + 1) * LANES)
+def _aligned(rows: int, width: int) -> Array:
+    """Rows of floats, none of which spans two cache lines."""
+    flat = np.empty(rows * width + LANES)
     start = -flat.ctypes.data // flat.itemsize % LANES
-    return flat[start : start + rows * LANES].reshape(rows, LANES)
+    return flat[start : start + rows * width].reshape(rows, width)
 
 
 def _primes(wanted: int) -> list[int]:

@@ -13,7 +13,7 @@ from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels import tables
 from kempe.kernels import terms as listing
 from kempe.kernels.jit import Array
-from kempe.kernels.steps import KEPT, LEFT, RIGHT, VERTEX
+from kempe.kernels.steps import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
 from kempe.kernels.tables import FIRST, LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
 from kempe.kernels.terms import STATE_TOP, TERM_TOP, TRIE_TOP, VISITS
 from kempe.runtime import SLICE, Runtime
@@ -92,7 +92,8 @@ def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
 def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Array, Array, Array]:
     classes, count, memory = schedule.classes, len(schedule.steps), memory_limit(limit)
     # Memory costs nothing until it is written, so the first guess is generous.
-    spare = 2**12 + 2 * classes.sizes.size
+    stack = np.empty(5 * MAX_BAG * (np.diff(classes.option_starts).max() + MAX_BAG), np.uint32)
+    spare = stack.size // 2
     tries = np.empty(int(min(16 * schedule.visits, memory / 8)) + spare, np.uint32)
     ends = np.zeros(int(min(4 * schedule.visits, memory / 16)) + spare, np.uint32)
     terms = np.empty((int(min(4 * schedule.terms, memory / 12)) + spare, 3), np.uint32)
@@ -102,9 +103,9 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
         visits = int(tops[VISITS])
         outcome = listing.list_terms(
             schedule.steps, schedule.kinds, schedule.kind_starts, classes.option_starts,
-            classes.options, classes.sizes, classes.starts, np.zeros_like(classes.sizes),
-            np.zeros(classes.starts[-1], np.int64), np.empty(listing.PATH_SHAPE, np.int64),
-            known, tries, ends, terms, found, tops, visits + int(SLICE / 40), most_visits,
+            classes.options, classes.sizes, np.zeros_like(classes.sizes),
+            np.zeros(listing.PATH_SIZE, np.int64), stack, known, tries, ends, terms.ravel(), found,
+            tops, visits + int(SLICE / 40), most_visits,
             int(memory / 4),
         )  # fmt: skip
         runtime.advance((tops[VISITS] - visits) * schedule.listing_work / (schedule.visits + count))
@@ -119,15 +120,14 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
         if outcome == listing.OUT_OF_MEMORY:
             raise out_of_memory(limit)
         if outcome == listing.OUT_OF_ROOM:
-            tries = _grown(tries, tops[TRIE_TOP], memory)
-            ends = _grown(ends, tops[STATE_TOP] + 1, memory)
-            terms = _grown(terms, tops[TERM_TOP], memory)
+            tries = _grown(tries, tops[TRIE_TOP], int(memory / 4) + spare)
+            ends = _grown(ends, tops[STATE_TOP] + 1, int(memory / 4) + spare)
+            terms = _grown(terms, tops[TERM_TOP], int(memory / 12) + spare)
 
 
-def _grown(array: Array, used: int, memory: float) -> Array:
-    rows = min(8 * len(array), int(memory / array[0].nbytes) + 2**22)
-    if rows <= len(array):
+def _grown(array: Array, used: int, most: int) -> Array:
+    if len(array) >= most:
         return array
-    grown = np.empty((rows, *array.shape[1:]), array.dtype)
+    grown = np.empty((min(8 * len(array), most), *array.shape[1:]), array.dtype)
     grown[:used] = array[:used]
     return grown

@@ -19,8 +19,8 @@ from kempe.structure.decomposition import Elimination
 MAX_WIDTH = MAX_BAG - 1
 
 # Nanoseconds: to visit a partial state, to list a term, and to add up a term, a state and a step.
-VISIT_WORK = 35.0
-_LISTING_WORK = 10.0
+VISIT_WORK = 20.0
+_LISTING_WORK = 7.0
 _TERM_WORK = 2.0
 _STATE_WORK = 3.0
 _STEP_WORK = 30.0
@@ -49,7 +49,8 @@ class Schedule:
 
     @property
     def listing_work(self) -> float:
-        return VISIT_WORK * self.visits + _LISTING_WORK * self.terms + 100 * len(self.steps)
+        fixed = 2e5 + 250 * len(self.steps)
+        return fixed + VISIT_WORK * self.visits + _LISTING_WORK * self.terms
 
     @property
     def listing_bytes(self) -> float:

@@ -17,7 +17,7 @@ from kempe.structure.decomposition_search import annealed, least_fill, state_cou
 from kempe.tree_decomposition import TreeDecomposition
 
 # The share of the expected work that may go into looking for a better order.
-SHARE = 0.3
+_SHARE = 0.6
 # Tables over more vertices than this fit only where the bags are nearly cliques.
 _SPARSE_WIDTH = 30
 # The forecast stops this far past the limit.
@@ -38,13 +38,13 @@ class Demand:
     def work(self, schedule: Schedule) -> float:
         return schedule.listing_work + self.passes * schedule.pass_work
 
-    def bytes(self, schedule: Schedule) -> float:
+    def memory(self, schedule: Schedule) -> float:
         return schedule.listing_bytes + self.bytes_per_state * schedule.states
 
     def load(self, schedule: Schedule) -> float:
         """The larger of the shares of the time and of the memory that a schedule takes."""
-        memory = memory_limit(self.limit)
-        return max(self.work(schedule) / self.limit, self.bytes(schedule) / memory)
+        allowed = memory_limit(self.limit)
+        return max(self.work(schedule) / self.limit, self.memory(schedule) / allowed)
 
     def badness(self, schedule: Schedule) -> tuple[float, float]:
         return max(self.load(schedule), 1), self.work(schedule)
@@ -52,7 +52,7 @@ class Demand:
     def effort(self, schedule: Schedule) -> float:
         """What a search is worth: less, the further the best schedule is from fitting."""
         load = self.load(schedule)
-        return SHARE * (self.work(schedule) if load <= 1 else self.limit / (2 * load))
+        return _SHARE * (self.work(schedule) if load <= 1 else self.limit / (4 * load))
 
 
 def planning_work(graph: Graph) -> float:
@@ -77,7 +77,7 @@ def choose_schedule(
         raise BudgetError(f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most")
     width = min(MAX_WIDTH, _SPARSE_WIDTH + min(problem.q, 2 * graph.m // graph.n))
     trial, tree = planning_work(graph), schedule(narrow_order(graph, width), width)
-    if tree and (tree.elimination.width <= 2 or SHARE * demand.work(tree) < 2 * trial):
+    if tree and (tree.elimination.width <= 2 or _SHARE * demand.work(tree) < 2 * trial):
         return tree
     # Sweeps are wider than trees, but their fronts have edges, and their steps repeat.
     orders = sweeps(graph, _state_counts(problem, classes, width))

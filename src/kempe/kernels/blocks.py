@@ -3,10 +3,11 @@
 Block i is members[starts[i] : starts[i + 1]], ascending.
 """
 
-from kempe.kernels.colorsets import draw_from_list
+from kempe.kernels.colorsets import allows, draw_from_list
+from kempe.kernels.draws import draw_colors
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.rng import below, derive
-from kempe.kernels.tables import draw_colors, fill_values
+from kempe.kernels.tables import fill_values
 
 
 @kernel
@@ -89,9 +90,9 @@ def _draw_until_proper(
 def resample_blocks(
     starts: Array, members: Array, inner_indptr: Array, inner: Array, outer_indptr: Array,
     outer: Array, lists: Array, q: int, step_starts: Array, code: Array, ends: Array, terms: Array,
-    sizes: Array, bags: Array, palette: Array, banned: Array, values: Array, limits: Array,
-    waiting: Array, chosen: Array, drawn: Array, which: Array, random_scan: bool, key: Word,
-    first_chain: int, first_time: int, times: int, colorings: Array,
+    sizes: Array, bags: Array, palette: Array, no_bits: Array, banned: Array, values: Array,
+    limits: Array, spare: Array, chosen: Array, drawn: Array, which: Array, random_scan: bool,
+    key: Word, first_chain: int, first_time: int, times: int, colorings: Array,
 ) -> None:  # fmt: skip
     """Resample blocks of `which`: by their steps of `code`, or by rejection if they have none.
 
@@ -111,13 +112,13 @@ def resample_blocks(
             continue
         for index in range(start, stop):
             for color in range(q):
-                banned[index - start, color] = False
+                banned[index - start, color] = not allows(lists, members[index], color)
             for slot in range(outer_indptr[index], outer_indptr[index + 1]):
                 banned[index - start, min(colors[outer[slot]], q - 1)] = True
         fill_values(code, first, last, ends, terms, sizes, banned, values)
         draw_colors(
-            code, first, last, ends, terms, sizes, banned, values, bags, palette, palette, stream,
-            first - 1, limits, waiting, chosen, drawn,
+            code, first, last, ends, terms, sizes, banned, values, bags, palette, palette, no_bits,
+            stream, first - 1, limits, spare, chosen, drawn,
         )  # fmt: skip
         for index in range(start, stop):
             colors[members[index]] = drawn[index - start, 0]

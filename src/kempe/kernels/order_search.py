@@ -71,7 +71,8 @@ def anneal(
             # Growth counts against the tables nearby, so that light parts do not swell.
             floor = own[high] + _FLOOR * total / n
             heat = hot + (_COLD - hot) * move / moves
-            if uniform(key, 2 * move + 1) ** heat >= (own[low] + floor) / (cost + floor):
+            chance, ratio = uniform(key, 2 * move + 1), (own[low] + floor) / (cost + floor)
+            if chance >= ratio or chance**heat >= ratio:
                 continue
         total = max(total + cost - own[low], cost)
         own[low], own[high] = own[high], cost

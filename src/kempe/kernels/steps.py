@@ -24,7 +24,8 @@ _GAMMA = np.uint64(GAMMA)
 def intern(records: Array, start: int, table: Array) -> int:
     """Where the first copy of a record starts. A record starts with its length; none is at 0."""
     length, code = np.int64(records[start]), np.uint64(0)
-    for index in range(start, start + length):
+    # A sample tells long records apart well enough.
+    for index in range(start, start + length, 1 + length // 256):
         code = (code ^ (code >> np.uint64(32)) ^ np.uint64(records[index])) * _GAMMA
     slot = np.int64(multiply_high(code, np.uint64(table.size)))
     while table[slot]:

@@ -13,6 +13,7 @@ or renamed. Steps of one kind whose children have equal tries share their terms.
 
 import numpy as np
 
+from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.steps import (
@@ -36,138 +37,145 @@ FRESH = 128
 # The entries of `tops`.
 STEP, TRIE_TOP, STATE_TOP, TERM_TOP, VISITS = range(5)
 NO_STATE, DONE, PAUSED, OUT_OF_ROOM, OUT_OF_MEMORY, OUT_OF_TIME = range(0, -6, -1)
-# The columns of `path`.
-_LEFT_NODE, _RIGHT_NODE, _NODE, _STATES_BEFORE, _OPTION, _COLOR, _BRANCH = range(7)
-PATH_SHAPE = MAX_BAG + 1, 8
+# `path` has a run of entries for each place: its trie node, the slot that points there, the
+# states listed before it, its color's first place and class, and the places that repeat it.
+_NODE, _SLOT, _STATES_BEFORE, _LEADER, _CLASS, _HOLDERS = range(6)
+_RUN = 8
+PATH_SIZE = _RUN * (MAX_BAG + 1)
+# An index of this type is not tested for being negative.
+_at = np.uint64
+_BETWEEN_CHECKS = 16
+# A child's trie, the node reached, the places that it holds, and its colors' first places.
+View = tuple[int, int, int, int]
 
 
 @inline
-def _branch(holders: int, leaders: int, rank: int, classes: int) -> int:
-    """The branch of a color that these places hold, where `leaders` are colors' first places."""
-    return classes + popcount(leaders & ((holders & -holders) - 1)) if holders else rank
+def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, classes: int) -> int:
+    """Take the branch of the color that `holders` have. `leaders` are the colors' first places."""
+    branch = classes + popcount(leaders & ((holders & -holders) - 1)) if holders else rank
+    return np.int64(tries[_at(node + branch)])
+
+
+@inline
+def _extend(
+    depth: int, near: int, leaders: int, left_view: View, right_view: View, node: int,
+    options: Array, base: int, classes: int, class_sizes: Array, class_leaders: Array,
+    path: Array, tries: Array, out: Array, top: int, columns: int,
+) -> int:  # fmt: skip
+    """Append a row to `out` for each color that the place may take, and return the new top.
+
+    A row is a term; with 5 columns, it also has the place and its slot in the new trie.
+    """
+    left_trie, left, in_left, left_leaders = left_view
+    right_trie, right, in_right, right_leaders = right_view
+    lower = (1 << depth) - 1
+    for rank in range(classes):
+        color_class = options[_at(base + rank)]
+        rest = class_leaders[_at(color_class)] & lower
+        used = popcount(rest)
+        rest |= (used < class_sizes[_at(color_class)]) << depth
+        while rest:
+            leader = trailing_zeros(rest)
+            holders, a, b = path[_at(_RUN * leader + _HOLDERS)] & lower, left, right
+            holders = holders if leader < depth else 0
+            if (in_left >> depth) & 1:
+                a = _follow(tries, left_trie + a, holders & in_left, left_leaders, rank, classes)
+            if (in_right >> depth) & 1:
+                b = _follow(tries, right_trie + b, holders & in_right, right_leaders, rank, classes)
+            out[_at(top)], out[_at(top + 1)] = a - 1, b - 1
+            out[_at(top + 2)] = 256 * color_class + (leader if holders else FRESH + used)
+            if columns == 5:
+                branch = classes + popcount(leaders & ((rest & -rest) - 1)) if holders else rank
+                out[_at(top + 3)], out[_at(top + 4)] = depth, node + branch
+            # Writing every row and keeping only some avoids a branch on chance.
+            top += columns * ((holders & near == 0) & (a != 0) & (b != 0))
+            rest &= rest - 1
+    return top
 
 
 @inline
 def _walk(
-    kinds: Array,
-    kind: int,
-    left_trie: int,
-    right_trie: int,
-    option_starts: Array,
-    options: Array,
-    class_sizes: Array,
-    class_starts: Array,
-    used: Array,
-    holders: Array,
-    path: Array,
-    tries: Array,
-    ends: Array,
-    terms: Array,
-    tops: Array,
-    most_visits: int,
-    most_words: int,
-) -> int:
+    kinds: Array, kind: int, left_trie: int, right_trie: int, option_starts: Array,
+    options: Array, class_sizes: Array, class_leaders: Array, path: Array, stack: Array,
+    tries: Array, ends: Array, terms: Array, tops: Array, most_visits: int, most_words: int,
+) -> int:  # fmt: skip
     """Write one table's trie, states and terms above `tops`. Return its states, or why not."""
     size, kept = kinds[kind + SIZE], kinds[kind + KEEPS]
     in_left, in_right = kinds[kind + IN_LEFT], kinds[kind + IN_RIGHT]
-    trie, first_state, term = tops[TRIE_TOP], tops[STATE_TOP], tops[TERM_TOP]
-    depth = states = leaders = left_leaders = right_leaders = visits = 0
-    left = right = top = 1
+    trie, first_state, word = tops[TRIE_TOP], tops[STATE_TOP], 3 * tops[TERM_TOP]
+    depth = states = leaders = left_leaders = right_leaders = visits = pending = 0
+    slot, top, left, right, room = trie, trie + 1, 1, 1, stack.size // MAX_BAG
     while True:
-        here = min(depth, size - 1)
-        near, own = kinds[kind + PLACES + 2 * here], kinds[kind + PLACES + 2 * here + 1]
-        base = option_starts[own]
-        classes = option_starts[own + 1] - base
-        room = classes + MAX_BAG + 1
+        if visits % _BETWEEN_CHECKS == 0:
+            margin = _BETWEEN_CHECKS * room
+            if visits > most_visits:
+                return OUT_OF_TIME
+            if word + first_state + states + top > most_words:
+                return OUT_OF_MEMORY
+            full = word + margin > terms.size or first_state + states + margin > ends.size
+            if full or top + margin > tries.size:
+                return OUT_OF_ROOM
         visits += 1
-        if visits > most_visits:
-            return OUT_OF_TIME
-        if 3 * term + first_state + states + trie + top > most_words:
-            return OUT_OF_MEMORY
-        full = term + room > len(terms) or first_state + states + 1 >= ends.size
-        if full or trie + top + room > tries.size:
-            return OUT_OF_ROOM
+        field = _at(kind + PLACES + 2 * min(depth, size - 1))
+        near, own = kinds[field], _at(kinds[field + ONE])
+        base, classes = option_starts[own], option_starts[own + ONE] - option_starts[own]
+        left_view = left_trie, left, in_left, left_leaders
+        right_view = right_trie, right, in_right, right_leaders
         if depth < kept:
-            path[depth, _LEFT_NODE], path[depth, _RIGHT_NODE] = left, right
-            path[depth, _NODE], path[depth, _STATES_BEFORE] = top, states
-            for _ in range(classes + popcount(leaders)):
-                tries[trie + top] = 0
-                top += 1
-            rank = index = result = 0
-            resumed = False
+            run, node, before = _RUN * depth, top, pending
+            tries[_at(slot)] = node - trie
+            path[_at(run + _NODE)], path[_at(run + _SLOT)] = node, slot
+            path[_at(run + _STATES_BEFORE)] = states
+            top += classes + popcount(leaders)
+            for index in range(node, top):
+                tries[_at(index)] = 0
+            pending = _extend(
+                depth, near, leaders, left_view, right_view, node, options, base, classes,
+                class_sizes, class_leaders, path, tries, stack, pending, 5,
+            )  # fmt: skip
+            dead_end = pending == before
         else:
-            before = term
+            before = word
             if kept == size:
-                terms[term, 0], terms[term, 1], terms[term, 2] = left - 1, right - 1, 0
-                term += 1
-            for rank in range(classes if kept < size else 0):
-                color_class = options[base + rank]
-                for index in range(min(used[color_class] + 1, class_sizes[color_class])):
-                    places = holders[class_starts[color_class] + index]
-                    a = b = 1
-                    if in_left:
-                        branch = _branch(places & in_left, left_leaders, rank, classes)
-                        a = tries[left_trie + left + branch]
-                    if in_right:
-                        branch = _branch(places & in_right, right_leaders, rank, classes)
-                        b = tries[right_trie + right + branch]
-                    choice = trailing_zeros(places) if places else FRESH + index
-                    terms[term, 0], terms[term, 1] = a - 1, b - 1
-                    terms[term, 2] = 256 * color_class + choice
-                    term += (places & near == 0) & (a != 0) & (b != 0)
-            states += term > before
-            ends[first_state + states] = term
-            result, resumed = states if term > before else 0, True
-        # Find the next color of the deepest place that has one.
-        while True:
-            if resumed:
-                if depth == 0:
-                    tries[trie], tops[TERM_TOP] = top, term
-                    tops[VISITS] += visits
-                    return states
-                depth -= 1
-                tries[trie + path[depth, _NODE] + path[depth, _BRANCH]] = result
-                near, own = kinds[kind + PLACES + 2 * depth], kinds[kind + PLACES + 2 * depth + 1]
-                base = option_starts[own]
-                classes = option_starts[own + 1] - base
-                rank, index = path[depth, _OPTION], path[depth, _COLOR]
-                color_class, lower = options[base + rank], (1 << depth) - 1
-                holders[class_starts[color_class] + index] &= lower
-                used[color_class] -= leaders >> depth
-                leaders &= lower
-                left_leaders &= lower
-                right_leaders &= lower
-                index += 1
-            while rank < classes:
-                color_class = options[base + rank]
-                if index > used[color_class] or index == class_sizes[color_class]:
-                    rank, index = rank + 1, 0
-                    continue
-                places = holders[class_starts[color_class] + index]
-                if places & near == 0:
-                    left, right = path[depth, _LEFT_NODE], path[depth, _RIGHT_NODE]
-                    if (in_left >> depth) & 1:
-                        branch = _branch(places & in_left, left_leaders, rank, classes)
-                        left = np.int64(tries[left_trie + left + branch])
-                    if (in_right >> depth) & 1:
-                        branch = _branch(places & in_right, right_leaders, rank, classes)
-                        right = np.int64(tries[right_trie + right + branch])
-                    if left and right:
-                        break
-                index += 1
-            if rank < classes:
-                break
-            result, resumed = path[depth, _NODE], True
-            if states == path[depth, _STATES_BEFORE]:
-                top, result = result, 0
-        path[depth, _OPTION], path[depth, _COLOR] = rank, index
-        path[depth, _BRANCH] = _branch(places, leaders, rank, classes)
-        holders[class_starts[color_class] + index] |= 1 << depth
-        used[color_class] += places == 0
-        leaders |= (places == 0) << depth
-        left_leaders |= ((places & in_left == 0) << depth) & in_left
-        right_leaders |= ((places & in_right == 0) << depth) & in_right
-        depth += 1
+                terms[_at(word)], terms[_at(word + 1)] = left - 1, right - 1
+                terms[_at(word + 2)] = 0
+                word += 3
+            else:
+                word = _extend(
+                    depth, near, leaders, left_view, right_view, 0, options, base, classes,
+                    class_sizes, class_leaders, path, tries, terms, word, 3,
+                )  # fmt: skip
+            dead_end = word == before
+            if not dead_end:
+                states += 1
+                ends[_at(first_state + states)], tries[_at(slot)] = _at(word) // _at(3), states
+        place = np.int64(stack[_at(pending - 2)]) if pending else -1
+        if dead_end:
+            # Take back the highest node that is finished and has no state below it.
+            for level in range(place + 1, min(depth + 1, kept)):
+                if path[_RUN * level + _STATES_BEFORE] == states:
+                    top, tries[path[_RUN * level + _SLOT]] = path[_RUN * level + _NODE], 0
+                    break
+        if pending == 0:
+            tries[trie], tops[TERM_TOP] = top - trie, word // 3
+            tops[VISITS] += visits
+            return states
+        pending -= 5
+        left, right = stack[_at(pending)] + 1, stack[_at(pending + 1)] + 1
+        choice, slot = np.int64(stack[_at(pending + 2)]), np.int64(stack[_at(pending + 4)])
+        # The place gives up its last color. Deeper places keep theirs, and are masked when read.
+        run, bit, fresh = _RUN * place, 1 << place, (choice >> 7) & 1
+        path[_at(_RUN * path[_at(run + _LEADER)] + _HOLDERS)] &= ~bit
+        class_leaders[_at(path[_at(run + _CLASS)])] &= ~bit
+        leader, path[_at(run + _HOLDERS)] = place if fresh else choice & 63, 0
+        path[_at(run + _LEADER)], path[_at(run + _CLASS)] = leader, choice >> 8
+        holders = path[_at(_RUN * leader + _HOLDERS)] & (bit - 1)
+        path[_at(_RUN * leader + _HOLDERS)] = holders | bit
+        class_leaders[_at(choice >> 8)] |= fresh << place
+        leaders = leaders & (bit - 1) | fresh << place
+        left_leaders = left_leaders & (bit - 1) | (holders & in_left == 0) << place & in_left
+        right_leaders = right_leaders & (bit - 1) | (holders & in_right == 0) << place & in_right
+        depth = place + 1
 
 
 @kernel
@@ -178,10 +186,9 @@ def list_terms(
     option_starts: Array,
     options: Array,
     class_sizes: Array,
-    class_starts: Array,
-    used: Array,
-    holders: Array,
+    class_leaders: Array,
     path: Array,
+    stack: Array,
     known: Array,
     tries: Array,
     ends: Array,
@@ -194,7 +201,8 @@ def list_terms(
 ) -> int:
     """Fill `tables` from step `tops[STEP]` on, until DONE or another reason to stop.
 
-    `used` and `holders` are zeros, and `known` is two hash tables. After OUT_OF_ROOM the step
+    `class_leaders` and `path` are zeros, `known` is two hash tables, and `terms` is flat.
+    After OUT_OF_ROOM the step
     starts over.
     """
     while tops[STEP] < len(steps):
@@ -215,7 +223,7 @@ def list_terms(
             tops[TRIE_TOP] = top = max(top, found + 5)
             states = _walk(
                 kinds, kind_starts[steps[step, KIND]], left_trie, right_trie,
-                option_starts, options, class_sizes, class_starts, used, holders, path,
+                option_starts, options, class_sizes, class_leaders, path, stack,
                 tries, ends, terms, tops, most_visits - tops[VISITS], most_words,
             )  # fmt: skip
             if states <= 0:

@@ -101,7 +101,7 @@ def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
         guarantee = Guarantee("exact", 0.0, f"drawn from exact counts over {_summary(schedule)}")
         return floats.TableSampler(program, values, problem.dtype, guarantee)
 
-    rows = job.size * floats.row_work(len(schedule.steps), schedule.classes)
+    rows = job.size * floats.row_work(len(schedule.steps), schedule.states, schedule.classes)
     return Offer(demand.work(schedule) + rows, _summary(schedule), run)
 
 
@@ -132,14 +132,14 @@ def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
         program = _program(schedule, demand, limit, runtime)
         return floats.marginals(program, max(limit, job.limit), runtime)
 
-    return Offer(demand.work(schedule) + 3 * problem.n * problem.q, _summary(schedule), run)
+    return Offer(demand.work(schedule) + 6 * problem.n * problem.q, _summary(schedule), run)
 
 
 def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None) -> Schedule:
     if planning_work(problem.graph) > max(demand.limit, 1e6):
         raise BudgetError("even finding a tree decomposition would take too long")
     schedule = choose_schedule(problem, merged_classes(problem), demand, given)
-    if demand.bytes(schedule) > memory_limit(demand.limit):
+    if demand.memory(schedule) > memory_limit(demand.limit):
         raise BudgetError(f"over {_summary(schedule)}, {out_of_memory(demand.limit)}")
     return schedule
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kempe.errors import InputError
+from kempe.errors import BudgetError, InputError
 from kempe.graph import Graph
 from kempe.kernels import fill
 from kempe.kernels.jit import Array
@@ -15,6 +15,8 @@ from kempe.structure.chordal import perfect_order
 from kempe.tree_decomposition import TreeDecomposition
 
 _FIRST_BALL = 512
+# Each end of a new edge takes 16 bytes.
+_MOST_FILL = 2**28
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +64,15 @@ def eliminate(graph: Graph, order: Array, width: int) -> Elimination | None:
 def eliminated_within(graph: Graph, width: int) -> Array:
     """Eliminate vertices of least degree while that is at most `width`; return them in turn."""
     order, near = np.empty(graph.n, np.uint32), np.empty(min(width, graph.n), np.int64)
-    room = 2 * graph.n + 16 * near.size**2 if near.size < 64 else 64 * graph.n
-    while True:
+    room = 2 * graph.n + 16 * min(near.size, 64) ** 2
+    while room <= _MOST_FILL:
         nodes = np.zeros((graph.n + near.size + 2, 4), np.int32)
         scratch = np.zeros(room + 1, np.int64), np.empty((room, 2), np.int32), near
         done = fill.eliminate_least_degree(graph.indptr, graph.indices, nodes, *scratch, order)
         if done != fill.OUT_OF_ROOM:
             return order[:done]
         room *= 4
+    raise BudgetError("finding a tree decomposition would take more than 4 GiB")
 
 
 def narrow_order(graph: Graph, width: int) -> Array | None:

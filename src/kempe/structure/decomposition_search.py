@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from kempe.errors import BudgetError
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
 from kempe.kernels.order_search import advance_front, anneal
@@ -16,8 +17,8 @@ from kempe.structure.decomposition import (
     breadth_first,
     clique_tree,
     eliminate,
-    eliminated_within,
     from_order,
+    narrow_order,
 )
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.tree_decomposition import TreeDecomposition
@@ -28,19 +29,24 @@ _MOST_ANNEALED = 2048
 # Cool rounds polish a shape, and hot ones can change it.
 _HEATS = 0.3, 0.55
 _WIDEST_SEARCHED = 60
+_WIDEST_FOUND = 250
 
 
 def find_decomposition(graph: Graph) -> TreeDecomposition:
     """A narrow tree decomposition, found in about a second. A graph always gives the same one.
 
+    Raises BudgetError if the graph is not chordal and the width would be over 250.
+
     >>> from kempe.generators import grid
     >>> find_decomposition(grid(9, 7)).width
     7
     """
-    if chordal := clique_tree(graph):
+    if (chordal := clique_tree(graph)) is not None:
         return chordal
-    best = eliminate(graph, eliminated_within(graph, graph.n), graph.n)
-    assert best is not None
+    order = narrow_order(graph, _WIDEST_FOUND)
+    best = None if order is None else eliminate(graph, order, _WIDEST_FOUND)
+    if best is None:
+        raise BudgetError(f"found no tree decomposition of width {_WIDEST_FOUND} or less")
     # No decomposition is narrower than the degeneracy.
     if best.width > max(_SETTLED, degeneracy_order(Problem(graph, range(1)))[1]):
         work = 2e4 * min(graph.n, 100) ** 2
