@@ -42,9 +42,9 @@ def complete_bipartite(a, b, q):
     return f"K({a},{b}), q = {q}", generators.complete_bipartite(a, b), q, None, count
 
 
-def timed(function, *arguments, **options):
+def timed(function, *arguments, seed=1):
     start = time.process_time()
-    result = function(*arguments, method="switching", seed=1, threads=1, **options)
+    result = function(*arguments, method="switching", seed=seed, threads=1)
     return result, time.process_time() - start
 
 
@@ -84,11 +84,17 @@ def speed(full):
         ("Delaunay 500, q = 4", generators.delaunay(500, seed=1), 4, None, None),
     ]
     if full:
-        counts.append(("G(1,000,000, 10/n), q = 15", generators.gnp(10**6, 10, seed=1), 15, 0, 120))
+        counts.append(
+            ("G(1,000,000, 10/n), q = 15", generators.gnp(10**6, 10, seed=1), 15, None, 120)
+        )
     for name, graph, q, truth, target in counts:
-        count, took = timed(kempe.count, graph, q)
-        off = f", off by {math.expm1(count.log - math.log(truth)):.1%}" if truth else ""
-        report(f"count to 5%, {name}", took, "s", at_most=target, detail=f"{count.log:.3f}{off}")
+        trials = [timed(kempe.count, graph, q, seed=seed) for seed in range(40 if truth else 1)]
+        detail = f"ln Z = {trials[0][0].log:.3f}"
+        if truth:
+            close = sum(abs(math.exp(count.log) / truth - 1) <= 0.05 for count, _ in trials)
+            detail = f"within 5% for {close} of {len(trials)} seeds"
+        took = np.mean([took for _, took in trials])
+        report(f"count to 5%, {name}", took, "s", at_most=target, detail=detail)
     samples = [
         ("G(100,000, 10/n), q = 15", generators.gnp(10**5, 10, seed=1), 15, None, (10, 0.3)),
         ("Latin square of order 9", generators.rook(9), 9, None, (None, None)),

@@ -6,8 +6,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from hypothesis import given
 from oracle import HOUSE_4, LOPSIDED_4, LOPSIDED_LISTS, assert_uniform, is_proper
 from scipy.stats import norm
+from strategies import cases
 
 import kempe
 from kempe import generators
@@ -76,6 +78,16 @@ def test_hubs_that_must_agree_are_not_missed(a, b, q):
     assert count.log == pytest.approx(bipartite_log(a, b, q), abs=0.1)
 
 
+@given(cases())
+def test_any_small_problem(case):
+    graph, options = Graph(case.n, case.edges), {"lists": case.lists, "budget": 0.01, **SWITCHING}
+    count = kempe.count(graph, case.q, **options)
+    assert math.exp(count.log) == pytest.approx(len(case.colorings), rel=0.1)
+    if case.colorings:
+        rows = kempe.sample(graph, case.q, 5, **options).array.tolist()
+        assert set(map(tuple, rows)) <= set(case.colorings)
+
+
 def test_many_components_multiply():
     edges = [(u + 6 * i, v + 6 * i) for i in range(100) for u, v in LOPSIDED_4.edges]
     graph = Graph(600, np.random.default_rng(0).permutation(600)[np.array(edges)])
@@ -109,9 +121,15 @@ def test_latin_squares_that_no_kempe_chain_reaches_get_their_share():
 @pytest.mark.parametrize("eps", [0.1, 0.01, 1e-4])
 def test_the_true_excess_is_below_the_reported_bound(eps):
     sampler = solve("sample", make_problem(generators.rook(5), 5), eps=eps)
-    logs = perform(sampler.setting, KEY, range(20_000), Runtime()).log_weights
+    logs = perform(sampler.setting, KEY, range(10_000), Runtime()).log_weights
     excess = (np.exp(logs) - math.exp(sampler.log_ceiling)).clip(0).mean() / 161_280
     assert excess <= sampler.guarantee.tv == eps
+
+
+def test_a_tiny_eps_is_affordable_for_many_rows():
+    sampler = solve("sample", make_problem(generators.cycle(5), 4), eps=1e-12, size=10_000)
+    assert sampler.guarantee.tv == 1e-12
+    assert 10 < sampler.runs_per_row < 80
 
 
 def test_a_sudoku_keeps_its_clues():

@@ -46,12 +46,12 @@ def greedy_order(
         left, right = winners[2 * node], winners[2 * node + 1]
         winners[node] = left if scores[left] >= scores[right] else right
     for position in range(n):
-        vertex = np.int64(winners[1])
-        order[position] = vertex
-        scores[vertex] = _PLACED
-        _replay(winners, scores, stamps, vertex)
-        for slot in range(indptr[vertex], indptr[vertex + 1]):
-            other = np.int64(indices[slot])
+        placed = winners[1]
+        order[position] = placed
+        scores[placed] = _PLACED
+        _replay(winners, scores, stamps, placed)
+        for slot in range(indptr[placed], indptr[placed + 1]):
+            other = indices[slot]
             if scores[other] == _PLACED:
                 continue
             if stamps[other] == 0:

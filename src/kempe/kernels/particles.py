@@ -46,7 +46,7 @@ def _allot(swarm: Swarm, total: float, places: int, offset: float) -> None:
     scale = places / total
     for particle in range(swarm.weights.size):
         reached += swarm.weights[particle] * scale
-        due = min(np.int64(reached), places)
+        due = min(int(reached), places)
         swarm.offspring[particle] = due - given
         given = due
         last = particle if swarm.weights[particle] > 0 else last
@@ -65,7 +65,7 @@ def _resample(swarm: Swarm, total: float, start: int, stop: int, offset: float) 
             while swarm.offspring[vacant]:
                 vacant += 1
             _copy(swarm.colors[particle], swarm.colors[vacant], start, stop)
-            _copy(swarm.free[particle], swarm.free[vacant], 0, swarm.free.shape[1])
+            _copy(swarm.free[particle], swarm.free[vacant], np.int64(0), swarm.free.shape[1])
             vacant += 1
             copies += 1
     return 8 * particles + copies * (25 + (stop - start) // 12)
@@ -85,7 +85,7 @@ def _fetch_ahead(schedule: Schedule, colors: Array, vertex: int) -> None:
 @inline
 def _move(schedule: Schedule, swarm: Swarm, vertex: int, key: Word) -> int:
     """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
-    floor, counter, work = np.int64(schedule.floors[vertex]), 0, 0
+    floor, counter, work = np.int64(schedule.floors[vertex]), np.int64(0), 0
     for _ in range(schedule.moves[vertex]):
         while True:
             root = floor + below(key, counter, vertex + 1 - floor)
@@ -132,7 +132,7 @@ def advance_runs(
             _fetch_ahead(schedule, swarm.colors[0], vertex)
         vertex_key = derive(derive(key, first_run + run), vertex)
         slot, last = np.int64(schedule.direct[vertex]), np.int64(schedule.earlier[vertex])
-        counter, colored = 0, False
+        counter, colored = np.int64(0), False
         before, squares_before, total, squares = 0.0, 0.0, 0.0, 0.0
         for particle in range(particles):
             weight = weights[particle]
@@ -144,7 +144,8 @@ def advance_runs(
             weights[particle] = weight
             total += weight
             squares += weight * weight
-        work += 25 + particles * (8 + 2 * swarm.free.shape[1] + slot - schedule.indptr[vertex])
+        words, edges = swarm.free.shape[1], slot - schedule.indptr[vertex]
+        work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
         unevenness = squares_before / before**2
         while total > 0:
             if losses.size:
@@ -192,7 +193,7 @@ def advance_runs(
             # The component is finished: one particle, drawn by weight, stands for all.
             log_weights[run] += math.log(total / particles)
             if rows.shape[0]:
-                _allot(swarm, total, 1, uniform(vertex_key, counter))
+                _allot(swarm, total, np.int64(1), uniform(vertex_key, counter))
                 for particle in range(particles):
                     if swarm.offspring[particle]:
                         _copy(swarm.colors[particle], rows[run], floor, vertex + 1)

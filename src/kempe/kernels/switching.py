@@ -10,16 +10,17 @@ import numpy as np
 
 from kempe.kernels.colorsets import allows, bit, list_size, list_word, nth_bit
 from kempe.kernels.jit import Array, Word, inline, kernel
-from kempe.kernels.kempe_chains import NO_VERTEX, spread_swap, swap_back
+from kempe.kernels.kempe_chains import spread_swap, swap_back
 from kempe.kernels.machine import popcount
 from kempe.kernels.rng import below
 
 _NO_COLOR = np.uint64(0)
 _EVERY_COLOR = ~_NO_COLOR
-# Literal booleans would compile the search once each.
+# Numba compiles a function anew for each Python literal that it is called with.
 _KEEP, _UNDO = np.True_, np.False_
+_ZERO, _ONE, _NOBODY = np.int64(0), np.int64(1), np.uint32(2**32 - 1)
 # A longer chain costs more than it mixes. Refusing it is symmetric, so moves stay uniform.
-_LONGEST_MOVE = 16
+_LONGEST_MOVE = np.int64(16)
 _SEARCH_WORK, _VISIT_WORK, _EDGE_WORK = 20, 18, 1
 
 
@@ -48,7 +49,7 @@ def find_free(schedule: Schedule, colors: Array, vertex: Word, free: Array) -> i
     start, stop = schedule.indptr[vertex], schedule.direct[vertex]
     if free.size == 1:
         taken = _colors_in(schedule, colors, start, stop)
-        free[0] = list_word(schedule.lists, schedule.q, vertex, 0) & ~taken
+        free[0] = list_word(schedule.lists, schedule.q, vertex, _ZERO) & ~taken
         return popcount(free[0])
     for word in range(free.size):
         free[word] = list_word(schedule.lists, schedule.q, vertex, word)
@@ -66,7 +67,7 @@ def draw_free(free: Array, q: int, key: Word, counter: Word) -> int:
     """A uniform color of a set that is not empty."""
     if q <= 16:
         return nth_bit(free[0], below(key, counter, popcount(free[0])), 16)
-    count = 0
+    count = _ZERO
     for word in range(free.size):
         count += popcount(free[word])
     rank, word = below(key, counter, count), 0
@@ -117,7 +118,7 @@ def _try_swap(
 
     With `keep`, it stays swapped, except at the vertex itself.
     """
-    own, size, possible, edges = np.int64(colors[vertex]), 0, True, slot - indptr[vertex]
+    own, size, possible, edges = np.int64(colors[vertex]), _ZERO, True, slot - indptr[vertex]
     for joined in range(indptr[vertex], slot):
         other = neighbors[np.uint64(joined)]
         if colors[other] == color:
@@ -152,7 +153,7 @@ def add_edges(
     indptr, neighbors, lists, q = schedule[:4]
     choices = list_size(lists, q, vertex)
     # A chain is the vertex alone unless its second color is among these. Stale bits do no harm.
-    joined = _colors_in(schedule, colors, indptr[vertex], start)
+    joined = _colors_in(schedule, colors, indptr[vertex], np.uint32(start))
     weight, work = 1.0, 8 * (stop - start) + start - indptr[vertex]
     for slot in range(start, stop):
         other = neighbors[np.uint64(slot)]
@@ -171,7 +172,7 @@ def add_edges(
         else:
             doubtful = joined & _ways_in(schedule, colors, other, vertex)
             work += 2 * _SEARCH_WORK + 2 * q
-            count = 0
+            count = _ZERO
             for color in range(q):
                 possible = color != own and allows(lists, vertex, color)
                 if possible and doubtful & bit(color):
@@ -184,12 +185,12 @@ def add_edges(
             if count == 0:
                 return 0.0, work
             weight *= beta * count
-            color = np.int64(options[below(key, counter + slot - start, count)])
-            if joined & bit(color):
+            chosen = np.int64(options[below(key, counter + slot - start, count)])
+            if joined & bit(chosen):
                 work += _try_swap(
-                    indptr, neighbors, lists, colors, queue, vertex, slot, color, _KEEP
+                    indptr, neighbors, lists, colors, queue, vertex, slot, chosen, _KEEP
                 )[1]
-            colors[vertex] = color
+            colors[vertex] = chosen
         joined |= bit(theirs)
     return weight, work
 
@@ -204,8 +205,8 @@ def kempe_move(
     colors[root] = color
     queue[0] = root
     swapped, size, edges = spread_swap(
-        indptr, indptr[1:], neighbors, lists, colors, own ^ color, NO_VERTEX, _LONGEST_MOVE,
-        horizon, queue, 1,
+        indptr, indptr[1:], neighbors, lists, colors, own ^ color, _NOBODY, _LONGEST_MOVE,
+        horizon, queue, _ONE,
     )  # fmt: skip
     if not swapped:
         swap_back(colors, queue, size, own, color)

@@ -10,7 +10,7 @@ from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.switching.counting import counting_goal, estimate_count
 from kempe.methods.switching.forecast import branching
 from kempe.methods.switching.pilot import predicted_work
-from kempe.methods.switching.sampling import make_sampler, sampling_goal
+from kempe.methods.switching.sampling import TAIL_WORK, make_sampler, sampling_goal
 from kempe.methods.switching.study import NAME, Study
 from kempe.problem import Problem
 from kempe.results import Count
@@ -29,7 +29,8 @@ def _offer_samples(problem: Problem, job: Job) -> Offer[Sampler]:
             # Its best figure is a count, which nobody asked for.
             raise BudgetError(str(error)) from None
 
-    return Offer(predicted_work(problem, sampling_goal(job.eps, job.size)), _summary(problem), run)
+    work = TAIL_WORK + predicted_work(problem, sampling_goal(job.eps, job.size))
+    return Offer(work, _summary(problem), run)
 
 
 def _offer_count(problem: Problem, job: Job) -> Offer[Count]:

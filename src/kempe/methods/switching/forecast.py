@@ -31,7 +31,8 @@ def ordering_work(problem: Problem) -> float:
 @fact
 def branching(problem: Problem) -> float:
     """How many new vertices each vertex of a Kempe chain brings in, were the graph a tree."""
-    degrees = problem.graph.degrees.astype(float)
+    # Hubs are few, so a chain meets the same ones again: their full degrees would overstate it.
+    degrees = np.minimum(problem.graph.degrees, 5.0 * problem.q)
     onward = np.square(degrees).sum() / max(degrees.sum(), 1) - 1
     return max(float(onward), 0.0) / max(problem.q - 1, 1)
 
@@ -40,7 +41,7 @@ def branching(problem: Problem) -> float:
 def direct_cost(problem: Problem) -> Cost:
     """Without switching, a vertex's weight is the number of colors that its neighbors leave."""
     n, m, q = problem.n, problem.graph.m, max(problem.q, 2)
-    closing = _closing_paths(problem)[0]
+    closing, closed = _closing_paths(problem)
     # In a graph with no geometry, the last vertices have all their neighbors placed.
     local = closing > 8 * m / n**2
     earlier = np.minimum(m / n * (np.ones(1) if local else np.linspace(0.1, 1.9, 10)), 2 * q)
@@ -48,11 +49,15 @@ def direct_cost(problem: Problem) -> Cost:
     one_free, two_free = (1 - 1 / q) ** earlier, (1 - 2 / q) ** earlier
     second_moments = (one_free + (choices - 1) * two_free) / (choices * one_free**2)
     # Where most paths close, neighbors are twins, and leave the same colors every time.
-    variance = n * float((second_moments - 1).clip(0, 0.4).mean()) * max(1 - closing, 0.01)
+    distinct = n * max(1 - closing, 0.01)
+    variance = distinct * float((second_moments - 1).clip(0, 0.4).mean())
     # Resampling makes particles akin, the more so if early colors matter to the very end.
     kinship = 3.5 if local else 1.5 * math.exp(min(variance / 7, 3.5))
-    work = (n * (12 + 2 * math.ceil(q / 64)) + m) * cache_factor(m)
-    return Cost(work, kinship * variance)
+    # Two vertices that share a color favor all their common neighbors at once.
+    shared = min(closed / 8 / q**3, distinct / 2)
+    words = math.ceil(q / 64)
+    work = (n * (12 + 3 * words) + m * min(words, 2)) * cache_factor(m)
+    return Cost(work, kinship * variance + shared)
 
 
 @fact

@@ -10,14 +10,14 @@ from kempe.kernels.rng import subkey
 from kempe.methods.switching.pilot import Goal, choose_setting
 from kempe.methods.switching.runs import Setting, perform
 from kempe.methods.switching.study import Study
-from kempe.methods.switching.weights import Weights
+from kempe.methods.switching.weights import LIGHTEST_TAIL, Weights
 from kempe.results import Guarantee
 from kempe.runtime import SECOND, Runtime
 
 _LEAST_RUNS, _MOST_RUNS = 128, 8192
 # Where runs are cheap, this much work goes into seeing more of the tail.
-_TAIL_WORK = 0.02 * SECOND
-_RUNS_PER_ROW = 3.0
+TAIL_WORK = 0.02 * SECOND
+_USUAL_EPS, _USUAL_VARIANCE, _USUAL_RUNS_PER_ROW = 0.01, 0.12, 3.0
 _BATCH_CELLS = 2**26
 
 
@@ -55,8 +55,11 @@ class SwitchingSampler:
 
 def sampling_goal(eps: float, size: int) -> Goal:
     """A smaller `eps` reaches further into the tail, so it needs weights that vary less."""
-    variance = 0.12 * min(1.0, math.log(100) / -math.log(min(eps, 0.5))) ** 2
-    return Goal(variance, _LEAST_RUNS + _RUNS_PER_ROW * size, _LEAST_RUNS + size)
+    reach = max(1.0, _USUAL_EPS / eps)
+    # Past a tenth of the usual variance, the assumed tail decides M and not the weights.
+    variance = _USUAL_VARIANCE * max((1 - math.log(reach, _USUAL_EPS)) ** -2, 0.1)
+    runs_per_row = _USUAL_RUNS_PER_ROW * reach ** (LIGHTEST_TAIL / (1 - LIGHTEST_TAIL))
+    return Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
 
 
 def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
@@ -66,7 +69,7 @@ def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
     finding = f"it takes {goal.runs:,.0f} {setting}"
     while True:
         study.afford(goal.least_runs * setting.run_work, finding)
-        count = min(max(_LEAST_RUNS, _TAIL_WORK / setting.run_work, size / 4), _MOST_RUNS)
+        count = min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, size / 4), _MOST_RUNS)
         study.runtime.begin("switching: bounding the error", count * setting.run_work)
         weights = Weights(study.run(setting, int(count)).log_weights)
         study.note(weights)

@@ -11,7 +11,7 @@ from kempe.methods.switching.runs import Runs, Setting, perform
 from kempe.methods.switching.weights import HEAVY_TAIL, Weights
 from kempe.problem import Problem
 from kempe.results import Count, Guarantee
-from kempe.runtime import Runtime
+from kempe.runtime import SECOND, Runtime
 from kempe.structure.first_coloring import first_coloring
 from kempe.structure.peeling import peel
 
@@ -60,7 +60,8 @@ class Study:
 
     def look_for_proof_of_none(self) -> None:
         """Once many runs have all died, let a search try to raise NoColoringError."""
-        if self._best is None and not self._searched and self.spent > self.limit / 300:
+        due = self.spent > min(self.limit / 300, SECOND)
+        if due and self._best is None and not self._searched:
             self._searched = True
             try:
                 first_coloring(self.problem, subkey(self._key, 0), self.limit / 10, self.runtime)

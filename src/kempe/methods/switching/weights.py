@@ -12,7 +12,7 @@ CRITICAL_VALUE = 2.15
 # The variance is finite only for a tail index below a half.
 HEAVY_TAIL = 0.5
 # No tail is taken to be lighter, however alike the weights seen so far.
-_LIGHTEST_TAIL = 0.1
+LIGHTEST_TAIL = 0.1
 _SHORTEST_TAIL = 5
 
 
@@ -94,7 +94,7 @@ class Weights:
         size = max(self._tail_size, 1)
         # Hill's estimate is a mean of exponentials; this is Wilson and Hilferty's quantile.
         shortfall = (1 - 1 / (9 * size) - CRITICAL_VALUE / (3 * math.sqrt(size))) ** 3
-        index = max(self._hill[-1] / shortfall, self.tail_index, _LIGHTEST_TAIL)
+        index = max(self._hill[-1] / shortfall, self.tail_index, LIGHTEST_TAIL)
         if self.tail_index > HEAVY_TAIL or index >= 1:
             return math.inf
         mass = (size + CRITICAL_VALUE * math.sqrt(size)) / self.runs
