@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from oracle import (
@@ -150,3 +152,12 @@ def test_a_path_depends_on_neither_threads_nor_pauses(scan):
     paused.run(steps=393)
     assert (whole.array == paused.array).all()
     assert (whole.array != start).mean() > 0.5
+
+
+def test_blocks_that_need_not_cover_move_only_their_vertices_in_each_row():
+    blocks = pickle.loads(pickle.dumps(Blocks(problem_of(LOPSIDED_4), [[1, 2, 3, 4]], cover=False)))
+    start = LOPSIDED_4.colorings[0]
+    support = [c for c in LOPSIDED_4.colorings if (c[0], c[5]) == (start[0], start[5])]
+    rows = np.tile(np.array(start, np.uint8), (rows_needed(support), 1))
+    blocks.update(rows, [0], np.uint64(3))
+    assert_uniform(rows, support)

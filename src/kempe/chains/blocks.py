@@ -22,8 +22,9 @@ _MOST_TRIES = 4
 
 
 class Blocks:
-    """Blocks of positions that cover the vertices and may overlap. None means tree-like ones.
+    """Blocks of positions, which may overlap. None means tree-like ones.
 
+    They must cover the vertices unless `cover` is false. Threads may share them.
     `works` has the work of updating each block, and `work` is their sum. Raises BudgetError for
     a block wider than `widest_block`, unless colors are so many that it needs no tables.
 
@@ -34,9 +35,11 @@ class Blocks:
     (1, [0, 1, 2], True)
     """
 
-    def __init__(self, problem: Problem, blocks: Iterable[ArrayLike] | None = None) -> None:
+    def __init__(
+        self, problem: Problem, blocks: Iterable[ArrayLike] | None = None, *, cover: bool = True
+    ) -> None:
         graph, self._problem = problem.graph, problem
-        sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks)
+        sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks, cover)
         self._starts, self._members = np.append(0, sizes.cumsum()), members
         self._rows = _split_rows(graph, self._starts, members)
         owners = np.repeat(np.arange(sizes.size), sizes)
@@ -125,7 +128,7 @@ def _automatic(problem: Problem) -> tuple[Array, Array]:
     return sizes, np.concatenate([np.argsort(trees, kind="stable"), *around])
 
 
-def _checked(graph: Graph, blocks: Iterable[ArrayLike]) -> tuple[Array, Array]:
+def _checked(graph: Graph, blocks: Iterable[ArrayLike], cover: bool) -> tuple[Array, Array]:
     arrays = [np.asarray(block) for block in blocks]
     for number, block in enumerate(arrays):
         if block.size == 0:
@@ -139,7 +142,8 @@ def _checked(graph: Graph, blocks: Iterable[ArrayLike]) -> tuple[Array, Array]:
             f"block {owners[slot]} holds position {members[slot]}, "
             f"but the graph has {graph.n:,} vertices"
         )
-    for vertex in np.flatnonzero(np.bincount(members, minlength=graph.n) == 0)[:1].tolist():
+    if cover and not (held := np.bincount(members, minlength=graph.n)).all():
+        vertex = int(held.argmin())
         raise InputError(f"vertex {graph.nodes[vertex]!r} is in no block, so it would never move")
     pairs = np.sort(owners * graph.n + members)
     owners, members = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(graph.n, 1))

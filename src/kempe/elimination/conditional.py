@@ -41,7 +41,8 @@ class BlockTables:
 
     def __init__(self, inside: Problem, owners: Array, count: int) -> None:
         self._q, self._vertices, self._rows, self._steps = inside.q, 0, 1, 0
-        self.works, self.arrays = np.zeros(count), _no_arrays(count)
+        self.works: Array = np.zeros(count)
+        self.arrays = _no_arrays(count)
         if inside.n == 0:
             return
         program = _program(inside, owners)

@@ -65,7 +65,8 @@ def counts_by_matrices(program: Program) -> list[Any]:
             entries[row * columns + column] += colors * light[other]
         return fmpz_mat(rows, columns, entries)
 
-    plain_matrix, values = cache(matrix), {}
+    plain_matrix = cache(matrix)
+    values: dict[int, list[Any]] = {}
 
     def path(step: int) -> Iterator[Any]:
         while step:

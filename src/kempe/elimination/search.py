@@ -69,7 +69,7 @@ def choose_schedule(
 
     def schedule(order: Array | None, width: int) -> Schedule | None:
         elimination = None if order is None else eliminate(graph, order, width)
-        return elimination and make_schedule(elimination, classes, most_terms)
+        return None if elimination is None else make_schedule(elimination, classes, most_terms)
 
     if given is not None:
         if best := schedule(given.order(graph), MAX_WIDTH):

@@ -24,7 +24,8 @@ def _pick_terms(
 ) -> None:  # fmt: skip
     """Replace each row's state in `chosen` by one of its terms, drawn by weight."""
     first, states = np.uint64(code[step, FIRST]), np.uint64(code[step, STATES])
-    own, offset, longest, inputs = np.uint64(code[step, VALUES]), ends[first], 0, view(code, step)
+    own, offset, inputs = np.uint64(code[step, VALUES]), ends[first], view(code, step)
+    longest: Word = 0
     # Where rows outnumber states, each state's running totals are worth keeping.
     tabulated = ends[first + states] - offset + chosen.size <= limits.size
     for index in range(code[step, STATES] if tabulated else chosen.size):
@@ -116,7 +117,9 @@ def draw_colors(
         for row in range(0 if kept else picks.size):
             picks[row] = 0
         _pick_terms(code, step, ends, terms, sizes, banned, values, stream, limits, picks)
-        bag, own, count = bags[code[step, BAG] : code[step, BAG] + kept], colors[vertex], 0
+        bag, own = bags[code[step, BAG] : code[step, BAG] + kept], colors[vertex]
+        # Typed, since numba compiles a callee once more for a literal.
+        count: Word = np.int64(0)
         for row in range(picks.size):
             term = picks[row]
             lefts[row], rights[row], choice = terms[term, 0], terms[term, 1], terms[term, 2] & 255

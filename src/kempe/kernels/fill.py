@@ -3,7 +3,7 @@
 import numpy as np
 
 from kempe.kernels.adjacency import adjacent
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import multiply_high
 from kempe.kernels.rng import GAMMA
 
@@ -54,7 +54,7 @@ def _link(nodes: Array, vertex: int, n: int) -> None:
 def _is_new(seen: Array, first: int, second: int) -> bool:
     """Put a pair in a hash set, and tell whether it was missing."""
     pair = min(first, second) << 32 | max(first, second)
-    slot = np.int64(multiply_high(np.uint64(pair) * _GAMMA, np.uint64(seen.size)))
+    slot: Word = np.int64(multiply_high(np.uint64(pair) * _GAMMA, np.uint64(seen.size)))
     while seen[slot] != 0:
         if seen[slot] == pair:
             return False

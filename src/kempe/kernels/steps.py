@@ -7,7 +7,7 @@ Step 0 stands for no table. Steps of one kind have the same edges, lists and ove
 
 import numpy as np
 
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import multiply_high, popcount, trailing_zeros
 from kempe.kernels.rng import GAMMA, below
 
@@ -21,13 +21,13 @@ _GAMMA = np.uint64(GAMMA)
 
 
 @inline
-def intern(records: Array, start: int, table: Array) -> int:
+def intern(records: Array, start: int, table: Array) -> Word:
     """Where the first copy of a record starts. A record starts with its length; none is at 0."""
     length, code = np.int64(records[start]), np.uint64(0)
     # A sample tells long records apart well enough.
     for index in range(start, start + length, 1 + length // 256):
         code = (code ^ (code >> np.uint64(32)) ^ np.uint64(records[index])) * _GAMMA
-    slot = np.int64(multiply_high(code, np.uint64(table.size)))
+    slot: Word = np.int64(multiply_high(code, np.uint64(table.size)))
     while table[slot]:
         same = 0
         while same < length and records[table[slot] + same] == records[start + same]:
@@ -95,7 +95,7 @@ def cut_into_steps(
             for index in range(size):
                 place[bags[bag_top + index]] = -1
             # The slot before a kind holds its number.
-            start = intern(kinds, kind_top, table)
+            start = intern(kinds, np.int64(kind_top), table)
             if start == kind_top:
                 kinds[start - 1], kind_starts[kind_count] = kind_count, start
                 kind_count += 1

@@ -14,7 +14,7 @@ or renamed. Steps of one kind whose children have equal tries share their terms.
 import numpy as np
 
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.steps import (
     IN_LEFT,
@@ -45,12 +45,16 @@ PATH_SIZE = _RUN * (MAX_BAG + 1)
 # An index of this type is not tested for being negative.
 _at = np.uint64
 _BETWEEN_CHECKS = 16
+# Typed, since numba compiles a callee once more for each literal that it is passed.
+_ZERO: Word = np.int64(0)
+_TERM_WORDS: Word = np.int64(3)
+_CHOICE_WORDS: Word = np.int64(5)
 # A child's trie, the node reached, the places that it holds, and its colors' first places.
 View = tuple[int, int, int, int]
 
 
 @inline
-def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, classes: int) -> int:
+def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, classes: int) -> Word:
     """Take the branch of the color that `holders` have. `leaders` are the colors' first places."""
     branch = classes + popcount(leaders & ((holders & -holders) - 1)) if holders else rank
     return np.int64(tries[_at(node + branch)])
@@ -64,7 +68,7 @@ def _extend(
 ) -> int:  # fmt: skip
     """Append a row to `out` for each color that the place may take, and return the new top.
 
-    A row is a term; with 5 columns, it also has the place and its slot in the new trie.
+    A row is a term. A row of the stack also has the place and its slot in the new trie.
     """
     left_trie, left, in_left, left_leaders = left_view
     right_trie, right, in_right, right_leaders = right_view
@@ -84,7 +88,7 @@ def _extend(
                 b = _follow(tries, right_trie + b, holders & in_right, right_leaders, rank, classes)
             out[_at(top)], out[_at(top + 1)] = a - 1, b - 1
             out[_at(top + 2)] = 256 * color_class + (leader if holders else FRESH + used)
-            if columns == 5:
+            if columns == _CHOICE_WORDS:
                 branch = classes + popcount(leaders & ((rest & -rest) - 1)) if holders else rank
                 out[_at(top + 3)], out[_at(top + 4)] = depth, node + branch
             # Writing every row and keeping only some avoids a branch on chance.
@@ -103,8 +107,9 @@ def _walk(
     size, kept = kinds[kind + SIZE], kinds[kind + KEEPS]
     in_left, in_right = kinds[kind + IN_LEFT], kinds[kind + IN_RIGHT]
     trie, first_state, word = tops[TRIE_TOP], tops[STATE_TOP], 3 * tops[TERM_TOP]
-    depth = states = leaders = left_leaders = right_leaders = visits = pending = 0
-    slot, top, left, right, room = trie, trie + 1, 1, 1, stack.size // MAX_BAG
+    depth = states = leaders = left_leaders = right_leaders = visits = pending = _ZERO
+    left = right = _ZERO + 1
+    slot, top, room = trie, trie + 1, stack.size // MAX_BAG
     while True:
         if visits % _BETWEEN_CHECKS == 0:
             margin = _BETWEEN_CHECKS * room
@@ -131,7 +136,7 @@ def _walk(
                 tries[_at(index)] = 0
             pending = _extend(
                 depth, near, leaders, left_view, right_view, node, options, base, classes,
-                class_sizes, class_leaders, path, tries, stack, pending, 5,
+                class_sizes, class_leaders, path, tries, stack, pending, _CHOICE_WORDS,
             )  # fmt: skip
             dead_end = pending == before
         else:
@@ -139,17 +144,17 @@ def _walk(
             if kept == size:
                 terms[_at(word)], terms[_at(word + 1)] = left - 1, right - 1
                 terms[_at(word + 2)] = 0
-                word += 3
+                word += _TERM_WORDS
             else:
                 word = _extend(
-                    depth, near, leaders, left_view, right_view, 0, options, base, classes,
-                    class_sizes, class_leaders, path, tries, terms, word, 3,
+                    depth, near, leaders, left_view, right_view, top, options, base, classes,
+                    class_sizes, class_leaders, path, tries, terms, word, _TERM_WORDS,
                 )  # fmt: skip
             dead_end = word == before
             if not dead_end:
                 states += 1
                 ends[_at(first_state + states)], tries[_at(slot)] = _at(word) // _at(3), states
-        place = np.int64(stack[_at(pending - 2)]) if pending else -1
+        place: Word = np.int64(stack[_at(pending - 2)]) if pending else -1
         if dead_end:
             # Take back the highest node that is finished and has no state below it.
             for level in range(place + 1, min(depth + 1, kept)):
@@ -160,9 +165,10 @@ def _walk(
             tries[trie], tops[TERM_TOP] = top - trie, word // 3
             tops[VISITS] += visits
             return states
-        pending -= 5
+        pending -= _CHOICE_WORDS
         left, right = stack[_at(pending)] + 1, stack[_at(pending + 1)] + 1
-        choice, slot = np.int64(stack[_at(pending + 2)]), np.int64(stack[_at(pending + 4)])
+        choice: Word = np.int64(stack[_at(pending + 2)])
+        slot = np.int64(stack[_at(pending + 4)])
         # The place gives up its last color. Deeper places keep theirs, and are masked when read.
         run, bit, fresh = _RUN * place, 1 << place, (choice >> 7) & 1
         path[_at(_RUN * path[_at(run + _LEADER)] + _HOLDERS)] &= ~bit
