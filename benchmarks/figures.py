@@ -61,7 +61,7 @@ def by_colors():
     palettes[20] = [8, 9, 10, 11, 12, 14, 16, 20, 24, 30, 40]
     for series, (d, sizes) in enumerate(palettes.items()):
         graph, ratios = generators.gnp(2000, d, seed=1), np.divide(sizes, d)
-        runs = [measure(graph, q, 1024, coupling=False) for q in sizes]
+        runs = [measure(graph, q, 1024, chains=48, coupling=False) for q in sizes]
         draw(typical, ratios, [run.sweeps_to_forget for run in runs], series, f"d = {d}")
         draw(slowest, ratios, [run.slowest_time for run in runs], series, f"d = {d}")
     for axes in (typical, slowest):

@@ -145,6 +145,11 @@ def test_the_coupling_stays_local_where_an_independent_one_does_not():
     [
         (theory.influence_matrix, generators.grid(30, 30), {}),
         (theory.spectral_independence, generators.grid(8, 8), {}),
+        (
+            theory.spectral_independence,
+            generators.path(400),
+            {"lists": dict.fromkeys(range(400), (0, 1)), "worst": True},
+        ),
         (theory.coupling_independence, generators.path(10), {}),
         (
             theory.marginal_boundedness,

@@ -78,6 +78,8 @@ def test_a_regular_tree_has_the_closed_form_and_too_many_boundaries_to_try():
     assert 0.05 < sides.value < sides.bound < math.inf
     with pytest.raises(theory.TooLargeError, match="boundaries"):
         theory.spatial_mixing(tree, 17, 0, 4)
+    with pytest.raises(theory.TooLargeError, match="boundaries"):
+        theory.spatial_mixing(nx.path_graph(3), 10**6, 0, 2)
     with pytest.raises(InputError, match="nearer to the root"):
         theory.spatial_mixing(tree, 17, 0, 4, boundaries=[{1: 0}, {1: 1}])
     assert theory.total_influence(tree, 16, 0)[1].bound == math.inf

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kempe.kernels.adjacency import adjacent
 from kempe.kernels.colorsets import bit
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import prefetch
@@ -27,18 +28,6 @@ def spread(
                 size += 1
         head += 1
     return size
-
-
-@inline
-def _in_row(indices: Array, low: int, end: int, vertex: Word) -> bool:
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        if indices[middle] < vertex:
-            low = middle + 1
-        else:
-            high = middle
-    return low < end and indices[low] == vertex
 
 
 @kernel
@@ -81,7 +70,7 @@ def ball_ranks(
             elif end - low > 16 * size:
                 # A hub on the rim of many small balls is not read whole for each of them.
                 for member in range(size):
-                    met += _in_row(indices, low, end, queue[member])
+                    met += adjacent(indptr, indices, queue[head - 1], queue[member])
                 end = low + 16 * size
             else:
                 for slot in range(low, end):

@@ -79,8 +79,11 @@ def _top_eigenvalue(law: Law, rows: Array) -> float:
 
 def spectral_constant(law: Law, worst: bool) -> Extreme:
     """The largest eigenvalue of a law's influence matrix, unpinned or under the worst pinning."""
-    check_size("for vertices × colors", law.vertices.size * law.problem.q, MAX_SIDE)
-    values = ((_top_eigenvalue(law, rows), pinning) for pinning, rows in law.pinnings(worst))
+    side = law.vertices.size * law.problem.q
+    check_size("for vertices × colors", side, MAX_SIDE)
+    pinnings = law.pinnings(worst)
+    check_size("steps to find the eigenvalues", len(pinnings) * side**3, 10 * MAX_SIDE**3)
+    values = ((_top_eigenvalue(law, rows), pinning) for pinning, rows in pinnings)
     value, pinning = max(values, key=lambda pair: round(pair[0], 12))
     return Extreme(value, law.labeled(pinning), partial(_twice_coupling, law.problem, worst))
 

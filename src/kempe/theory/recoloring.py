@@ -140,12 +140,12 @@ def _lift(
 def extend_coloring(
     graph: Any,
     colors: Colors,
-    partial: Mapping[Any, Any],
+    fixed: Mapping[Any, Any],
     *,
     lists: Lists = None,
     seed: Seed = None,
 ) -> dict[Hashable, Hashable]:
-    """Some proper coloring that agrees with `partial`. For a uniform one, use `kempe.sample`.
+    """Some proper coloring that agrees with `fixed`. For a uniform one, use `kempe.sample`.
 
     By Proposition 5.11 it exists for any proper coloring of U, if q > D and the graph has any
     coloring: color the high degrees, which have no neighbor in U, and then the rest greedily.
@@ -153,7 +153,7 @@ def extend_coloring(
     >>> extend_coloring([("a", "b"), ("b", "c")], ["red", "blue"], {"a": "blue"})
     {'a': 'blue', 'b': 'red', 'c': 'blue'}
     """
-    problem, key = problem_of(graph, colors, lists, partial), root_key(seed)
+    problem, key = problem_of(graph, colors, lists, fixed), root_key(seed)
     check_obstacles(problem)
     free, part = _without_fixed(problem)
     easy = removable(part, 1)

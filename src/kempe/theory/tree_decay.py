@@ -141,6 +141,7 @@ def _pinned(
 def _all_root_marginals(tree: Search, allowed: Array, logs: Array, distance: int) -> Array:
     """The root's log-marginals under each coloring of the sphere, without repeats."""
     q, spent = allowed.shape[1], 0
+    check_size("marginals × colors; name the boundaries", q * q, MAX_MARGINAL_CELLS)
     unit, waiting = np.eye(q), dict[int, Array]()
     for node in range(int(np.searchsorted(tree.depth, distance, "right")) - 1, 0, -1):
         if tree.depth[node] == distance:
