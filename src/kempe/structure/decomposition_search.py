@@ -59,12 +59,16 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
 
 
 def sweeps(graph: Graph, costs: Array) -> Iterator[Array]:
-    """Orders that cross the graph with one front: as it is numbered, and from a far end."""
+    """Orders that cross the graph with one front: as it is numbered, and two from a far end."""
     yield np.arange(graph.n, dtype=np.uint32)
-    seeds, order = breadth_first(graph, 0, graph.n)[::-1].copy(), np.empty(graph.n, np.uint32)
-    counts = graph.degrees.copy(), *np.zeros((2, graph.n), np.int64), np.empty(len(costs), np.int64)
-    if advance_front(graph.indptr, graph.indices, seeds, costs, *counts, order):
-        yield order
+    seeds = breadth_first(graph, 0, graph.n)[::-1].copy()
+    # A front in few pieces may start out dear, and still end cheaper: a grid's row, not a diagonal.
+    sizes, edges = np.ogrid[: costs.shape[0], : costs.shape[1]]
+    for prices in (np.maximum(sizes - edges, 1) + sizes / len(costs), costs):
+        order, front = np.empty(graph.n, np.uint32), np.empty(len(costs), np.int64)
+        counts = graph.degrees.copy(), *np.zeros((2, graph.n), np.int64)
+        if advance_front(graph.indptr, graph.indices, seeds, prices, *counts, front, order):
+            yield order
 
 
 def least_fill(graph: Graph, work: float, seed: int) -> Iterator[Array]:
