@@ -164,11 +164,11 @@ def test_a_graph_with_no_vertices(dynamics):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"start": [0, 0, 1]}, "neighbors 'a' and 'b' share a color"),
+        ({"start": [0, 0, 1]}, "neighbors 'a' and 'b' both have color 0"),
         ({"start": [0, 1, 3]}, "from 0 to 2"),
         ({"start": [0, 1]}, "shape"),
         ({"start": {"a": 0, "b": 1}}, "vertex 'c' has no color"),
-        ({"start": [0, 1, 0], "fixed": {"c": 2}}, "vertex 'c' is not in its list"),
+        ({"start": [0, 1, 0], "fixed": {"c": 2}}, "vertex 'c' may not have color 0"),
         ({"dynamics": "glauber"}, "dynamics must be one of"),
         ({"chains": 0}, "chains must be at least 1"),
         ({"blocks": [["a"]]}, 'need dynamics="block"'),

@@ -46,7 +46,7 @@ def rewritten(tmp_path, header=(), **arrays):
         ({"header": {"version": 2}}, "version 2"),
         ({"header": {"steps": -1}}, "steps must be at least 0"),
         ({"header": {"dynamics": "other"}}, "dynamics must be one of"),
-        ({"colorings": np.zeros((5, 11), np.uint8)}, "share a color"),
+        ({"colorings": np.zeros((5, 11), np.uint8)}, "both have color"),
         ({"edges": np.array([[0, 99]])}, "position 99"),
         ({"lists": np.ones((3, 1), np.uint64)}, "damaged"),
         ({"edges": np.array([None, print], object)}, "damaged"),

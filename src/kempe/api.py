@@ -5,26 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from kempe import answers
 from kempe.arguments import Seed, number_between, one_of, root_key, whole_number
 from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.explanation import Explanation, describe
 from kempe.io import as_graph
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.methods import peeling
 from kempe.methods.base import Job
-from kempe.plan import METHOD_NAMES, Plan, default_limit, method_name
+from kempe.plan import Plan, default_limit
 from kempe.problem import Colors, Fixed, Lists, Problem, make_problem
-from kempe.results import LEVELS, Count, Guarantee, Marginals, Polynomial, Samples, SampleStream
-from kempe.runtime import Progress, Runtime, make_runtime
-from kempe.structure.degeneracy import slack_order
+from kempe.results import Count, Marginals, Polynomial, Samples, SampleStream
+from kempe.runtime import Progress, make_runtime
 
 MAX_ROWS = 10**15
 MAX_SAMPLE_BYTES = 2**35
 MAX_MARGINALS = 2**28
 
 _COUNTING_METHODS = ("auto", "peeling", "treewidth", "switching")
-_BY_SYMMETRY = Guarantee("exact", 0.0, "a coloring exists, and no list tells the colors apart")
 
 
 def sample(
@@ -65,7 +62,7 @@ def sample(
             f"{MAX_SAMPLE_BYTES >> 30} GiB: kempe.stream draws them a batch at a time"
         )
     runtime = make_runtime(threads, device, executor, progress)
-    rows = _stream(problem, job, require, method, root_key(seed), runtime)
+    rows = answers.rows(Plan(problem, "sample", job, require, method), root_key(seed), runtime)
     array, filled = np.empty((job.size, problem.n), problem.dtype), 0
     for batch in rows:
         array[filled : filled + len(batch)] = batch
@@ -99,7 +96,7 @@ def stream(
     problem = make_problem(as_graph(graph), colors, lists, fixed)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     runtime = make_runtime(threads, device, executor, progress)
-    return _stream(problem, job, require, method, root_key(seed), runtime)
+    return answers.rows(Plan(problem, "sample", job, require, method), root_key(seed), runtime)
 
 
 def count(
@@ -130,8 +127,7 @@ def count(
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
     one_of("for a count, method", method, _COUNTING_METHODS)
     try:
-        plan = _plan(problem, "count", job, require, method)
-        return _count(plan, key, runtime)
+        return answers.count(Plan(problem, "count", job, require, method), key, runtime)
     except NoColoringError as proof:
         return Count.zero("proof", str(proof))
 
@@ -169,17 +165,14 @@ def marginals(
     whole_number("for marginals, vertices × colors", problem.n * problem.q, 0, MAX_MARGINALS)
     exact_job = replace(job, limit=budget * default_limit(problem, 1))
     try:
-        plan = _plan(problem, "marginals", exact_job, require, method)
-        array, guarantee, used = _exact_marginals(plan, method, subkey(key, 2), runtime)
-        stderr = np.zeros_like(array)
+        plan = Plan(problem, "marginals", exact_job, require, method)
+        return answers.exact_marginals(plan, subkey(key, 0), runtime)
     except BudgetError:
         # Frequencies are never exact, whatever the samples are.
-        if LEVELS.index(require) > LEVELS.index("estimated") or method in ("peeling", "treewidth"):
+        if require in ("proved", "exact") or method in ("peeling", "treewidth"):
             raise
-        rows = _stream(problem, job, require, method, key, runtime)
-        array, stderr, guarantee = _frequencies(problem, rows)
-        used = rows.method
-    return Marginals(array, stderr, problem.graph, problem.palette, guarantee, used)
+    plan = Plan(problem, "sample", job, require, method)
+    return answers.frequencies(problem, answers.rows(plan, subkey(key, 1), runtime))
 
 
 def chromatic_polynomial(
@@ -223,7 +216,7 @@ def explain(
     problem = make_problem(as_graph(graph), colors, lists, fixed)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     try:
-        return describe(problem, _plan(problem, "sample", job, require, method))
+        return describe(problem, Plan(problem, "sample", job, require, method))
     except (NoColoringError, BudgetError) as verdict:
         return describe(problem, verdict)
 
@@ -248,75 +241,3 @@ def _job(
         number_between("rel_error", rel_error, 0, 1),
         decomposition,
     )
-
-
-def _plan(problem: Problem, task: str, job: Job, require: str, method: str) -> Plan:
-    one_of("require", require, LEVELS)
-    return Plan(problem, task, job, require, one_of("method", method, METHOD_NAMES))
-
-
-def _stream(
-    problem: Problem, job: Job, require: str, method: str, key: np.uint64, runtime: Runtime
-) -> SampleStream:
-    runtime.begin("planning")
-    plan = _plan(problem, "sample", job, require, method)
-    solved = plan.run(subkey(key, 0), runtime)
-    sampler = peeling.WholeSampler.of(plan.peeling, [(s.vertices, s.answer) for s in solved])
-    batches = sampler.batches(subkey(key, 1), job.size, runtime)
-    return SampleStream(
-        batches, job.size, problem.graph, problem.palette, sampler.guarantee, method_name(solved)
-    )
-
-
-def _count(plan: Plan, key: np.uint64, runtime: Runtime) -> Count:
-    solved, refusal, guesses = [], None, []
-    for outcome in plan.outcomes(key, runtime):
-        if isinstance(outcome, BudgetError):
-            refusal = refusal or outcome
-            guesses.append(outcome.best)
-        elif outcome.answer.log == -np.inf:
-            return outcome.answer
-        else:
-            solved.append(outcome)
-    counts = [part.answer for part in solved]
-    if refusal is None:
-        return peeling.whole_count(plan.peeling, counts, method_name(solved))
-    if None in guesses:
-        raise BudgetError(str(refusal))
-    best = peeling.whole_count(plan.peeling, counts + guesses, guesses[0].method)
-    raise BudgetError(str(refusal), replace(best, guarantee=guesses[0].guarantee))
-
-
-def _exact_marginals(
-    plan: Plan, method: str, key: np.uint64, runtime: Runtime
-) -> tuple[Array, Guarantee, str]:
-    problem = plan.problem
-    if method == "auto" and not problem.has_lists and plan.parts:
-        if slack_order(problem, 1) is None:
-            from kempe.structure.first_coloring import first_coloring
-
-            first_coloring(problem, key, plan.job.limit, runtime)
-        return np.full((problem.n, problem.q), 1 / problem.q), _BY_SYMMETRY, "symmetry"
-    array = np.empty((problem.n, problem.q))
-    solved = plan.run(key, runtime)
-    for part in solved:
-        array[part.vertices] = part.answer
-    plan.peeling.extend_marginals(array)
-    summed = Guarantee("exact", 0.0, "summed over all colorings along a tree decomposition")
-    guarantee = peeling.weakest([summed] if solved else [], plan.peeling.order.size)
-    return array, guarantee, method_name(solved)
-
-
-def _frequencies(problem: Problem, rows: SampleStream) -> tuple[Array, Array, Guarantee]:
-    tally = np.zeros(problem.n * problem.q, np.int64)
-    offsets = np.arange(problem.n) * problem.q
-    for batch in rows:
-        tally += np.bincount((batch + offsets).ravel(), minlength=tally.size)
-    tally = tally.reshape(problem.n, problem.q)
-    # One extra hit and miss keep a color that was never seen from looking certain.
-    smoothed = (tally + 1) / (rows.size + 2)
-    uncertain = problem.allowed() & (problem.list_sizes > 1)[:, None]
-    stderr = np.sqrt(smoothed * (1 - smoothed) / rows.size) * uncertain
-    level = min(rows.guarantee.level, "estimated", key=LEVELS.index)
-    reason = f"frequencies in {rows.size:,} samples; {rows.guarantee.reason}"
-    return tally / rows.size, stderr, Guarantee(level, rows.guarantee.tv, reason)

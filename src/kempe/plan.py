@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kempe.arguments import one_of
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
@@ -94,8 +95,9 @@ class Plan:
     """
 
     def __init__(self, problem: Problem, task: str, job: Job, require: str, method: str) -> None:
-        self.problem, self.task, self.job, self.require = problem, task, job, require
-        self._name = method
+        self.problem, self.task, self.job = problem, task, job
+        self.require = one_of("require", require, LEVELS)
+        self.method = one_of("method", method, METHOD_NAMES)
         check_obstacles(problem)
         splits = method in ("auto", "peeling") and job.decomposition is None
         self.peeling = peel(problem) if splits or not problem.n else Peeling.nothing(problem)
@@ -121,7 +123,7 @@ class Plan:
         return [
             method
             for method in all_methods()
-            if getattr(method, self.task) and self._name in ("auto", method.name)
+            if getattr(method, self.task) and self.method in ("auto", method.name)
         ]
 
     def ask(self, method: Method, part: Part, limit: float) -> Candidate:
@@ -154,7 +156,7 @@ class Plan:
     def _quick_exact(self, part: Part) -> list[Candidate]:
         """Nothing beats a cheap exact answer, so a small part is offered to those methods first."""
         limit = min(part.leeway, part.job.limit, LEEWAY)
-        if self._name != "auto" or 1000 * part.problem.n > limit:
+        if self.method != "auto" or 1000 * part.problem.n > limit:
             return []
         exact = [
             self.ask(method, part, limit) for method in self.methods if method.level == "exact"
@@ -221,7 +223,7 @@ class Plan:
         if weaker := [m for m in self.methods if m not in self._strong_enough()]:
             reasons.append(f"{weaker[-1].name} gives no more than {weaker[-1].level}")
             remedies.append(f'require="{weaker[-1].level}"')
-        if self._name != "auto":
+        if self.method != "auto":
             remedies.append('method="auto"')
         if not remedies:
             remedies = ["a larger budget", "more colors (explain says how many)"]

@@ -112,7 +112,7 @@ class Pilot:
         )
 
     def _hub_pull(self) -> float:
-        """Rounds that the two largest hubs may need to part, which their common neighbors resist."""
+        """The rounds that the two largest hubs may need to part, against common neighbors."""
         graph = self.problem.graph
         if np.count_nonzero(self._is_hub) < 2:
             return 0.0

@@ -10,6 +10,7 @@ from kempe.chains.engine import repeated
 from kempe.chains.layout import independent_sets, layout_of
 from kempe.chains.sites import Glauber
 from kempe.errors import BudgetError, InputError
+from kempe.faults import find_faults
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.problem import Problem, positions_of
@@ -90,21 +91,6 @@ def checked_starts(problem: Problem, start: Any, chains: int) -> Array:
     if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= problem.q):
         raise InputError(f"start must hold positions in the palette, from 0 to {problem.q - 1}")
     colorings = np.atleast_2d(given).astype(problem.dtype, order="C")
-    _check_proper(problem, colorings)
+    if faults := find_faults(problem, colorings, most=1).first:
+        raise InputError(f"start is not proper: {faults[0].partition(': ')[2]}")
     return colorings
-
-
-def _check_proper(problem: Problem, colorings: Array) -> None:
-    nodes, edges, vertices = problem.graph.nodes, problem.graph.edges, np.arange(problem.n)
-    step = max(1, 2**22 // max(problem.n + len(edges), 1))
-    for first in range(0, len(colorings), step):
-        some = colorings[first : first + step]
-        clashes = (some[:, edges[:, 0]] == some[:, edges[:, 1]]).any(axis=0)
-        if clashes.any():
-            u, v = edges[clashes.argmax()].tolist()
-            raise InputError(f"start: the neighbors {nodes[u]!r} and {nodes[v]!r} share a color")
-        if problem.has_lists:
-            barred = ((problem.lists[vertices, some >> 6] >> (some & 63)) & 1 == 0).any(axis=0)
-            if barred.any():
-                vertex = nodes[int(barred.argmax())]
-                raise InputError(f"start: the color of vertex {vertex!r} is not in its list")

@@ -48,10 +48,11 @@ def sweep(
     for row in range(state.shape[0]):
         colors = state[row]
         key, lane = chain_key(keys, first_chain + row)
-        vertex = np.uint64(start % n)
-        for time in range(start, stop):
-            update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
-            vertex = vertex + ONE if vertex + ONE < np.uint64(n) else np.uint64(0)
+        for origin in range(start - start % n, stop, n):
+            first, last = max(start - origin, 0), min(stop - origin, n)
+            for vertex in range(np.uint64(first), np.uint64(last)):
+                time = origin + vertex
+                update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
 
 
 @kernel

@@ -52,9 +52,10 @@ def _clashes(neighbors: Array, start: Word, end: Word, colors: Array, color: Wor
 
 @inline
 def _four_taken(neighbors: Array, slot: Word, colors: Array) -> Word:
-    taken = np.uint64(0)
+    # Given a constant 1, LLVM would chain bit-set instructions, which is slower than shifts.
+    taken, one = np.uint64(0), np.uint64(neighbors.size > 0)
     for offset in range(4):
-        taken |= bit(colors[neighbors[slot + np.uint64(offset)]])
+        taken |= one << np.uint64(colors[neighbors[slot + np.uint64(offset)]] & 63)
     return taken
 
 

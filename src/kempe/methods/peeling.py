@@ -98,15 +98,20 @@ def _draw_batch(
     return sampler.draw(subkey(key, first), min(rows, size - first), runtime)
 
 
-def whole_count(peeling: Peeling, parts: Sequence[Count], method: str) -> Count:
-    """The product of the parts' counts and the peeled vertices' choices."""
+def whole_log(peeling: Peeling, parts: Sequence[Count]) -> tuple[float, tuple[float, float]]:
+    """ln Z and its interval, from the parts' counts and the peeled vertices' choices."""
     log = peeling.log_count + sum(part.log for part in parts)
-    guarantee = weakest([part.guarantee for part in parts], peeling.order.size)
     # The parts' errors are independent, so they add in quadrature.
     low, high = (math.hypot(*(part.interval[side] - part.log for part in parts)) for side in (0, 1))
+    return log, (log - low, log + high)
+
+
+def whole_count(peeling: Peeling, parts: Sequence[Count], method: str) -> Count:
+    """The product of the parts' counts and the peeled vertices' choices."""
+    guarantee = weakest([part.guarantee for part in parts], peeling.order.size)
     exact = all(part.exact for part in parts)
     value = partial(_product, peeling.choices, parts) if exact else None
-    return Count(log, (log - low, log + high), guarantee, method, value)
+    return Count(*whole_log(peeling, parts), guarantee, method, value)
 
 
 def _product(choices: Array, parts: Sequence[Count]) -> int:
