@@ -54,5 +54,5 @@ def _run_until_narrow(study: Study, setting: Setting, rel_error: float) -> Weigh
             return weights
         study.afford(missing * setting.run_work, finding, doubt=1.3)
         # Few, large rounds leave little room to stop on a lucky stretch.
-        more = math.ceil(min(missing + weights.runs / 20, 3 * weights.runs))
+        more = math.ceil(min(missing + weights.runs / 20, weights.runs))
         more = min(more, math.ceil((study.limit - study.spent) / setting.run_work))
