@@ -60,7 +60,7 @@ def test_every_width_is_uniform_with_lists(q, dynamics):
 
 
 @pytest.mark.parametrize("dynamics", ["kempe", "wsk"])
-@pytest.mark.parametrize("q", [65, 260])
+@pytest.mark.parametrize("q", [70, 260])
 def test_kempe_moves_are_uniform_with_lists_of_many_colors(q, dynamics):
     case = Case(3, [(0, 1), (1, 2)], q, {0: [0, q - 1], 1: [0, 64, q - 1], 2: [1, 64, q - 1]})
     rows = run(case, 15 * q, rows_needed(case.colorings), dynamics=dynamics, start=[0, 64, 1])
