@@ -110,8 +110,10 @@ def test_many_tiny_components():
 
 def test_explain_predicts_the_level_and_what_more_colors_would_earn():
     graph = generators.gnp(3000, 10, seed=1)
-    explanation = kempe.explain(graph, 15, 2000)
-    assert explanation.level == kempe.sample(graph, 15, 2000, seed=1).guarantee.level == "diagnosed"
+    explanation = kempe.explain(graph, 15, 10_000)
+    assert (
+        explanation.level == kempe.sample(graph, 15, 10_000, seed=1).guarantee.level == "diagnosed"
+    )
     (part,) = explanation.parts
     assert [option.method for option in part.options if option.chosen] == ["glauber"]
     assert {option.method for option in part.options} == set(plan.METHOD_NAMES[2:])

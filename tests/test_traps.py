@@ -135,3 +135,36 @@ def test_block_moves_free_a_hub_whose_neighbors_lists_stop_kempe_moves():
     weights = [prod(len(colors) - (c in colors) for colors in lists.values()) for c in range(5)]
     for color, weight in enumerate(weights):
         assert_share(samples.array[:, 0] == color, weight / sum(weights))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_starts_lie_on_both_sides_of_a_lopsided_bottleneck(seed):
+    """All but 4 in 10⁹ colorings give the small side one color; a half-and-half start gives two."""
+    graph = nx.disjoint_union(nx.complete_bipartite_graph(30, 100), nx.cycle_graph(3001))
+    graph.add_edge(30, 130)
+    with pytest.raises(kempe.BudgetError, match="remembers its past"):
+        kempe.sample(graph, 4, method="kempe", seed=seed, budget=0.02)
+
+
+def twins_among_larger_hubs():
+    """Common neighbors pull 0 and 1 together, and three-edge paths keep Kempe moves from them."""
+    graph = nx.complete_bipartite_graph(2, 40)
+    for path in range(100):
+        nx.add_path(graph, [0, ("near", path), ("far", path), 1])
+    for wheel in range(26):
+        nx.add_cycle(graph, [(wheel, place) for place in range(450)])
+        graph.add_edges_from((("hub", wheel), (wheel, place)) for place in range(0, 450, 3))
+        graph.add_edge((wheel - 1, 2) if wheel else 2, (wheel, 1))
+    return graph
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_frozen_pair_of_hubs_is_freed_or_refused(seed):
+    graph = twins_among_larger_hubs()
+    share = kempe.marginals(graph, 5, fixed={0: 0}).array[1, 0]
+    try:
+        rows = kempe.sample(graph, 5, 64, method="glauber", seed=seed, budget=0.05).array
+    except kempe.BudgetError as refusal:
+        assert "remembers its past" in str(refusal)  # noqa: PT017
+    else:
+        assert_share(rows[:, 0] == rows[:, 1], share)

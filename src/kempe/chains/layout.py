@@ -15,7 +15,7 @@ _CHUNK = 12_000
 
 
 @fact
-def independent_sets(problem: Problem) -> Array:
+def _independent_sets(problem: Problem) -> Array:
     """The number of each vertex's set, in a first-fit partition into independent sets."""
     graph = problem.graph
     sets = np.empty(graph.n, np.int32)
@@ -26,7 +26,7 @@ def independent_sets(problem: Problem) -> Array:
 def scan_order(problem: Problem) -> Array:
     """One independent set after another; by degree within each, which the CPU can predict."""
     degrees = np.minimum(problem.graph.degrees, 255)
-    rank = (independent_sets(problem).astype(np.int64) << 8) | degrees
+    rank = (_independent_sets(problem).astype(np.int64) << 8) | degrees
     rank = rank.astype(np.min_scalar_type(rank.max(initial=0)))
     return np.argsort(rank, kind="stable").astype(np.uint32)
 
@@ -78,5 +78,5 @@ def layout_of(problem: Problem) -> Layout:
     order = scan_order(problem)
     indptr, indices = problem.graph.renamed_rows(order, spare=LOOKAHEAD)
     lists = problem.lists[order] if problem.has_lists else problem.lists
-    set_bounds = np.append(0, np.bincount(independent_sets(problem)).cumsum())
+    set_bounds = np.append(0, np.bincount(_independent_sets(problem)).cumsum())
     return Layout(order, indptr, indices, lists, problem.q, problem.dtype, set_bounds)

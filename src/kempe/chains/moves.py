@@ -24,6 +24,8 @@ class Moves:
     movers: Array = field(default_factory=lambda: np.empty(0, np.uint32))
     # A move swaps a chain of s vertices with probability min(1, reach / s).
     reaches: Array = field(default_factory=lambda: np.empty(0))
+    # Pairs of movers, as positions, whose colors' equality may be slow to change.
+    twins: Array = field(default_factory=lambda: np.empty((2, 0), np.int64))
     # Only ever around movers.
     blocks: "Blocks | None" = None
 

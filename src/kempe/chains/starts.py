@@ -2,33 +2,38 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from kempe.chains.engine import repeated
-from kempe.chains.layout import independent_sets, layout_of
-from kempe.chains.sites import Glauber
+from kempe.chains.hubs import likely_hubs, twin_pairs
 from kempe.errors import BudgetError, InputError
 from kempe.faults import find_faults
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.problem import Problem, positions_of
 from kempe.runtime import Runtime
-from kempe.structure.degeneracy import slack_order
+from kempe.structure.components import bipartite_components, components, sides
+from kempe.structure.degeneracy import removable, slack_order
 from kempe.structure.greedy import Greedy
 
 _SEARCHES = 4
+
+
+def _removal_order(problem: Problem) -> Array:
+    """Vertices that greedy can always color, last first; with a choice of two if possible."""
+    order = slack_order(problem, 2)
+    return removable(problem, 1) if order is None else order
 
 
 def random_starts(
     problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
     """`count` independent greedy colorings or, where greedy can fail, a single one by search."""
-    order = slack_order(problem, 2)
-    if order is None:
-        order = slack_order(problem, 1)
-    if order is None:
+    order = _removal_order(problem)
+    if order.size < problem.n:
         from kempe.structure.first_coloring import first_coloring
 
         return first_coloring(problem, subkey(key, 0), limit, runtime)[None]
@@ -40,38 +45,40 @@ def random_starts(
 def unlike_starts(
     problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
-    """`count` colorings that differ as much as is cheap: some use all colors, and some few."""
-    found = [
-        *random_starts(problem, count if problem.has_lists else -(-count // 2), key, limit, runtime)
-    ]
-    searched = slack_order(problem, 1) is None
-    if searched:
-        with suppress(BudgetError):
-            for attempt in range(1, min(count, _SEARCHES)):
-                found += [*random_starts(problem, 1, subkey(key, 2, attempt), limit / 50, runtime)]
+    """`count` colorings, on both sides of the bottlenecks that can be foreseen.
+
+    They are by turns random and crowded: into a few colors, and with twin hubs alike.
+    """
+    order = _removal_order(problem)
     starts = np.empty((count, problem.n), problem.dtype)
-    if problem.has_lists:
-        starts[:] = repeated(np.array(found), count)
-    else:
-        crowded, rng = independent_sets(problem), np.random.default_rng(subkey(key, 3))
-        if crowded.max(initial=0) < problem.q:
-            found += [crowded] * len(found)
-        for chain, start in enumerate(starts):
-            start[:] = _renamed(found[chain % len(found)], problem.q, rng)
-    if not searched:
+    if order.size < problem.n:
+        core = np.delete(np.arange(problem.n), order)
+        starts[:, core] = _unlike_cores(problem.restricted(core), count, key, limit, runtime)
+    greedy, random, crowded = Greedy(problem, order[::-1]), starts[::2].copy(), starts[1::2].copy()
+    greedy.fill(random, subkey(key, 0))
+    greedy.crowd(crowded, twin_pairs(problem, likely_hubs(problem)), subkey(key, 1))
+    starts[::2], starts[1::2] = random, crowded
+    return starts
+
+
+def _unlike_cores(
+    core: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
+) -> Array:
+    """Searched colorings, but bipartite components split the colors in as many ways as can be."""
+    found = [*random_starts(core, 1, subkey(key, 2), limit, runtime)]
+    with suppress(BudgetError):
+        for attempt in range(1, min(count, _SEARCHES)):
+            found += [*random_starts(core, 1, subkey(key, 2, attempt), limit / 50, runtime)]
+    starts = repeated(np.array(found), count)
+    if core.has_lists:
         return starts
-    # A fixed scan would hand a start's unused colors to the same vertices in every chain.
-    scattered = Glauber(layout_of(problem), starts, count, subkey(key, 4), random_scan=True)
-    scattered.advance(problem.n, runtime)
-    return scattered.read()
-
-
-def _renamed(colors: Array, q: int, rng: np.random.Generator) -> Array:
-    """A coloring under a uniform permutation of the q colors."""
-    if q <= colors.size:
-        return rng.permutation(q).astype(np.min_scalar_type(q - 1))[colors]
-    used, places = np.unique(colors, return_inverse=True)
-    return rng.choice(q, used.size, replace=False)[places]
+    q, rng = core.q, np.random.default_rng(subkey(key, 3))
+    two_sided = bipartite_components(core)[components(core)[1]]
+    on_left = sides(core)[two_sided] == 0
+    for start, left in zip(starts, cycle([1, q - 1, q // 2, q - q // 2]), strict=False):
+        start[two_sided] = rng.integers(np.where(on_left, 0, left), np.where(on_left, left, q))
+        start[:] = rng.permutation(q)[start]
+    return starts
 
 
 def checked_starts(problem: Problem, start: Any, chains: int) -> Array:

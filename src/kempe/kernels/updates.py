@@ -41,7 +41,8 @@ def mask_width(q: int) -> int:
 
 
 @inline
-def _clashes(neighbors: Array, start: Word, end: Word, colors: Array, color: Word) -> bool:
+def clashes(neighbors: Array, start: Word, end: Word, colors: Array, color: Word) -> bool:
+    """Whether a neighbor has the color."""
     slot = np.uint64(start)
     while slot < np.uint64(end):
         if colors[neighbors[slot]] == color:
@@ -94,7 +95,7 @@ def _free_color_among_many(
     words = (q + 63) // 64
     for attempt in range(8 * words):
         color = below(key, attempt, q)
-        if allows(lists, vertex, color) and not _clashes(neighbors, start, end, colors, color):
+        if allows(lists, vertex, color) and not clashes(neighbors, start, end, colors, color):
             return color
     chosen, total = NO_COLOR, 0
     for word in range(words):
@@ -150,7 +151,7 @@ def proposed_color(
     color = nth_in_list(lists, vertex, draw_rank(key, lane, time, list_size(lists, q, vertex)))
     own = np.int64(colors[vertex])
     if q > 64:
-        return own if _clashes(neighbors, start, end, colors, color) else color
+        return own if clashes(neighbors, start, end, colors, color) else color
     return own if taken_bits(neighbors, start, end, colors) & bit(color) else color
 
 

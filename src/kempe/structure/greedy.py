@@ -3,6 +3,7 @@
 import numpy as np
 
 from kempe.kernels import peeling
+from kempe.kernels.crowding import crowd_in_order
 from kempe.kernels.jit import Array
 from kempe.problem import Problem
 
@@ -27,3 +28,16 @@ class Greedy:
         return peeling.color_in_order(
             self.order, self.starts, self.earlier, self._lists, self._q, rows, key
         )
+
+    def crowd(self, rows: Array, pairs: Array, key: np.uint64) -> None:
+        """Like `fill` where that cannot fail, but with few colors, and `pairs` (2, k) alike.
+
+        Of two pairs that compete for a vertex, the later counts.
+        """
+        rank = np.zeros(rows.shape[1], np.int64)
+        rank[self.order] = np.arange(1, self.order.size + 1)
+        first, second = np.where(rank[pairs[0]] < rank[pairs[1]], pairs, pairs[::-1])
+        leaders = np.full(rank.size, -1)
+        leaders[second] = first
+        arrays = self.order, self.starts, self.earlier, self._lists
+        crowd_in_order(*arrays, self._q, leaders, rows, key)

@@ -1,0 +1,35 @@
+"""The vertices that single-site moves are likely to leave frozen."""
+
+import math
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.problem import Problem, fact
+from kempe.structure.twins import closest_twins
+
+# A vertex is a hub if it expects fewer free colors than this, beside its own.
+HUB_FREEDOM = 0.4
+
+
+@fact
+def freedom(problem: Problem) -> Array:
+    """The other free colors that each vertex would have, were its neighbors' colors independent."""
+    kept = math.log1p(-1 / max(problem.q - 1, 2))
+    expected = (problem.list_sizes - 1) * np.exp(kept * problem.graph.degrees)
+    # A fixed vertex is not slow: it has nothing to forget.
+    return np.where(problem.list_sizes > 1, expected, np.inf)
+
+
+@fact
+def likely_hubs(problem: Problem) -> Array:
+    """The vertices with little freedom, unless a short list is the only cause."""
+    crowded = problem.graph.degrees > problem.q * problem.has_lists
+    return np.flatnonzero((freedom(problem) < HUB_FREEDOM) & crowded)
+
+
+def twin_pairs(problem: Problem, hubs: Array) -> Array:
+    """(2, k): each hub and the one that shares most neighbors with it, the closest pairs last."""
+    twins, shared = closest_twins(problem.graph, hubs)
+    by_closeness = np.argsort(shared, kind="stable")
+    return np.array([hubs, twins])[:, by_closeness[shared[by_closeness] > 1]]
