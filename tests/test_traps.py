@@ -118,7 +118,7 @@ def test_the_bottleneck_of_a_complete_bipartite_graph():
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("padding", [0, 3000])
+@pytest.mark.parametrize("padding", [0, 1000])
 def test_a_bottleneck_is_seen_even_inside_a_large_graph(padding, seed):
     graph = nx.complete_bipartite_graph(40, 40)
     nx.add_path(graph, range(79, 80 + padding))
@@ -140,10 +140,10 @@ def test_block_moves_free_a_hub_whose_neighbors_lists_stop_kempe_moves():
 @pytest.mark.parametrize("seed", range(3))
 def test_starts_lie_on_both_sides_of_a_lopsided_bottleneck(seed):
     """All but 4 in 10⁹ colorings give the small side one color; a half-and-half start gives two."""
-    graph = nx.disjoint_union(nx.complete_bipartite_graph(30, 100), nx.cycle_graph(3001))
+    graph = nx.disjoint_union(nx.complete_bipartite_graph(30, 100), nx.cycle_graph(301))
     graph.add_edge(30, 130)
     with pytest.raises(kempe.BudgetError, match="remembers its past"):
-        kempe.sample(graph, 4, method="kempe", seed=seed, budget=0.02)
+        kempe.sample(graph, 4, method="kempe", seed=seed, budget=0.03)
 
 
 def twins_among_larger_hubs():

@@ -29,6 +29,10 @@ class Moves:
     # Only ever around movers.
     blocks: "Blocks | None" = None
 
+    @property
+    def block_work(self) -> float:
+        return 0.0 if self.blocks is None else self.blocks.work
+
     def chains(self, layout: Layout, starts: Array, count: int, key: np.uint64) -> Glauber:
         """Chains that can make these moves: on lanes, Kempe moves cannot check lists."""
         use_lanes = not (self.movers.size and len(layout.lists))

@@ -123,15 +123,17 @@ class Pilot:
         rounds = SNAPSHOTS if self._chains > 8 else 2 * _BURN_IN
         rounds = whole_snapshots(max(rounds, _TIMES_IN_A_STAGE * self._least_relaxation))
         verdict = "its convergence checks would not fit in the budget"
-        while spent + stage.round_work * rounds * self._chains <= limit:
+        round_work = stage.round_work
+        while spent + round_work * rounds * self._chains <= limit:
             watched = watch_list(problem, stage.staleness, rng)
             stage = run_stage(problem, chains, moves, rounds, watched, runtime)
-            spent += stage.round_work * rounds * self._chains
+            round_work = stage.round_work
+            spent += round_work * rounds * self._chains
             relaxation = max(self._least_relaxation, stage.relaxation)
             length, needed = self._rounds_per_row(relaxation, eps), _TIMES_IN_A_STAGE * relaxation
-            moving = stage.round_work - problem.n * chains.step_work
+            moving = round_work - problem.n * chains.step_work
             row_work = length * (self._sweep_work(min(size, 64)) + moving)
-            pilot_left = 0 if rounds >= needed else needed * stage.round_work * self._chains
+            pilot_left = 0 if rounds >= needed else needed * round_work * self._chains
             overrun = (spent + pilot_left + size * row_work) / limit
             if not pilot_left and overrun <= 1:
                 return Diagnosis(moves, length, chains.read(), relaxation, row_work)
@@ -141,12 +143,13 @@ class Pilot:
                 f"{max(2, math.ceil(overrun)):,} times as large"
             )
             if better := self._better_moves(moves, watched, stage):
-                moves = better
+                moves, round_work = better, round_work + better.block_work - moves.block_work
                 chains = moves.chains(layout, chains.read(), self._chains, root_key(rng))
             # An estimate from a stage that was too short is rough, so it gets some leeway.
             elif overrun > (3 if pilot_left else 1):
                 break
-            rounds = whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
+            else:
+                rounds = whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
         self._known.colorings = chains.read()
         raise BudgetError(verdict)
 
@@ -161,7 +164,10 @@ class Pilot:
 
     def _better_moves(self, moves: Moves, watched: Array, stage: Stage) -> Moves | None:
         """Kempe moves for slow vertices that have none; else blocks, if they should pay."""
-        known, slow = self._known, watched[stage.times > max(_SLOW, 4 * np.median(stage.times))]
+        known = self._known
+        # A slow hub slows its neighbors too, and they are not the cause.
+        stands_out = np.isin(watched, known.hubs) | (stage.times > 4 * np.median(stage.times))
+        slow = watched[stands_out & (stage.times > _SLOW)]
         if not np.isin(slow, known.hubs).all():
             known.hubs = np.union1d(known.hubs, slow)
             return replace(self._kempe_moves(), blocks=moves.blocks)
