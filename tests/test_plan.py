@@ -116,7 +116,7 @@ def test_explain_predicts_the_level_and_what_more_colors_would_earn():
     )
     (part,) = explanation.parts
     assert [option.method for option in part.options if option.chosen] == ["glauber"]
-    assert {option.method for option in part.options} == set(plan.METHOD_NAMES[2:])
+    assert {option.method for option in part.options} == set(plan.METHOD_NAMES[1:])
     assert json.loads(json.dumps(explanation.to_dict()))["structure"]["vertices"] == 3000
     for level in ("proved", "exact"):
         q = explanation.least_colors[level]

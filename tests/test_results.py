@@ -6,7 +6,8 @@ import pytest
 from flint import fmpz
 
 from kempe import Graph, InputError
-from kempe.results import Count, Guarantee, Marginals, Polynomial, Samples
+from kempe.polynomial import Polynomial
+from kempe.results import Count, Guarantee, Marginals, Samples
 
 EXACT = Guarantee("exact", 0.0, "by hand")
 

@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 import sys
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -26,11 +27,13 @@ from strategies import cases
 
 import kempe
 from kempe import generators
+from kempe.results import Count
 
 KITE = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4)]
 CYCLE = [(0, 1), (1, 2), (2, 3), (0, 3)]
 TIGHT = Case(4, KITE[:5], 6, {0: [0, 1, 3, 4], 1: [0, 1, 2], 2: [1, 2, 4], 3: [0, 2, 4, 5]})
 NESTED = Case(3, KITE[:2], 300, {0: [7, 299], 1: [7, 70, 299], 2: [70]})
+OCTAHEDRON = [(u, v) for u in range(6) for v in range(u) if u - v != 3]
 ROOMY = {0: [0, 1, 2, 3, 4], 1: [1, 2, 3, 4, 5], 2: [0, 2, 3, 4, 6], 3: [0, 1, 4, 5, 6]}
 
 
@@ -202,3 +205,56 @@ def test_nothing_to_color_or_nothing_asked():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(kempe.InputError, match=message):
         kempe.sample(HOUSE, 4, **options)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case(10, [*CYCLE, *((4 + v, 4 + (v + 1) % 6) for v in range(6))], 2),
+        Case(13, [(6, 7), *((a + shift, b + shift) for a, b in OCTAHEDRON for shift in (0, 7))], 3),
+    ],
+)
+def test_forced_components_are_renamed_independently(case):
+    samples = draw(case, seed=1)
+    assert (samples.method, "force" in samples.guarantee.reason) == ("peeling", True)
+    assert_uniform(samples.array, case.colorings)
+
+
+@pytest.mark.parametrize(
+    ("graph", "q", "total"),
+    [
+        (generators.grid(100, 100), 2, 2),
+        (generators.hypercube(10), 2, 2),
+        (generators.triangular_torus(99, 99), 3, 6),
+        (generators.triangular_torus(100, 99), 3, 0),
+    ],
+)
+def test_rigid_lattices_are_exact_however_wide(graph, q, total):
+    assert kempe.count(graph, q) == total
+    if total:
+        rows = kempe.sample(graph, q, 100, seed=1, require="exact").array
+        assert is_proper(rows, graph.edges)
+        assert len(np.unique(rows, axis=0)) == total
+
+
+def test_results_behave_as_python_values():
+    count, samples = kempe.count(CYCLE, 3), kempe.sample(CYCLE, 3, 5, seed=1)
+    assert (int(count), count == 18, count == 19, bool(count)) == (18, True, False, True)
+    assert not kempe.count(HOUSE, 2)
+    assert list(samples[1:3]) == [samples[1], samples[2]]
+
+
+def test_a_polynomial_is_exact_at_floats():
+    polynomial = kempe.chromatic_polynomial(generators.grid(7, 7))
+    assert polynomial(np.array([2.0, 3.0])).tolist() == [2, 41869995708]
+    assert polynomial(np.int64(4)) == 38557892676685306572
+    assert polynomial(2.5) == float(polynomial(Fraction(5, 2)))
+    assert kempe.chromatic_polynomial(generators.path(2000))(-3.0) == math.inf
+
+
+def test_a_count_whose_digits_are_too_dear_prints_rounded():
+    def too_dear():
+        raise kempe.BudgetError("the exact integer needs a budget 6 times as large")
+
+    with pytest.warns(UserWarning, match="rounded, since the exact integer needs"):
+        assert str(Count.exactly(1000 * math.log(10), too_dear, "treewidth", "")) == "1.000e+1000"

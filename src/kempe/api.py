@@ -13,8 +13,9 @@ from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.plan import Plan, default_limit
+from kempe.polynomial import Polynomial
 from kempe.problem import Colors, Fixed, Lists, Problem, make_problem
-from kempe.results import Count, Marginals, Polynomial, Samples, SampleStream
+from kempe.results import Count, Marginals, Samples, SampleStream
 from kempe.runtime import Progress, make_runtime
 
 MAX_ROWS = 10**15

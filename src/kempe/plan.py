@@ -35,9 +35,9 @@ _TINY_COMPONENT = 16
 @cache
 def all_methods() -> tuple[Method, ...]:
     """Every method, weakest first."""
-    from kempe.methods import cftp, mcmc, switching, treewidth
+    from kempe.methods import cftp, forcing, mcmc, switching, treewidth
 
-    methods = (*mcmc.METHODS, switching.METHOD, cftp.METHOD, treewidth.METHOD)
+    methods = (*mcmc.METHODS, switching.METHOD, forcing.METHOD, cftp.METHOD, treewidth.METHOD)
     return tuple(sorted(methods, key=_strength))
 
 
@@ -77,6 +77,7 @@ class Part:
     problem: Problem
     job: Job
     leeway: float
+    require: str
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,9 @@ class Plan:
         # An exact count is what users hope for, so it may take the whole budget.
         leeway = LEEWAY / len(groups) if self.task == "sample" else self.job.limit
         for group in groups:
-            yield Part(self.peeling.core[group], core.restricted(group), self.job, leeway)
+            yield Part(
+                self.peeling.core[group], core.restricted(group), self.job, leeway, self.require
+            )
 
     @property
     def methods(self) -> list[Method]:
@@ -136,22 +139,25 @@ class Plan:
 
     def schedule(self) -> Iterator[tuple[Part, list[Candidate]]]:
         """Each part, with its share of the error and the work, and its candidates, best first."""
-        limit, hard = self.job.limit, []
-        for part in self.parts:
-            if quick := self._quick_exact(part):
-                yield part, quick
-            else:
-                hard.append(part)
+        quick = [self._quick_exact(part) for part in self.parts]
+        hard = [part for part, offers in zip(self.parts, quick, strict=True) if not offers]
+        shares = max(len(hard), 1)
+        rel_error = math.expm1(math.log1p(self.job.rel_error) / math.sqrt(shares))
+        job = replace(self.job, eps=self.job.eps / shares, rel_error=rel_error)
+        for part, offers in zip(self.parts, quick, strict=True):
+            if offers:
+                # Should it fail after all, any error is its own only if it is the one part.
+                yield (part if len(self.parts) == 1 else replace(part, require="exact")), offers
+        limit = job.limit
         for part in sorted(hard, key=lambda part: part.problem.n):
-            eps, rel_error = self.job.eps / len(hard), self.job.rel_error / math.sqrt(len(hard))
-            part = replace(part, job=replace(self.job, limit=limit, eps=eps, rel_error=rel_error))
-            candidates = self._rank(part, self._strong_enough())
+            part = replace(part, job=replace(job, limit=limit))
+            candidates = self._rank(part, self._strong_enough(part))
             yield part, candidates
             if candidates and candidates[0].work <= limit:
                 limit -= candidates[0].work
 
-    def _strong_enough(self) -> list[Method]:
-        return [m for m in self.methods if _strength(m) >= LEVELS.index(self.require)]
+    def _strong_enough(self, part: Part) -> list[Method]:
+        return [m for m in self.methods if _strength(m) >= LEVELS.index(part.require)]
 
     def _quick_exact(self, part: Part) -> list[Candidate]:
         """Nothing beats a cheap exact answer, so a small part is offered to those methods first."""
@@ -194,7 +200,7 @@ class Plan:
         while candidates and candidates[0].offer and candidates[0].work <= limit:
             method, offer = candidates[0].method, candidates[0].offer
             # A method that overruns its own forecast badly must leave the others some budget.
-            shares = sum(candidate.work <= limit for candidate in candidates) > 1
+            shares = any(c.work <= limit and not _gives_way(c.method, method) for c in candidates)
             allowance = min(limit, max(limit / 4, 10 * offer.work)) if shares else limit
             try:
                 answer = offer.run(subkey(key, len(failed)), allowance, runtime)
@@ -202,14 +208,20 @@ class Plan:
             except BudgetError as error:
                 failed.append(Candidate(method, None, str(error)))
                 best = error.best or best
-            tried = [candidate.method for candidate in failed]
-            candidates = self._rank(part, [m for m in self._strong_enough() if m not in tried])
+            left = [
+                m
+                for m in self._strong_enough(part)
+                if not any(_gives_way(m, c.method) for c in failed)
+            ]
+            candidates = self._rank(part, left)
         return BudgetError(self.refusal(part, failed + candidates), best)
 
     def refusal(self, part: Part, candidates: Sequence[Candidate]) -> str:
         """What was tried on a part, and what would work."""
         whole = part.problem.n == self.problem.n
         where = "" if whole else f" on a part of {part.problem.n:,} vertices"
+        wanted = "a result" if self.require == LEVELS[0] else f"a result that is {self.require}"
+        wanted += " or better" * (self.require in LEVELS[1:-1])
         reasons, remedies = [], []
         for candidate in candidates:
             cost = f"it would take about {duration(candidate.work)}" if candidate.offer else ""
@@ -220,7 +232,7 @@ class Plan:
             remedies.append(
                 f"a budget {math.ceil(1.2 * cheapest / part.job.limit):,} times as large"
             )
-        if weaker := [m for m in self.methods if m not in self._strong_enough()]:
+        if weaker := [m for m in self.methods if m not in self._strong_enough(part)]:
             reasons.append(f"{weaker[-1].name} gives no more than {weaker[-1].level}")
             remedies.append(f'require="{weaker[-1].level}"')
         if self.method != "auto":
@@ -228,7 +240,7 @@ class Plan:
         if not remedies:
             remedies = ["a larger budget", "more colors (explain says how many)"]
         return (
-            f"no method gave a result that is at least {self.require}{where} within the budget. "
+            f"no method gave {wanted}{where} within the budget. "
             f"Tried: {'; '.join(reasons)}. Try {', or '.join(remedies)}"
         )
 
@@ -237,6 +249,11 @@ def method_name(solved: Sequence[Solved]) -> str:
     """The method of the weakest part."""
     methods = (part.method for part in solved)
     return min(methods, key=_strength).name if solved else peeling_method.NAME
+
+
+def _gives_way(method: Method, failed: Method) -> bool:
+    """Whether a failure rules a method out. A second diagnosis could pass only by seeing less."""
+    return method is failed or method.level == failed.level == "diagnosed"
 
 
 def _strength(method: Method) -> int:

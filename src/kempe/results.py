@@ -1,8 +1,9 @@
 """What the public functions return."""
 
 import math
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import index
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from kempe import text
 from kempe.arguments import whole_number
+from kempe.errors import BudgetError
 from kempe.graph import Graph
 from kempe.kernels.jit import Array
 
@@ -64,7 +66,10 @@ class Samples(_Tabular):
     def __len__(self) -> int:
         return len(self.array)
 
-    def __getitem__(self, row: int) -> dict[Hashable, Hashable]:
+    def __getitem__(self, row: int | slice) -> Any:
+        """One coloring as `{vertex: color}`, or for a slice those rows as `Samples`."""
+        if isinstance(row, slice):
+            return replace(self, array=self.array[row])
         colors = map(self.palette.__getitem__, self.array[index(row)].tolist())
         return dict(zip(self.nodes, colors, strict=True))
 
@@ -176,8 +181,30 @@ class Count:
         return None if self.compute_value is None else int(self.compute_value())
 
     def __str__(self) -> str:
-        """The number alone: every digit if it is exact, else in scientific notation."""
-        return text.scientific(self.log) if self.value is None else text.digits(self.value)
+        """The number alone: every digit if it is exact and they fit the budget, else four."""
+        try:
+            if self.value is not None:
+                return text.digits(self.value)
+        except BudgetError as error:
+            warnings.warn(f"the count is rounded, since {error}", stacklevel=2)
+        return text.scientific(self.log)
+
+    def __int__(self) -> int:
+        if self.value is None:
+            raise TypeError("an estimated count has no exact value: use .log and .interval")
+        return self.value
+
+    def __bool__(self) -> bool:
+        return self.log > -math.inf
+
+    def __eq__(self, other: object) -> bool:
+        """An exact count equals its number, and any other exact count of that number."""
+        if isinstance(other, Count) and other.exact:
+            other = other.value
+        return self is other or (self.exact and self.value == other)
+
+    def __hash__(self) -> int:
+        return hash(self.value) if self.exact else id(self)
 
     def __repr__(self) -> str:
         if self.exact and self.log < 130:
@@ -228,31 +255,6 @@ class Marginals(_Tabular):
             self.palette,
             lambda row, column: f"{self.array[row, column]:.4f}",
         )
-
-
-@dataclass(frozen=True, repr=False)
-class Polynomial:
-    """A chromatic polynomial: `coefficients` run from the constant term up. Call it with q."""
-
-    coefficients: list[int]
-
-    def __call__(self, q: float) -> float:
-        value: float = 0
-        # NumPy's integers would overflow.
-        point = index(q) if hasattr(q, "__index__") else q
-        for coefficient in reversed(self.coefficients):
-            value = value * point + coefficient
-        return value
-
-    def __str__(self) -> str:
-        """The whole polynomial, in q."""
-        return text.polynomial_text(self.coefficients)
-
-    def __repr__(self) -> str:
-        # Only the leading terms, so that a long polynomial does not flood a terminal.
-        hidden = max(0, len(self.coefficients) - 12)
-        leading = text.polynomial_text([0] * hidden + self.coefficients[hidden:])
-        return f"<kempe.Polynomial {leading}{' …' * any(self.coefficients[:hidden])}>"
 
 
 def _heading(subject: str, result: Samples | SampleStream | Marginals) -> list[str]:

@@ -18,7 +18,7 @@ from kempe.chains.stages import SNAPSHOTS, Stage, run_stage, watch_list, whole_s
 from kempe.chains.starts import unlike_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.problem import Problem, fact
+from kempe.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 
@@ -44,24 +44,11 @@ class Diagnosis:
     row_work: float
 
 
-@dataclass
-class _Evidence:
-    """What a pilot that gave up leaves to the next, which must not pass by overlooking it."""
-
-    hubs: Array
-    colorings: Array | None = None
-
-
-@fact
-def _evidence(problem: Problem) -> _Evidence:
-    return _Evidence(likely_hubs(problem))
-
-
 class Pilot:
     """With `everywhere`, every vertex gets Kempe moves; otherwise only those that would freeze."""
 
     def __init__(self, problem: Problem, everywhere: bool) -> None:
-        self.problem, self.everywhere, self._known = problem, everywhere, _evidence(problem)
+        self.problem, self.everywhere, self._hubs = problem, everywhere, likely_hubs(problem)
         self._in_blocks = np.empty(0, np.int64)
         self._mean_degree = 2 * problem.graph.m / problem.n
         # Where only Kempe moves connect the colorings, a given swap comes up every q rounds or so.
@@ -71,20 +58,18 @@ class Pilot:
             for chains, work in _CHAINS_BY_ROUND_WORK
             if chains * (self._sweep_work(chains) + self._kempe_work()) <= work
         )
-        if self._known.colorings is not None:
-            self._chains = len(self._known.colorings)
 
     def _sweep_work(self, chains: int) -> float:
         """The work of a heat-bath sweep, for each of this many chains."""
         n, q = self.problem.n, self.problem.q
-        scalar = self.problem.has_lists and (self.everywhere or self._known.hubs.size)
+        scalar = self.problem.has_lists and (self.everywhere or self._hubs.size)
         lanes = 1 if scalar else lane_count(n, q, chains)
         return n * update_work(n, self._mean_degree, q, lanes) * max(1, lanes / max(chains, 1))
 
     def _kempe_work(self) -> float:
         """The likely work of a round's Kempe moves."""
         problem = self.problem
-        at_hubs = (2 + 6 * problem.graph.degrees[self._known.hubs] / problem.q).sum()
+        at_hubs = (2 + 6 * problem.graph.degrees[self._hubs] / problem.q).sum()
         return (at_hubs + 2 * problem.n * self.everywhere) * visit_work(self._mean_degree)
 
     def _rounds_per_row(self, relaxation: float, eps: float) -> int:
@@ -102,11 +87,13 @@ class Pilot:
 
     def _hub_pull(self) -> float:
         """The rounds that the two largest hubs may need to part, against common neighbors."""
-        graph, hubs = self.problem.graph, self._known.hubs
+        graph, hubs = self.problem.graph, self._hubs
         if hubs.size < 2:
             return 0.0
         pair = map(graph.neighbors, hubs[np.argsort(graph.degrees[hubs], kind="stable")[-2:]])
-        return 3.0 * min(np.intersect1d(*pair, assume_unique=True).size / self.problem.q, 5.0)
+        return 3.0 * min(
+            np.intersect1d(*pair, assume_unique=True).size / math.sqrt(self.problem.q), 5.0
+        )
 
     def run(
         self, size: int, eps: float, key: np.uint64, limit: float, runtime: Runtime
@@ -114,9 +101,8 @@ class Pilot:
         """Measure the chain, or raise BudgetError once the pilot and the rows cannot fit."""
         runtime.begin("measuring the chain")
         problem, layout, rng = self.problem, layout_of(self.problem), np.random.default_rng(key)
-        starts, moves = self._known.colorings, self._kempe_moves()
-        if starts is None:
-            starts = unlike_starts(problem, self._chains, root_key(rng), limit / 2, runtime)
+        moves = self._kempe_moves()
+        starts = unlike_starts(problem, self._chains, root_key(rng), limit / 2, runtime)
         chains = moves.chains(layout, starts, self._chains, root_key(rng))
         stage = run_stage(problem, chains, moves, _BURN_IN, np.empty(0, np.int64), runtime)
         spent = stage.round_work * _BURN_IN * self._chains
@@ -142,7 +128,7 @@ class Pilot:
                 f"its past for {relaxation:,.0f} sweeps or more, which needs a budget at least "
                 f"{max(2, math.ceil(overrun)):,} times as large"
             )
-            if better := self._better_moves(moves, watched, stage):
+            if better := self._better_moves(moves, watched, stage, rounds):
                 moves, round_work = better, round_work + better.block_work - moves.block_work
                 chains = moves.chains(layout, chains.read(), self._chains, root_key(rng))
             # An estimate from a stage that was too short is rough, so it gets some leeway.
@@ -150,35 +136,41 @@ class Pilot:
                 break
             else:
                 rounds = whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
-        self._known.colorings = chains.read()
         raise BudgetError(verdict)
 
     def _kempe_moves(self) -> Moves:
         problem, layout = self.problem, layout_of(self.problem)
         is_hub = np.zeros(problem.n, bool)
-        is_hub[layout.rows[self._known.hubs]] = True
+        is_hub[layout.rows[self._hubs]] = True
         movers = np.flatnonzero(is_hub | self.everywhere).astype(np.uint32)
         hub_reaches = 1 + 4 * problem.graph.degrees[layout.order[movers]] / problem.q
         reaches = np.where(is_hub[movers], hub_reaches, 1.0)
-        return Moves(movers, reaches, twin_pairs(problem, self._known.hubs))
+        return Moves(movers, reaches, twin_pairs(problem, self._hubs))
 
-    def _better_moves(self, moves: Moves, watched: Array, stage: Stage) -> Moves | None:
+    def _better_moves(
+        self, moves: Moves, watched: Array, stage: Stage, rounds: int
+    ) -> Moves | None:
         """Kempe moves for slow vertices that have none; else blocks, if they should pay."""
-        known = self._known
         # A slow hub slows its neighbors too, and they are not the cause.
-        stands_out = np.isin(watched, known.hubs) | (stage.times > 4 * np.median(stage.times))
+        stands_out = np.isin(watched, self._hubs) | (stage.times > 4 * np.median(stage.times))
         slow = watched[stands_out & (stage.times > _SLOW)]
-        if not np.isin(slow, known.hubs).all():
-            known.hubs = np.union1d(known.hubs, slow)
+        if not np.isin(slow, self._hubs).all():
+            self._hubs = np.union1d(self._hubs, slow)
             return replace(self._kempe_moves(), blocks=moves.blocks)
-        if np.isin(slow, self._in_blocks).all() or stage.relaxation < _WORTH_BLOCKS:
+        # Blocks are dear, so a short stage's rough estimate does not justify them.
+        if (
+            np.isin(slow, self._in_blocks).all()
+            or min(stage.relaxation, rounds / 4) < _WORTH_BLOCKS
+        ):
             return None
         from kempe.chains.blocks import Blocks, hub_blocks
 
-        self._in_blocks = np.union1d(self._in_blocks, slow)
+        centers = np.union1d(self._in_blocks, slow)
         try:
-            blocks = Blocks(self.problem, hub_blocks(self.problem, self._in_blocks), cover=False)
+            blocks = Blocks(self.problem, hub_blocks(self.problem, centers), cover=False)
         except BudgetError:
             return None
-        pays = _SLOW * (stage.round_work + blocks.work) < stage.relaxation * stage.round_work
-        return replace(moves, blocks=blocks) if pays else None
+        if _SLOW * (stage.round_work + blocks.work) > stage.relaxation * stage.round_work:
+            return None
+        self._in_blocks = centers
+        return replace(moves, blocks=blocks)

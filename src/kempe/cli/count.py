@@ -50,7 +50,7 @@ def count(
         {
             # Text, since most readers of JSON round large numbers.
             "count": number,
-            "exact": result.exact,
+            "exact": result.exact and number.isdigit(),
             "log": log,
             "interval": interval,
             "guarantee": asdict(result.guarantee),

@@ -113,7 +113,7 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
             return found, ends[: tops[STATE_TOP] + 1], terms[: tops[TERM_TOP]]
         if outcome == listing.NO_STATE:
             raise NoColoringError(
-                "no proper coloring exists: an exact count over a tree decomposition gives 0"
+                "no coloring exists: an exact count over a tree decomposition gives 0"
             )
         if outcome == listing.OUT_OF_TIME:
             raise BudgetError("its tables grew larger than predicted, past the budget")

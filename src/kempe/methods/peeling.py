@@ -110,11 +110,12 @@ def whole_count(peeling: Peeling, parts: Sequence[Count], method: str) -> Count:
     """The product of the parts' counts and the peeled vertices' choices."""
     guarantee = weakest([part.guarantee for part in parts], peeling.order.size)
     exact = all(part.exact for part in parts)
-    value = partial(_product, peeling.choices, parts) if exact else None
+    value = partial(exact_product, peeling.choices, parts) if exact else None
     return Count(*whole_log(peeling, parts), guarantee, method, value)
 
 
-def _product(choices: Array, parts: Sequence[Count]) -> int:
+def exact_product(choices: Array, parts: Sequence[Count] = ()) -> int:
+    """The product of many small numbers and some exact counts."""
     from flint import fmpz
 
     from kempe.elimination.matrices import fold

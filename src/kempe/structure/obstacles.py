@@ -39,7 +39,8 @@ def _obstacle(problem: Problem) -> str | None:
     if shortest > graph.max_degree:
         return None
     if shortest == 0:
-        return f"vertex {graph.nodes[int(problem.list_sizes.argmin())]!r} has no allowed color"
+        vertex = graph.nodes[int(problem.list_sizes.argmin())]
+        return f"vertex {vertex!r} has no allowed color: its list is empty or lacks its fixed color"
     if problem.has_lists and shortest == 1 and (reason := _fixed_obstacle(problem)):
         return reason
     if shortest > degeneracy_order(problem)[1]:

@@ -139,7 +139,7 @@ def enumerate_states(problem: Problem, most: int = MAX_STATES) -> StateSpace:
         check_size("steps of search to list the colorings", np.inf, work)
     check_size("colorings", count, most)
     if count == 0:
-        raise NoColoringError("no proper coloring exists: an exhaustive search found none")
+        raise NoColoringError("no coloring exists: an exhaustive search found none")
     _, rows = search(count)
     return StateSpace(problem, rows[np.lexsort(rows.T[::-1])] if graph.n else rows)
 

@@ -1,0 +1,49 @@
+"""What `chromatic_polynomial` returns."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral, Rational, Real
+from typing import Any
+
+import numpy as np
+
+from kempe import text
+from kempe.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class Polynomial:
+    """A chromatic polynomial: `coefficients` run from the constant term up. Call it with q."""
+
+    coefficients: list[int]
+
+    def __call__(self, q: Any) -> Any:
+        """The value at an integer, a fraction, a float or an array of these.
+
+        The terms cancel almost wholly, so it is always computed exactly and rounded once.
+        """
+        from flint import fmpq, fmpz_poly
+
+        if np.ndim(q):
+            return np.array([self(point) for point in q])
+        if not isinstance(q, Real) or not (isinstance(q, Rational) or math.isfinite(q)):
+            raise InputError(f"q must be a finite real number, not {q!r}")
+        point = Fraction(q if isinstance(q, Rational) else float(q))
+        value = fmpz_poly(self.coefficients)(fmpq(int(point.numerator), int(point.denominator)))
+        if isinstance(q, Rational):
+            return int(value) if isinstance(q, Integral) else Fraction(int(value.p), int(value.q))
+        try:
+            return int(value.p) / int(value.q)
+        except OverflowError:
+            return math.inf if value > 0 else -math.inf
+
+    def __str__(self) -> str:
+        """The whole polynomial, in q."""
+        return text.polynomial_text(self.coefficients)
+
+    def __repr__(self) -> str:
+        # Only the leading terms, so that a long polynomial does not flood a terminal.
+        hidden = max(0, len(self.coefficients) - 12)
+        leading = text.polynomial_text([0] * hidden + self.coefficients[hidden:])
+        return f"<kempe.Polynomial {leading}{' …' * any(self.coefficients[:hidden])}>"
