@@ -27,6 +27,7 @@ from strategies import cases
 
 import kempe
 from kempe import generators
+from kempe.methods import forcing
 from kempe.results import Count
 
 KITE = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4)]
@@ -214,10 +215,10 @@ def test_bad_arguments_are_named(options, message):
         Case(13, [(6, 7), *((a + shift, b + shift) for a, b in OCTAHEDRON for shift in (0, 7))], 3),
     ],
 )
-def test_forced_components_are_renamed_independently(case):
-    samples = draw(case, seed=1)
-    assert (samples.method, "force" in samples.guarantee.reason) == ("peeling", True)
-    assert_uniform(samples.array, case.colorings)
+def test_forced_components_are_renamed_independently(case, monkeypatch):
+    monkeypatch.setattr("kempe.plan.all_methods", lambda: [forcing.METHOD])
+    assert_uniform(draw(case, seed=1).array, case.colorings)
+    assert kempe.count(kempe.Graph(case.n, case.edges), case.q) == len(case.colorings)
 
 
 @pytest.mark.parametrize(
