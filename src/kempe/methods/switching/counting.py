@@ -19,7 +19,7 @@ _MOST_SPREAD = 1.0
 def counting_goal(rel_error: float) -> Goal:
     """The runs that reach `rel_error`."""
     runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
-    return Goal(_VARIANCE, max(runs, _LEAST_RUNS), _LEAST_RUNS)
+    return Goal(_VARIANCE, max(runs, _LEAST_RUNS), _LEAST_RUNS, rel_error)
 
 
 def estimate_count(study: Study, rel_error: float) -> Count:
@@ -29,8 +29,9 @@ def estimate_count(study: Study, rel_error: float) -> Count:
         weights = _run_until_narrow(study, setting, rel_error)
         if weights.spread <= _MOST_SPREAD and study.trusts(weights):
             break
-        finding, setting = study.finding(setting, weights), study.resized(setting, 3)
-        study.afford(max(_LEAST_RUNS, weights.runs / 3) * setting.run_work, finding)
+        finding = study.finding(setting, weights)
+        setting = study.resized(setting, max(3, weights.dilution(_LEAST_RUNS)))
+        study.afford(_LEAST_RUNS * setting.run_work, finding)
     log, half = weights.log_mean, weights.half_width
     reason = (
         f"within {100 * math.expm1(half):.2g}% at 95%, from {weights.runs:,} independent "

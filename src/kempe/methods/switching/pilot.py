@@ -8,6 +8,7 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.methods.switching import forecast, growth
 from kempe.methods.switching.growth import Growth
+from kempe.methods.switching.modes import Ties, find_ties
 from kempe.methods.switching.runs import Setting
 from kempe.methods.switching.study import Study
 from kempe.methods.switching.weights import Weights
@@ -35,6 +36,8 @@ class Goal:
     runs: float
     # The runs that are needed however little their weights vary.
     least_runs: float
+    # The share of the colorings that may go unseen.
+    tolerance: float
 
     def work(self, run_work: float, variance: float) -> float:
         """The work of meeting the goal with multiples of a run of this work and variance."""
@@ -72,6 +75,8 @@ class _Entrant:
 
     study: Study
     setting: Setting
+    # With fewer, runs could lose a mode and still agree.
+    least_particles: float
     weights: Weights | None = None
     losses: Array | None = None
     moving: bool = False
@@ -109,12 +114,20 @@ class _Entrant:
         """Spread times work: the less, the better."""
         return (self.spread + 0.01) * self.setting.run_work
 
+    def safe_work(self, goal: Goal) -> float:
+        """The work of the goal's runs with the fewest particles that keep every known mode."""
+        return goal.work(self.least_particles * self.setting.particle_work, 0)
+
+    def cost(self, goal: Goal) -> float:
+        """The merit, raised if the modes need more particles than the spread does."""
+        return max(self.merit, self.safe_work(goal) * goal.variance / goal.runs)
+
     def least_work(self, goal: Goal) -> float:
         """A hopeful figure for the work of the goal's runs."""
         if self.weights is None:
-            return goal.work(self.setting.particle_work, 0)
+            return self.safe_work(goal)
         spread = _UNSETTLED if self.spread == math.inf else self.spread
-        return goal.work(self.setting.run_work, spread)
+        return max(goal.work(self.setting.run_work, spread), self.safe_work(goal))
 
     def _schedule_moves(self, losses: Array) -> None:
         old = self.setting.growth
@@ -126,58 +139,77 @@ class _Entrant:
 def choose_setting(study: Study, goal: Goal) -> Setting:
     """The cheapest setting found whose runs should have the goal's variance."""
     study.runtime.begin("switching: pilot")
-    best = _plain_passes(study) or _race(study, goal)
+    best = _plain_passes(study, goal) or _race(study, goal)
     # Far fewer particles than were tried might behave quite differently.
-    return study.resized(best.setting, max(best.spread / goal.variance, 1 / 8))
+    factor = max(best.spread / goal.variance, 1 / 8, best.least_particles / best.setting.particles)
+    return study.resized(best.setting, factor)
 
 
-def _grow(study: Study, order: Array) -> Growth:
+def _grow(study: Study, order: Array) -> tuple[Growth, Ties]:
     study.spent += forecast.ordering_work(study.problem)
-    return Growth.of(study.problem, order)
+    grown = Growth.of(study.problem, order)
+    return grown, find_ties(study.problem, grown)
 
 
-def _plain_passes(study: Study) -> _Entrant | None:
+def _plain_passes(study: Study, goal: Goal) -> _Entrant | None:
     if not _suits_plain_passes(study.problem):
         return None
-    passes = _grow(study, growth.core_first(study.problem)).with_switching()
-    entrant = _Entrant(study, Setting(passes, 1, forecast.switching_cost(study.problem).work))
+    grown, ties = _grow(study, growth.core_first(study.problem))
+    setting = Setting(grown.with_switching(), 1, forecast.switching_cost(study.problem).work)
+    entrant = _Entrant(study, setting, ties.particles(True, goal.tolerance))
+    if entrant.least_particles > _FIRST_PARTICLES:
+        return None
     entrant.try_out(entrant.setting.run_work)
     return entrant if entrant.spread <= _SETTLED else None
 
 
-def _entrants(study: Study) -> list[_Entrant]:
+def _entrants(study: Study, goal: Goal) -> list[_Entrant]:
     problem = study.problem
     direct = forecast.direct_cost(problem).work
     switching = min(forecast.switching_cost(problem).work, _FIRST_PARTICLES * direct)
     entrants = []
+
+    def enter(order: Array, with_switching: bool) -> Ties:
+        grown, ties = _grow(study, order)
+        least = ties.particles(False, goal.tolerance)
+        entrants.append(_Entrant(study, Setting(grown, 1, direct), least))
+        if with_switching:
+            least = ties.particles(True, goal.tolerance)
+            entrants.append(_Entrant(study, Setting(grown.with_switching(), 1, switching), least))
+        return ties
+
     # In a regular graph every delay gives the same order.
     for delay in _DELAYS if np.ptp(problem.graph.degrees) else _DELAYS[:1]:
-        grown = _grow(study, growth.most_constrained_first(problem, delay))
-        entrants.append(_Entrant(study, Setting(grown, 1, direct)))
-        if delay in (0, 1):
-            entrants.append(_Entrant(study, Setting(grown.with_switching(), 1, switching)))
+        ties = enter(growth.most_constrained_first(problem, delay), delay in (0, 1))
+        if delay == 0 and (order := ties.interleaved()) is not None:
+            enter(order, True)
     return entrants
 
 
 def _race(study: Study, goal: Goal) -> _Entrant:
     """Give each way the same work, then four times as much to the better ones, and so on."""
-    entrants, run_work, moving = _entrants(study), _first_run_work(study.problem), False
+    entrants, run_work, moving = _entrants(study, goal), _first_run_work(study.problem), False
     while True:
         for entrant in entrants:
             if entrant.setting.particle_work <= 2 * run_work:
                 entrant.try_out(run_work)
-        best = min(entrants, key=lambda entrant: (entrant.merit, -entrant.floor))
-        if best.spread <= _SETTLED:
+        safe = min(entrant.safe_work(goal) for entrant in entrants)
+        if all(entrant.least_particles > _FIRST_PARTICLES for entrant in entrants):
+            study.afford(safe, "small runs could lose the colorings where hubs agree, or differ")
+        best = min(entrants, key=lambda entrant: (entrant.cost(goal), -entrant.floor))
+        # An entrant that settled only by losing a mode must not end the race for the others.
+        fair = best.safe_work(goal) <= 4 * max(safe, goal.work(run_work, 0))
+        if best.spread <= _SETTLED and fair:
             return best
         study.look_for_proof_of_none()
         finding = study.finding(best.setting, best.weights)
         study.afford(min(entrant.least_work(goal) for entrant in entrants), finding, _DOUBT)
-        bar = 4 * best.merit if best.spread < 5 * _SETTLED else math.inf
+        bar = 4 * best.cost(goal) if best.spread < 5 * _SETTLED else math.inf
         entrants = [
             entrant
             for entrant in entrants
             if study.spent + entrant.least_work(goal) / _DOUBT <= study.limit
-            and (entrant.weights is None or entrant.merit <= bar)
+            and (entrant.weights is None or entrant.cost(goal) <= bar)
         ] or [best]
         if not moving:
             crowds = [e for e in entrants if e.losses is not None]

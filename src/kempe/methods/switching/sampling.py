@@ -59,7 +59,7 @@ def sampling_goal(eps: float, size: int) -> Goal:
     # Past a tenth of the usual variance, the assumed tail decides M and not the weights.
     variance = _USUAL_VARIANCE * max((1 - math.log(reach, _USUAL_EPS)) ** -2, 0.1)
     runs_per_row = _USUAL_RUNS_PER_ROW * reach ** (LIGHTEST_TAIL / (1 - LIGHTEST_TAIL))
-    return Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
+    return Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size, eps)
 
 
 def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
@@ -80,7 +80,7 @@ def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
             # Otherwise twice the particles cost less, with all their pilot runs.
             if size * runs_per_row <= 2 * goal.runs:
                 break
-        setting = study.resized(setting, 2)
+        setting = study.resized(setting, max(2, weights.dilution(int(count))))
     study.afford(size * runs_per_row * setting.run_work, f"each row takes {runs_per_row:.2g} runs")
     reason = (
         f"rejection from the switching sampler, with the tail of its weights measured on "

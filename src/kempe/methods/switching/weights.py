@@ -13,7 +13,7 @@ CRITICAL_VALUE = 2.15
 HEAVY_TAIL = 0.5
 # No tail is taken to be lighter, however alike the weights seen so far.
 LIGHTEST_TAIL = 0.1
-_SHORTEST_TAIL = 5
+_SHORTEST_TAIL, _SIGHTINGS = 5, 6
 
 
 class Weights:
@@ -67,6 +67,16 @@ class Weights:
     def contradict(self, floor: float) -> bool:
         """Whether these runs have missed much of what others found."""
         return self.log_mean + 1.5 * self.half_width < floor
+
+    def dilution(self, runs: int) -> float:
+        """The factor for the particles at which `runs` new runs do not overlook the heaviest here.
+
+        They would either meet its like several times, or feel it little.
+        """
+        if not self.alive.size:
+            return 1.0
+        lead = min(float(self.alive[0] - np.median(self.alive)), 100)
+        return min(math.exp(lead) / 2, _SIGHTINGS * self.runs / runs)
 
     @property
     def _tail_size(self) -> int:
