@@ -128,3 +128,23 @@ def test_explain_predicts_the_level_and_what_more_colors_would_earn():
 def test_explain_reports_what_sample_would_raise():
     assert "no coloring exists" in str(kempe.explain(HOUSE, 2))
     assert kempe.explain(HOUSE, 3, method="peeling").level is None
+
+
+def test_a_method_stopped_for_a_rival_gets_the_whole_budget_in_the_end(choice):
+    limits = []
+
+    def slow_offer(problem, job):
+        def run(key, limit, runtime):
+            limits.append(limit / SECOND)
+            if limit < 30 * SECOND:
+                raise kempe.BudgetError("not yet")
+            return Blank(problem.n, Guarantee("estimated", job.eps, "because"))
+
+        return Offer(0.1 * SECOND, "a hopeful bid", run)
+
+    methods = (
+        bidding("glauber", "diagnosed", 2, fails=True),
+        Method("switching", "estimated", slow_offer),
+    )
+    assert choice(*methods).method == "switching"
+    assert limits == pytest.approx([12, 60], rel=0.01)

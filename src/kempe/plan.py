@@ -26,6 +26,8 @@ METHOD_NAMES = ("auto", "peeling", "treewidth", "cftp", "glauber", "kempe", "swi
 # A stronger guarantee is taken if it costs under LEEWAY, or under PREMIUM times the cheapest.
 LEEWAY = SECOND
 PREMIUM = 3.0
+# At first a method may take this many times its own forecast, or its best rival's.
+_PATIENCE = 6
 
 # The largest components are planned one by one; the others share a plan with those of like size.
 _LONE_COMPONENTS = 48
@@ -195,26 +197,40 @@ class Plan:
     def _solve(
         self, part: Part, candidates: list[Candidate], key: np.uint64, runtime: Runtime
     ) -> Solved | BudgetError:
-        failed: list[Candidate] = []
         limit, best = part.job.limit, None
-        while candidates and candidates[0].offer and candidates[0].work <= limit:
-            method, offer = candidates[0].method, candidates[0].offer
-            # A method that overruns its own forecast badly must leave the others some budget.
-            shares = any(c.work <= limit and not _gives_way(c.method, method) for c in candidates)
-            allowance = min(limit, max(limit / 4, 10 * offer.work)) if shares else limit
+        failed: list[Candidate] = []
+        for candidate, allowance in self._attempts(part, candidates, failed):
+            method, offer = candidate.method, candidate.offer
+            assert offer is not None
             try:
-                answer = offer.run(subkey(key, len(failed)), allowance, runtime)
+                # A second attempt has the same key, so it sees again all that stopped the first.
+                answer = offer.run(subkey(key, self.methods.index(method)), allowance, runtime)
                 return Solved(part.vertices, method, answer)
             except BudgetError as error:
+                failed[:] = [c for c in failed if c.method is not method]
                 failed.append(Candidate(method, None, str(error)))
-                best = error.best or best
-            left = [
-                m
-                for m in self._strong_enough(part)
-                if not any(_gives_way(m, c.method) for c in failed)
-            ]
-            candidates = self._rank(part, left)
-        return BudgetError(self.refusal(part, failed + candidates), best)
+                best = error.best if error.best is not None else best
+        untried = [c for c in candidates if c.work > limit]
+        return BudgetError(self.refusal(part, failed + untried), best)
+
+    def _attempts(
+        self, part: Part, candidates: list[Candidate], failed: list[Candidate]
+    ) -> Iterator[tuple[Candidate, float]]:
+        """Each affordable method in turn, ranked anew in `candidates` after every failure.
+
+        One that overruns badly is stopped while a rival looks cheap, and gets a second turn last.
+        """
+        limit, stopped = part.job.limit, []
+        while candidates and candidates[0].work <= limit:
+            first = candidates[0]
+            rivals = [c.work for c in candidates if not _gives_way(c.method, first.method)]
+            allowance = min(limit, _PATIENCE * max(first.work, min(rivals, default=limit), LEEWAY))
+            yield first, allowance
+            stopped += [first] * (allowance < limit)
+            left = self._strong_enough(part)
+            left = [m for m in left if not any(_gives_way(m, c.method) for c in failed)]
+            candidates[:] = self._rank(part, left)
+        yield from ((candidate, limit) for candidate in stopped)
 
     def refusal(self, part: Part, candidates: Sequence[Candidate]) -> str:
         """What was tried on a part, and what would work."""
