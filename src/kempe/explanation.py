@@ -5,7 +5,7 @@ from typing import Any
 
 from kempe.errors import KempeError
 from kempe.methods import peeling
-from kempe.plan import Candidate, Part, Plan, all_methods, duration
+from kempe.plan import Candidate, Part, Plan, duration
 from kempe.problem import Problem
 from kempe.results import LEVELS
 from kempe.runtime import SECOND
@@ -119,7 +119,7 @@ def _least_colors(plan: Plan, level: str | None) -> dict[str, int]:
     least: dict[str, int] = {}
     if plan.problem.has_lists or not plan.parts:
         return least
-    for method in all_methods():
+    for method in plan.methods:
         if method.least_colors and (not level or LEVELS.index(method.level) > LEVELS.index(level)):
             needs = [method.least_colors(part.problem) for part in plan.parts]
             known = [q for q in needs if q is not None]

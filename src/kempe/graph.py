@@ -66,7 +66,7 @@ class Graph:
         if loops.any():
             label = self.nodes[int(pairs[loops.argmax(), 0])]
             raise InputError(f"vertex {label!r} is its own neighbor: remove the self-loop")
-        return np.require(pairs, np.uint32, "CW").reshape(-1)
+        return np.require(pairs, np.uint32, ["C", "W"]).reshape(-1)
 
     @classmethod
     def from_rows(cls, nodes: Sequence[Hashable], indptr: Array, indices: Array) -> "Graph":

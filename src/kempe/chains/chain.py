@@ -80,7 +80,7 @@ class Chain:
         self._problem, self._key, self._runtime = state.problem, state.key, runtime
         self.dynamics, self.scan, self._blocks = state.dynamics, state.scan, state.blocks
         self._engine: Engine
-        random_scan = self.scan == "random"
+        random_scan, metropolis = self.scan == "random", self.dynamics == "metropolis"
         chains_from = state.colorings, chains, state.key
         if self.dynamics == "block":
             from kempe.chains.block_dynamics import BlockDynamics
@@ -88,16 +88,23 @@ class Chain:
             self._engine = BlockDynamics(state.problem, state.blocks, *chains_from, random_scan)
             self._blocks = self._engine.block_vertices
         elif self.dynamics in ("kempe", "wsk"):
-            rule = {"always_swap": self.dynamics == "wsk", "random_scan": random_scan}
-            self._engine = Kempe(layout_of(state.problem), *chains_from, **rule)
+            self._engine = Kempe(
+                layout_of(state.problem),
+                *chains_from,
+                always_swap=self.dynamics == "wsk",
+                random_scan=random_scan,
+            )
         elif runtime.device == "cuda":
             from kempe.chains.gpu import GpuGlauber
 
-            metropolis = self.dynamics == "metropolis"
             self._engine = GpuGlauber(layout_of(state.problem), *chains_from, metropolis)
         else:
-            rule = {"metropolis": self.dynamics == "metropolis", "random_scan": random_scan}
-            self._engine = Glauber(layout_of(state.problem), *chains_from, **rule)
+            self._engine = Glauber(
+                layout_of(state.problem),
+                *chains_from,
+                metropolis=metropolis,
+                random_scan=random_scan,
+            )
         self._engine.time = state.steps
 
     def run(

@@ -90,10 +90,10 @@ class Pilot:
         graph, hubs = self.problem.graph, self._hubs
         if hubs.size < 2:
             return 0.0
-        pair = map(graph.neighbors, hubs[np.argsort(graph.degrees[hubs], kind="stable")[-2:]])
-        return 3.0 * min(
-            np.intersect1d(*pair, assume_unique=True).size / math.sqrt(self.problem.q), 5.0
+        first, second = map(
+            graph.neighbors, hubs[np.argsort(graph.degrees[hubs], kind="stable")[-2:]]
         )
+        return 3.0 * min(np.intersect1d(first, second).size / math.sqrt(self.problem.q), 5.0)
 
     def run(
         self, size: int, eps: float, key: np.uint64, limit: float, runtime: Runtime

@@ -88,7 +88,9 @@ def checked_starts(problem: Problem, start: Any, chains: int) -> Array:
         vertices = positions_of(list(start), problem.graph.nodes, "start: no vertex")
         given[vertices] = positions_of(list(start.values()), problem.palette, "start: no color")
         if vertices.size < problem.n:
-            raise InputError(f"start: vertex {problem.graph.nodes[given.argmin()]!r} has no color")
+            raise InputError(
+                f"start: vertex {problem.graph.nodes[int(given.argmin())]!r} has no color"
+            )
     else:
         given = np.asarray(start)
     if given.shape not in ((problem.n,), (1, problem.n), (chains, problem.n)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import prefetch
 
 ABSENT = np.uint32(2**32 - 1)
@@ -42,6 +42,7 @@ def transpose_rows(indptr: Array, indices: Array, cursor: Array, out: Array) -> 
 @kernel
 def drop_repeats(indptr: Array, indices: Array) -> None:
     """Compact sorted rows in place."""
+    start: Word
     kept, start = 0, 0
     for vertex in range(indptr.size - 1):
         previous = ABSENT

@@ -59,7 +59,7 @@ def kempe_steps(
 
 
 @inline
-def _color_of(code: Word, one_hot: bool) -> int:
+def _color_of(code: Word, one_hot: bool) -> Word:
     return trailing_zeros(code) if one_hot else np.int64(code)
 
 

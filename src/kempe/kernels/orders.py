@@ -3,7 +3,7 @@
 import numpy as np
 
 from kempe.kernels.adjacency import adjacent
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import Array, Word, kernel
 from kempe.kernels.machine import prefetch
 
 _AHEAD = 8
@@ -85,6 +85,7 @@ def search_perfect_order(
     """
     weight, last, above, under = 0, 1, 2, 3
     heaviest, fresh = 0, 0
+    vertex: Word
     for rank in range(order.size):
         while heaviest > 0 and top[heaviest] == _NONE:
             heaviest -= 1

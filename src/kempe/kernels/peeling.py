@@ -71,6 +71,7 @@ def peel(
         scratch[3],
         scratch[4],
     )
+    vertex: Word
     removed, head, tail, forced_count = 0, 0, n, 0
     for vertex in range(n):
         queue[vertex], flags[vertex] = vertex, _QUEUED

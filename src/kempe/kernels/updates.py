@@ -146,7 +146,7 @@ def proposed_color(
     key: Word,
     lane: int,
     time: int,
-) -> int:
+) -> Word:
     """Metropolis: a uniform color of the vertex's list, or its own if a neighbor has that one."""
     color = nth_in_list(lists, vertex, draw_rank(key, lane, time, list_size(lists, q, vertex)))
     own = np.int64(colors[vertex])
