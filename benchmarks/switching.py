@@ -130,6 +130,7 @@ def known_problems():
         complete_bipartite(40, 40, 5),
         complete_bipartite(12, 60, 6),
         complete_bipartite(3, 300, 60),
+        complete_bipartite(2, 390, 100),
         ("preferential attachment, q = 4", nx.barabasi_albert_graph(60, 2, seed=1), 4, None, None),
         ("karate club, q = 5", nx.karate_club_graph(), 5, None, None),
         ("partial 4-tree, q = 5", generators.partial_k_tree(100, 4, seed=1), 5, None, None),
