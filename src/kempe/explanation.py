@@ -13,6 +13,9 @@ from kempe.structure.chordal import perfect_order
 from kempe.structure.components import bipartite_components, components
 from kempe.structure.degeneracy import degeneracy_order, slack_order
 
+# Peeling and making the offers, for each vertex and edge.
+_PLANNING_WORK = 80
+
 
 @dataclass(frozen=True)
 class Option:
@@ -80,7 +83,8 @@ def describe(problem: Problem, plan: Plan | KempeError) -> Explanation:
     if isinstance(plan, KempeError):
         return Explanation(structure, [], str(plan))
     parts, levels, refusal = [], ["exact"], ""
-    work = plan.job.size * peeling.row_work(plan.peeling)
+    planning = 3e5 + _PLANNING_WORK * (problem.n + problem.graph.m)
+    work = planning + plan.job.size * peeling.row_work(plan.peeling)
     for part, candidates in plan.schedule():
         chosen = candidates[0] if candidates and candidates[0].work <= part.job.limit else None
         if chosen:

@@ -78,8 +78,11 @@ class Pilot:
     def forecast(self, size: int, eps: float) -> float:
         """The likely work of the pilot and `size` rows."""
         problem, kempe = self.problem, self._kempe_work()
-        tightest = max(freedom(problem).min(), HUB_FREEDOM)
-        relaxation = max(self._least_relaxation, 0.8 + 0.7 / tightest + self._hub_pull())
+        # A fit to measured times: the tightest vertex, crowding everywhere, and twin hubs.
+        loose = freedom(problem).clip(HUB_FREEDOM, 100)
+        crowding = 0 if self.everywhere else 6 / loose.mean() ** 2
+        relaxation = 0.8 + 0.7 / loose.min() + crowding + self._hub_pull()
+        relaxation = max(self._least_relaxation, relaxation)
         pilot = _BURN_IN + max(2 * _BURN_IN, 1.5 * _TIMES_IN_A_STAGE * relaxation)
         row = self._rounds_per_row(relaxation, eps) * (self._sweep_work(min(size, 64)) + kempe)
         setup = 3e6 + (problem.n + problem.graph.m) * (60 + 4 * self._chains)
