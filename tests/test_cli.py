@@ -66,6 +66,21 @@ def test_named_colors_lists_and_fixed_vertices_hold(kempe_cli):
     assert {row["color"] for row in rows if row["vertex"] == "Statistics"} == {"Mon am"}
 
 
+def test_lists_and_forbidden_colors_both_hold_and_are_told(kempe_cli):
+    Path("may.csv").write_text("0,a,b\n")
+    Path("busy.csv").write_text("vertex,busy\n0,a\n1,c\n")
+    Path("fixed.csv").write_text("2,c\n")
+    result = kempe_cli(
+        "sample path:3 -q a,b,c --lists may.csv --forbidden busy.csv --fixed fixed.csv"
+    )
+    assert [row["color"] for row in table(result.out)] == ["b", "a", "c"]
+    assert result.err.splitlines()[1:4] == [
+        "lists: 1 vertex, read as allowed colors",
+        "forbidden: 2 vertices, read as forbidden colors",
+        "fixed: 1 vertex",
+    ]
+
+
 def test_reader_options_and_standard_input(kempe_cli):
     text = "w|p|r\n9|a|b\n9|b|c\n"
     result = kempe_cli("count - -q 3 --format csv --delimiter '|' --header --columns p,r", text)

@@ -3,9 +3,9 @@ import warnings
 import pytest
 from io_helpers import content, expected, refusal, saved
 
-from kempe.io import InputWarning, read_graph
+from kempe.io import InputWarning, read_graph, write_graph
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*'007' and '7'")
 
 NAMES = [("São Paulo", "NA"), ("NA", "007"), ("007", "7")]
 ROWS = "São Paulo,NA\nNA,007\n007,7\n"
@@ -74,8 +74,9 @@ def test_integer_labels(tmp_path, text):
     ],
 )
 def test_a_title_is_skipped_and_told(tmp_path, text, edges):
-    with pytest.warns(InputWarning, match="skipped the title"):
+    with pytest.warns(InputWarning) as told:
         assert content(read_graph(saved(tmp_path, "g.csv", text))) == expected(edges)
+    assert "skipped the title" in str(told[-1].message)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,16 @@ def test_a_title_is_skipped_and_told(tmp_path, text, edges):
         ("node1,node2\nnode2,node3\n", [("node1", "node2"), ("node2", "node3")], []),
         ("from,to\nNew Zealand,\nPeru,Chile\n", [("Peru", "Chile")], ["New Zealand"]),
         ("from,to\n", [], []),
+        ("from,to\nAO,NA\nNA,\n", [("AO", "NA")], []),
+        (
+            "OBJECTID,src_FIPS,nbr_FIPS,LENGTH,NODE_COUNT\n1,5,6,2,0\n2,6,7,3,1\n",
+            [(5, 6), (6, 7)],
+            [],
+        ),
+        ("a,b,1\nb,c\nc,a,1\n", ["ab", "bc", "ac"], []),
+        ("a,b\nb,c and d\nb,e/f\n", ["ab", ("b", "c and d"), ("b", "e/f")], []),
+        (",a,b,c\na,x,✓,x\nb,✓,x,✓\nc,x,✓,x\n", ["ab", "bc"], []),
+        (",a,b,c\na,x,1,0\nb,1,x,1\nc,0,1,x\n", ["ab", "bc"], []),
         ('"Li, A","Li, B"\n"Li, B",x\n', [("Li, A", "Li, B"), ("Li, B", "x")], []),
         ("Li, A;Li, B\nLi, B;Wu, C\n", [("Li, A", "Li, B"), ("Li, B", "Wu, C")], []),
         ("# tags\n#cat,#dog\n#dog,#eel\n", [("#cat", "#dog"), ("#dog", "#eel")], []),
@@ -120,6 +131,19 @@ def test_other_shapes(tmp_path, text, edges, lone):
             [],
         ),
         ("3\n0 1\n1 2\n", "--header to skip", {"header": True}, [(0, 1), (1, 2)], []),
+        ("from,to,on\na,b,yes\nb,c,no\n", "'b,c,no' is no", {"columns": "1,2"}, ["ab", "bc"], []),
+        ("n,to,from,on\n7,a,b,1\n8,b,c,0\n", "--columns 3,2", {"columns": "3,2"}, ["ab", "bc"], []),
+        ("0,1,5\n1,0,5\n1,2,0\n", "--format matrix", {"columns": "1,2"}, [(0, 1), (1, 2)], []),
+        ("0,1,5\n0,0,0\n0,0,0\n", "--columns", {"format": "matrix"}, [(0, 1), (0, 2)], []),
+        ("id,neighbor\na,b/c\nb,a\nc,a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac"], []),
+        ("a,b and c\nb,c\nb,a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac", "bc"], []),
+        (
+            "OBJECTID,src_ID,src_NAME,nbr_ID,nbr_NAME\n1,5,a,6,b\n2,6,b,7,c\n",
+            "--columns src_ID,nbr_ID or --columns src_NAME,nbr_NAME",
+            {"columns": "src_NAME,nbr_NAME"},
+            ["ab", "bc"],
+            [],
+        ),
         ("a-b\nb-c\n", "--delimiter", {"delimiter": "-"}, ["ab", "bc"], []),
         ("Ann\nBob\n", "--no-header", {"header": False}, [], ["Ann", "Bob"]),
         ("a -- b\nb -- c\n", "--columns", {"columns": (1, 3)}, ["ab", "bc"], []),
@@ -157,6 +181,13 @@ def test_the_message_names_the_option_that_settles_it(
         ("Ann,Good Neighbor Inn\nCy,Di\n", "may be a header"),
         ("Ann,Bob,NA\nCy,Di,1\n", "line 1: 'Ann, Bob, NA' may be a header"),
         ("from,to\n-,-\n1,2\n", "line 2: a row of '-'"),
+        *[
+            (f"plot,neighbor\n1,2\n8,{none}\n9,{none}\n", f"line 3: '{none}' may mean no neighbor")
+            for none in ("NA", "none", "-", "#N/A", "NULL", "n.a.", "<NA>")
+        ],
+        ("from,to,room,clash\na,b,r,x\nb,c,r,\n", "column 4 may say"),
+        ("from,to,clash\na,b,TRUE\nb,c,FALSE\n", "line 3: column 3 may say"),
+        ("from,to,weight\n0,1,5\n1,0,2\n5,2,0\n", "a matrix or a list of edges"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
         ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
         ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),
@@ -171,6 +202,11 @@ def test_what_would_be_misread_is_refused(tmp_path, text, message):
 def test_likely_slips_are_told(tmp_path):
     with pytest.warns(InputWarning, match="'Ohio' and 'ohio'"):
         assert read_graph(saved(tmp_path, "g.csv", "Ohio,Iowa\nIowa,ohio\n")).n == 3
+    with pytest.warns(InputWarning, match="drop the zeros"):
+        assert read_graph(saved(tmp_path, "g.csv", "01001,1021\n01021,1001\n")).n == 4
+    with pytest.warns(InputWarning, match="a weight of 0, such as '1,2,0'"):
+        graph = read_graph(saved(tmp_path, "g.csv", "source,target,weight\n0,1,5\n1,0,5\n1,2,0\n"))
+    assert content(graph) == expected([(0, 1), (1, 2)])
     with pytest.warns(InputWarning, match="a self-loop at vertex 'c'"):
         assert read_graph(saved(tmp_path, "g.csv", "a,b\nc,c\n")).n == 3
 
@@ -194,3 +230,15 @@ def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, tail, mark, we
     assert plain.m >= 2999
     assert list(bulk.nodes) == list(plain.nodes)
     assert content(bulk) == content(plain)
+
+
+def test_a_late_no_is_found_in_a_large_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("kempe.io.edgelist.BULK", 0)
+    rows = "".join(f"{i},{i + 1},1\n" for i in range(5000))
+    assert "line 5001: column 3" in refusal(read_graph, saved(tmp_path, "g.csv", rows + "0,9,0\n"))
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.txt"])
+def test_a_written_vertex_named_na_reads_back(tmp_path, name):
+    write_graph([("AO", "NA")], tmp_path / name)
+    assert content(read_graph(tmp_path / name)) == expected([("AO", "NA")])

@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 from io_helpers import refusal, saved
 
@@ -34,12 +36,66 @@ WIDE = "São Paulo,oats,red clover\n007,rye\nAlice,oats,rye\n"
         "plot,oats,rye,red clover\nSão Paulo,x,,X\n007,,x\nAlice,x,x,\n",
         ",rye,oats,red clover\nSão Paulo,0,1,1\n007,TRUE,FALSE,FALSE\nAlice,yes,yes,no\n",
         "oats,rye,red clover,plot,notes\nx,,x,São Paulo\n,x,,007,wet\nx,x,,Alice\n",
+        *[
+            f"{header}\n{LONG}"
+            for header in ("Plot,Variety No.", "Plot list,Exclusive variety", "PlotNo,Options")
+        ],
+        "plot,oats,rye,red clover\nSão Paulo,✓,x,✓\n007,X,✓,\nAlice,✓,✔,x\n",
+        "plot,allowed,soil\n" + LONG.replace("\n", ",clay\n"),
+        "plot,Forbidden varieties\nSão Paulo,rye\n007,oats;red clover\nAlice,red clover\n",
         "plot,forbidden\nSão Paulo,rye\n007,oats\n007,red clover\nAlice,red clover\nfree,\n",
         "plot,not allowed\nSão Paulo,rye\n007,oats,red clover\nAlice,red clover\n",
     ],
 )
 def test_lists_as_people_type_them(tmp_path, text):
     assert read_lists(saved(tmp_path, "lists.csv", text), GRAPH, PALETTE) == LISTS
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        *[
+            f"plot,{name}"
+            for name in (
+                "Blocked slots",
+                "Cannot grow",
+                "Can't",
+                "Can’t",
+                "Except",
+                "Unsuitable",
+                "Impossible",
+                "Busy",
+                "Excluded",
+                "not_available",
+                "No",
+                "Not forbidden",
+            )
+        ],
+        "Forbidden varieties\nplot,variety",
+        "Forbidden varieties",
+        "# crops to avoid",
+    ],
+)
+def test_a_negative_word_needs_the_users_say(tmp_path, top):
+    warnings.filterwarnings("ignore", ".*skipped the title")
+    path = saved(tmp_path, "lists.csv", f"{top}\nAlice,rye\n")
+    for read in (read_lists, read_fixed):
+        assert "give the file as --forbidden" in refusal(read, path, GRAPH, PALETTE)
+    assert read_lists(path, GRAPH, PALETTE, forbidden=True) == {"Alice": ["oats", "red clover"]}
+
+
+def test_a_grid_of_forbidden_colors(tmp_path):
+    path = saved(tmp_path, "lists.csv", "Busy,oats,rye\nAlice,x,\n")
+    assert "--forbidden" in refusal(read_lists, path, GRAPH, PALETTE)
+    assert read_lists(path, GRAPH, PALETTE, forbidden=True) == {"Alice": ["rye", "red clover"]}
+    path = saved(tmp_path, "lists.csv", "plot,no till,off\nAlice,x,\n")
+    assert read_lists(path, GRAPH, ("no till", "off")) == {"Alice": ["no till"]}
+
+
+@pytest.mark.parametrize("text", ["plot,allowed\nAlice,rye\n", "plot,oats,rye\nAlice,✓,x\n"])
+def test_a_table_that_allows_is_not_inverted(tmp_path, text):
+    path = saved(tmp_path, "lists.csv", text)
+    assert "give it as --lists" in refusal(read_lists, path, GRAPH, PALETTE, forbidden=True)
 
 
 def test_a_title_above_the_header(tmp_path):
@@ -78,6 +134,12 @@ def test_numbers(tmp_path):
         ("plot,allowed,forbidden\n7,rye,oats\n", "keep one kind"),
         ("plot,OATS,RYE\n7,1,0\n", "line 1: no color is named 'OATS'; did you mean 'oats'?"),
         ("plot,oats,rye,corn\n7,1,0,1\n", "line 1: no color is named 'corn'"),
+        ("plot,allowed,blocked\n7,rye,oats\n", "keep one kind"),
+        ("plot,Allowed varieties (no GMO)\n7,rye\n", "take out the word 'no'"),
+        ("plot,crop,option\n7,rye,oats\n", "column 'crop' holds colors too"),
+        ("plot,oats,rye\n7,yes,x\n", "line 2: beside 'yes', x may mean yes or no"),
+        ("plot,forbidden\n7,\n", "no row gives a vertex a color"),
+        ("vertex,color\n", "no row gives a vertex a color"),
         ("", "nothing in it"),
         ("some words\n", "no vertex is named"),
     ],
@@ -91,6 +153,16 @@ def test_what_matches_nothing_is_refused(tmp_path, text, message):
     [
         "7,rye\nAlice,red clover\n7,rye\n",
         "plot;crop\n7;rye\nfree;\nAlice;red clover",
+        *[
+            f"{header}\n7,rye\nAlice,red clover\n"
+            for header in (
+                "Plot No,Variety",
+                "Exam no,Slot",
+                "Fixed plot,Variety",
+                "Plot list,Variety",
+                "Plot,Variety,Fixed by",
+            )
+        ],
         "7 = rye\nAlice = red clover\n",
         "sample,vertex,color\n0,7,rye\n0,Alice,red clover\n",
     ],
@@ -98,6 +170,11 @@ def test_what_matches_nothing_is_refused(tmp_path, text, message):
 def test_fixed(tmp_path, text):
     fixed = read_fixed(saved(tmp_path, "fixed.csv", text), GRAPH, PALETTE)
     assert fixed == {"7": "rye", "Alice": "red clover"}
+
+
+def test_a_table_that_fixes_nothing(tmp_path):
+    path = saved(tmp_path, "fixed.csv", "plot,crop\n7,\n")
+    assert "no row gives a vertex a color" in refusal(read_fixed, path, GRAPH, PALETTE)
 
 
 def test_fixed_twice(tmp_path):
@@ -112,7 +189,12 @@ def test_labels_that_print_alike(tmp_path):
 
 def test_positions(tmp_path):
     graph = Graph(["a", "b"])
-    for text in ("b,3,4\na,-1,2.5\n", "name;lat;lon\nb;4;3\na;2,5;-1\n"):
+    for text in (
+        "b,3,4\na,-1,2.5\n",
+        "name;lat;lon\nb;4;3\na;2,5;-1\n",
+        "plot,row,column\nb,-4,3\na,-2.5,-1\n",
+        "plot,seat,Row\nb,3,-4\na,-1,-2.5\n",
+    ):
         assert read_positions(saved(tmp_path, "xy.csv", text), graph).tolist() == [
             [-1, 2.5],
             [3, 4],

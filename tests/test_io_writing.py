@@ -40,7 +40,8 @@ def stream_of(samples, batches):
     ],
 )
 def test_colorings_read_back(tmp_path, monkeypatch, format, nodes, palette):
-    monkeypatch.setattr("kempe.io.writing.BLOCK", 50)
+    for name in ("writing.BLOCK", "source._BLOCK", "colorings._PARQUET_ROWS"):
+        monkeypatch.setattr(f"kempe.io.{name}", 50)
     samples, path = samples_of(nodes, palette), tmp_path / f"out.{format}"
     io.write_samples(stream_of(samples, np.split(samples.array, [1, 8])), path)
     array, _ = io.read_colorings(path, samples.graph, palette)
@@ -162,6 +163,42 @@ def test_a_typed_coloring(tmp_path, text):
 def test_a_faulty_coloring(tmp_path, text, message):
     path = saved(tmp_path, "coloring", text)
     assert message in refusal(io.read_colorings, path, Graph(["a", "b"]), range(2))
+
+
+def test_a_long_file_in_any_order_and_with_late_faults(tmp_path, monkeypatch):
+    monkeypatch.setattr("kempe.io.source._BLOCK", 40)
+    graph, truth = Graph(3), np.random.default_rng(0).integers(12, size=(20, 3))
+    rows = [f"{sample},{vertex},{color}\n" for (sample, vertex), color in np.ndenumerate(truth)]
+
+    def path(rows):
+        return saved(tmp_path, "c.csv", "sample,vertex,color\n" + "".join(rows))
+
+    by_vertex = rows[:30] + rows[30::3] + rows[32::3] + rows[31::3]
+    for order in (rows, by_vertex, [f"run {row}" for row in by_vertex]):
+        array, palette = io.read_colorings(path(order), graph)
+        assert np.array_equal(np.take(palette, array), truth)
+    for faulty, message in (
+        (rows[:-1], "vertex 2 has no color in sample 19"),
+        (rows[:40] + rows[41:], "vertex 1 has no color in sample 13"),
+        ([*rows, rows[4]], "line 62: vertex 1 is colored twice in sample 1"),
+        ([*rows[:-1], rows[-2]], "line 61: vertex 1 is colored twice in sample 19"),
+        ([*rows, "20,7,0\n"], "line 62: no vertex is named '7'"),
+    ):
+        assert message in refusal(io.read_colorings, path(faulty), graph)
+
+
+def test_reading_back_takes_less_memory_than_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("kempe.io.source._BLOCK", 2**13)
+    samples, path = samples_of(range(100), range(9), size=1500), tmp_path / "s.csv"
+    io.write_samples(samples, path)
+    tracemalloc.start()
+    try:
+        array, _ = io.read_colorings(path, samples.graph)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert np.array_equal(array, samples.array)
+    assert peak < path.stat().st_size
 
 
 def test_tables(tmp_path):

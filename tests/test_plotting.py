@@ -36,6 +36,13 @@ def test_a_grid_is_drawn_as_cells_with_its_first_row_on_top(graph):
     assert np.array_equal(image.get_array(), paints(range(5), np.array([[0, 1, 2], [3, 4, 0]])))
 
 
+def test_cells_show_names_but_not_numbers():
+    grid = generators.grid(1, 2)
+    assert [text.get_text() for text in drawn(grid, "xy").texts] == ["x", "y"]
+    named = drawn(Graph(["A1", "A2"], grid.edges), "xy", positions=grid.positions)
+    assert [text.get_text() for text in named.texts] == ["A1", "A2", "x", "y"]
+
+
 def test_points_on_a_lattice_are_no_grid_unless_the_edges_say_so():
     axes = drawn(Graph(4, [(0, 3), (1, 2)]), positions=[(0, 0), (0, 1), (1, 0), (1, 1)])
     assert not axes.images

@@ -32,7 +32,7 @@ def check(
     if source.graph == coloring == "-":
         raise InputError("the graph and the coloring cannot both come from standard input")
     graph = source.load(seed)
-    if colors.palette is None and (colors.lists or colors.fixed or graph.lists):
+    if colors.palette is None and (colors.has_tables or graph.lists):
         raise InputError("to check lists or fixed colors, give the colors with -q")
     rows, palette = read_colorings(coloring, graph, colors.palette)
     rules = colors.arguments(graph)

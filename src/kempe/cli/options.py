@@ -166,6 +166,7 @@ class Source:
 class Colors:
     colors: Annotated[str, _COLORS]
     lists: Annotated[str | None, _file(COLORS, "A table of the colors a vertex may take.")] = None
+    forbidden: Annotated[str | None, _file(COLORS, "A table of those it may not take.")] = None
     fixed: Annotated[str | None, _file(COLORS, "A table of the color a vertex must take.")] = None
 
     def __post_init__(self) -> None:
@@ -173,31 +174,35 @@ class Colors:
 
         self.palette = None if self.colors is None else make_palette(parse_colors(self.colors))
 
+    @property
+    def has_tables(self) -> bool:
+        return (self.lists, self.forbidden, self.fixed) != (None, None, None)
+
     def arguments(self, graph: "Graph") -> dict[str, Any]:
-        """The library's `colors`, `lists` and `fixed`."""
+        """The library's `colors`, `lists` and `fixed`. The user is told what was read."""
         from kempe import io
-
-        arguments: dict[str, Any] = {"colors": self.palette}
-        if self.lists is not None:
-            arguments["lists"] = self._table(io.read_lists, self.lists, graph)
-        if self.fixed is not None:
-            arguments["fixed"] = self._table(io.read_fixed, self.fixed, graph)
-        return arguments
-
-    def _table(self, read: Any, path: str, graph: "Graph") -> dict[Any, Any]:
-        from kempe.derived import DerivedGraph
         from kempe.graph import Graph
 
-        if not (isinstance(graph, DerivedGraph) and graph.of_edges):
-            return read(path, graph, self.palette)
-        # A table may name an edge from either end.
-        names = [*_edge_names(graph.base, backward=True), *graph.nodes]
-        meaning = dict(zip(names, [*graph.nodes] * 2, strict=True))
-        table: dict[Any, Any] = {}
-        for name, value in read(path, Graph(list(meaning)), self.palette).items():
-            if table.setdefault(meaning[name], value) != value:
-                raise InputError(f"{path}: edge {name} is given from both ends, differently")
-        return table
+        arguments: dict[str, Any] = {"colors": self.palette}
+        if not self.has_tables:
+            return arguments
+        assert self.palette is not None
+        meant = _edges_meant(graph)
+        named = Graph(list(meant)) if meant else graph
+        for name, path in (("lists", self.lists), ("forbidden", self.forbidden)):
+            if path is not None:
+                read = io.read_lists(path, named, self.palette, forbidden=name != "lists")
+                table, lists = _by_vertex(read, path, meant), arguments.setdefault("lists", {})
+                sense = "forbidden" if read.inverted else "allowed"
+                say(f"{name}: {_vertices(len(table))}, read as {sense} colors")
+                for vertex in table.keys() & lists.keys():
+                    table[vertex] = list(filter(set(lists[vertex]).__contains__, table[vertex]))
+                lists.update(table)
+        if self.fixed is not None:
+            fixed = io.read_fixed(self.fixed, named, self.palette)
+            arguments["fixed"] = _by_vertex(fixed, self.fixed, meant)
+            say(f"fixed: {_vertices(len(arguments['fixed']))}")
+        return arguments
 
 
 @dataclass
@@ -279,5 +284,27 @@ def _edge_names(graph: "Graph", backward: bool = False) -> list[str]:
     return [f"{labels[u]}--{labels[v]}" for u, v in zip(tails, heads, strict=True)]
 
 
+def _edges_meant(graph: "Graph") -> dict[str, Any] | None:
+    """In an edge coloring, the edge that each name stands for: a table may use either end first."""
+    from kempe.derived import DerivedGraph
+
+    if not (isinstance(graph, DerivedGraph) and graph.of_edges):
+        return None
+    names = [*_edge_names(graph.base, backward=True), *graph.nodes]
+    return dict(zip(names, [*graph.nodes] * 2, strict=True))
+
+
+def _by_vertex(read: dict[Any, Any], path: str, meant: dict[str, Any] | None) -> dict[Any, Any]:
+    table: dict[Any, Any] = {}
+    for name, value in read.items():
+        if table.setdefault(meant[name] if meant else name, value) != value:
+            raise InputError(f"{path}: edge {name} is given from both ends, differently")
+    return table
+
+
+def _vertices(number: int) -> str:
+    return counted(number, "vertex", "vertices")
+
+
 def _say_size(name: str, graph: "Graph") -> None:
-    say(f"{name}: {counted(graph.n, 'vertex', 'vertices')}, {counted(graph.m, 'edge')}")
+    say(f"{name}: {_vertices(graph.n)}, {counted(graph.m, 'edge')}")

@@ -24,7 +24,7 @@ from kempe.cli.terminal import say_guarantee
 from kempe.errors import InputError
 
 Positions = Annotated[
-    str | None, option(OUTPUT, "A table of vertex, x and y for --plot.", metavar="FILE")
+    str | None, option(OUTPUT, "For --plot: vertex,x,y or vertex,row,column.", metavar="FILE")
 ]
 
 

@@ -1,22 +1,28 @@
 """Reading colorings back, in every format that they are written in."""
 
+import codecs
 import io
 import json
 import re
-from collections.abc import Hashable, Sequence
+from array import array as typed_array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
 
 import numpy as np
 
+from kempe.errors import InputError
 from kempe.graph import Graph
 from kempe.io.constraints import key_column, named_column, split_header
 from kempe.io.formats import FilePath
-from kempe.io.labels import Names, typed
-from kempe.io.source import Source, read_source
+from kempe.io.gathering import Palette, Places, gathered
+from kempe.io.labels import Names
+from kempe.io.source import Source, name_of, pieces, read_blocks, whole
 from kempe.io.table import Table, read_table
 from kempe.io.writing import SAMPLE_COLUMNS
 from kempe.kernels.jit import Array
 
-Palette = Sequence[Hashable]
+_PARQUET_ROWS = 2**19
 
 
 def read_colorings(
@@ -27,18 +33,28 @@ def read_colorings(
     The file is one from `write_samples`, or a table `vertex,color`. With no `palette`, the colors
     are those in the file. Nothing is checked but that each vertex has one color.
     """
-    source = read_source(path)
+    name, blocks = name_of(path), read_blocks(path)
+    first = next(blocks, b"")
+    blocks, start = chain([first], blocks), first.removeprefix(codecs.BOM_UTF8)
     vertices = Names("vertex", graph.nodes)
+    places: Places = 0, 1, 2
+    tables: Iterable[Table]
     try:
-        if source.raw.startswith(b"\x93NUMPY"):
-            return _read_npy(source, graph.n, palette)
-        if source.raw.startswith(b"PAR1"):
-            return _gathered(_parquet_table(source), (0, 1, 2), vertices, palette)
-        if re.match(rb'\s*\{\s*["}]', source.data):
-            return _gathered(_json_table(source), (0, 1, 2), vertices, palette)
-        return _gathered(*_text_table(source, vertices, palette), vertices, palette)
+        if first.startswith(b"\x93NUMPY"):
+            return _read_npy(whole(name, blocks), graph.n, palette)
+        if first.startswith(b"PAR1"):
+            tables = _parquet_tables(whole(name, blocks))
+        elif re.match(rb'\s*\{\s*["}]', start):
+            tables = _json_tables(pieces(name, blocks, quoted=False))
+        elif written := re.match(rb"sample([,;\t])vertex\1color\r?\n", start):
+            parts = enumerate(pieces(name, blocks, quoted=True))
+            tables = (read_table(part, written[1].decode()).below(int(not i)) for i, part in parts)
+        else:
+            table, places = _text_table(whole(name, blocks), vertices, palette)
+            tables = [table]
+        return gathered(Source(name, b""), tables, places, vertices, palette)
     except MemoryError:
-        raise source.error("there is not enough memory to read it") from None
+        raise InputError(f"{name}: there is not enough memory to read it") from None
 
 
 def _read_npy(source: Source, n: int, palette: Palette | None) -> tuple[Array, Palette]:
@@ -56,9 +72,7 @@ def _read_npy(source: Source, n: int, palette: Palette | None) -> tuple[Array, P
     return array, palette
 
 
-def _text_table(
-    source: Source, vertices: Names, palette: Palette | None
-) -> tuple[Table, tuple[int | None, int, int]]:
+def _text_table(source: Source, vertices: Names, palette: Palette | None) -> tuple[Table, Places]:
     table = read_table(source, keys=vertices)
     colors = Names("color", palette or ())
     if len(table) and table.row(0) == list(SAMPLE_COLUMNS):
@@ -74,76 +88,37 @@ def _text_table(
     return body, (None if sample < 0 else sample, vertex, color)
 
 
-def _json_table(source: Source) -> Table:
-    position = {"": 0}
-    codes: list[Array] = []
-    lines: list[Array] = []
-    for number, line in source.lines():
-        if line.strip():
-            with source.parsing(f"JSON Lines, at line {number}"):
-                items = json.loads(line).items()
-            # An empty object still has to be reported as a sample with no colors.
-            texts = (str(cell) for pair in items or [("", "")] for cell in (len(codes), *pair))
-            codes.append(np.array([position.setdefault(t, len(position)) for t in texts], "u4"))
-            lines.append(np.full(len(codes[-1]) // 3, number, np.uint32))
-    return _three_columns(source, list(position), np.concatenate(codes), np.concatenate(lines))
+def _json_tables(sources: Iterable[Source]) -> Iterator[Table]:
+    samples = count()
+    for source in sources:
+        position: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        codes, lines = typed_array("I"), typed_array("I")
+        for number, line in source.lines():
+            if line.strip():
+                with source.parsing(f"JSON Lines, at line {number + source.skipped}"):
+                    # An empty object still has to be reported as a sample with no colors.
+                    items = json.loads(line).items() or [("", "")]
+                sample = next(samples)
+                codes.extend(position[str(cell)] for pair in items for cell in (sample, *pair))
+                lines.extend([number] * len(items))
+        yield _three_columns(source, list(position), np.asarray(codes), np.asarray(lines))
 
 
-def _parquet_table(source: Source) -> Table:
+def _parquet_tables(source: Source) -> Iterator[Table]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
-    texts, columns = [""], []
     with source.parsing("Parquet with the columns sample, vertex and color"):
-        table = ParquetFile(pa.BufferReader(source.raw)).read()
-        for name in SAMPLE_COLUMNS:
-            column = table[name].combine_chunks().dictionary_encode(null_encoding="encode")
-            columns.append(column.indices.to_numpy().astype(np.uint32) + np.uint32(len(texts)))
-            texts += map(str, column.dictionary.to_pylist())
-    codes = np.column_stack(columns).reshape(-1)
-    return _three_columns(source, texts, codes, np.zeros(len(table), np.uint32))
+        for batch in ParquetFile(pa.BufferReader(source.raw)).iter_batches(_PARQUET_ROWS):
+            texts, columns = [""], []
+            for name in SAMPLE_COLUMNS:
+                column = batch[name].dictionary_encode(null_encoding="encode")
+                columns.append(column.indices.to_numpy().astype(np.uint32) + np.uint32(len(texts)))
+                texts += map(str, column.dictionary.to_pylist())
+            codes = np.column_stack(columns).reshape(-1)
+            yield _three_columns(source, texts, codes, np.zeros(len(batch), np.uint32))
 
 
 def _three_columns(source: Source, texts: list[str], codes: Array, lines: Array) -> Table:
     places = np.tile(np.arange(3, dtype=np.int8), len(lines))
     return Table(source, ",", texts, codes, places, np.arange(0, codes.size + 1, 3), lines)
-
-
-def _gathered(
-    table: Table, places: tuple[int | None, int, int], vertices: Names, palette: Palette | None
-) -> tuple[Array, Palette]:
-    """Gather a row for each sample and vertex into an array."""
-    sample, vertex, color = places
-    nodes, n = vertices.labels, len(vertices.labels)
-    if not n and not table.column(vertex).any():
-        return np.empty((max(len(table), 1), 0), np.uint8), palette or ()
-    if not len(table):
-        raise table.source.error("there is no coloring in it")
-    if not table.column(vertex).any() and "" not in vertices:
-        raise table.error(f"vertex {nodes[0]!r} has no color", 0)
-    columns = table.positions(vertex, vertices)
-    if not (colored := table.column(color)).all() and "" not in (palette or ()):
-        row = colored.argmin()
-        raise table.error(f"vertex {nodes[columns[row]]!r} has no color", row)
-    if palette is None:
-        palette = sorted(typed(table.distinct(colored)))  # type: ignore[type-var]
-    colors = table.positions(color, Names("color", palette))
-
-    names = np.zeros(len(table), np.uint32) if sample is None else table.column(sample)
-    used, rows = table.in_order_of_appearance(names)
-    for row in np.flatnonzero(np.bincount(rows) != n)[:1].tolist():
-        _complain(table, nodes, columns, np.flatnonzero(rows == row), table.texts[used[row]])
-    array = np.full((len(used), n), -1)
-    array[rows, columns] = colors
-    for row in np.flatnonzero(array.min(axis=1) < 0)[:1].tolist():
-        _complain(table, nodes, columns, np.flatnonzero(rows == row), table.texts[used[row]])
-    return array.astype(np.min_scalar_type(max(len(palette) - 1, 0))), palette
-
-
-def _complain(table: Table, nodes: Palette, columns: Array, rows: Array, sample: str) -> None:
-    times = np.bincount(columns[rows], minlength=len(nodes))
-    where = f" in sample {sample}" if sample else ""
-    if times.max() > 1:
-        again = rows[columns[rows] == times.argmax()][1]
-        raise table.error(f"vertex {nodes[int(times.argmax())]!r} is colored twice{where}", again)
-    raise table.source.error(f"vertex {nodes[int(times.argmin())]!r} has no color{where}")

@@ -10,27 +10,34 @@ from kempe.graph import Graph
 from kempe.io.formats import FilePath
 from kempe.io.headers import TOP, is_header_name, without_repeats, words
 from kempe.io.labels import NUMBER, Names, split_cell
-from kempe.io.neighbors import mark
+from kempe.io.neighbors import mark, ticks
+from kempe.io.senses import forbids, negative_word, stated_sense
 from kempe.io.source import read_source, shown
 from kempe.io.table import Table, read_table
 from kempe.kernels.jit import Array
 
 _COLOR = re.compile(r"colou?rs?|lists?|allowed|fixed|options?|choices?")
-_FORBIDDEN = re.compile(r"forbid\w*|exclu\w+|unavailable|banned|disallowed|prohibited|avoid|not?")
 _NOTE = re.compile(r"notes?|comments?|remarks?|reasons?|description|sample|weight")
+_NO_COLORS = "no row gives a vertex a color: fill in the table, or leave it out"
 MAX_LISTED = 10**7
 
 
+class Lists(dict[Hashable, list[Hashable]]):
+    """The colors that vertices may take. `inverted` if the file had those that they may not."""
+
+    inverted = False
+
+
 def read_lists(
-    path: FilePath, graph: Graph, palette: Sequence[Hashable]
-) -> dict[Hashable, list[Hashable]]:
+    path: FilePath, graph: Graph, palette: Sequence[Hashable], *, forbidden: bool = False
+) -> Lists:
     """Read the colors that vertices may take, as `{vertex: colors}`.
 
     A row has a vertex and its colors, in a cell each or all in one, and a vertex may have many
-    rows. Or the header has the colors, and the rows tick them. Under a header such as
-    `forbidden`, the colors are those that the vertex may not take.
+    rows. Or the header has the colors, and the rows tick them. With `forbidden=True`, or in a
+    column named `forbidden`, the colors are those that the vertex may not take.
     """
-    body, forbidden, rows = _color_rows(path, graph, palette)
+    body, forbidden, rows = _color_rows(path, graph, palette, forbidden)
     lists: dict[int, set[int]] = {}
     blank: dict[int, int] = {}
     for row, vertex, colors in rows:
@@ -44,20 +51,24 @@ def read_lists(
             "them, or write [] to allow it none",
             blank[vertex],
         )
+    if not lists:
+        raise body.source.error(_NO_COLORS)
     if forbidden:
         if len(lists) * len(palette) > MAX_LISTED:
             raise body.source.error(f"the lists would hold over {MAX_LISTED:,} colors in all")
         lists = {vertex: set(range(len(palette))) - colors for vertex, colors in lists.items()}
-    return {graph.nodes[v]: [palette[c] for c in sorted(colors)] for v, colors in lists.items()}
+    named = Lists((graph.nodes[v], [palette[c] for c in sorted(own)]) for v, own in lists.items())
+    named.inverted = forbidden
+    return named
 
 
 def read_fixed(
     path: FilePath, graph: Graph, palette: Sequence[Hashable]
 ) -> dict[Hashable, Hashable]:
     """Read rows `vertex,color` as `{vertex: color}`. An empty color leaves the vertex free."""
-    body, forbidden, rows = _color_rows(path, graph, palette)
+    body, forbidden, rows = _color_rows(path, graph, palette, False)
     if forbidden:
-        raise body.source.error("its header speaks of forbidden colors: give it as --lists")
+        raise body.source.error("its header speaks of forbidden colors: give it as --forbidden")
     fixed: dict[Hashable, Hashable] = {}
     for row, vertex, colors in rows:
         label = graph.nodes[vertex]
@@ -68,17 +79,23 @@ def read_fixed(
                     "a choice of colors belongs in --lists",
                     row,
                 )
+    if not fixed:
+        raise body.source.error(_NO_COLORS)
     return fixed
 
 
 def read_positions(path: FilePath, graph: Graph) -> Array:
-    """Read rows `vertex,x,y` as an (n, 2) array. Every vertex needs a row."""
+    """Read rows `vertex,x,y` or `vertex,row,column` as x and y. Every vertex needs a row."""
     vertices = Names("vertex", graph.nodes)
     table = read_table(read_source(path), keys=vertices)
     header, body = split_header(table, vertices, lambda text: bool(NUMBER.fullmatch(text)))
     key = key_column(header, body, vertices)
-    x = named_column(header, "x|lon|lng|long|longitude|easting", key + 1)
-    y = named_column(header, "y|lat|latitude|northing", key + 2)
+    x = named_column(header, "x|lon|lng|long|longitude|easting", -1)
+    y = named_column(header, "y|lat|latitude|northing", -1)
+    downward = y < 0 and (y := named_column(header, r"rows?(?:[ _]?(?:no|number)\.?)?", -1)) >= 0
+    x = named_column(header, r"col(?:umn)?s?\.?(?:[ _]?(?:no|number)\.?)?", -1) if x < 0 else x
+    unnamed = (place for place in range(key + 1, key + 4) if place not in (x, y))
+    x, y = [next(unnamed) if place < 0 else place for place in (x, y)]
     points = np.full((graph.n, 2), np.nan)
     owners = body.positions(key, vertices).tolist()
     for row, (vertex, filled) in enumerate(zip(owners, body.filled(), strict=True)):
@@ -90,7 +107,7 @@ def read_positions(path: FilePath, graph: Graph) -> Array:
             raise body.error(f"expected two coordinates, not {found}", row) from None
     for vertex in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
         raise table.source.error(f"vertex {graph.nodes[vertex]!r} has no position")
-    return points
+    return points * (1, -1) if downward else points
 
 
 def split_header(
@@ -110,7 +127,7 @@ def split_header(
         if not usual and (NUMBER.fullmatch(cells[0]) or (cells[0] and vertices.hint(cells[0]))):
             break
         grid = values and bool(_ticked_columns(cells, table.below(row + 1), is_value))
-        named = grid or any(map(is_header_name, cells)) or any(map(_speaks_of_colors, cells))
+        named = grid or any(map(_is_heading, cells))
         if (values and not grid) or (header and (not named or any(c in vertices for c in cells))):
             break
         start, header, sure = row + 1, cells if table.sizes[row] > 1 else [], named
@@ -142,7 +159,12 @@ def key_column(header: list[str], body: Table, vertices: Names) -> int:
 
 
 def _speaks_of_colors(name: str) -> bool:
-    return any(_COLOR.fullmatch(word) or _FORBIDDEN.fullmatch(word) for word in words(name))
+    return any(map(_COLOR.fullmatch, words(name))) or stated_sense(name) is not None
+
+
+def _is_heading(name: str) -> bool:
+    numbered = is_header_name(re.sub(r"(?i)[ _](?:no|number)\.?$", "", name))
+    return numbered or _speaks_of_colors(name) or bool(negative_word(name))
 
 
 def _ticked_columns(header: list[str], body: Table, is_color: Callable[[str], bool]) -> list[int]:
@@ -155,7 +177,7 @@ def _ticked_columns(header: list[str], body: Table, is_color: Callable[[str], bo
 
 
 def _color_rows(
-    path: FilePath, graph: Graph, palette: Sequence[Hashable]
+    path: FilePath, graph: Graph, palette: Sequence[Hashable], forbidden: bool
 ) -> tuple[Table, bool, Iterator[tuple[int, int, list[int] | None]]]:
     """The table; whether it forbids; and each row with its vertex and colors (None if blank)."""
     vertices, colors = Names("vertex", graph.nodes), Names("color", palette)
@@ -173,6 +195,8 @@ def _color_rows(
         return list(map(colors.find, names))
 
     header, body = split_header(table, vertices, has_colors)
+    if not len(body):
+        raise table.source.error(_NO_COLORS)
     ticked = _ticked_columns(
         header, body, lambda name: any(map(has_colors, (name, name.lower(), name.title())))
     )
@@ -184,28 +208,43 @@ def _color_rows(
         places = [place for place in ticked + others if colors_in(header[place])]
     else:
         key = key_column(header, body, vertices)
-        places = _color_columns(header, key, body.width)
-    names = [name for place, name in enumerate(header) if place in places and name and not grid]
-    forbids = {any(map(_FORBIDDEN.fullmatch, words(name))) for name in names}
-    if len(forbids) > 1:
-        raise table.source.error("it has columns of allowed and of forbidden colors: keep one kind")
+        places = _color_columns(header, body, key, has_colors)
+    names = [name for place, name in enumerate(header) if place in places and name]
+    forbidden = forbids(body, [] if grid else names, names if grid else [], forbidden)
+    marks = body.codes[np.isin(body.places, places if grid else [])]
+    said = ticks(body, marks)
+    if forbidden and said != set(filter(mark, body.distinct(marks))):
+        raise table.source.error("a grid of check marks and crosses allows: give it as --lists")
 
     def rows() -> Iterator[tuple[int, int, list[int] | None]]:
         chosen = set(places)
         owners = body.positions(key, vertices).tolist()
         for row, (vertex, filled) in enumerate(zip(owners, body.filled(), strict=True)):
             cells = [(place, cell) for place, cell in filled if place in chosen]
-            texts = [header[p] if grid else cell for p, cell in cells if not grid or mark(cell)]
+            texts = [header[p] if grid else cell for p, cell in cells if not grid or cell in said]
             yield row, vertex, [c for t in texts for c in colors_in(t)] if cells or grid else None
 
-    return body, True in forbids, rows()
+    return body, forbidden, rows()
 
 
-def _color_columns(header: list[str], key: int, width: int) -> list[int]:
+def _color_columns(
+    header: list[str], body: Table, key: int, has_colors: Callable[[str], bool]
+) -> list[int]:
     """All columns but the vertices', row numbers and notes, or just those named for colors."""
-    names = [words(name) for name in header]
-    named = {place for place, name in enumerate(header) if _speaks_of_colors(name)}
-    if not named:
-        named = {p for p, name in enumerate(names) if name and not any(map(_NOTE.fullmatch, name))}
-    unnamed = {p for p in range(key + 1, width) if p >= len(names) or not names[p]}
-    return sorted((named | unnamed) - {key})
+    names = {place: words(name) for place, name in enumerate(header) if place != key}
+    plain = {p for p, name in names.items() if name and not any(map(_NOTE.fullmatch, name))}
+    unnamed = {place for place in range(key + 1, body.width) if not names.get(place)}
+    texts = {text for text in body.distinct(body.codes[body.places != key]) if has_colors(text)}
+    is_color = np.array([text in texts for text in body.texts])
+    colored = set(np.unique(body.places[is_color[body.codes]]).tolist())
+    named = {place for place in plain if _speaks_of_colors(header[place])}
+    named |= {place for place in plain & colored if negative_word(header[place])}
+    if named.isdisjoint(colored):
+        return sorted(plain | unnamed)
+    for place in sorted((plain & colored) - named):
+        if place > key or not body.all_numbers(body.column(place)):
+            raise body.source.error(
+                f"column {shown(header[place])} holds colors too: name it "
+                f"{shown(header[min(named & colored)])} to read it, or 'notes' to leave it out"
+            )
+    return sorted(named | unnamed)

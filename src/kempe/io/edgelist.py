@@ -1,5 +1,6 @@
 """Edge lists: two labels a row, or one for a vertex with no neighbors."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,15 @@ from kempe.io.headers import (
     without_repeats,
 )
 from kempe.io.labels import PLAIN_INTEGER, loosened, typed
-from kempe.io.misreads import check_first_line, check_labels, check_last_line, check_rows
+from kempe.io.misreads import (
+    check_answers,
+    check_first_line,
+    check_labels,
+    check_last_line,
+    check_missing,
+    check_rows,
+    is_answers,
+)
 from kempe.io.neighbors import is_matrix, matrix_graph
 from kempe.io.pairs import BULK, LARGEST, PairLines
 from kempe.io.source import Source, shown
@@ -25,6 +34,7 @@ from kempe.io.table import Table, read_table
 from kempe.kernels.jit import Array
 
 _HEAD = 2**14
+_THIRD_IS_ZERO = re.compile(rb"(?m)^ *+\d++[^\d\n]++\d++[^\d\n]++0")
 
 
 def read_edge_list(
@@ -53,9 +63,11 @@ def read_edge_list(
     ends = np.column_stack([tails, np.where(heads, heads, tails)])
     nodes, pairs = _labeled(body, ends)
     if len(body) and isinstance(nodes[0], str):
-        check_labels(body, nodes, strict=not columns)
+        check_labels(body, nodes, layout.ends, strict=not columns)
+        check_missing(body, tails, heads)
     if len(body) and not columns:
-        check_rows(body, tails, heads)
+        check_rows(body, layout.ends)
+        check_answers(body, layout.ends)
     if header is None and layout.start == 0:
         check_first_line(source, int(table.lines[0]), nodes, pairs, heads > 0)
     _tell_titles(table, layout)
@@ -74,8 +86,12 @@ def _integer_graph(
         layout = find_layout(table, header, columns)
     except InputError:
         return None
-    width = table.below(layout.start).width
+    body = table.below(layout.start)
+    width = body.width
     if layout.ends != (0, 1) or width < 2 or not table.delimiter.isascii():
+        return None
+    answers = width > 2 and not columns and is_answers(body, body.column(2))
+    if answers and _THIRD_IS_ZERO.search(source.data):
         return None
     first = int(table.lines[layout.start])
     lines, lone = PairLines(source.data, first), []

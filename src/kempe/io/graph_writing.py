@@ -10,6 +10,7 @@ from kempe.errors import InputError
 from kempe.graph import Graph
 from kempe.io.atomic import whole_file
 from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
+from kempe.io.headers import MISSING
 from kempe.io.objects import as_graph
 from kempe.io.source import InputWarning
 from kempe.io.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
@@ -76,7 +77,11 @@ def _labeled(graph: Graph, format: str) -> Iterator[bytes]:
     last = spelled(graph.nodes, spell, "{}\n")
     yield from _edge_lines(graph.edges, spelled(graph.nodes, spell, "{}" + mark), last)
     lone = last if format == "edgelist" else spelled(graph.nodes, spell, "{}" + mark + "\n")
-    yield joined(lone(np.flatnonzero(graph.degrees == 0)))
+    own_row = graph.degrees == 0
+    if not isinstance(graph.nodes, range):
+        # Without a row of its own, a label such as NA would be taken for a missing neighbor.
+        own_row |= np.fromiter(map(MISSING.fullmatch, map(str, graph.nodes)), bool, graph.n)
+    yield joined(lone(np.flatnonzero(own_row)))
 
 
 def _word(label: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -18,6 +19,9 @@ TOP = 12
 _WIDEST = 100
 _TAILS = {"source", "src", "from", "origin", "start", "tail", "parent", "focal", "u", "i"}
 _HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "end", "head", "child", "v", "j"}
+_HEADS |= {"nbr"}
+# ArcGIS puts these before the name of any field.
+_ARCGIS = re.compile(r"(?i)(?:^|\0)src_([^\0]+)\0(?:.*\0)?nbr_\1(?:\0|$)")
 _NEIGHBORS = "neighbor neighbors neighboring neighbour neighbours neighbouring adjacent borders"
 _NOUNS = """vertex vertices node id name label code index key first second left right x y edge
     plot region state country county district area zone site cell unit person student exam course
@@ -25,7 +29,7 @@ _NOUNS = """vertex vertices node id name label code index key first second left 
     conflict conflicts city room class"""
 _HEADER_WORDS = _TAILS | _HEADS | set(f"{_NEIGHBORS} {_NOUNS}".split())
 _MEASURES = re.compile(r"weight|cost|length|distance|count$|value|capacity|time|score|^w$", re.I)
-_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "inf", "unknown", "?", "-")
+MISSING = re.compile(r"(?i)[#<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?|[-–—?.]+")
 _SETTLE = "give --header or --no-header (and start any title with #)"
 
 
@@ -98,7 +102,14 @@ def _names_ends(cells: list[str]) -> bool:
     """Whether a row reads like the header of an edge list."""
     usual = list(filter(is_header_name, cells[:_WIDEST]))
     later = {word for cell in usual if cell != cells[0] for word in words(cell)}
-    return len(usual) >= 2 or not later.isdisjoint(_NEIGHBORS.split())
+    arcgis = _ARCGIS.search("\0".join(cells[:_WIDEST]))
+    return len(usual) >= 2 or not later.isdisjoint(_NEIGHBORS.split()) or bool(arcgis)
+
+
+def names_an_edge(cells: list[str]) -> bool:
+    """Whether a row names two ends and something else, rather than a matrix's vertices."""
+    told = _named_ends(cells) or _MEASURES.search(cells[-1])
+    return bool(told) and max(map(len, cells)) > 1
 
 
 def _stands_apart(table: Table, row: int, header: bool | None) -> bool:
@@ -168,7 +179,7 @@ def _is_header(table: Table, row: int, places: list[int]) -> bool:
         # Above a column of weights is a weight, perhaps a missing one, or else its name.
         if NUMBER.fullmatch(cells[last]):
             return False
-        if cells[last].lower() not in _MISSING:
+        if not MISSING.fullmatch(cells[last]) and cells[last].lower() != "inf":
             return True
     paired = [column[body.sizes > 1] for column in below]
     if body.all_numbers(*paired) and not any(numbers) and not any(recurs):
@@ -208,11 +219,25 @@ def _named_ends(names: list[str]) -> tuple[int, int] | None:
     return (twins[0], twins[1]) if len(twins) == 2 else None
 
 
+def _paired_columns(names: list[str]) -> list[tuple[int, int]]:
+    """The columns whose names differ only as `src_id` and `nbr_id` do."""
+    spelled = [set(words(name)) for name in names[:_WIDEST]]
+    return [
+        (tail, head)
+        for (tail, one), (head, other) in permutations(enumerate(spelled), 2)
+        if one & _TAILS and other & _HEADS and one - _TAILS == other - _HEADS
+        if not _MEASURES.search(names[tail])
+    ]
+
+
 def _default_ends(body: Table, names: list[str]) -> tuple[int, int]:
     """The first two columns, unless a further one may hold vertices too."""
     body = without_repeats(body, names)
     if body.width <= 2:
         return 0, 1
+    if (pairs := _paired_columns(names)) and (0, 1) not in pairs:
+        choices = " or ".join(f"--columns {names[tail]},{names[head]}" for tail, head in pairs)
+        raise body.source.error(f"more than two columns are named like an edge's ends: {choices}")
     measures = [place for place, name in enumerate(names) if _MEASURES.search(name)]
     extra = (body.places >= 2) & ~np.isin(body.places, measures)
     tails, heads = body.column(0), body.column(1)
@@ -231,9 +256,10 @@ def _default_ends(body: Table, names: list[str]) -> tuple[int, int]:
         doubtful = False
     if doubtful:
         row = body.rows[extra.argmax()]
+        among = shown(", ".join(names)) if names else f"1 to {body.width}"
         raise body.error(
             f"{shown(body.delimiter.join(body.row(row)))} has more than two cells: give "
-            "--columns 1,2 (or the two that hold an edge's ends), --format adjlist if a row lists "
+            f"--columns A,B with an edge's two ends among {among}, --format adjlist if a row lists "
             "a vertex's neighbors, or another --format; quote a label that contains the delimiter",
             row,
         )

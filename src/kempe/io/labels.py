@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from kempe.arguments import suggestion
@@ -12,6 +13,8 @@ PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]++)*+\.?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 # What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*+[-=+@]")
+# These part names only where a part is known, since names also contain them.
+_JOINER = re.compile(r" ?[/&+] ?|(?:^| )(?:and|or) ")
 _UNKNOWN, _AMBIGUOUS = -1, -2
 
 
@@ -60,6 +63,18 @@ class Names:
             position = self._loose.get(loosened(text))
         return self._exact.get(whole, _UNKNOWN) if position is None else position
 
+    def find_all(self, texts: list[str]) -> list[int]:
+        """`find` for many texts, which is quick if they are all spelled exactly."""
+        labels = self.labels
+        if not isinstance(labels, range):
+            found = list(map(self._exact.get, texts))
+            if None not in found:
+                return found  # type: ignore[return-value]
+        elif all(map(PLAIN_INTEGER.fullmatch, texts)):
+            with suppress(ValueError):
+                return list(map(labels.index, map(int, texts)))
+        return list(map(self.find, texts))
+
     def complaint(self, text: str) -> str:
         """Why `find` failed, with the nearest label."""
         if self.find(text) == _AMBIGUOUS:
@@ -98,7 +113,7 @@ def _positions(texts: list[str]) -> dict[str, int]:
 
 
 def split_cell(text: str, known: "Names | set[str]") -> list[str]:
-    """The names in a cell that may hold several: `a, b`, `a;b`, `a b` or `['a', 'b']`."""
+    """The names in a cell that may hold several: `a, b`, `a;b`, `a b`, `a/b` or `['a', 'b']`."""
     if text in known:
         return [text]
     inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "{}", "()") else text
@@ -107,5 +122,9 @@ def split_cell(text: str, known: "Names | set[str]") -> list[str]:
         piece = piece.strip().strip("'\"")
         words = piece.split()
         several = all(word in known or word.isdigit() for word in words)
-        names += words if several and piece not in known else [piece]
+        parts = list(filter(None, _JOINER.split(piece)))
+        if piece in known:
+            names.append(piece)
+        else:
+            names += words if several else parts if any(p in known for p in parts) else [piece]
     return names

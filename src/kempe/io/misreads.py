@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from kempe.io.headers import MISSING
 from kempe.io.labels import NUMBER, split_cell
 from kempe.io.source import Source, shown
 from kempe.io.table import Table
@@ -14,8 +16,15 @@ from kempe.kernels.jit import Array
 
 # Spelling is compared only where a person may have typed the labels.
 _TYPED_BY_HAND = 10**4
+_FURTHER_COLUMNS = 20
 _NOTE = re.compile(r": |^[-=_*`~.]{3,}$|^\(.*[a-z].*\)$")
-_OVERRIDE = " (--columns 1,2 reads it as it stands)"
+_ZERO = re.compile(r"0(?:[.,]0+)?")
+_DENIAL = re.compile(rf"(?i)no?|false|[-x✗✘]|{_ZERO.pattern}")
+_ANSWER = re.compile(rf"{_DENIAL.pattern}|y|yes|true|[✓✔]|1(?:[.,]0+)?")
+
+
+def _override(ends: tuple[int, int]) -> str:
+    return f" (--columns {ends[0] + 1},{ends[1] + 1} reads it as it stands)"
 
 
 def check_first_line(
@@ -45,20 +54,58 @@ def check_last_line(source: Source, named_before: bool) -> None:
         raise source.error("the file ends in half an edge", source.line_at(len(source.data)))
 
 
-def check_rows(body: Table, tails: Array, heads: Array) -> None:
+def check_missing(body: Table, tails: Array, heads: Array) -> None:
+    """Refuse a neighbor such as `NA`, which would join all that have none, unless it has a row."""
+    only_heads = np.flatnonzero(body.holds(heads) & ~body.holds(tails))
+    for text in filter(MISSING.fullmatch, body.distinct(only_heads)):
+        raise body.error(
+            f"{shown(text)} may mean no neighbor: if so, leave the cell empty; if it is a vertex, "
+            "add a row that has it first and no neighbor",
+            (heads == body.texts.index(text)).argmax(),
+        )
+
+
+def is_answers(body: Table, column: Array) -> bool:
+    """Whether a column holds nothing but yes and no, or 1 and 0."""
+    return all(map(_ANSWER.fullmatch, body.distinct(column)))
+
+
+def check_answers(body: Table, ends: tuple[int, int]) -> None:
+    """Refuse a further column that may say which pairs are no edges."""
+    paired, following = body.column(ends[1]) > 0, max(ends) + 1
+    for place in range(following, min(body.width, following + _FURTHER_COLUMNS)):
+        column = body.column(place)
+        answers = is_answers(body, column)
+        in_words = answers and column.any() and not body.all_numbers(column)
+        if place > following and not in_words:
+            continue
+        denials = set(filter((_DENIAL if answers else _ZERO).fullmatch, body.distinct(column)))
+        # A blank says no beside a tick, but beside numbers it is a weight left out.
+        denials |= {""} if in_words else set()
+        denied = np.fromiter(map(denials.__contains__, body.texts), bool)[column] & paired
+        for row in np.flatnonzero(denied)[:1].tolist():
+            cells = shown(body.delimiter.join(body.row(row)))
+            if answers:
+                message = f"column {place + 1} may say that {cells} is no edge: delete such rows"
+                raise body.error(message + _override(ends), row)
+            body.source.warn(f"rows with a weight of 0, such as {cells}, are read as edges")
+
+
+def check_rows(body: Table, ends: tuple[int, int]) -> None:
     """Refuse rows that are something other than an edge or a lone vertex."""
+    (tails, heads), override = map(body.column, ends), _override(ends)
     if not heads[-1]:
         check_last_line(body.source, body.holds(tails[:-1], heads)[tails[-1]])
     last = body.texts[tails[-1]]
     if re.fullmatch(r"(grand )?totals?:?|sum", last, re.I) and (body.codes == tails[-1]).sum() == 1:
         raise body.error(
-            f"{shown(last)} looks like a sum, not a vertex: delete the row{_OVERRIDE}", -1
+            f"{shown(last)} looks like a sum, not a vertex: delete the row{override}", -1
         )
     for text in body.distinct(tails[tails == heads]):
         if not text.strip("-=_"):
-            raise body.error_at(f"a row of {shown(text)} is no edge: delete it{_OVERRIDE}", text)
+            raise body.error_at(f"a row of {shown(text)} is no edge: delete it{override}", text)
     one_row_each = body.holds(tails).sum() == len(tails)
-    if heads.all() and not one_row_each:
+    if heads.all() and not one_row_each and len(body.texts) > _TYPED_BY_HAND:
         return
     known = set(body.distinct(tails[heads > 0], heads))
     numbered = len(known) > 2 and all(map(NUMBER.fullmatch, known))
@@ -76,15 +123,17 @@ def check_rows(body: Table, tails: Array, heads: Array) -> None:
             if len(text.split()) > longest + 1:
                 body.source.warn(f"{shown(text)} is read as a vertex with no neighbors")
             continue
-        raise body.error_at(f"{shown(text)} {problem}{_OVERRIDE}", text)
+        raise body.error_at(f"{shown(text)} {problem}{override}", text)
     owners = set(body.distinct(tails)) if one_row_each else set()
     if owners and all(text.endswith(":") for text in owners):
-        raise body.error(f"this looks like lists of neighbors: give --format adjlist{_OVERRIDE}", 0)
-    for text in body.distinct(heads) if owners else ():
-        if _holds_several(text, owners):
-            message = (
-                f"{shown(text)} looks like several neighbors: give --format adjlist{_OVERRIDE}"
-            )
+        raise body.error(f"this looks like lists of neighbors: give --format adjlist{override}", 0)
+    rowless = np.flatnonzero(body.holds(heads) & ~body.holds(tails))
+    for text in body.distinct(rowless) if owners or len(known) <= _TYPED_BY_HAND else ():
+        known.remove(text)
+        pieces = split_cell(text, known)
+        known.add(text)
+        if (len(pieces) > 1 and known.issuperset(pieces)) or _holds_several(text, owners):
+            message = f"{shown(text)} looks like several neighbors: give --format adjlist{override}"
             raise body.error_at(message, text)
 
 
@@ -92,8 +141,9 @@ def _holds_several(text: str, known: set[str]) -> bool:
     return len(pieces := split_cell(text, known)) > 1 and not known.isdisjoint(pieces)
 
 
-def check_labels(body: Table, texts: Sequence[str], strict: bool) -> None:
+def check_labels(body: Table, texts: Sequence[str], ends: tuple[int, int], strict: bool) -> None:
     """Refuse labels that a wrong split leaves, and tell of those that look like slips."""
+    override = _override(ends)
     joined = "\0".join(["", *texts, ""])
     if "\n" in joined:
         text = next(text for text in texts if "\n" in text)
@@ -101,14 +151,20 @@ def check_labels(body: Table, texts: Sequence[str], strict: bool) -> None:
     if strict and (match := re.search(r"\0([(\[][^)\]\0]*+)\0", joined)):
         raise body.error_at(
             f"{shown(match[1])} is part of something in brackets: remove the brackets around an "
-            f"edge, or quote a label that contains the delimiter{_OVERRIDE}",
+            f"edge, or quote a label that contains the delimiter{override}",
             match[1],
         )
     if strict and ".0\0" in joined:
         twins = set(re.findall(r"\0([0-9]++)\.0(?=\0)", joined))
         for text in filter(twins.__contains__, texts):
-            message = f"both {text} and {text}.0 occur: write each vertex in one way{_OVERRIDE}"
+            message = f"both {text} and {text}.0 occur: write each vertex in one way{override}"
             raise body.error_at(message, f"{text}.0")
+    if padded := {m[1]: m[0][1:] for m in re.finditer(r"\x000+([0-9]+)(?=\0)", joined)}:
+        for text in islice(filter(padded.__contains__, texts), 1):
+            body.source.warn(
+                f"{shown(padded[text])} and {shown(text)} are read as two vertices; "
+                "did a spreadsheet drop the zeros?"
+            )
     if len(texts) > _TYPED_BY_HAND:
         return
     spelled: dict[str, str] = {}

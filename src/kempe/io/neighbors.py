@@ -9,12 +9,14 @@ import numpy as np
 
 from kempe.graph import Graph
 from kempe.io.building import loopless_graph
-from kempe.io.headers import find_start
+from kempe.io.headers import find_start, names_an_edge
 from kempe.io.labels import NUMBER, split_cell, typed
 from kempe.io.source import Source, shown
 from kempe.io.table import Table, read_table
+from kempe.kernels.jit import Array
 
-_YES = {"x", "y", "yes", "true", "ok", "✓", "✔"}
+_CHECKS = {"✓", "✔", "✔\ufe0f", "✅"}
+_YES = {"x", "y", "yes", "true", "ok", *_CHECKS}
 _NO = {"", "-", "n", "no", "false"}
 _COLON = re.compile(r"^[^#%\n,;\t]*:(?:\s|$)", re.MULTILINE)
 
@@ -24,6 +26,18 @@ def mark(text: str) -> bool | None:
     if NUMBER.fullmatch(text):
         return bool(re.search("[1-9]", text.lower().partition("e")[0]))
     return True if text.lower() in _YES else False if text.lower() in _NO else None
+
+
+def ticks(table: Table, codes: Array) -> set[str]:
+    """The marks among some cells that say yes. Beside a check mark, x is a cross."""
+    said = set(filter(mark, table.distinct(codes)))
+    crosses = said & {"x", "X"}
+    if not crosses or crosses == said:
+        return said
+    if said.isdisjoint(_CHECKS):
+        message = f"beside {shown(min(said - crosses))}, x may mean yes or no: write yes and no"
+        raise table.error_at(message, min(crosses))
+    return said - crosses
 
 
 def read_adjacency_list(source: Source, header: bool | None, delimiter: str | None) -> Graph:
@@ -61,7 +75,17 @@ def is_matrix(table: Table) -> bool:
     ):
         return False
     binary = set(square.distinct(square.codes)) <= {"0", "1"}
-    return binary or not any(map(mark, square.distinct(square.codes[square.rows == square.places])))
+    if not binary and any(map(mark, square.distinct(square.codes[square.rows == square.places]))):
+        return False
+    cells = square.codes.reshape(table.width, -1)
+    symmetric = (cells == cells.T).all()
+    headed = len(table) > table.width and names_an_edge(table.row(0))
+    if symmetric if headed else table.width == 3 and not (symmetric or binary):
+        raise table.source.error(
+            "this may be a matrix or a list of edges: give --format matrix, or --columns with "
+            "the two that hold an edge's ends"
+        )
+    return not headed
 
 
 def _labels_rows(table: Table) -> bool:
@@ -90,16 +114,19 @@ def matrix_graph(table: Table) -> Graph:
         raise table.error("each column of the matrix needs a label of its own", 0)
     nodes = typed(names) if names else range(len(body))
     inner = body.places >= shift
-    marked = np.zeros(len(body.texts), bool)
-    for code in np.flatnonzero(body.holds(body.codes[inner])).tolist():
-        text = body.texts[code]
-        if (says := mark(text)) is None:
+    for text in body.distinct(body.codes[inner]):
+        if mark(text) is None:
             raise body.error_at(
                 f"{shown(text)} is not a number or a mark; if it labels a row, rows and columns "
                 "need the same labels in the same order",
                 text,
             )
-        marked[code] = says
-    inner &= marked[body.codes]
+    diagonal = body.rows == body.places - shift
+    # An x on the diagonal only strikes the cell out.
+    said = ticks(body, body.codes[inner & ~diagonal])
+    said |= {
+        text for text in body.distinct(body.codes[diagonal]) if text not in "xX" and mark(text)
+    }
+    inner &= np.array([text in said for text in body.texts])[body.codes]
     pairs = np.column_stack([body.rows[inner], body.places[inner] - shift])
     return loopless_graph(table.source, nodes, pairs)

@@ -7,11 +7,10 @@ import os
 import sys
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath
@@ -20,7 +19,7 @@ MAX_BYTES = 2**32 - 1
 # Graphs and tables shrink 3 to 20 times. Far more than that is not worth the memory.
 MAX_EXPANSION = 200
 ALWAYS_EXPANDED = 2**26
-_BLOCK = 2**24
+_BLOCK = 2**22
 _NOT_UTF8 = "this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')"
 
 
@@ -34,6 +33,8 @@ class Source:
 
     name: str
     raw: bytes
+    # The lines of the file before `raw`, if it is read in pieces.
+    skipped: int = 0
 
     @cached_property
     def data(self) -> bytes:
@@ -60,7 +61,9 @@ class Source:
 
     def error(self, message: str, line: int | None = None) -> InputError:
         """An error, to be raised, that names the file and the line."""
-        return InputError(f"{self.name}{f', line {line}' if line else ''}: {message}")
+        return InputError(
+            f"{self.name}{f', line {line + self.skipped}' if line else ''}: {message}"
+        )
 
     @contextmanager
     def parsing(self, format: str) -> Iterator[None]:
@@ -77,33 +80,68 @@ class Source:
 
 def read_source(path: FilePath) -> Source:
     """Read a file, or standard input for `-`, and undo gzip."""
+    return whole(name_of(path), read_blocks(path))
+
+
+def name_of(path: FilePath) -> str:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a path must be a string or a Path, not {type(path).__name__}")
-    name = "standard input" if path == "-" else os.fspath(path)
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def read_blocks(path: FilePath) -> Iterator[bytes]:
+    """The content of a file, uncompressed, a few megabytes at a time."""
+    name = name_of(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            raw = _read_all(file)
-        if raw.startswith(b"\x1f\x8b"):
-            packed = io.BytesIO(raw)
-            raw = _read_all(gzip.GzipFile(fileobj=packed), packed)
+            first = file.read(_BLOCK)
+            if not first.startswith(b"\x1f\x8b"):
+                yield first
+                yield from iter(partial(file.read, _BLOCK), b"")
+                return
+            packed = io.BytesIO(first + file.read())
+        with gzip.GzipFile(fileobj=packed) as unpacked:
+            while block := unpacked.read(_BLOCK):
+                if unpacked.tell() > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed.tell()):
+                    raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
+                yield block
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"cannot read {name}: the gzip data is cut short or damaged") from None
     except MemoryError:
         raise InputError(f"cannot read {name}: there is not enough memory") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
-    return Source(name, raw)
 
 
-def _read_all(file: Any, packed: io.BytesIO | None = None) -> bytes:
+def whole(name: str, blocks: Iterable[bytes], skipped: int = 0) -> Source:
+    """Join blocks, up to the limit on what is held in memory."""
     content = io.BytesIO()
-    while block := file.read(_BLOCK):
-        content.write(block)
-        if content.tell() > MAX_BYTES:
-            raise ValueError(f"it holds more than {MAX_BYTES:,} bytes")
-        if packed and content.tell() > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed.tell()):
-            raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
-    return content.getvalue()
+    try:
+        for block in blocks:
+            content.write(block)
+            if content.tell() > MAX_BYTES:
+                raise InputError(f"cannot read {name}: it holds more than {MAX_BYTES:,} bytes")
+    except MemoryError:
+        raise InputError(f"cannot read {name}: there is not enough memory") from None
+    return Source(name, content.getvalue(), skipped)
+
+
+def pieces(name: str, blocks: Iterable[bytes], quoted: bool) -> Iterator[Source]:
+    """Cut blocks anew at line ends, but if `quoted` not between quotation marks."""
+    held: list[bytes] = []
+    skipped = quotes = 0
+    for block in blocks:
+        cut = block.rfind(b"\n") + 1
+        quotes += quoted and block.count(b'"')
+        if cut and not (quoted and (quotes - block.count(b'"', cut)) % 2):
+            yield (piece := whole(name, [*held, block[:cut]], skipped))
+            held, skipped = [block[cut:]], skipped + piece.data.count(b"\n")
+        else:
+            held.append(block)
+            if sum(map(len, held)) > MAX_BYTES:
+                break
+    if any(held):
+        yield whole(name, held, skipped)
 
 
 def shown(text: str | bytes) -> str:

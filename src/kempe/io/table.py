@@ -136,7 +136,7 @@ class Table:
         column = self.column(place)
         used = np.flatnonzero(np.bincount(column, minlength=1))
         found = np.zeros(len(self.texts), np.int64)
-        found[used] = [names.find(self.texts[code]) for code in used.tolist()]
+        found[used] = names.find_all(list(map(self.texts.__getitem__, used.tolist())))
         positions = found.take(column)
         if found.min() < 0:
             row = (positions < 0).argmax()

@@ -35,7 +35,7 @@ def draw_coloring(
     elif (
         positions is not None and not of_edges and (cells := as_cells(graph, positions)) is not None
     ):
-        _draw_cells(axes, colors[cells], palette)
+        _draw_cells(axes, graph.nodes, cells, colors[cells], palette)
     else:
         places = computed_positions(graph) if positions is None else positions
         _draw_network(axes, graph, places, colors, palette, of_edges)
@@ -43,7 +43,9 @@ def draw_coloring(
     return axes
 
 
-def _draw_cells(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
+def _draw_cells(
+    axes: Any, nodes: Sequence[Hashable], cells: Array, colors: Array, palette: Sequence[Hashable]
+) -> None:
     rows, columns = colors.shape
     side = max(rows, columns)
     aspect = "equal" if side <= 30 * min(rows, columns) else columns / rows / 1.5
@@ -56,7 +58,14 @@ def _draw_cells(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
         axes.vlines(range(columns + 1), 0, rows, "white", linewidth=min(2, 20 / side))
     if side <= 25:
         centers = np.indices(colors.shape).reshape(2, -1).T[:, ::-1] + 0.5
-        _write_colors(axes, centers, colors.ravel(), palette, room=330 / side)
+        colors, room = colors.ravel(), 330 / side
+        labels = [nodes[vertex] for vertex in cells.ravel().tolist()]
+        named = any(isinstance(label, str) for label in labels)
+        if named and _write(
+            axes, centers - (0, 0.18), labels, paints(palette, colors), room, "bold"
+        ):
+            centers += (0, 0.2)
+        _write_colors(axes, centers, colors, palette, room)
 
 
 def _draw_in_order(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
@@ -117,13 +126,22 @@ def _draw_network(
 def _write_colors(
     axes: Any, places: Array, colors: Array, palette: Sequence[Hashable], room: float
 ) -> None:
-    """Write each color's name at its place, if the longest fits in `room` points."""
-    names = [shortened(palette[color]) for color in colors.tolist()]
+    names = [palette[color] for color in colors.tolist()]
+    _write(axes, places, names, paints(palette, colors), room, "normal")
+
+
+def _write(
+    axes: Any, places: Array, labels: list[Hashable], grounds: Array, room: float, weight: str
+) -> bool:
+    """Write each label at its place if the longest fits in `room` points, and say if it does."""
+    names = list(map(shortened, labels))
     size = min(12, 0.55 * room, 1.4 * room / max(1, *map(len, names)))
-    if size >= 5:
-        for name, place, paint in zip(names, places, paints(palette, colors), strict=True):
-            style = {"color": ink_on(paint), "fontsize": size, "parse_math": False, "zorder": 4}
-            axes.text(*place, name, ha="center", va="center", **style)
+    if size < 5:
+        return False
+    for name, place, paint in zip(names, places, grounds, strict=True):
+        style = {"color": ink_on(paint), "fontsize": size, "parse_math": False, "zorder": 4}
+        axes.text(*place, name, ha="center", va="center", weight=weight, **style)
+    return True
 
 
 def _draw_key(axes: Any, used: Array, palette: Sequence[Hashable]) -> None:

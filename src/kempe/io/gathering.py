@@ -1,0 +1,112 @@
+"""From a row for each sample and vertex to an array, a piece of the file at a time."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
+
+import numpy as np
+
+from kempe.io.labels import Names, typed
+from kempe.io.source import Source
+from kempe.io.table import Table
+from kempe.kernels.jit import Array
+
+Palette = Sequence[Hashable]
+# The columns of the sample, if any, the vertex and the color.
+Places = tuple[int | None, int, int]
+
+# A sample that is not named by one of these gets a number above them.
+_NUMBERS = range(2**31)
+
+
+def gathered(
+    source: Source,
+    tables: Iterable[Table],
+    places: Places,
+    vertices: Names,
+    palette: Palette | None,
+) -> tuple[Array, Palette]:
+    """The colorings and their palette. Of rows in `write_samples`' order, only colors are kept."""
+    n = len(vertices.labels)
+    sample, vertex, color = places
+    known = None if palette is None else Names("color", palette)
+    met: dict[str, int] = defaultdict(count().__next__)
+    names: dict[str, int] = defaultdict(count(_NUMBERS.stop).__next__)
+    colors: list[Array] = []
+    in_order, others = 0, []
+    for table in filter(len, tables):
+        if not n and not table.column(vertex).any():
+            in_order += len(table)
+            continue
+        if not table.column(vertex).any() and "" not in vertices:
+            raise table.error(f"vertex {vertices.labels[0]!r} has no color", 0)
+        columns = table.positions(vertex, vertices)
+        if not (colored := table.column(color)).all() and "" not in (palette or ()):
+            row = colored.argmin()
+            raise table.error(f"vertex {vertices.labels[columns[row]]!r} has no color", row)
+        found = _numbered(table, colored, met) if known is None else table.positions(color, known)
+        colors.append(found.astype(np.min_scalar_type(found.max())))
+        named = np.zeros(len(table), np.uint32) if sample is None else table.column(sample)
+        rows = _numbered(table, named, names, Names("sample", _NUMBERS))
+        if not others and (rows * n + columns == np.arange(len(table)) + in_order).all():
+            in_order += len(table)
+        else:
+            lines = np.where(table.lines, table.lines.astype(np.int64) + table.source.skipped, 0)
+            others.append(np.array([rows, columns, lines], np.uint32))
+    if not n:
+        return np.empty((max(in_order, 1), 0), np.uint8), palette or ()
+    if not colors:
+        raise source.error("there is no coloring in it")
+    flat = np.concatenate(colors)
+    if palette is None:
+        palette = sorted(typed(list(met)))  # type: ignore[type-var]
+        ranks = Names("color", palette).find_all(list(met))
+        flat = np.array(ranks, flat.dtype)[flat]
+    flat = flat.astype(np.min_scalar_type(len(palette) - 1), copy=False)
+    if others:
+        first = np.array([*np.divmod(np.arange(in_order), n), np.zeros(in_order, int)], np.uint32)
+        cells = np.concatenate([first, *others], axis=1)
+        return _arranged(source, cells, flat, vertices.labels, names), palette
+    if in_order % n:
+        label = vertices.labels[in_order % n]
+        raise source.error(f"vertex {label!r} has no color in sample {in_order // n}")
+    return flat.reshape(-1, n), palette
+
+
+def _numbered(
+    table: Table, codes: Array, numbers: dict[str, int], known: Names | None = None
+) -> Array:
+    """Each cell's position among `known`, or else its entry in `numbers`."""
+    used, positions = table.in_order_of_appearance(codes)
+    texts = list(map(table.texts.__getitem__, used.tolist()))
+    found = known.find_all(texts) if known else [-1] * len(texts)
+    pairs = zip(found, texts, strict=True)
+    return np.array([numbers[text] if at < 0 else at for at, text in pairs]).take(positions)
+
+
+def _arranged(
+    source: Source, cells: Array, colors: Array, nodes: Palette, names: dict[str, int]
+) -> Array:
+    """Put colors in their places, which may come in any order but must each come once."""
+    samples, columns, lines = cells
+    n = len(nodes)
+    _, firsts, sizes = np.unique(samples, return_index=True, return_counts=True)
+    order = np.argsort(samples, kind="stable")
+    faulty = sizes != n
+    if not faulty.any():
+        order = order.reshape(-1, n)
+        filled = np.zeros(order.shape, bool)
+        np.put_along_axis(filled, columns[order], True, axis=1)
+        faulty = ~filled.all(axis=1)
+    if not faulty.any():
+        array = np.empty(order.shape, colors.dtype)
+        np.put_along_axis(array, columns[order], colors[order], axis=1)
+        return array[np.argsort(firsts)]
+    number = int(samples[firsts[faulty].min()])
+    name = str(number) if number in _NUMBERS else list(names)[number - _NUMBERS.stop]
+    where, rows = f" in sample {name}" if name else "", np.flatnonzero(samples == number)
+    times = np.bincount(columns[rows], minlength=n)
+    if times.max() > 1:
+        line = int(lines[rows[columns[rows] == times.argmax()][1]])
+        raise source.error(f"vertex {nodes[int(times.argmax())]!r} is colored twice{where}", line)
+    raise source.error(f"vertex {nodes[int(times.argmin())]!r} has no color{where}")
