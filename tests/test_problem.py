@@ -1,3 +1,8 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,3 +75,19 @@ def test_python_and_kernels_derive_the_same_keys():
     key = np.uint64(2**63 + 12345)
     expected = [derive(key, index) for index in range(5)]
     assert [subkey(key, index) for index in range(5)] == subkeys(key, 5).tolist() == expected
+
+
+def test_a_change_in_a_callees_file_reaches_a_cached_kernel(tmp_path):
+    shutil.copytree(
+        Path(kempe.__file__).parent, tmp_path / "kempe", ignore=lambda *_: ["__pycache__"]
+    )
+    kernels = tmp_path / "kempe" / "kernels"
+    (kernels / "caller.py").write_text(
+        "from kempe.kernels import callee, jit\n@jit.kernel\ndef call(): return callee.answer()"
+    )
+    command = [sys.executable, "-B", "-c", "from kempe.kernels.caller import call; print(call())"]
+    for answer in (1, 2):
+        (kernels / "callee.py").write_text(
+            f"from kempe.kernels import jit\n@jit.inline\ndef answer(): return {answer}"
+        )
+        assert int(subprocess.check_output(command, cwd=tmp_path)) == answer

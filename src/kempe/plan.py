@@ -65,6 +65,7 @@ class Candidate:
     method: Method
     offer: Offer[Any] | None
     refusal: str = ""
+    ran: bool = False
 
     @property
     def work(self) -> float:
@@ -208,7 +209,7 @@ class Plan:
                 return Solved(part.vertices, method, answer)
             except BudgetError as error:
                 failed[:] = [c for c in failed if c.method is not method]
-                failed.append(Candidate(method, None, str(error)))
+                failed.append(Candidate(method, None, str(error), ran=True))
                 best = error.best if error.best is not None else best
         untried = [c for c in candidates if c.work > limit]
         return BudgetError(self.refusal(part, failed + untried), best)
@@ -239,7 +240,9 @@ class Plan:
         wanted = "a result" if self.require == LEVELS[0] else f"a result that is {self.require}"
         wanted += " or better" * (self.require in LEVELS[1:-1])
         reasons, remedies = [], []
-        for candidate in candidates:
+        # Why the other methods do not apply matters only when none does.
+        applying = [c for c in candidates if c.offer or c.ran]
+        for candidate in applying or candidates:
             cost = f"it would take about {duration(candidate.work)}" if candidate.offer else ""
             label = f"{candidate.method.name} ({candidate.method.level})"
             reasons.append(f"{label}: {cost or candidate.refusal}")

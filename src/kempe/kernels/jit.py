@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from numba import njit, types
 from numpy.typing import NDArray
@@ -28,14 +30,27 @@ def constant(value: int) -> Any:
     return _Constant(int(value))
 
 
+@cache
+def _checksum() -> int:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return crc32(b"".join(source.read_bytes() for source in sources))
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    # numba would miss a change in a callee's file, and run the old code after an upgrade. It names
+    # a cache after the function, so the name gets a checksum of every kernel.
+    function.__qualname__ += f"_{_checksum():08x}"
+    return njit(cache=True, **options, **_OPTIONS)(function)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing, and so needs no reference counts."""
-    return njit(cache=True, _nrt=False, **_OPTIONS)(function)
+    return _cached(function, _nrt=False)
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that creates or returns arrays."""
-    return njit(cache=True, **_OPTIONS)(function)
+    return _cached(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
