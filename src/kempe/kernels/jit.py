@@ -13,7 +13,7 @@ Array = NDArray[Any]
 # A value inside a kernel whose width or signedness varies with the specialization.
 Word = Any
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 class _Constant:
@@ -36,23 +36,14 @@ def _checksum() -> int:
     return crc32(b"".join(source.read_bytes() for source in sources))
 
 
-def _cached(function: Callable[..., Any], **options: Any) -> Any:
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that allocates nothing, and so needs no reference counts."""
     # numba would miss a change in a callee's file, and run the old code after an upgrade. It names
     # a cache after the function, so the name gets a checksum of every kernel.
     function.__qualname__ += f"_{_checksum():08x}"
-    return njit(cache=True, **options, **_OPTIONS)(function)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that allocates nothing, and so needs no reference counts."""
-    return _cached(function, _nrt=False)
-
-
-def allocating_kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that creates or returns arrays."""
-    return _cached(function)
+    return njit(cache=True, **_OPTIONS)(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function that allocates nothing into each kernel that calls it."""
-    return njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
+    return njit(forceinline=True, **_OPTIONS)(function)
