@@ -185,6 +185,9 @@ def test_the_message_names_the_option_that_settles_it(
             (f"plot,neighbor\n1,2\n8,{none}\n9,{none}\n", f"line 3: '{none}' may mean no neighbor")
             for none in ("NA", "none", "-", "#N/A", "NULL", "n.a.", "<NA>")
         ],
+        ("plot,neighbor\n1,2\n9,NA\n", "line 3: 'NA' may mean no neighbor"),
+        ("exam,other,start,end\na,b,9,10\n", "--columns 1,2 or --columns 3,4"),
+        ("plot,neighbor,from,to\na,b,9,10\n", "--columns 1,2 or --columns 3,4"),
         ("from,to,room,clash\na,b,r,x\nb,c,r,\n", "column 4 may say"),
         ("from,to,clash\na,b,TRUE\nb,c,FALSE\n", "line 3: column 3 may say"),
         ("from,to,weight\n0,1,5\n1,0,2\n5,2,0\n", "a matrix or a list of edges"),
@@ -202,6 +205,8 @@ def test_what_would_be_misread_is_refused(tmp_path, text, message):
 def test_likely_slips_are_told(tmp_path):
     with pytest.warns(InputWarning, match="'Ohio' and 'ohio'"):
         assert read_graph(saved(tmp_path, "g.csv", "Ohio,Iowa\nIowa,ohio\n")).n == 3
+    with pytest.warns(InputWarning, match="'NA' is read as a vertex"):
+        assert read_graph(saved(tmp_path, "g.csv", "ZW,ZA\nZA,NA\n")).nodes == ["ZW", "ZA", "NA"]
     with pytest.warns(InputWarning, match="drop the zeros"):
         assert read_graph(saved(tmp_path, "g.csv", "01001,1021\n01021,1001\n")).n == 4
     with pytest.warns(InputWarning, match="a weight of 0, such as '1,2,0'"):

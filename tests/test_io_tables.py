@@ -84,6 +84,17 @@ def test_a_negative_word_needs_the_users_say(tmp_path, top):
     assert read_lists(path, GRAPH, PALETTE, forbidden=True) == {"Alice": ["oats", "red clover"]}
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Variety No.,Plot\n2,1\n", "name their column 'vertex'"),
+        ("vertex,color,allowed\n1,2,0\n1,1,1\n", "'allowed' may say yes or no"),
+    ],
+)
+def test_numbers_that_could_be_read_in_two_ways(tmp_path, text, message):
+    assert message in refusal(read_lists, saved(tmp_path, "l.csv", text), Graph(4), range(3))
+
+
 def test_a_grid_of_forbidden_colors(tmp_path):
     path = saved(tmp_path, "lists.csv", "Busy,oats,rye\nAlice,x,\n")
     assert "--forbidden" in refusal(read_lists, path, GRAPH, PALETTE)

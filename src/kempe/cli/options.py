@@ -290,7 +290,7 @@ def _edges_meant(graph: "Graph") -> dict[str, Any] | None:
 
     if not (isinstance(graph, DerivedGraph) and graph.of_edges):
         return None
-    names = [*_edge_names(graph.base, backward=True), *graph.nodes]
+    names = [*_edge_names(graph.base, backward=True), *map(str, graph.nodes)]
     return dict(zip(names, [*graph.nodes] * 2, strict=True))
 
 

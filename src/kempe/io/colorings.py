@@ -22,7 +22,7 @@ from kempe.io.table import Table, read_table
 from kempe.io.writing import SAMPLE_COLUMNS
 from kempe.kernels.jit import Array
 
-_PARQUET_ROWS = 2**19
+_PARQUET_ROWS = 2**18
 
 
 def read_colorings(

@@ -17,6 +17,7 @@ from kempe.io.table import Table, read_table
 from kempe.kernels.jit import Array
 
 _COLOR = re.compile(r"colou?rs?|lists?|allowed|fixed|options?|choices?")
+_COLOR_NOUN = re.compile(r"colou?r|variety|crop|slot|treatment")
 _NOTE = re.compile(r"notes?|comments?|remarks?|reasons?|description|sample|weight")
 _NO_COLORS = "no row gives a vertex a color: fill in the table, or leave it out"
 MAX_LISTED = 10**7
@@ -154,8 +155,15 @@ def key_column(header: list[str], body: Table, vertices: Names) -> int:
         for place, name in enumerate(header[: len(first)])
         if name.lower() not in ("", "sample")
     ]
-    fits = next((place for place in named if first[place] in vertices), named[0] if named else 0)
-    return named_column(header, "vertex|node", fits)
+    fits = [place for place in named if first[place] in vertices]
+    if (key := named_column(header, "vertex|node", -1)) >= 0:
+        return key
+    if len(fits) > 1 and any(map(_COLOR_NOUN.fullmatch, words(header[fits[0]]))):
+        raise body.source.error(
+            f"{shown(header[fits[0]])} or {shown(header[fits[1]])} may hold the vertices: "
+            "name their column 'vertex'"
+        )
+    return [*fits, *named, 0][0]
 
 
 def _speaks_of_colors(name: str) -> bool:
@@ -241,6 +249,14 @@ def _color_columns(
     named |= {place for place in plain & colored if negative_word(header[place])}
     if named.isdisjoint(colored):
         return sorted(plain | unnamed)
+    for place in sorted(named):
+        answers = set(body.distinct(body.column(place))) <= {"0", "1"}
+        unlike = any(names[other] != names[place] for other in named & colored)
+        if answers and unlike and place in colored and stated_sense(header[place]) is not None:
+            raise body.source.error(
+                f"column {shown(header[place])} may say yes or no: keep just the rows that say "
+                "yes, and delete the column"
+            )
     for place in sorted((plain & colored) - named):
         if place > key or not body.all_numbers(body.column(place)):
             raise body.source.error(

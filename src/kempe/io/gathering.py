@@ -33,7 +33,8 @@ def gathered(
     met: dict[str, int] = defaultdict(count().__next__)
     names: dict[str, int] = defaultdict(count(_NUMBERS.stop).__next__)
     colors: list[Array] = []
-    in_order, others = 0, []
+    others: list[Array] = []
+    in_order = 0
     for table in filter(len, tables):
         if not n and not table.column(vertex).any():
             in_order += len(table)

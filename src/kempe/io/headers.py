@@ -61,6 +61,11 @@ def find_layout(table: Table, header: bool | None, columns: Columns | None) -> L
         first, second = (_place(table, names, column) for column in columns)
     else:
         first, second = _named_ends(names) or _default_ends(table.below(start), names)
+        if min(first, second) >= 2 and _may_be_times(names, first):
+            raise table.source.error(
+                f"which columns hold an edge's ends? Give --columns 1,2 or --columns "
+                f"{first + 1},{second + 1} for {shown(', '.join(names))}"
+            )
     return Layout(start, (first, second), names, titles)
 
 
@@ -217,6 +222,12 @@ def _named_ends(names: list[str]) -> tuple[int, int] | None:
     stems = [name - {"a", "b"} for name in spelled]
     twins = [place for place, stem in enumerate(stems) if stem in ({"node"}, {"vertex"})]
     return (twins[0], twins[1]) if len(twins) == 2 else None
+
+
+def _may_be_times(names: list[str], tail: int) -> bool:
+    """Whether later columns named like the ends may be a span, as in `exam,exam,from,to`."""
+    one, other = (set(words(name)) - {"a", "b"} for name in names[:2])
+    return one == other or not other.isdisjoint(_NEIGHBORS.split()) or "start" in words(names[tail])
 
 
 def _paired_columns(names: list[str]) -> list[tuple[int, int]]:

@@ -58,10 +58,15 @@ def check_missing(body: Table, tails: Array, heads: Array) -> None:
     """Refuse a neighbor such as `NA`, which would join all that have none, unless it has a row."""
     only_heads = np.flatnonzero(body.holds(heads) & ~body.holds(tails))
     for text in filter(MISSING.fullmatch, body.distinct(only_heads)):
+        row, *again = np.flatnonzero(heads == body.texts.index(text)).tolist()
+        if not again and (tails == tails[row]).sum() + (heads == tails[row]).sum() > 1:
+            # Once, and beside a vertex that has other neighbors, it is more likely a name.
+            body.source.warn(f"{shown(text)} is read as a vertex, not as a missing neighbor")
+            continue
         raise body.error(
             f"{shown(text)} may mean no neighbor: if so, leave the cell empty; if it is a vertex, "
             "add a row that has it first and no neighbor",
-            (heads == body.texts.index(text)).argmax(),
+            row,
         )
 
 
