@@ -14,7 +14,7 @@ graph = graph_tool.Graph(n, directed=False)
 graph.add_edge_list(edges)
 for dynamics, coupling in ((PottsGlauberState, -100), (PottsMetropolisState, 100)):
     state = dynamics(graph, f=coupling * np.eye(q), s=sequential_vertex_coloring(graph))
-    steps = 300_000
+    steps = 1_500_000
     state.iterate_async(niter=steps)
     colors = state.get_state().a
     assert colors.max() < q

@@ -18,7 +18,7 @@ def sampling(graph, q, size=1, repeats=2):
 
 def large_random_graph(n):
     """The time of a sample, and the peak memory of the process, generating the graph included."""
-    took = sampling(generators.gnp(n, 10, seed=1), 15)
+    took = sampling(generators.gnp(n, 10, seed=1), 15, repeats=2 if n < 10**7 else 1)
     return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

@@ -1,6 +1,8 @@
 """A coloring problem: a graph, a palette and the colors that each vertex may take."""
 
+from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial, wraps
 from itertools import chain, count
@@ -154,6 +156,11 @@ def make_palette(colors: Colors) -> Sequence[Hashable]:
 
 def positions_of(names: Sequence[Any], known: Sequence[Hashable], complaint: str) -> Array:
     """Each name's position in `known`, or an InputError that starts with `complaint`."""
+    if isinstance(known, range) and known.step == 1:
+        with suppress(TypeError, OverflowError):
+            places = np.asarray(array("q", names)) - known.start
+            if ((places >= 0) & (places < len(known))).all():
+                return places
     lookup: Callable[[Any], int]
     if isinstance(known, range) and len(known) > 4 * len(names):
         lookup = partial(_position_in_range, known)

@@ -14,7 +14,14 @@ from kempe.chains.hubs import HUB_FREEDOM, freedom, likely_hubs, twin_pairs
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.sites import lane_count, update_work, visit_work
-from kempe.chains.stages import SNAPSHOTS, Stage, run_stage, watch_list, whole_snapshots
+from kempe.chains.stages import (
+    SNAPSHOTS,
+    TIMES_IN_A_STAGE,
+    Stage,
+    run_stage,
+    watch_list,
+    whole_snapshots,
+)
 from kempe.chains.starts import unlike_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
@@ -22,8 +29,6 @@ from kempe.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 
-# A stage passes if it lasts this many relaxation times.
-_TIMES_IN_A_STAGE = 16
 # Decay slows a little beyond the lags that can be measured.
 _MARGIN = 1.5
 _BURN_IN = 16
@@ -83,7 +88,7 @@ class Pilot:
         crowding = 0 if self.everywhere else 6 / loose.mean() ** 2
         relaxation = 0.8 + 0.7 / loose.min() + crowding + self._hub_pull()
         relaxation = max(self._least_relaxation, relaxation)
-        pilot = _BURN_IN + max(2 * _BURN_IN, 1.5 * _TIMES_IN_A_STAGE * relaxation)
+        pilot = _BURN_IN + max(2 * _BURN_IN, 1.5 * TIMES_IN_A_STAGE * relaxation)
         row = self._rounds_per_row(relaxation, eps) * (self._sweep_work(min(size, 64)) + kempe)
         setup = 3e6 + (problem.n + problem.graph.m) * (60 + 4 * self._chains)
         return setup + pilot * self._chains * (self._sweep_work(self._chains) + kempe) + size * row
@@ -110,16 +115,16 @@ class Pilot:
         stage = run_stage(problem, chains, moves, _BURN_IN, np.empty(0, np.int64), runtime)
         spent = stage.round_work * _BURN_IN * self._chains
         rounds = SNAPSHOTS if self._chains > 8 else 2 * _BURN_IN
-        rounds = whole_snapshots(max(rounds, _TIMES_IN_A_STAGE * self._least_relaxation))
+        rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * self._least_relaxation))
         verdict = "its convergence checks would not fit in the budget"
         round_work = stage.round_work
         while spent + round_work * rounds * self._chains <= limit:
             watched = watch_list(problem, stage.staleness, rng)
             stage = run_stage(problem, chains, moves, rounds, watched, runtime)
-            round_work = stage.round_work
+            rounds, round_work = stage.rounds, stage.round_work
             spent += round_work * rounds * self._chains
             relaxation = max(self._least_relaxation, stage.relaxation)
-            length, needed = self._rounds_per_row(relaxation, eps), _TIMES_IN_A_STAGE * relaxation
+            length, needed = self._rounds_per_row(relaxation, eps), TIMES_IN_A_STAGE * relaxation
             moving = round_work - problem.n * chains.step_work
             row_work = length * (self._sweep_work(min(size, 64)) + moving)
             pilot_left = 0 if rounds >= needed else needed * round_work * self._chains
@@ -131,7 +136,7 @@ class Pilot:
                 f"its past for {relaxation:,.0f} sweeps or more, which needs a budget at least "
                 f"{max(2, math.ceil(overrun)):,} times as large"
             )
-            if better := self._better_moves(moves, watched, stage, rounds):
+            if better := self._better_moves(moves, watched, stage):
                 moves, round_work = better, round_work + better.block_work - moves.block_work
                 chains = moves.chains(layout, chains.read(), self._chains, root_key(rng))
             # An estimate from a stage that was too short is rough, so it gets some leeway.
@@ -150,9 +155,7 @@ class Pilot:
         reaches = np.where(is_hub[movers], hub_reaches, 1.0)
         return Moves(movers, reaches, twin_pairs(problem, self._hubs))
 
-    def _better_moves(
-        self, moves: Moves, watched: Array, stage: Stage, rounds: int
-    ) -> Moves | None:
+    def _better_moves(self, moves: Moves, watched: Array, stage: Stage) -> Moves | None:
         """Kempe moves for slow vertices that have none; else blocks, if they should pay."""
         # A slow hub slows its neighbors too, and they are not the cause.
         stands_out = np.isin(watched, self._hubs) | (stage.times > 4 * np.median(stage.times))
@@ -163,7 +166,7 @@ class Pilot:
         # Blocks are dear, so a short stage's rough estimate does not justify them.
         if (
             np.isin(slow, self._in_blocks).all()
-            or min(stage.relaxation, rounds / 4) < _WORTH_BLOCKS
+            or min(stage.relaxation, stage.rounds / 4) < _WORTH_BLOCKS
         ):
             return None
         from kempe.chains.blocks import Blocks, hub_blocks

@@ -15,6 +15,8 @@ from kempe.kernels.jit import Array
 from kempe.problem import Problem
 from kempe.runtime import Runtime
 
+# A stage passes if it lasts this many relaxation times.
+TIMES_IN_A_STAGE = 16
 SNAPSHOTS = 64
 _SCREENINGS = 8
 _STALEST, _TIGHTEST, _AT_RANDOM = 256, 64, 64
@@ -26,6 +28,7 @@ _ALL_PAIRED = 24
 class Stage:
     """Times are in rounds. `staleness` has an entry for every vertex."""
 
+    rounds: int
     # How much more often a vertex agreed with its own past than with another chain's.
     staleness: Array
     # The relaxation time of each watched vertex's slowest statistic.
@@ -44,14 +47,17 @@ def whole_snapshots(rounds: float) -> int:
 def run_stage(
     problem: Problem, chains: Glauber, moves: Moves, rounds: int, watched: Array, runtime: Runtime
 ) -> Stage:
-    """Advance the chains by `rounds`, and measure them."""
+    """Advance the chains by `rounds`, and measure them.
+
+    A stage that is a little too short goes on while it has snapshots to spare.
+    """
     movers = np.sort(layout_of(problem).order[moves.movers])
     screen = Observer(problem, np.arange(problem.n), movers, moves.twins)
     trace = _tracer(problem, moves, watched)
     snapshots, traces, work, previous = min(rounds, SNAPSHOTS), [], 0.0, np.empty(0)
-    excess = np.zeros(screen.subjects.size, np.int16)
-    for snapshot in range(snapshots):
-        work += moves.run(chains, rounds // snapshots, runtime)
+    spacing, excess = rounds // snapshots, np.zeros(screen.subjects.size, np.int16)
+    for snapshot in range(SNAPSHOTS):
+        work += moves.run(chains, spacing, runtime)
         traces.append(trace(chains))
         if snapshot % (snapshots // _SCREENINGS) == 0:
             current = screen(chains)
@@ -59,14 +65,15 @@ def run_stage(
                 excess += current[chain] == earlier
                 excess -= current[chain - 1] == earlier
             previous = current
+        if len(traces) >= snapshots and len(traces) % _SCREENINGS == 0:
+            measured = relaxation_times(np.array(traces)) if watched.size else np.zeros(1)
+            if not len(traces) < TIMES_IN_A_STAGE * measured.max() <= SNAPSHOTS:
+                break
     staleness, times = excess[: problem.n].copy(), np.zeros(watched.size)
     np.maximum.at(staleness, screen.subjects[problem.n :], excess[problem.n :])
-    spacing = relaxation = rounds / snapshots
-    if watched.size:
-        measured = spacing * relaxation_times(np.array(traces))
-        np.maximum.at(times, np.searchsorted(watched, trace.subjects), measured[:-1])
-        relaxation = max(spacing, measured.max())
-    return Stage(staleness, times, relaxation, work / rounds)
+    np.maximum.at(times, np.searchsorted(watched, trace.subjects), spacing * measured[:-1])
+    rounds = spacing * len(traces)
+    return Stage(rounds, staleness, times, spacing * max(1.0, measured.max()), work / rounds)
 
 
 def _tracer(problem: Problem, moves: Moves, watched: Array) -> Observer:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from kempe.cli.options import AsJson, OptionalColors, Seed, Source
+from kempe.cli.inputs import OptionalColors, Source
+from kempe.cli.options import AsJson, Seed
 from kempe.cli.terminal import print_json
 from kempe.errors import InputError
 from kempe.text import counted

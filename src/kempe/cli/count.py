@@ -4,7 +4,8 @@ import math
 from dataclasses import asdict
 from typing import Annotated
 
-from kempe.cli.options import METHOD, AsJson, Colors, Planning, Seed, Source, Workers, option
+from kempe.cli.inputs import Colors, Source
+from kempe.cli.options import METHOD, AsJson, Planning, Seed, Workers, option
 from kempe.cli.terminal import print_json, say, say_guarantee
 from kempe.errors import BudgetError
 from kempe.text import scientific

@@ -1,6 +1,7 @@
 """`kempe explain`."""
 
-from kempe.cli.options import AsJson, Colors, Eps, Planning, Seed, Size, Source
+from kempe.cli.inputs import Colors, Source
+from kempe.cli.options import AsJson, Eps, Planning, Seed, Size
 from kempe.cli.terminal import print_json, progress_bar
 
 

@@ -1,7 +1,8 @@
 """`kempe generate`."""
 
 from kempe.cli.files import check_output, writing
-from kempe.cli.options import Output, OutputFormat, Seed, Source
+from kempe.cli.inputs import Source
+from kempe.cli.options import Output, OutputFormat, Seed
 
 
 def generate(

@@ -1,18 +1,8 @@
 """`kempe marginals`."""
 
 from kempe.cli.files import check_output, check_plot, save_figure, writing
-from kempe.cli.options import (
-    Colors,
-    Eps,
-    Machine,
-    Output,
-    OutputFormat,
-    Planning,
-    Plot,
-    Seed,
-    Size,
-    Source,
-)
+from kempe.cli.inputs import Colors, Source
+from kempe.cli.options import Eps, Machine, Output, OutputFormat, Planning, Plot, Seed, Size
 from kempe.cli.terminal import say_guarantee
 
 

@@ -3,18 +3,8 @@
 from typing import Annotated
 
 from kempe.cli.files import check_output, check_plot, save_figure, writing
-from kempe.cli.options import (
-    METHOD,
-    OUTPUT,
-    AsJson,
-    Colors,
-    Device,
-    Plot,
-    Seed,
-    Source,
-    Threads,
-    option,
-)
+from kempe.cli.inputs import Colors, Source
+from kempe.cli.options import METHOD, OUTPUT, AsJson, Device, Plot, Seed, Threads, option
 from kempe.cli.terminal import print_json, progress_bar
 from kempe.errors import InputError
 

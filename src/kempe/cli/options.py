@@ -1,22 +1,15 @@
 """The options that commands share. A dataclass among a command's parameters adds all its fields."""
 
-import csv
 import os
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from kempe.cli.terminal import progress_bar, say
-from kempe.errors import InputError
-from kempe.text import counted
-
-if TYPE_CHECKING:
-    from kempe.graph import Graph
 
 GRAPH, COLORS, METHOD, MACHINE, OUTPUT = "Graph", "Colors", "Method", "Machine", "Output"
 
@@ -26,32 +19,33 @@ def option(panel: str | None, help: str, *names: str, metavar: str | None = None
     return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
 
 
-def _whole_number(text: str) -> int:
+def whole_number(text: str) -> int:
     """Also reads `1e6`."""
     if not float(text).is_integer():
         raise ValueError(f"{text} is not a whole number")
     return int(float(text))
 
 
-def _file(panel: str, help: str, *names: str) -> Any:
+def file_option(panel: str, help: str, *names: str) -> Any:
     return option(panel, help, *names, metavar="FILE")
 
 
-_COLORS = option(COLORS, "How many, or their names: red,green,blue.", "-q", "--colors", metavar="Q")
-
 Size = Annotated[
-    int, Option("-n", "--size", help="The number of samples.", metavar="N", parser=_whole_number)
+    int, Option("-n", "--size", help="The number of samples.", metavar="N", parser=whole_number)
 ]
 Eps = Annotated[float, option(METHOD, "The most total variation from uniform.", metavar="X")]
 Budget = Annotated[float, option(METHOD, "Multiplies the work limit.", metavar="X")]
-Decomposition = Annotated[str | None, _file(METHOD, "Your tree decomposition, as a PACE .td.")]
+Decomposition = Annotated[
+    str | None, file_option(METHOD, "Your tree decomposition, as a PACE .td.")
+]
 Threads = Annotated[int | None, option(MACHINE, "By default, every core.", metavar="N")]
 Device = Annotated[str, option(MACHINE, "cpu or cuda.", metavar="NAME")]
 Scheduler = Annotated[str | None, option(MACHINE, "Run on this Dask cluster.", metavar="ADDRESS")]
 AsJson = Annotated[bool, option(OUTPUT, "Print JSON.", "--json")]
-Plot = Annotated[str | None, _file(OUTPUT, "Draw a picture: .png, .svg or .pdf.")]
+Plot = Annotated[str | None, file_option(OUTPUT, "Draw a picture: .png, .svg or .pdf.")]
 Output = Annotated[
-    str | None, _file(OUTPUT, "Write here, in the format that the suffix names.", "-o", "--output")
+    str | None,
+    file_option(OUTPUT, "Write here, in the format that the suffix names.", "-o", "--output"),
 ]
 OutputFormat = Annotated[
     str | None, option(OUTPUT, "The format to write, whatever the suffix.", metavar="NAME")
@@ -78,136 +72,6 @@ class Seed:
         if self.seed is None:
             self.seed = self.number
             say(f"to repeat this run: --seed {self.seed}")
-
-
-@dataclass
-class Source:
-    graph: Annotated[
-        str,
-        Argument(
-            metavar="GRAPH",
-            help="A file, - for standard input, or a generator such as gnp:1000:10 or grid:8x8.",
-        ),
-    ]
-    format: Annotated[
-        str | None, option(GRAPH, "The file's format, whatever its suffix.", metavar="NAME")
-    ] = None
-    header: Annotated[
-        bool | None,
-        option(GRAPH, "Whether the first row names the columns.", "--header/--no-header"),
-    ] = None
-    columns: Annotated[
-        str | None, option(GRAPH, "The columns of an edge's ends: names or numbers.", metavar="A,B")
-    ] = None
-    delimiter: Annotated[str | None, option(GRAPH, "What parts the columns.", metavar="C")] = None
-    index: Annotated[
-        int | None, option(GRAPH, "Which graph, from 1, of a file with many.", metavar="N")
-    ] = None
-    edges: Annotated[bool, option(GRAPH, "Color the edges, named like a--b.", "--edges")] = False
-    distance: Annotated[
-        int, option(GRAPH, "Keep equal colors more than K steps apart.", metavar="K")
-    ] = 1
-
-    @property
-    def is_spec(self) -> bool:
-        from kempe.generators.specs import GENERATORS
-
-        # One letter and a colon is a Windows drive.
-        looks_so = re.fullmatch(r"[\w-]{2,}:[^/\\]*", self.graph) or self.graph in GENERATORS
-        return bool(looks_so) and not os.path.isfile(self.graph)
-
-    @property
-    def is_random(self) -> bool:
-        from kempe.generators.specs import is_random
-
-        return self.is_spec and is_random(self.graph)
-
-    def load(self, seed: Seed) -> "Graph":
-        """The graph to color, whose size the user is told."""
-        from kempe.derived import distance_graph, line_graph
-
-        graph = self._generate(seed) if self.is_spec else self._read()
-        _say_size("standard input" if self.graph == "-" else self.graph, graph)
-        original = graph
-        if self.edges:
-            graph = line_graph(graph)
-            graph.nodes = _edge_names(original)
-            if len(set(graph.nodes)) < graph.n:
-                raise InputError("two edges get the same name: take '--' out of the labels")
-        graph = distance_graph(graph, self.distance)
-        if graph is not original:
-            _say_size("the graph to color", graph)
-        return graph
-
-    def _reader_options(self) -> dict[str, Any]:
-        options = {
-            "format": self.format,
-            "header": self.header,
-            "columns": None if self.columns is None else tuple(_split(self.columns)),
-            "delimiter": self.delimiter,
-            "index": self.index,
-        }
-        return {name: value for name, value in options.items() if value is not None}
-
-    def _read(self) -> "Graph":
-        from kempe.io import read_graph
-
-        return read_graph(self.graph, **self._reader_options())
-
-    def _generate(self, seed: Seed) -> "Graph":
-        from kempe.generators import from_spec
-
-        for name in self._reader_options():
-            raise InputError(f"--{name} is for reading a file, but {self.graph} is a generator")
-        return from_spec(self.graph, seed.value if self.is_random else None)
-
-
-@dataclass
-class Colors:
-    colors: Annotated[str, _COLORS]
-    lists: Annotated[str | None, _file(COLORS, "A table of the colors a vertex may take.")] = None
-    forbidden: Annotated[str | None, _file(COLORS, "A table of those it may not take.")] = None
-    fixed: Annotated[str | None, _file(COLORS, "A table of the color a vertex must take.")] = None
-
-    def __post_init__(self) -> None:
-        from kempe.problem import make_palette
-
-        self.palette = None if self.colors is None else make_palette(parse_colors(self.colors))
-
-    @property
-    def has_tables(self) -> bool:
-        return (self.lists, self.forbidden, self.fixed) != (None, None, None)
-
-    def arguments(self, graph: "Graph") -> dict[str, Any]:
-        """The library's `colors`, `lists` and `fixed`. The user is told what was read."""
-        from kempe import io
-        from kempe.graph import Graph
-
-        arguments: dict[str, Any] = {"colors": self.palette}
-        if not self.has_tables:
-            return arguments
-        assert self.palette is not None
-        meant = _edges_meant(graph)
-        named = Graph(list(meant)) if meant else graph
-        for name, path in (("lists", self.lists), ("forbidden", self.forbidden)):
-            if path is not None:
-                read = io.read_lists(path, named, self.palette, forbidden=name != "lists")
-                table, lists = _by_vertex(read, path, meant), arguments.setdefault("lists", {})
-                sense = "forbidden" if read.inverted else "allowed"
-                say(f"{name}: {_vertices(len(table))}, read as {sense} colors")
-                for vertex in table.keys() & lists.keys():
-                    table[vertex] = list(filter(set(lists[vertex]).__contains__, table[vertex]))
-                lists.update(table)
-        if self.fixed is not None:
-            fixed = io.read_fixed(self.fixed, named, self.palette)
-            arguments["fixed"] = _by_vertex(fixed, self.fixed, meant)
-            say(f"fixed: {_vertices(len(arguments['fixed']))}")
-        return arguments
-
-
-@dataclass
-class OptionalColors(Colors):
-    colors: Annotated[str | None, _COLORS] = None  # type: ignore[assignment]
 
 
 @dataclass
@@ -248,63 +112,3 @@ class Workers:
 @dataclass
 class Machine(Workers):
     device: Device = "cpu"
-
-
-def parse_colors(text: str) -> int | list[str]:
-    """The number of colors, or their names.
-
-    >>> parse_colors("4"), parse_colors("oats, winter rye")
-    (4, ['oats', 'winter rye'])
-    """
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
-        raise InputError(
-            f"-q {text} is ambiguous: write {text.replace(',', '')} for the number, "
-            f"or '{text.replace(',', ', ')}' for names"
-        )
-    if "," in text:
-        names = _split(text.strip().removesuffix(","))
-        if not all(names):
-            raise InputError(f"-q {text!r} has an empty name")
-        return names
-    try:
-        return _whole_number(text)
-    except ValueError:
-        complaint = f"-q takes a whole number, or names with commas between, not {text!r}"
-        raise InputError(complaint) from None
-
-
-def _split(text: str) -> list[str]:
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return [word.strip() for row in rows for word in row]
-
-
-def _edge_names(graph: "Graph", backward: bool = False) -> list[str]:
-    labels = list(map(str, graph.nodes))
-    tails, heads = graph.edges.T[:: -1 if backward else 1].tolist()
-    return [f"{labels[u]}--{labels[v]}" for u, v in zip(tails, heads, strict=True)]
-
-
-def _edges_meant(graph: "Graph") -> dict[str, Any] | None:
-    """In an edge coloring, the edge that each name stands for: a table may use either end first."""
-    from kempe.derived import DerivedGraph
-
-    if not (isinstance(graph, DerivedGraph) and graph.of_edges):
-        return None
-    names = [*_edge_names(graph.base, backward=True), *map(str, graph.nodes)]
-    return dict(zip(names, [*graph.nodes] * 2, strict=True))
-
-
-def _by_vertex(read: dict[Any, Any], path: str, meant: dict[str, Any] | None) -> dict[Any, Any]:
-    table: dict[Any, Any] = {}
-    for name, value in read.items():
-        if table.setdefault(meant[name] if meant else name, value) != value:
-            raise InputError(f"{path}: edge {name} is given from both ends, differently")
-    return table
-
-
-def _vertices(number: int) -> str:
-    return counted(number, "vertex", "vertices")
-
-
-def _say_size(name: str, graph: "Graph") -> None:
-    say(f"{name}: {_vertices(graph.n)}, {counted(graph.m, 'edge')}")

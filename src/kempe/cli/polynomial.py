@@ -1,6 +1,7 @@
 """`kempe polynomial`."""
 
-from kempe.cli.options import AsJson, Budget, Decomposition, Seed, Source
+from kempe.cli.inputs import Source
+from kempe.cli.options import AsJson, Budget, Decomposition, Seed
 from kempe.cli.terminal import print_json, progress_bar
 from kempe.text import digits
 

@@ -6,9 +6,9 @@ from itertools import chain, islice
 from typing import Annotated
 
 from kempe.cli.files import check_output, check_plot, save_figure, writing
+from kempe.cli.inputs import Colors, Source
 from kempe.cli.options import (
     OUTPUT,
-    Colors,
     Eps,
     Machine,
     Output,
@@ -17,7 +17,6 @@ from kempe.cli.options import (
     Plot,
     Seed,
     Size,
-    Source,
     option,
 )
 from kempe.cli.terminal import say_guarantee
