@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
-from kempe.cli.options import COLORS, GRAPH, Seed, file_option, option, whole_number
+from kempe.cli.options import COLORS, GRAPH, Seed, a_file, option, whole_number
 from kempe.cli.terminal import say
 from kempe.errors import InputError
 from kempe.text import counted
@@ -104,15 +104,9 @@ class Source:
 @dataclass
 class Colors:
     colors: Annotated[str, _COLORS]
-    lists: Annotated[
-        str | None, file_option(COLORS, "A table of the colors a vertex may take.")
-    ] = None
-    forbidden: Annotated[str | None, file_option(COLORS, "A table of those it may not take.")] = (
-        None
-    )
-    fixed: Annotated[
-        str | None, file_option(COLORS, "A table of the color a vertex must take.")
-    ] = None
+    lists: Annotated[str | None, a_file(COLORS, "A table of the colors a vertex may take.")] = None
+    forbidden: Annotated[str | None, a_file(COLORS, "A table of those it may not take.")] = None
+    fixed: Annotated[str | None, a_file(COLORS, "A table of the color a vertex must take.")] = None
 
     def __post_init__(self) -> None:
         from kempe.problem import make_palette

@@ -26,7 +26,8 @@ def whole_number(text: str) -> int:
     return int(float(text))
 
 
-def file_option(panel: str, help: str, *names: str) -> Any:
+def a_file(panel: str, help: str, *names: str) -> Any:
+    """An option that names a file."""
     return option(panel, help, *names, metavar="FILE")
 
 
@@ -35,17 +36,15 @@ Size = Annotated[
 ]
 Eps = Annotated[float, option(METHOD, "The most total variation from uniform.", metavar="X")]
 Budget = Annotated[float, option(METHOD, "Multiplies the work limit.", metavar="X")]
-Decomposition = Annotated[
-    str | None, file_option(METHOD, "Your tree decomposition, as a PACE .td.")
-]
+Decomposition = Annotated[str | None, a_file(METHOD, "Your tree decomposition, as a PACE .td.")]
 Threads = Annotated[int | None, option(MACHINE, "By default, every core.", metavar="N")]
 Device = Annotated[str, option(MACHINE, "cpu or cuda.", metavar="NAME")]
 Scheduler = Annotated[str | None, option(MACHINE, "Run on this Dask cluster.", metavar="ADDRESS")]
 AsJson = Annotated[bool, option(OUTPUT, "Print JSON.", "--json")]
-Plot = Annotated[str | None, file_option(OUTPUT, "Draw a picture: .png, .svg or .pdf.")]
+Plot = Annotated[str | None, a_file(OUTPUT, "Draw a picture: .png, .svg or .pdf.")]
 Output = Annotated[
     str | None,
-    file_option(OUTPUT, "Write here, in the format that the suffix names.", "-o", "--output"),
+    a_file(OUTPUT, "Write here, in the format that the suffix names.", "-o", "--output"),
 ]
 OutputFormat = Annotated[
     str | None, option(OUTPUT, "The format to write, whatever the suffix.", metavar="NAME")
