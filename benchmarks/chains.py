@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,14 +29,24 @@ INPUTS = {
 }
 
 
-def rate(graph, q, updates=10**7, threads=1, **options):
-    chain = kempe.Chain(graph, q, seed=1, threads=threads, **options).run(2)
+def rate(graph, q, updates=10**7, **options):
+    chain = kempe.Chain(graph, q, seed=1, threads=1, **options).run(2)
     sweeps = max(4, updates // (graph.n * len(chain)))
-    clock = time.process_time if threads == 1 else time.perf_counter
-    best = seconds(lambda: chain.run(sweeps), 5, clock)
+    best = seconds(lambda: chain.run(sweeps), 5)
     colors, edges = chain.array[-1], graph.edges
     assert (colors[edges[:, 0]] != colors[edges[:, 1]]).all()
     return sweeps * graph.n * len(chain) / best
+
+
+def gain_of_two_threads(graph, q, chains, updates):
+    """By the wall clock, taking turns, so that both sides meet the same noise."""
+    sweeps = max(4, updates // (graph.n * chains))
+    pair = [kempe.Chain(graph, q, seed=1, chains=chains, threads=threads) for threads in (1, 2)]
+    turns = [
+        [seconds(partial(c.run, sweeps), 1, time.perf_counter) for c in pair] for _ in range(9)
+    ]
+    one, two = np.min(turns, axis=0)
+    return one / two
 
 
 def peer_rates(graph, q):
@@ -66,8 +77,8 @@ def main():
                 ("one chain", 1, 3 * 10**7),
                 ("64 chains", 64, 4 * 10**8),
             ):
-                one, two = (rate(graph, q, updates, threads, chains=chains) for threads in (1, 2))
-                report(f"{name}: {label}, two threads", two / one, "× one", at_least=1.7)
+                gain = gain_of_two_threads(graph, q, chains, updates)
+                report(f"{name}: {label}, two threads", gain, "× one", at_least=1.7)
 
 
 if __name__ == "__main__":
