@@ -80,7 +80,7 @@ def test_what_the_lemma_does_not_cover_is_refused():
     triangle, start = nx.complete_graph(3), {0: 0, 1: 1, 2: 2}
     with pytest.raises(InputError, match="does not apply"):
         theory.recoloring_path(triangle, 3, start, {0: 1, 1: 0, 2: 2})
-    with pytest.raises(InputError, match="end gives the neighbors 0 and 1 one color"):
+    with pytest.raises(InputError, match="end is not proper: neighbors 0 and 1 both have color"):
         theory.recoloring_path(triangle, 4, start, {0: 1, 1: 1, 2: 2})
 
 

@@ -63,8 +63,8 @@ def test_no_coloring_is_its_own_error():
 @pytest.mark.parametrize(
     ("coloring", "message"),
     [
-        ({0: 0}, "vertex 1 no color"),
-        ({0: 3, 1: 0, 2: 1, 3: 0, 4: 1, 5: 2}, "vertex 0 out of its list"),
+        ({0: 0}, "vertex 1 has no color"),
+        ({0: 3, 1: 0, 2: 1, 3: 0, 4: 1, 5: 2}, "vertex 0 may not have color 3"),
         ({0: 0, 1: 0, 2: 1, 3: 0, 4: 1, 5: 2}, "neighbors 0 and 1"),
         ({0: 9}, "no color is named 9"),
         ([0, 1], "needs 6 colors"),

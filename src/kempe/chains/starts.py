@@ -81,25 +81,25 @@ def _unlike_cores(
     return starts
 
 
-def checked_starts(problem: Problem, start: Any, chains: int) -> Array:
+def checked_starts(problem: Problem, start: Any, chains: int, name: str = "start") -> Array:
     """The user's `start`, a dict or positions in the palette, as rows of proper colorings."""
     if isinstance(start, Mapping):
         given = np.full(problem.n, -1)
-        vertices = positions_of(list(start), problem.graph.nodes, "start: no vertex")
-        given[vertices] = positions_of(list(start.values()), problem.palette, "start: no color")
+        vertices = positions_of(list(start), problem.graph.nodes, f"{name}: no vertex")
+        given[vertices] = positions_of(list(start.values()), problem.palette, f"{name}: no color")
         if vertices.size < problem.n:
             raise InputError(
-                f"start: vertex {problem.graph.nodes[int(given.argmin())]!r} has no color"
+                f"{name}: vertex {problem.graph.nodes[int(given.argmin())]!r} has no color"
             )
     else:
         given = np.asarray(start)
     if given.shape not in ((problem.n,), (1, problem.n), (chains, problem.n)):
         raise InputError(
-            f"start must be a dict, or an array of shape ({problem.n},) or ({chains}, {problem.n})"
+            f"{name} must be a dict, or an array of shape ({problem.n},) or ({chains}, {problem.n})"
         )
     if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= problem.q):
-        raise InputError(f"start must hold positions in the palette, from 0 to {problem.q - 1}")
+        raise InputError(f"{name} must hold positions in the palette, from 0 to {problem.q - 1}")
     colorings = np.atleast_2d(given).astype(problem.dtype, order="C")
     if faults := find_faults(problem, colorings, most=1).first:
-        raise InputError(f"start is not proper: {faults[0].partition(': ')[2]}")
+        raise InputError(f"{name} is not proper: {faults[0].partition(': ')[2]}")
     return colorings

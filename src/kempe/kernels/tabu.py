@@ -1,7 +1,6 @@
 """Tabu search over partial colorings.
 
-After Blöchliger and Zufferey, "A graph coloring heuristic using partial solutions and a reactive
-tabu scheme": color an open vertex, and uncolor the neighbors that clash with it.
+Each move colors an open vertex, and uncolors the neighbors that clash with it.
 """
 
 from kempe.kernels.adjacency import ABSENT

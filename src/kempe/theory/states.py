@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kempe.chains.starts import checked_starts
 from kempe.errors import InputError, NoColoringError
 from kempe.io import as_graph
 from kempe.kernels import enumeration
@@ -47,19 +48,7 @@ def coloring_row(problem: Problem, coloring: Mapping[Any, Any], name: str) -> Ar
     """A proper coloring `{vertex: color}` as positions in the palette."""
     if not hasattr(coloring, "items"):
         raise InputError(f"{name} must map vertices to colors, not be a {type(coloring).__name__}")
-    given, nodes = dict(coloring.items()), problem.graph.nodes
-    row = np.full(problem.n, -1)
-    row[vertex_positions(problem, given, name)] = positions_of(
-        list(given.values()), problem.palette, f"{name}: no color"
-    )
-    if (row < 0).any():
-        raise InputError(f"{name} gives vertex {nodes[int(row.argmin())]!r} no color")
-    if problem.has_lists and not (listed := problem.allowed()[np.arange(problem.n), row]).all():
-        raise InputError(f"{name} takes vertex {nodes[int(listed.argmin())]!r} out of its list")
-    edges = problem.graph.edges
-    for u, v in edges[row[edges[:, 0]] == row[edges[:, 1]]][:1].tolist():
-        raise InputError(f"{name} gives the neighbors {nodes[u]!r} and {nodes[v]!r} one color")
-    return row
+    return checked_starts(problem, dict(coloring.items()), 1, name)[0].astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
