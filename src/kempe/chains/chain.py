@@ -65,7 +65,7 @@ class Chain:
         problem = make_problem(as_graph(graph), colors, lists, fixed)
         runtime, key = make_runtime(threads, device), root_key(seed)
         chains = whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
-        _check_rule(dynamics, scan, blocks is not None, device)
+        check_dynamics(dynamics, scan, blocks is not None, device)
         if start is None:
             check_obstacles(problem)
             count = min(chains, max(1, _START_CELLS // max(problem.n, 1)))
@@ -177,14 +177,15 @@ class Chain:
     ) -> "Chain":
         """Read saved chains. They continue exactly as if they had never stopped."""
         state = storage.load(path)
-        _check_rule(state.dynamics, state.scan, state.blocks is not None, device)
+        check_dynamics(state.dynamics, state.scan, state.blocks is not None, device)
         whole_number(f"{path}: steps", state.steps, 0, MAX_STEPS)
         chain = cls.__new__(cls)
         chain._begin(state, len(state.colorings), make_runtime(threads, device))
         return chain
 
 
-def _check_rule(dynamics: str, scan: str, has_blocks: bool, device: str) -> None:
+def check_dynamics(dynamics: str, scan: str, has_blocks: bool, device: str = "cpu") -> None:
+    """Refuse a dynamics, scan, blocks and device that do not go together."""
     one_of("dynamics", dynamics, DYNAMICS)
     one_of("scan", scan, SCANS)
     if has_blocks and dynamics != "block":

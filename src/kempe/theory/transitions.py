@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from kempe.arguments import one_of
-from kempe.chains.chain import DYNAMICS, SCANS
+from kempe.chains.chain import check_dynamics
 from kempe.chains.layout import scan_order
 from kempe.errors import InputError
 from kempe.kernels import enumeration
@@ -114,12 +113,9 @@ class ExactChain:
 
 def check_rule(problem: Problem, dynamics: str, scan: str, blocks: Blocks) -> None:
     """Refuse a description that is not of a chain."""
-    one_of("dynamics", dynamics, DYNAMICS)
-    one_of("scan", scan, SCANS)
+    check_dynamics(dynamics, scan, blocks is not None)
     if problem.n == 0:
         raise InputError("a chain needs a graph with at least one vertex")
-    if blocks is not None and dynamics != "block":
-        raise InputError('blocks need dynamics="block"')
     if not isinstance(blocks, Iterable | None):
         raise InputError("blocks must be lists of vertices")
 
