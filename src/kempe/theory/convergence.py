@@ -14,6 +14,7 @@ from kempe.kernels.jit import Array
 from kempe.kernels.laws import PANEL, push_panels
 from kempe.problem import Colors, Fixed, Lists
 from kempe.runtime import SECOND, SLICE
+from kempe.theory.pinnings import color_kinds
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import StateSpace, check_size, problem_of
 from kempe.theory.transitions import Blocks, ExactChain, exact_chain
@@ -27,8 +28,7 @@ _ROUNDING = 1e-12
 
 def distinct_starts(space: StateSpace) -> Array:
     """One state for each orbit under permutations of the colors that no list tells apart."""
-    allowed = space.problem.allowed()
-    kinds = np.unique(allowed.T, axis=0, return_inverse=True)[1]
+    kinds = color_kinds(space.problem)
     by_kind = np.argsort(kinds, kind="stable")
     ranks = np.empty_like(kinds)
     ranks[by_kind] = np.arange(kinds.size) - np.searchsorted(kinds[by_kind], kinds[by_kind])
