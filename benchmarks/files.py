@@ -16,7 +16,7 @@ from harness import report, seconds
 
 import kempe
 from kempe import io
-from kempe.results import Guarantee, Samples
+from kempe.model.results import Guarantee, Samples
 
 VERTICES, EDGES = 10**6, 5 * 10**6
 

@@ -5,7 +5,7 @@ import rustworkx
 from harness import report, seconds
 
 from kempe import generators
-from kempe.derived import distance_graph, line_graph
+from kempe.generators.derived import distance_graph, line_graph
 
 N = 10**6
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import kempe
-from kempe.problem import make_problem
+from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.first_coloring import first_coloring

@@ -20,7 +20,7 @@ from kempe.methods.base import Job
 from kempe.methods.switching import METHOD
 from kempe.methods.switching.growth import Growth, core_first
 from kempe.methods.switching.runs import Setting, perform
-from kempe.problem import make_problem
+from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
 
 KEY = subkey(np.uint64(1), 1)

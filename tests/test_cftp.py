@@ -6,10 +6,10 @@ import pytest
 
 import kempe
 from kempe import BudgetError, Graph, NoColoringError, generators
-from kempe.kernels.cftp import _wins
+from kempe.kernels.methods.cftp import _wins
 from kempe.methods.base import Job
 from kempe.methods.cftp import METHOD, PerfectSampler
-from kempe.problem import make_problem
+from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
 
 PAW = [(0, 1), (0, 2), (1, 2), (2, 3)]

@@ -193,7 +193,7 @@ def test_check_names_clashes_and_broken_lists(kempe_cli):
 
 
 def test_check_finds_a_fault_in_a_late_batch(kempe_cli, monkeypatch):
-    monkeypatch.setattr("kempe.faults._CELLS_AT_ONCE", 20)
+    monkeypatch.setattr("kempe.model.faults._CELLS_AT_ONCE", 20)
     np.save("rows.npy", np.array([[0, 70, 0]] * 50 + [[0, 70, 70]], np.uint8))
     assert kempe_cli("check path:3 rows.npy -q 80").out.endswith("1 fault in 1 of 51 colorings\n")
 
@@ -229,7 +229,7 @@ def test_a_scheduler_gets_the_work(kempe_cli, monkeypatch):
         executors.append(options["executor"])
         return stream(*arguments, **options)
 
-    monkeypatch.setattr("kempe.executors.connect", connect)
+    monkeypatch.setattr("kempe.runtime.executors.connect", connect)
     monkeypatch.setattr("kempe.api.stream", spy)
     remote = kempe_cli("sample map.csv -q 4 --seed 1 --scheduler stand-in")
     assert (addresses, type(executors[0])) == (["stand-in"], ThreadPoolExecutor)

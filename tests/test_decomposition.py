@@ -10,8 +10,8 @@ from oracle import PUBLIC_GRAPHS, needs_public_graphs
 import kempe
 from kempe import generators
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.td import read_decomposition, write_decomposition
+from kempe.model.graph import Graph
 from kempe.structure import decomposition_search as search
 from kempe.structure.decomposition import (
     TreeDecomposition,

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kempe import Graph, InputError, derived, generators
-from kempe.derived import distance_graph, line_graph
+from kempe import Graph, InputError, generators
+from kempe.generators import derived
+from kempe.generators.derived import distance_graph, line_graph
 
 graphs = st.builds(nx.gnp_random_graph, st.integers(0, 14), st.floats(0, 0.6), st.integers(0, 999))
 

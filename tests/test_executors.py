@@ -9,8 +9,8 @@ import pytest
 import remote_tasks
 
 import kempe
-from kempe import BudgetError, InputError, KempeError, executors, generators, shipping
-from kempe.runtime import Runtime
+from kempe import BudgetError, InputError, KempeError, generators
+from kempe.runtime import Runtime, executors, transfer
 
 ARRAY = np.arange(10**5)
 
@@ -128,11 +128,11 @@ def test_a_pool_that_is_shut_down_is_a_clear_error():
 
 
 def test_workers_forget_old_objects():
-    packed = [shipping.pack(ARRAY * factor) for factor in range(2, 7)]
+    packed = [transfer.pack(ARRAY * factor) for factor in range(2, 7)]
     for manifest, pieces in packed:
-        assert shipping.receive(manifest, pieces) == set()
-    assert shipping.receive(packed[0][0], {})
-    assert np.array_equal(shipping.unpack(packed[-2][0], {})[1], 5 * ARRAY)
+        assert transfer.receive(manifest, pieces) == set()
+    assert transfer.receive(packed[0][0], {})
+    assert np.array_equal(transfer.unpack(packed[-2][0], {})[1], 5 * ARRAY)
 
 
 @pytest.mark.parametrize("wrong", ["tcp://127.0.0.1:1", 4, ThreadPoolExecutor])

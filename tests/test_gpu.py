@@ -65,7 +65,7 @@ def test_the_kernel_compiles_for_an_h100(color_type, monkeypatch):
     pytest.importorskip("numba_cuda")
     from numba import types
 
-    from kempe.kernels.cuda import update_independent_set
+    from kempe.kernels.chains.cuda import update_independent_set
 
     h100 = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)

@@ -13,7 +13,7 @@ from scipy.io import mmread
 
 from kempe import Graph, io
 from kempe.io.atomic import whole_file
-from kempe.results import Guarantee, Marginals, Samples, SampleStream
+from kempe.model.results import Guarantee, Marginals, Samples, SampleStream
 
 EXACT = Guarantee("exact", 0.0, "")
 AWKWARD = ["=1+1", "'=1+1", "@x", "-x", "+44", "-2", "007", "NA", 'a "b", c', "#é", "{}", "x" * 99]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = ROOT / "src" / "kempe"
-LAZY_EXCEPTIONS = {("results", "plotting")}
+LAZY_EXCEPTIONS = {("model", "plotting")}
 
 
 def layers():
@@ -34,7 +34,7 @@ def test_imports_point_down():
 def test_compiled_code_stays_in_kernels():
     compiled = re.compile(r"(?m)^@(kernel|inline|intrinsic|njit|cuda\.jit)")
     homes = {
-        path.parent.name
+        path.relative_to(PACKAGE).parts[0]
         for path in PACKAGE.rglob("*.py")
         if compiled.search(path.read_text("utf-8"))
     }

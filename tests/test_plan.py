@@ -9,7 +9,7 @@ from oracle import HOUSE, is_proper
 import kempe
 from kempe import generators, plan
 from kempe.methods.base import Method, Offer
-from kempe.results import Guarantee
+from kempe.model.results import Guarantee
 from kempe.runtime import SECOND
 
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from kempe import Graph, InputError, generators
-from kempe.derived import distance_graph, line_graph
+from kempe.generators.derived import distance_graph, line_graph
 from kempe.io import as_graph
+from kempe.model.results import Guarantee, Marginals, Samples
 from kempe.plotting.canvas import paints
 from kempe.plotting.layout import computed_positions
-from kempe.results import Guarantee, Marginals, Samples
 
 figure = pytest.importorskip("matplotlib.figure")
 EXACT = Guarantee("exact", 0.0, "by hand")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import kempe
 from kempe.kernels.rng import derive, subkey, subkeys
-from kempe.problem import make_problem
+from kempe.model.problem import make_problem
 
 PATH = kempe.Graph(["alder", "birch", "cedar"], [(0, 1), (1, 2)])
 

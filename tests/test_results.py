@@ -6,8 +6,8 @@ import pytest
 from flint import fmpz
 
 from kempe import Graph, InputError
-from kempe.polynomial import Polynomial
-from kempe.results import Count, Guarantee, Marginals, Samples
+from kempe.model.polynomial import Polynomial
+from kempe.model.results import Count, Guarantee, Marginals, Samples
 
 EXACT = Guarantee("exact", 0.0, "by hand")
 

@@ -28,7 +28,7 @@ from strategies import cases
 import kempe
 from kempe import generators
 from kempe.methods import forcing
-from kempe.results import Count
+from kempe.model.results import Count
 
 KITE = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4)]
 CYCLE = [(0, 1), (1, 2), (2, 3), (0, 3)]

@@ -13,13 +13,13 @@ from strategies import cases
 
 import kempe
 from kempe import generators
-from kempe.graph import Graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.methods.switching import METHOD, study
 from kempe.methods.switching.runs import perform
 from kempe.methods.switching.weights import HEAVY_TAIL, Weights
-from kempe.problem import make_problem
+from kempe.model.graph import Graph
+from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
 
 KEY = subkey(np.uint64(7), 0)

@@ -8,11 +8,11 @@ import pytest
 
 import kempe
 from kempe import generators
-from kempe.graph import Graph
 from kempe.methods.switching.growth import Growth
 from kempe.methods.switching.modes import Ties, find_ties
 from kempe.methods.switching.weights import Weights
-from kempe.problem import make_problem
+from kempe.model.graph import Graph
+from kempe.model.problem import make_problem
 
 SWITCHING = {"method": "switching", "threads": 1}
 

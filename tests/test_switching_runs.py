@@ -19,13 +19,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import chi2
 
 from kempe import generators
-from kempe.graph import Graph
 from kempe.kernels.rng import subkey
 from kempe.methods.switching import runs as runs_module
 from kempe.methods.switching.growth import Growth, core_first, most_constrained_first
 from kempe.methods.switching.runs import Setting, perform
 from kempe.methods.switching.weights import Weights
-from kempe.problem import make_problem
+from kempe.model.graph import Graph
+from kempe.model.problem import make_problem
 from kempe.runtime import Runtime
 
 KEY = subkey(np.uint64(4), 0)

@@ -29,10 +29,10 @@ from kempe.elimination import floats, integers, matrices, program
 from kempe.elimination.classes import merged_classes
 from kempe.elimination.search import Demand, choose_schedule
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.graph import Graph
 from kempe.methods.base import Job
 from kempe.methods.treewidth import METHOD
-from kempe.problem import make_problem
+from kempe.model.graph import Graph
+from kempe.model.problem import make_problem
 from kempe.runtime import Runtime
 from kempe.structure.decomposition import TreeDecomposition, from_order
 

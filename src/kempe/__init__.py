@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from kempe import generators, theory
     from kempe.api import chromatic_polynomial, count, explain, marginals, sample, stream
     from kempe.chains.chain import Chain
-    from kempe.derived import distance_graph, line_graph
-    from kempe.graph import Graph
+    from kempe.generators.derived import distance_graph, line_graph
     from kempe.io import read_graph
+    from kempe.model.graph import Graph
     from kempe.sweeps import sweep
 
 __version__ = "0.1.0"
@@ -39,12 +39,12 @@ __all__ = [
 # Names load on first use, so that `kempe --help` does not wait for numba.
 _HOMES = {
     "Chain": "chains.chain",
-    "Graph": "graph",
+    "Graph": "model.graph",
     "chromatic_polynomial": "api",
     "count": "api",
-    "distance_graph": "derived",
+    "distance_graph": "generators.derived",
     "explain": "api",
-    "line_graph": "derived",
+    "line_graph": "generators.derived",
     "marginals": "api",
     "read_graph": "io",
     "sample": "api",

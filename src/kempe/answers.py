@@ -8,9 +8,9 @@ import numpy as np
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
 from kempe.methods import peeling
+from kempe.model.problem import Problem
+from kempe.model.results import LEVELS, Count, Guarantee, Marginals, SampleStream
 from kempe.plan import Plan, method_name
-from kempe.problem import Problem
-from kempe.results import LEVELS, Count, Guarantee, Marginals, SampleStream
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 

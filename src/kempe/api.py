@@ -12,10 +12,10 @@ from kempe.explanation import Explanation, describe
 from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
+from kempe.model.polynomial import Polynomial
+from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem
+from kempe.model.results import Count, Marginals, Samples, SampleStream
 from kempe.plan import Plan, default_limit
-from kempe.polynomial import Polynomial
-from kempe.problem import Colors, Fixed, Lists, Problem, make_problem
-from kempe.results import Count, Marginals, Samples, SampleStream
 from kempe.runtime import Progress, make_runtime
 
 MAX_ROWS = 10**15

@@ -5,9 +5,9 @@ from typing import Any
 
 from kempe.errors import KempeError
 from kempe.methods import peeling
+from kempe.model.problem import Problem
+from kempe.model.results import LEVELS
 from kempe.plan import Candidate, Part, Plan, duration
-from kempe.problem import Problem
-from kempe.results import LEVELS
 from kempe.runtime import SECOND
 from kempe.structure.chordal import perfect_order
 from kempe.structure.components import bipartite_components, components

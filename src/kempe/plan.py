@@ -14,8 +14,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods import peeling as peeling_method
 from kempe.methods.base import Job, Method, Offer
-from kempe.problem import Problem
-from kempe.results import LEVELS
+from kempe.model.problem import Problem
+from kempe.model.results import LEVELS
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.components import components
 from kempe.structure.obstacles import check_obstacles

@@ -5,7 +5,7 @@ import pytest
 from theory import atlas
 
 from kempe import InputError, NoColoringError, generators, theory
-from kempe.tree_decomposition import TreeDecomposition
+from kempe.model.tree_decomposition import TreeDecomposition
 
 
 def check_recursion(graph, found):

@@ -5,7 +5,7 @@ import numpy as np
 from kempe.chains.blocks import Blocks
 from kempe.chains.engine import Engine, in_ranges, repeated
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
 
 

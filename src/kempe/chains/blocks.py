@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from kempe.elimination.conditional import BlockTables, widest_block
 from kempe.errors import BudgetError, InputError
-from kempe.graph import MAX_EDGES, Graph
-from kempe.kernels import blocks as kernels
+from kempe.kernels.chains import blocks as kernels
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.graph import MAX_EDGES, Graph
+from kempe.model.problem import Problem
 from kempe.structure.decomposition import eliminated_within
 
 # The most terms for one vertex of an automatic block.

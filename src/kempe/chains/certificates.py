@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kempe.chains.layout import Layout
-from kempe.kernels.influence import spread_influence
+from kempe.kernels.chains.influence import spread_influence
 from kempe.kernels.jit import Array
 
 # A bound that falls by less than this share in a sweep has all but stopped.

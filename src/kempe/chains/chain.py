@@ -16,7 +16,7 @@ from kempe.errors import InputError
 from kempe.io import as_graph
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
+from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.obstacles import check_obstacles
 

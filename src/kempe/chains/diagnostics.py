@@ -6,8 +6,8 @@ are not remembers forever.
 
 import numpy as np
 
+from kempe.kernels.chains.autocorrelation import count_changes
 from kempe.kernels.jit import Array
-from kempe.kernels.memory import count_changes
 
 # A memory counts while it stands this many standard errors above none.
 _SIGNIFICANT = 3.0

@@ -8,7 +8,7 @@ from numba import cuda
 
 from kempe.chains.layout import Layout
 from kempe.chains.sites import SiteEngine, update_work
-from kempe.kernels.cuda import update_independent_set
+from kempe.kernels.chains.cuda import update_independent_set
 from kempe.kernels.jit import Array
 from kempe.runtime import Runtime
 

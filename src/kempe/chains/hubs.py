@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kempe.kernels.jit import Array
-from kempe.problem import Problem, fact
+from kempe.model.problem import Problem, fact
 from kempe.structure.twins import closest_twins
 
 # A vertex is a hub if it expects fewer free colors than this, beside its own.

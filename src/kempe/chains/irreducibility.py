@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.problem import Problem, fact
+from kempe.model.problem import Problem, fact
 from kempe.structure.components import bipartite_components, components
 from kempe.structure.degeneracy import removable, slack_order
 

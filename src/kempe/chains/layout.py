@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from kempe.kernels.chains.lanes import LOOKAHEAD
 from kempe.kernels.jit import Array
-from kempe.kernels.lanes import LOOKAHEAD
-from kempe.kernels.orders import first_fit
-from kempe.problem import Problem, fact
+from kempe.kernels.structure.orders import first_fit
+from kempe.model.problem import Problem, fact
 
 # A thread takes about this many neighbors' worth of an independent set at a time.
 _CHUNK = 12_000

@@ -3,9 +3,9 @@
 import numpy as np
 
 from kempe.chains.engine import Engine
+from kempe.kernels.chains.autocorrelation import count_colors_around
 from kempe.kernels.jit import Array
-from kempe.kernels.memory import count_colors_around
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 
 
 class Observer:

@@ -25,7 +25,7 @@ from kempe.chains.stages import (
 from kempe.chains.starts import unlike_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 

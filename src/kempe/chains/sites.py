@@ -7,10 +7,10 @@ import numpy as np
 
 from kempe.chains.engine import WORTH_THREADS, Engine, in_ranges, repeated
 from kempe.chains.layout import Layout
-from kempe.kernels import kempe_moves, lanes, sweeps
+from kempe.kernels.chains import kempe_moves, lanes, scans
+from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.kernels.rng import subkeys
-from kempe.kernels.updates import CHAINS_PER_KEY, mask_width
 from kempe.runtime import SLICE, Runtime
 
 _CACHE_LINE = 64
@@ -136,22 +136,22 @@ class Glauber(SiteEngine):
         for begin in range(start, stop, stride):
             end = min(begin + stride, stop)
             if self._random_scan:
-                sweeps.scan_randomly(
-                    *arguments, begin, end, self._width, np.empty(sweeps.RING, np.uint32)
+                scans.scan_randomly(
+                    *arguments, begin, end, self._width, np.empty(scans.RING, np.uint32)
                 )
             elif self.lanes > 1:
                 lanes.sweep_lanes(*arguments, begin, end, self._width)
             else:
-                sweeps.sweep(*arguments, begin, end, self._width)
+                scans.sweep(*arguments, begin, end, self._width)
             runtime.advance((end - begin) * (last - first) * work)
 
     def _run_together(self, unit: int, start: int, stop: int, runtime: Runtime) -> None:
-        counters, work = np.zeros(2 * sweeps.FINISHED, np.int64), self.step_work * self.lanes
+        counters, work = np.zeros(2 * scans.FINISHED, np.int64), self.step_work * self.lanes
         arguments = *self._arguments(unit, unit + 1), start, stop, self._width
         schedule = *self.layout.chunks, counters, max(1, int(SLICE / work))
 
         def take_part(_: int, runtime: Runtime) -> None:
-            while (steps := sweeps.sweep_together(*arguments, *schedule)) >= 0:
+            while (steps := scans.sweep_together(*arguments, *schedule)) >= 0:
                 runtime.advance(steps * work)
                 sleep(0)
 

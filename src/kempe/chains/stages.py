@@ -12,7 +12,7 @@ from kempe.chains.moves import Moves
 from kempe.chains.observer import Observer
 from kempe.chains.sites import Glauber
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 
 # A stage passes if it lasts this many relaxation times.

@@ -10,10 +10,10 @@ import numpy as np
 from kempe.chains.engine import repeated
 from kempe.chains.hubs import likely_hubs, twin_pairs
 from kempe.errors import BudgetError, InputError
-from kempe.faults import find_faults
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.problem import Problem, positions_of
+from kempe.model.faults import find_faults
+from kempe.model.problem import Problem, positions_of
 from kempe.runtime import Runtime
 from kempe.structure.components import bipartite_components, components, sides
 from kempe.structure.degeneracy import removable, slack_order

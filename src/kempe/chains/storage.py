@@ -11,9 +11,9 @@ import numpy as np
 
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
-from kempe.problem import Problem, full_list, make_palette
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem, full_list, make_palette
 
 FORMAT = "kempe-chain"
 # A version also fixes the scan order and the random bits, on which an exact continuation depends.

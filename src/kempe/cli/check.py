@@ -24,9 +24,9 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check that colorings are proper, and keep to their lists."""
-    from kempe.faults import find_faults
     from kempe.io import read_colorings
-    from kempe.problem import make_problem
+    from kempe.model.faults import find_faults
+    from kempe.model.problem import make_problem
 
     if source.is_random and seed.seed is None:
         raise InputError(f"{source.graph} is random: give the --seed that made it")

@@ -14,7 +14,7 @@ from kempe.errors import InputError
 from kempe.text import counted
 
 if TYPE_CHECKING:
-    from kempe.graph import Graph
+    from kempe.model.graph import Graph
 
 _COLORS = option(COLORS, "How many, or their names: red,green,blue.", "-q", "--colors", metavar="Q")
 
@@ -63,7 +63,7 @@ class Source:
 
     def load(self, seed: Seed) -> "Graph":
         """The graph to color, whose size the user is told."""
-        from kempe.derived import distance_graph, line_graph
+        from kempe.generators.derived import distance_graph, line_graph
 
         graph = self._generate(seed) if self.is_spec else self._read()
         _say_size("standard input" if self.graph == "-" else self.graph, graph)
@@ -109,7 +109,7 @@ class Colors:
     fixed: Annotated[str | None, a_file(COLORS, "A table of the color a vertex must take.")] = None
 
     def __post_init__(self) -> None:
-        from kempe.problem import make_palette
+        from kempe.model.problem import make_palette
 
         self.palette = None if self.colors is None else make_palette(parse_colors(self.colors))
 
@@ -120,7 +120,7 @@ class Colors:
     def arguments(self, graph: "Graph") -> dict[str, Any]:
         """The library's `colors`, `lists` and `fixed`. The user is told what was read."""
         from kempe import io
-        from kempe.graph import Graph
+        from kempe.model.graph import Graph
 
         arguments: dict[str, Any] = {"colors": self.palette}
         if not self.has_tables:
@@ -185,7 +185,7 @@ def _edge_names(graph: "Graph", backward: bool = False) -> list[str]:
 
 def _edges_meant(graph: "Graph") -> dict[str, Any] | None:
     """In an edge coloring, the edge that each name stands for: a table may use either end first."""
-    from kempe.derived import DerivedGraph
+    from kempe.generators.derived import DerivedGraph
 
     if not (isinstance(graph, DerivedGraph) and graph.of_edges):
         return None

@@ -102,7 +102,7 @@ class Workers:
         arguments = asdict(self)
         with ExitStack() as stack:
             if (address := arguments.pop("scheduler")) is not None:
-                from kempe.executors import connect
+                from kempe.runtime.executors import connect
 
                 arguments["executor"] = stack.enter_context(connect(address))
             yield {"executor": None, **arguments, "progress": stack.enter_context(progress_bar())}

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kempe.results import Guarantee
+    from kempe.model.results import Guarantee
     from kempe.runtime import Progress
 
 # Work that ends sooner than this, in seconds, shows no bar.

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from kempe.errors import BudgetError
+from kempe.kernels.elimination.steps import MAX_BAG
 from kempe.kernels.jit import Array
-from kempe.kernels.steps import MAX_BAG
-from kempe.problem import Problem, fact, full_list
+from kempe.model.problem import Problem, fact, full_list
 
 MAX_CLASSES = 2**20
 _MAX_OPTIONS = 2**27

@@ -8,10 +8,10 @@ from kempe.elimination.program import Program, make_program, out_of_memory
 from kempe.elimination.schedule import MAX_WIDTH, make_schedule, memory_limit
 from kempe.elimination.search import Demand, choose_schedule
 from kempe.errors import BudgetError
+from kempe.kernels.elimination.steps import LEFT, VERTEX
+from kempe.kernels.elimination.tables import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
 from kempe.kernels.jit import Array
-from kempe.kernels.steps import LEFT, VERTEX
-from kempe.kernels.tables import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.decomposition import eliminate
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from kempe.elimination.classes import Classes
 from kempe.elimination.program import Program, slices
-from kempe.kernels import draws, tables
+from kempe.kernels.elimination import draws, tables
+from kempe.kernels.elimination.tables import EXPONENT_BITS, VALUES
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.kernels.tables import EXPONENT_BITS, VALUES
-from kempe.results import Guarantee
+from kempe.model.results import Guarantee
 from kempe.runtime import SLICE, Runtime
 
 VALUE_BYTES = 16

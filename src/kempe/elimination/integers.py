@@ -13,10 +13,10 @@ from kempe.elimination.floats import logarithms
 from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.program import Program, slices
 from kempe.errors import BudgetError
+from kempe.kernels.elimination.residues import LANES, PRIME_BITS, fill_residues
+from kempe.kernels.elimination.steps import KEPT, LEFT, RIGHT, VERTEX
+from kempe.kernels.elimination.tables import VALUES
 from kempe.kernels.jit import Array
-from kempe.kernels.residues import LANES, PRIME_BITS, fill_residues
-from kempe.kernels.steps import KEPT, LEFT, RIGHT, VERTEX
-from kempe.kernels.tables import VALUES
 from kempe.runtime import Runtime
 from kempe.structure.decomposition import roots_of
 

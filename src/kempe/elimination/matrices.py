@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kempe.elimination.program import Program
-from kempe.kernels.steps import LEFT, RIGHT
-from kempe.kernels.tables import FIRST, STATES
-from kempe.kernels.terms import FRESH
+from kempe.kernels.elimination.steps import LEFT, RIGHT
+from kempe.kernels.elimination.tables import FIRST, STATES
+from kempe.kernels.elimination.terms import FRESH
 
 T = TypeVar("T")
 

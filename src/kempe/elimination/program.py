@@ -10,12 +10,12 @@ import numpy as np
 from kempe.elimination.classes import Classes
 from kempe.elimination.schedule import VISIT_WORK, Schedule, memory_limit, pass_work
 from kempe.errors import BudgetError, NoColoringError
-from kempe.kernels import tables
-from kempe.kernels import terms as listing
+from kempe.kernels.elimination import tables
+from kempe.kernels.elimination import terms as listing
+from kempe.kernels.elimination.steps import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
+from kempe.kernels.elimination.tables import FIRST, LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
+from kempe.kernels.elimination.terms import STATE_TOP, TERM_TOP, TRIE_TOP, VISITS
 from kempe.kernels.jit import Array
-from kempe.kernels.steps import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
-from kempe.kernels.tables import FIRST, LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
-from kempe.kernels.terms import STATE_TOP, TERM_TOP, TRIE_TOP, VISITS
 from kempe.runtime import SLICE, Runtime
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from kempe.elimination.classes import Classes
-from kempe.kernels import steps as kernels
+from kempe.kernels.elimination import steps as kernels
+from kempe.kernels.elimination.steps import KIND, MAX_BAG, PLACES, SIZE
 from kempe.kernels.jit import Array
-from kempe.kernels.steps import KIND, MAX_BAG, PLACES, SIZE
 from kempe.runtime import SECOND
 from kempe.structure.decomposition import Elimination
 

@@ -8,13 +8,13 @@ import numpy as np
 from kempe.elimination.classes import Classes
 from kempe.elimination.schedule import MAX_WIDTH, Schedule, make_schedule, memory_limit
 from kempe.errors import BudgetError
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem
+from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import SECOND
 from kempe.structure.decomposition import eliminate, narrow_order
 from kempe.structure.decomposition_search import annealed, least_fill, state_counts, sweeps
-from kempe.tree_decomposition import TreeDecomposition
 
 # The share of the expected work that may go into looking for a better order.
 _SHARE = 0.6

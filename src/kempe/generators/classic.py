@@ -4,8 +4,8 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.generators.pairs import check_size, cliques, joining, vertex_count
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 
 def path(n: int) -> Graph:

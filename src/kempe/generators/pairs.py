@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kempe.arguments import whole_number
-from kempe.graph import MAX_EDGES, MAX_VERTICES
 from kempe.kernels.jit import Array
+from kempe.model.graph import MAX_EDGES, MAX_VERTICES
 
 
 def vertex_count(name: str, value: int, least: int = 0) -> int:

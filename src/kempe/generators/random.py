@@ -9,10 +9,10 @@ from kempe.arguments import Seed, generator, root_key, whole_number
 from kempe.errors import InputError
 from kempe.generators.classic import complete
 from kempe.generators.pairs import check_size, joining, vertex_count
-from kempe.graph import Graph
+from kempe.kernels.generators.random_chordal import grow_chordal, grow_k_tree
 from kempe.kernels.jit import Array
-from kempe.kernels.random_chordal import grow_chordal, grow_k_tree
 from kempe.kernels.rng import subkey
+from kempe.model.graph import Graph
 
 # Up to this degree, one pairing in about e² has no loop and no repeat.
 _EXACTLY_UNIFORM_DEGREE = 3

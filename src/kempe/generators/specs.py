@@ -7,7 +7,7 @@ from inspect import Parameter, getmembers, isfunction, signature
 from kempe.arguments import Seed, suggestion
 from kempe.errors import InputError
 from kempe.generators import classic, random
-from kempe.graph import Graph
+from kempe.model.graph import Graph
 
 GENERATORS: dict[str, Callable[..., Graph]] = {
     name: function

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from kempe.graph import MAX_EDGES, MAX_VERTICES, Graph
 from kempe.io.source import Source, shown
 from kempe.kernels.jit import Array
+from kempe.model.graph import MAX_EDGES, MAX_VERTICES, Graph
 
 # A short header can claim gigabytes. Past this many vertices, the file needs a byte for each.
 ALWAYS_BELIEVED = 2 * 10**7

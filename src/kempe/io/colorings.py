@@ -12,7 +12,6 @@ from itertools import chain, count
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.constraints import key_column, named_column, split_header
 from kempe.io.formats import FilePath
 from kempe.io.gathering import Palette, Places, gathered
@@ -21,6 +20,7 @@ from kempe.io.source import Source, name_of, pieces, read_blocks, whole
 from kempe.io.table import Table, read_table
 from kempe.io.writing import SAMPLE_COLUMNS
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 _PARQUET_ROWS = 2**18
 

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from kempe.graph import Graph
 from kempe.io.formats import FilePath
 from kempe.io.headers import TOP, is_header_name, without_repeats, words
 from kempe.io.labels import NUMBER, Names, split_cell
@@ -15,6 +14,7 @@ from kempe.io.senses import forbids, negative_word, stated_sense
 from kempe.io.source import read_source, shown
 from kempe.io.table import Table, read_table
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 _COLOR = re.compile(r"colou?rs?|lists?|allowed|fixed|options?|choices?")
 _COLOR_NOUN = re.compile(r"colou?r|variety|crop|slot|treatment")

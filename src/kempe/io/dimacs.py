@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from kempe.graph import Graph
 from kempe.io.building import check_size, loopless_graph, numbered_vertices, numbers
 from kempe.io.pairs import PairLines
 from kempe.io.source import Source, shown
+from kempe.model.graph import Graph
 
 _EDGE_PREFIXES = (b"e", b"a")
 # Vertex weights and the geometric descriptors, which do not bear on colorings.

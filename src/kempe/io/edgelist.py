@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.building import loopless_graph, numbered_labels
 from kempe.io.headers import (
     Columns,
@@ -32,6 +31,7 @@ from kempe.io.pairs import BULK, LARGEST, PairLines
 from kempe.io.source import Source, shown
 from kempe.io.table import Table, read_table
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 _HEAD = 2**14
 _THIRD_IS_ZERO = re.compile(rb"(?m)^ *+\d++[^\d\n]++\d++[^\d\n]++0")

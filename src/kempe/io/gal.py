@@ -1,9 +1,9 @@
 """GAL, the spatial weights of GeoDa and PySAL: each region, its count, then its neighbors."""
 
-from kempe.graph import Graph
 from kempe.io.building import loopless_graph, numbers
 from kempe.io.labels import typed
 from kempe.io.source import Source, shown
+from kempe.model.graph import Graph
 
 
 def read_gal(source: Source) -> Graph:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.atomic import whole_file
 from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
 from kempe.io.headers import MISSING
@@ -15,6 +14,7 @@ from kempe.io.objects import as_graph
 from kempe.io.source import InputWarning
 from kempe.io.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 _NUMBERED = {
     "dimacs": ("p edge {n} {m}\n", "e {} "),

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
-from kempe.graph import Graph
 from kempe.io.building import check_size, loopless_graph
 from kempe.io.source import Source
+from kempe.model.graph import Graph
 
 _NUMBERS = re.compile(rb"^[ \t]*[^%\s]", re.MULTILINE)
 

@@ -4,9 +4,9 @@ from array import array
 
 import numpy as np
 
-from kempe.graph import Graph
 from kempe.io.building import check_size, loopless_graph, numbered_vertices, numbers
 from kempe.io.source import Source, shown
+from kempe.model.graph import Graph
 
 
 def read_metis(source: Source) -> Graph:

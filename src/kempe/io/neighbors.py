@@ -7,13 +7,13 @@ from itertools import count
 
 import numpy as np
 
-from kempe.graph import Graph
 from kempe.io.building import loopless_graph
 from kempe.io.headers import find_start, names_an_edge
 from kempe.io.labels import NUMBER, split_cell, typed
 from kempe.io.source import Source, shown
 from kempe.io.table import Table, read_table
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 _CHECKS = {"✓", "✔", "✔\ufe0f", "✅"}
 _YES = {"x", "y", "yes", "true", "ok", *_CHECKS}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
 
-from kempe.graph import Graph
 from kempe.io.building import loopless_graph
 from kempe.io.labels import typed
 from kempe.io.objects import networkx_parts, networkx_positions
 from kempe.io.source import Source
+from kempe.model.graph import Graph
 
 T = TypeVar("T")
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.building import loopless_graph, numbered_labels
 from kempe.io.source import Source
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 _KINDS = (
     "a kempe, NetworkX, igraph or rustworkx graph, a SciPy sparse matrix, pairs of labels or a path"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kempe.kernels.io.text import scan_pairs
 from kempe.kernels.jit import Array
-from kempe.kernels.text import scan_pairs
 
 # Below this many bytes, plain Python is quicker than compiling the kernel once.
 BULK = 2**18

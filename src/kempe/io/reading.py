@@ -4,7 +4,6 @@ import re
 
 from kempe.arguments import one_of, whole_number
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.dimacs import read_dimacs
 from kempe.io.edgelist import read_edge_list
 from kempe.io.formats import GRAPH_FORMATS, PLAIN_SUFFIXES, FilePath, format_of, suffix_of
@@ -16,6 +15,7 @@ from kempe.io.neighbors import matrix_graph, read_adjacency_list
 from kempe.io.networkx_formats import read_gml, read_graph6, read_graphml
 from kempe.io.source import Source, read_source
 from kempe.io.table import read_table
+from kempe.model.graph import Graph
 
 _EDGE_LISTS = ("edgelist", "csv", "tsv")
 _APPLIES_TO = {

@@ -5,12 +5,12 @@ from numbers import Integral
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io.atomic import whole_file
 from kempe.io.formats import FilePath
 from kempe.io.source import Source, read_source, shown
 from kempe.kernels.jit import Array
-from kempe.tree_decomposition import TreeDecomposition
+from kempe.model.graph import Graph
+from kempe.model.tree_decomposition import TreeDecomposition
 
 _HEADER = "'s td BAGS LARGEST_BAG VERTICES'"
 

@@ -10,7 +10,7 @@ from kempe.io.atomic import whole_file
 from kempe.io.formats import SAMPLE_FORMATS, TABLE_FORMATS, FilePath, output_format
 from kempe.io.spelling import BLOCK, check_distinct, csv_cell, digits, joined, json_value, spelled
 from kempe.kernels.jit import Array
-from kempe.results import Marginals, Samples, SampleStream
+from kempe.model.results import Marginals, Samples, SampleStream
 
 SAMPLE_COLUMNS = ("sample", "vertex", "color")
 _DELIMITERS = {"csv": ",", "tsv": "\t"}

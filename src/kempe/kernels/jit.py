@@ -1,5 +1,6 @@
 """The one place that sets numba's options."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -31,16 +32,28 @@ def constant(value: int) -> Any:
 
 
 @cache
-def _checksum() -> int:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return crc32(b"".join(source.read_bytes() for source in sources))
+def _source(module: str) -> bytes:
+    """The source of a module of this package, or of all the modules in one of its folders."""
+    path = Path(__file__).parent.joinpath(*module.split(".")[2:])
+    files = sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]
+    return b"".join(file.read_bytes() for file in files)
+
+
+@cache
+def _checksum(module: str) -> int:
+    """Of a module's source, and that of every kernel module that it imports, however indirectly."""
+    modules = [module]
+    for found in modules:
+        imported = re.findall(rb"(?:from|import) (kempe\.kernels[\w.]*)", _source(found))
+        modules += sorted({name.decode() for name in imported} - set(modules))
+    return crc32(b"".join(map(_source, modules)))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing, and so needs no reference counts."""
     # numba would miss a change in a callee's file, and run the old code after an upgrade. It names
-    # a cache after the function, so the name gets a checksum of every kernel.
-    function.__qualname__ += f"_{_checksum():08x}"
+    # a cache after the function, so the name gets a checksum of all that the function can call.
+    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
     return njit(cache=True, **_OPTIONS)(function)
 
 

@@ -13,8 +13,8 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
-from kempe.results import Count, Guarantee
+from kempe.model.problem import Problem
+from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
 
 Answer = TypeVar("Answer", covariant=True)

@@ -14,11 +14,11 @@ from itertools import pairwise
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels import cftp
 from kempe.kernels.jit import Array
+from kempe.kernels.methods import cftp
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.problem import Problem
-from kempe.results import Guarantee
+from kempe.model.problem import Problem
+from kempe.model.results import Guarantee
 from kempe.runtime import SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.obstacles import check_obstacles

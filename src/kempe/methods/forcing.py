@@ -15,8 +15,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.peeling import NAME, exact_product, row_work
-from kempe.problem import Problem, fact, full_list
-from kempe.results import Count, Guarantee
+from kempe.model.problem import Problem, fact, full_list
+from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.components import components
 from kempe.structure.greedy import Greedy

@@ -16,8 +16,8 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.problem import Problem
-from kempe.results import Guarantee
+from kempe.model.problem import Problem
+from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.degeneracy import degeneracy_order

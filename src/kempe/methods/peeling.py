@@ -11,7 +11,7 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Sampler
-from kempe.results import LEVELS, Count, Guarantee
+from kempe.model.results import LEVELS, Count, Guarantee
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.greedy import Greedy
 from kempe.structure.peeling import Peeling

@@ -13,17 +13,17 @@ from kempe.elimination.program import Program, make_program, out_of_memory
 from kempe.elimination.schedule import Schedule, memory_limit
 from kempe.elimination.search import Demand, choose_schedule, planning_work
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.graph import Graph
+from kempe.kernels.elimination.steps import MAX_BAG
 from kempe.kernels.jit import Array
-from kempe.kernels.steps import MAX_BAG
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.problem import Problem
-from kempe.results import Count, Guarantee
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem
+from kempe.model.results import Count, Guarantee
+from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import Runtime
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.peeling import Peeling, peel
-from kempe.tree_decomposition import TreeDecomposition
 
 NAME = "treewidth"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kempe.derived import DerivedGraph
-from kempe.graph import Graph
+from kempe.generators.derived import DerivedGraph
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 from kempe.plotting.canvas import SAFE_PAINTS, ink_on, new_axes, paints
 from kempe.plotting.layout import MAX_LAID_OUT, as_cells, computed_positions, known_positions
 from kempe.text import shortened

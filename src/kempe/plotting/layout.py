@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 
 # Beyond this many vertices, a computed layout is slow and shows nothing.
 MAX_LAID_OUT = 20_000

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kempe.kernels.jit import Array
-from kempe.kernels.orders import search_perfect_order
-from kempe.problem import Problem, fact
+from kempe.kernels.structure.orders import search_perfect_order
+from kempe.model.problem import Problem, fact
 
 
 @fact

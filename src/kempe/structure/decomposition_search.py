@@ -7,10 +7,11 @@ from importlib.util import find_spec
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
-from kempe.kernels.order_search import advance_front, anneal
-from kempe.problem import Problem
+from kempe.kernels.structure.order_search import advance_front, anneal
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem
+from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.structure.components import components
 from kempe.structure.decomposition import (
     Elimination,
@@ -21,7 +22,6 @@ from kempe.structure.decomposition import (
     narrow_order,
 )
 from kempe.structure.degeneracy import degeneracy_order
-from kempe.tree_decomposition import TreeDecomposition
 
 # Annealing leaves alone the first vertices, up to one with a separator larger than this.
 _SETTLED = 2

@@ -5,11 +5,11 @@ from contextlib import closing
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels import tabu
-from kempe.kernels.adjacency import ABSENT
 from kempe.kernels.jit import Array
+from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import subkey
-from kempe.problem import Problem
+from kempe.kernels.structure import tabu
+from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import removable
@@ -28,7 +28,7 @@ def first_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
 
     Raises NoColoringError on a proof that there is none, and BudgetError after `limit` work.
 
-    >>> from kempe.graph import Graph
+    >>> from kempe.model.graph import Graph
     >>> square = Problem(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), range(2))
     >>> first_coloring(square, np.uint64(1), 1e9, Runtime()).tolist() in ([0, 1] * 2, [1, 0] * 2)
     True

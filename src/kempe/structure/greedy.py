@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kempe.kernels import peeling
-from kempe.kernels.crowding import crowd_in_order
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.kernels.structure import peeling
+from kempe.kernels.structure.crowding import crowd_in_order
+from kempe.model.problem import Problem
 
 
 class Greedy:

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels import obstacles
 from kempe.kernels.jit import Array
-from kempe.problem import Problem, fact
+from kempe.kernels.structure import obstacles
+from kempe.model.problem import Problem, fact
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
 
@@ -17,7 +17,7 @@ _NAMES_SHOWN = 8
 def check_obstacles(problem: Problem) -> None:
     """Raise NoColoringError if a quick search finds a reason. Passing proves nothing.
 
-    >>> from kempe.graph import Graph
+    >>> from kempe.model.graph import Graph
     >>> check_obstacles(Problem(Graph("abc", [(0, 1), (1, 2), (0, 2)]), range(2)))
     Traceback (most recent call last):
     kempe.errors.NoColoringError: no coloring exists: the 3 vertices 'a', 'b' and 'c' are all

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels import peeling
 from kempe.kernels.jit import Array
-from kempe.problem import Problem, fact
+from kempe.kernels.structure import peeling
+from kempe.model.problem import Problem, fact
 from kempe.structure.chordal import perfect_order
 from kempe.structure.greedy import Greedy
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.runtime import SLICE
 from kempe.structure.obstacles import crowded_clique
 

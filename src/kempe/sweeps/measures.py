@@ -10,9 +10,9 @@ from kempe import api
 from kempe.arguments import number_between, one_of, suggestion, whole_number
 from kempe.chains.chain import DYNAMICS, SCANS
 from kempe.errors import InputError, NoColoringError
-from kempe.graph import Graph
+from kempe.model.graph import Graph
+from kempe.model.results import LEVELS
 from kempe.plan import all_methods
-from kempe.results import LEVELS
 from kempe.text import scientific
 from kempe.theory.measurement import MAX_SWEEPS, measure_mixing
 

@@ -6,10 +6,10 @@ from typing import Any
 from kempe import __version__
 from kempe.arguments import one_of
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.executors import as_finished
 from kempe.generators import from_spec
 from kempe.io.formats import FilePath
 from kempe.runtime import Progress, Runtime, make_runtime
+from kempe.runtime.executors import as_finished
 from kempe.sweeps.grid import Point, Values, make_grid, number
 from kempe.sweeps.measures import MEASURES, Row
 from kempe.sweeps.report import Sweep

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from kempe.chains.diagnostics import relaxation_times
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem
 from kempe.theory.mixing_report import FORGOTTEN
 
 _MOST_WATCHED = 10_000

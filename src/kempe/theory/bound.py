@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 
 _ROUNDING = 1e-9
 

@@ -18,7 +18,7 @@ from kempe.chains.starts import checked_starts, random_starts
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
 from kempe.structure.obstacles import check_obstacles
 from kempe.theory.buffers import Buffer, high_degree_buffer

@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io import as_graph
 from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
 from kempe.theory.locality import (
     PathShare,
     ball_cycle_ranks,

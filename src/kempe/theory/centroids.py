@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from kempe.tree_decomposition import TreeDecomposition
+from kempe.model.tree_decomposition import TreeDecomposition
 
 MAX_VERTICES = 1_000_000
 

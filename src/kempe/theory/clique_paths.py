@@ -7,7 +7,7 @@ from typing import Any
 from kempe.errors import InputError, NoColoringError
 from kempe.io import as_graph
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.structure.chordal import perfect_order
 from kempe.structure.decomposition import clique_tree
 from kempe.theory.bound import Bound

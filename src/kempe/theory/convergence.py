@@ -11,8 +11,8 @@ from scipy.sparse import vstack
 from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.kernels.laws import PANEL, push_panels
-from kempe.problem import Colors, Fixed, Lists
+from kempe.kernels.theory.laws import PANEL, push_panels
+from kempe.model.problem import Colors, Fixed, Lists
 from kempe.runtime import SECOND, SLICE
 from kempe.theory.pinnings import color_kinds
 from kempe.theory.spectrum import class_labels

@@ -12,8 +12,8 @@ import numpy as np
 from kempe.api import count
 from kempe.arguments import number_between
 from kempe.errors import InputError
-from kempe.graph import Graph
-from kempe.problem import Colors, Lists, Problem, positions_of
+from kempe.model.graph import Graph
+from kempe.model.problem import Colors, Lists, Problem, positions_of
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.states import problem_of, vertex_positions

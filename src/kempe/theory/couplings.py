@@ -10,10 +10,10 @@ import numpy as np
 from kempe.api import sample
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.errors import BudgetError, InputError
-from kempe.kernels import couplings
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.problem import Colors, Problem
+from kempe.kernels.theory import couplings
+from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
 from kempe.theory.bound import Bound
 from kempe.theory.clique_paths import chordal_order, clique_number

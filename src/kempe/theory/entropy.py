@@ -15,7 +15,7 @@ from scipy.special import kl_div
 from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists
+from kempe.model.problem import Colors, Fixed, Lists
 from kempe.theory.influence import least_marginal, spectral_constant
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.spectrum import class_labels

@@ -10,7 +10,7 @@ import numpy as np
 from kempe.api import marginals
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.states import TooLargeError, check_size, problem_of
 from kempe.theory.transport import largest_distance

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from kempe.arguments import number_between, whole_number
-from kempe.graph import Graph
 from kempe.io import as_graph
-from kempe.kernels import balls
 from kempe.kernels.jit import Array
+from kempe.kernels.theory import balls
+from kempe.model.graph import Graph
 from kempe.runtime import SECOND, SLICE
 from kempe.theory.neighborhoods import labels_at, within
 from kempe.theory.states import check_size

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists
+from kempe.model.problem import Colors, Fixed, Lists
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import high_degree_buffer
 from kempe.theory.pinnings import Law, law_of, projected

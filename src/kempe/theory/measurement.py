@@ -13,10 +13,10 @@ from kempe.chains.chain import Chain
 from kempe.chains.layout import layout_of
 from kempe.chains.starts import unlike_starts
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.model.graph import Graph
+from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.obstacles import check_obstacles

@@ -9,11 +9,11 @@ import numpy as np
 
 from kempe.arguments import Seed, generator, number_between, whole_number
 from kempe.errors import InputError
-from kempe.graph import Graph
 from kempe.io import as_graph
 from kempe.kernels.jit import Array
-from kempe.kernels.trees import pass_messages
-from kempe.problem import positions_of
+from kempe.kernels.theory.trees import pass_messages
+from kempe.model.graph import Graph
+from kempe.model.problem import positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import chosen_cutoff
 from kempe.theory.neighborhoods import labels_at, position_of, rooted, search, within

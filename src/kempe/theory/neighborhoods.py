@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kempe.errors import InputError
-from kempe.graph import Graph
-from kempe.kernels import balls
 from kempe.kernels.jit import Array
-from kempe.problem import positions_of
+from kempe.kernels.theory import balls
+from kempe.model.graph import Graph
+from kempe.model.problem import positions_of
 
 
 class Search(NamedTuple):

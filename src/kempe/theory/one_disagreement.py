@@ -8,7 +8,7 @@ import numpy as np
 from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists, positions_of
+from kempe.model.problem import Colors, Fixed, Lists, positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.neighborhoods import position_of, search
 from kempe.theory.pinnings import Law, law_of

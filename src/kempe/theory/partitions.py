@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array
 
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists
+from kempe.model.problem import Colors, Fixed, Lists
 from kempe.theory.bound import Bound
 from kempe.theory.spectrum import matrix_gap
 from kempe.theory.states import check_size, problem_of, vertex_positions

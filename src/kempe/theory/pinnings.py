@@ -9,7 +9,7 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 from kempe.theory.states import StateSpace, check_size, enumerate_states, vertex_positions
 
 MAX_STATES = 200_000

@@ -8,10 +8,10 @@ import numpy as np
 
 from kempe.arguments import Seed, root_key, whole_number
 from kempe.errors import BudgetError, InputError
-from kempe.kernels import recoloring
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.kernels.theory import recoloring
+from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.runtime import SECOND, SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order, removable, slack_order
 from kempe.structure.first_coloring import first_coloring

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists
+from kempe.model.problem import Colors, Fixed, Lists
 from kempe.theory.states import problem_of
 from kempe.theory.transitions import Blocks, exact_chain, transition_matrix
 

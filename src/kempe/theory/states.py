@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError, NoColoringError
 from kempe.io import as_graph
-from kempe.kernels import enumeration
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
+from kempe.kernels.theory import enumeration
+from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
 
 MAX_VERTICES = 1000
 MAX_STATES = 4_000_000

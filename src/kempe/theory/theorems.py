@@ -13,7 +13,7 @@ import numpy as np
 from kempe.errors import BudgetError
 from kempe.io import as_graph
 from kempe.methods.treewidth import checked_decomposition
-from kempe.problem import Colors, Lists, Problem
+from kempe.model.problem import Colors, Lists, Problem
 from kempe.runtime import SECOND
 from kempe.structure.decomposition import clique_tree
 from kempe.structure.decomposition_search import find_decomposition

@@ -13,9 +13,9 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from kempe.chains.chain import check_dynamics
 from kempe.chains.layout import scan_order
 from kempe.errors import InputError
-from kempe.kernels import enumeration
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists, Problem
+from kempe.kernels.theory import enumeration
+from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.theory.states import (
     MAX_STATES,
     StateSpace,

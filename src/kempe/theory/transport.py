@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment, linprog
 from scipy.sparse import eye_array, kron, vstack
 
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Fixed, Lists
+from kempe.model.problem import Colors, Fixed, Lists
 from kempe.theory.pinnings import Law, Pinning, law_of
 from kempe.theory.states import StateSpace, check_size, problem_of
 

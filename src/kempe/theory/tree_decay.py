@@ -11,8 +11,8 @@ import numpy as np
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError, NoColoringError
 from kempe.kernels.jit import Array
-from kempe.kernels.trees import spread_difference, subtree_marginals
-from kempe.problem import Colors, Fixed, Lists, Problem, positions_of
+from kempe.kernels.theory.trees import spread_difference, subtree_marginals
+from kempe.model.problem import Colors, Fixed, Lists, Problem, positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
 from kempe.theory.neighborhoods import Search, rooted

@@ -10,7 +10,7 @@ from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array
-from kempe.problem import Colors, Lists, Problem, full_list
+from kempe.model.problem import Colors, Lists, Problem, full_list
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.counting_bounds import exact_alpha, without_vertex
 from kempe.theory.partitions import Projection, project_on_vertex

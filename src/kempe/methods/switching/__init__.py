@@ -12,8 +12,8 @@ from kempe.methods.switching.forecast import branching
 from kempe.methods.switching.pilot import predicted_work
 from kempe.methods.switching.sampling import TAIL_WORK, make_sampler, sampling_goal
 from kempe.methods.switching.study import NAME, Study
-from kempe.problem import Problem
-from kempe.results import Count
+from kempe.model.problem import Problem
+from kempe.model.results import Count
 from kempe.runtime import Runtime
 
 

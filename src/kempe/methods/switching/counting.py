@@ -8,7 +8,7 @@ from kempe.methods.switching.pilot import Goal, choose_setting
 from kempe.methods.switching.runs import Setting
 from kempe.methods.switching.study import NAME, Study
 from kempe.methods.switching.weights import CRITICAL_VALUE, Weights
-from kempe.results import Count, Guarantee
+from kempe.model.results import Count, Guarantee
 
 _VARIANCE = 0.2
 _LEAST_RUNS = 64

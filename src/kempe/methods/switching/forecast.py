@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.problem import Problem, fact
+from kempe.model.problem import Problem, fact
 
 _WALKS = 1024
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.adjacency import transpose_rows
-from kempe.kernels.growth import greedy_order, survey_rows
 from kempe.kernels.jit import Array
-from kempe.kernels.switching import Schedule
-from kempe.problem import Problem
+from kempe.kernels.methods.growth import greedy_order, survey_rows
+from kempe.kernels.methods.switching import Schedule
+from kempe.kernels.model.adjacency import transpose_rows
+from kempe.model.problem import Problem
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
 

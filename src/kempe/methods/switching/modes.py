@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.hub_paths import INNER_VERTICES, PARTNERS, Search, find_paths
 from kempe.kernels.jit import Array
+from kempe.kernels.methods.hub_paths import INNER_VERTICES, PARTNERS, Search, find_paths
 from kempe.methods.switching.growth import Growth
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 
 # A weaker pull cannot hide a mode. With many colors, equal ones are rare to begin with.
 _PULL_TIMES_COLORS, _WEAKEST_PULL, _SURE_PULL = 20, 0.5, 3.0

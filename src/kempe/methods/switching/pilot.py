@@ -12,7 +12,7 @@ from kempe.methods.switching.modes import Ties, find_ties
 from kempe.methods.switching.runs import Setting
 from kempe.methods.switching.study import Study
 from kempe.methods.switching.weights import Weights
-from kempe.problem import Problem
+from kempe.model.problem import Problem
 
 # A trial is cut short when it has done this many times its expected work.
 _TRIAL_RUNS, _TRIAL_PATIENCE = 16, 3

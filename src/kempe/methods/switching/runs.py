@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.jit import Array
-from kempe.kernels.particles import Swarm, advance_runs
+from kempe.kernels.methods.particles import Swarm, advance_runs
 from kempe.methods.switching.forecast import cache_factor
 from kempe.methods.switching.growth import Growth
 from kempe.runtime import SECOND, SLICE, Runtime

@@ -11,7 +11,7 @@ from kempe.methods.switching.pilot import Goal, choose_setting
 from kempe.methods.switching.runs import Setting, perform
 from kempe.methods.switching.study import Study
 from kempe.methods.switching.weights import LIGHTEST_TAIL, Weights
-from kempe.results import Guarantee
+from kempe.model.results import Guarantee
 from kempe.runtime import SECOND, Runtime
 
 _LEAST_RUNS, _MOST_RUNS = 128, 8192

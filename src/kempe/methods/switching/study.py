@@ -9,8 +9,8 @@ from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
 from kempe.methods.switching.runs import Runs, Setting, perform
 from kempe.methods.switching.weights import HEAVY_TAIL, Weights
-from kempe.problem import Problem
-from kempe.results import Count, Guarantee
+from kempe.model.problem import Problem
+from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.first_coloring import first_coloring
 from kempe.structure.peeling import peel

@@ -1,0 +1,93 @@
+"""Graphs whose proper colorings are another graph's edge or distance-k colorings."""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import whole_number
+from kempe.errors import InputError
+from kempe.io import as_graph
+from kempe.kernels.generators.reach import pairs_within
+from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
+from kempe.runtime import SLICE
+
+# A small graph with a hub can have a huge derived graph, which must be refused early.
+MAX_DERIVED_EDGES = 2 * 10**8
+
+
+class DerivedGraph(Graph):
+    """A graph that stands for the vertices of `base`, or for its edges, and is drawn as such."""
+
+    base: Graph
+    of_edges: bool
+
+    def __init__(self, nodes: Sequence[Hashable], pairs: Array, origin: Graph, of_edges: bool):
+        super().__init__(nodes, pairs)
+        self.base, self.of_edges = origin, of_edges
+        if not of_edges:
+            self.lists, self.positions = origin.lists, origin.positions
+            if isinstance(origin, DerivedGraph):
+                self.base, self.of_edges = origin.base, origin.of_edges
+
+
+def line_graph(graph: Any) -> Graph:
+    """A vertex (u, v) for each edge, u being earlier in `nodes`; joined where they share an end.
+
+    Its colorings are the edge colorings of `graph`.
+
+    >>> lines = line_graph([("a", "b"), ("b", "c"), ("c", "d")])
+    >>> list(lines.nodes), lines.edges.tolist()
+    ([('a', 'b'), ('b', 'c'), ('c', 'd')], [[0, 1], [1, 2]])
+    """
+    graph = as_graph(graph)
+    _check_edges(int(graph.degrees @ (graph.degrees - 1)) // 2, "the line graph")
+    if graph.lists:
+        warnings.warn("the graph's own lists are for its vertices, not its edges", stacklevel=2)
+    edges = graph.edges
+    # The edges at each vertex, vertex by vertex. Each meets the later ones of its row.
+    incident = (np.argsort(edges.ravel(), kind="stable") // 2).astype(np.uint32)
+    slots = np.arange(incident.size)
+    later = np.repeat(graph.indptr[1:], graph.degrees) - slots - 1
+    partners = np.repeat(slots + 1 - (np.cumsum(later) - later), later)
+    partners += np.arange(partners.size)
+    pairs = np.column_stack([np.repeat(incident, later), incident[partners]])
+    label = list(graph.nodes).__getitem__
+    nodes = list(zip(*(map(label, ends) for ends in edges.T.tolist()), strict=True))
+    return DerivedGraph(nodes, pairs, graph, of_edges=True)
+
+
+def distance_graph(graph: Any, k: int) -> Graph:
+    """The same vertices, joined where their distance is at most k.
+
+    Its colorings are the distance-k colorings of `graph`.
+
+    >>> distance_graph([("a", "b"), ("b", "c"), ("c", "d")], 2).edges.tolist()
+    [[0, 1], [0, 2], [1, 2], [1, 3], [2, 3]]
+    """
+    graph = as_graph(graph)
+    k = min(whole_number("the distance", k, 1), graph.n)
+    if k <= 1:
+        return graph
+    name = f"the distance-{k} graph"
+    _check_edges(graph.max_degree * (graph.max_degree + 1) // 2, name)
+    seen_from, queue = np.full(graph.n, -1, np.int32), np.empty(graph.n, np.uint32)
+    buffer = np.empty((graph.n + 2**20, 2), np.uint32)
+    found, source, total = [], 0, 0
+    while source < graph.n:
+        source, filled = pairs_within(
+            graph.indptr, graph.indices, k, source, seen_from, queue, buffer, int(SLICE / 10)
+        )
+        total += filled
+        _check_edges(total, name)
+        found.append(buffer[:filled].copy())
+    return DerivedGraph(graph.nodes, np.concatenate(found), graph, of_edges=False)
+
+
+def _check_edges(count: int, name: str) -> None:
+    if count > MAX_DERIVED_EDGES:
+        raise InputError(
+            f"{name} would have at least {count:,} edges; the limit is {MAX_DERIVED_EDGES:,}"
+        )

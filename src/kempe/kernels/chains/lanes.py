@@ -1,0 +1,170 @@
+"""The rules of `updates`, for many chains at once in vector lanes, when q ≤ 64.
+
+`state[block, v, lane]` has a single bit set, that of the color, so the neighbors' colors are an
+or of whole rows. The lanes give the very colorings that the scalar rules give.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS, draw_rank
+from kempe.kernels.colorsets import ONE, bit, list_word, nth_bit
+from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.machine import emit_prefetch, popcount, trailing_zeros
+from kempe.kernels.rng import GAMMA, ROUNDS
+from kempe.kernels.vectors import Vector
+
+# Rows of the state are fetched this many neighbors ahead: `indices` needs as many spare entries.
+LOOKAHEAD = 48
+
+_I64 = ir.IntType(64)
+
+
+def _digits(keys: Vector, time: Any) -> Vector:
+    """`rng.bits` for each key, cut into one digit for each chain."""
+    word = keys ^ Vector.splat(keys.builder, keys.builder.mul(time, _I64(GAMMA)), keys.lanes)
+    for shift, factor in ROUNDS:
+        word = (word ^ (word >> shift)) * factor
+    return word.reinterpreted(DIGIT_BITS)
+
+
+def _isolate_bit(mask: Vector, rank: Vector) -> Vector:
+    """Keep only set bit number `rank` of each lane, halving the lanes' width at each step."""
+    if mask.bits == 8:
+        for cleared in range(7):
+            mask &= mask - rank.compare(">", cleared, signed=True).resized(8)
+        return mask & (~mask + 1)
+    half = mask.bits // 2
+    low, high = mask.resized(half), (mask >> half).resized(half)
+    in_low = low.popcount().resized(8)
+    upper = rank.compare(">=", in_low, signed=True)
+    found = _isolate_bit(upper.choose(high, low), rank - upper.choose(in_low, 0)).resized(mask.bits)
+    return upper.choose(found << half, found)
+
+
+@intrinsic(prefer_literal=True)
+def _update_row(
+    typing: Any,
+    rows: Any,
+    indices: Any,
+    start: Any,
+    end: Any,
+    vertex: Any,
+    allowed: Any,
+    metropolis: Any,
+    keys: Any,
+    time: Any,
+    width: Any,
+) -> Any:
+    """Update one vertex in every lane. Return, as bits, the lanes that need more random bits."""
+    lanes, bits = width.literal_value, rows.dtype.bitwidth
+    arrays = rows, indices, keys
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows, indices, keys = (
+            context.make_array(kind)(context, builder, args[place]).data
+            for kind, place in zip(arrays, (0, 1, 7), strict=True)
+        )
+        start, end, vertex, allowed, metropolis, _, time, _ = args[2:]
+
+        def row_of(vertex: Any) -> Any:
+            return builder.gep(rows, [builder.mul(builder.zext(vertex, _I64), _I64(lanes))])
+
+        def row_of_neighbor(slot: Any) -> Any:
+            return row_of(builder.load(builder.gep(indices, [slot])))
+
+        own = Vector.load(builder, row_of(vertex), lanes, bits)
+        gathered = cgutils.alloca_once_value(builder, (own & 0).value)
+        with cgutils.for_range(builder, end, start=start, intp=_I64) as loop:
+            emit_prefetch(builder, row_of_neighbor(builder.add(loop.index, _I64(LOOKAHEAD))))
+            neighbor = Vector.load(builder, row_of_neighbor(loop.index), lanes, bits)
+            builder.store((neighbor | Vector(builder, builder.load(gathered))).value, gathered)
+        taken = Vector(builder, builder.load(gathered))
+        listed = Vector.splat(builder, builder.trunc(allowed, ir.IntType(bits)), lanes)
+        free = listed & ~taken
+        candidates = Vector(builder, builder.select(metropolis, listed.value, free.value))
+
+        count = candidates.popcount().resized(DIGIT_BITS)
+        digits = _digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
+        rank = ((digits.resized(32) * count.resized(32)) >> DIGIT_BITS).resized(8)
+        undecided = (digits * count).compare(">", ~count + 1)
+        chosen = _isolate_bit(candidates, rank)
+        moves = (chosen & taken).compare("==", 0) & ~undecided
+        moves.choose(chosen, own).store(row_of(vertex))
+        return undecided.as_word()
+
+    word, flag = types.int64, types.boolean
+    kinds = rows, indices, word, word, word, types.uint64, flag, keys, word, width
+    return types.uint64(*kinds), emit
+
+
+@kernel
+def sweep_lanes(
+    indptr: Array,
+    indices: Array,
+    lists: Array,
+    q: int,
+    metropolis: int,
+    state: Array,
+    keys: Array,
+    first_chain: int,
+    start: int,
+    stop: int,
+    lanes: int,
+) -> None:
+    """Steps `start` to `stop` of a systematic scan. `lanes` is a `constant`."""
+    n = state.shape[1]
+    for block in range(state.shape[0]):
+        rows = state[block]
+        own_keys = keys[(first_chain + block * lanes) // CHAINS_PER_KEY :]
+        vertex = np.uint64(start % n)
+        for time in range(start, stop):
+            begin, end = indptr[vertex], indptr[vertex + ONE]
+            allowed = list_word(lists, q, vertex, 0)
+            undecided = _update_row(
+                rows, indices, begin, end, vertex, allowed, metropolis, own_keys, time, lanes
+            )
+            while undecided:
+                lane = trailing_zeros(undecided)
+                undecided &= undecided - ONE
+                taken = np.uint64(0)
+                for slot in range(begin, end):
+                    taken |= rows[indices[slot], lane]
+                candidates: Word = allowed if metropolis else allowed & ~taken
+                key = own_keys[lane // CHAINS_PER_KEY]
+                rank = draw_rank(key, lane % CHAINS_PER_KEY, time, popcount(candidates))
+                chosen = bit(nth_bit(candidates, rank, 64))
+                if not chosen & taken:
+                    rows[vertex, lane] = chosen
+            vertex = vertex + ONE if vertex + ONE < np.uint64(n) else np.uint64(0)
+
+
+@kernel
+def pack(colorings: Array, order: Array, state: Array) -> None:
+    """Give chain c the coloring `c % len(colorings)`; row i of the state is vertex `order[i]`."""
+    blocks, n, lanes = state.shape
+    for block in range(blocks):
+        first = block * lanes % len(colorings)
+        for position in range(n):
+            source, vertex = first, order[position]
+            for lane in range(lanes):
+                state[block, position, lane] = bit(colorings[np.uint64(source), vertex])
+                source = source + 1 if source + 1 < len(colorings) else 0
+
+
+@kernel
+def unpack(state: Array, positions: Array, colorings: Array) -> None:
+    """Set `colorings[c, j]` to chain c's color in row `positions[j]`."""
+    lanes, tile = state.shape[2], 256
+    for block in range(state.shape[0]):
+        for first in range(0, positions.size, tile):
+            some = positions[first : first + tile]
+            for lane in range(min(lanes, len(colorings) - block * lanes)):
+                source, target = state[block, :, lane], colorings[block * lanes + lane, first:]
+                for index in range(some.size):
+                    target[index] = trailing_zeros(source[some[index]])

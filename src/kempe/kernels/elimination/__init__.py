@@ -1,0 +1,1 @@
+"""The kernels that `kempe.elimination` calls."""

@@ -1,0 +1,138 @@
+"""Drawing colorings by walking down the tables, many rows side by side.
+
+Branches on chance are slow, so each stage is a plain loop over the rows.
+"""
+
+import numpy as np
+
+from kempe.kernels.colorsets import ONE, bit, nth_bit
+from kempe.kernels.elimination.steps import BAG, KEPT, LEFT, RIGHT, VERTEX
+from kempe.kernels.elimination.tables import FIRST, STATES, VALUES, rescaled, term_weight, view
+from kempe.kernels.elimination.terms import FRESH
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.machine import popcount
+from kempe.kernels.rng import below, derive, uniform
+
+# With at most this many colors, a fresh one is chosen from a set of bits, with no retries.
+FEW_COLORS = 16
+
+
+@inline
+def _pick_terms(
+    code: Array, step: int, ends: Array, terms: Array, sizes: Array, banned: Array | None,
+    values: Array, key: Word, limits: Array, chosen: Array,
+) -> None:  # fmt: skip
+    """Replace each row's state in `chosen` by one of its terms, drawn by weight."""
+    first, states = np.uint64(code[step, FIRST]), np.uint64(code[step, STATES])
+    own, offset, inputs = np.uint64(code[step, VALUES]), ends[first], view(code, step)
+    longest: Word = 0
+    # Where rows outnumber states, each state's running totals are worth keeping.
+    tabulated = ends[first + states] - offset + chosen.size <= limits.size
+    for index in range(code[step, STATES] if tabulated else chosen.size):
+        state = np.uint64(index) if tabulated else np.uint64(chosen[index])
+        start, stop = ends[first + state], ends[first + state + ONE]
+        pick, total, target = start, 0.0, uniform(key, index) * values[own + state, 0]
+        for term in range(start, stop):
+            weight, exponent = term_weight(inputs, terms, term, sizes, banned, values)
+            pick = term if (total <= target) & (weight > 0) else pick
+            total += rescaled(weight, exponent, values[own + state, 1])
+            if tabulated:
+                limits[chosen.size + term - offset] = total
+        if tabulated:
+            longest = max(longest, np.int64(stop - start))
+            for term in range(start, stop):
+                limits[chosen.size + term - offset] /= total
+        else:
+            chosen[index] = pick
+    if tabulated:
+        for row in range(chosen.size):
+            chosen[row], limits[row] = ends[first + chosen[row]], uniform(key, row)
+        # A state's last limit is 1, and is never passed.
+        shift = np.uint64(chosen.size) - offset
+        for _ in range(longest - 1):
+            for row in range(chosen.size):
+                chosen[row] += limits[row] >= limits[shift + chosen[row]]
+
+
+@inline
+def _fresh_by_bits(
+    terms: Array, picks: Array, bag: Array, class_bits: Array, key: Word, waiting: Array,
+    count: int, taken: Array, colors: Array, own: Array,
+) -> None:  # fmt: skip
+    for row in range(own.size):
+        taken[row] = 0
+    for member in bag:
+        for row in range(own.size):
+            taken[row] |= np.uint32(bit(colors[member, row]))
+    for index in range(count):
+        row = waiting[index]
+        free = class_bits[terms[picks[row], 2] >> np.uint32(8)] & ~np.uint64(taken[row])
+        own[row] = nth_bit(free, below(key, own.size + index, popcount(free)), FEW_COLORS)
+
+
+@inline
+def _fresh_by_trial(
+    terms: Array, picks: Array, bag: Array, sizes: Array, class_offsets: Array,
+    class_colors: Array, key: Word, waiting: Array, count: int, colors: Array, own: Array,
+) -> None:  # fmt: skip
+    counter = own.size
+    while count:
+        tried, count = count, 0
+        for index in range(tried):
+            row, clash = waiting[index], False
+            color_class = terms[picks[row], 2] >> np.uint32(8)
+            color = class_offsets[color_class] + below(key, counter, sizes[color_class])
+            color = class_colors[color] if class_colors.size else color
+            counter += 1
+            for member in bag:
+                clash |= colors[member, row] == color
+            own[row], waiting[np.uint64(count)] = color, row
+            count += clash
+
+
+@kernel
+def draw_colors(
+    code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array,
+    banned: Array | None, values: Array, bags: Array, class_offsets: Array, class_colors: Array,
+    class_bits: Array, key: Word, base: int, limits: Array, spare: Array, chosen: Array,
+    colors: Array,
+) -> None:  # fmt: skip
+    """Walk some steps backward, and fill `colors[vertex, row]`.
+
+    `chosen[step - base, row]` is the state that a later step chose. Each class's colors start at
+    its offset in `class_colors`, which is empty if they are in order. `class_bits` has them as
+    bits, or is empty.
+    """
+    waiting = spare[0]
+    for step in range(stop - 1, start - 1, -1):
+        left, right = max(code[step, LEFT] - base, 0), max(code[step, RIGHT] - base, 0)
+        picks, lefts, rights = chosen[step - base], chosen[left], chosen[right]
+        vertex, kept, stream = code[step, VERTEX], code[step, KEPT], derive(key, step)
+        if vertex < 0:
+            first = np.uint64(code[step, FIRST])
+            for row in range(picks.size):
+                term = ends[first + picks[row]]
+                lefts[row], rights[row] = terms[term, 0], terms[term, 1]
+            continue
+        for row in range(0 if kept else picks.size):
+            picks[row] = 0
+        _pick_terms(code, step, ends, terms, sizes, banned, values, stream, limits, picks)
+        bag, own = bags[code[step, BAG] : code[step, BAG] + kept], colors[vertex]
+        # Typed, since numba compiles a callee once more for a literal.
+        count: Word = np.int64(0)
+        for row in range(picks.size):
+            term = picks[row]
+            lefts[row], rights[row], choice = terms[term, 0], terms[term, 1], terms[term, 2] & 255
+            if kept:
+                own[row] = colors[bag[np.uint64(min(choice, kept - 1))], row]
+            waiting[np.uint64(count)] = row
+            count += choice >= FRESH
+        if class_bits.size:
+            _fresh_by_bits(
+                terms, picks, bag, class_bits, stream, waiting, count, spare[1], colors, own
+            )
+        else:
+            _fresh_by_trial(
+                terms, picks, bag, sizes, class_offsets, class_colors, stream, waiting, count,
+                colors, own,
+            )  # fmt: skip

@@ -1,0 +1,125 @@
+"""The tables' values in floating point, and marginals from them.
+
+Row i of `values` is (x, e) for x * 2**(256 e), with x = 0 or 1 <= x < 2**256. Each entry has its
+own exponent, since one table's entries can differ by more than a float's range.
+
+A row of `code` describes a step. `banned[vertex, class]` strikes terms, unless it is None.
+"""
+
+import numpy as np
+
+from kempe.kernels.colorsets import ONE
+from kempe.kernels.elimination.steps import KEPT, LEFT, VERTEX
+from kempe.kernels.elimination.terms import FRESH
+from kempe.kernels.jit import Array, Word, inline, kernel
+
+# `code` has the columns of `steps` up to KEPT, then where the step's states start in `ends`, how
+# many there are, and where its values start and those of its left and right tables.
+FIRST, STATES, VALUES, LEFT_VALUES, RIGHT_VALUES = range(KEPT + 1, KEPT + 6)
+EXPONENT_BITS = 256
+_BASE = 2.0**EXPONENT_BITS
+_SHRINK = np.array([1.0, _BASE**-1, _BASE**-2, _BASE**-3, 0.0])
+
+
+@inline
+def view(code: Array, step: int) -> tuple[Word, Word, int]:
+    """What `term_weight` needs of a step."""
+    left, right = np.uint64(code[step, LEFT_VALUES]), np.uint64(code[step, RIGHT_VALUES])
+    return left, right, code[step, VERTEX]
+
+
+@inline
+def term_weight(
+    step: tuple[Word, Word, int], terms: Array, term: Word, sizes: Array,
+    banned: Array | None, values: Array,
+) -> tuple[float, float]:  # fmt: skip
+    """A term's value, as x and e."""
+    left, right = step[0] + terms[term, 0], step[1] + terms[term, 1]
+    color_class, choice = terms[term, 2] >> np.uint32(8), np.int64(terms[term, 2]) & 255
+    # Arithmetic, as a branch on the kind of term would often be mispredicted.
+    colors = 1 + (choice >> 7) * (sizes[color_class] + (FRESH - 1) - choice)
+    if banned is not None and step[2] >= 0:
+        colors *= not banned[np.uint64(step[2]), color_class]
+    return values[left, 0] * values[right, 0] * colors, values[left, 1] + values[right, 1]
+
+
+@inline
+def rescaled(weight: float, exponent: float, target: float) -> float:
+    """The same number under a larger exponent; 0 under any."""
+    return weight if exponent == target else weight * _SHRINK[int(min(abs(target - exponent), 4))]
+
+
+@kernel
+def fill_values(
+    code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array,
+    banned: Array | None, values: Array,
+) -> None:  # fmt: skip
+    """Compute the values of some steps. Row 0 of `values` is (1, 0)."""
+    for step in range(start, stop):
+        own, first = np.uint64(code[step, VALUES]), np.uint64(code[step, FIRST])
+        inputs = view(code, step)
+        for state in range(np.uint64(code[step, STATES])):
+            total = top = 0.0
+            for term in range(ends[first + state], ends[first + state + ONE]):
+                weight, exponent = term_weight(inputs, terms, term, sizes, banned, values)
+                if exponent == top:
+                    total += weight
+                elif exponent < top:
+                    total += rescaled(weight, exponent, top)
+                elif weight > 0:
+                    total, top = weight + rescaled(total, top, exponent), exponent
+            while total >= _BASE:
+                total, top = total / _BASE, top + 1
+            values[own + state, 0], values[own + state, 1] = total, top
+
+
+@kernel
+def spread_chances(
+    code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array,
+    banned: Array | None, values: Array, chances: Array, marginals: Array,
+) -> None:  # fmt: skip
+    """Walk some steps backward, adding up each state's chance and `marginals[vertex, class]`."""
+    for step in range(stop - 1, start - 1, -1):
+        for state in range(code[step, STATES]):
+            first, own = code[step, FIRST] + state, code[step, VALUES] + state
+            scale = chances[own] if code[step, KEPT] else 1.0
+            for term in range(ends[first], ends[first + 1]):
+                weight, exponent = term_weight(view(code, step), terms, term, sizes, banned, values)
+                chance = rescaled(weight, exponent, values[own, 1]) / values[own, 0] * scale
+                chances[code[step, LEFT_VALUES] + terms[term, 0]] += chance
+                chances[code[step, RIGHT_VALUES] + terms[term, 1]] += chance
+                if code[step, VERTEX] >= 0:
+                    marginals[code[step, VERTEX], terms[term, 2] >> 8] += chance
+
+
+@inline
+def _grade(states: int) -> int:
+    """A table takes a slot of 2**grade rows."""
+    grade = 0
+    while 1 << grade < states:
+        grade += 1
+    return grade
+
+
+@kernel
+def recycle_rows(code: Array, free: Array, following: Array) -> int:
+    """Place each table's values over those of tables already used. Return the rows needed.
+
+    `free` is 64 zeros: for each size of slot, it heads a list of steps linked by `following`.
+    """
+    rows = 1
+    for step in range(1, len(code)):
+        grade = _grade(code[step, STATES])
+        if free[grade]:
+            code[step, VALUES] = code[free[grade], VALUES]
+            free[grade] = following[free[grade]]
+        else:
+            code[step, VALUES] = rows
+            rows += 1 << grade
+        for side in range(2):
+            child = code[step, LEFT + side]
+            code[step, LEFT_VALUES + side] = code[child, VALUES]
+            if child:
+                grade = _grade(code[child, STATES])
+                following[child], free[grade] = free[grade], child
+    return rows

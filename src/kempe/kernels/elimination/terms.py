@@ -1,0 +1,246 @@
+"""Listing the states of each step's table, and the terms whose sum is each state's value.
+
+A state is a coloring of the table's vertices up to renaming the colors within each class; its
+value is the number of ways to extend one such coloring to the vertices summed out so far. A term
+multiplies a state of the left table, one of the right table and a number of colors.
+
+The states that occur form a trie with a level for each vertex. A branch is the rank of a class
+in the vertex's list, for a color not yet used, or else the number of those classes plus the
+color's rank by first use. A leaf is a state's number plus one, and 0 is a missing branch. One
+walk down the bag follows both children's tries and grows the new one, so no state is ever hashed
+or renamed. Steps of one kind whose children have equal tries share their terms.
+"""
+
+import numpy as np
+
+from kempe.kernels.colorsets import ONE
+from kempe.kernels.elimination.steps import (
+    IN_LEFT,
+    IN_RIGHT,
+    KEEPS,
+    KIND,
+    LEFT,
+    MAX_BAG,
+    PLACES,
+    RIGHT,
+    SIZE,
+    intern,
+)
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.machine import popcount, trailing_zeros
+
+# The columns of `tables`: where its states start in `ends`, how many there are, and its trie.
+FIRST, STATES, TRIE = range(3)
+# A term's third word is 256 * class + the place of the color that the vertex repeats, or
+# 256 * class + FRESH + the number of the class's colors in use.
+FRESH = 128
+# The entries of `tops`.
+STEP, TRIE_TOP, STATE_TOP, TERM_TOP, VISITS = range(5)
+NO_STATE, DONE, PAUSED, OUT_OF_ROOM, OUT_OF_MEMORY, OUT_OF_TIME = range(0, -6, -1)
+# `path` has a run of entries for each place: its trie node, the slot that points there, the
+# states listed before it, its color's first place and class, and the places that repeat it.
+_NODE, _SLOT, _STATES_BEFORE, _LEADER, _CLASS, _HOLDERS = range(6)
+_RUN = 8
+PATH_SIZE = _RUN * (MAX_BAG + 1)
+# An index of this type is not tested for being negative.
+_at = np.uint64
+_BETWEEN_CHECKS = 16
+# Typed, since numba compiles a callee once more for each literal that it is passed.
+_ZERO: Word = np.int64(0)
+_TERM_WORDS: Word = np.int64(3)
+_CHOICE_WORDS: Word = np.int64(5)
+# A child's trie, the node reached, the places that it holds, and its colors' first places.
+View = tuple[int, int, int, int]
+
+
+@inline
+def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, classes: int) -> Word:
+    """Take the branch of the color that `holders` have. `leaders` are the colors' first places."""
+    branch = classes + popcount(leaders & ((holders & -holders) - 1)) if holders else rank
+    return np.int64(tries[_at(node + branch)])
+
+
+@inline
+def _extend(
+    depth: int, near: int, leaders: int, left_view: View, right_view: View, node: int,
+    options: Array, base: int, classes: int, class_sizes: Array, class_leaders: Array,
+    path: Array, tries: Array, out: Array, top: int, columns: int,
+) -> int:  # fmt: skip
+    """Append a row to `out` for each color that the place may take, and return the new top.
+
+    A row is a term. A row of the stack also has the place and its slot in the new trie.
+    """
+    left_trie, left, in_left, left_leaders = left_view
+    right_trie, right, in_right, right_leaders = right_view
+    lower = (1 << depth) - 1
+    for rank in range(classes):
+        color_class = options[_at(base + rank)]
+        rest = class_leaders[_at(color_class)] & lower
+        used = popcount(rest)
+        rest |= (used < class_sizes[_at(color_class)]) << depth
+        while rest:
+            leader = trailing_zeros(rest)
+            holders, a, b = path[_at(_RUN * leader + _HOLDERS)] & lower, left, right
+            holders = holders if leader < depth else 0
+            if (in_left >> depth) & 1:
+                a = _follow(tries, left_trie + a, holders & in_left, left_leaders, rank, classes)
+            if (in_right >> depth) & 1:
+                b = _follow(tries, right_trie + b, holders & in_right, right_leaders, rank, classes)
+            out[_at(top)], out[_at(top + 1)] = a - 1, b - 1
+            out[_at(top + 2)] = 256 * color_class + (leader if holders else FRESH + used)
+            if columns == _CHOICE_WORDS:
+                branch = classes + popcount(leaders & ((rest & -rest) - 1)) if holders else rank
+                out[_at(top + 3)], out[_at(top + 4)] = depth, node + branch
+            # Writing every row and keeping only some avoids a branch on chance.
+            top += columns * ((holders & near == 0) & (a != 0) & (b != 0))
+            rest &= rest - 1
+    return top
+
+
+@inline
+def _walk(
+    kinds: Array, kind: int, left_trie: int, right_trie: int, option_starts: Array,
+    options: Array, class_sizes: Array, class_leaders: Array, path: Array, stack: Array,
+    tries: Array, ends: Array, terms: Array, tops: Array, most_visits: int, most_words: int,
+) -> int:  # fmt: skip
+    """Write one table's trie, states and terms above `tops`. Return its states, or why not."""
+    size, kept = kinds[kind + SIZE], kinds[kind + KEEPS]
+    in_left, in_right = kinds[kind + IN_LEFT], kinds[kind + IN_RIGHT]
+    trie, first_state, word = tops[TRIE_TOP], tops[STATE_TOP], 3 * tops[TERM_TOP]
+    depth = states = leaders = left_leaders = right_leaders = visits = pending = _ZERO
+    left = right = _ZERO + 1
+    slot, top, room = trie, trie + 1, stack.size // MAX_BAG
+    while True:
+        if visits % _BETWEEN_CHECKS == 0:
+            margin = _BETWEEN_CHECKS * room
+            if visits > most_visits:
+                return OUT_OF_TIME
+            if word + first_state + states + top > most_words:
+                return OUT_OF_MEMORY
+            full = word + margin > terms.size or first_state + states + margin > ends.size
+            if full or top + margin > tries.size:
+                return OUT_OF_ROOM
+        visits += 1
+        field = _at(kind + PLACES + 2 * min(depth, size - 1))
+        near, own = kinds[field], _at(kinds[field + ONE])
+        base, classes = option_starts[own], option_starts[own + ONE] - option_starts[own]
+        left_view = left_trie, left, in_left, left_leaders
+        right_view = right_trie, right, in_right, right_leaders
+        if depth < kept:
+            run, node, before = _RUN * depth, top, pending
+            tries[_at(slot)] = node - trie
+            path[_at(run + _NODE)], path[_at(run + _SLOT)] = node, slot
+            path[_at(run + _STATES_BEFORE)] = states
+            top += classes + popcount(leaders)
+            for index in range(node, top):
+                tries[_at(index)] = 0
+            pending = _extend(
+                depth, near, leaders, left_view, right_view, node, options, base, classes,
+                class_sizes, class_leaders, path, tries, stack, pending, _CHOICE_WORDS,
+            )  # fmt: skip
+            dead_end = pending == before
+        else:
+            before = word
+            if kept == size:
+                terms[_at(word)], terms[_at(word + 1)] = left - 1, right - 1
+                terms[_at(word + 2)] = 0
+                word += _TERM_WORDS
+            else:
+                word = _extend(
+                    depth, near, leaders, left_view, right_view, top, options, base, classes,
+                    class_sizes, class_leaders, path, tries, terms, word, _TERM_WORDS,
+                )  # fmt: skip
+            dead_end = word == before
+            if not dead_end:
+                states += 1
+                ends[_at(first_state + states)], tries[_at(slot)] = _at(word) // _at(3), states
+        place: Word = np.int64(stack[_at(pending - 2)]) if pending else -1
+        if dead_end:
+            # Take back the highest node that is finished and has no state below it.
+            for level in range(place + 1, min(depth + 1, kept)):
+                if path[_RUN * level + _STATES_BEFORE] == states:
+                    top, tries[path[_RUN * level + _SLOT]] = path[_RUN * level + _NODE], 0
+                    break
+        if pending == 0:
+            tries[trie], tops[TERM_TOP] = top - trie, word // 3
+            tops[VISITS] += visits
+            return states
+        pending -= _CHOICE_WORDS
+        left, right = stack[_at(pending)] + 1, stack[_at(pending + 1)] + 1
+        choice: Word = np.int64(stack[_at(pending + 2)])
+        slot = np.int64(stack[_at(pending + 4)])
+        # The place gives up its last color. Deeper places keep theirs, and are masked when read.
+        run, bit, fresh = _RUN * place, 1 << place, (choice >> 7) & 1
+        path[_at(_RUN * path[_at(run + _LEADER)] + _HOLDERS)] &= ~bit
+        class_leaders[_at(path[_at(run + _CLASS)])] &= ~bit
+        leader, path[_at(run + _HOLDERS)] = place if fresh else choice & 63, 0
+        path[_at(run + _LEADER)], path[_at(run + _CLASS)] = leader, choice >> 8
+        holders = path[_at(_RUN * leader + _HOLDERS)] & (bit - 1)
+        path[_at(_RUN * leader + _HOLDERS)] = holders | bit
+        class_leaders[_at(choice >> 8)] |= fresh << place
+        leaders = leaders & (bit - 1) | fresh << place
+        left_leaders = left_leaders & (bit - 1) | (holders & in_left == 0) << place & in_left
+        right_leaders = right_leaders & (bit - 1) | (holders & in_right == 0) << place & in_right
+        depth = place + 1
+
+
+@kernel
+def list_terms(
+    steps: Array,
+    kinds: Array,
+    kind_starts: Array,
+    option_starts: Array,
+    options: Array,
+    class_sizes: Array,
+    class_leaders: Array,
+    path: Array,
+    stack: Array,
+    known: Array,
+    tries: Array,
+    ends: Array,
+    terms: Array,
+    tables: Array,
+    tops: Array,
+    pause: int,
+    most_visits: int,
+    most_words: int,
+) -> int:
+    """Fill `tables` from step `tops[STEP]` on, until DONE or another reason to stop.
+
+    `class_leaders` and `path` are zeros, `known` is two hash tables, and `terms` is flat.
+    After OUT_OF_ROOM the step
+    starts over.
+    """
+    while tops[STEP] < len(steps):
+        if tops[VISITS] > pause:
+            return PAUSED
+        step, top = tops[STEP], tops[TRIE_TOP]
+        left_trie, right_trie = tables[steps[step, LEFT], TRIE], tables[steps[step, RIGHT], TRIE]
+        if top > most_words:
+            return OUT_OF_MEMORY
+        if top + 6 > tries.size:
+            return OUT_OF_ROOM
+        # A record of what decides the terms, followed by the first step that had them.
+        tries[top], tries[top + 1] = 4, steps[step, KIND]
+        tries[top + 2], tries[top + 3], tries[top + 4] = left_trie, right_trie, step
+        found = intern(tries, top, known[0])
+        twin = tries[found + 4]
+        if twin == step:
+            tops[TRIE_TOP] = top = max(top, found + 5)
+            states = _walk(
+                kinds, kind_starts[steps[step, KIND]], left_trie, right_trie,
+                option_starts, options, class_sizes, class_leaders, path, stack,
+                tries, ends, terms, tops, most_visits - tops[VISITS], most_words,
+            )  # fmt: skip
+            if states <= 0:
+                return states
+            tables[step, FIRST], tables[step, STATES] = tops[STATE_TOP], states
+            tops[STATE_TOP] += states
+            tables[step, TRIE] = intern(tries, top, known[1])
+            if tables[step, TRIE] == top:
+                tops[TRIE_TOP] += tries[top]
+        for column in range(3):
+            tables[step, column] = tables[twin, column]
+        tops[STEP] += 1
+        tops[VISITS] += 1
+    return DONE

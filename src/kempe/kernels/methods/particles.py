@@ -1,0 +1,203 @@
+"""Runs of the switching sampler: particles in step, with resampling and Kempe moves.
+
+A plain pass is a run with one particle.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.kernels.colorsets import draw_from_list
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.machine import prefetch
+from kempe.kernels.methods.switching import Schedule, add_edges, draw_free, find_free, kempe_move
+from kempe.kernels.rng import below, derive, uniform
+
+# So few edges between two rescalings cannot take a squared weight out of float64's range.
+_EDGES_AT_ONCE = 16
+_SMALLEST_TOTAL, _LARGEST_TOTAL = 1e-30, 1e30
+_LARGEST_CACHED = 20_000
+# Resample when the effective sample size falls below this share of the particles.
+_LEAST_SHARE = 0.5
+
+
+class Swarm(NamedTuple):
+    """The particles of the run in progress, and their scratch space."""
+
+    colors: Array  # (particles, n)
+    weights: Array
+    free: Array  # (particles, words of a list)
+    offspring: Array
+    queue: Array
+    options: Array
+
+
+@inline
+def _copy(source: Array, target: Array, start: Word, stop: Word) -> None:
+    for index in range(np.uint64(start), np.uint64(stop)):
+        target[index] = source[index]
+
+
+@inline
+def _allot(swarm: Swarm, total: float, places: int, offset: float) -> None:
+    """Share out places by systematic sampling: in expectation, in proportion to weight."""
+    reached, given, last = offset, 0, 0
+    scale = places / total
+    for particle in range(swarm.weights.size):
+        reached += swarm.weights[particle] * scale
+        due = min(int(reached), places)
+        swarm.offspring[particle] = due - given
+        given = due
+        last = particle if swarm.weights[particle] > 0 else last
+    # Rounding can leave a place over.
+    swarm.offspring[last] += places - given
+
+
+@inline
+def _resample(swarm: Swarm, total: float, start: int, stop: int, offset: float) -> int:
+    """Give the places of light particles to copies of heavy ones. Return the work."""
+    particles, vacant, copies = swarm.weights.size, 0, 0
+    _allot(swarm, total, particles, offset)
+    for particle in range(particles):
+        swarm.weights[particle] = total / particles
+        for _ in range(1, swarm.offspring[particle]):
+            while swarm.offspring[vacant]:
+                vacant += 1
+            _copy(swarm.colors[particle], swarm.colors[vacant], start, stop)
+            _copy(swarm.free[particle], swarm.free[vacant], np.int64(0), swarm.free.shape[1])
+            vacant += 1
+            copies += 1
+    return 8 * particles + copies * (25 + (stop - start) // 12)
+
+
+@inline
+def _fetch_ahead(schedule: Schedule, colors: Array, vertex: int) -> None:
+    """Start loading what the next vertices' edges will read."""
+    indptr, neighbors = schedule[:2]
+    for slot in range(schedule.direct[vertex + 4], schedule.earlier[vertex + 4]):
+        prefetch(indptr, neighbors[np.uint64(slot)])
+        prefetch(colors, neighbors[np.uint64(slot)])
+    for slot in range(indptr[vertex + 2], schedule.earlier[vertex + 2]):
+        prefetch(neighbors, indptr[neighbors[np.uint64(slot)]])
+
+
+@inline
+def _move(schedule: Schedule, swarm: Swarm, vertex: int, key: Word) -> int:
+    """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
+    floor, counter, work = np.int64(schedule.floors[vertex]), np.int64(0), 0
+    for _ in range(schedule.moves[vertex]):
+        while True:
+            root = floor + below(key, counter, vertex + 1 - floor)
+            counter += 1
+            work += 5
+            if schedule.neighbors[schedule.indptr[root + 1] - 1] > vertex:
+                break
+        for particle in range(swarm.weights.size):
+            colors = swarm.colors[particle]
+            color = draw_from_list(schedule.lists, schedule.q, root, key, counter)
+            counter += 1
+            work += 8
+            if swarm.weights[particle] > 0 and color != colors[root]:
+                work += kempe_move(schedule, colors, root, color, vertex + 1, swarm.queue)
+    return work
+
+
+@kernel
+def advance_runs(
+    schedule: Schedule,
+    swarm: Swarm,
+    key: Word,
+    first_run: int,
+    step: int,
+    allowance: float,
+    log_weights: Array,
+    rows: Array,
+    losses: Array,
+) -> tuple[int, int]:
+    """Go on from `step`, which is n * run + vertex, until the work passes `allowance`.
+
+    Each run adds to its entry of `log_weights` and fills its row, if `rows` has any. `losses`, if
+    not empty, adds up how much each vertex shrinks the effective sample size. Return the step
+    reached and the work done.
+    """
+    particles, n = swarm.colors.shape
+    weights, work = swarm.weights, 0
+    run, vertex = divmod(step, n)
+    while run < log_weights.size and work <= allowance:
+        floor = np.int64(schedule.floors[vertex])
+        if vertex == floor:
+            weights[:] = 1.0
+        if _LARGEST_CACHED < vertex < n - 4:
+            _fetch_ahead(schedule, swarm.colors[0], vertex)
+        vertex_key = derive(derive(key, first_run + run), vertex)
+        slot, last = np.int64(schedule.direct[vertex]), np.int64(schedule.earlier[vertex])
+        counter, colored = np.int64(0), False
+        before, squares_before, total, squares = 0.0, 0.0, 0.0, 0.0
+        for particle in range(particles):
+            weight = weights[particle]
+            before += weight
+            squares_before += weight * weight
+            weight *= find_free(
+                schedule, swarm.colors[particle], np.uint64(vertex), swarm.free[particle]
+            )
+            weights[particle] = weight
+            total += weight
+            squares += weight * weight
+        words, edges = swarm.free.shape[1], slot - schedule.indptr[vertex]
+        work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
+        unevenness = squares_before / before**2
+        while total > 0:
+            if losses.size:
+                losses[vertex] += squares / total**2 / unevenness - 1
+                unevenness = squares / total**2
+            if total**2 < _LEAST_SHARE * particles * squares:
+                work += _resample(swarm, total, floor, vertex + 1, uniform(vertex_key, counter))
+                counter += 1
+                unevenness = 1 / particles
+            if not _SMALLEST_TOTAL < total < _LARGEST_TOTAL:
+                log_weights[run] += math.log(total)
+                for particle in range(particles):
+                    weights[particle] /= total
+                total = 1.0
+            if not colored:
+                # Drawn after resampling, so that copies of a particle part ways at once.
+                for particle in range(particles):
+                    if weights[particle] > 0:
+                        swarm.colors[particle, np.uint64(vertex)] = draw_free(
+                            swarm.free[particle], schedule.q, vertex_key, counter + particle
+                        )
+                counter += particles
+                colored = True
+            if slot == last:
+                break
+            stop, total, squares = min(last, slot + _EDGES_AT_ONCE), 0.0, 0.0
+            for particle in range(particles):
+                if weights[particle] > 0:
+                    weight, spent = add_edges(
+                        schedule, swarm.colors[particle], vertex, slot, stop, vertex_key, counter,
+                        swarm.queue, swarm.options,
+                    )  # fmt: skip
+                    counter += _EDGES_AT_ONCE
+                    work += spent
+                    weights[particle] *= weight
+                    total += weights[particle]
+                    squares += weights[particle] ** 2
+            slot = stop
+        if total == 0:
+            log_weights[run] = -math.inf
+            vertex = n - 1
+        elif schedule.floors[vertex + 1] == floor:
+            work += _move(schedule, swarm, vertex, derive(vertex_key, 0))
+        else:
+            # The component is finished: one particle, drawn by weight, stands for all.
+            log_weights[run] += math.log(total / particles)
+            if rows.shape[0]:
+                _allot(swarm, total, np.int64(1), uniform(vertex_key, counter))
+                for particle in range(particles):
+                    if swarm.offspring[particle]:
+                        _copy(swarm.colors[particle], rows[run], floor, vertex + 1)
+        vertex += 1
+        if vertex == n:
+            run, vertex = run + 1, 0
+    return n * run + vertex, work

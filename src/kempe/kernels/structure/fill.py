@@ -1,0 +1,161 @@
+"""Eliminating vertices: each one's remaining neighbors are joined into a clique."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.machine import multiply_high
+from kempe.kernels.model.adjacency import adjacent
+from kempe.kernels.rng import GAMMA
+
+OUT_OF_ROOM = -1
+_GAMMA = np.uint64(GAMMA)
+# The columns of `nodes`. Row n + d heads the ring of the vertices of degree d.
+_NEXT, _PREVIOUS, DEGREE, _FILL = range(4)
+
+
+@kernel
+def search_breadth_first(
+    indptr: Array, indices: Array, start: int, seen: Array, queue: Array
+) -> None:
+    """Fill `queue` with the vertices nearest to `start`, going on into other components."""
+    head, tail, root = 0, 0, start
+    while tail < queue.size:
+        if head == tail:
+            while seen[root]:
+                root = root + 1 if root + 1 < seen.size else 0
+            seen[root] = True
+            queue[tail] = root
+            tail += 1
+        vertex = queue[head]
+        head += 1
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = indices[slot]
+            if tail < queue.size and not seen[other]:
+                seen[other] = True
+                queue[tail] = other
+                tail += 1
+
+
+@inline
+def _unlink(nodes: Array, vertex: int) -> None:
+    nodes[nodes[vertex, _NEXT], _PREVIOUS] = nodes[vertex, _PREVIOUS]
+    nodes[nodes[vertex, _PREVIOUS], _NEXT] = nodes[vertex, _NEXT]
+
+
+@inline
+def _link(nodes: Array, vertex: int, n: int) -> None:
+    head = min(n + nodes[vertex, DEGREE], len(nodes) - 1)
+    nodes[vertex, _NEXT], nodes[vertex, _PREVIOUS] = head, nodes[head, _PREVIOUS]
+    nodes[nodes[head, _PREVIOUS], _NEXT] = vertex
+    nodes[head, _PREVIOUS] = vertex
+
+
+@inline
+def _is_new(seen: Array, first: int, second: int) -> bool:
+    """Put a pair in a hash set, and tell whether it was missing."""
+    pair = min(first, second) << 32 | max(first, second)
+    slot: Word = np.int64(multiply_high(np.uint64(pair) * _GAMMA, np.uint64(seen.size)))
+    while seen[slot] != 0:
+        if seen[slot] == pair:
+            return False
+        slot = slot + 1 if slot + 1 < seen.size else 0
+    seen[slot] = pair
+    return True
+
+
+@kernel
+def eliminate_least_degree(
+    indptr: Array, indices: Array, nodes: Array, seen: Array, fill: Array, near: Array, order: Array
+) -> int:
+    """Eliminate a vertex of least degree while one has at most `near.size`; return how many.
+
+    `nodes` is (n + near.size + 2, 4) zeros, `seen` is zeros, and `fill` holds the new edges as
+    linked lists of (neighbor, next).
+    """
+    n, width = order.size, near.size
+    for head in range(n, len(nodes)):
+        nodes[head, _NEXT] = nodes[head, _PREVIOUS] = head
+    for vertex in range(n):
+        nodes[vertex, DEGREE] = indptr[vertex + 1] - indptr[vertex]
+        _link(nodes, vertex, n)
+    filled, least = 1, 0
+    for done in range(n):
+        while least <= width and nodes[n + least, _NEXT] == n + least:
+            least += 1
+        if least > width:
+            return done
+        vertex = order[done] = nodes[n + least, _NEXT]
+        _unlink(nodes, vertex)
+        nodes[vertex, DEGREE] = -1
+        size, slot, link = 0, np.int64(indptr[vertex]), nodes[vertex, _FILL]
+        while size < least:
+            if link:
+                near[size], link = fill[link, 0], fill[link, 1]
+            else:
+                near[size] = indices[slot]
+                slot += 1
+            size += nodes[near[size], DEGREE] >= 0
+        for i in range(size):
+            first = near[i]
+            for j in range(i + 1, size):
+                second = near[j]
+                few, many = first, second
+                if nodes[first, DEGREE] > nodes[second, DEGREE]:
+                    few, many = second, first
+                if adjacent(indptr, indices, few, many) or not _is_new(seen, first, second):
+                    continue
+                if filled + 2 > len(fill):
+                    return OUT_OF_ROOM
+                for _ in range(2):
+                    fill[filled, 0], fill[filled, 1] = many, nodes[few, _FILL]
+                    nodes[few, _FILL] = filled
+                    nodes[few, DEGREE] += 1
+                    filled += 1
+                    few, many = many, few
+            nodes[first, DEGREE] -= 1
+            _unlink(nodes, first)
+            _link(nodes, first, n)
+        least = max(least - 1, 0)
+    return n
+
+
+@kernel
+def find_separators(
+    indptr: Array,
+    indices: Array,
+    width: int,
+    parent: Array,
+    mark: Array,
+    cursor: Array,
+    later: Array,
+    is_edge: Array,
+) -> bool:
+    """Eliminate 0, 1, ... in turn. Tell whether none has over `width` neighbors at its turn.
+
+    Call it first with `later` empty, `parent` all -1 and `cursor` zeros: it finds the elimination
+    tree and counts those neighbors in `cursor`. Call it again with `cursor` at each row's start:
+    it lists them in `later`, the last first, and marks the graph's own edges in `is_edge`.
+    """
+    n, counting = parent.size, later.size == 0
+    for turn in range(n):
+        # A vertex lies in the separators on the tree's paths from its earlier neighbors up to it.
+        vertex = turn if counting else n - 1 - turn
+        mark[vertex] = stamp = vertex if counting else n + vertex
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = np.int64(indices[slot])
+            if other > vertex:
+                continue
+            walker = other
+            while mark[walker] != stamp:
+                mark[walker] = stamp
+                if not counting:
+                    later[cursor[walker]] = vertex
+                elif cursor[walker] == width:
+                    return False
+                elif parent[walker] < 0:
+                    parent[walker] = vertex
+                cursor[walker] += 1
+                walker = np.int64(parent[walker])
+            if not counting:
+                is_edge[cursor[other] - 1] = True
+    return True

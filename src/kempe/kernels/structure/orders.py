@@ -1,0 +1,140 @@
+"""Linear-time searches and vertex orders."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.machine import prefetch
+from kempe.kernels.model.adjacency import adjacent
+
+_AHEAD = 8
+_NONE = -1
+
+
+@kernel
+def search_components(indptr: Array, indices: Array, labels: Array, queue: Array) -> int:
+    """Set `labels` (all -1) to 2 * component + parity of depth. Return the number of components."""
+    count, head, tail = 0, 0, 0
+    for root in range(labels.size):
+        if labels[root] != _NONE:
+            continue
+        labels[root] = 2 * count
+        count += 1
+        queue[tail] = root
+        tail += 1
+        # Once all are labeled, the rows still queued can tell nothing new.
+        while head < tail < labels.size:
+            if head + 2 * _AHEAD < tail:
+                prefetch(indptr, queue[head + 2 * _AHEAD])
+                prefetch(indices, indptr[queue[head + _AHEAD]])
+            vertex = queue[head]
+            head += 1
+            for slot in range(indptr[vertex], indptr[vertex + 1]):
+                other = indices[slot]
+                if labels[other] == _NONE:
+                    labels[other] = labels[vertex] ^ 1
+                    queue[tail] = other
+                    tail += 1
+    return count
+
+
+@kernel
+def remove_by_level(
+    indptr: Array, indices: Array, excess: Array, top: int, order: Array, waiting: Array
+) -> tuple[int, int]:
+    """Remove vertices whose excess is at most the level, raising the level from 0 up to `top`.
+
+    A removal lowers the neighbors' excess. `waiting` starts as 0 to n - 1, and `order` has a
+    spare entry. Return how many were removed, and the last level.
+    """
+    head, tail, level, remaining = 0, 0, 0, waiting.size
+    while True:
+        kept = 0
+        for index in range(remaining):
+            vertex = waiting[index]
+            if excess[vertex] > level:
+                waiting[kept] = vertex
+                kept += 1
+            elif excess[vertex] == level:
+                order[tail] = vertex
+                tail += 1
+        remaining = kept
+        while head < tail < waiting.size:
+            if head + 2 * _AHEAD < tail:
+                prefetch(indptr, order[head + 2 * _AHEAD])
+                prefetch(indices, indptr[order[head + _AHEAD]])
+            vertex = order[head]
+            head += 1
+            for slot in range(indptr[vertex], indptr[vertex + 1]):
+                other = indices[slot]
+                excess[other] -= 1
+                order[tail] = other
+                tail += excess[other] == level
+        if tail == waiting.size or level == top:
+            return tail, level
+        level += 1
+
+
+@kernel
+def search_perfect_order(
+    indptr: Array, indices: Array, order: Array, earlier: Array, state: Array, top: Array
+) -> bool:
+    """Maximum cardinality search, stopped at the first proof that the graph is not chordal.
+
+    `state` is (n, 4) zeros: visited neighbors (-1 once visited itself), the last of them, and the
+    links of a list for each number of visited neighbors. `top` (all -1) holds the lists' heads.
+    """
+    weight, last, above, under = 0, 1, 2, 3
+    heaviest, fresh = 0, 0
+    vertex: Word
+    for rank in range(order.size):
+        while heaviest > 0 and top[heaviest] == _NONE:
+            heaviest -= 1
+        if heaviest == 0:
+            while state[fresh, weight] != 0:
+                fresh += 1
+            vertex = fresh
+        else:
+            vertex = np.int64(top[heaviest])
+            top[heaviest] = state[vertex, under]
+        order[rank], earlier[rank] = vertex, heaviest
+        state[vertex, weight] = _NONE
+        latest = state[vertex, last]
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            prefetch(state, 4 * np.int64(indices[min(slot + _AHEAD, indices.size - 1)]))
+            other = indices[slot]
+            seen = state[other, weight]
+            if seen == _NONE:
+                if other != latest and not adjacent(indptr, indices, latest, other):
+                    return False
+                continue
+            if seen > 0:
+                below = state[other, under]
+                if top[seen] == other:
+                    top[seen] = below
+                else:
+                    state[state[other, above], under] = below
+                    if below != _NONE:
+                        state[below, above] = state[other, above]
+            seen += 1
+            state[other, weight], state[other, last] = seen, vertex
+            state[other, under] = top[seen]
+            if top[seen] != _NONE:
+                state[top[seen], above] = other
+            top[seen] = other
+            prefetch(indptr, other)
+        heaviest += 1
+    return True
+
+
+@kernel
+def first_fit(indptr: Array, indices: Array, classes: Array, seen_by: Array) -> None:
+    """Put each vertex in the first class without an earlier neighbor. `seen_by` is Δ + 1 of -1."""
+    for vertex in range(classes.size):
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            if indices[slot] > vertex:
+                break
+            seen_by[classes[indices[slot]]] = vertex
+        free = 0
+        while seen_by[free] == vertex:
+            free += 1
+        classes[vertex] = free

@@ -1,0 +1,74 @@
+"""Tabu search over partial colorings.
+
+Each move colors an open vertex, and uncolors the neighbors that clash with it.
+"""
+
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.model.adjacency import ABSENT
+from kempe.kernels.rng import below
+
+# The open vertices that one move compares, so that a move costs no more on a huge graph.
+_WINDOW = 32
+
+
+@inline
+def _tally(
+    indptr: Array, indices: Array, clashes: Array, vertex: Word, color: Word, by: int
+) -> int:
+    for slot in range(indptr[vertex], indptr[vertex + 1]):
+        clashes[indices[slot], color] += by
+    return indptr[vertex + 1] - indptr[vertex]
+
+
+@kernel
+def search(
+    indptr: Array,
+    indices: Array,
+    colors: Array,
+    clashes: Array,
+    barred_until: Array,
+    waiting: Array,
+    left: int,
+    move: int,
+    key: Word,
+    steps: int,
+) -> tuple[int, int]:
+    """Move for about `steps` table look-ups. Return the new `left` and `move`.
+
+    `waiting[:left]` are the open vertices, whose color is ABSENT. `clashes[v, c]` neighbors of v
+    have color c, and no move before `barred_until[v, c]` gives it to v.
+    """
+    q = clashes.shape[1]
+    while left > 0 and steps > 0:
+        move += 1
+        window = min(left, _WINDOW if left <= 8 * _WINDOW else 1)
+        first = below(key, 4 * move, left - window + 1)
+        fewest, ties, place, color = colors.size, 0, -1, 0
+        for index in range(first, first + window):
+            vertex = waiting[index]
+            for option in range(q):
+                if clashes[vertex, option] <= fewest and barred_until[vertex, option] <= move:
+                    ties = ties + 1 if clashes[vertex, option] == fewest else 1
+                    fewest = clashes[vertex, option]
+                    if below(key, ~(move * 65537 + ties), ties) == 0:
+                        place, color = index, option
+        steps -= window * q + 8
+        if place < 0:
+            continue
+        vertex = waiting[place]
+        left -= 1
+        waiting[place] = waiting[left]
+        colors[vertex] = color
+        steps -= 2 * _tally(indptr, indices, clashes, vertex, color, 1)
+        # No one tenure suits every graph, so it cycles from short to long.
+        spread = 10 << ((move >> 13) & 3) * 2
+        tenure = (3 * left) // 5 + below(key, 4 * move + 1, spread)
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = indices[slot]
+            if colors[other] == color:
+                colors[other] = ABSENT
+                barred_until[other, color] = move + 2 + tenure
+                waiting[left] = other
+                left += 1
+                steps -= _tally(indptr, indices, clashes, other, color, -1)
+    return left, move

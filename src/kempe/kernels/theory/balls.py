@@ -1,0 +1,151 @@
+"""Searches of limited depth: distances, the cycles in each ball, and the heaviest short path."""
+
+import numpy as np
+
+from kempe.kernels.colorsets import bit
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.machine import prefetch
+from kempe.kernels.model.adjacency import adjacent
+
+# The weight of a walk that does not exist. It stays negative when a path's weight is added.
+NO_WALK = -100
+
+
+@kernel
+def spread(
+    indptr: Array, indices: Array, queue: Array, size: int, radius: int, depth: Array, parent: Array
+) -> int:
+    """Search from `queue[:size]`, whose depth is 0 where all else is -1. Return the new size."""
+    head = 0
+    while head < size and depth[queue[head]] < radius:
+        vertex = queue[head]
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            neighbor = indices[slot]
+            if depth[neighbor] < 0:
+                depth[neighbor] = depth[vertex] + 1
+                queue[size] = neighbor
+                parent[size] = head
+                size += 1
+        head += 1
+    return size
+
+
+@kernel
+def ball_ranks(
+    indptr: Array,
+    indices: Array,
+    centers: Array,
+    radius: int,
+    limit: int,
+    seen: Array,
+    queue: Array,
+    ranks: Array,
+) -> tuple[int, int]:
+    """Set each center's cycle rank, capped at 2, until `limit`. Return (centers done, work)."""
+    done = work = 0
+    while done < centers.size and work < limit:
+        center = centers[done]
+        queue[0] = center
+        seen[center >> 6] |= bit(center)
+        head, size, level_end, depth = 0, 1, 1, 0
+        # An edge outside the search tree is met from both ends, and a tree edge from its child.
+        met = 1
+        while head < size and met < 3:
+            if head == level_end:
+                level_end, depth = size, depth + 1
+            prefetch(indices, np.int64(indptr[queue[min(head + 6, size - 1)]]))
+            low, end = np.int64(indptr[queue[head]]), np.int64(indptr[queue[head] + 1])
+            met -= 1
+            head += 1
+            if depth < radius:
+                for slot in range(low, end):
+                    vertex = indices[slot]
+                    if seen[vertex >> 6] & bit(vertex):
+                        met += 1
+                    else:
+                        seen[vertex >> 6] |= bit(vertex)
+                        prefetch(indptr, np.int64(vertex))
+                        queue[size] = vertex
+                        size += 1
+            elif end - low > 16 * size:
+                # A hub on the rim of many small balls is not read whole for each of them.
+                for member in range(size):
+                    met += adjacent(indptr, indices, queue[head - 1], queue[member])
+                end = low + 16 * size
+            else:
+                for slot in range(low, end):
+                    met += (seen[indices[slot] >> 6] & bit(indices[slot])) != 0
+            work += 2 * int(end - low) + 20
+        for member in range(size):
+            seen[queue[member] >> 6] = 0
+        ranks[center] = min(2, (met + 1) // 2)
+        done += 1
+    return done, work
+
+
+@inline
+def _onward(best: Array, via: Array, length: int, vertex: Word, previous: Word) -> int:
+    return best[length, vertex, 1 if via[length, vertex] == previous else 0]
+
+
+@kernel
+def extend_walks(
+    indptr: Array, indices: Array, weight: Array, length: int, best: Array, via: Array
+) -> None:
+    """Find the heaviest walks of `length` edges that never step straight back.
+
+    `best[length, v]` has the two heaviest from v that start differently; the first goes `via`.
+    """
+    for vertex in range(weight.size):
+        first = second = NO_WALK
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            rest = _onward(best, via, length - 1, indices[slot], vertex)
+            if rest >= 0 and rest + weight[vertex] > first:
+                first, second = rest + weight[vertex], first
+                via[length, vertex] = indices[slot]
+            elif rest >= 0:
+                second = max(second, rest + weight[vertex])
+        best[length, vertex, 0] = first
+        best[length, vertex, 1] = second
+
+
+@kernel
+def find_path(
+    indptr: Array,
+    indices: Array,
+    weight: Array,
+    best: Array,
+    via: Array,
+    target: int,
+    steps: int,
+    path: Array,
+    slots: Array,
+) -> tuple[bool, int]:
+    """Look for a simple path of weight `target`, pruning by walks. Return (found, steps left)."""
+    last = path.size - 1
+    for start in range(weight.size):
+        if best[last, start, 0] < target:
+            continue
+        path[0], slots[0] = start, indptr[start]
+        top, total = 0, np.int64(weight[start])
+        while 0 <= top < last:
+            steps -= 1
+            if steps < 0:
+                return False, steps
+            vertex = path[top]
+            if slots[top] == indptr[vertex + 1]:
+                total -= weight[vertex]
+                top -= 1
+                continue
+            neighbor = indices[slots[top]]
+            slots[top] += 1
+            usable = total + _onward(best, via, last - top - 1, neighbor, vertex) >= target
+            for earlier in range(top if usable else 0):
+                usable &= path[earlier] != neighbor
+            if usable:
+                top += 1
+                path[top], slots[top] = neighbor, indptr[neighbor]
+                total += weight[neighbor]
+        if top == last:
+            return True, steps
+    return False, steps

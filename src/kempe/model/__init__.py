@@ -1,0 +1,1 @@
+"""The data types: graphs, problems and results."""

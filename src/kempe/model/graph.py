@@ -1,0 +1,171 @@
+"""The graph type: labels, and sorted adjacency rows in uint32."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kempe.arguments import whole_number
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.kernels.model import adjacency
+
+if TYPE_CHECKING:
+    import networkx
+
+MAX_VERTICES = 10**8
+MAX_EDGES = 10**9
+
+
+class Graph:
+    """A simple undirected graph. Treat it as immutable.
+
+    `Graph(nodes, edges)` takes the labels (or their number) and pairs of positions in `nodes`.
+    Direction and repeats mean nothing. `lists` are the color lists that came with a file, as
+    `{label: color positions from 0}`, and `positions` are (n, 2) coordinates for drawing.
+
+    >>> g = Graph(["a", "b", "c"], [(0, 1), (1, 0), (2, 1)])
+    >>> g.n, g.m, g.edges.tolist()
+    (3, 2, [[0, 1], [1, 2]])
+    """
+
+    nodes: Sequence[Hashable]
+    indptr: Array
+    indices: Array
+    lists: Mapping[Hashable, Iterable[int]] | None = None
+    positions: Array | None = None
+
+    def __init__(
+        self,
+        nodes: int | Sequence[Hashable],
+        edges: ArrayLike = (),
+        *,
+        lists: Mapping[Hashable, Iterable[int]] | None = None,
+        positions: Array | None = None,
+    ) -> None:
+        if not hasattr(nodes, "__len__"):
+            nodes = range(whole_number("the number of vertices", nodes, 0, MAX_VERTICES))
+        self.nodes = nodes  # type: ignore[assignment]
+        self.lists, self.positions = lists, positions
+        whole_number("the number of vertices", self.n, 0, MAX_VERTICES)
+        self.indptr, self.indices = _rows(self.n, self._checked_pairs(edges))
+
+    def _checked_pairs(self, edges: ArrayLike) -> Array:
+        pairs = np.asarray(edges)
+        if pairs.size == 0:
+            return np.empty(0, np.uint32)
+        if pairs.ndim != 2 or pairs.shape[1] != 2 or pairs.dtype.kind not in "iu":
+            raise InputError("edges must be pairs of whole numbers: positions in nodes")
+        whole_number("the number of edges", len(pairs), 0, MAX_EDGES)
+        for end in (pairs.min(), pairs.max()):
+            if not 0 <= end < self.n:
+                raise InputError(f"an edge names position {end}, but there are {self.n} vertices")
+        loops = pairs[:, 0] == pairs[:, 1]
+        if loops.any():
+            label = self.nodes[int(pairs[loops.argmax(), 0])]
+            raise InputError(f"vertex {label!r} is its own neighbor: remove the self-loop")
+        return np.require(pairs, np.uint32, ["C", "W"]).reshape(-1)
+
+    @classmethod
+    def from_rows(cls, nodes: Sequence[Hashable], indptr: Array, indices: Array) -> "Graph":
+        """Wrap uint32 rows that are already symmetric, sorted and simple. Nothing is checked."""
+        graph = cls.__new__(cls)
+        graph.nodes, graph.indptr, graph.indices = nodes, indptr, indices
+        return graph
+
+    @property
+    def n(self) -> int:
+        """The number of vertices."""
+        return len(self.nodes)
+
+    @property
+    def m(self) -> int:
+        """The number of edges."""
+        return self.indices.size // 2
+
+    @cached_property
+    def degrees(self) -> Array:
+        """The degree of each vertex, as int64."""
+        return np.diff(self.indptr).astype(np.int64)
+
+    @cached_property
+    def max_degree(self) -> int:
+        """The largest degree, Δ."""
+        return int(self.degrees.max(initial=0))
+
+    @property
+    def edges(self) -> Array:
+        """An (m, 2) int32 array of positions, the smaller first, in lexicographic order."""
+        tails = np.repeat(np.arange(self.n, dtype=np.int32), self.degrees)
+        heads = self.indices.view(np.int32)
+        forward = tails < heads
+        return np.column_stack([tails[forward], heads[forward]])
+
+    def neighbors(self, position: int) -> Array:
+        """The positions of a vertex's neighbors, ascending."""
+        return self.indices[self.indptr[position] : self.indptr[position + 1]]
+
+    def renamed_rows(self, vertices: Array, spare: int = 0) -> tuple[Array, Array]:
+        """The rows among distinct `vertices`, renamed 0, 1, ...; sorted if `vertices` is.
+
+        `spare` entries follow the last row, for kernels that read ahead.
+        """
+        vertices = np.ascontiguousarray(vertices, np.uint32)
+        position = np.full(self.n, adjacency.ABSENT)
+        position[vertices] = np.arange(vertices.size, dtype=np.uint32)
+        indptr = np.zeros(vertices.size + 1, np.uint32)
+        indices = np.zeros(self.degrees[vertices].sum() + 1 + spare, np.uint32)
+        adjacency.induce_rows(self.indptr, self.indices, vertices, position, indptr, indices)
+        return indptr, indices[: int(indptr[-1]) + spare]
+
+    def subgraph(self, vertices: Array) -> "Graph":
+        """The graph induced on ascending positions. It keeps their labels."""
+        if len(vertices) == self.n:
+            return self
+        return Graph.from_rows(_Selection(self.nodes, vertices), *self.renamed_rows(vertices))
+
+    def to_scipy(self) -> Any:
+        """The adjacency matrix, as a SciPy CSR array."""
+        from scipy.sparse import csr_array
+
+        rows = self.indices.astype(np.int32), self.indptr.astype(np.int32)
+        return csr_array((np.ones(2 * self.m, np.int8), *rows), shape=(self.n, self.n))
+
+    def to_networkx(self) -> "networkx.Graph":
+        """The same graph in NetworkX, under its labels."""
+        import networkx
+
+        labels = list(self.nodes)
+        graph = networkx.Graph()
+        graph.add_nodes_from(labels)
+        graph.add_edges_from((labels[u], labels[v]) for u, v in self.edges.tolist())
+        return graph
+
+    def __repr__(self) -> str:
+        return f"<kempe.Graph with {self.n:,} vertices and {self.m:,} edges>"
+
+
+class _Selection(Sequence[Hashable]):
+    """Some of a graph's labels, looked up only when a message needs one."""
+
+    def __init__(self, labels: Sequence[Hashable], positions: Array) -> None:
+        self._labels, self._positions = labels, positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._labels[int(self._positions[index])]
+
+
+def _rows(n: int, pairs: Array) -> tuple[Array, Array]:
+    indptr = np.zeros(n + 2, np.uint32)
+    unsorted = np.empty(pairs.size, np.uint32)
+    adjacency.scatter_edges(pairs, indptr, unsorted)
+    indptr = indptr[:-1]
+    indices = np.empty_like(unsorted)
+    adjacency.transpose_rows(indptr, unsorted, indptr.copy(), indices)
+    adjacency.drop_repeats(indptr, indices)
+    return indptr, indices if indptr[-1] == indices.size else indices[: indptr[-1]].copy()

@@ -1,0 +1,270 @@
+"""What the public functions return."""
+
+import math
+import warnings
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import index
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kempe import text
+from kempe.arguments import whole_number
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
+
+if TYPE_CHECKING:
+    import networkx
+
+# Weakest first.
+LEVELS = ("diagnosed", "estimated", "proved", "exact")
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """How far a result can be trusted. `tv` bounds each row's distance from uniform, or is None."""
+
+    level: str
+    tv: float | None
+    reason: str
+
+    def __str__(self) -> str:
+        bound = f" (TV ≤ {self.tv:.2g})" if self.tv else ""
+        return f"{self.level}{bound}: {self.reason}"
+
+
+class _Tabular:
+    """Prints as a heading and the corner of a table, in a terminal or a notebook."""
+
+    def _preview(self) -> text.Preview:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._preview().text()
+
+    def _repr_html_(self) -> str:
+        return self._preview().html()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Samples(_Tabular):
+    """Independent colorings: `array[i, j]` is the position in `palette` of `nodes[j]`'s color."""
+
+    array: Array
+    graph: Graph
+    palette: Sequence[Hashable]
+    guarantee: Guarantee
+    method: str
+
+    @property
+    def nodes(self) -> Sequence[Hashable]:
+        return self.graph.nodes
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, row: int | slice) -> Any:
+        """One coloring as `{vertex: color}`, or for a slice those rows as `Samples`."""
+        if isinstance(row, slice):
+            return replace(self, array=self.array[row])
+        colors = map(self.palette.__getitem__, self.array[index(row)].tolist())
+        return dict(zip(self.nodes, colors, strict=True))
+
+    def __iter__(self) -> Iterator[dict[Hashable, Hashable]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def to_pandas(self) -> Any:
+        """A data frame with the columns sample, vertex and color. It needs pandas.
+
+        >>> import kempe
+        >>> kempe.sample([("a", "b")], ["oats", "rye"], fixed={"a": "rye"}).to_pandas()
+           sample vertex color
+        0       0      a   rye
+        1       0      b  oats
+        """
+        import pandas
+
+        size, n = self.array.shape
+        columns = {
+            "sample": np.repeat(np.arange(size), n),
+            "vertex": _pandas_index(self.nodes).take(np.tile(np.arange(n), size)),
+            "color": _pandas_index(self.palette).take(self.array.ravel()),
+        }
+        return pandas.DataFrame(columns)
+
+    def to_networkx(self, row: int = 0, attribute: str = "color") -> "networkx.Graph":
+        """The graph in NetworkX, with one coloring as a node attribute.
+
+        To mark a graph of your own: `networkx.set_node_attributes(graph, samples[0], "color")`.
+
+        >>> import kempe
+        >>> kempe.sample([("a", "b")], 2, fixed={"a": 1}).to_networkx().nodes["b"]
+        {'color': 0}
+        """
+        import networkx
+
+        graph = self.graph.to_networkx()
+        networkx.set_node_attributes(graph, self[self._row(row)], attribute)
+        return graph
+
+    def plot(self, row: int = 0, *, positions: Any = None, ax: Any = None) -> Any:
+        """Draw one coloring, and return matplotlib's axes.
+
+        `positions` is `{vertex: (x, y)}` or an (n, 2) array. It defaults to the graph's own.
+        """
+        from kempe.plotting import draw_coloring
+
+        return draw_coloring(self.graph, self.array[self._row(row)], self.palette, positions, ax)
+
+    def _row(self, row: int) -> int:
+        return whole_number("row", row, -len(self), len(self) - 1)
+
+    def _preview(self) -> text.Preview:
+        return text.Preview(
+            _heading(text.counted(len(self), "coloring"), self),
+            "sample",
+            range(len(self)),
+            self.nodes,
+            lambda row, column: self.palette[int(self.array[row, column])],
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampleStream:
+    """The rows of `Samples`, drawn a batch at a time: iterate once, for (rows, n) arrays."""
+
+    batches: Iterator[Array]
+    size: int
+    graph: Graph
+    palette: Sequence[Hashable]
+    guarantee: Guarantee
+    method: str
+
+    def __iter__(self) -> Iterator[Array]:
+        return self.batches
+
+    def __repr__(self) -> str:
+        return "\n".join(_heading(f"A stream of {text.counted(self.size, 'coloring')}", self))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Count:
+    """The number Z of proper colorings: `log` is ln Z, and `interval` holds it at 95%."""
+
+    log: float
+    interval: tuple[float, float]
+    guarantee: Guarantee
+    method: str
+    # Exact digits can cost far more than the logarithm, so they wait until asked for.
+    compute_value: Callable[[], int] | None = field(default=None)
+
+    @classmethod
+    def exactly(cls, log: float, value: Callable[[], int], method: str, reason: str) -> "Count":
+        """An exact count whose digits `value` computes."""
+        return cls(log, (log, log), Guarantee("exact", 0.0, reason), method, value)
+
+    @classmethod
+    def zero(cls, method: str, reason: str) -> "Count":
+        """The count where it is proved that no coloring exists."""
+        return cls.exactly(-math.inf, int, method, reason)
+
+    @property
+    def exact(self) -> bool:
+        return self.compute_value is not None
+
+    @cached_property
+    def value(self) -> int | None:
+        """Z itself, or None if it is estimated."""
+        return None if self.compute_value is None else int(self.compute_value())
+
+    def __str__(self) -> str:
+        """The number alone: every digit if it is exact and they fit the budget, else four."""
+        try:
+            if self.value is not None:
+                return text.digits(self.value)
+        except BudgetError as error:
+            warnings.warn(f"the count is rounded, since {error}", stacklevel=2)
+        return text.scientific(self.log)
+
+    def __int__(self) -> int:
+        if self.value is None:
+            raise TypeError("an estimated count has no exact value: use .log and .interval")
+        return self.value
+
+    def __bool__(self) -> bool:
+        return self.log > -math.inf
+
+    def __eq__(self, other: object) -> bool:
+        """An exact count equals its number, and any other exact count of that number."""
+        if isinstance(other, Count) and other.exact:
+            other = other.value
+        return self is other or (self.exact and self.value == other)
+
+    def __hash__(self) -> int:
+        return hash(self.value) if self.exact else id(self)
+
+    def __repr__(self) -> str:
+        if self.exact and self.log < 130:
+            number = f"{self.value:,}"
+        else:
+            number = f"about {text.scientific(self.log)}"
+        if not self.exact:
+            number += " (95% interval {} to {})".format(*map(text.scientific, self.interval))
+        return f"Proper colorings: {number}\n{self.guarantee}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Marginals(_Tabular):
+    """`array[j, c]` is the chance that `nodes[j]` has `palette[c]`; `stderr` is 0 where exact."""
+
+    array: Array
+    stderr: Array
+    graph: Graph
+    palette: Sequence[Hashable]
+    guarantee: Guarantee
+    method: str
+
+    @property
+    def nodes(self) -> Sequence[Hashable]:
+        return self.graph.nodes
+
+    def to_pandas(self) -> Any:
+        """A data frame with a row for each vertex and a column for each color. It needs pandas."""
+        import pandas
+
+        rows, columns = _pandas_index(self.nodes, "vertex"), _pandas_index(self.palette, "color")
+        return pandas.DataFrame(self.array, rows, columns)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw a heat map of vertices against colors, and return matplotlib's axes."""
+        from kempe.plotting import draw_marginals
+
+        return draw_marginals(self.array, self.nodes, self.palette, ax)
+
+    def _preview(self) -> text.Preview:
+        heading = _heading("Marginals", self)
+        if largest := self.stderr.max(initial=0):
+            heading.append(f"Standard errors are at most {largest:.2g}")
+        return text.Preview(
+            heading,
+            "vertex",
+            self.nodes,
+            self.palette,
+            lambda row, column: f"{self.array[row, column]:.4f}",
+        )
+
+
+def _heading(subject: str, result: Samples | SampleStream | Marginals) -> list[str]:
+    vertices = text.counted(result.graph.n, "vertex", "vertices")
+    colors = text.counted(len(result.palette), "color")
+    return [f"{subject} of {vertices} with {colors}", str(result.guarantee)]
+
+
+def _pandas_index(names: Sequence[Hashable], title: str | None = None) -> Any:
+    import pandas
+
+    labels = names if isinstance(names, range) else list(names)
+    return pandas.Index(labels, name=title, tupleize_cols=False)
