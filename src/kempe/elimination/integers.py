@@ -1,4 +1,8 @@
-"""Exact counts and polynomials, from the program's values modulo many primes."""
+"""Exact counts and polynomials, from the program's values modulo many primes.
+
+Residues fix a number only if it is below the product of their primes. So each result rests on a
+proved bound on its size, and is then confirmed modulo one more prime.
+"""
 
 import math
 from collections import Counter
@@ -12,7 +16,7 @@ import numpy as np
 from kempe.elimination.floats import logarithms
 from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.program import Program, slices
-from kempe.errors import BudgetError
+from kempe.errors import BudgetError, KempeError
 from kempe.kernels.elimination.residues import LANES, PRIME_BITS, fill_residues
 from kempe.kernels.elimination.steps import KEPT, LEFT, RIGHT, VERTEX
 from kempe.kernels.elimination.tables import VALUES
@@ -24,6 +28,8 @@ from kempe.structure.decomposition import roots_of
 RESIDUE_COST = 2.5
 # Every prime has at least this many bits.
 _BITS = PRIME_BITS - 0.01
+# Where a polynomial is confirmed: far past the points that it was interpolated from.
+_SPARE_POINT = 2**40 + 15
 
 
 def exact_count(program: Program, counts: Array, limit: float) -> int:
@@ -35,8 +41,10 @@ def exact_count(program: Program, counts: Array, limit: float) -> int:
         return math.prod(factors.elements())
     from flint import fmpz
 
+    # No term is negative, so each rounding is off by a factor within 1 ± 2^-53, and it would
+    # take 2^52 of them to lose the bit that is added here.
     bits = logarithms(counts) / math.log(2) + 1
-    passes = np.where(small, 0, np.ceil(bits / (_BITS * LANES))).astype(np.int64)
+    passes = np.where(small, 0, np.ceil((_prime_count(bits) + 1) / LANES)).astype(np.int64)
     labels, sizes = _components(program)[1:], program.classes.sizes
     by_residues, by_matrices = _work(program, passes[labels]), matrix_work(program, bits.sum())
     check_work("the exact integer", min(by_residues, by_matrices), limit)
@@ -44,47 +52,70 @@ def exact_count(program: Program, counts: Array, limit: float) -> int:
         return int(fold(counts_by_matrices(program), mul))
     program.check_memory(8 * LANES * program.recycled[1], limit)
     for needed, steps in _groups(passes[labels]):
-        primes = _primes(math.ceil(bits[passes == needed].max() / _BITS))
+        primes = _primes(int(_prime_count(bits[passes == needed].max())) + 1)
         lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
         residues = _residues(program, steps, np.array(primes), lanes, Runtime())
-        factors.update(_combined(list(residues.T.astype(object)), primes).tolist())
+        numbers = _combined(list(residues.T[:-1].astype(object)), primes[:-1]).tolist()
+        _confirm([number % primes[-1] for number in numbers], residues[:, -1].tolist())
+        factors.update(numbers)
     return int(fold((fmpz(factor) ** times for factor, times in factors.items()), mul))
 
 
-def polynomial(program: Program, vertex_bits: Array, limit: float, runtime: Runtime) -> Any:
-    """The chromatic polynomial as an `fmpz_poly`. No table of `program` may be short of colors.
+def coefficient_bits(degrees: Array, components: Array) -> Array:
+    """For each component, a bound on log2 of the sum of its chromatic coefficients' sizes.
 
-    The sum of `vertex_bits` over a component bounds the bits of its coefficients.
+    That sum is the number of acyclic orientations (Stanley). One of those is fixed by the
+    directions of the edges, and also by the out-degrees: where two orientations have the same
+    out-degrees, the edges on which they differ form directed cycles.
+
+    >>> 2 ** coefficient_bits(np.array([2, 2, 2, 2]), np.zeros(4, int))  # the 4-cycle has 14
+    array([16.])
     """
-    from flint import fmpz_poly
+    edges = np.bincount(components, degrees) / 2
+    return np.minimum(edges, np.bincount(components, np.log2(degrees + 1.0)))
+
+
+def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime) -> Any:
+    """The chromatic polynomial as an `fmpz_poly`. No table of `program` may be short of colors."""
+    from flint import fmpz_poly, nmod_poly
 
     labels, vertices = _components(program)[1:], program.code[1:, VERTEX]
-    sizes = np.bincount(labels[vertices >= 0])
+    summed = vertices >= 0
+    sizes = np.bincount(labels[summed])
     most_bits = np.zeros(sizes.max() + 1)
-    np.maximum.at(most_bits, sizes, np.bincount(labels, vertex_bits[vertices] * (vertices >= 0)))
+    np.maximum.at(most_bits, sizes, coefficient_bits(degrees[vertices[summed]], labels[summed]))
     work = _work(program, polynomial_passes(sizes, most_bits[sizes])[labels])
     check_work("it", work, limit)
     program.check_memory(8 * LANES * program.recycled[1], limit)
     runtime.begin("evaluating the polynomial", work)
     factors = []
     for size, steps in _groups(sizes[labels]):
-        primes = _primes(int(_prime_count(most_bits[size])))
-        points = np.tile(np.arange(1, size + 1), (1, len(primes)))
-        residues = _residues(program, steps, np.repeat(primes, size), points, runtime)
+        *primes, spare = _primes(int(_prime_count(most_bits[size])) + 1)
+        moduli = np.append(np.repeat(primes, size), spare)
+        points = np.append(np.tile(np.arange(1, size + 1), len(primes)), _SPARE_POINT)
+        residues = _residues(program, steps, moduli, points[None], runtime)
         for values, times in zip(*np.unique(residues, axis=0, return_counts=True), strict=True):
-            rows = map(_interpolated, values.reshape(-1, size).tolist(), primes)
-            coefficients = _combined(list(rows), primes, signed=True)
-            factors.append(fmpz_poly([*map(int, coefficients)]) ** int(times))
+            rows = map(_interpolated, values[:-1].reshape(-1, size).tolist(), primes)
+            factor = fmpz_poly([*map(int, _combined(list(rows), primes, signed=True))])
+            _confirm([int(nmod_poly(factor, spare)(_SPARE_POINT))], [int(values[-1])])
+            factors.append(factor ** int(times))
     return fold(factors, mul)
 
 
 def polynomial_passes(vertices: Any, bits: Any) -> Any:
     """The passes for a polynomial of this degree whose coefficients have this many bits."""
-    return np.ceil(vertices * _prime_count(bits) / LANES)
+    return np.ceil((vertices * _prime_count(bits) + 1) / LANES)
 
 
 def _prime_count(bits: Any) -> Any:
+    """Enough primes for a number of so many bits, with one bit for its sign and one to spare."""
     return np.ceil((bits + 2) / _BITS)
+
+
+def _confirm(rebuilt: list[int], computed: list[int]) -> None:
+    """Compare results with residues that played no part in rebuilding them."""
+    if rebuilt != computed:
+        raise KempeError("an exact result failed its check modulo a spare prime: a bug in kempe")
 
 
 def _work(program: Program, passes: Array) -> float:

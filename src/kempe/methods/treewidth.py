@@ -22,7 +22,6 @@ from kempe.model.results import Count, Guarantee
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import Runtime
 from kempe.structure.components import components
-from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.peeling import Peeling, peel
 
 NAME = "treewidth"
@@ -51,15 +50,18 @@ def chromatic_polynomial(
 
     problem = Problem(graph, range(graph.n))
     try:
-        # The answer's bits, several times over for the products that lead to it.
-        if 4 * graph.n * _coefficient_bits(problem).sum() > min(limit, memory_limit(limit) * 2):
-            raise BudgetError("its coefficients alone would be too large")
         peeling = peel(problem) if decomposition is None else Peeling.nothing(problem)
+        core, roots = graph.subgraph(peeling.core), graph.n - peeling.choices
+        core_bits = integers.coefficient_bits(core.degrees, np.zeros(core.n, int))
+        bits = core_bits.sum() + np.log2(roots + 1.0).sum()
+        # The answer's bits, several times over for the products that lead to it.
+        if 4 * graph.n * bits > min(limit, memory_limit(limit) * 2):
+            raise BudgetError("its coefficients alone would be too large")
         product = fmpz_poly([1])
-        for degree, times in Counter((graph.n - peeling.choices).tolist()).items():
-            product *= fmpz_poly([-degree, 1]) ** times
-        if peeling.core.size:
-            product *= _polynomial(graph.subgraph(peeling.core), decomposition, limit, runtime)
+        for root, times in Counter(roots.tolist()).items():
+            product *= fmpz_poly([-root, 1]) ** times
+        if core.n:
+            product *= _polynomial(core, decomposition, limit, runtime)
     except BudgetError as error:
         raise BudgetError(f"the chromatic polynomial is out of reach: {error}") from None
     return [*map(int, product.coeffs())]
@@ -70,25 +72,15 @@ def _polynomial(
 ) -> Any:
     # With as many colors as a bag has places, every partition of it occurs.
     problem = Problem(graph, range(MAX_BAG))
-    bits, labels = _coefficient_bits(problem), components(problem)[1]
-    sizes = np.bincount(labels)
-    passes = integers.polynomial_passes(sizes, np.bincount(labels, bits)) @ sizes / graph.n
+    labels = components(problem)[1]
+    sizes, bits = np.bincount(labels), integers.coefficient_bits(graph.degrees, labels)
+    passes = integers.polynomial_passes(sizes, bits) @ sizes / graph.n
     demand = Demand(limit, integers.RESIDUE_COST * passes)
     schedule = _schedule(problem, demand, given)
     integers.check_work(f"over {_summary(schedule)} it", demand.work(schedule), limit)
     runtime.begin("listing states", schedule.listing_work)
-    return integers.polynomial(make_program(schedule, limit, runtime), bits, limit, runtime)
-
-
-def _coefficient_bits(problem: Problem) -> Array:
-    """What each vertex adds to the bits of the coefficients, at most.
-
-    Their sizes add up to the number of acyclic orientations, which is at most the product of
-    (later neighbors + 1) in any order.
-    """
-    edges, turn = problem.graph.edges, np.argsort(degeneracy_order(problem)[0])
-    earlier = np.where(np.less(*turn[edges].T), *edges.T)
-    return np.log2(np.bincount(earlier, minlength=problem.n) + 1)
+    program = make_program(schedule, limit, runtime)
+    return integers.polynomial(program, graph.degrees, limit, runtime)
 
 
 def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
