@@ -10,6 +10,8 @@ from zlib import crc32
 from numba import njit, types
 from numpy.typing import NDArray
 
+from kempe.kernels.cache import KernelCache
+
 Array = NDArray[Any]
 # A value inside a kernel whose width or signedness varies with the specialization.
 Word = Any
@@ -51,10 +53,12 @@ def _checksum(module: str) -> int:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing, and so needs no reference counts."""
-    # numba would miss a change in a callee's file, and run the old code after an upgrade. It names
-    # a cache after the function, so the name gets a checksum of all that the function can call.
+    # Compiled code is saved under the function's name. With a checksum of all that the function
+    # can call in that name, an upgrade never runs the old code.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    return njit(cache=True, **_OPTIONS)(function)
+    compiled = njit(**_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
+    return compiled
 
 
 def inline(function: Callable[..., Any]) -> Any:
