@@ -73,9 +73,9 @@ def test_each_worker_keeps_one_copy_of_an_array(executor):
 
 
 def test_an_array_travels_at_most_once_for_each_worker(executor, monkeypatch):
-    sent, copies = [], executors._Workers._copies
+    sent, copies = [], executors.Workers._copies
     monkeypatch.setattr(
-        executors._Workers, "_copies", lambda *args: sent.append(copies(*args)) or sent[-1]
+        executors.Workers, "_copies", lambda *args: sent.append(copies(*args)) or sent[-1]
     )
     array = np.random.default_rng(1).integers(100, size=10**5)
     for offset in range(3):
@@ -83,7 +83,36 @@ def test_an_array_travels_at_most_once_for_each_worker(executor, monkeypatch):
         list(Runtime(executor=executor).map(remote_tasks.whereabouts, shared, range(8)))
     journeys = sum(len(piece) == array.nbytes for pieces in sent for piece in pieces.values())
     # A pool cannot be told which worker gets a task, so a copy can go astray.
-    assert 1 <= journeys <= (1 if hasattr(executor, "scheduler") else 6)
+    assert journeys == 0 if hasattr(executor, "scheduler") else 1 <= journeys <= 6
+
+
+def test_an_array_passes_the_scheduler_once_and_in_small_parts(client, monkeypatch):
+    monkeypatch.setattr(executors, "_BYTES_IN_FLIGHT", 2**18)
+    parts, run = [], client.run
+
+    def watched(function, *arguments, **options):
+        if function is transfer.receive_part:
+            parts.append((len(arguments[-1]), len(options["workers"])))
+        return run(function, *arguments, **options)
+
+    monkeypatch.setattr(client, "run", watched)
+    array = np.random.default_rng(2).integers(100, size=10**5)
+    for offset in range(2):
+        shared, tasks = {"array": array, "offset": offset}, range(0, array.size, 9999)
+        found = Runtime(executor=client).map(remote_tasks.entry, shared, tasks)
+        assert list(found) == (array[tasks] + offset).tolist()
+    assert max(length * workers for length, workers in parts) == 2**18
+    assert array.nbytes < sum(length for length, _ in parts) < array.nbytes + 2000
+
+
+def test_a_piece_with_a_part_lost_is_still_missing():
+    manifest, pieces = transfer.pack(ARRAY - 7)
+    pickled, name = {manifest[0]: bytes(pieces[manifest[0]])}, manifest[1]
+    data = bytes(pieces[name])
+    transfer.receive_part(name, len(data), 1000, data[1000:])
+    assert transfer.receive(manifest, pickled) == {name}
+    transfer.receive_part(name, len(data), 0, data[:1000])
+    assert np.array_equal(transfer.unpack(manifest, pickled)[1], ARRAY - 7)
 
 
 def test_an_error_arrives_as_it_was_raised(executor):

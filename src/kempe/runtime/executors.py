@@ -1,7 +1,7 @@
 """Running tasks on a `concurrent.futures.Executor` or a Dask cluster."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,13 +10,15 @@ from queue import SimpleQueue
 from typing import Any
 
 from kempe.errors import InputError, KempeError
-from kempe.runtime import Result, Runtime, Shared, Task, transfer
+from kempe.runtime.transfer import Manifest, pack, receive, receive_part, unpack
 
 _CONNECT_SECONDS = 10
-# How many tasks for each worker may be done ahead of one that is late.
-_LEAD = 4
 # After this many misses on Dask, as when other jobs crowd the workers, a task carries its pieces.
 _DELIVERIES = 3
+# Dask's scheduler copies a message for each worker, so a piece goes in parts. One part's copies
+# take about this many bytes, unless that would make the parts smaller than the least size.
+_BYTES_IN_FLIGHT = 2**24
+_LEAST_PART = 2**16
 
 
 def check_executor(executor: Any) -> Any:
@@ -49,55 +51,6 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def map_remotely(
-    runtime: Runtime,
-    function: Callable[[Shared, Task, Runtime], Result],
-    shared: Shared,
-    tasks: Sequence[Task],
-) -> Iterator[Result]:
-    """`Runtime.map` on the runtime's executor."""
-    early: dict[int, Result] = {}
-    due = 0
-    for index, result in as_finished(runtime, function, shared, tasks, _LEAD):
-        early[index] = result
-        while due in early:
-            yield early.pop(due)
-            due += 1
-
-
-def as_finished(
-    runtime: Runtime,
-    function: Callable[[Shared, Task, Runtime], Result],
-    shared: Shared,
-    tasks: Sequence[Task],
-    lead: int,
-) -> Iterator[tuple[int, Result]]:
-    """Each task's index and result, once it is done.
-
-    No task starts more than `lead` tasks for each worker after the earliest unfinished one.
-    """
-    workers = _Workers(runtime, function, shared)
-    running, started = workers.running, 0
-    try:
-        while running or started < len(tasks):
-            earliest = min((errand.index for errand in running.values()), default=started)
-            stop = min(len(tasks), earliest + lead * workers.slots)
-            while started < stop and len(running) < workers.slots:
-                workers.submit(_Errand(started, tasks[started]))
-                started += 1
-            errand, reply = workers.next_reply()
-            if reply.missing:
-                workers.supply(errand, reply.missing)
-                workers.submit(errand)
-            else:
-                runtime.advance(reply.work)
-                yield errand.index, reply.result
-    finally:
-        with suppress(KempeError), _executor_faults(OSError, RuntimeError):
-            for future in running:
-                future.cancel()
-
-
 @dataclass
 class _Errand:
     index: int
@@ -106,52 +59,62 @@ class _Errand:
     carried: set[bytes] = field(default_factory=set)
 
 
-@dataclass
-class _Reply:
-    """A task's result, or the pieces that its worker lacks. It also hears the task's progress."""
+class Workers:
+    """Runs `function(shared, task)` for many tasks, and sends `shared` to workers that lack it.
 
-    missing: set[bytes]
-    result: Any = None
-    work: float = 0.0
+    `slots` is the number of tasks to run at once, if the executor does not tell.
+    """
 
-    def begin(self, stage: str, work: float | None) -> None:
-        pass
-
-    def advance(self, work: float) -> None:
-        self.work += work
-
-
-class _Workers:
-    """Hands out tasks, and the shared object to the workers that turn out to lack it."""
-
-    def __init__(self, runtime: Runtime, function: Callable[..., Any], shared: Any) -> None:
-        self._executor = executor = check_executor(runtime.executor)
+    def __init__(
+        self, executor: Any, function: Callable[[Any, Any], Any], shared: Any, slots: int
+    ) -> None:
+        self._executor = check_executor(executor)
         self._on_dask = _is_dask(executor)
-        self.running: dict[Any, _Errand] = {}
+        self._running: dict[Any, _Errand] = {}
         self._done: SimpleQueue[Any] = SimpleQueue()
-        self._function, self._device = function, runtime.device
-        self._manifest, self._pieces = transfer.pack(shared)
+        self._function = function
+        self._manifest, self._pieces = pack(shared)
         # With one task for each worker, a task sent again goes to the idle one that missed it.
-        self.slots: int = getattr(executor, "_max_workers", None) or runtime.threads
+        self._slots: int = getattr(executor, "_max_workers", None) or slots
         if self._on_dask:
             self._deliver()
 
-    def submit(self, errand: _Errand) -> None:
+    def as_finished(
+        self, tasks: Sequence[Any], lead: int
+    ) -> Generator[tuple[int, Any], None, None]:
+        """Each task's index and result, with at most `lead` for each slot done ahead of one."""
+        running, started = self._running, 0
+        try:
+            while running or started < len(tasks):
+                earliest = min((errand.index for errand in running.values()), default=started)
+                stop = min(len(tasks), earliest + lead * self._slots)
+                while started < stop and len(running) < self._slots:
+                    self._submit(_Errand(started, tasks[started]))
+                    started += 1
+                future = self._done.get()
+                with _executor_faults():
+                    errand, (missing, result) = running.pop(future), future.result()
+                if missing:
+                    self._supply(errand, missing)
+                    self._submit(errand)
+                else:
+                    yield errand.index, result
+        finally:
+            with suppress(KempeError), _executor_faults(OSError, RuntimeError):
+                for future in running:
+                    future.cancel()
+
+    def _submit(self, errand: _Errand) -> None:
         pieces = self._copies(errand.carried)
         # As one callable, since Dask would search plain arguments for tasks of its own.
-        call = partial(_perform, self._function, self._manifest, pieces, errand.task, self._device)
+        call = partial(_perform, self._function, self._manifest, pieces, errand.task)
         with _executor_faults(RuntimeError):
             # Dask's own Executor wrapper can lose a future when the cluster changes under it.
             future = self._executor.submit(call, **({"pure": False} if self._on_dask else {}))
-            self.running[future] = errand
+            self._running[future] = errand
             future.add_done_callback(self._done.put)
 
-    def next_reply(self) -> tuple[_Errand, _Reply]:
-        future = self._done.get()
-        with _executor_faults():
-            return self.running.pop(future), future.result()
-
-    def supply(self, errand: _Errand, missing: set[bytes]) -> None:
+    def _supply(self, errand: _Errand, missing: set[bytes]) -> None:
         errand.misses += 1
         if self._on_dask and errand.misses <= _DELIVERIES:
             self._deliver()
@@ -162,30 +125,33 @@ class _Workers:
         """Dask can address each worker. One that dies meanwhile is passed over."""
         run = self._executor.run
         with _executor_faults(OSError):
-            lacks = run(transfer.receive, self._manifest, {}, on_error="ignore")
+            lacks = run(receive, self._manifest, {}, on_error="ignore")
             for names in set(map(frozenset, lacks.values())) - {frozenset()}:
                 needy = [address for address in lacks if lacks[address] == names]
-                pieces = self._copies(names)
-                run(transfer.receive, self._manifest, pieces, workers=needy, on_error="ignore")
+                on_needy = partial(run, workers=needy, on_error="ignore")
+                length = max(_BYTES_IN_FLIGHT // len(needy), _LEAST_PART)
+                for name in names:
+                    piece = self._pieces[name]
+                    for start in range(0, len(piece), length):
+                        part = bytes(piece[start : start + length])
+                        on_needy(receive_part, name, len(piece), start, part)
+                on_needy(receive, self._manifest, {})
             # A second task for each thread hides the trip through the scheduler.
-            self.slots = 2 * max(1, sum(self._executor.nthreads().values()))
+            self._slots = 2 * max(1, sum(self._executor.nthreads().values()))
 
     def _copies(self, names: Iterable[bytes]) -> dict[bytes, bytes]:
         return {name: bytes(self._pieces[name]) for name in names}
 
 
 def _perform(
-    function: Callable[..., Any],
-    manifest: transfer.Manifest,
+    function: Callable[[Any, Any], Any],
+    manifest: Manifest,
     pieces: Mapping[bytes, bytes],
     task: Any,
-    device: str,
-) -> _Reply:
-    missing, shared = transfer.unpack(manifest, pieces)
-    reply = _Reply(missing)
-    if not missing:
-        reply.result = function(shared, task, Runtime(device=device, progress=reply))
-    return reply
+) -> tuple[set[bytes], Any]:
+    """On a worker: the pieces that it lacks and, if there are none, the task's result."""
+    missing, shared = unpack(manifest, pieces)
+    return missing, None if missing else function(shared, task)
 
 
 @contextmanager

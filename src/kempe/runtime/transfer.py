@@ -18,6 +18,8 @@ _OBJECTS_KEPT = 3
 
 _lock = RLock()
 _pieces: dict[bytes, bytearray] = {}
+# Pieces that are arriving in parts.
+_unfinished: dict[bytes, bytearray] = {}
 # Least recently used first. The list is empty until the object is first unpickled.
 _objects: dict[Manifest, list[Any]] = {}
 
@@ -37,17 +39,29 @@ def pack(value: Any) -> tuple[Manifest, dict[bytes, memoryview]]:
     return manifest, dict(zip(manifest, pieces, strict=True))
 
 
+def receive_part(name: bytes, size: int, start: int, part: bytes) -> None:
+    """On a worker: keep part of a piece of `size` bytes, for `receive` to find."""
+    with _lock:
+        if name not in _unfinished:
+            _unfinished[name] = bytearray(size)
+        _unfinished[name][start : start + len(part)] = part
+
+
 def receive(manifest: Manifest, pieces: Mapping[bytes, bytes]) -> set[bytes]:
     """On a worker: keep the object if these pieces complete it. Return the names still missing."""
     with _lock:
         missing = set(manifest) - _pieces.keys() - pieces.keys()
-        if missing:
+        # A part can be lost on the way, so only the content shows that a piece is whole.
+        whole = {n for n in missing & _unfinished.keys() if sha256(_unfinished[n]).digest() == n}
+        if missing := missing - whole:
             return missing
+        _pieces.update({name: _unfinished.pop(name) for name in whole})
         # Writable, since numba would compile each kernel again for read-only arrays.
         _pieces.update({name: bytearray(pieces[name]) for name in pieces.keys() - _pieces.keys()})
         _objects[manifest] = _objects.pop(manifest, [])
         if len(_objects) > _OBJECTS_KEPT:
             del _objects[next(iter(_objects))]
+            _unfinished.clear()
             for name in _pieces.keys() - set().union(*_objects):
                 del _pieces[name]
         return missing

@@ -9,7 +9,6 @@ from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.generators import from_spec
 from kempe.io.formats import FilePath
 from kempe.runtime import Progress, Runtime, make_runtime
-from kempe.runtime.executors import as_finished
 from kempe.sweeps.grid import Point, Values, make_grid, number
 from kempe.sweeps.measures import MEASURES, Row
 from kempe.sweeps.report import Sweep
@@ -70,7 +69,7 @@ def _outcomes(
     if runtime.executor is None:
         return enumerate(_figures(job, task, runtime) for task in tasks)
     # Rows differ widely in cost, so none waits for an earlier one.
-    return as_finished(runtime, _figures, job, tasks, lead=len(tasks))
+    return runtime.as_finished(_figures, job, tasks, lead=len(tasks))
 
 
 def _figures(job: tuple[str, Row], task: tuple[str, Point], runtime: Runtime) -> Row:

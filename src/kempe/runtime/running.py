@@ -1,0 +1,136 @@
+"""Running tasks on threads or on an executor, with progress and Ctrl-C."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from threading import Event
+from typing import Any, TypeVar
+
+from kempe.runtime.executors import Workers
+from kempe.runtime.work import Progress
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# How many tasks for each worker may be done ahead of one that is late.
+_LEAD = 4
+
+
+class _Abandoned(Exception):
+    """Ends a task whose result nobody waits for any more."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    threads: int = 1
+    device: str = "cpu"
+    executor: Any = None
+    progress: Progress | None = None
+    _abandoned: tuple[Event, ...] = field(default=())
+
+    def begin(self, stage: str, work: float | None = None) -> None:
+        if self.progress is not None:
+            self.progress.begin(stage, work)
+
+    def advance(self, work: float) -> None:
+        """Call between slices of work: it reports them, and stops the task after a Ctrl-C."""
+        if any(event.is_set() for event in self._abandoned):
+            raise _Abandoned
+        if self.progress is not None:
+            self.progress.advance(work)
+
+    def map(
+        self,
+        function: Callable[[Shared, Task, "Runtime"], Result],
+        shared: Shared,
+        tasks: Sequence[Task],
+    ) -> Iterator[Result]:
+        """Yield `function(shared, task, runtime)` for each task, in order, a few ahead at most.
+
+        With an executor all three are pickled, so `function` must be a module's own.
+        """
+        if self.executor is not None:
+            return _in_order(self.as_finished(function, shared, tasks, _LEAD))
+        return self.map_locally(lambda task, runtime: function(shared, task, runtime), tasks)
+
+    def as_finished(
+        self,
+        function: Callable[[Shared, Task, "Runtime"], Result],
+        shared: Shared,
+        tasks: Sequence[Task],
+        lead: int,
+    ) -> Iterator[tuple[int, Result]]:
+        """Run the tasks on the executor, and yield each one's index and result once it is done.
+
+        No task starts more than `lead` tasks for each worker after the earliest unfinished one.
+        """
+        on_worker = partial(_run_on_worker, function, self.device)
+        workers = Workers(self.executor, on_worker, shared, self.threads)
+        with closing(workers.as_finished(tasks, lead)) as finished:
+            for index, (result, work) in finished:
+                self.advance(work)
+                yield index, result
+
+    def map_locally(
+        self, function: Callable[[Task, "Runtime"], Result], tasks: Sequence[Task]
+    ) -> Iterator[Result]:
+        """Like `map`, but always on this process's threads, so tasks may share memory."""
+        workers = min(self.threads, len(tasks))
+        if workers <= 1:
+            yield from (function(task, replace(self, executor=None)) for task in tasks)
+            return
+        abandoned = Event()
+        inner = Runtime(
+            self.threads // workers, self.device, None, self.progress, (*self._abandoned, abandoned)
+        )
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                submitted = (pool.submit(function, task, inner) for task in tasks)
+                yield from (future.result() for future in ahead(submitted, 2 * workers))
+            finally:
+                abandoned.set()
+                pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterable[Task], count: int) -> Iterator[Task]:
+    """Yield `items`, having always taken `count` more than have been yielded."""
+    taken: deque[Task] = deque()
+    for item in items:
+        taken.append(item)
+        if len(taken) > count:
+            yield taken.popleft()
+    yield from taken
+
+
+def _in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    early: dict[int, Result] = {}
+    due = 0
+    for index, result in numbered:
+        early[index] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1
+
+
+@dataclass
+class _Tally:
+    """Adds up a remote task's progress, which travels back with its result."""
+
+    work: float = 0.0
+
+    def begin(self, stage: str, work: float | None) -> None:
+        pass
+
+    def advance(self, work: float) -> None:
+        self.work += work
+
+
+def _run_on_worker(
+    function: Callable[[Shared, Task, Runtime], Result], device: str, shared: Shared, task: Task
+) -> tuple[Result, float]:
+    tally = _Tally()
+    return function(shared, task, Runtime(device=device, progress=tally)), tally.work
