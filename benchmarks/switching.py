@@ -18,7 +18,7 @@ from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.methods.switching import METHOD
-from kempe.methods.switching.growth import Growth, core_first
+from kempe.methods.switching.insertion import InsertionOrder, core_first
 from kempe.methods.switching.runs import Setting, perform
 from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
@@ -58,7 +58,7 @@ def time_pass(n):
     graph = generators.gnp(n, 10, seed=1)
     problem = make_problem(graph, 15)
     tracemalloc.start()
-    setting = Setting(Growth.of(problem, core_first(problem)).with_switching(), 1, 1.0)
+    setting = Setting(InsertionOrder.of(problem, core_first(problem)).with_switching(), 1, 1.0)
     runs = range(max(1, 10**6 // n))
     perform(setting, KEY, runs, Runtime())
     memory = tracemalloc.get_traced_memory()[1] / graph.m

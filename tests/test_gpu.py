@@ -11,6 +11,7 @@ from numba import cuda
 
 import kempe
 from kempe.generators import cycle, gnp
+from kempe.kernels.problem_arrays import ProblemArrays
 
 needs_gpu = pytest.mark.skipif(not cuda.is_available(), reason="no GPU")
 
@@ -71,8 +72,8 @@ def test_the_kernel_compiles_for_an_h100(color_type, monkeypatch):
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)
     rows, whole = types.uint32[::1], types.int64
     state = getattr(types, color_type)[:, ::1]
-    problem = rows, rows, types.uint64[:, ::1], whole, types.boolean
-    signature = *problem, state, types.uint64[::1], whole, whole, whole
+    problem = types.NamedTuple((rows, rows, types.uint64[:, ::1], whole), ProblemArrays)
+    signature = problem, types.boolean, state, types.uint64[::1], whole, whole, whole
     ptx, _ = cuda.compile_ptx(update_independent_set.py_func, signature, cc=(9, 0))
     assert "popc" in ptx
     assert ".extern .func" not in ptx

@@ -64,6 +64,38 @@ def test_a_truncated_file_is_refused(kept, tmp_path):
         kempe.Chain.load(tmp_path / "cut")
 
 
+def is_refused_or_unchanged(saved, bit, folder):
+    """Whether the file, with one bit flipped, is an InputError or saves to the same arrays."""
+    data = bytearray(saved.read_bytes())
+    data[bit // 8] ^= 1 << bit % 8
+    (folder / "damaged").write_bytes(data)
+    try:
+        kempe.Chain.load(folder / "damaged").save(folder / "again")
+    except kempe.InputError:
+        return True
+    with np.load(saved) as old, np.load(folder / "again") as new:
+        return old.files == new.files and all(np.array_equal(old[key], new[key]) for key in old)
+
+
+def test_one_damaged_bit_never_gives_another_chain_or_error(tmp_path):
+    saved = tmp_path / "chain"
+    kempe.Chain(nx.path_graph(4), 3, dynamics="block", blocks=[[0, 1], [2, 3]], seed=1).save(saved)
+    data = saved.read_bytes()
+    # The directory's entry for the colorings has no checksum, and the blocks' entries follow it.
+    entry = data.rindex(b"colorings.npy") - 46
+    anywhere = np.random.default_rng(1).integers(8 * len(data), size=200).tolist()
+    bits = [*range(8 * entry, 8 * (entry + 46)), *anywhere]
+    assert [bit for bit in bits if not is_refused_or_unchanged(saved, bit, tmp_path)] == []
+
+
+def test_a_damaged_shape_does_not_drop_chains_from_a_large_file(tmp_path):
+    kempe.Chain(nx.path_graph(10), 3, chains=9000, seed=1).save(tmp_path / "chain")
+    data = (tmp_path / "chain").read_bytes()
+    (tmp_path / "chain").write_bytes(data.replace(b"(9000, 10)", b"(1000, 10)"))
+    with pytest.raises(kempe.InputError, match="damaged"):
+        kempe.Chain.load(tmp_path / "chain")
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path):
     (tmp_path / "chain").write_text("old")
     with pytest.raises(kempe.InputError, match="cannot save the name frozenset"):

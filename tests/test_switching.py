@@ -15,7 +15,7 @@ import kempe
 from kempe import generators
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
-from kempe.methods.switching import METHOD, study
+from kempe.methods.switching import METHOD, ledger
 from kempe.methods.switching.runs import perform
 from kempe.methods.switching.weights import HEAVY_TAIL, Weights
 from kempe.model.graph import Graph
@@ -203,7 +203,7 @@ def test_dead_runs_are_not_a_count_of_zero(task, monkeypatch):
     def give_up(*_):
         raise kempe.BudgetError("no proof either way")
 
-    monkeypatch.setattr(study, "first_coloring", give_up)
+    monkeypatch.setattr(ledger, "first_coloring", give_up)
     with pytest.raises(kempe.BudgetError, match="died") as refusal:
         solve(task, make_problem(generators.complete(5), 4), limit=SECOND)
     assert refusal.value.best is None
@@ -215,7 +215,7 @@ def test_dead_runs_send_for_a_proof():
 
 
 def test_particles_are_refused_past_the_memory_limit(monkeypatch):
-    monkeypatch.setattr(study, "MOST_BYTES", 20_000)
+    monkeypatch.setattr(ledger, "MOST_BYTES", 20_000)
     with pytest.raises(kempe.BudgetError, match="particles, which would take more"):
         solve("count", make_problem(generators.grid(30, 30), 3))
 
@@ -226,7 +226,7 @@ def test_no_interval_comes_from_heavy_tailed_weights(monkeypatch):
         logs = rng.exponential(1.0, len(numbers)) * (rng.random(len(numbers)) < 0.3)
         return perform(setting, key, numbers, runtime, **options)._replace(log_weights=logs)
 
-    monkeypatch.setattr(study, "perform", heavy)
+    monkeypatch.setattr(ledger, "perform", heavy)
     with pytest.raises(kempe.BudgetError, match="budget at least"):
         solve("count", make_problem(generators.rook(4), 4), limit=0.3 * SECOND)
 

@@ -8,7 +8,7 @@ import pytest
 
 import kempe
 from kempe import generators
-from kempe.methods.switching.growth import Growth
+from kempe.methods.switching.insertion import InsertionOrder
 from kempe.methods.switching.modes import Ties, find_ties
 from kempe.methods.switching.weights import Weights
 from kempe.model.graph import Graph
@@ -97,17 +97,17 @@ def test_a_mode_too_deep_for_the_budget_is_refused():
 @pytest.mark.parametrize("paths", [{}, {3: 100}, {3: 50, 4: 50}])
 def test_the_pulls_of_disjoint_paths_give_the_exact_odds(paths):
     problem = make_problem(tied_hubs(2, 40, paths), 5)
-    ties = find_ties(problem, Growth.of(problem, np.arange(problem.n, dtype=np.uint32)))
+    ties = find_ties(problem, InsertionOrder.of(problem, np.arange(problem.n, dtype=np.uint32)))
     differ, agree = counts_by_mode(2, 40, paths, 5)
     assert ties.log_odds + ties.pulls.sum() == pytest.approx([math.log(agree / differ)])
 
 
 def test_interleaving_takes_the_dip_out_of_an_order():
     problem = make_problem(tied_hubs(*DIP[:3]), 5)
-    plain = find_ties(problem, Growth.of(problem, np.arange(problem.n, dtype=np.uint32)))
+    plain = find_ties(problem, InsertionOrder.of(problem, np.arange(problem.n, dtype=np.uint32)))
     order = plain.interleaved()
     assert sorted(order) == list(range(problem.n))
-    mixed = find_ties(problem, Growth.of(problem, order))
+    mixed = find_ties(problem, InsertionOrder.of(problem, order))
     assert 30 * mixed.particles(False, 0.05) < plain.particles(False, 0.05)
 
 
@@ -121,7 +121,7 @@ def test_interleaving_takes_the_dip_out_of_an_order():
 )
 def test_ordinary_graphs_need_no_more_particles(graph, q):
     problem = make_problem(graph, q)
-    ties = find_ties(problem, Growth.of(problem, np.arange(graph.n, dtype=np.uint32)))
+    ties = find_ties(problem, InsertionOrder.of(problem, np.arange(graph.n, dtype=np.uint32)))
     assert ties.particles(True, 0.01) == 1
 
 

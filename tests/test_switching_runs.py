@@ -21,7 +21,7 @@ from scipy.stats import chi2
 from kempe import generators
 from kempe.kernels.rng import subkey
 from kempe.methods.switching import runs as runs_module
-from kempe.methods.switching.growth import Growth, core_first, most_constrained_first
+from kempe.methods.switching.insertion import InsertionOrder, core_first, most_constrained_first
 from kempe.methods.switching.runs import Setting, perform
 from kempe.methods.switching.weights import Weights
 from kempe.model.graph import Graph
@@ -97,14 +97,14 @@ def problem_of(case):
     return make_problem(Graph(case.n, case.edges), case.q, case.lists)
 
 
-def run(growth, particles, runs, **options):
-    return perform(Setting(growth, particles, 100.0), KEY, range(runs), Runtime(), **options)
+def run(insertion, particles, runs, **options):
+    return perform(Setting(insertion, particles, 100.0), KEY, range(runs), Runtime(), **options)
 
 
 def grown(problem, switching, moves=False):
-    growth = Growth.of(problem, np.arange(problem.n, dtype=np.uint32))
-    growth = growth.with_switching() if switching else growth
-    return growth.with_moves(np.full(problem.n, 0.1)) if moves else growth
+    insertion = InsertionOrder.of(problem, np.arange(problem.n, dtype=np.uint32))
+    insertion = insertion.with_switching() if switching else insertion
+    return insertion.with_moves(np.full(problem.n, 0.1)) if moves else insertion
 
 
 @every_case
@@ -157,8 +157,8 @@ def test_particles_with_moves_give_every_coloring_weight_one(name, switching):
 
 @pytest.mark.parametrize(("switching", "moves"), [(False, False), (False, True), (True, True)])
 def test_ten_particles_count_the_latin_squares_of_order_five(switching, moves):
-    growth = grown(make_problem(generators.rook(5), 5), switching, moves)
-    weights = Weights(run(growth, 10, 40_000).log_weights)
+    insertion = grown(make_problem(generators.rook(5), 5), switching, moves)
+    weights = Weights(run(insertion, 10, 40_000).log_weights)
     assert weights.half_width < 0.008
     assert math.exp(weights.log_mean) == pytest.approx(161_280, rel=0.01)
 
@@ -174,15 +174,15 @@ def test_a_hub_of_any_degree_keeps_its_weight_in_range(switching):
 
 def test_a_chordal_graph_has_constant_weights():
     problem = make_problem(generators.k_tree(2000, 3, seed=1), 6)
-    growth = Growth.of(problem, most_constrained_first(problem, 0)).with_switching()
-    assert run(growth, 1, 5).log_weights == pytest.approx(math.log(6 * 5 * 4 * 3**1997))
+    insertion = InsertionOrder.of(problem, most_constrained_first(problem, 0)).with_switching()
+    assert run(insertion, 1, 5).log_weights == pytest.approx(math.log(6 * 5 * 4 * 3**1997))
 
 
 def test_slices_and_tasks_do_not_change_a_run(monkeypatch):
-    growth = grown(make_problem(generators.rook(5), 5), True, moves=True)
-    whole = run(growth, 6, 40, rows=True)
+    insertion = grown(make_problem(generators.rook(5), 5), True, moves=True)
+    whole = run(insertion, 6, 40, rows=True)
     monkeypatch.setattr(runs_module, "SLICE", 1000.0)
-    pieces = perform(Setting(growth, 6, 1e9), KEY, range(10, 40), Runtime(2), rows=True)
+    pieces = perform(Setting(insertion, 6, 1e9), KEY, range(10, 40), Runtime(2), rows=True)
     assert np.array_equal(pieces.rows, whole.rows[10:])
     assert np.array_equal(pieces.log_weights, whole.log_weights[10:])
 
@@ -190,9 +190,9 @@ def test_slices_and_tasks_do_not_change_a_run(monkeypatch):
 def test_a_large_pass_is_proper():
     graph = generators.gnp(30_000, 10, seed=1)
     problem = make_problem(graph, 15)
-    growth = Growth.of(problem, core_first(problem)).with_switching()
-    runs = run(growth, 1, 2, rows=True)
-    assert is_proper(runs.rows[:, np.argsort(growth.order)], graph.edges)
+    insertion = InsertionOrder.of(problem, core_first(problem)).with_switching()
+    runs = run(insertion, 1, 2, rows=True)
+    assert is_proper(runs.rows[:, np.argsort(insertion.order)], graph.edges)
     tree_like = graph.n * math.log(15) + graph.m * math.log(14 / 15)
     assert runs.log_weights == pytest.approx(tree_like, abs=3)
 
@@ -202,5 +202,5 @@ def test_orders_keep_components_together(delay):
     problem = make_problem(generators.gnp(300, 1.5, seed=1), 3, fixed={5: 1, 200: 0})
     order = most_constrained_first(problem, delay)
     assert sorted(order) == list(range(300))
-    count = len(set(Growth.of(problem, order).schedule.floors[:-1]))
+    count = len(set(InsertionOrder.of(problem, order).recipe.component_starts[:-1]))
     assert count == connected_components(problem.graph.to_scipy())[0]

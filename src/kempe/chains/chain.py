@@ -1,6 +1,6 @@
 """`Chain`: Markov chains on colorings, run for as long as the user says."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from os import PathLike
 from typing import Any
 
@@ -8,29 +8,24 @@ import numpy as np
 
 from kempe.arguments import Seed, one_of, root_key, whole_number
 from kempe.chains import storage
-from kempe.chains.engine import Engine
+from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, starting_colorings
 from kempe.chains.layout import layout_of
 from kempe.chains.sites import Glauber, Kempe
-from kempe.chains.starts import checked_starts, random_starts
 from kempe.errors import InputError
 from kempe.io import as_graph
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
-from kempe.runtime import SECOND, Progress, Runtime, make_runtime
-from kempe.structure.obstacles import check_obstacles
+from kempe.runtime import Runtime, make_runtime
 
 DYNAMICS = ("heat-bath", "metropolis", "kempe", "wsk", "block")
 SCANS = ("systematic", "random")
-MAX_CELLS = 2**33
-MAX_STEPS = 2**61
 
-_SEARCH_LIMIT = 60 * SECOND
-# Chains beyond this many colors' worth of starts reuse them.
+# Random starts hold at most this many colors in all. Further chains reuse them.
 _START_CELLS = 2**28
 
 
-class Chain:
+class Chain(BaseChain):
     """Independent Markov chains whose stationary law is uniform on the proper colorings.
 
     Nothing here checks that a chain has mixed, or can: `kempe.sample` does.
@@ -64,14 +59,12 @@ class Chain:
     ) -> None:
         problem = make_problem(as_graph(graph), colors, lists, fixed)
         runtime, key = make_runtime(threads, device), root_key(seed)
-        chains = whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
+        chains = checked_chain_count(problem, chains)
         check_dynamics(dynamics, scan, blocks is not None, device)
-        if start is None:
-            check_obstacles(problem)
-            count = min(chains, max(1, _START_CELLS // max(problem.n, 1)))
-            start = random_starts(problem, count, subkey(key, 0), _SEARCH_LIMIT, runtime)
-        else:
-            start = checked_starts(problem, start, chains)
+        most_starts = max(1, _START_CELLS // max(problem.n, 1)) if start is None else chains
+        start = starting_colorings(
+            problem, start, min(chains, most_starts), subkey(key, 0), runtime
+        )
         positions = None if blocks is None else _block_positions(problem, blocks)
         state = storage.State(problem, dynamics, scan, positions, subkey(key, 1), 0, start)
         self._begin(state, chains, runtime)
@@ -79,7 +72,6 @@ class Chain:
     def _begin(self, state: storage.State, chains: int, runtime: Runtime) -> None:
         self._problem, self._key, self._runtime = state.problem, state.key, runtime
         self.dynamics, self.scan, self._blocks = state.dynamics, state.scan, state.blocks
-        self._engine: Engine
         random_scan, metropolis = self.scan == "random", self.dynamics == "metropolis"
         chains_from = state.colorings, chains, state.key
         if self.dynamics == "block":
@@ -107,58 +99,10 @@ class Chain:
             )
         self._engine.time = state.steps
 
-    def run(
-        self,
-        sweeps: int | None = None,
-        *,
-        steps: int | None = None,
-        progress: Progress | None = None,
-    ) -> "Chain":
-        """Advance every chain by `sweeps` or by `steps`. A sweep has a step per vertex or block."""
-        if (sweeps is None) == (steps is None):
-            raise InputError("give run either sweeps or steps")
-        if steps is None:
-            steps = whole_number("sweeps", sweeps) * self._engine.steps_per_sweep
-        steps = whole_number("steps", steps, 0, MAX_STEPS - self.steps)
-        runtime = Runtime(self._runtime.threads, self._runtime.device, None, progress)
-        runtime.begin("running chains", steps * self._engine.chains * self._engine.step_work)
-        try:
-            self._engine.advance(steps, runtime)
-        except BaseException:
-            # Some chains are ahead of `time`: they must not meet the same random bits again.
-            self._engine.time += steps
-            raise
-        return self
-
-    @property
-    def array(self) -> Array:
-        """A copy of the current colorings: (chains, n) positions in `palette`."""
-        return self._engine.read()
-
-    @property
-    def nodes(self) -> Sequence[Hashable]:
-        return self._problem.graph.nodes
-
-    @property
-    def palette(self) -> Sequence[Hashable]:
-        return self._problem.palette
-
-    @property
-    def steps(self) -> int:
-        """The steps that each chain has taken."""
-        return self._engine.time
-
     @property
     def order(self) -> Array:
         """The vertices' positions, in the order in which a systematic scan visits them."""
         return layout_of(self._problem).order.copy()
-
-    def __len__(self) -> int:
-        return self._engine.chains
-
-    def __getitem__(self, chain: int) -> dict[Hashable, Hashable]:
-        colors = map(self.palette.__getitem__, self.array[chain].tolist())
-        return dict(zip(self.nodes, colors, strict=True))
 
     def __repr__(self) -> str:
         return (

@@ -10,6 +10,7 @@ from kempe.chains.layout import Layout
 from kempe.chains.sites import SiteEngine, update_work
 from kempe.kernels.chains.cuda import update_independent_set
 from kempe.kernels.jit import Array
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.runtime import Runtime
 
 _BLOCK_THREADS = 256
@@ -25,8 +26,9 @@ class GpuGlauber(SiteEngine):
         self, layout: Layout, colorings: Array, chains: int, key: np.uint64, metropolis: bool
     ) -> None:
         super().__init__(layout, colorings, chains, key)
-        graph = map(cuda.to_device, (layout.indptr, layout.indices, layout.lists))
-        self._arguments = *graph, layout.q, metropolis, self.state, cuda.to_device(self.keys)
+        indptr, indices, lists = map(cuda.to_device, (layout.indptr, layout.indices, layout.lists))
+        problem = ProblemArrays(indptr, indices, lists, layout.q)
+        self._arguments = problem, metropolis, self.state, cuda.to_device(self.keys)
 
     def _pack(self, colorings: Array) -> Array:
         return cuda.to_device(np.ascontiguousarray(super()._pack(colorings).T))

@@ -7,6 +7,7 @@ import numpy as np
 
 from kempe.kernels.chains.lanes import LOOKAHEAD
 from kempe.kernels.jit import Array
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.problem import Problem, fact
 
@@ -52,9 +53,9 @@ class Layout:
         return int(self.indptr[-1]) / max(self.n, 1)
 
     @property
-    def arguments(self) -> tuple[Array, Array, Array, int]:
+    def arrays(self) -> ProblemArrays:
         """What every chain kernel takes first."""
-        return self.indptr, self.indices, self.lists, self.q
+        return ProblemArrays(self.indptr, self.indices, self.lists, self.q)
 
     @cached_property
     def rows(self) -> Array:

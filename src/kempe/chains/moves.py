@@ -26,7 +26,7 @@ class Moves:
     reaches: Array = field(default_factory=lambda: np.empty(0))
     # Pairs of movers, as positions, whose colors' equality may be slow to change.
     twins: Array = field(default_factory=lambda: np.empty((2, 0), np.int64))
-    # Only ever around movers.
+    # Sets of vertices that are redrawn whole. There are none without movers.
     blocks: "Blocks | None" = None
 
     @property

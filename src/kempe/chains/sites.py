@@ -7,7 +7,9 @@ import numpy as np
 
 from kempe.chains.engine import WORTH_THREADS, Engine, in_ranges, repeated
 from kempe.chains.layout import Layout
-from kempe.kernels.chains import kempe_moves, lanes, scans
+from kempe.kernels.chains import kempe_moves, scans
+from kempe.kernels.chains.batch import ChainBatch
+from kempe.kernels.chains.lanes import pack, sweep_lanes, unpack
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.kernels.rng import subkeys
@@ -23,7 +25,7 @@ def lane_count(n: int, q: int, chains: int) -> int:
     if q > 64 or chains < 3:
         return 1
     full = 8 * _CACHE_LINE // mask_width.py_func(q)
-    # Each width is compiled apart, so narrow ones serve only where the graph is large.
+    # Each width costs a compilation, which a narrower one repays only on a large graph.
     narrow = [width for width in (4, 8) if chains <= width and n > 5000]
     return min([*narrow, full])
 
@@ -44,15 +46,20 @@ def visit_work(mean_degree: float) -> float:
 class SiteEngine(Engine):
     """`state[unit]` is one chain's colors in scan order, or a block of lanes."""
 
-    def __init__(self, layout: Layout, colorings: Array, chains: int, key: np.uint64) -> None:
-        self.layout, self.chains = layout, chains
+    def __init__(
+        self, layout: Layout, colorings: Array, chains: int, key: np.uint64, lanes: int = 1
+    ) -> None:
+        self.layout, self.chains, self.lanes = layout, chains, lanes
         self.time, self.steps_per_sweep = 0, layout.n
         self.keys = subkeys(key, -(-chains // _CACHE_LINE) * _CACHE_LINE // CHAINS_PER_KEY)
-        self.lanes = 1
         self.state = self._pack(colorings)
 
     def _pack(self, colorings: Array) -> Array:
         return repeated(colorings.take(self.layout.order, axis=1), self.chains)
+
+    def _batch(self, first: int, last: int) -> ChainBatch:
+        """Units `first` to `last`, as a view for a kernel."""
+        return ChainBatch(self.state[first:last], self.keys, first * self.lanes)
 
     def write(self, colorings: Array) -> None:
         """Replace the colorings by others, which must be proper."""
@@ -63,7 +70,7 @@ class SiteEngine(Engine):
         if self.lanes == 1:
             return self.state.take(rows, axis=1)
         colorings = np.empty((self.chains, rows.size), np.uint8)
-        lanes.unpack(self.state, rows, colorings)
+        unpack(self.state, rows, colorings)
         return colorings
 
 
@@ -82,23 +89,22 @@ class Glauber(SiteEngine):
         use_lanes: bool = True,
     ) -> None:
         self._metropolis, self._random_scan = constant(metropolis), random_scan
-        self._use_lanes = use_lanes and not random_scan
-        super().__init__(layout, colorings, chains, key)
+        lanes = lane_count(layout.n, layout.q, chains) if use_lanes and not random_scan else 1
+        super().__init__(layout, colorings, chains, key, lanes)
         mask = mask_width.py_func(layout.q) if layout.q <= 64 else 128
         self._width = constant(self.lanes if self.lanes > 1 else mask)
         self._step_work = update_work(layout.n, layout.mean_degree, layout.q, self.lanes)
 
     def _pack(self, colorings: Array) -> Array:
-        n, q = self.layout.n, self.layout.q
-        self.lanes = lane_count(n, q, self.chains) if self._use_lanes else 1
         if self.lanes == 1:
             return super()._pack(colorings)
+        n, q = self.layout.n, self.layout.q
         shape, item = (-(-self.chains // self.lanes), n, self.lanes), mask_width.py_func(q) // 8
         # A row that straddled two cache lines would cost two fetches.
         raw = np.empty(math.prod(shape) * item + _CACHE_LINE, np.uint8)
         skip = -raw.ctypes.data % _CACHE_LINE
         state = raw[skip : skip + raw.size - _CACHE_LINE].view(f"u{item}").reshape(shape)
-        lanes.pack(np.ascontiguousarray(colorings), self.layout.order, state)
+        pack(np.ascontiguousarray(colorings), self.layout.order, state)
         return state
 
     @property
@@ -127,8 +133,7 @@ class Glauber(SiteEngine):
             self._run_alone(unit, min(unit + group, last), self.time, stop, runtime)
 
     def _arguments(self, first: int, last: int) -> tuple[object, ...]:
-        state = self.state[first:last]
-        return *self.layout.arguments, self._metropolis, state, self.keys, first * self.lanes
+        return self.layout.arrays, self._metropolis, self._batch(first, last)
 
     def _run_alone(self, first: int, last: int, start: int, stop: int, runtime: Runtime) -> None:
         arguments, work = self._arguments(first, last), self.step_work * self.lanes
@@ -140,7 +145,7 @@ class Glauber(SiteEngine):
                     *arguments, begin, end, self._width, np.empty(scans.RING, np.uint32)
                 )
             elif self.lanes > 1:
-                lanes.sweep_lanes(*arguments, begin, end, self._width)
+                sweep_lanes(*arguments, begin, end, self._width)
             else:
                 scans.sweep(*arguments, begin, end, self._width)
             runtime.advance((end - begin) * (last - first) * work)
@@ -148,10 +153,10 @@ class Glauber(SiteEngine):
     def _run_together(self, unit: int, start: int, stop: int, runtime: Runtime) -> None:
         counters, work = np.zeros(2 * scans.FINISHED, np.int64), self.step_work * self.lanes
         arguments = *self._arguments(unit, unit + 1), start, stop, self._width
-        schedule = *self.layout.chunks, counters, max(1, int(SLICE / work))
+        chunks, quota = scans.SharedChunks(*self.layout.chunks, counters), max(1, int(SLICE / work))
 
         def take_part(_: int, runtime: Runtime) -> None:
-            while (steps := scans.sweep_together(*arguments, *schedule)) >= 0:
+            while (steps := scans.sweep_together(*arguments, chunks, quota)) >= 0:
                 runtime.advance(steps * work)
                 sleep(0)
 
@@ -169,17 +174,9 @@ class Glauber(SiteEngine):
             for unit in range(first, last, group):
                 end = min(unit + group, last)
                 chains = range(unit * self.lanes, min(end * self.lanes, self.chains))
+                batch = ChainBatch(state[unit:end], self.keys, chains.start)
                 visits = kempe_moves.local_kempe_pass(
-                    *layout.arguments,
-                    movers,
-                    reaches,
-                    state[unit:end],
-                    self.lanes > 1,
-                    self.keys,
-                    chains.start,
-                    len(chains),
-                    self.time,
-                    *scratch,
+                    layout.arrays, movers, reaches, batch, len(chains), self.time, *scratch
                 )
                 runtime.advance(visits * work)
                 total += visits
@@ -214,11 +211,12 @@ class Kempe(SiteEngine):
 
         def run_chains(first: int, last: int, runtime: Runtime) -> None:
             times, queue = np.full(last - first, self.time), np.empty(self.layout.n, np.uint32)
-            chains = self.state[first:last], self.keys, first, times
-            arguments = *self.layout.arguments, *self._rule, *chains, stop, int(SLICE / work) + 1
+            batch, quota = self._batch(first, last), int(SLICE / work) + 1
             while times[-1] < stop:
                 before = times.sum()
-                kempe_moves.kempe_steps(*arguments, queue)
+                kempe_moves.kempe_steps(
+                    self.layout.arrays, *self._rule, batch, times, stop, quota, queue
+                )
                 runtime.advance((times.sum() - before) * self.step_work)
 
         expected = (stop - self.time) * self.step_work * self.chains

@@ -4,8 +4,8 @@ import json
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
-from zipfile import BadZipFile
+from typing import Any, BinaryIO
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -62,13 +62,29 @@ def save(state: State, path: str | PathLike[str]) -> None:
 def load(path: str | PathLike[str]) -> State:
     try:
         with open(path, "rb") as file:
-            return _decode(dict(np.lib.npyio.NpzFile(file)))
+            return _decode(_read_arrays(file))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (BadZipFile, EOFError, LookupError, OverflowError, TypeError, ValueError):
+    except (LookupError, OverflowError, TypeError, ValueError):
         raise InputError(f"{path} is not a saved chain, or is damaged") from None
+
+
+def _read_arrays(file: BinaryIO) -> dict[str, Array]:
+    """The archive's arrays, or a ValueError if it is damaged."""
+    try:
+        # NumPy reads only as far as an array's header says, which can stop short of the checksum.
+        with ZipFile(file) as archive:
+            if archive.testzip() is None:
+                file.seek(0)
+                return dict(np.lib.npyio.NpzFile(file))
+    except MemoryError:
+        raise
+    except Exception as error:
+        # A damaged field can name any compression or encryption, each with errors of its own.
+        raise ValueError("unreadable archive") from error
+    raise ValueError("wrong checksum")
 
 
 def _decode(arrays: dict[str, Array]) -> State:
@@ -85,7 +101,8 @@ def _decode(arrays: dict[str, Array]) -> State:
         problem = problem.with_lists(arrays["lists"].reshape(graph.n, full.size) & full)
     colorings = checked_starts(problem, arrays["colorings"], max(1, len(arrays["colorings"])))
     blocks = None
-    if "block_ends" in arrays:
+    # No checksum covers the archive's directory, and damage there can hide the last arrays.
+    if "block_ends" in arrays or (header["dynamics"] == "block" and graph.n):
         blocks = np.split(arrays["block_vertices"], arrays["block_ends"][:-1])
     rule = header["dynamics"], header["scan"], blocks
     return State(problem, *rule, np.uint64(header["key"]), header["steps"], colorings)

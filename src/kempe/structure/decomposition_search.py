@@ -8,7 +8,7 @@ import numpy as np
 
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.kernels.structure.order_search import advance_front, anneal
+from kempe.kernels.structure.order_search import TreeBits, advance_front, anneal
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
@@ -62,7 +62,8 @@ def sweeps(graph: Graph, costs: Array) -> Iterator[Array]:
     """Orders that cross the graph with one front: as it is numbered, and two from a far end."""
     yield np.arange(graph.n, dtype=np.uint32)
     seeds = breadth_first(graph, 0, graph.n)[::-1].copy()
-    # A front in few pieces may start out dear, and still end cheaper: a grid's row, not a diagonal.
+    # The first prices favor a connected front, such as a grid's row rather than its diagonal. That
+    # can cost more at the start, and less in all.
     sizes, edges = np.ogrid[: costs.shape[0], : costs.shape[1]]
     for prices in (np.maximum(sizes - edges, 1) + sizes / len(costs), costs):
         order, front = np.empty(graph.n, np.uint32), np.empty(len(costs), np.int64)
@@ -128,8 +129,8 @@ def annealed(start: Elimination, costs: Array, work: float, seed: int) -> Array:
     parents = np.maximum(parent[first:].astype(np.int64) - first, -1)
     children = _bits(size, parents[parents >= 0], np.flatnonzero(parents >= 0))
     moves = int(work / (100 + 30 * edges.shape[1]))
-    tree = edges, reach, separators, children, parents
-    anneal(*tree, costs, np.empty(size), moves, _HEATS[seed % 2], np.uint64(seed))
+    tree = TreeBits(edges, reach, separators, children, parents)
+    anneal(tree, costs, np.empty(size), moves, _HEATS[seed % 2], np.uint64(seed))
     depths, above = (parents >= 0).astype(np.int64), parents.copy()
     while (above >= 0).any():
         depths, above = depths + np.append(depths, 0)[above], np.append(above, -1)[above]

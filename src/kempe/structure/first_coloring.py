@@ -15,7 +15,7 @@ from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import removable
 from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles
-from kempe.structure.satisfiability import Search, solve_by_sat
+from kempe.structure.satisfiability import SolverRun, solve_by_sat
 
 # Local search keeps 8 bytes for each vertex and color.
 _MAX_TABLE = 2**27
@@ -66,7 +66,7 @@ def _search(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) ->
     )
 
 
-def _solve_locally(problem: Problem, key: np.uint64) -> Search:
+def _solve_locally(problem: Problem, key: np.uint64) -> SolverRun:
     graph, q = problem.graph, problem.q
     if not problem.has_lists and bipartite_components(problem).all():
         # Local search is slow to find the order of a large lattice.
@@ -76,12 +76,12 @@ def _solve_locally(problem: Problem, key: np.uint64) -> Search:
         return
     colors, waiting = np.full(problem.n, ABSENT), np.arange(problem.n, dtype=np.uint32)
     barred_until = np.where(problem.allowed(), np.int32(0), np.int32(2**31 - 1))
-    tables = colors, np.zeros((problem.n, q), np.int32), barred_until, waiting
+    state = tabu.TabuState(colors, np.zeros((problem.n, q), np.int32), barred_until, waiting)
     # A graph too large for the cache pays for each look-up with a trip to memory.
     step_work = 1.0 if problem.n * q < 10**6 else 12.0
     left, move, work = problem.n, 0, SLICE / 100
     while move < _MAX_MOVES:
         steps = int(work / step_work)
-        left, move = tabu.search(graph.indptr, graph.indices, *tables, left, move, key, steps)
+        left, move = tabu.search(graph.indptr, graph.indices, state, left, move, key, steps)
         yield work if left else colors
         work = min(2 * work, SLICE)

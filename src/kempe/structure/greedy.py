@@ -3,6 +3,7 @@
 import numpy as np
 
 from kempe.kernels.jit import Array
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure import peeling
 from kempe.kernels.structure.crowding import crowd_in_order
 from kempe.model.problem import Problem
@@ -14,7 +15,6 @@ class Greedy:
     def __init__(self, problem: Problem, order: Array) -> None:
         graph = problem.graph
         self.order = np.ascontiguousarray(order, np.uint32)
-        self._lists, self._q = problem.lists, problem.q
         rank = np.zeros(graph.n, np.uint32)
         rank[self.order] = np.arange(1, len(order) + 1, dtype=np.uint32)
         self.starts = np.zeros(len(order) + 1, np.uint32)
@@ -22,12 +22,11 @@ class Greedy:
         peeling.earlier_rows(
             graph.indptr, graph.indices, self.order, rank, self.starts, self.earlier
         )
+        self._arrays = ProblemArrays(self.starts, self.earlier, problem.lists, problem.q)
 
     def fill(self, rows: Array, key: np.uint64) -> bool:
         """Color a (rows, n) array in place, independently. False if a vertex had no free color."""
-        return peeling.color_in_order(
-            self.order, self.starts, self.earlier, self._lists, self._q, rows, key
-        )
+        return peeling.color_in_order(self.order, self._arrays, rows, key)
 
     def crowd(self, rows: Array, pairs: Array, key: np.uint64) -> None:
         """Like `fill` where that cannot fail, but with few colors, and `pairs` (2, k) alike.
@@ -39,5 +38,4 @@ class Greedy:
         first, second = np.where(rank[pairs[0]] < rank[pairs[1]], pairs, pairs[::-1])
         leaders = np.full(rank.size, -1)
         leaders[second] = first
-        arrays = self.order, self.starts, self.earlier, self._lists
-        crowd_in_order(*arrays, self._q, leaders, rows, key)
+        crowd_in_order(self.order, self._arrays, leaders, rows, key)

@@ -7,6 +7,7 @@ import numpy as np
 from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
 from kempe.kernels.structure import obstacles
+from kempe.model.arrays import arrays_of
 from kempe.model.problem import Problem, fact
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
@@ -85,22 +86,18 @@ def crowded_clique(problem: Problem, colors: int) -> Array:
     graph = problem.graph
     order, degeneracy = degeneracy_order(problem)
     depth = int(degeneracy) + 2
-    clique = np.empty(depth, np.int64)
-    size = obstacles.find_crowded_clique(
-        graph.indptr,
-        graph.indices,
-        problem.lists,
-        colors,
-        order[::-1].astype(np.uint32),
-        # Cliques lie at the dense end of the order, so a large graph is searched only there.
-        min(200 * graph.indices.size, 10**6 + graph.m // 8) + depth * depth,
-        np.zeros(graph.n, bool),
-        np.empty(depth * depth // 2, np.uint32),
-        np.zeros(depth, np.int64),
-        np.zeros((depth, problem.lists.shape[1]), np.uint64),
-        clique,
+    scratch = obstacles.CliqueScratch(
+        done=np.zeros(graph.n, bool),
+        stack=np.empty(depth * depth // 2, np.uint32),
+        ends=np.zeros(depth, np.int64),
+        unions=np.zeros((depth, problem.lists.shape[1]), np.uint64),
+        clique=np.empty(depth, np.int64),
     )
-    return clique[:size]
+    # Cliques lie at the dense end of the order, so a large graph is searched only there.
+    steps = min(200 * graph.indices.size, 10**6 + graph.m // 8) + depth * depth
+    arrays = arrays_of(problem)._replace(q=colors)
+    size = obstacles.find_crowded_clique(arrays, order[::-1].astype(np.uint32), steps, scratch)
+    return scratch.clique[:size]
 
 
 def _cycle_obstacle(problem: Problem) -> str | None:

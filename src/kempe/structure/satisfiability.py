@@ -12,7 +12,7 @@ from kempe.runtime import SLICE
 from kempe.structure.obstacles import crowded_clique
 
 # Yields the work of each slice, then a coloring. It ends without one if it gives up.
-Search = Generator[float | Array, None, None]
+SolverRun = Generator[float | Array, None, None]
 
 _CLAUSE_WORK = 700.0
 _PROPAGATION_WORK = 150.0
@@ -21,14 +21,14 @@ _SLICE_CONFLICTS = 2000
 _MAX_CLAUSES = 2 * 10**7
 
 
-def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
+def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> SolverRun:
     """Search with one variable for each vertex and allowed color."""
     tails, heads = problem.graph.edges.T
     sizes = problem.list_sizes
     clauses = int(np.minimum(sizes[tails], sizes[heads]).sum() + sizes.sum())
     if clauses > min(_MAX_CLAUSES, limit / 2 / _CLAUSE_WORK):
         return
-    # Charged first, so that local search has as long before anything is built.
+    # Charge for the clauses before building them, so that local search gets that much work first.
     yield SLICE / 10 + clauses * _CLAUSE_WORK
     from pysat.solvers import Glucose4
 

@@ -5,22 +5,20 @@ later step looks at the colors in S. So a step redraws just those, and a run end
 """
 
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
-from kempe.arguments import Seed, root_key, whole_number
+from kempe.arguments import Seed, root_key
+from kempe.chains.base import BaseChain, checked_chain_count, starting_colorings
 from kempe.chains.blocks import Blocks
-from kempe.chains.chain import MAX_CELLS, MAX_STEPS
-from kempe.chains.starts import checked_starts, random_starts
-from kempe.errors import BudgetError, InputError
+from kempe.chains.engine import Engine, repeated
+from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Colors, Fixed, Lists, Problem
-from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
-from kempe.structure.obstacles import check_obstacles
+from kempe.runtime import SLICE, Runtime, make_runtime
 from kempe.theory.buffers import Buffer, high_degree_buffer
 from kempe.theory.states import problem_of
 
@@ -68,12 +66,46 @@ def smallest_cutoff(graph: Any, colors: Colors, *, lists: Lists = None, fixed: F
     return int(cutoffs[bisect_left(cutoffs, True, hi=len(cutoffs) - 1, key=works)])
 
 
-class BufferedChain:
+class _BufferedDynamics(Engine):
+    """A step redraws a uniform one of the first `rest` blocks, and a run ends with the others."""
+
+    def __init__(self, blocks: Blocks, rest: int, colorings: Array, key: np.uint64) -> None:
+        self._blocks, self._colorings, self._key = blocks, colorings, key
+        self.chains, self.time, self.steps_per_sweep = len(colorings), 0, rest
+
+    @property
+    def step_work(self) -> float:
+        return float(self._blocks.works[: self.steps_per_sweep].mean())
+
+    def _run_to(self, stop: int, runtime: Runtime) -> None:
+        blocks, rest, steps = self._blocks, self.steps_per_sweep, stop - self.time
+        work = self.step_work
+        stride = int(np.clip(SLICE / work, 1, _LONGEST_SLICE))
+        key, components = subkey(self._key, self.time), np.arange(rest, len(blocks))
+
+        def run_chain(chain: int, runtime: Runtime) -> None:
+            rng = np.random.default_rng(subkey(key, chain))
+            for done in range(0, steps, stride):
+                count = min(stride, steps - done)
+                which = rng.integers(rest, size=count)
+                if done + count == steps:
+                    which = np.append(which, components)
+                blocks.update(self._colorings[chain], which, root_key(rng))
+                runtime.advance(count * work)
+
+        list(runtime.map_locally(run_chain, range(self.chains)))
+
+    def read(self, vertices: Array | None = None) -> Array:
+        return self._colorings.copy() if vertices is None else self._colorings[:, vertices]
+
+
+class BufferedChain(BaseChain):
     """Independent chains whose step redraws the buffer S and a uniform vertex of U, exactly.
 
     Their colors on U, `marginal`, follow the marginal chain. `cutoff` is as in
     `high_degree_buffer`, and the other arguments are as in `kempe.Chain`; like it, this does not
-    check that it has mixed. A buffer too wide to resample is a BudgetError.
+    check that it has mixed. A buffer too wide to resample is a BudgetError. A sweep has a step
+    for each vertex of U.
 
     >>> chain = BufferedChain([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4, cutoff=2, chains=8)
     >>> chain.run(sweeps=10).array.shape, chain.marginal.shape, chain.buffer.rest
@@ -93,49 +125,17 @@ class BufferedChain:
         seed: Seed = None,
         threads: int | None = None,
     ) -> None:
-        problem = problem_of(graph, colors, lists, fixed)
-        chains = whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
-        self._key, self._runtime = root_key(seed), make_runtime(threads)
-        self.nodes: Sequence[Hashable] = problem.graph.nodes
-        self.palette: Sequence[Hashable] = problem.palette
-        self.buffer, self.steps = high_degree_buffer(problem.graph, cutoff), 0
-        self._rest, self._blocks = self.buffer.rest_positions(), _blocks(problem, self.buffer)
-        if start is None:
-            check_obstacles(problem)
-            start = random_starts(problem, chains, subkey(self._key, 0), 60 * SECOND, self._runtime)
-        else:
-            start = checked_starts(problem, start, chains)
-        self._colorings = np.broadcast_to(start, (chains, problem.n)).copy()
-
-    def run(self, sweeps: int | None = None, *, steps: int | None = None) -> "BufferedChain":
-        """Advance every chain by `sweeps` or by `steps`. A sweep has a step per vertex of U."""
-        if (sweeps is None) == (steps is None):
-            raise InputError("give run either sweeps or steps")
-        blocks, rest = self._blocks, self._rest.size
-        total = whole_number("sweeps", sweeps) * rest if steps is None else steps
-        total = whole_number("steps", total, 0, MAX_STEPS - self.steps)
-        stride = int(np.clip(SLICE / blocks.works[:rest].mean(), 1, _LONGEST_SLICE))
-        key, components = subkey(self._key, 1, self.steps), np.arange(rest, len(blocks))
-        self.steps += total
-
-        def advance(chain: int, runtime: Runtime) -> None:
-            rng = np.random.default_rng(subkey(key, chain))
-            for done in range(0, total, stride):
-                which = rng.integers(rest, size=min(stride, total - done))
-                if done + stride >= total:
-                    which = np.append(which, components)
-                blocks.update(self._colorings[chain], which, root_key(rng))
-                runtime.advance(SLICE)
-
-        list(self._runtime.map_locally(advance, range(len(self._colorings))))
-        return self
-
-    @property
-    def array(self) -> Array:
-        """A copy of the current colorings: (chains, n) positions in `palette`."""
-        return self._colorings.copy()
+        self._problem = problem = problem_of(graph, colors, lists, fixed)
+        chains = checked_chain_count(problem, chains)
+        key, self._runtime = root_key(seed), make_runtime(threads)
+        self.buffer = high_degree_buffer(problem.graph, cutoff)
+        self._rest, blocks = self.buffer.rest_positions(), _blocks(problem, self.buffer)
+        start = starting_colorings(problem, start, chains, subkey(key, 0), self._runtime)
+        self._engine = _BufferedDynamics(
+            blocks, self._rest.size, repeated(start, chains), subkey(key, 1)
+        )
 
     @property
     def marginal(self) -> Array:
         """The columns of `array` for the vertices `buffer.rest`."""
-        return self._colorings[:, self._rest]
+        return self._engine.read(self._rest)

@@ -13,6 +13,7 @@ from kempe.errors import BudgetError, InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.kernels.theory import couplings
+from kempe.model.arrays import arrays_of
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
 from kempe.theory.bound import Bound
@@ -39,14 +40,10 @@ class Coupling:
         self, pair: Array, key: np.uint64, steps: int, runtime: Runtime, limit: float = inf
     ) -> float:
         """Advance the (2, n) `pair`. Return when they meet, or inf if not in `steps`."""
-        problem, graph = self._problem, self._problem.graph
-        shared = graph.indptr, graph.indices, problem.lists
+        problem, copies = self._problem, couplings.CoupledCopies(pair, key)
         own: tuple[Any, ...]
         if self._dynamics == "kempe":
-            kernel, own = (
-                couplings.couple_kempe,
-                (problem.q, self._order, np.empty(problem.n, np.uint32)),
-            )
+            kernel, own = couplings.couple_kempe, (self._order, np.empty(problem.n, np.uint32))
         else:
             metropolis, laws = self._dynamics == "metropolis", np.empty((2, problem.q))
             kernel, own = couplings.couple_glauber, (metropolis, self._order, laws)
@@ -58,7 +55,7 @@ class Coupling:
                     "raise budget or lower runs"
                 )
             work = int(min(SLICE, limit + 1))
-            step, left, apart = kernel(*shared, *own, pair, key, step, steps, work, apart)
+            step, left, apart = kernel(arrays_of(problem), *own, copies, step, steps, work, apart)
             limit -= work - left
             runtime.advance(work - left)
         return inf if apart else step

@@ -13,7 +13,7 @@ from kempe.model.graph import Graph
 from kempe.model.problem import positions_of
 
 
-class Search(NamedTuple):
+class SearchTree(NamedTuple):
     """The positions reached, nearest first; each one's parent, as a place in `order`; its depth."""
 
     order: Array
@@ -21,14 +21,14 @@ class Search(NamedTuple):
     depth: Array
 
 
-def search(graph: Graph, sources: ArrayLike, radius: int | None = None) -> Search:
+def search(graph: Graph, sources: ArrayLike, radius: int | None = None) -> SearchTree:
     """Everything within `radius` of some distinct positions, whose own parent is -1."""
     sources = np.asarray(sources, np.int64).reshape(-1)
     queue, parent, depth = np.full((3, graph.n), -1, np.int64)
     queue[: sources.size], depth[sources] = sources, 0
     radius = graph.n if radius is None else min(radius, graph.n)
     size = balls.spread(graph.indptr, graph.indices, queue, sources.size, radius, depth, parent)
-    return Search(queue[:size], parent[:size], depth[queue[:size]])
+    return SearchTree(queue[:size], parent[:size], depth[queue[:size]])
 
 
 def within(graph: Graph, marked: Array, radius: int) -> Array:
@@ -48,7 +48,7 @@ def labels_at(graph: Graph, positions: Array) -> list[Hashable]:
     return list(map(graph.nodes.__getitem__, positions.tolist()))
 
 
-def rooted(tree: Graph, root: Any) -> Search:
+def rooted(tree: Graph, root: Any) -> SearchTree:
     """The whole tree, searched from the user's root."""
     found = search(tree, position_of(tree, root, "root"))
     if found.order.size < tree.n:

@@ -9,6 +9,7 @@ import numpy as np
 from kempe.arguments import Seed, root_key, whole_number
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.jit import Array
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import subkey
 from kempe.kernels.theory import recoloring
 from kempe.model.problem import Colors, Fixed, Lists, Problem
@@ -122,12 +123,13 @@ def _lift(
     # Pages that the path does not reach are never touched.
     moves, tags = np.zeros((max_moves + 1, 4), np.int32), np.zeros(max_moves + 1, np.int64)
     neighbors = np.empty((problem.graph.max_degree, 3), np.int64)
-    scratch = neighbors, np.empty((max_moves, 2), np.int32), np.zeros(problem.q, np.int32)
+    scratch = recoloring.LiftScratch(
+        neighbors, np.empty((max_moves, 2), np.int32), np.zeros(problem.q, np.int32)
+    )
+    arrays, path = ProblemArrays(*rows, lists, problem.q), recoloring.LinkedPath(first, moves, tags)
     done = 0
     while done < problem.n:
-        done = recoloring.lift(
-            *rows, lists, start, end, done, int(SLICE), first, moves, tags, *scratch
-        )
+        done = recoloring.lift(arrays, start, end, done, int(SLICE), path, scratch)
         if done < 0:
             raise BudgetError(
                 f"the path has more than {max_moves:,} moves: use more colors, or raise max_moves"

@@ -13,6 +13,7 @@ from kempe.errors import InputError, NoColoringError
 from kempe.io import as_graph
 from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
+from kempe.model.arrays import arrays_of
 from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
 
 MAX_VERTICES = 1000
@@ -112,15 +113,7 @@ def enumerate_states(problem: Problem, most: int = MAX_STATES) -> StateSpace:
     def search(room: int) -> tuple[int, Array]:
         rows, colors = np.empty((room, graph.n), problem.dtype), np.full(graph.n, -1, np.int64)
         return enumeration.list_colorings(
-            graph.indptr,
-            graph.indices,
-            problem.lists,
-            problem.q,
-            order,
-            most + 1,
-            work,
-            colors,
-            rows,
+            arrays_of(problem), order, most + 1, work, colors, rows
         ), rows
 
     count, _ = search(0)

@@ -15,6 +15,7 @@ from kempe.chains.layout import scan_order
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
+from kempe.model.arrays import arrays_of
 from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.theory.states import (
     MAX_STATES,
@@ -57,9 +58,7 @@ def _kempe_update(space: StateSpace, vertex: int, always_swap: bool) -> csr_arra
     states = np.arange(count, dtype=np.int32)
     targets, sizes = np.repeat(states, q).reshape(count, q), np.zeros((count, q), np.int32)
     scratch = np.empty(graph.n, problem.dtype), np.empty(graph.n, np.uint32)
-    enumeration.kempe_targets(
-        graph.indptr, graph.indices, problem.lists, space.array, vertex, *scratch, targets, sizes
-    )
+    enumeration.kempe_targets(arrays_of(problem), space.array, vertex, *scratch, targets, sizes)
     chances = (sizes > 0) / (q if always_swap else q * np.maximum(sizes, 1.0))
     chances[states, space.array[:, vertex]] = 1 - chances.sum(axis=1)
     rows = np.arange(0, count * q + 1, q, dtype=np.int32)

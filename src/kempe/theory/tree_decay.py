@@ -15,7 +15,7 @@ from kempe.kernels.theory.trees import spread_difference, subtree_marginals
 from kempe.model.problem import Colors, Fixed, Lists, Problem, positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
-from kempe.theory.neighborhoods import Search, rooted
+from kempe.theory.neighborhoods import SearchTree, rooted
 from kempe.theory.pinnings import color_kinds
 from kempe.theory.states import check_size, problem_of, vertex_positions
 
@@ -37,13 +37,13 @@ def _proposition(problem: Problem) -> tuple[float, float, float]:
     return mixing, q**3 / spare**1.5 / (q - 1) * math.exp(3 / eta), math.exp(-eta / 4)
 
 
-def _rooted_lists(problem: Problem, root: Any) -> tuple[Search, Array]:
+def _rooted_lists(problem: Problem, root: Any) -> tuple[SearchTree, Array]:
     check_size("for vertices × colors", problem.n * problem.q, MAX_CELLS)
     tree = rooted(problem.graph, root)
     return tree, problem.allowed()[tree.order]
 
 
-def _log_marginals(tree: Search, allowed: Array) -> Array:
+def _log_marginals(tree: SearchTree, allowed: Array) -> Array:
     logs = np.where(allowed, 0.0, -np.inf)
     if not subtree_marginals(tree.parent, logs):
         raise NoColoringError("no proper coloring of the tree agrees with the lists and pinnings")
@@ -124,7 +124,7 @@ def spatial_mixing(
 
 
 def _pinned(
-    problem: Problem, tree: Search, allowed: Array, boundary: Mapping[Any, Any], distance: int
+    problem: Problem, tree: SearchTree, allowed: Array, boundary: Mapping[Any, Any], distance: int
 ) -> Array:
     if not isinstance(boundary, Mapping):
         raise InputError(f"each of boundaries must map vertices to colors, not be {boundary!r}")
@@ -138,7 +138,7 @@ def _pinned(
     return pinned
 
 
-def _all_root_marginals(tree: Search, allowed: Array, logs: Array, distance: int) -> Array:
+def _all_root_marginals(tree: SearchTree, allowed: Array, logs: Array, distance: int) -> Array:
     """The root's log-marginals under each coloring of the sphere, without repeats."""
     q, spent = allowed.shape[1], 0
     check_size("marginals × colors; name the boundaries", q * q, MAX_MARGINAL_CELLS)

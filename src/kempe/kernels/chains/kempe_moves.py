@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key
 from kempe.kernels.colorsets import bit
 from kempe.kernels.jit import Array, Word, inline, kernel
-from kempe.kernels.kempe_chains import NO_VERTEX, swap_back, swap_chain
+from kempe.kernels.kempe_chains import swap_back, swap_chain
 from kempe.kernels.machine import trailing_zeros
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
 
+# A Kempe chain this small is swapped whatever share of its two colors it holds.
 _ALWAYS_LOCAL = 16
 
 
@@ -20,15 +23,10 @@ def _size_limit(reach: float, n: int, key: Word, counter: int) -> int:
 
 @kernel
 def kempe_steps(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
+    problem: ProblemArrays,
     reach: float,
     random_scan: bool,
-    state: Array,
-    keys: Array,
-    first_chain: int,
+    batch: ChainBatch,
     times: Array,
     stop: int,
     quota: int,
@@ -38,7 +36,8 @@ def kempe_steps(
 
     `reach` is 1 for the 1/|C| rule and n for WSK. Return the visits: 0 if all had arrived.
     """
-    n, visits, ends = state.shape[1], 0, indptr[1:]
+    state, keys, first_chain = batch
+    n, q, visits = state.shape[1], problem.q, 0
     for row in range(state.shape[0]):
         colors = state[row]
         shared, lane = chain_key(keys, first_chain + row)
@@ -49,9 +48,7 @@ def kempe_steps(
             color = below(key, 3 * time + 1, q)
             if color != colors[vertex]:
                 limit = _size_limit(reach, n, key, 3 * time + 2)
-                visits += swap_chain(
-                    indptr, ends, indices, lists, colors, vertex, color, NO_VERTEX, limit, queue
-                )[1]
+                visits += swap_chain(problem, colors, vertex, color, limit, queue)[1]
             visits += 1
             time += 1
         times[row] = time
@@ -65,30 +62,27 @@ def _color_of(code: Word, one_hot: bool) -> Word:
 
 @kernel
 def local_kempe_pass(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
+    problem: ProblemArrays,
     movers: Array,
     reaches: Array,
-    state: Array,
-    one_hot: bool,
-    keys: Array,
-    first_chain: int,
+    batch: ChainBatch,
     chains: int,
     time: int,
     queue: Array,
     class_sizes: Array,
 ) -> int:
-    """A Kempe move at each mover, in `state[unit, v, lane]`. Return the vertices visited.
+    """A Kempe move at each mover, in the first `chains` of the batch. Return the vertices visited.
 
     A large chain that holds most of its two colors stays: swapping it would mostly rename the
     colors, and make a stuck coloring look as if it moved. Swapping all the other chains gives
-    the same coloring but for the names. `class_sizes` needs q entries if q ≤ n. One-hot colors
-    need equal lists.
+    the same coloring but for the names. `class_sizes` needs q entries if q ≤ n.
+
+    The state is `state[unit, v, lane]`. With one lane it holds colors; with more it holds their
+    bits, and then the lists must be equal.
     """
+    state, keys, first_chain = batch
     n, lanes = state.shape[1:]
-    visits, ends = 0, indptr[1:]
+    q, one_hot, visits = problem.q, lanes > 1, 0
     local = max(_ALWAYS_LOCAL, n // (8 * q)) if q <= n else n
     for chain in range(chains):
         colors = state[chain // lanes, :, chain % lanes]
@@ -102,9 +96,7 @@ def local_kempe_pass(
                 continue
             old_code, code = np.int64(colors[vertex]), np.int64(bit(new)) if one_hot else new
             limit = _size_limit(reaches[index], n, key, 2 * index + 1)
-            swapped, size = swap_chain(
-                indptr, ends, indices, lists, colors, vertex, code, NO_VERTEX, limit, queue
-            )
+            swapped, size = swap_chain(problem, colors, vertex, code, limit, queue)
             visits += size
             if not swapped or (size <= local and not counted):
                 continue

@@ -12,10 +12,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS, draw_rank
 from kempe.kernels.colorsets import ONE, bit, list_word, nth_bit
 from kempe.kernels.jit import Array, Word, kernel
 from kempe.kernels.machine import emit_prefetch, popcount, trailing_zeros
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import GAMMA, ROUNDS
 from kempe.kernels.vectors import Vector
 
@@ -52,8 +54,7 @@ def _update_row(
     typing: Any,
     rows: Any,
     indices: Any,
-    start: Any,
-    end: Any,
+    slots: Any,
     vertex: Any,
     allowed: Any,
     metropolis: Any,
@@ -68,9 +69,10 @@ def _update_row(
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rows, indices, keys = (
             context.make_array(kind)(context, builder, args[place]).data
-            for kind, place in zip(arrays, (0, 1, 7), strict=True)
+            for kind, place in zip(arrays, (0, 1, 6), strict=True)
         )
-        start, end, vertex, allowed, metropolis, _, time, _ = args[2:]
+        slots, vertex, allowed, metropolis, _, time, _ = args[2:]
+        start, end = cgutils.unpack_tuple(builder, slots)
 
         def row_of(vertex: Any) -> Any:
             return builder.gep(rows, [builder.mul(builder.zext(vertex, _I64), _I64(lanes))])
@@ -99,25 +101,17 @@ def _update_row(
         return undecided.as_word()
 
     word, flag = types.int64, types.boolean
-    kinds = rows, indices, word, word, word, types.uint64, flag, keys, word, width
+    kinds = rows, indices, types.UniTuple(word, 2), word, types.uint64, flag, keys, word, width
     return types.uint64(*kinds), emit
 
 
 @kernel
 def sweep_lanes(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
-    metropolis: int,
-    state: Array,
-    keys: Array,
-    first_chain: int,
-    start: int,
-    stop: int,
-    lanes: int,
+    problem: ProblemArrays, metropolis: int, batch: ChainBatch, start: int, stop: int, lanes: int
 ) -> None:
     """Steps `start` to `stop` of a systematic scan. `lanes` is a `constant`."""
+    indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
+    state, keys, first_chain = batch
     n = state.shape[1]
     for block in range(state.shape[0]):
         rows = state[block]
@@ -127,7 +121,7 @@ def sweep_lanes(
             begin, end = indptr[vertex], indptr[vertex + ONE]
             allowed = list_word(lists, q, vertex, 0)
             undecided = _update_row(
-                rows, indices, begin, end, vertex, allowed, metropolis, own_keys, time, lanes
+                rows, indices, (begin, end), vertex, allowed, metropolis, own_keys, time, lanes
             )
             while undecided:
                 lane = trailing_zeros(undecided)

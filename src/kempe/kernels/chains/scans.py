@@ -1,16 +1,19 @@
 """Runs of single-site updates, on a graph whose vertices are numbered in scan order.
 
-`state[chain, v]` is a color; row 0 is chain number `first_chain`, and `keys` are those of all.
 `metropolis` and `width` are `constant`s. The width is `mask_width(q)`, or more if q > 64.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import sweep_lanes
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key, update_site
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array, inline, kernel
 from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive
 
 # Places in the counters that threads share, a cache line apart.
@@ -21,30 +24,34 @@ _PATIENCE = 100_000
 RING = 16
 
 
+class SharedChunks(NamedTuple):
+    """The pieces of a sweep that threads take in turn."""
+
+    # Chunk j is the vertices `bounds[j]:bounds[j + 1]`, which lie in one independent set.
+    bounds: Array
+    # Chunk j may start once `gates[j]` chunks of its sweep, those of the earlier sets, are done.
+    gates: Array
+    # How many chunks have been CLAIMED and FINISHED, over all sweeps. It starts as 0.
+    counters: Array
+
+
 @inline
-def _known_to_fit(q: int, width: int) -> int:
-    """q itself, in a form that lets the compiler drop the code for other widths."""
+def _with_bounded_q(problem: ProblemArrays, width: int) -> ProblemArrays:
+    """The same problem. Clamping q to the range of its width lets the compiler drop other cases."""
     if width > 64:
-        return max(q, 65)
-    return min(max(q, width // 2 + 1 if width > 8 else 1), width)
+        q = max(problem.q, 65)
+    else:
+        q = min(max(problem.q, width // 2 + 1 if width > 8 else 1), width)
+    return ProblemArrays(problem.indptr, problem.indices, problem.lists, q)
 
 
 @kernel
 def sweep(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
-    metropolis: int,
-    state: Array,
-    keys: Array,
-    first_chain: int,
-    start: int,
-    stop: int,
-    width: int,
+    problem: ProblemArrays, metropolis: int, batch: ChainBatch, start: int, stop: int, width: int
 ) -> None:
     """Steps `start` to `stop` of a systematic scan."""
-    n, q = state.shape[1], _known_to_fit(q, width)
+    state, keys, first_chain = batch
+    n, bounded = state.shape[1], _with_bounded_q(problem, width)
     for row in range(state.shape[0]):
         colors = state[row]
         key, lane = chain_key(keys, first_chain + row)
@@ -52,35 +59,32 @@ def sweep(
             first, last = max(start - origin, 0), min(stop - origin, n)
             for vertex in range(np.uint64(first), np.uint64(last)):
                 time = origin + vertex
-                update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
+                update_site(bounded, metropolis, colors, vertex, key, lane, time)
 
 
 @kernel
 def scan_randomly(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
+    problem: ProblemArrays,
     metropolis: int,
-    state: Array,
-    keys: Array,
-    first_chain: int,
+    batch: ChainBatch,
     start: int,
     stop: int,
     width: int,
     upcoming: Array,
 ) -> None:
     """Steps `start` to `stop`, each at a uniform vertex. `upcoming` has room for RING vertices."""
-    n, q = state.shape[1], _known_to_fit(q, width)
+    indptr, indices = problem.indptr, problem.indices
+    state, keys, first_chain = batch
+    n, bounded = state.shape[1], _with_bounded_q(problem, width)
     for row in range(state.shape[0]):
         colors = state[row]
         key, lane = chain_key(keys, first_chain + row)
-        schedule = derive(key, CHAINS_PER_KEY + lane)
+        vertex_key = derive(key, CHAINS_PER_KEY + lane)
         for time in range(start, start + RING):
-            upcoming[time & (RING - 1)] = below(schedule, time, n)
+            upcoming[time & (RING - 1)] = below(vertex_key, time, n)
         for time in range(start, stop):
             vertex = np.uint64(upcoming[time & (RING - 1)])
-            furthest = below(schedule, time + RING, n)
+            furthest = below(vertex_key, time + RING, n)
             upcoming[time & (RING - 1)] = furthest
             prefetch(indptr, furthest)
             soon = np.uint64(upcoming[(time + RING // 2) & (RING - 1)])
@@ -91,15 +95,12 @@ def scan_randomly(
                 prefetch(indices, begin + 16)
                 prefetch(indices, begin + 32)
                 prefetch(indices, begin + 48)
-            update_site(indptr, indices, lists, q, metropolis, colors, vertex, key, lane, time)
+            update_site(bounded, metropolis, colors, vertex, key, lane, time)
 
 
-@kernel
-def sweep_together(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
+@inline
+def _sweep_either(
+    problem: ProblemArrays,
     metropolis: int,
     state: Array,
     keys: Array,
@@ -107,17 +108,33 @@ def sweep_together(
     start: int,
     stop: int,
     width: int,
-    bounds: Array,
-    gates: Array,
-    counters: Array,
+) -> None:
+    """`sweep` or `sweep_lanes`. numba drops the other branch only if `state` is an argument."""
+    batch = ChainBatch(state, keys, first_chain)
+    if state.ndim == 2:
+        sweep(problem, metropolis, batch, start, stop, width)
+    else:
+        sweep_lanes(problem, metropolis, batch, start, stop, width)
+
+
+@kernel
+def sweep_together(
+    problem: ProblemArrays,
+    metropolis: int,
+    batch: ChainBatch,
+    start: int,
+    stop: int,
+    width: int,
+    chunks: SharedChunks,
     quota: int,
 ) -> int:
     """One thread's share of whole sweeps. Return the steps done, or -1 if none are left.
 
-    Chunk j is the vertices `bounds[j]:bounds[j + 1]`. It may start once `gates[j]` chunks of its
-    sweep have finished: those of the earlier independent sets. A thread holds nothing while it
-    waits, and returns after a long wait, so one without a core delays the others little.
+    A thread claims no chunk until it can start it, and returns after a long wait or `quota` steps.
+    So a thread that loses its core delays the others little.
     """
+    bounds, gates, counters = chunks
+    state, keys, first_chain = batch
     n, done, waited = state.shape[1], 0, 0
     while done < quota and waited < _PATIENCE:
         ticket = atomic_read(counters, CLAIMED)
@@ -129,24 +146,7 @@ def sweep_together(
         if not (ready and atomic_claim(counters, CLAIMED, ticket)):
             waited += 1
             continue
-        if state.ndim == 2:
-            sweep(
-                indptr, indices, lists, q, metropolis, state, keys, first_chain, first, last, width
-            )
-        else:
-            sweep_lanes(
-                indptr,
-                indices,
-                lists,
-                q,
-                metropolis,
-                state,
-                keys,
-                first_chain,
-                first,
-                last,
-                width,
-            )
+        _sweep_either(problem, metropolis, state, keys, first_chain, first, last, width)
         atomic_increment(counters, FINISHED)
         done, waited = done + last - first, 0
     return done

@@ -2,7 +2,7 @@
 
 A chain is a `key` and a `lane` from 0 to 3: four chains share a key, and each takes 16 bits of
 its draws, which is what lets vector lanes reproduce these rules bit for bit. `time` counts steps.
-A vertex's neighbors are `neighbors[start:end]`.
+A vertex's neighbors are in slots `start` to `end` of `neighbors`, or of `problem.indices`.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from kempe.kernels.colorsets import ONE, allows, bit, list_size, list_word, nth_bit, nth_in_list
 from kempe.kernels.jit import Array, Word, inline
 from kempe.kernels.machine import multiply_high, popcount
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, bits, derive
 
 CHAINS_PER_KEY = 4
@@ -82,16 +83,10 @@ def taken_bits(neighbors: Array, start: Word, end: Word, colors: Array) -> Word:
 
 @inline
 def _free_color_among_many(
-    neighbors: Array,
-    start: Word,
-    end: Word,
-    colors: Array,
-    lists: Array,
-    q: int,
-    vertex: Word,
-    key: Word,
+    problem: ProblemArrays, start: Word, end: Word, colors: Array, vertex: Word, key: Word
 ) -> int:
     # Rejection is quickest; where it keeps failing, count the free colors a word at a time.
+    neighbors, lists, q = problem.indices, problem.lists, problem.q
     words = (q + 63) // 64
     for attempt in range(8 * words):
         color = below(key, attempt, q)
@@ -113,21 +108,20 @@ def _free_color_among_many(
 
 @inline
 def free_color(
-    neighbors: Array,
+    problem: ProblemArrays,
     start: Word,
     end: Word,
     colors: Array,
-    lists: Array,
-    q: int,
     vertex: Word,
     key: Word,
     lane: int,
     time: int,
 ) -> int:
     """Heat-bath: a uniform color of the vertex's list that no neighbor has, or NO_COLOR."""
+    neighbors, lists, q = problem.indices, problem.lists, problem.q
     if q > 64:
         own_key = bits(derive(key, lane), time)
-        return _free_color_among_many(neighbors, start, end, colors, lists, q, vertex, own_key)
+        return _free_color_among_many(problem, start, end, colors, vertex, own_key)
     free = list_word(lists, q, vertex, 0) & ~taken_bits(neighbors, start, end, colors)
     if not free:
         return NO_COLOR
@@ -136,18 +130,17 @@ def free_color(
 
 @inline
 def proposed_color(
-    neighbors: Array,
+    problem: ProblemArrays,
     start: Word,
     end: Word,
     colors: Array,
-    lists: Array,
-    q: int,
     vertex: Word,
     key: Word,
     lane: int,
     time: int,
 ) -> Word:
     """Metropolis: a uniform color of the vertex's list, or its own if a neighbor has that one."""
+    neighbors, lists, q = problem.indices, problem.lists, problem.q
     color = nth_in_list(lists, vertex, draw_rank(key, lane, time, list_size(lists, q, vertex)))
     own = np.int64(colors[vertex])
     if q > 64:
@@ -163,10 +156,7 @@ def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
 
 @inline
 def update_site(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
+    problem: ProblemArrays,
     metropolis: int,
     colors: Array,
     vertex: Word,
@@ -175,9 +165,9 @@ def update_site(
     time: int,
 ) -> None:
     """One heat-bath or Metropolis step at a vertex."""
-    start, end = indptr[np.uint64(vertex)], indptr[np.uint64(vertex) + ONE]
+    start, end = problem.indptr[np.uint64(vertex)], problem.indptr[np.uint64(vertex) + ONE]
     if metropolis:
-        color = proposed_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
+        color = proposed_color(problem, start, end, colors, vertex, key, lane, time)
     else:
-        color = free_color(indices, start, end, colors, lists, q, vertex, key, lane, time)
+        color = free_color(problem, start, end, colors, vertex, key, lane, time)
     colors[vertex] = color

@@ -11,12 +11,13 @@ import numpy as np
 from kempe.kernels.colorsets import draw_from_list
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import prefetch
-from kempe.kernels.methods.switching import Schedule, add_edges, draw_free, find_free, kempe_move
+from kempe.kernels.methods.switching import RunRecipe, add_edges, draw_free, find_free, kempe_move
 from kempe.kernels.rng import below, derive, uniform
 
 # So few edges between two rescalings cannot take a squared weight out of float64's range.
 _EDGES_AT_ONCE = 16
 _SMALLEST_TOTAL, _LARGEST_TOTAL = 1e-30, 1e30
+# Up to this many vertices, the graph so far stays in the cache and needs no prefetching.
 _LARGEST_CACHED = 20_000
 # Resample when the effective sample size falls below this share of the particles.
 _LEAST_SHARE = 0.5
@@ -72,40 +73,40 @@ def _resample(swarm: Swarm, total: float, start: int, stop: int, offset: float) 
 
 
 @inline
-def _fetch_ahead(schedule: Schedule, colors: Array, vertex: int) -> None:
+def _fetch_ahead(recipe: RunRecipe, colors: Array, vertex: int) -> None:
     """Start loading what the next vertices' edges will read."""
-    indptr, neighbors = schedule[:2]
-    for slot in range(schedule.direct[vertex + 4], schedule.earlier[vertex + 4]):
+    indptr, neighbors = recipe.problem.indptr, recipe.problem.indices
+    for slot in range(recipe.direct[vertex + 4], recipe.earlier[vertex + 4]):
         prefetch(indptr, neighbors[np.uint64(slot)])
         prefetch(colors, neighbors[np.uint64(slot)])
-    for slot in range(indptr[vertex + 2], schedule.earlier[vertex + 2]):
+    for slot in range(indptr[vertex + 2], recipe.earlier[vertex + 2]):
         prefetch(neighbors, indptr[neighbors[np.uint64(slot)]])
 
 
 @inline
-def _move(schedule: Schedule, swarm: Swarm, vertex: int, key: Word) -> int:
+def _move(recipe: RunRecipe, swarm: Swarm, vertex: int, key: Word) -> int:
     """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
-    floor, counter, work = np.int64(schedule.floors[vertex]), np.int64(0), 0
-    for _ in range(schedule.moves[vertex]):
+    first, counter, work = np.int64(recipe.component_starts[vertex]), np.int64(0), 0
+    for _ in range(recipe.moves[vertex]):
         while True:
-            root = floor + below(key, counter, vertex + 1 - floor)
+            root = first + below(key, counter, vertex + 1 - first)
             counter += 1
             work += 5
-            if schedule.neighbors[schedule.indptr[root + 1] - 1] > vertex:
+            if recipe.problem.indices[recipe.problem.indptr[root + 1] - 1] > vertex:
                 break
         for particle in range(swarm.weights.size):
             colors = swarm.colors[particle]
-            color = draw_from_list(schedule.lists, schedule.q, root, key, counter)
+            color = draw_from_list(recipe.problem.lists, recipe.problem.q, root, key, counter)
             counter += 1
             work += 8
             if swarm.weights[particle] > 0 and color != colors[root]:
-                work += kempe_move(schedule, colors, root, color, vertex + 1, swarm.queue)
+                work += kempe_move(recipe, colors, root, color, vertex + 1, swarm.queue)
     return work
 
 
 @kernel
 def advance_runs(
-    schedule: Schedule,
+    recipe: RunRecipe,
     swarm: Swarm,
     key: Word,
     first_run: int,
@@ -125,13 +126,13 @@ def advance_runs(
     weights, work = swarm.weights, 0
     run, vertex = divmod(step, n)
     while run < log_weights.size and work <= allowance:
-        floor = np.int64(schedule.floors[vertex])
-        if vertex == floor:
+        first = np.int64(recipe.component_starts[vertex])
+        if vertex == first:
             weights[:] = 1.0
         if _LARGEST_CACHED < vertex < n - 4:
-            _fetch_ahead(schedule, swarm.colors[0], vertex)
+            _fetch_ahead(recipe, swarm.colors[0], vertex)
         vertex_key = derive(derive(key, first_run + run), vertex)
-        slot, last = np.int64(schedule.direct[vertex]), np.int64(schedule.earlier[vertex])
+        slot, last = np.int64(recipe.direct[vertex]), np.int64(recipe.earlier[vertex])
         counter, colored = np.int64(0), False
         before, squares_before, total, squares = 0.0, 0.0, 0.0, 0.0
         for particle in range(particles):
@@ -139,12 +140,12 @@ def advance_runs(
             before += weight
             squares_before += weight * weight
             weight *= find_free(
-                schedule, swarm.colors[particle], np.uint64(vertex), swarm.free[particle]
+                recipe, swarm.colors[particle], np.uint64(vertex), swarm.free[particle]
             )
             weights[particle] = weight
             total += weight
             squares += weight * weight
-        words, edges = swarm.free.shape[1], slot - schedule.indptr[vertex]
+        words, edges = swarm.free.shape[1], slot - recipe.problem.indptr[vertex]
         work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
         unevenness = squares_before / before**2
         while total > 0:
@@ -152,7 +153,7 @@ def advance_runs(
                 losses[vertex] += squares / total**2 / unevenness - 1
                 unevenness = squares / total**2
             if total**2 < _LEAST_SHARE * particles * squares:
-                work += _resample(swarm, total, floor, vertex + 1, uniform(vertex_key, counter))
+                work += _resample(swarm, total, first, vertex + 1, uniform(vertex_key, counter))
                 counter += 1
                 unevenness = 1 / particles
             if not _SMALLEST_TOTAL < total < _LARGEST_TOTAL:
@@ -165,7 +166,7 @@ def advance_runs(
                 for particle in range(particles):
                     if weights[particle] > 0:
                         swarm.colors[particle, np.uint64(vertex)] = draw_free(
-                            swarm.free[particle], schedule.q, vertex_key, counter + particle
+                            swarm.free[particle], recipe.problem.q, vertex_key, counter + particle
                         )
                 counter += particles
                 colored = True
@@ -175,7 +176,7 @@ def advance_runs(
             for particle in range(particles):
                 if weights[particle] > 0:
                     weight, spent = add_edges(
-                        schedule, swarm.colors[particle], vertex, slot, stop, vertex_key, counter,
+                        recipe, swarm.colors[particle], vertex, slot, stop, vertex_key, counter,
                         swarm.queue, swarm.options,
                     )  # fmt: skip
                     counter += _EDGES_AT_ONCE
@@ -187,8 +188,8 @@ def advance_runs(
         if total == 0:
             log_weights[run] = -math.inf
             vertex = n - 1
-        elif schedule.floors[vertex + 1] == floor:
-            work += _move(schedule, swarm, vertex, derive(vertex_key, 0))
+        elif recipe.component_starts[vertex + 1] == first:
+            work += _move(recipe, swarm, vertex, derive(vertex_key, 0))
         else:
             # The component is finished: one particle, drawn by weight, stands for all.
             log_weights[run] += math.log(total / particles)
@@ -196,7 +197,7 @@ def advance_runs(
                 _allot(swarm, total, np.int64(1), uniform(vertex_key, counter))
                 for particle in range(particles):
                     if swarm.offspring[particle]:
-                        _copy(swarm.colors[particle], rows[run], floor, vertex + 1)
+                        _copy(swarm.colors[particle], rows[run], first, vertex + 1)
         vertex += 1
         if vertex == n:
             run, vertex = run + 1, 0

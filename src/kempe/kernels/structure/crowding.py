@@ -5,6 +5,7 @@ import numpy as np
 from kempe.kernels.chains.updates import clashes, free_color
 from kempe.kernels.colorsets import allows
 from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive
 
 _FAVORITES = 8
@@ -12,20 +13,15 @@ _FAVORITES = 8
 
 @kernel
 def crowd_in_order(
-    order: Array,
-    starts: Array,
-    earlier: Array,
-    lists: Array,
-    q: int,
-    leaders: Array,
-    rows: Array,
-    key: Word,
+    order: Array, earlier: ProblemArrays, leaders: Array, rows: Array, key: Word
 ) -> None:
     """Color each row greedily, in an order where that cannot fail.
 
     A vertex takes the color of its leader, an earlier vertex or -1, if it can. In even rows it
-    then tries a few favorite colors. Otherwise it takes a uniform free one.
+    then tries a few favorite colors. Otherwise it takes a uniform free one. `earlier` is as in
+    `color_in_order`.
     """
+    starts, neighbors, lists, q = earlier.indptr, earlier.indices, earlier.lists, earlier.q
     for row in range(rows.shape[0]):
         colors, row_key = rows[row], derive(key, row)
         favorite = below(row_key, order.size, q)
@@ -33,8 +29,10 @@ def crowd_in_order(
             vertex, start, end = order[index], starts[index], starts[index + 1]
             for wish in range(-1 if leaders[vertex] >= 0 else 0, 0 if row % 2 else _FAVORITES):
                 color = np.int64(colors[leaders[vertex]]) if wish < 0 else (favorite + wish) % q
-                if allows(lists, vertex, color) and not clashes(earlier, start, end, colors, color):
+                if allows(lists, vertex, color) and not clashes(
+                    neighbors, start, end, colors, color
+                ):
                     break
             else:
-                color = free_color(earlier, start, end, colors, lists, q, vertex, row_key, 0, index)
+                color = free_color(earlier, start, end, colors, vertex, row_key, 0, index)
             colors[vertex] = color

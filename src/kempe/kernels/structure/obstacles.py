@@ -1,31 +1,42 @@
 """Searches for small proofs that no coloring exists."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kempe.kernels.jit import Array, kernel
 from kempe.kernels.machine import popcount
 from kempe.kernels.model.adjacency import adjacent
+from kempe.kernels.problem_arrays import ProblemArrays
+
+
+class CliqueScratch(NamedTuple):
+    """Room for a depth-first search among at most k neighbors. `done`, `ends`, `unions` start as 0.
+
+    `stack` needs k(k + 1)/2 places, and the arrays after it k + 2.
+    """
+
+    # Whether each vertex has had its turn as the root.
+    done: Array
+    # `stack[ends[d - 1]:ends[d]]` are the untried common neighbors of `clique[:d]`.
+    stack: Array
+    ends: Array
+    # `unions[d]` is the union of the lists of `clique[:d]`.
+    unions: Array
+    clique: Array
 
 
 @kernel
 def find_crowded_clique(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
-    order: Array,
-    steps: int,
-    done: Array,
-    stack: Array,
-    ends: Array,
-    unions: Array,
-    clique: Array,
+    problem: ProblemArrays, order: Array, steps: int, scratch: CliqueScratch
 ) -> int:
     """Look for a clique with more vertices than colors: return its size, or 0 after `steps`.
 
-    Each vertex of `order` is searched, depth first and briefly, with its neighbors before it. If
-    there are at most k of those, `stack` needs k(k + 1)/2 places and the arrays after it k + 2.
+    Each vertex of `order` is searched, depth first and briefly, with its neighbors before it.
+    The clique is left at the front of `scratch.clique`.
     """
+    indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
+    done, stack, ends, unions, clique = scratch
     for root in order:
         top = 0
         for slot in range(indptr[root], indptr[root + 1]):
@@ -37,7 +48,6 @@ def find_crowded_clique(
         if steps < 0:
             return 0
         stop = max(0, steps - 4 * top * top - 64)
-        # stack[ends[d - 1] : ends[d]] are the untried common neighbors of clique[:d].
         size, clique[0], ends[1] = 1, root, top
         while steps >= stop:
             colors = 0 if lists.shape[0] else q

@@ -1,5 +1,7 @@
 """Searching for orders of elimination whose separators cost little, by `costs[size, edges]`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, bit
@@ -9,6 +11,18 @@ from kempe.kernels.rng import below, uniform
 
 _COLD = 0.05
 _FLOOR = 0.1
+
+
+class TreeBits(NamedTuple):
+    """An elimination tree. Each array but `parent` has a row of bits, a set, for each vertex."""
+
+    edges: Array
+    # `edges`, plus the fill that the vertices outside the tree leave.
+    reach: Array
+    # It has a spare last row.
+    separators: Array
+    children: Array
+    parent: Array
 
 
 @inline
@@ -26,23 +40,12 @@ def _cost(sets: Array, row: int, edges: Array, costs: Array) -> float:
 
 
 @kernel
-def anneal(
-    edges: Array,
-    reach: Array,
-    separators: Array,
-    children: Array,
-    parent: Array,
-    costs: Array,
-    own: Array,
-    moves: int,
-    hot: float,
-    key: Word,
-) -> None:
-    """Swap vertices with their parents, by simulated annealing. Sets of vertices are rows of bits.
+def anneal(tree: TreeBits, costs: Array, own: Array, moves: int, hot: float, key: Word) -> None:
+    """Swap vertices with their parents, by simulated annealing from the heat `hot` down.
 
-    `reach` is `edges` plus the fill of the vertices outside the tree. `separators` has a spare
-    last row, and `own` receives each separator's cost.
+    `own` receives each separator's cost.
     """
+    edges, reach, separators, children, parent = tree
     n, words = edges.shape
     total = 0.0
     for vertex in range(n):
@@ -68,7 +71,7 @@ def anneal(
         separators[n, high >> 6] &= ~bit(high)
         cost = _cost(separators, n, edges, costs)
         if cost > own[low]:
-            # Growth counts against the tables nearby, so that light parts do not swell.
+            # A rise is weighed against the costs nearby, not the total, or cheap parts would swell.
             floor = own[high] + _FLOOR * total / n
             heat = hot + (_COLD - hot) * move / moves
             chance, ratio = uniform(key, 2 * move + 1), (own[low] + floor) / (cost + floor)

@@ -7,6 +7,7 @@ from kempe.kernels.colorsets import list_size
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import derive
 
 GONE = -1
@@ -141,15 +142,17 @@ def earlier_rows(
 
 
 @kernel
-def color_in_order(
-    order: Array, starts: Array, earlier: Array, lists: Array, q: int, rows: Array, key: Word
-) -> bool:
-    """In each row, give each vertex in turn a uniform free color. False if one has none."""
+def color_in_order(order: Array, earlier: ProblemArrays, rows: Array, key: Word) -> bool:
+    """In each row, give each vertex in turn a uniform free color. False if one has none.
+
+    Row i of `earlier` holds the neighbors of `order[i]` that have a color when its turn comes.
+    """
+    starts = earlier.indptr
     for row in range(rows.shape[0]):
         colors, row_key = rows[row], derive(key, row)
         for index in range(order.size):
             vertex, start, end = order[index], starts[index], starts[index + 1]
-            color = free_color(earlier, start, end, colors, lists, q, vertex, row_key, 0, index)
+            color = free_color(earlier, start, end, colors, vertex, row_key, 0, index)
             if color == NO_COLOR:
                 return False
             colors[vertex] = color

@@ -3,12 +3,27 @@
 Each move colors an open vertex, and uncolors the neighbors that clash with it.
 """
 
+from typing import NamedTuple
+
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import below
 
 # The open vertices that one move compares, so that a move costs no more on a huge graph.
 _WINDOW = 32
+
+
+class TabuState(NamedTuple):
+    """A proper coloring of some of the vertices, and the tables that choose the next move."""
+
+    # An open vertex has the color ABSENT.
+    colors: Array
+    # `clashes[v, c]` neighbors of v have color c.
+    clashes: Array
+    # No move before number `barred_until[v, c]` gives c to v.
+    barred_until: Array
+    # The open vertices come first.
+    waiting: Array
 
 
 @inline
@@ -22,22 +37,13 @@ def _tally(
 
 @kernel
 def search(
-    indptr: Array,
-    indices: Array,
-    colors: Array,
-    clashes: Array,
-    barred_until: Array,
-    waiting: Array,
-    left: int,
-    move: int,
-    key: Word,
-    steps: int,
+    indptr: Array, indices: Array, state: TabuState, left: int, move: int, key: Word, steps: int
 ) -> tuple[int, int]:
     """Move for about `steps` table look-ups. Return the new `left` and `move`.
 
-    `waiting[:left]` are the open vertices, whose color is ABSENT. `clashes[v, c]` neighbors of v
-    have color c, and no move before `barred_until[v, c]` gives it to v.
+    `left` vertices are open, and `move` moves have been made.
     """
+    colors, clashes, barred_until, waiting = state
     q = clashes.shape[1]
     while left > 0 and steps > 0:
         move += 1
@@ -60,7 +66,7 @@ def search(
         waiting[place] = waiting[left]
         colors[vertex] = color
         steps -= 2 * _tally(indptr, indices, clashes, vertex, color, 1)
-        # No one tenure suits every graph, so it cycles from short to long.
+        # How long a lost color stays barred cycles from short to long: no length suits every graph.
         spread = 10 << ((move >> 13) & 3) * 2
         tenure = (3 * left) // 5 + below(key, 4 * move + 1, spread)
         for slot in range(indptr[vertex], indptr[vertex + 1]):

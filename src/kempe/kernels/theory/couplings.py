@@ -1,32 +1,40 @@
 """Two copies of a chain that share their randomness, run until they meet.
 
-`pair` holds the two colorings. Each kernel runs steps `step` to `stop`, or until the copies meet or
-about `work` nanoseconds are spent. It returns the next step, the work left, and the number of
-vertices at which the copies then differ, which it is given as `apart`.
+Each kernel runs steps `step` to `stop`, or until the copies meet or about `work` nanoseconds are
+spent. It returns the next step, the work left, and the number of vertices at which the copies then
+differ, which it is given as `apart`.
 """
+
+from typing import NamedTuple
 
 from kempe.kernels.colorsets import allows
 from kempe.kernels.jit import Array, Word, inline, kernel
-from kempe.kernels.kempe_chains import NO_VERTEX, swap_chain
+from kempe.kernels.kempe_chains import swap_chain
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, uniform
+
+
+class CoupledCopies(NamedTuple):
+    """Two colorings, as a (2, n) array, and the key of the draws that they share."""
+
+    pair: Array
+    key: Word
 
 
 @kernel
 def couple_kempe(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
+    problem: ProblemArrays,
     rank: Array,
     queue: Array,
-    pair: Array,
-    key: Word,
+    copies: CoupledCopies,
     step: int,
     stop: int,
     work: int,
     apart: int,
 ) -> tuple[int, int, int]:
     """Both copies swap the chain of one (v, c), unless a neighbor of v of lower rank has c."""
+    indptr, indices, q = problem.indptr, problem.indices, problem.q
+    pair, key = copies
     n = rank.size
     while apart and step < stop and work > 0:
         vertex, color = below(key, 2 * step, n), below(key, 2 * step + 1, q)
@@ -41,9 +49,7 @@ def couple_kempe(
             work -= 20 + 2 * (indptr[vertex + 1] - indptr[vertex] + 0)
             if blocked:
                 continue
-            _, size = swap_chain(
-                indptr, indptr[1:], indices, lists, colors, vertex, color, NO_VERTEX, n, queue
-            )
+            _, size = swap_chain(problem, colors, vertex, color, n, queue)
             for place in range(size):
                 other = queue[place]
                 apart += (colors[other] ^ own ^ color == twin[other]) - (
@@ -92,14 +98,11 @@ def _draw_maximally(own: Array, twin: Array, point: float) -> int:
 
 @kernel
 def couple_glauber(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
+    problem: ProblemArrays,
     metropolis: bool,
     order: Array,
     laws: Array,
-    pair: Array,
-    key: Word,
+    copies: CoupledCopies,
     step: int,
     stop: int,
     work: int,
@@ -109,6 +112,8 @@ def couple_glauber(
 
     An empty `order` means a random scan. `laws` is room for (2, q) floats.
     """
+    indptr, indices, lists = problem.indptr, problem.indices, problem.lists
+    pair, key = copies
     n = pair.shape[1]
     while apart and step < stop and work > 0:
         vertex = order[step % n] if order.size else below(key, 2 * step, n)

@@ -2,27 +2,21 @@
 
 from kempe.kernels.colorsets import allows
 from kempe.kernels.jit import Array, inline, kernel
-from kempe.kernels.kempe_chains import NO_VERTEX, swap_back, swap_chain
+from kempe.kernels.kempe_chains import swap_back, swap_chain
+from kempe.kernels.problem_arrays import ProblemArrays
 
 GAVE_UP = -1
 
 
 @kernel
 def list_colorings(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
-    order: Array,
-    most: int,
-    work: int,
-    colors: Array,
-    rows: Array,
+    problem: ProblemArrays, order: Array, most: int, work: int, colors: Array, rows: Array
 ) -> int:
     """Count the colorings by backtracking along `order`, writing those that fit into `rows`.
 
     Stop after `most`, or with GAVE_UP after `work` looks. `colors` (int64) starts at -1.
     """
+    indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
     depth, found = 0, 0
     while depth >= 0 and found < most:
         if depth == order.size:
@@ -77,9 +71,7 @@ def find_rows(states: Array, rows: Array, places: Array) -> None:
 
 @kernel
 def kempe_targets(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
+    problem: ProblemArrays,
     states: Array,
     vertex: int,
     colors: Array,
@@ -99,9 +91,7 @@ def kempe_targets(
         for color in range(targets.shape[1]):
             if color == own:
                 continue
-            swapped, size = swap_chain(
-                indptr, indptr[1:], indices, lists, colors, vertex, color, NO_VERTEX, n, queue
-            )
+            swapped, size = swap_chain(problem, colors, vertex, color, n, queue)
             if swapped:
                 targets[state, color], sizes[state, color] = _find(states, colors), size
                 swap_back(colors, queue, size, own, color)

@@ -4,13 +4,36 @@ The moves form a circular list in time order, with move 0 as its head. Each has 
 along the list, so that two moves compare in constant time (Dietz and Sleator's relabeling).
 """
 
+from typing import NamedTuple
+
 from kempe.kernels.colorsets import allows, list_size
 from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.problem_arrays import ProblemArrays
 
 VERTEX, COLOR, NEXT, PREVIOUS = range(4)
 # For each neighbor already on the path: its next move, the end of its moves, and its color.
 CURSOR, END, CURRENT = range(3)
 TAGS = 2**62
+
+
+class LinkedPath(NamedTuple):
+    """The moves so far. Those of vertex v are numbers `first[v]` to `first[v + 1]`."""
+
+    first: Array
+    # A row for each move: VERTEX, COLOR, NEXT, PREVIOUS.
+    moves: Array
+    tags: Array
+
+
+class LiftScratch(NamedTuple):
+    """Room for adding one vertex to the path."""
+
+    # A row for each earlier neighbor: CURSOR, END, CURRENT.
+    neighbors: Array
+    # The neighbors' moves in time order, each with its row in `neighbors`.
+    events: Array
+    # For each color, the last move that could not take it. It starts as 0.
+    ruled_out: Array
 
 
 @inline
@@ -53,25 +76,21 @@ def _merge(moves: Array, tags: Array, neighbors: Array, count: int, events: Arra
 
 @kernel
 def lift(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
+    problem: ProblemArrays,
     start: Array,
     end: Array,
     vertex: int,
     limit: int,
-    first: Array,
-    moves: Array,
-    tags: Array,
-    neighbors: Array,
-    events: Array,
-    ruled_out: Array,
+    path: LinkedPath,
+    scratch: LiftScratch,
 ) -> int:
     """Add vertices from `vertex` on until `limit`. Return the next, or -1 if `moves` is full.
 
-    Each vertex has two more colors than earlier neighbors. Its moves are first[v] to first[v + 1].
+    Each vertex has two more colors than earlier neighbors.
     """
-    q = ruled_out.size
+    indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
+    first, moves, tags = path
+    neighbors, events, ruled_out = scratch
     while vertex < start.size and limit > 0:
         count = 0
         for slot in range(indptr[vertex], indptr[vertex + 1]):

@@ -9,9 +9,9 @@ from kempe.errors import BudgetError
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.switching.counting import counting_goal, estimate_count
 from kempe.methods.switching.forecast import branching
+from kempe.methods.switching.ledger import NAME, RunLedger
 from kempe.methods.switching.pilot import predicted_work
 from kempe.methods.switching.sampling import TAIL_WORK, make_sampler, sampling_goal
-from kempe.methods.switching.study import NAME, Study
 from kempe.model.problem import Problem
 from kempe.model.results import Count
 from kempe.runtime import Runtime
@@ -24,7 +24,7 @@ def _summary(problem: Problem) -> str:
 def _offer_samples(problem: Problem, job: Job) -> Offer[Sampler]:
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         try:
-            return make_sampler(Study(problem, key, limit, runtime), job.eps, job.size)
+            return make_sampler(RunLedger(problem, key, limit, runtime), job.eps, job.size)
         except BudgetError as error:
             # Its best figure is a count, which nobody asked for.
             raise BudgetError(str(error)) from None
@@ -35,7 +35,7 @@ def _offer_samples(problem: Problem, job: Job) -> Offer[Sampler]:
 
 def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Count:
-        return estimate_count(Study(problem, key, limit, runtime), job.rel_error)
+        return estimate_count(RunLedger(problem, key, limit, runtime), job.rel_error)
 
     return Offer(predicted_work(problem, counting_goal(job.rel_error)), _summary(problem), run)
 

@@ -51,7 +51,8 @@ def direct_cost(problem: Problem) -> Cost:
     # Where most paths close, neighbors are twins, and leave the same colors every time.
     distinct = n * max(1 - closing, 0.01)
     variance = distinct * float((second_moments - 1).clip(0, 0.4).mean())
-    # Resampling makes particles akin, the more so if early colors matter to the very end.
+    # Resampled particles share ancestors, which multiplies the variance. It does so most without
+    # geometry, where the last vertices still have neighbors among the first.
     kinship = 3.5 if local else 1.5 * math.exp(min(variance / 7, 3.5))
     # Two vertices that share a color favor all their common neighbors at once.
     shared = min(closed / 8 / q**3, distinct / 2)
@@ -93,6 +94,6 @@ def _closing_paths(problem: Problem) -> tuple[float, float]:
         half = size // 2
         low, size = low + half * (indices[low + half] <= last), size - half
     simple = (first != right) & (last != left) & (first != last)
-    # One hit may be luck, and would stand for a thousandth of all paths.
+    # Drop the heaviest closed walk: one may be luck, and would stand for a thousandth of all paths.
     paths = np.sort((degrees[left] * degrees[right])[simple & (indices[low] == last)])[:-1]
     return paths.size / max(int(simple.sum()), 1), float(paths.sum()) * 2 * graph.m / _WALKS

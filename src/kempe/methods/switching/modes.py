@@ -11,7 +11,7 @@ import numpy as np
 
 from kempe.kernels.jit import Array
 from kempe.kernels.methods.hub_paths import INNER_VERTICES, PARTNERS, Search, find_paths
-from kempe.methods.switching.growth import Growth
+from kempe.methods.switching.insertion import InsertionOrder
 from kempe.model.problem import Problem
 
 # A weaker pull cannot hide a mode. With many colors, equal ones are rare to begin with.
@@ -115,10 +115,10 @@ def _log_moment(final: Array, now: Array) -> Array:
     return np.logaddexp(equal, unequal)
 
 
-def find_ties(problem: Problem, growth: Growth) -> Ties:
+def find_ties(problem: Problem, insertion: InsertionOrder) -> Ties:
     """The short paths that tie each hub to earlier ones, or to colors."""
-    n, q, (indptr, neighbors, lists, _) = problem.n, problem.q, growth.schedule[:4]
-    sizes, degrees = problem.list_sizes[growth.order], np.diff(indptr).astype(np.int64)
+    n, q, (indptr, neighbors, lists, _) = problem.n, problem.q, insertion.recipe.problem
+    sizes, degrees = problem.list_sizes[insertion.order], np.diff(indptr).astype(np.int64)
     least = np.clip(_PULL_TIMES_COLORS / sizes.clip(1), _WEAKEST_PULL, _SURE_PULL)
     strongest = -math.log1p(-1 / max(sizes.min() - 1, 2))
     hubs = np.flatnonzero(
@@ -145,4 +145,4 @@ def find_ties(problem: Problem, growth: Growth) -> Ties:
     choices = np.maximum(sizes[hubs], np.where(partners < n, sizes[partners.clip(0, n - 1)], 0))
     log_odds = -np.log((choices - 1).clip(1))
     pair = np.cumsum(opens) - 1
-    return Ties(growth.order, pair, paths[:, 2:], closed, pulls, hubs, partners, log_odds)
+    return Ties(insertion.order, pair, paths[:, 2:], closed, pulls, hubs, partners, log_odds)

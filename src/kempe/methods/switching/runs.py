@@ -9,7 +9,7 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.kernels.methods.particles import Swarm, advance_runs
 from kempe.methods.switching.forecast import cache_factor
-from kempe.methods.switching.growth import Growth
+from kempe.methods.switching.insertion import InsertionOrder
 from kempe.runtime import SECOND, SLICE, Runtime
 
 # A task is worth handing out above the first size, and is split above the second.
@@ -21,7 +21,7 @@ _TASKS = 64
 class Setting:
     """How to make one run, and the work expected of each of its particles."""
 
-    growth: Growth
+    insertion: InsertionOrder
     particles: int
     particle_work: float
 
@@ -38,13 +38,13 @@ class Runs(NamedTuple):
 
     log_weights: Array
     work: float
-    # If asked for: each run's coloring, in the growth's order.
+    # If asked for: each run's coloring, in the order of insertion.
     rows: Array
     # If asked for: the relative variance that each vertex adds to the weights, summed over runs.
     losses: Array
 
 
-class _Order(NamedTuple):
+class _Request(NamedTuple):
     setting: Setting
     key: np.uint64
     rows: bool
@@ -66,7 +66,7 @@ def perform(
     task_work = min(max(len(numbers) * setting.run_work / _TASKS, _SMALLEST_TASK), _LARGEST_TASK)
     size = math.ceil(task_work / setting.run_work)
     tasks = [numbers[start : start + size] for start in range(0, len(numbers), size)]
-    done = list(runtime.map(_perform_task, _Order(setting, key, rows, losses, patience), tasks))
+    done = list(runtime.map(_perform_task, _Request(setting, key, rows, losses, patience), tasks))
     return Runs(
         np.concatenate([runs.log_weights for runs in done]),
         sum(runs.work for runs in done),
@@ -75,25 +75,25 @@ def perform(
     )
 
 
-def _perform_task(order: _Order, numbers: range, runtime: Runtime) -> Runs:
-    growth, particles = order.setting.growth, order.setting.particles
-    schedule, n = growth.schedule, growth.order.size
+def _perform_task(request: _Request, numbers: range, runtime: Runtime) -> Runs:
+    insertion, particles = request.setting.insertion, request.setting.particles
+    recipe, n = insertion.recipe, insertion.order.size
     swarm = Swarm(
-        np.zeros((particles, n), growth.dtype),
+        np.zeros((particles, n), insertion.dtype),
         np.empty(particles),
-        np.empty((particles, -(-schedule.q // 64)), np.uint64),
+        np.empty((particles, -(-recipe.problem.q // 64)), np.uint64),
         np.empty(particles, np.uint32),
         np.empty(n, np.uint32),
-        np.empty(schedule.q, np.uint32),
+        np.empty(recipe.problem.q, np.uint32),
     )
-    log_weights, losses = np.zeros(len(numbers)), np.zeros(n * order.losses)
-    rows = np.zeros((len(numbers) * order.rows, n), growth.dtype)
-    factor = cache_factor(schedule.neighbors.size // 2)
-    step, work, limit = 0, 0.0, order.patience * len(numbers) * order.setting.run_work
+    log_weights, losses = np.zeros(len(numbers)), np.zeros(n * request.losses)
+    rows = np.zeros((len(numbers) * request.rows, n), insertion.dtype)
+    factor = cache_factor(recipe.problem.indices.size // 2)
+    step, work, limit = 0, 0.0, request.patience * len(numbers) * request.setting.run_work
     while step < n * len(numbers) and work < limit:
         allowance = min(SLICE, limit - work) / factor
         step, spent = advance_runs(
-            schedule, swarm, order.key, numbers.start, step, allowance, log_weights, rows, losses
+            recipe, swarm, request.key, numbers.start, step, allowance, log_weights, rows, losses
         )
         work += factor * spent
         runtime.advance(factor * spent)

@@ -7,9 +7,9 @@ import numpy as np
 
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
+from kempe.methods.switching.ledger import RunLedger
 from kempe.methods.switching.pilot import Goal, choose_setting
 from kempe.methods.switching.runs import Setting, perform
-from kempe.methods.switching.study import Study
 from kempe.methods.switching.weights import LIGHTEST_TAIL, Weights
 from kempe.model.results import Guarantee
 from kempe.runtime import SECOND, Runtime
@@ -36,8 +36,8 @@ class SwitchingSampler:
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         """The first runs to be accepted, so the rounds' sizes have no effect on the result."""
-        order = self.setting.growth.order
-        array = np.empty((rows, order.size), self.setting.growth.dtype)
+        order = self.setting.insertion.order
+        array = np.empty((rows, order.size), self.setting.insertion.dtype)
         coins = np.random.default_rng(int(subkey(key, 0)))
         filled = first = 0
         while filled < rows:
@@ -62,26 +62,26 @@ def sampling_goal(eps: float, size: int) -> Goal:
     return Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size, eps)
 
 
-def make_sampler(study: Study, eps: float, size: int) -> SwitchingSampler:
+def make_sampler(ledger: RunLedger, eps: float, size: int) -> SwitchingSampler:
     """A sampler within `eps` of uniform whose `size` rows fit the limit, or a BudgetError."""
     goal = sampling_goal(eps, size)
-    setting = choose_setting(study, goal)
+    setting = choose_setting(ledger, goal)
     finding = f"it takes {goal.runs:,.0f} {setting}"
     while True:
-        study.afford(goal.least_runs * setting.run_work, finding)
+        ledger.afford(goal.least_runs * setting.run_work, finding)
         count = min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, size / 4), _MOST_RUNS)
-        study.runtime.begin("switching: bounding the error", count * setting.run_work)
-        weights = Weights(study.run(setting, int(count)).log_weights)
-        study.note(weights)
-        finding = study.finding(setting, weights)
-        if study.trusts(weights):
+        ledger.runtime.begin("switching: bounding the error", count * setting.run_work)
+        weights = Weights(ledger.run(setting, int(count)).log_weights)
+        ledger.note(weights)
+        finding = ledger.finding(setting, weights)
+        if ledger.trusts(weights):
             ceiling = weights.ceiling(eps)
             runs_per_row = math.exp(min(ceiling - weights.log_mean, 100))
-            # Otherwise twice the particles cost less, with all their pilot runs.
+            # If rows take more runs than this, starting again with twice the particles is cheaper.
             if size * runs_per_row <= 2 * goal.runs:
                 break
-        setting = study.resized(setting, max(2, weights.dilution(int(count))))
-    study.afford(size * runs_per_row * setting.run_work, f"each row takes {runs_per_row:.2g} runs")
+        setting = ledger.resized(setting, max(2, weights.dilution(int(count))))
+    ledger.afford(size * runs_per_row * setting.run_work, f"each row takes {runs_per_row:.2g} runs")
     reason = (
         f"rejection from the switching sampler, with the tail of its weights measured on "
         f"{weights.runs:,} independent {setting} (Pareto k = {weights.tail_index:.2f})"

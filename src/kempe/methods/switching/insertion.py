@@ -1,4 +1,4 @@
-"""The order in which a graph is grown, and the schedule that the kernels follow."""
+"""The order in which a run inserts vertices and edges, and the recipe that the kernels follow."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from kempe.kernels.jit import Array
-from kempe.kernels.methods.growth import greedy_order, survey_rows
-from kempe.kernels.methods.switching import Schedule
+from kempe.kernels.methods.insertion import greedy_order, survey_rows
+from kempe.kernels.methods.switching import RunRecipe
 from kempe.kernels.model.adjacency import transpose_rows
+from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.model.problem import Problem
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
@@ -39,15 +40,15 @@ def most_constrained_first(problem: Problem, delay: float) -> Array:
 
 
 @dataclass(frozen=True)
-class Growth:
-    """A schedule whose vertex i is the problem's `order[i]`."""
+class InsertionOrder:
+    """One way to build the graph up from nothing. The recipe's vertex i is `order[i]`."""
 
     order: Array
-    schedule: Schedule
+    recipe: RunRecipe
     dtype: np.dtype[Any]
 
     @classmethod
-    def of(cls, problem: Problem, order: Array) -> "Growth":
+    def of(cls, problem: Problem, order: Array) -> "InsertionOrder":
         """Each vertex takes a color that no earlier neighbor has: no switching, and no moves."""
         n = problem.n
         indptr, unsorted = problem.graph.renamed_rows(order)
@@ -55,24 +56,23 @@ class Growth:
         transpose_rows(indptr, unsorted, indptr.copy(), neighbors)
         earlier, triangles = np.empty(n, np.uint32), np.zeros(neighbors.size, np.uint8)
         survey_rows(indptr, neighbors, np.zeros(n, np.uint8), earlier, triangles)
-        # No edge crosses the place where a component starts.
+        # A component starts where no edge joins the vertices before to those after.
         crossing = np.cumsum(indptr[1:].astype(np.int64) - earlier - earlier + indptr[:-1])
         starts = np.arange(n + 1, dtype=np.uint32)
         starts[1:][crossing > 0] = 0
         lists = problem.lists[order] if problem.has_lists else problem.lists
-        floors, moves = np.maximum.accumulate(starts), np.zeros(n, np.uint32)
-        schedule = Schedule(
-            indptr, neighbors, lists, problem.q, earlier, earlier, triangles, floors, moves
-        )
-        return cls(order, schedule, problem.dtype)
+        component_starts, moves = np.maximum.accumulate(starts), np.zeros(n, np.uint32)
+        arrays = ProblemArrays(indptr, neighbors, lists, problem.q)
+        recipe = RunRecipe(arrays, earlier, earlier, triangles, component_starts, moves)
+        return cls(order, recipe, problem.dtype)
 
-    def with_switching(self) -> "Growth":
+    def with_switching(self) -> "InsertionOrder":
         """The same, but every edge of a vertex after its first is added by switching."""
-        direct = np.minimum(self.schedule.indptr[:-1] + np.uint32(1), self.schedule.earlier)
-        return replace(self, schedule=self.schedule._replace(direct=direct))
+        direct = np.minimum(self.recipe.problem.indptr[:-1] + np.uint32(1), self.recipe.earlier)
+        return replace(self, recipe=self.recipe._replace(direct=direct))
 
-    def with_moves(self, losses: Array) -> "Growth":
+    def with_moves(self, losses: Array) -> "InsertionOrder":
         """The same, with Kempe moves where a pilot's weights grew uneven."""
         due = np.floor(_MOVE_RATE * np.cumsum(losses.clip(0, _MOST_LOSS)))
         moves = np.diff(due, prepend=0).astype(np.uint32)
-        return replace(self, schedule=self.schedule._replace(moves=moves))
+        return replace(self, recipe=self.recipe._replace(moves=moves))

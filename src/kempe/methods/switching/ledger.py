@@ -22,8 +22,8 @@ MOST_BYTES = 2**30
 _UNRELIABLE = Guarantee("unreliable", None, "the best figure so far, which tends to be too low")
 
 
-class Study:
-    """Hands out fresh runs, and keeps their work and what they have shown of ln Z."""
+class RunLedger:
+    """Makes fresh runs within a limit, and records their work and what they show of ln Z."""
 
     def __init__(self, problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> None:
         # Taking forced colors out of the neighbors' lists leaves the colorings as they are.

@@ -1,0 +1,91 @@
+"""What every public kind of chain shares: starting, running and reading its colorings."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from kempe.arguments import whole_number
+from kempe.chains.engine import Engine
+from kempe.chains.starts import checked_starts, random_starts
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.model.problem import Problem
+from kempe.runtime import SECOND, Progress, Runtime
+from kempe.structure.obstacles import check_obstacles
+
+MAX_CELLS = 2**33
+MAX_STEPS = 2**61
+
+_SEARCH_LIMIT = 60 * SECOND
+
+
+def checked_chain_count(problem: Problem, chains: int) -> int:
+    """The user's number of chains, if their colorings stay within `MAX_CELLS`."""
+    return whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
+
+
+def starting_colorings(
+    problem: Problem, start: Any, count: int, key: np.uint64, runtime: Runtime
+) -> Array:
+    """The user's `start` for `count` chains, checked, or random colorings if it is None."""
+    if start is not None:
+        return checked_starts(problem, start, count)
+    check_obstacles(problem)
+    return random_starts(problem, count, key, _SEARCH_LIMIT, runtime)
+
+
+class BaseChain:
+    """The user's view of an engine. A subclass sets the three attributes."""
+
+    _problem: Problem
+    _engine: Engine
+    _runtime: Runtime
+
+    def run(
+        self,
+        sweeps: int | None = None,
+        *,
+        steps: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Advance every chain by `sweeps` or by `steps`. A sweep has a step per vertex or block."""
+        if (sweeps is None) == (steps is None):
+            raise InputError("give run either sweeps or steps")
+        if steps is None:
+            steps = whole_number("sweeps", sweeps) * self._engine.steps_per_sweep
+        steps = whole_number("steps", steps, 0, MAX_STEPS - self.steps)
+        runtime = Runtime(self._runtime.threads, self._runtime.device, None, progress)
+        runtime.begin("running chains", steps * self._engine.chains * self._engine.step_work)
+        try:
+            self._engine.advance(steps, runtime)
+        except BaseException:
+            # Some chains are ahead of `time`: they must not meet the same random bits again.
+            self._engine.time += steps
+            raise
+        return self
+
+    @property
+    def array(self) -> Array:
+        """A copy of the current colorings: (chains, n) positions in `palette`."""
+        return self._engine.read()
+
+    @property
+    def nodes(self) -> Sequence[Hashable]:
+        return self._problem.graph.nodes
+
+    @property
+    def palette(self) -> Sequence[Hashable]:
+        return self._problem.palette
+
+    @property
+    def steps(self) -> int:
+        """The steps that each chain has taken."""
+        return self._engine.time
+
+    def __len__(self) -> int:
+        return self._engine.chains
+
+    def __getitem__(self, chain: int) -> dict[Hashable, Hashable]:
+        colors = map(self.palette.__getitem__, self.array[chain].tolist())
+        return dict(zip(self.nodes, colors, strict=True))
