@@ -2,6 +2,7 @@ import csv
 import itertools
 import math
 import pickle
+import tracemalloc
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +26,7 @@ from strategies import cases
 
 import kempe
 from kempe import generators
-from kempe.elimination import floats, integers, matrices, program
+from kempe.elimination import floats, integers, matrices, memory, program
 from kempe.elimination.classes import merged_classes
 from kempe.elimination.search import Demand, choose_schedule
 from kempe.errors import BudgetError, InputError, NoColoringError
@@ -34,6 +35,7 @@ from kempe.methods.treewidth import METHOD
 from kempe.model.graph import Graph
 from kempe.model.problem import make_problem
 from kempe.runtime import Runtime
+from kempe.runtime.limits import memory_as_budget
 from kempe.structure.decomposition import TreeDecomposition, from_order
 
 LIMIT = 6e10
@@ -99,8 +101,11 @@ def test_the_polynomial_matches_brute_force(case, unpeeled):
 def test_samples_are_uniform(case, shortcuts, monkeypatch):
     # Large tables have no running totals, and many colors no sets of bits.
     if not shortcuts:
-        monkeypatch.setattr(floats.draws, "FEW_COLORS", 0)
-        monkeypatch.setattr(floats, "draw_scratch", lambda n: (np.empty(0), np.empty((2, n), "u4")))
+        monkeypatch.setattr(floats.sampling, "FEW_COLORS", 0)
+        batch = floats.empty_batch
+        monkeypatch.setattr(
+            floats, "empty_batch", lambda *a: batch(*a)._replace(limits=np.empty(0))
+        )
     graph = Graph(case.n, case.edges)
     order = from_order(graph, range(case.n))
     size = 4 * rows_needed(case.colorings)
@@ -225,9 +230,38 @@ def test_a_wrong_forecast_changes_nothing_within_the_caps(monkeypatch):
     assert np.array_equal(right.terms, regrown.terms)
     with pytest.raises(BudgetError, match="larger than predicted"):
         program.make_program(blind, 1e5, Runtime())
-    monkeypatch.setattr(program, "memory_limit", lambda limit: 2**16)
+    monkeypatch.setattr(memory, "memory_limit", lambda limit: 2**16)
     with pytest.raises(BudgetError, match="GiB"):
         program.make_program(blind, LIMIT, Runtime())
+
+
+def test_a_small_machine_refuses_and_never_changes_a_sample(monkeypatch):
+    graph = generators.regular(50, 3, seed=1)
+    draw = memory_as_budget()(partial(kempe.sample, graph, 7, 20, seed=1, require="exact"))
+    expected, outcomes = draw().array, []
+    for size in 4 ** np.arange(6, 15):
+        monkeypatch.setattr(memory, "usable_memory", partial(float, size))
+        try:
+            outcomes.append(np.array_equal(draw().array, expected))
+        except BudgetError as error:
+            outcomes.append(str(error).partition(":")[0])
+    assert set(outcomes) == {"out of memory", True}
+
+
+def test_the_listing_reserves_little_more_than_it_needs(monkeypatch):
+    monkeypatch.setattr(program, "_SLACK_WORDS", 0)
+    rng = np.random.default_rng(1)
+    cliques = (range(first, first + 6) for first in range(0, 500, 5))
+    graph = Graph(501, [pair for clique in cliques for pair in itertools.combinations(clique, 2)])
+    lists = {v: rng.choice(10, 7, replace=False).tolist() for v in range(graph.n)}
+    schedule = schedule_of(graph, 10, lists=lists)
+    program.make_program(schedule, LIMIT, Runtime())
+    tracemalloc.start()
+    listed = program.make_program(schedule, LIMIT, Runtime())
+    kept, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 1.05 * (listed.terms.nbytes + listed.ends.nbytes)
+    assert peak < 1.5 * schedule.listing_bytes
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Blocks of vertices that are resampled exactly, given the rest."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from kempe.elimination.conditional import BlockTables, widest_block
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.chains import blocks as kernels
+from kempe.kernels.chains.blocks import BlockRows, BlockScan
 from kempe.kernels.jit import Array
 from kempe.model.graph import MAX_EDGES, Graph
 from kempe.model.problem import Problem
@@ -40,11 +41,10 @@ class Blocks:
     ) -> None:
         graph, self._problem = problem.graph, problem
         sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks, cover)
-        self._starts, self._members = np.append(0, sizes.cumsum()), members
-        self._rows = _split_rows(graph, self._starts, members)
+        self._rows = rows = _split_rows(graph, np.append(0, sizes.cumsum()), members)
         owners = np.repeat(np.arange(sizes.size), sizes)
-        side_by_side = Graph.from_rows(range(members.size), *self._rows[:2])
-        free = problem.list_sizes[members] - np.diff(self._rows[2])
+        side_by_side = Graph.from_rows(range(members.size), rows.inner_indptr, rows.inner)
+        free = problem.list_sizes[members] - np.diff(rows.outer_indptr)
         earlier = np.bincount(side_by_side.edges[:, 1], minlength=members.size)
         chances = np.where(free > earlier, 1 - earlier / np.maximum(free, 1), 0)
         tries = np.exp(np.bincount(owners, -np.log(chances.clip(1e-3)), sizes.size).clip(max=9))
@@ -54,7 +54,7 @@ class Blocks:
         needs_tables = tries > _MOST_TRIES
         places = np.flatnonzero(needs_tables[owners])
         inside = Problem(side_by_side.subgraph(places), problem.palette)
-        # Long lists save few terms, and would keep like steps from sharing them.
+        # Tables ignore long lists, which `banned` enforces anyway: similar steps then share terms.
         if problem.has_lists and 2 * problem.list_sizes.mean() < problem.q:
             inside = inside.with_lists(problem.lists[members[places]])
         self._tables = BlockTables(inside, owners[places], sizes.size)
@@ -63,12 +63,12 @@ class Blocks:
         self.work = float(self.works.sum())
 
     def __len__(self) -> int:
-        return self._starts.size - 1
+        return self._rows.starts.size - 1
 
     def vertices(self, block: int) -> Array:
         """A block's positions, ascending."""
         block = range(len(self))[block]
-        return self._members[self._starts[block] : self._starts[block + 1]]
+        return self._rows.members[self._rows.starts[block] : self._rows.starts[block + 1]]
 
     def update(self, colors: Array, which: ArrayLike, key: np.uint64) -> None:
         """Resample the blocks `which` in turn, in a proper coloring or in each row of several."""
@@ -87,11 +87,9 @@ class Blocks:
         problem = self._problem
         if colors.shape[1:] != (problem.n,) or colors.dtype != problem.dtype:
             raise InputError(f"a coloring must be {problem.n:,} numbers of type {problem.dtype}")
-        kernels.resample_blocks(
-            self._starts, self._members, *self._rows, problem.lists, problem.q,
-            *self._tables.arrays, *self._tables.scratch(), which, random, np.uint64(key), chain,
-            times.start, len(times), colors,
-        )  # fmt: skip
+        scan = BlockScan(which, random, np.uint64(key), chain, times.start, len(times))
+        tables, scratch = self._tables.arrays, self._tables.scratch()
+        kernels.resample_blocks(self._rows, problem.lists, problem.q, tables, scratch, scan, colors)
 
 
 def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
@@ -116,7 +114,7 @@ def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
 def _automatic(problem: Problem) -> tuple[Array, Array]:
     """Induced trees that split the vertices, and a block around each hub."""
     graph, q = problem.graph, problem.q
-    # With many colors, tables are dear and a small tree needs none.
+    # With many colors tables are costly, so trees stay small enough to draw by rejection.
     most = _LARGEST_TREE if q * q <= _AUTOMATIC_TERMS else min(q // 2, _LARGEST_TREE)
     trees, seeds = np.full(graph.n, -1), np.argsort(-graph.degrees, kind="stable")
     scratch = np.zeros(graph.n, np.int64), np.empty(graph.n + 1, np.int64)
@@ -150,13 +148,13 @@ def _checked(graph: Graph, blocks: Iterable[ArrayLike], cover: bool) -> tuple[Ar
     return np.bincount(owners), members
 
 
-def _split_rows(graph: Graph, starts: Array, members: Array) -> Sequence[Array]:
-    """The rows of each member within its block, and without."""
+def _split_rows(graph: Graph, starts: Array, members: Array) -> BlockRows:
+    """Each member's neighbors inside its block, and outside it."""
     ends = int(graph.degrees[members].sum())
     if ends > 2 * MAX_EDGES:
         raise BudgetError(f"the blocks overlap too much: their vertices have {ends:,} edge ends")
     inner_indptr, outer_indptr = np.zeros((2, members.size + 1), np.uint32)
     inner, outer = np.empty((2, ends), np.uint32)
-    rows = inner_indptr, inner, outer_indptr, outer
-    kernels.split_rows(graph.indptr, graph.indices, starts, members, np.full(graph.n, -1), *rows)
-    return inner_indptr, inner[: inner_indptr[-1]], outer_indptr, outer[: outer_indptr[-1]]
+    rows = BlockRows(starts, members, inner_indptr, inner, outer_indptr, outer)
+    kernels.split_rows(graph.indptr, graph.indices, np.full(graph.n, -1), rows)
+    return rows._replace(inner=inner[: inner_indptr[-1]], outer=outer[: outer_indptr[-1]])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.elimination.steps import MAX_BAG
+from kempe.kernels.elimination.scheduling import MAX_BAG, ClassLists
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem, fact, full_list
 
@@ -29,6 +29,10 @@ class Classes:
     list_of: Array
     option_starts: Array
     options: Array
+
+    @property
+    def lists(self) -> ClassLists:
+        return ClassLists(self.option_starts, self.options, self.sizes)
 
     @cached_property
     def starts(self) -> Array:

@@ -1,15 +1,18 @@
-"""Programs for blocks, whose terms are listed once and struck by the colors outside."""
+"""Programs for blocks: terms are listed once, and skipped where a color outside clashes."""
 
 import numpy as np
 
 from kempe.elimination.classes import separate_classes
-from kempe.elimination.floats import VALUE_BYTES, draw_scratch
-from kempe.elimination.program import Program, make_program, out_of_memory
-from kempe.elimination.schedule import MAX_WIDTH, make_schedule, memory_limit
+from kempe.elimination.floats import VALUE_BYTES, empty_batch
+from kempe.elimination.memory import memory_limit, over_budget
+from kempe.elimination.program import Program, make_program
+from kempe.elimination.schedule import MAX_WIDTH, make_schedule
 from kempe.elimination.search import Demand, choose_schedule
 from kempe.errors import BudgetError
-from kempe.kernels.elimination.steps import LEFT, VERTEX
-from kempe.kernels.elimination.tables import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
+from kempe.kernels.chains.blocks import BlockScratch, BlockSums
+from kempe.kernels.elimination.float_values import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES, Sums
+from kempe.kernels.elimination.sampling import ClassColors
+from kempe.kernels.elimination.scheduling import LEFT, VERTEX
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
@@ -33,7 +36,7 @@ def widest_block(q: int, terms: int = 2**24) -> int:
 
 
 class BlockTables:
-    """What `kernels.blocks.resample_blocks` needs, and the work of each block's steps.
+    """The sums that `resample_blocks` needs, and the work of each block's steps.
 
     `inside` has the blocks' induced problems side by side, and `owners`, which ascends, gives
     each of its vertices' block. Some of the `count` blocks may be missing.
@@ -42,7 +45,7 @@ class BlockTables:
     def __init__(self, inside: Problem, owners: Array, count: int) -> None:
         self._q, self._vertices, self._rows, self._steps = inside.q, 0, 1, 0
         self.works: Array = np.zeros(count)
-        self.arrays = _no_arrays(count)
+        self.arrays = _no_sums(count)
         if inside.n == 0:
             return
         program = _program(inside, owners)
@@ -59,29 +62,24 @@ class BlockTables:
         self._rows = int((code[:, VALUES] + code[:, STATES]).max())
         program.check_memory(VALUE_BYTES * self._rows + self._vertices * self._q, _SETUP.limit)
         self.works = np.bincount(blocks, work, count)
-        bags, sizes = local[program.bags].astype(np.uint32), program.classes.sizes
-        self.arrays = (
-            step_starts,
-            code,
-            program.ends,
-            program.terms,
-            sizes,
-            bags,
-            np.arange(self._q),
-        )
+        sums = program.sums._replace(bags=local[program.bags].astype(np.uint32))
+        self.arrays = BlockSums(step_starts, sums, _one_color_each(self._q))
 
-    def scratch(self) -> tuple[Array, ...]:
+    def scratch(self) -> BlockScratch:
         """Room for any one block, which a single thread may use."""
         banned, values = np.empty((self._vertices, self._q), bool), np.empty((self._rows, 2))
         values[0] = 1, 0
-        chosen, drawn = (np.empty((size, 1), np.uint32) for size in (self._steps + 1, len(banned)))
-        return np.zeros(0, np.uint64), banned, values, *draw_scratch(1), chosen, drawn
+        return BlockScratch(banned, values, empty_batch(self._steps + 1, self._vertices, 1))
 
 
-def _no_arrays(count: int) -> tuple[Array, ...]:
+def _one_color_each(q: int) -> ClassColors:
+    return ClassColors(np.arange(q), np.arange(q), np.zeros(0, np.uint64))
+
+
+def _no_sums(count: int) -> BlockSums:
     wide, narrow = np.zeros(0, np.int64), np.zeros(0, np.uint32)
-    code, terms = wide.reshape(0, 1), narrow.reshape(0, 3)
-    return np.zeros(count + 1, np.int64), code, narrow, terms, wide, narrow, wide
+    sums = Sums(wide.reshape(0, 1), narrow, narrow, narrow.reshape(0, 3), wide)
+    return BlockSums(np.zeros(count + 1, np.int64), sums, _one_color_each(0))
 
 
 def _program(inside: Problem, owners: Array) -> Program:
@@ -98,7 +96,7 @@ def _program(inside: Problem, owners: Array) -> Program:
             raise BudgetError(f"block {block} has width {elimination.width}")
         schedule = make_schedule(elimination, classes, _SETUP.limit)
         if _SETUP.memory(schedule) > memory_limit(_SETUP.limit):
-            raise out_of_memory(_SETUP.limit)
+            raise over_budget(_SETUP.limit)
         return make_program(schedule, _SETUP.limit, Runtime())
     except BudgetError as error:
         raise BudgetError(

@@ -8,8 +8,9 @@ import numpy as np
 
 from kempe.elimination.classes import Classes
 from kempe.elimination.program import Program, slices
-from kempe.kernels.elimination import draws, tables
-from kempe.kernels.elimination.tables import EXPONENT_BITS, VALUES
+from kempe.kernels.elimination import float_values, sampling
+from kempe.kernels.elimination.float_values import EXPONENT_BITS, VALUES, Sums
+from kempe.kernels.elimination.sampling import Batch, ClassColors
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.results import Guarantee
@@ -27,8 +28,8 @@ _BATCH_ROWS = 2048
 
 def component_counts(program: Program, limit: float, runtime: Runtime) -> Array:
     """Each component's number of colorings, as rows (x, e) for x * 2**(EXPONENT_BITS * e)."""
-    code, rows = program.recycled
-    return _values(program, code, rows, limit, runtime)[code[program.roots, VALUES]]
+    sums, rows = program.recycled
+    return _values(program, sums, rows, limit, runtime)[sums.code[program.roots, VALUES]]
 
 
 def logarithms(counts: Array) -> Array:
@@ -37,7 +38,7 @@ def logarithms(counts: Array) -> Array:
 
 def all_values(program: Program, limit: float, runtime: Runtime) -> Array:
     """The values of every table."""
-    return _values(program, program.code, program.rows, limit, runtime)
+    return _values(program, program.sums, program.rows, limit, runtime)
 
 
 def marginals(program: Program, limit: float, runtime: Runtime) -> Array:
@@ -48,9 +49,7 @@ def marginals(program: Program, limit: float, runtime: Runtime) -> Array:
     values, chances = all_values(program, limit, runtime), np.zeros(program.rows)
     by_class = np.zeros(shape)
     for start, stop, work in reversed([*slices(program.step_work)]):
-        tables.spread_chances(
-            program.code, start, stop, *_arithmetic(program), values, chances, by_class
-        )
+        float_values.spread_chances(program.sums, start, stop, values, chances, by_class)
         runtime.advance(work)
     by_class /= classes.sizes
     if classes.of_color.size:
@@ -72,38 +71,39 @@ class TableSampler:
         return row_work(len(self.program.code), len(self.values), self.program.classes)
 
     @cached_property
-    def _palette(self) -> tuple[Array, Array, Array]:
+    def _class_colors(self) -> ClassColors:
         sizes, of_color = self.program.classes.sizes, self.program.classes.of_color
         offsets, colors = sizes.cumsum() - sizes, np.argsort(of_color, kind="stable")
-        if sizes.sum() > draws.FEW_COLORS:
-            return offsets, colors, np.zeros(0, np.uint64)
+        if sizes.sum() > sampling.FEW_COLORS:
+            return ClassColors(offsets, colors, np.zeros(0, np.uint64))
         bits = 1 << (colors if colors.size else np.arange(sizes[0]))
-        return offsets, colors, np.add.reduceat(bits, offsets).astype(np.uint64)
+        return ClassColors(offsets, colors, np.add.reduceat(bits, offsets).astype(np.uint64))
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         program, steps = self.program, len(self.program.code)
         drawn = np.empty((rows, program.classes.list_of.size), self.dtype)
-        batch = min(max(_BATCH_CELLS // steps, 1), _BATCH_ROWS)
-        for first in range(0, rows, batch):
-            part = drawn[first : first + batch]
-            chosen = np.empty((steps, len(part)), np.uint32)
-            colors = np.empty(part.shape[::-1], np.uint32)
+        batch_rows = min(max(_BATCH_CELLS // steps, 1), _BATCH_ROWS)
+        for first in range(0, rows, batch_rows):
+            part = drawn[first : first + batch_rows]
+            batch = empty_batch(steps, drawn.shape[1], len(part))
             step_work = len(part) * self.row_work / steps
             stride = int(SLICE / step_work) + 1
             for stop in range(steps, 1, -stride):
                 start = max(stop - stride, 1)
-                draws.draw_colors(
-                    program.code, start, stop, *_arithmetic(program), self.values, program.bags,
-                    *self._palette, subkey(key, first), 0, *draw_scratch(len(part)), chosen, colors,
+                sampling.draw_colors(
+                    program.sums, start, stop, None, self.values, self._class_colors,
+                    subkey(key, first), 0, batch,
                 )  # fmt: skip
                 runtime.advance((stop - start) * step_work)
-            part[:] = colors.T
+            part[:] = batch.colors.T
         return drawn
 
 
-def draw_scratch(rows: int) -> tuple[Array, Array]:
-    """Room for running totals, where they would be reused, and two words for each row."""
-    return np.empty(4 * (rows - 1)), np.empty((2, rows), np.uint32)
+def empty_batch(steps: int, vertices: int, rows: int) -> Batch:
+    colors, chosen = (np.empty((size, rows), np.uint32) for size in (vertices, steps))
+    waiting, taken = np.empty((2, rows), np.uint32)
+    # A lone row gets no room for running totals, since nothing would reuse them.
+    return Batch(colors, chosen, np.empty(4 * (rows - 1)), waiting, taken)
 
 
 def row_work(steps: int, states: float, classes: Classes) -> float:
@@ -112,15 +112,11 @@ def row_work(steps: int, states: float, classes: Classes) -> float:
     return steps * (_DRAW_WORK + 2 * choices + _MISS_WORK * states / (states + 4000 * steps))
 
 
-def _arithmetic(program: Program) -> tuple[Array, Array, Array, None]:
-    return program.ends, program.terms, program.classes.sizes, None
-
-
-def _values(program: Program, code: Array, rows: int, limit: float, runtime: Runtime) -> Array:
+def _values(program: Program, sums: Sums, rows: int, limit: float, runtime: Runtime) -> Array:
     program.check_memory(VALUE_BYTES * rows, limit)
     values = np.empty((rows, 2))
     values[0] = 1, 0
     for start, stop, work in slices(program.step_work):
-        tables.fill_values(code, start, stop, *_arithmetic(program), values)
+        float_values.fill_values(sums, start, stop, None, values)
         runtime.advance(work)
     return values

@@ -17,11 +17,12 @@ from kempe.elimination.floats import logarithms
 from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.program import Program, slices
 from kempe.errors import BudgetError, KempeError
-from kempe.kernels.elimination.residues import LANES, PRIME_BITS, fill_residues
-from kempe.kernels.elimination.steps import KEPT, LEFT, RIGHT, VERTEX
-from kempe.kernels.elimination.tables import VALUES
+from kempe.kernels.elimination.float_values import VALUES
+from kempe.kernels.elimination.modular_values import LANES, PRIME_BITS, fill_residues
+from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
 from kempe.kernels.jit import Array
 from kempe.runtime import Runtime
+from kempe.runtime.limits import memory_as_budget
 from kempe.structure.decomposition import roots_of
 
 # A pass over LANES residues costs this many passes over floats.
@@ -32,9 +33,10 @@ _BITS = PRIME_BITS - 0.01
 _SPARE_POINT = 2**40 + 15
 
 
+@memory_as_budget()
 def exact_count(program: Program, counts: Array, limit: float) -> int:
     """The number of colorings, given each component's number in floating point."""
-    # Whatever adds to such a count is a whole number no larger, so nothing was rounded.
+    # Below 2^53 a count is exact in floats: every value that went into it is a smaller integer.
     small = (counts[:, 1] == 0) & (counts[:, 0] < 2**53)
     factors = Counter(counts[small, 0].astype(np.int64).tolist())
     if small.all() and len(counts) < 64:
@@ -146,8 +148,8 @@ def _residues(
     program: Program, steps: Array, primes: Array, sizes: Array, runtime: Runtime
 ) -> Array:
     """For each root among `steps` and each lane, the value under that lane's prime and sizes."""
-    (code, rows), starts = program.recycled, program.classes.starts
-    roots = code[steps[code[steps, KEPT] == 0], VALUES]
+    (sums, rows), starts = program.recycled, program.classes.starts
+    roots = sums.code[steps[sums.code[steps, KEPT] == 0], VALUES]
     classes = np.repeat(np.arange(starts.size - 1), np.diff(starts))
     used = (np.arange(starts[-1]) - starts[classes])[:, None]
     width = LANES if 2 * primes.size > LANES else LANES // 2
@@ -158,9 +160,9 @@ def _residues(
         lanes = np.arange(first, first + width).clip(max=primes.size - 1)
         moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
         factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
-        arrays = program.ends, program.terms, starts, factors, *moduli, (0.0,) * width, values
+        arrays = starts, factors, *moduli, (0.0,) * width, values
         for start, stop, work in runs:
-            fill_residues(code, steps[start:stop], *arrays)
+            fill_residues(sums, steps[start:stop], *arrays)
             runtime.advance(work)
         found[:, lanes] = values[roots]
     return found % primes

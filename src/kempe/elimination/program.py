@@ -8,20 +8,34 @@ from itertools import pairwise
 import numpy as np
 
 from kempe.elimination.classes import Classes
-from kempe.elimination.schedule import VISIT_WORK, Schedule, memory_limit, pass_work
+from kempe.elimination.memory import check_memory, room_for_tables
+from kempe.elimination.schedule import VISIT_WORK, Schedule, pass_work
 from kempe.errors import BudgetError, NoColoringError
-from kempe.kernels.elimination import tables
-from kempe.kernels.elimination import terms as listing
-from kempe.kernels.elimination.steps import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
-from kempe.kernels.elimination.tables import FIRST, LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
-from kempe.kernels.elimination.terms import STATE_TOP, TERM_TOP, TRIE_TOP, VISITS
+from kempe.kernels.elimination import state_listing
+from kempe.kernels.elimination.float_values import (
+    FIRST,
+    LEFT_VALUES,
+    RIGHT_VALUES,
+    STATES,
+    VALUES,
+    Sums,
+    recycle_rows,
+)
+from kempe.kernels.elimination.scheduling import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
+from kempe.kernels.elimination.state_listing import STATE_TOP, TERM_TOP, VISITS, Listing, Walk
 from kempe.kernels.jit import Array
 from kempe.runtime import SLICE, Runtime
+
+# Nanoseconds for a visit with its terms, which sets how often the listing reports progress.
+_VISIT_AND_TERMS_WORK = 40.0
+# An array of the listing may be this many words longer than its forecast, besides a share of it.
+_SLACK_WORDS = 2**24
+_GROWING = (state_listing.TRIES_FULL, state_listing.ENDS_FULL, state_listing.TERMS_FULL)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The arrays that `kernels.tables` describes. Vertices are named by position.
+    """The arrays of `Sums`, with vertices named by position.
 
     Each table has rows of its own in `code`, so all values can be kept.
     """
@@ -31,6 +45,10 @@ class Program:
     bags: Array
     ends: Array
     terms: Array
+
+    @property
+    def sums(self) -> Sums:
+        return Sums(self.code, self.bags, self.ends, self.terms, self.classes.sizes)
 
     @cached_property
     def step_work(self) -> Array:
@@ -48,20 +66,15 @@ class Program:
         return int(self.code[-1, VALUES] + self.code[-1, STATES])
 
     @cached_property
-    def recycled(self) -> tuple[Array, int]:
-        """Code under which tables overwrite those already used, and the rows that it needs."""
+    def recycled(self) -> tuple[Sums, int]:
+        """Sums in which tables overwrite those already used, and the rows that they need."""
         code = self.code.copy()
         free, following = np.zeros(64, np.int64), np.empty(len(code), np.int64)
-        return code, tables.recycle_rows(code, free, following)
+        return self.sums._replace(code=code), recycle_rows(code, free, following)
 
     def check_memory(self, extra_bytes: float, limit: float) -> None:
-        """Raise BudgetError unless so much more fits beside the terms."""
-        if self.terms.nbytes + self.ends.nbytes + extra_bytes > memory_limit(limit):
-            raise out_of_memory(limit)
-
-
-def out_of_memory(limit: float) -> BudgetError:
-    return BudgetError(f"its tables would take more than {memory_limit(limit) / 2**30:.2g} GiB")
+        """Raise unless so much more fits beside the terms."""
+        check_memory(self.terms.nbytes + self.ends.nbytes + extra_bytes, limit)
 
 
 def slices(work: Array) -> Iterator[tuple[int, int, float]]:
@@ -76,58 +89,56 @@ def slices(work: Array) -> Iterator[tuple[int, int, float]]:
 def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
     """List the terms. Raises NoColoringError if a table is empty, and BudgetError past `limit`."""
     found, ends, terms = _list_terms(schedule, limit, runtime)
-    order, steps = schedule.elimination.order, schedule.steps
+    order, steps = schedule.elimination.order, schedule.steps.rows
     code = np.empty((len(steps), RIGHT_VALUES + 1), np.int64)
     code[:, : KEPT + 1] = steps[:, : KEPT + 1]
     code[:, VERTEX] = np.append(order, -1)[steps[:, VERTEX]]
-    code[:, FIRST], code[:, STATES] = found[:, listing.FIRST], found[:, listing.STATES]
+    code[:, FIRST], code[:, STATES] = found[:, state_listing.FIRST], found[:, state_listing.STATES]
     # Step 0 has no states to compute, but its one value takes row 0.
     starts = np.append(0, code[:-1, STATES].cumsum() + 1)
     code[:, VALUES] = starts
     code[:, LEFT_VALUES], code[:, RIGHT_VALUES] = starts[steps[:, LEFT]], starts[steps[:, RIGHT]]
-    bags = order[schedule.bags[: steps[:, KEPT].sum()]]
+    bags = order[schedule.steps.bags[: steps[:, KEPT].sum()]]
     return Program(schedule.classes, code, bags, ends, terms)
 
 
 def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Array, Array, Array]:
-    classes, count, memory = schedule.classes, len(schedule.steps), memory_limit(limit)
-    # Memory costs nothing until it is written, so the first guess is generous.
+    classes, count = schedule.classes, len(schedule.steps.rows)
     stack = np.empty(5 * MAX_BAG * (np.diff(classes.option_starts).max() + MAX_BAG), np.uint32)
-    spare = stack.size // 2
-    tries = np.empty(int(min(16 * schedule.visits, memory / 8)) + spare, np.uint32)
-    ends = np.zeros(int(min(4 * schedule.visits, memory / 16)) + spare, np.uint32)
-    terms = np.empty((int(min(4 * schedule.terms, memory / 12)) + spare, 3), np.uint32)
+    # The kernel checks for room only now and then, so it wants this much free in each array.
+    most_words, spare = int(room_for_tables(limit) / 4), stack.size // 2
+
+    def length(words: float, factor: float) -> int:
+        return int(min(factor * words + min(4 * words, _SLACK_WORDS), most_words)) + spare
+
+    expected = 4 * schedule.visits, schedule.visits, 3 * schedule.terms
+    tries, ends, terms = arrays = [np.empty(length(words, 1.2), np.uint32) for words in expected]
+    ends[0], tops = 0, np.array([1, 1, 0, 0, 0])
     found, known = np.zeros((count, 3), np.int64), np.zeros((2, 2 * count), np.uint32)
-    tops, most_visits = np.array([1, 1, 0, 0, 0]), int(min(limit / VISIT_WORK, 2**62))
+    listing = Listing(tries, ends, terms, found, tops, known)
+    most_visits = int(min(limit / VISIT_WORK, 2**62))
     while True:
         visits = int(tops[VISITS])
-        outcome = listing.list_terms(
-            schedule.steps, schedule.kinds, schedule.kind_starts, classes.option_starts,
-            classes.options, classes.sizes, np.zeros_like(classes.sizes),
-            np.zeros(listing.PATH_SIZE, np.int64), stack, known, tries, ends, terms.ravel(), found,
-            tops, visits + int(SLICE / 40), most_visits,
-            int(memory / 4),
-        )  # fmt: skip
+        path = np.zeros(state_listing.PATH_SIZE, np.int64)
+        walk = Walk(np.zeros_like(classes.sizes), path, stack)
+        pause = visits + int(SLICE / _VISIT_AND_TERMS_WORK)
+        outcome = state_listing.list_terms(
+            schedule.steps, classes.lists, walk, listing, pause, most_visits, most_words
+        )
         runtime.advance((tops[VISITS] - visits) * schedule.listing_work / (schedule.visits + count))
-        if outcome == listing.DONE:
-            return found, ends[: tops[STATE_TOP] + 1], terms[: tops[TERM_TOP]]
-        if outcome == listing.NO_STATE:
+        if outcome == state_listing.DONE:
+            ends.resize(tops[STATE_TOP] + 1, refcheck=False)
+            terms.resize((tops[TERM_TOP], 3), refcheck=False)
+            return found, ends, terms
+        if outcome == state_listing.NO_STATE:
             raise NoColoringError(
                 "no coloring exists: an exact count over a tree decomposition gives 0"
             )
-        if outcome == listing.OUT_OF_TIME:
+        if outcome == state_listing.OUT_OF_TIME:
             raise BudgetError("its tables grew larger than predicted, past the budget")
-        if outcome == listing.OUT_OF_MEMORY:
-            raise out_of_memory(limit)
-        if outcome == listing.OUT_OF_ROOM:
-            tries = _grown(tries, tops[TRIE_TOP], int(memory / 4) + spare)
-            ends = _grown(ends, tops[STATE_TOP] + 1, int(memory / 4) + spare)
-            terms = _grown(terms, tops[TERM_TOP], int(memory / 12) + spare)
-
-
-def _grown(array: Array, used: int, most: int) -> Array:
-    if len(array) >= most:
-        return array
-    grown = np.empty((min(8 * len(array), most), *array.shape[1:]), array.dtype)
-    grown[:used] = array[:used]
-    return grown
+        if outcome == state_listing.OUT_OF_MEMORY:
+            check_memory(4 * (most_words + 1), limit)
+        if outcome in _GROWING:
+            # In place, since a copy would need the memory twice. No view of the array exists.
+            full = arrays[_GROWING.index(outcome)]
+            full.resize(length(full.size, 1.5), refcheck=False)

@@ -1,19 +1,13 @@
 """The steps that an elimination takes, and their predicted time and memory."""
 
-import os
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kempe.elimination.classes import Classes
-from kempe.kernels.elimination import steps as kernels
-from kempe.kernels.elimination.steps import KIND, MAX_BAG, PLACES, SIZE
-from kempe.kernels.jit import Array
-from kempe.runtime import SECOND
+from kempe.kernels.elimination import scheduling
+from kempe.kernels.elimination.scheduling import KIND, MAX_BAG, PLACES, SIZE, EliminationTree, Steps
 from kempe.structure.decomposition import Elimination
 
 MAX_WIDTH = MAX_BAG - 1
@@ -24,24 +18,27 @@ _LISTING_WORK = 7.0
 _TERM_WORK = 2.0
 _STATE_WORK = 3.0
 _STEP_WORK = 30.0
+# Nanoseconds to set a listing up: once, and for each step.
+_SETUP_WORK = 2e5
+_STEP_SETUP_WORK = 250.0
+# Bytes of the listing, for a term and for a visit.
+_TERM_BYTES = 12
+_VISIT_BYTES = 14
 
+# The forecast follows this many partial states.
 _BEAM = 16
-_GIB = 2**30
 
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """The arrays that `kernels.steps` describes, and a forecast.
+    """The steps of an elimination, and a forecast.
 
     `visits` and `terms` count each kind of step once. `states` and `pass_work` count all steps.
     """
 
     elimination: Elimination
     classes: Classes
-    steps: Array
-    bags: Array
-    kinds: Array
-    kind_starts: Array
+    steps: Steps
     visits: float
     terms: float
     states: float
@@ -49,12 +46,12 @@ class Schedule:
 
     @property
     def listing_work(self) -> float:
-        fixed = 2e5 + 250 * len(self.steps)
+        fixed = _SETUP_WORK + _STEP_SETUP_WORK * len(self.steps.rows)
         return fixed + VISIT_WORK * self.visits + _LISTING_WORK * self.terms
 
     @property
     def listing_bytes(self) -> float:
-        return 12 * self.terms + 14 * self.visits
+        return _TERM_BYTES * self.terms + _VISIT_BYTES * self.visits
 
 
 def make_schedule(elimination: Elimination, classes: Classes, most_terms: float) -> Schedule:
@@ -67,41 +64,27 @@ def make_schedule(elimination: Elimination, classes: Classes, most_terms: float)
     steps, bags = np.zeros((count, KIND + 1), np.int64), np.empty(places, np.int32)
     kinds = np.empty(1 + (PLACES + 1) * count + 2 * places, np.int64)
     starts = np.empty(count, np.int64)
-    found = kernels.cut_into_steps(
+    tree = EliminationTree(
         elimination.indptr, elimination.later, elimination.is_edge, degrees[1:].cumsum(), children,
-        classes.list_of[elimination.order], np.empty(n, np.int64), np.full(n, -1, np.int64),
-        steps, bags, kinds, np.zeros(2 * count, np.int64), starts,
+        classes.list_of[elimination.order],
     )  # fmt: skip
+    scratch = np.empty(n, np.int64), np.full(n, -1, np.int64), np.zeros(2 * count, np.int64)
+    found = scheduling.cut_into_steps(tree, Steps(steps, bags, kinds, starts), *scratch)
     starts = starts[:found]
     # The largest bags go first: they end a hopeless forecast soonest.
     turns, predicted = np.argsort(-kinds[starts + SIZE], kind="stable"), np.zeros((found, 3))
-    kernels.predict_sizes(
-        kinds, starts[turns], classes.option_starts, classes.options, classes.sizes,
+    scheduling.predict_sizes(
+        kinds, starts[turns], classes.lists,
         np.empty((2, _BEAM, MAX_BAG), np.int64), np.empty((_BEAM, 2), np.int64),
         np.zeros(classes.sizes.size, np.int64), float(most_terms), predicted,
     )  # fmt: skip
     visits, _, terms = predicted.sum(axis=0).tolist()
     _, states, all_terms = (np.bincount(steps[1:, KIND])[turns] @ predicted).tolist()
     work = pass_work(count, states, all_terms)
-    return Schedule(elimination, classes, steps, bags, kinds, starts, visits, terms, states, work)
+    cut = Steps(steps, bags, kinds, starts)
+    return Schedule(elimination, classes, cut, visits, terms, states, work)
 
 
 def pass_work(steps: Any, states: Any, terms: Any) -> Any:
     """The work of computing the values of so many steps, states and terms once."""
     return _STEP_WORK * steps + _STATE_WORK * states + _TERM_WORK * terms
-
-
-def memory_limit(work_limit: float) -> float:
-    """The bytes that tables may take: 4 GiB, or that for each minute of a larger budget."""
-    wanted = min(4 * _GIB * max(work_limit / (60 * SECOND), 1), 16 * _GIB)
-    return min(wanted, _machine_memory() / 2)
-
-
-@cache
-def _machine_memory() -> float:
-    sizes = [float("inf")]
-    with suppress(AttributeError, ValueError, OSError):
-        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(ValueError, OSError):
-        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(sizes)

@@ -6,7 +6,8 @@ from itertools import count
 import numpy as np
 
 from kempe.elimination.classes import Classes
-from kempe.elimination.schedule import MAX_WIDTH, Schedule, make_schedule, memory_limit
+from kempe.elimination.memory import memory_limit
+from kempe.elimination.schedule import MAX_WIDTH, Schedule, make_schedule
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
@@ -20,11 +21,15 @@ from kempe.structure.decomposition_search import annealed, least_fill, state_cou
 _SHARE = 0.6
 # Tables over more vertices than this fit only where the bags are nearly cliques.
 _SPARSE_WIDTH = 30
-# The forecast stops this far past the limit.
+# The forecast stops at this many times the limit.
 _HOPELESS = 1e4
+# Where no narrow order is found, others are tried only if each costs less than this.
 _QUICK_REFUSAL = SECOND / 20
 # Below this, importing goatd and SciPy costs more than they save.
 _WORTH_A_RESTART = SECOND / 5
+# Nanoseconds to turn an order into a schedule: once, and for each vertex and edge.
+_PLANNING_WORK = 1e5
+_PLANNING_ITEM_WORK = 300.0
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Demand:
 
 def planning_work(graph: Graph) -> float:
     """The work of turning one order into a schedule."""
-    return 1e5 + 300 * (graph.n + graph.m)
+    return _PLANNING_WORK + _PLANNING_ITEM_WORK * (graph.n + graph.m)
 
 
 def choose_schedule(
@@ -79,7 +84,8 @@ def choose_schedule(
     trial, tree = planning_work(graph), schedule(narrow_order(graph, width), width)
     if tree and (tree.elimination.width <= 2 or _SHARE * demand.work(tree) < 2 * trial):
         return tree
-    # Sweeps are wider than trees, but their fronts have edges, and their steps repeat.
+    # An order that moves one front across the graph is wider than a branching one. It can still
+    # be cheaper, since edges within the front rule out states, and its steps share their terms.
     orders = sweeps(graph, _state_counts(problem, classes, width))
     tried = orders if tree or trial < _QUICK_REFUSAL else ()
     found = [each for each in (tree, *(schedule(order, width) for order in tried)) if each]

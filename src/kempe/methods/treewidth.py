@@ -9,11 +9,12 @@ import numpy as np
 
 from kempe.elimination import floats, integers
 from kempe.elimination.classes import merged_classes
-from kempe.elimination.program import Program, make_program, out_of_memory
-from kempe.elimination.schedule import Schedule, memory_limit
+from kempe.elimination.memory import memory_limit, over_budget
+from kempe.elimination.program import Program, make_program
+from kempe.elimination.schedule import Schedule
 from kempe.elimination.search import Demand, choose_schedule, planning_work
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.kernels.elimination.steps import MAX_BAG
+from kempe.kernels.elimination.scheduling import MAX_BAG
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.graph import Graph
@@ -93,7 +94,7 @@ def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
         guarantee = Guarantee("exact", 0.0, f"drawn from exact counts over {_summary(schedule)}")
         return floats.TableSampler(program, values, problem.dtype, guarantee)
 
-    rows = job.size * floats.row_work(len(schedule.steps), schedule.states, schedule.classes)
+    rows = job.size * floats.row_work(len(schedule.steps.rows), schedule.states, schedule.classes)
     return Offer(demand.work(schedule) + rows, _summary(schedule), run)
 
 
@@ -132,7 +133,7 @@ def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None)
         raise BudgetError("even finding a tree decomposition would take too long")
     schedule = choose_schedule(problem, merged_classes(problem), demand, given)
     if demand.memory(schedule) > memory_limit(demand.limit):
-        raise BudgetError(f"over {_summary(schedule)}, {out_of_memory(demand.limit)}")
+        raise BudgetError(f"over {_summary(schedule)}, {over_budget(demand.limit)}")
     return schedule
 
 

@@ -1,13 +1,55 @@
-"""Growing blocks of vertices, and resampling them given the rest.
+"""Growing blocks of vertices, and resampling them given the rest."""
 
-Block i is members[starts[i] : starts[i + 1]], ascending.
-"""
+from typing import NamedTuple
 
 from kempe.kernels.colorsets import allows, draw_from_list
-from kempe.kernels.elimination.draws import draw_colors
-from kempe.kernels.elimination.tables import fill_values
+from kempe.kernels.elimination.float_values import Sums, fill_values
+from kempe.kernels.elimination.sampling import Batch, ClassColors, draw_colors
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.rng import below, derive
+
+
+class BlockRows(NamedTuple):
+    """Block i is `members[starts[i] : starts[i + 1]]`, ascending.
+
+    Each member has a row of its neighbors in the block, by index in `members`, and a row of its
+    neighbors outside.
+    """
+
+    starts: Array
+    members: Array
+    inner_indptr: Array
+    inner: Array
+    outer_indptr: Array
+    outer: Array
+
+
+class BlockSums(NamedTuple):
+    """Block i has the steps from `step_starts[i]` on, or none if it is drawn by rejection.
+
+    Each color is a class, and vertices and values are numbered afresh in each block.
+    """
+
+    step_starts: Array
+    sums: Sums
+    classes: ClassColors
+
+
+class BlockScratch(NamedTuple):
+    banned: Array
+    values: Array
+    batch: Batch
+
+
+class BlockScan(NamedTuple):
+    """Each chain takes `times` steps, each on the next block of `which` or on a random one."""
+
+    which: Array
+    random: bool
+    key: Word
+    first_chain: int
+    first_time: int
+    times: int
 
 
 @kernel
@@ -43,14 +85,9 @@ def grow_trees(
 
 
 @kernel
-def split_rows(
-    indptr: Array, indices: Array, starts: Array, members: Array, place: Array,
-    inner_indptr: Array, inner: Array, outer_indptr: Array, outer: Array,
-) -> None:  # fmt: skip
-    """List each member's neighbors in its block, by place in `members`, and those outside it.
-
-    `place` is all -1.
-    """
+def split_rows(indptr: Array, indices: Array, place: Array, blocks: BlockRows) -> None:
+    """Fill the inner and outer rows of `blocks`. `place` is all -1."""
+    starts, members, inner_indptr, inner, outer_indptr, outer = blocks
     inside = outside = 0
     for block in range(starts.size - 1):
         for index in range(starts[block], starts[block + 1]):
@@ -68,10 +105,10 @@ def split_rows(
 
 @inline
 def _draw_until_proper(
-    start: int, stop: int, members: Array, inner_indptr: Array, inner: Array, outer_indptr: Array,
-    outer: Array, lists: Array, q: int, key: Word, colors: Array,
-) -> None:  # fmt: skip
+    start: int, stop: int, blocks: BlockRows, lists: Array, q: int, key: Word, colors: Array
+) -> None:
     """Give each member a color that no outside neighbor has; start over after a clash inside."""
+    _, members, inner_indptr, inner, outer_indptr, outer = blocks
     index, counter = start, 0
     while index < stop:
         color = draw_from_list(lists, q, members[index], key, counter)
@@ -88,16 +125,14 @@ def _draw_until_proper(
 
 @kernel
 def resample_blocks(
-    starts: Array, members: Array, inner_indptr: Array, inner: Array, outer_indptr: Array,
-    outer: Array, lists: Array, q: int, step_starts: Array, code: Array, ends: Array, terms: Array,
-    sizes: Array, bags: Array, palette: Array, no_bits: Array, banned: Array, values: Array,
-    limits: Array, spare: Array, chosen: Array, drawn: Array, which: Array, random_scan: bool,
-    key: Word, first_chain: int, first_time: int, times: int, colorings: Array,
+    blocks: BlockRows, lists: Array, q: int, tables: BlockSums, scratch: BlockScratch,
+    scan: BlockScan, colorings: Array,
 ) -> None:  # fmt: skip
-    """Resample blocks of `which`: by their steps of `code`, or by rejection if they have none.
-
-    Each color is a class, and `code` numbers vertices and values afresh in each block.
-    """
+    """Resample blocks in each row of `colorings`, by their tables or else by rejection."""
+    starts, members, _, _, outer_indptr, outer = blocks
+    step_starts, sums, classes = tables
+    banned, values, batch = scratch
+    which, random_scan, key, first_chain, first_time, times = scan
     for turn in range(len(colorings) * times):
         colors, time = colorings[turn // times], first_time + turn % times
         chain_key = derive(key, first_chain + turn // times)
@@ -105,20 +140,14 @@ def resample_blocks(
         start, stop, stream = starts[block], starts[block + 1], derive(chain_key, time)
         first, last = step_starts[block], step_starts[block + 1]
         if first == last:
-            _draw_until_proper(
-                start, stop, members, inner_indptr, inner, outer_indptr, outer, lists, q, stream,
-                colors,
-            )  # fmt: skip
+            _draw_until_proper(start, stop, blocks, lists, q, stream, colors)
             continue
         for index in range(start, stop):
             for color in range(q):
                 banned[index - start, color] = not allows(lists, members[index], color)
             for slot in range(outer_indptr[index], outer_indptr[index + 1]):
                 banned[index - start, min(colors[outer[slot]], q - 1)] = True
-        fill_values(code, first, last, ends, terms, sizes, banned, values)
-        draw_colors(
-            code, first, last, ends, terms, sizes, banned, values, bags, palette, palette, no_bits,
-            stream, first - 1, limits, spare, chosen, drawn,
-        )  # fmt: skip
+        fill_values(sums, first, last, banned, values)
+        draw_colors(sums, first, last, banned, values, classes, stream, first - 1, batch)
         for index in range(start, stop):
-            colors[members[index]] = drawn[index - start, 0]
+            colors[members[index]] = batch.colors[index - start, 0]

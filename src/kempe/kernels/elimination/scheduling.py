@@ -2,8 +2,11 @@
 
 A step makes one table from at most two earlier ones. Its bag lists vertices, the last to be
 eliminated first. The step either sums out the bag's last vertex or only joins the two tables.
-Step 0 stands for no table. Steps of one kind have the same edges, lists and overlaps.
+Step 0 stands for no table. A position in a bag is a place. Steps are of one kind if their places
+have the same edges and lists, and lie in the same two earlier tables.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +18,52 @@ from kempe.kernels.rng import GAMMA, below
 MAX_BAG = 63
 # The columns of `steps`. The table is over bags[BAG : BAG + KEPT]; a join has VERTEX -1.
 LEFT, RIGHT, VERTEX, BAG, KEPT, KIND = range(6)
-# The fields of a kind, after its length. Then each place has its earlier neighbors and its list.
+# A kind's record: its length, the bag's size, how many places the new table keeps, and the sets
+# of places in the two earlier tables. Then, for each place, its earlier neighbors and its list.
 SIZE, KEEPS, IN_LEFT, IN_RIGHT, PLACES = range(1, 6)
 _GAMMA = np.uint64(GAMMA)
 
 
+class EliminationTree(NamedTuple):
+    """An order of elimination, with each vertex named by its turn.
+
+    Vertex v shares its bag with `later[indptr[v] : indptr[v + 1]]`, and `is_edge` marks those that
+    are its neighbors. Its children, those with small bags first, end at `child_ends[v]`.
+    """
+
+    indptr: Array
+    later: Array
+    is_edge: Array
+    child_ends: Array
+    children: Array
+    list_of: Array
+
+
+class Steps(NamedTuple):
+    """A row for each step, all the bags, and each kind's record at its start in `kinds`."""
+
+    rows: Array
+    bags: Array
+    kinds: Array
+    kind_starts: Array
+
+
+class ClassLists(NamedTuple):
+    """List i has the classes of colors `options[starts[i] : starts[i + 1]]`."""
+
+    starts: Array
+    options: Array
+    class_sizes: Array
+
+
 @inline
 def intern(records: Array, start: int, table: Array) -> Word:
-    """Where the first copy of a record starts. A record starts with its length; none is at 0."""
+    """Look a record up in a hash table, adding it if new, and return where its first copy starts.
+
+    A record begins with its own length. None starts at 0, which marks an empty slot.
+    """
     length, code = np.int64(records[start]), np.uint64(0)
-    # A sample tells long records apart well enough.
+    # Hashing a few hundred of its words spreads even long records well enough.
     for index in range(start, start + length, 1 + length // 256):
         code = (code ^ (code >> np.uint64(32)) ^ np.uint64(records[index])) * _GAMMA
     slot: Word = np.int64(multiply_high(code, np.uint64(table.size)))
@@ -41,24 +80,14 @@ def intern(records: Array, start: int, table: Array) -> Word:
 
 @kernel
 def cut_into_steps(
-    indptr: Array,
-    later: Array,
-    is_edge: Array,
-    child_ends: Array,
-    children: Array,
-    list_of: Array,
-    last_step: Array,
-    place: Array,
-    steps: Array,
-    bags: Array,
-    kinds: Array,
-    table: Array,
-    kind_starts: Array,
+    tree: EliminationTree, out: Steps, last_step: Array, place: Array, table: Array
 ) -> int:
-    """Fill `steps`, `bags` and `kinds`, with vertices named by turn. Return the number of kinds.
+    """Fill `out`, and return the number of kinds.
 
-    `children` lists each vertex's children, small separators first. `place` is all -1.
+    The rest is scratch: `place` is all -1, and `table` is an empty hash table.
     """
+    indptr, later, is_edge, child_ends, children, list_of = tree
+    steps, bags, kinds, kind_starts = out
     step, bag_top, kind_top, kind_count, child = 1, 0, 1, 0, 0
     for vertex in range(last_step.size):
         left = 0
@@ -69,7 +98,7 @@ def cut_into_steps(
             right = last_step[children[child]] if child < child_ends[vertex] else 0
             joins = child + 1 < child_ends[vertex]
             child += child < child_ends[vertex]
-            # Both tables lie within the vertex's own bag, and in its order.
+            # Both tables' bags are subsequences of the vertex's own, so one pass merges them.
             size = in_left = in_right = seen_left = seen_right = 0
             for slot in range(indptr[vertex], indptr[vertex + 1] + 1):
                 member = later[slot] if slot < indptr[vertex + 1] else vertex
@@ -94,7 +123,7 @@ def cut_into_steps(
                 kinds[kind_top + PLACES + 2 * index + 1] = list_of[member]
             for index in range(size):
                 place[bags[bag_top + index]] = -1
-            # The slot before a kind holds its number.
+            # A kind's number is kept just before its record.
             start = intern(kinds, np.int64(kind_top), table)
             if start == kind_top:
                 kinds[start - 1], kind_starts[kind_count] = kind_count, start
@@ -113,23 +142,17 @@ def cut_into_steps(
 
 @kernel
 def predict_sizes(
-    kinds: Array,
-    starts: Array,
-    option_starts: Array,
-    options: Array,
-    class_sizes: Array,
-    beams: Array,
-    picks: Array,
-    leaders: Array,
-    most: float,
-    sizes: Array,
-) -> None:
+    kinds: Array, starts: Array, lists: ClassLists, beams: Array, picks: Array, leaders: Array,
+    most: float, sizes: Array,
+) -> None:  # fmt: skip
     """Estimate each kind's partial states, states and terms. Stop after `most` terms in all.
 
     It follows a few partial states, drawn afresh at each place, and multiplies their mean numbers
-    of extensions (stochastic enumeration). `beams[turn, member, place]` is a color's first place
-    plus 64 times its class. `leaders` is zeros, one for each class.
+    of extensions (stochastic enumeration). `beams[parity of the depth, state, place]` names the
+    place's color: the first place that has it, plus 64 times its class. `leaders` is a zero for
+    each class, and collects the first places of that class's colors.
     """
+    option_starts, options, class_sizes = lists
     counter = 0
     for row in range(starts.size):
         kind, count, members = starts[row], 1.0, 1

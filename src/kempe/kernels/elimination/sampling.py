@@ -1,14 +1,24 @@
 """Drawing colorings by walking down the tables, many rows side by side.
 
-Branches on chance are slow, so each stage is a plain loop over the rows.
+A branch on a random value is often mispredicted, so each stage is a plain loop over the rows.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, bit, nth_bit
-from kempe.kernels.elimination.steps import BAG, KEPT, LEFT, RIGHT, VERTEX
-from kempe.kernels.elimination.tables import FIRST, STATES, VALUES, rescaled, term_weight, view
-from kempe.kernels.elimination.terms import FRESH
+from kempe.kernels.elimination.float_values import (
+    FIRST,
+    STATES,
+    VALUES,
+    Sums,
+    rescaled,
+    step_inputs,
+    term_weight,
+)
+from kempe.kernels.elimination.scheduling import BAG, KEPT, LEFT, RIGHT, VERTEX
+from kempe.kernels.elimination.state_listing import FRESH
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import popcount
 from kempe.kernels.rng import below, derive, uniform
@@ -17,14 +27,40 @@ from kempe.kernels.rng import below, derive, uniform
 FEW_COLORS = 16
 
 
+class ClassColors(NamedTuple):
+    """Class c's colors start at `offsets[c]` in `colors`, which is empty if they are in order.
+
+    `bits[c]` has them as a set. It is empty if there are more than FEW_COLORS.
+    """
+
+    offsets: Array
+    colors: Array
+    bits: Array
+
+
+class Batch(NamedTuple):
+    """Rows that are drawn together, into `colors[vertex, row]`.
+
+    `chosen[step, row]` is the state that a later step chose. The rest is scratch: `limits` for
+    running totals, and a word for each row in `waiting` and `taken`.
+    """
+
+    colors: Array
+    chosen: Array
+    limits: Array
+    waiting: Array
+    taken: Array
+
+
 @inline
 def _pick_terms(
-    code: Array, step: int, ends: Array, terms: Array, sizes: Array, banned: Array | None,
-    values: Array, key: Word, limits: Array, chosen: Array,
+    sums: Sums, step: int, banned: Array | None, values: Array, key: Word, limits: Array,
+    chosen: Array,
 ) -> None:  # fmt: skip
     """Replace each row's state in `chosen` by one of its terms, drawn by weight."""
+    code, ends = sums.code, sums.ends
     first, states = np.uint64(code[step, FIRST]), np.uint64(code[step, STATES])
-    own, offset, inputs = np.uint64(code[step, VALUES]), ends[first], view(code, step)
+    own, offset, inputs = np.uint64(code[step, VALUES]), ends[first], step_inputs(code, step)
     longest: Word = 0
     # Where rows outnumber states, each state's running totals are worth keeping.
     tabulated = ends[first + states] - offset + chosen.size <= limits.size
@@ -33,7 +69,7 @@ def _pick_terms(
         start, stop = ends[first + state], ends[first + state + ONE]
         pick, total, target = start, 0.0, uniform(key, index) * values[own + state, 0]
         for term in range(start, stop):
-            weight, exponent = term_weight(inputs, terms, term, sizes, banned, values)
+            weight, exponent = term_weight(inputs, sums, term, banned, values)
             pick = term if (total <= target) & (weight > 0) else pick
             total += rescaled(weight, exponent, values[own + state, 1])
             if tabulated:
@@ -47,7 +83,7 @@ def _pick_terms(
     if tabulated:
         for row in range(chosen.size):
             chosen[row], limits[row] = ends[first + chosen[row]], uniform(key, row)
-        # A state's last limit is 1, and is never passed.
+        # Each row steps through its state's terms. The last has the limit 1, so none goes past it.
         shift = np.uint64(chosen.size) - offset
         for _ in range(longest - 1):
             for row in range(chosen.size):
@@ -56,9 +92,11 @@ def _pick_terms(
 
 @inline
 def _fresh_by_bits(
-    terms: Array, picks: Array, bag: Array, class_bits: Array, key: Word, waiting: Array,
-    count: int, taken: Array, colors: Array, own: Array,
+    terms: Array, picks: Array, bag: Array, class_bits: Array, key: Word, batch: Batch, count: int,
+    own: Array,
 ) -> None:  # fmt: skip
+    """Give the first `count` waiting rows a color of the term's class that the bag lacks."""
+    colors, _, _, waiting, taken = batch
     for row in range(own.size):
         taken[row] = 0
     for member in bag:
@@ -72,9 +110,12 @@ def _fresh_by_bits(
 
 @inline
 def _fresh_by_trial(
-    terms: Array, picks: Array, bag: Array, sizes: Array, class_offsets: Array,
-    class_colors: Array, key: Word, waiting: Array, count: int, colors: Array, own: Array,
+    sums: Sums, picks: Array, bag: Array, classes: ClassColors, key: Word, batch: Batch,
+    count: int, own: Array,
 ) -> None:  # fmt: skip
+    """Like `_fresh_by_bits`, but each row tries random colors until the bag lacks one."""
+    terms, sizes, colors, waiting = sums.terms, sums.class_sizes, batch.colors, batch.waiting
+    class_offsets, class_colors, _ = classes
     counter = own.size
     while count:
         tried, count = count, 0
@@ -92,18 +133,12 @@ def _fresh_by_trial(
 
 @kernel
 def draw_colors(
-    code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array,
-    banned: Array | None, values: Array, bags: Array, class_offsets: Array, class_colors: Array,
-    class_bits: Array, key: Word, base: int, limits: Array, spare: Array, chosen: Array,
-    colors: Array,
+    sums: Sums, start: int, stop: int, banned: Array | None, values: Array, classes: ClassColors,
+    key: Word, base: int, batch: Batch,
 ) -> None:  # fmt: skip
-    """Walk some steps backward, and fill `colors[vertex, row]`.
-
-    `chosen[step - base, row]` is the state that a later step chose. Each class's colors start at
-    its offset in `class_colors`, which is empty if they are in order. `class_bits` has them as
-    bits, or is empty.
-    """
-    waiting = spare[0]
+    """Walk some steps backward and color their vertices. Step s has `batch.chosen[s - base]`."""
+    code, bags, ends, terms, _ = sums
+    colors, chosen, limits, waiting, _ = batch
     for step in range(stop - 1, start - 1, -1):
         left, right = max(code[step, LEFT] - base, 0), max(code[step, RIGHT] - base, 0)
         picks, lefts, rights = chosen[step - base], chosen[left], chosen[right]
@@ -116,7 +151,7 @@ def draw_colors(
             continue
         for row in range(0 if kept else picks.size):
             picks[row] = 0
-        _pick_terms(code, step, ends, terms, sizes, banned, values, stream, limits, picks)
+        _pick_terms(sums, step, banned, values, stream, limits, picks)
         bag, own = bags[code[step, BAG] : code[step, BAG] + kept], colors[vertex]
         # Typed, since numba compiles a callee once more for a literal.
         count: Word = np.int64(0)
@@ -127,12 +162,7 @@ def draw_colors(
                 own[row] = colors[bag[np.uint64(min(choice, kept - 1))], row]
             waiting[np.uint64(count)] = row
             count += choice >= FRESH
-        if class_bits.size:
-            _fresh_by_bits(
-                terms, picks, bag, class_bits, stream, waiting, count, spare[1], colors, own
-            )
+        if classes.bits.size:
+            _fresh_by_bits(terms, picks, bag, classes.bits, stream, batch, count, own)
         else:
-            _fresh_by_trial(
-                terms, picks, bag, sizes, class_offsets, class_colors, stream, waiting, count,
-                colors, own,
-            )  # fmt: skip
+            _fresh_by_trial(sums, picks, bag, classes, stream, batch, count, own)

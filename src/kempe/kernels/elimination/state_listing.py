@@ -9,12 +9,16 @@ in the vertex's list, for a color not yet used, or else the number of those clas
 color's rank by first use. A leaf is a state's number plus one, and 0 is a missing branch. One
 walk down the bag follows both children's tries and grows the new one, so no state is ever hashed
 or renamed. Steps of one kind whose children have equal tries share their terms.
+
+A color's leader is the first place that has it, and its holders are all the places that have it.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.elimination.steps import (
+from kempe.kernels.elimination.scheduling import (
     IN_LEFT,
     IN_RIGHT,
     KEEPS,
@@ -24,6 +28,8 @@ from kempe.kernels.elimination.steps import (
     PLACES,
     RIGHT,
     SIZE,
+    ClassLists,
+    Steps,
     intern,
 )
 from kempe.kernels.jit import Array, Word, inline, kernel
@@ -34,44 +40,87 @@ FIRST, STATES, TRIE = range(3)
 # A term's third word is 256 * class + the place of the color that the vertex repeats, or
 # 256 * class + FRESH + the number of the class's colors in use.
 FRESH = 128
-# The entries of `tops`.
+# The entries of `tops`: the next step, how much of each array is used, and the work so far.
 STEP, TRIE_TOP, STATE_TOP, TERM_TOP, VISITS = range(5)
-NO_STATE, DONE, PAUSED, OUT_OF_ROOM, OUT_OF_MEMORY, OUT_OF_TIME = range(0, -6, -1)
+# Why the listing stopped. None is positive, so a number of states can be returned in its place.
+NO_STATE, DONE, PAUSED, OUT_OF_MEMORY, OUT_OF_TIME = range(0, -5, -1)
+TRIES_FULL, ENDS_FULL, TERMS_FULL = range(-5, -8, -1)
 # `path` has a run of entries for each place: its trie node, the slot that points there, the
 # states listed before it, its color's first place and class, and the places that repeat it.
 _NODE, _SLOT, _STATES_BEFORE, _LEADER, _CLASS, _HOLDERS = range(6)
 _RUN = 8
 PATH_SIZE = _RUN * (MAX_BAG + 1)
-# An index of this type is not tested for being negative.
+# numba tests each signed index for being negative, and an unsigned one skips that.
 _at = np.uint64
 _BETWEEN_CHECKS = 16
 # Typed, since numba compiles a callee once more for each literal that it is passed.
 _ZERO: Word = np.int64(0)
 _TERM_WORDS: Word = np.int64(3)
 _CHOICE_WORDS: Word = np.int64(5)
-# A child's trie, the node reached, the places that it holds, and its colors' first places.
-View = tuple[int, int, int, int]
+
+
+class Listing(NamedTuple):
+    """What is listed so far. State s has the terms `ends[s]` to `ends[s + 1]`, three words each.
+
+    `tables` has a row for each step. `known` is two hash tables, of steps and of tries.
+    """
+
+    tries: Array
+    ends: Array
+    terms: Array
+    tables: Array
+    tops: Array
+    known: Array
+
+
+class Walk(NamedTuple):
+    """Scratch for the walk down one bag. The first two start as zeros."""
+
+    class_leaders: Array
+    path: Array
+    stack: Array
+
+
+class _Place(NamedTuple):
+    """The place to color next: its earlier neighbors, and where its list's classes are."""
+
+    depth: int
+    near: int
+    first_option: int
+    classes: int
+
+
+class _Cursor(NamedTuple):
+    """Where the walk is in a trie: the places in that table, and its colors' leaders there."""
+
+    trie: int
+    node: int
+    places: int
+    leaders: int
 
 
 @inline
 def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, classes: int) -> Word:
-    """Take the branch of the color that `holders` have. `leaders` are the colors' first places."""
+    """Take the branch of the color that `holders` have or, if none do, of a new one's class."""
     branch = classes + popcount(leaders & ((holders & -holders) - 1)) if holders else rank
     return np.int64(tries[_at(node + branch)])
 
 
 @inline
 def _extend(
-    depth: int, near: int, leaders: int, left_view: View, right_view: View, node: int,
-    options: Array, base: int, classes: int, class_sizes: Array, class_leaders: Array,
-    path: Array, tries: Array, out: Array, top: int, columns: int,
+    place: _Place, own: _Cursor, left_cursor: _Cursor, right_cursor: _Cursor, lists: ClassLists,
+    walk: Walk, tries: Array, output: tuple[Array, int], top: int,
 ) -> int:  # fmt: skip
-    """Append a row to `out` for each color that the place may take, and return the new top.
+    """Append a row to an array for each color that the place may take, and return the new top.
 
-    A row is a term. A row of the stack also has the place and its slot in the new trie.
+    `output` is the array and the words in a row. A row is a term, and on the stack it also has
+    the place and its slot in the new trie.
     """
-    left_trie, left, in_left, left_leaders = left_view
-    right_trie, right, in_right, right_leaders = right_view
+    depth, near, base, classes = place
+    left_trie, left, in_left, left_leaders = left_cursor
+    right_trie, right, in_right, right_leaders = right_cursor
+    node, leaders, options, class_sizes = own.node, own.leaders, lists.options, lists.class_sizes
+    (out, columns), class_leaders, path = output, walk.class_leaders, walk.path
     lower = (1 << depth) - 1
     for rank in range(classes):
         color_class = options[_at(base + rank)]
@@ -91,7 +140,7 @@ def _extend(
             if columns == _CHOICE_WORDS:
                 branch = classes + popcount(leaders & ((rest & -rest) - 1)) if holders else rank
                 out[_at(top + 3)], out[_at(top + 4)] = depth, node + branch
-            # Writing every row and keeping only some avoids a branch on chance.
+            # Every row is written and only the valid ones are kept: a branch would be mispredicted.
             top += columns * ((holders & near == 0) & (a != 0) & (b != 0))
             rest &= rest - 1
     return top
@@ -99,11 +148,12 @@ def _extend(
 
 @inline
 def _walk(
-    kinds: Array, kind: int, left_trie: int, right_trie: int, option_starts: Array,
-    options: Array, class_sizes: Array, class_leaders: Array, path: Array, stack: Array,
-    tries: Array, ends: Array, terms: Array, tops: Array, most_visits: int, most_words: int,
+    kinds: Array, kind: int, left_trie: int, right_trie: int, lists: ClassLists, walk: Walk,
+    listing: Listing, most_visits: int, most_words: int,
 ) -> int:  # fmt: skip
-    """Write one table's trie, states and terms above `tops`. Return its states, or why not."""
+    """Append one table's trie, states and terms. Return its number of states, or why it stopped."""
+    tries, ends, terms, _, tops, _ = listing
+    (class_leaders, path, stack), option_starts = walk, lists.starts
     size, kept = kinds[kind + SIZE], kinds[kind + KEEPS]
     in_left, in_right = kinds[kind + IN_LEFT], kinds[kind + IN_RIGHT]
     trie, first_state, word = tops[TRIE_TOP], tops[STATE_TOP], 3 * tops[TERM_TOP]
@@ -117,15 +167,19 @@ def _walk(
                 return OUT_OF_TIME
             if word + first_state + states + top > most_words:
                 return OUT_OF_MEMORY
-            full = word + margin > terms.size or first_state + states + margin > ends.size
-            if full or top + margin > tries.size:
-                return OUT_OF_ROOM
+            if top + margin > tries.size:
+                return TRIES_FULL
+            if first_state + states + margin > ends.size:
+                return ENDS_FULL
+            if word + margin > terms.size:
+                return TERMS_FULL
         visits += 1
         field = _at(kind + PLACES + 2 * min(depth, size - 1))
         near, own = kinds[field], _at(kinds[field + ONE])
         base, classes = option_starts[own], option_starts[own + ONE] - option_starts[own]
-        left_view = left_trie, left, in_left, left_leaders
-        right_view = right_trie, right, in_right, right_leaders
+        here, cursor = _Place(depth, near, base, classes), _Cursor(trie, top, _ZERO, leaders)
+        left_cursor = _Cursor(left_trie, left, in_left, left_leaders)
+        right_cursor = _Cursor(right_trie, right, in_right, right_leaders)
         if depth < kept:
             run, node, before = _RUN * depth, top, pending
             tries[_at(slot)] = node - trie
@@ -134,10 +188,10 @@ def _walk(
             top += classes + popcount(leaders)
             for index in range(node, top):
                 tries[_at(index)] = 0
+            output = stack, _CHOICE_WORDS
             pending = _extend(
-                depth, near, leaders, left_view, right_view, node, options, base, classes,
-                class_sizes, class_leaders, path, tries, stack, pending, _CHOICE_WORDS,
-            )  # fmt: skip
+                here, cursor, left_cursor, right_cursor, lists, walk, tries, output, pending
+            )
             dead_end = pending == before
         else:
             before = word
@@ -146,17 +200,17 @@ def _walk(
                 terms[_at(word + 2)] = 0
                 word += _TERM_WORDS
             else:
+                output = terms, _TERM_WORDS
                 word = _extend(
-                    depth, near, leaders, left_view, right_view, top, options, base, classes,
-                    class_sizes, class_leaders, path, tries, terms, word, _TERM_WORDS,
-                )  # fmt: skip
+                    here, cursor, left_cursor, right_cursor, lists, walk, tries, output, word
+                )
             dead_end = word == before
             if not dead_end:
                 states += 1
                 ends[_at(first_state + states)], tries[_at(slot)] = _at(word) // _at(3), states
         place: Word = np.int64(stack[_at(pending - 2)]) if pending else -1
         if dead_end:
-            # Take back the highest node that is finished and has no state below it.
+            # Erase the largest finished subtree that led to no state.
             for level in range(place + 1, min(depth + 1, kept)):
                 if path[_RUN * level + _STATES_BEFORE] == states:
                     top, tries[path[_RUN * level + _SLOT]] = path[_RUN * level + _NODE], 0
@@ -169,7 +223,7 @@ def _walk(
         left, right = stack[_at(pending)] + 1, stack[_at(pending + 1)] + 1
         choice: Word = np.int64(stack[_at(pending + 2)])
         slot = np.int64(stack[_at(pending + 4)])
-        # The place gives up its last color. Deeper places keep theirs, and are masked when read.
+        # Replace the place's last color. Deeper places' old colors stay, and readers mask them.
         run, bit, fresh = _RUN * place, 1 << place, (choice >> 7) & 1
         path[_at(_RUN * path[_at(run + _LEADER)] + _HOLDERS)] &= ~bit
         class_leaders[_at(path[_at(run + _CLASS)])] &= ~bit
@@ -186,31 +240,16 @@ def _walk(
 
 @kernel
 def list_terms(
-    steps: Array,
-    kinds: Array,
-    kind_starts: Array,
-    option_starts: Array,
-    options: Array,
-    class_sizes: Array,
-    class_leaders: Array,
-    path: Array,
-    stack: Array,
-    known: Array,
-    tries: Array,
-    ends: Array,
-    terms: Array,
-    tables: Array,
-    tops: Array,
-    pause: int,
-    most_visits: int,
+    cut: Steps, lists: ClassLists, walk: Walk, listing: Listing, pause: int, most_visits: int,
     most_words: int,
-) -> int:
-    """Fill `tables` from step `tops[STEP]` on, until DONE or another reason to stop.
+) -> int:  # fmt: skip
+    """List the steps from `tops[STEP]` on, until DONE or another reason to stop.
 
-    `class_leaders` and `path` are zeros, `known` is two hash tables, and `terms` is flat.
-    After OUT_OF_ROOM the step
-    starts over.
+    It pauses between steps once the visits pass `pause`. After an array is full, the caller
+    enlarges it, and the step starts over.
     """
+    steps, _, kinds, kind_starts = cut
+    tries, _, _, tables, tops, known = listing
     while tops[STEP] < len(steps):
         if tops[VISITS] > pause:
             return PAUSED
@@ -219,8 +258,8 @@ def list_terms(
         if top > most_words:
             return OUT_OF_MEMORY
         if top + 6 > tries.size:
-            return OUT_OF_ROOM
-        # A record of what decides the terms, followed by the first step that had them.
+            return TRIES_FULL
+        # The kind and the two tries decide the terms. Record them, and the step, to find a twin.
         tries[top], tries[top + 1] = 4, steps[step, KIND]
         tries[top + 2], tries[top + 3], tries[top + 4] = left_trie, right_trie, step
         found = intern(tries, top, known[0])
@@ -228,9 +267,8 @@ def list_terms(
         if twin == step:
             tops[TRIE_TOP] = top = max(top, found + 5)
             states = _walk(
-                kinds, kind_starts[steps[step, KIND]], left_trie, right_trie,
-                option_starts, options, class_sizes, class_leaders, path, stack,
-                tries, ends, terms, tops, most_visits - tops[VISITS], most_words,
+                kinds, kind_starts[steps[step, KIND]], left_trie, right_trie, lists, walk, listing,
+                most_visits - tops[VISITS], most_words,
             )  # fmt: skip
             if states <= 0:
                 return states

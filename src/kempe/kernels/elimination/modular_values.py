@@ -9,8 +9,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.elimination.tables import FIRST, LEFT_VALUES, RIGHT_VALUES, STATES, VALUES
-from kempe.kernels.elimination.terms import FRESH
+from kempe.kernels.elimination.float_values import (
+    FIRST,
+    LEFT_VALUES,
+    RIGHT_VALUES,
+    STATES,
+    VALUES,
+    Sums,
+)
+from kempe.kernels.elimination.state_listing import FRESH
 from kempe.kernels.jit import Array, Word, kernel
 
 LANES = 8
@@ -87,14 +94,15 @@ _UNREDUCED = 2 ** (53 - PRIME_BITS) - 1
 
 @kernel
 def fill_residues(
-    code: Array, steps: Array, ends: Array, terms: Array, class_starts: Array, factors: Array,
-    primes: Word, inverses: Word, zeros: Word, values: Array,
+    sums: Sums, steps: Array, class_starts: Array, factors: Array, primes: Word, inverses: Word,
+    zeros: Word, values: Array,
 ) -> None:  # fmt: skip
     """Compute the values of the listed steps. Row 0 of `values` is ones.
 
     `factors[class_starts[class] + k]` is the size of the class less k. `primes`, their
     `inverses` and `zeros` are tuples of floats, one for each column of `values`.
     """
+    code, _, ends, terms, _ = sums
     ones = _load(values, 0, zeros)
     for step in steps:
         left, right = code[step, LEFT_VALUES], code[step, RIGHT_VALUES]

@@ -3,14 +3,16 @@
 Row i of `values` is (x, e) for x * 2**(256 e), with x = 0 or 1 <= x < 2**256. Each entry has its
 own exponent, since one table's entries can differ by more than a float's range.
 
-A row of `code` describes a step. `banned[vertex, class]` strikes terms, unless it is None.
+Unless `banned` is None, a term counts as 0 where `banned[vertex, class]` is set.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.elimination.steps import KEPT, LEFT, VERTEX
-from kempe.kernels.elimination.terms import FRESH
+from kempe.kernels.elimination.scheduling import KEPT, LEFT, VERTEX
+from kempe.kernels.elimination.state_listing import FRESH
 from kempe.kernels.jit import Array, Word, inline, kernel
 
 # `code` has the columns of `steps` up to KEPT, then where the step's states start in `ends`, how
@@ -21,22 +23,32 @@ _BASE = 2.0**EXPONENT_BITS
 _SHRINK = np.array([1.0, _BASE**-1, _BASE**-2, _BASE**-3, 0.0])
 
 
+class Sums(NamedTuple):
+    """A row of `code` for each step, its bag, and the terms that add up to each of its states."""
+
+    code: Array
+    bags: Array
+    ends: Array
+    terms: Array
+    class_sizes: Array
+
+
 @inline
-def view(code: Array, step: int) -> tuple[Word, Word, int]:
-    """What `term_weight` needs of a step."""
+def step_inputs(code: Array, step: int) -> tuple[Word, Word, int]:
+    """Where the values of a step's two tables start, and the vertex that it sums out."""
     left, right = np.uint64(code[step, LEFT_VALUES]), np.uint64(code[step, RIGHT_VALUES])
     return left, right, code[step, VERTEX]
 
 
 @inline
 def term_weight(
-    step: tuple[Word, Word, int], terms: Array, term: Word, sizes: Array,
-    banned: Array | None, values: Array,
-) -> tuple[float, float]:  # fmt: skip
-    """A term's value, as x and e."""
+    step: tuple[Word, Word, int], sums: Sums, term: Word, banned: Array | None, values: Array
+) -> tuple[float, float]:
+    """A term's value, as x and e. `step` comes from `step_inputs`."""
+    terms, sizes = sums.terms, sums.class_sizes
     left, right = step[0] + terms[term, 0], step[1] + terms[term, 1]
     color_class, choice = terms[term, 2] >> np.uint32(8), np.int64(terms[term, 2]) & 255
-    # Arithmetic, as a branch on the kind of term would often be mispredicted.
+    # 1 for a repeated color, else the class's unused colors. A branch would be mispredicted.
     colors = 1 + (choice >> 7) * (sizes[color_class] + (FRESH - 1) - choice)
     if banned is not None and step[2] >= 0:
         colors *= not banned[np.uint64(step[2]), color_class]
@@ -45,23 +57,21 @@ def term_weight(
 
 @inline
 def rescaled(weight: float, exponent: float, target: float) -> float:
-    """The same number under a larger exponent; 0 under any."""
+    """The x of the same number under the exponent `target`, which is larger unless x is 0."""
     return weight if exponent == target else weight * _SHRINK[int(min(abs(target - exponent), 4))]
 
 
 @kernel
-def fill_values(
-    code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array,
-    banned: Array | None, values: Array,
-) -> None:  # fmt: skip
+def fill_values(sums: Sums, start: int, stop: int, banned: Array | None, values: Array) -> None:
     """Compute the values of some steps. Row 0 of `values` is (1, 0)."""
+    code, ends = sums.code, sums.ends
     for step in range(start, stop):
         own, first = np.uint64(code[step, VALUES]), np.uint64(code[step, FIRST])
-        inputs = view(code, step)
+        inputs = step_inputs(code, step)
         for state in range(np.uint64(code[step, STATES])):
             total = top = 0.0
             for term in range(ends[first + state], ends[first + state + ONE]):
-                weight, exponent = term_weight(inputs, terms, term, sizes, banned, values)
+                weight, exponent = term_weight(inputs, sums, term, banned, values)
                 if exponent == top:
                     total += weight
                 elif exponent < top:
@@ -75,16 +85,16 @@ def fill_values(
 
 @kernel
 def spread_chances(
-    code: Array, start: int, stop: int, ends: Array, terms: Array, sizes: Array,
-    banned: Array | None, values: Array, chances: Array, marginals: Array,
-) -> None:  # fmt: skip
+    sums: Sums, start: int, stop: int, values: Array, chances: Array, marginals: Array
+) -> None:
     """Walk some steps backward, adding up each state's chance and `marginals[vertex, class]`."""
+    code, _, ends, terms, _ = sums
     for step in range(stop - 1, start - 1, -1):
         for state in range(code[step, STATES]):
             first, own = code[step, FIRST] + state, code[step, VALUES] + state
             scale = chances[own] if code[step, KEPT] else 1.0
             for term in range(ends[first], ends[first + 1]):
-                weight, exponent = term_weight(view(code, step), terms, term, sizes, banned, values)
+                weight, exponent = term_weight(step_inputs(code, step), sums, term, None, values)
                 chance = rescaled(weight, exponent, values[own, 1]) / values[own, 0] * scale
                 chances[code[step, LEFT_VALUES] + terms[term, 0]] += chance
                 chances[code[step, RIGHT_VALUES] + terms[term, 1]] += chance
