@@ -13,7 +13,7 @@ from oracle import HOUSE, HOUSE_4, assert_uniform, colorings, rows_needed
 
 import kempe
 from kempe.generators.specs import GENERATORS
-from kempe.plan import METHOD_NAMES
+from kempe.methods.registry import NAMES as METHOD_NAMES
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 

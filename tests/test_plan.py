@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 from oracle import HOUSE, is_proper
 
 import kempe
-from kempe import generators, plan
+from kempe import generators
+from kempe.methods import registry
 from kempe.methods.base import Method, Offer
 from kempe.model.results import Guarantee
 from kempe.runtime import SECOND
@@ -40,7 +42,7 @@ def bidding(name, level, seconds, fails=False):
 @pytest.fixture
 def choice(monkeypatch):
     def choose(*methods, graph=HOUSE, **options):
-        monkeypatch.setattr(plan, "all_methods", lambda: methods)
+        monkeypatch.setattr(registry, "all_methods", lambda: methods)
         return kempe.sample(graph, 4, **options)
 
     return choose
@@ -116,7 +118,7 @@ def test_explain_predicts_the_level_and_what_more_colors_would_earn():
     )
     (part,) = explanation.parts
     assert [option.method for option in part.options if option.chosen] == ["glauber"]
-    assert {option.method for option in part.options} == set(plan.METHOD_NAMES[1:])
+    assert {option.method for option in part.options} == set(registry.NAMES[2:])
     assert json.loads(json.dumps(explanation.to_dict()))["structure"]["vertices"] == 3000
     for level in ("proved", "exact"):
         q = explanation.least_colors[level]
@@ -148,3 +150,73 @@ def test_a_method_stopped_for_a_rival_gets_the_whole_budget_in_the_end(choice):
     )
     assert choice(*methods).method == "switching"
     assert limits == pytest.approx([12, 60], rel=0.01)
+
+
+def test_a_new_method_changes_no_other_methods_samples(monkeypatch):
+    graph = generators.gnp(300, 10, seed=1)
+    before = kempe.sample(graph, 15, 3, seed=1).array
+    methods = (bidding("aardvark", "diagnosed", 1000), *registry.all_methods())
+    monkeypatch.setattr(registry, "all_methods", lambda: methods)
+    assert np.array_equal(kempe.sample(graph, 15, 3, seed=1).array, before)
+
+
+def test_a_failure_rules_out_only_the_methods_that_share_its_evidence(choice):
+    first = replace(bidding("glauber", "diagnosed", 1, fails=True), evidence="chains")
+    second = bidding("kempe", "diagnosed", 2)
+    assert choice(first, second).method == "kempe"
+    with pytest.raises(kempe.BudgetError, match="it fell over"):
+        choice(first, replace(second, evidence="chains"))
+
+
+def test_a_method_never_sees_a_feature_that_it_does_not_declare(choice):
+    plain = replace(bidding("cftp", "exact", 0.1), supports=frozenset())
+    methods = plain, bidding("glauber", "diagnosed", 2)
+    assert choice(*methods).method == "cftp"
+    assert choice(*methods, lists={0: [0, 1], 1: [1, 2]}).method == "glauber"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_failures_and_second_turns_on_mixed_structures(seed, monkeypatch):
+    """Real methods fail at random, and bid in NumPy floats: only a KempeError may escape."""
+    rng, outcomes = np.random.default_rng(seed), set()
+
+    def flaky(make_offer):
+        def offer(problem, job):
+            real = make_offer(problem, job)
+
+            def run(key, limit, runtime):
+                if rng.random() < 0.6:
+                    raise kempe.BudgetError("it fell over")
+                return real.run(key, limit, runtime)
+
+            return replace(real, work=np.float64(real.work * 10 ** rng.uniform(0, 3)), run=run)
+
+        return offer if make_offer else None
+
+    methods = [
+        replace(method, sample=flaky(method.sample), count=flaky(method.count))
+        for method in registry.all_methods()
+    ]
+    monkeypatch.setattr(registry, "all_methods", lambda: methods)
+    pieces = [nx.petersen_graph(), nx.wheel_graph(9), nx.grid_2d_graph(4, 5), nx.path_graph(4)]
+    pieces += [nx.complete_bipartite_graph(3, 5), nx.gnm_random_graph(60, 150, seed=1)]
+    for _ in range(12):
+        graph = nx.disjoint_union_all([pieces[i] for i in rng.integers(len(pieces), size=2)])
+        graph.add_edges_from([(0, len(graph) - 1)] * rng.integers(2))
+        options = {"fixed": {1: 0} if rng.random() < 0.4 else None, "seed": seed, "budget": 0.5}
+        try:
+            if rng.random() < 0.5:
+                assert is_proper(kempe.sample(graph, 7, 2, **options).array, list(graph.edges))
+            else:
+                assert kempe.count(graph, 7, **options).log > 0
+            outcomes.add("answered")
+        except kempe.BudgetError:
+            outcomes.add("refused")
+    assert outcomes == {"answered", "refused"}
+
+
+def test_forbidden_colors_hold_together_with_lists():
+    samples = kempe.sample(HOUSE, 4, 200, lists={0: [0, 1, 2]}, forbidden={0: [1], 4: [0, 1, 2]})
+    assert (set(samples.array[:, 0]), set(samples.array[:, 4])) == ({0, 2}, {3})
+    with pytest.raises(TypeError, match="did you mean 'forbidden'"):
+        kempe.count(HOUSE, 4, forbiden={})

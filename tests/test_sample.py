@@ -27,7 +27,6 @@ from strategies import cases
 
 import kempe
 from kempe import generators
-from kempe.methods import forcing
 from kempe.model.results import Count
 
 KITE = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4)]
@@ -216,7 +215,7 @@ def test_bad_arguments_are_named(options, message):
     ],
 )
 def test_forced_components_are_renamed_independently(case, monkeypatch):
-    monkeypatch.setattr("kempe.plan.all_methods", lambda: [forcing.METHOD])
+    monkeypatch.setattr("kempe.methods.registry.all_methods", tuple)
     assert_uniform(draw(case, seed=1).array, case.colorings)
     assert kempe.count(kempe.Graph(case.n, case.edges), case.q) == len(case.colorings)
 

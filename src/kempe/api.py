@@ -1,37 +1,36 @@
 """The public functions: validate, plan, run."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from kempe import answers
 from kempe.arguments import Seed, number_between, one_of, root_key, whole_number
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.explanation import Explanation, describe
 from kempe.io import as_graph
 from kempe.kernels.rng import subkey
+from kempe.methods import registry
 from kempe.methods.base import Job
+from kempe.model.keywords import Model, takes_model
 from kempe.model.polynomial import Polynomial
-from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem
+from kempe.model.problem import Colors, Problem, make_problem
 from kempe.model.results import Count, Marginals, Samples, SampleStream
-from kempe.plan import Plan, default_limit
+from kempe.planning import results
+from kempe.planning.choosing import default_limit, make_plan
+from kempe.planning.explaining import Explanation, describe
 from kempe.runtime import Progress, make_runtime
 
 MAX_ROWS = 10**15
 MAX_SAMPLE_BYTES = 2**35
 MAX_MARGINALS = 2**28
 
-_COUNTING_METHODS = ("auto", "peeling", "treewidth", "switching")
 
-
+@takes_model
 def sample(
     graph: Any,
     colors: Colors,
     size: int = 1,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     seed: Seed = None,
     eps: float = 0.01,
     require: str = "diagnosed",
@@ -42,11 +41,11 @@ def sample(
     executor: Any = None,
     decomposition: Any = None,
     progress: Progress | None = None,
+    **model: Unpack[Model],
 ) -> Samples:
     """Draw `size` independent, uniformly random proper colorings.
 
-    `colors` is a number or the colors' names. `lists` maps vertices to the colors that they may
-    take, and `fixed` to the one that they must. Each row is within total variation `eps` of
+    `colors` is a number or the colors' names. Each row is within total variation `eps` of
     uniform, at the level of trust in `.guarantee`, which is at least `require`. `budget`
     multiplies the work limit. Raises NoColoringError if there is provably no coloring, and
     BudgetError if no method reaches `require` within the limit.
@@ -55,7 +54,7 @@ def sample(
     >>> s[0], s.guarantee.level
     ({'a': 'oats', 'b': 'rye', 'c': 'oats'}, 'exact')
     """
-    problem = make_problem(as_graph(graph), colors, lists, fixed)
+    problem = make_problem(as_graph(graph), colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     if job.size * problem.n * problem.dtype.itemsize > MAX_SAMPLE_BYTES:
         raise InputError(
@@ -63,7 +62,7 @@ def sample(
             f"{MAX_SAMPLE_BYTES >> 30} GiB: kempe.stream draws them a batch at a time"
         )
     runtime = make_runtime(threads, device, executor, progress)
-    rows = answers.rows(Plan(problem, "sample", job, require, method), root_key(seed), runtime)
+    rows = results.rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
     array, filled = np.empty((job.size, problem.n), problem.dtype), 0
     for batch in rows:
         array[filled : filled + len(batch)] = batch
@@ -71,13 +70,12 @@ def sample(
     return Samples(array, problem.graph, problem.palette, rows.guarantee, rows.method)
 
 
+@takes_model
 def stream(
     graph: Any,
     colors: Colors,
     size: int = 1,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     seed: Seed = None,
     eps: float = 0.01,
     require: str = "diagnosed",
@@ -88,24 +86,24 @@ def stream(
     executor: Any = None,
     decomposition: Any = None,
     progress: Progress | None = None,
+    **model: Unpack[Model],
 ) -> SampleStream:
     """The rows that `sample` would return, a batch at a time, in memory that does not grow.
 
     >>> sum(len(batch) for batch in stream([(0, 1), (1, 2)], 3, size=10**6))
     1000000
     """
-    problem = make_problem(as_graph(graph), colors, lists, fixed)
+    problem = make_problem(as_graph(graph), colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     runtime = make_runtime(threads, device, executor, progress)
-    return answers.rows(Plan(problem, "sample", job, require, method), root_key(seed), runtime)
+    return results.rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
 
 
+@takes_model
 def count(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     seed: Seed = None,
     rel_error: float = 0.05,
     require: str = "estimated",
@@ -115,6 +113,7 @@ def count(
     executor: Any = None,
     decomposition: Any = None,
     progress: Progress | None = None,
+    **model: Unpack[Model],
 ) -> Count:
     """Count the proper colorings: exactly where affordable, else within `rel_error` at 95%.
 
@@ -123,23 +122,22 @@ def count(
     >>> count([(0, 1), (1, 2), (2, 3), (3, 0)], 3).value
     18
     """
-    problem = make_problem(as_graph(graph), colors, lists, fixed)
+    problem = make_problem(as_graph(graph), colors, **model)
     job = _job(problem, budget, decomposition, rel_error=rel_error)
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
-    one_of("for a count, method", method, _COUNTING_METHODS)
+    one_of("for a count, method", method, registry.names_for("count"))
     try:
-        return answers.count(Plan(problem, "count", job, require, method), key, runtime)
+        return results.count(make_plan(problem, "count", job, require, method), key, runtime)
     except NoColoringError as proof:
         return Count.zero("proof", str(proof))
 
 
+@takes_model
 def marginals(
     graph: Any,
     colors: Colors,
     size: int = 10_000,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     seed: Seed = None,
     eps: float = 0.001,
     require: str = "diagnosed",
@@ -150,6 +148,7 @@ def marginals(
     executor: Any = None,
     decomposition: Any = None,
     progress: Progress | None = None,
+    **model: Unpack[Model],
 ) -> Marginals:
     """The chance of each color at each vertex: exact where affordable, else from `size` samples.
 
@@ -160,20 +159,21 @@ def marginals(
            [0.  , 0.5 , 0.5 ],
            [0.5 , 0.25, 0.25]])
     """
-    problem = make_problem(as_graph(graph), colors, lists, fixed)
+    problem = make_problem(as_graph(graph), colors, **model)
     job = _job(problem, budget, decomposition, size=whole_number("size", size, 2), eps=eps)
     runtime, key = make_runtime(threads, device, executor, progress), root_key(seed)
     whole_number("for marginals, vertices × colors", problem.n * problem.q, 0, MAX_MARGINALS)
     exact_job = replace(job, limit=budget * default_limit(problem, 1))
     try:
-        plan = Plan(problem, "marginals", exact_job, require, method)
-        return answers.exact_marginals(plan, subkey(key, 0), runtime)
+        plan = make_plan(problem, "marginals", exact_job, require, method)
+        return results.exact_marginals(plan, subkey(key, 0), runtime)
     except BudgetError:
         # Frequencies are never exact, whatever the samples are.
-        if require in ("proved", "exact") or method in ("peeling", "treewidth"):
+        named = method != registry.AUTO and method in registry.names_for("marginals")
+        if named or require in ("proved", "exact"):
             raise
-    plan = Plan(problem, "sample", job, require, method)
-    return answers.frequencies(problem, answers.rows(plan, subkey(key, 1), runtime))
+    plan = make_plan(problem, "sample", job, require, method)
+    return results.frequencies(problem, results.rows(plan, subkey(key, 1), runtime))
 
 
 def chromatic_polynomial(
@@ -196,28 +196,28 @@ def chromatic_polynomial(
     )
 
 
+@takes_model
 def explain(
     graph: Any,
     colors: Colors,
     size: int = 1,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     eps: float = 0.01,
     require: str = "diagnosed",
     method: str = "auto",
     budget: float = 1.0,
     decomposition: Any = None,
+    **model: Unpack[Model],
 ) -> Explanation:
     """The graph's structure, the theorems that apply, and what `sample` would do at what cost.
 
     >>> explain([(0, 1), (1, 2), (2, 0)], 3).level
     'exact'
     """
-    problem = make_problem(as_graph(graph), colors, lists, fixed)
+    problem = make_problem(as_graph(graph), colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     try:
-        return describe(problem, Plan(problem, "sample", job, require, method))
+        return describe(problem, make_plan(problem, "sample", job, require, method))
     except (NoColoringError, BudgetError) as verdict:
         return describe(problem, verdict)
 

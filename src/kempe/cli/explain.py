@@ -1,7 +1,7 @@
 """`kempe explain`."""
 
 from kempe.cli.inputs import Colors, Source
-from kempe.cli.options import AsJson, Eps, Planning, Seed, Size
+from kempe.cli.options import AsJson, Eps, Planning, Seed, Size, Threads
 from kempe.cli.terminal import print_json, progress_bar
 
 
@@ -14,10 +14,14 @@ def explain(
     as_json: AsJson = False,
     eps: Eps = 0.01,
     planning: Planning,
+    threads: Threads = None,
 ) -> None:
     """Show the graph's structure, and what sampling would do and cost."""
     from kempe import api
+    from kempe.runtime import make_runtime
 
+    # The plan and its cost for one core do not depend on `threads`, which `sample` takes too.
+    make_runtime(threads)
     graph = source.load(seed)
     with progress_bar():
         result = api.explain(

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from kempe.cli.terminal import progress_bar, say
+from kempe.methods import registry
 
 GRAPH, COLORS, METHOD, MACHINE, OUTPUT = "Graph", "Colors", "Method", "Machine", "Output"
 
@@ -80,10 +81,8 @@ class Planning:
     ] = "diagnosed"
     method: Annotated[
         str,
-        option(
-            METHOD, "auto, peeling, treewidth, cftp, glauber, kempe or switching.", metavar="NAME"
-        ),
-    ] = "auto"
+        option(METHOD, f"One of: {', '.join(registry.NAMES)}.", metavar="NAME"),
+    ] = registry.AUTO
     budget: Budget = 1.0
     decomposition: Decomposition = None
 

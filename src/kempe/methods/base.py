@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from kempe.kernels.jit import Array
-from kempe.model.problem import Problem
+from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
 
@@ -56,6 +56,8 @@ class Offer(Generic[Answer]):
     summary: str
     # Called with a key, the most work that it may spend (rows included), and the runtime.
     run: Callable[[np.uint64, float, Runtime], Answer]
+    # False where only a run can tell whether it will succeed, or what it will cost.
+    sure: bool = True
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,6 @@ class Method:
     marginals: Callable[[Problem, Job], Offer[Array]] | None = None
     # The smallest q at which the method's condition holds on this graph, if it has one.
     least_colors: Callable[[Problem], int | None] | None = None
+    supports: frozenset[Feature] = frozenset({Feature.LISTS})
+    # Methods that name the same evidence fail together: a second could pass only by seeing less.
+    evidence: str | None = None

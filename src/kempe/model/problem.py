@@ -3,7 +3,8 @@
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
 from functools import cached_property, partial, wraps
 from itertools import chain, count
 from typing import Any, TypeVar
@@ -23,16 +24,26 @@ T = TypeVar("T")
 MAX_COLORS = 2**32 - 1
 MAX_LIST_BITS = 2**33
 EQUAL_LISTS = np.zeros((0, 1), np.uint64)
+_BITS_AT_ONCE = 2**24
+
+
+class Feature(StrEnum):
+    """A part of the model. A method or reduction never sees one that it does not declare."""
+
+    LISTS = "lists"
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`lists[v]` has a bit for each allowed color, 64 a word; it has no rows if all are allowed."""
+    """A graph, a palette and the model's features.
+
+    `lists[v]` has a bit for each allowed color, 64 a word; it has no rows if all are allowed.
+    """
 
     graph: Graph
     palette: Sequence[Hashable]
     lists: Array = field(default_factory=lambda: EQUAL_LISTS)
-    facts: dict[Any, Any] = field(default_factory=dict, repr=False)
+    facts: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def n(self) -> int:
@@ -47,6 +58,29 @@ class Problem:
         return len(self.lists) > 0
 
     @property
+    def features(self) -> frozenset[Feature]:
+        """What it has beyond the uniform law on proper colorings with equal lists."""
+        return frozenset([Feature.LISTS] * self.has_lists)
+
+    @property
+    def interchangeable(self) -> bool:
+        """Whether every renaming of the colors keeps the law."""
+        return not self.has_lists
+
+    @cached_property
+    def color_classes(self) -> Array:
+        """Each color's class, from 0. A renaming within the classes keeps the law."""
+        classes = np.zeros(self.q, np.int64)
+        step = max(_BITS_AT_ONCE // max(self.q, 1), 1)
+        short = np.flatnonzero(self.list_sizes < self.q)
+        for start in range(0, short.size, step):
+            columns = np.packbits(self.allowed(short[start : start + step]), axis=0).T
+            classes = distinct_rows(np.hstack([classes[:, None].view(np.uint8), columns]))[1]
+            if classes.max() + 1 == self.q:
+                break
+        return classes
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         """The smallest unsigned type that holds a color."""
         return np.min_scalar_type(max(self.q - 1, 0))
@@ -58,29 +92,54 @@ class Problem:
             return np.full(self.n, self.q, np.int64)
         return np.bitwise_count(self.lists).sum(axis=1, dtype=np.int64)
 
-    def allowed(self) -> Array:
-        """The lists as an (n, q) array of booleans."""
+    def allowed(self, vertices: Array | slice = slice(None)) -> Array:
+        """The lists of `vertices`, as a row of q booleans each."""
         if not self.has_lists:
-            return np.ones((self.n, self.q), bool)
-        bytes_ = self.lists.view(np.uint8)
+            return np.ones((self.list_sizes[vertices].size, self.q), bool)
+        bytes_ = self.lists[vertices].view(np.uint8)
         return np.unpackbits(bytes_, axis=1, count=self.q, bitorder="little").view(bool)
 
     def with_lists(self, lists: Array) -> "Problem":
-        """The same graph and palette under other lists, given as bits."""
-        restricts = (lists != full_list(self.q)).any() if len(lists) else False
-        return Problem(self.graph, self.palette, lists if restricts else EQUAL_LISTS)
+        """The same problem under other lists, given as bits."""
+        return replace(self, lists=_unless_full(lists, self.q))
+
+    def pinned(self, vertices: Array, colors: Array) -> "Problem":
+        """The problem in which each of `vertices`, all distinct, may have only its one color."""
+        lists = self.lists.copy() if self.has_lists else np.tile(full_list(self.q), (self.n, 1))
+        colors = np.asarray(colors, np.uint64)
+        kept = lists[vertices, colors // 64] & (np.uint64(1) << colors % 64)
+        lists[vertices] = 0
+        lists[vertices, colors // 64] = kept
+        return self.with_lists(lists)
+
+    def on(self, graph: Graph, origins: Array) -> "Problem":
+        """The model on another graph, whose vertex i stands for vertex `origins[i]` of this one.
+
+        Each of its edges must stand for an edge here.
+        """
+        lists = self.lists[origins] if self.has_lists else self.lists
+        return replace(self, graph=graph, lists=_unless_full(lists, self.q))
 
     def restricted(self, vertices: Array) -> "Problem":
         """The problem induced on ascending positions."""
-        if len(vertices) == self.n:
-            return self
-        part = Problem(self.graph.subgraph(vertices), self.palette)
-        return part.with_lists(self.lists[vertices]) if self.has_lists else part
+        return self if len(vertices) == self.n else self.on(self.graph.subgraph(vertices), vertices)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker needs neither the labels nor what planning has remembered.
         graph = Graph.from_rows(range(self.n), self.graph.indptr, self.graph.indices)
-        return Problem, (graph, range(self.q), self.lists)
+        bare = replace(self, graph=graph, palette=range(self.q))
+        return Problem, tuple(getattr(bare, each.name) for each in fields(bare) if each.init)
+
+
+def _unless_full(lists: Array, q: int) -> Array:
+    return lists if len(lists) and (lists != full_list(q)).any() else EQUAL_LISTS
+
+
+def distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """The first of each set of equal rows, and each row's set."""
+    length = rows.shape[1] * rows.itemsize
+    keys = np.ascontiguousarray(rows).view("u8" if length == 8 else f"V{length}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 def fact(function: Callable[..., T]) -> Callable[..., T]:
@@ -103,15 +162,18 @@ def full_list(q: int) -> Array:
     return words
 
 
-def make_problem(graph: Graph, colors: Colors, lists: Lists = None, fixed: Fixed = None) -> Problem:
-    """Validate the user's colors, lists and fixed vertices. All that apply to a vertex hold."""
+def make_problem(
+    graph: Graph, colors: Colors, lists: Lists = None, fixed: Fixed = None, forbidden: Lists = None
+) -> Problem:
+    """Validate the user's colors and the keywords of `Model`. All that apply to a vertex hold."""
     problem = Problem(graph, make_palette(colors))
-    for name, given in (("lists", lists), ("fixed", fixed)):
+    for name, given in (("lists", lists), ("fixed", fixed), ("forbidden", forbidden)):
         if given is not None and not hasattr(given, "items"):
             raise InputError(f"{name} must be a mapping from vertices, not {type(given).__name__}")
     constraints: list[tuple[str, Mapping[Any, Any], Sequence[Hashable]]] = [
         ("lists", {} if lists is None else dict(lists.items()), problem.palette),
         ("fixed", {} if fixed is None else {v: (c,) for v, c in fixed.items()}, problem.palette),
+        ("forbidden", {} if forbidden is None else dict(forbidden.items()), problem.palette),
     ]
     if graph.lists:
         needed = 1 + max(chain.from_iterable(graph.lists.values()), default=-1)
@@ -129,7 +191,8 @@ def make_problem(graph: Graph, colors: Colors, lists: Lists = None, fixed: Fixed
     for name, given, palette in constraints:
         if given:
             vertices = positions_of(list(given), graph.nodes, f"{name}: no vertex")
-            bits[vertices] &= _list_bits(name, given, palette, bits.shape[1])
+            named = _list_bits(name, given, palette, bits.shape[1])
+            bits[vertices] &= ~named if name == "forbidden" else named
     return problem.with_lists(bits)
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import networkx
 
 # Weakest first.
-LEVELS = ("diagnosed", "estimated", "proved", "exact")
+LEVELS = ("unchecked", "diagnosed", "estimated", "proved", "exact")
 
 
 @dataclass(frozen=True)

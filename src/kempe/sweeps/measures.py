@@ -10,9 +10,9 @@ from kempe import api
 from kempe.arguments import number_between, one_of, suggestion, whole_number
 from kempe.chains.chain import DYNAMICS, SCANS
 from kempe.errors import InputError, NoColoringError
+from kempe.methods import registry
 from kempe.model.graph import Graph
 from kempe.model.results import LEVELS
-from kempe.plan import all_methods
 from kempe.text import scientific
 from kempe.theory.measurement import MAX_SWEEPS, measure_mixing
 
@@ -80,7 +80,7 @@ def _chains(name: str, value: Any) -> int | None:
 
 
 def _counting_method(name: str, value: Any) -> str:
-    return one_of(name, value, ["auto", "peeling", *(m.name for m in all_methods() if m.count)])
+    return one_of(name, value, registry.names_for("count"))
 
 
 _fraction = partial(number_between, high=1)

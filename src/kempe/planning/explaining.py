@@ -1,13 +1,16 @@
 """What `explain` reports: structure, theorems, and the plan with its cost."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from kempe.errors import KempeError
-from kempe.methods import peeling
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
-from kempe.plan import Candidate, Part, Plan, duration
+from kempe.planning.choosing import ask, methods_for, ways_for
+from kempe.planning.refusals import duration, refusal
+from kempe.planning.tree import Branch, Leaf, Node, leaves_of, nodes_of
+from kempe.reductions.peeling import Peeled
 from kempe.runtime import SECOND
 from kempe.structure.chordal import perfect_order
 from kempe.structure.components import bipartite_components, components
@@ -53,6 +56,8 @@ class Explanation:
     parts: list[PartPlan] = field(default_factory=list)
     # For each stronger level that more colors would earn, how many are needed.
     least_colors: dict[str, int] = field(default_factory=dict)
+    # What splits the problem into its parts.
+    reductions: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The same as plain data, ready for JSON."""
@@ -67,8 +72,7 @@ class Explanation:
         if self.theorems:
             lines += ["Theorems", *(f"  {theorem}" for theorem in self.theorems)]
         lines.append("Plan")
-        if self.peeled:
-            lines.append(f"  peel {self.peeled:,} of the vertices, exactly")
+        lines += [f"  {reduction}" for reduction in self.reductions]
         for part in self.parts:
             lines.append(f"  a part of {part.vertices:,} vertices and {part.edges:,} edges")
             lines += [f"    {option}" for option in part.options]
@@ -77,57 +81,54 @@ class Explanation:
         return "\n".join(lines)
 
 
-def describe(problem: Problem, plan: Plan | KempeError) -> Explanation:
+def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
     """Explain a plan, or the error that came instead of one."""
     structure = _structure(problem)
     if isinstance(plan, KempeError):
         return Explanation(structure, [], str(plan))
-    parts, levels, refusal = [], ["exact"], ""
-    planning = 3e5 + _PLANNING_WORK * (problem.n + problem.graph.m)
-    work = planning + plan.job.size * peeling.row_work(plan.peeling)
-    for part, candidates in plan.schedule():
-        chosen = candidates[0] if candidates and candidates[0].work <= part.job.limit else None
-        if chosen:
-            levels.append(chosen.method.level)
-            work += chosen.work
-        else:
-            refusal = refusal or plan.refusal(part, candidates)
-        parts.append(PartPlan(part.problem.n, part.problem.graph.m, _options(plan, part, chosen)))
-    level = None if refusal else min(levels, key=LEVELS.index)
+    leaves = leaves_of(plan)
+    splits = [node.split for node in nodes_of(plan) if isinstance(node, Branch)]
+    refused = next((leaf for leaf in leaves if not leaf.chosen), None)
+    work = plan.work + 3e5 + _PLANNING_WORK * (problem.n + problem.graph.m)
+    if refused:
+        verdict = refusal(refused.request, refused.candidates)
+    else:
+        verdict = f"expected: {plan.level}, in about {duration(work)} of one core"
+    level = None if refused else plan.level
     return Explanation(
         structure,
         _theorems(problem, structure),
-        refusal or f"expected: {level}, in about {duration(work)} of one core",
+        verdict,
         level,
-        None if refusal else work / SECOND,
-        plan.peeling.order.size,
-        parts,
-        _least_colors(plan, level),
+        None if refused else work / SECOND,
+        sum(split.peeling.order.size for split in splits if isinstance(split, Peeled)),
+        [PartPlan(x.request.problem.n, x.request.problem.graph.m, _options(x)) for x in leaves],
+        _least_colors(leaves, level) if problem.interchangeable else {},
+        list(dict.fromkeys(split.summary for split in splits)),
     )
 
 
-def _options(plan: Plan, part: Part, chosen: Candidate | None) -> list[Option]:
-    options = []
-    for method in reversed(plan.methods):
-        taken = chosen if chosen and method is chosen.method else None
-        candidate = taken or plan.ask(method, part, part.job.limit)
-        offer = candidate.offer
-        seconds, detail = (
-            (offer.work / SECOND, offer.summary) if offer else (None, candidate.refusal)
-        )
-        options.append(Option(method.name, method.level, seconds, detail, taken is not None))
+def _options(leaf: Leaf) -> list[Option]:
+    options, request, chosen = [], leaf.request, leaf.chosen
+    # Methods that are too weak are shown too, for their cost.
+    weakest = min(request.require, "diagnosed", key=LEVELS.index)
+    for way in reversed(ways_for(replace(request, require=weakest))):
+        taken = chosen is not None and way is chosen.way
+        candidate = chosen if chosen and taken else ask(way, request, request.job.limit)
+        source = candidate.branch.split if candidate.branch else candidate.offer
+        if detail := source.summary if source else candidate.refusal:
+            seconds = candidate.work / SECOND if source else None
+            options.append(Option(way.name, candidate.level, seconds, detail, taken))
     return options
 
 
-def _least_colors(plan: Plan, level: str | None) -> dict[str, int]:
+def _least_colors(leaves: Sequence[Leaf], level: str | None) -> dict[str, int]:
     least: dict[str, int] = {}
-    if plan.problem.has_lists or not plan.parts:
-        return least
-    for method in plan.methods:
+    for method in methods_for(leaves[0].request) if leaves else ():
         if method.least_colors and (not level or LEVELS.index(method.level) > LEVELS.index(level)):
-            needs = [method.least_colors(part.problem) for part in plan.parts]
+            needs = [method.least_colors(leaf.request.problem) for leaf in leaves]
             known = [q for q in needs if q is not None]
-            if len(known) == len(needs) and max(known) > plan.problem.q:
+            if len(known) == len(needs) and max(known) > leaves[0].request.problem.q:
                 least[method.level] = min(max(known), least.get(method.level, max(known)))
     return least
 
@@ -147,7 +148,7 @@ def _structure(problem: Problem) -> dict[str, Any]:
 
 
 def _theorems(problem: Problem, structure: dict[str, Any]) -> list[str]:
-    graph, q, equal = problem.graph, problem.q, not problem.has_lists
+    graph, q, equal = problem.graph, problem.q, problem.interchangeable
     chordal = equal and structure["chordal"]
     mean_degree = 2 * graph.m / max(graph.n, 1)
     poisson_like = mean_degree > 1 and 0.5 < graph.degrees.var() / mean_degree < 2 and not chordal

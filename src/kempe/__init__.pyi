@@ -1,0 +1,40 @@
+from . import generators, theory
+from .api import chromatic_polynomial, count, explain, marginals, sample, stream
+from .chains.chain import Chain
+from .errors import BudgetError, InputError, KempeError, NoColoringError
+from .generators.derived import distance_graph, line_graph
+from .io import read_graph
+from .model.graph import Graph
+from .model.polynomial import Polynomial
+from .model.results import Count, Guarantee, Marginals, Samples, SampleStream
+from .planning.explaining import Explanation
+from .sweeps import sweep
+
+__version__: str
+__all__ = [
+    "BudgetError",
+    "Chain",
+    "Count",
+    "Explanation",
+    "Graph",
+    "Guarantee",
+    "InputError",
+    "KempeError",
+    "Marginals",
+    "NoColoringError",
+    "Polynomial",
+    "SampleStream",
+    "Samples",
+    "chromatic_polynomial",
+    "count",
+    "distance_graph",
+    "explain",
+    "generators",
+    "line_graph",
+    "marginals",
+    "read_graph",
+    "sample",
+    "stream",
+    "sweep",
+    "theory",
+]

@@ -1,0 +1,1 @@
+"""Choosing a plan for a problem, running it, and explaining it."""

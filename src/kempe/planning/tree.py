@@ -1,0 +1,121 @@
+"""A plan is a tree: reductions at its branches, and at each leaf the ways to solve that part."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kempe.methods.base import Job, Method, Offer
+from kempe.model.problem import Problem
+from kempe.model.results import LEVELS
+from kempe.reductions.base import Reduction, Split
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is wanted of a problem. `task` is "sample", "count" or "marginals"."""
+
+    problem: Problem
+    task: str
+    job: Job
+    require: str
+    method: str
+    # A stronger guarantee is always worth this much work.
+    leeway: float
+    # The number of splits above it.
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A way to solve a leaf: a method's offer, a competing split, or the reason for neither."""
+
+    way: Method | Reduction
+    level: str
+    offer: Offer[Any] | None = None
+    branch: "Branch | None" = None
+    refusal: str = ""
+    ran: bool = False
+
+    @property
+    def work(self) -> float:
+        if self.branch:
+            return self.branch.work
+        return self.offer.work if self.offer else math.inf
+
+    @property
+    def sure(self) -> bool:
+        """Whether the forecast can be relied on."""
+        return self.branch.sure if self.branch else bool(self.offer and self.offer.sure)
+
+
+@dataclass
+class Leaf:
+    """Its candidates come best first. `quick` ones are exact and cheap, so no others were asked."""
+
+    request: Request
+    candidates: list[Candidate] = field(default_factory=list)
+    quick: bool = False
+
+    @property
+    def chosen(self) -> Candidate | None:
+        return next((c for c in self.candidates[:1] if c.work <= self.request.job.limit), None)
+
+    @property
+    def work(self) -> float:
+        return self.chosen.work if self.chosen else math.inf
+
+    @property
+    def level(self) -> str:
+        return self.chosen.level if self.chosen else LEVELS[0]
+
+    @property
+    def sure(self) -> bool:
+        return bool(self.chosen and self.chosen.sure)
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A split, with a plan for each part, and for its count too where the split weighs its parts.
+
+    A part that is proved to have no coloring has None for a plan.
+    """
+
+    request: Request
+    reduction: Reduction
+    split: Split
+    parts: Sequence["Node | None"]
+    counts: Sequence["Node | None"] = ()
+
+    @property
+    def children(self) -> list["Node"]:
+        return [child for child in (*self.parts, *self.counts) if child]
+
+    @property
+    def work(self) -> float:
+        rows = self.request.job.size if self.request.task == "sample" else 0
+        own = self.split.work + rows * self.split.row_work
+        return own + sum(child.work for child in self.children)
+
+    @property
+    def level(self) -> str:
+        return min((child.level for child in self.children), key=LEVELS.index, default="exact")
+
+    @property
+    def sure(self) -> bool:
+        return all(child.sure for child in self.children)
+
+
+Node = Leaf | Branch
+
+
+def nodes_of(plan: Node) -> Iterator[Node]:
+    """Every branch and leaf, parents first. A leaf's candidates are not entered."""
+    yield plan
+    if isinstance(plan, Branch):
+        for child in plan.children:
+            yield from nodes_of(child)
+
+
+def leaves_of(plan: Node) -> list[Leaf]:
+    return [node for node in nodes_of(plan) if isinstance(node, Leaf)]

@@ -1,0 +1,1 @@
+"""Ways to split a problem, and to combine the counts, samples and marginals of its parts."""

@@ -1,0 +1,70 @@
+"""The one shape that every reduction has.
+
+A reduction looks at a problem and returns a `Split`, or None if it does not apply. The planner
+plans each part as a problem of its own, and hands their answers back to the split. A problem has
+at least one vertex, at least one color and no empty list; it may be disconnected.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from kempe.kernels.jit import Array
+from kempe.methods.base import Job, Sampler
+from kempe.model.problem import Feature, Problem
+from kempe.model.results import Count
+from kempe.runtime import Runtime
+
+
+class Split:
+    """A problem in terms of its parts. It defines the tasks that its reduction offers to do."""
+
+    # A clause for `explain`, such as "split into 4 components".
+    summary: str
+    parts: Sequence[Problem] = ()
+    # The work of combining the parts' answers, and what that adds to each row.
+    work: float = 0.0
+    row_work: float = 0.0
+    # Whether samples and marginals need the parts' counts. If so, a part may have no coloring:
+    # its count is then 0, and its sampler or marginals are None.
+    weighs: bool = False
+    # Whether the parts are cases, of which a coloring has one: their errors then do not add up.
+    cases: bool = False
+    # Whether the parts' counts and samples must be exact.
+    needs_exact: bool = False
+
+    def count(self, counts: Sequence[Count]) -> Count:
+        """The whole count. The planner fills in its `method`."""
+        raise NotImplementedError
+
+    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
+        """A sampler of the whole. `counts` is empty unless the split weighs its parts."""
+        raise NotImplementedError
+
+    def marginals(
+        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
+    ) -> Array:
+        """The exact (n, q) marginals. `counts` is empty unless the split weighs its parts."""
+        raise NotImplementedError
+
+
+class When(Enum):
+    """When the planner takes a split."""
+
+    # It is nearly free, and never makes the parts harder.
+    ALWAYS = auto()
+    # It never makes the parts harder, but is not worth its cost beside a quick exact method.
+    UNLESS_QUICK = auto()
+    # It may cost more than it saves, so it competes with the methods' offers.
+    IF_CHEAPER = auto()
+
+
+@dataclass(frozen=True)
+class Reduction:
+    name: str
+    when: When
+    # Called with the problem, the task ("sample", "count" or "marginals") and the job.
+    split: Callable[[Problem, str, Job], Split | None]
+    supports: frozenset[Feature]
+    # Whether neither it nor a reduction before it in the registry can apply to its parts.
+    settles: bool = False

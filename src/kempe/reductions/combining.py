@@ -1,0 +1,48 @@
+"""Guarantees and counts of a whole, from those of independent parts."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from operator import mul
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.model.results import LEVELS, Count, Guarantee
+
+_NO_FACTORS = np.empty(0, np.int64)
+
+
+def weakest(guarantees: Sequence[Guarantee], remark: str = "") -> Guarantee:
+    """The level of the weakest part, and the sum of the errors. `remark` ends the reason."""
+    worst = min(guarantees, key=_strength)
+    bounds = [guarantee.tv for guarantee in guarantees if guarantee.tv is not None]
+    reason = worst.reason
+    if len(guarantees) > 1:
+        reason = f"in the weakest of {len(guarantees):,} parts, {reason}"
+    tv = sum(bounds) if len(bounds) == len(guarantees) else None
+    return Guarantee(worst.level, tv, f"{reason}; {remark}" if remark else reason)
+
+
+def _strength(guarantee: Guarantee) -> int:
+    # The figure that comes with a refusal has no level of trust at all.
+    return LEVELS.index(guarantee.level) if guarantee.level in LEVELS else -1
+
+
+def product(counts: Sequence[Count], guarantee: Guarantee, factors: Array = _NO_FACTORS) -> Count:
+    """The product of the parts' counts and many small, positive whole numbers."""
+    log = float(np.log(factors).sum()) + sum(count.log for count in counts)
+    # The parts' errors are independent, so they add in quadrature.
+    low, high = (math.hypot(*(c.interval[side] - c.log for c in counts)) for side in (0, 1))
+    value = partial(_exact_product, counts, factors) if all(c.exact for c in counts) else None
+    return Count(log, (log - low, log + high), guarantee, "", value)
+
+
+def _exact_product(counts: Sequence[Count], factors: Array) -> int:
+    from flint import fmpz
+
+    from kempe.elimination.matrices import fold
+
+    bases, exponents = np.unique(factors, return_counts=True)
+    powers = [fmpz(int(base)) ** int(power) for base, power in zip(bases, exponents, strict=True)]
+    return int(fold([fmpz(1), *powers, *(fmpz(int(count)) for count in counts)], mul))

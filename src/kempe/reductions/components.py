@@ -1,0 +1,74 @@
+"""Components are independent. The largest are parts of their own, and the others share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.methods.base import Job, Sampler
+from kempe.model.problem import Feature, Problem
+from kempe.model.results import Count, Guarantee
+from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.combining import product, weakest
+from kempe.runtime import Runtime
+from kempe.structure.components import components
+
+# Past this many, components share a part with those of like size: each part costs a plan.
+_LONE_COMPONENTS = 48
+_TINY_COMPONENT = 16
+
+
+@dataclass(frozen=True)
+class _SideBySide:
+    groups: Sequence[Array]
+    samplers: Sequence[Sampler]
+    dtype: np.dtype
+    row_work: float
+    guarantee: Guarantee
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        array = np.empty((rows, sum(map(len, self.groups))), self.dtype)
+        for number, (vertices, sampler) in enumerate(zip(self.groups, self.samplers, strict=True)):
+            array[:, vertices] = sampler.draw(subkey(key, number), rows, runtime)
+        return array
+
+
+class Components(Split):
+    def __init__(self, problem: Problem, groups: Sequence[Array]) -> None:
+        self.problem, self.groups = problem, groups
+        self.summary = f"split into {components(problem)[0]:,} components"
+        self.parts = [problem.restricted(group) for group in groups]
+
+    def count(self, counts: Sequence[Count]) -> Count:
+        return product(counts, weakest([count.guarantee for count in counts]))
+
+    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
+        row_work = sum(sampler.row_work for sampler in samplers)
+        guarantee = weakest([sampler.guarantee for sampler in samplers])
+        return _SideBySide(self.groups, samplers, self.problem.dtype, row_work, guarantee)
+
+    def marginals(
+        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
+    ) -> Array:
+        array = np.empty((self.problem.n, self.problem.q))
+        for group, part in zip(self.groups, marginals, strict=True):
+            array[group] = part
+        return array
+
+
+def _split(problem: Problem, task: str, job: Job) -> Split | None:
+    count, labels = components(problem)
+    if count == 1:
+        return None
+    sizes = np.bincount(labels)
+    group = -np.ceil(np.log2(np.maximum(sizes, _TINY_COMPONENT)) / 2).astype(np.int16)
+    largest = np.argsort(-sizes, kind="stable")[:_LONE_COMPONENTS]
+    largest = largest[sizes[largest] > _TINY_COMPONENT]
+    group[largest] = np.arange(largest.size)
+    groups = [np.flatnonzero(group[labels] == number) for number in np.unique(group)]
+    return Components(problem, groups) if len(groups) > 1 else None
+
+
+REDUCTION = Reduction("components", When.ALWAYS, _split, frozenset({Feature.LISTS}), settles=True)

@@ -1,0 +1,82 @@
+"""Peeling: solve the core, and then color the vertices that always have as many choices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.methods.base import Job, Sampler
+from kempe.methods.registry import PEELING
+from kempe.model.problem import Feature, Problem
+from kempe.model.results import Count, Guarantee
+from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.combining import product, weakest
+from kempe.runtime import Runtime
+from kempe.structure.greedy import Greedy
+from kempe.structure.peeling import Peeling, peel
+
+_ALL_PEEL = Guarantee(
+    "exact", 0.0, "every vertex peels: it has the same number of choices whatever the others take"
+)
+
+
+@dataclass(frozen=True)
+class _PeelingSampler:
+    core: Array
+    inner: Sampler | None
+    greedy: Greedy
+    dtype: np.dtype
+    own_work: float
+    guarantee: Guarantee
+
+    @property
+    def row_work(self) -> float:
+        return self.own_work + (self.inner.row_work if self.inner else 0.0)
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        array = np.empty((rows, self.core.size + self.greedy.order.size), self.dtype)
+        if self.inner:
+            array[:, self.core] = self.inner.draw(subkey(key, 1), rows, runtime)
+        self.greedy.fill(array, subkey(key, 0))
+        runtime.advance(rows * self.own_work)
+        return array
+
+
+class Peeled(Split):
+    def __init__(self, peeling: Peeling) -> None:
+        self.peeling, problem, peeled = peeling, peeling.problem, peeling.order
+        self.summary = f"peel {peeled.size:,} of the vertices, exactly"
+        self.parts = [problem.restricted(peeling.core)] if peeling.core.size else []
+        self.row_work = 8.0 * peeled.size + float(problem.graph.degrees[peeled].sum())
+
+    def _guarantee(self, answers: Sequence[Count | Sampler]) -> Guarantee:
+        peeled = self.peeling.order.size
+        remark = f"{peeled:,} more {'vertex peels' if peeled == 1 else 'vertices peel'} exactly"
+        return weakest([answers[0].guarantee], remark) if answers else _ALL_PEEL
+
+    def count(self, counts: Sequence[Count]) -> Count:
+        return product(counts, self._guarantee(counts), self.peeling.choices)
+
+    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
+        peeling, inner = self.peeling, samplers[0] if samplers else None
+        dtype, guarantee = peeling.problem.dtype, self._guarantee(samplers)
+        return _PeelingSampler(peeling.core, inner, peeling.greedy, dtype, self.row_work, guarantee)
+
+    def marginals(
+        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
+    ) -> Array:
+        array = np.empty((self.peeling.problem.n, self.peeling.problem.q))
+        if marginals:
+            array[self.peeling.core] = marginals[0]
+        self.peeling.extend_marginals(array)
+        return array
+
+
+def _split(problem: Problem, task: str, job: Job) -> Split | None:
+    peeling = peel(problem)
+    return Peeled(peeling) if peeling.order.size else None
+
+
+REDUCTION = Reduction(PEELING, When.ALWAYS, _split, frozenset({Feature.LISTS}), settles=True)

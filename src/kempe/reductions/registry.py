@@ -1,0 +1,5 @@
+"""Every reduction, in the order in which the planner tries them."""
+
+from kempe.reductions import components, forcing, peeling, symmetry
+
+REDUCTIONS = (peeling.REDUCTION, symmetry.REDUCTION, components.REDUCTION, forcing.REDUCTION)

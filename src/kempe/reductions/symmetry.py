@@ -1,0 +1,37 @@
+"""With interchangeable colors every marginal is 1/q, provided that there is a coloring."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.methods.base import Job
+from kempe.model.problem import Problem
+from kempe.model.results import Count
+from kempe.reductions.base import Reduction, Split, When
+from kempe.runtime import Runtime
+from kempe.structure.degeneracy import slack_order
+
+
+class Symmetric(Split):
+    summary = "a coloring exists, and nothing tells the colors apart"
+
+    def __init__(self, problem: Problem, limit: float) -> None:
+        self.problem, self.limit = problem, limit
+
+    def marginals(
+        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
+    ) -> Array:
+        if slack_order(self.problem, 1) is None:
+            from kempe.structure.first_coloring import first_coloring
+
+            first_coloring(self.problem, np.uint64(0), self.limit, runtime)
+        return np.full((self.problem.n, self.problem.q), 1 / self.problem.q)
+
+
+def _split(problem: Problem, task: str, job: Job) -> Split | None:
+    applies = task == "marginals" and problem.interchangeable
+    return Symmetric(problem, job.limit) if applies else None
+
+
+REDUCTION = Reduction("symmetry", When.ALWAYS, _split, frozenset())
