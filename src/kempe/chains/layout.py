@@ -52,7 +52,7 @@ class Layout:
     def mean_degree(self) -> float:
         return int(self.indptr[-1]) / max(self.n, 1)
 
-    @property
+    @cached_property
     def arrays(self) -> ProblemArrays:
         """What every chain kernel takes first."""
         return ProblemArrays(self.indptr, self.indices, self.lists, self.q)
