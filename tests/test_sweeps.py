@@ -1,6 +1,7 @@
 import csv
 import math
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import oracle
 import pytest
@@ -71,7 +72,7 @@ def test_a_kill_within_a_row_loses_that_row_alone(tmp_path):
     path = tmp_path / "t.csv"
     counts(path, "cycle:4,5", 2)
     whole = path.read_bytes()
-    for length in range(whole.rindex(b"\n", 0, -1) + 1, len(whole))[::-7]:
+    for length in range(whole.rindex(b"\n", 0, -1) + 1, len(whole))[::-1]:
         path.write_bytes(whole[:length])
         assert counts(path, "cycle:4,5", 2).reused == 1 + (length == len(whole) - 1)
         assert path.read_bytes() == whole
@@ -93,7 +94,7 @@ def test_another_grid_adds_to_the_file_and_reports_its_own_rows(tmp_path):
         (bytes, {"rel_error": 0.1}, "rel_error = 0.05, not 0.1"),
         (bytes, {"graphs": "path:3"}, "generator = cycle, not path"),
         (bytes, {"graphs": "grid:2x2"}, "not the table"),
-        (lambda text: text.replace(kempe.__version__.encode(), b"0.0"), {}, "version = 0.0"),
+        (lambda text: text.replace(kempe.__version__.encode(), b""), {}, "damaged at line 2"),
         (lambda text: b"my,own\n1,2", {}, "not the table"),
         (lambda text: b"\xff\x00 no line ends", {}, "not the table"),
         (lambda text: text.replace(b"\n3,3,", b"\n3,"), {}, "damaged at line 5"),
@@ -106,6 +107,31 @@ def test_a_file_of_other_origin_is_left_alone(tmp_path, edit, options, complaint
     with pytest.raises(InputError, match=complaint):
         counts(path, **options)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("measure", "graphs", "colors", "settings"),
+    [
+        ("count", "cycle:2..6", "2,3", {}),
+        ("mixing", "star:5,300,301", 4, {"sweeps": 8, "chains": 4}),
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", ""])
+def test_a_released_table_resumes_and_its_rows_keep_their_version(
+    tmp_path, monkeypatch, measure, graphs, colors, settings, ending
+):
+    for module in ("running", "report"):
+        monkeypatch.setattr(f"kempe.sweeps.{module}.__version__", "9.0.0")
+    path = tmp_path / "t.csv"
+    old = (Path(__file__).parent / "data" / f"sweep-{measure}-0.1.0.csv").read_text().splitlines()
+    path.write_text("\n".join(old) + ending)
+    result = sweep(graphs, colors, measure=measure, output=path, **settings)
+    kept, added = len(old) - 1, len(result.rows) - len(old) + 1
+    assert (result.reused, added > 0) == (kept, True)
+    assert result.columns["version"] == ["0.1.0"] * kept + ["9.0.0"] * added
+    assert str(result).endswith(f"{kept} made by kempe 0.1.0")
+    assert path.read_text().splitlines()[: len(old)] == old
+    assert sweep(graphs, colors, measure=measure, output=path, **settings).rows == result.rows
 
 
 def test_an_executor_gives_the_same_file(tmp_path):

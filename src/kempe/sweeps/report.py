@@ -7,10 +7,11 @@ from itertools import product
 from statistics import median
 from typing import Any
 
+from kempe import __version__
 from kempe.arguments import one_of
 from kempe.sweeps.grid import Grid
 from kempe.sweeps.measures import MEASURES, Row
-from kempe.sweeps.store import columns_of
+from kempe.sweeps.store import VERSION, columns_of
 from kempe.text import counted
 
 FIGURES = {
@@ -38,7 +39,9 @@ class Sweep:
         statuses = Counter(row["status"] for row in self.rows)
         tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         reused = f"; {self.reused:,} from an earlier run" if self.reused else ""
-        return f"{counted(len(self.rows), 'row')}: {tally}{reused}"
+        versions = Counter(row[VERSION] for row in self.rows if row[VERSION] != __version__)
+        others = "".join(f", {count:,} made by kempe {name}" for name, count in versions.items())
+        return f"{counted(len(self.rows), 'row')}: {tally}{reused}{others}"
 
     def plot(self, axes: Any = None, *, x: str | None = None, y: str | None = None) -> Any:
         """Draw column `y` against parameter `x`, and return the matplotlib axes.

@@ -12,7 +12,7 @@ from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.sweeps.grid import Point, Values, make_grid, number
 from kempe.sweeps.measures import MEASURES, Row
 from kempe.sweeps.report import Sweep
-from kempe.sweeps.store import Store
+from kempe.sweeps.store import VERSION, Store
 
 _STATUSES = {NoColoringError: "no coloring", BudgetError: "gave up", InputError: "invalid"}
 
@@ -44,8 +44,7 @@ def sweep(
     runtime = make_runtime(threads, "cpu", executor, progress)
     parsers: dict[str, Any] = dict.fromkeys(grid.names, number)
     parsers |= {"vertices": int, "edges": int, "status": str, **measured.columns, "reason": str}
-    # The version comes last and is never empty, so a line that ends with it is whole.
-    constants = {"generator": grid.generator, **settings, "version": __version__}
+    constants = {"generator": grid.generator, **settings}
     store = None if output is None else Store(output, grid.names, parsers, constants)
     rows = store.tidy() if store else {}
     points = grid.points
@@ -54,7 +53,8 @@ def sweep(
     tasks = [(grid.spec(point), point) for point in missing]
     for index, figures in _outcomes(runtime, (measure, settings), tasks):
         place = dict(zip(grid.names, missing[index], strict=True))
-        rows[missing[index]] = row = dict.fromkeys(parsers) | place | figures | constants
+        row = dict.fromkeys(parsers) | place | figures | constants | {VERSION: __version__}
+        rows[missing[index]] = row
         if store:
             store.append(row)
         runtime.advance(1)

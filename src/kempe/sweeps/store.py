@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +15,14 @@ from kempe.io.writing import write_table
 from kempe.sweeps.grid import Point
 from kempe.sweeps.measures import Row
 
+# The last column: the version of kempe that made the row.
+VERSION = "version"
+_WHOLE_VERSION = re.compile(r"\d+\.\d+\.\d+\S*")
+
 
 @dataclass(frozen=True)
 class Store:
-    """`parsers` read the columns that vary; each row then repeats the `settings`."""
+    """`parsers` read the columns that vary; each row then has the `settings` and its version."""
 
     path: FilePath
     coordinates: tuple[str, ...]
@@ -26,7 +31,7 @@ class Store:
 
     @property
     def _header(self) -> list[str]:
-        return [*self.parsers, *self.settings]
+        return [*self.parsers, *self.settings, VERSION]
 
     def tidy(self) -> dict[Point, Row]:
         """Create the file, or sort it and drop a row that a kill cut short. Return its rows."""
@@ -65,8 +70,7 @@ class Store:
 
     def _parse(self, line: str, number: int) -> Row | None:
         """The line's row. Only the last line, cut short, and blank lines have none."""
-        ending = f",{self.settings[self._header[-1]]}"
-        if not line.strip() or not line.endswith(("\n", ending)):
+        if not line.strip():
             return None
         try:
             cells = dict(zip(self._header, next(csv.reader([line])), strict=True))
@@ -74,13 +78,17 @@ class Store:
                 name: parse(cells[name]) if cells[name] or name in self.coordinates else None
                 for name, parse in self.parsers.items()
             }
+            if not _WHOLE_VERSION.fullmatch(cells[VERSION]):
+                raise ValueError
         except (ValueError, csv.Error):
+            if not line.endswith("\n"):
+                return None
             raise self._refusal(f"is damaged at line {number}") from None
         for name, value in self.settings.items():
             if cells[name] != _cell(value):
                 made = cells[name] or None
                 raise self._refusal(f"has rows made with {name} = {made}, not {value}")
-        return row | self.settings
+        return row | self.settings | {VERSION: cells[VERSION]}
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"{self.path} {fault}, so it is left as it is: name another file")
