@@ -91,6 +91,61 @@ def test_k_tree_picks_a_uniform_clique():
     assert chisquare(list(seen.values())).pvalue > SIGNIFICANCE
 
 
+def completions(edges, missing):
+    """Every way to add edges so that vertex v gains `missing[v]` of them."""
+    needy = [v for v, count in enumerate(missing) if count]
+    if not needy:
+        yield edges
+        return
+    first, *later = needy
+    for chosen in itertools.combinations(later, missing[first]):
+        rest = [0 if v == first else count - (v in chosen) for v, count in enumerate(missing)]
+        yield from completions([*edges, *((first, v) for v in chosen)], rest)
+
+
+def closed_walks(edge_lists, n):
+    """How many of the graphs have each number of closed walks of lengths 3 and 4."""
+    edges = np.array(edge_lists)
+    matrices = np.zeros((len(edges), n, n), int)
+    matrices[np.arange(len(edges))[:, None], edges[..., 0], edges[..., 1]] = 1
+    matrices += matrices.transpose(0, 2, 1)
+    walks = (np.linalg.matrix_power(matrices, k).trace(axis1=1, axis2=2) for k in (3, 4))
+    return Counter(zip(*walks, strict=True))
+
+
+def test_switched_regular_graphs_match_enumeration(monkeypatch):
+    # Every set of neighbors of vertex 0 leaves the same graphs, up to names.
+    star = [(0, v) for v in range(1, 5)]
+    truth = closed_walks(list(completions(star, [0, 3, 3, 3, 3, 4, 4, 4, 4])), 9)
+    assert truth.total() * 70 == 1_024_380
+
+    def p_value(size=3000):
+        rng = np.random.default_rng(4)
+        graphs = [generators.regular(9, 4, rng) for _ in range(size)]
+        seen = closed_walks([graph.edges for graph in graphs], 9)
+        expected = [size * count / truth.total() for count in truth.values()]
+        stars = Counter(tuple(graph.neighbors(0).tolist()) for graph in graphs)
+        shapes = chisquare([seen[walks] for walks in truth], expected)
+        names = chisquare([stars[chosen] for chosen in itertools.combinations(range(1, 9), 4)])
+        return min(shapes.pvalue, names.pvalue)
+
+    assert p_value() > SIGNIFICANCE
+    # The switches are enough even from one fixed start, and a single pass of them is not.
+    ring = [sorted((v, (v + step) % 9)) for v in range(9) for step in (1, 2)]
+    monkeypatch.setattr(generators.random, "_simple_pairing", lambda *_: np.dot(ring, [9, 1]))
+    assert p_value() > SIGNIFICANCE
+    monkeypatch.setattr(generators.random, "_UNMOVED", 17)
+    assert p_value() < SIGNIFICANCE
+
+
+def test_switches_do_not_depend_on_how_edges_are_looked_up(monkeypatch):
+    sizes = [(9, 4), (30, 14), (31, 20), (500, 7)]
+    expected = [edge_set(generators.regular(n, d, seed=1)) for n, d in sizes]
+    monkeypatch.setattr(generators.random, "_MATRIX_RATIO", 0)
+    monkeypatch.setattr(generators.random, "_SWITCHES_AT_ONCE", 100)
+    assert [edge_set(generators.regular(n, d, seed=1)) for n, d in sizes] == expected
+
+
 def test_regular_reaches_every_possible_degree():
     small = [(n, d) for n in range(1, 15) for d in range(n)]
     for n, d in [*small, (200, 99), (3000, 50)]:
@@ -98,7 +153,7 @@ def test_regular_reaches_every_possible_degree():
             assert generators.regular(n, d, seed=n).degrees.tolist() == [d] * n
 
 
-def test_repaired_regular_graphs_have_the_uniform_number_of_triangles():
+def test_large_regular_graphs_have_the_uniform_number_of_triangles():
     # A uniform d-regular graph has about Poisson((d - 1)³ / 6) triangles.
     graphs = (generators.regular(400, 6, seed).to_networkx() for seed in range(60))
     mean = np.mean([sum(nx.triangles(graph).values()) / 3 for graph in graphs])

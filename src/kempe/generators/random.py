@@ -9,6 +9,7 @@ from kempe.arguments import Seed, generator, root_key, whole_number
 from kempe.errors import InputError
 from kempe.generators.classic import complete
 from kempe.generators.pairs import check_size, joining, vertex_count
+from kempe.kernels.generators.edge_switches import pair_ends, switch_ends
 from kempe.kernels.generators.random_chordal import grow_chordal, grow_k_tree
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
@@ -16,6 +17,12 @@ from kempe.model.graph import Graph
 
 # Up to this degree, one pairing in about e² has no loop and no repeat.
 _EXACTLY_UNIFORM_DEGREE = 3
+# Edges are switched until the chance that any one was never moved is about this small.
+_UNMOVED = 1e-6
+# With at most this many vertices for each neighbor, a matrix of bits is worth its memory.
+_MATRIX_RATIO = 256
+# Ctrl-C waits for this many tries.
+_SWITCHES_AT_ONCE = 2**21
 
 
 def gnp(n: int, d: float, seed: Seed = None) -> Graph:
@@ -37,11 +44,12 @@ def gnp(n: int, d: float, seed: Seed = None) -> Graph:
 
 
 def regular(n: int, d: int, seed: Seed = None) -> Graph:
-    """A random graph in which every vertex has degree d.
+    """A uniformly random graph on n labeled vertices, each of degree d.
 
     The ends of edges are paired at random. For d ≤ 3 or d ≥ n - 4 a pairing with a loop or a
-    repeat is thrown away, so the graph is exactly uniform. Otherwise those pairs, about d²/4 of
-    the nd/2, are paired again with a few others: a small bias, for which no bound is claimed.
+    repeat is thrown away, so the graph is exactly uniform. Otherwise the few faulty pairs are
+    paired again, and then every edge is switched with random others several times: a Markov chain
+    whose law tends to the uniform one. That length is checked against enumeration, not proved.
 
     >>> regular(10, 3, seed=1).degrees.tolist()
     [3, 3, 3, 3, 3, 3, 3, 3, 3, 3]
@@ -51,11 +59,14 @@ def regular(n: int, d: int, seed: Seed = None) -> Graph:
     if n * d % 2:
         raise InputError(f"no graph has {n:,} vertices of degree {d:,}: n × d must be even")
     check_size(n, n * d // 2)
-    codes = _simple_pairing(n, min(d, n - 1 - d), generator(seed))
-    if d <= n - 1 - d:
-        return Graph(n, joining(np.divmod(codes, n)))
+    sparser, rng = min(d, n - 1 - d), generator(seed)
+    edges = joining(np.divmod(_simple_pairing(n, sparser, rng), n))
+    if sparser > _EXACTLY_UNIFORM_DEGREE:
+        edges = _switched(edges, n, sparser, _growth_key(rng))
+    if d == sparser:
+        return Graph(n, edges)
     complement = ~np.tri(n, dtype=bool)
-    complement.flat[codes] = False
+    complement[edges[:, 0], edges[:, 1]] = False
     return Graph(n, np.argwhere(complement))
 
 
@@ -174,6 +185,21 @@ def _simple_pairing(n: int, d: int, rng: np.random.Generator) -> Array:
             redo[others if d > _EXACTLY_UNIFORM_DEGREE else slice(None)] = True
         kept, loose = codes[~redo], np.concatenate(np.divmod(codes[redo], n))
     return kept
+
+
+def _switched(edges: Array, n: int, d: int, key: np.uint64) -> Array:
+    """The edges of a d-regular graph after many random switches, with smaller ends first."""
+    mates = np.empty(n * d, np.uint32)
+    matrix = np.zeros((n if n <= _MATRIX_RATIO * d else 0, -(-n // 8)), np.uint8)
+    pair_ends(edges, np.arange(0, n * d, d, dtype=np.uint32), mates, matrix)
+    # A pass tries each edge from both ends. A try fails if either new edge is a loop or a repeat.
+    fails = 1 - (1 - (d + 1) / n) ** 2
+    tries = mates.size * math.ceil(math.log(_UNMOVED / len(edges)) / math.log(fails**2))
+    for start in range(0, tries, _SWITCHES_AT_ONCE):
+        switch_ends(mates, d, matrix, key, start, min(start + _SWITCHES_AT_ONCE, tries))
+    tails, heads = np.repeat(np.arange(n, dtype=np.uint32), d), mates // np.uint32(d)
+    forward = tails < heads
+    return joining((tails[forward], heads[forward]))
 
 
 def _first_clique(n: int, k: int) -> tuple[Array, Array]:
