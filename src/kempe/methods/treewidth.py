@@ -22,6 +22,7 @@ from kempe.model.problem import Problem
 from kempe.model.results import Count, Guarantee
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import Runtime
+from kempe.runtime.limits import memory_as_budget
 from kempe.structure.components import components
 from kempe.structure.peeling import Peeling, peel
 
@@ -43,6 +44,7 @@ def checked_decomposition(graph: Graph, decomposition: Any) -> TreeDecomposition
     return decomposition
 
 
+@memory_as_budget()
 def chromatic_polynomial(
     graph: Graph, decomposition: TreeDecomposition | None, limit: float, runtime: Runtime
 ) -> list[int]:
