@@ -7,7 +7,7 @@ import pytest
 from oracle import HOUSE, LOPSIDED_LISTS
 from theory import atlas
 
-from kempe import InputError, NoColoringError, generators, theory
+from kempe import Chain, InputError, NoColoringError, generators, theory
 
 
 @pytest.mark.parametrize("scan", ["random", "systematic"])
@@ -59,6 +59,29 @@ def test_one_frozen_hub_is_found_although_the_average_forgets():
     assert found.autocorrelation_time < 2
     assert (found.slowest_vertex, found.slowest_time, found.sweeps_to_mix) == ("hub", inf, inf)
     assert found.coupling_time == inf
+
+
+@pytest.mark.parametrize(("n", "chains"), [(500, None), (2000, None), (8000, None), (8000, 8)])
+def test_the_slowest_vertex_is_not_lost_in_the_noise_of_few_chains(n, chains):
+    graph, q = generators.gnp(n, 10, seed=1), 12
+    # The truth, from the vertices of highest degree in a longer run of many chains.
+    many = Chain(graph, q, chains=64, seed=9, threads=1).run(sweeps=30)
+    hubs = np.argsort(-graph.degrees)[:20]
+    past = np.array([many.run(sweeps=1).array[:, hubs] for _ in range(200)])
+    correlation = ((past[2:] == past[:-2]).mean(axis=(0, 1)).max() - 1 / q) / (1 - 1 / q)
+    expected = -2 / np.log(correlation) * np.log(n / 0.25)
+    for seed in range(3):
+        given = {"chains": chains, "coupling": False, "exact": False, "seed": seed, "threads": 1}
+        assert 0.85 < theory.measure_mixing(graph, q, **given).sweeps_to_mix / expected < 1.2
+
+
+@pytest.mark.parametrize("lists", [None, {0: [0, 1, 2, 3, 4, 5]}])
+def test_a_frozen_part_of_low_degree_is_found_among_many_vertices(lists, monkeypatch):
+    monkeypatch.setattr("kempe.theory.slow_vertices._MOST_WATCHED", 200)
+    graph = nx.disjoint_union(generators.gnp(5000, 3, seed=1).to_networkx(), nx.complete_graph(7))
+    assert sum(degree > 6 for _, degree in graph.degree) > 100
+    found = theory.measure_mixing(graph, 7, lists=lists, sweeps=30, coupling=False, seed=1)
+    assert (found.slowest_vertex >= 5000, found.sweeps_to_mix) == (True, inf)
 
 
 def test_a_bottleneck_is_found_although_the_colors_are_renamed():

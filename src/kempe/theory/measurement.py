@@ -20,10 +20,10 @@ from kempe.model.problem import Colors, Fixed, Lists, Problem
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.obstacles import check_obstacles
-from kempe.theory.autocorrelation import Trace
 from kempe.theory.convergence import MAX_CURVE_STATES, Distances
 from kempe.theory.couplings import Coupling
 from kempe.theory.mixing_report import FORGOTTEN, Mixing
+from kempe.theory.slow_vertices import Watcher
 from kempe.theory.spectrum import inverse, matrix_gap
 from kempe.theory.states import TooLargeError, check_size, problem_of
 from kempe.theory.transitions import Blocks, ExactChain, check_rule, exact_chain
@@ -34,10 +34,13 @@ _EXACT_WORK, _FORCED_EXACT_WORK = int(10 * SECOND), int(300 * SECOND)
 _SEARCH_LIMIT = 60 * SECOND
 # A smaller graph gets more chains and more coupled pairs, until they hold this many vertices.
 _WATCHED_VERTICES = 200_000
+# Single-site updates are cheap enough for this many times the chains.
+_SINGLE_SITE_FACTOR = 4
 _MOST_PAIRS = 16
 # A maximally coupled update looks at every color.
 _MOST_COUPLED_COLORS = 10_000
 _NEGLIGIBLE = 1e-12
+_SINGLE_SITE = ("heat-bath", "metropolis")
 
 
 def measure_mixing(
@@ -76,7 +79,8 @@ def measure_mixing(
     sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)
     most = MAX_SWEEPS_OF_ALL_CHAINS // sweeps
     if chains is None:
-        chains = min(int(np.clip(_WATCHED_VERTICES // problem.n, 8, 256)), most)
+        factor = _SINGLE_SITE_FACTOR if dynamics in _SINGLE_SITE else 1
+        chains = min(int(np.clip(factor * _WATCHED_VERTICES // problem.n, 8, 256)), most)
     chains = whole_number("chains", chains, 4, most)
     eps, key = number_between("eps", eps, _NEGLIGIBLE, 1), root_key(seed)
     runtime = make_runtime(threads, device, None, progress)
@@ -153,7 +157,7 @@ def _watched(
     report: Mixing, problem: Problem, chain: Chain, sweeps: int, key: np.uint64, runtime: Runtime
 ) -> Mixing:
     starts, kept = chain.array, max(sweeps // 2, 2)
-    trace = Trace(problem, kept, len(chain), np.random.default_rng(key))
+    watcher = Watcher(problem, starts, sweeps, kept, np.random.default_rng(key))
 
     def excess(colorings: Array) -> float:
         # With lists, a chain that never saw a start shows how much overlap is mere chance.
@@ -165,31 +169,30 @@ def _watched(
     for sweep in range(1, sweeps + 1):
         colorings = chain.run(sweeps=1).array
         curve[sweep] = excess(colorings)
-        if sweep > sweeps - kept:
-            trace.record(sweeps - sweep, colorings)
+        watcher.record(colorings)
         runtime.advance(1)
-    memory = trace.memory()
-    if memory is None or curve[0] == 0:
+    times = watcher.times()
+    if times is None or curve[0] == 0:
         raise InputError("nothing to measure: the search found no second coloring to compare")
     scale = curve[0]
     curve /= scale
-    # The spread between chains, since a large Kempe chain makes many vertices change as one.
+    # Noise is judged between chains, not vertices: a Kempe move changes many vertices as one.
     noise = 4 * (colorings == starts).mean(axis=1).std(ddof=1) / len(starts) ** 0.5 / scale
     relaxation = _decay_time(curve, max(noise, FORGOTTEN / 2))
     if relaxation > sweeps:
         relaxation = inf
     forgotten = _crossing(curve, FORGOTTEN)
-    slowest = max(relaxation, memory.decay_time)
+    slowest = max(relaxation, times.decay_time)
     return replace(
         report,
         curve=curve,
         sweeps_to_forget=forgotten,
         sweeps_to_mix=max(1.0, forgotten, slowest * log(problem.n / report.eps)),
         relaxation_time=relaxation,
-        autocorrelation_time=memory.median_time,
-        slowest_time=memory.slowest_time,
-        slowest_vertex=problem.graph.nodes[memory.slowest_vertex],
-        slowest_curve=np.array([memory.lags, memory.correlations]),
+        autocorrelation_time=times.median_time,
+        slowest_time=times.slowest_time,
+        slowest_vertex=problem.graph.nodes[times.slowest_vertex],
+        slowest_curve=np.array([times.lags, times.correlations]),
     )
 
 
@@ -210,7 +213,7 @@ def _crossing(curve: Array, level: float) -> float:
 def _has_coupling(problem: Problem, dynamics: str, scan: str) -> bool:
     if dynamics == "kempe":
         return scan == "random" and not problem.has_lists and perfect_order(problem) is not None
-    return dynamics in ("heat-bath", "metropolis") and problem.q <= _MOST_COUPLED_COLORS
+    return dynamics in _SINGLE_SITE and problem.q <= _MOST_COUPLED_COLORS
 
 
 def _coupling_times(
