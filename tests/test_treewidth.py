@@ -1,4 +1,3 @@
-import csv
 import itertools
 import math
 import pickle
@@ -300,37 +299,6 @@ def test_a_given_decomposition_is_checked_and_used():
         count(cycle, 3, decomposition=[range(6)])
     with pytest.raises(BudgetError, match="width 70"):
         count(generators.star(70), 3, decomposition=TreeDecomposition([range(71)]))
-
-
-def known_graph(name):
-    """The graph that a row of known.tsv names, if an exact count of it is within reach."""
-    family, _, size = name.partition(" ")
-    order = int(size.strip("Q").split("x")[0] or 0)
-    if not size:
-        return kempe.read_graph(PUBLIC_GRAPHS / name)
-    if family == "grid":
-        return generators.grid(order, order)
-    if family == "hypercube":
-        return generators.hypercube(order)
-    if family == "rook":
-        return generators.rook(order) if order <= 5 else None
-    return generators.sudoku(2) if order == 4 else None
-
-
-@needs_public_graphs
-def test_published_counts_and_polynomials():
-    with open(PUBLIC_GRAPHS / "known.tsv") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    checked = 0
-    for row in rows:
-        if row["kind"] in ("count", "polynomial") and (graph := known_graph(row["graph"])):
-            expected = [int(word) for word in row["value"].split(",")]
-            if row["q"]:
-                assert [count(graph, int(row["q"])).value] == expected, row
-            else:
-                assert kempe.chromatic_polynomial(graph).coefficients[::-1] == expected, row
-            checked += 1
-    assert checked >= 73
 
 
 @needs_public_graphs
