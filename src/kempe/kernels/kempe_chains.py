@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.colorsets import ONE, allows
+from kempe.kernels.colorsets import allows
 from kempe.kernels.jit import Array, Word, inline
 from kempe.kernels.machine import prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -37,13 +37,13 @@ def spread_swap(
     and how many edges were read.
     """
     indptr, indices, lists = problem.indptr, problem.indices, problem.lists
-    head, edges = 0, 0
+    ends, head, edges = indptr[1:], 0, 0
     # Swapping as we go needs no marks: the neighbors still to swap are those that now clash.
     while head < size:
         current = queue[np.uint64(head)]
         head += 1
         clashing = colors[current]
-        for slot in range(indptr[current], indptr[np.uint64(current) + ONE]):
+        for slot in range(indptr[current], ends[current]):
             other = indices[np.uint64(slot)]
             if other >= horizon:
                 break
