@@ -21,6 +21,11 @@ from kempe.structure.peeling import Peeling
 # A stronger guarantee is taken if it costs under LEEWAY, or under PREMIUM times the cheapest.
 LEEWAY = SECOND
 PREMIUM = 3.0
+# Twins and hubs make the bottlenecks that mislead statistics, so their splits get more leeway.
+_SPLIT_LEEWAY = 10
+_FEW = 5
+# Edges for each vertex.
+_DENSE = 8
 # Splits can nest as deep as the graph is large, so past this depth methods take over.
 _DEEPEST = 24
 # The work of asking for quick offers, for each vertex.
@@ -67,70 +72,114 @@ def _reductions(request: Request, when: When, among: Sequence[Reduction]) -> lis
 
 def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
     """The tree of the splits that cannot hurt. Its leaves have only their quick candidates."""
-    for when in (When.ALWAYS, When.UNLESS_QUICK):
-        for reduction in _reductions(request, when, reductions):
-            if split := reduction.split(request.problem, request.task, request.job):
-                return _branch(request, reduction, split)
-        if when is When.ALWAYS and (quick := _quick_exact(request)):
-            return Leaf(request, quick, quick=True)
+    for reduction in _reductions(request, When.ALWAYS, reductions):
+        if split := reduction.split(request.problem, request.task, request.job):
+            return _branch(request, reduction, split)
+    brief = min(request.leeway, LEEWAY)
+    if quick := _quick_exact(request, brief):
+        return Leaf(request, quick, quick=True)
+    for reduction in _reductions(request, When.UNLESS_QUICK, reductions):
+        if split := reduction.split(request.problem, request.task, request.job):
+            # On a large graph a method is quick if it costs little more than the split itself.
+            if _FEW * split.work > brief and (quick := _quick_exact(request, _FEW * split.work)):
+                return Leaf(request, quick, quick=True)
+            return _branch(request, reduction, split)
     return Leaf(request)
 
 
-def _branch(request: Request, reduction: Reduction, split: Split) -> Branch:
-    reductions = REDUCTIONS[REDUCTIONS.index(reduction) + 1 :] if reduction.settles else REDUCTIONS
+def _requests(request: Request, split: Split) -> list[Request]:
+    """One for each part, then one for each part's count if the split needs those as well."""
+    require = max(request.require, split.require, key=LEVELS.index)
     leeway = request.leeway / max(len(split.parts), 1) ** (request.task == "sample")
-    require = "exact" if split.needs_exact else request.require
     below = replace(request, require=require, leeway=leeway, depth=request.depth + 1)
-
-    def plan(part: Problem, task: str) -> Node | None:
-        try:
-            if not reduction.settles:
-                check_obstacles(part)
-            return _grow(replace(below, problem=part, task=task), reductions)
-        except NoColoringError:
-            if split.weighs:
-                return None
-            raise
-
-    parts = [plan(part, request.task) for part in split.parts]
-    if not split.weighs or request.task == "count":
-        return Branch(request, reduction, split, parts)
-    below = replace(below, require="exact") if request.task == "marginals" else below
-    return Branch(request, reduction, split, parts, [plan(part, "count") for part in split.parts])
+    requests = [replace(below, problem=part) for part in split.parts]
+    if split.weighs and request.task != "count":
+        require = "exact" if request.task == "marginals" else require
+        requests += [replace(each, task="count", require=require) for each in requests]
+    return requests
 
 
-def _quick_exact(request: Request) -> list[Candidate]:
-    """Nothing beats a cheap exact answer, so a small part is offered to those methods first."""
-    limit = min(request.leeway, request.job.limit, LEEWAY)
-    if request.method != registry.AUTO or _ASKING_WORK * request.problem.n > limit:
+def _grow_part(request: Request, reduction: Reduction, split: Split) -> Node | None:
+    """None for a part with no coloring, where that does not settle the whole."""
+    try:
+        if reduction.settles:
+            return _grow(request, REDUCTIONS[REDUCTIONS.index(reduction) + 1 :])
+        check_obstacles(request.problem)
+        return _grow(request, REDUCTIONS)
+    except NoColoringError:
+        if split.weighs:
+            return None
+        raise
+
+
+def _branch(request: Request, reduction: Reduction, split: Split) -> Branch:
+    plans = [_grow_part(each, reduction, split) for each in _requests(request, split)]
+    return Branch(request, reduction, split, plans[: len(split.parts)], plans[len(split.parts) :])
+
+
+def _competing_branch(request: Request, reduction: Reduction, split: Split) -> Branch | None:
+    """Plan the parts in full, the largest first, and give up at the first that is too hard."""
+    requests, job = _requests(request, split), request.job
+    if split.weighs and request.task == "sample":
+        # Half of the error is for the cases' weights, which a relative error moves by no more.
+        job = replace(job, eps=job.eps / 2, rel_error=job.eps / 2)
+    plans: list[Node | None] = [None] * len(requests)
+    sizes = [each.problem.n + each.problem.graph.m for each in requests]
+    left, size_left = job.limit - split.work, sum(sizes)
+    for number in sorted(range(len(requests)), key=lambda number: -sizes[number]):
+        # Asking costs a share of the limit, so no part is offered much more than its due.
+        limit = left * min(_FEW * sizes[number] / size_left, 1)
+        if limit <= 0:
+            return None
+        share = replace(job, limit=limit)
+        part = replace(requests[number], job=share, leeway=min(request.leeway, limit))
+        if plan := _grow_part(part, reduction, split):
+            try:
+                _share_out(plan, competing=True)
+                plans[number], left = plan, left - plan.work
+            except NoColoringError:
+                if not split.weighs:
+                    raise
+        size_left -= sizes[number]
+    if left < 0:
+        return None
+    return Branch(request, reduction, split, plans[: len(split.parts)], plans[len(split.parts) :])
+
+
+def _quick_exact(request: Request, limit: float) -> list[Candidate]:
+    """Nothing beats a cheap exact answer, so a small part is offered to those ways first."""
+    graph, limit = request.problem.graph, min(limit, request.job.limit)
+    if request.method != registry.AUTO or _ASKING_WORK * graph.n > limit:
         return []
-    exact = [ask(way, request, limit) for way in methods_for(request) if way.level == "exact"]
-    return sorted((c for c in exact if c.work <= limit), key=lambda c: c.work)
+    methods = [way for way in methods_for(request) if way.level == "exact"]
+    # A dense graph is wide, so the methods would take long to say no.
+    for splitting in (True, False) if graph.m > _DENSE * graph.n else (False, True):
+        ways = _reductions(request, When.IF_CHEAPER, REDUCTIONS) if splitting else methods
+        quick, useful = [], limit
+        for way in ways:
+            candidate = ask(
+                way, replace(request, require="exact") if splitting else request, useful
+            )
+            if candidate.work <= useful:
+                quick.append(candidate)
+                useful = max(candidate.work, 1.0) if candidate.sure else useful
+        if quick:
+            return sorted(quick, key=lambda c: c.work)
+    return []
 
 
-def _error_shares(plan: Node) -> int:
-    """The most leaves whose errors add up."""
-    if isinstance(plan, Leaf):
-        return int(not plan.quick)
-    total = max if plan.split.cases else sum
-    groups = plan.parts, plan.counts
-    return sum(total([0, *map(_error_shares, filter(None, nodes))]) for nodes in groups)
-
-
-def _share_out(plan: Node) -> None:
+def _share_out(plan: Node, competing: bool = False) -> None:
     """Give each leaf its share of the error and of the work, and rank its candidates."""
-    job, leaves, shares = plan.request.job, leaves_of(plan), max(_error_shares(plan), 1)
+    job, leaves = plan.request.job, leaves_of(plan)
+    shares = max(sum(not leaf.quick for leaf in leaves), 1)
     eps, limit = job.eps / shares, job.limit
     rel_error = math.expm1(math.log1p(job.rel_error) / math.sqrt(shares))
-    if plan.request.task == "sample":
-        # A sample needs counts only to weigh cases, where an error of eps moves it by under eps.
-        rel_error = eps
     for leaf in sorted(leaves, key=lambda leaf: leaf.request.problem.n):
         if not leaf.quick:
             share = replace(job, limit=limit, eps=eps, rel_error=rel_error)
             leaf.request = replace(leaf.request, job=share)
             leaf.candidates = rank(leaf.request, ways_for(leaf.request))
-            if not leaf.chosen and plan.request.depth:
+            if not leaf.chosen and competing:
                 return
             limit -= leaf.work if leaf.chosen else 0
         elif len(leaves) > 1:
@@ -167,24 +216,30 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
             return Candidate(way, way.level, refusal=str(refusal))
     if not (split := way.split(request.problem, request.task, job)):
         return Candidate(way, "exact")
-    below = replace(request, job=job, leeway=min(request.leeway, limit), depth=request.depth + 1)
-    branch = _branch(below, way, split)
-    _share_out(branch)
-    if branch.work == math.inf:
+    if not (branch := _competing_branch(replace(request, job=job), way, split)):
         return Candidate(way, "exact", refusal=f"to {split.summary} leaves parts that are too hard")
     return Candidate(way, branch.level, branch=branch)
 
 
 def rank(request: Request, ways: Sequence[Method | Reduction]) -> list[Candidate]:
     """The strongest that is worth its cost, then the others by cost. An unchecked one is last."""
-    candidates, last, useful = [], [], request.job.limit
+    candidates, last = [], []
+    # The most work that is worth a stronger guarantee, and the least that surely gives exactness.
+    useful = settled = request.job.limit
+
+    def worth(way: Method | Reduction) -> float:
+        generous = isinstance(way, Reduction) * _SPLIT_LEEWAY * request.leeway
+        return min(max(useful, generous), settled)
+
     for way in ways:
-        candidate = ask(way, request, useful)
+        candidate = ask(way, request, worth(way))
         if candidate.level == LEVELS[0]:
             last.append(candidate)
             continue
         candidates.append(candidate)
         useful = min(useful, max(request.leeway, PREMIUM * candidate.work))
-    candidates.sort(key=lambda c: (-LEVELS.index(c.level) if c.work <= useful else 1, c.work))
+        if candidate.level == "exact" and candidate.sure and candidate.work <= worth(way):
+            settled = max(candidate.work, 1.0)
+    candidates.sort(key=lambda c: (-LEVELS.index(c.level) if c.work <= worth(c.way) else 1, c.work))
     affordable = sum(candidate.work <= request.job.limit for candidate in candidates)
     return [*candidates[:affordable], *last, *candidates[affordable:]]

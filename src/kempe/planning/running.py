@@ -14,7 +14,7 @@ from kempe.model.results import LEVELS, Count
 from kempe.planning.choosing import LEEWAY, rank, ways_for
 from kempe.planning.refusals import refusal
 from kempe.planning.tree import Branch, Candidate, Leaf, Node
-from kempe.reductions.base import Reduction
+from kempe.reductions.base import Reduction, When
 from kempe.runtime import Runtime
 
 # At first a method may take this many times its own forecast, or its best rival's.
@@ -91,8 +91,11 @@ def _count(plan: Branch, key: np.uint64, runtime: Runtime) -> Solved:
 
 def _whole(plan: Branch, answer: Any, parts: Sequence[Solved]) -> Solved:
     """A split that competed with the methods keeps its own name, if its parts are exact."""
-    own = Solved(answer, plan.reduction.name, "exact")
-    weakest = min([own] * plan.split.weighs + list(parts) or [own], key=_strength)
+    own, competed = (
+        Solved(answer, plan.reduction.name, "exact"),
+        plan.reduction.when is When.IF_CHEAPER,
+    )
+    weakest = min([own] * competed + list(parts) or [own], key=_strength)
     return Solved(answer, weakest.method, weakest.level, any(part.uses_gpu for part in parts))
 
 
@@ -114,6 +117,9 @@ def _solve_leaf(leaf: Leaf, key: np.uint64, runtime: Runtime) -> Solved:
         affordable = [candidate for candidate in waiting if candidate.work <= limit]
         if affordable and not (stopped and affordable[0].level == LEVELS[0]):
             candidate, allowance = affordable[0], _allowance(affordable, limit)
+            if leaf.quick and not failed and not candidate.sure:
+                # Its rivals have not been asked yet.
+                allowance = min(allowance, _PATIENCE * max(candidate.work, LEEWAY))
             if allowance < limit:
                 stopped.append(candidate)
         elif stopped:

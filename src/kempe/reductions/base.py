@@ -12,7 +12,7 @@ from enum import Enum, auto
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
 from kempe.model.problem import Feature, Problem
-from kempe.model.results import Count
+from kempe.model.results import LEVELS, Count
 from kempe.runtime import Runtime
 
 
@@ -26,12 +26,10 @@ class Split:
     work: float = 0.0
     row_work: float = 0.0
     # Whether samples and marginals need the parts' counts. If so, a part may have no coloring:
-    # its count is then 0, and its sampler or marginals are None.
+    # its count is then 0, and its sampler or marginals are None. Only a competing split may weigh.
     weighs: bool = False
-    # Whether the parts are cases, of which a coloring has one: their errors then do not add up.
-    cases: bool = False
-    # Whether the parts' counts and samples must be exact.
-    needs_exact: bool = False
+    # The weakest level that the parts' answers may have, whatever the user allows.
+    require: str = LEVELS[0]
 
     def count(self, counts: Sequence[Count]) -> Count:
         """The whole count. The planner fills in its `method`."""
@@ -55,7 +53,8 @@ class When(Enum):
     ALWAYS = auto()
     # It never makes the parts harder, but is not worth its cost beside a quick exact method.
     UNLESS_QUICK = auto()
-    # It may cost more than it saves, so it competes with the methods' offers.
+    # It may cost more than it saves, so it competes with the methods' offers. Each part may use
+    # all of the error, so the parts must be exact, or be cases of which a coloring has one.
     IF_CHEAPER = auto()
 
 

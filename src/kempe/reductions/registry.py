@@ -1,5 +1,11 @@
 """Every reduction, in the order in which the planner tries them."""
 
-from kempe.reductions import components, forcing, peeling, symmetry
+from kempe.reductions import components, forcing, modules, peeling, symmetry
 
-REDUCTIONS = (peeling.REDUCTION, symmetry.REDUCTION, components.REDUCTION, forcing.REDUCTION)
+REDUCTIONS = (
+    peeling.REDUCTION,
+    symmetry.REDUCTION,
+    components.REDUCTION,
+    forcing.REDUCTION,
+    modules.REDUCTION,
+)

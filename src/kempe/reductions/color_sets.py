@@ -1,0 +1,182 @@
+"""The ways to give each module a set of colors, with disjoint sets for joined modules.
+
+Modules take their sets in turn. A state says, for each color, which of the waiting modules it is
+barred from. Colors come sorted by class, and then by those bars, so states that differ only by a
+renaming within classes are one. A set's *kind* is how many colors it has of each class.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.errors import NoColoringError
+from kempe.kernels.jit import Array
+from kempe.model.graph import Graph
+from kempe.model.problem import distinct_rows
+
+# The ways to choose a set, times the number of colors, must fit in an int64.
+MAX_COLORS = 56
+# A color's word in a state has a bit for each waiting module, and above those its class.
+_SLOTS = 58
+_BARS = np.uint64(2**_SLOTS - 1)
+_MOST_CELLS = 2**23
+_CELL_WORK = 100.0
+_COLOR_WORK = 3e4
+
+
+class Kinds:
+    """The kinds of sets, numbered in mixed radix. Colors are in the order of their classes."""
+
+    def __init__(self, class_sizes: Sequence[int]) -> None:
+        self.shape = tuple(size + 1 for size in class_sizes)
+        self.count = math.prod(self.shape)
+        self.classes = np.repeat(np.arange(len(class_sizes)), class_sizes)
+
+    @cached_property
+    def examples(self) -> Array:
+        """For each kind, a row of q booleans: the set with the first colors of each class."""
+        ranks = np.arange(self.classes.size) - np.searchsorted(self.classes, self.classes)
+        return ranks < np.indices(self.shape).reshape(-1, self.count).T[:, self.classes]
+
+    def of(self, sets: Array) -> Array:
+        """The kind of each row of q booleans."""
+        strides = self.count // np.cumprod(self.shape)
+        return sets @ strides[self.classes]
+
+    def onto(self, inside: Array, transposed: bool = False) -> Array:
+        """Inclusion–exclusion: from the colorings inside a set, those that use all of it."""
+        table = inside.reshape(self.shape)
+        for size in self.shape:
+            signed = [[(-1) ** (s + t) * math.comb(s, t) for s in range(size)] for t in range(size)]
+            matrix = np.array(signed, object)
+            # This moves the first axis to the end, so all come back to their places.
+            table = np.tensordot(table, matrix.T if transposed else matrix, (0, 0))
+        return table.ravel()
+
+
+class Layer(NamedTuple):
+    """One module's turn: its moves, sorted by the state that they leave."""
+
+    module: int
+    # The module's own bit, and those of its waiting neighbors. Without such neighbors its one
+    # move offers it every free color, and it need not use them all.
+    own: np.uint64
+    barred: np.uint64
+    states: int
+    sources: Array
+    targets: Array
+    # A row of q booleans for each move, the kind of that set, and how many sets it stands for.
+    sets: Array
+    kinds: Array
+    ways: Array
+
+    def after(self, states: Array, sets: Array) -> Array:
+        """The states, not yet sorted, once the module has these sets."""
+        return states & ~self.own | self.barred * sets
+
+
+def first_state(kinds: Kinds) -> Array:
+    return kinds.classes.astype(np.uint64)[None] << np.uint64(_SLOTS)
+
+
+def make_layers(quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: float) -> list[Layer]:
+    """Every module's turn, or none if finding them takes more than `limit` work."""
+    layers: list[Layer] = []
+    states, q = first_state(kinds), kinds.classes.size
+    limit -= _COLOR_WORK * q * quotient.n
+    for module, own, barred in _turns(quotient, sizes):
+        # A turn that is too dear to repeat for a quarter of the rest ends the search early.
+        cells = min(limit / _CELL_WORK / max((quotient.n - len(layers)) / 4, 1), _MOST_CELLS)
+        if (own | barred) >> _SLOTS or states.size > cells:
+            return []
+        free = states & np.uint64(own) == 0
+        if not barred:
+            sources, sets, ways = np.arange(len(states)), free, np.ones(len(states), np.int64)
+        elif moves := _subsets(states, free, sizes[module], cells / q):
+            sources, sets, ways = moves
+        else:
+            return []
+        limit -= _CELL_WORK * sets.size
+        bits = np.uint64(own), np.uint64(barred)
+        layer = Layer(module, *bits, len(states), sources, sources, sets, sources, ways)
+        after = layer.after(states[sources], sets)
+        alive = sets.any(axis=1) & (np.bitwise_and.reduce(after, axis=1) & _BARS == 0)
+        if not alive.any():
+            raise no_sets()
+        after, sets = np.sort(after[alive], axis=1), sets[alive]
+        firsts, targets = distinct_rows(after)
+        states = after[firsts]
+        layer = layer._replace(sources=sources[alive], targets=targets, ways=ways[alive])
+        layers.append(layer._replace(sets=sets, kinds=kinds.of(sets)))
+    return layers
+
+
+def no_sets() -> NoColoringError:
+    return NoColoringError(
+        "no coloring exists: groups of vertices that are all joined to one another need "
+        "different colors, and there are too few to share out"
+    )
+
+
+def _turns(quotient: Graph, sizes: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """Each module with its bit and its waiting neighbors' bits, keeping few bits in use."""
+    around = [set(quotient.neighbors(module).tolist()) for module in range(quotient.n)]
+    bits: dict[int, int] = {}
+    done: set[int] = set()
+    for start in sorted(range(quotient.n), key=lambda module: (len(around[module]), sizes[module])):
+        if start not in done:
+            bits[start] = 1
+        while bits:
+            module = min(bits, key=lambda m: (len(around[m] - bits.keys()), len(around[m]), m))
+            for other in sorted(around[module]):
+                around[other].remove(module)
+                taken = sum(bits.values())
+                bits.setdefault(other, ~taken & (taken + 1))
+            done.add(module)
+            yield module, bits.pop(module), sum(bits[other] for other in around[module])
+
+
+def _subsets(states: Array, free: Array, size: int, most: float) -> tuple[Array, ...] | None:
+    """Each state's sets of at most `size` free colors; of equal colors, only the first ones."""
+    q = states.shape[1]
+    # How many colors from each place on are equal to the one there.
+    run = np.ones(states.shape, np.int64)
+    for place in reversed(range(q - 1)):
+        run[:, place] += run[:, place + 1] * (states[:, place] == states[:, place + 1])
+    sources, ways = np.arange(len(states)), np.ones(len(states), np.int64)
+    # `streak` counts the colors taken in this run of equal ones, or is -1 after one is left out.
+    masks, streak = np.zeros((2, len(states)), np.int64)
+    for place in range(q):
+        takers = free[sources, place] & (streak >= 0) & (np.bitwise_count(masks) < size)
+        if sources.size + takers.sum() > most:
+            return None
+        more = ways[takers] * run[sources[takers], place] // (streak[takers] + 1)
+        streak = np.concatenate([np.full(sources.size, -1), streak[takers] + 1])
+        masks = np.concatenate([masks, masks[takers] | 1 << place])
+        sources, ways = np.concatenate([sources, sources[takers]]), np.concatenate([ways, more])
+        streak[run[sources, place] == 1] = 0
+    order = np.argsort(sources, kind="stable")
+    return sources[order], masks[order, None] >> np.arange(q) & 1 == 1, ways[order]
+
+
+def completions(layers: Sequence[Layer], weights: Sequence[Array]) -> Iterator[Array]:
+    """From the end back to the start: the exact number of ways to finish from each state."""
+    yield (later := np.ones(1, object))
+    for layer, weight in zip(layers[::-1], weights[::-1], strict=True):
+        terms = layer.ways * weight[layer.kinds] * later[layer.targets]
+        yield (later := sums_by(layer.sources, terms, layer.states))
+
+
+def sums_by(places: Array, terms: Array, size: int) -> Array:
+    """`numpy.bincount`, for whole numbers of any size."""
+    sums = np.zeros(size, object)
+    np.add.at(sums, places, terms)
+    return sums
+
+
+def logarithms(numbers: Array) -> Array:
+    """Of whole numbers of any size. Those that are not positive give minus infinity."""
+    return np.array([math.log(x) if x > 0 else -math.inf for x in numbers.tolist()])

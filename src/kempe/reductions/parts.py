@@ -1,0 +1,32 @@
+"""What the splits with many parts share: planning equal parts once, and the cost of planning."""
+
+from typing import Any
+
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem
+
+# Making, planning and starting one part: once, and for each vertex and edge.
+_PART_WORK = 8e5
+_PART_ITEM_WORK = 300.0
+
+
+def part_work(graph: Graph, task: str) -> float:
+    """The overhead of one weighed part. Samples and marginals plan its count as well."""
+    return (_PART_WORK + _PART_ITEM_WORK * (graph.n + graph.m)) * (1 if task == "count" else 2)
+
+
+class DistinctParts(list[Problem]):
+    """Problems that differ in graph, lists or number of colors."""
+
+    def __init__(self) -> None:
+        self._places: dict[tuple[Any, ...], int] = {}
+        self._graphs: dict[tuple[bytes, bytes], int] = {}
+
+    def place_of(self, part: Problem) -> int:
+        """The place of this part or of its equal. It is added if it has none."""
+        rows = part.graph.indptr.tobytes(), part.graph.indices.tobytes()
+        key = self._graphs.setdefault(rows, len(self._graphs)), part.q, part.lists.tobytes()
+        if key not in self._places:
+            self._places[key] = len(self)
+            self.append(part)
+        return self._places[key]
