@@ -8,12 +8,13 @@ import numpy as np
 from kempe.arguments import Seed, number_between, one_of, root_key, whole_number
 from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.io import as_graph
+from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.methods import registry
 from kempe.methods.base import Job
 from kempe.model.keywords import Model, takes_model
 from kempe.model.polynomial import Polynomial
-from kempe.model.problem import Colors, Problem, make_problem
+from kempe.model.problem import Colors, Problem
 from kempe.model.results import Count, Marginals, Samples, SampleStream
 from kempe.planning import results
 from kempe.planning.choosing import default_limit, make_plan
@@ -54,7 +55,7 @@ def sample(
     >>> s[0], s.guarantee.level
     ({'a': 'oats', 'b': 'rye', 'c': 'oats'}, 'exact')
     """
-    problem = make_problem(as_graph(graph), colors, **model)
+    problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     if job.size * problem.n * problem.dtype.itemsize > MAX_SAMPLE_BYTES:
         raise InputError(
@@ -93,7 +94,7 @@ def stream(
     >>> sum(len(batch) for batch in stream([(0, 1), (1, 2)], 3, size=10**6))
     1000000
     """
-    problem = make_problem(as_graph(graph), colors, **model)
+    problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     runtime = make_runtime(threads, device, executor, progress)
     return results.rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
@@ -122,14 +123,15 @@ def count(
     >>> count([(0, 1), (1, 2), (2, 3), (3, 0)], 3).value
     18
     """
-    problem = make_problem(as_graph(graph), colors, **model)
+    problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, rel_error=rel_error)
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
     one_of("for a count, method", method, registry.names_for("count"))
     try:
-        return results.count(make_plan(problem, "count", job, require, method), key, runtime)
+        found = results.count(make_plan(problem, "count", job, require, method), key, runtime)
     except NoColoringError as proof:
         return Count.zero("proof", str(proof))
+    return replace(found, weighted=True) if found and not problem.is_uniform else found
 
 
 @takes_model
@@ -159,7 +161,7 @@ def marginals(
            [0.  , 0.5 , 0.5 ],
            [0.5 , 0.25, 0.25]])
     """
-    problem = make_problem(as_graph(graph), colors, **model)
+    problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=whole_number("size", size, 2), eps=eps)
     runtime, key = make_runtime(threads, device, executor, progress), root_key(seed)
     whole_number("for marginals, vertices × colors", problem.n * problem.q, 0, MAX_MARGINALS)
@@ -214,7 +216,7 @@ def explain(
     >>> explain([(0, 1), (1, 2), (2, 0)], 3).level
     'exact'
     """
-    problem = make_problem(as_graph(graph), colors, **model)
+    problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     try:
         return describe(problem, make_plan(problem, "sample", job, require, method))

@@ -23,11 +23,11 @@ def scientific(log: float) -> str:
     >>> scientific(math.log(12.5)), scientific(10**6)
     ('12.5', '3.033e+434294')
     """
-    if log < 700 or not math.isfinite(log):
+    if abs(log) < 700 or not math.isfinite(log):
         return f"{math.exp(log):.4g}"
     exponent, fraction = divmod(log / math.log(10), 1)
     mantissa, carry = f"{10**fraction:.3e}".split("e")
-    return f"{mantissa}e+{int(exponent) + int(carry)}"
+    return f"{mantissa}e{int(exponent) + int(carry):+}"
 
 
 def polynomial_text(coefficients: Sequence[int]) -> str:

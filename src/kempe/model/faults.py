@@ -21,7 +21,8 @@ class Faults:
 
 
 def find_faults(problem: Problem, colorings: Array, most: int = 10) -> Faults:
-    """Check each row for neighbors of one color, and for colors outside a vertex's list."""
+    """Check each row for clashes on hard edges, and for colors outside a vertex's list."""
+    problem = problem.hard
     edges = problem.graph.edges
     step = max(1, _CELLS_AT_ONCE // (1 + len(edges) + problem.n))
     per_row = np.zeros(len(colorings), np.int64)

@@ -11,6 +11,7 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.model import adjacency
+from kempe.kernels.model.slots import find_slots
 
 if TYPE_CHECKING:
     import networkx
@@ -98,10 +99,30 @@ class Graph:
     @property
     def edges(self) -> Array:
         """An (m, 2) int32 array of positions, the smaller first, in lexicographic order."""
-        tails = np.repeat(np.arange(self.n, dtype=np.int32), self.degrees)
-        heads = self.indices.view(np.int32)
+        tails, heads = self.tails.view(np.int32), self.indices.view(np.int32)
         forward = tails < heads
         return np.column_stack([tails[forward], heads[forward]])
+
+    @property
+    def tails(self) -> Array:
+        """For each slot of `indices`, the vertex in whose row it lies."""
+        return np.repeat(np.arange(self.n, dtype=np.uint32), self.degrees)
+
+    def slots(self, tails: Array, heads: Array) -> Array:
+        """For each pair of positions, the slot of the head in the tail's row, or -1."""
+        tails, heads = (np.ascontiguousarray(ends, np.uint32) for ends in (tails, heads))
+        if tails.shape != heads.shape or (tails.size and tails.max() >= self.n):
+            raise ValueError("tails and heads must be equally many positions")
+        slots = np.empty(tails.size, np.int64)
+        find_slots(self.indptr, self.indices, tails, heads, slots)
+        return slots
+
+    def with_slots(self, kept: Array) -> "Graph":
+        """The graph with only some edges: `kept` marks both slots of each."""
+        indptr = np.append(np.uint32(0), np.cumsum(kept, dtype=np.uint32))[self.indptr]
+        graph = Graph.from_rows(self.nodes, indptr, self.indices[kept])
+        graph.lists, graph.positions = self.lists, self.positions
+        return graph
 
     def neighbors(self, position: int) -> Array:
         """The positions of a vertex's neighbors, ascending."""

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from kempe.arguments import suggestion
+from kempe.model.factors import Couplings, Weights
 from kempe.model.problem import Fixed, Lists
 
 P = ParamSpec("P")
@@ -15,17 +16,30 @@ T = TypeVar("T")
 class Model(TypedDict, total=False):
     """The model's keywords. All that apply to a vertex hold at once.
 
+    An assignment of colors has a chance in proportion to the product of its vertices' weights,
+    times exp(−beta · J) for each edge whose ends share a color.
+
     lists
         `{vertex: colors that it may take}`. Other vertices may take any.
     fixed
         `{vertex: its color}`.
     forbidden
         `{vertex: colors that it may not take}`.
+    weights
+        `{color: w}`, `{vertex: {color: w}}` or an (n, q) array. w ≥ 0, and 1 where not given.
+    beta
+        The inverse temperature, at least 0. The default, infinity, forbids every clash.
+    couplings
+        `{(u, v): J}`, or the name of an edge attribute or of a data frame's column. J ≥ 0, and 1
+        where not given. Infinity keeps an edge hard at any beta, and 0 removes it.
     """
 
     lists: Lists
     fixed: Fixed
     forbidden: Lists
+    weights: Weights
+    beta: float | None
+    couplings: Couplings
 
 
 def takes_model(function: Callable[P, T]) -> Callable[P, T]:

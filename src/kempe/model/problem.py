@@ -1,20 +1,21 @@
-"""A coloring problem: a graph, a palette and the colors that each vertex may take."""
+"""A coloring problem: a graph, a palette, and the weight of each assignment of colors."""
 
-from array import array
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
-from functools import cached_property, partial, wraps
-from itertools import chain, count
+from functools import cached_property, wraps
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
-from kempe.arguments import suggestion, whole_number
+from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
+from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
+from kempe.model.names import positions_of
 
 Colors = int | Iterable[Hashable]
 Lists = Mapping[Any, Iterable[Any]] | None
@@ -24,6 +25,8 @@ T = TypeVar("T")
 MAX_COLORS = 2**32 - 1
 MAX_LIST_BITS = 2**33
 EQUAL_LISTS = np.zeros((0, 1), np.uint64)
+UNIT_COUPLINGS = np.zeros(0)
+UNIT_WEIGHTS = np.zeros((0, 1))
 _BITS_AT_ONCE = 2**24
 
 
@@ -31,18 +34,30 @@ class Feature(StrEnum):
     """A part of the model. A method or reduction never sees one that it does not declare."""
 
     LISTS = "lists"
+    # Some edge may clash: both beta and its coupling are finite.
+    SOFT = "soft edges"
+    WEIGHTS = "weights"
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A graph, a palette and the model's features.
 
+    An assignment σ that keeps the lists has the weight exp(Σ log_weights[v, σ(v)] − beta · Σ J),
+    with J summed over the edges that clash. An edge is hard if beta or its J is infinite.
+
     `lists[v]` has a bit for each allowed color, 64 a word; it has no rows if all are allowed.
+    `couplings` has the J > 0 of each slot of `graph.indices`; it is empty if all are 1.
+    `log_weights` is finite, with q columns, and a row for each vertex or one for all; it has no
+    rows if all weights are 1. A weight of 0 is a gap in the lists, and a J of 0 is no edge.
     """
 
     graph: Graph
     palette: Sequence[Hashable]
     lists: Array = field(default_factory=lambda: EQUAL_LISTS)
+    beta: float = math.inf
+    couplings: Array = field(default_factory=lambda: UNIT_COUPLINGS)
+    log_weights: Array = field(default_factory=lambda: UNIT_WEIGHTS)
     facts: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -58,19 +73,41 @@ class Problem:
         return len(self.lists) > 0
 
     @property
-    def features(self) -> frozenset[Feature]:
-        """What it has beyond the uniform law on proper colorings with equal lists."""
-        return frozenset([Feature.LISTS] * self.has_lists)
+    def has_weights(self) -> bool:
+        return len(self.log_weights) > 0
+
+    @cached_property
+    def has_soft_edges(self) -> bool:
+        if self.beta == math.inf or not self.graph.m:
+            return False
+        return not self.couplings.size or bool(self.couplings.min() < math.inf)
 
     @property
+    def is_uniform(self) -> bool:
+        """Whether the law is uniform on the proper colorings, so that Z is their number."""
+        return not (self.has_soft_edges or self.has_weights)
+
+    @property
+    def features(self) -> frozenset[Feature]:
+        """What it has beyond the uniform law on proper colorings with equal lists."""
+        present = {
+            Feature.LISTS: self.has_lists,
+            Feature.SOFT: self.has_soft_edges,
+            Feature.WEIGHTS: self.has_weights,
+        }
+        return frozenset(feature for feature, is_present in present.items() if is_present)
+
+    @cached_property
     def interchangeable(self) -> bool:
         """Whether every renaming of the colors keeps the law."""
-        return not self.has_lists
+        return not self.has_lists and bool((self.log_weights == self.log_weights[:, :1]).all())
 
     @cached_property
     def color_classes(self) -> Array:
         """Each color's class, from 0. A renaming within the classes keeps the law."""
         classes = np.zeros(self.q, np.int64)
+        if self.has_weights:
+            classes = distinct_rows(self.log_weights.T)[1]
         step = max(_BITS_AT_ONCE // max(self.q, 1), 1)
         short = np.flatnonzero(self.list_sizes < self.q)
         for start in range(0, short.size, step):
@@ -99,6 +136,50 @@ class Problem:
         bytes_ = self.lists[vertices].view(np.uint8)
         return np.unpackbits(bytes_, axis=1, count=self.q, bitorder="little").view(bool)
 
+    def log_weights_of(self, vertices: Array | slice = slice(None)) -> Array:
+        """The logarithms of the weights of `vertices`, a row of q each; -inf outside the lists."""
+        rows = self.log_weights[vertices] if len(self.log_weights) > 1 else self.log_weights
+        return np.where(self.allowed(vertices), rows if self.has_weights else 0.0, -np.inf)
+
+    @property
+    def edge_couplings(self) -> Array:
+        """The J of each row of `graph.edges`."""
+        if not self.couplings.size:
+            return np.ones(self.graph.m)
+        return self.couplings[self.graph.tails < self.graph.indices]
+
+    @property
+    def clash_costs(self) -> Array:
+        """beta · J for each slot of `graph.indices`: infinite where the edge is hard."""
+        costs = self.couplings.copy() if self.couplings.size else np.ones(self.graph.indices.size)
+        return np.multiply(costs, self.beta, out=costs, where=costs < math.inf)
+
+    @property
+    def hard(self) -> "Problem":
+        """Only the hard edges and the lists. Its colorings are the assignments of weight > 0."""
+        return self if self.is_uniform else self._hard
+
+    @cached_property
+    def _hard(self) -> "Problem":
+        graph = self.graph
+        if self.has_soft_edges:
+            graph = graph.with_slots(self.clash_costs == math.inf)
+        return Problem(graph, self.palette, self.lists)
+
+    def at(self, beta: float) -> "Problem":
+        """The same problem at another inverse temperature."""
+        return replace(self, beta=beta)
+
+    def with_couplings(self, couplings: Array) -> "Problem":
+        """The same problem with a J ≥ 0 for each slot, equal both ways. Edges with 0 go."""
+        kept = couplings > 0
+        graph = self.graph if kept.all() else self.graph.with_slots(kept)
+        return replace(self, graph=graph, couplings=_unless_unit(couplings[kept]))
+
+    def with_log_weights(self, log_weights: Array) -> "Problem":
+        """The same problem with other finite log weights: a row for each vertex, or one for all."""
+        return replace(self, log_weights=_fewest_rows(log_weights))
+
     def with_lists(self, lists: Array) -> "Problem":
         """The same problem under other lists, given as bits."""
         return replace(self, lists=_unless_full(lists, self.q))
@@ -118,7 +199,17 @@ class Problem:
         Each of its edges must stand for an edge here.
         """
         lists = self.lists[origins] if self.has_lists else self.lists
-        return replace(self, graph=graph, lists=_unless_full(lists, self.q))
+        couplings, log_weights = self.couplings, self.log_weights
+        if couplings.size:
+            origins = np.asarray(origins)
+            slots = self.graph.slots(origins[graph.tails], origins[graph.indices])
+            if slots.min(initial=0) < 0:
+                raise ValueError("an edge stands for no edge of the problem")
+            couplings = _unless_unit(couplings[slots])
+        if len(log_weights) > 1:
+            log_weights = _fewest_rows(log_weights[origins])
+        lists = _unless_full(lists, self.q)
+        return replace(self, graph=graph, lists=lists, couplings=couplings, log_weights=log_weights)
 
     def restricted(self, vertices: Array) -> "Problem":
         """The problem induced on ascending positions."""
@@ -133,6 +224,18 @@ class Problem:
 
 def _unless_full(lists: Array, q: int) -> Array:
     return lists if len(lists) and (lists != full_list(q)).any() else EQUAL_LISTS
+
+
+def _unless_unit(couplings: Array) -> Array:
+    return couplings if (couplings != 1).any() else UNIT_COUPLINGS
+
+
+def _fewest_rows(log_weights: Array) -> Array:
+    if not log_weights.any():
+        return UNIT_WEIGHTS
+    # Adding 0 makes a copy, and turns -0.0 into 0.0: color classes compare bytes.
+    rows = log_weights[:1] if (log_weights == log_weights[0]).all() else log_weights
+    return np.add(rows, 0.0, order="C")
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
@@ -163,10 +266,56 @@ def full_list(q: int) -> Array:
 
 
 def make_problem(
-    graph: Graph, colors: Colors, lists: Lists = None, fixed: Fixed = None, forbidden: Lists = None
+    graph: Graph,
+    colors: Colors,
+    lists: Lists = None,
+    fixed: Fixed = None,
+    forbidden: Lists = None,
+    *,
+    weights: Weights = None,
+    beta: float | None = None,
+    couplings: Couplings = None,
 ) -> Problem:
     """Validate the user's colors and the keywords of `Model`. All that apply to a vertex hold."""
-    problem = Problem(graph, make_palette(colors))
+    problem = Problem(graph, make_palette(colors), beta=checked_beta(beta))
+    problem = _with_named_lists(problem, lists, fixed, forbidden)
+    if weights is not None:
+        problem = _with_weights(problem, weight_table(graph, problem.palette, weights))
+    if couplings is not None:
+        problem = problem.with_couplings(slot_couplings(graph, couplings))
+    return problem
+
+
+def _with_weights(problem: Problem, table: Array) -> Problem:
+    if not table.all():
+        bits = _editable_lists(problem)
+        packed = np.packbits(table > 0, axis=1, bitorder="little")
+        bits.view(np.uint8)[:, : packed.shape[1]] &= packed
+        problem = problem.with_lists(bits)
+    # A weight outside the lists counts for nothing, so it must not tell colors apart.
+    counts = table > 0
+    if problem.has_lists and len(table) == 1:
+        union = np.bitwise_or.reduce(problem.lists).view(np.uint8)
+        counts &= np.unpackbits(union, count=problem.q, bitorder="little").view(bool)
+    elif problem.has_lists:
+        counts &= problem.allowed()
+    return problem.with_log_weights(np.log(table, out=np.zeros_like(table), where=counts))
+
+
+def _editable_lists(problem: Problem) -> Array:
+    """A copy of the lists, with a row for each vertex even if all are full."""
+    if problem.n * problem.q > MAX_LIST_BITS:
+        raise InputError(
+            f"with lists or fixed vertices, vertices × colors must be at most {MAX_LIST_BITS:,}, "
+            f"not {problem.n * problem.q:,}"
+        )
+    if problem.has_lists:
+        return problem.lists.copy()
+    return np.tile(full_list(problem.q), (problem.n, 1))
+
+
+def _with_named_lists(problem: Problem, lists: Lists, fixed: Fixed, forbidden: Lists) -> Problem:
+    graph = problem.graph
     for name, given in (("lists", lists), ("fixed", fixed), ("forbidden", forbidden)):
         if given is not None and not hasattr(given, "items"):
             raise InputError(f"{name} must be a mapping from vertices, not {type(given).__name__}")
@@ -182,12 +331,7 @@ def make_problem(
         constraints.append(("the graph's own lists", graph.lists, range(problem.q)))
     if not any(given for _, given, _ in constraints):
         return problem
-    if graph.n * problem.q > MAX_LIST_BITS:
-        raise InputError(
-            f"with lists or fixed vertices, vertices × colors must be at most {MAX_LIST_BITS:,}, "
-            f"not {graph.n * problem.q:,}"
-        )
-    bits = np.tile(full_list(problem.q), (graph.n, 1))
+    bits = _editable_lists(problem)
     for name, given, palette in constraints:
         if given:
             vertices = positions_of(list(given), graph.nodes, f"{name}: no vertex")
@@ -215,33 +359,6 @@ def make_palette(colors: Colors) -> Sequence[Hashable]:
             raise InputError(f"color {name!r} is named twice")
         seen.add(name)
     return names
-
-
-def positions_of(names: Sequence[Any], known: Sequence[Hashable], complaint: str) -> Array:
-    """Each name's position in `known`, or an InputError that starts with `complaint`."""
-    if isinstance(known, range) and known.step == 1:
-        with suppress(TypeError, OverflowError):
-            places = np.asarray(array("q", names)) - known.start
-            if ((places >= 0) & (places < len(known))).all():
-                return places
-    lookup: Callable[[Any], int]
-    if isinstance(known, range) and len(known) > 4 * len(names):
-        lookup = partial(_position_in_range, known)
-    else:
-        lookup = dict(zip(known, count(), strict=False)).__getitem__
-    remaining = iter(names)
-    try:
-        return np.fromiter(map(lookup, remaining), np.int64, len(names))
-    except (KeyError, TypeError, ValueError, OverflowError):
-        unknown = names[len(names) - 1 - sum(1 for _ in remaining)]
-    raise InputError(f"{complaint} is named {unknown!r}{suggestion(unknown, known)}")
-
-
-def _position_in_range(known: range, name: Any) -> int:
-    # `range.index` searches one by one for anything but an int.
-    if int(name) != name:
-        raise ValueError(name)
-    return known.index(int(name))
 
 
 def _list_bits(

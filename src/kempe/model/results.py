@@ -25,7 +25,7 @@ LEVELS = ("unchecked", "diagnosed", "estimated", "proved", "exact")
 
 @dataclass(frozen=True)
 class Guarantee:
-    """How far a result can be trusted. `tv` bounds each row's distance from uniform, or is None."""
+    """How far a result can be trusted. `tv` bounds a row's distance from the law, or is None."""
 
     level: str
     tv: float | None
@@ -152,7 +152,10 @@ class SampleStream:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Count:
-    """The number Z of proper colorings: `log` is ln Z, and `interval` holds it at 95%."""
+    """The sum Z of all colorings' weights: `log` is ln Z, and `interval` holds it at 95%.
+
+    Without weights or soft edges, Z is the number of proper colorings.
+    """
 
     log: float
     interval: tuple[float, float]
@@ -160,11 +163,15 @@ class Count:
     method: str
     # Exact digits can cost far more than the logarithm, so they wait until asked for.
     compute_value: Callable[[], int] | None = field(default=None)
+    # Whether weights or soft edges make Z something other than a number of colorings.
+    weighted: bool = False
 
     @classmethod
-    def exactly(cls, log: float, value: Callable[[], int], method: str, reason: str) -> "Count":
-        """An exact count whose digits `value` computes."""
-        return cls(log, (log, log), Guarantee("exact", 0.0, reason), method, value)
+    def exactly(
+        cls, log: float, value: Callable[[], int] | None, method: str, reason: str
+    ) -> "Count":
+        """An exact count whose digits `value` computes. It is None for a sum of weights."""
+        return cls(log, (log, log), Guarantee("exact", 0.0, reason), method, value, value is None)
 
     @classmethod
     def zero(cls, method: str, reason: str) -> "Count":
@@ -173,12 +180,12 @@ class Count:
 
     @property
     def exact(self) -> bool:
-        return self.compute_value is not None
+        return self.guarantee.level == "exact" and self.interval[0] == self.interval[1]
 
     @cached_property
     def value(self) -> int | None:
-        """Z itself, or None if it is estimated."""
-        return None if self.compute_value is None else int(self.compute_value())
+        """Z itself, or None if it is estimated or is a sum of weights."""
+        return None if self.weighted or self.compute_value is None else int(self.compute_value())
 
     def __str__(self) -> str:
         """The number alone: every digit if it is exact and they fit the budget, else four."""
@@ -191,6 +198,8 @@ class Count:
 
     def __int__(self) -> int:
         if self.value is None:
+            if self.exact:
+                raise TypeError("a sum of weights is not a number of colorings: use .log")
             raise TypeError("an estimated count has no exact value: use .log and .interval")
         return self.value
 
@@ -198,21 +207,23 @@ class Count:
         return self.log > -math.inf
 
     def __eq__(self, other: object) -> bool:
-        """An exact count equals its number, and any other exact count of that number."""
-        if isinstance(other, Count) and other.exact:
-            other = other.value
-        return self is other or (self.exact and self.value == other)
+        """A count with a `value` equals that number, and any other count of that number."""
+        if self is other or self.value is None:
+            return self is other
+        return self.value == (other.value if isinstance(other, Count) else other)
 
     def __hash__(self) -> int:
-        return hash(self.value) if self.exact else id(self)
+        return id(self) if self.value is None else hash(self.value)
 
     def __repr__(self) -> str:
-        if self.exact and self.log < 130:
+        if self.log < 130 and self.value is not None:
             number = f"{self.value:,}"
         else:
             number = f"about {text.scientific(self.log)}"
         if not self.exact:
             number += " (95% interval {} to {})".format(*map(text.scientific, self.interval))
+        if self.weighted and self:
+            return f"Sum of weights: {number}, ln Z = {self.log:.10g}\n{self.guarantee}"
         return f"Proper colorings: {number}\n{self.guarantee}"
 
 

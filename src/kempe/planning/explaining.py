@@ -148,6 +148,14 @@ def _structure(problem: Problem) -> dict[str, Any]:
 
 
 def _theorems(problem: Problem, structure: dict[str, Any]) -> list[str]:
+    if not problem.is_uniform:
+        irreducible = (
+            "Single-site chains are irreducible: on the hard edges alone, vertices can be removed "
+            "in turn with two colors to spare."
+        )
+        if not problem.hard.graph.m:
+            return ["Single-site chains are irreducible: no edge is hard."]
+        return [irreducible] * (slack_order(problem.hard, 2) is not None)
     graph, q, equal = problem.graph, problem.q, problem.interchangeable
     chordal = equal and structure["chordal"]
     mean_degree = 2 * graph.m / max(graph.n, 1)

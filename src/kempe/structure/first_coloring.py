@@ -24,7 +24,7 @@ _MAX_MOVES = 2**31 - 2**27
 
 
 def first_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """Some proper coloring, far from uniform but different for each key.
+    """Some coloring that keeps the hard edges and lists: far from uniform, different for each key.
 
     Raises NoColoringError on a proof that there is none, and BudgetError after `limit` work.
 
@@ -33,6 +33,7 @@ def first_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
     >>> first_coloring(square, np.uint64(1), 1e9, Runtime()).tolist() in ([0, 1] * 2, [1, 0] * 2)
     True
     """
+    problem = problem.hard
     check_obstacles(problem)
     colors = np.zeros((1, problem.n), problem.dtype)
     easy = removable(problem, 1)
@@ -68,7 +69,7 @@ def _search(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) ->
 
 def _solve_locally(problem: Problem, key: np.uint64) -> SolverRun:
     graph, q = problem.graph, problem.q
-    if not problem.has_lists and bipartite_components(problem).all():
+    if problem.interchangeable and bipartite_components(problem).all():
         # Local search is slow to find the order of a large lattice.
         rng, side = np.random.default_rng(key), sides(problem)
         yield rng.permutation(q)[2 * rng.integers((q + 1 - side) // 2) + side]

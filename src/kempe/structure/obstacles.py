@@ -18,13 +18,15 @@ _NAMES_SHOWN = 8
 def check_obstacles(problem: Problem) -> None:
     """Raise NoColoringError if a quick search finds a reason. Passing proves nothing.
 
+    Only hard edges and lists can be obstacles.
+
     >>> from kempe.model.graph import Graph
     >>> check_obstacles(Problem(Graph("abc", [(0, 1), (1, 2), (0, 2)]), range(2)))
     Traceback (most recent call last):
     kempe.errors.NoColoringError: no coloring exists: the 3 vertices 'a', 'b' and 'c' are all
     neighbors of one another, but there are only 2 colors
     """
-    reason = _obstacle(problem)
+    reason = _obstacle(problem.hard)
     if reason:
         raise NoColoringError(f"no coloring exists: {reason}")
 

@@ -52,7 +52,9 @@ class Peeling:
 @fact
 def peel(problem: Problem) -> Peeling:
     """Peel all that can be. Raise NoColoringError if that leaves a vertex without a color."""
-    perfect = None if problem.has_lists else perfect_order(problem)
+    if not problem.is_uniform:
+        return Peeling.nothing(problem)
+    perfect = perfect_order(problem) if problem.interchangeable else None
     if perfect is None:
         result = _peel_in_part(problem)
     else:

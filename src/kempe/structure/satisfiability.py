@@ -22,7 +22,8 @@ _MAX_CLAUSES = 2 * 10**7
 
 
 def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> SolverRun:
-    """Search with one variable for each vertex and allowed color."""
+    """Search with one variable for each vertex and allowed color. Soft edges are left out."""
+    problem = problem.hard
     tails, heads = problem.graph.edges.T
     sizes = problem.list_sizes
     clauses = int(np.minimum(sizes[tails], sizes[heads]).sum() + sizes.sum())
@@ -63,7 +64,7 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> SolverRun:
 def _choices(problem: Problem, rng: np.random.Generator) -> tuple[Array, Array]:
     """Each allowed (vertex, color), in order. Equal lists let a clique's colors be fixed."""
     allowed = problem.allowed()
-    if not problem.has_lists:
+    if problem.interchangeable:
         too_large = bisect_left(
             range(problem.q), True, key=lambda size: not crowded_clique(problem, size).size
         )

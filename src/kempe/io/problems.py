@@ -1,0 +1,69 @@
+"""From a user's graph and the model's keywords to a `Problem`."""
+
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+import numpy as np
+
+from kempe.arguments import suggestion
+from kempe.errors import InputError
+from kempe.io.objects import _is, as_graph
+from kempe.model.factors import EdgeValues
+from kempe.model.graph import Graph
+from kempe.model.keywords import Model
+from kempe.model.problem import Colors, Problem, make_problem
+
+
+def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
+    """`make_problem` for any kind of graph. `couplings` may name an edge attribute or a column.
+
+    >>> import networkx
+    >>> graph = networkx.Graph([("a", "b", {"shared": 2.5}), ("b", "c")])
+    >>> as_problem(graph, 3, beta=1, couplings="shared").edge_couplings
+    array([2.5, 1. ])
+    """
+    name = model.get("couplings")
+    if isinstance(name, str):
+        graph, model["couplings"] = _with_edge_values(graph, name)
+    return make_problem(as_graph(graph), colors, **model)
+
+
+def _with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
+    rows: Iterable[tuple[Any, Any, Any]]
+    if _is(graph, "networkx", "Graph"):
+        own, rows = as_graph(graph), graph.edges(data=name)
+        if own.m:
+            _check_name(name, {key for *_, data in graph.edges(data=True) for key in data})
+    elif _is(graph, "igraph", "Graph"):
+        own = as_graph(graph)
+        if own.m:
+            _check_name(name, graph.es.attributes())
+        values = zip(graph.get_edgelist(), graph.es[name] if own.m else [], strict=True)
+        rows = ((own.nodes[u], own.nodes[v], value) for (u, v), value in values)
+    elif hasattr(graph, "columns") and hasattr(graph, "shape"):
+        return _from_frame(graph, name)
+    else:
+        raise InputError(
+            f"couplings={name!r} names an edge attribute or a column, which only a NetworkX or "
+            "igraph graph or a data frame has: for another graph, give {(u, v): J}"
+        )
+    given = [row for row in rows if row[2] is not None]
+    return own, EdgeValues(*([row[column] for row in given] for column in range(3)))
+
+
+def _from_frame(frame: Any, name: str) -> tuple[Graph, EdgeValues]:
+    names = list(getattr(frame, "column_names", None) or frame.columns)
+    _check_name(name, names, "column")
+    if len(names) != 3 or len(set(names)) != 3:
+        raise InputError(
+            f"a data frame of edges needs two columns beside {name!r}, each with its own name, "
+            f"not {[other for other in names if other != name]}"
+        )
+    ends = [other for other in names if other != name]
+    graph = as_graph(frame.select(ends) if hasattr(frame, "column_names") else frame[ends])
+    return graph, EdgeValues(*(np.asarray(frame[column]).tolist() for column in (*ends, name)))
+
+
+def _check_name(name: str, known: Any, kind: str = "edge attribute") -> None:
+    if name not in known:
+        raise InputError(f"couplings: no {kind} is named {name!r}{suggestion(name, known)}")

@@ -1,0 +1,20 @@
+"""Finding edges in adjacency rows."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array, kernel
+
+
+@kernel
+def find_slots(indptr: Array, indices: Array, tails: Array, heads: Array, slots: Array) -> None:
+    """Where each head is in its tail's sorted row, or -1."""
+    for pair in range(slots.size):
+        low, end = np.int64(indptr[tails[pair]]), np.int64(indptr[tails[pair] + 1])
+        high = end
+        while low < high:
+            middle = (low + high) >> 1
+            if indices[middle] < heads[pair]:
+                low = middle + 1
+            else:
+                high = middle
+        slots[pair] = low if low < end and indices[low] == heads[pair] else -1
