@@ -149,6 +149,16 @@ def test_a_billion_colors():
     assert rows.mean() == pytest.approx(q / 2, rel=0.03)
 
 
+def test_a_huge_palette_with_a_fixed_vertex_is_refused_before_it_is_sorted():
+    problem = make_problem(generators.cycle(5), 10**8, fixed={0: 0})
+    tracemalloc.start()
+    with pytest.raises(BudgetError, match="100,000,000 colors"):
+        METHOD.sample(problem, Job(LIMIT))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**6
+
+
 def test_the_rare_state_survives_where_the_common_one_dies():
     # The hubs 0 and 1 agree 10^880 times more often, until 5, which must copy 0, meets 1.
     leaves, triangle = range(6, 5006), (2, 3, 4)

@@ -1,19 +1,22 @@
 """Classes of colors that no list tells apart."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from kempe.elimination.memory import memory_limit
 from kempe.errors import BudgetError
 from kempe.kernels.elimination.scheduling import MAX_BAG, ClassLists
 from kempe.kernels.jit import Array
-from kempe.model.problem import Problem, fact, full_list
+from kempe.model.problem import Problem, distinct_rows, fact, full_list
 
 MAX_CLASSES = 2**20
 _MAX_OPTIONS = 2**27
-_CHUNK_BITS = 2**24
+_CHUNK_ENTRIES = 2**21
+# Nanoseconds and bytes for each color, to sort the colors into classes.
+_COLOR_WORK = 300.0
+_COLOR_BYTES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +43,20 @@ class Classes:
         return np.append(0, np.cumsum(np.minimum(self.sizes, MAX_BAG)))
 
 
+def check_palette(problem: Problem, limit: float) -> None:
+    """Raise BudgetError if even `merged_classes` would be too costly."""
+    colors = 0 if problem.interchangeable else problem.q
+    if _COLOR_WORK * colors > limit or _COLOR_BYTES * colors > memory_limit(limit):
+        raise BudgetError(f"sorting {colors:,} colors by the lists that have them costs too much")
+
+
 @fact
 def merged_classes(problem: Problem) -> Classes:
     """As few classes as the lists allow."""
     lists, list_of = _distinct_lists(problem)
-    if not problem.has_lists:
+    if problem.interchangeable:
         return Classes(np.array([problem.q]), list_of[:0], list_of, np.arange(2), np.arange(1))
-    of_color = np.zeros(problem.q, np.int64)
-    for chunk in _chunks(lists, problem.q):
-        columns = np.packbits(chunk, axis=0).T
-        _, of_color = _distinct_rows(np.hstack([of_color[:, None].view(np.uint8), columns]))
-        if of_color.max() + 1 == problem.q:
-            break
-    return _classes(of_color, lists, list_of)
+    return _classes(problem.color_classes, lists, list_of)
 
 
 def separate_classes(problem: Problem) -> Classes:
@@ -62,15 +66,19 @@ def separate_classes(problem: Problem) -> Classes:
 
 
 def _classes(of_color: Array, lists: Array, list_of: Array) -> Classes:
-    _, members, sizes = np.unique(of_color, return_index=True, return_counts=True)
+    sizes = np.bincount(of_color)
     _check_count(sizes.size)
+    # Any one color stands for its class.
+    members = np.empty(sizes.size, np.uint64)
+    members[of_color] = np.arange(of_color.size, dtype=np.uint32)
     if not len(lists):
         lists = full_list(of_color.size)[None]
     if np.minimum(np.bitwise_count(lists).sum(axis=1), sizes.size).sum() > _MAX_OPTIONS:
         raise BudgetError("there are too many different lists")
     counts, options = [np.zeros(1, np.int64)], []
-    for chunk in _chunks(lists, of_color.size):
-        allowed = chunk[:, members]
+    step = max(_CHUNK_ENTRIES // sizes.size, 1)
+    for start in range(0, len(lists), step):
+        allowed = (lists[start : start + step, members // 64] >> members % 64 & 1).astype(bool)
         counts.append(allowed.sum(axis=1, dtype=np.int64))
         options.append(allowed.nonzero()[1])
     starts = np.concatenate(counts).cumsum()
@@ -89,21 +97,6 @@ def _distinct_lists(problem: Problem) -> tuple[Array, Array]:
     if not problem.has_lists:
         return problem.lists, list_of
     short = np.flatnonzero(problem.list_sizes < problem.q)
-    first, number = _distinct_rows(problem.lists[short])
+    first, number = distinct_rows(problem.lists[short])
     list_of[short] = number + 1
     return np.vstack([full_list(problem.q), problem.lists[short[first]]]), list_of
-
-
-def _distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """The first of each set of equal rows, and each row's set."""
-    length = rows.shape[1] * rows.itemsize
-    keys = np.ascontiguousarray(rows).view("u8" if length == 8 else f"V{length}").ravel()
-    return np.unique(keys, return_index=True, return_inverse=True)[1:]
-
-
-def _chunks(lists: Array, q: int) -> Iterator[Array]:
-    """The lists as rows of 0 and 1, some at a time."""
-    step = max(_CHUNK_BITS // q, 1)
-    for start in range(0, len(lists), step):
-        packed = lists[start : start + step].view(np.uint8)
-        yield np.unpackbits(packed, axis=1, count=q, bitorder="little")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kempe.elimination import floats, integers
-from kempe.elimination.classes import merged_classes
+from kempe.elimination.classes import check_palette, merged_classes
 from kempe.elimination.memory import memory_limit, over_budget
 from kempe.elimination.program import Program, make_program
 from kempe.elimination.schedule import Schedule
@@ -27,6 +27,8 @@ from kempe.structure.components import components
 from kempe.structure.peeling import Peeling, peel
 
 NAME = "treewidth"
+# Planning may take this much, however small the budget.
+_NEGLIGIBLE_WORK = 1e6
 
 
 def checked_decomposition(graph: Graph, decomposition: Any) -> TreeDecomposition:
@@ -131,8 +133,10 @@ def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
 
 
 def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None) -> Schedule:
-    if planning_work(problem.graph) > max(demand.limit, 1e6):
+    affordable = max(demand.limit, _NEGLIGIBLE_WORK)
+    if planning_work(problem.graph) > affordable:
         raise BudgetError("even finding a tree decomposition would take too long")
+    check_palette(problem, affordable)
     schedule = choose_schedule(problem, merged_classes(problem), demand, given)
     if demand.memory(schedule) > memory_limit(demand.limit):
         raise BudgetError(f"over {_summary(schedule)}, {over_budget(demand.limit)}")
