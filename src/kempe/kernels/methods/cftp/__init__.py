@@ -1,0 +1,1 @@
+"""Heat-bath updates that move every coloring at once: see docs/perfect-sampling.md."""

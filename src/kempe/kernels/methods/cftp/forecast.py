@@ -1,0 +1,51 @@
+"""The bounding sets' sizes in a mean field: each neighbor is an independent, typical one."""
+
+import math
+
+from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.methods.cftp.rules import reach
+
+# A sweep that lowers the mean number of rivals by less than this share has stalled.
+_STALLED = 0.002
+
+
+@inline
+def _mean_rivals(degree: float, size: float, undecided: float, rivals: float) -> float:
+    """A vertex's rivals, if that share of its neighbors is undecided, with that many on average."""
+    left = size * math.exp(degree * math.log1p((undecided - 1) / size))
+    spread = min((undecided + rivals) / (size - 1 + undecided), 0.999)
+    doubtful = -left * math.expm1(degree * math.log1p(-spread))
+    taken = min(degree * undecided, 0.999 * doubtful)
+    return reach(doubtful, taken, left - doubtful)
+
+
+@kernel
+def mean_field_sweeps(
+    degrees: Array, sizes: Array, counts: Array, rivals: Array, goal: float, most: int
+) -> int:
+    """The sweeps after which under `goal` vertices should be undecided, or 0 if over `most`.
+
+    Group i has `counts[i]` vertices of one degree and list size, with `rivals[i]` on average.
+    """
+    ends, previous = 0.0, math.inf
+    for i in range(degrees.size):
+        ends += counts[i] * degrees[i]
+    for sweep in range(most):
+        undecided = excess = total = 0.0
+        for i in range(degrees.size):
+            undecided += counts[i] * degrees[i] / ends * min(rivals[i], 1.0)
+            excess += counts[i] * degrees[i] / ends * rivals[i]
+        if sweep > 2 and not excess < (1 - _STALLED) * previous:
+            break
+        previous = excess
+        for i in range(degrees.size):
+            now = 0.0
+            if sizes[i] > 1:
+                now = _mean_rivals(degrees[i], sizes[i], max(undecided, 0.0), max(excess, 0.0))
+            undecided += counts[i] * degrees[i] / ends * (min(now, 1.0) - min(rivals[i], 1.0))
+            excess += counts[i] * degrees[i] / ends * (now - rivals[i])
+            rivals[i] = now
+            total += counts[i] * min(now, 1.0)
+        if total < goal:
+            return sweep + 1
+    return 0

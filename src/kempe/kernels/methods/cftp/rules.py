@@ -1,0 +1,120 @@
+"""The parts of an update that do not depend on how the bounding sets are stored.
+
+An update draws a *sure* color, which no neighbor can have, and a few *rivals* from the *doubtful*
+colors, which some neighbor may have. The vertex takes the first free rival if that stands early
+enough, and else the sure color. Step `sweep * n + v` of a block updates vertex v.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.kernels.colorsets import ONE, allows, nth_in_list
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.rng import below, bits, derive
+
+NEXT_STAMP = np.uint64(2**32)
+
+
+class Instance(NamedTuple):
+    """A problem, with its vertices numbered in the order of a sweep."""
+
+    indptr: Array
+    indices: Array
+    lists: Array
+    list_sizes: Array
+    q: int
+
+
+@inline
+def reach(doubtful: Word, taken: Word, safe: Word) -> float:
+    """How far down a random order of the doubtful colors a free one may stand and still win.
+
+    Neighbors have `taken` of those colors, fewer than all. With J the place of the first free one,
+    from 0, and u uniform, J + u < reach has the chance that heat-bath gives to the free ones.
+    It rises with `taken`, so a bound on `taken` bounds the number of rivals.
+    """
+    free = doubtful - taken
+    if safe >= taken:
+        return doubtful / (safe + free)
+    if safe == 0:
+        return taken + 1.0
+    sure_chance, all_taken, place = safe / (safe + free), 1.0, 0
+    while all_taken * (taken - place) > sure_chance * (doubtful - place):
+        all_taken *= (taken - place) / (doubtful - place)
+        place += 1
+    return place + (1 - sure_chance / all_taken) * (doubtful - place) / free
+
+
+@inline
+def rival_count(doubtful: int, taken: int, safe: int, delay: float) -> int:
+    """The places J with J + `delay` < reach, if neighbors have at most `taken` doubtful colors."""
+    taken = min(taken, doubtful - 1)
+    if safe == 0:
+        return taken + 1
+    return min(np.int64(np.ceil(reach(doubtful, taken, safe) - delay)), taken + 1)
+
+
+@inline
+def is_new(table: Array, stamp: Word, color: Word, add: bool) -> Word:
+    """1 if a hash set lacks the color, which joins it if `add`.
+
+    The set is the entries `stamp + color`, so a new stamp, `NEXT_STAMP` higher, starts an empty
+    one. The table has 2**k entries, at first 0: more than the set will hold, or one for each color.
+    """
+    wanted, wrap = stamp + np.uint64(color), np.uint64(table.size - 1)
+    place = wanted & wrap
+    # Go on while the entry has this stamp and another color.
+    while (table[place] ^ wanted) - ONE < NEXT_STAMP - ONE:
+        place = (place + (bits(0, color) | ONE)) & wrap
+    new = np.int64(table[place] != wanted)
+    if add:
+        table[place] = wanted
+    return new
+
+
+@kernel
+def collect_taken(instance: Instance, vertex: int, colors: Array, taken: Array, stamp: Word) -> int:
+    """Put in a hash set the colors of the vertex's list that its neighbors have, and count them."""
+    count = 0
+    for slot in range(instance.indptr[vertex], instance.indptr[vertex + 1]):
+        color = colors[instance.indices[slot]]
+        if allows(instance.lists, vertex, color):
+            count += is_new(taken, stamp, color, True)
+    return count
+
+
+@inline
+def opening(instance: Instance, vertex: int, key: Word) -> tuple[int, int]:
+    """The first sweep's bound: the first `shared` colors of the list, and one drawn from the rest.
+
+    Returns `shared` and that color. In a proper coloring at least as many colors are free as are
+    not shared.
+    """
+    size = instance.list_sizes[vertex]
+    degree = np.int64(instance.indptr[vertex + 1]) - np.int64(instance.indptr[vertex])
+    shared = min(degree, size - 1)
+    return shared, nth_in_list(instance.lists, vertex, shared + below(key, vertex, size - shared))
+
+
+@kernel
+def open_colorings(
+    instance: Instance, keys: Array, colors: Array, taken: Array, first: int, last: int
+) -> None:
+    """Move each row's proper coloring through steps `first` to `last` of the first sweep."""
+    lists, stamp = instance.lists, np.uint64(0)
+    for row in range(keys.size):
+        for vertex in range(first, last):
+            size = instance.list_sizes[vertex]
+            if size == 1:
+                continue
+            shared, color = opening(instance, vertex, keys[row])
+            stamp += NEXT_STAMP
+            free = size - collect_taken(instance, vertex, colors[row], taken, stamp)
+            key, draws = derive(keys[row], vertex), 0
+            done = is_new(taken, stamp, color, False) & (below(key, draws, free) < size - shared)
+            while not done:
+                draws += 1
+                color = nth_in_list(lists, vertex, below(key, draws, shared))
+                done = is_new(taken, stamp, color, False)
+            colors[row, vertex] = color

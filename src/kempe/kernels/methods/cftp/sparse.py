@@ -1,0 +1,191 @@
+"""Bounding sets as short arrays of colors, for any number of colors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.kernels.colorsets import ONE, allows, bit, list_word, nth_in_list
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.machine import trailing_zeros
+from kempe.kernels.methods.cftp.rules import (
+    NEXT_STAMP,
+    Instance,
+    collect_taken,
+    is_new,
+    opening,
+    rival_count,
+)
+from kempe.kernels.rng import below, derive, uniform
+
+# A counter far below those of an update's other draws.
+_SECOND_DRAW = -(1 << 44)
+
+
+class Sets(NamedTuple):
+    """Row r bounds vertex v by the color `heads[r, v, 0]` and `heads[r, v, 1]` others.
+
+    The others start at `rivals[r, indptr[v] + v]`. Between the first sweep and its next update,
+    they are instead the colors of v's list that are less than `heads[r, v, 1]`.
+    """
+
+    heads: Array
+    rivals: Array
+
+
+class Scratch(NamedTuple):
+    """A hash set, the doubtful colors as an array, and the shared colors as bits, all at first 0."""
+
+    seen: Array
+    doubtful: Array
+    shared: Array
+
+
+@kernel
+def open_sets(instance: Instance, keys: Array, sets: Sets, first: int, last: int) -> None:
+    """Do steps `first` to `last` of the first sweep."""
+    for row in range(keys.size):
+        for vertex in range(first, last):
+            shared, color = opening(instance, vertex, keys[row])
+            end = nth_in_list(instance.lists, vertex, shared - 1) + 1 if shared else 0
+            sets.heads[row, vertex, 0], sets.heads[row, vertex, 1] = color, end
+
+
+@inline
+def _note(scratch: Scratch, stamp: Word, color: Word, count: int) -> int:
+    """Append the color to the `count` doubtful ones if it was not seen yet. Returns their number."""
+    scratch.doubtful[np.uint64(count)] = color
+    return count + is_new(scratch.seen, stamp, color, True)
+
+
+@inline
+def _collect_doubtful(
+    instance: Instance,
+    vertex: Word,
+    heads: Array,
+    rivals: Array,
+    scratch: Scratch,
+    stamp: Word,
+    fresh: Word,
+) -> int:
+    """List and count the doubtful colors. Vertices from `fresh` on still have their first sets."""
+    indptr, indices, lists, _, q = instance
+    count = words = np.int64(0)
+    for slot in range(indptr[vertex], indptr[vertex + ONE]):
+        other = indices[slot]
+        head, others = heads[other, 0], np.int64(heads[other, 1])
+        if not others:
+            continue
+        if allows(lists, vertex, head):
+            count = _note(scratch, stamp, head, count)
+        if other >= fresh:
+            whole = others >> 6
+            for word in range(whole):
+                scratch.shared[word] |= list_word(lists, q, other, word)
+            scratch.shared[whole] |= list_word(lists, q, other, whole) & (bit(others) - ONE)
+            words = max(words, whole + 1)
+        else:
+            start = np.int64(indptr[other]) + np.int64(other)
+            for place in range(start, start + others):
+                if allows(lists, vertex, rivals[place]):
+                    count = _note(scratch, stamp, rivals[place], count)
+    for word in range(words):
+        shared = scratch.shared[word] & list_word(lists, q, vertex, word)
+        scratch.shared[word] = 0
+        while shared:
+            count = _note(scratch, stamp, 64 * word + trailing_zeros(shared), count)
+            shared &= shared - ONE
+    return count
+
+
+@inline
+def _candidate(instance: Instance, vertex: Word, key: Word, attempt: int) -> int:
+    """A uniform color of the vertex's list."""
+    size = instance.list_sizes[vertex]
+    # Counting along a long list is slow, and guessing a color of it is quick.
+    if 2 * size > instance.q:
+        color = below(key, -attempt, instance.q)
+        if allows(instance.lists, vertex, color):
+            return color
+    return nth_in_list(instance.lists, vertex, below(key, _SECOND_DRAW - attempt, size))
+
+
+@inline
+def _is_plain(instance: Instance, vertex: Word, heads: Array, color: int) -> bool:
+    """Whether each neighbor's set is one color, and not this one."""
+    slot, end = np.uint64(instance.indptr[vertex]), np.uint64(instance.indptr[vertex + ONE])
+    while slot < end:
+        other = instance.indices[slot]
+        if (heads[other, 1] != 0) | (heads[other, 0] == color):
+            return False
+        slot += ONE
+    return True
+
+
+@kernel
+def update(
+    instance: Instance,
+    keys: Array,
+    sets: Sets,
+    colors: Array,
+    scratch: Scratch,
+    first: int,
+    last: int,
+) -> None:
+    """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
+    indptr, indices, lists, list_sizes, _ = instance
+    n, found, stamp = np.uint64(list_sizes.size), scratch.doubtful, np.uint64(0)
+    for row in range(keys.size):
+        heads, rivals, following = sets.heads[row], sets.rivals[row], np.uint64(first) % n
+        for step in range(first, last):
+            vertex = following
+            following = vertex + ONE if vertex + ONE < n else np.uint64(0)
+            if list_sizes[vertex] == 1:
+                continue
+            key = derive(keys[row], step)
+            sure, count = _candidate(instance, vertex, key, 1), 0
+            certain, doubtful, safe, delay = 0, 0, 0, 0.0
+            if not _is_plain(instance, vertex, heads, sure):
+                stamp += NEXT_STAMP
+                undecided = 0
+                for slot in range(indptr[vertex], indptr[vertex + ONE]):
+                    head = heads[indices[slot], 0]
+                    if heads[indices[slot], 1]:
+                        undecided += 1
+                    elif allows(lists, vertex, head):
+                        certain += is_new(scratch.seen, stamp, head, True)
+                if undecided:
+                    fresh = vertex if step < 2 * list_sizes.size else n
+                    doubtful = _collect_doubtful(
+                        instance, vertex, heads, rivals, scratch, stamp, fresh
+                    )
+                safe, delay = list_sizes[vertex] - certain - doubtful, uniform(key, 0)
+                if doubtful:
+                    count = rival_count(doubtful, undecided, safe, delay)
+                for place in range(count):
+                    pick = place + below(key, place + 1, doubtful - place)
+                    found[place], found[pick] = found[pick], found[place]
+                if safe:
+                    attempt = 1
+                    while not is_new(scratch.seen, stamp, sure, False):
+                        attempt += 1
+                        sure = _candidate(instance, vertex, key, attempt)
+                elif doubtful:
+                    # There is one more rival than can be taken, so the last is free if no other is.
+                    count -= 1
+                    sure = found[count]
+                else:
+                    # No proper coloring exists. Any set will do that is not one color.
+                    found[0], count = sure, 1
+                for place in range(count):
+                    rivals[np.int64(indptr[vertex] + vertex) + place] = found[place]
+            heads[vertex, 0], heads[vertex, 1] = sure, count
+            if colors.shape[0]:
+                colors[row, vertex] = sure
+                if count:
+                    stamp += NEXT_STAMP
+                    taken = collect_taken(instance, np.int64(vertex), colors[row], scratch.seen, stamp)
+                    contenders = rival_count(doubtful, taken - certain, safe, delay)
+                    for place in range(min(count, contenders)):
+                        if is_new(scratch.seen, stamp, found[place], False):
+                            colors[row, vertex] = found[place]
+                            break

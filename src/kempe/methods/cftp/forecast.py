@@ -1,0 +1,138 @@
+"""Whether the bounding sets will shrink to single colors, and in how many sweeps.
+
+Nothing here bears on exactness: it only picks a block's length, before the block's bits are drawn.
+"""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.kernels.methods.cftp.forecast import mean_field_sweeps
+from kempe.kernels.rng import subkeys
+from kempe.methods.cftp.blocks import Blocks, most_barred, sweep_work
+from kempe.model.problem import Problem, fact
+from kempe.runtime import Runtime
+from kempe.structure.degeneracy import degeneracy_order
+
+# A failed block costs about three more, so about this share of the blocks should fail. That takes
+# the mean field down to this many undecided vertices, since they come in clusters.
+FAILING_BLOCKS = 0.05
+UNDECIDED_LEFT = 0.3
+# With no more colors than this for each neighbor, on average, the mean field need not be asked.
+COLORS_PER_NEIGHBOR = 2
+# A vertex with more neighbors than colors stays undecided unless they tend to leave this many free.
+FREE_AT_A_HUB = 5
+# The mean field follows no more sweeps than this, and updates the vertices in this many turns.
+MOST_SWEEPS = 200
+TURNS = 8
+# A pilot gives up after this many sweeps that do not beat its fewest undecided vertices.
+PATIENCE = 20
+# The forecast tries a block on the densest part of the graph, up to this many vertices and edges.
+PROBED_SIZE = 20_000
+
+
+def surely_shrinks(problem: Problem) -> bool:
+    """With q > 3Δ every block may end in one coloring, so no pilot has to show it."""
+    return problem.q > 3 * most_barred(problem)
+
+
+@fact
+def forecast(problem: Problem) -> int | None:
+    """The sweeps that a block should need, or None if the sets should not shrink."""
+    if surely_shrinks(problem):
+        return _mean_field(problem) or MOST_SWEEPS
+    if not (sweeps := _mean_field(problem)):
+        return None
+    probed = _probe(problem.restricted(_densest(problem)))
+    return max(sweeps, probed) if probed else None
+
+
+def pilot(problem: Problem, key: np.uint64, blocks: int, limit: float, runtime: Runtime) -> int:
+    """A length at which most blocks end in one coloring, seen on blocks that are then discarded."""
+    trial, work = Blocks(problem, subkeys(key, blocks)), blocks * sweep_work(problem)
+    fewest, fewest_at = math.inf, 0
+    trial.advance(1, runtime)
+    while (trial.sweeps + 1) * work <= limit and trial.sweeps - fewest_at < PATIENCE:
+        trial.advance(1, runtime)
+        undecided, _ = trial.read()
+        if np.count_nonzero(undecided) <= FAILING_BLOCKS * blocks:
+            # The fewer the blocks, the likelier that they were lucky.
+            return trial.sweeps + round((1 + trial.sweeps / 8) / blocks)
+        if undecided.sum() < fewest:
+            fewest, fewest_at = undecided.sum(), trial.sweeps
+    raise BudgetError(f"its bounding sets did not shrink to one coloring in {trial.sweeps} sweeps")
+
+
+def least_colors(problem: Problem) -> int | None:
+    """The fewest colors that `forecast` accepts, as bisection finds them."""
+    if problem.has_lists:
+        return None
+    graph, dense = problem.graph, problem.graph.subgraph(_densest(problem))
+
+    def shrinks(q: int) -> bool:
+        return bool(_mean_field(Problem(graph, range(q))) and _probe(Problem(dense, range(q))))
+
+    return bisect_left(range(3 * graph.max_degree + 1), True, lo=1, key=shrinks)
+
+
+def _probe(dense: Problem) -> int:
+    """The sweeps that a dense spot needs, or 0: the mean field is blind to cliques and the like."""
+    try:
+        return pilot(dense, np.uint64(0), 1, MOST_SWEEPS * sweep_work(dense), Runtime())
+    except BudgetError:
+        return 0
+
+
+def _too_crowded(problem: Problem) -> bool:
+    if problem.has_lists:
+        free = problem.list_sizes > 1
+        sizes, degrees = problem.list_sizes[free], problem.graph.degrees[free]
+        scarce = sizes.sum() < COLORS_PER_NEIGHBOR * degrees.sum()
+        return bool(scarce or (degrees > _most_neighbors(sizes)).any())
+    if problem.q * problem.n < COLORS_PER_NEIGHBOR * 2 * problem.graph.m:
+        return True
+    return bool(problem.graph.max_degree > _most_neighbors(problem.q))
+
+
+def _most_neighbors(colors: Array | int) -> Array:
+    return colors * np.maximum(1, np.log(colors / FREE_AT_A_HUB))
+
+
+def _mean_field(problem: Problem) -> int:
+    """The sweeps needed if every neighbor were an independent, typical vertex; 0 if none will do."""
+    if not problem.graph.m:
+        return 2
+    if _too_crowded(problem):
+        return 0
+    degrees, sizes, counts = _groups(problem)
+    # The vertices of one group see one another's updates, so a large group takes several turns.
+    turns = 1 + (TURNS * counts // problem.n)
+    groups = [np.repeat(column, turns).astype(float) for column in (degrees, sizes, counts / turns)]
+    # The first sweep's sets share most colors, so they do the harm of about one rival each.
+    rivals = (groups[1] > 1).astype(float)
+    sweeps = mean_field_sweeps(*groups, rivals, UNDECIDED_LEFT, MOST_SWEEPS)
+    return sweeps + 1 if sweeps else 0
+
+
+def _groups(problem: Problem) -> tuple[Array, Array, Array]:
+    """Each degree and list size that occur together, by falling degree, and how often."""
+    if problem.has_lists:
+        pairs = problem.graph.degrees * (problem.q + 1) + problem.list_sizes
+        pairs, counts = np.unique(pairs, return_counts=True)
+        degrees, sizes = np.divmod(pairs[::-1], problem.q + 1)
+        return degrees, sizes, counts[::-1]
+    counts = np.bincount(problem.graph.degrees)
+    degrees = np.flatnonzero(counts)[::-1]
+    return degrees, np.full(degrees.size, problem.q), counts[degrees]
+
+
+def _densest(problem: Problem) -> Array:
+    """The vertices that outlast the others as those of least degree are removed, ascending."""
+    if problem.n + problem.graph.m <= PROBED_SIZE:
+        return np.arange(problem.n)
+    last = degeneracy_order(problem)[0][::-1][:PROBED_SIZE]
+    size = np.cumsum(1 + problem.graph.degrees[last] / 2)
+    return np.sort(last[: np.searchsorted(size, PROBED_SIZE) + 1])
