@@ -83,8 +83,8 @@ def hub_colors(q, own, around, neighbors, step):
     """A hub's new color in each row, when its neighbors have these bounds and these colors."""
     n, rows = len(around) + 1, len(neighbors)
     problem = make_problem(generators.star(n - 1), q, {0: own})
-    colors = np.column_stack([np.zeros(rows), neighbors]).astype(np.uint8)
-    blocks = Blocks(problem, keys(rows), colors)
+    blocks = Blocks(problem, keys(rows), np.column_stack([np.zeros(rows), neighbors]))
+    colors = blocks.colors
     assert places_of(problem).tolist() == list(range(n))
     common = blocks.instance, blocks.keys
     if step == "first":
@@ -116,7 +116,7 @@ def hub_colors(q, own, around, neighbors, step):
 )
 def test_an_update_is_heat_bath_for_every_coloring_of_the_neighbors(storage, step, q, own, around):
     states = [state for state in product(*around) if set(own) - set(state)]
-    each = 6000
+    each = 300_000 // len(states)
     drawn = hub_colors(q, own, around, np.repeat(states, each, axis=0), step).reshape(-1, each)
     statistics = []
     for state, colors in zip(states, drawn, strict=True):
@@ -143,7 +143,7 @@ def test_rows_are_uniform_where_most_blocks_fail(storage, name):
     oracle.assert_uniform(rows, case.colorings)
 
 
-@pytest.mark.parametrize("name", ["paw", "lists"])
+@pytest.mark.parametrize("name", ["crowded hub", "lists"])
 def test_forward_coupling_and_giving_up_are_rejected(name):
     case = CASES[name]
     problem = problem_of(case)
@@ -192,7 +192,7 @@ def test_the_sets_bound_every_start(storage):
             continue
         colors = np.empty((len(case.colorings), n), np.uint8)
         colors[:, places_of(problem)] = case.colorings
-        run(problem, keys(1, seed).repeat(len(colors)), sweeps, colors)
+        colors = run(problem, keys(1, seed).repeat(len(colors)), sweeps, colors).colors
         assert {*map(tuple, colors[:, places_of(problem)].tolist())} <= set(case.colorings)
         assert all(set(colors[:, v].tolist()) <= bound_of(bounds, 0, v) for v in range(n))
         tried += 1
@@ -205,7 +205,7 @@ def test_the_sets_bound_colorings_of_larger_graphs(degree, q):
     colors = np.empty((5, 150), problem.dtype)
     colors[:, places_of(problem)] = PerfectSampler(problem, 10).draw(np.uint64(1), 5, Runtime())
     bounds = run(problem, keys(5), 3)
-    run(problem, keys(5), 3, colors)
+    colors = run(problem, keys(5), 3, colors).colors
     assert all(colors[row, v] in bound_of(bounds, row, v) for row, v in np.ndindex(5, 150))
     assert oracle.is_proper(colors[:, places_of(problem)], problem.graph.edges)
 
@@ -261,7 +261,7 @@ def with_clique(graph, size):
         (generators.gnp(8000, 10, seed=1), 28),
         (generators.complete(30), 80),
         (with_clique(generators.grid(100, 100), 25), 70),
-        (generators.star(300), 120),
+        (generators.star(300), 500),
     ],
     ids=["grid", "regular", "random", "clique", "hidden clique", "star"],
 )

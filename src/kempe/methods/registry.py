@@ -18,6 +18,7 @@ _HOMES = {
     "glauber": "mcmc",
     "kempe": "mcmc",
     "switching": "switching",
+    "latin": "latin",
 }
 
 NAMES = (AUTO, PEELING, *_HOMES)

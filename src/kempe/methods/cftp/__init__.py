@@ -67,8 +67,9 @@ class PerfectSampler:
         failed = np.flatnonzero(undecided)
         if failed.size:
             earlier = self._from_the_past(rng, failed.size, sweeps + sweeps // 2, runtime)
-            Blocks(self.problem, keys[failed], earlier).advance(sweeps, runtime)
-            colors[failed] = earlier
+            replay = Blocks(self.problem, keys[failed], earlier)
+            replay.advance(sweeps, runtime)
+            colors[failed] = replay.colors
         return colors
 
 

@@ -57,19 +57,23 @@ def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array | None]:
 class Blocks:
     """One block for each key, swept in step. Vertices are in sweep order.
 
-    The same random bits move `colors` in place, if given: a proper coloring for each key.
+    The same random bits move `colors`, a copy of `starts`: a proper coloring for each key, or none.
     """
 
-    def __init__(self, problem: Problem, keys: Array, colors: Array | None = None) -> None:
+    def __init__(self, problem: Problem, keys: Array, starts: Array | None = None) -> None:
         self.problem, self.keys, self.sweeps = problem, keys, 0
         self.instance, _ = in_sweep_order(problem)
-        self.colors = np.empty((0, problem.n), problem.dtype) if colors is None else colors
+        # Every further type would be compiled apart.
+        dtype = np.uint8 if problem.q <= MASK_COLORS else np.uint32
+        self.colors = np.array(
+            np.empty((0, problem.n)) if starts is None else starts, dtype, order="C"
+        )
         shape = keys.size, problem.n
         self.sets: Array | sparse.Sets
         if problem.q <= MASK_COLORS:
             self.sets = np.empty(shape, np.uint32 if problem.q <= 32 else np.uint64)
         else:
-            rivals = np.empty((keys.size, problem.n + 2 * problem.graph.m), problem.dtype)
+            rivals = np.empty((keys.size, problem.n + 2 * problem.graph.m), np.uint32)
             self.sets = sparse.Sets(np.empty((*shape, 2), np.uint32), rivals)
 
     def advance(self, sweeps: int, runtime: Runtime) -> None:

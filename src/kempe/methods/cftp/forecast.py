@@ -23,8 +23,9 @@ FAILING_BLOCKS = 0.05
 UNDECIDED_LEFT = 0.3
 # With no more colors than this for each neighbor, on average, the mean field need not be asked.
 COLORS_PER_NEIGHBOR = 2
-# A vertex with more neighbors than colors stays undecided unless they tend to leave this many free.
-FREE_AT_A_HUB = 5
+# A vertex with more neighbors than colors stays undecided unless their sets, at two colors each,
+# tend to miss this many of its colors.
+SAFE_AT_A_HUB = 2
 # The mean field follows no more sweeps than this, and updates the vertices in this many turns.
 MOST_SWEEPS = 200
 TURNS = 8
@@ -98,11 +99,11 @@ def _too_crowded(problem: Problem) -> bool:
 
 
 def _most_neighbors(colors: Array | int) -> Array:
-    return colors * np.maximum(1, np.log(colors / FREE_AT_A_HUB))
+    return colors * np.maximum(1, np.log(colors / SAFE_AT_A_HUB) / 2)
 
 
 def _mean_field(problem: Problem) -> int:
-    """The sweeps needed if every neighbor were an independent, typical vertex; 0 if none will do."""
+    """The sweeps needed if each neighbor were an independent, typical one; 0 if none will do."""
     if not problem.graph.m:
         return 2
     if _too_crowded(problem):

@@ -64,8 +64,8 @@ def update(
                 rivals = rival_count(popcount(doubtful), undecided, popcount(safe), delay)
                 taken, contenders = _NONE, 0
                 if colors.shape[0]:
-                    for slot in range(start, end):
-                        taken |= bit(colors[row, indices[slot]])
+                    for neighbor in indices[start:end]:
+                        taken |= bit(colors[row, neighbor])
                     contenders = rival_count(
                         popcount(doubtful), popcount(taken & doubtful), popcount(safe), delay
                     )

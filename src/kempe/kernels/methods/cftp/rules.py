@@ -47,7 +47,7 @@ def reach(doubtful: Word, taken: Word, safe: Word) -> float:
 
 
 @inline
-def rival_count(doubtful: int, taken: int, safe: int, delay: float) -> int:
+def rival_count(doubtful: int, taken: int, safe: int, delay: float) -> Word:
     """The places J with J + `delay` < reach, if neighbors have at most `taken` doubtful colors."""
     taken = min(taken, doubtful - 1)
     if safe == 0:
@@ -85,7 +85,7 @@ def collect_taken(instance: Instance, vertex: int, colors: Array, taken: Array, 
 
 
 @inline
-def opening(instance: Instance, vertex: int, key: Word) -> tuple[int, int]:
+def opening(instance: Instance, vertex: int, key: Word) -> tuple[Word, Word]:
     """The first sweep's bound: the first `shared` colors of the list, and one drawn from the rest.
 
     Returns `shared` and that color. In a proper coloring at least as many colors are free as are

@@ -33,7 +33,7 @@ class Sets(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """A hash set, the doubtful colors as an array, and the shared colors as bits, all at first 0."""
+    """A hash set, the doubtful colors as an array, and the shared colors as bits: all 0."""
 
     seen: Array
     doubtful: Array
@@ -51,8 +51,8 @@ def open_sets(instance: Instance, keys: Array, sets: Sets, first: int, last: int
 
 
 @inline
-def _note(scratch: Scratch, stamp: Word, color: Word, count: int) -> int:
-    """Append the color to the `count` doubtful ones if it was not seen yet. Returns their number."""
+def _note(scratch: Scratch, stamp: Word, color: Word, count: Word) -> Word:
+    """Append the color to the `count` doubtful ones if it is new, and return their number."""
     scratch.doubtful[np.uint64(count)] = color
     return count + is_new(scratch.seen, stamp, color, True)
 
@@ -66,7 +66,7 @@ def _collect_doubtful(
     scratch: Scratch,
     stamp: Word,
     fresh: Word,
-) -> int:
+) -> Word:
     """List and count the doubtful colors. Vertices from `fresh` on still have their first sets."""
     indptr, indices, lists, _, q = instance
     count = words = np.int64(0)
@@ -183,7 +183,9 @@ def update(
                 colors[row, vertex] = sure
                 if count:
                     stamp += NEXT_STAMP
-                    taken = collect_taken(instance, np.int64(vertex), colors[row], scratch.seen, stamp)
+                    taken = collect_taken(
+                        instance, np.int64(vertex), colors[row], scratch.seen, stamp
+                    )
                     contenders = rival_count(doubtful, taken - certain, safe, delay)
                     for place in range(min(count, contenders)):
                         if is_new(scratch.seen, stamp, found[place], False):

@@ -1,0 +1,103 @@
+"""Jacobson and Matthews' chain on Latin squares, and statistics of a square.
+
+`squares[k]` is one square as three tables: the symbol at [row, column], the column at
+[row, symbol] and the row at [column, symbol].
+"""
+
+import numpy as np
+
+from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.rng import below, bits, derive
+
+STATISTICS = 4
+
+
+@inline
+def _shuffled(first: Word, second: Word, coin: Word) -> tuple[Word, Word]:
+    change = (first ^ second) * (coin & np.uint64(1))
+    return first ^ change, second ^ change
+
+
+@inline
+def _excursion(square: Array, key: Word) -> int:
+    """Move to the chain's next proper square, and return the number of steps that it took.
+
+    See the square as a cube of 0s and 1s, with one 1 in each line. A step adds 1 at (r, c, s) and
+    restores the lines' sums on the box with the far corner (r1, c1, s1). If that corner falls to
+    -1, each line through it has two 1s. The next step starts there, and takes one from each line
+    at random; r2, c2 and s2 are the ones that stay.
+    """
+    symbol, column, row = square[0], square[1], square[2]
+    order = len(symbol)
+    r, c = np.uint64(below(key, -1, order)), np.uint64(below(key, -2, order))
+    s1, s = np.uint64(symbol[r, c]), np.uint64(below(key, -3, order - 1))
+    s += np.uint64(s >= s1)
+    r1, c1, r2, c2, s2 = np.uint64(row[c, s]), np.uint64(column[r, s]), r, c, s
+    steps = 1
+    while True:
+        symbol[r, c], column[r, s], row[c, s] = s2, c2, r2
+        symbol[r, c1] = symbol[r1, c] = s1
+        column[r, s1] = column[r1, s] = c1
+        row[c, s1] = row[c1, s] = r1
+        if symbol[r1, c1] == s1:
+            symbol[r1, c1], column[r1, s1], row[c1, s1] = s, c, r
+            return steps
+        coins = bits(key, steps)
+        rows = _shuffled(r, np.uint64(row[c1, s1]), coins)
+        columns = _shuffled(c, np.uint64(column[r1, s1]), coins >> np.uint64(1))
+        symbols = _shuffled(s, np.uint64(symbol[r1, c1]), coins >> np.uint64(2))
+        r, c, s = r1, c1, s1
+        (r1, r2), (c1, c2), (s1, s2) = rows, columns, symbols
+        steps += 1
+
+
+@kernel
+def walk(squares: Array, keys: Array, steps: Array, first: int, last: int) -> None:
+    """Take each square, of order 2 or more, through moves `first` to `last`; add to its steps."""
+    for index in range(keys.size):
+        for move in range(first, last):
+            steps[index] += _excursion(squares[index], derive(keys[index], move))
+
+
+@inline
+def _intercalates(square: Array) -> int:
+    """The number of 2×2 subsquares."""
+    symbol, column = square[0], square[1]
+    corners = 0
+    for upper in range(len(symbol)):
+        for lower in range(upper):
+            for left in range(len(symbol)):
+                right = column[lower, symbol[upper, left]]
+                corners += symbol[upper, right] == symbol[lower, left]
+    return corners // 2
+
+
+@inline
+def _imbalance(lines: Array, visited: Array) -> int:
+    """By how many the even and the odd permutations among the lines differ in number."""
+    balance = 0
+    for index in range(len(lines)):
+        visited[:] = False
+        cycles = 0
+        for start in range(len(lines)):
+            cycles += not visited[start]
+            place = np.int64(start)
+            while not visited[place]:
+                visited[place] = True
+                place = np.int64(lines[index, place])
+        balance += 2 * (cycles & 1) - 1
+    return abs(balance)
+
+
+@kernel
+def measure(squares: Array, visited: Array, statistics: Array) -> None:
+    """Each square's intercalates, and the imbalances of its rows, columns and symbols.
+
+    No permutation of the rows, the columns or the symbols changes them.
+    """
+    for index in range(len(squares)):
+        square = squares[index]
+        statistics[index, 0] = _intercalates(square)
+        statistics[index, 1] = _imbalance(square[0], visited)
+        statistics[index, 2] = _imbalance(square[2], visited)
+        statistics[index, 3] = _imbalance(square[1].T, visited)

@@ -1,0 +1,163 @@
+import pickle
+from itertools import combinations, permutations
+
+import numpy as np
+import oracle
+import pytest
+from scipy.stats import binomtest
+
+import kempe
+from kempe import BudgetError, Graph, generators
+from kempe.kernels.methods import latin as kernels
+from kempe.kernels.rng import subkeys
+from kempe.methods import latin
+from kempe.methods.base import Job
+from kempe.model.problem import make_problem
+from kempe.runtime import SECOND, Runtime
+
+NO_SUBSQUARE = 17_280 / 161_280
+
+
+def relabeled(graph, seed):
+    return Graph(graph.n, np.random.default_rng(seed).permutation(graph.n)[graph.edges])
+
+
+def intercalates(squares):
+    pairs = list(combinations(range(squares.shape[1]), 2))
+    return sum(
+        (squares[:, a, c] == squares[:, b, d]) & (squares[:, a, d] == squares[:, b, c])
+        for a, b in pairs
+        for c, d in pairs
+    )
+
+
+def cyclic(order, count):
+    table = np.add.outer(np.arange(order), np.arange(order)) % order
+    return latin.tables(table[None]).repeat(count, axis=0)
+
+
+def fits_no_subsquare_rate(squares):
+    found = int((intercalates(squares) == 0).sum())
+    return binomtest(found, len(squares), NO_SUBSQUARE).pvalue > oracle.SIGNIFICANCE
+
+
+def sampler_of(order, limit=SECOND):
+    offer = latin.METHOD.sample(make_problem(generators.rook(order), order), Job(limit))
+    return offer.run(np.uint64(1), limit, Runtime())
+
+
+@pytest.mark.parametrize("order", [2, 3, 4])
+def test_all_squares_of_a_small_order_are_equally_likely(order):
+    graph = relabeled(generators.rook(order), order)
+    support = oracle.colorings(graph.n, graph.edges.tolist(), order)
+    samples = kempe.sample(graph, order, oracle.rows_needed(support), method="latin", seed=1)
+    assert (samples.method, samples.guarantee.level) == ("latin", "diagnosed")
+    oracle.assert_uniform(samples.array, support)
+
+
+def test_the_chain_is_uniform_without_the_last_shuffle():
+    support = oracle.colorings(16, generators.rook(4).edges.tolist(), 4)
+    squares = cyclic(4, oracle.rows_needed(support))
+    latin.advance(squares, np.uint64(1), sampler_of(4).moves, Runtime())
+    oracle.assert_uniform(squares[:, 0].reshape(-1, 16), support)
+    assert np.array_equal(squares, latin.tables(squares[:, 0]))
+
+
+def test_squares_of_order_5_with_no_subsquare_have_their_share():
+    rows = kempe.sample(generators.rook(5), 5, 100_000, method="latin", seed=1).array
+    assert fits_no_subsquare_rate(rows.reshape(-1, 5, 5))
+    # Few rows repeat, as they would if they remembered the eight starts.
+    expected = 161_280 * -np.expm1(-len(rows) / 161_280)
+    assert len(np.unique(rows, axis=0)) == pytest.approx(expected, abs=500)
+
+
+def test_the_first_proper_square_after_a_fixed_time_is_rejected():
+    squares, keys = cyclic(5, 10_000), subkeys(np.uint64(1), 10_000)
+    steps, stopped = np.zeros(len(keys), np.int64), squares[:, 0].copy()
+    for move in range(300):
+        running = steps < 300
+        kernels.walk(squares, keys, steps, move, move + 1)
+        stopped[running] = squares[running, 0]
+    assert not fits_no_subsquare_rate(stopped)
+    assert fits_no_subsquare_rate(squares[:, 0])
+
+
+@pytest.mark.parametrize("order", [4, 6, 7, 12])
+def test_the_starts_are_unlike_and_no_shuffle_changes_their_statistics(order):
+    rng = np.random.default_rng(order)
+    starts = latin.unlike_starts(order, rng)
+    assert oracle.is_proper(starts.reshape(len(starts), -1), generators.rook(order).edges)
+    statistics = latin.invariants(latin.tables(starts))
+    assert np.array_equal(statistics[:, 0], intercalates(starts))
+    assert len(set(statistics[:, 0])) > 1
+    signs = np.linalg.det(np.eye(order)[starts]).round()
+    assert np.array_equal(statistics[:, 1], abs(signs.sum(axis=1)))
+    assert np.array_equal(latin.invariants(latin.tables(latin.shuffled(starts, rng))), statistics)
+
+
+def test_a_chain_that_only_shuffles_fails_the_diagnosis(monkeypatch):
+    def shuffle(squares, key, moves, runtime):
+        squares[:] = latin.tables(latin.shuffled(squares[:, 0], np.random.default_rng(key)))
+
+    monkeypatch.setattr(latin, "advance", shuffle)
+    with pytest.raises(BudgetError, match="did not forget their starts"):
+        sampler_of(8, SECOND / 10)
+
+
+def test_a_slower_chain_gets_longer_rows(monkeypatch):
+    usual, advance = sampler_of(10).moves, latin.advance
+    monkeypatch.setattr(latin, "advance", lambda s, k, moves, r: advance(s, k, moves // 20, r))
+    assert 10 * usual < sampler_of(10).moves < 40 * usual
+
+
+def test_the_default_call_answers_for_a_large_order():
+    graph = relabeled(generators.rook(50), 1)
+    samples = kempe.sample(graph, 50, 20, seed=1, threads=1)
+    assert samples.method == "latin"
+    assert oracle.is_proper(samples.array, graph.edges)
+    cells = latin.rook_cells(make_problem(graph, 50))
+    squares = samples.array[:, np.argsort(cells)].reshape(-1, 50, 50)
+    # A random square has about n(n - 1)/4 intercalates, and their law is close to Poisson's.
+    assert latin.invariants(latin.tables(squares))[:, 0].mean() == pytest.approx(612.5, abs=25)
+
+
+def test_slices_and_pickling_change_nothing(monkeypatch):
+    sampler = sampler_of(6)
+    whole = sampler.draw(np.uint64(4), 20, Runtime())
+    monkeypatch.setattr(latin, "SLICE", 5000)
+    copy = pickle.loads(pickle.dumps(sampler))
+    assert np.array_equal(copy.draw(np.uint64(4), 20, Runtime()), whole)
+
+
+@pytest.mark.parametrize("order", range(1, 9))
+def test_a_rook_s_graph_is_recognized_under_any_labels(order):
+    for seed in range(5):
+        graph = relabeled(generators.rook(order), seed) if order > 1 else Graph(1)
+        cells = latin.rook_cells(make_problem(graph, order))
+        assert np.array_equal(
+            Graph(graph.n, cells[graph.edges]).edges, generators.rook(order).edges
+        )
+
+
+def test_graphs_that_only_resemble_one_are_refused():
+    steps = [(0, 1), (1, 0), (1, 1)]
+    shrikhande = [
+        (4 * r + c, 4 * ((r + i) % 4) + (c + j) % 4) for r, c in np.ndindex(4, 4) for i, j in steps
+    ]
+    rook = generators.rook(4)
+    cases = [(Graph(16, shrikhande), 4), (rook, 5), (generators.sudoku(2), 4)]
+    cases += [(generators.regular(25, 8, seed=seed), 5) for seed in range(20)]
+    # Exchanging the ends of two edges keeps every degree.
+    edges = {*map(tuple, rook.edges.tolist())}
+    for (a, b), (c, d) in permutations(sorted(edges), 2):
+        if len({a, b, c, d}) == 4:
+            switched = Graph(16, sorted(edges - {(a, b), (c, d)} | {(a, c), (b, d)}))
+            cases += [(switched, 4)] * (switched.m == rook.m)
+    for graph, q in cases:
+        with pytest.raises(BudgetError, match="needs a rook's graph"):
+            latin.METHOD.sample(make_problem(graph, q), Job(SECOND))
+
+
+def test_a_square_with_a_fixed_cell_is_not_offered():
+    with pytest.raises(BudgetError):
+        kempe.sample(generators.rook(5), 5, fixed={0: 1}, method="latin")
