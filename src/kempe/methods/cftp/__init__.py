@@ -11,6 +11,7 @@ import numpy as np
 
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.cftp.blocks import Blocks, in_sweep_order, sweep_work
 from kempe.methods.cftp.forecast import forecast, least_colors, pilot, surely_shrinks
@@ -28,6 +29,9 @@ REPLAY_FACTOR = 1.3
 # A pilot has one block for this many rows, and so many at most.
 _ROWS_PER_PILOT_BLOCK = 32
 _MOST_PILOT_BLOCKS = 100
+# A pilot is tried up to so many times, while one sweep of all the repeats is within this work.
+_MOST_PILOTS = 8
+_REPEATED_WORK = 2e6
 # Rows are drawn together while their vertices and edges number no more than this.
 _SIZE_AT_ONCE = 2**17
 
@@ -52,25 +56,42 @@ class PerfectSampler:
         array = np.empty((rows, graph.n), self.problem.dtype)
         at_once = max(1, _SIZE_AT_ONCE // (graph.n + graph.m))
         for first in range(0, rows, at_once):
-            colors = self._from_the_past(rng, min(at_once, rows - first), self.sweeps, runtime)
+            colors = self._from_the_past(rng, min(at_once, rows - first), runtime)
             array[first : first + at_once] = colors if places is None else colors.take(places, 1)
         return array
 
-    def _from_the_past(
-        self, rng: np.random.Generator, rows: int, sweeps: int, runtime: Runtime
-    ) -> Array:
-        # The blocks grow by half, so this recursion is as deep as the logarithm of the work.
-        keys = rng.bit_generator.random_raw(rows)
-        blocks = Blocks(self.problem, keys)
-        blocks.advance(sweeps, runtime)
-        undecided, colors = blocks.read()
-        failed = np.flatnonzero(undecided)
-        if failed.size:
-            earlier = self._from_the_past(rng, failed.size, sweeps + sweeps // 2, runtime)
-            replay = Blocks(self.problem, keys[failed], earlier)
+    def _from_the_past(self, rng: np.random.Generator, rows: int, runtime: Runtime) -> Array:
+        colors = np.empty((rows, self.problem.n), self.problem.dtype)
+        waiting, sweeps, failures = np.arange(rows), self.sweeps, []
+        while waiting.size:
+            blocks = Blocks(self.problem, rng.bit_generator.random_raw(waiting.size))
+            blocks.advance(sweeps, runtime)
+            undecided, colors[waiting] = blocks.read()
+            waiting = waiting[undecided > 0]
+            if waiting.size:
+                failures.append((waiting, blocks.keys[undecided > 0], sweeps))
+            # Some blocks fail at any length, so doubling could make the mean work infinite.
+            sweeps += self.sweeps // 2
+        for failed, keys, sweeps in reversed(failures):
+            replay = Blocks(self.problem, keys, colors[failed])
             replay.advance(sweeps, runtime)
             colors[failed] = replay.colors
         return colors
+
+
+def _piloted(
+    problem: Problem, rows: int, blocks: int, key: np.uint64, limit: float, runtime: Runtime
+) -> PerfectSampler:
+    work = sweep_work(problem)
+    # Around hubs a block's first sweeps decide its fate, so a cheap pilot that fails is repeated.
+    attempts = min(_MOST_PILOTS, 1 + int(_REPEATED_WORK / (blocks * work)))
+    # The limit must pay for the pilots, and for rows that are as long.
+    most = limit / ((attempts * blocks + REPLAY_FACTOR * rows) * work)
+    for attempt in range(attempts):
+        sweeps, succeeded = pilot(problem, subkey(key, attempt), blocks, most, runtime)
+        if succeeded >= 0.5:
+            return PerfectSampler(problem, sweeps)
+    raise BudgetError("in a pilot run its bounding sets did not shrink to one coloring")
 
 
 def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
@@ -78,16 +99,17 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
     if sweeps is None:
         raise BudgetError("its bounding sets would not shrink with so few colors for each neighbor")
     check_obstacles(problem)
-    guess = PerfectSampler(problem, sweeps)
-    blocks = min(job.size // _ROWS_PER_PILOT_BLOCK, _MOST_PILOT_BLOCKS)
-    blocks = blocks if surely_shrinks(problem) else max(blocks, 1)
+    guess, sure = PerfectSampler(problem, sweeps), surely_shrinks(problem)
+    blocks = max(min(job.size // _ROWS_PER_PILOT_BLOCK, _MOST_PILOT_BLOCKS), 0 if sure else 1)
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
-        if not blocks:
-            return guess
-        # The pilot gets the share of the limit that leaves the rest for rows of its length.
-        share = blocks / (blocks + REPLAY_FACTOR * job.size)
-        return PerfectSampler(problem, pilot(problem, key, blocks, share * limit, runtime))
+        if blocks:
+            try:
+                return _piloted(problem, job.size, blocks, key, limit, runtime)
+            except BudgetError:
+                if not sure:
+                    raise
+        return guess
 
     setup = CALL_WORK + (ORDERING_SWEEPS + blocks * sweeps) * sweep_work(problem)
     summary = f"its bounding sets should shrink to one coloring in about {sweeps} sweeps"

@@ -8,11 +8,10 @@ from bisect import bisect_left
 
 import numpy as np
 
-from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.methods.cftp.forecast import mean_field_sweeps
 from kempe.kernels.rng import subkeys
-from kempe.methods.cftp.blocks import Blocks, most_barred, sweep_work
+from kempe.methods.cftp.blocks import Blocks, most_barred
 from kempe.model.problem import Problem, fact
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import degeneracy_order
@@ -31,8 +30,13 @@ MOST_SWEEPS = 200
 TURNS = 8
 # A pilot gives up after this many sweeps that do not beat its fewest undecided vertices.
 PATIENCE = 20
-# The forecast tries a block on the densest part of the graph, up to this many vertices and edges.
-PROBED_SIZE = 20_000
+# The forecast probes the densest part of the graph, up to this many vertices and edges. One block
+# can be lucky, so it takes a few, and more before it advises a number of colors. The advice is then
+# confirmed on a larger part.
+PROBED_SIZE = 10_000
+PROBES = 3
+PROBES_FOR_ADVICE = 16
+CONFIRMED_SIZE = 150_000
 
 
 def surely_shrinks(problem: Problem) -> bool:
@@ -47,44 +51,56 @@ def forecast(problem: Problem) -> int | None:
         return _mean_field(problem) or MOST_SWEEPS
     if not (sweeps := _mean_field(problem)):
         return None
-    probed = _probe(problem.restricted(_densest(problem)))
+    probed = _probe(problem.restricted(_densest(problem, PROBED_SIZE)), PROBES)
     return max(sweeps, probed) if probed else None
 
 
-def pilot(problem: Problem, key: np.uint64, blocks: int, limit: float, runtime: Runtime) -> int:
-    """A length at which most blocks end in one coloring, seen on blocks that are then discarded."""
-    trial, work = Blocks(problem, subkeys(key, blocks)), blocks * sweep_work(problem)
-    fewest, fewest_at = math.inf, 0
+def pilot(
+    problem: Problem, key: np.uint64, blocks: int, most: float, runtime: Runtime
+) -> tuple[int, float]:
+    """Sweep blocks, which are then discarded, until nearly all end in one coloring or they stall.
+
+    Returns a length that was enough for those that did, and their share. It does `most` sweeps at
+    most.
+    """
+    trial = Blocks(problem, subkeys(key, blocks))
+    fewest, fewest_at, failing, enough = math.inf, 0, blocks, 0
     trial.advance(1, runtime)
-    while (trial.sweeps + 1) * work <= limit and trial.sweeps - fewest_at < PATIENCE:
+    while trial.sweeps + 1 <= most and trial.sweeps - fewest_at < PATIENCE:
         trial.advance(1, runtime)
         undecided, _ = trial.read()
-        if np.count_nonzero(undecided) <= FAILING_BLOCKS * blocks:
-            # The fewer the blocks, the likelier that they were lucky.
-            return trial.sweeps + round((1 + trial.sweeps / 8) / blocks)
+        if np.count_nonzero(undecided) < failing:
+            failing, enough = int(np.count_nonzero(undecided)), trial.sweeps
+        if failing <= FAILING_BLOCKS * blocks:
+            break
         if undecided.sum() < fewest:
             fewest, fewest_at = undecided.sum(), trial.sweeps
-    raise BudgetError(f"its bounding sets did not shrink to one coloring in {trial.sweeps} sweeps")
+    # The fewer the blocks, the likelier that they were lucky.
+    return enough + round((1 + enough / 8) / blocks), 1 - failing / blocks
 
 
 def least_colors(problem: Problem) -> int | None:
-    """The fewest colors that `forecast` accepts, as bisection finds them."""
+    """The fewest colors, as bisection finds them, at which the sets shrink reliably."""
     if problem.has_lists:
         return None
-    graph, dense = problem.graph, problem.graph.subgraph(_densest(problem))
+    graph, sure = problem.graph, 3 * problem.graph.max_degree + 1
+    dense = graph.subgraph(_densest(problem, PROBED_SIZE))
 
     def shrinks(q: int) -> bool:
-        return bool(_mean_field(Problem(graph, range(q))) and _probe(Problem(dense, range(q))))
+        whole, part = Problem(graph, range(q)), Problem(dense, range(q))
+        return bool(_mean_field(whole) and _probe(part, PROBES_FOR_ADVICE) and _probe(part, PROBES))
 
-    return bisect_left(range(3 * graph.max_degree + 1), True, lo=1, key=shrinks)
+    q = bisect_left(range(sure), True, lo=1, key=shrinks)
+    wider = graph.subgraph(_densest(problem, CONFIRMED_SIZE))
+    while q < sure and not (_probe(Problem(wider, range(q)), PROBES) and shrinks(q)):
+        q = min(q + 1 + q // 20, sure)
+    return q
 
 
-def _probe(dense: Problem) -> int:
+def _probe(dense: Problem, blocks: int) -> int:
     """The sweeps that a dense spot needs, or 0: the mean field is blind to cliques and the like."""
-    try:
-        return pilot(dense, np.uint64(0), 1, MOST_SWEEPS * sweep_work(dense), Runtime())
-    except BudgetError:
-        return 0
+    sweeps, succeeded = pilot(dense, np.uint64(0), blocks, MOST_SWEEPS, Runtime())
+    return sweeps if succeeded == 1 else 0
 
 
 def _too_crowded(problem: Problem) -> bool:
@@ -130,10 +146,10 @@ def _groups(problem: Problem) -> tuple[Array, Array, Array]:
     return degrees, np.full(degrees.size, problem.q), counts[degrees]
 
 
-def _densest(problem: Problem) -> Array:
+def _densest(problem: Problem, size: int) -> Array:
     """The vertices that outlast the others as those of least degree are removed, ascending."""
-    if problem.n + problem.graph.m <= PROBED_SIZE:
+    if problem.n + problem.graph.m <= size:
         return np.arange(problem.n)
-    last = degeneracy_order(problem)[0][::-1][:PROBED_SIZE]
-    size = np.cumsum(1 + problem.graph.degrees[last] / 2)
-    return np.sort(last[: np.searchsorted(size, PROBED_SIZE) + 1])
+    last = degeneracy_order(problem)[0][::-1][:size]
+    sizes = np.cumsum(1 + problem.graph.degrees[last] / 2)
+    return np.sort(last[: np.searchsorted(sizes, size) + 1])
