@@ -131,7 +131,8 @@ def _mean_field(problem: Problem) -> int:
     # The first sweep's sets share most colors, so they do the harm of about one rival each.
     rivals = (groups[1] > 1).astype(float)
     sweeps = mean_field_sweeps(*groups, rivals, UNDECIDED_LEFT, MOST_SWEEPS)
-    return sweeps + 1 if sweeps else 0
+    # The first sweep is not among these, and short cycles make the last few vertices linger.
+    return 1 + sweeps + (sweeps + 1) // 8 if sweeps else 0
 
 
 def _groups(problem: Problem) -> tuple[Array, Array, Array]:
