@@ -143,6 +143,20 @@ def test_rows_are_uniform_where_most_blocks_fail(storage, name):
     oracle.assert_uniform(rows, case.colorings)
 
 
+def test_a_row_is_where_every_start_in_the_distant_past_ends(storage):
+    # Failed blocks still mix well, so no test of the law would see them replayed in a wrong order.
+    case = CASES["lists"]
+    problem = problem_of(case)
+    starts = np.empty((len(case.colorings), case.n), np.uint8)
+    starts[:, places_of(problem)] = case.colorings
+    for seed in range(30):
+        colors = starts[::40]
+        for age, key in reversed(list(enumerate(keys(20, seed)))):
+            colors = run(problem, np.full(len(colors), key), 2 + age, colors).colors
+        row = PerfectSampler(problem, sweeps=2).draw(np.uint64(seed), 1, Runtime())
+        assert (colors[:, places_of(problem)] == row).all()
+
+
 @pytest.mark.parametrize("name", ["crowded hub", "lists"])
 def test_forward_coupling_and_giving_up_are_rejected(name):
     case = CASES[name]
