@@ -8,7 +8,7 @@ import numpy as np
 import proclimits
 import pytest
 
-from kempe.errors import BudgetError
+from kempe.errors import BudgetError, InputError
 from kempe.runtime import limits, make_runtime
 
 
@@ -50,3 +50,11 @@ def test_running_out_of_memory_is_a_budget_error_each_time():
         with pytest.raises(BudgetError, match="out of memory: Unable to allocate"):
             allocate(2**62)
         assert allocate(3) == 3
+
+
+def test_a_numpy_too_new_for_the_gpu_is_a_clear_error(monkeypatch):
+    pytest.importorskip("numba_cuda")
+    monkeypatch.setattr("numba.cuda.is_available", lambda: True)
+    monkeypatch.delattr(np, "row_stack", raising=False)
+    with pytest.raises(InputError, match=r"NumPy below 2\.5"):
+        make_runtime(device="cuda")

@@ -1,6 +1,9 @@
 """Checking the user's threads, device and executor."""
 
+from importlib.util import find_spec
 from typing import Any
+
+import numpy as np
 
 from kempe.arguments import one_of, whole_number
 from kempe.errors import InputError
@@ -32,13 +35,13 @@ def _check_gpu() -> None:
         available = cuda.is_available()
     except ImportError:
         available = False
-    except AttributeError as error:
-        raise InputError(
-            f"device 'cuda' failed to load ({error}): numba-cuda needs NumPy below 2.5, which "
-            "kempe's cuda extra installs: pip install '.[cuda]' in the checkout"
-        ) from error
     if not available:
         raise InputError(
             "device 'cuda' needs an NVIDIA GPU and its driver, and none was found; it also needs "
             "kempe's cuda extra: pip install '.[cuda]' in the checkout"
+        )
+    if find_spec("numba_cuda") and not hasattr(np, "row_stack"):
+        raise InputError(
+            f"device 'cuda' needs NumPy below 2.5, not {np.__version__}, since numba-cuda calls "
+            "numpy.row_stack. kempe's cuda extra has one: pip install '.[cuda]' in the checkout"
         )
