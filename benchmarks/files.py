@@ -55,6 +55,7 @@ def reading(folder, full):
             lambda: kempe.read_graph(named),
             lambda: rx.PyGraph.read_edge_list(named, labels=True),
             "rustworkx",
+            1.5,
         )
     graph = kempe.read_graph(dimacs)
     time = seconds(lambda: io.write_graph(graph, folder / "out.col"), 2)

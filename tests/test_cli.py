@@ -74,9 +74,12 @@ def test_lists_and_forbidden_colors_both_hold_and_are_told(kempe_cli):
         "sample path:3 -q a,b,c --lists may.csv --forbidden busy.csv --fixed fixed.csv"
     )
     assert [row["color"] for row in table(result.out)] == ["b", "a", "c"]
-    assert result.err.splitlines()[1:4] == [
+    assert result.err.splitlines()[1:7] == [
+        "may.csv: no header; vertices in column 1; colors in columns 2, 3",
         "lists: 1 vertex, read as allowed colors",
+        "busy.csv: header 'vertex, busy'; vertices in column 1 'vertex'; colors in column 2 'busy'",
         "forbidden: 2 vertices, read as forbidden colors",
+        "fixed.csv: no header; vertices in column 1; colors in column 2",
         "fixed: 1 vertex",
     ]
 
@@ -86,6 +89,24 @@ def test_reader_options_and_standard_input(kempe_cli):
     result = kempe_cli("count - -q 3 --format csv --delimiter '|' --header --columns p,r", text)
     assert result.out == "12\n"
     assert "standard input: 3 vertices, 2 edges" in result.err
+
+
+def test_each_reading_of_a_doubtful_table_has_an_option(kempe_cli):
+    text = "from,to,weight\nPeru,Chile,1\nChile,PERU,2\nChile,Cuba,0\n"
+    for options, size in (
+        ("--merge-spellings --drop-zeros", "3 vertices, 1 edge\n"),
+        ("--keep-spellings --keep-zeros", "4 vertices, 3 edges\n"),
+    ):
+        assert size in kempe_cli(f"generate - {options}", text).err
+
+
+def test_groups_make_a_graph_or_add_to_one(kempe_cli):
+    assert "--groups" in kempe_cli("count enrollments.csv -q 4").err
+    assert "5 vertices, 6 edges" in kempe_cli("generate enrollments.csv --groups").err
+    Path("blocks.csv").write_text("plot,block\n0,0\n1,0\n2,0\n3,1\n4,1\n5,1\n")
+    # Two rows of three, each with every color, and no color twice in a column.
+    assert kempe_cli("count grid:2x3 -q 3 --add-groups blocks.csv").out == "12\n"
+    assert "--add-groups" in kempe_cli("count grid:2x3 -q 3 --groups").err
 
 
 def test_a_warning_is_one_line(kempe_cli):

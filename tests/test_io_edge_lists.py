@@ -85,11 +85,24 @@ def test_a_title_is_skipped_and_told(tmp_path, text, edges):
         ("a b\nc d\ne\n", [("a", "b"), ("c", "d")], ["e"]),
         ("z\nx y\ny u\n", [("x", "y"), ("y", "u")], ["z"]),
         ("u v\n", [("u", "v")], []),
-        ("Ann Bob\n", [("Ann", "Bob")], []),
         ("9\n1 2\n2 3\n", [(1, 2), (2, 3)], [9]),
         ("node1,node2\nnode2,node3\n", [("node1", "node2"), ("node2", "node3")], []),
         ("from,to\nNew Zealand,\nPeru,Chile\n", [("Peru", "Chile")], ["New Zealand"]),
-        ("from,to\n", [], []),
+        ("1,2.0\n2,3e+00\n", [(1, 2), (2, 3)], []),
+        (
+            "from,to\nmin,max\nmax,mode\nTotal,sum\n",
+            [("min", "max"), ("max", "mode"), ("Total", "sum")],
+            [],
+        ),
+        ("exam,other,start,end\na,b,9,10\nb,c,9,11\n", ["ab", "bc"], []),
+        ("0,1\n1,2\n0,1\n", [(0, 1), (1, 2)], []),
+        ("neighbor,country\nPeru,Chile\n", [("Peru", "Chile")], []),
+        (
+            '"A, X"\t01\t"A, X"\t01\n\t\t"B, X"\t02\n\t03\t"B, X"\t02\n\t\t"C, X"\t03\n',
+            [("01", "02"), ("02", "03")],
+            [],
+        ),
+        ("3\n0,2,0\n2,0,1\n0,1,0\n", [(0, 1), (1, 2)], []),
         ("from,to\nAO,NA\nNA,\n", [("AO", "NA")], []),
         (
             "OBJECTID,src_FIPS,nbr_FIPS,LENGTH,NODE_COUNT\n1,5,6,2,0\n2,6,7,3,1\n",
@@ -124,22 +137,65 @@ def test_other_shapes(tmp_path, text, edges, lone):
         ("3 2\n1 2\n2 3\n", "graph's size", {"header": True}, [(1, 2), (2, 3)], []),
         ("3\n0 1\n1 2\n", "graph's size", {"header": False}, [(0, 1), (1, 2)], [3]),
         (
-            "a,b\nb,c\nTotal,a\n",
+            "a,b\nb,c\nTotal,2\n",
             "--columns 1,2",
             {"columns": (1, 2)},
-            ["ab", "bc", ("Total", "a")],
+            ["ab", "bc", ("Total", "2")],
             [],
         ),
+        ("0,1\n1,2\n", "--header", {"header": True}, [(1, 2)], []),
+        ("3 2\n3 2\n1 2\n", "--header", {"header": True}, [(3, 2), (1, 2)], []),
+        ("0,1\n1,2\n", "--no-header", {"header": False}, [(0, 1), (1, 2)], []),
+        (
+            "start,end\nup,down\nin,out\n",
+            "--no-header",
+            {"header": False},
+            [("start", "end"), ("up", "down"), ("in", "out")],
+            [],
+        ),
+        ("man,woman\na,x\na,y\n", "--groups", {"header": True, "columns": "1,2"}, ["ax", "ay"], []),
+        (",0,1,2\n0,5,6,7\n1,6,7,5\n", "--columns", {"columns": "2,3"}, [(5, 6), (6, 7)], []),
+        ("a b {'weight': 0}\nb c {}\n", "--drop-zeros", {"keep_zeros": False}, ["bc"], "a"),
+        ("a,b,2\nb,c,0.0\n", "--keep-zeros", {"keep_zeros": True}, ["ab", "bc"], []),
+        ("from,to,room,clash\na,b,r,x\nb,c,r,\n", "column 4", {"keep_zeros": False}, ["ab"], "c"),
+        *[
+            row
+            for twin in ("OHIO", "Ohio.", "Ｏｈｉｏ")
+            for text in [f"Ohio,Iowa\nIowa,Utah\nUtah,{twin}\n"]
+            for path in [[("Ohio", "Iowa"), ("Iowa", "Utah")]]
+            for row in (
+                (
+                    text,
+                    "--merge-spellings",
+                    {"merge_spellings": True},
+                    [*path, ("Utah", "Ohio")],
+                    [],
+                ),
+                (text, "--keep-spellings", {"merge_spellings": False}, [*path, ("Utah", twin)], []),
+            )
+        ],
         ("3\n0 1\n1 2\n", "--header to skip", {"header": True}, [(0, 1), (1, 2)], []),
-        ("from,to,on\na,b,yes\nb,c,no\n", "'b,c,no' is no", {"columns": "1,2"}, ["ab", "bc"], []),
-        ("n,to,from,on\n7,a,b,1\n8,b,c,0\n", "--columns 3,2", {"columns": "3,2"}, ["ab", "bc"], []),
-        ("0,1,5\n1,0,5\n1,2,0\n", "--format matrix", {"columns": "1,2"}, [(0, 1), (1, 2)], []),
+        ("from,to,on\na,b,yes\nb,c,no\n", "'b,c,no' is no", {"keep_zeros": False}, ["ab"], "c"),
+        (
+            "n,to,from,on\n7,a,b,1\n8,b,c,0\n",
+            "--keep-zeros",
+            {"keep_zeros": True},
+            ["ab", "bc"],
+            [],
+        ),
+        (
+            "1,2,3\n2,3,1\n3,1,2\n",
+            "--format matrix",
+            {"columns": "1,2"},
+            [(1, 2), (2, 3), (3, 1)],
+            [],
+        ),
         ("0,1,5\n0,0,0\n0,0,0\n", "--columns", {"format": "matrix"}, [(0, 1), (0, 2)], []),
         ("id,neighbor\na,b/c\nb,a\nc,a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac"], []),
         ("a,b and c\nb,c\nb,a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac", "bc"], []),
         (
             "OBJECTID,src_ID,src_NAME,nbr_ID,nbr_NAME\n1,5,a,6,b\n2,6,b,7,c\n",
-            "--columns src_ID,nbr_ID or --columns src_NAME,nbr_NAME",
+            "--columns 2,4 or --columns 3,5",
             {"columns": "src_NAME,nbr_NAME"},
             ["ab", "bc"],
             [],
@@ -153,6 +209,7 @@ def test_other_shapes(tmp_path, text, edges, lone):
         ("a,b,c\nb,a,c\nc,a,b\n", "adjlist", {"format": "adjlist"}, ["ab", "bc", "ac"], []),
         ('id,neighbors\na,"b, c"\nb,a\nc,a\n', "adjlist", {"format": "adjlist"}, ["ab", "ac"], []),
         ("a: b, c\nb: a\nd:\n", "", {"format": "adjlist"}, ["ab", "ac"], "d"),
+        ("neighbors,id,notes\nb c,a,x\na,b,\na,c,\n", "", {"format": "adjlist"}, ["ab", "ac"], []),
         ("a: b\nb: a\nc: a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac"], []),
     ],
 )
@@ -167,32 +224,35 @@ def test_the_message_names_the_option_that_settles_it(
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no edges or vertices"),
+        ("", "nothing in it"),
+        ("from,to\n", "a header but no rows"),
+        (",tree,neighbor\n", "a header but no rows"),
+        ("0 2\n1 {}\n3 {}\n", "multiline adjacency list"),
+        ("from,to,km\na,b,1\nb,c,2\nTotal,,3\n", "line 4: 'Total,,3' is unlike"),
         ("a,b\nb,c\nc;a\n", "line 3: 'c;a' has another delimiter"),
         ("a,b\nb,c\n,a\n", "line 3: the first vertex is missing"),
         ('a,b\nb,"c\nc,a\n', "line 2: a quotation mark"),
         ('a,b\nb,"c', "line 2: a quotation mark"),
         ("1,2\n2,3\n3", "line 3: the file ends in half an edge"),
-        ("1,2\n2,3\nTotal,2\n", "line 3: 'Total' looks like a sum"),
-        ("a,b\nb,c\nSource: census\n", "line 3: 'Source: census' looks like a note"),
-        ("from,to\n(ids)\n1,2\n2,3\n", "line 2: '(ids)' looks like a note"),
-        ("a,b\nb,c\n\nMade in Excel\n", "line 4: 'Made in Excel' looks like a note"),
+        ("1,2\n2,3\nTotal,2\n", "line 3: 'Total,2' is unlike"),
+        ("a,b\nb,c\nSource: census\n", "line 3: 'Source: census' is unlike"),
+        ("from,to\n(ids)\n1,2\n2,3\n", "line 2: '(ids)' is unlike"),
+        ("a,b\nb,c\n\nMade in Excel\n", "line 4: 'Made in Excel' is unlike"),
+        ("from,to\n1,2\n#REF!,2\n2,3\n", "line 3: '#REF!,2' is unlike"),
         ("Graph,1\n1,2\n", "line 1: 'Graph, 1' may be a header"),
         ("Ann,Good Neighbor Inn\nCy,Di\n", "may be a header"),
         ("Ann,Bob,NA\nCy,Di,1\n", "line 1: 'Ann, Bob, NA' may be a header"),
-        ("from,to\n-,-\n1,2\n", "line 2: a row of '-'"),
+        ("from,to\n-,-\n1,2\n", "line 2: '-' may mean no"),
         *[
             (f"plot,neighbor\n1,2\n8,{none}\n9,{none}\n", f"line 3: '{none}' may mean no neighbor")
             for none in ("NA", "none", "-", "#N/A", "NULL", "n.a.", "<NA>")
         ],
         ("plot,neighbor\n1,2\n9,NA\n", "line 3: 'NA' may mean no neighbor"),
-        ("exam,other,start,end\na,b,9,10\n", "--columns 1,2 or --columns 3,4"),
-        ("plot,neighbor,from,to\na,b,9,10\n", "--columns 1,2 or --columns 3,4"),
-        ("from,to,room,clash\na,b,r,x\nb,c,r,\n", "column 4 may say"),
+        ("exam,other,from,to\na,b,9,10\n", "--columns 1,2 or --columns 3,4"),
         ("from,to,clash\na,b,TRUE\nb,c,FALSE\n", "line 3: column 3 may say"),
-        ("from,to,weight\n0,1,5\n1,0,2\n5,2,0\n", "a matrix or a list of edges"),
+        ("from,to,weight\n0,1,5\n1,0,2\n5,2,0\n", "line 4: column 3 may say"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
-        ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
+        ("a,b\na,2.0\n2,a\n", "'2.0' and '2' may be one"),
         ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),
         ("a,b\nb,Zürich\n".encode("cp1252"), "line 2: this is not UTF-8"),
         ("a,b\n".encode("utf-16"), "not UTF-8"),
@@ -203,21 +263,14 @@ def test_what_would_be_misread_is_refused(tmp_path, text, message):
 
 
 def test_likely_slips_are_told(tmp_path):
-    with pytest.warns(InputWarning, match="'Ohio' and 'ohio'"):
-        assert read_graph(saved(tmp_path, "g.csv", "Ohio,Iowa\nIowa,ohio\n")).n == 3
-    with pytest.warns(InputWarning, match="'NA' is read as a vertex"):
-        assert read_graph(saved(tmp_path, "g.csv", "ZW,ZA\nZA,NA\n")).nodes == ["ZW", "ZA", "NA"]
     with pytest.warns(InputWarning, match="drop the zeros"):
         assert read_graph(saved(tmp_path, "g.csv", "01001,1021\n01021,1001\n")).n == 4
-    with pytest.warns(InputWarning, match="a weight of 0, such as '1,2,0'"):
-        graph = read_graph(saved(tmp_path, "g.csv", "source,target,weight\n0,1,5\n1,0,5\n1,2,0\n"))
-    assert content(graph) == expected([(0, 1), (1, 2)])
     with pytest.warns(InputWarning, match="a self-loop at vertex 'c'"):
         assert read_graph(saved(tmp_path, "g.csv", "a,b\nc,c\n")).n == 3
 
 
 @pytest.mark.parametrize(
-    "tail", ["", "7 7\n\n# end\n90001\n1 3", "007 7\n", "5 4294967296\n", "x 1\n"]
+    "tail", ["", "7 7\n\n# end\n90001\n1 3", "007 7\n", "5 4294967296\n", "1 x\nx 2\n"]
 )
 @pytest.mark.parametrize(
     ("mark", "weight", "prefix"), [(" ", "", ""), (",", ",-1e3", ""), ("\t", "", "v")]
@@ -229,7 +282,7 @@ def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, tail, mark, we
     )
     with warnings.catch_warnings(action="ignore"):
         plain = read_graph(path)
-        for name in ("pairs.BULK", "edgelist.BULK", "table.ARROW_BYTES"):
+        for name in ("pairs.BULK", "edgelist.BULK"):
             monkeypatch.setattr(f"kempe.io.{name}", 0)
         bulk = read_graph(path)
     assert plain.m >= 2999

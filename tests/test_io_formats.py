@@ -1,11 +1,14 @@
+import bz2
 import gzip
 import io
+import lzma
 import os
 import subprocess
 import sys
 
 import igraph
 import networkx as nx
+import numpy as np
 import pytest
 from io_helpers import content, expected, refusal, saved
 from oracle import PUBLIC_GRAPHS, needs_public_graphs
@@ -69,6 +72,44 @@ def test_dimacs_lists_and_loops(tmp_path):
     assert (graph.nodes, graph.m, graph.lists) == (range(1, 4), 1, {1: [1, 3], 3: []})
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("g.col.b", b"15\nc x\np edge 4 2\n\x00\x80\x00\x40"),
+        ("g", b"11\np edge 4 4\n\x00\x80\x00\x40"),
+        ("g.col", "p edge 4 4\ne 1 2\ne 2 4\n"),
+        ("g.gr.xz", lzma.compress(FILES["g.gr"].encode())),
+        ("g.gr.bz2", bz2.compress(FILES["g.gr"].encode())),
+        ("g.mtx", FILES["g.mtx"].replace(" .5", " +1.0e+00")),
+        ("g.net", "*Network g\n*Vertices 4\n*Arcs\n1 2 0.5\n*Edgeslist\n2 4 1\n"),
+        ("g.net", "*Vertices 4\n*Matrix\n0 1 0 0\n0 0 0 1\n0 0 0 0\n0 0 0 0\n"),
+        (
+            "g.gml",
+            FILES["g.gml"].replace("source 14", "weight NaN key 1 self [ a 1e-05 ] source 14"),
+        ),
+        (
+            "g.graphml",
+            '<graphml><key id="k" attr.name="pos" attr.type="vector_float"/><graph>'
+            '<node id="1"><data key="k">1, 2</data></node><node id="3"><graph><node id="2"/>'
+            '<node id="4"/><edge source="2" target="4"/></graph></node>'
+            '<edge source="1" target="2"/></graph></graphml>',
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*from both ends")
+def test_other_dialects(tmp_path, name, data):
+    assert content(read_graph(saved(tmp_path, name, data))) == GRAPH
+
+
+def test_binary_dimacs_with_rows_of_several_bytes(tmp_path):
+    graph = nx.gnp_random_graph(37, 0.3, seed=1)
+    below = np.tril(nx.to_numpy_array(graph, dtype=bool))
+    rows = b"".join(np.packbits(row[: i + 1]).tobytes() for i, row in enumerate(below))
+    text = f"p edge 37 {len(graph.edges)}\n"
+    path = saved(tmp_path, "g.col.b", f"{len(text)}\n{text}".encode() + rows)
+    assert content(read_graph(path)) == expected([(u + 1, v + 1) for u, v in graph.edges])
+
+
 def test_coordinates(tmp_path):
     assert read_graph(saved(tmp_path, "g.gml", FILES["g.gml"])).positions[:, 0].tolist() == [
         1,
@@ -94,7 +135,7 @@ BAD_FILES = [
     ("g.col", "p edge 3 1\ne 0 1\n", "line 2: vertex 0"),
     ("g.col", "p edge -3 1\n", "line 1: expected a whole number"),
     ("g.col", "p cnf 3 1\n1 2 0\n", "p cnf"),
-    ("g.col", "p edge 3 2\ne 1 2\n", "cut short"),
+    ("g.col", "p edge 3 3\ne 1 2\n", "cut short"),
     ("g.col", "p edge 3 0\nf 1 0\n", "numbered from 1"),
     ("g.graph", "3 1\n2\n3\n\n", "one end only"),
     ("g.gal", "1\na 1\nb\n", "line 3: neighbor 'b'"),
@@ -103,7 +144,12 @@ BAD_FILES = [
     ("g.xyz", "1 2\n", "unknown format: .xyz"),
     ("g.txt", "graph G {\n a -- b\n}\n", "DOT"),
     ("g.txt", '{"nodes": []}', "JSON"),
-    ("g", "*Vertices 2\n*Edges\n1 2\n", "Pajek"),
+    ("g", "*Vertices 2\n*Edges\n1 3\n", "line 3: vertex 3"),
+    ("g.gr", "p tw 3 2\n1 2\n", "but 1 follow"),
+    ("g.col.b", b"11\np edge 4 2\n\x00\x80\x00", "need 4 bytes"),
+    ("g.graphml", XML.format("<hyperedge/>"), "hyperedge"),
+    ("g.gr.xz", lzma.compress(b"p tw 2 1\n1 2\n")[:-9], "or damaged"),
+    ("g.bz2", bz2.compress(b"1 2\n" * 2**16) * 300, "expands more than"),
     ("g.csv", b"PK\x03\x04\x00", "workbook"),
     ("g.col.gz", gzip.compress(b"p edge 2 1\ne 1 2\n")[:-9], "cut short"),
 ]

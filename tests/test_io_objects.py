@@ -33,6 +33,8 @@ def rustworkx_graph(kind):
         np.array(EDGES, np.uint64),
         nx.Graph(EDGES),
         nx.Graph(EDGES).edges,
+        nx.MultiGraph(EDGES + EDGES).edges,
+        nx.MultiDiGraph(EDGES).in_edges,
         nx.MultiDiGraph([*EDGES, (1, 0), (0, 1)]),
         nx.Graph([*EDGES, (8, 9)]).subgraph([3, 2, 1, 0]),
         igraph.Graph(EDGES, directed=True),
@@ -68,6 +70,14 @@ def test_integers_are_put_in_order(edges):
         graph = as_graph(kind(edges))
         assert content(graph) == expected(edges)
         assert list(graph.nodes) == sorted(graph.nodes)
+
+
+def test_dates_stay_dates():
+    days = np.array(["2020-01-01", "2020-01-02", "2020-01-03"], "datetime64[ns]")
+    frame = pd.DataFrame({"u": days[:2], "v": days[1:]})
+    for edges in (frame, pa.Table.from_pandas(frame), frame.to_numpy()):
+        graph = as_graph(edges)
+        assert (list(graph.nodes), graph.m) == (list(map(pd.Timestamp, days)), 2)
 
 
 def test_isolated_vertices_stay():
@@ -106,6 +116,16 @@ def test_a_loop_is_dropped_from_a_matrix():
         (sparse.csr_array((2, 3)), "square"),
         (pd.DataFrame({"a": ["x", None], "b": ["y", "z"]}), "missing"),
         (pd.DataFrame({"a": [1, None], "b": [2, 3]}, dtype="Int64"), "missing"),
+        *[
+            (
+                pa.table([pa.array(labels).dictionary_encode(), labels[:1] * 2], ["u", "v"]),
+                "missing",
+            )
+            for labels in (["a", None], [1, None])
+        ],
+        (pd.DataFrame({"a": pd.Categorical([1, None]), "b": [2, 3]}), "missing"),
+        (pd.DataFrame({"a": pd.to_datetime(["2020", None]), "b": [2, 3]}), "missing"),
+        (np.ma.masked_equal([[1, 2], [2, 9]], 9), "missing"),
         (pd.DataFrame(np.eye(3)), "two columns"),
         ({(1, 2): 3}, "not dict"),
         (None, "not NoneType"),

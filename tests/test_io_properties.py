@@ -1,6 +1,8 @@
 """Any bytes give a result or an InputError, and the fast paths agree with the plain ones."""
 
+import csv
 from contextlib import suppress
+from io import StringIO
 from unittest.mock import patch
 
 import pytest
@@ -9,8 +11,8 @@ from hypothesis import strategies as st
 from io_helpers import content, saved
 
 from kempe import Graph, InputError, io
-from kempe.io.source import Source
-from kempe.io.table import read_table
+from kempe.io.cells import read_table
+from kempe.io.input_file import InputFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::kempe.io.InputWarning")
 
@@ -19,6 +21,9 @@ SEEDS = {
     "pace": "p tw 3 2\n1 2\n2 3\n",
     "edgelist": "# x\n1 2\n2 3\n3 4\n5\n",
     "csv": 'title\nfrom,to,weight\n"a",b,1\nb,c,2\nd\n',
+    "xlsx": "PK\x03\x04",
+    "parquet": "PAR1\x15",
+    "pajek": '*Vertices 3\n1 "a b"\n2 c\n3 d\n*Edges\n1 2\n*Arcslist\n1 2 3\n',
     "tsv": "a\tb\nb\tc\n",
     "adjlist": "a: b, c\nb: a\n",
     "matrix": ",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n",
@@ -68,17 +73,25 @@ def test_any_bytes_give_a_graph_or_an_input_error(folder, format, data):
             assert outcome(path, chosen, header) == plain
 
 
-@settings(max_examples=150)
-@given(damaged('a,b\n"c d",1\n\n2,a\n') | damaged("# x\na b\nc d\n"), st.sampled_from(", \t"))
-def test_both_splitters_see_the_same_cells(data, delimiter):
-    def cells():
-        with suppress(InputError):
-            table = read_table(Source("", data), delimiter)
-            return list(map(table.row, range(len(table)))), table.lines.tolist()
+CELLS = st.text('ab é,;\t"\n', min_size=1, max_size=6).filter(lambda cell: cell == cell.strip())
 
-    plain = cells()
-    with patch("kempe.io.table.ARROW_BYTES", 0):
-        assert cells() == plain
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=4), max_size=5), st.sampled_from(",;\t→"))
+def test_cells_are_those_that_the_csv_module_wrote(rows, delimiter):
+    text, lines = StringIO(), []
+    for row in rows:
+        lines.append(text.getvalue().count("\n") + 1)
+        csv.writer(text, delimiter=delimiter).writerow(row)
+    table = read_table(InputFile("", text.getvalue().encode()), delimiter)
+    assert (list(map(table.row, range(len(table)))), table.lines.tolist()) == (rows, lines)
+
+
+def test_codes_survive_the_growth_of_the_hash_table():
+    labels = [f"label {number * number % 90001}" for number in range(300_000)]
+    table = read_table(InputFile("", "\n".join(labels).encode()), ",")
+    assert table.texts[1:] == list(dict.fromkeys(labels))
+    assert [table.texts[code] for code in table.codes.tolist()] == labels
 
 
 @settings(max_examples=150)
@@ -95,6 +108,9 @@ def test_any_bytes_give_a_table_or_an_input_error(folder, data):
         assert set(io.read_fixed(path, graph, range(2)).values()) <= {0, 1}
     with suppress(InputError):
         assert io.read_positions(path, graph).shape == (2, 2)
+    for base in (None, graph):
+        with suppress(InputError):
+            assert (io.read_groups(path, base).group_counts >= 0).all()
     with suppress(InputError):
         array, palette = io.read_colorings(path, graph)
         assert array.shape[1] == 2

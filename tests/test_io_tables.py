@@ -1,5 +1,3 @@
-import warnings
-
 import pytest
 from io_helpers import refusal, saved
 
@@ -51,53 +49,42 @@ def test_lists_as_people_type_them(tmp_path, text):
     assert read_lists(saved(tmp_path, "lists.csv", text), GRAPH, PALETTE) == LISTS
 
 
+@pytest.mark.parametrize("top", ["plot,Busy", "plot,Not forbidden", "# crops to avoid"])
+def test_the_option_and_not_a_word_says_what_colors_mean(tmp_path, top):
+    path = saved(tmp_path, "lists.csv", f"{top}\nAlice,rye\n")
+    assert read_lists(path, GRAPH, PALETTE) == {"Alice": ["rye"]}
+    assert read_lists(path, GRAPH, PALETTE, forbidden=True) == {"Alice": ["oats", "red clover"]}
+
+
 @pytest.mark.parametrize(
-    "top",
+    "text",
     [
-        *[
-            f"plot,{name}"
-            for name in (
-                "Blocked slots",
-                "Cannot grow",
-                "Can't",
-                "Can’t",
-                "Except",
-                "Unsuitable",
-                "Impossible",
-                "Busy",
-                "Excluded",
-                "not_available",
-                "No",
-                "Not forbidden",
-            )
-        ],
-        "Forbidden varieties\nplot,variety",
-        "Forbidden varieties",
-        "# crops to avoid",
+        "Variety No.,Plot\n1,3\n0,2\n",
+        ",0\n3,1\n2,0\n",
+        ",plot,crop\n0,3,1\n1,2,0\n",
+        ",Unnamed: 0,plot,crop\n0,0,3,1\n1,1,2,0\n",
+        '"plot" "crop"\n"1" 3 1\n"2" 2 0\n',
+        "plot,crop,forbidden\n3,1,\n2.0,0.0,\n",
     ],
 )
-def test_a_negative_word_needs_the_users_say(tmp_path, top):
-    warnings.filterwarnings("ignore", ".*skipped the title")
-    path = saved(tmp_path, "lists.csv", f"{top}\nAlice,rye\n")
-    for read in (read_lists, read_fixed):
-        assert "give the file as --forbidden" in refusal(read, path, GRAPH, PALETTE)
-    assert read_lists(path, GRAPH, PALETTE, forbidden=True) == {"Alice": ["oats", "red clover"]}
+def test_numbers_that_name_vertices_colors_and_rows(tmp_path, text):
+    assert read_lists(saved(tmp_path, "l.csv", text), Graph(4), range(4)) == {3: [1], 2: [0]}
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Variety No.,Plot\n2,1\n", "name their column 'vertex'"),
-        ("vertex,color,allowed\n1,2,0\n1,1,1\n", "'allowed' may say yes or no"),
+        (",0,1\n0,3,1\n1,2,0\n", "may hold row numbers"),
+        ("0,1\n3,1\n", "may be a header"),
+        ("vertex,color,allowed\n1,2,0\n1,1,1\n", "both hold colors"),
     ],
 )
 def test_numbers_that_could_be_read_in_two_ways(tmp_path, text, message):
-    assert message in refusal(read_lists, saved(tmp_path, "l.csv", text), Graph(4), range(3))
+    assert message in refusal(read_lists, saved(tmp_path, "l.csv", text), Graph(4), range(4))
 
 
 def test_a_grid_of_forbidden_colors(tmp_path):
     path = saved(tmp_path, "lists.csv", "Busy,oats,rye\nAlice,x,\n")
-    assert "--forbidden" in refusal(read_lists, path, GRAPH, PALETTE)
     assert read_lists(path, GRAPH, PALETTE, forbidden=True) == {"Alice": ["rye", "red clover"]}
     path = saved(tmp_path, "lists.csv", "plot,no till,off\nAlice,x,\n")
     assert read_lists(path, GRAPH, ("no till", "off")) == {"Alice": ["no till"]}
@@ -146,8 +133,7 @@ def test_numbers(tmp_path):
         ("plot,OATS,RYE\n7,1,0\n", "line 1: no color is named 'OATS'; did you mean 'oats'?"),
         ("plot,oats,rye,corn\n7,1,0,1\n", "line 1: no color is named 'corn'"),
         ("plot,allowed,blocked\n7,rye,oats\n", "keep one kind"),
-        ("plot,Allowed varieties (no GMO)\n7,rye\n", "take out the word 'no'"),
-        ("plot,crop,option\n7,rye,oats\n", "column 'crop' holds colors too"),
+        ("plot,crop,option\n7,rye,oats\n", "'crop' and 'option' both hold"),
         ("plot,oats,rye\n7,yes,x\n", "line 2: beside 'yes', x may mean yes or no"),
         ("plot,forbidden\n7,\n", "no row gives a vertex a color"),
         ("vertex,color\n", "no row gives a vertex a color"),
@@ -211,4 +197,4 @@ def test_positions(tmp_path):
             [3, 4],
         ]
     assert "'b' has no position" in refusal(read_positions, saved(tmp_path, "xy", "a,1,2"), graph)
-    assert "two coordinates" in refusal(read_positions, saved(tmp_path, "xy", "a,1"), graph)
+    assert "a number is missing" in refusal(read_positions, saved(tmp_path, "xy", "a,1"), graph)

@@ -40,7 +40,7 @@ def stream_of(samples, batches):
     ],
 )
 def test_colorings_read_back(tmp_path, monkeypatch, format, nodes, palette):
-    for name in ("writing.BLOCK", "source._BLOCK", "colorings._PARQUET_ROWS"):
+    for name in ("writing.BLOCK", "input_file._BLOCK", "colorings._PARQUET_ROWS"):
         monkeypatch.setattr(f"kempe.io.{name}", 50)
     samples, path = samples_of(nodes, palette), tmp_path / f"out.{format}"
     io.write_samples(stream_of(samples, np.split(samples.array, [1, 8])), path)
@@ -166,7 +166,7 @@ def test_a_faulty_coloring(tmp_path, text, message):
 
 
 def test_a_long_file_in_any_order_and_with_late_faults(tmp_path, monkeypatch):
-    monkeypatch.setattr("kempe.io.source._BLOCK", 40)
+    monkeypatch.setattr("kempe.io.input_file._BLOCK", 40)
     graph, truth = Graph(3), np.random.default_rng(0).integers(12, size=(20, 3))
     rows = [f"{sample},{vertex},{color}\n" for (sample, vertex), color in np.ndenumerate(truth)]
 
@@ -188,7 +188,7 @@ def test_a_long_file_in_any_order_and_with_late_faults(tmp_path, monkeypatch):
 
 
 def test_reading_back_takes_less_memory_than_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("kempe.io.source._BLOCK", 2**13)
+    monkeypatch.setattr("kempe.io.input_file._BLOCK", 2**13)
     samples, path = samples_of(range(100), range(9), size=1500), tmp_path / "s.csv"
     io.write_samples(samples, path)
     tracemalloc.start()

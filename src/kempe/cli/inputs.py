@@ -1,9 +1,11 @@
 """The options that say what to color: the graph, the colors and their tables."""
 
 import csv
+import logging
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
@@ -42,6 +44,21 @@ class Source:
     index: Annotated[
         int | None, option(GRAPH, "Which graph, from 1, of a file with many.", metavar="N")
     ] = None
+    sheet: Annotated[str | None, option(GRAPH, "Which sheet of a workbook.", metavar="NAME")] = None
+    keep_zeros: Annotated[
+        bool | None,
+        option(GRAPH, "Whether a row of weight 0 is an edge.", "--keep-zeros/--drop-zeros"),
+    ] = None
+    merge_spellings: Annotated[
+        bool | None,
+        option(GRAPH, "Whether Peru and PERU are one.", "--merge-spellings/--keep-spellings"),
+    ] = None
+    groups: Annotated[
+        bool, option(GRAPH, "GRAPH is a table of group,member: members differ.", "--groups")
+    ] = False
+    add_groups: Annotated[
+        str | None, a_file(GRAPH, "A table of group,vertex: a group's vertices differ too.")
+    ] = None
     edges: Annotated[bool, option(GRAPH, "Color the edges, named like a--b.", "--edges")] = False
     distance: Annotated[
         int, option(GRAPH, "Keep equal colors more than K steps apart.", metavar="K")
@@ -65,6 +82,9 @@ class Source:
         """The graph to color, whose size the user is told."""
         from kempe.generators.derived import distance_graph, line_graph
 
+        if self.edges and self.add_groups is not None:
+            raise InputError("--add-groups joins vertices, so it does not go with --edges")
+        _tell_how_tables_are_read()
         graph = self._generate(seed) if self.is_spec else self._read()
         _say_size("standard input" if self.graph == "-" else self.graph, graph)
         original = graph
@@ -74,6 +94,10 @@ class Source:
             if len(set(graph.nodes)) < graph.n:
                 raise InputError("two edges get the same name: take '--' out of the labels")
         graph = distance_graph(graph, self.distance)
+        if self.add_groups is not None:
+            from kempe.io import read_groups
+
+            graph = read_groups(self.add_groups, graph)
         if graph is not original:
             _say_size("the graph to color", graph)
         return graph
@@ -85,19 +109,32 @@ class Source:
             "columns": None if self.columns is None else tuple(_split(self.columns)),
             "delimiter": self.delimiter,
             "index": self.index,
+            "sheet": self.sheet,
+            "keep_zeros": self.keep_zeros,
+            "merge_spellings": self.merge_spellings,
         }
         return {name: value for name, value in options.items() if value is not None}
 
     def _read(self) -> "Graph":
-        from kempe.io import read_graph
+        from kempe import io
 
-        return read_graph(self.graph, **self._reader_options())
+        options = self._reader_options()
+        if not self.groups:
+            return io.read_graph(self.graph, **options)
+        if options.pop("format", "csv") not in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
+            raise InputError(f"--groups reads a table, not the {self.format} format")
+        if "index" in options:
+            raise InputError("--index does not apply to --groups")
+        return io.read_groups(self.graph, **options)
 
     def _generate(self, seed: Seed) -> "Graph":
         from kempe.generators import from_spec
 
+        if self.groups:
+            raise InputError(f"to add groups to {self.graph}, give --add-groups FILE")
         for name in self._reader_options():
-            raise InputError(f"--{name} is for reading a file, but {self.graph} is a generator")
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} is for reading a file, but {self.graph} is a generator")
         return from_spec(self.graph, seed.value if self.is_random else None)
 
 
@@ -170,6 +207,17 @@ def parse_colors(text: str) -> int | list[str]:
     except ValueError:
         complaint = f"-q takes a whole number, or names with commas between, not {text!r}"
         raise InputError(complaint) from None
+
+
+@cache
+def _tell_how_tables_are_read() -> None:
+    class Teller(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage())
+
+    logger = logging.getLogger("kempe.io")
+    logger.addHandler(Teller())
+    logger.setLevel(logging.INFO)
 
 
 def _split(text: str) -> list[str]:

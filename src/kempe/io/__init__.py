@@ -10,12 +10,13 @@ from kempe.io.formats import (
     WRITTEN_GRAPH_FORMATS,
     output_format,
 )
-from kempe.io.source import InputWarning
+from kempe.io.input_file import InputWarning
 
 if TYPE_CHECKING:
     from kempe.io.colorings import read_colorings
     from kempe.io.constraints import read_fixed, read_lists, read_positions
     from kempe.io.graph_writing import write_graph
+    from kempe.io.groups import from_groups, read_groups
     from kempe.io.objects import as_graph
     from kempe.io.reading import read_graph
     from kempe.io.writing import write_marginals, write_samples, write_table
@@ -27,10 +28,12 @@ __all__ = [
     "WRITTEN_GRAPH_FORMATS",
     "InputWarning",
     "as_graph",
+    "from_groups",
     "output_format",
     "read_colorings",
     "read_fixed",
     "read_graph",
+    "read_groups",
     "read_lists",
     "read_positions",
     "write_graph",
@@ -41,6 +44,8 @@ __all__ = [
 
 _HOMES = {
     "as_graph": "objects",
+    "from_groups": "groups",
+    "read_groups": "groups",
     "read_colorings": "colorings",
     "read_fixed": "constraints",
     "read_graph": "reading",

@@ -1,17 +1,16 @@
 """Writing a file whole or not at all."""
 
 import errno
-import gzip
 import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, BinaryIO
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import BinaryIO
 
 from kempe.errors import InputError
-from kempe.io.formats import FilePath
+from kempe.io.formats import PACKERS, FilePath
 
 
 @contextmanager
@@ -19,17 +18,13 @@ def whole_file(path: FilePath) -> Iterator[BinaryIO]:
     """Yield a binary file whose content replaces `path` only if the block succeeds.
 
     Links are followed and permissions kept. `-` is standard output; it, devices and pipes are
-    written directly. A name that ends in `.gz` is compressed.
+    written directly. A name that ends in `.gz`, `.bz2` or `.xz` is compressed.
     """
     name = os.fspath(path)
+    packer = PACKERS.get(os.path.splitext(name)[1].lower(), lambda file, _: nullcontext(file))
     try:
-        with _target(name) as file:
-            if name.lower().endswith(".gz"):
-                packed: Any = gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0)
-                with packed:
-                    yield packed
-            else:
-                yield file
+        with _target(name) as file, packer(file, "wb") as packed:
+            yield packed
     except BrokenPipeError:
         raise
     except OSError as error:

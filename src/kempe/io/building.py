@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kempe.io.source import Source, shown
+from kempe.io.input_file import InputFile, shown
+from kempe.io.labels import typed
 from kempe.kernels.jit import Array
 from kempe.model.graph import MAX_EDGES, MAX_VERTICES, Graph
 
@@ -13,42 +14,57 @@ from kempe.model.graph import MAX_EDGES, MAX_VERTICES, Graph
 ALWAYS_BELIEVED = 2 * 10**7
 
 
-def loopless_graph(source: Source, nodes: Sequence[Hashable], pairs: Any, **extras: Any) -> Graph:
+def loopless_graph(file: InputFile, nodes: Sequence[Hashable], pairs: Any, **extras: Any) -> Graph:
     """The graph on pairs of positions, less its self-loops, which are told."""
     pairs = np.asarray(pairs, np.uint32).reshape(-1, 2)
     loops = pairs[:, 0] == pairs[:, 1]
     if loops.any():
         looped = np.unique(pairs[loops, 0])
         some = f"{len(looped):,} self-loops, the first" if len(looped) > 1 else "a self-loop"
-        source.warn(f"dropped {some} at vertex {nodes[int(looped[0])]!r}")
+        file.warn(f"dropped {some} at vertex {nodes[int(looped[0])]!r}")
         pairs = pairs.compress(~loops, axis=0)
     return Graph(nodes, pairs, **extras)
 
 
-def numbers(source: Source, words: Sequence[bytes], line: int | None) -> list[int]:
+def named(fallback: Sequence[Hashable], *choices: Sequence[Any]) -> Sequence[Hashable]:
+    """The first of some lists of names that gives each vertex its own, or else the fallback."""
+    distinct = (names for names in choices if len(set(names) - {None}) == len(fallback))
+    return next(map(typed, distinct), fallback)
+
+
+def coordinates(points: Any) -> Array | None:
+    """An (n, 2) array of finite floats, or None if the points are not that."""
+    try:
+        array = np.array(points, float)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return array if array.shape[1:] == (2,) and np.isfinite(array).all() else None
+
+
+def numbers(file: InputFile, words: Sequence[bytes], line: int | None) -> list[int]:
     """Words that must be whole numbers."""
     if words and (not b"".join(words).isdigit() or max(map(len, words)) > 18):
         word = next(word for word in words if not word.isdigit() or len(word) > 18)
-        raise source.error(f"expected a whole number of up to 18 digits, not {shown(word)}", line)
+        raise file.error(f"expected a whole number of up to 18 digits, not {shown(word)}", line)
     return list(map(int, words))
 
 
-def numbered_vertices(source: Source, words: Sequence[bytes], n: int, line: int) -> list[int]:
+def numbered_vertices(file: InputFile, words: Sequence[bytes], n: int, line: int) -> list[int]:
     """Words that must be vertices from 1 to n."""
-    vertices = numbers(source, words, line)
+    vertices = numbers(file, words, line)
     for vertex in (min(vertices), max(vertices)) if vertices else ():
         if not 1 <= vertex <= n:
-            raise source.error(f"vertex {vertex} is not among the header's 1 to {n:,}", line)
+            raise file.error(f"vertex {vertex} is not among the header's 1 to {n:,}", line)
     return vertices
 
 
-def check_size(source: Source, n: int, m: int = 0, line: int | None = None) -> None:
+def check_size(file: InputFile, n: int, m: int = 0, line: int | None = None) -> None:
     """Refuse a header's claim before anything is allocated for it."""
-    most = min(MAX_VERTICES, max(ALWAYS_BELIEVED, len(source.raw)))
+    most = min(MAX_VERTICES, max(ALWAYS_BELIEVED, len(file.raw)))
     if n > most:
-        raise source.error(f"the header claims {n:,} vertices; the limit is {most:,}", line)
+        raise file.error(f"the header claims {n:,} vertices; the limit is {most:,}", line)
     if m > MAX_EDGES:
-        raise source.error(f"the header claims {m:,} edges; the limit is {MAX_EDGES:,}", line)
+        raise file.error(f"the header claims {m:,} edges; the limit is {MAX_EDGES:,}", line)
 
 
 def numbered_labels(ends: Array) -> tuple[Sequence[Hashable], Array]:

@@ -1,23 +1,31 @@
 """DIMACS and PACE: a `p` line with the sizes, then a line for each edge."""
 
+import re
 from collections.abc import Hashable
 
+import numpy as np
+
 from kempe.io.building import check_size, loopless_graph, numbered_vertices, numbers
+from kempe.io.input_file import InputFile, shown
 from kempe.io.pairs import PairLines
-from kempe.io.source import Source, shown
+from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 
+# The binary form has the length of its text, the text, and a bit for each pair of vertices.
+BINARY = re.compile(rb"(\d{1,9})\n(?=(?:c.*\n|\n)*+p [a-z]+ +\d+ +\d)")
 _EDGE_PREFIXES = (b"e", b"a")
 # Vertex weights and the geometric descriptors, which do not bear on colorings.
 _IGNORED = (b"n", b"d", b"v", b"x")
 _NOT_GRAPHS = (b"cnf", b"wcnf", b"hs")
 
 
-def read_dimacs(source: Source) -> Graph:
+def read_dimacs(file: InputFile) -> Graph:
     """Read either format: PACE is DIMACS without the `e`."""
-    lines = PairLines(source.data)
+    binary = BINARY.match(file.raw)
+    end = binary.end() + int(binary[1]) if binary else 0
+    lines = PairLines(file.raw[binary.end() : end] if binary else file.data)
     lists: dict[Hashable, list[int]] = {}
-    n = m = -1
+    n, m, pace = -1, -1, False
     for number, line in lines:
         words = line.split()
         if not words or words[0][:1] in b"c#%":
@@ -25,48 +33,56 @@ def read_dimacs(source: Source) -> Graph:
         kind = words[0]
         if kind == b"p":
             if n >= 0:
-                raise source.error("a second `p` line: one file holds one graph", number)
-            n, m = _sizes(source, words, number)
+                raise file.error("a second `p` line: one file holds one graph", number)
+            (n, m), pace = _sizes(file, words, number), words[1] == b"tw"
         elif n < 0:
-            raise source.error(f"expected `p edge VERTICES EDGES`, not {shown(line)}", number)
+            raise file.error(f"expected `p edge VERTICES EDGES`, not {shown(line)}", number)
         elif kind in _EDGE_PREFIXES or (kind.isdigit() and len(words) == 2):
             prefix = b"" if kind.isdigit() else kind
             fields = words[len(prefix) :]
             if not 2 <= len(fields) <= 3:
-                raise source.error(f"an edge needs two vertices, not {shown(line)}", number)
-            lines.ends.extend(numbered_vertices(source, fields[:2], n, number))
+                raise file.error(f"an edge needs two vertices, not {shown(line)}", number)
+            lines.ends.extend(numbered_vertices(file, fields[:2], n, number))
             lines.expect(prefix, b" ", len(fields), 1, n)
         elif kind == b"f" and len(words) > 1:
-            colors = numbers(source, words[2:], number)
+            colors = numbers(file, words[2:], number)
             if 0 in colors:
-                raise source.error("the colors of an `f` line are numbered from 1", number)
-            (vertex,) = numbered_vertices(source, words[1:2], n, number)
+                raise file.error("the colors of an `f` line are numbered from 1", number)
+            (vertex,) = numbered_vertices(file, words[1:2], n, number)
             lists.setdefault(vertex, []).extend(color - 1 for color in colors)
         elif kind not in _IGNORED:
-            raise source.error(f"expected an edge, not {shown(line)}", number)
+            raise file.error(f"expected an edge, not {shown(line)}", number)
     if n < 0:
-        raise source.error("there is no `p edge VERTICES EDGES` line")
+        raise file.error("there is no `p edge VERTICES EDGES` line")
     pairs = lines.pairs()
     pairs -= 1
-    graph = loopless_graph(source, range(1, n + 1), pairs, lists=lists or None)
-    _check_count(source, m, len(pairs), graph)
+    pairs = _set_bits(file, file.raw[end:], n) if binary else pairs
+    graph = loopless_graph(file, range(1, n + 1), pairs, lists=lists or None)
+    found = f"the header gives {m:,} edges, but {len(pairs):,} follow"
+    if m == 2 * len(pairs) == 2 * graph.m > 0 and not pace:
+        file.warn(f"{found}: it is taken to count each from both ends")
+    elif m > len(pairs):
+        raise file.error(f"{found}: the file is cut short, or its header needs correcting")
+    elif len(pairs) > m != graph.m:
+        file.warn(f"{found}; all were read")
     return graph
 
 
-def _sizes(source: Source, words: list[bytes], line: int) -> tuple[int, int]:
+def _sizes(file: InputFile, words: list[bytes], line: int) -> tuple[int, int]:
     if len(words) != 4 or words[1] in _NOT_GRAPHS:
         found = shown(b" ".join(words))
-        raise source.error(f"expected `p edge VERTICES EDGES`, not {found}", line)
-    n, m = numbers(source, words[2:], line)
-    check_size(source, n, m, line)
+        raise file.error(f"expected `p edge VERTICES EDGES`, not {found}", line)
+    n, m = numbers(file, words[2:], line)
+    check_size(file, n, m, line)
     return n, m
 
 
-def _check_count(source: Source, m: int, found: int, graph: Graph) -> None:
-    if found > m != graph.m:
-        source.warn(f"the header gives {m:,} edges, but {found:,} follow; all were read")
-    if found < m:
-        raise source.error(
-            f"the header gives {m:,} edges, but {found:,} follow: the file is cut short, "
-            "or its header needs correcting"
-        )
+def _set_bits(file: InputFile, rows: bytes, n: int) -> Array:
+    """The pairs in a lower triangle of bits, each of whose rows is padded to whole bytes."""
+    starts = np.append(0, np.cumsum(np.arange(n) // 8 + 1))
+    if len(rows) != starts[-1]:
+        raise file.error(f"{n:,} vertices need {starts[-1]:,} bytes of edges, not {len(rows):,}")
+    bits = np.flatnonzero(np.unpackbits(np.frombuffer(rows, np.uint8)))
+    tails = np.searchsorted(8 * starts, bits, "right") - 1
+    heads = bits - 8 * starts[tails]
+    return np.column_stack([tails, heads])[heads <= tails]

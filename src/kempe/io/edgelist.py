@@ -2,136 +2,207 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.building import loopless_graph, numbered_labels
-from kempe.io.headers import (
-    Columns,
-    Layout,
-    find_layout,
-    has_commented_header,
-    is_header_name,
-    without_repeats,
-)
-from kempe.io.labels import PLAIN_INTEGER, loosened, typed
-from kempe.io.misreads import (
-    check_answers,
-    check_first_line,
-    check_labels,
-    check_last_line,
-    check_missing,
-    check_rows,
-    is_answers,
-)
-from kempe.io.neighbors import is_matrix, matrix_graph
+from kempe.io.cells import read_table
+from kempe.io.columns import chosen_columns, edge_rows, find_ends
+from kempe.io.headers import are_default_names, below_header, named_ends
+from kempe.io.input_file import InputFile, shown
+from kempe.io.labels import MISSING, NUMBER, PLAIN_INTEGER, split_cell, words
+from kempe.io.neighbors import plain_matrix
+from kempe.io.options import TableOptions
 from kempe.io.pairs import BULK, LARGEST, PairLines
-from kempe.io.source import Source, shown
-from kempe.io.table import Table, read_table
+from kempe.io.sheets import PARQUET, WORKBOOK
+from kempe.io.table import Table
+from kempe.io.vertices import check_brackets, check_labels, labeled
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 
 _HEAD = 2**14
-_THIRD_IS_ZERO = re.compile(rb"(?m)^ *+\d++[^\d\n]++\d++[^\d\n]++0")
+# A cell is searched for several labels only where a person may have typed it.
+_TYPED_BY_HAND = 10**4
+_WORD, _NOTE = re.compile(r"\w+"), re.compile(r": |^\(.*[a-z].*\)$|^\W{3,}$")
+_UNLIKE = "is unlike the other rows: if it is a total or a note, start the line with #"
 
 
-def read_edge_list(
-    source: Source, header: bool | None, columns: Columns | None, delimiter: str | None
-) -> Graph:
+def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
     """Read an edge list with any delimiter, with or without a header."""
-    if len(source.data) >= BULK and (graph := _integer_graph(source, header, columns, delimiter)):
+    large = len(file.raw) >= BULK and not file.raw.startswith((PARQUET, *WORKBOOK))
+    if large and (graph := _integer_graph(file, options)):
         return graph
-    table = read_table(source, delimiter)
-    if not len(table):
-        raise source.error("there are no edges or vertices in it")
-    if table.width == 1 and header is None:
-        raise source.error(
-            "no line has two cells: give --delimiter or --format, or --no-header if each line is "
-            "a vertex with no neighbors"
-        )
-    if not columns and is_matrix(table):
-        return matrix_graph(table)
-    if header is None and has_commented_header(table) and not is_header_name(table.row(0)[0]):
-        header = False
-    layout = find_layout(table, header, columns)
-    body = without_repeats(table.below(layout.start), layout.header)
-    tails, heads = map(body.column, layout.ends)
+    table = read_table(file, options.delimiter)
+    if not options.columns and (graph := plain_matrix(table)):
+        return graph
+    if _is_county_adjacency(table):
+        return _county_graph(table, options)
+    body, ends = _body_and_ends(table, options)
+    tails, heads = map(body.column, ends)
     if not tails.all():
         raise body.error("the first vertex is missing: fill in the cell", tails.argmin())
-    ends = np.column_stack([tails, np.where(heads, heads, tails)])
-    nodes, pairs = _labeled(body, ends)
-    if len(body) and isinstance(nodes[0], str):
-        check_labels(body, nodes, layout.ends, strict=not columns)
-        check_missing(body, tails, heads)
-    if len(body) and not columns:
-        check_rows(body, layout.ends)
-        check_answers(body, layout.ends)
-    if header is None and layout.start == 0:
-        check_first_line(source, int(table.lines[0]), nodes, pairs, heads > 0)
-    _tell_titles(table, layout)
-    return loopless_graph(source, nodes, pairs.compress(heads > 0, axis=0))
+    codes = np.column_stack([tails, np.where(heads, heads, tails)]).reshape(-1)
+    check_labels(body, codes, tails[tails != heads])
+    if not options.columns:
+        _check_rows(body, ends)
+    nodes, pairs = labeled(body, codes, options.merge_spellings)
+    pairs = pairs.reshape(-1, 2)
+    if not options.columns and body.names:
+        _check_memberships(body, ends, *pairs[heads > 0].T)
+    if options.header is None and len(body) == len(table):
+        _check_first_line(body, nodes, pairs, heads > 0)
+    pairs = pairs.compress(edge_rows(body, ends, options.keep_zeros), axis=0)
+    body.tell(edges=ends)
+    return loopless_graph(file, nodes, pairs)
 
 
-def _integer_graph(
-    source: Source, header: bool | None, columns: Columns | None, delimiter: str | None
-) -> Graph | None:
-    """Read a large file of plain integers with the kernel, or return None if it is another."""
-    head = Source(source.name, source.data[: source.data.rfind(b"\n", 0, _HEAD) + 1])
+def _body_and_ends(table: Table, options: TableOptions) -> tuple[Table, list[int]]:
+    def settle(body: Table) -> bool:
+        if not options.columns and body.width == 2:
+            _check_memberships(body, [0, 1], body.column(0), body.column(1), doubted=True)
+        return False
+
+    if not options.columns:
+        check_brackets(table)
+    body = below_header(table, options.header, options.chosen, settle)
+    return body, chosen_columns(body, options.chosen) or find_ends(body)
+
+
+def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
+    """Read a large file whose first lines show plain integers, or return None if others follow."""
+    head = replace(file, raw=file.data[: file.data.rfind(b"\n", 0, _HEAD) + 1])
     try:
-        table = read_table(head, delimiter)
-        if table.width < 2 or is_matrix(table):
-            return None
-        layout = find_layout(table, header, columns)
+        table = read_table(head, options.delimiter)
+        body, ends = _body_and_ends(table, options)
     except InputError:
         return None
-    body = table.below(layout.start)
-    width = body.width
-    if layout.ends != (0, 1) or width < 2 or not table.delimiter.isascii():
+    if ends != [0, 1] or not 1 < body.width < len(body) - 2 or not table.delimiter.isascii():
         return None
-    answers = width > 2 and not columns and is_answers(body, body.column(2))
-    if answers and _THIRD_IS_ZERO.search(source.data):
-        return None
-    first = int(table.lines[layout.start])
-    lines, lone = PairLines(source.data, first), []
-    lines.expect(b"", table.delimiter.encode(), width, 0, LARGEST)
+    lines, lone = PairLines(file.data, int(body.lines[0])), []
+    lines.expect(b"", table.delimiter.encode(), body.width, 0, LARGEST)
     for _, line in lines:
-        cells = line.strip(b" \n").removesuffix(table.delimiter.encode())
-        if cells.isdigit() and PLAIN_INTEGER.fullmatch(cells.decode()) and int(cells) <= LARGEST:
+        cell = line.strip(b" \n").removesuffix(table.delimiter.encode())
+        if cell.isdigit() and PLAIN_INTEGER.fullmatch(cell.decode()) and int(cell) <= LARGEST:
             lone.append(len(lines.ends) // 2)
-            lines.ends.extend([int(cells)] * 2)
-        elif cells and not cells.startswith((b"# ", b"%")):
+            lines.ends.extend([int(cell)] * 2)
+        elif cell and not cell.startswith((b"# ", b"%")):
             return None
     nodes, pairs = numbered_labels(lines.pairs())
     paired = np.ones(len(pairs), bool)
     paired[lone] = False
-    if lone and not paired[-1] and not columns:
-        check_last_line(source, (pairs[:-1] == pairs[-1, 0]).any())
-    if header is None and layout.start == 0:
-        check_first_line(source, first, nodes, pairs, paired)
-    _tell_titles(table, layout)
-    return loopless_graph(source, nodes, pairs.compress(paired, axis=0) if lone else pairs)
+    if not paired[-1] and not file.data.endswith(b"\n"):
+        return None
+    if not options.columns and body.names:
+        _check_memberships(body, ends, *(pairs[paired] if lone else pairs).T)
+    if options.header is None and len(body) == len(table):
+        _check_first_line(body, nodes, pairs, paired)
+    body.tell(edges=ends)
+    return loopless_graph(file, nodes, pairs.compress(paired, axis=0) if lone else pairs)
 
 
-def _labeled(body: Table, ends: Array) -> tuple[Sequence[Any], Array]:
-    """Integers in ascending order, or else texts in order of appearance, and the ends there."""
-    used, positions = body.in_order_of_appearance(ends.reshape(-1))
-    texts = list(map(body.texts.__getitem__, used.tolist()))
-    if not (joined := "\0".join(texts)).isascii() or "  " in joined:
-        # Labels that look the same are one vertex, under the first spelling.
-        first: dict[str, int] = {}
-        twins = [first.setdefault(loosened(text), place) for place, text in enumerate(texts)]
-        kept, merged = np.unique(twins, return_inverse=True)
-        texts, positions = [texts[place] for place in kept.tolist()], merged.take(positions)
-    nodes = typed(texts)
-    if nodes is not texts:
-        nodes, ranks = numbered_labels(np.array(nodes, np.int64))
-        positions = ranks.take(positions)
-    return nodes, positions.reshape(-1, 2)
+def _is_county_adjacency(table: Table) -> bool:
+    """The Census Bureau's layout: a county's name and code, given once, then a neighbor's."""
+    if table.width != 4 or table.sizes[0] != 4 or table.sizes.min() != 2:
+        return False
+    coded = table.column(3).all() and table.all_numbers(table.codes[table.places % 2 == 1])
+    return bool(coded) and not table.column(0)[table.sizes == 2].any()
 
 
-def _tell_titles(table: Table, layout: Layout) -> None:
-    if layout.titles:
-        more = f" and {layout.titles - 1} more lines" if layout.titles > 1 else ""
-        table.source.warn(f"skipped the title {shown(' '.join(table.row(0)))}{more}")
+def _county_graph(table: Table, options: TableOptions) -> Graph:
+    ends = sorted(chosen_columns(table, options.chosen)) or [1, 3]
+    tails, heads = map(table.column, ends)
+    owners = np.maximum.accumulate(np.where(table.sizes > 2, np.arange(len(table)), 0))
+    if not (codes := np.column_stack([tails[owners], heads]).reshape(-1)).all():
+        raise table.error("a county's name or code is missing", codes.argmin() // 2)
+    nodes, pairs = labeled(table, codes, options.merge_spellings)
+    table.tell(edges=ends)
+    # Each county is listed among its own neighbors.
+    return Graph(nodes, pairs.reshape(-1, 2)[pairs[::2] != pairs[1::2]])
+
+
+def _check_memberships(
+    body: Table, ends: list[int], tails: Array, heads: Array, doubted: bool = False
+) -> None:
+    """Ask about two columns that share no label, under names that are not those of ends."""
+    names = [body.name(end) for end in ends]
+    if named_ends(names) or are_default_names(names) or np.isin(tails, heads).any():
+        return
+    if all(map(words, names)) and min(len(np.unique(tails)), len(np.unique(heads))) < len(tails):
+        raise body.file.error(
+            f"{shown(names[0])} and {shown(names[1])} share no label: give --groups if they are "
+            f"groups and their members, --header --columns {ends[0] + 1},{ends[1] + 1} if each row "
+            f"below them is an edge{', or --no-header if they are an edge too' * doubted}"
+        )
+
+
+def _check_first_line(body: Table, nodes: Sequence[Any], pairs: Array, paired: Array) -> None:
+    """Ask about a first line that may give the numbers of vertices and edges."""
+    if len(pairs) < 3 or not isinstance(nodes[0], int):
+        return
+    n, m = (nodes[end] for end in pairs[0].tolist())
+    rows, edges = len(pairs) - 1, np.count_nonzero(paired[1:])
+    if paired[0]:
+        # METIS lists each edge from both ends.
+        sizes = m in (edges, (rows + edges) / 2) and nodes[pairs[1:].max()] <= n
+    else:
+        counts = (edges, len(nodes) - 1 if nodes[0] == 0 else None)
+        sizes = rows == edges and n in counts and not (pairs[1:] == pairs[0, 0]).any()
+    if sizes:
+        raise body.error(
+            "this may be the graph's size rather than a part of it: give --no-header to read it "
+            "as a row, or --header to skip it (or --format metis, if that is the format)",
+            0,
+        )
+
+
+def _check_rows(body: Table, ends: list[int]) -> None:
+    """Ask about rows that are built unlike the others, such as a total or a note."""
+
+    def refuse(rows: Array, problem: str = _UNLIKE) -> None:
+        for row in np.flatnonzero(rows)[:1]:
+            advice = f"--columns {ends[0] + 1},{ends[1] + 1} reads it as it stands"
+            raise body.error(
+                f"{shown(body.delimiter.join(body.row(row)))} {problem} ({advice})", row
+            )
+
+    tails, heads = map(body.column, ends)
+    lone, owned = heads == 0, body.holds(tails)
+    new = not body.holds(tails[:-1], heads)[tails[-1]]
+    if lone[-1] and not new and not body.file.data.endswith(b"\n"):
+        raise body.error("the file ends in half an edge", -1)
+    if new and len(body) > 2:
+        # A total has a number beside no neighbor, or where the rows above have none.
+        beside = lone.sum() == lone[-1] == 1 and body.all_numbers(body.codes[-1:])
+        summed = body.all_numbers(heads[-1:]) and not body.where(NUMBER.fullmatch, heads[:-1]).any()
+        refuse(
+            np.append(
+                np.zeros(len(body) - 1), (beside or summed) and not body.all_numbers(tails[-1:])
+            )
+        )
+    texts = list(islice(filterfalse(NUMBER.fullmatch, body.distinct(tails, heads)), 2))
+    if len(texts) == 1 and len(body) > 2:
+        rows = body.where(texts[0].__eq__, tails) | body.where(texts[0].__eq__, heads)
+        refuse(rows & (rows.sum() == 1 or bool(MISSING.fullmatch(texts[0]))))
+    if not lone.any() and owned.sum() < len(body) and len(body.texts) > _TYPED_BY_HAND:
+        return
+    known = set(body.distinct(tails[~lone], heads))
+
+    def holds_several(text: str, every: bool = False) -> bool:
+        pieces = split_cell(text, known)
+        return len(pieces) > 1 and (all if every else any)(piece in known for piece in pieces)
+
+    strays = tails * (lone & ~body.holds(tails[~lone], heads)[tails])
+    refuse(body.where(holds_several, strays), "has another delimiter: use one throughout")
+    numbered = len(known) > 2 and all(map(NUMBER.fullmatch, known))
+    refuse(body.where(lambda x: _NOTE.search(x) or (numbered and not NUMBER.fullmatch(x)), strays))
+    apart = np.diff(body.lines, prepend=body.lines[0]) > 1
+    refuse(body.where(lambda text: " " in text, strays * apart))
+    several = "looks like a list of neighbors: give --format adjlist"
+    refuse(body.where(lambda text: text.endswith(":"), tails).all(keepdims=True), several)
+    known = {text for text in known if _WORD.fullmatch(text)} | set(body.distinct(tails))
+    every = owned.sum() < len(body)
+    refuse(body.where(lambda text: holds_several(text, every), heads * ~owned[heads]), several)

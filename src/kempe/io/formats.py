@@ -1,19 +1,26 @@
 """The formats' names, and the file suffixes that stand for them."""
 
+import bz2
+import gzip
+import lzma
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
+from typing import Any
 
 from kempe.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
 _GRAPH_SUFFIXES = {
-    "dimacs": "col clq dimacs",
+    "dimacs": "col clq dimacs b",
     "pace": "gr",
-    "edgelist": "edgelist edges el",
+    "edgelist": "edgelist edges el ncol",
     "csv": "csv",
     "tsv": "tsv tab",
+    "xlsx": "xlsx xlsm xlsb xls ods",
+    "parquet": "parquet",
     "adjlist": "adjlist adj",
     "matrix": "",
     "mtx": "mtx",
@@ -23,8 +30,9 @@ _GRAPH_SUFFIXES = {
     "graph6": "g6 graph6",
     "sparse6": "s6 sparse6",
     "gal": "gal",
+    "pajek": "net paj",
 }
-_RESULT_SUFFIXES = {"jsonl": "jsonl ndjson", "npy": "npy", "parquet": "parquet"}
+_RESULT_SUFFIXES = {"jsonl": "jsonl ndjson", "npy": "npy"}
 _BY_SUFFIX = {
     f".{suffix}": name
     for name, suffixes in (_GRAPH_SUFFIXES | _RESULT_SUFFIXES).items()
@@ -32,6 +40,11 @@ _BY_SUFFIX = {
 }
 # These say nothing of what is inside.
 PLAIN_SUFFIXES = ("", ".txt", ".dat")
+PACKERS: dict[str, Callable[[Any, Any], Any]] = {
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, compresslevel=3, fileobj=file, mtime=0),
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
 
 GRAPH_FORMATS = tuple(_GRAPH_SUFFIXES)
 WRITTEN_GRAPH_FORMATS = ("dimacs", "pace", "edgelist", "csv", "tsv", "mtx", "graphml")
@@ -40,8 +53,8 @@ TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
 
 def suffix_of(path: FilePath) -> str:
-    """The suffix in lower case, looking past `.gz`."""
-    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix
+    """The suffix in lower case, looking past that of compression."""
+    return PurePath(re.sub(r"\.(gz|bz2|xz)$", "", os.fspath(path).lower())).suffix
 
 
 def format_of(path: FilePath) -> str | None:

@@ -1,36 +1,36 @@
 """GAL, the spatial weights of GeoDa and PySAL: each region, its count, then its neighbors."""
 
 from kempe.io.building import loopless_graph, numbers
+from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import typed
-from kempe.io.source import Source, shown
 from kempe.model.graph import Graph
 
 
-def read_gal(source: Source) -> Graph:
+def read_gal(file: InputFile) -> Graph:
     """Read a GAL file. The regions keep their ids, and the file's order."""
-    split = enumerate(map(str.split, source.text.split("\n")), 1)
+    split = enumerate(map(str.split, file.text.split("\n")), 1)
     lines = ((number, words) for number, words in split if words)
     number, words = next(lines, (1, [""]))
-    (n,) = numbers(source, [words[len(words) > 1].encode()], number)
+    (n,) = numbers(file, [words[len(words) > 1].encode()], number)
     regions: dict[str, tuple[int, list[str]]] = {}
     for number, words in lines:
         if len(words) != 2:
-            raise source.error(f"expected `ID COUNT`, not {shown(' '.join(words))}", number)
+            raise file.error(f"expected `ID COUNT`, not {shown(' '.join(words))}", number)
         if words[0] in regions:
-            raise source.error(f"region {shown(words[0])} is listed twice", number)
-        (degree,) = numbers(source, [words[1].encode()], number)
+            raise file.error(f"region {shown(words[0])} is listed twice", number)
+        (degree,) = numbers(file, [words[1].encode()], number)
         number, neighbors = next(lines, (number, [])) if degree else (number, [])
         if len(neighbors) != degree:
             message = f"region {shown(words[0])} needs {degree} neighbors, not {len(neighbors)}"
-            raise source.error(message, number)
+            raise file.error(message, number)
         regions[words[0]] = number, neighbors
     if len(regions) != n:
-        raise source.error(f"the header gives {n:,} regions, but {len(regions):,} follow")
+        raise file.error(f"the header gives {n:,} regions, but {len(regions):,} follow")
     position = {name: place for place, name in enumerate(regions)}
     ends = []
     for tail, (number, neighbors) in enumerate(regions.values()):
         for name in neighbors:
             if name not in position:
-                raise source.error(f"neighbor {shown(name)} is not a region of the file", number)
+                raise file.error(f"neighbor {shown(name)} is not a region of the file", number)
             ends += [tail, position[name]]
-    return loopless_graph(source, typed(list(regions)), ends)
+    return loopless_graph(file, typed(list(regions)), ends)

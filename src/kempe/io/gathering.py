@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
+from kempe.io.input_file import InputFile
 from kempe.io.labels import Names, typed
-from kempe.io.source import Source
 from kempe.io.table import Table
 from kempe.kernels.jit import Array
 
@@ -20,7 +20,7 @@ _NUMBERS = range(2**31)
 
 
 def gathered(
-    source: Source,
+    file: InputFile,
     tables: Iterable[Table],
     places: Places,
     vertices: Names,
@@ -52,12 +52,12 @@ def gathered(
         if not others and (rows * n + columns == np.arange(len(table)) + in_order).all():
             in_order += len(table)
         else:
-            lines = np.where(table.lines, table.lines.astype(np.int64) + table.source.skipped, 0)
+            lines = np.where(table.lines, table.lines.astype(np.int64) + table.file.skipped, 0)
             others.append(np.array([rows, columns, lines], np.uint32))
     if not n:
         return np.empty((max(in_order, 1), 0), np.uint8), palette or ()
     if not colors:
-        raise source.error("there is no coloring in it")
+        raise file.error("there is no coloring in it")
     flat = np.concatenate(colors)
     if palette is None:
         palette = sorted(typed(list(met)))  # type: ignore[type-var]
@@ -67,10 +67,10 @@ def gathered(
     if others:
         first = np.array([*np.divmod(np.arange(in_order), n), np.zeros(in_order, int)], np.uint32)
         cells = np.concatenate([first, *others], axis=1)
-        return _arranged(source, cells, flat, vertices.labels, names), palette
+        return _arranged(file, cells, flat, vertices.labels, names), palette
     if in_order % n:
         label = vertices.labels[in_order % n]
-        raise source.error(f"vertex {label!r} has no color in sample {in_order // n}")
+        raise file.error(f"vertex {label!r} has no color in sample {in_order // n}")
     return flat.reshape(-1, n), palette
 
 
@@ -86,7 +86,7 @@ def _numbered(
 
 
 def _arranged(
-    source: Source, cells: Array, colors: Array, nodes: Palette, names: dict[str, int]
+    file: InputFile, cells: Array, colors: Array, nodes: Palette, names: dict[str, int]
 ) -> Array:
     """Put colors in their places, which may come in any order but must each come once."""
     samples, columns, lines = cells
@@ -109,5 +109,5 @@ def _arranged(
     times = np.bincount(columns[rows], minlength=n)
     if times.max() > 1:
         line = int(lines[rows[columns[rows] == times.argmax()][1]])
-        raise source.error(f"vertex {nodes[int(times.argmax())]!r} is colored twice{where}", line)
-    raise source.error(f"vertex {nodes[int(times.argmin())]!r} has no color{where}")
+        raise file.error(f"vertex {nodes[int(times.argmax())]!r} is colored twice{where}", line)
+    raise file.error(f"vertex {nodes[int(times.argmin())]!r} has no color{where}")

@@ -9,9 +9,9 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.atomic import whole_file
 from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
-from kempe.io.headers import MISSING
+from kempe.io.input_file import InputWarning
+from kempe.io.labels import MISSING
 from kempe.io.objects import as_graph
-from kempe.io.source import InputWarning
 from kempe.io.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph

@@ -1,277 +1,169 @@
-"""Where an edge list's rows begin, and which two columns hold the vertices."""
+"""Where the rows of a table of pairs begin: its title, its header and its row numbers."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
-from kempe.io.labels import NUMBER, PLAIN_INTEGER
-from kempe.io.source import shown
+from kempe.io.cells import BLANKS
+from kempe.io.input_file import shown
+from kempe.io.labels import MISSING, NUMBER, words
 from kempe.io.table import Table
 
-Columns = Sequence[str | int]
-
-# A header is looked for among this many rows.
-TOP = 12
-# And it is judged by this many cells.
-_WIDEST = 100
-_TAILS = {"source", "src", "from", "origin", "start", "tail", "parent", "focal", "u", "i"}
-_HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "end", "head", "child", "v", "j"}
-_HEADS |= {"nbr"}
-# ArcGIS puts these before the name of any field.
-_ARCGIS = re.compile(r"(?i)(?:^|\0)src_([^\0]+)\0(?:.*\0)?nbr_\1(?:\0|$)")
-_NEIGHBORS = "neighbor neighbors neighboring neighbour neighbours neighbouring adjacent borders"
-_NOUNS = """vertex vertices node id name label code index key first second left right x y edge
-    plot region state country county district area zone site cell unit person student exam course
-    item team color colors colour colours sample slot slots treatment friend friends partner
-    conflict conflicts city room class"""
-_HEADER_WORDS = _TAILS | _HEADS | set(f"{_NEIGHBORS} {_NOUNS}".split())
-_MEASURES = re.compile(r"weight|cost|length|distance|count$|value|capacity|time|score|^w$", re.I)
-MISSING = re.compile(r"(?i)[#<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?|[-–—?.]+")
-_SETTLE = "give --header or --no-header (and start any title with #)"
+# A header is looked for among this many rows, and its names among this many cells.
+TOP, _WIDEST = 12, 100
+ROW_NUMBERS = re.compile(r"|Unnamed: [0-9.]+|index|level_0")
+_ORDINAL = re.compile(r"(?:\d|(?<=[ _.])[abAB]|(?<=[a-z])[AB])$")
+_TAILS = {"source", "src", "from", "origin", "u", "i"}
+_HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "nbr", "v", "j"}
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The edges start at row `start`, and have their ends in two columns."""
+def named_ends(names: Sequence[str]) -> list[tuple[int, int]]:
+    """The pairs of columns that are named like an edge's ends.
 
-    start: int
-    ends: tuple[int, int]
-    header: list[str]
-    titles: int
-
-
-def words(name: str) -> list[str]:
-    """The words of a column's name.
-
-    >>> words("FromNodeId"), words("plot_2")
-    (['from', 'node', 'id'], ['plot'])
+    >>> named_ends(["weight", "ToNode", "FromNode"]), named_ends(["V1", "V2", "V3", "id_a", "id_b"])
+    ([(2, 1)], [(3, 4)])
     """
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    spelled, pairs = [words(name) for name in names[:_WIDEST]], []
+    stems = [_ORDINAL.sub("#", name) for name in names]
+    for (tail, one), (head, other) in permutations(enumerate(spelled), 2):
+        own, others = set(one) - set(other), set(other) - set(one)
+        directed = len(own) == len(others) == 1 and own <= _TAILS and others <= _HEADS
+        numbered = (names[tail][-1:] + names[head][-1:]).lower() in ("12", "ab")
+        twins = numbered and stems[tail] == stems[head] and stems.count(stems[tail]) == 2
+        neighbor = other and other[0].startswith("neighbo") and other[1:] in ([], one, one[1:])
+        if one and (directed or twins or neighbor):
+            pairs.append((tail, head))
+    return pairs
 
 
-def find_layout(table: Table, header: bool | None, columns: Columns | None) -> Layout:
-    """Find the header and the vertices' columns, or say which option must settle them."""
-    named = [column for column in columns or () if not str(column).isdecimal()]
-    start, titles = (0, 0) if header is False else find_start(table, header, columns, named)
-    names = table.row(start - 1) if start > titles else []
-    if columns:
-        first, second = (_place(table, names, column) for column in columns)
-    else:
-        first, second = _named_ends(names) or _default_ends(table.below(start), names)
-        if min(first, second) >= 2 and _may_be_times(names, first):
-            raise table.source.error(
-                f"which columns hold an edge's ends? Give --columns 1,2 or --columns "
-                f"{first + 1},{second + 1} for {shown(', '.join(names))}"
-            )
-    return Layout(start, (first, second), names, titles)
+def are_default_names(cells: Sequence[str]) -> bool:
+    """Whether a row is what pandas or R calls columns that have no names: `0,1` or `V1,V2`."""
+    runs = (("", 0), ("V", 1), ("X", 1))
+    return any(all(c == f"{stem}{i}" for i, c in enumerate(cells, first)) for stem, first in runs)
 
 
-def find_start(
-    table: Table, header: bool | None, columns: Columns | None = None, named: Columns = ()
-) -> tuple[int, int]:
-    """The first row of data, and the number of title rows above it and its header."""
-    wide = np.flatnonzero(table.sizes > 1)[:TOP].tolist()
-    for row in wide:
-        if named and set(named) <= set(table.row(row)):
-            return row + 1, row
-        if not named and _names_ends(table.row(row)) and _stands_apart(table, row, header):
-            return row + 1, row
+def may_be_default_header(table: Table) -> bool:
+    """Whether the first line, such as `0,1`, is what pandas or R would write as a header."""
+    cells = table.row(0)
+    saved = table.lines[0] == 1 and (table.delimiter != BLANKS or cells[0] != "0")
+    return saved and len(cells) >= max(2, table.width - 1) and are_default_names(cells)
+
+
+def are_titles(table: Table, row: int) -> bool:
+    """Whether the rows above a row differ from it in width, or a blank line parts them."""
+    apart = row > 0 and table.lines[row] > table.lines[row - 1] + 1
+    return apart or not (table.sizes[:row] == table.sizes[row]).any()
+
+
+def with_row_names(body: Table, first_is_named: bool) -> Table:
+    """If the header is one cell short, the first column is the one with no name, as R has it.
+
+    It is the last instead if the first fits the first name, unless R's quotation marks show.
+    """
+    if body.width != len(body.names) + 1 or body.sizes.min() < body.width - 1:
+        return body
+    if body.holds(body.column(0)).sum() < len(body) or not body.name(0):
+        return body
+    by_r = re.search(r'(?m)^"[0-9]+"[ ,;\t][-0-9]', body.file.text[: 2**16])
+    return replace(body, names=("", *body.names)) if by_r or not first_is_named else body
+
+
+def below_header(
+    table: Table,
+    header: bool | None,
+    columns: Sequence[str] = (),
+    settle: Callable[[Table], bool] | None = None,
+) -> Table:
+    """The rows of data. `settle` sees those under a doubtful header, and may vouch for it."""
+    if not len(table):
+        raise table.file.error("there is nothing in it")
+    wide = np.flatnonzero(table.places[table.starts[1:][:1000] - 1])[:TOP].tolist()
+    if header is False or (header is None and _has_commented_header(table)):
+        return table
+    if not wide and not header:
+        raise table.file.error(
+            "no line has two cells: give --delimiter or --format, or --no-header if each line is "
+            "a vertex with no neighbors"
+        )
+    named = {column for column in columns if not column.isdecimal()}
+    places = [int(column) - 1 for column in columns if column.isdecimal()] or [0, 1]
     first = wide[0] if wide else 0
-    places = [int(column) - 1 for column in columns] if columns and not named else [0, 1]
+    for row in wide:
+        if named and named <= set(table.row(row)):
+            return _under(table, row)
+        titled = not named and row > first and (header or are_titles(table, row))
+        usual = row == first and not named and named_ends(table.row(row))
+        if (titled or usual) and _is_header(table, row, places):
+            above = table.codes[table.starts[:row]]
+            if row == first or not table.share(above, table.below(row).codes):
+                return _under(table, row)
     if header and first and all(map(NUMBER.fullmatch, table.row(first))):
         # The header is a lone cell, such as the number of vertices.
-        return first, first - 1
-    if header or named or (wide and _is_header(table, first, places)):
-        return first + 1, first
-    if not wide or first == 0 or _are_vertices(table, first):
-        return 0, 0
-    if table.all_numbers(table.below(first).codes):
-        return first, first
-    raise table.error(
-        f"{shown(table.row(0)[-1])} may be a title or a vertex with no neighbors: start a title "
-        "with #, or give --no-header",
-        0,
-    )
-
-
-def is_header_name(cell: str) -> bool:
-    """Whether a cell is made of the words that headers use."""
-    name = set(words(cell)) - {"a", "b"}
-    return bool(name) and name <= _HEADER_WORDS
-
-
-def _names_ends(cells: list[str]) -> bool:
-    """Whether a row reads like the header of an edge list."""
-    usual = list(filter(is_header_name, cells[:_WIDEST]))
-    later = {word for cell in usual if cell != cells[0] for word in words(cell)}
-    arcgis = _ARCGIS.search("\0".join(cells[:_WIDEST]))
-    return len(usual) >= 2 or not later.isdisjoint(_NEIGHBORS.split()) or bool(arcgis)
-
-
-def names_an_edge(cells: list[str]) -> bool:
-    """Whether a row names two ends and something else, rather than a matrix's vertices."""
-    told = _named_ends(cells) or _MEASURES.search(cells[-1])
-    return bool(told) and max(map(len, cells)) > 1
-
-
-def _stands_apart(table: Table, row: int, header: bool | None) -> bool:
-    """Whether a row has nothing in common with the others, and those above it are titles."""
-    cells, body = table.row(row), table.below(row + 1)
-    if _alike(table, cells, row + 1) or (not len(body) and (row or max(map(len, cells)) == 1)):
-        return False
-    held = table.holds(without_repeats(body, cells).codes)
-    if held[table.codes[table.starts[row] : table.starts[row + 1]]].any():
-        return False
-    spaced = row > 0 and table.lines[row] > table.lines[row - 1] + 1
-    for above in np.flatnonzero(table.sizes[:row] > 1).tolist():
-        title = table.row(above)
-        prose = len(title) != len(cells) or any(re.search(r" .* |:", cell) for cell in title)
-        if held[table.codes[table.starts[above]]] or not (header or spaced or prose):
-            return False
-    return True
-
-
-def has_commented_header(table: Table) -> bool:
-    """Whether the comment just above the first row names the columns, as `# from to` does."""
-    above = int(table.lines[0]) - 1
-    comment = next(line for number, line in table.source.lines() if number >= above)
-    names = re.split(r"[\s,;]+", comment.decode().strip("#% \t\n"))
-    return above > 0 and len(names) == 2 and all(map(is_header_name, names))
-
-
-def without_repeats(body: Table, header: list[str]) -> Table:
-    """Leave out the copies of the header that joining files puts among the rows."""
-    if not 0 < len(header) <= _WIDEST or not len(body):
-        return body
-    codes = [body.texts.index(cell) for cell in header if cell]
-    copies = np.flatnonzero((body.codes[body.starts[:-1]] == codes[0]) & (body.sizes == len(codes)))
-    for offset, code in enumerate(codes):
-        copies = copies[body.codes[body.starts[copies] + offset] == code]
-    return body.without(copies) if copies.size else body
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\b[^\W\d]\b", "?", re.sub(r"\d+", "0", text))
-
-
-def _alike(table: Table, cells: list[str], start: int) -> bool:
-    """Whether labels follow a pattern of those from a row on, as `Plot 1` does `Plot 7`."""
-    others = set(table.distinct(table.codes[table.starts[start] :][:200])) - set(cells)
-    return set(map(_shape, cells)) <= set(map(_shape, others))
-
-
-def _are_vertices(table: Table, end: int) -> bool:
-    """Whether the lone cells above a row are like those below."""
-    lone = table.codes[: table.starts[end]]
-    unseen = lone[~table.holds(table.below(end).codes)[lone]]
-    return _alike(table, table.distinct(unseen), end)
-
-
-def _is_header(table: Table, row: int, places: list[int]) -> bool:
-    cells, body = table.row(row), table.below(row + 1)
-    ends = [cells[place] for place in places if 0 <= place < len(cells) and cells[place]]
-    numbers = [bool(NUMBER.fullmatch(end)) for end in ends]
-    if not len(body) or all(numbers):
-        return False
-    below = [body.column(place) for place in places]
-    held = table.holds(*below)
-    recurs = [held[table.texts.index(end)] for end in ends]
-    last = len(cells) - 1
-    if last not in places and body.all_numbers(body.column(last)) and not any(numbers + recurs):
-        # Above a column of weights is a weight, perhaps a missing one, or else its name.
-        if NUMBER.fullmatch(cells[last]):
-            return False
-        if not MISSING.fullmatch(cells[last]) and cells[last].lower() != "inf":
-            return True
-    paired = [column[body.sizes > 1] for column in below]
-    if body.all_numbers(*paired) and not any(numbers) and not any(recurs):
-        return True
-    usual, alike = _names_ends(cells), _alike(table, ends, row + 1)
-    stray = all(map(PLAIN_INTEGER.fullmatch, body.distinct(*paired))) and not all(recurs)
-    if any(recurs) and (alike or not usual) and not stray:
-        return False
-    if alike and not usual:
-        return False
-    raise table.error(f"{shown(', '.join(cells))} may be a header or an edge: {_SETTLE}", row)
-
-
-def _place(table: Table, names: list[str], column: str | int) -> int:
-    if column in names:
-        return names.index(str(column))
-    if str(column).isdecimal() and 1 <= int(column) <= table.width:
-        return int(column) - 1
-    choices = f"{shown(', '.join(names))}, or " if names else ""
-    raise table.source.error(
-        f"there is no column {column!r}: the columns are {choices}1 to {table.width}"
-    )
-
-
-def _named_ends(names: list[str]) -> tuple[int, int] | None:
-    """The two columns whose names mark them as the ends: `from` and `to`, `id1` and `id2`."""
-    spelled = [set(words(name)) for name in names]
-    tails = [place for place, name in enumerate(spelled) if name & _TAILS]
-    heads = [place for place, name in enumerate(spelled) if name & _HEADS]
-    if len(tails) == len(heads) == 1 and tails != heads:
-        return tails[0], heads[0]
-    others = [place for place, name in enumerate(names) if name and not _MEASURES.search(name)]
-    if len(others) == 2 and _MEASURES.search(names[0]):
-        return others[0], others[1]
-    stems = [name - {"a", "b"} for name in spelled]
-    twins = [place for place, stem in enumerate(stems) if stem in ({"node"}, {"vertex"})]
-    return (twins[0], twins[1]) if len(twins) == 2 else None
-
-
-def _may_be_times(names: list[str], tail: int) -> bool:
-    """Whether later columns named like the ends may be a span, as in `exam,exam,from,to`."""
-    one, other = (set(words(name)) - {"a", "b"} for name in names[:2])
-    return one == other or not other.isdisjoint(_NEIGHBORS.split()) or "start" in words(names[tail])
-
-
-def _paired_columns(names: list[str]) -> list[tuple[int, int]]:
-    """The columns whose names differ only as `src_id` and `nbr_id` do."""
-    spelled = [set(words(name)) for name in names[:_WIDEST]]
-    return [
-        (tail, head)
-        for (tail, one), (head, other) in permutations(enumerate(spelled), 2)
-        if one & _TAILS and other & _HEADS and one - _TAILS == other - _HEADS
-        if not _MEASURES.search(names[tail])
-    ]
-
-
-def _default_ends(body: Table, names: list[str]) -> tuple[int, int]:
-    """The first two columns, unless a further one may hold vertices too."""
-    body = without_repeats(body, names)
-    if body.width <= 2:
-        return 0, 1
-    if (pairs := _paired_columns(names)) and (0, 1) not in pairs:
-        choices = " or ".join(f"--columns {names[tail]},{names[head]}" for tail, head in pairs)
-        raise body.source.error(f"more than two columns are named like an edge's ends: {choices}")
-    measures = [place for place, name in enumerate(names) if _MEASURES.search(name)]
-    extra = (body.places >= 2) & ~np.isin(body.places, measures)
-    tails, heads = body.column(0), body.column(1)
-    first, second, further = body.holds(tails), body.holds(heads), body.holds(body.codes[extra])
-    shared = bool((further & (first | second)).any())
-    unnamed = extra & (body.places >= len(names))
-    if not body.all_numbers(body.codes[extra]):
-        doubtful: object = shared or unnamed.any()
-    elif all(map(str.isdigit, body.distinct(body.codes[extra]))) and body.all_numbers(heads):
-        # Whole weights look like vertices. A list of neighbors has one row for each vertex.
-        one_row_each = len(body) > 1 and first.sum() == len(body)
-        ragged = unnamed.any() and len(np.unique(body.sizes[body.sizes > 1])) > 1
-        apart = not (first & second).any() and (further & second).any()
-        doubtful = ragged or ((one_row_each or apart) and shared and further.sum() > 1)
-    else:
-        doubtful = False
-    if doubtful:
-        row = body.rows[extra.argmax()]
-        among = shown(", ".join(names)) if names else f"1 to {body.width}"
-        raise body.error(
-            f"{shown(body.delimiter.join(body.row(row)))} has more than two cells: give "
-            f"--columns A,B with an edge's two ends among {among}, --format adjlist if a row lists "
-            "a vertex's neighbors, or another --format; quote a label that contains the delimiter",
-            row,
+        first -= 1
+    verdict = bool(header or named or table.file.headed) or _is_header(table, first, places)
+    if verdict is None and not (settle and settle(table.under(first))):
+        raise table.error(
+            f"{shown(', '.join(table.row(first)))} may be a header or a row of data: give "
+            "--header or --no-header (and start any title with #)",
+            first,
         )
-    return 0, 1
+    if verdict is not False:
+        return _under(table, first)
+    body, lone = table.below(first), table.codes[:first]
+    if not first or body.alike(table.distinct(lone[~table.holds(body.codes)[lone]]), body.codes):
+        return table
+    if not body.all_numbers(body.codes):
+        message = "may be a title or a vertex with no neighbors: start a title with #"
+        raise table.error(f"{shown(table.row(0)[0])} {message}, or give --no-header", 0)
+    return replace(body, title=table.row(0)[0])
+
+
+def _under(table: Table, row: int) -> Table:
+    body = table.under(row)
+    if not len(body):
+        raise table.error("there is a header but no rows; give --no-header if it is a row", row)
+    numbered = body.all_numbers(body.column(0)) and not body.all_numbers(body.column(1))
+    return with_row_names(body, not numbered)
+
+
+def _has_commented_header(table: Table) -> bool:
+    """Whether the comment just above the first row names the ends, as `# from to` does."""
+    above = next(line for number, line in table.file.lines() if number >= table.lines[0] - 1)
+    names = re.split(r"[\s,;]+", above.decode().strip("#% \t\n"))
+    return table.lines[0] > 1 and named_ends(names) == [(0, 1)] and not named_ends(table.row(0))
+
+
+def _is_header(table: Table, row: int, places: list[int]) -> bool | None:
+    """Whether a row is a header, or None if nothing settles it."""
+    cells, body = table.row(row)[:_WIDEST], table.under(row)
+    if ROW_NUMBERS.fullmatch(cells[0]) and len(cells) > 2 and are_default_names(cells[1:]):
+        return True
+    if not cells[0]:
+        # Row numbers have no name. But this may also be a row that lacks its first vertex.
+        new = body.counts_rows(0) or not body.share(table.column(1)[row:][:1], body.codes)
+        return bool(new and body.column(0).all()) or None
+    places = [place for place in places if place < len(cells) and cells[place]]
+    labels, ends = [cells[place] for place in places], [body.column(place) for place in places]
+    same_kind = body.alike(labels, *ends)
+    if are_default_names(cells):
+        if len(body) and not same_kind:
+            return True
+        repeated = len(table.copies(row))
+        return None if not row and may_be_default_header(table) and not repeated else False
+    if all(map(NUMBER.fullmatch, labels)):
+        return False
+    usual = bool(named_ends(cells))
+    if not len(body):
+        return False if all(len(x) == 1 or x[-1].isdigit() for x in labels) else usual or None
+    held = body.holds(*ends)
+    recurs = any(held[table.texts.index(label)] for label in labels)
+    above_numbers = [cell for p, cell in enumerate(cells) if body.all_numbers(body.column(p))]
+    names = [cell for cell in above_numbers if cell and not MISSING.fullmatch(cell)]
+    if not all(map(NUMBER.fullmatch, names)):
+        return None if recurs or any(map(NUMBER.fullmatch, cells)) else True
+    if names or same_kind:
+        return None if usual and not recurs else False
+    return (None if recurs else True) if usual else (False if recurs else None)

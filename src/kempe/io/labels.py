@@ -3,18 +3,26 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 
 from kempe.arguments import suggestion
-from kempe.io.source import shown
+from kempe.io.input_file import shown
 
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]++)*+\.?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
+# But 1.000 may be a thousand.
+_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.(?!000$)[0-9]{1,30})?(?:[eE]\+[01]?[0-9])?")
+SHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+MISSING = re.compile(
+    rf"{SHEET_ERROR}|(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+"
+)
 # What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*+[-=+@]")
 # These part names only where a part is known, since names also contain them.
 _JOINER = re.compile(r" ?[/&+] ?|(?:^| )(?:and|or) ")
+CHECKS = {"✓", "✔", "✔\ufe0f", "✅"}
+_YES, _NO = {"x", "y", "yes", "true", "ok", *CHECKS}, {"", "-", "n", "no", "false", "✗", "✘"}
 _UNKNOWN, _AMBIGUOUS = -1, -2
 
 
@@ -25,6 +33,33 @@ def typed(texts: Sequence[str]) -> Sequence[Hashable]:
     ([7, -1], ['7', '007'])
     """
     return list(map(int, texts)) if all(map(PLAIN_INTEGER.fullmatch, texts)) else texts
+
+
+def as_integer(text: str) -> str:
+    """An integer that a program wrote as a float, in plain digits. Any other text stays.
+
+    >>> [as_integer(text) for text in ("2.0", "1e+05", "2.5", "1e5", "007")]
+    ['2', '100000', '2.5', '1e5', '007']
+    """
+    if text.isdigit() or not _FLOAT.fullmatch(text):
+        return text
+    return str(int(value)) if (value := Decimal(text)) == int(value) else text
+
+
+def words(name: str) -> list[str]:
+    """The words of a column's name.
+
+    >>> words("FromNodeId"), words("plot_2")
+    (['from', 'node', 'id'], ['plot'])
+    """
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def mark(text: str) -> bool | None:
+    """Whether a cell of a grid says yes, or None if it says neither yes nor no."""
+    if NUMBER.fullmatch(text):
+        return bool(re.search("[1-9]", text.lower().partition("e")[0]))
+    return True if text.lower() in _YES else False if text.lower() in _NO else None
 
 
 def guarded(text: str) -> str:
@@ -53,8 +88,7 @@ class Names:
 
     def find(self, text: str) -> int:
         """The position of the label that prints as `text`, or a negative number."""
-        # Spreadsheets and data frames turn 2 into 2.0.
-        whole = text.removesuffix(".0")
+        whole = as_integer(text)
         if isinstance(self.labels, range):
             known = PLAIN_INTEGER.fullmatch(whole) and int(whole) in self.labels
             return self.labels.index(int(whole)) if known else _UNKNOWN
@@ -65,15 +99,8 @@ class Names:
 
     def find_all(self, texts: list[str]) -> list[int]:
         """`find` for many texts, which is quick if they are all spelled exactly."""
-        labels = self.labels
-        if not isinstance(labels, range):
-            found = list(map(self._exact.get, texts))
-            if None not in found:
-                return found  # type: ignore[return-value]
-        elif all(map(PLAIN_INTEGER.fullmatch, texts)):
-            with suppress(ValueError):
-                return list(map(labels.index, map(int, texts)))
-        return list(map(self.find, texts))
+        found = [None] if isinstance(self.labels, range) else list(map(self._exact.get, texts))
+        return list(map(self.find, texts)) if None in found else found  # type: ignore[return-value]
 
     def complaint(self, text: str) -> str:
         """Why `find` failed, with the nearest label."""

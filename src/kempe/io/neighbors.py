@@ -3,130 +3,136 @@
 import re
 from array import array
 from collections import defaultdict
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from kempe.io.building import loopless_graph
-from kempe.io.headers import find_start, names_an_edge
-from kempe.io.labels import NUMBER, split_cell, typed
-from kempe.io.source import Source, shown
-from kempe.io.table import Table, read_table
+from kempe.io.cells import read_table
+from kempe.io.columns import label_columns
+from kempe.io.headers import ROW_NUMBERS, TOP, are_default_names, below_header, named_ends
+from kempe.io.input_file import InputFile, shown
+from kempe.io.labels import NUMBER, Names, as_integer, mark, split_cell, typed
+from kempe.io.options import TableOptions
+from kempe.io.table import Table
+from kempe.io.vertices import check_brackets, vertices
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 
-_CHECKS = {"✓", "✔", "✔\ufe0f", "✅"}
-_YES = {"x", "y", "yes", "true", "ok", *_CHECKS}
-_NO = {"", "-", "n", "no", "false"}
-_COLON = re.compile(r"^[^#%\n,;\t]*:(?:\s|$)", re.MULTILINE)
+# How `write_adjlist` starts a file.
+BY_NETWORKX = rb"#.*\s+# GMT "
+_COLON = re.compile(rb"^[^#%\n,;\t\0]*:(?:\s|$)", re.MULTILINE)
 
 
-def mark(text: str) -> bool | None:
-    """Whether a cell of a grid says yes, or None if it says neither yes nor no."""
-    if NUMBER.fullmatch(text):
-        return bool(re.search("[1-9]", text.lower().partition("e")[0]))
-    return True if text.lower() in _YES else False if text.lower() in _NO else None
-
-
-def ticks(table: Table, codes: Array) -> set[str]:
-    """The marks among some cells that say yes. Beside a check mark, x is a cross."""
-    said = set(filter(mark, table.distinct(codes)))
-    crosses = said & {"x", "X"}
-    if not crosses or crosses == said:
-        return said
-    if said.isdisjoint(_CHECKS):
-        message = f"beside {shown(min(said - crosses))}, x may mean yes or no: write yes and no"
-        raise table.error_at(message, min(crosses))
-    return said - crosses
-
-
-def read_adjacency_list(source: Source, header: bool | None, delimiter: str | None) -> Graph:
+def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     """Each row is a vertex and then its neighbors, in a cell each or all in one."""
-    colons = len(_COLON.findall(source.text[:10000])) > 1
-    table = read_table(source, delimiter or (":" if colons else None))
-    if not len(table):
-        raise source.error("there are no vertices in it")
-    body = table.below(0 if header is False else find_start(table, header)[0])
-    if not (owners := body.column(0)).all():
+    colons = len(_COLON.findall(file.raw[:10000])) > 1
+    table = read_table(file, options.delimiter or (":" if colons else None))
+    check_brackets(table)
+    by_networkx = re.match(BY_NETWORKX, file.raw)
+    body = below_header(table, False if by_networkx else options.header)
+    listed = [place for place, name in enumerate(body.names) if name.lower().startswith("neighbo")]
+    own = next(place for place in label_columns(body) if place not in listed[:1]) if listed else 0
+    others = {own, *(p for p, name in enumerate(body.names) if listed and name), *range(own)} - {
+        *listed
+    }
+    if not (owners := body.column(own)).all():
         raise body.error("the first vertex is missing: fill in the cell", owners.argmin())
     known = set(body.distinct(owners))
+    if by_networkx and not len(body) == len(known) == len(body.distinct(body.codes)):
+        raise file.error("each vertex needs one row: does a label contain the delimiter?")
     position: dict[str, int] = defaultdict(count().__next__)
     tails = [position[body.texts[code]] for code in owners.tolist()]
     ends = array("I")
     for tail, cells in zip(tails, body.filled(), strict=True):
-        for _, cell in cells[1:]:
-            for name in split_cell(cell, known):
+        for place, cell in cells:
+            for name in () if place in others else split_cell(cell, known):
                 ends.extend((tail, position[name]))
-    return loopless_graph(source, typed(list(position)), ends)
+    nodes, merged = vertices(file, list(position), options.merge_spellings)
+    body.tell(vertices=[own])
+    return loopless_graph(file, nodes, merged.take(ends))
 
 
-def is_matrix(table: Table) -> bool:
-    """Whether a table is plainly an adjacency matrix rather than an edge list."""
-    if table.width < 3 or not table.width - 1 <= len(table) <= table.width + 1:
-        return False
-    if _labels_rows(table) and len(table) > 3:
-        body = table.below(1)
-        return all(mark(text) is not None for text in body.distinct(body.codes[body.places > 0]))
-    square = table.below(len(table) - table.width) if len(table) >= table.width else None
-    if (
-        square is None
-        or (square.sizes != table.width).any()
-        or not square.all_numbers(square.codes)
-    ):
-        return False
-    binary = set(square.distinct(square.codes)) <= {"0", "1"}
-    if not binary and any(map(mark, square.distinct(square.codes[square.rows == square.places]))):
-        return False
-    cells = square.codes.reshape(table.width, -1)
-    symmetric = (cells == cells.T).all()
-    headed = len(table) > table.width and names_an_edge(table.row(0))
-    if symmetric if headed else table.width == 3 and not (symmetric or binary):
-        raise table.source.error(
-            "this may be a matrix or a list of edges: give --format matrix, or --columns with "
-            "the two that hold an edge's ends"
+def read_matrix(table: Table) -> Graph:
+    """A square of numbers or marks, with or without its size, and labels above and to its left."""
+    if not (square := _square(table)):
+        raise table.file.error(
+            f"{len(table)} rows of {table.width} cells are not a square, or its rows and columns "
+            "lack the same distinct labels"
         )
-    return not headed
+    return _matrix_graph(*square)
 
 
-def _labels_rows(table: Table) -> bool:
-    """Whether the first row ends in the labels of the others."""
+def plain_matrix(table: Table) -> Graph | None:
+    """The graph of a table that is a matrix rather than an edge list, or else None."""
+    if table.width < 3 or not (square := _square(table)):
+        return None
+    body, shift, rows = square
+    n, codes, names = len(body), body.codes[body.places >= shift], body.names[shift:]
+    texts, by_default = body.distinct(codes), are_default_names(names)
+    if None in map(mark, texts):
+        return None
+    labeled = shift and set(names) == set(body.distinct(body.column(0)))
+    if labeled and (n > 3 or not by_default) and (n > 2 or not body.name(0)):
+        return _matrix_graph(*square)
+    ends_named = not by_default and named_ends(names) and max(map(len, names)) > 1
+    if codes.size < n * n or (ends_named and n < 5):
+        return None
+    cells = codes.reshape(n, n)[np.argsort(rows)]
+    said, symmetric = body.ticks(cells), (cells == cells.T).all()
+    if body.all_numbers(codes) and not set(map(as_integer, texts)) <= {"0", "1"}:
+        halved = not (np.triu(said, 1).any() and np.tril(said, -1).any())
+        if n == 2 or (n < 5 and not (symmetric or halved) and said.diagonal().any()):
+            return None
+        # Three weighted edges can be symmetric by chance.
+        three_edges = n == 3 == len({frozenset(x) for x in cells[:, :2].tolist() if x[0] != x[1]})
+        if three_edges or not (symmetric or (n > 3 and (halved or not said.diagonal().any()))):
+            raise table.file.error(
+                "this may be a matrix or a list of edges: give --format matrix, or --columns with "
+                "the two that hold an edge's ends"
+            )
+    return _matrix_graph(*square)
+
+
+def _square(table: Table) -> tuple[Table, int, Array] | None:
+    """A square's rows under their header, the column where it starts, and each row's vertex."""
+    if not 0 < len(table) <= table.width + TOP:
+        return None
+    top = int(np.argmax((table.sizes > 1) | (table.places[table.starts[:-1]] > 0)))
+    n = len(table) - top
+    sized = top == 1 and table.row(0) in ([str(n)], [str(n - 1)])
+    if top and not sized and NUMBER.fullmatch(table.row(0)[0]):
+        return None
+    table = replace(table.below(top), title="" if sized or not top else table.row(0)[0])
     names, body = table.row(0), table.below(1)
-    # Without labels too, the first row of a symmetric matrix equals its first column.
-    numbers_only = len(names) > len(body) and NUMBER.fullmatch(names[0])
     left = [body.texts[code] for code in body.column(0).tolist()]
-    return names[-len(body) :] == left and not numbers_only
+    corner, names = names[: -len(body)], names[-len(body) :]
+    names = left if list(map(str.lower, names)) == list(map(str.lower, left)) else names
+    if len(body) and len(set(names) - {""}) == len(body) and len(corner) < 2:
+        # Without labels too, the first row of a symmetric matrix equals its first column.
+        labeled = set(names) == set(left) and not any(map(NUMBER.fullmatch, corner))
+        counted = body.counts_rows(0) and all(map(ROW_NUMBERS.fullmatch, corner))
+        wider = body.width == len(body) + 1
+        if (
+            labeled and body.width <= len(body) and (corner or not body.all_numbers(body.column(0)))
+        ) or (wider and (labeled or counted)):
+            rows = Names("vertex", names).find_all(left) if labeled else range(len(body))
+            return replace(body, names=("".join(corner), *names)), 1, np.array(rows)
+        if body.width <= len(body) and not corner:
+            return replace(body, names=tuple(names)), 0, np.arange(len(body))
+    return (table, 0, np.arange(n)) if n == table.width else None
 
 
-def matrix_graph(table: Table) -> Graph:
-    """A square of numbers or marks, with or without the labels above it and to its left."""
-    if not len(table):
-        raise table.source.error("there is no matrix in it")
-    names, body = table.row(0), table.below(1)
-    if _labels_rows(table):
-        names, shift = names[-len(body) :], 1
-    elif len(table) == table.width + 1:
-        shift = 0
-    elif len(table) == table.width:
-        names, body, shift = [], table, 0
-    else:
-        raise table.source.error(f"{len(table)} rows of {table.width} cells are not a square")
-    if names and (len(set(names) - {""}) != len(body) or body.width - shift > len(body)):
-        raise table.error("each column of the matrix needs a label of its own", 0)
-    nodes = typed(names) if names else range(len(body))
+def _matrix_graph(body: Table, shift: int, rows: Array) -> Graph:
     inner = body.places >= shift
     for text in body.distinct(body.codes[inner]):
         if mark(text) is None:
-            raise body.error_at(
-                f"{shown(text)} is not a number or a mark; if it labels a row, rows and columns "
-                "need the same labels in the same order",
-                text,
-            )
-    diagonal = body.rows == body.places - shift
+            raise body.error_at(f"{shown(text)} is not a number or a mark", text)
+    tails, heads, codes = rows[body.rows[inner]], body.places[inner] - shift, body.codes[inner]
+    said = body.ticks(codes * (tails != heads))
     # An x on the diagonal only strikes the cell out.
-    said = ticks(body, body.codes[inner & ~diagonal])
-    said |= {
-        text for text in body.distinct(body.codes[diagonal]) if text not in "xX" and mark(text)
-    }
-    inner &= np.array([text in said for text in body.texts])[body.codes]
-    pairs = np.column_stack([body.rows[inner], body.places[inner] - shift])
-    return loopless_graph(table.source, nodes, pairs)
+    said |= body.where(lambda text: text not in "xX" and mark(text), codes * (tails == heads))
+    body.tell(matrix=list(range(shift, shift + len(body))))
+    nodes = typed(list(body.names[shift:])) or range(len(body))
+    return loopless_graph(body.file, nodes, np.column_stack([tails[said], heads[said]]))

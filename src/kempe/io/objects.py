@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.building import loopless_graph, numbered_labels
-from kempe.io.source import Source
+from kempe.io.building import coordinates, loopless_graph, numbered_labels
+from kempe.io.input_file import InputFile
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 
@@ -34,7 +34,7 @@ def as_graph(graph: Any) -> Graph:
 
         return read_graph(graph)
     if _is(graph, "networkx", "Graph"):
-        return Graph(*networkx_parts(graph), positions=networkx_positions(graph))
+        return Graph(*_networkx_parts(graph), positions=_networkx_positions(graph))
     if _is(graph, "igraph", "Graph"):
         return _from_igraph(graph)
     if _is(graph, "rustworkx", "PyGraph", "PyDiGraph"):
@@ -43,15 +43,19 @@ def as_graph(graph: Any) -> Graph:
         return Graph(nodes, np.searchsorted(nodes, ends))
     if _is(graph, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(graph)
-    if hasattr(graph, "columns") and hasattr(graph, "shape"):
-        return _from_frame(graph)
-    if isinstance(graph, np.ndarray):
-        return _from_array(np.asarray(graph))
+    if _is(graph, "networkx.classes.reportviews", "OutMultiEdgeView"):
+        # It yields each edge's key too, unless it is called.
+        graph = graph()
     # NetworkX's `G.edges` is a mapping too, but a set first.
     keyed = isinstance(graph, Mapping) and not isinstance(graph, Set)
-    if keyed or isinstance(graph, bytes) or not isinstance(graph, Iterable):
+    if keyed or isinstance(graph, bytes) or not (isinstance(graph, Iterable) or _is_frame(graph)):
         raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
-    return _from_pairs(graph)
+    nodes, ends = numbered(flat_pairs(graph))
+    return Graph(nodes, ends.reshape(-1, 2))
+
+
+def _is_frame(value: Any) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "shape")
 
 
 def _is(value: Any, module: str, *classes: str) -> bool:
@@ -59,7 +63,7 @@ def _is(value: Any, module: str, *classes: str) -> bool:
     return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in classes)
 
 
-def networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
+def _networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
     """A NetworkX graph's labels, and its edges as pairs of positions."""
     nodes = list(graph)
     rows = [row for _, row in graph.adjacency()]
@@ -74,7 +78,7 @@ def networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
     return nodes, pairs if graph.is_directed() else pairs.compress(tails <= heads, axis=0)
 
 
-def networkx_positions(graph: Any) -> Array | None:
+def _networkx_positions(graph: Any) -> Array | None:
     """Coordinates from the nodes' `pos`, or `x` and `y`, if every node has them."""
     points = []
     for _, data in graph.nodes(data=True):
@@ -83,15 +87,6 @@ def networkx_positions(graph: Any) -> Array | None:
             return None
         points.append(place["pos"] if "pos" in place else (place["x"], place.get("y")))
     return coordinates(points)
-
-
-def coordinates(points: Any) -> Array | None:
-    """An (n, 2) array of finite floats, or None if the points are not that."""
-    try:
-        array = np.array(points, float)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return array if array.shape[1:] == (2,) and np.isfinite(array).all() else None
 
 
 def _from_igraph(graph: Any) -> Graph:
@@ -110,56 +105,69 @@ def _from_sparse(matrix: Any) -> Graph:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
     pairs = np.column_stack(matrix.nonzero())
-    return loopless_graph(Source("the matrix", b""), range(matrix.shape[0]), pairs)
+    return loopless_graph(InputFile("the matrix", b""), range(matrix.shape[0]), pairs)
 
 
-def _from_frame(frame: Any) -> Graph:
-    if frame.shape[1] != 2:
-        raise InputError(f"a data frame of edges needs two columns, not {frame.shape[1]}")
-    if _is(frame, "pyarrow", "Table", "RecordBatch"):
-        columns = frame.columns
-    else:
-        columns = [frame.iloc[:, j] if hasattr(frame, "iloc") else frame[:, j] for j in (0, 1)]
-    tails, heads = map(np.asarray, columns)
-    if tails.dtype == heads.dtype and tails.dtype.kind in "iu":
-        return _from_array(np.column_stack([tails, heads]))
-    return _from_pairs(zip(tails.tolist(), heads.tolist(), strict=True))
-
-
-def _from_array(array: Array) -> Graph:
-    if array.size and (array.ndim != 2 or array.shape[1] != 2):
-        raise InputError(
-            f"an array of edges must have shape (m, 2), not {array.shape}; "
-            "pass an adjacency matrix as scipy.sparse.csr_array(matrix)"
-        )
-    if array.dtype.kind in "iu":
-        return Graph(*numbered_labels(array))
-    return _from_pairs(array.tolist())
-
-
-def _from_pairs(pairs: Iterable[Any]) -> Graph:
+def flat_pairs(pairs: Any) -> Array | list[Any]:
+    """The labels of a data frame, an array or any pairs, row by row. An array if all are ints."""
+    if _is_frame(pairs):
+        if pairs.shape[1] != 2:
+            raise InputError(f"a data frame of pairs needs two columns, not {pairs.shape[1]}")
+        first, second = (_column(pairs, place) for place in (0, 1))
+        if isinstance(first, np.ndarray) and first.dtype == getattr(second, "dtype", None):
+            return np.column_stack([first, second]).reshape(-1)
+        pairs = zip(first, second, strict=True)
+    elif isinstance(pairs, np.ndarray):
+        if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
+            raise InputError(
+                f"an array of pairs must have shape (m, 2), not {pairs.shape}; "
+                "pass an adjacency matrix as scipy.sparse.csr_array(matrix)"
+            )
+        if pairs.dtype.kind in "iu" and not np.ma.is_masked(pairs):
+            return np.asarray(pairs).reshape(-1)
+        pairs = pairs if pairs.dtype.kind in "mM" else pairs.tolist()
     labels: list[Any] = []
-    for pair in _in_fixed_order(pairs):
+    for pair in in_fixed_order(pairs):
         ends = () if isinstance(pair, str | bytes) or not hasattr(pair, "__len__") else pair
         if len(ends) != 2:
-            raise InputError(f"an edge must be a pair of labels, not {pair!r}")
-        labels.extend(ends if type(ends) is tuple else _in_fixed_order(ends))
+            raise InputError(f"an edge or a membership must be a pair of labels, not {pair!r}")
+        labels.extend(ends if type(ends) is tuple else in_fixed_order(ends))
+    return labels
+
+
+def _column(frame: Any, place: int) -> Array | list[Any]:
+    # NumPy would turn dates, and the nulls of a dictionary-encoded column, into integers.
+    if _is(frame, "pyarrow", "Table", "RecordBatch"):
+        column = frame.column(place)
+        whole = sys.modules["pyarrow"].types.is_integer(column.type) and not column.null_count
+        return np.asarray(column) if whole else column.to_pylist()
+    column = frame.iloc[:, place] if hasattr(frame, "iloc") else frame[:, place]
+    whole = str(column.dtype).lower().startswith(("int", "uint"))
+    return array if whole and (array := np.asarray(column)).dtype.kind in "iu" else column.to_list()
+
+
+def numbered(labels: Array | list[Any]) -> tuple[Sequence[Hashable], Array]:
+    """The distinct labels, ints ascending or else as they appear, and each entry's position."""
+    if isinstance(labels, np.ndarray):
+        return numbered_labels(labels)
     position: dict[Any, int] = defaultdict(count().__next__)
     try:
         codes = np.fromiter(map(position.__getitem__, labels), np.uint32, len(labels))
     except TypeError as error:
-        raise InputError(f"a vertex's label must be hashable: {error}") from None
-    nodes = [label.item() if isinstance(label, np.generic) else label for label in position]
+        raise InputError(f"a label must be hashable: {error}") from None
+    nodes = [
+        x.item() if isinstance(x, np.generic) and x.dtype.kind not in "mM" else x for x in position
+    ]
     for label in nodes:
         if label is None or _is(label, "pandas.api.typing", "NAType") or label != label:
-            raise InputError(f"an edge has a missing end ({label!r})")
+            raise InputError(f"a pair has a missing end ({label!r})")
     if all(type(label) is int for label in nodes):
-        return Graph(sorted(nodes), np.argsort(np.argsort(nodes))[codes].reshape(-1, 2))
-    return Graph(nodes, codes.reshape(-1, 2))
+        return sorted(nodes), np.argsort(np.argsort(nodes))[codes]
+    return nodes, codes
 
 
-def _in_fixed_order(items: Iterable[Any]) -> Iterable[Any]:
+def in_fixed_order(items: Iterable[Any]) -> Iterable[Any]:
     # A set's order varies with PYTHONHASHSEED.
     if not isinstance(items, set | frozenset):
         return items
-    return sorted(items, key=lambda x: repr(_in_fixed_order(x)))
+    return sorted(items, key=lambda x: repr(in_fixed_order(x)))

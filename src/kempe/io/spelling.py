@@ -16,7 +16,7 @@ from kempe.kernels.jit import Array
 # Lines joined at a time: few enough to stay in the cache.
 BLOCK = 2**16
 _WIDEST_PADDED = 64
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[\s#%]|\s$')
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[\s#%{`]|\s$')
 
 
 def csv_cell(value: Any) -> str:

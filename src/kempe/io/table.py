@@ -1,57 +1,38 @@
-"""Delimited text, split into cells."""
+"""A table's cells, with each distinct text held once."""
 
-import csv
-import io
+import logging
 import re
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.formats import format_of
-from kempe.io.labels import NUMBER, Names, unguarded
-from kempe.io.source import Source
+from kempe.io.input_file import InputFile, shown
+from kempe.io.labels import CHECKS, NUMBER, Names, mark
 from kempe.kernels.jit import Array
-
-BLANKS = " "
-# From this many bytes on, pyarrow repays its import.
-ARROW_BYTES = 2**21
-# It spends kilobytes on each column.
-_ARROW_COLUMNS = 100
-_PADDING = " \t\xa0\u200b\ufeff"
-_DECLARED = re.compile(r'"?sep=(.)"?\n')
-_SPLIT_LINE = re.compile(
-    r"^ *+(?!%|#(?![^\s,;]++[,;\t]#))[^\n\t ;,|:=]*+[\t ;,|:=] *+.*", re.MULTILINE
-)
-# Between blanks, a line may end in a comment or in NetworkX's dictionary of attributes.
-_TAIL = re.compile(r"""("[^"]*")|[ \t](?:#\s|\{[}']).*""")
-_QUOTED = re.compile(r'"[^"]*"')
-_NUMBERS_BETWEEN_BLANKS = re.compile(r" *+[0-9]++[ \t]++[0-9]++(?:\s|$)")
-
-# The distinct texts; each cell's index among them; each row's number of cells; its line.
-_Cells = tuple[list[str], Array, Array, Array]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """The filled cells in reading order: cell i is `texts[codes[i]]`, in column `places[i]`.
 
-    Row r has the cells from `starts[r]` to `starts[r + 1]`. `texts[0]` is the empty text.
+    Row r has the cells from `starts[r]` to `starts[r + 1]`. `texts[0]` is the empty text. `names`
+    and `title` are the header and the first row above it, once they are split off.
     """
 
-    source: Source
+    file: InputFile
     delimiter: str
     texts: list[str]
     codes: Array
     places: Array
     starts: Array
     lines: Array
+    names: tuple[str, ...] = ()
+    title: str = ""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -100,10 +81,52 @@ class Table:
 
     def without(self, rows: Array) -> "Table":
         """The table less some rows."""
+        if not len(rows):
+            return self
         kept = ~np.isin(self.rows, rows)
         starts = np.concatenate([[0], np.cumsum(np.delete(self.sizes, rows))])
         cells: dict[str, Any] = {"codes": self.codes[kept], "places": self.places[kept]}
         return replace(self, **cells, starts=starts, lines=np.delete(self.lines, rows))
+
+    def copies(self, row: int) -> Array:
+        """The later rows that repeat a row, counted from the next."""
+        cells, body = self.codes[self.starts[row] : self.starts[row + 1]], self.below(row + 1)
+        copies = np.flatnonzero(body.sizes == len(cells))
+        for offset, code in enumerate(cells):
+            copies = copies[body.codes[body.starts[copies] + offset] == code]
+        return copies
+
+    def under(self, row: int) -> "Table":
+        """The rows under a header, less the copies of it that joining files leaves."""
+        names, body = tuple(self.row(row)), self.below(row + 1)
+        rest = body.without(self.copies(row))
+        # Under `0,1`, a row `0,1` among numbers is data.
+        body = (
+            body
+            if len(rest) and rest.alike(names[:2], rest.codes[:200][rest.places[:200] < 2])
+            else rest
+        )
+        return replace(body, names=names, title=" ".join(self.row(0)) if row else self.title)
+
+    def alike(self, labels: Sequence[str], *codes: Array) -> bool:
+        """Whether labels follow a pattern of the first of some cells, as `Plot 1` does `Plot 7`."""
+        others = self.distinct(*(part[:200] for part in codes))
+        return set(map(_pattern, labels)) <= set(map(_pattern, others))
+
+    def name(self, place: int) -> str:
+        """A column's name, or "" if it has none."""
+        return self.names[place] if place < len(self.names) else ""
+
+    def tell(self, **roles: list[int]) -> None:
+        """Log which header and columns were used, and warn of a skipped title."""
+        if self.title:
+            self.file.warn(f"skipped the title {shown(self.title)}")
+        parts = [f"header {shown(', '.join(self.names))}" if self.names else "no header"]
+        for role, places in roles.items():
+            columns = [f"{p + 1} {shown(self.name(p))}".removesuffix(" ''") for p in places[:6]]
+            listed = ", ".join(columns + ["..."] * (len(places) > 6))
+            parts.append(f"{role} in column{'s' * (len(places) > 1)} {listed}")
+        logging.getLogger("kempe.io").info("%s: %s", self.file.name, "; ".join(parts))
 
     def holds(self, *codes: Array) -> Array:
         """For each text but the empty one, whether it is among some codes."""
@@ -117,10 +140,35 @@ class Table:
         """The texts among some codes."""
         return list(map(self.texts.__getitem__, np.flatnonzero(self.holds(*codes)).tolist()))
 
-    def all_numbers(self, *codes: Array) -> bool:
+    def where(self, test: Callable[[str], object], codes: Array) -> Array:
+        """For each of some codes, whether it is a text that passes a test."""
+        passes = self.holds(codes)
+        passes[passes] = [bool(test(text)) for text in self.distinct(codes)]
+        return passes[codes]
+
+    def all_numbers(self, codes: Array) -> bool:
         """Whether the filled cells among some codes are numbers, and there are any."""
-        texts = self.distinct(*codes)
-        return bool(texts) and all(map(NUMBER.fullmatch, texts))
+        texts = map(self.texts.__getitem__, np.flatnonzero(self.holds(codes)))
+        return bool(codes.any()) and all(map(NUMBER.fullmatch, texts))
+
+    def share(self, first: Array, second: Array) -> bool:
+        """Whether two sets of codes have a text in common."""
+        return bool((self.holds(first) & self.holds(second)).any())
+
+    def counts_rows(self, place: int) -> bool:
+        """Whether a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
+        texts = map(self.texts.__getitem__, self.column(place))
+        first = next(texts, "")
+        return first in ("0", "1") and all(t == str(i) for i, t in enumerate(texts, int(first) + 1))
+
+    def ticks(self, codes: Array) -> Array:
+        """For each of some marks, whether it says yes. Beside a check mark, x is a cross."""
+        said = set(filter(mark, self.distinct(codes)))
+        crosses = said & {"x", "X"}
+        if crosses and crosses != said and said.isdisjoint(CHECKS):
+            message = f"beside {shown(min(said - crosses))}, x may mean yes or no: write yes and no"
+            raise self.error_at(message, min(crosses))
+        return self.where((said - crosses or said).__contains__, codes)
 
     def in_order_of_appearance(self, codes: Array) -> tuple[Array, Array]:
         """The distinct codes in order of appearance, and each code's position among them."""
@@ -144,145 +192,12 @@ class Table:
         return positions
 
     def error(self, message: str, row: int | np.integer) -> InputError:
-        return self.source.error(message, int(self.lines[row]))
+        return self.file.error(message, int(self.lines[row]))
 
     def error_at(self, message: str, text: str) -> InputError:
         """An error at the first cell that holds a text."""
         return self.error(message, self.rows[(self.codes == self.texts.index(text)).argmax()])
 
 
-def read_table(source: Source, delimiter: str | None = None, keys: Names | None = None) -> Table:
-    """Split a file into cells, without comments, blank rows and the spaces around a cell.
-
-    `keys` are texts expected in the first column. They help to find the delimiter.
-    """
-    declared = _DECLARED.match(source.text)
-    delimiter = delimiter or (declared[1] if declared else _find_delimiter(source, keys))
-    is_comment = _comment_pattern(source.text, delimiter)
-    large = len(source.data) >= ARROW_BYTES
-    cells = _arrow_cells(source, delimiter, is_comment) if large else None
-    raw, codes, widths, lines = cells or _csv_cells(source, delimiter, is_comment)
-
-    texts, codes = _tidied(raw, codes)
-    starts = np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])
-    places = np.arange(codes.size, dtype=np.int32)
-    places -= np.repeat(starts[:-1].astype(np.int32), widths)
-    if not codes.all():
-        filled = np.flatnonzero(codes)
-        codes, places, starts = codes[filled], places[filled], np.searchsorted(filled, starts)
-        places -= places.min(initial=2**31 - 1)
-    kept = np.diff(starts) > 0
-    starts = np.append(starts[:-1][kept], codes.size)
-    return Table(source, delimiter, texts, codes, places, starts, lines[kept])
-
-
-def _tidied(raw: list[str], codes: Array) -> tuple[list[str], Array]:
-    """Strip the texts, merge those that become equal, and put the empty one first."""
-    joined = "\0".join(["", *raw, ""])
-    untidy = ["\0\0", "\0'", *(f"\0{pad}" for pad in _PADDING), *(f"{pad}\0" for pad in _PADDING)]
-    if not any(sign in joined for sign in untidy):
-        return ["", *raw], codes.view(np.uint32) + np.uint32(1)
-    position = defaultdict(count(1).__next__, {"": 0})
-    tidy = (unguarded(text.strip(_PADDING)) for text in raw)
-    renamed = np.fromiter(map(position.__getitem__, tidy), np.uint32, len(raw))
-    return list(position), renamed.take(codes)
-
-
-def _find_delimiter(source: Source, keys: Names | None) -> str:
-    lines = [match[0][:2000] for match in islice(_SPLIT_LINE.finditer(source.text), 200)]
-    bare = [_TAIL.sub("", _QUOTED.sub("_", line)).strip(" ") for line in lines]
-    bare = [line for line in bare if re.search(r"[\t ;,|]", line)]
-    votes = {mark: sum(mark in line for line in bare) for mark in "\t;,|"}
-    best = max(votes, key=votes.__getitem__)
-    # Lines of numbers may mix tabs and spaces, or end in a weight with a decimal comma.
-    numeric = all(map(_NUMBERS_BETWEEN_BLANKS.match, bare))
-    spreadsheet = format_of(source.name) in ("csv", "tsv")
-    if not votes[best] or (not spreadsheet and (numeric or 2 * votes[best] < len(bare))):
-        best = BLANKS
-    if keys is None:
-        return best
-
-    def matches(mark: str) -> int:
-        rows = csv.reader(lines, delimiter=mark, skipinitialspace=True)
-        return sum(len(row) > 1 and row[0].strip() in keys for row in rows)
-
-    marks = sorted(dict.fromkeys([best, *"\t;,|:=", BLANKS]), key=BLANKS.__eq__)
-    fitting = max(marks, key=matches)
-    # The first column may hold something else, such as the sample's number.
-    return fitting if matches(fitting) else best
-
-
-def _comment_pattern(text: str, delimiter: str) -> re.Pattern[str]:
-    # Where a second cell starts with #, as in a network of hashtags, so may a first.
-    mark = re.escape(delimiter)
-    tagged = rf"^#?[^\s#%{mark}][^\n{mark}]*+{mark}#[^\s#]"
-    hashtags = f"{delimiter}#" in text and re.search(tagged, text, re.MULTILINE)
-    return re.compile(rf'[ \t]*(?:%|#{r"[ #]" if hashtags else ""}|"?sep=."?$)')
-
-
-def _csv_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) -> _Cells:
-    def uncommented() -> Iterator[str]:
-        for line in io.StringIO(source.text + "\n"):
-            if is_comment.match(line):
-                yield ""
-            elif delimiter == BLANKS:
-                tailed = "#" in line or "{" in line
-                yield (_TAIL.sub(r"\1", line) if tailed else line).replace("\t", " ")
-            else:
-                yield line
-
-    position: dict[str, int] = defaultdict(count().__next__)
-    codes, widths, ends = array("I"), array("I"), array("I", [0])
-    reader = csv.reader(uncommented(), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            codes.extend(map(position.__getitem__, row))
-            widths.append(len(row))
-            ends.append(reader.line_num)
-    except csv.Error as error:
-        raise source.error(f"{error}; is a quotation mark left open?", ends[-1] + 1) from None
-    return list(position), np.asarray(codes), np.asarray(widths), np.asarray(ends)[:-1] + 1
-
-
-def _arrow_cells(source: Source, delimiter: str, is_comment: re.Pattern[str]) -> _Cells | None:
-    """The cells of a plain rectangle, or None if `_csv_cells` might see others."""
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-    from pyarrow.compute import dictionary_encode
-
-    skipped = at = 0
-    while is_comment.match(first := source.text[at : source.text.find("\n", at) + 1]):
-        skipped, at = skipped + 1, at + len(first)
-    open_quote = '"' in source.text[source.text.rfind("\n") + 1 :]
-    if not delimiter.isascii() or open_quote or source.text.find(' "', at) >= 0:
-        return None
-    if first.count(delimiter) >= _ARROW_COLUMNS:
-        return None
-    names = list(map(str, range(first.count(delimiter) + 1)))
-    # Its default pool keeps what is freed, and reserves a gigabyte at a time.
-    pool = pa.system_memory_pool()
-    try:
-        columns = arrow_csv.read_csv(
-            pa.BufferReader(source.data),
-            arrow_csv.ReadOptions(use_threads=False, skip_rows=skipped, column_names=names),
-            arrow_csv.ParseOptions(
-                delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            pool,
-        ).columns
-        chunks = [chunk for column in columns for chunk in column.chunks]
-        encoded = dictionary_encode(pa.chunked_array(chunks, pa.string()), memory_pool=pool).chunks
-    except pa.ArrowException:
-        return None
-    if not encoded:
-        return None
-    texts = encoded[-1].dictionary.to_pylist()
-    odd = r"\n(?:[ \t]*[#%]|sep=)" + (r"|\n\n|\n\{|\t" if delimiter == BLANKS else "")
-    joined = "\n".join(["", *texts, ""])
-    if re.search(odd, joined) or joined.count("\n") > len(texts) + 1:
-        return None
-    codes = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded])
-    height = len(codes) // len(names)
-    lines = np.arange(skipped + 1, skipped + 1 + height, dtype=np.uint32)
-    return texts, codes.reshape(-1, height).T.ravel(), np.full(height, len(names), np.int32), lines
+def _pattern(text: str) -> str:
+    return re.sub(r"\b[^\W\d]\b", "?", re.sub(r"\d+", "0", text))

@@ -7,7 +7,7 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.atomic import whole_file
 from kempe.io.formats import FilePath
-from kempe.io.source import Source, read_source, shown
+from kempe.io.input_file import InputFile, read_file, shown
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.tree_decomposition import TreeDecomposition
@@ -20,37 +20,37 @@ def read_decomposition(path: FilePath, graph: Graph) -> TreeDecomposition:
 
     Its vertex i is the one labeled i if the graph's labels are 1 to n, else the graph's i-th.
     """
-    source = read_source(path)
-    lines = ((number, line.split()) for number, line in source.lines())
+    file = read_file(path)
+    lines = ((number, line.split()) for number, line in file.lines())
     lines = ((number, words) for number, words in lines if words and words[0][:1] != b"c")
     number, words = next(lines, (0, []))
     if words[:2] != [b"s", b"td"] or len(words) != 5:
-        raise source.error(f"a tree decomposition starts with {_HEADER}", number)
-    count, _, n = _numbers(source, number, words[2:], "number", 0, 2**62)
+        raise file.error(f"a tree decomposition starts with {_HEADER}", number)
+    count, _, n = _numbers(file, number, words[2:], "number", 0, 2**62)
     if n != graph.n:
-        raise source.error(f"this is for {n:,} vertices, but the graph has {graph.n:,}", number)
+        raise file.error(f"this is for {n:,} vertices, but the graph has {graph.n:,}", number)
     bags: dict[int, list[int]] = {}
     tree = []
     for number, words in lines:
         if words[0] == b"b" and len(words) > 1:
-            (bag,) = _numbers(source, number, words[1:2], "bag", 1, count)
+            (bag,) = _numbers(file, number, words[1:2], "bag", 1, count)
             if bag in bags:
-                raise source.error(f"bag {bag} is given twice", number)
-            bags[bag] = _numbers(source, number, words[2:], "vertex", 1, n)
+                raise file.error(f"bag {bag} is given twice", number)
+            bags[bag] = _numbers(file, number, words[2:], "vertex", 1, n)
         elif len(words) == 2:
-            tree.append(_numbers(source, number, words, "bag", 1, count))
+            tree.append(_numbers(file, number, words, "bag", 1, count))
         else:
             found = shown(b" ".join(words))
-            raise source.error(f"expected 'b BAG VERTEX...' or 'BAG BAG', not {found}", number)
+            raise file.error(f"expected 'b BAG VERTEX...' or 'BAG BAG', not {found}", number)
     if len(bags) < count:
         missing = next(bag for bag in range(1, count + 1) if bag not in bags)
-        raise source.error(f"the header promises {count:,} bags, but bag {missing} is missing")
+        raise file.error(f"the header promises {count:,} bags, but bag {missing} is missing")
     decomposition = TreeDecomposition((bags[bag] for bag in sorted(bags)), np.array(tree, int) - 1)
     decomposition.members = np.argsort(_vertex_numbers(graph))[decomposition.members - 1]
     try:
         decomposition.validate(graph, first_bag=1)
     except InputError as error:
-        raise source.error(str(error)) from None
+        raise file.error(str(error)) from None
     return decomposition
 
 
@@ -79,10 +79,10 @@ def _vertex_numbers(graph: Graph) -> Array:
 
 
 def _numbers(
-    source: Source, line: int, words: list[bytes], what: str, least: int, most: int
+    file: InputFile, line: int, words: list[bytes], what: str, least: int, most: int
 ) -> list[int]:
     for word in words:
         if not (word.isdigit() and len(word) < 20 and least <= int(word) <= most):
             span = f" from {least} to {most:,}" if least else ""
-            raise source.error(f"expected a {what}{span}, not {shown(word)}", line)
+            raise file.error(f"expected a {what}{span}, not {shown(word)}", line)
     return list(map(int, words))

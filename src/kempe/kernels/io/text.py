@@ -1,10 +1,15 @@
-"""Parsing and printing the bulk of large text files."""
+"""The inner loops of reading text: lines of two numbers, and codes for a table's cells."""
 
 import numpy as np
 
 from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.machine import prefetch
 
-_NEWLINE, _SPACE, _TAB, _ZERO = b"\n \t0"
+_NEWLINE, _RETURN, _SPACE, _TAB, _ZERO = b"\n\r \t0"
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_AHEAD = 12
+# The uint32 entries of a slot in a hash table.
+SLOT = 3
 
 
 @kernel
@@ -15,8 +20,8 @@ def scan_pairs(
 
     A plain line has the byte `prefix` (unless 0), then `width` fields parted by the byte `gap`
     (runs of blanks for a space). The first two are numbers from `low` to `high` with no leading
-    zero; the rest are digits, signs, points and exponents. `data` must end in a newline.
-    Returns the offset reached and how many numbers were copied.
+    zero; the rest are digits, signs, points and exponents, and without a prefix none of them is 0.
+    `data` must end in a newline. Returns the offset reached and how many numbers were copied.
     """
     filled = 0
     while at < data.size and filled + 2 <= out.size:
@@ -39,7 +44,12 @@ def scan_pairs(
                 out[np.uint64(filled + field)] = value
             else:
                 while (43 <= data[here] <= 57 and data[here] != 44) or data[here] | 32 == 101:
+                    # The first digit but 0, or the exponent's letter, tells whether this is 0.
+                    if not value and data[here] > _ZERO:
+                        value = np.int64(data[here])
                     here += np.uint64(1)
+                if not prefix and not _ZERO < value <= _ZERO + 9:
+                    return at, filled
             if here == start:
                 return at, filled
             if field < width - 1:
@@ -52,3 +62,61 @@ def scan_pairs(
             return at, filled
         at, filled = np.int64(here) + 1, filled + 2
     return at, filled
+
+
+@kernel
+def number_cells(
+    data: Array, offsets: Array, slots: Array, pool: Array, sizes: Array, codes: Array, ends: Array
+) -> None:
+    """Give equal cells equal codes, in order of appearance from 1. An empty cell gets 0.
+
+    Cell i is `data[offsets[i] : offsets[i + 1]]`, less a final NUL, which sets `ends[i]`. Each new
+    text is added to `pool`, followed by a CR. `sizes` has the number of texts and of pool bytes.
+    `slots` is a hash table with room for every cell to be new: a slot has a text's hash and code,
+    and where it starts in the pool.
+    """
+    for cell in range(codes.size):
+        start, stop = np.int64(offsets[cell]), np.int64(offsets[cell + 1])
+        ends[cell] = stop > start and data[stop - 1] == 0
+        digest = np.uint64(0)
+        for at in range(start, stop - ends[cell]):
+            digest = (digest + data[np.uint64(at)]) * _ODD
+            digest ^= digest >> np.uint64(29)
+        codes[cell] = (digest * _ODD) >> np.uint64(32)
+    mask = slots.size // SLOT - 1
+    for cell in range(codes.size):
+        if cell + 2 * _AHEAD < codes.size:
+            prefetch(slots, SLOT * (codes[cell + 2 * _AHEAD] & mask))
+            prefetch(pool, slots[SLOT * (codes[cell + _AHEAD] & mask) + 2])
+        start = np.int64(offsets[cell])
+        length = offsets[cell + 1] - start - ends[cell]
+        slot = SLOT * (codes[cell] & mask)
+        while slots[slot + 1]:
+            if slots[slot] == codes[cell]:
+                known, same = np.int64(slots[slot + 2]), 0
+                while same < length and pool[known + same] == data[start + same]:
+                    same += 1
+                if same == length and pool[known + same] == _RETURN:
+                    break
+            slot = slot + SLOT if slot + SLOT < slots.size else 0
+        if length and not slots[slot + 1]:
+            sizes[0] += 1
+            slots[slot], slots[slot + 1], slots[slot + 2] = codes[cell], sizes[0], sizes[1]
+            for at in range(length):
+                pool[sizes[1] + at] = data[start + at]
+            pool[sizes[1] + length] = _RETURN
+            sizes[1] += length + 1
+        codes[cell] = slots[slot + 1]
+
+
+@kernel
+def move_slots(slots: Array, larger: Array) -> None:
+    """Copy the hash table of `number_cells` to a larger one, which starts as zeros."""
+    mask = larger.size // SLOT - 1
+    for old in range(0, slots.size, SLOT):
+        if slots[old + 1]:
+            slot = SLOT * (slots[old] & mask)
+            while larger[slot + 1]:
+                slot = slot + SLOT if slot + SLOT < larger.size else 0
+            for field in range(SLOT):
+                larger[slot + field] = slots[old + field]

@@ -1,25 +1,28 @@
 """A file's bytes, and messages that point into it."""
 
 import codecs
-import gzip
 import io
+import lzma
 import os
+import re
 import sys
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from kempe.errors import InputError
-from kempe.io.formats import FilePath
+from kempe.io.formats import PACKERS, FilePath
 
 MAX_BYTES = 2**32 - 1
 # Graphs and tables shrink 3 to 20 times. Far more than that is not worth the memory.
 MAX_EXPANSION = 200
 ALWAYS_EXPANDED = 2**26
 _BLOCK = 2**22
+_PACKED = {".gz": rb"\x1f\x8b", ".bz2": rb"BZh\d1AY&SY", ".xz": rb"\xfd7zXZ\0"}
+IN_WORKBOOK = re.compile(r"(?i)(.+?\.(?:xls[xmb]?|ods))#(.+)")
 _NOT_UTF8 = "this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')"
 
 
@@ -28,13 +31,17 @@ class InputWarning(UserWarning):
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class InputFile:
     """The content of a file, uncompressed, under the name that messages give it."""
 
     name: str
     raw: bytes
     # The lines of the file before `raw`, if it is read in pieces.
     skipped: int = 0
+    # The sheet to read, if it is a workbook.
+    sheet: str | None = None
+    # Whether the first row is known to be a header, as in Parquet.
+    headed: bool = False
 
     @cached_property
     def data(self) -> bytes:
@@ -49,21 +56,16 @@ class Source:
         try:
             return self.data.decode()
         except UnicodeDecodeError as error:
-            raise self.error(_NOT_UTF8, self.line_at(error.start)) from None
+            raise self.error(_NOT_UTF8, self.data.count(b"\n", 0, error.start) + 1) from None
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Each line with its number."""
         return enumerate(io.BytesIO(self.data), 1)
 
-    def line_at(self, offset: int) -> int:
-        """The number of the line that holds a byte of `data`."""
-        return self.data.count(b"\n", 0, offset) + 1
-
     def error(self, message: str, line: int | None = None) -> InputError:
         """An error, to be raised, that names the file and the line."""
-        return InputError(
-            f"{self.name}{f', line {line + self.skipped}' if line else ''}: {message}"
-        )
+        where = f", line {line + self.skipped}" if line else ""
+        return InputError(f"{self.name}{where}: {message}")
 
     @contextmanager
     def parsing(self, format: str) -> Iterator[None]:
@@ -78,9 +80,13 @@ class Source:
         warnings.warn(f"{self.name}: {message}", InputWarning, stacklevel=2)
 
 
-def read_source(path: FilePath) -> Source:
-    """Read a file, or standard input for `-`, and undo gzip."""
-    return whole(name_of(path), read_blocks(path))
+def read_file(path: FilePath, sheet: str | None = None) -> InputFile:
+    """Read and unpack a file, or standard input for `-`. `book.xlsx#name` picks a sheet."""
+    name = name_of(path)
+    picked = IN_WORKBOOK.fullmatch(name)
+    if picked and not os.path.exists(path):
+        path, sheet = picked.groups()
+    return replace(whole(name, read_blocks(path)), sheet=sheet)
 
 
 def name_of(path: FilePath) -> str:
@@ -95,25 +101,29 @@ def read_blocks(path: FilePath) -> Iterator[bytes]:
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
             first = file.read(_BLOCK)
-            if not first.startswith(b"\x1f\x8b"):
+            suffix = next((suffix for suffix, sign in _PACKED.items() if re.match(sign, first)), "")
+            if not suffix:
                 yield first
                 yield from iter(partial(file.read, _BLOCK), b"")
                 return
             packed = io.BytesIO(first + file.read())
-        with gzip.GzipFile(fileobj=packed) as unpacked:
+        with PACKERS[suffix](packed, "rb") as unpacked:
             while block := unpacked.read(_BLOCK):
-                if unpacked.tell() > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed.tell()):
-                    raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
+                check_expansion(packed.tell(), unpacked.tell())
                 yield block
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"cannot read {name}: the gzip data is cut short or damaged") from None
-    except MemoryError:
-        raise InputError(f"cannot read {name}: there is not enough memory") from None
+    except (EOFError, zlib.error, lzma.LZMAError):
+        raise InputError(f"cannot read {name}: the packed data is cut short or damaged") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {name}: {reason}") from None
 
 
-def whole(name: str, blocks: Iterable[bytes], skipped: int = 0) -> Source:
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed):
+        raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
+
+
+def whole(name: str, blocks: Iterable[bytes], skipped: int = 0) -> InputFile:
     """Join blocks, up to the limit on what is held in memory."""
     content = io.BytesIO()
     try:
@@ -123,10 +133,10 @@ def whole(name: str, blocks: Iterable[bytes], skipped: int = 0) -> Source:
                 raise InputError(f"cannot read {name}: it holds more than {MAX_BYTES:,} bytes")
     except MemoryError:
         raise InputError(f"cannot read {name}: there is not enough memory") from None
-    return Source(name, content.getvalue(), skipped)
+    return InputFile(name, content.getvalue(), skipped)
 
 
-def pieces(name: str, blocks: Iterable[bytes], quoted: bool) -> Iterator[Source]:
+def pieces(name: str, blocks: Iterable[bytes], quoted: bool) -> Iterator[InputFile]:
     """Cut blocks anew at line ends, but if `quoted` not between quotation marks."""
     held: list[bytes] = []
     skipped = quotes = 0

@@ -1,0 +1,182 @@
+"""Tables whose rows have keys, such as a vertex, and then values.
+
+A table of loads is read like this, and one of couplings has `[vertices, vertices]`:
+
+>>> from kempe.io.cells import read_table
+>>> from kempe.io.input_file import InputFile
+>>> vertices = Names("vertex", ["a", "b"])
+>>> table = read_table(InputFile("loads.csv", b",exam,seats\\n0,b,40\\n1,a,25\\n"), keys=vertices)
+>>> body, (key,), (value,) = keyed_table(table, [vertices])
+>>> body.positions(key, vertices).tolist(), number_column(body, value).tolist()
+([1, 0], [40.0, 25.0])
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kempe.io.headers import (
+    ROW_NUMBERS,
+    TOP,
+    are_titles,
+    may_be_default_header,
+    with_row_names,
+)
+from kempe.io.input_file import shown
+from kempe.io.labels import NUMBER, Names, mark, words
+from kempe.io.table import Table
+from kempe.kernels.jit import Array
+
+IsValue = Callable[[str], object]
+
+COLOR = re.compile(
+    r"colou?rs?|crops?|slots?|treatments?|variety|varieties"
+    r"|allowed|permitted|forbidden|prohibited|banned|disallowed"
+)
+_USUAL = re.compile(rf"vertex|node|id|name|plot|exam|region|country|x|y|row|{COLOR.pattern}")
+_NOTE = re.compile(r"(?i)notes?|comments?|remarks?|reasons?|description|sample")
+
+
+def keyed_table(
+    table: Table, keys: Sequence[Names], is_value: IsValue = NUMBER.fullmatch, values: int = 1
+) -> tuple[Table, list[int], list[int]]:
+    """The rows of data, the column of each kind of key, and the columns left for values.
+
+    `is_value` tells a value from a column's name, and a row has at least `values` of them. Row
+    numbers and notes are left out. A key that is not known is found by `Table.positions`.
+    """
+    body = _below_header(table, keys[0], is_value)
+    first, second = (body.distinct(body.column(place)[:1000]) for place in (0, 1))
+    body = with_row_names(body, all(x in keys[0] for x in first) and any(map(is_value, second)))
+    short = body.names and with_row_names(body, False) is not body
+    if short and body.counts_rows(0) and all(text in keys[0] for text in second):
+        raise table.file.error("the first column may hold row numbers or not: name every column")
+    every = range(max(body.width, len(body.names), len(keys) + values))
+    free = [place for place in every if not _NOTE.fullmatch(body.name(place))] or [0]
+    found = []
+    for kind in keys:
+        spare = len(free) > len(keys) - len(found) + values
+        found.append(key := _key_column(body, kind, is_value, free, spare))
+        free = [p for p in free if p > key or (p < key and not _numbers_rows(body, p))]
+    return body, found, free
+
+
+def named_column(body: Table, pattern: str, default: int) -> int:
+    """The first column whose name matches a pattern."""
+    matches = (re.fullmatch(pattern, name, re.IGNORECASE) for name in body.names)
+    return next((place for place, match in enumerate(matches) if match), default)
+
+
+def number_column(body: Table, place: int) -> Array:
+    """A column as floats. A decimal comma is read, unless it may part thousands."""
+    column, numbers = body.column(place), np.zeros(len(body.texts))
+    if not column.all():
+        raise body.error(f"a number is missing in column {place + 1}", column.argmin())
+    texts = body.distinct(column)
+    commas = [text for text in texts if "," in text]
+    if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in commas):
+        raise body.error_at(f"{shown(commas[0])} is ambiguous: write a point or none", commas[0])
+    for code, text in zip(np.flatnonzero(body.holds(column)), texts, strict=True):
+        try:
+            numbers[code] = unicodedata.normalize("NFKC", text).translate({0x2212: "-", 44: "."})
+        except ValueError:
+            raise body.error_at(f"expected a number, not {shown(text)}", text) from None
+    return numbers[column]
+
+
+def ticked_columns(body: Table, is_value: IsValue) -> list[int]:
+    """The columns of a grid, which have a value above marks; none if the table is no grid."""
+    places = [
+        place
+        for place, name in enumerate(body.names)
+        if name and any(map(is_value, (name, name.lower(), name.title(), name.capitalize())))
+    ]
+    if not 2 <= len(places) < len(body.names) or not 0 < body.width <= len(body.names):
+        return []
+    texts = body.distinct(body.codes[np.isin(body.places, places)])
+    marks = (mark(text) is not None and (text in "01" or not is_value(text)) for text in texts)
+    return places if all(marks) else []
+
+
+def _below_header(table: Table, keys: Names, is_value: IsValue) -> Table:
+    """The rows below the title and the header, if any. A mistyped first row is not a header."""
+    if not len(table):
+        raise table.file.error("there is nothing in it")
+    first = table.row(0)
+    if table.file.headed:
+        return table.under(0)
+    if may_be_default_header(table) and len(table) > 1:
+        fits = first[0] in keys and is_value(first[1])
+        if not fits and not (first[0] == "0" and table.all_numbers(table.codes[table.places < 2])):
+            return table.under(0)
+        raise table.error(
+            f"{shown(', '.join(first))} may be a header or a row of data: name the columns in its "
+            f"place or above it, as in `{keys.kind},...`",
+            0,
+        )
+    usual = unknown = None
+    plain = True
+    for row in range(min(len(table), TOP)):
+        cells = table.row(row)
+        known = [cell for cell in cells[1:] if cell and (cell in keys or is_value(cell))]
+        if cells[0] in keys or NUMBER.fullmatch(cells[0]) or (known and usual is not None):
+            break
+        named = any(_USUAL.fullmatch(word) for cell in cells for word in words(cell))
+        named = bool(ROW_NUMBERS.fullmatch(cells[0]) or (named and all(map(str.isdigit, known))))
+        if len(cells) > 1 and (named or ticked_columns(table.under(row), is_value)):
+            usual = row
+        plain = plain and not (known or is_value(cells[0]) or keys.hint(cells[0]))
+        if plain and (unknown is None or are_titles(table, row)):
+            unknown = row
+    if usual is None and unknown is not None and unknown + 1 < len(table):
+        if table.sizes[unknown] == 1 and table.width > 1:
+            return replace(table.below(unknown + 1), title=first[0])
+        table.file.warn(f"took {shown(', '.join(table.row(unknown)))} for a header")
+        usual = unknown
+    return table if usual is None else table.under(usual)
+
+
+def names_colors(name: str) -> bool:
+    return any(map(COLOR.fullmatch, words(name)))
+
+
+def _numbers_rows(body: Table, place: int) -> bool:
+    if body.names and ROW_NUMBERS.fullmatch(body.name(place)):
+        return True
+    return body.counts_rows(place) and not names_colors(body.name(place))
+
+
+def _key_column(body: Table, keys: Names, is_value: IsValue, free: list[int], spare: bool) -> int:
+    """The column named for the keys, or else the first that may hold them.
+
+    If there is a column to `spare`, that first one may number the rows instead.
+    """
+    named = named_column(body, "vertex|node" if keys.kind == "vertex" else keys.kind, -1)
+    if named in free:
+        return named
+    numbered = bool(keys.labels) and NUMBER.fullmatch(str(keys.labels[0]))
+
+    def hits(place: int) -> list[bool]:
+        return [text in keys for text in body.distinct(body.column(place)[:1000])]
+
+    places = [p for p in free[:100] if not names_colors(body.name(p))] or free
+    fitting = [p for p in places if any(hits(p)) or (numbered and body.all_numbers(body.column(p)))]
+    key, *others = fitting or [p for p in places if not (spare and _numbers_rows(body, p))] or free
+    while body.names and spare and others and _numbers_rows(body, key):
+        if all(hits(key)) and not all(hits(others[0])):
+            break
+        # Under `,0,1` or `plot,first,second`, the first column may be either.
+        after = [body.name(place) for place in free if place > key]
+        vouched = ROW_NUMBERS.fullmatch(after[0]) or any(map(_USUAL.fullmatch, words(after[0])))
+        vouched = vouched or any(map(names_colors, after))
+        vouched = vouched or not all(map(is_value, body.distinct(body.column(others[0])[:1000])))
+        if all(hits(key)) and not (vouched and ROW_NUMBERS.fullmatch(body.name(key))):
+            raise body.file.error(
+                f"column {key + 1} may hold row numbers or not: give the column that has a "
+                f"{keys.kind} in each row the name '{keys.kind}'"
+            )
+        key, *others = others
+    return key

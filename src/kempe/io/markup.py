@@ -1,0 +1,114 @@
+"""GraphML, GML, graph6 and sparse6.
+
+NetworkX's readers of the first two fail on attributes that do not matter here, and leave out
+nested graphs, so only vertices, edges, names and coordinates are taken from the markup.
+"""
+
+import html
+import re
+from collections.abc import Sequence
+from typing import Any, TypeVar
+from xml.etree import ElementTree
+
+from kempe.io.building import coordinates, loopless_graph, named
+from kempe.io.input_file import InputFile
+from kempe.io.labels import typed
+from kempe.model.graph import Graph
+
+T = TypeVar("T")
+
+# NetworkX spends about 300 bytes on each vertex that a sparse6 header claims.
+MAX_SPARSE6_VERTICES = 2 * 10**6
+_SIX_BITS = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)")
+# A comment, the end of a list, or a key and its value, which may start a list.
+_GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\]]++)|(\S))')
+
+
+def read_graphml(file: InputFile, index: int | None) -> Graph:
+    """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
+    with file.parsing("GraphML"):
+        root = ElementTree.fromstring(file.raw)
+    graph = _chosen(file, root.findall("{*}graph"), index)
+    for tag in ("hyperedge", "locator"):
+        if graph.find(f".//{{*}}{tag}") is not None:
+            raise file.error(f"it has a <{tag}>, which kempe does not read")
+    keys = {key.get("id"): key.get("attr.name") for key in root.findall("{*}key")}
+    nodes: dict[Any, dict[Any, Any]] = {}
+    for node in graph.iterfind(".//{*}node"):
+        values = {keys.get(data.get("key")): data.text for data in node.iterfind("{*}data")}
+        drawn = node.find("{*}data//{*}Geometry")
+        nodes[node.get("id")] = values | ({} if drawn is None else drawn.attrib)
+    ends = [e.get(end) for e in graph.iterfind(".//{*}edge") for end in ("source", "target")]
+    nodes |= {end: {} for end in ends if end not in nodes}
+    automatic = all(name == f"n{place}" for place, name in enumerate(nodes))
+    return _graph(file, nodes, ends, ["name"] * automatic)
+
+
+def read_gml(file: InputFile) -> Graph:
+    """The labels are the nodes' `label`s or `name`s, if all have distinct ones, or their ids."""
+    lists: list[list[tuple[str, Any]]] = [[]]
+    for item in _GML_ITEM.finditer(file.text.rstrip()):
+        closing, key, value, stray = item.groups()
+        if stray or (closing and len(lists) == 1):
+            raise file.error("cannot read this as GML", file.text.count("\n", 0, item.end()) + 1)
+        if closing:
+            lists.pop()
+        elif key:
+            lists[-1].append((key, [] if value == "[" else html.unescape(value.strip('"'))))
+            lists += [lists[-1][-1][1]] * (value == "[")
+    graphs = [value for key, value in lists[0] if key == "graph" and isinstance(value, list)]
+    if len(lists) > 1 or len(graphs) != 1:
+        raise file.error("expected one whole `graph [ ... ]`: is the file cut short?")
+    nodes: dict[Any, dict[Any, Any]] = {}
+    ends = []
+    with file.parsing("GML, whose nodes need an id, and whose edges a source and a target"):
+        for key, value in graphs[0]:
+            if key == "node":
+                fields = dict(value)
+                drawn = dict(fields["graphics"]) if isinstance(fields.get("graphics"), list) else {}
+                if nodes.setdefault(fields["id"], fields) is not fields:
+                    raise ValueError(f"two nodes have the id {fields['id']}")
+                fields |= {axis: drawn[axis] for axis in "xy" if axis in drawn}
+            elif key == "edge":
+                ends += [str(dict(value)[end]) for end in ("source", "target")]
+    by_igraph = "igraph" in str(dict(lists[0]).get("Creator"))
+    return _graph(file, nodes, ends, ["name", "label"] if by_igraph else ["label", "name"])
+
+
+def _graph(file: InputFile, nodes: dict[Any, Any], ends: list[Any], keys: list[str]) -> Graph:
+    """From each node's attributes by its id, the edges' ends, and the attributes that may label."""
+    position = {name: place for place, name in enumerate(nodes)}
+    if None in position or not position.keys() >= set(ends):
+        raise file.error("a node has no id, or an edge has an end that is no node")
+    choices = [
+        [v if isinstance(v := n.get(key), str) else None for n in nodes.values()] for key in keys
+    ]
+    points = coordinates([(node.get("x"), node.get("y")) for node in nodes.values()])
+    labels = named(typed(list(nodes)), *choices)
+    return loopless_graph(file, labels, [position[end] for end in ends], positions=points)
+
+
+def read_graph6(file: InputFile, index: int | None) -> Graph:
+    """Read graph6 or sparse6: a graph on each line, with vertices numbered from 0."""
+    from networkx import from_graph6_bytes, from_sparse6_bytes
+    from networkx.readwrite.graph6 import data_to_n
+
+    lines = [(number, line) for number, line in file.lines() if not line.isspace()]
+    number, line = _chosen(file, lines, index)
+    if not (match := _SIX_BITS.fullmatch(line.strip())):
+        raise file.error("this is neither graph6 nor sparse6", number)
+    sparse, code = match.groups()
+    with file.parsing("sparse6" if sparse else "graph6"):
+        n, _ = data_to_n([byte - 63 for byte in code[:8]])
+        if n > MAX_SPARSE6_VERTICES:
+            raise ValueError(f"it claims {n:,} vertices; the limit is {MAX_SPARSE6_VERTICES:,}")
+        graph = from_sparse6_bytes(b":" + code) if sparse else from_graph6_bytes(code)
+    return loopless_graph(file, range(n), list(graph.edges()))
+
+
+def _chosen(file: InputFile, graphs: Sequence[T], index: int | None) -> T:
+    if not graphs:
+        raise file.error("there is no graph in it")
+    if (index is None and len(graphs) > 1) or (index or 1) > len(graphs):
+        raise file.error(f"it holds {len(graphs):,} graphs: give --index 1 to {len(graphs)}")
+    return graphs[(index or 1) - 1]

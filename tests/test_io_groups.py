@@ -1,0 +1,71 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from io_helpers import content, expected, refusal, saved
+
+from kempe import Graph
+from kempe.io import from_groups, read_groups
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_edges_and_counts_match_sets(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    pairs = random.integers(25, size=(90, 2)).tolist()
+    held = {member: {g for g, m in pairs if m == member} for _, member in pairs}
+    edges = [(u, v) for u, v in combinations(held, 2) if held[u] & held[v]]
+    frame = pd.DataFrame(pairs, columns=["student", "exam"])
+    frame.to_csv(tmp_path / "a.csv")
+    frame[["exam", "student"]].to_csv(tmp_path / "b.csv", index=False)
+    by_group = {group: [m for g, m in pairs if g == group] for group, _ in pairs}
+    base = Graph(sorted(held), random.permutation(len(held))[:16].reshape(-1, 2))
+    for given in (pairs, np.array(pairs), frame, by_group, tmp_path / "a.csv", tmp_path / "b.csv"):
+        for graph, more in ((from_groups(given), []), (from_groups(given, base), content(base)[1])):
+            assert content(graph) == expected([*edges, *more], held)
+            sets = [held[label] for label in graph.nodes]
+            assert graph.shared.tolist() == [len(sets[u] & sets[v]) for u, v in graph.edges]
+            assert graph.group_counts.tolist() == list(map(len, sets))
+
+
+def test_groups_add_up():
+    graph = from_groups({1: ["a", "b"]}, from_groups({1: ["a", "b", "c"]}))
+    assert (graph.shared.tolist(), graph.group_counts.tolist()) == ([2, 1, 1], [2, 2, 1])
+    assert from_groups([]).n == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s1,Art\ns1,Law\ns2,Law\ns3,Logic\n",
+        "Nummer;Fach\ns1;Art\ns1;Law\ns2;Law\ns3;Logic\n",
+        "year,course,student\n1,Art,Ann\n1,Law,Ann\n2,Logic,\n",
+        "student,exam,sits\nAnn,Art,yes\nAnn,Law,yes\nBo,Logic,yes\n",
+    ],
+)
+def test_tables_of_memberships(tmp_path, text):
+    graph = read_groups(saved(tmp_path, "g.csv", text))
+    assert content(graph) == expected([("Art", "Law")], ["Logic"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Ann,Art\nBo,Law\nBo,Logic\n", "--header or --no-header"),
+        ("s1,Art,Law\ns2,Law,Art\ns3,Art,Logic\n", "give a row to each member"),
+        ('student,exams\nAnn,"Art, Law"\nBo,Law\n', "'Law' is in a cell with other members"),
+        ("student,exam\nAnn,NA\nBo,NA\n", "line 2: 'NA'"),
+        ("student,exam\nAnn,Art\nANN,Law\n", "--merge-spellings"),
+        ("student,exam,sits\nAnn,Art,yes\nAnn,Law,no\n", "--drop-zeros"),
+        ("student,exam\n", "header"),
+    ],
+)
+def test_doubtful_tables(tmp_path, text, message):
+    assert message in refusal(read_groups, saved(tmp_path, "g.csv", text))
+
+
+def test_bad_groups():
+    assert "'z' is not a vertex" in refusal(from_groups, [(1, "z")], [("a", "b")])
+    assert "missing" in refusal(from_groups, [(None, "z")])
+    assert "lists of members" in refusal(from_groups, {"Ann": "Art"})
+    assert "the limit is" in refusal(from_groups, {1: range(10**5)})
