@@ -119,6 +119,8 @@ def test_a_title_is_skipped_and_told(tmp_path, text, edges):
         ("-1 0\n0 99999999999\n", [(-1, 0), (0, 99999999999)], []),
         (",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,0\nd,0,0,0,0\n", ["ab", "bc"], "d"),
         ("plot;a;b;c\na;;x;\nb;;;x\nc\n", ["ab", "bc"], []),
+        (",a,b,c\na,NA,1,0\nb,1,NA,1\nc,0,1,NA\n", ["ab", "bc"], []),
+        ("inf 2.0 0 1\n2 inf 0 0\n0 0 inf 0\n1 0 0 inf\n", [(0, 1), (0, 3)], [2]),
         ("0 1 0\n1 0 1\n0 1 0\n", [(0, 1), (1, 2)], []),
         ("a,b,c\n0,2.5,0\n2.5,0,1\n0,1,0\n", ["ab", "bc"], []),
     ],
@@ -239,6 +241,8 @@ def test_the_message_names_the_option_that_settles_it(
         ("from,to\n(ids)\n1,2\n2,3\n", "line 2: '(ids)' is unlike"),
         ("a,b\nb,c\n\nMade in Excel\n", "line 4: 'Made in Excel' is unlike"),
         ("from,to\n1,2\n#REF!,2\n2,3\n", "line 3: '#REF!,2' is unlike"),
+        ("student,exam\n1,2\n2,1\n", "--groups"),
+        ("source,target\nsource,a\na,target\n", "may be a header"),
         ("Graph,1\n1,2\n", "line 1: 'Graph, 1' may be a header"),
         ("Ann,Good Neighbor Inn\nCy,Di\n", "may be a header"),
         ("Ann,Bob,NA\nCy,Di,1\n", "line 1: 'Ann, Bob, NA' may be a header"),
@@ -260,6 +264,12 @@ def test_the_message_names_the_option_that_settles_it(
 )
 def test_what_would_be_misread_is_refused(tmp_path, text, message):
     assert message in refusal(read_graph, saved(tmp_path, "g.csv", text))
+
+
+def test_names_do_not_pick_columns_under_a_short_header(tmp_path):
+    path = saved(tmp_path, "g.txt", "from to\n1 1 2\n2 2 3\n")
+    assert "as numbers" in refusal(read_graph, path, columns="from,to")
+    assert content(read_graph(path, columns="2,3")) == expected([(1, 2), (2, 3)])
 
 
 def test_likely_slips_are_told(tmp_path):

@@ -43,8 +43,8 @@ def read_colorings(
     are those in the file. Nothing is checked but that each vertex has one color.
     """
     name = name_of(path)
-    file = read_file(path) if IN_WORKBOOK.fullmatch(name) else None
-    blocks = iter([file.raw]) if file else read_blocks(path)
+    file = read_file(path) if IN_WORKBOOK.fullmatch(name) else InputFile(name, b"")
+    blocks = iter([file.raw]) if file.raw else read_blocks(path)
     first = next(blocks, b"")
     blocks, start = chain([first], blocks), first.removeprefix(codecs.BOM_UTF8)
     vertices = Names("vertex", graph.nodes)
@@ -64,7 +64,9 @@ def read_colorings(
                 for i, part in parts
             )
         else:
-            table, places = _typed_table(file or whole(name, blocks), vertices, palette)
+            table, places = _typed_table(
+                file if file.raw else whole(name, blocks), vertices, palette
+            )
             tables = [table]
         return gathered(InputFile(name, b""), tables, places, vertices, palette)
     except MemoryError:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from kempe.io.cells import BLANKS
-from kempe.io.headers import ROW_NUMBERS, are_default_names, named_ends
+from kempe.io.headers import ROW_NUMBERS, are_default_names, may_have_row_numbers, named_ends
 from kempe.io.input_file import shown
 from kempe.io.labels import NUMBER, mark
 from kempe.io.table import Table
@@ -23,6 +23,8 @@ def chosen_columns(body: Table, columns: list[str]) -> list[int]:
         if column.isdecimal() and int(column) <= body.width and "0" not in columns:
             places.append(int(column) - 1)
         elif column in body.names:
+            if may_have_row_numbers(body):
+                raise body.file.error("the header is one cell short: give --columns as numbers")
             places.append(body.names.index(column))
         else:
             raise body.file.error(f"there is no column {column!r} among {_listed(body)}")
@@ -76,7 +78,7 @@ def _may_be_vertices(body: Table, ends: list[int], extra: Array) -> bool:
     codes, (tails, heads) = body.codes[extra], map(body.column, ends)
     shared = body.share(codes, tails) or body.share(codes, heads)
     unnamed = body.places[extra].max() >= len(body.names)
-    if body.names and not body.name(ends[0]):
+    if (body.names and not body.name(ends[0])) or may_have_row_numbers(body):
         return True
     if not body.all_numbers(codes):
         return shared or unnamed or body.all_numbers(tails) != body.all_numbers(heads)
@@ -99,7 +101,9 @@ def edge_rows(body: Table, ends: list[int], keep_zeros: bool | None) -> Array:
     others.sort(key=lambda place: (not _WEIGHT.fullmatch(body.name(place)), place < max(ends)))
     for place in () if keep_zeros else others:
         unnamed = body.names and ROW_NUMBERS.fullmatch(body.name(place))
-        if place < min(ends) and (unnamed or body.counts_rows(place)):
+        if body.name(place).lower() in ("id", "key") or (
+            place < min(ends) and (unnamed or body.counts_rows(place))
+        ):
             continue
         texts = body.distinct(column := body.column(place))
         if any(map(NUMBER.fullmatch, texts)):

@@ -1,7 +1,6 @@
 """Edge lists: two labels a row, or one for a vertex with no neighbors."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import filterfalse, islice
 from typing import Any
@@ -12,7 +11,7 @@ from kempe.errors import InputError
 from kempe.io.building import loopless_graph, numbered_labels
 from kempe.io.cells import read_table
 from kempe.io.columns import chosen_columns, edge_rows, find_ends
-from kempe.io.headers import are_default_names, below_header, named_ends
+from kempe.io.headers import GROUPS, MEMBERS, below_header, named_ends
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import MISSING, NUMBER, PLAIN_INTEGER, split_cell, words
 from kempe.io.neighbors import plain_matrix
@@ -51,10 +50,7 @@ def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
         _check_rows(body, ends)
     nodes, pairs = labeled(body, codes, options.merge_spellings)
     pairs = pairs.reshape(-1, 2)
-    if not options.columns and body.names:
-        _check_memberships(body, ends, *pairs[heads > 0].T)
-    if options.header is None and len(body) == len(table):
-        _check_first_line(body, nodes, pairs, heads > 0)
+    _check_pairs(body, ends, options, nodes, pairs, heads > 0)
     pairs = pairs.compress(edge_rows(body, ends, options.keep_zeros), axis=0)
     body.tell(edges=ends)
     return loopless_graph(file, nodes, pairs)
@@ -63,7 +59,9 @@ def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
 def _body_and_ends(table: Table, options: TableOptions) -> tuple[Table, list[int]]:
     def settle(body: Table) -> bool:
         if not options.columns and body.width == 2:
-            _check_memberships(body, [0, 1], body.column(0), body.column(1), doubted=True)
+            _check_memberships(
+                body, [0, 1], np.column_stack([*map(body.column, (0, 1))]), doubted=True
+            )
         return False
 
     if not options.columns:
@@ -96,10 +94,7 @@ def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
     paired[lone] = False
     if not paired[-1] and not file.data.endswith(b"\n"):
         return None
-    if not options.columns and body.names:
-        _check_memberships(body, ends, *(pairs[paired] if lone else pairs).T)
-    if options.header is None and len(body) == len(table):
-        _check_first_line(body, nodes, pairs, paired)
+    _check_pairs(body, ends, options, nodes, pairs, paired)
     body.tell(edges=ends)
     return loopless_graph(file, nodes, pairs.compress(paired, axis=0) if lone else pairs)
 
@@ -124,24 +119,29 @@ def _county_graph(table: Table, options: TableOptions) -> Graph:
     return Graph(nodes, pairs.reshape(-1, 2)[pairs[::2] != pairs[1::2]])
 
 
-def _check_memberships(
-    body: Table, ends: list[int], tails: Array, heads: Array, doubted: bool = False
-) -> None:
-    """Ask about two columns that share no label, under names that are not those of ends."""
+def _check_memberships(body: Table, ends: list[int], pairs: Array, doubted: bool = False) -> None:
+    """Ask about two columns that share no label, or are named like a group and its member."""
     names = [body.name(end) for end in ends]
-    if named_ends(names) or are_default_names(names) or np.isin(tails, heads).any():
+    if named_ends(names) or not all(re.search(r"[^\W\d]{2}", name) for name in names):
         return
-    if all(map(words, names)) and min(len(np.unique(tails)), len(np.unique(heads))) < len(tails):
+    first, second = (set(words(name)) for name in names)
+    usual = (first & GROUPS and second & MEMBERS) or (first & MEMBERS and second & GROUPS)
+    apart = not np.isin(*pairs.T).any() and any(len(np.unique(x)) < len(x) for x in pairs.T)
+    if usual or apart:
         raise body.file.error(
-            f"{shown(names[0])} and {shown(names[1])} share no label: give --groups if they are "
-            f"groups and their members, --header --columns {ends[0] + 1},{ends[1] + 1} if each row "
-            f"below them is an edge{', or --no-header if they are an edge too' * doubted}"
+            f"{shown(names[0])} and {shown(names[1])} may be groups and their members: give "
+            f"--groups if so, or --header --columns {ends[0] + 1},{ends[1] + 1} if each row below "
+            f"them is an edge{', or --no-header if they are an edge too' * doubted}"
         )
 
 
-def _check_first_line(body: Table, nodes: Sequence[Any], pairs: Array, paired: Array) -> None:
-    """Ask about a first line that may give the numbers of vertices and edges."""
-    if len(pairs) < 3 or not isinstance(nodes[0], int):
+def _check_pairs(
+    body: Table, ends: list[int], given: TableOptions, nodes: Any, pairs: Array, paired: Array
+) -> None:
+    """Ask about memberships, and about a first line that may give the graph's size."""
+    if body.names and not given.columns:
+        _check_memberships(body, ends, pairs if paired.all() else pairs[paired])
+    if body.names or given.header is not None or len(pairs) < 3 or not isinstance(nodes[0], int):
         return
     n, m = (nodes[end] for end in pairs[0].tolist())
     rows, edges = len(pairs) - 1, np.count_nonzero(paired[1:])
@@ -162,27 +162,21 @@ def _check_first_line(body: Table, nodes: Sequence[Any], pairs: Array, paired: A
 def _check_rows(body: Table, ends: list[int]) -> None:
     """Ask about rows that are built unlike the others, such as a total or a note."""
 
-    def refuse(rows: Array, problem: str = _UNLIKE) -> None:
+    def refuse(rows: Any, problem: str = _UNLIKE) -> None:
         for row in np.flatnonzero(rows)[:1]:
-            advice = f"--columns {ends[0] + 1},{ends[1] + 1} reads it as it stands"
-            raise body.error(
-                f"{shown(body.delimiter.join(body.row(row)))} {problem} ({advice})", row
-            )
+            cells, both = shown(body.delimiter.join(body.row(row))), f"{ends[0] + 1},{ends[1] + 1}"
+            raise body.error(f"{cells} {problem} (--columns {both} reads it as it stands)", row)
 
     tails, heads = map(body.column, ends)
     lone, owned = heads == 0, body.holds(tails)
     new = not body.holds(tails[:-1], heads)[tails[-1]]
     if lone[-1] and not new and not body.file.data.endswith(b"\n"):
         raise body.error("the file ends in half an edge", -1)
-    if new and len(body) > 2:
+    if new and len(body) > 2 and not body.all_numbers(tails[-1:]):
         # A total has a number beside no neighbor, or where the rows above have none.
         beside = lone.sum() == lone[-1] == 1 and body.all_numbers(body.codes[-1:])
         summed = body.all_numbers(heads[-1:]) and not body.where(NUMBER.fullmatch, heads[:-1]).any()
-        refuse(
-            np.append(
-                np.zeros(len(body) - 1), (beside or summed) and not body.all_numbers(tails[-1:])
-            )
-        )
+        refuse(np.append(np.zeros(len(body) - 1), beside or summed))
     texts = list(islice(filterfalse(NUMBER.fullmatch, body.distinct(tails, heads)), 2))
     if len(texts) == 1 and len(body) > 2:
         rows = body.where(texts[0].__eq__, tails) | body.where(texts[0].__eq__, heads)

@@ -11,7 +11,7 @@ from kempe.errors import InputError
 from kempe.io.cells import read_table
 from kempe.io.columns import chosen_columns, edge_rows, label_columns
 from kempe.io.formats import FilePath
-from kempe.io.headers import below_header
+from kempe.io.headers import GROUPS, MEMBERS, below_header
 from kempe.io.input_file import read_file, shown
 from kempe.io.labels import Names, split_cell, words
 from kempe.io.objects import as_graph, flat_pairs, in_fixed_order, numbered
@@ -22,7 +22,6 @@ from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 
 MAX_PAIRS = 2 * 10**8
-_GROUPS, _MEMBERS = {"group", "student", "block"}, {"member", "vertex", "exam", "course", "plot"}
 
 
 class GroupGraph(Graph):
@@ -31,6 +30,8 @@ class GroupGraph(Graph):
     `shared` has the number of groups that hold both ends of each of `edges`, and `group_counts`
     the number of groups that hold each of `nodes`.
     """
+
+    _held: Any
 
     def __init__(
         self, groups: Array, members: Array, nodes: Sequence[Hashable], base: Graph | None
@@ -98,13 +99,13 @@ def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph
 
     def settle(body: Table) -> bool:
         names = [word for name in body.names for word in words(name)]
-        if len(body) and (_GROUPS | _MEMBERS).intersection(names):
+        if len(body) and (GROUPS | MEMBERS).intersection(names):
             return True
         if known:
             return not any(name in known for name in body.names)
         # A word above labels of one pattern, such as s1 and s2, names their column.
         first = body.distinct(body.column(0)[:200])
-        one_kind = len(first) > 1 and body.alike(first, body.column(0)[:1])
+        one_kind = len(first) > 1 and body.alike(set(first) - {body.row(0)[0]}, body.column(0)[:1])
         return one_kind and not body.alike([body.name(0)], body.column(0))
 
     table = read_table(read_file(path, given.sheet), given.delimiter)
@@ -136,7 +137,7 @@ def _columns(body: Table, known: Names | None) -> list[int]:
     places = label_columns(body)
     groups, members = (
         [place for place in places if usual.intersection(words(body.name(place)))]
-        for usual in (_GROUPS, _MEMBERS)
+        for usual in (GROUPS, MEMBERS)
     )
     if len(groups) == len(members) == 1 and groups != members:
         return groups + members

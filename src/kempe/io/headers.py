@@ -16,6 +16,7 @@ from kempe.io.table import Table
 TOP, _WIDEST = 12, 100
 ROW_NUMBERS = re.compile(r"|Unnamed: [0-9.]+|index|level_0")
 _ORDINAL = re.compile(r"(?:\d|(?<=[ _.])[abAB]|(?<=[a-z])[AB])$")
+GROUPS, MEMBERS = {"group", "student", "block"}, {"member", "vertex", "exam", "course", "plot"}
 _TAILS = {"source", "src", "from", "origin", "u", "i"}
 _HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "nbr", "v", "j"}
 
@@ -63,12 +64,17 @@ def with_row_names(body: Table, first_is_named: bool) -> Table:
 
     It is the last instead if the first fits the first name, unless R's quotation marks show.
     """
-    if body.width != len(body.names) + 1 or body.sizes.min() < body.width - 1:
+    if not len(body) or body.width != len(body.names) + 1 or body.sizes.min() < body.width - 1:
         return body
     if body.holds(body.column(0)).sum() < len(body) or not body.name(0):
         return body
     by_r = re.search(r'(?m)^"[0-9]+"[ ,;\t][-0-9]', body.file.text[: 2**16])
     return replace(body, names=("", *body.names)) if by_r or not first_is_named else body
+
+
+def may_have_row_numbers(body: Table) -> bool:
+    """Whether the header is one cell short, above a first column that counts the rows."""
+    return with_row_names(body, False) is not body and body.counts_rows(0)
 
 
 def below_header(

@@ -23,6 +23,7 @@ from kempe.io.headers import (
     TOP,
     are_titles,
     may_be_default_header,
+    may_have_row_numbers,
     with_row_names,
 )
 from kempe.io.input_file import shown
@@ -51,12 +52,11 @@ def keyed_table(
     body = _below_header(table, keys[0], is_value)
     first, second = (body.distinct(body.column(place)[:1000]) for place in (0, 1))
     body = with_row_names(body, all(x in keys[0] for x in first) and any(map(is_value, second)))
-    short = body.names and with_row_names(body, False) is not body
-    if short and body.counts_rows(0) and all(text in keys[0] for text in second):
+    if may_have_row_numbers(body) and all(text in keys[0] for text in second):
         raise table.file.error("the first column may hold row numbers or not: name every column")
     every = range(max(body.width, len(body.names), len(keys) + values))
     free = [place for place in every if not _NOTE.fullmatch(body.name(place))] or [0]
-    found = []
+    found: list[int] = []
     for kind in keys:
         spare = len(free) > len(keys) - len(found) + values
         found.append(key := _key_column(body, kind, is_value, free, spare))

@@ -13,7 +13,7 @@ from kempe.io.cells import read_table
 from kempe.io.columns import label_columns
 from kempe.io.headers import ROW_NUMBERS, TOP, are_default_names, below_header, named_ends
 from kempe.io.input_file import InputFile, shown
-from kempe.io.labels import NUMBER, Names, as_integer, mark, split_cell, typed
+from kempe.io.labels import MISSING, NUMBER, Names, as_integer, mark, split_cell, typed
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
 from kempe.io.vertices import check_brackets, vertices
@@ -22,6 +22,8 @@ from kempe.model.graph import Graph
 
 # How `write_adjlist` starts a file.
 BY_NETWORKX = rb"#.*\s+# GMT "
+# What a diagonal may hold.
+_CELL = re.compile(rf"{NUMBER.pattern}|{MISSING.pattern}|[Ii]nf")
 _COLON = re.compile(rb"^[^#%\n,;\t\0]*:(?:\s|$)", re.MULTILINE)
 
 
@@ -70,7 +72,8 @@ def plain_matrix(table: Table) -> Graph | None:
         return None
     body, shift, rows = square
     n, codes, names = len(body), body.codes[body.places >= shift], body.names[shift:]
-    texts, by_default = body.distinct(codes), are_default_names(names)
+    diagonal = (rows[body.rows] == body.places - shift)[body.places >= shift]
+    texts, by_default = body.distinct(codes[~diagonal]), are_default_names(names)
     if None in map(mark, texts):
         return None
     labeled = shift and set(names) == set(body.distinct(body.column(0)))
@@ -80,8 +83,10 @@ def plain_matrix(table: Table) -> Graph | None:
     if codes.size < n * n or (ends_named and n < 5):
         return None
     cells = codes.reshape(n, n)[np.argsort(rows)]
-    said, symmetric = body.ticks(cells), (cells == cells.T).all()
-    if body.all_numbers(codes) and not set(map(as_integer, texts)) <= {"0", "1"}:
+    values = np.unique(list(map(as_integer, body.texts)), return_inverse=True)[1][cells]
+    said = body.where(mark, cells)
+    symmetric = (values == values.T).all()
+    if body.all_numbers(codes[~diagonal]) and body.where(_is_not_bit, codes).any():
         halved = not (np.triu(said, 1).any() and np.tril(said, -1).any())
         if n == 2 or (n < 5 and not (symmetric or halved) and said.diagonal().any()):
             return None
@@ -93,6 +98,10 @@ def plain_matrix(table: Table) -> Graph | None:
                 "the two that hold an edge's ends"
             )
     return _matrix_graph(*square)
+
+
+def _is_not_bit(text: str) -> bool:
+    return as_integer(text) not in ("0", "1")
 
 
 def _square(table: Table) -> tuple[Table, int, Array] | None:
@@ -111,7 +120,7 @@ def _square(table: Table) -> tuple[Table, int, Array] | None:
     names = left if list(map(str.lower, names)) == list(map(str.lower, left)) else names
     if len(body) and len(set(names) - {""}) == len(body) and len(corner) < 2:
         # Without labels too, the first row of a symmetric matrix equals its first column.
-        labeled = set(names) == set(left) and not any(map(NUMBER.fullmatch, corner))
+        labeled = set(names) == set(left) and not any(map(_CELL.fullmatch, corner))
         counted = body.counts_rows(0) and all(map(ROW_NUMBERS.fullmatch, corner))
         wider = body.width == len(body) + 1
         if (
@@ -126,10 +135,10 @@ def _square(table: Table) -> tuple[Table, int, Array] | None:
 
 def _matrix_graph(body: Table, shift: int, rows: Array) -> Graph:
     inner = body.places >= shift
-    for text in body.distinct(body.codes[inner]):
+    tails, heads, codes = rows[body.rows[inner]], body.places[inner] - shift, body.codes[inner]
+    for text in body.distinct(codes[tails != heads]):
         if mark(text) is None:
             raise body.error_at(f"{shown(text)} is not a number or a mark", text)
-    tails, heads, codes = rows[body.rows[inner]], body.places[inner] - shift, body.codes[inner]
     said = body.ticks(codes * (tails != heads))
     # An x on the diagonal only strikes the cell out.
     said |= body.where(lambda text: text not in "xX" and mark(text), codes * (tails == heads))

@@ -50,8 +50,8 @@ def as_graph(graph: Any) -> Graph:
     keyed = isinstance(graph, Mapping) and not isinstance(graph, Set)
     if keyed or isinstance(graph, bytes) or not (isinstance(graph, Iterable) or _is_frame(graph)):
         raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
-    nodes, ends = numbered(flat_pairs(graph))
-    return Graph(nodes, ends.reshape(-1, 2))
+    labels, ends = numbered(flat_pairs(graph))
+    return Graph(labels, ends.reshape(-1, 2))
 
 
 def _is_frame(value: Any) -> bool:
@@ -113,7 +113,7 @@ def flat_pairs(pairs: Any) -> Array | list[Any]:
     if _is_frame(pairs):
         if pairs.shape[1] != 2:
             raise InputError(f"a data frame of pairs needs two columns, not {pairs.shape[1]}")
-        first, second = (_column(pairs, place) for place in (0, 1))
+        first, second = (frame_column(pairs, place) for place in (0, 1))
         if isinstance(first, np.ndarray) and first.dtype == getattr(second, "dtype", None):
             return np.column_stack([first, second]).reshape(-1)
         pairs = zip(first, second, strict=True)
@@ -135,7 +135,7 @@ def flat_pairs(pairs: Any) -> Array | list[Any]:
     return labels
 
 
-def _column(frame: Any, place: int) -> Array | list[Any]:
+def frame_column(frame: Any, place: int) -> Array | list[Any]:
     # NumPy would turn dates, and the nulls of a dictionary-encoded column, into integers.
     if _is(frame, "pyarrow", "Table", "RecordBatch"):
         column = frame.column(place)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.io.objects import _is, as_graph
+from kempe.io.objects import _is, as_graph, frame_column
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
@@ -61,7 +61,8 @@ def _from_frame(frame: Any, name: str) -> tuple[Graph, EdgeValues]:
         )
     ends = [other for other in names if other != name]
     graph = as_graph(frame.select(ends) if hasattr(frame, "column_names") else frame[ends])
-    return graph, EdgeValues(*(np.asarray(frame[column]).tolist() for column in (*ends, name)))
+    columns = (frame_column(frame, names.index(column)) for column in (*ends, name))
+    return graph, EdgeValues(*(c.tolist() if isinstance(c, np.ndarray) else c for c in columns))
 
 
 def _check_name(name: str, known: Any, kind: str = "edge attribute") -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -108,10 +108,13 @@ class Table:
         )
         return replace(body, names=names, title=" ".join(self.row(0)) if row else self.title)
 
-    def alike(self, labels: Sequence[str], *codes: Array) -> bool:
+    def alike(self, labels: Collection[str], *codes: Array) -> bool:
         """Whether labels follow a pattern of the first of some cells, as `Plot 1` does `Plot 7`."""
         others = self.distinct(*(part[:200] for part in codes))
-        return set(map(_pattern, labels)) <= set(map(_pattern, others))
+        patterns = set(map(_pattern, labels))
+        return patterns <= set(map(_pattern, others)) and all(
+            re.search("[0?]", p) for p in patterns
+        )
 
     def name(self, place: int) -> str:
         """A column's name, or "" if it has none."""
