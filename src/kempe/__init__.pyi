@@ -1,5 +1,5 @@
 from . import generators, theory
-from .api import chromatic_polynomial, count, explain, marginals, sample, stream
+from .api import chromatic_polynomial, colorings, count, explain, marginals, sample, stream
 from .chains.chain import Chain
 from .errors import BudgetError, InputError, KempeError, NoColoringError
 from .generators.derived import distance_graph, line_graph
@@ -26,6 +26,7 @@ __all__ = [
     "SampleStream",
     "Samples",
     "chromatic_polynomial",
+    "colorings",
     "count",
     "distance_graph",
     "explain",

@@ -1,6 +1,8 @@
 """The public functions: validate, plan, run."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
@@ -176,6 +178,32 @@ def marginals(
             raise
     plan = make_plan(problem, "sample", job, require, method)
     return results.frequencies(problem, results.rows(plan, subkey(key, 1), runtime))
+
+
+@takes_model
+def colorings(
+    graph: Any, colors: Colors, *, up_to_renaming: bool = False, **model: Unpack[Model]
+) -> Iterator[dict[Hashable, Hashable]]:
+    """Every proper coloring once, as `{vertex: color}`, in memory that does not grow.
+
+    `graph` and `colors` are those of `sample`. With `up_to_renaming`, it gives one coloring of
+    each set that differ only by exchanging colors that no list tells apart. The order is fixed,
+    and far from random. There is no budget: the colorings can be exponentially many, and so can
+    the steps between one and the next.
+
+    >>> path = [("a", "b"), ("b", "c")]
+    >>> len(list(colorings(path, 3))), len(list(colorings(path, 3, up_to_renaming=True)))
+    (12, 2)
+    >>> list(colorings(path, ["oats", "rye"], fixed={"b": "rye"}))
+    [{'a': 'oats', 'b': 'rye', 'c': 'oats'}]
+    """
+    from kempe.structure.backtracking import all_colorings
+
+    problem = make_problem(as_graph(graph), colors, **model)
+    batches = all_colorings(problem, up_to_renaming, make_runtime(1))
+    nodes, name = problem.graph.nodes, problem.palette.__getitem__
+    rows = chain.from_iterable(batch.tolist() for batch in batches)
+    return (dict(zip(nodes, map(name, row), strict=True)) for row in rows)
 
 
 def chromatic_polynomial(

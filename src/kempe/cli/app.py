@@ -25,6 +25,7 @@ from kempe.errors import BudgetError, KempeError, NoColoringError
 COMMANDS = (
     "sample",
     "count",
+    "list",
     "marginals",
     "polynomial",
     "explain",

@@ -19,6 +19,7 @@ _HOMES = {
     "kempe": "mcmc",
     "switching": "switching",
     "latin": "latin",
+    "listing": "listing",
 }
 
 NAMES = (AUTO, PEELING, *_HOMES)

@@ -1,0 +1,112 @@
+"""Every coloring of a problem, or one of each set that differ only by a renaming."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from kempe.arguments import whole_number
+from kempe.errors import NoColoringError
+from kempe.kernels.jit import Array
+from kempe.kernels.structure import backtracking
+from kempe.kernels.structure.backtracking import DEPTH, UNIT, WORK, Constraints, Probes, Trail
+from kempe.model.problem import MAX_LIST_BITS, Problem, full_list
+from kempe.runtime import SLICE, Runtime
+from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.obstacles import check_obstacles
+from kempe.structure.peeling import peel
+from kempe.structure.tight_cliques import tight_cliques
+
+MAX_LISTED_COLORS = 2**20
+_NO_PROBES = Probes(np.empty(0), np.uint64(0))
+_BATCH_CELLS = 2**18
+
+
+class Backtracking:
+    """One search. Colors of one class are first used in ascending order.
+
+    A coloring's *kind* is the sum of `strides` over the colors that it uses.
+    """
+
+    def __init__(self, problem: Problem, classes: Array, strides: Array) -> None:
+        graph, n, q, cliques = problem.graph, problem.n, problem.q, tight_cliques(problem)
+        by_class = np.argsort(classes, kind="stable")
+        follows = classes[by_class[1:]] == classes[by_class[:-1]]
+        successors, opened = np.arange(q), np.ones(64 * full_list(q).size, bool)
+        successors[by_class[:-1][follows]] = by_class[1:][follows]
+        opened[by_class[1:][follows]] = False
+        self._constraints = Constraints(
+            graph.indptr,
+            graph.indices,
+            np.cumsum([0, *(len(members) for members, _ in cliques)]).astype(np.uint32),
+            np.fromiter(chain.from_iterable(members for members, _ in cliques), np.uint32),
+            np.array([colors for _, colors in cliques], np.uint64),
+            successors,
+            strides.astype(np.int64),
+        )
+        order = degeneracy_order(problem)[0][::-1].astype(np.int64)
+        self._trail = Trail(
+            cursor=np.array([0, 1, 0, 0], np.int64),
+            order=order,
+            places=np.argsort(order),
+            colors=np.full(n, -1, np.int64),
+            scores=UNIT * (problem.list_sizes + 1) - 1 - graph.degrees,
+            free=problem.lists.copy() if problem.has_lists else np.tile(full_list(q), (n, 1)),
+            opened=np.packbits(opened, bitorder="little").view(np.uint64),
+            uses=np.zeros(q, np.int64),
+            struck=np.zeros(graph.indices.size, np.uint8),
+            final=np.zeros(n, bool),
+        )
+        self._probes = Probes(np.zeros(3), np.uint64(0))
+
+    @property
+    def work(self) -> int:
+        """What it has spent."""
+        return int(self._trail.cursor[WORK])
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._trail.cursor[DEPTH] < 0)
+
+    def batches(
+        self, limit: float, runtime: Runtime, with_rows: bool = True
+    ) -> Iterator[tuple[Array, Array]]:
+        """Colorings and their kinds, until the search is finished or has spent `limit` in all."""
+        width, height = self._trail.order.size * with_rows, 64
+        while not self.finished and (before := self.work) < limit:
+            height = max(min(2 * height, _BATCH_CELLS // max(width, 1)), 1)
+            rows, kinds = np.empty((height, width), np.uint32), np.empty(height, np.int64)
+            stop = math.ceil(min(limit, before + SLICE))
+            found = backtracking.advance(
+                self._constraints, self._trail, _NO_PROBES, stop, rows, kinds
+            )
+            runtime.advance(self.work - before)
+            if found:
+                yield rows[:found], kinds[:found]
+
+    def estimate(self, limit: float) -> tuple[float, float]:
+        """Knuth's estimates of a whole search's work and colorings, once `limit` is spent in all.
+
+        It follows random paths, and leaves this search fit only for more estimates.
+        """
+        rows, kinds = np.empty((1, 0), np.uint32), np.empty(1, np.int64)
+        backtracking.advance(self._constraints, self._trail, self._probes, int(limit), rows, kinds)
+        probes, work, colorings = self._probes.sums.tolist()
+        return work / max(probes, 1), colorings / max(probes, 1)
+
+
+def all_colorings(problem: Problem, up_to_renaming: bool, runtime: Runtime) -> Iterator[Array]:
+    """Batches of rows, found as they are read. The problem's size is checked at once."""
+    whole_number("to list colorings, the number of colors", problem.q, 0, MAX_LISTED_COLORS)
+    whole_number("to list colorings, vertices × colors", problem.n * problem.q, 0, MAX_LIST_BITS)
+    if not problem.n:
+        return iter([np.empty((1, 0), problem.dtype)])
+    try:
+        check_obstacles(problem)
+        peel(problem)
+    except NoColoringError:
+        return iter(())
+    classes = problem.color_classes if up_to_renaming else np.arange(problem.q)
+    search = Backtracking(problem, classes, np.zeros(problem.q, np.int64))
+    return (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))
