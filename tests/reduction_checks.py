@@ -5,11 +5,11 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from hypothesis import strategies as st
-from oracle import Case
+from oracle import Case, assert_uniform, rows_needed
 
 import kempe
 from kempe.planning import choosing
-from kempe.reductions import modules
+from kempe.reductions import cut_tables, hubs, modules
 
 
 def graph_of(case):
@@ -64,16 +64,43 @@ def cases_on(draw, make_graph, least=3, most=4):
     return Case(n, [(names[u], names[v]) for u, v in edges], q, lists)
 
 
-def prefer(patch, *names):
-    """Take the named splits wherever they apply, however small the graph. Returns those taken."""
+def busiest_with_a_choice(problem):
+    busiest = np.argsort(-problem.graph.degrees, kind="stable")
+    return busiest[problem.list_sizes[busiest] > 1][: 1 + problem.n % 3]
+
+
+def glued(rng, graphs):
+    """Each graph (n, edges) shares its vertex 0 with some vertex of those before it."""
+    n, edges = graphs[0][0], list(graphs[0][1])
+    for size, own in graphs[1:]:
+        names = [int(rng.integers(n)), *range(n, n + size - 1)]
+        n, edges = n + size - 1, edges + [(names[u], names[v]) for u, v in own]
+    return n, edges
+
+
+def assert_samples_uniform(case):
+    size = rows_needed(case.colorings)
+    samples = kempe.sample(graph_of(case), case.q, size, lists=case.lists, seed=1)
+    assert_uniform(samples.array, case.colorings)
+
+
+def prefer(patch, *names, depth=3):
+    """Take the named splits in turn, however small the graph. Returns those that get taken."""
     patch.setattr(modules, "looks_modular", lambda problem: True)
     patch.setattr(modules, "_LEAST_MEAN_SIZE", 1)
+    patch.setattr(cut_tables, "_LARGE_BLOCK", 2)
+    patch.setattr(cut_tables, "_MOST_BORDER_COLORINGS", 16)
+    patch.setattr(hubs, "_LEAST_DEGREE", 0)
+    patch.setattr(hubs, "_hubs", busiest_with_a_choice)
     # Peeling would leave nothing of most small graphs, so it comes after them.
     chosen = [each for name in names for each in choosing.REDUCTIONS if each.name == name]
     grow, taken = choosing._grow, []
 
     def split_first(request, reductions):
-        for reduction in chosen if request.depth < 3 else ():
+        turn = request.depth % len(chosen)
+        for reduction in chosen[turn:] + chosen[:turn] if request.depth < depth else ():
+            if not request.problem.features <= reduction.supports:
+                continue
             if reduction.when is choosing.When.IF_CHEAPER:
                 candidate = choosing.ask(reduction, request, request.job.limit)
                 if candidate.branch:

@@ -25,8 +25,3 @@ def averaged_within(classes: Array, marginals: Array) -> Array:
     sizes = np.bincount(classes)
     by_class = marginals[:, np.argsort(classes, kind="stable")]
     return (np.add.reduceat(by_class, sizes.cumsum() - sizes, axis=1) / sizes)[:, classes]
-
-
-def class_members(classes: Array) -> list[Array]:
-    """The colors of each class, ascending."""
-    return np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1])

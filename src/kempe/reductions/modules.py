@@ -22,7 +22,7 @@ from kempe.reductions import color_sets
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.color_sets import Kinds, Layer, completions, logarithms, sums_by
 from kempe.reductions.module_sampling import ModuleSampler, Turn
-from kempe.reductions.parts import DistinctParts, part_work
+from kempe.reductions.parts import DistinctParts, groups_of, part_work
 from kempe.runtime import Runtime
 from kempe.structure.modules import Modules, find_modules, looks_modular
 
@@ -189,7 +189,7 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
         return None
     split, parts = ByColorSets(problem, kinds, layers, job), DistinctParts()
     split.parts, split.work = parts, _summing_work(problem, kinds, layers, task)
-    members = np.split(np.argsort(found.labels, kind="stable"), np.bincount(found.labels).cumsum())
+    members = groups_of(found.labels)
     for layer in layers:
         vertices = members[layer.module]
         module = _Module(vertices, problem.allowed(vertices)[:, split.colors], kinds)

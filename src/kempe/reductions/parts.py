@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 
@@ -13,6 +16,11 @@ _PART_ITEM_WORK = 300.0
 def part_work(graph: Graph, task: str) -> float:
     """The overhead of one weighed part. Samples and marginals plan its count as well."""
     return (_PART_WORK + _PART_ITEM_WORK * (graph.n + graph.m)) * (1 if task == "count" else 2)
+
+
+def groups_of(labels: Array) -> list[Array]:
+    """For each label from 0, the places that have it, ascending."""
+    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
 
 
 class DistinctParts(list[Problem]):

@@ -1,11 +1,25 @@
 """Every reduction, in the order in which the planner tries them."""
 
-from kempe.reductions import components, forcing, modules, peeling, symmetry
+from kempe.reductions import (
+    clique,
+    components,
+    cut_tables,
+    cut_vertices,
+    forcing,
+    hubs,
+    modules,
+    peeling,
+    symmetry,
+)
 
 REDUCTIONS = (
     peeling.REDUCTION,
     symmetry.REDUCTION,
     components.REDUCTION,
     forcing.REDUCTION,
+    cut_vertices.REDUCTION,
     modules.REDUCTION,
+    cut_tables.REDUCTION,
+    hubs.REDUCTION,
+    clique.REDUCTION,
 )

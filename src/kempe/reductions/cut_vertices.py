@@ -1,0 +1,110 @@
+"""A block with no lists in or below it hangs from its joint alike whatever color that has.
+
+So it gets a copy of the joint, and becomes a component. Each copy multiplies the count by q, and
+exchanging two colors in the block makes the copy agree with the joint.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.reductions.rejoining import match_copies
+from kempe.methods.base import Job, Sampler
+from kempe.model.graph import Graph
+from kempe.model.problem import Feature, Problem
+from kempe.model.results import Count, Guarantee
+from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.parts import groups_of
+from kempe.runtime import Runtime
+from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
+
+# Making the part and planning it, for each vertex and edge.
+_ITEM_WORK = 400.0
+_LARGE = 2**15
+
+
+@dataclass(frozen=True)
+class _Rejoining:
+    inner: Sampler
+    # The vertices of the loose blocks, from the top down, each with its block's joint and copy.
+    matching: tuple[Array, Array, Array]
+    n: int
+    row_work: float
+    guarantee: Guarantee
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        array = np.require(self.inner.draw(key, rows, runtime), requirements=["C", "W"])
+        match_copies(array, *self.matching)
+        return array[:, : self.n].copy()
+
+
+class Detached(Split):
+    def __init__(self, problem: Problem, tree: BlockTree, loose: Array, task: str) -> None:
+        self.problem, self.tree, self.loose, self.task = problem, tree, loose, task
+        self.summary = f"cut {loose.size:,} of the blocks loose at their cut vertices"
+        self.work, self.row_work = _ITEM_WORK * (problem.n + problem.graph.m), 4.0 * problem.n
+        # For each block, the copy of its joint, or else the joint itself.
+        self.copies = tree.joints.copy()
+        self.copies[loose] = problem.n + np.arange(loose.size)
+
+    @cached_property
+    def parts(self) -> Sequence[Problem]:  # type: ignore[override]
+        problem, labels, joints = self.problem, self.tree.labels, self.tree.joints[self.loose]
+        edges, nodes = problem.graph.edges, problem.graph.nodes
+        blocks = labels[edges]
+        lower = blocks.max(axis=1, keepdims=True)
+        edges = np.where(blocks == lower, edges, self.copies[lower])
+        graph = Graph([*nodes, *map(nodes.__getitem__, joints.tolist())], edges)
+        # A copy is as free as its block's own vertices.
+        free = np.unique(labels, return_index=True)[1][self.loose]
+        part = problem.on(graph, np.concatenate([np.arange(problem.n), free]))
+        if self.task == "marginals":
+            part = part.pinned(self.copies[self.loose], np.zeros(self.loose.size, np.int64))
+        return [part]
+
+    def count(self, counts: Sequence[Count]) -> Count:
+        (count,), q, copies = counts, self.problem.q, self.loose.size
+
+        def value() -> int:
+            from flint import fmpz
+
+            return int(fmpz(int(count)) // fmpz(q) ** copies)
+
+        log, low, high = (x - copies * math.log(q) for x in (count.log, *count.interval))
+        return Count(log, (low, high), count.guarantee, "", value if count.exact else None)
+
+    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
+        (inner,), labels = samplers, self.tree.labels
+        vertices = np.argsort(labels, kind="stable")
+        vertices = vertices[self.copies[labels[vertices]] >= self.problem.n]
+        matching = vertices, self.tree.joints[labels[vertices]], self.copies[labels[vertices]]
+        row_work = inner.row_work + self.row_work
+        return _Rejoining(inner, matching, self.problem.n, row_work, inner.guarantee)
+
+    def marginals(
+        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
+    ) -> Array:
+        array, members = marginals[0][: self.problem.n].copy(), groups_of(self.tree.labels)
+        for block in self.loose.tolist():
+            # The copy has color 0, so that column is the chance of sharing the joint's color.
+            same, joint = array[members[block], :1], array[self.tree.joints[block]]
+            array[members[block]] = same * joint + (1 - same) * (1 - joint) / (self.problem.q - 1)
+        return array.clip(0, 1)
+
+
+def _split(problem: Problem, task: str, job: Job) -> Split | None:
+    graph = problem.graph
+    if task == "sample" and graph.m > _LARGE and (problem.list_sizes > graph.degrees).all():
+        # With colors to spare nothing freezes, and a whole sample costs little more than a search.
+        return None
+    if problem.q < 2 or not (tree := block_tree(problem)):
+        return None
+    loose = np.flatnonzero((tree.joints != NO_JOINT) & ~tree.listed)
+    return Detached(problem, tree, loose, task) if loose.size else None
+
+
+REDUCTION = Reduction("cut vertices", When.UNLESS_QUICK, _split, frozenset({Feature.LISTS}))

@@ -1,0 +1,66 @@
+"""A few hubs, case by case: once their colors are fixed, the rest may be exact or easy."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.methods.base import Job
+from kempe.model.problem import MAX_LIST_BITS, Feature, Problem
+from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.cases import Cases, Pattern
+from kempe.reductions.parts import groups_of, part_work
+from kempe.text import counted
+
+_MOST_HUBS = 8
+_MOST_CASES = 1024
+_MOST_COLORS = 4096
+# A hub has at least so many neighbors, and this many times as many as any other vertex.
+_LEAST_DEGREE = 16
+_GAP = 3
+
+
+def _hubs(problem: Problem) -> Array:
+    """The most vertices that stand out from all the others."""
+    graph = problem.graph
+    busy = np.argpartition(-graph.degrees, min(_MOST_HUBS, graph.n - 1))[: _MOST_HUBS + 1]
+    busy = busy[np.lexsort((busy, -graph.degrees[busy]))]
+    degrees = graph.degrees[busy]
+    gaps = np.flatnonzero(degrees[:-1] >= np.maximum(_GAP * degrees[1:], _LEAST_DEGREE))
+    return busy[: gaps.max(initial=-1) + 1]
+
+
+def _patterns(problem: Problem, hubs: Array, most: float) -> list[Pattern] | None:
+    """The hubs' proper colorings up to renaming, or None if there are more than `most`."""
+    classes = [colors.tolist() for colors in groups_of(problem.color_classes)]
+    patterns = [Pattern((), 1)]
+    for place, (hub, allowed) in enumerate(zip(hubs, problem.allowed(hubs), strict=True)):
+        joined = np.flatnonzero(np.isin(hubs[:place], problem.graph.neighbors(hub))).tolist()
+        longer = []
+        for colors, ways in patterns:
+            options = dict.fromkeys(set(colors) - {colors[other] for other in joined}, 1)
+            for members in classes:
+                if (used := len(set(colors).intersection(members))) < len(members):
+                    options[members[used]] = len(members) - used
+            choices = sorted(color for color in options if allowed[color])
+            longer += [Pattern((*colors, color), ways * options[color]) for color in choices]
+            if len(longer) > most:
+                return None
+        patterns = longer
+    return patterns
+
+
+def _split(problem: Problem, task: str, job: Job) -> Split | None:
+    graph = problem.graph
+    if graph.max_degree < _LEAST_DEGREE or problem.q > min(_MOST_COLORS, MAX_LIST_BITS / graph.n):
+        return None
+    most = min(job.limit / 4 / (part_work(graph, task) + graph.n * problem.q), _MOST_CASES)
+    if most < 1 or not (hubs := _hubs(problem)).size:
+        return None
+    if (patterns := _patterns(problem, hubs, most)) is None:
+        return None
+    split = Cases(problem, hubs, patterns, task, counted(hubs.size, "hub"))
+    # Where a diagnosis of the whole has failed, one of a case must not be a second chance.
+    split.require = "estimated"
+    return split
+
+
+REDUCTION = Reduction("hubs", When.IF_CHEAPER, _split, frozenset({Feature.LISTS}))

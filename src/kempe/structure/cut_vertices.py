@@ -1,0 +1,48 @@
+"""Cut vertices, and the tree of the biconnected blocks that they join."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.structure.cut_vertices import UNSEEN, Walk, search_blocks
+from kempe.model.problem import Problem, fact
+
+NO_JOINT = UNSEEN
+
+
+class BlockTree(NamedTuple):
+    """Blocks, parents first. Each hangs from a *joint*, which counts as its parent's vertex.
+
+    The top block of a component has NO_JOINT, and has a vertex with a list if the component does.
+    """
+
+    # Each vertex's block.
+    labels: Array
+    joints: Array
+    # For each block: whether a vertex of it, or of a block below it, has a list.
+    listed: Array
+
+
+@fact
+def block_tree(problem: Problem) -> BlockTree | None:
+    """None if there is no cut vertex.
+
+    >>> from kempe.model.graph import Graph
+    >>> bow = Graph(5, [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (2, 4)])
+    >>> [field.tolist() for field in block_tree(Problem(bow, range(3)))]
+    [[0, 0, 0, 1, 1], [-1, 2], [False, False]]
+    """
+    graph, listed = problem.graph, problem.list_sizes < problem.q
+    order, lows, parents, heads = np.empty((4, graph.n), np.int32)
+    walk = Walk(order, np.full(graph.n, UNSEEN, np.int32), lows, parents, graph.indptr[:-1].copy())
+    search_blocks(
+        graph.indptr, graph.indices, np.argsort(~listed, kind="stable"), walk, heads, listed
+    )
+    firsts = np.flatnonzero(heads == np.arange(graph.n))
+    if (parents[firsts] == NO_JOINT).all():
+        return None
+    firsts = firsts[np.argsort(walk.times[firsts])]
+    numbers = np.empty(graph.n, np.int64)
+    numbers[firsts] = np.arange(firsts.size)
+    return BlockTree(numbers[heads], parents[firsts].astype(np.int64), listed[firsts])
