@@ -90,7 +90,7 @@ def large_cases():
     sparse = generators.gnp(10**6, 10, seed=1)
     yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 40, 2
     yield "G(10⁶, 10/n) plan", kempe.explain, sparse, 15, 2
-    yield "Partial 4-tree sample", kempe.sample, generators.from_spec(PARTIAL_TREE, 1), 6, 2
+    yield "Partial 4-tree sample", kempe.sample, generators.partial_k_tree(10**6, 4, seed=1), 6, 2
 
 
 def asking(cases):

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from oracle import LOPSIDED, LOPSIDED_4, LOPSIDED_LISTS, Case, is_proper
+from oracle import HOUSE, LOPSIDED, LOPSIDED_4, LOPSIDED_LISTS, Case, is_proper
 from reduction_checks import (
     assert_matches_brute_force,
     assert_samples_uniform,
@@ -46,10 +46,10 @@ def test_samples_by_cases_are_uniform(case, monkeypatch):
 
 def nested_graph(rng):
     def joined():
-        inner = glued(rng, [small_graph(rng, 2, 3, 0.8) for _ in range(2)])
+        inner = glued(rng, [small_graph(rng, 2, 3, 0.8) for _ in range(rng.integers(2, 4))])
         return substituted([(0, 1)], [inner, (int(rng.integers(1, 3)), [])])
 
-    return joined() if rng.random() < 0.5 else glued(rng, [joined(), small_graph(rng, 2, 3, 0.9)])
+    return joined() if rng.random() < 0.6 else glued(rng, [joined(), small_graph(rng, 2, 2, 1)])
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,10 @@ def nested_graph(rng):
 )
 def test_nested_splits_match_brute_force(names, monkeypatch):
     taken = prefer(monkeypatch, *names, depth=2)
+    # A hub over a house and a square that share a vertex: a join, with a cut vertex inside.
+    matches(
+        Case(*substituted([(0, 1)], [(8, [*HOUSE, (1, 5), (5, 6), (6, 7), (7, 1)]), (1, [])]), 4)
+    )
     settings(max_examples=12)(given(cases_on(nested_graph, 4, 4))(matches))()
     assert {(names[0], 0), (names[1], 1)} <= set(taken)
 

@@ -127,3 +127,8 @@ def test_a_deep_tree_of_blocks_needs_no_recursion(monkeypatch):
     graph = chain_of(3000, HOUSE, 5)
     assert kempe.count(graph, 3) == 3 * 6**3000
     assert is_proper(kempe.sample(graph, 3, 2, seed=1).array, graph.edges)
+
+
+def test_couplings_of_hard_edges_change_nothing(monkeypatch):
+    prefer(monkeypatch, "cut vertices", depth=1)
+    assert kempe.count(CHAIN, 3, couplings={(1, 5): 2}) == len(Case(10, CHAIN, 3).colorings)

@@ -143,3 +143,10 @@ def test_the_command(kempe_cli, tmp_path):
     assert kempe_cli("list cycle:5 -q 2").code == 3
     assert kempe_cli("list cycle:5 -q 3 -n 0").code == 2
     assert kempe_cli(f"list cycle:5 -q 3 -o {tmp_path}/a.npy").code == 2
+
+
+def test_colorings_follows_the_model():
+    assert (
+        len(list(kempe.colorings([(0, 1), (1, 2)], 2, beta=1, couplings={(0, 1): math.inf}))) == 4
+    )
+    assert len(list(kempe.colorings([(0, 1)], 3, weights={0: 2, 1: 0}, up_to_renaming=True))) == 2

@@ -187,9 +187,9 @@ def colorings(
     """Every proper coloring once, as `{vertex: color}`, in memory that does not grow.
 
     `graph` and `colors` are those of `sample`. With `up_to_renaming`, it gives one coloring of
-    each set that differ only by exchanging colors that no list tells apart. The order is fixed,
-    and far from random. There is no budget: the colorings can be exponentially many, and so can
-    the steps between one and the next.
+    each set that differ only by exchanging colors that no list or weight tells apart. Soft edges
+    may clash, as in a sample. The order is fixed, and far from random. There is no budget: the
+    colorings can be exponentially many, and so can the steps between one and the next.
 
     >>> path = [("a", "b"), ("b", "c")]
     >>> len(list(colorings(path, 3))), len(list(colorings(path, 3, up_to_renaming=True)))
@@ -199,7 +199,7 @@ def colorings(
     """
     from kempe.structure.backtracking import all_colorings
 
-    problem = make_problem(as_graph(graph), colors, **model)
+    problem = as_problem(graph, colors, **model)
     batches = all_colorings(problem, up_to_renaming, make_runtime(1))
     nodes, name = problem.graph.nodes, problem.palette.__getitem__
     rows = chain.from_iterable(batch.tolist() for batch in batches)

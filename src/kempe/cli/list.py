@@ -43,7 +43,7 @@ def list(
     They can be exponentially many: ask `kempe count` first, or give -n.
     """
     from kempe import io
-    from kempe.model.problem import make_problem
+    from kempe.io.problems import as_problem
     from kempe.model.results import Guarantee, SampleStream
     from kempe.runtime import make_runtime
     from kempe.structure.backtracking import all_colorings
@@ -53,8 +53,8 @@ def list(
     if size is not None and size < 1:
         raise InputError(f"-n must be at least 1, not {size}")
     graph = source.load(seed)
-    problem = make_problem(graph, **colors.arguments(graph))
-    check_obstacles(problem)
+    problem = as_problem(graph, **colors.arguments(graph))
+    check_obstacles(problem.hard)
     batches = all_colorings(problem, up_to_renaming, make_runtime(1))
     # Compilation ends with the first batch, before there is a file to clean up after Ctrl-C.
     if not (first := [*islice(batches, 1)]):

@@ -216,7 +216,11 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
             return Candidate(way, way.level, refusal=str(refusal))
     if not (split := way.split(request.problem, request.task, job)):
         return Candidate(way, "exact")
-    if not (branch := _competing_branch(replace(request, job=job), way, split)):
+    try:
+        branch = _competing_branch(replace(request, job=job), way, split)
+    except NoColoringError as proof:
+        raise NoColoringError(f"{proof}, once we {split.summary}") from None
+    if not branch:
         return Candidate(way, "exact", refusal=f"to {split.summary} leaves parts that are too hard")
     return Candidate(way, branch.level, branch=branch)
 

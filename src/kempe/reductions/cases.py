@@ -90,9 +90,8 @@ class Cases(Split):
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         chances, possible = self._chances(counts), [sampler for sampler in samplers if sampler]
-        worst = weakest(
-            [each.guarantee for each in (*possible, *filter(None, counts))], self.remark
-        )
+        guarantees = [each.guarantee for each in possible] + [c.guarantee for c in counts if c]
+        worst = weakest(guarantees, self.remark)
         # A row comes from one case. Relative errors h in the counts move the cases' chances p by
         # at most about the sum of p(1 - p)h, in total variation.
         tv = max(sampler.guarantee.tv or 0.0 for sampler in possible)

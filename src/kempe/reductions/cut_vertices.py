@@ -15,7 +15,7 @@ from kempe.kernels.jit import Array
 from kempe.kernels.reductions.rejoining import match_copies
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import Feature, Problem, full_list
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.parts import groups_of
@@ -59,9 +59,10 @@ class Detached(Split):
         lower = blocks.max(axis=1, keepdims=True)
         edges = np.where(blocks == lower, edges, self.copies[lower])
         graph = Graph([*nodes, *map(nodes.__getitem__, joints.tolist())], edges)
-        # A copy is as free as its block's own vertices.
-        free = np.unique(labels, return_index=True)[1][self.loose]
-        part = problem.on(graph, np.concatenate([np.arange(problem.n), free]))
+        part = Problem(graph, problem.palette)
+        if problem.has_lists:
+            free = np.tile(full_list(problem.q), (self.loose.size, 1))
+            part = part.with_lists(np.vstack([problem.lists, free]))
         if self.task == "marginals":
             part = part.pinned(self.copies[self.loose], np.zeros(self.loose.size, np.int64))
         return [part]

@@ -97,16 +97,16 @@ class Backtracking:
 
 
 def all_colorings(problem: Problem, up_to_renaming: bool, runtime: Runtime) -> Iterator[Array]:
-    """Batches of rows, found as they are read. The problem's size is checked at once."""
+    """Batches of the assignments of weight > 0, found as they are read. Sizes are checked now."""
     whole_number("to list colorings, the number of colors", problem.q, 0, MAX_LISTED_COLORS)
     whole_number("to list colorings, vertices × colors", problem.n * problem.q, 0, MAX_LIST_BITS)
     if not problem.n:
         return iter([np.empty((1, 0), problem.dtype)])
     try:
-        check_obstacles(problem)
-        peel(problem)
+        check_obstacles(problem.hard)
+        peel(problem.hard)
     except NoColoringError:
         return iter(())
     classes = problem.color_classes if up_to_renaming else np.arange(problem.q)
-    search = Backtracking(problem, classes, np.zeros(problem.q, np.int64))
+    search = Backtracking(problem.hard, classes, np.zeros(problem.q, np.int64))
     return (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))
