@@ -63,10 +63,9 @@ def nested_graph(rng):
 )
 def test_nested_splits_match_brute_force(names, monkeypatch):
     taken = prefer(monkeypatch, *names, depth=2)
-    # A hub over a house and a square that share a vertex: a join, with a cut vertex inside.
-    matches(
-        Case(*substituted([(0, 1)], [(8, [*HOUSE, (1, 5), (5, 6), (6, 7), (7, 1)]), (1, [])]), 4)
-    )
+    # A hub over two houses that share a vertex: a join, with a cut vertex inside.
+    houses = 9, [*HOUSE, *((u + 4, v + 4) for u, v in HOUSE)]
+    matches(Case(*substituted([(0, 1)], [houses, (1, [])]), 4))
     settings(max_examples=12)(given(cases_on(nested_graph, 4, 4))(matches))()
     assert {(names[0], 0), (names[1], 1)} <= set(taken)
 
