@@ -8,6 +8,7 @@ from pathlib import Path
 
 import networkx
 import numpy as np
+import xlsxwriter
 from distributed import Client
 
 import kempe
@@ -26,7 +27,11 @@ def command(*arguments):
 
 def commands():
     assert "--colors" in command("sample", "--help")
-    assert command("count", MAP, "-q", 4).strip() == "9216"
+    with xlsxwriter.Workbook("map.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, line in enumerate(MAP.read_text("utf-8").splitlines()):
+            sheet.write_row(row, 0, line.split(","))
+    assert command("count", "map.xlsx", "-q", 4).strip() == "9216"
     for table in ("maps.csv", "maps.parquet"):
         command("sample", MAP, "-q", 4, "-n", 5, "--seed", 1, "-o", table, "--plot", "map.png")
         command("check", MAP, table)
