@@ -11,6 +11,7 @@ from numba import cuda
 
 import kempe
 from kempe.generators import cycle, gnp
+from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.problem_arrays import ProblemArrays
 
 needs_gpu = pytest.mark.skipif(not cuda.is_available(), reason="no GPU")
@@ -60,20 +61,22 @@ def test_a_missing_gpu_is_a_clear_error(function):
         function([(0, 1)], 3, device="cuda")
 
 
-@pytest.mark.parametrize("color_type", ["uint8", "uint16"])
-def test_the_kernel_compiles_for_an_h100(color_type, monkeypatch):
+@pytest.mark.parametrize(("color_type", "uniform"), [("uint8", False), ("uint16", True)])
+def test_the_kernel_compiles_for_an_h100(color_type, uniform, monkeypatch):
     """The compiler needs no GPU, only to be told which one to aim at."""
     pytest.importorskip("numba_cuda")
     from numba import types
 
-    from kempe.kernels.chains.cuda import update_independent_set
+    from kempe.kernels.chains.cuda import SET_KERNELS
 
     h100 = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)
     rows, whole = types.uint32[::1], types.int64
     state = getattr(types, color_type)[:, ::1]
     problem = types.NamedTuple((rows, rows, types.uint64[:, ::1], whole), ProblemArrays)
-    signature = problem, types.boolean, state, types.uint64[::1], whole, whole, whole
-    ptx, _ = cuda.compile_ptx(update_independent_set.py_func, signature, cc=(9, 0))
+    real = types.float64
+    factors = types.NamedTuple((real, real[::1], real[:, ::1]), Factors)
+    signature = problem, factors, types.boolean, state, types.uint64[::1], whole, whole, whole
+    ptx, _ = cuda.compile_ptx(SET_KERNELS[uniform].py_func, signature, cc=(9, 0))
     assert "popc" in ptx
     assert ".extern .func" not in ptx

@@ -33,6 +33,10 @@ class Engine(ABC):
     def read(self, vertices: Array | None = None) -> Array:
         """A new (chains, n) array of the current colors, or its columns `vertices`."""
 
+    def energies(self) -> Array:
+        """Each chain's sum of the couplings of its clashing edges: 0, unless an engine has any."""
+        return np.zeros(self.chains)
+
     def advance(self, steps: int, runtime: Runtime) -> None:
         if steps and self.steps_per_sweep:
             self._run_to(self.time + steps, runtime)

@@ -1,14 +1,20 @@
 """Heat-bath and Metropolis dynamics on a CUDA GPU, with the CPU's results."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
+from threading import Lock
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import cuda
 
 from kempe.chains.layout import Layout
 from kempe.chains.sites import SiteEngine, update_work
-from kempe.kernels.chains.cuda import update_independent_set
+from kempe.kernels.chains.cuda import SET_KERNELS, gather_colorings, spread_colorings
+from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.runtime import Runtime
@@ -19,47 +25,101 @@ _MOST_BLOCKS_ACROSS = 65_535
 _UPDATES_BETWEEN_WAITS = 10**9
 
 
+class _DeviceLayout(NamedTuple):
+    problem: ProblemArrays
+    order: Any
+    rows: Any
+    couplings: Any
+    log_weights: Any
+    no_couplings: Any
+
+
+# A layout stays on the GPU for as long as it lives here, so all batches of a sample share it.
+_uploaded: WeakKeyDictionary[Layout, _DeviceLayout] = WeakKeyDictionary()
+_uploading = Lock()
+
+
+def _on_device(layout: Layout) -> _DeviceLayout:
+    with _uploading:
+        if layout not in _uploaded:
+            graph = map(cuda.to_device, (layout.indptr, layout.indices, layout.lists))
+            others = layout.order, layout.rows, layout.couplings, layout.log_weights, np.zeros(0)
+            problem = ProblemArrays._make([*graph, layout.q])
+            _uploaded[layout] = _DeviceLayout(problem, *map(cuda.to_device, others))
+        return _uploaded[layout]
+
+
+@contextmanager
+def _small_grids_allowed() -> Iterator[None]:
+    with warnings.catch_warnings():
+        # The last independent sets are small, and numba would warn of each.
+        warnings.filterwarnings("ignore", message=".*Grid size")
+        yield
+
+
+def _for_each_cell(kernel: Any, source: Any, places: Any, target: Any) -> Any:
+    if target.size:
+        threads = min(target.size, _BLOCK_THREADS)
+        with _small_grids_allowed():
+            kernel[min(-(-target.size // threads), _MOST_BLOCKS_ACROSS), threads](
+                source, places, target
+            )
+    return target
+
+
 class GpuGlauber(SiteEngine):
-    """A systematic scan, one independent set at a time. `state[v, chain]` lives on the GPU."""
+    """A systematic scan, one independent set at a time. `state[v, chain]` lives on the GPU.
+
+    Measurements, `select` and `cluster_step` work on a copy in the CPU's memory.
+    """
 
     def __init__(
         self, layout: Layout, colorings: Array, chains: int, key: np.uint64, metropolis: bool
     ) -> None:
+        self._device, self._metropolis = _on_device(layout), metropolis
         super().__init__(layout, colorings, chains, key)
-        indptr, indices, lists = map(cuda.to_device, (layout.indptr, layout.indices, layout.lists))
-        problem = ProblemArrays(indptr, indices, lists, layout.q)
-        self._arguments = problem, metropolis, self.state, cuda.to_device(self.keys)
 
     def _pack(self, colorings: Array) -> Array:
-        return cuda.to_device(np.ascontiguousarray(super()._pack(colorings).T))
+        state = cuda.device_array((self.layout.n, self.chains), self.layout.dtype)
+        starts = cuda.to_device(np.ascontiguousarray(colorings, self.layout.dtype))
+        return _for_each_cell(spread_colorings, starts, self._device.order, state)
 
     @property
     def step_work(self) -> float:
         return update_work(self.layout.n, self.layout.mean_degree, self.layout.q)
 
     def read(self, vertices: Array | None = None) -> Array:
-        rows = self.layout.rows if vertices is None else self.layout.rows[vertices]
-        return np.ascontiguousarray(self.state.copy_to_host()[rows].T)  # type: ignore[attr-defined]
+        rows = self._device.rows if vertices is None else cuda.to_device(self.layout.rows[vertices])
+        colorings = cuda.device_array((self.chains, rows.size), self.layout.dtype)
+        return _for_each_cell(gather_colorings, self.state, rows, colorings).copy_to_host()
+
+    def _host_state(self) -> Array:
+        return self.read(self.layout.order)
+
+    def _set_host_state(self, state: Array) -> None:
+        self.write(state.take(self.layout.rows, axis=1))
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
-        n, unreported = self.layout.n, 0
-        with warnings.catch_warnings():
-            # The last independent sets are small, and numba would warn of each.
-            warnings.filterwarnings("ignore", message=".*Grid size")
+        n, unreported, device = self.layout.n, 0, self._device
+        couplings = device.couplings if self._factors.couplings.size else device.no_couplings
+        factors = Factors(self._factors.beta, couplings, device.log_weights)
+        keys = cuda.to_device(self.keys)
+        arguments = device.problem, factors, self._metropolis, self.state, keys
+        with _small_grids_allowed():
             for sweep_start in range(self.time - self.time % n, stop, n):
                 first, last = max(self.time - sweep_start, 0), min(stop - sweep_start, n)
                 for bounds in pairwise(self.layout.set_bounds.clip(first, last).tolist()):
-                    self._launch(*bounds, sweep_start)
+                    self._launch(arguments, bounds[0], bounds[1], sweep_start)
                 unreported += (last - first) * self.chains
                 if unreported >= _UPDATES_BETWEEN_WAITS or sweep_start + n >= stop:
                     cuda.synchronize()
                     runtime.advance(unreported * self.step_work)
                     unreported = 0
 
-    def _launch(self, first: int, last: int, sweep_start: int) -> None:
+    def _launch(self, arguments: tuple[Any, ...], first: int, last: int, sweep_start: int) -> None:
         if first == last:
             return
         across = min(1 << (self.chains - 1).bit_length(), _BLOCK_THREADS)
         down = min(_BLOCK_THREADS // across, last - first)
         blocks = -(-(last - first) // down), min(-(-self.chains // across), _MOST_BLOCKS_ACROSS)
-        update_independent_set[blocks, (across, down)](*self._arguments, first, last, sweep_start)
+        SET_KERNELS[self._uniform][blocks, (across, down)](*arguments, first, last, sweep_start)

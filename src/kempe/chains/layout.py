@@ -1,18 +1,23 @@
 """The order of a systematic scan, and the problem renumbered in that order."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from kempe.kernels.chains.lanes import LOOKAHEAD
+from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
+from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure.orders import first_fit
-from kempe.model.problem import Problem, fact
+from kempe.model.problem import UNIT_COUPLINGS, Problem, fact
 
 # A thread takes about this many neighbors' worth of an independent set at a time.
 _CHUNK = 12_000
+# Kernels take these for a beta of 0 and of infinity. In float64 they give the very same chances.
+_LEAST_BETA, _MOST_BETA = 1e-200, 1e290
 
 
 @fact
@@ -32,9 +37,13 @@ def scan_order(problem: Problem) -> Array:
     return np.argsort(rank, kind="stable").astype(np.uint32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
-    """Row i is vertex `order[i]`, and `set_bounds` are the rows at which independent sets start."""
+    """Row i is vertex `order[i]`, and `set_bounds` are the rows at which independent sets start.
+
+    A slot's J is `unit` times its entry of `couplings`, which is empty if all are equal and finite.
+    `log_weights` is as `Factors` has it.
+    """
 
     order: Array
     indptr: Array
@@ -43,6 +52,10 @@ class Layout:
     q: int
     dtype: np.dtype
     set_bounds: Array
+    beta: float
+    unit: float
+    couplings: Array
+    log_weights: Array
 
     @property
     def n(self) -> int:
@@ -56,6 +69,22 @@ class Layout:
     def arrays(self) -> ProblemArrays:
         """What every chain kernel takes first."""
         return ProblemArrays(self.indptr, self.indices, self.lists, self.q)
+
+    @cached_property
+    def _can_soften(self) -> bool:
+        return bool(self.indptr[-1]) and (
+            not self.couplings.size or self.couplings.min() < math.inf
+        )
+
+    def is_hard_at(self, beta: float) -> bool:
+        """Whether every edge is hard at this inverse temperature."""
+        return beta == math.inf or not self._can_soften
+
+    def factors(self, beta: float) -> Factors:
+        """The kernels' view of the weights and the edges at an inverse temperature."""
+        if self.is_hard_at(beta):
+            return Factors(_MOST_BETA, UNIT_COUPLINGS, self.log_weights)
+        return Factors(max(beta * self.unit, _LEAST_BETA), self.couplings, self.log_weights)
 
     @cached_property
     def rows(self) -> Array:
@@ -80,4 +109,27 @@ def layout_of(problem: Problem) -> Layout:
     indptr, indices = problem.graph.renamed_rows(order, spare=LOOKAHEAD)
     lists = problem.lists[order] if problem.has_lists else problem.lists
     set_bounds = np.append(0, np.bincount(_independent_sets(problem)).cumsum())
-    return Layout(order, indptr, indices, lists, problem.q, problem.dtype, set_bounds)
+    shape = order, indptr, indices, lists, problem.q, problem.dtype, set_bounds
+    unit, couplings = _couplings_in_order(problem, order, indptr)
+    return Layout(*shape, problem.beta, unit, couplings, _log_weights_in_order(problem, order))
+
+
+def _couplings_in_order(problem: Problem, order: Array, indptr: Array) -> tuple[float, Array]:
+    couplings, graph = problem.couplings, problem.graph
+    if not couplings.size:
+        return 1.0, couplings
+    if couplings.min() == couplings.max() < math.inf:
+        return float(couplings[0]), UNIT_COUPLINGS
+    shifts = graph.indptr[order].astype(np.int64) - indptr[:-1]
+    return 1.0, couplings[np.repeat(shifts, graph.degrees[order]) + np.arange(couplings.size)]
+
+
+def _log_weights_in_order(problem: Problem, order: Array) -> Array:
+    """Each row less its largest entry, and padded so that a vector can be loaded from it."""
+    logs, q = problem.log_weights, problem.q
+    if not problem.has_weights:
+        return logs
+    padded = np.zeros((len(logs), mask_width.py_func(q) if q <= COLORS_AT_ONCE else q))
+    logs = logs[order] if len(logs) > 1 else logs
+    np.subtract(logs, logs.max(axis=1, keepdims=True), out=padded[:, :q])
+    return padded

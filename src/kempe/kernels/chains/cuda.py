@@ -1,8 +1,19 @@
-"""The GPU's sweep: the CPU's own update, with a thread for each vertex and chain."""
+"""The GPU's sweep: the CPU's own updates, with a thread for each vertex and chain.
+
+The state is `state[v, chain]`, so that adjacent threads, which take adjacent chains, read together.
+"""
+
+from typing import Any
 
 import numpy as np
 from numba import config, cuda
 
+from kempe.kernels.chains.potts_updates import (
+    COLORS_AT_ONCE,
+    Factors,
+    heat_bath_color,
+    metropolis_color,
+)
 from kempe.kernels.chains.updates import chain_key, update_site
 from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -11,25 +22,58 @@ from kempe.kernels.problem_arrays import ProblemArrays
 _plain = np.asarray if config.ENABLE_CUDASIM else cuda.jit(device=True)(lambda array: array)
 
 
+def _set_kernel(uniform: bool) -> Any:
+    @cuda.jit
+    def update_independent_set(
+        problem: ProblemArrays,
+        factors: Factors,
+        metropolis: bool,
+        state: Array,
+        keys: Array,
+        first: int,
+        last: int,
+        sweep_start: int,
+    ) -> None:
+        """Update rows `first` to `last`."""
+        vertex = first + cuda.blockIdx.x * cuda.blockDim.y + cuda.threadIdx.y
+        if vertex >= last:
+            return
+        graph = ProblemArrays(
+            _plain(problem.indptr), _plain(problem.indices), _plain(problem.lists), problem.q
+        )
+        model = Factors(factors.beta, _plain(factors.couplings), _plain(factors.log_weights))
+        scratch = cuda.local.array(COLORS_AT_ONCE, np.float64)
+        first_chain = cuda.blockIdx.y * cuda.blockDim.x + cuda.threadIdx.x
+        for chain in range(first_chain, state.shape[1], cuda.gridDim.y * cuda.blockDim.x):
+            key, lane = chain_key(_plain(keys), chain)
+            colors, time = _plain(state)[:, chain], sweep_start + vertex
+            if uniform:
+                update_site(graph, metropolis, colors, vertex, key, lane, time)
+            elif metropolis:
+                colors[vertex] = metropolis_color(graph, model, colors, vertex, key, lane, time)
+            else:
+                colors[vertex] = heat_bath_color(
+                    graph, model, colors, vertex, key, lane, time, scratch
+                )
+
+    return update_independent_set
+
+
+# By whether the law is uniform on proper colorings: that kernel needs far fewer registers.
+SET_KERNELS = {uniform: _set_kernel(uniform) for uniform in (False, True)}
+
+
 @cuda.jit
-def update_independent_set(
-    problem: ProblemArrays,
-    metropolis: bool,
-    state: Array,
-    keys: Array,
-    first: int,
-    last: int,
-    sweep_start: int,
-) -> None:
-    """Update rows `first` to `last` of `state[v, chain]`. Adjacent threads take adjacent chains."""
-    vertex = first + cuda.blockIdx.x * cuda.blockDim.y + cuda.threadIdx.y
-    if vertex >= last:
-        return
-    plain_problem = ProblemArrays(
-        _plain(problem.indptr), _plain(problem.indices), _plain(problem.lists), problem.q
-    )
-    first_chain = cuda.blockIdx.y * cuda.blockDim.x + cuda.threadIdx.x
-    for chain in range(first_chain, state.shape[1], cuda.gridDim.y * cuda.blockDim.x):
-        key, lane = chain_key(_plain(keys), chain)
-        colors, time = _plain(state)[:, chain], sweep_start + vertex
-        update_site(plain_problem, metropolis, colors, vertex, key, lane, time)
+def spread_colorings(colorings: Array, order: Array, state: Array) -> None:
+    """Give chain c the coloring `c % len(colorings)`; row i of the state is vertex `order[i]`."""
+    for cell in range(cuda.grid(1), state.size, cuda.gridsize(1)):
+        row, chain = cell // state.shape[1], cell % state.shape[1]
+        state[row, chain] = colorings[chain % colorings.shape[0], order[row]]
+
+
+@cuda.jit
+def gather_colorings(state: Array, rows: Array, colorings: Array) -> None:
+    """Set `colorings[c, j]` to chain c's color in row `rows[j]`."""
+    for cell in range(cuda.grid(1), colorings.size, cuda.gridsize(1)):
+        chain, column = cell // colorings.shape[1], cell % colorings.shape[1]
+        colorings[chain, column] = state[rows[column], chain]

@@ -19,17 +19,15 @@ from kempe.kernels.jit import Array, Word, kernel
 from kempe.kernels.machine import emit_prefetch, popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import GAMMA, ROUNDS
-from kempe.kernels.vectors import Vector
+from kempe.kernels.vectors import I64, Vector
 
 # Rows of the state are fetched this many neighbors ahead: `indices` needs as many spare entries.
 LOOKAHEAD = 48
 
-_I64 = ir.IntType(64)
 
-
-def _digits(keys: Vector, time: Any) -> Vector:
+def emit_digits(keys: Vector, time: Any) -> Vector:
     """`rng.bits` for each key, cut into one digit for each chain."""
-    word = keys ^ Vector.splat(keys.builder, keys.builder.mul(time, _I64(GAMMA)), keys.lanes)
+    word = keys ^ Vector.splat(keys.builder, keys.builder.mul(time, I64(GAMMA)), keys.lanes)
     for shift, factor in ROUNDS:
         word = (word ^ (word >> shift)) * factor
     return word.reinterpreted(DIGIT_BITS)
@@ -75,15 +73,15 @@ def _update_row(
         start, end = cgutils.unpack_tuple(builder, slots)
 
         def row_of(vertex: Any) -> Any:
-            return builder.gep(rows, [builder.mul(builder.zext(vertex, _I64), _I64(lanes))])
+            return builder.gep(rows, [builder.mul(builder.zext(vertex, I64), I64(lanes))])
 
         def row_of_neighbor(slot: Any) -> Any:
             return row_of(builder.load(builder.gep(indices, [slot])))
 
         own = Vector.load(builder, row_of(vertex), lanes, bits)
         gathered = cgutils.alloca_once_value(builder, (own & 0).value)
-        with cgutils.for_range(builder, end, start=start, intp=_I64) as loop:
-            emit_prefetch(builder, row_of_neighbor(builder.add(loop.index, _I64(LOOKAHEAD))))
+        with cgutils.for_range(builder, end, start=start, intp=I64) as loop:
+            emit_prefetch(builder, row_of_neighbor(builder.add(loop.index, I64(LOOKAHEAD))))
             neighbor = Vector.load(builder, row_of_neighbor(loop.index), lanes, bits)
             builder.store((neighbor | Vector(builder, builder.load(gathered))).value, gathered)
         taken = Vector(builder, builder.load(gathered))
@@ -92,7 +90,7 @@ def _update_row(
         candidates = Vector(builder, builder.select(metropolis, listed.value, free.value))
 
         count = candidates.popcount().resized(DIGIT_BITS)
-        digits = _digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
+        digits = emit_digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
         rank = ((digits.resized(32) * count.resized(32)) >> DIGIT_BITS).resized(8)
         undecided = (digits * count).compare(">", ~count + 1)
         chosen = _isolate_bit(candidates, rank)
@@ -107,7 +105,13 @@ def _update_row(
 
 @kernel
 def sweep_lanes(
-    problem: ProblemArrays, metropolis: int, batch: ChainBatch, start: int, stop: int, lanes: int
+    problem: ProblemArrays,
+    factors: None,
+    metropolis: int,
+    batch: ChainBatch,
+    start: int,
+    stop: int,
+    lanes: int,
 ) -> None:
     """Steps `start` to `stop` of a systematic scan. `lanes` is a `constant`."""
     indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
@@ -139,7 +143,7 @@ def sweep_lanes(
 
 
 @kernel
-def pack(colorings: Array, order: Array, state: Array) -> None:
+def pack(colorings: Array, order: Array, state: Array, one_hot: bool) -> None:
     """Give chain c the coloring `c % len(colorings)`; row i of the state is vertex `order[i]`."""
     blocks, n, lanes = state.shape
     for block in range(blocks):
@@ -147,12 +151,13 @@ def pack(colorings: Array, order: Array, state: Array) -> None:
         for position in range(n):
             source, vertex = first, order[position]
             for lane in range(lanes):
-                state[block, position, lane] = bit(colorings[np.uint64(source), vertex])
+                color = np.uint64(colorings[np.uint64(source), vertex])
+                state[block, position, lane] = bit(color) if one_hot else color
                 source = source + 1 if source + 1 < len(colorings) else 0
 
 
 @kernel
-def unpack(state: Array, positions: Array, colorings: Array) -> None:
+def unpack(state: Array, positions: Array, colorings: Array, one_hot: bool) -> None:
     """Set `colorings[c, j]` to chain c's color in row `positions[j]`."""
     lanes, tile = state.shape[2], 256
     for block in range(state.shape[0]):
@@ -161,4 +166,5 @@ def unpack(state: Array, positions: Array, colorings: Array) -> None:
             for lane in range(min(lanes, len(colorings) - block * lanes)):
                 source, target = state[block, :, lane], colorings[block * lanes + lane, first:]
                 for index in range(some.size):
-                    target[index] = trailing_zeros(source[some[index]])
+                    code = source[some[index]]
+                    target[index] = trailing_zeros(code) if one_hot else np.int64(code)

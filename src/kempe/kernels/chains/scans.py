@@ -1,17 +1,23 @@
 """Runs of single-site updates, on a graph whose vertices are numbered in scan order.
 
-`metropolis` and `width` are `constant`s. The width is `mask_width(q)`, or more if q > 64.
+`factors` is None for hard colorings without weights. `rule` (see `potts_vectors`) and `width` are
+`constant`s. The width is the number of lanes, or else `mask_width(q)`, or more if q > 64.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import sweep_lanes
+from kempe.kernels.chains.potts_scans import sweep_potts_lanes, update_exactly, update_quickly
+from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
+from kempe.kernels.chains.potts_vectors import METROPOLIS
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key, update_site
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive
@@ -22,6 +28,8 @@ _PATIENCE = 100_000
 
 # A random scan knows its next RING vertices, and fetches their rows meanwhile.
 RING = 16
+
+_INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 
 
 class SharedChunks(NamedTuple):
@@ -45,9 +53,45 @@ def _with_bounded_q(problem: ProblemArrays, width: int) -> ProblemArrays:
     return ProblemArrays(problem.indptr, problem.indices, problem.lists, q)
 
 
+@inline
+def _update_hard(
+    problem: ProblemArrays,
+    factors: None,
+    rule: int,
+    colors: Array,
+    vertex: Word,
+    draw: tuple[Word, int, int],
+    width: int,
+) -> None:
+    update_site(problem, rule, colors, vertex, draw[0], draw[1], draw[2])
+
+
+def _update(problem, factors, rule, colors, vertex, draw, width):  # type: ignore[no-untyped-def]
+    """In a kernel, one step of one chain. Only the code that its types call for is compiled."""
+
+
+@overload(_update, prefer_literal=True, jit_options=_INLINED)
+def _choose_update(problem, factors, rule, colors, vertex, draw, width):  # type: ignore[no-untyped-def]
+    if factors == types.none:
+        chosen = _update_hard
+    elif rule.literal_value & METROPOLIS or width.literal_value > COLORS_AT_ONCE:
+        chosen = update_exactly
+    else:
+        chosen = update_quickly
+    return lambda problem, factors, rule, colors, vertex, draw, width: chosen(
+        problem, factors, rule, colors, vertex, draw, width
+    )
+
+
 @kernel
 def sweep(
-    problem: ProblemArrays, metropolis: int, batch: ChainBatch, start: int, stop: int, width: int
+    problem: ProblemArrays,
+    factors: Factors | None,
+    rule: int,
+    batch: ChainBatch,
+    start: int,
+    stop: int,
+    width: int,
 ) -> None:
     """Steps `start` to `stop` of a systematic scan."""
     state, keys, first_chain = batch
@@ -59,13 +103,14 @@ def sweep(
             first, last = max(start - origin, 0), min(stop - origin, n)
             for vertex in range(np.uint64(first), np.uint64(last)):
                 time = origin + vertex
-                update_site(bounded, metropolis, colors, vertex, key, lane, time)
+                _update(bounded, factors, rule, colors, vertex, (key, lane, time), width)
 
 
 @kernel
 def scan_randomly(
     problem: ProblemArrays,
-    metropolis: int,
+    factors: Factors | None,
+    rule: int,
     batch: ChainBatch,
     start: int,
     stop: int,
@@ -95,32 +140,31 @@ def scan_randomly(
                 prefetch(indices, begin + 16)
                 prefetch(indices, begin + 32)
                 prefetch(indices, begin + 48)
-            update_site(bounded, metropolis, colors, vertex, key, lane, time)
+            _update(bounded, factors, rule, colors, vertex, (key, lane, time), width)
 
 
-@inline
-def _sweep_either(
-    problem: ProblemArrays,
-    metropolis: int,
-    state: Array,
-    keys: Array,
-    first_chain: int,
-    start: int,
-    stop: int,
-    width: int,
-) -> None:
-    """`sweep` or `sweep_lanes`. numba drops the other branch only if `state` is an argument."""
-    batch = ChainBatch(state, keys, first_chain)
-    if state.ndim == 2:
-        sweep(problem, metropolis, batch, start, stop, width)
-    else:
-        sweep_lanes(problem, metropolis, batch, start, stop, width)
+def sweep_kernel(lanes: bool, hard: bool) -> Any:
+    """The kernel of a systematic scan. All three take the same arguments."""
+    return (sweep_lanes if hard else sweep_potts_lanes) if lanes else sweep
+
+
+def _sweep_any(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
+    """In a kernel, the `sweep_kernel` that suits the arguments' types."""
+
+
+@overload(_sweep_any, prefer_literal=True, jit_options=_INLINED)
+def _choose_sweep(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
+    chosen = sweep_kernel(batch[0].ndim == 3, factors == types.none)
+    return lambda problem, factors, rule, batch, start, stop, width: chosen(
+        problem, factors, rule, batch, start, stop, width
+    )
 
 
 @kernel
 def sweep_together(
     problem: ProblemArrays,
-    metropolis: int,
+    factors: Factors | None,
+    rule: int,
     batch: ChainBatch,
     start: int,
     stop: int,
@@ -134,8 +178,7 @@ def sweep_together(
     So a thread that loses its core delays the others little.
     """
     bounds, gates, counters = chunks
-    state, keys, first_chain = batch
-    n, done, waited = state.shape[1], 0, 0
+    n, done, waited = batch.state.shape[1], 0, 0
     while done < quota and waited < _PATIENCE:
         ticket = atomic_read(counters, CLAIMED)
         sweeps, chunk = divmod(ticket, gates.size)
@@ -146,7 +189,7 @@ def sweep_together(
         if not (ready and atomic_claim(counters, CLAIMED, ticket)):
             waited += 1
             continue
-        _sweep_either(problem, metropolis, state, keys, first_chain, first, last, width)
+        _sweep_any(problem, factors, rule, batch, first, last, width)
         atomic_increment(counters, FINISHED)
         done, waited = done + last - first, 0
     return done
