@@ -17,7 +17,7 @@ from kempe.structure.first_coloring import first_coloring
 
 RUNTIME = Runtime()
 MIXED = random_potts(3, q=4, hard=0.15)
-EVEN = replace(random_potts(2, q=3, weighted=False), couplings={})
+EVEN = replace(random_potts(4, q=3, weighted=False), couplings={})
 CASES = {
     "mixed": MIXED,
     "even": EVEN,
