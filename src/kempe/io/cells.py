@@ -11,7 +11,7 @@ from kempe.io.input_file import InputFile
 from kempe.io.labels import SHEET_ERROR, Names, unguarded
 from kempe.io.sheets import as_csv
 from kempe.io.table import Table
-from kempe.kernels.io.text import SLOT, move_slots, number_cells
+from kempe.kernels.io.text import SLOT, cell_to_a_line, move_slots, number_cells
 from kempe.kernels.jit import Array
 
 BLANKS = " "
@@ -111,20 +111,19 @@ def _split(file: InputFile, text: str, delimiter: str) -> tuple[list[str], Array
     elif ' "' in text:
         text = re.sub(rf"(?<![^\n{re.escape(delimiter)}]) *+({_QUOTED})", r"\1", text)
     # pyarrow reads only rectangles, so each cell gets a line, and a NUL marks the end of a row.
-    text += "" if text.endswith("\n") else "\n"
-    data = text.encode().replace(b"\n", b"\0\n").replace(delimiter.encode(), b"\n")
+    stand_in = delimiter if delimiter.isascii() else "\x1f"
+    text = text.replace(delimiter, stand_in) + ("" if text.endswith("\n") else "\n")
+    data = np.frombuffer(file.data if text is file.text else text.encode(), np.uint8)
     # Its default pool keeps what is freed. And its threads may outlive Python's own buffers.
     memory = pa.system_memory_pool()
-    buffer = pa.allocate_buffer(len(data), memory)
-    np.frombuffer(buffer, np.uint8)[:] = np.frombuffer(data, np.uint8)
-    del data
-    unused = delimiter if delimiter.isascii() else "\x1f"
+    buffer = pa.allocate_buffer(data.size + text.count("\n"), memory)
+    cell_to_a_line(data, ord(stand_in), np.frombuffer(buffer, np.uint8))
     with file.parsing("a table (is a quotation mark left open?)"):
         cells = csv.read_csv(
             pa.BufferReader(buffer),
             csv.ReadOptions(use_threads=False, column_names=["cell"]),
             csv.ParseOptions(
-                delimiter=unused, newlines_in_values='"' in text, ignore_empty_lines=False
+                delimiter=stand_in, newlines_in_values='"' in text, ignore_empty_lines=False
             ),
             csv.ConvertOptions(column_types={"cell": pa.binary()}),
             memory,

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 
@@ -99,8 +100,13 @@ class Names:
 
     def find_all(self, texts: list[str]) -> list[int]:
         """`find` for many texts, which is quick if they are all spelled exactly."""
-        found = [None] if isinstance(self.labels, range) else list(map(self._exact.get, texts))
-        return list(map(self.find, texts)) if None in found else found  # type: ignore[return-value]
+        if not isinstance(self.labels, range):
+            if None not in (found := list(map(self._exact.get, texts))):
+                return found  # type: ignore[return-value]
+        elif all(map(PLAIN_INTEGER.fullmatch, texts)):
+            with suppress(ValueError):
+                return list(map(self.labels.index, map(int, texts)))
+        return list(map(self.find, texts))
 
     def complaint(self, text: str) -> str:
         """Why `find` failed, with the nearest label."""

@@ -151,6 +151,8 @@ class Table:
 
     def all_numbers(self, codes: Array) -> bool:
         """Whether the filled cells among some codes are numbers, and there are any."""
+        if codes.size and codes[0] and not NUMBER.fullmatch(self.texts[codes[0]]):
+            return False
         texts = map(self.texts.__getitem__, np.flatnonzero(self.holds(codes)))
         return bool(codes.any()) and all(map(NUMBER.fullmatch, texts))
 

@@ -65,6 +65,17 @@ def scan_pairs(
 
 
 @kernel
+def cell_to_a_line(data: Array, delimiter: int, out: Array) -> None:
+    """Copy text with a newline for each delimiter, and a NUL before each of its own newlines."""
+    at = np.uint64(0)
+    for byte in data:
+        out[at] = 0
+        at += np.uint64(byte == _NEWLINE)
+        out[at] = _NEWLINE if byte == delimiter else byte
+        at += np.uint64(1)
+
+
+@kernel
 def number_cells(
     data: Array, offsets: Array, slots: Array, pool: Array, sizes: Array, codes: Array, ends: Array
 ) -> None:
