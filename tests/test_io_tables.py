@@ -39,6 +39,7 @@ WIDE = "São Paulo,oats,red clover\n007,rye\nAlice,oats,rye\n"
             for header in ("Plot,Variety No.", "Plot list,Exclusive variety", "PlotNo,Options")
         ],
         "plot,oats,rye,red clover\nSão Paulo,✓,x,✓\n007,X,✓,\nAlice,✓,✔,x\n",
+        "PLOT,OATS,Rye,RED CLOVER\nSão Paulo,x,,X\n007,,x\nAlice,x,x,\n",
         "plot,allowed,soil\n" + LONG.replace("\n", ",clay\n"),
         "plot,Forbidden varieties\nSão Paulo,rye\n007,oats;red clover\nAlice,red clover\n",
         "plot,forbidden\nSão Paulo,rye\n007,oats\n007,red clover\nAlice,red clover\nfree,\n",
@@ -130,7 +131,6 @@ def test_numbers(tmp_path):
         ("7,rye\nAlice,corn\n", "line 2: no color is named 'corn'; the choices are 'oats'"),
         ("7,rye\nAlice,\n", "line 2: vertex 'Alice' has no colors"),
         ("plot,allowed,forbidden\n7,rye,oats\n", "keep one kind"),
-        ("plot,OATS,RYE\n7,1,0\n", "line 1: no color is named 'OATS'; did you mean 'oats'?"),
         ("plot,oats,rye,corn\n7,1,0,1\n", "line 1: no color is named 'corn'"),
         ("plot,allowed,blocked\n7,rye,oats\n", "keep one kind"),
         ("plot,crop,option\n7,rye,oats\n", "'crop' and 'option' both hold"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -123,6 +124,10 @@ def _color_rows(
     body, (key,), places = keyed_table(table, [vertices], has_colors)
     if not len(body):
         raise table.file.error(_NO_COLORS)
+    folded = {} if isinstance(palette, range) else {str(c).lower(): str(c) for c in palette}
+    if len(folded) == len(palette):
+        # A header's names may be in any case, and so may a grid's colors.
+        body = replace(body, names=tuple(folded.get(name.lower(), name) for name in body.names))
     grid = ticked_columns(body, has_colors)
     if grid := [] if key in grid else grid:
         # Any other column of marks is a mistyped color, which is then told.

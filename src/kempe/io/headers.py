@@ -83,7 +83,11 @@ def below_header(
     columns: Sequence[str] = (),
     settle: Callable[[Table], bool] | None = None,
 ) -> Table:
-    """The rows of data. `settle` sees those under a doubtful header, and may vouch for it."""
+    """The rows of data. `settle` sees those under a doubtful header, and may vouch for it.
+
+    The header is the row with the named `columns`, or a sure one below titles, or else the first
+    row that reaches a second column. Lone cells above that row are vertices or a title.
+    """
     if not len(table):
         raise table.file.error("there is nothing in it")
     wide = np.flatnonzero(table.places[table.starts[1:][:1000] - 1])[:TOP].tolist()
@@ -164,6 +168,8 @@ def _is_header(table: Table, row: int, places: list[int]) -> bool | None:
     usual = bool(named_ends(cells))
     if not len(body):
         return False if all(len(x) == 1 or x[-1].isdigit() for x in labels) else usual or None
+    # A label that recurs below speaks for an edge. A usual name, or a word above numbers, speaks
+    # for a header.
     held = body.holds(*ends)
     recurs = any(held[table.texts.index(label)] for label in labels)
     above_numbers = [cell for p, cell in enumerate(cells) if body.all_numbers(body.column(p))]
