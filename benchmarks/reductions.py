@@ -82,6 +82,9 @@ def asking_cases():
     yield "Sudoku sample", kempe.sample, SUDOKU, 9, 7
     yield "G(10³, 10/n) count", kempe.count, generators.gnp(1000, 10, seed=1), 15, 7
     yield "G(10⁴, 10/n) sample", kempe.sample, generators.gnp(10**4, 10, seed=1), 40, 15
+    sparse = generators.gnp(3000, 5, seed=1)
+    listed = partial(kempe.sample, **a_color_missing(sparse, 10, 0.3))
+    yield "G(3000, 5/n) sample, with lists", listed, sparse, 10, 5
     attached = as_graph(nx.barabasi_albert_graph(10**4, 3, seed=1))
     yield "Barabási–Albert sample", kempe.sample, attached, 20, 3
 
@@ -89,7 +92,7 @@ def asking_cases():
 def large_cases():
     sparse = generators.gnp(10**6, 10, seed=1)
     yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 40, 2
-    yield "G(10⁶, 10/n) plan", kempe.explain, sparse, 15, 2
+    yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 15, 1
     yield "Partial 4-tree sample", kempe.sample, generators.partial_k_tree(10**6, 4, seed=1), 6, 2
 
 
@@ -98,8 +101,7 @@ def asking(cases):
     plain = tuple(each for each in choosing.REDUCTIONS if each.when is When.ALWAYS)
     methods = tuple(method for method in registry.all_methods() if method.name != "listing")
     for name, call, graph, q, repeats in cases:
-        options = {} if call is kempe.explain else {"seed": 1, "threads": 1}
-        run, times = partial(call, graph, q, **options), []
+        run, times = partial(call, graph, q, seed=1, threads=1), []
         for _ in range(repeats):
             with (
                 patch.object(choosing, "REDUCTIONS", plain),

@@ -90,6 +90,7 @@ def prefer(patch, *names, depth=3):
     patch.setattr(modules, "_LEAST_MEAN_SIZE", 1)
     patch.setattr(cut_tables, "_LARGE_BLOCK", 2)
     patch.setattr(cut_tables, "_MOST_BORDER_COLORINGS", 16)
+    patch.setattr(cut_tables, "_LARGEST_SHARE", 1)
     patch.setattr(hubs, "_LEAST_DEGREE", 0)
     patch.setattr(hubs, "_hubs", busiest_with_a_choice)
     # Peeling would leave nothing of most small graphs, so it comes after them.

@@ -12,15 +12,19 @@ from reduction_checks import (
     assert_samples_uniform,
     cases_on,
     glued,
+    graph_of,
+    marginals_of,
     prefer,
     small_graph,
     substituted,
 )
 
 import kempe
+from kempe.methods import registry
 from kempe.methods.base import Job
 from kempe.model.problem import Problem
 from kempe.model.results import Count, Guarantee
+from kempe.planning import choosing
 from kempe.reductions import clique, hubs
 from kempe.reductions.cases import Cases, Pattern
 
@@ -124,3 +128,34 @@ def test_a_clique_that_forces_most_of_a_graph():
     assert samples.guarantee.level == "exact"
     assert is_proper(samples.array, edges)
     assert len({tuple(row[:q]) for row in samples.array}) > 80
+
+
+def test_splits_that_lose_are_planned_only_a_few_times(monkeypatch):
+    """Fixing the hubs gives lists, and cut vertices, to a rest that is not exact anyway."""
+    spokes = np.argwhere(np.random.default_rng(1).random((3000, 2)) < 0.3) + np.array([0, 3000])
+    graph = kempe.Graph(3002, np.vstack([kempe.generators.gnp(3000, 5, seed=1).edges, spokes]))
+    grow, parts = choosing._grow_part, []
+
+    def counting(*arguments):
+        parts.append(None)
+        assert len(parts) < 40
+        return grow(*arguments)
+
+    monkeypatch.setattr(choosing, "_grow_part", counting)
+    assert kempe.count(graph, 20, seed=1).guarantee.level == "estimated"
+
+
+def test_estimated_cases_are_weighed_rightly(monkeypatch):
+    taken = prefer(monkeypatch, "hubs", depth=1)
+    weak = [method for method in registry.all_methods() if method.name == "switching"]
+    monkeypatch.setattr(registry, "all_methods", lambda: weak)
+    case = Case(10, list(nx.petersen_graph().edges), 4, {0: [0, 1, 2], 1: [0, 3], 4: [0, 1, 3]})
+    graph, options = graph_of(case), {"lists": case.lists, "seed": 1}
+    count = kempe.count(graph, 4, **options)
+    assert count.guarantee.level == "estimated"
+    assert count.interval[0] < math.log(len(case.colorings)) < count.interval[1]
+    samples = kempe.sample(graph, 4, 20_000, eps=0.02, **options)
+    assert (samples.guarantee.level, taken[-1]) == ("estimated", ("hubs", 0))
+    assert 0 < samples.guarantee.tv <= 0.02
+    seen = (samples.array[:, :, None] == np.arange(4)).mean(axis=0)
+    assert seen == pytest.approx(marginals_of(case), abs=0.02)

@@ -1,5 +1,5 @@
 import math
-from itertools import product
+from itertools import permutations, product
 
 import networkx as nx
 import numpy as np
@@ -13,6 +13,7 @@ from reduction_checks import (
     glued,
     prefer,
     small_graph,
+    substituted,
 )
 
 import kempe
@@ -132,3 +133,21 @@ def test_a_deep_tree_of_blocks_needs_no_recursion(monkeypatch):
 def test_couplings_of_hard_edges_change_nothing(monkeypatch):
     prefer(monkeypatch, "cut vertices", depth=1)
     assert kempe.count(CHAIN, 3, couplings={(1, 5): 2}) == len(Case(10, CHAIN, 3).colorings)
+
+
+def test_a_listed_chain_of_blocks_without_twins_is_exact():
+    """Each block is two joined cycles: too wide for tables, and no module of the whole."""
+    n, edges = substituted([(0, 1)], [(k, [(v, (v + 1) % k) for v in range(k)]) for k in (40, 42)])
+    graph, lists = chain_of(4, edges, n), {v * (n - 1) + 5: [0, 1, 2] for v in range(4)}
+    # With four colors each cycle alternates between two, so a block is a clique of four. Its
+    # first vertex and vertex 5 are on one cycle, and its last vertex on the other.
+    ways = np.ones(4, int)
+    for _ in range(4):
+        cliques = [colors for colors in permutations(range(4)) if colors[1] != 3]
+        ways = np.array([sum(ways[c[0]] for c in cliques if c[3] == last) for last in range(4)])
+    count = kempe.count(graph, 4, lists=lists)
+    assert count == ways.sum()
+    assert kempe.count(graph, 5, lists=lists).method == "cut tables"
+    samples = kempe.sample(graph, 5, 5, lists=lists, seed=1)
+    assert samples.guarantee.level == "exact"
+    assert is_proper(samples.array, graph.edges)

@@ -28,6 +28,8 @@ _FEW = 5
 _DENSE = 8
 # Splits can nest as deep as the graph is large, so past this depth methods take over.
 _DEEPEST = 24
+# A competing split is planned in vain if it loses, and nesting them multiplies that waste.
+_MOST_CONTESTS = 2
 # The work of asking for quick offers, for each vertex.
 _ASKING_WORK = 1000
 
@@ -60,6 +62,8 @@ def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) 
 
 def _reductions(request: Request, when: When, among: Sequence[Reduction]) -> list[Reduction]:
     if request.job.decomposition is not None or request.depth >= _DEEPEST:
+        return []
+    if when is When.IF_CHEAPER and request.contests >= _MOST_CONTESTS:
         return []
     return [
         reduction
@@ -119,7 +123,7 @@ def _branch(request: Request, reduction: Reduction, split: Split) -> Branch:
 
 def _competing_branch(request: Request, reduction: Reduction, split: Split) -> Branch | None:
     """Plan the parts in full, the largest first, and give up at the first that is too hard."""
-    requests, job = _requests(request, split), request.job
+    requests, job = _requests(replace(request, contests=request.contests + 1), split), request.job
     if split.weighs and request.task == "sample":
         # Half of the error is for the cases' weights, which a relative error moves by no more.
         job = replace(job, eps=job.eps / 2, rel_error=job.eps / 2)

@@ -22,8 +22,9 @@ class Request:
     method: str
     # A stronger guarantee is always worth this much work.
     leeway: float
-    # The number of splits above it.
+    # The number of splits above it, and how many of those compete with methods.
     depth: int = 0
+    contests: int = 0
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,18 @@ from kempe.methods.base import Job, Sampler
 from kempe.model.problem import Feature, Problem, full_list
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.cut_vertices import blocks_if_useful
 from kempe.reductions.parts import DistinctParts, groups_of, part_work
 from kempe.runtime import Runtime
-from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
+from kempe.structure.cut_vertices import NO_JOINT, BlockTree
 
 NAME = "cut tables"
 _NO_COLORING = "no coloring exists: the blocks never agree on the colors of their cut vertices"
 # A block of fewer vertices is no obstacle to a tree decomposition, so it is cut only from larger.
 _LARGE_BLOCK = 16
 _MOST_BORDER_COLORINGS = 1024
+# A piece with more of the vertices than this is hardly easier than the whole.
+_LARGEST_SHARE = 0.75
 _MOST_BLOCKS = 20_000
 _SEEKING_WORK = 2000
 _BORDER_COLORING_WORK = 3e4
@@ -178,24 +181,27 @@ def _piece(
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:
     graph, q = problem.graph, problem.q
-    if not problem.has_lists or not 1 < q <= _MOST_BORDER_COLORINGS:
+    if not problem.has_lists or q > _MOST_BORDER_COLORINGS:
         return None
-    tree = block_tree(problem) if job.limit > _SEEKING_WORK * (graph.n + graph.m) else None
-    if not tree or tree.joints.size > _MOST_BLOCKS:
+    affordable, largest = job.limit > _SEEKING_WORK * (graph.n + graph.m), _LARGEST_SHARE * graph.n
+    tree = blocks_if_useful(problem, task) if affordable else None
+    if not tree or tree.joints.size > _MOST_BLOCKS or np.bincount(tree.labels).max() > largest:
         return None
     if not tree.listed[tree.joints != NO_JOINT].all():
         # Cutting those blocks loose is cheaper, and what is left comes back here.
         return None
     labels, joints, borders = _cut(tree, int(math.log(_MOST_BORDER_COLORINGS + 0.5, q)))
-    if not any(borders):
+    if not any(borders) or np.bincount(labels).max() > largest:
         return None
     colorings = sum(int(problem.list_sizes[border].prod()) for border in borders)
     work = colorings * (_BORDER_COLORING_WORK + 500 * q + problem.n)
     parts, pieces = DistinctParts(), []
     for own, joint, border in zip(groups_of(labels), joints, borders, strict=True):
+        known, vertices = len(parts), np.union1d(own, np.array(border, int))
+        # Making a part, which may turn out to equal another, costs a little for each neighbor.
+        work += 10.0 * problem.list_sizes[border].prod() * graph.degrees[own].sum()
         if work > job.limit / 2:
             return None
-        known, vertices = len(parts), np.union1d(own, np.array(border, int))
         pieces.append(_piece(problem, vertices, joint, border, parts))
         work += sum(part_work(part.graph, task) for part in parts[known:])
     split = ByTables(problem, pieces, parts)

@@ -97,12 +97,17 @@ class Detached(Split):
         return array.clip(0, 1)
 
 
-def _split(problem: Problem, task: str, job: Job) -> Split | None:
+def blocks_if_useful(problem: Problem, task: str) -> BlockTree | None:
+    """The tree of blocks, unless there is no cut vertex or it is not worth a search."""
     graph = problem.graph
     if task == "sample" and graph.m > _LARGE and (problem.list_sizes > graph.degrees).all():
         # With colors to spare nothing freezes, and a whole sample costs little more than a search.
         return None
-    if problem.q < 2 or not (tree := block_tree(problem)):
+    return block_tree(problem) if problem.q > 1 else None
+
+
+def _split(problem: Problem, task: str, job: Job) -> Split | None:
+    if not (tree := blocks_if_useful(problem, task)):
         return None
     loose = np.flatnonzero((tree.joints != NO_JOINT) & ~tree.listed)
     return Detached(problem, tree, loose, task) if loose.size else None
