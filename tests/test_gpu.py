@@ -7,12 +7,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numba import cuda
+from numba import config, cuda
+from potts_oracle import random_potts
 
 import kempe
+from kempe.chains.layout import layout_of
+from kempe.chains.sites import Glauber
 from kempe.generators import cycle, gnp
+from kempe.io.problems import as_problem
 from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.runtime import Runtime
 
 needs_gpu = pytest.mark.skipif(not cuda.is_available(), reason="no GPU")
 
@@ -30,6 +35,41 @@ def test_device_chains_match_the_cpu(dynamics, q, chains, with_lists):
     for steps in (5, 30):
         assert np.array_equal(gpu.run(steps=steps).array, cpu.run(steps=steps).array)
     assert not np.array_equal(cpu.array, start)
+
+
+@needs_gpu
+@pytest.mark.parametrize("dynamics", ["heat-bath", "metropolis"])
+@pytest.mark.parametrize(("q", "uneven"), [(4, False), (4, True), (70, True)])
+def test_device_chains_match_the_cpu_at_any_temperature(dynamics, q, uneven):
+    case = random_potts(1, n=9, q=q)
+    model = case.model if uneven else {"beta": 0.9}
+    options = {"dynamics": dynamics, "chains": 3 if config.ENABLE_CUDASIM else 3000, "seed": 2}
+    cpu, gpu = (
+        kempe.Chain(kempe.Graph(case.n, case.edges), q, device=device, **options, **model)
+        for device in ("cpu", "cuda")
+    )
+    start = cpu.array
+    for beta in (0.9, 0.0, 1000.0):
+        cpu.beta = gpu.beta = beta
+        assert np.array_equal(gpu.record(2)["energy"], cpu.record(2)["energy"])
+        assert np.array_equal(gpu.array, cpu.array)
+    assert not np.array_equal(cpu.array, start)
+
+
+@needs_gpu
+def test_device_engines_share_their_graph_and_can_resample():
+    from kempe.chains.gpu import GpuGlauber
+
+    layout = layout_of(as_problem(gnp(14, 4, seed=1), 3, beta=1.0))
+    arguments = layout, np.zeros((1, 14), np.uint8), 4, np.uint64(1)
+    cpu, gpu = Glauber(*arguments), GpuGlauber(*arguments, False)
+    assert GpuGlauber(*arguments, True)._device is gpu._device
+    for chains in (cpu, gpu):
+        chains.advance(14, Runtime())
+        chains.select([3, 3, 0, 1, 1])
+        chains.cluster_step(Runtime())
+        chains.advance(14, Runtime())
+    assert np.array_equal(gpu.read(), cpu.read())
 
 
 @needs_gpu
@@ -51,7 +91,7 @@ def test_on_the_simulator():
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "test_device"]
     environment = {**os.environ, "NUMBA_ENABLE_CUDASIM": "1"}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert "14 passed" in result.stdout, result.stdout + result.stderr
+    assert "21 passed" in result.stdout, result.stdout + result.stderr
 
 
 @pytest.mark.skipif(cuda.is_available(), reason="there is a GPU")

@@ -169,6 +169,6 @@ def test_selection_and_class_sizes(q, beta, use_lanes):
         chains.select(indices)
         assert np.array_equal(chains.read(), before[indices])
         sizes = [[np.bincount(row[groups == g], minlength=q) for g in (0, 1)] for row in before]
-        assert np.array_equal(chains.class_sizes(groups, 2), np.array(sizes)[indices])
+        assert np.array_equal(chains.class_sizes(groups, 2, q), np.array(sizes)[indices])
     with pytest.raises(ValueError, match="numbers"):
         chains.select([1])

@@ -18,7 +18,9 @@ def named_chain(**options):
 
 
 @pytest.mark.parametrize("scan", ["systematic", "random"])
-@pytest.mark.parametrize("dynamics", ["heat-bath", "metropolis", "kempe", "wsk", "block"])
+@pytest.mark.parametrize(
+    "dynamics", ["heat-bath", "metropolis", "kempe", "wsk", "block", "cluster"]
+)
 def test_a_loaded_chain_continues_as_if_never_stopped(dynamics, scan, tmp_path):
     named_chain(dynamics=dynamics, scan=scan).run(steps=25).save(tmp_path / "chain")
     loaded = kempe.Chain.load(tmp_path / "chain").run(steps=40)
@@ -43,7 +45,7 @@ def rewritten(tmp_path, header=(), **arrays):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"version": 2}}, "version 2"),
+        ({"header": {"version": 3}}, "version 3"),
         ({"header": {"steps": -1}}, "steps must be at least 0"),
         ({"header": {"dynamics": "other"}}, "dynamics must be one of"),
         ({"colorings": np.zeros((5, 11), np.uint8)}, "both have color"),

@@ -12,6 +12,7 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Progress, Runtime
+from kempe.runtime.limits import memory_as_budget
 from kempe.structure.obstacles import check_obstacles
 
 MAX_CELLS = 2**33
@@ -32,7 +33,7 @@ def starting_colorings(
     if start is not None:
         return checked_starts(problem, start, count)
     check_obstacles(problem)
-    return random_starts(problem, count, key, _SEARCH_LIMIT, runtime)
+    return random_starts(problem.hard, count, key, _SEARCH_LIMIT, runtime)
 
 
 class BaseChain:
@@ -42,6 +43,7 @@ class BaseChain:
     _engine: Engine
     _runtime: Runtime
 
+    @memory_as_budget()
     def run(
         self,
         sweeps: int | None = None,
@@ -54,16 +56,23 @@ class BaseChain:
             raise InputError("give run either sweeps or steps")
         if steps is None:
             steps = whole_number("sweeps", sweeps) * self._engine.steps_per_sweep
+        self._advance(steps, self._runtime_for(steps, progress))
+        return self
+
+    def _runtime_for(self, steps: int, progress: Progress | None) -> Runtime:
+        """Check a number of steps, and announce their work."""
         steps = whole_number("steps", steps, 0, MAX_STEPS - self.steps)
         runtime = Runtime(self._runtime.threads, self._runtime.device, None, progress)
         runtime.begin("running chains", steps * self._engine.chains * self._engine.step_work)
+        return runtime
+
+    def _advance(self, steps: int, runtime: Runtime) -> None:
         try:
-            self._engine.advance(steps, runtime)
+            self._engine.advance(int(steps), runtime)
         except BaseException:
             # Some chains are ahead of `time`: they must not meet the same random bits again.
-            self._engine.time += steps
+            self._engine.time += int(steps)
             raise
-        return self
 
     @property
     def array(self) -> Array:

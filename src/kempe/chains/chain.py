@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,15 +10,35 @@ from kempe.arguments import Seed, one_of, root_key, whole_number
 from kempe.chains import storage
 from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, starting_colorings
 from kempe.chains.layout import layout_of
-from kempe.chains.sites import Glauber, Kempe
+from kempe.chains.observables import Observables, Snapshot, checked_observables, side_of_each
+from kempe.chains.series import Series
+from kempe.chains.sites import Cluster, Glauber, Kempe, SiteEngine
 from kempe.errors import InputError
-from kempe.io import as_graph
+from kempe.io.problems import as_problem
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
-from kempe.runtime import Runtime, make_runtime
+from kempe.model.factors import checked_beta
+from kempe.model.faults import find_faults
+from kempe.model.keywords import Model, takes_model
+from kempe.model.names import positions_of
+from kempe.model.problem import Colors, Feature, Problem
+from kempe.runtime import Progress, Runtime, make_runtime
+from kempe.runtime.limits import memory_as_budget
 
-DYNAMICS = ("heat-bath", "metropolis", "kempe", "wsk", "block")
+_POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
+_LISTS = frozenset({Feature.LISTS})
+# Each dynamics, and the features of the model whose law it keeps.
+_SUPPORTS = {
+    "heat-bath": _POTTS,
+    "metropolis": _POTTS,
+    "cluster": _POTTS,
+    "kempe": _LISTS,
+    "wsk": _LISTS,
+    "block": _LISTS,
+}
+
+DYNAMICS = tuple(_SUPPORTS)
+MAX_RECORDED = 2**28
 SCANS = ("systematic", "random")
 
 # Random starts hold at most this many colors in all. Further chains reuse them.
@@ -26,28 +46,30 @@ _START_CELLS = 2**28
 
 
 class Chain(BaseChain):
-    """Independent Markov chains whose stationary law is uniform on the proper colorings.
+    """Independent Markov chains whose stationary law is the model's: by default, uniform on the
+    proper colorings.
 
     Nothing here checks that a chain has mixed, or can: `kempe.sample` does.
 
     A step of `dynamics` updates one vertex ("heat-bath", "metropolis"), tries to swap one Kempe
     chain ("kempe" with probability 1/|C|, "wsk" always), or resamples one of `blocks` ("block").
-    `scan` takes these in a fixed order or at random. `start` is a `{vertex: color}` dict, or an
-    (n,) or (chains, n) array of positions in the palette. One seed gives one path, whatever
-    `threads` and `device` are and however the run is cut into calls.
+    `scan` takes these in a fixed order or at random. A "cluster" step draws two colors, and swaps
+    each of their Kempe chains with chance 1/2. `start` is a `{vertex: color}` dict, or an (n,) or
+    (chains, n) array of positions in the palette. One seed gives one path, whatever `threads` and
+    `device` are and however the run is cut into calls.
 
     >>> chain = Chain([(0, 1), (1, 2), (2, 0)], 4, chains=64, seed=1)
     >>> chain.run(sweeps=100).array.shape
     (64, 3)
     """
 
+    @takes_model
+    @memory_as_budget()
     def __init__(
         self,
         graph: Any,
         colors: Colors,
         *,
-        lists: Lists = None,
-        fixed: Fixed = None,
         dynamics: str = "heat-bath",
         scan: str = "systematic",
         chains: int = 1,
@@ -56,11 +78,13 @@ class Chain(BaseChain):
         seed: Seed = None,
         threads: int | None = None,
         device: str = "cpu",
+        **model: Unpack[Model],
     ) -> None:
-        problem = make_problem(as_graph(graph), colors, lists, fixed)
+        problem = as_problem(graph, colors, **model)
         runtime, key = make_runtime(threads, device), root_key(seed)
         chains = checked_chain_count(problem, chains)
         check_dynamics(dynamics, scan, blocks is not None, device)
+        _check_support(dynamics, problem)
         most_starts = max(1, _START_CELLS // max(problem.n, 1)) if start is None else chains
         start = starting_colorings(
             problem, start, min(chains, most_starts), subkey(key, 0), runtime
@@ -79,6 +103,8 @@ class Chain(BaseChain):
 
             self._engine = BlockDynamics(state.problem, state.blocks, *chains_from, random_scan)
             self._blocks = self._engine.block_vertices
+        elif self.dynamics == "cluster":
+            self._engine = Cluster(layout_of(state.problem), *chains_from)
         elif self.dynamics in ("kempe", "wsk"):
             self._engine = Kempe(
                 layout_of(state.problem),
@@ -100,14 +126,91 @@ class Chain(BaseChain):
         self._engine.time = state.steps
 
     @property
+    def beta(self) -> float:
+        """The inverse temperature. Set it between runs to heat or cool the chains.
+
+        >>> chain = Chain([(0, 1), (1, 2), (2, 0)], 2, beta=0.0, seed=1)
+        >>> chain.beta = 30.0
+        >>> chain.run(10).energy
+        array([1.])
+        """
+        return self._problem.beta
+
+    @beta.setter
+    def beta(self, beta: float) -> None:
+        problem = self._problem.at(checked_beta(beta))
+        _check_support(self.dynamics, problem)
+        hardens = self._problem.has_soft_edges and not problem.has_soft_edges
+        if hardens and (faults := find_faults(problem, self.array, most=1).first):
+            raise InputError(
+                "beta can be infinite only when no chain has a clash, but in chain "
+                + faults[0].removeprefix("sample ").replace(":", ",", 1)
+            )
+        if isinstance(self._engine, SiteEngine):
+            self._engine.beta = problem.beta
+        self._problem = problem
+
+    @property
+    def energy(self) -> Array:
+        """Each chain's sum of the couplings of its clashing edges."""
+        return self._engine.energies()
+
+    @memory_as_budget()
+    def record(
+        self,
+        sweeps: int,
+        observables: Observables = None,
+        *,
+        every: int = 1,
+        progress: Progress | None = None,
+    ) -> Series:
+        """Run `sweeps` sweeps, and measure each chain after each `every` of them.
+
+        `observables` is one, a list, or `{name: observable}`. An observable is "energy", "sizes"
+        (of the color classes), "staggered" (the magnetization of a bipartite graph, from 0 to 1),
+        or a function from one row of `array` to a number. The default is those of the three that
+        apply. `progress` is as for `run`. Means include the way from the start: `run` first.
+
+        >>> chain = Chain([(0, 1)], 2, beta=0.0, chains=64, seed=1)
+        >>> series = chain.record(1000, {"energy": "energy", "first": lambda row: row[0]})
+        >>> series["energy"].shape, round(series.mean["first"], 1), round(series.tau["energy"])
+        ((1000, 64), 0.5, 1)
+        """
+        problem, per_sweep = self._problem, self._engine.steps_per_sweep
+        every = whole_number("every", every, 1)
+        records, rest = divmod(whole_number("sweeps", sweeps, every), every)
+        wanted = checked_observables(problem, observables)
+        shapes = {name: (problem.q,) * (each == "sizes") for name, each in wanted.items()}
+        cells = records * len(self) * sum(max(shape, default=1) for shape in shapes.values())
+        if "staggered" in wanted.values():
+            cells = max(cells, len(self) * problem.q)
+        if cells > MAX_RECORDED:
+            raise InputError(
+                f"a series holds at most {MAX_RECORDED:,} numbers, not {cells:,}: "
+                "raise `every`, or record fewer observables"
+            )
+        runtime = self._runtime_for(int(sweeps) * per_sweep, progress)
+        values = {name: np.empty((records, len(self), *shape)) for name, shape in shapes.items()}
+        times = self.steps // max(per_sweep, 1) + every * np.arange(1, records + 1)
+        groups = side_of_each(problem)
+        for record in range(records):
+            self._advance(every * per_sweep, runtime)
+            snapshot = Snapshot(problem, self._engine, groups)
+            for name, observable in wanted.items():
+                values[name][record] = snapshot.measure(name, observable)
+        self._advance(rest * per_sweep, runtime)
+        return Series(values, times, every, self.palette)
+
+    @property
     def order(self) -> Array:
         """The vertices' positions, in the order in which a systematic scan visits them."""
         return layout_of(self._problem).order.copy()
 
     def __repr__(self) -> str:
+        beta = f", beta = {self.beta:g}" * self._problem.has_soft_edges
         return (
             f"<kempe.Chain: {len(self):,} × {self.dynamics}, {self.scan} scan, "
-            f"{self._problem.n:,} vertices, {self._problem.q:,} colors, {self.steps:,} steps>"
+            f"{self._problem.n:,} vertices, {self._problem.q:,} colors, {self.steps:,} steps{beta}>"
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -122,6 +225,7 @@ class Chain(BaseChain):
         """Read saved chains. They continue exactly as if they had never stopped."""
         state = storage.load(path)
         check_dynamics(state.dynamics, state.scan, state.blocks is not None, device)
+        _check_support(state.dynamics, state.problem)
         whole_number(f"{path}: steps", state.steps, 0, MAX_STEPS)
         chain = cls.__new__(cls)
         chain._begin(state, len(state.colorings), make_runtime(threads, device))
@@ -136,6 +240,15 @@ def check_dynamics(dynamics: str, scan: str, has_blocks: bool, device: str = "cp
         raise InputError('blocks need dynamics="block"')
     if device == "cuda" and (dynamics not in ("heat-bath", "metropolis") or scan == "random"):
         raise InputError("a GPU runs only heat-bath and Metropolis dynamics, with systematic scan")
+
+
+def _check_support(dynamics: str, problem: Problem) -> None:
+    if lacking := problem.features - _SUPPORTS[dynamics]:
+        able = [name for name, features in _SUPPORTS.items() if problem.features <= features]
+        raise InputError(
+            f"{dynamics} dynamics does not support {' or '.join(sorted(lacking))}"
+            + f": use one of {', '.join(able)}" * bool(able)
+        )
 
 
 def _block_positions(problem: Problem, blocks: Iterable[Iterable[Hashable]]) -> list[Array]:

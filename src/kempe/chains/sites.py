@@ -191,15 +191,10 @@ class SiteEngine(Engine):
             populations.add_lane_energies(*arguments, state, totals, constant(self.lanes))
         return totals.reshape(-1)[: self.chains] * (self.layout.unit / 2)
 
-    def class_sizes(self, groups: Array, count: int) -> Array:
-        """(chains, count, q): each color's vertices in each group, from unsigned `groups[v]`."""
-        state, layout = self._host_state(), self.layout
-        if groups.shape != (layout.n,) or groups.max(initial=0) >= count:
-            raise ValueError("each vertex needs a group")
-        sizes = np.zeros((len(state), count, layout.q, self.lanes), np.int32)
-        state = state.reshape(len(state), layout.n, self.lanes)
-        populations.add_class_sizes(state, self.one_hot, groups.take(layout.order), sizes)
-        return np.moveaxis(sizes, 3, 1).reshape(-1, count, layout.q)[: self.chains]
+    def _in_place(self, by_vertex: Array) -> tuple[Array, bool, Array]:
+        state = self._host_state()
+        lanes = state.reshape(len(state), self.layout.n, self.lanes)
+        return lanes, self.one_hot, by_vertex.take(self.layout.order)
 
     def select(self, indices: Array) -> None:
         """Make chain i a copy of chain `indices[i]`, for any positive number of indices.

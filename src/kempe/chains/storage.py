@@ -1,6 +1,7 @@
 """The file that holds a saved Chain: a NumPy .npz archive with a JSON header, and no pickle."""
 
 import json
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -12,12 +13,17 @@ import numpy as np
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
+from kempe.model.factors import MAX_FINITE, checked_beta
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem, full_list, make_palette
 
 FORMAT = "kempe-chain"
 # A version also fixes the scan order and the random bits, on which an exact continuation depends.
-VERSION = 1
+VERSION = 2
+# Version 1 has no beta, couplings or weights.
+_VERSIONS_READ = (1, VERSION)
+# The logarithm of every positive float64 is smaller than this.
+_BEYOND_LOG_WEIGHTS = 746
 
 
 @dataclass(frozen=True)
@@ -36,11 +42,13 @@ class State:
 def save(state: State, path: str | PathLike[str]) -> None:
     from kempe.io.atomic import whole_file
 
+    problem = state.problem
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "nodes": _encode_names(state.problem.graph.nodes),
-        "palette": _encode_names(state.problem.palette),
+        "nodes": _encode_names(problem.graph.nodes),
+        "palette": _encode_names(problem.palette),
+        "beta": None if problem.beta == math.inf else problem.beta,
         "dynamics": state.dynamics,
         "scan": state.scan,
         "key": int(state.key),
@@ -48,8 +56,10 @@ def save(state: State, path: str | PathLike[str]) -> None:
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-        "edges": state.problem.graph.edges,
-        "lists": state.problem.lists,
+        "edges": problem.graph.edges,
+        "lists": problem.lists,
+        "couplings": problem.edge_couplings if problem.couplings.size else problem.couplings,
+        "log_weights": problem.log_weights,
         "colorings": state.colorings,
     }
     if state.blocks:
@@ -89,16 +99,18 @@ def _read_arrays(file: BinaryIO) -> dict[str, Array]:
 
 def _decode(arrays: dict[str, Array]) -> State:
     header = json.loads(arrays["header"].tobytes())
-    if header["format"] != FORMAT or header["version"] != VERSION:
+    if header["format"] != FORMAT or header["version"] not in _VERSIONS_READ:
         raise InputError(
             f"it is {header['format']} version {header['version']}, "
-            f"and this kempe reads {FORMAT} version {VERSION}"
+            f"and this kempe reads {FORMAT} up to version {VERSION}"
         )
     graph = Graph(_decode_names(header["nodes"]), arrays["edges"])
     problem = Problem(graph, make_palette(_decode_names(header["palette"])))
     if len(arrays["lists"]):
         full = full_list(problem.q)
         problem = problem.with_lists(arrays["lists"].reshape(graph.n, full.size) & full)
+    if header["version"] > 1:
+        problem = _with_factors(problem.at(checked_beta(header["beta"])), arrays)
     colorings = checked_starts(problem, arrays["colorings"], max(1, len(arrays["colorings"])))
     blocks = None
     # No checksum covers the archive's directory, and damage there can hide the last arrays.
@@ -106,6 +118,24 @@ def _decode(arrays: dict[str, Array]) -> State:
         blocks = np.split(arrays["block_vertices"], arrays["block_ends"][:-1])
     rule = header["dynamics"], header["scan"], blocks
     return State(problem, *rule, np.uint64(header["key"]), header["steps"], colorings)
+
+
+def _with_factors(problem: Problem, arrays: dict[str, Array]) -> Problem:
+    graph, couplings, logs = problem.graph, arrays["couplings"], arrays["log_weights"]
+    if couplings.size:
+        usable = (couplings > 0) & ((couplings <= MAX_FINITE) | (couplings == math.inf))
+        if not (couplings.shape == (graph.m,) == arrays["edges"].shape[:1] and usable.all()):
+            raise ValueError("wrong couplings")
+        tails, heads = arrays["edges"].T
+        by_slot = np.empty(2 * graph.m)
+        by_slot[graph.slots(tails, heads)] = by_slot[graph.slots(heads, tails)] = couplings
+        problem = problem.with_couplings(by_slot)
+    if len(logs):
+        fits = logs.shape in ((1, problem.q), (graph.n, problem.q))
+        if not (fits and (np.abs(logs) < _BEYOND_LOG_WEIGHTS).all()):
+            raise ValueError("wrong weights")
+        problem = problem.with_log_weights(logs.astype(float))
+    return problem
 
 
 def _encode_names(names: Sequence[Hashable]) -> Any:

@@ -49,6 +49,7 @@ def takes_model(function: Callable[P, T]) -> Callable[P, T]:
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in Model.__annotations__.items()
+        if name not in signature.parameters
     ]
     signature = signature.replace(parameters=own + shared)
 

@@ -5,7 +5,7 @@ later step looks at the colors in S. So a step redraws just those, and a run end
 """
 
 from bisect import bisect_left
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
@@ -17,7 +17,8 @@ from kempe.chains.engine import Engine, repeated
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
-from kempe.model.problem import Colors, Fixed, Lists, Problem
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem
 from kempe.runtime import SLICE, Runtime, make_runtime
 from kempe.theory.buffers import Buffer, high_degree_buffer
 from kempe.theory.states import problem_of
@@ -46,13 +47,14 @@ def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
         ) from None
 
 
-def smallest_cutoff(graph: Any, colors: Colors, *, lists: Lists = None, fixed: Fixed = None) -> int:
+@takes_model
+def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[Model]) -> int:
     """The smallest D, by bisection, at which U is not empty and `BufferedChain` can be built.
 
     >>> smallest_cutoff([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4)
     2
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
 
     def works(cutoff: int) -> bool:
         buffer = high_degree_buffer(problem.graph, cutoff)
@@ -112,20 +114,20 @@ class BufferedChain(BaseChain):
     ((8, 6), (8, 2), [0, 1])
     """
 
+    @takes_model
     def __init__(
         self,
         graph: Any,
         colors: Colors,
         *,
-        lists: Lists = None,
-        fixed: Fixed = None,
         cutoff: int | None = None,
         chains: int = 1,
         start: Any = None,
         seed: Seed = None,
         threads: int | None = None,
+        **model: Unpack[Model],
     ) -> None:
-        self._problem = problem = problem_of(graph, colors, lists, fixed)
+        self._problem = problem = problem_of(graph, colors, **model)
         chains = checked_chain_count(problem, chains)
         key, self._runtime = root_key(seed), make_runtime(threads)
         self.buffer = high_degree_buffer(problem.graph, cutoff)

@@ -37,7 +37,7 @@ class PathDecomposition:
 
 def chordal_order(problem: Problem, result: str) -> tuple[Array, Array]:
     """A perfect elimination order and each place's earlier neighbors, which the `result` needs."""
-    if problem.has_lists:
+    if not problem.interchangeable:
         raise InputError(f"{result} needs equal lists, and this graph has lists of its own")
     found = perfect_order(problem)
     if found is None:

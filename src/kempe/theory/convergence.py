@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from math import inf
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import vstack
@@ -12,9 +12,9 @@ from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.theory.laws import PANEL, push_panels
-from kempe.model.problem import Colors, Fixed, Lists
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors
 from kempe.runtime import SECOND, SLICE
-from kempe.theory.pinnings import color_kinds
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import StateSpace, check_size, problem_of
 from kempe.theory.transitions import Blocks, ExactChain, exact_chain
@@ -28,7 +28,7 @@ _ROUNDING = 1e-12
 
 def distinct_starts(space: StateSpace) -> Array:
     """One state for each orbit under permutations of the colors that no list tells apart."""
-    kinds = color_kinds(space.problem)
+    kinds = space.problem.color_classes
     by_kind = np.argsort(kinds, kind="stable")
     ranks = np.empty_like(kinds)
     ranks[by_kind] = np.arange(kinds.size) - np.searchsorted(kinds[by_kind], kinds[by_kind])
@@ -85,18 +85,18 @@ class Distances:
             yield from (norms / 2).tolist()
 
 
+@takes_model
 def tv_curve(
     graph: Any,
     colors: Colors,
     steps: int,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     scan: str = "random",
     blocks: Blocks = None,
     order: Iterable[Any] | None = None,
     budget: float = 1.0,
+    **model: Unpack[Model],
 ) -> Array:
     """The total-variation distance from uniform of the worst start, after 0 to `steps` steps.
 
@@ -107,7 +107,7 @@ def tv_curve(
     [0.5, 0.25, 0.125, 0.0625]
     """
     steps, limit = whole_number("steps", steps), _WORK_LIMIT * number_between("budget", budget)
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     distances = Distances(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
     if steps * distances.work > limit:
         needed = np.ceil(steps * distances.work / _WORK_LIMIT)
@@ -115,18 +115,18 @@ def tv_curve(
     return np.fromiter(islice(distances, steps + 1), float)
 
 
+@takes_model
 def mixing_time(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     scan: str = "random",
     blocks: Blocks = None,
     order: Iterable[Any] | None = None,
     eps: float = 0.25,
     budget: float = 1.0,
+    **model: Unpack[Model],
 ) -> float:
     """The fewest steps after which every start is within `eps` of uniform; inf if reducible.
 
@@ -137,6 +137,6 @@ def mixing_time(
     """
     eps = number_between("eps", eps, _ROUNDING, 1)
     limit = _WORK_LIMIT * number_between("budget", budget)
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     chain = exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES)
     return Distances(chain).steps_until(eps, limit)

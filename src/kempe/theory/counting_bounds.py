@@ -5,7 +5,7 @@ The true ratios come from `kempe.count`, so they reach any graph that it counts 
 
 from collections.abc import Iterable
 from math import exp, floor, inf, log
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from kempe.api import count
 from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.model.graph import Graph
-from kempe.model.problem import Colors, Lists, Problem, positions_of
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem, positions_of
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.states import problem_of, vertex_positions
@@ -63,13 +64,14 @@ def product_sum(terms: Iterable[float], eps: float) -> Bound:
     return Bound("sum", float(values.sum()), "≥", (1 - eps) * power)
 
 
-def extension_ratio(graph: Any, colors: Colors, vertex: Any, *, lists: Lists = None) -> Bound:
+@takes_model
+def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Model]) -> Bound:
     """Lemma 3: Z(G)/Z(G − v) ≥ max(|L(v)|/α, 2), for lists of degree + 1, and degree + 2 at v.
 
     >>> extension_ratio([(0, 1), (1, 2), (2, 3), (3, 0)], 4, 0)
     Z(G) / Z(G − v) = 2.333 ≥ 2
     """
-    problem = problem_of(graph, colors, lists)
+    problem = problem_of(graph, colors, **model)
     (position,) = vertex_positions(problem, [vertex], "vertex")
     require_slack(problem, 1, "Lemma 3")
     size = int(problem.list_sizes[position])
@@ -79,15 +81,16 @@ def extension_ratio(graph: Any, colors: Colors, vertex: Any, *, lists: Lists = N
     return Bound("Z(G) / Z(G − v)", ratio, "≥", max(size / exact_alpha(problem), 2))
 
 
+@takes_model
 def color_probability(
-    graph: Any, colors: Colors, vertex: Any, color: Any, *, lists: Lists = None
+    graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[Model]
 ) -> Bound:
     """Corollary 2: v has color c with chance at most min(1/2, α/|L(v)|), for lists of degree + 2.
 
     >>> color_probability([(0, 1)], 4, 0, 3, lists={1: [0, 1, 2]})
     Z(G, v = c) / Z(G) = 0.3333 ≤ 0.5
     """
-    problem = problem_of(graph, colors, lists)
+    problem = problem_of(graph, colors, **model)
     position, place = _listed_color(problem, vertex, color)
     require_slack(problem, 2, "Corollary 2")
     ratio = exp(_log_count(problem, {position: place}) - _log_count(problem))
@@ -95,8 +98,9 @@ def color_probability(
     return Bound("Z(G, v = c) / Z(G)", ratio, "≤", bound)
 
 
+@takes_model
 def pinning_ratio(
-    graph: Any, colors: Colors, vertex: Any, color: Any, *, lists: Lists = None
+    graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[Model]
 ) -> Bound:
     """Lemma 4: Z(G, v = c)/Z(G − v) ≥ Π(1 − min(1/2, α/|L(w)|)), for lists of degree + 1.
 
@@ -105,7 +109,7 @@ def pinning_ratio(
     >>> pinning_ratio([(0, 1), (0, 2)], 3, 0, 0)
     Z(G, v = c) / Z(G − v) = 0.4444 ≥ 0.25
     """
-    problem = problem_of(graph, colors, lists)
+    problem = problem_of(graph, colors, **model)
     position, place = _listed_color(problem, vertex, color)
     require_slack(problem, 1, "Lemma 4")
     rest = without_vertex(problem, position)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from numbers import Real
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,7 +15,8 @@ from scipy.special import kl_div
 from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors
 from kempe.theory.influence import least_marginal, spectral_constant
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.spectrum import class_labels
@@ -85,15 +86,15 @@ def _entropy_within(groups: Array, weights: Array, values: Array) -> float:
     return float(weights @ kl_div(values, means[groups]))
 
 
+@takes_model
 def entropy_factorization(
     graph: Any,
     colors: Colors,
     function: Callable[[dict[Hashable, Hashable]], float],
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     vertices: Iterable[Any] | None = None,
     block_size: int = 1,
+    **model: Unpack[Model],
 ) -> EntropyFactorization:
     """The entropy of a non-negative `function` of `{vertex: color}`, beside its local entropies.
 
@@ -106,7 +107,7 @@ def entropy_factorization(
     """
     if not callable(function):
         raise InputError(f"function must be callable, not {function!r}")
-    law = law_of(problem_of(graph, colors, lists, fixed), vertices)
+    law = law_of(problem_of(graph, colors, **model), vertices)
     k, support = law.vertices.size, law.support
     r = whole_number("block_size", block_size, 1, k)
     cells = math.comb(k, r) * k * max(len(support), 100)

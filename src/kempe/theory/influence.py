@@ -3,14 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from kempe.api import marginals
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists, Problem
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Fixed, Problem
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.states import TooLargeError, check_size, problem_of
 from kempe.theory.transport import largest_distance
@@ -32,9 +33,8 @@ class Extreme:
         return self.compute_bound()
 
 
-def influence_matrix(
-    graph: Any, colors: Colors, *, lists: Lists = None, fixed: Fixed = None
-) -> Array:
+@takes_model
+def influence_matrix(graph: Any, colors: Colors, **model: Unpack[Model]) -> Array:
     """Ψ[u, i, v, j] = P(v has j | u has i) − P(v has j), by positions in the nodes and palette.
 
     It is 0 where u = v or u cannot have i. `fixed` is the pinning. It needs exact marginals, as
@@ -43,7 +43,7 @@ def influence_matrix(
     >>> influence_matrix([("a", "b")], 2)[0, :, 1].tolist()
     [[-0.5, 0.5], [0.5, -0.5]]
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     nodes, palette, n, q = problem.graph.nodes, problem.palette, problem.n, problem.q
     check_size("for vertices × colors", n * q, MAX_SIDE)
     allowed = {
@@ -92,14 +92,14 @@ def _twice_coupling(problem: Problem, worst: bool) -> float:
     return 2 * largest_distance(law_of(problem), worst).value
 
 
+@takes_model
 def spectral_independence(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     worst: bool = False,
     vertices: Iterable[Any] | None = None,
+    **model: Unpack[Model],
 ) -> Extreme:
     """The largest eigenvalue of Ψ given `fixed`, or under the `worst` pinning on top of that.
 
@@ -110,7 +110,7 @@ def spectral_independence(
     >>> round(result.value, 4), round(result.bound, 4)
     (0.5302, 3.3333)
     """
-    return spectral_constant(law_of(problem_of(graph, colors, lists, fixed), vertices), worst)
+    return spectral_constant(law_of(problem_of(graph, colors, **model), vertices), worst)
 
 
 def least_marginal(law: Law) -> Extreme:
@@ -132,13 +132,9 @@ def _marginal_floor(law: Law) -> float | None:
     return float(problem.q) ** -int(graph.degrees[law.vertices].max() + 1)
 
 
+@takes_model
 def marginal_boundedness(
-    graph: Any,
-    colors: Colors,
-    *,
-    lists: Lists = None,
-    fixed: Fixed = None,
-    vertices: Iterable[Any] | None = None,
+    graph: Any, colors: Colors, *, vertices: Iterable[Any] | None = None, **model: Unpack[Model]
 ) -> Extreme:
     """The least positive chance of a color at one of `vertices`, under any pinning of the others.
 
@@ -149,4 +145,4 @@ def marginal_boundedness(
     >>> round(result.value, 4), result.pinning, result.bound
     (0.2222, {0: 0}, 0.015625)
     """
-    return least_marginal(law_of(problem_of(graph, colors, lists, fixed), vertices))
+    return least_marginal(law_of(problem_of(graph, colors, **model), vertices))

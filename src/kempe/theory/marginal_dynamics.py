@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import high_degree_buffer
 from kempe.theory.pinnings import Law, law_of, projected
@@ -44,8 +45,9 @@ def _heat_bath(law: Law) -> MarginalChain:
     return MarginalChain(law.support, law.weights, total / law.vertices.size)
 
 
+@takes_model
 def marginal_chain(
-    graph: Any, colors: Colors, vertices: Iterable[Any], *, lists: Lists = None, fixed: Fixed = None
+    graph: Any, colors: Colors, vertices: Iterable[Any], **model: Unpack[Model]
 ) -> MarginalChain:
     """Glauber dynamics for the marginal law ν on `vertices`, up to 200,000 colorings of the graph.
 
@@ -55,7 +57,7 @@ def marginal_chain(
     >>> (12 * chain.stationary[:3]).tolist(), round(chain.gap, 6)
     ([2.0, 1.0, 1.0], 0.375)
     """
-    return _heat_bath(law_of(problem_of(graph, colors, lists, fixed), vertices))
+    return _heat_bath(law_of(problem_of(graph, colors, **model), vertices))
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,9 @@ class BufferedGaps:
     glauber: Bound
 
 
+@takes_model
 def buffered_gaps(
-    graph: Any,
-    colors: Colors,
-    *,
-    lists: Lists = None,
-    fixed: Fixed = None,
-    cutoff: int | None = None,
+    graph: Any, colors: Colors, *, cutoff: int | None = None, **model: Unpack[Model]
 ) -> BufferedGaps:
     """The gaps of the block dynamics on the blocks S ∪ {u} and of the marginal chain on U.
 
@@ -89,7 +87,7 @@ def buffered_gaps(
     >>> gaps.rest, round(gaps.block_gap, 6), round(gaps.marginal_gap, 6)
     (2, 0.666667, 0.666667)
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     buffer = high_degree_buffer(problem.graph, cutoff)
     rest, inside = buffer.rest_positions(), np.flatnonzero(buffer.in_buffer)
     space, blocks = enumerate_states(problem, MAX_STATES), [np.union1d(inside, u) for u in rest]
@@ -102,7 +100,7 @@ def buffered_gaps(
         _slowest_inside(space, sum(updates[v] for v in block) / block.size, block, groups)
         for block, groups in zip(blocks, outsides, strict=True)
     )
-    applies = not problem.has_lists and problem.q >= max(5, buffer.cutoff + 2)
+    applies = problem.interchangeable and problem.q >= max(5, buffer.cutoff + 2)
     log_bound = math.inf
     if applies and buffer.cycle_ranks.max(initial=0) <= 1:
         parts = (connected_components(problem.graph.subgraph(b).to_scipy())[1] for b in blocks)

@@ -74,7 +74,7 @@ def measure_mixing(
     >>> measure_mixing(gnp(2000, 10, seed=1), 15, seed=1).sweeps_to_forget < 10
     True
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, lists=lists, fixed=fixed)
     check_rule(problem, dynamics, scan, blocks)
     sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)
     most = MAX_SWEEPS_OF_ALL_CHAINS // sweeps

@@ -1,14 +1,15 @@
 """The recursive coupling of section 4.1, as an exact joint law."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists, positions_of
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.neighborhoods import position_of, search
 from kempe.theory.pinnings import Law, law_of
@@ -124,6 +125,7 @@ def _maximal_coupling(first: Array, second: Array) -> Array:
     return np.diag(common) + np.outer(first - common, second - common) / apart
 
 
+@takes_model
 def one_disagreement_coupling(
     graph: Any,
     colors: Colors,
@@ -131,9 +133,8 @@ def one_disagreement_coupling(
     a: Any,
     b: Any,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     radius: int = 2,
+    **model: Unpack[Model],
 ) -> DisagreementCoupling:
     """Couple the laws with `vertex` at color a and at color b, by the recursion of section 4.1.
 
@@ -146,7 +147,7 @@ def one_disagreement_coupling(
     >>> one_disagreement_coupling([(0, 1), (1, 2), (2, 3)], 4, 0, 0, 1)
     <DisagreementCoupling: 1.481 ≤ distance = 1.914 ≤ 2.272>
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     top, radius = position_of(problem.graph, vertex, "vertex"), whole_number("radius", radius, 2)
     ends = positions_of([a, b], problem.palette, "no color").tolist()
     check_size("free vertices", (problem.list_sizes > 1).sum(), MAX_FREE_VERTICES)

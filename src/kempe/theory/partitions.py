@@ -3,14 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.spectrum import matrix_gap
 from kempe.theory.states import check_size, problem_of, vertex_positions
@@ -70,15 +71,15 @@ def project_on_vertex(chain: ExactChain, position: int) -> Projection:
     return project(chain, [chain.space.palette[color] for color in colors.tolist()], labels)
 
 
+@takes_model
 def projection(
     graph: Any,
     colors: Colors,
     partition: Partition,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "metropolis",
     blocks: Blocks = None,
+    **model: Unpack[Model],
 ) -> Projection:
     """Cut the random scan of a dynamics into the parts that `partition` names.
 
@@ -89,7 +90,7 @@ def projection(
     >>> cut.parts, cut.gap
     ([True, False], spectral gap = 0.1122 ≥ 0.01196)
     """
-    chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, blocks=blocks)
+    chain = exact_chain(problem_of(graph, colors, **model), dynamics, blocks=blocks)
     states = range(len(chain.space))
     if callable(partition):
         partition = [partition(chain.space[state]) for state in states]
@@ -103,15 +104,15 @@ def projection(
     return project(chain, list(places), labels)
 
 
+@takes_model
 def vertex_projection(
     graph: Any,
     colors: Colors,
     vertex: Any,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "metropolis",
     blocks: Blocks = None,
+    **model: Unpack[Model],
 ) -> Projection:
     """`projection` for the partition by the color of `vertex`.
 
@@ -119,6 +120,6 @@ def vertex_projection(
     >>> cut.parts, round(cut.projection_gap, 4)
     ([0, 1, 2, 3], 0.1481)
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     (position,) = vertex_positions(problem, [vertex], "vertex")
     return project_on_vertex(exact_chain(problem, dynamics, blocks=blocks), position)

@@ -52,7 +52,7 @@ class Law:
 
     @cached_property
     def _kinds(self) -> list[int]:
-        return color_kinds(self.problem).tolist()
+        return self.problem.color_classes.tolist()
 
     def unlike_colors(self, column: int, rows: Array, used: Iterable[int]) -> Iterator[int]:
         """The colors that a column takes, but only one of those that a renaming exchanges."""
@@ -80,15 +80,6 @@ class Law:
                 check_size("pinnings", len(found), MAX_PINNINGS)
                 check_size("steps to try every pinning", cells, MAX_PINNED_CELLS)
         return found
-
-
-def color_kinds(problem: Problem) -> Array:
-    """A number for each color, the same for two colors if no list tells them apart."""
-    if not problem.has_lists:
-        return np.zeros(problem.q, np.int64)
-    kinds: dict[bytes, int] = {}
-    columns = np.packbits(problem.allowed().T, axis=1)
-    return np.array([kinds.setdefault(column.tobytes(), len(kinds)) for column in columns])
 
 
 def law_of(problem: Problem, vertices: Iterable[Any] | None = None) -> Law:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import subkey
 from kempe.kernels.theory import recoloring
-from kempe.model.problem import Colors, Fixed, Lists, Problem
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order, removable, slack_order
 from kempe.structure.first_coloring import first_coloring
@@ -48,15 +49,15 @@ class RecoloringPath:
         return f"<RecoloringPath of {len(self):,} moves between colorings {self.distance:,} apart>"
 
 
+@takes_model
 def recoloring_path(
     graph: Any,
     colors: Colors,
     start: Mapping[Any, Any],
     end: Mapping[Any, Any],
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     max_moves: int = 10**7,
+    **model: Unpack[Model],
 ) -> RecoloringPath:
     """Moves of one vertex each that turn `start` into `end` through proper colorings.
 
@@ -67,7 +68,7 @@ def recoloring_path(
     >>> list(recoloring_path([("a", "b")], 3, {"a": 0, "b": 1}, {"a": 1, "b": 0}))
     [('a', 2), ('b', 0), ('a', 1)]
     """
-    problem = problem_of(graph, colors, lists, fixed)
+    problem = problem_of(graph, colors, **model)
     check_size("colors", problem.q, MAX_COLORS)
     max_moves = whole_number("max_moves", max_moves, 0, MAX_MOVES)
     first, last = coloring_row(problem, start, "start"), coloring_row(problem, end, "end")
@@ -102,7 +103,7 @@ def _roomiest_order(problem: Problem) -> Array:
             f"{problem.graph.nodes[int(stuck[0])]!r}, none has two more colors than neighbors"
         )
     # The more colors each vertex has to spare, the less often it is in the way.
-    if not problem.has_lists:
+    if problem.interchangeable:
         return degeneracy_order(problem)[0]
     enough, too_much = 2, int(problem.list_sizes.min()) + 1
     while too_much - enough > 1:
@@ -139,13 +140,9 @@ def _lift(
     return vertices, colors.astype(problem.dtype)
 
 
+@takes_model
 def extend_coloring(
-    graph: Any,
-    colors: Colors,
-    fixed: Mapping[Any, Any],
-    *,
-    lists: Lists = None,
-    seed: Seed = None,
+    graph: Any, colors: Colors, fixed: Mapping[Any, Any], *, seed: Seed = None, **model: Any
 ) -> dict[Hashable, Hashable]:
     """Some proper coloring that agrees with `fixed`. For a uniform one, use `kempe.sample`.
 
@@ -155,7 +152,7 @@ def extend_coloring(
     >>> extend_coloring([("a", "b"), ("b", "c")], ["red", "blue"], {"a": "blue"})
     {'a': 'blue', 'b': 'red', 'c': 'blue'}
     """
-    problem, key = problem_of(graph, colors, lists, fixed), root_key(seed)
+    problem, key = problem_of(graph, colors, fixed=fixed, **model), root_key(seed)
     check_obstacles(problem)
     free, part = _without_fixed(problem)
     easy = removable(part, 1)

@@ -1,7 +1,7 @@
 """Communicating classes, the spectral gap and the relaxation time."""
 
 from math import inf
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
@@ -9,7 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors
 from kempe.theory.states import problem_of
 from kempe.theory.transitions import Blocks, exact_chain, transition_matrix
 
@@ -48,14 +49,14 @@ def matrix_gap(matrix: Any, stationary: Array | None = None) -> float:
     return float(2 - value)
 
 
+@takes_model
 def classes(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     blocks: Blocks = None,
+    **model: Unpack[Model],
 ) -> list[Array]:
     """The sets of colorings that the dynamics connects, largest first, as arrays of rows.
 
@@ -65,20 +66,20 @@ def classes(
     >>> len(classes(triangle, 3)), len(classes(triangle, 3, dynamics="kempe"))
     (6, 1)
     """
-    chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, blocks=blocks)
+    chain = exact_chain(problem_of(graph, colors, **model), dynamics, blocks=blocks)
     _, labels = class_labels(chain.random_step())
     rows = chain.space.array[np.argsort(labels, kind="stable")]
     return sorted(np.split(rows, np.bincount(labels).cumsum()[:-1]), key=len, reverse=True)
 
 
+@takes_model
 def spectral_gap(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     blocks: Blocks = None,
+    **model: Unpack[Model],
 ) -> float:
     """1 − λ₂ for one step of a random scan: 0 if it is reducible, 1 if there is one coloring.
 
@@ -87,28 +88,24 @@ def spectral_gap(
     >>> round(spectral_gap([(0, 1)], 3), 6)
     0.25
     """
-    return matrix_gap(
-        transition_matrix(graph, colors, lists=lists, fixed=fixed, dynamics=dynamics, blocks=blocks)
-    )
+    return matrix_gap(transition_matrix(graph, colors, dynamics=dynamics, blocks=blocks, **model))
 
 
+@takes_model
 def relaxation_time(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     blocks: Blocks = None,
+    **model: Unpack[Model],
 ) -> float:
     """1 / `spectral_gap`, in steps of a random scan; infinite if the chain is reducible.
 
     >>> round(relaxation_time([(0, 1)], 3), 6)
     4.0
     """
-    return inverse(
-        spectral_gap(graph, colors, lists=lists, fixed=fixed, dynamics=dynamics, blocks=blocks)
-    )
+    return inverse(spectral_gap(graph, colors, dynamics=dynamics, blocks=blocks, **model))
 
 
 def inverse(gap: float) -> float:

@@ -3,18 +3,19 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import index
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError, NoColoringError
-from kempe.io import as_graph
+from kempe.io.problems import as_problem
 from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
-from kempe.model.problem import Colors, Fixed, Lists, Problem, make_problem, positions_of
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Feature, Problem, positions_of
 
 MAX_VERTICES = 1000
 MAX_STATES = 4_000_000
@@ -33,9 +34,15 @@ def check_size(what: str, size: float, limit: int) -> None:
         raise TooLargeError(f"too large for an exact answer: more than {limit:,} {what}")
 
 
-def problem_of(graph: Any, colors: Colors, lists: Lists = None, fixed: Fixed = None) -> Problem:
+def problem_of(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
     """Validate the arguments that every function here starts with."""
-    return make_problem(as_graph(graph), colors, lists, fixed)
+    problem = as_problem(graph, colors, **model)
+    if lacking := problem.features - {Feature.LISTS}:
+        raise InputError(
+            "kempe.theory is about the uniform law on proper colorings: it does not support "
+            + " or ".join(sorted(lacking))
+        )
+    return problem
 
 
 def vertex_positions(problem: Problem, vertices: Iterable[Any], name: str) -> Array:
@@ -137,9 +144,8 @@ def _tightest_first(problem: Problem) -> Array:
     return order
 
 
-def state_space(
-    graph: Any, colors: Colors, *, lists: Lists = None, fixed: Fixed = None
-) -> StateSpace:
+@takes_model
+def state_space(graph: Any, colors: Colors, **model: Unpack[Model]) -> StateSpace:
     """Every proper coloring, in the order of the rows of `transition_matrix`.
 
     Limits: 1,000 vertices, 4·10⁶ colorings, and 2·10⁸ for their product.
@@ -148,4 +154,4 @@ def state_space(
     >>> len(space), space[1], space.index({"a": "red", "b": "blue"})
     (2, {'a': 'blue', 'b': 'red'}, 0)
     """
-    return enumerate_states(problem_of(graph, colors, lists, fixed))
+    return enumerate_states(problem_of(graph, colors, **model))

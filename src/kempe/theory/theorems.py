@@ -6,14 +6,15 @@ The true values stand beside them where the graph has at most 2·10⁴ colorings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import ceil, inf, log
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from kempe.errors import BudgetError
 from kempe.io import as_graph
 from kempe.methods.treewidth import checked_decomposition
-from kempe.model.problem import Colors, Lists, Problem
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND
 from kempe.structure.decomposition import clique_tree
 from kempe.structure.decomposition_search import find_decomposition
@@ -73,8 +74,9 @@ def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecu
     return CentroidRecursion(separators, tree.width, bound)
 
 
+@takes_model
 def treewidth_bounds(
-    graph: Any, colors: Colors, *, lists: Lists = None, decomposition: Any = None
+    graph: Any, colors: Colors, *, decomposition: Any = None, **model: Unpack[Model]
 ) -> TimeBounds:
     """Theorem 1, for the Metropolis chain with lists of degree + 2: τ_rel ≤ n·C^r.
 
@@ -84,7 +86,7 @@ def treewidth_bounds(
     >>> treewidth_bounds([(0, 1), (1, 2)], 4).relaxation
     ln relaxation time = 2.188 ≤ 9583
     """
-    problem = _nonempty(graph, colors, lists)
+    problem = _nonempty(graph, colors, **model)
     require_slack(problem, 2, "Theorem 1")
     removed = centroid_recursion(problem.graph, decomposition=decomposition).removed.value or 0
     constant = log_removal_constant(alpha(degeneracy_order(problem)[1] + 1))
@@ -121,8 +123,8 @@ def kempe_bounds(graph: Any, colors: Colors) -> TimeBounds:
     return _beside_true_values(problem, "kempe", log(relaxation), log(steps))
 
 
-def _nonempty(graph: Any, colors: Colors, lists: Lists = None) -> Problem:
-    problem = problem_of(graph, colors, lists)
+def _nonempty(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
+    problem = problem_of(graph, colors, **model)
     check_rule(problem, "metropolis", "random", None)
     return problem
 

@@ -5,7 +5,8 @@ Every update is a symmetric matrix, so every dynamics keeps the uniform law.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import combinations
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
@@ -16,7 +17,8 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
-from kempe.model.problem import Colors, Fixed, Lists, Problem
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem
 from kempe.theory.states import (
     MAX_STATES,
     StateSpace,
@@ -33,9 +35,24 @@ Blocks = Iterable[Iterable[Any]] | None
 
 def block_update(space: StateSpace, block: Array) -> csr_array:
     """Redraw the colors at these positions uniformly, given all the others."""
-    together, sizes = _agreeing_outside(space, block)
+    return _redrawn(*_agreeing_outside(space, block))
+
+
+def _redrawn(together: csr_array, sizes: Array) -> csr_array:
     together.data /= np.repeat(sizes, sizes)
     return together
+
+
+def _cluster_update(space: StateSpace) -> csr_array:
+    """Swapping each chain of two colors or not redraws a state among those equal but for them."""
+    problem, total = space.problem, csr_array((len(space), len(space)))
+    pairs = problem.q * (problem.q - 1) // 2
+    check_size("pairs of colors × colorings", pairs * (space.array.size + 10_000), MAX_ENTRIES)
+    for first, second in combinations(range(problem.q), 2):
+        merged = StateSpace(problem, np.where(space.array == second, first, space.array))
+        total += _redrawn(*_agreeing_outside(merged, np.empty(0, int)))
+        check_size("matrix entries", total.nnz, MAX_ENTRIES)
+    return total / pairs if pairs else eye_array(len(space), format="csr")
 
 
 def _agreeing_outside(space: StateSpace, block: Array) -> tuple[csr_array, Array]:
@@ -83,6 +100,8 @@ class ExactChain:
         for site in self.sites:
             if self.dynamics in ("heat-bath", "block"):
                 update = block_update(self.space, site)
+            elif self.dynamics == "cluster":
+                update = _cluster_update(self.space)
             elif self.dynamics == "metropolis":
                 update = _metropolis_update(self.space, int(site[0]))
             else:
@@ -129,13 +148,15 @@ def exact_chain(
 ) -> ExactChain:
     """Validate the user's description of a chain, and list its states: `most` at most."""
     check_rule(problem, dynamics, scan, blocks)
-    if order is not None and (scan != "systematic" or dynamics == "block"):
+    if order is not None and (scan != "systematic" or dynamics in ("block", "cluster")):
         raise InputError("order is for a systematic scan of vertices; blocks keep their own order")
     space = enumerate_states(problem, most)
     if blocks is not None:
         sites = [vertex_positions(problem, block, "blocks") for block in blocks]
         if not sites:
             raise InputError("blocks is empty")
+    elif dynamics == "cluster":
+        sites = [np.arange(problem.n)]
     elif dynamics == "block":
         from kempe.chains import blocks as default
 
@@ -151,16 +172,16 @@ def exact_chain(
     return ExactChain(space, dynamics, scan, sites)
 
 
+@takes_model
 def transition_matrix(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     scan: str = "random",
     blocks: Blocks = None,
     order: Iterable[Any] | None = None,
+    **model: Unpack[Model],
 ) -> csr_array:
     """The matrix of one step of a random scan, or of one whole sweep of a systematic scan.
 
@@ -170,5 +191,5 @@ def transition_matrix(
     >>> transition_matrix([("a", "b")], 2, dynamics="kempe").toarray().tolist()
     [[0.75, 0.25], [0.25, 0.75]]
     """
-    chain = exact_chain(problem_of(graph, colors, lists, fixed), dynamics, scan, blocks, order)
+    chain = exact_chain(problem_of(graph, colors, **model), dynamics, scan, blocks, order)
     return chain.random_step() if scan == "random" else chain.sweep()

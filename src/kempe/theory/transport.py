@@ -2,14 +2,15 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment, linprog
 from scipy.sparse import eye_array, kron, vstack
 
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Fixed, Lists
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors
 from kempe.theory.pinnings import Law, Pinning, law_of
 from kempe.theory.states import StateSpace, check_size, problem_of
 
@@ -147,8 +148,9 @@ def largest_distance(law: Law, worst: bool) -> CouplingIndependence:
     return CouplingIndependence(value, law.support.nodes[column], colors, law.labeled(pinning))
 
 
+@takes_model
 def coupling_independence(
-    graph: Any, colors: Colors, *, lists: Lists = None, fixed: Fixed = None, worst: bool = False
+    graph: Any, colors: Colors, *, worst: bool = False, **model: Unpack[Model]
 ) -> CouplingIndependence:
     """The largest W₁ between the laws with one vertex at two colors, given `fixed`.
 
@@ -160,4 +162,4 @@ def coupling_independence(
     >>> coupling_independence([("a", "b")], 3)
     CouplingIndependence(value=1.5, vertex='a', colors=(0, 1), pinning={})
     """
-    return largest_distance(law_of(problem_of(graph, colors, lists, fixed)), worst)
+    return largest_distance(law_of(problem_of(graph, colors, **model)), worst)

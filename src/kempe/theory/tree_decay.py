@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError, NoColoringError
 from kempe.kernels.jit import Array
 from kempe.kernels.theory.trees import spread_difference, subtree_marginals
-from kempe.model.problem import Colors, Fixed, Lists, Problem, positions_of
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem, positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
 from kempe.theory.neighborhoods import SearchTree, rooted
-from kempe.theory.pinnings import color_kinds
 from kempe.theory.states import check_size, problem_of, vertex_positions
 
 MAX_CELLS = 50_000_000
@@ -50,8 +50,9 @@ def _log_marginals(tree: SearchTree, allowed: Array) -> Array:
     return logs
 
 
+@takes_model
 def total_influence(
-    tree: Any, colors: Colors, root: Any, *, lists: Lists = None, fixed: Fixed = None
+    tree: Any, colors: Colors, root: Any, **model: Unpack[Model]
 ) -> dict[int, Bound]:
     """For each distance: the sum over that sphere of the TV between two colors at the root.
 
@@ -62,9 +63,9 @@ def total_influence(
     >>> total_influence([(0, 1), (1, 2)], 17, 0)
     {1: total influence = 0.0625 ≤ 317.6, 2: total influence = 0.003906 ≤ 254.3}
     """
-    problem = problem_of(tree, colors, lists, fixed)
+    problem = problem_of(tree, colors, **model)
     found, allowed = _rooted_lists(problem, root)
-    logs, kinds = _log_marginals(found, allowed), color_kinds(problem)
+    logs, kinds = _log_marginals(found, allowed), problem.color_classes
     alike: dict[int, list[int]] = {}
     for color in np.flatnonzero(logs[0] > -np.inf).tolist():
         alike.setdefault(kinds[color], []).append(color)
@@ -86,15 +87,15 @@ def total_influence(
     }
 
 
+@takes_model
 def spatial_mixing(
     tree: Any,
     colors: Colors,
     root: Any,
     distance: int,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     boundaries: Iterable[Mapping[Any, Any]] | None = None,
+    **model: Unpack[Model],
 ) -> Bound:
     """The largest |P(root has c | σ) / P(root has c | τ) − 1| over colorings σ, τ of a sphere.
 
@@ -105,7 +106,7 @@ def spatial_mixing(
     >>> spatial_mixing([(0, 1), (1, 2)], 17, 0, 2)
     ratio − 1 = 0.06667 ≤ 29.65
     """
-    problem = problem_of(tree, colors, lists, fixed)
+    problem = problem_of(tree, colors, **model)
     found, allowed = _rooted_lists(problem, root)
     distance = whole_number("distance", distance, 2)
     logs = _log_marginals(found, allowed)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import inf, log
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Lists, Problem, full_list
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Problem, full_list
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.counting_bounds import exact_alpha, without_vertex
 from kempe.theory.partitions import Projection, project_on_vertex
@@ -40,8 +41,14 @@ def log_removal_constant(alpha: int) -> float:
     return 8 * alpha**2 * log(2)
 
 
+@takes_model
 def good_pairs(
-    graph: Any, colors: Colors, vertex: Any, *, lists: Lists = None, threshold: float | None = None
+    graph: Any,
+    colors: Colors,
+    vertex: Any,
+    *,
+    threshold: float | None = None,
+    **model: Unpack[Model],
 ) -> GoodPairs:
     """Follow the proof of Lemma 1 at `vertex`, for the Metropolis chain and lists of degree + 2.
 
@@ -52,7 +59,7 @@ def good_pairs(
     >>> good_pairs([(0, 1), (1, 2)], 4, 1).bounds["Lemma 7"]
     intermediate gap = 1 ≥ 0.1667
     """
-    problem = problem_of(graph, colors, lists)
+    problem = problem_of(graph, colors, **model)
     (position,) = vertex_positions(problem, [vertex], "vertex")
     if problem.n < 2:
         raise InputError("Lemma 1 needs at least two vertices")
