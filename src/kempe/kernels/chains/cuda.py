@@ -45,7 +45,9 @@ def _set_kernel(uniform: bool) -> Any:
         scratch = cuda.local.array(COLORS_AT_ONCE, np.float64)
         first_chain = cuda.blockIdx.y * cuda.blockDim.x + cuda.threadIdx.x
         for chain in range(first_chain, state.shape[1], cuda.gridDim.y * cuda.blockDim.x):
-            key, lane = chain_key(_plain(keys), chain)
+            shared, lane = chain_key(_plain(keys), chain)
+            # The simulator would pass on a Python int, which may not fit int64.
+            key = np.uint64(shared)
             colors, time = _plain(state)[:, chain], sweep_start + vertex
             if uniform:
                 update_site(graph, metropolis, colors, vertex, key, lane, time)
