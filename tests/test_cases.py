@@ -108,7 +108,7 @@ def test_estimated_weights_are_charged_for():
     split = Cases(Problem(kempe.Graph(3), range(3)), np.arange(2), patterns, "sample", "2 hubs")
     even = split.sampler([Exact(), Exact()], [estimate(math.log(2)), estimate(0)]).guarantee
     # At worst one count is 1% too high and the other 1% too low.
-    assert (even.level, even.tv) == ("estimated", pytest.approx(0.005, rel=0.01))
+    assert (even.level, even.tv) == ("estimated", pytest.approx(0.005, rel=0.02))
     assert split.sampler([Exact(), Exact()], [estimate(30), estimate(0)]).guarantee.tv < 1e-9
     total = split.count([estimate(math.log(2)), estimate(0)])
     assert (total.value, total.log) == (None, pytest.approx(math.log(12)))
@@ -159,3 +159,18 @@ def test_estimated_cases_are_weighed_rightly(monkeypatch):
     assert 0 < samples.guarantee.tv <= 0.02
     seen = (samples.array[:, :, None] == np.arange(4)).mean(axis=0)
     assert seen == pytest.approx(marginals_of(case), abs=0.02)
+
+
+def test_rough_counts_do_where_one_case_outweighs_the_others():
+    """Half of the hub's neighbors cannot take color 0, so it all but surely does."""
+    rng, grid = np.random.default_rng(0), kempe.generators.grid(60, 60)
+    spokes = [(v, grid.n) for v in np.flatnonzero(rng.random(grid.n) < 0.3).tolist()]
+    forbidden = {v: [0] for v in np.flatnonzero(rng.random(grid.n) < 0.5).tolist()}
+    graph = kempe.Graph(grid.n + 1, np.vstack([grid.edges, spokes]))
+    samples = kempe.sample(graph, 14, 20, forbidden=forbidden, eps=1e-6, seed=1)
+    assert (samples.guarantee.level, "1 hub fixed" in samples.guarantee.reason) == (
+        "estimated",
+        True,
+    )
+    assert samples.guarantee.tv <= 1e-6
+    assert not samples.array[:, -1].any()

@@ -21,9 +21,11 @@ from kempe.structure.peeling import Peeling
 # A stronger guarantee is taken if it costs under LEEWAY, or under PREMIUM times the cheapest.
 LEEWAY = SECOND
 PREMIUM = 3.0
-# Twins and hubs make the bottlenecks that mislead statistics, so their splits get more leeway.
-_SPLIT_LEEWAY = 10
+# Twins and hubs make the bottlenecks that mislead statistics, so a split may cost this many times
+# LEEWAY, or the cheapest.
+_SPLIT_PREMIUM = 10.0
 _FEW = 5
+_ROUGH_ERROR = 0.5
 # Edges for each vertex.
 _DENSE = 8
 # Splits can nest as deep as the graph is large, so past this depth methods take over.
@@ -125,8 +127,8 @@ def _competing_branch(request: Request, reduction: Reduction, split: Split) -> B
     """Plan the parts in full, the largest first, and give up at the first that is too hard."""
     requests, job = _requests(replace(request, contests=request.contests + 1), split), request.job
     if split.weighs and request.task == "sample":
-        # Half of the error is for the cases' weights, which a relative error moves by no more.
-        job = replace(job, eps=job.eps / 2, rel_error=job.eps / 2)
+        # Half of the error is for the cases' weights. Rough counts do if one case outweighs all.
+        job = replace(job, eps=job.eps / 2, rel_error=_ROUGH_ERROR)
     plans: list[Node | None] = [None] * len(requests)
     sizes = [each.problem.n + each.problem.graph.m for each in requests]
     left, size_left = job.limit - split.work, sum(sizes)
@@ -148,6 +150,15 @@ def _competing_branch(request: Request, reduction: Reduction, split: Split) -> B
     if left < 0:
         return None
     return Branch(request, reduction, split, plans[: len(split.parts)], plans[len(split.parts) :])
+
+
+def plan_closer_count(rough: Node, rel_error: float) -> Node:
+    """The plan for the same count, with a smaller error."""
+    plan = _grow(
+        replace(rough.request, job=replace(rough.request.job, rel_error=rel_error)), REDUCTIONS
+    )
+    _share_out(plan)
+    return plan
 
 
 def _quick_exact(request: Request, limit: float) -> list[Candidate]:
@@ -236,8 +247,9 @@ def rank(request: Request, ways: Sequence[Method | Reduction]) -> list[Candidate
     useful = settled = request.job.limit
 
     def worth(way: Method | Reduction) -> float:
-        generous = isinstance(way, Reduction) * _SPLIT_LEEWAY * request.leeway
-        return min(max(useful, generous), settled)
+        if isinstance(way, Method):
+            return min(useful, settled)
+        return min(_SPLIT_PREMIUM * max(request.leeway, useful / PREMIUM), settled)
 
     for way in ways:
         candidate = ask(way, request, worth(way))

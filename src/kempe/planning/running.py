@@ -1,5 +1,6 @@
 """Running a plan: each leaf's candidates in turn, and then its branches from the bottom up."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,7 @@ from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Method
 from kempe.model.results import LEVELS, Count
-from kempe.planning.choosing import LEEWAY, rank, ways_for
+from kempe.planning.choosing import LEEWAY, plan_closer_count, rank, ways_for
 from kempe.planning.refusals import refusal
 from kempe.planning.tree import Branch, Candidate, Leaf, Node
 from kempe.reductions.base import Reduction, When
@@ -41,10 +42,7 @@ def solve(plan: Node, key: np.uint64, runtime: Runtime) -> Solved:
         return _solve_leaf(plan, key, runtime)
     if plan.request.task == "count":
         return _count(plan, key, runtime)
-    counted = [
-        _solve_part(plan, node, subkey(key, 1, number), runtime) or _ZERO
-        for number, node in enumerate(plan.counts)
-    ]
+    counted = _weigh(plan, key, runtime)
     counts, solved = [part.answer for part in counted], []
     for number, node in enumerate(plan.parts):
         node = None if counts and not counts[number] else node
@@ -53,6 +51,22 @@ def solve(plan: Node, key: np.uint64, runtime: Runtime) -> Solved:
     if plan.request.task == "sample":
         return _whole(plan, plan.split.sampler(answers, counts), solved + counted)
     return _whole(plan, plan.split.marginals(answers, counts, runtime), solved + counted)
+
+
+def _weigh(plan: Branch, key: np.uint64, runtime: Runtime) -> list[Solved]:
+    """The parts' counts. Estimates are rough at first, and made anew if that could matter."""
+    counted = [
+        _solve_part(plan, node, subkey(key, 1, number), runtime) or _ZERO
+        for number, node in enumerate(plan.counts)
+    ]
+    allowed = plan.request.job.eps / 2
+    if plan.split.weighing_error([part.answer for part in counted]) > allowed:
+        for number, node in enumerate(plan.counts):
+            if node and not counted[number].answer.exact:
+                # With this error in each count, the weights are close enough whatever they are.
+                closer = plan_closer_count(node, math.expm1(math.log1p(2 * allowed) / 2))
+                counted[number] = solve(closer, subkey(key, 2, number), runtime)
+    return counted
 
 
 def _solve_part(plan: Branch, part: Node | None, key: np.uint64, runtime: Runtime) -> Solved | None:

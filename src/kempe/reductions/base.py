@@ -35,6 +35,10 @@ class Split:
         """The whole count. The planner fills in its `method`."""
         raise NotImplementedError
 
+    def weighing_error(self, counts: Sequence[Count]) -> float:
+        """How far the errors of these counts can move a sample, in total variation."""
+        return 0.0
+
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         """A sampler of the whole. `counts` is empty unless the split weighs its parts."""
         raise NotImplementedError

@@ -88,17 +88,22 @@ class Cases(Split):
         exact = all(count.exact for count in counts)
         return Count(log, (low, high), guarantee, "", value if exact else None)
 
+    def weighing_error(self, counts: Sequence[Count]) -> float:
+        # Errors h in the logarithms move chances p by about the sum of p(1 - p)h. The exponential
+        # allows for a rare case whose count is too low while the others' are too high.
+        error = 0.0
+        for chance, count in zip(self._chances(counts).tolist(), counts, strict=False):
+            if count:
+                half = max(count.interval[1] - count.log, count.log - count.interval[0])
+                error += chance * (1 - chance) * math.expm1(2 * half) / 2
+        return error
+
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         chances, possible = self._chances(counts), [sampler for sampler in samplers if sampler]
         guarantees = [each.guarantee for each in possible] + [c.guarantee for c in counts if c]
         worst = weakest(guarantees, self.remark)
-        # A row comes from one case. Relative errors h in the counts move the cases' chances p by
-        # at most about the sum of p(1 - p)h, in total variation.
-        tv = max(sampler.guarantee.tv or 0.0 for sampler in possible)
-        for chance, count in zip(chances.tolist(), counts, strict=False):
-            if count:
-                error = max(count.interval[1] - count.log, count.log - count.interval[0])
-                tv += chance * (1 - chance) * math.expm1(error)
+        # A row comes from one case, so the cases' own errors do not add up.
+        tv = max(sampler.guarantee.tv or 0.0 for sampler in possible) + self.weighing_error(counts)
         problem, guarantee = self.problem, Guarantee(worst.level, tv, worst.reason)
         row_work = self.row_work + max(sampler.row_work for sampler in possible)
         classes = problem.color_classes
