@@ -4,8 +4,11 @@ graph-tool is not on PyPI. Make an environment for it, and name its interpreter:
 
     micromamba create -p peer -c conda-forge python=3.12 graph-tool-base
     python benchmarks/chains.py peer/bin/python
+
+Add "hard" or "soft" to run only that half.
 """
 
+import math
 import subprocess
 import sys
 import tempfile
@@ -28,13 +31,16 @@ INPUTS = {
     "300×300 torus, q = 5": (lambda: torus(300, 300), 5, 15, 30),
 }
 
+BETA = 1.0
+
 
 def rate(graph, q, updates=10**7, **options):
     chain = kempe.Chain(graph, q, seed=1, threads=1, **options).run(2)
     sweeps = max(4, updates // (graph.n * len(chain)))
     best = seconds(lambda: chain.run(sweeps), 5)
     colors, edges = chain.array[-1], graph.edges
-    assert (colors[edges[:, 0]] != colors[edges[:, 1]]).all()
+    clashes = (colors[edges[:, 0]] == colors[edges[:, 1]]).sum()
+    assert clashes == (chain.energy[-1] if "beta" in options else 0)
     return sweeps * graph.n * len(chain) / best
 
 
@@ -49,12 +55,14 @@ def gain_of_two_threads(graph, q, chains, updates):
     return one / two
 
 
-def peer_rates(graph, q):
+def peer_rates(graph, q, beta=math.inf):
+    """Heat-bath's and Metropolis's, after checking that the peer reaches our energy."""
+    energy = kempe.Chain(graph, q, beta=beta, seed=1, threads=1).run(30).energy[0]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "edges.npy")
         np.save(path, graph.edges)
         script = Path(__file__).with_name("graph_tool_peer.py")
-        command = [sys.argv[1], script, path, str(graph.n), str(q)]
+        command = [sys.argv[1], script, path, *map(str, (graph.n, q, beta, energy))]
         return [float(word) for word in subprocess.check_output(command).split()]
 
 
@@ -63,7 +71,32 @@ def beside(name, ours, theirs, target):
     report(name, ours / theirs, "× graph-tool", at_least=target, detail=detail)
 
 
-def main():
+def at_a_temperature():
+    for name, (make, q, *_) in list(INPUTS.items())[1:]:
+        graph, name = make(), f"{name}, beta = {BETA:g}"
+        heat_bath, metropolis = peer_rates(graph, q, BETA)
+        ours = rate(graph, q, 3 * 10**6, beta=BETA)
+        beside(f"{name}: heat-bath", ours, heat_bath, 15 if "torus" in name else 30)
+        if name.startswith("G(10⁵, 10"):
+            many = rate(graph, q, 10**8, dynamics="metropolis", chains=64, beta=BETA)
+            beside(f"{name}: 64 Metropolis chains", many, metropolis, 200)
+    many = rate(gnp(200, 10, seed=1), 8, 10**8, dynamics="metropolis", chains=6400, beta=BETA)
+    report("G(200, 10/n), q = 8: 6,400 Metropolis chains", 1e9 / many, "ns an update", at_most=0.3)
+    for side in (32, 256, 1000):
+        for beta in (BETA, math.inf):
+            options = {"beta": beta, "seed": 1, "threads": 1}
+            graph, sweeps = torus(side, side), max(3, 3 * 10**6 // side**2)
+            start = kempe.Chain(graph, 3, **options).run(20).array
+            pair = [
+                kempe.Chain(graph, 3, dynamics=dynamics, start=start, **options).run(sweeps)
+                for dynamics in ("cluster", "heat-bath")
+            ]
+            cluster, sweep = (seconds(partial(chain.run, sweeps)) / sweeps for chain in pair)
+            name = f"{side}×{side} torus, q = 3, beta = {beta:g}: a cluster step"
+            report(name, cluster / sweep, "sweeps", at_most=5, detail=f"{cluster * 1e3:.3g} ms")
+
+
+def hard_colorings():
     for name, (make, q, random_target, systematic_target) in INPUTS.items():
         graph = make()
         heat_bath, metropolis = peer_rates(graph, q)
@@ -82,6 +115,9 @@ def main():
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["hard"], ["soft"]):
         sys.exit(__doc__)
-    main()
+    if sys.argv[2:] != ["soft"]:
+        hard_colorings()
+    if sys.argv[2:] != ["hard"]:
+        at_a_temperature()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from potts_oracle import SIGNIFICANCE, Potts, assert_law, fit_p_value, random_potts
+from scipy.sparse.csgraph import connected_components
 
 import kempe
 from kempe.chains.layout import layout_of
@@ -60,6 +61,21 @@ def test_cluster_steps_keep_the_law(name, use_lanes):
         chains.cluster_step(RUNTIME)
     assert (chains.read() != start).mean() > 0.2
     assert_law(chains.read(), case)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cluster_step_swaps_half_of_the_kempe_chains_of_a_large_graph(seed):
+    graph = gnp(20_000, 2.5 + seed, seed=seed)
+    chains = engine(graph, 4, {}, 3)
+    before = chains.read()
+    chains.cluster_step(RUNTIME)
+    for old, new in zip(before, chains.read(), strict=True):
+        pair = np.unique(old[old != new])
+        inside = np.flatnonzero(np.isin(old, pair))
+        count, labels = connected_components(graph.subgraph(inside).to_scipy())
+        shares = np.bincount(labels, (old != new)[inside]) / np.bincount(labels)
+        assert (len(pair), set(shares)) == (2, {0, 1})
+        assert abs(shares.sum() - count / 2) < 2 * count**0.5
 
 
 def test_a_random_scan_reaches_the_law():

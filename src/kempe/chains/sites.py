@@ -53,11 +53,13 @@ def potts_update_work(
     """`update_work` where there are soft edges or weights. `uneven`: weights, or unequal J."""
     reading = update_work(n, mean_degree, 8, lanes)
     if metropolis and lanes == 1:
-        return reading + 12 + mean_degree * (1 + uneven)
+        return reading + 9 + mean_degree * (1 + uneven)
     if metropolis:
         return reading + uneven * (0.6 + 0.04 * mean_degree)
     if lanes > 1:
-        return reading + q * (0.07 + 0.004 * mean_degree) * (1 + 2.5 * uneven)
+        return (
+            reading + q * (0.17 + 0.0034 * mean_degree) + uneven * q * (0.15 + 0.025 * mean_degree)
+        )
     if q > COLORS_AT_ONCE:
         return reading + 40 + 3 * mean_degree + 5 * q * (mean_degree > q)
     return reading + (4 + q / 5) * (1 + uneven) + uneven * mean_degree * q / 40
@@ -65,8 +67,8 @@ def potts_update_work(
 
 def cluster_work(layout: Layout, lanes: int = 1) -> float:
     """The work of one chain's cluster step, which searches the vertices of two colors."""
-    search = 2 / max(layout.q, 2) * (8 + 2 * layout.mean_degree)
-    return 30 + layout.n * (1 + (lanes > 1) + search)
+    search = 2 / max(layout.q, 2) * (12 + 0.6 * layout.mean_degree)
+    return 30 + layout.n * (1.5 + 0.5 * (lanes > 1) + search)
 
 
 def visit_work(mean_degree: float) -> float:
@@ -79,6 +81,14 @@ def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:
     raw = np.empty(math.prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
     skip = -raw.ctypes.data % _CACHE_LINE
     return raw[skip : skip + raw.size - _CACHE_LINE].view(dtype).reshape(shape)
+
+
+def _cluster_scratch(layout: Layout) -> cluster.ClusterScratch:
+    n, most = layout.n, int(np.diff(layout.indptr).max(initial=0))
+    members, firsts, parents = np.empty((3, n + 1), np.uint32)
+    edges = np.empty((cluster.EDGES_AT_ONCE + most, 2), np.uint32)
+    gains = np.empty(n if len(layout.lists) or len(layout.log_weights) else 0)
+    return cluster.ClusterScratch(np.empty(n, np.uint8), members, firsts, parents, edges, gains)
 
 
 def chain_keys(key: np.uint64, chains: int) -> Array:
@@ -101,6 +111,7 @@ class SiteEngine(Engine):
         self.layout, self.chains, self._key = layout, chains, key
         self.time, self.steps_per_sweep, self._cluster_steps = 0, layout.n, 0
         self.keys = chain_keys(key, chains)
+        self._spare_scratch: list[cluster.ClusterScratch] = []
         self._set_factors(layout.beta)
         self._choose_kernels()
         self.state = self._pack(colorings)
@@ -241,8 +252,10 @@ class SiteEngine(Engine):
         group = int(SLICE / (work * lanes * stride)) + 1
 
         def run_units(first: int, last: int, runtime: Runtime) -> None:
-            vertices = np.empty((2, layout.n + 1), np.uint32)
-            scratch = cluster.ClusterScratch(np.empty(layout.n, np.uint8), *vertices)
+            try:
+                scratch = self._spare_scratch.pop()
+            except IndexError:
+                scratch = _cluster_scratch(layout)
             for unit in range(first, last, group):
                 end = min(unit + group, last)
                 batch = ChainBatch(state[unit:end], self.keys, unit * lanes)
@@ -252,6 +265,7 @@ class SiteEngine(Engine):
                     run = cluster.ClusterRun(chains, time, *steps, self.one_hot)
                     cluster.cluster_steps(layout.arrays, self._factors, bonds, batch, run, scratch)
                     runtime.advance(chains * (run.stop - run.start) * work)
+            self._spare_scratch.append(scratch)
 
         in_ranges(run_units, len(state), (stop - start) * work * self.chains, runtime)
         self._set_host_state(host)

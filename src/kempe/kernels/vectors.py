@@ -148,10 +148,9 @@ class Vector(_Lanes):
         chosen = self.builder.select(self.value, if_true.value, if_true._operand(if_false))
         return if_true._like(chosen)
 
-    def resized(self, bits: int, signed: bool = False) -> "Vector":
+    def resized(self, bits: int) -> "Vector":
         """Each lane widened or truncated."""
-        widen = self.builder.sext if signed else self.builder.zext
-        convert = widen if bits > self.bits else self.builder.trunc
+        convert = self.builder.zext if bits > self.bits else self.builder.trunc
         return Vector(self.builder, convert(self.value, _vector_type(self.lanes, bits)))
 
     def multiply_high(self, other: "Vector") -> "Vector":
@@ -267,10 +266,20 @@ class Variable(Generic[Lanes]):
 
 
 @contextmanager
-def counting(builder: Any, start: Any, stop: Any) -> Iterator[Any]:
-    """Emit a loop over int64 values, and give its index."""
-    with cgutils.for_range(builder, stop, start=start, intp=I64) as loop:
-        yield loop.index
+def counting(builder: Any, start: Any, stop: Any, step: int = 1) -> Iterator[Any]:
+    """Emit a loop over int64 values, and give its index.
+
+    It is not unrolled: these loops are short, and LLVM's code for the remainder would dominate.
+    """
+    with cgutils.for_range_slice(builder, start, stop, I64(step), I64) as (index, _):
+        yield index
+        latch = builder.block
+    module = builder.module
+    # LLVM wants a loop's node to begin with itself.
+    hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+    node = ir.values.MDValue(module, [], str(len(module.metadata)))
+    node.operands = node, hint
+    latch.terminator.set_metadata("llvm.loop", node)
 
 
 def _vector_type(lanes: int, bits: int) -> Any:

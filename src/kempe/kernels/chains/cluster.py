@@ -10,13 +10,12 @@ from kempe.kernels.chains.potts_updates import Factors, as_float, log_weight
 from kempe.kernels.chains.updates import chain_key
 from kempe.kernels.colorsets import ONE, allows, bit
 from kempe.kernels.jit import Array, Word, inline, kernel
-from kempe.kernels.kempe_chains import swap_back
-from kempe.kernels.machine import prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, bits, derive
 
 # Which edges between the two colors are bonds: all; each with one chance; each with its own.
 ALL_BONDS, EVEN_BONDS, UNEVEN_BONDS = range(3)
+EDGES_AT_ONCE = 1024
 
 # Far from the substreams of a chain's key that the other moves use.
 _STREAM = 2**20
@@ -35,71 +34,85 @@ class ClusterRun(NamedTuple):
 
 
 class ClusterScratch(NamedTuple):
-    # n bytes: which of the two colors a vertex has, or 0 if neither or if its cluster is found.
+    """One thread's memory for a graph of n vertices."""
+
+    # n bytes: which of the two colors a vertex has, or 0.
     marks: Array
-    # n + 1 entries of uint32 each.
-    queue: Array
-    seeds: Array
+    # n + 1 of uint32 each: the vertices that have either color, and those that have the first.
+    members: Array
+    firsts: Array
+    # n of uint32: a forest of the clusters, in which no parent comes after its child.
+    parents: Array
+    # Rows of (vertex, slot) in uint32: `EDGES_AT_ONCE` more than the largest degree.
+    edges: Array
+    # n of float64, if there are lists or weights: at each root, what its swap would gain.
+    gains: Array
 
 
 @inline
-def _grow(
+def _join(parents: Array, first: Word, second: Word) -> None:
+    """Merge two vertices' trees, flattening them on the way: Rem's algorithm."""
+    above_first, above_second = parents[first], parents[second]
+    while above_first != above_second:
+        is_later = above_first > above_second
+        child, second = (first, second) if is_later else (second, first)
+        first, above_second = max(above_first, above_second), min(above_first, above_second)
+        parents[child] = above_second
+        if child == first:
+            return
+        above_first = parents[first]
+
+
+@inline
+def _join_bonds(
     problem: ProblemArrays,
     factors: Factors,
     bonds: int,
-    colors: Array,
-    flip: Word,
     key: Word,
     scratch: ClusterScratch,
-    unbonded: Word,
-) -> Word:
-    """Find the cluster of `queue[0]`, xor its colors with `flip`, and return its size.
-
-    A vertex in the queue has its mark times 4. An edge is looked at from one end only while the
-    other is unreached, so its bond can be drawn on the spot.
-    """
-    indptr, indices, marks, queue = problem.indptr, problem.indices, scratch.marks, scratch.queue
-    head, size = np.uint64(0), ONE
-    while head < size:
-        current = np.uint64(queue[head])
-        head += ONE
-        colors[current] ^= flip
-        wanted = np.uint8((marks[current] >> 2) ^ (_FIRST | _SECOND))
-        # Whether a neighbor joins is a coin toss, so nothing here branches on it.
-        for slot in range(np.uint64(indptr[current]), np.uint64(indptr[current + ONE])):
-            other = np.uint64(indices[slot])
-            mark = marks[other]
-            joins = mark == wanted
-            if bonds == EVEN_BONDS:
-                joins &= bits(key, slot) >> ONE >= unbonded
-            elif bonds == UNEVEN_BONDS and joins:
-                absent = math.exp(-factors.beta * factors.couplings[slot])
-                joins = as_float(bits(key, slot)) > absent
-            marks[other] = mark << (np.uint64(joins) << ONE)
-            queue[size] = other
-            size += np.uint64(joins)
-            prefetch(indices, indptr[other])
-    return np.int64(size)
+    count: Word,
+) -> None:
+    """Draw the bonds from the `count` vertices of the first color, and merge their ends."""
+    indptr, indices, marks, edges = problem.indptr, problem.indices, scratch.marks, scratch.edges
+    absent, found = math.exp(-factors.beta), np.uint64(0)
+    for index in range(count):
+        vertex = np.uint64(scratch.firsts[index])
+        # Whether an edge counts is a coin toss, so edges are gathered without branching on it.
+        for slot in range(np.uint64(indptr[vertex]), np.uint64(indptr[vertex + ONE])):
+            edges[found, 0], edges[found, 1] = vertex, slot
+            found += np.uint64(marks[indices[slot]] == _SECOND)
+        if found < EDGES_AT_ONCE and index + ONE < count:
+            continue
+        if bonds != ALL_BONDS:
+            candidates, found = found, np.uint64(0)
+            for edge in range(candidates):
+                tail, place = edges[edge, 0], edges[edge, 1]
+                if bonds == UNEVEN_BONDS:
+                    absent = math.exp(-factors.beta * factors.couplings[place])
+                edges[found, 0], edges[found, 1] = tail, place
+                found += np.uint64(as_float(bits(key, place)) > absent)
+        for edge in range(found):
+            _join(scratch.parents, edges[edge, 0], indices[edges[edge, 1]])
+        found = np.uint64(0)
 
 
 @inline
-def _swap_chance(
+def _sum_gains(
     problem: ProblemArrays,
     factors: Factors,
     scratch: ClusterScratch,
-    size: int,
+    count: Word,
     first: int,
     second: int,
-) -> float:
-    """The heat-bath chance that the cluster ends swapped: 0 if that breaks a list."""
-    gain = 0.0
-    for index in range(size):
-        vertex = scratch.queue[index]
-        old, new = (first, second) if scratch.marks[vertex] >> 2 == _FIRST else (second, first)
-        if not allows(problem.lists, vertex, new):
-            return 0.0
-        gain += log_weight(factors, vertex, new) - log_weight(factors, vertex, old)
-    return 1 / (1 + math.exp(-gain))
+) -> None:
+    """The logarithm of each swap's ratio of weights: -inf if it breaks a list."""
+    for index in range(count):
+        vertex = scratch.members[index]
+        old, new = (first, second) if scratch.marks[vertex] == _FIRST else (second, first)
+        gain = log_weight(factors, vertex, new) - log_weight(factors, vertex, old)
+        scratch.gains[vertex] = 0.0
+        root = scratch.parents[vertex]
+        scratch.gains[root] += gain if allows(problem.lists, vertex, new) else -math.inf
 
 
 @inline
@@ -112,34 +125,32 @@ def _step(
     key: Word,
     scratch: ClusterScratch,
 ) -> None:
-    marks, queue, seeds = scratch
+    marks, members, firsts, parents, _, gains = scratch
     first, second = below(key, 0, problem.q), below(key, 1, problem.q - 1)
     second += second >= first
     first_code = bit(first) if one_hot else np.uint64(first)
     second_code = bit(second) if one_hot else np.uint64(second)
-    count = np.uint64(0)
+    count, first_count = np.uint64(0), np.uint64(0)
     for vertex in range(np.uint64(marks.size)):
         code = np.uint64(colors[vertex])
         is_first, is_second = np.uint64(code == first_code), np.uint64(code == second_code)
         marks[vertex] = is_first | (is_second << ONE)
-        seeds[count] = vertex
+        members[count] = firsts[first_count] = parents[vertex] = vertex
         count += is_first | is_second
-    bond_key, coin_key = derive(key, 0), derive(key, 1)
-    unbonded = np.uint64(math.exp(-factors.beta) * 2.0**63)
-    fair = not (problem.lists.shape[0] or factors.log_weights.shape[0])
+        first_count += is_first
+    _join_bonds(problem, factors, bonds, derive(key, 0), scratch, first_count)
     for index in range(count):
-        seed = np.uint64(seeds[index])
-        if marks[seed] > _SECOND:
-            continue
-        marks[seed] <<= 2
-        queue[0] = seed
-        coin = as_float(bits(coin_key, seed))
-        flip = (first_code ^ second_code) * np.uint64(coin < 0.5)
-        size = _grow(problem, factors, bonds, colors, flip, bond_key, scratch, unbonded)
-        if not fair:
-            swaps = coin < _swap_chance(problem, factors, scratch, size, first, second)
-            if swaps != (coin < 0.5):
-                swap_back(colors, queue, size, first_code, second_code)
+        parents[members[index]] = parents[parents[members[index]]]
+    fair, coin_key = not (problem.lists.shape[0] or factors.log_weights.shape[0]), derive(key, 1)
+    if not fair:
+        _sum_gains(problem, factors, scratch, count, first, second)
+    for index in range(count):
+        member = members[index]
+        root = parents[member]
+        if not fair and root == member:
+            gains[root] = 1 / (1 + math.exp(-gains[root]))
+        swaps = as_float(bits(coin_key, root)) < (0.5 if fair else gains[root])
+        colors[member] ^= (first_code ^ second_code) * np.uint64(swaps)
 
 
 @kernel

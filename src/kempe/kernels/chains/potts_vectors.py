@@ -28,7 +28,9 @@ MOST_COUNTED = 2**15 - 1
 
 _BASE = 2**DIGIT_BITS
 _LOG2_E = 1 / math.log(2)
-_MOST_IN_A_BYTE = 127
+_MOST_IN_A_BYTE = 255
+_CACHED_BYTES = 2**19
+_COLORS_IN_A_PASS = 4
 _I8 = ir.IntType(8)
 
 
@@ -52,7 +54,8 @@ class _Site:
         self.builder, self.width, self.vertex = builder, width, args[3]
         indptr, self._indices, self._lists, self.q = fields(0)[:4]
         self._beta, self._couplings, self._log_weights = fields(1)
-        self._colors = context.make_array(kinds[2])(context, builder, args[2]).data
+        colors = context.make_array(kinds[2])(context, builder, args[2])
+        self._colors, self._cells = colors.data, colors.nitems
         self._lanes = width if kinds[2].ndim == 2 else 1
         self.start = self._whole(indptr.data, self.vertex)
         self.end = self._whole(indptr.data, builder.add(self.vertex, I64(1)))
@@ -91,40 +94,49 @@ class _Site:
             return Vector.splat(self.builder, self.builder.load(self.row(vertex)), self.width)
         return Vector.load(self.builder, self.row(vertex), self.width, 8)
 
-    def _row_ahead(self, slot: Any) -> Any:
-        return self.row(self._whole(self._indices.data, self.builder.add(slot, I64(LOOKAHEAD))))
-
     def fetch_ahead(self) -> None:
-        with counting(self.builder, self.start, self.end) as slot:
-            emit_prefetch(self.builder, self._row_ahead(slot))
+        """Start loading the rows that the next vertices need, unless all rows fit the cache."""
+        builder = self.builder
+        with (
+            builder.if_then(builder.icmp_signed(">", self._cells, I64(_CACHED_BYTES))),
+            counting(builder, self.start, self.end) as slot,
+        ):
+            ahead = self._whole(self._indices.data, builder.add(slot, I64(LOOKAHEAD)))
+            emit_prefetch(builder, self.row(ahead))
 
     @contextmanager
-    def _neighbors(self, start: Any, end: Any, fetch: bool) -> Iterator[tuple[Any, Vector]]:
+    def _neighbors(self, start: Any, end: Any) -> Iterator[tuple[Any, Vector]]:
         with counting(self.builder, start, end) as slot:
-            if fetch:
-                emit_prefetch(self.builder, self._row_ahead(slot))
             yield slot, self.colors_of(self._whole(self._indices.data, slot))
 
-    def count(
-        self, term: Callable[[Vector], Vector], fetch: bool = False, bits: int = 16
-    ) -> Vector:
-        """The sum over the neighbors of a term of their colors: bytes from -1 to 1."""
-        builder, total = self.builder, Variable(self.filled(0, bits))
-        step = I64(_MOST_IN_A_BYTE)
-        with cgutils.for_range_slice(builder, self.start, self.end, step, I64) as (start, _):
-            part, end = Variable(self.filled(0, 8)), self.least(builder.add(start, step), self.end)
-            with self._neighbors(start, end, fetch) as (_, colors):
-                part.set(part.get() + term(colors))
-            total.set(total.get() + part.get().resized(bits, signed=True))
-        return total.get()
+    def counts(self, *wanted: Vector, bits: int = 16) -> list[Vector]:
+        """For each vector of colors, the number of neighbors that have them."""
+        builder = self.builder
+        # Given a constant 1, LLVM would make two instructions of each masked addition.
+        one = self.splat(builder.zext(self._any(self._indices), I64), 8)
 
-    def clash_sums(self, *wanted: Vector, fetch: bool = False) -> list[Floats]:
+        def count_from(start: Any) -> list[Vector]:
+            parts = [Variable(self.filled(0, 8)) for _ in wanted]
+            end = self.least(builder.add(start, I64(_MOST_IN_A_BYTE)), self.end)
+            with self._neighbors(start, end) as (_, colors):
+                for part, color in zip(parts, wanted, strict=True):
+                    part.set(colors.compare("==", color).choose(part.get() + one, part.get()))
+            return [part.get().resized(bits) for part in parts]
+
+        totals = [Variable(part) for part in count_from(self.start)]
+        rest = builder.add(self.start, I64(_MOST_IN_A_BYTE))
+        with counting(builder, rest, self.end, _MOST_IN_A_BYTE) as start:
+            for total, part in zip(totals, count_from(start), strict=True):
+                total.set(total.get() + part)
+        return [total.get() for total in totals]
+
+    def clash_sums(self, *wanted: Vector) -> list[Floats]:
         """For each vector of colors, the couplings to the neighbors that have them."""
         builder, sums = self.builder, [Variable(self.floats(0, 64)) for _ in wanted]
         given, one = self._any(self._couplings), Variable(Floats.constant(builder, [1.0], 64))
         unit = builder.bitcast(one.address(), self._couplings.data.type)
         source = builder.select(given, self._couplings.data, unit)
-        with self._neighbors(self.start, self.end, fetch) as (slot, colors):
+        with self._neighbors(self.start, self.end) as (slot, colors):
             strength = self.at(source, builder.select(given, slot, I64(0)))
             strengths = Floats.splat(builder, strength, self.width)
             for total, color in zip(sums, wanted, strict=True):
@@ -188,13 +200,9 @@ def _even_thresholds(site: _Site, own: Vector, new: Vector, powers: Any) -> tupl
 
     The chance is x**k for k more clashes: the product of `powers[b]` over the bits b of k.
     """
-
-    def change(colors: Vector) -> Vector:
-        return colors.compare("==", new).resized(8) - colors.compare("==", own).resized(8)
-
-    builder, more = site.builder, site.count(change, fetch=True)
+    builder, (after, before) = site.builder, site.counts(new, own)
     most = site.least(site.degree, builder.zext(site.at(powers, I64(DIGIT_BITS)), I64))
-    more = more.compare(">", 0, signed=True).choose(more, 0).minimum(site.splat(most, 16))
+    more = after.excess_over(before).minimum(site.splat(most, 16))
     places = builder.sub(I64(64), builder.ctlz(most, cgutils.false_bit))
     first = Vector.splat(builder, site.at(powers, I64(0)), site.width)
     thresholds = Variable((more & 1).compare("!=", 0).choose(first, _BASE - 1))
@@ -207,7 +215,7 @@ def _even_thresholds(site: _Site, own: Vector, new: Vector, powers: Any) -> tupl
 
 def _uneven_chances(site: _Site, own: Vector, new: Vector) -> Floats:
     builder = site.builder
-    after, before = site.clash_sums(new, own, fetch=True)
+    after, before = site.clash_sums(new, own)
     preference = Variable(site.floats(0, 64))
     with site.if_weighted() as logs:
         sides = [builder.bitcast(Variable(side).address(), _I8.as_pointer()) for side in (new, own)]
@@ -240,7 +248,6 @@ def _metropolis_row(
 
 def _heat_bath_row(site: _Site, digits: Vector, uneven: bool) -> tuple[Vector, Vector]:
     """The new colors, and the lanes that are undecided."""
-    site.fetch_ahead()
     weight = _uneven_weights(site) if uneven else _even_weights(site)
     total, running = Variable(site.floats(0, 32)), Variable(site.floats(0, 32), COLORS_AT_ONCE)
     with counting(site.builder, I64(0), site.q) as color:
@@ -259,11 +266,13 @@ def _heat_bath_row(site: _Site, digits: Vector, uneven: bool) -> tuple[Vector, V
 def _even_weights(site: _Site) -> Callable[[Any], Floats]:
     """Emit the counts of all colors. Return what emits one color's weights."""
     counts, least = Variable(site.filled(0, 16), COLORS_AT_ONCE), Variable(site.filled(-1, 16))
+    with counting(site.builder, I64(0), site.q, _COLORS_IN_A_PASS) as first:
+        colors = [site.builder.add(first, I64(step)) for step in range(_COLORS_IN_A_PASS)]
+        found = site.counts(*(site.splat(color, 8) for color in colors))
+        for color, count in zip(colors, found, strict=True):
+            counts.set(count, color)
     with site.each_color() as color:
-        wanted = site.splat(color, 8)
-        count = site.count(lambda colors: colors.compare("==", wanted).resized(8))
-        counts.set(count, color)
-        least.set(least.get().minimum(count))
+        least.set(least.get().minimum(counts.get(color)))
     return lambda color: site.weights_of_counts(counts.get(color) - least.get())
 
 
@@ -312,6 +321,7 @@ def update_row(
         drawn = cgutils.unpack_tuple(builder, args[4])
         keys, (_, time, count) = _data(context, builder, draw, drawn, 0), drawn
         digits = emit_digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
+        site.fetch_ahead()
         if rule.literal_value & METROPOLIS:
             table = _data(context, builder, signature.args, args, 5)
             colors, undecided = _metropolis_row(site, digits, count, table, uneven)
@@ -351,7 +361,7 @@ def quick_heat_bath(
                 values.set(values.get() + Floats.load(builder, logs, lanes, 64))
             weights = _exp(values.get() - values.get().across("maximum"))
         else:
-            counts = site.count(lambda colors: colors.compare("==", palette).resized(8))
+            (counts,) = site.counts(palette)
             excess = counts - listed.choose(counts, -1).across("minimum")
             weights = listed.choose(site.weights_of_counts(excess), 0)
         running = weights.running_sums()
@@ -373,11 +383,12 @@ def add_clashes(
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         site = _Site(context, builder, signature.args, args, lanes)
         own, target = site.colors_of(site.vertex), _data(context, builder, signature.args, args, 4)
+        site.fetch_ahead()
         if totals.dtype == types.float64:
-            (sums,) = site.clash_sums(own, fetch=True)
+            (sums,) = site.clash_sums(own)
             (Floats.load(builder, target, lanes, 64) + sums).store(target)
         else:
-            counts = site.count(lambda colors: colors.compare("==", own).resized(8), True, 32)
+            (counts,) = site.counts(own, bits=32)
             (Vector.load(builder, target, lanes, 32) + counts).store(target)
 
     return types.void(problem, factors, rows, types.int64, totals, width), emit
