@@ -32,6 +32,13 @@ def edge_set(graph):
         ("grid:3x5", nx.grid_2d_graph(3, 5)),
         ("grid:0x5", nx.empty_graph(0)),
         ("torus:3x5", nx.grid_2d_graph(3, 5, periodic=True)),
+        ("grid:3x4:diagonals", nx.strong_product(nx.path_graph(3), nx.path_graph(4))),
+        ("cubic:2x3x4", nx.grid_graph([4, 3, 2])),
+        ("cubic:3x4x5:periodic", nx.grid_graph([5, 4, 3], periodic=True)),
+        ("cubic:0x3x4", nx.empty_graph(0)),
+        ("kagome:1x1", nx.complete_graph(3)),
+        ("honeycomb:0x4", nx.empty_graph(0)),
+        ("barabasi_albert:4:3", nx.star_graph(3)),
         ("rook:4", nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4))),
         ("sudoku:2", nx.sudoku_graph(2)),
         ("sudoku", nx.sudoku_graph(3)),
@@ -53,6 +60,60 @@ def test_graph_equals_networkx(spec, expected):
 def test_triangular_torus_has_a_hexagon_around_each_vertex():
     graph = generators.triangular_torus(4, 5).to_networkx()
     assert all(nx.is_isomorphic(graph.subgraph(graph[v]), nx.cycle_graph(6)) for v in graph)
+
+
+@pytest.mark.parametrize(
+    ("name", "degrees", "faces"),
+    [
+        ("honeycomb", [3, 3], {6: 1}),
+        ("kagome", [4] * 3, {3: 2, 6: 1}),
+        ("diced", [6, 3, 3], {4: 3}),
+    ],
+)
+def test_planar_lattices(name, degrees, faces):
+    wrapped, flat = (generators.from_spec(f"{name}:5x6{end}") for end in (":periodic", ""))
+    assert wrapped.degrees.tolist() == degrees * 30
+    cycles = Counter(map(len, nx.chordless_cycles(wrapped.to_networkx(), max(faces))))
+    assert cycles == {length: 30 * each for length, each in faces.items()}
+    # The open lattice keeps the edges that are drawn short: those that do not wrap.
+    lengths = np.linalg.norm(np.subtract(*flat.positions[wrapped.edges.T]), axis=1)
+    assert flat.edges.tolist() == wrapped.edges[np.isclose(lengths, lengths.min())].tolist()
+    assert nx.is_planar(flat.to_networkx())
+    assert nx.is_connected(flat.to_networkx())
+
+
+@pytest.mark.parametrize(("wells", "last"), [(96, "H12"), (384, "P24"), (1536, "AF48")])
+@pytest.mark.parametrize("diagonals", [False, True])
+def test_plates_know_their_rows_and_columns(wells, last, diagonals):
+    plate = generators.from_spec(f"plate:{wells}" + ":diagonals" * diagonals)
+    assert edge_set(plate) == edge_set(generators.grid(*plate.shape, diagonals=diagonals))
+    layout = np.reshape(plate.nodes, plate.shape)
+    assert (layout[0, 0], layout[1, 2], layout[-1, -1]) == ("A1", "B3", last)
+    assert last == f"{plate.row_names[-1]}{plate.column_names[-1]}"
+    assert len(set(plate.nodes)) == wells
+
+
+def test_barabasi_albert_draws_by_degree():
+    def law(power):
+        """Of the neighbors of vertices 3 and 4, if a vertex's weight is its degree to a power."""
+        chances = Counter()
+        for picks in itertools.product(*(itertools.permutations(range(v), 2) for v in (3, 4))):
+            degrees, chance = np.array([2.0, 1, 1, 0]), 1.0
+            for vertex, (first, second) in enumerate(picks, 3):
+                w = degrees[:vertex] ** power
+                chance *= w[first] / w.sum() * w[second] / (w.sum() - w[first])
+                degrees[[first, second, 3]] += [1, 1, 2]
+            chances[frozenset(picks[0]), frozenset(picks[1])] += chance
+        return chances
+
+    rng, size = np.random.default_rng(5), 5000
+    graphs = (generators.barabasi_albert(5, 2, rng) for _ in range(size))
+    seen = Counter(tuple(frozenset(g.neighbors(v).tolist()) - {4} for v in (3, 4)) for g in graphs)
+    right, wrong = (
+        chisquare([seen[key] for key in chances], size * np.array([*chances.values()])).pvalue
+        for chances in (law(1), law(0.7))
+    )
+    assert right > SIGNIFICANCE > wrong
 
 
 def test_gnp_has_its_law():
@@ -210,6 +271,11 @@ def test_the_seed_decides(spec):
         ("regular:5:3", "must be even"),
         ("regular:4:4", "at most 3"),
         ("torus:2x5", "at least 3"),
+        ("kagome:2x5:periodic", "rows must be at least 3"),
+        ("kagome:4x5:diagonals", r"form kagome:ROWS:COLUMNS\[:periodic\]"),
+        ("cubic:1e3x1e3x1e3", "number of vertices"),
+        ("plate:100", "96, 384, 1536 wells, not 100"),
+        ("barabasi_albert:5:5", "at most 4"),
         ("k_tree:3:5", "at most 3"),
         ("partial_k_tree:9:2:1.5", "from 0 to 1"),
     ],

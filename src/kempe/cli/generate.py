@@ -13,10 +13,15 @@ def generate(
     It is written as dimacs, pace, edgelist, csv, tsv, mtx or graphml.
 
     Random graphs: gnp:N:D, regular:N:D, tree:N, k_tree:N:K, partial_k_tree:N:K:KEEP,
-    chordal:N:K, delaunay:N.
+    chordal:N:K, delaunay:N, barabasi_albert:N:K.
 
-    Others: grid:ROWSxCOLUMNS, torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, path:N, cycle:N,
-    complete:N, complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
+    Layouts, which may end in :diagonals: grid:ROWSxCOLUMNS, plate:WELLS.
+
+    Lattices, which may end in :periodic: honeycomb:ROWSxCOLUMNS, kagome:ROWSxCOLUMNS,
+    diced:ROWSxCOLUMNS, cubic:LAYERSxROWSxCOLUMNS.
+
+    Others: torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, path:N, cycle:N, complete:N,
+    complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
     """
     from kempe import io
 

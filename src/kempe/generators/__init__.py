@@ -7,28 +7,45 @@ from kempe.generators.classic import (
     grid,
     hypercube,
     path,
+    plate,
     rook,
     star,
     sudoku,
     torus,
     triangular_torus,
 )
-from kempe.generators.random import chordal, delaunay, gnp, k_tree, partial_k_tree, regular, tree
+from kempe.generators.lattices import cubic, diced, honeycomb, kagome
+from kempe.generators.random import (
+    barabasi_albert,
+    chordal,
+    delaunay,
+    gnp,
+    k_tree,
+    partial_k_tree,
+    regular,
+    tree,
+)
 from kempe.generators.specs import from_spec
 
 __all__ = [
+    "barabasi_albert",
     "chordal",
     "complete",
     "complete_bipartite",
+    "cubic",
     "cycle",
     "delaunay",
+    "diced",
     "from_spec",
     "gnp",
     "grid",
+    "honeycomb",
     "hypercube",
     "k_tree",
+    "kagome",
     "partial_k_tree",
     "path",
+    "plate",
     "regular",
     "rook",
     "star",

@@ -1,11 +1,18 @@
-"""Lattices and other graphs that involve no chance. A lattice's cells are numbered row by row."""
+"""Grids and other graphs that involve no chance. A grid's cells are numbered row by row."""
+
+from string import ascii_uppercase
 
 import numpy as np
 
 from kempe.arguments import whole_number
-from kempe.generators.pairs import check_size, cliques, joining, vertex_count
+from kempe.errors import InputError
+from kempe.generators.pairs import check_size, cliques, joining, switch, vertex_count
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.model.grid_graph import GridGraph
+
+# The rows of each standard microplate, by its number of wells.
+_PLATE_ROWS = {6: 2, 12: 3, 24: 4, 48: 6, 96: 8, 384: 16, 1536: 32}
 
 
 def path(n: int) -> Graph:
@@ -75,17 +82,39 @@ def hypercube(dimension: int) -> Graph:
     return Graph(corners.size, joining(*((half[:, 0], half[:, 1]) for half in halves)))
 
 
-def grid(rows: int, columns: int) -> Graph:
-    """The cells of a rectangle, joined where they share a side.
+def grid(rows: int, columns: int, *, diagonals: bool = False) -> GridGraph:
+    """The cells of a rectangle, joined where they share a side or, with `diagonals`, a corner.
 
     >>> grid(2, 3).neighbors(1).tolist()
     [0, 2, 4]
+    >>> grid(2, 3, diagonals=True).neighbors(1).tolist()
+    [0, 2, 3, 4, 5]
     """
     cells = _cells(rows, columns)
-    return _lattice(cells, (cells[:, :-1], cells[:, 1:]), (cells[:-1], cells[1:]))
+    return _lattice(cells, *_touching(cells, diagonals))
 
 
-def torus(rows: int, columns: int) -> Graph:
+def plate(wells: int = 96, *, diagonals: bool = False) -> GridGraph:
+    """A microplate of 6, 12, 24, 48, 96, 384 or 1536 `wells`, named A1, A2 and so on.
+
+    Wells are joined where they lie side by side or, with `diagonals`, corner to corner.
+    The rows after Z are AA to AF.
+
+    >>> wells = plate(96)
+    >>> wells.shape, wells.nodes[0], wells.nodes[-1]
+    ((8, 12), 'A1', 'H12')
+    """
+    if whole_number("wells", wells) not in _PLATE_ROWS:
+        sizes = ", ".join(map(str, _PLATE_ROWS))
+        raise InputError(f"a plate has one of {sizes} wells, not {wells}: a grid has any shape")
+    cells = _cells(_PLATE_ROWS[wells], wells // _PLATE_ROWS[wells])
+    rows = [*ascii_uppercase, *(f"A{letter}" for letter in ascii_uppercase)][: len(cells)]
+    columns = range(1, cells.shape[1] + 1)
+    names = [f"{row}{column}" for row in rows for column in columns]
+    return GridGraph(rows, columns, joining(*_touching(cells, diagonals)), names)
+
+
+def torus(rows: int, columns: int) -> GridGraph:
     """The grid that wraps around both ways. Each side is at least 3.
 
     >>> torus(3, 4).neighbors(0).tolist()
@@ -94,7 +123,7 @@ def torus(rows: int, columns: int) -> Graph:
     return _wrapped(_cells(rows, columns, 3), (0, 1), (1, 0))
 
 
-def triangular_torus(rows: int, columns: int) -> Graph:
+def triangular_torus(rows: int, columns: int) -> GridGraph:
     """The torus with one diagonal in each square, so that every degree is 6.
 
     >>> triangular_torus(9, 9).m
@@ -103,7 +132,7 @@ def triangular_torus(rows: int, columns: int) -> Graph:
     return _wrapped(_cells(rows, columns, 3), (0, 1), (1, 0), (1, 1))
 
 
-def rook(order: int) -> Graph:
+def rook(order: int) -> GridGraph:
     """The cells of a square, joined within rows and columns.
 
     Its colorings with `order` colors are the Latin squares.
@@ -117,7 +146,7 @@ def rook(order: int) -> Graph:
     return _lattice(cells, cliques(cells), cliques(cells.T))
 
 
-def sudoku(box: int = 3) -> Graph:
+def sudoku(box: int = 3) -> GridGraph:
     """The cells of a Sudoku with boxes of side `box`, joined within rows, columns and boxes.
 
     >>> sudoku()
@@ -137,14 +166,18 @@ def _cells(rows: int, columns: int, least: int = 0) -> Array:
     return np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)
 
 
-def _lattice(cells: Array, *ends: tuple[Array, Array]) -> Graph:
-    row, column = np.indices(cells.shape, np.float32).reshape(2, -1)
-    # The first row is drawn on top.
-    positions = np.column_stack([column, len(cells) - 1 - row])
-    return Graph(cells.size, joining(*ends), positions=positions)
+def _touching(cells: Array, diagonals: bool) -> list[tuple[Array, Array]]:
+    sides = [(cells[:, :-1], cells[:, 1:]), (cells[:-1], cells[1:])]
+    corners = [(cells[:-1, :-1], cells[1:, 1:]), (cells[:-1, 1:], cells[1:, :-1])]
+    return sides + corners if switch("diagonals", diagonals) else sides
 
 
-def _wrapped(cells: Array, *steps: tuple[int, int]) -> Graph:
+def _lattice(cells: Array, *ends: tuple[Array, Array]) -> GridGraph:
+    rows, columns = (range(1, side + 1) for side in cells.shape)
+    return GridGraph(rows, columns, joining(*ends))
+
+
+def _wrapped(cells: Array, *steps: tuple[int, int]) -> GridGraph:
     return _lattice(cells, *((cells, np.roll(cells, step, (0, 1))) for step in steps))
 
 

@@ -4,12 +4,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kempe.arguments import whole_number
+from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.model.graph import MAX_EDGES, MAX_VERTICES
 
 
 def vertex_count(name: str, value: int, least: int = 0) -> int:
     return whole_number(name, value, least, MAX_VERTICES)
+
+
+def switch(name: str, value: bool) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def check_size(vertices: int, edges: float) -> None:

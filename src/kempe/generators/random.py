@@ -9,6 +9,7 @@ from kempe.arguments import Seed, generator, root_key, whole_number
 from kempe.errors import InputError
 from kempe.generators.classic import complete
 from kempe.generators.pairs import check_size, joining, vertex_count
+from kempe.kernels.generators.attachment import attach_by_degree
 from kempe.kernels.generators.edge_switches import pair_ends, switch_ends
 from kempe.kernels.generators.random_chordal import grow_chordal, grow_k_tree
 from kempe.kernels.jit import Array
@@ -68,6 +69,23 @@ def regular(n: int, d: int, seed: Seed = None) -> Graph:
     complement = ~np.tri(n, dtype=bool)
     complement[edges[:, 0], edges[:, 1]] = False
     return Graph(n, np.argwhere(complement))
+
+
+def barabasi_albert(n: int, k: int, seed: Seed = None) -> Graph:
+    """A graph with hubs: each new vertex is joined to k earlier ones, drawn by their degrees.
+
+    It starts from a star with k leaves, as NetworkX's does, and has k(n - k) edges.
+
+    >>> barabasi_albert(1000, 3, seed=1)
+    <kempe.Graph with 1,000 vertices and 2,991 edges>
+    """
+    n = vertex_count("n", n, 2)
+    k = whole_number("k", k, 1, n - 1)
+    check_size(n, k * (n - k))
+    edges = np.zeros((k * (n - k), 2), np.uint32)
+    edges[:k, 1] = np.arange(1, k + 1)
+    attach_by_degree(edges.reshape(-1), k, np.zeros(n, np.uint32), _growth_key(seed))
+    return Graph(n, edges)
 
 
 def tree(n: int, seed: Seed = None) -> Graph:

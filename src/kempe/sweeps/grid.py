@@ -4,13 +4,12 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from inspect import signature
 from itertools import islice, product
 from typing import Any
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.generators.specs import GENERATORS, split_spec, usage
+from kempe.generators.specs import numerical_parameters, split_spec
 
 MAX_POINTS = 10**6
 # As a generator's argument, this repeats the one before it.
@@ -25,6 +24,7 @@ Values = int | str | Iterable[int]
 class Grid:
     """`names` are a point's coordinates, and `axes` the values of those that vary on their own."""
 
+    # Its name, and the word after its numbers if there is one: `cubic:periodic`.
     generator: str
     names: tuple[str, ...]
     axes: dict[str, list[Any]]
@@ -39,7 +39,8 @@ class Grid:
 
     def spec(self, point: Point) -> str:
         """The point's graph, as `kempe generate` takes it."""
-        return ":".join([self.generator, *map(str, point[:-2])])
+        name, *switches = self.generator.split(":")
+        return ":".join([name, *map(str, point[:-2]), *switches])
 
 
 def make_grid(graphs: str, colors: Values, seeds: Values) -> Grid:
@@ -50,13 +51,9 @@ def make_grid(graphs: str, colors: Values, seeds: Values) -> Grid:
     """
     if not isinstance(graphs, str):
         raise InputError(f"graphs must be text such as 'gnp:100,1000:10', not {graphs!r}")
-    generator, words = split_spec(graphs)
-    parameters = list(signature(GENERATORS[generator]).parameters.values())
-    parameters = [parameter for parameter in parameters if parameter.name != "seed"]
-    left_out = parameters[len(words) :]
-    if len(words) > len(parameters) or any(p.default is p.empty for p in left_out):
-        raise InputError(f"{graphs!r} does not have the form {usage(generator)}")
-    words += [str(parameter.default) for parameter in left_out]
+    generator, words, switches = split_spec(graphs)
+    parameters = numerical_parameters(generator)
+    words += [str(parameter.default) for parameter in parameters[len(words) :]]
     names = [parameter.name for parameter in parameters]
     axes = {
         name: _numbers(name, word)
@@ -65,7 +62,7 @@ def make_grid(graphs: str, colors: Values, seeds: Values) -> Grid:
     }
     axes |= {"q": _whole_numbers("q", colors), "seed": _whole_numbers("seed", seeds)}
     whole_number("the number of rows", math.prod(map(len, axes.values())), 1, MAX_POINTS)
-    return Grid(generator, (*names, "q", "seed"), axes)
+    return Grid(":".join([generator, *switches]), (*names, "q", "seed"), axes)
 
 
 def number(text: str) -> Any:
