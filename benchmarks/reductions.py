@@ -84,16 +84,16 @@ def asking_cases():
     yield "G(10⁴, 10/n) sample", kempe.sample, generators.gnp(10**4, 10, seed=1), 40, 15
     sparse = generators.gnp(3000, 5, seed=1)
     listed = partial(kempe.sample, **a_color_missing(sparse, 10, 0.3))
-    yield "G(3000, 5/n) sample, with lists", listed, sparse, 10, 5
+    yield "G(3000, 5/n) sample, with lists", listed, sparse, 10, 25
     attached = as_graph(nx.barabasi_albert_graph(10**4, 3, seed=1))
     yield "Barabási–Albert sample", kempe.sample, attached, 20, 3
 
 
 def large_cases():
     sparse = generators.gnp(10**6, 10, seed=1)
-    yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 40, 2
-    yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 15, 1
-    yield "Partial 4-tree sample", kempe.sample, generators.partial_k_tree(10**6, 4, seed=1), 6, 2
+    yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 40, 3
+    yield "G(10⁶, 10/n) sample", kempe.sample, sparse, 15, 3
+    yield "Partial 4-tree sample", kempe.sample, generators.partial_k_tree(10**6, 4, seed=1), 6, 3
 
 
 def asking(cases):

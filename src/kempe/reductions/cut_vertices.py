@@ -21,10 +21,13 @@ from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.parts import groups_of
 from kempe.runtime import Runtime
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
+from kempe.structure.degeneracy import slack_order
 
 # Making the part and planning it, for each vertex and edge.
 _ITEM_WORK = 400.0
 _LARGE = 2**15
+# Neighbors for each color.
+_HUB_DEGREE = 3
 
 
 @dataclass(frozen=True)
@@ -97,11 +100,16 @@ class Detached(Split):
         return array.clip(0, 1)
 
 
+def _has_colors_to_spare(problem: Problem) -> bool:
+    """Whether it has neither a hub nor a dense part, which chains would be slow to recolor."""
+    busiest = (problem.graph.degrees / problem.list_sizes).max()
+    return busiest < 1 or (busiest <= _HUB_DEGREE and slack_order(problem, 2) is not None)
+
+
 def blocks_if_useful(problem: Problem, task: str) -> BlockTree | None:
     """The tree of blocks, unless there is no cut vertex or it is not worth a search."""
-    graph = problem.graph
-    if task == "sample" and graph.m > _LARGE and (problem.list_sizes > graph.degrees).all():
-        # With colors to spare nothing freezes, and a whole sample costs little more than a search.
+    if task == "sample" and problem.graph.m > _LARGE and _has_colors_to_spare(problem):
+        # A whole sample then costs only a few times as much as the search.
         return None
     return block_tree(problem) if problem.q > 1 else None
 
