@@ -132,6 +132,19 @@ def bulk_samples(options):
             report_ratio(f"{size:,} samples, {name}, q = 4", peer, ours, theirs, target)
 
 
+def soft_edges():
+    for name, graph in (
+        ("tree", generators.tree(10**6, seed=1)),
+        ("chordal graph", generators.chordal(10**6, seed=1)),
+    ):
+        weights = np.random.default_rng(1).uniform(0.5, 2, (graph.n, 3))
+        for case, q, given in (("q = 1,000", 1000, None), ("q = 3, random weights", 3, weights)):
+            time = seconds(partial(kempe.sample, graph, q, beta=1, weights=given, threads=1), 1)
+            report(f"{name}, n = 10⁶, beta = 1, {case}: one sample", time, "s", at_most=10)
+    time = seconds(partial(kempe.count, generators.grid(12, 12), 4, beta=1, threads=1))
+    report("ln Z, 12×12 grid, q = 4, beta = 1", time, "s")
+
+
 def blocks():
     graph = generators.gnp(10**5, 10, seed=1)
     for q in (15, 1000):
@@ -150,6 +163,7 @@ def main():
     counts(options)
     polynomials(options)
     bulk_samples(options)
+    soft_edges()
     blocks()
 
 

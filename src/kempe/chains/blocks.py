@@ -39,6 +39,8 @@ class Blocks:
     def __init__(
         self, problem: Problem, blocks: Iterable[ArrayLike] | None = None, *, cover: bool = True
     ) -> None:
+        if not problem.is_uniform:
+            raise InputError("blocks cannot be resampled with soft edges or weights")
         graph, self._problem = problem.graph, problem
         sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks, cover)
         self._rows = rows = _split_rows(graph, np.append(0, sizes.cumsum()), members)

@@ -1,4 +1,4 @@
-"""Classes of colors that no list tells apart."""
+"""Classes of colors that no list or weight tells apart."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +37,11 @@ class Classes:
     def lists(self) -> ClassLists:
         return ClassLists(self.option_starts, self.options, self.sizes)
 
+    @property
+    def members(self) -> Array:
+        """A color of each class."""
+        return _members(self.of_color, self.sizes.size)
+
     @cached_property
     def starts(self) -> Array:
         """Where each class starts, among as many colors of each as a bag can hold."""
@@ -47,12 +52,12 @@ def check_palette(problem: Problem, limit: float) -> None:
     """Raise BudgetError if even `merged_classes` would be too costly."""
     colors = 0 if problem.interchangeable else problem.q
     if _COLOR_WORK * colors > limit or _COLOR_BYTES * colors > memory_limit(limit):
-        raise BudgetError(f"sorting {colors:,} colors by the lists that have them costs too much")
+        raise BudgetError(f"sorting {colors:,} colors by their lists and weights costs too much")
 
 
 @fact
 def merged_classes(problem: Problem) -> Classes:
-    """As few classes as the lists allow."""
+    """As few classes as the lists and weights allow."""
     lists, list_of = _distinct_lists(problem)
     if problem.interchangeable:
         return Classes(np.array([problem.q]), list_of[:0], list_of, np.arange(2), np.arange(1))
@@ -68,9 +73,7 @@ def separate_classes(problem: Problem) -> Classes:
 def _classes(of_color: Array, lists: Array, list_of: Array) -> Classes:
     sizes = np.bincount(of_color)
     _check_count(sizes.size)
-    # Any one color stands for its class.
-    members = np.empty(sizes.size, np.uint64)
-    members[of_color] = np.arange(of_color.size, dtype=np.uint32)
+    members = _members(of_color, sizes.size)
     if not len(lists):
         lists = full_list(of_color.size)[None]
     if np.minimum(np.bitwise_count(lists).sum(axis=1), sizes.size).sum() > _MAX_OPTIONS:
@@ -83,6 +86,12 @@ def _classes(of_color: Array, lists: Array, list_of: Array) -> Classes:
         options.append(allowed.nonzero()[1])
     starts = np.concatenate(counts).cumsum()
     return Classes(sizes, of_color, list_of, starts, np.concatenate(options))
+
+
+def _members(of_color: Array, classes: int) -> Array:
+    members = np.zeros(classes, np.uint64)
+    members[of_color] = np.arange(of_color.size, dtype=np.uint32)
+    return members
 
 
 def _check_count(classes: int) -> None:

@@ -94,7 +94,7 @@ def _program(inside: Problem, owners: Array) -> Program:
         if elimination.width > widest_block(q):
             block = owners[order[elimination.sizes.argmax()]]
             raise BudgetError(f"block {block} has width {elimination.width}")
-        schedule = make_schedule(elimination, classes, _SETUP.limit)
+        schedule = make_schedule(inside, elimination, classes, _SETUP.limit)
         if _SETUP.memory(schedule) > memory_limit(_SETUP.limit):
             raise over_budget(_SETUP.limit)
         return make_program(schedule, _SETUP.limit, Runtime())

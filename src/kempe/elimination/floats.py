@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from kempe.elimination.classes import Classes
+from kempe.elimination.factors import LOG_BASE
 from kempe.elimination.program import Program, slices
+from kempe.errors import BudgetError
 from kempe.kernels.elimination import float_values, sampling
-from kempe.kernels.elimination.float_values import EXPONENT_BITS, VALUES, Sums
+from kempe.kernels.elimination.float_values import VALUES, Sums
 from kempe.kernels.elimination.sampling import Batch, ClassColors
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
@@ -21,24 +23,34 @@ VALUE_BYTES = 16
 _DRAW_WORK = 12.0
 _MISS_WORK = 150.0
 
+# Exponents are floats, which add up exactly only while they are well below 2**53.
+_LEAST_EXPONENT = -(2.0**49)
+
 # Rows are drawn side by side, in scratch space of about this many cells.
 _BATCH_CELLS = 2**22
 _BATCH_ROWS = 2048
 
 
 def component_counts(program: Program, limit: float, runtime: Runtime) -> Array:
-    """Each component's number of colorings, as rows (x, e) for x * 2**(EXPONENT_BITS * e)."""
+    """Each component's sum of weights, as rows (x, e) for x * 2**(EXPONENT_BITS * e)."""
     sums, rows = program.recycled
     return _values(program, sums, rows, limit, runtime)[sums.code[program.roots, VALUES]]
 
 
 def logarithms(counts: Array) -> Array:
-    return np.log(counts[:, 0]) + counts[:, 1] * (EXPONENT_BITS * math.log(2))
+    return np.log(counts[:, 0]) + counts[:, 1] * LOG_BASE
 
 
 def all_values(program: Program, limit: float, runtime: Runtime) -> Array:
-    """The values of every table."""
-    return _values(program, program.sums, program.rows, limit, runtime)
+    """The values of every table, precise enough to give the law."""
+    values = _values(program, program.sums, program.rows, limit, runtime)
+    # A value whose exponent was rounded is negligible, unless the whole sum is as small.
+    if values[program.code[program.roots, VALUES], 1].min() < _LEAST_EXPONENT:
+        raise BudgetError(
+            f"every assignment has clashes that cost over {-_LEAST_EXPONENT * LOG_BASE:.0e}, so "
+            "floats cannot compare their weights: use a smaller beta or smaller couplings"
+        )
+    return values
 
 
 def marginals(program: Program, limit: float, runtime: Runtime) -> Array:

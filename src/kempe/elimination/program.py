@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from kempe.elimination.classes import Classes
+from kempe.elimination.factors import make_factors
 from kempe.elimination.memory import check_memory, room_for_tables
 from kempe.elimination.schedule import VISIT_WORK, Schedule, pass_work
 from kempe.errors import BudgetError, NoColoringError
@@ -18,6 +19,7 @@ from kempe.kernels.elimination.float_values import (
     RIGHT_VALUES,
     STATES,
     VALUES,
+    Factors,
     Sums,
     recycle_rows,
 )
@@ -45,10 +47,11 @@ class Program:
     bags: Array
     ends: Array
     terms: Array
+    factors: Factors | None
 
     @property
     def sums(self) -> Sums:
-        return Sums(self.code, self.bags, self.ends, self.terms, self.classes.sizes)
+        return Sums(self.code, self.bags, self.ends, self.terms, self.classes.sizes, self.factors)
 
     @cached_property
     def step_work(self) -> Array:
@@ -74,7 +77,8 @@ class Program:
 
     def check_memory(self, extra_bytes: float, limit: float) -> None:
         """Raise unless so much more fits beside the terms."""
-        check_memory(self.terms.nbytes + self.ends.nbytes + extra_bytes, limit)
+        held = sum(array.nbytes for array in (self.terms, self.ends, *(self.factors or ())))
+        check_memory(held + extra_bytes, limit)
 
 
 def slices(work: Array) -> Iterator[tuple[int, int, float]]:
@@ -88,7 +92,7 @@ def slices(work: Array) -> Iterator[tuple[int, int, float]]:
 
 def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
     """List the terms. Raises NoColoringError if a table is empty, and BudgetError past `limit`."""
-    found, ends, terms = _list_terms(schedule, limit, runtime)
+    found, ends, terms, holders = _list_terms(schedule, limit, runtime)
     order, steps = schedule.elimination.order, schedule.steps.rows
     code = np.empty((len(steps), RIGHT_VALUES + 1), np.int64)
     code[:, : KEPT + 1] = steps[:, : KEPT + 1]
@@ -99,14 +103,21 @@ def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
     code[:, VALUES] = starts
     code[:, LEFT_VALUES], code[:, RIGHT_VALUES] = starts[steps[:, LEFT]], starts[steps[:, RIGHT]]
     bags = order[schedule.steps.bags[: steps[:, KEPT].sum()]]
-    return Program(schedule.classes, code, bags, ends, terms)
+    problem, classes, factors = schedule.problem, schedule.classes, None
+    if not problem.is_uniform:
+        summing = np.flatnonzero(code[1:, VERTEX] >= 0) + 1
+        factors = make_factors(problem, classes, schedule.elimination, summing, holders)
+    return Program(classes, code, bags, ends, terms, factors)
 
 
-def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Array, Array, Array]:
+def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Array, ...]:
     classes, count = schedule.classes, len(schedule.steps.rows)
     stack = np.empty(5 * MAX_BAG * (np.diff(classes.option_starts).max() + MAX_BAG), np.uint32)
+    # Soft edges add 8 bytes of holders to the three words of a term.
+    soft = schedule.problem.has_soft_edges
+    word_bytes = 7 if soft else 4
     # The kernel checks for room only now and then, so it wants this much free in each array.
-    most_words, spare = int(room_for_tables(limit) / 4), stack.size // 2
+    most_words, spare = int(room_for_tables(limit) / word_bytes), stack.size // 2
 
     def length(words: float, factor: float) -> int:
         return int(min(factor * words + min(4 * words, _SLACK_WORDS), most_words)) + spare
@@ -115,7 +126,8 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
     tries, ends, terms = arrays = [np.empty(length(words, 1.2), np.uint32) for words in expected]
     ends[0], tops = 0, np.array([1, 1, 0, 0, 0])
     found, known = np.zeros((count, 3), np.int64), np.zeros((2, 2 * count), np.uint32)
-    listing = Listing(tries, ends, terms, found, tops, known)
+    holders = np.empty(terms.size // 3 * soft, np.int64)
+    listing = Listing(tries, ends, terms, found, tops, known, holders)
     most_visits = int(min(limit / VISIT_WORK, 2**62))
     while True:
         visits = int(tops[VISITS])
@@ -129,7 +141,8 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
         if outcome == state_listing.DONE:
             ends.resize(tops[STATE_TOP] + 1, refcheck=False)
             terms.resize((tops[TERM_TOP], 3), refcheck=False)
-            return found, ends, terms
+            holders.resize(len(terms) * soft, refcheck=False)
+            return found, ends, terms, holders
         if outcome == state_listing.NO_STATE:
             raise NoColoringError(
                 "no coloring exists: an exact count over a tree decomposition gives 0"
@@ -137,8 +150,9 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
         if outcome == state_listing.OUT_OF_TIME:
             raise BudgetError("its tables grew larger than predicted, past the budget")
         if outcome == state_listing.OUT_OF_MEMORY:
-            check_memory(4 * (most_words + 1), limit)
+            check_memory(word_bytes * (most_words + 1), limit)
         if outcome in _GROWING:
             # In place, since a copy would need the memory twice. No view of the array exists.
             full = arrays[_GROWING.index(outcome)]
             full.resize(length(full.size, 1.5), refcheck=False)
+            holders.resize(terms.size // 3 * soft, refcheck=False)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from kempe.elimination.classes import Classes
+from kempe.elimination.factors import clash_costs
 from kempe.kernels.elimination import scheduling
 from kempe.kernels.elimination.scheduling import KIND, MAX_BAG, PLACES, SIZE, EliminationTree, Steps
+from kempe.model.problem import Problem
 from kempe.structure.decomposition import Elimination
 
 MAX_WIDTH = MAX_BAG - 1
@@ -18,11 +20,15 @@ _LISTING_WORK = 7.0
 _TERM_WORK = 2.0
 _STATE_WORK = 3.0
 _STEP_WORK = 30.0
+# Nanoseconds more for a term with factors: once, and for each soft edge of its vertex.
+_FACTOR_WORK = 2.0
+_SOFT_EDGE_WORK = 1.5
 # Nanoseconds to set a listing up: once, and for each step.
 _SETUP_WORK = 2e5
 _STEP_SETUP_WORK = 250.0
-# Bytes of the listing, for a term and for a visit.
+# Bytes of the listing, for a term, for its holders where edges are soft, and for a visit.
 _TERM_BYTES = 12
+_HOLDERS_BYTES = 8
 _VISIT_BYTES = 14
 
 # The forecast follows this many partial states.
@@ -36,6 +42,7 @@ class Schedule:
     `visits` and `terms` count each kind of step once. `states` and `pass_work` count all steps.
     """
 
+    problem: Problem
     elimination: Elimination
     classes: Classes
     steps: Steps
@@ -51,10 +58,13 @@ class Schedule:
 
     @property
     def listing_bytes(self) -> float:
-        return _TERM_BYTES * self.terms + _VISIT_BYTES * self.visits
+        term_bytes = _TERM_BYTES + _HOLDERS_BYTES * self.problem.has_soft_edges
+        return term_bytes * self.terms + _VISIT_BYTES * self.visits
 
 
-def make_schedule(elimination: Elimination, classes: Classes, most_terms: float) -> Schedule:
+def make_schedule(
+    problem: Problem, elimination: Elimination, classes: Classes, most_terms: float
+) -> Schedule:
     """Cut an elimination of at most MAX_WIDTH into steps. The forecast stops at `most_terms`."""
     parent, sizes, n = elimination.parent, elimination.sizes, elimination.order.size
     degrees = np.bincount(parent + 1, minlength=n + 1)
@@ -64,8 +74,11 @@ def make_schedule(elimination: Elimination, classes: Classes, most_terms: float)
     steps, bags = np.zeros((count, KIND + 1), np.int64), np.empty(places, np.int32)
     kinds = np.empty(1 + (PLACES + 1) * count + 2 * places, np.int64)
     starts = np.empty(count, np.int64)
+    is_hard = elimination.is_edge
+    if problem.has_soft_edges:
+        is_hard = clash_costs(problem, elimination) == np.inf
     tree = EliminationTree(
-        elimination.indptr, elimination.later, elimination.is_edge, degrees[1:].cumsum(), children,
+        elimination.indptr, elimination.later, is_hard, degrees[1:].cumsum(), children,
         classes.list_of[elimination.order],
     )  # fmt: skip
     scratch = np.empty(n, np.int64), np.full(n, -1, np.int64), np.zeros(2 * count, np.int64)
@@ -81,8 +94,11 @@ def make_schedule(elimination: Elimination, classes: Classes, most_terms: float)
     visits, _, terms = predicted.sum(axis=0).tolist()
     _, states, all_terms = (np.bincount(steps[1:, KIND])[turns] @ predicted).tolist()
     work = pass_work(count, states, all_terms)
+    if not problem.is_uniform:
+        soft_edges = (problem.graph.m - np.count_nonzero(is_hard)) / n
+        work += all_terms * (_FACTOR_WORK + _SOFT_EDGE_WORK * soft_edges)
     cut = Steps(steps, bags, kinds, starts)
-    return Schedule(elimination, classes, cut, visits, terms, states, work)
+    return Schedule(problem, elimination, classes, cut, visits, terms, states, work)
 
 
 def pass_work(steps: Any, states: Any, terms: Any) -> Any:

@@ -14,8 +14,9 @@ from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import SECOND
+from kempe.structure.chordal import perfect_order
 from kempe.structure.decomposition import eliminate, narrow_order
-from kempe.structure.decomposition_search import annealed, least_fill, state_counts, sweeps
+from kempe.structure.decomposition_search import annealed, front_orders, least_fill, state_counts
 
 # The share of the expected work that may go into looking for a better order.
 _SHARE = 0.6
@@ -74,19 +75,25 @@ def choose_schedule(
 
     def schedule(order: Array | None, width: int) -> Schedule | None:
         elimination = None if order is None else eliminate(graph, order, width)
-        return None if elimination is None else make_schedule(elimination, classes, most_terms)
+        if elimination is None:
+            return None
+        return make_schedule(problem, elimination, classes, most_terms)
 
     if given is not None:
         if best := schedule(given.order(graph), MAX_WIDTH):
             return best
         raise BudgetError(f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most")
     width = min(MAX_WIDTH, _SPARSE_WIDTH + min(problem.q, 2 * graph.m // graph.n))
+    # No order beats one that adds no edge. Without soft edges or weights, peeling has used it.
+    perfect = None if problem.is_uniform else perfect_order(problem)
+    if perfect is not None and (best := schedule(perfect[0][::-1].copy(), MAX_WIDTH)):
+        return best
     trial, tree = planning_work(graph), schedule(narrow_order(graph, width), width)
     if tree and (tree.elimination.width <= 2 or _SHARE * demand.work(tree) < 2 * trial):
         return tree
     # An order that moves one front across the graph is wider than a branching one. It can still
     # be cheaper, since edges within the front rule out states, and its steps share their terms.
-    orders = sweeps(graph, _state_counts(problem, classes, width))
+    orders = front_orders(graph, _state_counts(problem, classes, width))
     tried = orders if tree or trial < _QUICK_REFUSAL else ()
     found = [each for each in (tree, *(schedule(order, width) for order in tried)) if each]
     if not found:
@@ -112,4 +119,9 @@ def _state_counts(problem: Problem, classes: Classes, width: int) -> Array:
     """Guesses for lists of the typical length and number of classes."""
     q = round(float(np.exp(np.log(problem.list_sizes).mean())))
     distinct = round(np.diff(classes.option_starts)[classes.list_of].mean()) - 1
-    return state_counts(q, min(distinct, q), width)
+    counts = state_counts(q, min(distinct, q), width)
+    if problem.has_soft_edges:
+        # Only the hard share of a separator's edges rules out states.
+        hard_share = problem.hard.graph.m / problem.graph.m
+        counts = counts.take((np.arange(counts.shape[1]) * hard_share).astype(int), axis=1)
+    return counts

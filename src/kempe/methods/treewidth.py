@@ -18,7 +18,7 @@ from kempe.kernels.elimination.scheduling import MAX_BAG
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.graph import Graph
-from kempe.model.problem import Problem
+from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import Runtime
@@ -104,7 +104,7 @@ def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
 
 def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
     # Most callers go on to ask for the digits, which take a pass or two more.
-    demand = Demand(job.limit, 2)
+    demand = Demand(job.limit, 1 + problem.is_uniform)
     schedule = _schedule(problem, demand, job.decomposition)
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Count:
@@ -114,7 +114,9 @@ def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
             return Count.zero(NAME, str(proof))
         limit = max(limit, job.limit)
         counts = floats.component_counts(program, limit, runtime)
-        digits = partial(integers.exact_count, program, counts, limit)
+        digits = (
+            partial(integers.exact_count, program, counts, limit) if problem.is_uniform else None
+        )
         reason = f"summed over {_summary(schedule)}"
         return Count.exactly(float(floats.logarithms(counts).sum()), digits, NAME, reason)
 
@@ -152,4 +154,5 @@ def _summary(schedule: Schedule) -> str:
     return f"a tree decomposition of width {schedule.elimination.width}"
 
 
-METHOD = Method(NAME, "exact", _offer_sample, _offer_count, _offer_marginals)
+_SUPPORTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
+METHOD = Method(NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=_SUPPORTS)

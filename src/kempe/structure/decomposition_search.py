@@ -51,14 +51,14 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
     if best.width > max(_SETTLED, degeneracy_order(Problem(graph, range(1)))[1]):
         work = 2e4 * min(graph.n, 100) ** 2
         costs = state_counts(4, 0, min(best.width + 2, _WIDEST_SEARCHED))
-        for order in (*sweeps(graph, costs), *least_fill(graph, work, 0)):
+        for order in (*front_orders(graph, costs), *least_fill(graph, work, 0)):
             best = eliminate(graph, order, best.width - 1) or best
         for seed in range(2 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
             best = eliminate(graph, annealed(best, costs, work, seed), best.width - 1) or best
     return from_order(graph, best.order)
 
 
-def sweeps(graph: Graph, costs: Array) -> Iterator[Array]:
+def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
     """Orders that cross the graph with one front: as it is numbered, and two from a far end."""
     yield np.arange(graph.n, dtype=np.uint32)
     seeds = breadth_first(graph, 0, graph.n)[::-1].copy()

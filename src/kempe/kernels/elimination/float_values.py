@@ -20,7 +20,23 @@ from kempe.kernels.jit import Array, Word, inline, kernel
 FIRST, STATES, VALUES, LEFT_VALUES, RIGHT_VALUES = range(KEPT + 1, KEPT + 6)
 EXPONENT_BITS = 256
 _BASE = 2.0**EXPONENT_BITS
-_SHRINK = np.array([1.0, _BASE**-1, _BASE**-2, _BASE**-3, 0.0])
+# Square roots of _BASE**-k, since a term can be so large that it outlasts the power itself.
+_SHRINK = np.array([*(2.0 ** (-EXPONENT_BITS // 2 * k) for k in range(8)), 0.0])
+
+
+class Factors(NamedTuple):
+    """What soft edges and weights multiply a term by, as pairs (x, e) with 2**-256 <= x < 2**256.
+
+    The soft edges from a step's vertex into its bag start at `edge_starts[step]`. Each has a place
+    and a factor, which counts if that place is among the term's `holders`. `weights[vertex, class]`
+    may have one row for all vertices.
+    """
+
+    holders: Array
+    edge_starts: Array
+    edge_places: Array
+    edge_factors: Array
+    weights: Array
 
 
 class Sums(NamedTuple):
@@ -31,18 +47,55 @@ class Sums(NamedTuple):
     ends: Array
     terms: Array
     class_sizes: Array
+    # With None the kernels are compiled without them, so counting colorings pays nothing.
+    factors: Factors | None = None
 
 
 @inline
-def step_inputs(code: Array, step: int) -> tuple[Word, Word, int]:
-    """Where the values of a step's two tables start, and the vertex that it sums out."""
+def step_inputs(code: Array, step: int) -> tuple[Word, Word, int, int]:
+    """Where the values of a step's two tables start, the vertex that it sums out, and the step."""
     left, right = np.uint64(code[step, LEFT_VALUES]), np.uint64(code[step, RIGHT_VALUES])
-    return left, right, code[step, VERTEX]
+    return left, right, code[step, VERTEX], step
+
+
+@inline
+def _times_factors(
+    factors: Factors | None, step: int, vertex: int, term: Word, color_class: Word, weight: float,
+    exponent: float,
+) -> tuple[float, float]:  # fmt: skip
+    """A term's x and e, times its vertex's weight and the factors of the edges that clash."""
+    if factors is None:
+        return weight, exponent
+    if vertex < 0:
+        return weight, exponent
+    holders, starts, places, edges, weights = factors
+    row = np.uint64(min(vertex, len(weights) - 1))
+    weight *= weights[row, color_class, 0]
+    exponent += weights[row, color_class, 1]
+    for edge in range(np.uint64(starts[step]), np.uint64(starts[step + 1])):
+        weight, exponent = _at_least_one(weight, exponent)
+        # Arithmetic that selects exactly, since a branch would be mispredicted.
+        clashes = float((holders[term] >> places[edge]) & 1)
+        weight *= clashes * edges[edge, 0] + (1.0 - clashes)
+        exponent += clashes * edges[edge, 1]
+    return _at_least_one(weight, exponent)
+
+
+@inline
+def _at_least_one(weight: float, exponent: float) -> tuple[float, float]:
+    return (weight * _BASE, exponent - 1) if weight < 1 else (weight, exponent)
+
+
+@inline
+def _least_exponent(factors: Factors | None) -> float:
+    if factors is None:
+        return 0.0
+    return -np.inf
 
 
 @inline
 def term_weight(
-    step: tuple[Word, Word, int], sums: Sums, term: Word, banned: Array | None, values: Array
+    step: tuple[Word, Word, int, int], sums: Sums, term: Word, banned: Array | None, values: Array
 ) -> tuple[float, float]:
     """A term's value, as x and e. `step` comes from `step_inputs`."""
     terms, sizes = sums.terms, sums.class_sizes
@@ -52,13 +105,18 @@ def term_weight(
     colors = 1 + (choice >> 7) * (sizes[color_class] + (FRESH - 1) - choice)
     if banned is not None and step[2] >= 0:
         colors *= not banned[np.uint64(step[2]), color_class]
-    return values[left, 0] * values[right, 0] * colors, values[left, 1] + values[right, 1]
+    weight = values[left, 0] * values[right, 0] * colors
+    exponent = values[left, 1] + values[right, 1]
+    return _times_factors(sums.factors, step[3], step[2], term, color_class, weight, exponent)
 
 
 @inline
 def rescaled(weight: float, exponent: float, target: float) -> float:
     """The x of the same number under the exponent `target`, which is larger unless x is 0."""
-    return weight if exponent == target else weight * _SHRINK[int(min(abs(target - exponent), 4))]
+    if exponent == target:
+        return weight
+    root = _SHRINK[int(min(abs(target - exponent), _SHRINK.size - 1))]
+    return weight * root * root
 
 
 @kernel
@@ -69,7 +127,7 @@ def fill_values(sums: Sums, start: int, stop: int, banned: Array | None, values:
         own, first = np.uint64(code[step, VALUES]), np.uint64(code[step, FIRST])
         inputs = step_inputs(code, step)
         for state in range(np.uint64(code[step, STATES])):
-            total = top = 0.0
+            total, top = 0.0, _least_exponent(sums.factors)
             for term in range(ends[first + state], ends[first + state + ONE]):
                 weight, exponent = term_weight(inputs, sums, term, banned, values)
                 if exponent == top:
@@ -88,7 +146,7 @@ def spread_chances(
     sums: Sums, start: int, stop: int, values: Array, chances: Array, marginals: Array
 ) -> None:
     """Walk some steps backward, adding up each state's chance and `marginals[vertex, class]`."""
-    code, _, ends, terms, _ = sums
+    code, ends, terms = sums.code, sums.ends, sums.terms
     for step in range(stop - 1, start - 1, -1):
         for state in range(code[step, STATES]):
             first, own = code[step, FIRST] + state, code[step, VALUES] + state

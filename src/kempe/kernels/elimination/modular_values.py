@@ -102,7 +102,7 @@ def fill_residues(
     `factors[class_starts[class] + k]` is the size of the class less k. `primes`, their
     `inverses` and `zeros` are tuples of floats, one for each column of `values`.
     """
-    code, _, ends, terms, _ = sums
+    code, ends, terms = sums.code, sums.ends, sums.terms
     ones = _load(values, 0, zeros)
     for step in steps:
         left, right = code[step, LEFT_VALUES], code[step, RIGHT_VALUES]

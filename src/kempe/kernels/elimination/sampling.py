@@ -137,7 +137,7 @@ def draw_colors(
     key: Word, base: int, batch: Batch,
 ) -> None:  # fmt: skip
     """Walk some steps backward and color their vertices. Step s has `batch.chosen[s - base]`."""
-    code, bags, ends, terms, _ = sums
+    code, bags, ends, terms = sums.code, sums.bags, sums.ends, sums.terms
     colors, chosen, limits, waiting, _ = batch
     for step in range(stop - 1, start - 1, -1):
         left, right = max(code[step, LEFT] - base, 0), max(code[step, RIGHT] - base, 0)

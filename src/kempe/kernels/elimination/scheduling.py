@@ -3,7 +3,7 @@
 A step makes one table from at most two earlier ones. Its bag lists vertices, the last to be
 eliminated first. The step either sums out the bag's last vertex or only joins the two tables.
 Step 0 stands for no table. A position in a bag is a place. Steps are of one kind if their places
-have the same edges and lists, and lie in the same two earlier tables.
+have the same hard edges and lists, and lie in the same two earlier tables.
 """
 
 from typing import NamedTuple
@@ -27,13 +27,13 @@ _GAMMA = np.uint64(GAMMA)
 class EliminationTree(NamedTuple):
     """An order of elimination, with each vertex named by its turn.
 
-    Vertex v shares its bag with `later[indptr[v] : indptr[v + 1]]`, and `is_edge` marks those that
-    are its neighbors. Its children, those with small bags first, end at `child_ends[v]`.
+    Vertex v shares its bag with `later[indptr[v] : indptr[v + 1]]`, and `is_hard` marks those that
+    may not have its color. Its children, those with small bags first, end at `child_ends[v]`.
     """
 
     indptr: Array
     later: Array
-    is_edge: Array
+    is_hard: Array
     child_ends: Array
     children: Array
     list_of: Array
@@ -86,7 +86,7 @@ def cut_into_steps(
 
     The rest is scratch: `place` is all -1, and `table` is an empty hash table.
     """
-    indptr, later, is_edge, child_ends, children, list_of = tree
+    indptr, later, is_hard, child_ends, children, list_of = tree
     steps, bags, kinds, kind_starts = out
     step, bag_top, kind_top, kind_count, child = 1, 0, 1, 0, 0
     for vertex in range(last_step.size):
@@ -117,7 +117,7 @@ def cut_into_steps(
             for index in range(size):
                 member, near = bags[bag_top + index], 0
                 for slot in range(indptr[member], indptr[member + 1]):
-                    if is_edge[slot] and place[later[slot]] >= 0:
+                    if is_hard[slot] and place[later[slot]] >= 0:
                         near |= 1 << place[later[slot]]
                 kinds[kind_top + PLACES + 2 * index] = near
                 kinds[kind_top + PLACES + 2 * index + 1] = list_of[member]

@@ -62,7 +62,8 @@ _CHOICE_WORDS: Word = np.int64(5)
 class Listing(NamedTuple):
     """What is listed so far. State s has the terms `ends[s]` to `ends[s + 1]`, three words each.
 
-    `tables` has a row for each step. `known` is two hash tables, of steps and of tries.
+    `tables` has a row for each step. `known` is two hash tables, of steps and of tries. Unless it
+    is empty, `holders` has for each term the other places with the color of the vertex summed out.
     """
 
     tries: Array
@@ -71,6 +72,7 @@ class Listing(NamedTuple):
     tables: Array
     tops: Array
     known: Array
+    holders: Array
 
 
 class Walk(NamedTuple):
@@ -152,7 +154,7 @@ def _walk(
     listing: Listing, most_visits: int, most_words: int,
 ) -> int:  # fmt: skip
     """Append one table's trie, states and terms. Return its number of states, or why it stopped."""
-    tries, ends, terms, _, tops, _ = listing
+    tries, ends, terms, _, tops, _, term_holders = listing
     (class_leaders, path, stack), option_starts = walk, lists.starts
     size, kept = kinds[kind + SIZE], kinds[kind + KEEPS]
     in_left, in_right = kinds[kind + IN_LEFT], kinds[kind + IN_RIGHT]
@@ -204,6 +206,11 @@ def _walk(
                 word = _extend(
                     here, cursor, left_cursor, right_cursor, lists, walk, tries, output, word
                 )
+                if term_holders.size:
+                    for term in range(before // 3, word // 3):
+                        repeated = terms[3 * term + 2] & 255
+                        same = path[_RUN * repeated + _HOLDERS] if repeated < FRESH else 0
+                        term_holders[term] = same & ((1 << depth) - 1)
             dead_end = word == before
             if not dead_end:
                 states += 1
@@ -249,7 +256,7 @@ def list_terms(
     enlarges it, and the step starts over.
     """
     steps, _, kinds, kind_starts = cut
-    tries, _, _, tables, tops, known = listing
+    tries, _, _, tables, tops, known, _ = listing
     while tops[STEP] < len(steps):
         if tops[VISITS] > pause:
             return PAUSED
