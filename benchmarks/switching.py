@@ -7,6 +7,7 @@ import argparse
 import math
 import time
 import tracemalloc
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -17,12 +18,14 @@ from kempe import generators
 from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
-from kempe.methods.switching import METHOD
-from kempe.methods.switching.insertion import InsertionOrder, core_first
-from kempe.methods.switching.runs import Setting, perform
+from kempe.methods.estimation import METHODS
+from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.switching.insertion import InsertionOrder, core_first
+from kempe.methods.estimation.switching.runs import Switching
 from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
 
+METHOD = METHODS[0]
 KEY = subkey(np.uint64(1), 1)
 LIMIT = 60 * SECOND
 # OEIS A002860, A107739, A068253, A068254 and A342128.
@@ -58,12 +61,12 @@ def time_pass(n):
     graph = generators.gnp(n, 10, seed=1)
     problem = make_problem(graph, 15)
     tracemalloc.start()
-    setting = Setting(InsertionOrder.of(problem, core_first(problem)).with_switching(), 1, 1.0)
+    setting = Switching((InsertionOrder.of(problem, core_first(problem)).with_switching(),), 1, 1.0)
     runs = range(max(1, 10**6 // n))
-    perform(setting, KEY, runs, Runtime())
+    perform(setting, Order(KEY), runs, Runtime())
     memory = tracemalloc.get_traced_memory()[1] / graph.m
     tracemalloc.stop()
-    one = seconds(lambda: perform(setting, KEY, runs, Runtime())) / len(runs)
+    one = seconds(lambda: perform(setting, Order(KEY), runs, Runtime())) / len(runs)
     chain = kempe.Chain(graph, 15, seed=1, threads=1)
     sweep = seconds(lambda: chain.run(sweeps=10 * len(runs))) / (10 * len(runs))
     detail = f"{1e3 * one:.3g} ms; an edge takes {1e9 * one / graph.m:.0f} ns, {memory:.0f} bytes"
@@ -153,7 +156,9 @@ def calibration(seeds):
         for seed in range(seeds):
             try:
                 counts.append(
-                    METHOD.count(problem, Job(LIMIT)).run(subkey(KEY, seed), LIMIT, Runtime())
+                    METHOD.count(replace(problem), Job(LIMIT)).run(
+                        subkey(KEY, seed), LIMIT, Runtime()
+                    )
                 )
             except kempe.BudgetError:
                 continue
@@ -162,9 +167,13 @@ def calibration(seeds):
         # The bound that a pilot claims, against the same quantity from many more runs.
         excesses = []
         for seed in range(seeds // 20):
-            sampler = METHOD.sample(problem, Job(LIMIT)).run(subkey(KEY, seed), LIMIT, Runtime())
+            sampler = METHOD.sample(replace(problem), Job(LIMIT)).run(
+                subkey(KEY, seed), LIMIT, Runtime()
+            )
             runs = range(int(0.2 * SECOND / sampler.setting.run_work))
-            weights = np.exp(perform(sampler.setting, KEY, runs, Runtime()).log_weights - truth)
+            weights = np.exp(
+                perform(sampler.setting, Order(KEY), runs, Runtime()).log_weights - truth
+            )
             excesses.append((weights - math.exp(sampler.log_ceiling - truth)).clip(0).mean())
         detail = f"{len(counts)} of {seeds} returned; TV at most {max(excesses):.1g}, claimed 0.01"
         report(f"coverage, {name}", 100 * hits / len(counts), "%", at_least=92, detail=detail)

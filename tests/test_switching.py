@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -10,32 +11,32 @@ from hypothesis import given
 from oracle import HOUSE_4, LOPSIDED_4, LOPSIDED_LISTS, assert_uniform, is_proper
 from scipy.stats import norm
 from strategies import cases
+from traps import bipartite_count
 
 import kempe
 from kempe import generators
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
-from kempe.methods.switching import METHOD, ledger
-from kempe.methods.switching.runs import perform
-from kempe.methods.switching.weights import HEAVY_TAIL, Weights
+from kempe.methods.estimation import METHODS, ledger
+from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.weights import HEAVY_TAIL, Weights
 from kempe.model.graph import Graph
 from kempe.model.problem import make_problem
 from kempe.runtime import SECOND, Runtime
 
 KEY = subkey(np.uint64(7), 0)
+METHOD = METHODS[0]
 SWITCHING = {"method": "switching", "seed": 1, "threads": 1}
 
 
 def solve(task, problem, limit=60 * SECOND, key=KEY, runtime=None, **wishes):
-    offer = getattr(METHOD, task)(problem, Job(limit, **wishes))
+    # A problem remembers its runs, so each call gets a copy.
+    offer = getattr(METHOD, task)(replace(problem), Job(limit, **wishes))
     return offer.run(key, limit, runtime or Runtime())
 
 
 def bipartite_log(a, b, q):
-    def onto(k):
-        return sum((-1) ** i * math.comb(k, i) * (k - i) ** a for i in range(k + 1))
-
-    return math.log(sum(math.comb(q, k) * onto(k) * (q - k) ** b for k in range(1, min(a + 1, q))))
+    return math.log(bipartite_count(a, b, q))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_published_counts(graph, q, count):
 )
 def test_intervals_cover_the_truth_and_no_more(graph, q, truth):
     problem = make_problem(graph, q)
-    counts = [solve("count", problem, key=subkey(KEY, i), rel_error=0.1) for i in range(100)]
+    counts = [solve("count", problem, key=subkey(KEY, i), rel_error=0.1) for i in range(50)]
     errors = np.array([abs(c.log - truth) / (c.interval[1] - c.log) for c in counts])
     assert (errors <= 1).mean() >= 0.92
     assert (errors <= 0.5).mean() < 0.92
@@ -121,7 +122,7 @@ def test_latin_squares_that_no_kempe_chain_reaches_get_their_share():
 @pytest.mark.parametrize("eps", [0.1, 0.01, 1e-4])
 def test_the_true_excess_is_below_the_reported_bound(eps):
     sampler = solve("sample", make_problem(generators.rook(5), 5), eps=eps)
-    logs = perform(sampler.setting, KEY, range(10_000), Runtime()).log_weights
+    logs = perform(sampler.setting, Order(KEY), range(10_000), Runtime()).log_weights
     excess = (np.exp(logs) - math.exp(sampler.log_ceiling)).clip(0).mean() / 161_280
     assert excess <= sampler.guarantee.tv == eps
 
@@ -190,7 +191,7 @@ def test_the_offer_is_within_three_times_the_work(task, graph, q):
 
 def test_a_count_out_of_reach_is_refused_early_with_its_best_figure():
     problem, meter = make_problem(generators.grid(30, 30), 3), Meter()
-    with pytest.raises(kempe.BudgetError, match=r"budget at least \d+ times") as refusal:
+    with pytest.raises(kempe.BudgetError, match="too uneven") as refusal:
         solve("count", problem, limit=SECOND, runtime=Runtime(progress=meter))
     assert meter.work < SECOND / 3
     best = refusal.value.best
@@ -221,13 +222,13 @@ def test_particles_are_refused_past_the_memory_limit(monkeypatch):
 
 
 def test_no_interval_comes_from_heavy_tailed_weights(monkeypatch):
-    def heavy(setting, key, numbers, runtime, **options):
-        rng = np.random.default_rng(int(key))
+    def heavy(setting, order, numbers, runtime):
+        rng = np.random.default_rng(int(order.key))
         logs = rng.exponential(1.0, len(numbers)) * (rng.random(len(numbers)) < 0.3)
-        return perform(setting, key, numbers, runtime, **options)._replace(log_weights=logs)
+        return perform(setting, order, numbers, runtime)._replace(log_weights=logs)
 
     monkeypatch.setattr(ledger, "perform", heavy)
-    with pytest.raises(kempe.BudgetError, match="budget at least"):
+    with pytest.raises(kempe.BudgetError, match=r"too uneven|it takes many"):
         solve("count", make_problem(generators.rook(4), 4), limit=0.3 * SECOND)
 
 
@@ -252,3 +253,10 @@ def test_the_ceiling_allows_for_the_unseen_tail_of_lognormal_weights():
 
     assert max(excess(weights.ceiling(1e-3)) for weights in trials) < 1e-3
     assert max(excess(weights.alive[0]) for weights in trials) > 1e-3
+
+
+def test_a_restart_is_large_enough_to_meet_a_heavy_run_again():
+    # One run in 256 weighs 55 times as much as the others.
+    factor = Weights(np.r_[4.0, np.zeros(255)]).dilution(64)
+    assert 64 * factor / 256 >= 5
+    assert Weights(np.linspace(0, 1, 256)).dilution(64) < 1

@@ -20,10 +20,16 @@ from scipy.stats import chi2
 
 from kempe import generators
 from kempe.kernels.rng import subkey
-from kempe.methods.switching import runs as runs_module
-from kempe.methods.switching.insertion import InsertionOrder, core_first, most_constrained_first
-from kempe.methods.switching.runs import Setting, perform
-from kempe.methods.switching.weights import Weights
+from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.switching import runs as runs_module
+from kempe.methods.estimation.switching.insertion import (
+    InsertionOrder,
+    core_first,
+    most_constrained_first,
+    scattered,
+)
+from kempe.methods.estimation.switching.runs import Switching
+from kempe.methods.estimation.weights import Weights
 from kempe.model.graph import Graph
 from kempe.model.problem import make_problem
 from kempe.runtime import Runtime
@@ -55,7 +61,7 @@ def swapped(coloring, edges, lists, vertex, color, avoid):
 
 
 def law_of_a_pass(case, switching, weighted=True):
-    """The chance of each (coloring, weight), as docs/switching.md defines a pass."""
+    """The chance of each (coloring, weight), as docs/estimates.md defines a pass."""
     lists = [set(case.lists.get(v, range(case.q))) for v in range(case.n)]
     law, edges = {((), Fraction(1)): Fraction(1)}, []
     for v in range(case.n):
@@ -97,8 +103,9 @@ def problem_of(case):
     return make_problem(Graph(case.n, case.edges), case.q, case.lists)
 
 
-def run(insertion, particles, runs, **options):
-    return perform(Setting(insertion, particles, 100.0), KEY, range(runs), Runtime(), **options)
+def run(insertion, particles, runs, rows=False):
+    order = Order(KEY, np.arange(insertion.order.size * rows))
+    return perform(Switching((insertion,), particles, 100.0), order, range(runs), Runtime())
 
 
 def grown(problem, switching, moves=False):
@@ -182,7 +189,9 @@ def test_slices_and_tasks_do_not_change_a_run(monkeypatch):
     insertion = grown(make_problem(generators.rook(5), 5), True, moves=True)
     whole = run(insertion, 6, 40, rows=True)
     monkeypatch.setattr(runs_module, "SLICE", 1000.0)
-    pieces = perform(Setting(insertion, 6, 1e9), KEY, range(10, 40), Runtime(2), rows=True)
+    pieces = perform(
+        Switching((insertion,), 6, 1e9), Order(KEY, np.arange(25)), range(10, 40), Runtime(2)
+    )
     assert np.array_equal(pieces.rows, whole.rows[10:])
     assert np.array_equal(pieces.log_weights, whole.log_weights[10:])
 
@@ -192,15 +201,16 @@ def test_a_large_pass_is_proper():
     problem = make_problem(graph, 15)
     insertion = InsertionOrder.of(problem, core_first(problem)).with_switching()
     runs = run(insertion, 1, 2, rows=True)
-    assert is_proper(runs.rows[:, np.argsort(insertion.order)], graph.edges)
+    assert is_proper(runs.rows, graph.edges)
     tree_like = graph.n * math.log(15) + graph.m * math.log(14 / 15)
     assert runs.log_weights == pytest.approx(tree_like, abs=3)
 
 
-@pytest.mark.parametrize("delay", [0, 0.5, 1])
+@pytest.mark.parametrize("delay", [0, 0.5, 1, None])
 def test_orders_keep_components_together(delay):
     problem = make_problem(generators.gnp(300, 1.5, seed=1), 3, fixed={5: 1, 200: 0})
-    order = most_constrained_first(problem, delay)
+    rng = np.random.default_rng(0)
+    order = scattered(problem, 1, rng) if delay is None else most_constrained_first(problem, delay)
     assert sorted(order) == list(range(300))
     count = len(set(InsertionOrder.of(problem, order).recipe.component_starts[:-1]))
     assert count == connected_components(problem.graph.to_scipy())[0]

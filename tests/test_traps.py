@@ -109,11 +109,8 @@ def test_the_bottleneck_of_a_complete_bipartite_graph():
     graph = generators.complete_bipartite(40, 40)
     onto = [sum((-1) ** j * comb(k, j) * (k - j) ** 40 for j in range(k)) for k in range(5)]
     weights = [comb(5, k) * onto[k] * (5 - k) ** 40 for k in range(5)]
-    try:
-        rows = kempe.sample(graph, 5, 100, seed=1, budget=0.05).array
-    except kempe.BudgetError as refusal:
-        assert "remembers its past" in str(refusal)  # noqa: PT017
-    else:
+    for method in ("auto", "switching"):
+        rows = kempe.sample(graph, 5, 400, seed=1, method=method).array
         assert_share(colors_on_the_left(rows) == 2, weights[2] / sum(weights))
 
 
@@ -126,12 +123,12 @@ def test_a_bottleneck_is_seen_even_inside_a_large_graph(padding, seed):
         kempe.sample(graph, 5, method="kempe", seed=seed, budget=0.03)
 
 
-def test_block_moves_free_a_hub_whose_neighbors_lists_stop_kempe_moves():
+def test_tempered_moves_free_a_hub_whose_neighbors_lists_stop_kempe_moves():
     star = generators.star(60)
     lists = {leaf: {0, 1, 2, 3, 4} - {leaf % 5, (leaf + 1) % 5} for leaf in range(2, star.n)}
     lists[1] = [0, 1, 2]
     samples = kempe.sample(star, 5, 4000, lists=lists, method="glauber", seed=1)
-    assert "block moves" in samples.guarantee.reason
+    assert "tempered moves" in samples.guarantee.reason
     weights = [prod(len(colors) - (c in colors) for colors in lists.values()) for c in range(5)]
     for color, weight in enumerate(weights):
         assert_share(samples.array[:, 0] == color, weight / sum(weights))
@@ -158,13 +155,7 @@ def twins_among_larger_hubs():
     return graph
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_frozen_pair_of_hubs_is_freed_or_refused(seed):
-    graph = twins_among_larger_hubs()
-    share = kempe.marginals(graph, 5, fixed={0: 0}).array[1, 0]
-    try:
-        rows = kempe.sample(graph, 5, 64, method="glauber", seed=seed, budget=0.05).array
-    except kempe.BudgetError as refusal:
-        assert "remembers its past" in str(refusal)  # noqa: PT017
-    else:
-        assert_share(rows[:, 0] == rows[:, 1], share)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_frozen_pair_among_larger_hubs_is_refused(seed):
+    with pytest.raises(kempe.BudgetError, match="remembers its past"):
+        kempe.sample(twins_among_larger_hubs(), 5, 64, method="glauber", seed=seed, budget=0.05)

@@ -19,9 +19,12 @@ from kempe.model.polynomial import Polynomial
 from kempe.model.problem import Colors, Problem
 from kempe.model.results import Count, Marginals, Samples, SampleStream
 from kempe.planning import results
+from kempe.planning.advice import advising
 from kempe.planning.choosing import default_limit, make_plan
 from kempe.planning.explaining import Explanation, describe
-from kempe.runtime import Progress, make_runtime
+from kempe.planning.tree import Node
+from kempe.runtime import Progress, Runtime, make_runtime
+from kempe.runtime.limits import memory_as_budget
 
 MAX_ROWS = 10**15
 MAX_SAMPLE_BYTES = 2**35
@@ -29,6 +32,7 @@ MAX_MARGINALS = 2**28
 
 
 @takes_model
+@memory_as_budget()
 def sample(
     graph: Any,
     colors: Colors,
@@ -65,7 +69,7 @@ def sample(
             f"{MAX_SAMPLE_BYTES >> 30} GiB: kempe.stream draws them a batch at a time"
         )
     runtime = make_runtime(threads, device, executor, progress)
-    rows = results.rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
+    rows = _rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
     array, filled = np.empty((job.size, problem.n), problem.dtype), 0
     for batch in rows:
         array[filled : filled + len(batch)] = batch
@@ -74,6 +78,7 @@ def sample(
 
 
 @takes_model
+@memory_as_budget()
 def stream(
     graph: Any,
     colors: Colors,
@@ -99,10 +104,11 @@ def stream(
     problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     runtime = make_runtime(threads, device, executor, progress)
-    return results.rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
+    return _rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
 
 
 @takes_model
+@memory_as_budget()
 def count(
     graph: Any,
     colors: Colors,
@@ -130,13 +136,16 @@ def count(
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
     one_of("for a count, method", method, registry.names_for("count"))
     try:
-        found = results.count(make_plan(problem, "count", job, require, method), key, runtime)
+        plan = make_plan(problem, "count", job, require, method)
+        with advising(plan.request, key, runtime):
+            found = results.count(plan, key, runtime)
     except NoColoringError as proof:
         return Count.zero("proof", str(proof))
     return replace(found, weighted=True) if found and not problem.is_uniform else found
 
 
 @takes_model
+@memory_as_budget()
 def marginals(
     graph: Any,
     colors: Colors,
@@ -177,7 +186,9 @@ def marginals(
         if named or require in ("proved", "exact"):
             raise
     plan = make_plan(problem, "sample", job, require, method)
-    return results.frequencies(problem, results.rows(plan, subkey(key, 1), runtime))
+    with advising(plan.request, key, runtime):
+        rows = results.rows(plan, subkey(key, 1), runtime)
+    return results.frequencies(problem, rows)
 
 
 @takes_model
@@ -206,6 +217,7 @@ def colorings(
     return (dict(zip(nodes, map(name, row), strict=True)) for row in rows)
 
 
+@memory_as_budget()
 def chromatic_polynomial(
     graph: Any, *, budget: float = 1.0, decomposition: Any = None, progress: Progress | None = None
 ) -> Polynomial:
@@ -227,6 +239,7 @@ def chromatic_polynomial(
 
 
 @takes_model
+@memory_as_budget()
 def explain(
     graph: Any,
     colors: Colors,
@@ -252,6 +265,11 @@ def explain(
         return describe(problem, verdict)
 
 
+def _rows(plan: Node, key: np.uint64, runtime: Runtime) -> SampleStream:
+    with advising(plan.request, subkey(key, 0), runtime, wants_rows=True):
+        return results.rows(plan, key, runtime)
+
+
 def _job(
     problem: Problem,
     budget: float,
@@ -271,4 +289,5 @@ def _job(
         number_between("eps", eps, 0, 1),
         number_between("rel_error", rel_error, 0, 1),
         decomposition,
+        budget,
     )

@@ -1,4 +1,4 @@
-"""The vertices that single-site moves are likely to leave frozen."""
+"""Hubs: the vertices that single-site moves are likely to leave frozen."""
 
 import math
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem, fact
-from kempe.structure.twins import closest_twins
 
 # A vertex is a hub if it expects fewer free colors than this, beside its own.
 HUB_FREEDOM = 0.4
@@ -26,10 +25,3 @@ def likely_hubs(problem: Problem) -> Array:
     """The vertices with little freedom, unless a short list is the only cause."""
     crowded = problem.graph.degrees > problem.q * problem.has_lists
     return np.flatnonzero((freedom(problem) < HUB_FREEDOM) & crowded)
-
-
-def twin_pairs(problem: Problem, hubs: Array) -> Array:
-    """(2, k): each hub and the one that shares most neighbors with it, the closest pairs last."""
-    twins, shared = closest_twins(problem.graph, hubs)
-    by_closeness = np.argsort(shared, kind="stable")
-    return np.array([hubs, twins])[:, by_closeness[shared[by_closeness] > 1]]

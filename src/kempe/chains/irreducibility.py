@@ -19,7 +19,7 @@ def single_site_proof(problem: Problem) -> str | None:
 @fact
 def kempe_proof(problem: Problem) -> str | None:
     """Why Kempe moves connect all colorings, if a theorem says so."""
-    if problem.has_lists:
+    if not problem.interchangeable:
         return single_site_proof(problem)
     # A vertex of degree below q never splits a Kempe class, so only what is left matters.
     stays = np.ones(problem.n, bool)

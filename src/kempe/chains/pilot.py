@@ -5,19 +5,22 @@ one before found slowest. It ends when a stage has been many times longer than a
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from kempe.arguments import root_key
-from kempe.chains.hubs import HUB_FREEDOM, freedom, likely_hubs, twin_pairs
+from kempe.chains.challenges import Sightings
+from kempe.chains.hubs import HUB_FREEDOM, freedom, likely_hubs
 from kempe.chains.layout import layout_of
-from kempe.chains.moves import Moves
-from kempe.chains.sites import lane_count, update_work, visit_work
+from kempe.chains.moves import Moves, tempering_work
+from kempe.chains.observer import NO_PAIRS
+from kempe.chains.sites import Glauber, cluster_work, lane_count, update_work, visit_work
 from kempe.chains.stages import (
     SNAPSHOTS,
     TIMES_IN_A_STAGE,
     Stage,
+    Watch,
     run_stage,
     watch_list,
     whole_snapshots,
@@ -33,9 +36,12 @@ from kempe.structure.degeneracy import slack_order
 _MARGIN = 1.5
 _BURN_IN = 16
 _CHAINS_BY_ROUND_WORK = (32, 1.5e6), (8, 1e7), (4, math.inf)
-# A vertex that remembers for this many rounds gets Kempe moves, and then perhaps a block.
+# Hubs need starts of four kinds, and more than one of each.
+_LEAST_CHAINS_WITH_HUBS = 8
+# A vertex that remembers for this many rounds gets more moves.
 _SLOW = 8.0
-_WORTH_BLOCKS = 30.0
+# With so few colors, a cluster step tries every Kempe swap often enough.
+_FEW_COLORS = 4
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,9 @@ class Pilot:
 
     def __init__(self, problem: Problem, everywhere: bool) -> None:
         self.problem, self.everywhere, self._hubs = problem, everywhere, likely_hubs(problem)
-        self._in_blocks = np.empty(0, np.int64)
+        # Lists can block every Kempe swap to the one color that matters.
+        self._tempered = self._hubs[:0] if problem.interchangeable else self._hubs
+        self._cluster = everywhere
         self._mean_degree = 2 * problem.graph.m / problem.n
         # Where only Kempe moves connect the colorings, a given swap comes up every q rounds or so.
         self._least_relaxation = problem.q / 2 if slack_order(problem, 2) is None else 1.0
@@ -63,17 +71,19 @@ class Pilot:
             for chains, work in _CHAINS_BY_ROUND_WORK
             if chains * (self._sweep_work(chains) + self._kempe_work()) <= work
         )
+        self._chains = max(self._chains, _LEAST_CHAINS_WITH_HUBS * bool(self._hubs.size))
 
     def _sweep_work(self, chains: int) -> float:
         """The work of a heat-bath sweep, for each of this many chains."""
         n, q = self.problem.n, self.problem.q
-        scalar = self.problem.has_lists and (self.everywhere or self._hubs.size)
-        lanes = 1 if scalar else lane_count(n, q, chains)
+        lanes = lane_count(n, q, chains)
         return n * update_work(n, self._mean_degree, q, lanes) * max(1, lanes / max(chains, 1))
 
     def _kempe_work(self) -> float:
         """The likely work of a round's Kempe moves."""
         problem = self.problem
+        if self.everywhere and problem.q <= _FEW_COLORS:
+            return problem.n * visit_work(self._mean_degree)
         at_hubs = (2 + 6 * problem.graph.degrees[self._hubs] / problem.q).sum()
         return (at_hubs + 2 * problem.n * self.everywhere) * visit_work(self._mean_degree)
 
@@ -108,37 +118,41 @@ class Pilot:
     ) -> Diagnosis:
         """Measure the chain, or raise BudgetError once the pilot and the rows cannot fit."""
         runtime.begin("measuring the chain")
-        problem, layout, rng = self.problem, layout_of(self.problem), np.random.default_rng(key)
-        moves = self._kempe_moves()
+        problem, rng = self.problem, np.random.default_rng(key)
         starts = unlike_starts(problem, self._chains, root_key(rng), limit / 2, runtime)
-        chains = moves.chains(layout, starts, self._chains, root_key(rng))
-        stage = run_stage(problem, chains, moves, _BURN_IN, np.empty(0, np.int64), runtime)
-        spent = stage.round_work * _BURN_IN * self._chains
-        rounds = SNAPSHOTS if self._chains > 8 else 2 * _BURN_IN
-        rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * self._least_relaxation))
-        verdict = "its convergence checks would not fit in the budget"
-        round_work = stage.round_work
+        chains = Glauber(layout_of(problem), starts, self._chains, root_key(rng))
+        moves, sightings = self._moves(), Sightings(problem)
+        sightings.add(self._hubs, starts[:, self._hubs])
+        watch, rounds, spent, passed = Watch(self._hubs[:0], NO_PAIRS), _BURN_IN, 0.0, 0
+        verdict, round_work = "its convergence checks would not fit in the budget", 0.0
         while spent + round_work * rounds * self._chains <= limit:
-            watched = watch_list(problem, stage.staleness, rng)
-            stage = run_stage(problem, chains, moves, rounds, watched, runtime)
+            stage, seen = run_stage(problem, chains, moves, rounds, watch, self._hubs, runtime)
+            sightings.add(self._hubs, seen)
             rounds, round_work = stage.rounds, stage.round_work
-            spent += round_work * rounds * self._chains
+            spent, passed = spent + round_work * rounds * self._chains, passed + rounds
+            watched, watch = watch.vertices, watch_list(problem, stage, rng)
+            if not watched.size:
+                rounds = SNAPSHOTS if self._chains > 8 else 2 * _BURN_IN
+                rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * self._least_relaxation))
+                continue
             relaxation = max(self._least_relaxation, stage.relaxation)
             length, needed = self._rounds_per_row(relaxation, eps), TIMES_IN_A_STAGE * relaxation
             moving = round_work - problem.n * chains.step_work
             row_work = length * (self._sweep_work(min(size, 64)) + moving)
             pilot_left = 0 if rounds >= needed else needed * round_work * self._chains
             overrun = (spent + pilot_left + size * row_work) / limit
-            if not pilot_left and overrun <= 1:
+            still = np.flatnonzero(stage.still)
+            settled = not (pilot_left or stage.overlooked) and np.isin(still, self._hubs).all()
+            if settled and overrun <= 1:
+                patience, left = 4 * passed + 16 * problem.q, limit * (1 - overrun)
+                sightings.challenge(self._hubs, moves, patience, root_key(rng), left, runtime)
                 return Diagnosis(moves, length, chains.read(), relaxation, row_work)
             verdict = (
                 f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r} remembers "
-                f"its past for {relaxation:,.0f} sweeps or more, which needs a budget at least "
-                f"{max(2, math.ceil(overrun)):,} times as large"
+                f"its past for {relaxation:,.0f} sweeps or more"
             )
-            if better := self._better_moves(moves, watched, stage):
-                moves, round_work = better, round_work + better.block_work - moves.block_work
-                chains = moves.chains(layout, chains.read(), self._chains, root_key(rng))
+            if self._add_moves(watched, stage, still):
+                moves = self._moves()
             # An estimate from a stage that was too short is rough, so it gets some leeway.
             elif overrun > (3 if pilot_left else 1):
                 break
@@ -146,37 +160,35 @@ class Pilot:
                 rounds = whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
         raise BudgetError(verdict)
 
-    def _kempe_moves(self) -> Moves:
+    def _moves(self) -> Moves:
         problem, layout = self.problem, layout_of(self.problem)
+        tempered = np.sort(layout.rows[self._tempered])
+        if self.everywhere and problem.q <= _FEW_COLORS:
+            return Moves(tempered=tempered, cluster=True)
         is_hub = np.zeros(problem.n, bool)
         is_hub[layout.rows[self._hubs]] = True
-        movers = np.flatnonzero(is_hub | self.everywhere).astype(np.uint32)
-        hub_reaches = 1 + 4 * problem.graph.degrees[layout.order[movers]] / problem.q
-        reaches = np.where(is_hub[movers], hub_reaches, 1.0)
-        return Moves(movers, reaches, twin_pairs(problem, self._hubs))
+        swappers = np.flatnonzero(is_hub | self.everywhere).astype(np.uint32)
+        hub_reaches = 1 + 4 * problem.graph.degrees[layout.order[swappers]] / problem.q
+        reaches = np.where(is_hub[swappers], hub_reaches, 1.0)
+        return Moves(swappers, reaches, tempered, self._cluster)
 
-    def _better_moves(self, moves: Moves, watched: Array, stage: Stage) -> Moves | None:
-        """Kempe moves for slow vertices that have none; else blocks, if they should pay."""
+    def _add_moves(self, watched: Array, stage: Stage, still: Array) -> bool:
+        """Give slow vertices Kempe moves, then tempered ones, then add cluster steps."""
         # A slow hub slows its neighbors too, and they are not the cause.
         stands_out = np.isin(watched, self._hubs) | (stage.times > 4 * np.median(stage.times))
         slow = watched[stands_out & (stage.times > _SLOW)]
-        if not np.isin(slow, self._hubs).all():
-            self._hubs = np.union1d(self._hubs, slow)
-            return replace(self._kempe_moves(), blocks=moves.blocks)
-        # Blocks are dear, so a short stage's rough estimate does not justify them.
-        if (
-            np.isin(slow, self._in_blocks).all()
-            or min(stage.relaxation, stage.rounds / 4) < _WORTH_BLOCKS
-        ):
-            return None
-        from kempe.chains.blocks import Blocks, hub_blocks
-
-        centers = np.union1d(self._in_blocks, slow)
-        try:
-            blocks = Blocks(self.problem, hub_blocks(self.problem, centers), cover=False)
-        except BudgetError:
-            return None
-        if _SLOW * (stage.round_work + blocks.work) > stage.relaxation * stage.round_work:
-            return None
-        self._in_blocks = centers
-        return replace(moves, blocks=blocks)
+        if (new := np.setdiff1d(np.append(slow, still), self._hubs)).size:
+            self._hubs = np.union1d(self._hubs, new)
+            if not self.problem.interchangeable:
+                self._tempered = self._hubs
+            return True
+        # Further moves are dear, so a short stage's rough estimate does not justify them.
+        worth = min(stage.relaxation, stage.rounds / 4) / _SLOW * stage.round_work
+        layout, new = layout_of(self.problem), np.setdiff1d(slow, self._tempered)
+        if new.size and stage.round_work + tempering_work(layout, layout.rows[new]) < worth:
+            self._tempered = np.union1d(self._tempered, new)
+            return True
+        if not self._cluster and stage.round_work + cluster_work(layout) < worth:
+            self._cluster = True
+            return True
+        return False

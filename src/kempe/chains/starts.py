@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from kempe.chains.engine import repeated
-from kempe.chains.hubs import likely_hubs, twin_pairs
+from kempe.chains.hubs import likely_hubs
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
+from kempe.kernels.structure.orders import first_fit
 from kempe.model.faults import find_faults
 from kempe.model.problem import Problem, positions_of
 from kempe.runtime import Runtime
 from kempe.structure.components import bipartite_components, components, sides
 from kempe.structure.degeneracy import removable, slack_order
 from kempe.structure.greedy import Greedy
+from kempe.structure.renumbering import sorted_rows
 
 _SEARCHES = 4
 
@@ -43,22 +45,63 @@ def random_starts(
 
 
 def unlike_starts(
-    problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
+    problem: Problem,
+    count: int,
+    key: np.uint64,
+    limit: float,
+    runtime: Runtime,
+    hubs: Array | None = None,
 ) -> Array:
     """`count` colorings, on both sides of the bottlenecks that can be foreseen.
 
-    They are by turns random and crowded: into a few colors, and with twin hubs alike.
+    They are by turns random and crowded into a few colors. If there are hubs, every other one
+    instead gives as many hubs as it can the same color.
     """
-    order = _removal_order(problem)
+    order, hubs = _removal_order(problem), likely_hubs(problem) if hubs is None else hubs
     starts = np.empty((count, problem.n), problem.dtype)
     if order.size < problem.n:
         core = np.delete(np.arange(problem.n), order)
         starts[:, core] = _unlike_cores(problem.restricted(core), count, key, limit, runtime)
     greedy, random, crowded = Greedy(problem, order[::-1]), starts[::2].copy(), starts[1::2].copy()
     greedy.fill(random, subkey(key, 0))
-    greedy.crowd(crowded, twin_pairs(problem, likely_hubs(problem)), subkey(key, 1))
+    greedy.crowd(crowded, subkey(key, 1))
     starts[::2], starts[1::2] = random, crowded
+    rng = np.random.default_rng(subkey(key, 4))
+    for number in range(count if hubs.size else 0):
+        if number % 4 >= 2:
+            waits = rng.standard_exponential(hubs.size) / (1 + problem.graph.degrees[hubs])
+            ranked = hubs[np.argsort(waits)]
+            color = rng.choice(np.flatnonzero(problem.allowed(ranked[:1])))
+            ranked = ranked[problem.allowed(ranked)[:, color]]
+            starts[number] = planted_start(
+                problem, ranked, color, subkey(key, 5, number), starts[number]
+            )
     return starts
+
+
+def planted_start(
+    problem: Problem, hubs: Array, color: int, key: np.uint64, given: Array | None = None
+) -> Array:
+    """A coloring in which each of `hubs` has the color, unless a neighbor earlier in `hubs` has.
+
+    It costs every other vertex at most that one color. So it cannot fail where vertices can be
+    removed in turn with two colors to spare. Elsewhere `given` colors the core, and stands in.
+    """
+    order, graph = _removal_order(problem), problem.graph
+    start = np.zeros(problem.n, problem.dtype) if given is None else given.copy()
+    hubs = hubs[np.isin(hubs, order)]
+    sets = np.empty(hubs.size, np.int32)
+    first_fit(*sorted_rows(graph, hubs), sets, np.full(graph.max_degree + 1, -1, np.int32))
+    hubs, is_hub = hubs[sets == 0], np.zeros(problem.n, bool)
+    is_hub[hubs] = True
+    pinned = problem.pinned(hubs, np.full(hubs.size, color))
+    if pinned.has_lists:
+        around = graph.indices[np.repeat(is_hub, graph.degrees)]
+        pinned.lists[around, color // 64] &= ~np.uint64(1 << int(color) % 64)
+    if Greedy(pinned, order[::-1]).fill(start[None], key):
+        return start
+    assert given is not None
+    return given
 
 
 def _unlike_cores(
@@ -70,7 +113,7 @@ def _unlike_cores(
         for attempt in range(1, min(count, _SEARCHES)):
             found += [*random_starts(core, 1, subkey(key, 2, attempt), limit / 50, runtime)]
     starts = repeated(np.array(found), count)
-    if core.has_lists:
+    if not core.interchangeable:
         return starts
     q, rng = core.q, np.random.default_rng(subkey(key, 3))
     two_sided = bipartite_components(core)[components(core)[1]]

@@ -136,7 +136,9 @@ def _exit_codes() -> Iterator[None]:
 
 def _failure(code: int, kind: str, cause: object) -> typer.Exit:
     # The library's advice names its own arguments.
-    message = re.sub(r'\b(require|method|device)="(\w+)"', r"--\1 \2", str(cause))
+    message = re.sub(
+        r'\b(require|method|device|budget)="?(\w+(?:[.+]\d+)*)"?', r"--\1 \2", str(cause)
+    )
     say(message if message.lower().startswith(kind) else f"{kind}: {message}")
     return typer.Exit(code)
 

@@ -31,6 +31,8 @@ class Job:
     rel_error: float = 0.05
     # The user's tree decomposition of this very graph, validated.
     decomposition: Any = None
+    # The user's `budget`, for advice on a better value.
+    budget: float = 1.0
 
 
 class Sampler(Protocol):

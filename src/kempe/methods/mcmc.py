@@ -10,13 +10,14 @@ from kempe.chains.irreducibility import kempe_proof, single_site_proof
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.pilot import Pilot
-from kempe.chains.sites import Kempe, lane_count, update_work, visit_work
+from kempe.chains.sites import Glauber, Kempe, lane_count, update_work, visit_work
 from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Problem
+from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.chordal import perfect_order
@@ -39,22 +40,26 @@ class SweepSampler:
     row_work: float
     guarantee: Guarantee
 
+    @property
+    def uses_gpu(self) -> bool:
+        return not self.moves
+
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         chains_from = self.layout, self.starts, rows, subkey(key, 0)
-        if runtime.device == "cuda" and not self.moves.movers.size:
+        if runtime.device == "cuda" and self.uses_gpu:
             from kempe.chains.gpu import GpuGlauber
 
             on_gpu = GpuGlauber(*chains_from, metropolis=False)
             on_gpu.advance(self.rounds * self.layout.n, runtime)
             return on_gpu.read()
-        chains = self.moves.chains(*chains_from)
+        chains = Glauber(*chains_from)
         self.moves.run(chains, self.rounds, runtime)
         colorings = chains.read()
-        if not self.renames:
-            return colorings
-        names = np.tile(np.arange(self.layout.q, dtype=colorings.dtype), (rows, 1))
-        names = np.random.default_rng(subkey(key, 1)).permuted(names, axis=1)
-        return np.take_along_axis(names, colorings, axis=1)
+        return (
+            renamed_at_random(colorings, self.layout.q, subkey(key, 1))
+            if self.renames
+            else colorings
+        )
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ def _colors_for_certificate(problem: Problem) -> int:
 
 
 def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
-    perfect = None if problem.has_lists else perfect_order(problem)
+    perfect = perfect_order(problem) if problem.interchangeable else None
     if perfect is None or perfect[1].max() >= problem.q:
         raise BudgetError("the Kempe bound needs a chordal graph, equal lists and q ≥ ω")
     steps, bound = certificates.chordal_kempe_steps(perfect[1], problem.q, job.eps)
@@ -144,16 +149,18 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler
         recipe = found.starts, found.moves, found.rounds, renames
         return SweepSampler(layout_of(problem), *recipe, found.row_work, guarantee)
 
-    return Offer(pilot.forecast(job.size, job.eps), f"irreducible, as {proof}", run)
+    return Offer(pilot.forecast(job.size, job.eps), f"irreducible, as {proof}", run, sure=False)
 
 
 def _colors_for_diagnosis(problem: Problem) -> int:
     return degeneracy_order(problem)[1] + 1
 
 
+_diagnosed = partial(Method, level="diagnosed", evidence="chains")
+
 METHODS = (
-    Method("glauber", "diagnosed", partial(_by_diagnosis, False)),
-    Method("kempe", "diagnosed", partial(_by_diagnosis, True), least_colors=_colors_for_diagnosis),
+    _diagnosed("glauber", sample=partial(_by_diagnosis, False)),
+    _diagnosed("kempe", sample=partial(_by_diagnosis, True), least_colors=_colors_for_diagnosis),
     Method("glauber", "proved", _by_certificate, least_colors=_colors_for_certificate),
     Method("kempe", "proved", _by_chordal_bound),
 )

@@ -17,9 +17,11 @@ _HOMES = {
     "cftp": "cftp",
     "glauber": "mcmc",
     "kempe": "mcmc",
-    "switching": "switching",
+    "switching": "estimation",
+    "annealing": "estimation",
     "latin": "latin",
     "listing": "listing",
+    "search": "unchecked",
 }
 
 NAMES = (AUTO, PEELING, *_HOMES)

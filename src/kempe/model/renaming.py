@@ -5,6 +5,14 @@ import numpy as np
 from kempe.kernels.jit import Array
 
 
+def renamed_within_classes(rows: Array, classes: Array, key: np.uint64) -> Array:
+    """Each row under its own uniform permutation among those that keep every color's class."""
+    shuffled = np.argsort(classes + np.random.default_rng(key).random((len(rows), classes.size)))
+    names = np.empty(shuffled.shape, rows.dtype)
+    names[:, np.argsort(classes, kind="stable")] = shuffled
+    return np.take_along_axis(names, rows, axis=1)
+
+
 def renamed_at_random(rows: Array, q: int, key: np.uint64, regions: Array | None = None) -> Array:
     """Each row under its own uniform permutation of the colors, or one for each of its regions.
 

@@ -23,7 +23,7 @@ LEEWAY = SECOND
 PREMIUM = 3.0
 # Twins and hubs make the bottlenecks that mislead statistics, so a split may cost this many times
 # LEEWAY, or the cheapest.
-_SPLIT_PREMIUM = 10.0
+_SPLIT_PREMIUM = 3.0
 _FEW = 5
 _ROUGH_ERROR = 0.5
 # Edges for each vertex.

@@ -33,7 +33,7 @@ class Option:
     def __str__(self) -> str:
         cost = "-" if self.seconds is None else duration(self.seconds * SECOND)
         mark = "*" if self.chosen else " "
-        return f"{mark} {self.method:<10}{self.level:<10}{cost:>9}  {self.detail}"
+        return f"{mark} {self.method:<11}{self.level:<10}{cost:>9}  {self.detail}"
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Explanation:
     least_colors: dict[str, int] = field(default_factory=dict)
     # What splits the problem into its parts.
     reductions: list[str] = field(default_factory=list)
+    # False where only a run can tell: `level` and `seconds` are then the most hopeful case.
+    certain: bool = True
 
     def to_dict(self) -> dict[str, Any]:
         """The same as plain data, ready for JSON."""
@@ -92,6 +94,11 @@ def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
     work = plan.work + 3e5 + _PLANNING_WORK * (problem.n + problem.graph.m)
     if refused:
         verdict = refusal(refused.request, refused.candidates)
+    elif not plan.sure:
+        verdict = (
+            f"only a run can tell: at best {plan.level}, in about {duration(work)} of one core, "
+            "but it may take far longer, or be refused"
+        )
     else:
         verdict = f"expected: {plan.level}, in about {duration(work)} of one core"
     level = None if refused else plan.level
@@ -105,6 +112,7 @@ def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
         [PartPlan(x.request.problem.n, x.request.problem.graph.m, _options(x)) for x in leaves],
         _least_colors(leaves, level) if problem.interchangeable else {},
         list(dict.fromkeys(split.summary for split in splits)),
+        bool(refused) or plan.sure,
     )
 
 

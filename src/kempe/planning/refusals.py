@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kempe.methods.registry import AUTO
 from kempe.model.results import LEVELS
-from kempe.planning.choosing import methods_for
+from kempe.planning.choosing import ask, methods_for
 from kempe.planning.tree import Candidate, Request
 from kempe.runtime import SECOND
 
@@ -31,20 +31,26 @@ def refusal(request: Request, candidates: Sequence[Candidate]) -> str:
     for candidate in applying or [c for c in candidates if c.refusal]:
         reason = candidate.refusal or f"it would take about {duration(candidate.work)}"
         reasons.append(f"{candidate.way.name} ({candidate.level}): {reason}")
-    cheapest = min((candidate.work for candidate in candidates), default=math.inf)
+    # Where only a run can tell the cost, a larger budget may just end in a later refusal.
+    cheapest = min((c.work for c in candidates if c.sure), default=math.inf)
     if cheapest < math.inf:
-        remedies.append(
-            f"a budget {math.ceil(1.2 * cheapest / request.job.limit):,} times as large"
-        )
-    too_weak = LEVELS[: LEVELS.index(request.require)]
-    if weaker := [method for method in methods_for(request) if method.level in too_weak]:
-        reasons.append(f"{weaker[-1].name} gives no more than {weaker[-1].level}")
-        remedies.append(f'require="{weaker[-1].level}"')
+        budget = request.job.budget * 1.5 * cheapest / request.job.limit
+        remedies.append(f"budget={_rounded_up(budget):g}")
+    too_weak = LEVELS[1 : LEVELS.index(request.require)]
+    weaker = [
+        ask(m, request, request.job.limit) for m in methods_for(request) if m.level in too_weak
+    ]
+    if able := [candidate for candidate in weaker if candidate.work <= request.job.limit]:
+        reasons.append(f"{able[-1].way.name} gives no more than {able[-1].level}")
+        remedies.append(f'require="{able[-1].level}"')
     if request.method != AUTO:
         remedies.append(f'method="{AUTO}"')
-    if not remedies:
-        remedies = ["a larger budget", "more colors (explain says how many)"]
-    return (
-        f"no method gave {wanted}{where} within the budget. "
-        f"Tried: {'; '.join(reasons)}. Try {', or '.join(remedies)}"
-    )
+    tried = f". Tried: {'; '.join(reasons)}" if reasons else ""
+    advice = f". Try {', or '.join(remedies)}" if remedies else ""
+    return f"no method gave {wanted}{where} within the budget{tried}{advice}"
+
+
+def _rounded_up(number: float) -> float:
+    """To two significant digits."""
+    unit = 10.0 ** (math.floor(math.log10(number)) - 1)
+    return math.ceil(number / unit) * unit

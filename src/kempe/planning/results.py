@@ -15,6 +15,7 @@ from kempe.model.results import LEVELS, Count, Guarantee, Marginals, SampleStrea
 from kempe.planning.running import solve
 from kempe.planning.tree import Branch, Node, nodes_of
 from kempe.runtime import SECOND, Runtime
+from kempe.runtime.limits import memory_as_budget
 
 _BATCH_WORK = 0.03 * SECOND
 _LONG_BATCH_WORK = 4 * SECOND
@@ -50,6 +51,7 @@ def _batches(
     return runtime.map(_draw_batch, (sampler, key, size, length), range(0, size, length))
 
 
+@memory_as_budget()
 def _draw_batch(shared: tuple[Sampler, np.uint64, int, int], first: int, runtime: Runtime) -> Array:
     sampler, key, size, length = shared
     return sampler.draw(subkey(key, first), min(length, size - first), runtime)

@@ -28,14 +28,6 @@ class Greedy:
         """Color a (rows, n) array in place, independently. False if a vertex had no free color."""
         return peeling.color_in_order(self.order, self._arrays, rows, key)
 
-    def crowd(self, rows: Array, pairs: Array, key: np.uint64) -> None:
-        """Like `fill` where that cannot fail, but with few colors, and `pairs` (2, k) alike.
-
-        Of two pairs that compete for a vertex, the later counts.
-        """
-        rank = np.zeros(rows.shape[1], np.int64)
-        rank[self.order] = np.arange(1, self.order.size + 1)
-        first, second = np.where(rank[pairs[0]] < rank[pairs[1]], pairs, pairs[::-1])
-        leaders = np.full(rank.size, -1)
-        leaders[second] = first
-        crowd_in_order(self.order, self._arrays, leaders, rows, key)
+    def crowd(self, rows: Array, key: np.uint64) -> None:
+        """Like `fill` where that cannot fail, but with few colors."""
+        crowd_in_order(self.order, self._arrays, rows, key)

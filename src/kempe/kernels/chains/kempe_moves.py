@@ -16,7 +16,7 @@ _ALWAYS_LOCAL = 16
 
 
 @inline
-def _size_limit(reach: float, n: int, key: Word, counter: int) -> int:
+def size_limit(reach: float, n: int, key: Word, counter: int) -> int:
     """A limit that a chain of s vertices is within with probability min(1, reach / s)."""
     return int(min(n, reach / (1.0 - uniform(key, counter))))
 
@@ -47,7 +47,7 @@ def kempe_steps(
             vertex = below(key, 3 * time, n) if random_scan else time % n
             color = below(key, 3 * time + 1, q)
             if color != colors[vertex]:
-                limit = _size_limit(reach, n, key, 3 * time + 2)
+                limit = size_limit(reach, n, key, 3 * time + 2)
                 visits += swap_chain(problem, colors, vertex, color, limit, queue)[1]
             visits += 1
             time += 1
@@ -95,7 +95,7 @@ def local_kempe_pass(
             if old == new:
                 continue
             old_code, code = np.int64(colors[vertex]), np.int64(bit(new)) if one_hot else new
-            limit = _size_limit(reaches[index], n, key, 2 * index + 1)
+            limit = size_limit(reaches[index], n, key, 2 * index + 1)
             swapped, size = swap_chain(problem, colors, vertex, code, limit, queue)
             visits += size
             if not swapped or (size <= local and not counted):

@@ -1,4 +1,4 @@
-"""The steps of the switching sampler on one coloring. docs/switching.md proves their weights.
+"""The steps of the switching sampler on one coloring. docs/estimates.md proves their weights.
 
 Vertices are placed in the order 0, 1, ..., and rows are sorted, so the graph built so far is
 read by stopping each row at the vertex being placed. Work is in nanoseconds, with a warm cache.

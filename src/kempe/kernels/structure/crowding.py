@@ -1,7 +1,5 @@
 """Greedy colorings that are as unlike a typical one as is cheap."""
 
-import numpy as np
-
 from kempe.kernels.chains.updates import clashes, free_color
 from kempe.kernels.colorsets import allows
 from kempe.kernels.jit import Array, Word, kernel
@@ -12,14 +10,11 @@ _FAVORITES = 8
 
 
 @kernel
-def crowd_in_order(
-    order: Array, earlier: ProblemArrays, leaders: Array, rows: Array, key: Word
-) -> None:
+def crowd_in_order(order: Array, earlier: ProblemArrays, rows: Array, key: Word) -> None:
     """Color each row greedily, in an order where that cannot fail.
 
-    A vertex takes the color of its leader, an earlier vertex or -1, if it can. In even rows it
-    then tries a few favorite colors. Otherwise it takes a uniform free one. `earlier` is as in
-    `color_in_order`.
+    A vertex tries a few favorite colors, and otherwise takes a uniform free one. `earlier` is as
+    in `color_in_order`.
     """
     starts, neighbors, lists, q = earlier.indptr, earlier.indices, earlier.lists, earlier.q
     for row in range(rows.shape[0]):
@@ -27,8 +22,8 @@ def crowd_in_order(
         favorite = below(row_key, order.size, q)
         for index in range(order.size):
             vertex, start, end = order[index], starts[index], starts[index + 1]
-            for wish in range(-1 if leaders[vertex] >= 0 else 0, 0 if row % 2 else _FAVORITES):
-                color = np.int64(colors[leaders[vertex]]) if wish < 0 else (favorite + wish) % q
+            for wish in range(_FAVORITES):
+                color = (favorite + wish) % q
                 if allows(lists, vertex, color) and not clashes(
                     neighbors, start, end, colors, color
                 ):

@@ -54,7 +54,7 @@ class Weights:
             return math.inf
         return float(self.alive.var(ddof=1)) + self.runs / self.alive.size - 1
 
-    @property
+    @cached_property
     def floor(self) -> float:
         """A figure that ln Z almost surely exceeds, however heavy the tail."""
         # Markov's inequality, and E ln W ≤ ln E W.

@@ -1,6 +1,7 @@
 """The order in which a run inserts vertices and edges, and the recipe that the kernels follow."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.kernels.methods.insertion import greedy_order, survey_rows
 from kempe.kernels.methods.switching import RunRecipe
-from kempe.kernels.model.adjacency import transpose_rows
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.model.problem import Problem
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.renumbering import sorted_rows
 
 # Kempe moves for each unit of the weights' relative variance, and the most units at one vertex.
 _MOVE_RATE, _MOST_LOSS = 16, 3
+_JITTER = 0.05
 
 
 def core_first(problem: Problem) -> Array:
@@ -25,18 +27,36 @@ def core_first(problem: Problem) -> Array:
     return order if count == 1 else order[np.argsort(labels[order], kind="stable")]
 
 
-def most_constrained_first(problem: Problem, delay: float) -> Array:
+def most_constrained_first(
+    problem: Problem, delay: float, root: int | None = None, rng: np.random.Generator | None = None
+) -> Array:
     """Next is the vertex with the largest (1 + placed neighbors) / (|L| × (1 + degree)^delay).
 
     With delay 0, hubs come early. With 1 they come in step with their neighbors, which finds
-    the colorings where many hubs agree.
+    the colorings where many hubs agree. With `rng`, near ties are broken at random.
     """
     graph, n = problem.graph, problem.n
     gains = (graph.degrees + 1.0) ** -delay / problem.list_sizes
     starts = graph.degrees / ((graph.max_degree + 1.0) * problem.list_sizes)
+    if root is not None:
+        starts[root] = 1
+    if rng is not None:
+        gains *= 1 + _JITTER * rng.random(n)
     stamps, winners, order = (np.zeros(size, np.uint32) for size in (n, 2 * n, n))
     greedy_order(graph.indptr, graph.indices, gains, starts, stamps, winners, order)
     return order
+
+
+def scattered(problem: Problem, tilt: float, rng: np.random.Generator) -> Array:
+    """A random order, in which every part of the graph grows at once.
+
+    With a `tilt`, some parts grow faster than others. Vertices with like neighbors keep in step.
+    """
+    graph, (count, labels) = problem.graph, components(problem)
+    sums = np.append(0, rng.standard_normal(graph.n)[graph.indices].cumsum())
+    pace = np.diff(sums[graph.indptr]) / np.sqrt(graph.degrees.clip(1))
+    times = rng.standard_exponential(graph.n) * np.exp(tilt * pace)
+    return (np.argsort(times) if count == 1 else np.lexsort((times, labels))).astype(np.uint32)
 
 
 @dataclass(frozen=True)
@@ -46,14 +66,25 @@ class InsertionOrder:
     order: Array
     recipe: RunRecipe
     dtype: np.dtype[Any]
+    # The logarithm of the number of renamings that this problem's colorings stand for.
+    log_copies: float = 0.0
+
+    @cached_property
+    def places(self) -> Array:
+        """Each vertex's place in the order."""
+        places = np.empty_like(self.order)
+        places[self.order] = np.arange(self.order.size, dtype=self.order.dtype)
+        return places
+
+    @property
+    def move_count(self) -> int:
+        return int(self.recipe.moves.sum())
 
     @classmethod
     def of(cls, problem: Problem, order: Array) -> "InsertionOrder":
         """Each vertex takes a color that no earlier neighbor has: no switching, and no moves."""
         n = problem.n
-        indptr, unsorted = problem.graph.renamed_rows(order)
-        neighbors = np.empty_like(unsorted)
-        transpose_rows(indptr, unsorted, indptr.copy(), neighbors)
+        indptr, neighbors = sorted_rows(problem.graph, order)
         earlier, triangles = np.empty(n, np.uint32), np.zeros(neighbors.size, np.uint8)
         survey_rows(indptr, neighbors, np.zeros(n, np.uint8), earlier, triangles)
         # A component starts where no edge joins the vertices before to those after.

@@ -1,0 +1,61 @@
+"""The weights of population annealing."""
+
+import math
+from typing import NamedTuple
+
+from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.rng import derive, uniform
+
+# Resample when the effective sample size falls below this share of the particles.
+_LEAST_SHARE = 0.5
+
+
+class Swarms(NamedTuple):
+    """Arrays of (runs, particles)."""
+
+    logs: Array
+    # The energies at the step before.
+    energies: Array
+    # For each particle, the chain that it is to be a copy of.
+    parents: Array
+
+
+@kernel
+def reweigh(
+    swarms: Swarms, energies: Array, steps: Array, step: int, key: Word, losses: Array
+) -> bool:
+    """Raise beta by `steps[step]`, and resample the runs that need it. Say whether any did.
+
+    `losses[:, step]` adds up, over the runs, the energy's variance and mean squared change.
+    """
+    runs, particles = swarms.logs.shape
+    resampled = False
+    for run in range(runs):
+        logs, now, parents = swarms.logs[run], energies[run * particles :], swarms.parents[run]
+        mean, top = 0.0, -math.inf
+        for particle in range(particles):
+            mean += now[particle] / particles
+            logs[particle] -= steps[step] * now[particle]
+            top = max(top, logs[particle])
+        total, squares = 0.0, 0.0
+        for particle in range(particles):
+            losses[0, step] += (now[particle] - mean) ** 2 / (particles - 1)
+            losses[1, step] += (now[particle] - swarms.energies[run, particle]) ** 2 / particles
+            weight = math.exp(logs[particle] - top)
+            total += weight
+            squares += weight * weight
+            parents[particle] = run * particles + particle
+        if total**2 < _LEAST_SHARE * particles * squares:
+            resampled, parent = True, 0
+            spacing, reached = total / particles, math.exp(logs[0] - top)
+            offset = uniform(derive(key, run), step)
+            for particle in range(particles):
+                while reached <= (particle + offset) * spacing and parent < particles - 1:
+                    parent += 1
+                    reached += math.exp(logs[parent] - top)
+                parents[particle] = run * particles + parent
+            for particle in range(particles):
+                logs[particle] = top + math.log(spacing)
+        for particle in range(particles):
+            swarms.energies[run, particle] = energies[parents[particle]]
+    return resampled

@@ -1,0 +1,1 @@
+"""Population annealing: weighted runs that cool the whole graph from infinite temperature."""

@@ -1,0 +1,63 @@
+"""Counting: the mean weight of independent runs, made in rounds until its interval is narrow."""
+
+import math
+
+from kempe.methods.estimation.ledger import RunLedger, Trial
+from kempe.methods.estimation.pilot import Goal
+from kempe.methods.estimation.runs import Runs, Setting, joined
+from kempe.methods.estimation.weights import CRITICAL_VALUE, HEAVY_TAIL, Weights
+from kempe.model.results import Count, Guarantee
+
+_VARIANCE = 0.2
+_LEAST_RUNS = 64
+# Runs this uneven are better begun again, with more work in each.
+_MOST_SPREAD = 1.0
+
+
+class Counting:
+    """Z to within `rel_error` at 95%."""
+
+    def __init__(self, rel_error: float) -> None:
+        self.rel_error = rel_error
+        runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
+        self.goal = Goal(_VARIANCE, max(runs, _LEAST_RUNS), _LEAST_RUNS)
+
+    def measure(self, ledger: RunLedger, setting: Setting) -> Trial:
+        """Runs whose interval is narrow and whose tail is light, or a BudgetError."""
+        while True:
+            trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
+            weights = trial.weights
+            if weights.spread <= _MOST_SPREAD and weights.tail_index <= HEAVY_TAIL:
+                return trial
+            finding = ledger.finding(setting, weights)
+            setting = setting.resized(max(3, weights.dilution(_LEAST_RUNS)))
+            ledger.afford(_LEAST_RUNS * setting.run_work, finding)
+
+    def _run_until_narrow(self, ledger: RunLedger, setting: Setting) -> Runs:
+        """Stop early if the weights are too uneven to be worth going on with."""
+        rounds, more = [], _LEAST_RUNS
+        finding = f"it takes many {setting} to come within {100 * self.rel_error:g}%"
+        ledger.afford(more * setting.run_work, finding)
+        while True:
+            ledger.runtime.begin(f"{setting.method}: counting", more * setting.run_work)
+            rounds.append(ledger.run(setting, more))
+            weights = Weights((runs := joined(rounds)).log_weights)
+            missing = weights.runs * ((weights.half_width / math.log1p(self.rel_error)) ** 2 - 1)
+            if missing <= 0 or weights.spread > _MOST_SPREAD:
+                return runs
+            if ledger.spent + missing * setting.run_work / 1.3 > ledger.limit:
+                ledger.note(setting, runs)
+                raise ledger.refusal(finding)
+            # Few, large rounds leave little room to stop on a lucky stretch.
+            more = math.ceil(min(missing + weights.runs / 20, weights.runs))
+            more = min(more, math.ceil((ledger.limit - ledger.spent) / setting.run_work))
+
+    def result(self, ledger: RunLedger, trial: Trial, remark: str) -> Count:
+        weights, setting = trial.weights, trial.setting
+        log, half = weights.log_mean, weights.half_width
+        reason = (
+            f"within {100 * math.expm1(half):.2g}% at 95%, from {weights.runs:,} independent "
+            f"{setting} by {setting.method} (Pareto k = {weights.tail_index:.2f}){remark}"
+        )
+        guarantee = Guarantee("estimated", None, reason)
+        return Count(log, (log - half, log + half), guarantee, setting.method)

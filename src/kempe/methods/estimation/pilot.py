@@ -1,0 +1,128 @@
+"""The pilot: it races routes to the colorings, and fixes all that later runs will do."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.methods.estimation.ledger import RunLedger, Trial
+from kempe.methods.estimation.runs import Runs, Setting
+from kempe.methods.estimation.weights import Weights
+
+# A trial is cut short when it has done this many times its expected work.
+TRIAL_RUNS, _TRIAL_PATIENCE = 16, 3
+# A spread below this is inversely proportional to a run's work, so one trial predicts any size.
+SETTLED = 0.8
+# What a trial's spread is taken to be if its runs died or missed what others found.
+_UNSETTLED = 4.0
+# A trial's forecast can be too high by this factor.
+_DOUBT = 2.0
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What follows the pilot: about this many runs, whose weights have this relative variance."""
+
+    variance: float
+    runs: float
+    # The runs that are needed however little their weights vary.
+    least_runs: float
+
+    def work(self, run_work: float, variance: float) -> float:
+        """The work of meeting the goal with multiples of a run of this work and variance."""
+        return run_work * max(self.least_runs, self.runs * variance / self.variance)
+
+
+class Route:
+    """One way to reach the colorings, which tunes its setting by its own trials."""
+
+    def __init__(self, ledger: RunLedger, setting: Setting) -> None:
+        self.ledger, self.setting = ledger, setting
+        # The last one, if it was complete.
+        self.trial: Trial | None = None
+
+    @property
+    def least_run_work(self) -> float:
+        """A smaller run could overlook two vertices' having one color."""
+        return 0.0
+
+    def tuned(self, run_work: float) -> Setting:
+        """The setting for the next trial."""
+        return self.setting.resized(run_work / self.setting.run_work)
+
+    def learn(self, runs: Runs) -> None:
+        """Take in the runs just made with `setting`, complete or not."""
+
+    def variants(self) -> list["Route"]:
+        """Routes that the last trial suggests, each of them only once."""
+        return []
+
+    def try_out(self, run_work: float) -> None:
+        """Make a trial whose runs have about this much work, unless the smallest run has more."""
+        setting = self.tuned(run_work)
+        if setting.run_work <= 2 * run_work:
+            self.setting = setting
+            runs = self.ledger.run(setting, TRIAL_RUNS, losses=True, patience=_TRIAL_PATIENCE)
+            self.learn(runs)
+            complete = len(runs.log_weights) == TRIAL_RUNS
+            self.trial = self.ledger.note(self.setting, runs) if complete else None
+
+    @property
+    def weights(self) -> Weights | None:
+        return self.trial.weights if self.trial else None
+
+    @property
+    def spread(self) -> float:
+        """The trial's spread, or what its shortfall from the others' findings shows it to be."""
+        weights, floor = self.weights, self.ledger.floor
+        if weights is None or weights.alive.size < 2:
+            return math.inf
+        shown = max(weights.spread, 2 * (floor - weights.alive.mean()))
+        return max(shown, _UNSETTLED) if weights.contradict(floor) else shown
+
+    @property
+    def cost(self) -> float:
+        """Spread times work: the less, the better."""
+        return (self.spread + 0.01) * self.setting.run_work
+
+    def rank(self) -> tuple[float, float]:
+        return self.cost, -self.weights.floor if self.weights else math.inf
+
+    def least_work(self, goal: Goal) -> float:
+        """A hopeful figure for the work of the goal's runs."""
+        if self.weights is None:
+            return 0.0
+        if self.spread == math.inf:
+            return goal.work(self.setting.run_work, _UNSETTLED)
+        # A few very light runs inflate the spread, and more work soon cures those.
+        skew = 2 * (self.weights.log_mean - float(np.median(self.weights.alive)))
+        return goal.work(self.setting.run_work, min(self.spread, max(skew, _UNSETTLED)))
+
+    def setting_for(self, goal: Goal, least: float = 1 / 8) -> Setting:
+        """The setting whose runs should have the goal's variance, and `least` of their size now."""
+        # Far smaller runs than were tried might behave quite differently.
+        return self.setting.resized(max(self.spread / goal.variance, least))
+
+
+def race(ledger: RunLedger, routes: list[Route], run_work: float, goal: Goal) -> Route:
+    """Give each route the same work, then four times as much to the better ones, and so on."""
+    while True:
+        for route in routes:
+            if route.trial is None or route.setting.run_work < run_work / 2:
+                route.try_out(run_work)
+        best = min(routes, key=Route.rank)
+        if best.spread <= SETTLED:
+            return best
+        ledger.look_for_proof_of_none()
+        finding = ledger.finding(best.setting, best.weights)
+        ledger.afford(min(route.least_work(goal) for route in routes), finding, _DOUBT)
+        bar = 4 * best.cost if best.spread < 5 * SETTLED else math.inf
+        routes = [
+            route
+            for route in routes
+            if ledger.spent + route.least_work(goal) / _DOUBT <= ledger.limit
+            and (route.weights is None or route.cost <= bar)
+        ] or [best]
+        routes += [variant for route in routes for variant in route.variants()]
+        run_work *= 4
+        ledger.afford(len(routes) * TRIAL_RUNS * run_work, finding)

@@ -1,0 +1,102 @@
+"""Sampling: a run's coloring is accepted with probability min(1, W / M)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.methods.estimation.ledger import RunLedger, Trial
+from kempe.methods.estimation.pilot import Goal
+from kempe.methods.estimation.runs import Order, Setting, perform
+from kempe.methods.estimation.weights import HEAVY_TAIL, LIGHTEST_TAIL, Weights
+from kempe.model.problem import Problem
+from kempe.model.renaming import renamed_within_classes
+from kempe.model.results import Guarantee
+from kempe.runtime import SECOND, Runtime
+
+_LEAST_RUNS, _MOST_RUNS = 128, 8192
+# Where runs are cheap, this much work goes into seeing more of the tail.
+TAIL_WORK = 0.02 * SECOND
+_USUAL_EPS, _USUAL_VARIANCE, _USUAL_RUNS_PER_ROW = 0.01, 0.12, 3.0
+_BATCH_CELLS = 2**26
+
+
+@dataclass(frozen=True)
+class RejectionSampler:
+    """Rejection sampling from independent runs, with the ceiling M that a pilot chose."""
+
+    problem: Problem
+    setting: Setting
+    log_ceiling: float
+    runs_per_row: float
+    guarantee: Guarantee
+
+    @property
+    def row_work(self) -> float:
+        return self.runs_per_row * self.setting.run_work
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        """The first runs to be accepted, so the rounds' sizes have no effect on the result."""
+        n, batch = self.problem.n, self.setting.batch
+        array, order = np.empty((rows, n), self.problem.dtype), Order(subkey(key, 1), np.arange(n))
+        coins = np.random.default_rng(int(subkey(key, 0)))
+        filled = first = 0
+        while filled < rows:
+            missing = rows - filled
+            wanted = int((missing - math.sqrt(missing)) * self.runs_per_row)
+            count = batch * max(runtime.threads, min(wanted, _BATCH_CELLS // n) // batch)
+            numbers = range(first, first + count)
+            runs = perform(self.setting, order, numbers, runtime)
+            passed = self.log_ceiling - runs.log_weights < coins.standard_exponential(count)
+            accepted = runs.rows[passed][:missing]
+            array[filled : filled + len(accepted)] = accepted
+            filled, first = filled + len(accepted), numbers.stop
+        if self.setting.pins:
+            return renamed_within_classes(array, self.problem.color_classes, subkey(key, 2))
+        return array
+
+
+class Sampling:
+    """A sampler within `eps` of the law, for `size` rows."""
+
+    def __init__(self, eps: float, size: int) -> None:
+        self.eps, self.size = eps, size
+        # A smaller `eps` reaches further into the tail, so it needs weights that vary less.
+        reach = max(1.0, _USUAL_EPS / eps)
+        # Past a tenth of the usual variance, the assumed tail decides M and not the weights.
+        variance = _USUAL_VARIANCE * max((1 - math.log(reach, _USUAL_EPS)) ** -2, 0.1)
+        runs_per_row = _USUAL_RUNS_PER_ROW * reach ** (LIGHTEST_TAIL / (1 - LIGHTEST_TAIL))
+        self.goal = Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
+
+    def measure(self, ledger: RunLedger, setting: Setting) -> Trial:
+        """Runs whose tail is light enough for rejection to pay, or a BudgetError."""
+        finding = f"it takes {self.goal.runs:,.0f} {setting}"
+        while True:
+            ledger.afford(self.goal.least_runs * setting.run_work, finding)
+            count = max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4)
+            count = int(min(count, _MOST_RUNS))
+            ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
+            trial = ledger.note(setting, ledger.run(setting, count))
+            weights = trial.weights
+            # Otherwise runs of twice the size cost less, with all their pilot runs.
+            pays = self.size * self._runs_per_row(weights) <= 2 * self.goal.runs
+            if weights.tail_index <= HEAVY_TAIL and pays:
+                return trial
+            finding = ledger.finding(setting, weights)
+            setting = setting.resized(max(2, weights.dilution(count)))
+
+    def _runs_per_row(self, weights: Weights) -> float:
+        return math.exp(min(weights.ceiling(self.eps) - weights.log_mean, 100))
+
+    def result(self, ledger: RunLedger, trial: Trial, remark: str) -> RejectionSampler:
+        weights, setting = trial.weights, trial.setting
+        runs = self._runs_per_row(weights)
+        ledger.afford(self.size * runs * setting.run_work, f"each row takes {runs:.2g} runs")
+        reason = (
+            f"rejection from runs by {setting.method}, with the tail of their weights measured on "
+            f"{weights.runs:,} independent {setting} (Pareto k = {weights.tail_index:.2f}){remark}"
+        )
+        guarantee = Guarantee("estimated", self.eps, reason)
+        return RejectionSampler(ledger.problem, setting, weights.ceiling(self.eps), runs, guarantee)

@@ -1,0 +1,1 @@
+"""The switching sampler: weighted runs that add one vertex at a time."""

@@ -1,0 +1,160 @@
+"""The ways to grow a graph: the few that race for speed, and the unlike ones that check them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from kempe.errors import NoColoringError
+from kempe.kernels.jit import Array
+from kempe.methods.estimation.ledger import RunLedger
+from kempe.methods.estimation.pilot import SETTLED, TRIAL_RUNS, Goal, Route, race
+from kempe.methods.estimation.runs import Runs
+from kempe.methods.estimation.switching import forecast, insertion
+from kempe.methods.estimation.switching.insertion import InsertionOrder
+from kempe.methods.estimation.switching.runs import Switching
+from kempe.model.problem import Problem
+from kempe.structure.peeling import peel
+
+_FIRST_PARTICLES, _LEAST_RUN_WORK = 8, 30_000
+_DELAYS = (0, 0.5, 1)
+# Kempe moves are tried once runs have this many particles; and the work of a move.
+_MOVING_PARTICLES, _MOVE_WORK = 100, 60
+_MOST_CASES, _MOST_LIST_BITS = 8, 2**28
+
+
+class Growth(Route):
+    """Adding the vertices in one order. If `moving`, Kempe moves go where weights grew uneven."""
+
+    setting: Switching
+
+    def __init__(
+        self, ledger: RunLedger, cases: Sequence[InsertionOrder], switching: bool, moving: bool
+    ) -> None:
+        work = forecast.direct_cost(ledger.problem).work
+        if switching:
+            work = min(forecast.switching_cost(ledger.problem).work, _FIRST_PARTICLES * work)
+            cases = [case.with_switching() for case in cases]
+        super().__init__(ledger, Switching(tuple(cases), 1, len(cases) * work))
+        self.moving, self.has_variant = moving, moving
+        self.losses: Array | None = None
+
+    @property
+    def least_run_work(self) -> float:
+        return self.ledger.problem.q * self.setting.particle_work
+
+    def tuned(self, run_work: float) -> Switching:
+        setting = self.setting
+        if self.moving and self.losses is not None:
+            cases = tuple(map(InsertionOrder.with_moves, setting.cases, self.losses))
+            added = sum(case.move_count for case in cases)
+            added -= sum(case.move_count for case in setting.cases)
+            move_work = _MOVE_WORK * (1 + self.ledger.problem.graph.m / self.ledger.problem.n / 4)
+            setting = Switching(cases, 1, setting.particle_work + move_work * max(added, 0))
+        return setting.resized(run_work / setting.run_work)
+
+    def learn(self, runs: Runs) -> None:
+        setting, done = self.setting, len(runs.log_weights)
+        work = runs.work / (max(done, 1) * setting.particles)
+        if np.isfinite(runs.log_weights).sum() < TRIAL_RUNS:
+            work = max(work, setting.particle_work)
+        self.setting = replace(setting, particle_work=work)
+        known = self.losses is not None or setting.particles >= _MOVING_PARTICLES
+        if done == TRIAL_RUNS and known:
+            self.losses = np.atleast_2d(runs.losses) / TRIAL_RUNS
+
+    def variants(self) -> list[Route]:
+        if self.has_variant or self.losses is None:
+            return []
+        self.has_variant, twin = True, copy(self)
+        twin.moving = True
+        return [twin]
+
+
+def predicted_work(problem: Problem, goal: Goal) -> float:
+    """The work of the pilot and the goal's runs."""
+    direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
+    ordering = forecast.ordering_work(problem)
+    if _suits_plain_passes(problem):
+        trial = ordering + TRIAL_RUNS * switching.work
+        return trial + goal.work(switching.work, switching.variance)
+    best = min(direct, switching, key=lambda cost: goal.work(cost.work, cost.variance))
+    run_work = max(_first_run_work(problem), best.work * best.variance / SETTLED)
+    return 3 * ordering + 5 * TRIAL_RUNS * run_work + goal.work(best.work, best.variance)
+
+
+def _suits_plain_passes(problem: Problem) -> bool:
+    """Large and tree-like, with no vertex at which a Kempe chain could cost a whole pass."""
+    tame = problem.graph.m > 1000 and problem.graph.max_degree <= 4 * problem.q
+    return tame and forecast.switching_cost(problem).variance < 2 * SETTLED
+
+
+def _first_run_work(problem: Problem) -> float:
+    return max(_LEAST_RUN_WORK, _FIRST_PARTICLES * forecast.direct_cost(problem).work)
+
+
+def _grown(ledger: RunLedger, order: Array, problem: Problem | None = None) -> InsertionOrder:
+    ledger.spent += forecast.ordering_work(ledger.problem)
+    return InsertionOrder.of(problem or ledger.problem, order)
+
+
+def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
+    """The cheapest way found to grow the graph with weights that vary little."""
+    problem, routes = ledger.problem, list[Route]()
+    if _suits_plain_passes(problem):
+        passes = Growth(ledger, [_grown(ledger, insertion.core_first(problem))], True, False)
+        passes.try_out(passes.setting.run_work)
+        if passes.spread <= SETTLED:
+            return passes
+    # In a regular graph every delay gives the same order.
+    for delay in _DELAYS if np.ptp(problem.graph.degrees) else _DELAYS[:1]:
+        grown = _grown(ledger, insertion.most_constrained_first(problem, delay))
+        kinds = (False, True) if delay in (0, 1) else (False,)
+        routes += [Growth(ledger, [grown], switching, False) for switching in kinds]
+    return race(ledger, routes, _first_run_work(problem), goal)
+
+
+def unlike_routes(ledger: RunLedger) -> Iterator[Route]:
+    """Routes that commit to a phase in other ways: from other roots, scattered, and with pins."""
+    problem, rng, sites = ledger.problem, ledger.rng, ledger.watched
+    if not problem.is_uniform:
+        return
+    direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
+    by_switching = switching.work * switching.variance < direct.work * direct.variance
+    for delay in _DELAYS:
+        order = insertion.most_constrained_first(problem, delay, rng.choice(sites), rng)
+        yield Growth(ledger, [_grown(ledger, order)], by_switching, True)
+    for tilt, kind in ((0, False), (0, True), (0.5, by_switching), (1, by_switching)):
+        order = insertion.scattered(problem, tilt, rng)
+        yield Growth(ledger, [_grown(ledger, order)], kind, True)
+    if problem.n * problem.q > _MOST_LIST_BITS:
+        return
+    for delay, pins in zip(_DELAYS[::2], (sites[:2], rng.permutation(sites)[:2]), strict=True):
+        cases = []
+        for colors, copies in _cases(problem, pins):
+            with suppress(NoColoringError):
+                case = peel(problem.pinned(pins[: len(colors)], np.array(colors))).problem
+                grown = _grown(ledger, insertion.most_constrained_first(case, delay), case)
+                cases.append(replace(grown, log_copies=math.log(copies)))
+        if cases:
+            yield Growth(ledger, cases, by_switching, True)
+
+
+def _cases(problem: Problem, pins: Array) -> list[tuple[list[int], int]]:
+    """The colors of as many of the pins as keeps the cases few, each with its renamings."""
+    classes, cases = problem.color_classes, [(list[int](), 1)]
+    for allowed in problem.allowed(pins):
+        finer = []
+        for colors, copies in cases:
+            unused = np.setdiff1d(np.flatnonzero(allowed), colors)
+            _, firsts, sizes = np.unique(classes[unused], return_index=True, return_counts=True)
+            fresh = zip(unused[firsts].tolist(), sizes.tolist(), strict=True)
+            choices = [*fresh, *((color, 1) for color in set(colors) if allowed[color])]
+            finer += [([*colors, color], copies * size) for color, size in choices]
+        if len(finer) > _MOST_CASES:
+            break
+        cases = finer
+    return cases if cases[0][0] else []

@@ -1,0 +1,15 @@
+"""A graph's rows under another numbering of its vertices."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.model.adjacency import transpose_rows
+from kempe.model.graph import Graph
+
+
+def sorted_rows(graph: Graph, vertices: Array) -> tuple[Array, Array]:
+    """The rows among distinct `vertices`, renamed 0, 1, ... in that order, each of them sorted."""
+    indptr, unsorted = graph.renamed_rows(vertices)
+    indices = np.empty_like(unsorted)
+    transpose_rows(indptr, unsorted, indptr.copy(), indices)
+    return indptr, indices

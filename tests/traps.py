@@ -1,0 +1,176 @@
+"""Random problems with a hidden bottleneck and a known answer. Only `verdict` calls kempe.
+
+benchmarks/traps.py runs many seeds of each family, and test_traps.py a few.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise, product
+
+import numpy as np
+
+ROWS = 400
+
+
+@dataclass
+class Trap:
+    """`log` is ln Z. `event` maps rows to columns of booleans, whose chances are `chances`."""
+
+    edges: list
+    q: int
+    log: float | None = None
+    event: Callable | None = None
+    chances: object = None
+    lists: dict | None = None
+
+    @property
+    def n(self):
+        return int(np.max(self.edges)) + 1
+
+
+def hubs_tied_by_paths(hubs, common, paths, q):
+    """Hubs 0, 1, ... with common neighbors, and `paths[k]` paths of k edges between each two."""
+    edges = [(hub, hubs + leaf) for hub in range(hubs) for leaf in range(common)]
+    n = hubs + common
+    for (first, second), (length, count) in product(combinations(range(hubs), 2), paths.items()):
+        for _ in range(count):
+            edges += pairwise([first, *range(n, n + length - 1), second])
+            n += length - 1
+    counts = [0, 0]
+    for colors in product(range(hubs), repeat=hubs):
+        used = list(dict.fromkeys(colors))
+        if used == list(range(len(used))):
+            count = math.perm(q, len(used)) * (q - len(used)) ** common
+            for (a, b), (length, copies) in product(combinations(colors, 2), paths.items()):
+                count *= (((q - 1) ** length + (-1) ** length * (q * (a == b) - 1)) // q) ** copies
+            counts[colors[0] == colors[1]] += count
+    total = sum(counts)
+    return Trap(
+        edges, q, math.log(total), lambda rows: rows[:, :1] == rows[:, 1:2], counts[1] / total
+    )
+
+
+def tied_hubs(rng):
+    """Common neighbors pull two or three hubs together, and odd paths about as hard apart."""
+    q, length, hubs = int(rng.integers(3, 7)), 3, int(rng.choice([2, 2, 3]))
+    common = int(rng.integers(10, 45))
+    apart = math.log(((q - 1) ** length + 1) / ((q - 1) ** length - q + 1))
+    count = round(common * math.log((q - 1) / (q - 2)) / apart * rng.uniform(0.7, 1.1))
+    return hubs_tied_by_paths(hubs, common, {length: count}, q)
+
+
+def rare_twins(rng):
+    """With many colors hubs seldom start equal, but their common neighbors make up for it."""
+    q = int(rng.integers(40, 200))
+    common = round(q * (math.log(q) + rng.uniform(-2, 1)))
+    return hubs_tied_by_paths(int(rng.integers(2, 4)), common, {}, q)
+
+
+def several_gadgets(rng):
+    """Three pairs of tied hubs, joined by edges between their leaves."""
+    q, edges, log, firsts, chances = int(rng.integers(4, 6)), [], 0.0, [], []
+    for _ in range(3):
+        common, first = int(rng.integers(8, 25)), int(np.max(edges, initial=-1)) + 1
+        part = hubs_tied_by_paths(2, common, {3: round(common * q * rng.uniform(0.5, 0.8))}, q)
+        edges += (np.array(part.edges) + first).tolist()
+        edges += [(firsts[-1] + 2, first + 3)] if firsts else []
+        log += part.log + math.log(1 - 1 / q) * bool(firsts)
+        firsts.append(first)
+        chances.append(part.chances)
+    firsts = np.array(firsts)
+    return Trap(edges, q, log, lambda rows: rows[:, firsts] == rows[:, firsts + 1], chances)
+
+
+def bipartite_count(a, b, q):
+    def onto(k):
+        return sum((-1) ** i * math.comb(k, i) * (k - i) ** a for i in range(k + 1))
+
+    return sum(math.comb(q, k) * onto(k) * (q - k) ** b for k in range(q + 1))
+
+
+def crown(rng):
+    """A complete bipartite graph without a matching, so that no two vertices are twins."""
+    q, a = int(rng.integers(3, 7)), int(rng.integers(12, 40))
+    b = a + int(rng.integers(4))
+    edges = [(u, a + v) for u in range(a) for v in range(b) if u != v]
+    # A color on both sides belongs to one unmatched pair, and to no other vertex.
+    terms = (
+        math.comb(a, k) * math.perm(q, k) * bipartite_count(a - k, b - k, q - k) for k in range(q)
+    )
+    return Trap(edges, q, math.log(sum(terms)))
+
+
+def mirrored_sides(rng):
+    """A dense bipartite graph, the same from both sides. An odd q favors one at random."""
+    q, m = int(rng.choice([3, 5])), int(rng.integers(20, 50))
+    joined = np.triu(rng.random((m, m)) < rng.uniform(0.5, 0.9))
+    left, right = np.nonzero(joined | joined.T)
+
+    def left_is_plainer(rows):
+        pairs = [
+            (side[:, :, None] == side[:, None]).sum(axis=(1, 2)) for side in np.hsplit(rows, 2)
+        ]
+        return (pairs[0] + rng.random(len(rows)) - 0.5 > pairs[1])[:, None]
+
+    return Trap(np.c_[left, m + right].tolist(), q, None, left_is_plainer, 0.5)
+
+
+def listed_twins(rng):
+    """Two hubs must agree, and their leaves' lists choose the color: neither can move alone."""
+    q, leaves = int(rng.integers(6, 41)), int(rng.integers(60, 120))
+    shared = rng.permutation(q)[:3].tolist()
+    lists = {2 + v: [*shared, int(rng.integers(q)), q - 1 - v % q] for v in range(leaves)}
+    lists = {v: sorted({*colors, *rng.permutation(q)[:1].tolist()}) for v, colors in lists.items()}
+    lists = {
+        v: sorted({*colors, *range(q)[: 4 * (len(colors) < 4)]}) for v, colors in lists.items()
+    }
+    lists[0] = lists[1] = sorted(shared)
+    edges = [(hub, 2 + v) for hub in (0, 1) for v in range(leaves)]
+    ways = {
+        (a, b): math.prod(len(set(lists[2 + v]) - {a, b}) for v in range(leaves))
+        for a, b in product(shared, shared)
+    }
+    total = sum(ways.values())
+    chances = [sum(ways[color, b] for b in shared) / total for color in shared]
+    return Trap(edges, q, math.log(total), lambda rows: rows[:, :1] == shared, chances, lists)
+
+
+def buried(trap, rng, n=3000):
+    """The trap, hung by one edge from a sparse graph. With equal lists its law is as before."""
+    ring = np.arange(n) + trap.n
+    sea = np.vstack([np.c_[ring, np.roll(ring, 1)], rng.permutation(ring)[: n // 2].reshape(-1, 2)])
+    return replace(trap, edges=[*trap.edges, *sea.tolist(), (2, trap.n)], log=None)
+
+
+def buried_hubs(rng):
+    return buried(tied_hubs(rng), rng)
+
+
+FAMILIES = [
+    tied_hubs,
+    rare_twins,
+    several_gadgets,
+    crown,
+    mirrored_sides,
+    listed_twins,
+    buried_hubs,
+]
+
+
+def verdict(trap, task, **options):
+    """ "right", "refused" or "wrong". Chance alone makes a right call wrong about once in 10⁵."""
+    import kempe
+
+    graph, options = kempe.Graph(trap.n, trap.edges), {"lists": trap.lists, "threads": 1, **options}
+    try:
+        if task == "count":
+            count = kempe.count(graph, trap.q, **options)
+            right = abs(count.log - trap.log) <= 1e-6 + 1.25 * np.ptp(count.interval)
+        else:
+            shares = trap.event(kempe.sample(graph, trap.q, ROWS, **options).array).mean(axis=0)
+            errors = np.sqrt(np.multiply(trap.chances, np.subtract(1, trap.chances)) / ROWS)
+            right = (np.abs(shares - trap.chances) <= 0.02 + 4.5 * errors).all()
+    except kempe.BudgetError:
+        return "refused"
+    return "right" if right else "wrong"
