@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -29,6 +30,35 @@ def test_imports_point_down():
         if not home.startswith("__"):
             upward |= {(home, other) for other in imported(path) if depth[other] < depth[home]}
     assert upward == LAZY_EXCEPTIONS
+
+
+def module_of(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+        ".__init__"
+    )
+
+
+def modules_imported(path, modules):
+    """Wherever the import stands: at the top, in a function, or in a stub of lazy exports."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            above = module_of(path.parents[node.level - 1] / "__init__") if node.level else None
+            base = ".".join(filter(None, [above, node.module]))
+            for name in (f"{base}.{alias.name}" for alias in node.names):
+                if name != "kempe.__version__":
+                    yield name if name in modules else base
+
+
+def test_no_import_circles():
+    paths = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]
+    modules, sorter = set(map(module_of, paths)), TopologicalSorter()
+    for path in paths:
+        sorter.add(module_of(path), *modules.intersection(modules_imported(path, modules)))
+    # This raises CycleError, with the circle.
+    order = list(sorter.static_order())
+    assert order.index("kempe.plotting") < order.index("kempe.model.results")
 
 
 def test_compiled_code_stays_in_kernels():

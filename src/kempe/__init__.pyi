@@ -3,7 +3,7 @@ from .api import chromatic_polynomial, colorings, count, explain, marginals, sam
 from .chains.chain import Chain
 from .errors import BudgetError, InputError, KempeError, NoColoringError
 from .generators.derived import distance_graph, line_graph
-from .io import read_graph
+from .io import from_groups, read_graph
 from .model.graph import Graph
 from .model.polynomial import Polynomial
 from .model.results import Count, Guarantee, Marginals, Samples, SampleStream
@@ -30,6 +30,7 @@ __all__ = [
     "count",
     "distance_graph",
     "explain",
+    "from_groups",
     "generators",
     "line_graph",
     "marginals",

@@ -23,7 +23,10 @@ def check(
     seed: Seed,
     as_json: AsJson = False,
 ) -> None:
-    """Check that colorings are proper, and keep to their lists."""
+    """Check that colorings are proper, and keep to their lists.
+
+    With --beta, only an edge whose coupling is infinite may not clash.
+    """
     from kempe.io import read_colorings
     from kempe.model.faults import find_faults
     from kempe.model.problem import make_problem
@@ -33,11 +36,10 @@ def check(
     if source.graph == coloring == "-":
         raise InputError("the graph and the coloring cannot both come from standard input")
     graph = source.load(seed)
-    if colors.palette is None and (colors.has_tables or graph.lists):
-        raise InputError("to check lists or fixed colors, give the colors with -q")
+    if colors.palette is None and (colors.needs_palette or graph.lists):
+        raise InputError("to check lists, fixed colors or weights, give the colors with -q")
     rows, palette = read_colorings(coloring, graph, colors.palette)
-    rules = colors.arguments(graph)
-    faults = find_faults(make_problem(graph, palette, rules.get("lists"), rules.get("fixed")), rows)
+    faults = find_faults(make_problem(graph, **colors.arguments(graph) | {"colors": palette}), rows)
     checked = counted(len(rows), "coloring")
     if as_json:
         counts = {"colorings": len(rows), "faulty": faults.colorings, "faults": faults.count}

@@ -4,11 +4,12 @@ import csv
 import logging
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Context
 
 from kempe.cli.options import COLORS, GRAPH, Seed, a_file, option, whole_number
 from kempe.cli.terminal import say
@@ -16,13 +17,18 @@ from kempe.errors import InputError
 from kempe.text import counted
 
 if TYPE_CHECKING:
+    from kempe.model.factors import EdgeValues
     from kempe.model.graph import Graph
 
+SHARED = "shared"
+_WEIGHTS = "Like oats=2,rye=1, or a table: color,w or vertex,color,w or vertices by colors."
+_COUPLINGS = f"A table u,v,J; a column or attribute of GRAPH; or {SHARED}, for groups."
 _COLORS = option(COLORS, "How many, or their names: red,green,blue.", "-q", "--colors", metavar="Q")
 
 
 @dataclass
 class Source:
+    context: Context
     graph: Annotated[
         str,
         Argument(
@@ -100,7 +106,16 @@ class Source:
             graph = read_groups(self.add_groups, graph)
         if graph is not original:
             _say_size("the graph to color", graph)
+            if hasattr(original, "edge_values") and not self.edges:
+                vars(graph)["edge_values"] = original.edge_values
         return graph
+
+    @property
+    def _coupling_name(self) -> str | None:
+        """The column or attribute that --couplings names, which is read along with the graph."""
+        name = self.context.params.get("couplings")
+        of_groups = name == SHARED and self.add_groups is not None
+        return None if name is None or of_groups or _is_file(name) else name
 
     def _reader_options(self) -> dict[str, Any]:
         options = {
@@ -120,7 +135,7 @@ class Source:
 
         options = self._reader_options()
         if not self.groups:
-            return io.read_graph(self.graph, **options)
+            return io.read_graph(self.graph, **options, edge_values=self._coupling_name)
         if options.pop("format", "csv") not in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
             raise InputError(f"--groups reads a table, not the {self.format} format")
         if "index" in options:
@@ -144,27 +159,45 @@ class Colors:
     lists: Annotated[str | None, a_file(COLORS, "A table of the colors a vertex may take.")] = None
     forbidden: Annotated[str | None, a_file(COLORS, "A table of those it may not take.")] = None
     fixed: Annotated[str | None, a_file(COLORS, "A table of the color a vertex must take.")] = None
+    weights: Annotated[str | None, option(COLORS, _WEIGHTS, metavar="WEIGHTS")] = None
+    beta: Annotated[
+        float | None, option(COLORS, "Allow clashes, each weighing exp(-beta J).", metavar="X")
+    ] = None
+    couplings: Annotated[str | None, option(COLORS, _COUPLINGS, metavar="FILE|NAME")] = None
 
     def __post_init__(self) -> None:
+        from kempe.model.factors import checked_beta
         from kempe.model.problem import make_palette
 
         self.palette = None if self.colors is None else make_palette(parse_colors(self.colors))
+        checked_beta(self.beta)
 
     @property
-    def has_tables(self) -> bool:
-        return (self.lists, self.forbidden, self.fixed) != (None, None, None)
+    def needs_palette(self) -> bool:
+        return any(x is not None for x in (self.lists, self.forbidden, self.fixed, self.weights))
 
     def arguments(self, graph: "Graph") -> dict[str, Any]:
-        """The library's `colors`, `lists` and `fixed`. The user is told what was read."""
-        from kempe import io
+        """The library's `colors`, and the model's keywords that were given. Tables are told."""
         from kempe.model.graph import Graph
 
         arguments: dict[str, Any] = {"colors": self.palette}
-        if not self.has_tables:
+        if self.beta is not None:
+            arguments["beta"] = self.beta
+        if not self.needs_palette and self.couplings is None:
             return arguments
-        assert self.palette is not None
         meant = _edges_meant(graph)
         named = Graph(list(meant)) if meant else graph
+        if self.couplings is not None:
+            arguments["couplings"] = _couplings(self.couplings, named, meant)
+            if self.beta is None:
+                say("note: without --beta every edge is hard, unless its coupling is 0")
+        return arguments | (self._about_colors(named, meant) if self.needs_palette else {})
+
+    def _about_colors(self, named: "Graph", meant: dict[str, Any] | None) -> dict[str, Any]:
+        from kempe import io
+
+        assert self.palette is not None
+        arguments: dict[str, Any] = {}
         for name, path in (("lists", self.lists), ("forbidden", self.forbidden)):
             if path is not None:
                 read = io.read_lists(path, named, self.palette, forbidden=name != "lists")
@@ -178,6 +211,17 @@ class Colors:
             fixed = io.read_fixed(self.fixed, named, self.palette)
             arguments["fixed"] = _by_vertex(fixed, self.fixed, meant)
             say(f"fixed: {_vertices(len(arguments['fixed']))}")
+        if self.weights is not None:
+            if _is_inline(self.weights):
+                weights = _by_color("--weights", self.weights, self.palette, float)
+            else:
+                weights = io.read_weights(self.weights, named, self.palette)
+            if isinstance(next(iter(weights.values())), dict):
+                weights = _by_vertex(weights, self.weights, meant)
+                say(f"weights: {_vertices(len(weights))}")
+            else:
+                say(f"weights: {counted(len(weights), 'color')}")
+            arguments["weights"] = weights
         return arguments
 
 
@@ -207,6 +251,61 @@ def parse_colors(text: str) -> int | list[str]:
     except ValueError:
         complaint = f"-q takes a whole number, or names with commas between, not {text!r}"
         raise InputError(complaint) from None
+
+
+def _is_file(text: str) -> bool:
+    from kempe.io.formats import format_of
+    from kempe.io.input_file import IN_WORKBOOK
+
+    there = os.path.exists(text) and not os.path.isdir(text)
+    return there or text == "-" or bool(IN_WORKBOOK.fullmatch(text) or format_of(text))
+
+
+def _is_inline(text: str) -> bool:
+    return "=" in text and not _is_file(text)
+
+
+def _by_color(flag: str, text: str, palette: Any, parse: Callable[[str], Any]) -> dict[Any, Any]:
+    """The values of a text such as `oats=2,rye=1`."""
+    from kempe.io.labels import Names
+
+    colors, values = Names("color", palette), dict[Any, Any]()
+    for item in filter(None, _split(text)):
+        name, equals, value = map(str.strip, item.rpartition("="))
+        if not equals:
+            raise InputError(f"{flag}: expected COLOR=NUMBER, not {item!r}")
+        if (place := colors.find(name)) < 0:
+            raise InputError(f"{flag}: {colors.complaint(name)}")
+        if palette[place] in values:
+            raise InputError(f"{flag}: color {name!r} is given twice")
+        try:
+            values[palette[place]] = parse(value)
+        except ValueError:
+            raise InputError(f"{flag}: cannot read the number in {item!r}") from None
+    return values
+
+
+def _couplings(text: str, graph: "Graph", meant: dict[str, Any] | None) -> "EdgeValues":
+    from kempe.io import read_couplings
+    from kempe.io.groups import GroupGraph
+    from kempe.io.problems import with_edge_values
+
+    if _is_file(text):
+        given = read_couplings(text, graph)
+        if meant:
+            tails, heads = ([meant[name] for name in ends] for ends in (given.tails, given.heads))
+            given = replace(given, tails=tails, heads=heads)
+    elif hasattr(graph, "edge_values"):
+        given = graph.edge_values
+    elif isinstance(graph, GroupGraph) and text == SHARED:
+        given = with_edge_values(graph, text)[1]
+    else:
+        raise InputError(
+            f"--couplings: there is no file {text!r}, and the graph to color has no values of that "
+            f"name (a graph file's may be named, or '{SHARED}' if groups were the last step)"
+        )
+    say(f"couplings: {counted(len(given.values), 'value')}")
+    return given
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.io import as_graph
+from kempe.io.objects import as_graph
 from kempe.kernels.generators.reach import pairs_within
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph

@@ -8,14 +8,23 @@ import numpy as np
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import typed
 from kempe.kernels.jit import Array
+from kempe.model.factors import EdgeValues
 from kempe.model.graph import MAX_EDGES, MAX_VERTICES, Graph
 
 # A short header can claim gigabytes. Past this many vertices, the file needs a byte for each.
 ALWAYS_BELIEVED = 2 * 10**7
 
 
-def loopless_graph(file: InputFile, nodes: Sequence[Hashable], pairs: Any, **extras: Any) -> Graph:
-    """The graph on pairs of positions, less its self-loops, which are told."""
+class ValuedGraph(Graph):
+    """A graph with the numbers that its file gives to edges, ready to be `couplings`."""
+
+    edge_values: EdgeValues
+
+
+def loopless_graph(
+    file: InputFile, nodes: Sequence[Hashable], pairs: Any, values: Any = None, **extras: Any
+) -> Graph:
+    """The graph on pairs of positions, perhaps with a value each, less its self-loops."""
     pairs = np.asarray(pairs, np.uint32).reshape(-1, 2)
     loops = pairs[:, 0] == pairs[:, 1]
     if loops.any():
@@ -23,7 +32,12 @@ def loopless_graph(file: InputFile, nodes: Sequence[Hashable], pairs: Any, **ext
         some = f"{len(looped):,} self-loops, the first" if len(looped) > 1 else "a self-loop"
         file.warn(f"dropped {some} at vertex {nodes[int(looped[0])]!r}")
         pairs = pairs.compress(~loops, axis=0)
-    return Graph(nodes, pairs, **extras)
+    if values is None:
+        return Graph(nodes, pairs, **extras)
+    graph = ValuedGraph(nodes, pairs, **extras)
+    tails, heads = ([nodes[end] for end in ends] for ends in pairs.T.tolist())
+    graph.edge_values = EdgeValues(tails, heads, np.asarray(values)[~loops].tolist())
+    return graph
 
 
 def named(fallback: Sequence[Hashable], *choices: Sequence[Any]) -> Sequence[Hashable]:

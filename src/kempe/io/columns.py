@@ -1,11 +1,18 @@
 """Which two columns of a table hold an edge's ends, and which rows they make edges of."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 from kempe.io.cells import BLANKS
-from kempe.io.headers import ROW_NUMBERS, are_default_names, may_have_row_numbers, named_ends
+from kempe.io.headers import (
+    ROW_NUMBERS,
+    are_default_names,
+    may_have_row_numbers,
+    named_ends,
+    row_number_columns,
+)
 from kempe.io.input_file import shown
 from kempe.io.labels import NUMBER, mark
 from kempe.io.table import Table
@@ -31,20 +38,18 @@ def chosen_columns(body: Table, columns: list[str]) -> list[int]:
     return places
 
 
-def label_columns(body: Table) -> list[int]:
+def label_columns(body: Table, value: str | None = None) -> list[int]:
     """The columns that may hold labels, at least two: all but weights and row numbers."""
     every = range(max(body.width, len(body.names), 2))
-    places = [place for place in every if not _WEIGHT.fullmatch(body.name(place))]
-    while body.names and len(places) > 2 and ROW_NUMBERS.fullmatch(body.name(places[0])):
-        if not body.all_numbers(body.column(places[0])):
-            break
-        del places[0]
+    valued = chosen_columns(body, [value] if value else [])
+    places = [p for p in every if p not in valued and not _WEIGHT.fullmatch(body.name(p))]
+    del places[: min(row_number_columns(body), max(len(places) - 2, 0))]
     return places if len(places) > 1 else list(every)
 
 
-def find_ends(body: Table) -> list[int]:
+def find_ends(body: Table, value: str | None) -> list[int]:
     """The columns named like the ends, or else the first two if no other may hold vertices."""
-    places = label_columns(body)
+    places = label_columns(body, value)
     ends, further = places[:2], places[2:]
     pairs = [list(pair) for pair in named_ends(body.names) if set(pair) <= set(places)]
     if pairs and ends not in pairs:
@@ -94,12 +99,16 @@ def _may_be_vertices(body: Table, ends: list[int], extra: Array) -> bool:
     return distinct and not constant and (shared or body.counts_rows(ends[0]))
 
 
-def edge_rows(body: Table, ends: list[int], keep_zeros: bool | None) -> Array:
+def edge_rows(body: Table, ends: list[int], keep_zeros: bool | None, valued: Any = ()) -> Array:
     """For each row, whether it is an edge. Ask about those with a weight of 0, or that say no."""
     paired, weighed = body.column(ends[1]) > 0, False
     others = [place for place in range(min(body.width, _WIDEST)) if place not in ends]
-    others.sort(key=lambda place: (not _WEIGHT.fullmatch(body.name(place)), place < max(ends)))
+    others.sort(key=lambda p: (p not in valued, not _WEIGHT.fullmatch(body.name(p)), p < max(ends)))
     for place in () if keep_zeros else others:
+        if place in valued and keep_zeros is None:
+            # A coupling of 0 is no edge, so there is nothing to ask.
+            weighed = True
+            continue
         unnamed = body.names and ROW_NUMBERS.fullmatch(body.name(place))
         if body.name(place).lower() in ("id", "key") or (
             place < min(ends) and (unnamed or body.counts_rows(place))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,7 +9,14 @@ import numpy as np
 from kempe.io.cells import read_table
 from kempe.io.formats import FilePath
 from kempe.io.input_file import read_file, shown
-from kempe.io.keyed import keyed_table, named_column, names_colors, number_column, ticked_columns
+from kempe.io.keyed import (
+    keyed_table,
+    named_column,
+    names_colors,
+    number_column,
+    ticked_columns,
+    with_color_names,
+)
 from kempe.io.labels import Names, mark, split_cell, words
 from kempe.io.table import Table
 from kempe.kernels.jit import Array
@@ -124,10 +130,7 @@ def _color_rows(
     body, (key,), places = keyed_table(table, [vertices], has_colors)
     if not len(body):
         raise table.file.error(_NO_COLORS)
-    folded = {} if isinstance(palette, range) else {str(c).lower(): str(c) for c in palette}
-    if len(folded) == len(palette):
-        # A header's names may be in any case, and so may a grid's colors.
-        body = replace(body, names=tuple(folded.get(name.lower(), name) for name in body.names))
+    body = with_color_names(body, palette)
     grid = ticked_columns(body, has_colors)
     if grid := [] if key in grid else grid:
         # Any other column of marks is a mistyped color, which is then told.

@@ -13,6 +13,7 @@ from kempe.io.cells import read_table
 from kempe.io.columns import chosen_columns, edge_rows, find_ends
 from kempe.io.headers import GROUPS, MEMBERS, below_header, named_ends
 from kempe.io.input_file import InputFile, shown
+from kempe.io.keyed import number_column
 from kempe.io.labels import MISSING, NUMBER, PLAIN_INTEGER, split_cell, words
 from kempe.io.neighbors import plain_matrix
 from kempe.io.options import TableOptions
@@ -33,12 +34,12 @@ _UNLIKE = "is unlike the other rows: if it is a total or a note, start the line 
 def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
     """Read an edge list with any delimiter, with or without a header."""
     large = len(file.raw) >= BULK and not file.raw.startswith((PARQUET, *WORKBOOK))
-    if large and (graph := _integer_graph(file, options)):
+    if large and not options.edge_values and (graph := _integer_graph(file, options)):
         return graph
     table = read_table(file, options.delimiter)
-    if not options.columns and (graph := plain_matrix(table)):
+    if not options.columns and (graph := plain_matrix(table, options.edge_values)):
         return graph
-    if _is_county_adjacency(table):
+    if _is_county_adjacency(table) and not options.edge_values:
         return _county_graph(table, options)
     body, ends = _body_and_ends(table, options)
     tails, heads = map(body.column, ends)
@@ -51,9 +52,13 @@ def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
     nodes, pairs = labeled(body, codes, options.merge_spellings)
     pairs = pairs.reshape(-1, 2)
     _check_pairs(body, ends, options, nodes, pairs, heads > 0)
-    pairs = pairs.compress(edge_rows(body, ends, options.keep_zeros), axis=0)
-    body.tell(edges=ends)
-    return loopless_graph(file, nodes, pairs)
+    valued = chosen_columns(body, [options.edge_values] if options.edge_values else [])
+    if set(valued) & set(ends):
+        raise file.error(f"column {valued[0] + 1} holds an edge's end, not its value")
+    rows = edge_rows(body, ends, options.keep_zeros, valued)
+    values = number_column(body.without(np.flatnonzero(~rows)), *valued) if valued else None
+    body.tell(edges=ends, couplings=valued)
+    return loopless_graph(file, nodes, pairs.compress(rows, axis=0), values)
 
 
 def _body_and_ends(table: Table, options: TableOptions) -> tuple[Table, list[int]]:
@@ -66,8 +71,9 @@ def _body_and_ends(table: Table, options: TableOptions) -> tuple[Table, list[int
 
     if not options.columns:
         check_brackets(table)
-    body = below_header(table, options.header, options.chosen, settle)
-    return body, chosen_columns(body, options.chosen) or find_ends(body)
+    named = [name for name in [options.edge_values] if name and not name.isdecimal()]
+    body = below_header(table, options.header, options.chosen + named, settle)
+    return body, chosen_columns(body, options.chosen) or find_ends(body, options.edge_values)
 
 
 def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:

@@ -72,6 +72,14 @@ def with_row_names(body: Table, first_is_named: bool) -> Table:
     return replace(body, names=("", *body.names)) if by_r or not first_is_named else body
 
 
+def row_number_columns(body: Table) -> int:
+    """How many columns at the start hold numbers, under no name or one that pandas gives."""
+    for place, name in enumerate(body.names):
+        if not (ROW_NUMBERS.fullmatch(name) and body.all_numbers(body.column(place))):
+            return place
+    return 0
+
+
 def may_have_row_numbers(body: Table) -> bool:
     """Whether the header is one cell short, above a first column that counts the rows."""
     return with_row_names(body, False) is not body and body.counts_rows(0)

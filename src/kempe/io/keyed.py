@@ -13,7 +13,7 @@ A table of loads is read like this, and one of couplings has `[vertices, vertice
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +24,7 @@ from kempe.io.headers import (
     are_titles,
     may_be_default_header,
     may_have_row_numbers,
+    named_ends,
     with_row_names,
 )
 from kempe.io.input_file import shown
@@ -37,7 +38,9 @@ COLOR = re.compile(
     r"colou?rs?|crops?|slots?|treatments?|variety|varieties"
     r"|allowed|permitted|forbidden|prohibited|banned|disallowed"
 )
-_USUAL = re.compile(rf"vertex|node|id|name|plot|exam|region|country|x|y|row|{COLOR.pattern}")
+_USUAL = re.compile(
+    rf"vertex|node|id|name|plot|exam|region|country|x|y|row|weight|coupling|{COLOR.pattern}"
+)
 _NOTE = re.compile(r"(?i)notes?|comments?|remarks?|reasons?|description|sample")
 
 
@@ -49,19 +52,46 @@ def keyed_table(
     `is_value` tells a value from a column's name, and a row has at least `values` of them. Row
     numbers and notes are left out. A key that is not known is found by `Table.positions`.
     """
-    body = _below_header(table, keys[0], is_value)
+    body = below_keyed_header(table, keys[0], is_value)
+    return body, *key_columns(body, keys, is_value, values)
+
+
+def below_keyed_header(table: Table, keys: Names, is_value: IsValue = NUMBER.fullmatch) -> Table:
+    """The rows of data, under names that allow for R's row names."""
+    body = _below_header(table, keys, is_value)
     first, second = (body.distinct(body.column(place)[:1000]) for place in (0, 1))
-    body = with_row_names(body, all(x in keys[0] for x in first) and any(map(is_value, second)))
-    if may_have_row_numbers(body) and all(text in keys[0] for text in second):
+    body = with_row_names(body, all(x in keys for x in first) and any(map(is_value, second)))
+    if may_have_row_numbers(body) and all(text in keys for text in second):
         raise table.file.error("the first column may hold row numbers or not: name every column")
-    every = range(max(body.width, len(body.names), len(keys) + values))
-    free = [place for place in every if not _NOTE.fullmatch(body.name(place))] or [0]
-    found: list[int] = []
-    for kind in keys:
+    return body
+
+
+def data_columns(body: Table, least: int = 0) -> list[int]:
+    """All columns but notes."""
+    every = range(max(body.width, len(body.names), least))
+    return [place for place in every if not _NOTE.fullmatch(body.name(place))]
+
+
+def key_columns(
+    body: Table, keys: Sequence[Names], is_value: IsValue = NUMBER.fullmatch, values: int = 1
+) -> tuple[list[int], list[int]]:
+    """The column of each kind of key, and the others but notes and row numbers."""
+    free, found = data_columns(body, len(keys) + values), list[int]()
+    ends = named_ends(body.names)[:1] if [kind.kind for kind in keys] == ["vertex"] * 2 else []
+    for index, kind in enumerate(keys):
         spare = len(free) > len(keys) - len(found) + values
-        found.append(key := _key_column(body, kind, is_value, free, spare))
+        key = ends[0][index] if ends else _key_column(body, kind, is_value, free or [0], spare)
+        found.append(key)
         free = [p for p in free if p > key or (p < key and not _numbers_rows(body, p))]
-    return body, found, free
+    return found, free
+
+
+def with_color_names(body: Table, palette: Sequence[Hashable]) -> Table:
+    """A header's names may be in any case, and so may a grid's colors: spell them as given."""
+    folded = {} if isinstance(palette, range) else {str(c).lower(): str(c) for c in palette}
+    if len(folded) < len(palette):
+        return body
+    return replace(body, names=tuple(folded.get(name.lower(), name) for name in body.names))
 
 
 def named_column(body: Table, pattern: str, default: int) -> int:
@@ -71,10 +101,15 @@ def named_column(body: Table, pattern: str, default: int) -> int:
 
 
 def number_column(body: Table, place: int) -> Array:
-    """A column as floats. A decimal comma is read, unless it may part thousands."""
-    column, numbers = body.column(place), np.zeros(len(body.texts))
-    if not column.all():
+    """A column as floats."""
+    if not (column := body.column(place)).all():
         raise body.error(f"a number is missing in column {place + 1}", column.argmin())
+    return as_floats(body, column)
+
+
+def as_floats(body: Table, column: Array) -> Array:
+    """Some cells as floats. A decimal comma is read, unless it may part thousands."""
+    numbers = np.zeros(len(body.texts))
     texts = body.distinct(column)
     commas = [text for text in texts if "," in text]
     if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in commas):
@@ -126,6 +161,7 @@ def _below_header(table: Table, keys: Names, is_value: IsValue) -> Table:
             break
         named = any(_USUAL.fullmatch(word) for cell in cells for word in words(cell))
         named = bool(ROW_NUMBERS.fullmatch(cells[0]) or (named and all(map(str.isdigit, known))))
+        named = named or (not known and bool(named_ends(cells)))
         if len(cells) > 1 and (named or ticked_columns(table.under(row), is_value)):
             usual = row
         plain = plain and not (known or is_value(cells[0]) or keys.hint(cells[0]))
@@ -162,7 +198,8 @@ def _key_column(body: Table, keys: Names, is_value: IsValue, free: list[int], sp
     def hits(place: int) -> list[bool]:
         return [text in keys for text in body.distinct(body.column(place)[:1000])]
 
-    places = [p for p in free[:100] if not names_colors(body.name(p))] or free
+    colors = keys.kind == "color"
+    places = [p for p in free[:100] if names_colors(body.name(p)) == colors] or free
     fitting = [p for p in places if any(hits(p)) or (numbered and body.all_numbers(body.column(p)))]
     key, *others = fitting or [p for p in places if not (spare and _numbers_rows(body, p))] or free
     while body.names and spare and others and _numbers_rows(body, key):

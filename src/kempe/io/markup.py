@@ -6,7 +6,7 @@ nested graphs, so only vertices, edges, names and coordinates are taken from the
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 from xml.etree import ElementTree
 
@@ -24,7 +24,7 @@ _SIX_BITS = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)")
 _GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\]]++)|(\S))')
 
 
-def read_graphml(file: InputFile, index: int | None) -> Graph:
+def read_graphml(file: InputFile, index: int | None, value: str | None) -> Graph:
     """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
     with file.parsing("GraphML"):
         root = ElementTree.fromstring(file.raw)
@@ -33,18 +33,25 @@ def read_graphml(file: InputFile, index: int | None) -> Graph:
         if graph.find(f".//{{*}}{tag}") is not None:
             raise file.error(f"it has a <{tag}>, which kempe does not read")
     keys = {key.get("id"): key.get("attr.name") for key in root.findall("{*}key")}
-    nodes: dict[Any, dict[Any, Any]] = {}
-    for node in graph.iterfind(".//{*}node"):
-        values = {keys.get(data.get("key")): data.text for data in node.iterfind("{*}data")}
-        drawn = node.find("{*}data//{*}Geometry")
-        nodes[node.get("id")] = values | ({} if drawn is None else drawn.attrib)
-    ends = [e.get(end) for e in graph.iterfind(".//{*}edge") for end in ("source", "target")]
+    defaults = {
+        keys[k.get("id")]: k.findtext("{*}default") for k in root.findall("{*}key[@for='edge']")
+    }
+
+    def attributes(element: Any) -> dict[Any, Any]:
+        drawn = element.find("{*}data//{*}Geometry")
+        given = {keys.get(data.get("key")): data.text for data in element.iterfind("{*}data")}
+        return given | ({} if drawn is None else drawn.attrib)
+
+    nodes = {node.get("id"): attributes(node) for node in graph.iterfind(".//{*}node")}
+    edges = graph.findall(".//{*}edge")
+    ends = [edge.get(end) for edge in edges for end in ("source", "target")]
     nodes |= {end: {} for end in ends if end not in nodes}
     automatic = all(name == f"n{place}" for place, name in enumerate(nodes))
-    return _graph(file, nodes, ends, ["name"] * automatic)
+    values = _values(file, (defaults | attributes(edge) for edge in edges), value)
+    return _graph(file, nodes, ends, ["name"] * automatic, values)
 
 
-def read_gml(file: InputFile) -> Graph:
+def read_gml(file: InputFile, name: str | None) -> Graph:
     """The labels are the nodes' `label`s or `name`s, if all have distinct ones, or their ids."""
     lists: list[list[tuple[str, Any]]] = [[]]
     for item in _GML_ITEM.finditer(file.text.rstrip()):
@@ -60,7 +67,7 @@ def read_gml(file: InputFile) -> Graph:
     if len(lists) > 1 or len(graphs) != 1:
         raise file.error("expected one whole `graph [ ... ]`: is the file cut short?")
     nodes: dict[Any, dict[Any, Any]] = {}
-    ends = []
+    edges, ends = [], []
     with file.parsing("GML, whose nodes need an id, and whose edges a source and a target"):
         for key, value in graphs[0]:
             if key == "node":
@@ -70,12 +77,25 @@ def read_gml(file: InputFile) -> Graph:
                     raise ValueError(f"two nodes have the id {fields['id']}")
                 fields |= {axis: drawn[axis] for axis in "xy" if axis in drawn}
             elif key == "edge":
-                ends += [str(dict(value)[end]) for end in ("source", "target")]
+                edges.append(dict(value))
+                ends += [str(edges[-1][end]) for end in ("source", "target")]
     by_igraph = "igraph" in str(dict(lists[0]).get("Creator"))
-    return _graph(file, nodes, ends, ["name", "label"] if by_igraph else ["label", "name"])
+    keys = ["name", "label"] if by_igraph else ["label", "name"]
+    return _graph(file, nodes, ends, keys, _values(file, edges, name))
 
 
-def _graph(file: InputFile, nodes: dict[Any, Any], ends: list[Any], keys: list[str]) -> Graph:
+def _values(file: InputFile, edges: Iterable[dict[Any, Any]], name: str | None) -> Any:
+    """Each edge's number under an attribute's name, if one is given, and 1 where it has none."""
+    if name is None:
+        return None
+    texts = [edge.get(name) for edge in edges]
+    if set(map(type, texts)) == {type(None)}:
+        raise file.error(f"no edge has an attribute named {name!r}")
+    with file.parsing(f"a graph with a number in each {name!r}"):
+        return [1.0 if text is None else float(text) for text in texts]
+
+
+def _graph(file: InputFile, nodes: Any, ends: list[Any], keys: list[str], values: Any) -> Graph:
     """From each node's attributes by its id, the edges' ends, and the attributes that may label."""
     position = {name: place for place, name in enumerate(nodes)}
     if None in position or not position.keys() >= set(ends):
@@ -85,7 +105,7 @@ def _graph(file: InputFile, nodes: dict[Any, Any], ends: list[Any], keys: list[s
     ]
     points = coordinates([(node.get("x"), node.get("y")) for node in nodes.values()])
     labels = named(typed(list(nodes)), *choices)
-    return loopless_graph(file, labels, [position[end] for end in ends], positions=points)
+    return loopless_graph(file, labels, [position[end] for end in ends], values, positions=points)
 
 
 def read_graph6(file: InputFile, index: int | None) -> Graph:

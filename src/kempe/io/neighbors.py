@@ -13,6 +13,7 @@ from kempe.io.cells import read_table
 from kempe.io.columns import label_columns
 from kempe.io.headers import ROW_NUMBERS, TOP, are_default_names, below_header, named_ends
 from kempe.io.input_file import InputFile, shown
+from kempe.io.keyed import as_floats
 from kempe.io.labels import MISSING, NUMBER, Names, as_integer, mark, split_cell, typed
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
@@ -56,17 +57,17 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     return loopless_graph(file, nodes, merged.take(ends))
 
 
-def read_matrix(table: Table) -> Graph:
+def read_matrix(table: Table, value: str | None) -> Graph:
     """A square of numbers or marks, with or without its size, and labels above and to its left."""
     if not (square := _square(table)):
         raise table.file.error(
             f"{len(table)} rows of {table.width} cells are not a square, or its rows and columns "
             "lack the same distinct labels"
         )
-    return _matrix_graph(*square)
+    return _matrix_graph(*square, value)
 
 
-def plain_matrix(table: Table) -> Graph | None:
+def plain_matrix(table: Table, value: str | None) -> Graph | None:
     """The graph of a table that is a matrix rather than an edge list, or else None."""
     if table.width < 3 or not (square := _square(table)):
         return None
@@ -78,7 +79,7 @@ def plain_matrix(table: Table) -> Graph | None:
         return None
     labeled = shift and set(names) == set(body.distinct(body.column(0)))
     if labeled and (n > 3 or not by_default) and (n > 2 or not body.name(0)):
-        return _matrix_graph(*square)
+        return _matrix_graph(*square, value)
     ends_named = not by_default and named_ends(names) and max(map(len, names)) > 1
     if codes.size < n * n or (ends_named and n < 5):
         return None
@@ -97,7 +98,7 @@ def plain_matrix(table: Table) -> Graph | None:
                 "this may be a matrix or a list of edges: give --format matrix, or --columns with "
                 "the two that hold an edge's ends"
             )
-    return _matrix_graph(*square)
+    return _matrix_graph(*square, value)
 
 
 def _is_not_bit(text: str) -> bool:
@@ -133,7 +134,7 @@ def _square(table: Table) -> tuple[Table, int, Array] | None:
     return (table, 0, np.arange(n)) if n == table.width else None
 
 
-def _matrix_graph(body: Table, shift: int, rows: Array) -> Graph:
+def _matrix_graph(body: Table, shift: int, rows: Array, value: str | None) -> Graph:
     inner = body.places >= shift
     tails, heads, codes = rows[body.rows[inner]], body.places[inner] - shift, body.codes[inner]
     for text in body.distinct(codes[tails != heads]):
@@ -144,4 +145,7 @@ def _matrix_graph(body: Table, shift: int, rows: Array) -> Graph:
     said |= body.where(lambda text: text not in "xX" and mark(text), codes * (tails == heads))
     body.tell(matrix=list(range(shift, shift + len(body))))
     nodes = typed(list(body.names[shift:])) or range(len(body))
-    return loopless_graph(body.file, nodes, np.column_stack([tails[said], heads[said]]))
+    if value not in (None, "weight"):
+        raise body.file.error(f"this is a matrix, whose entries are named 'weight', not {value!r}")
+    values = as_floats(body, codes[said]) if value else None
+    return loopless_graph(body.file, nodes, np.column_stack([tails[said], heads[said]]), values)

@@ -18,6 +18,7 @@ class TableOptions:
     sheet: str | None = None
     keep_zeros: bool | None = None
     merge_spellings: bool | None = None
+    edge_values: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("header", "keep_zeros", "merge_spellings"):

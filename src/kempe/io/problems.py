@@ -1,5 +1,6 @@
 """From a user's graph and the model's keywords to a `Problem`."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Unpack
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
+from kempe.io.groups import GroupGraph
 from kempe.io.objects import _is, as_graph, frame_column
+from kempe.io.reading import read_graph
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
@@ -24,12 +27,21 @@ def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
     """
     name = model.get("couplings")
     if isinstance(name, str):
-        graph, model["couplings"] = _with_edge_values(graph, name)
+        graph, model["couplings"] = with_edge_values(graph, name)
     return make_problem(as_graph(graph), colors, **model)
 
 
-def _with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
+def with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
+    """Any kind of graph as a `Graph`, and the values of one of its columns or edge attributes."""
     rows: Iterable[tuple[Any, Any, Any]]
+    if isinstance(graph, str | os.PathLike):
+        read: Any = read_graph(graph, edge_values=name)
+        return read, read.edge_values
+    if isinstance(graph, GroupGraph):
+        _check_name(name, ["shared"])
+        # An edge that no group holds was there before the groups, and stays.
+        tails, heads = ([graph.nodes[end] for end in ends] for ends in graph.edges.T.tolist())
+        return graph, EdgeValues(tails, heads, np.maximum(graph.shared, 1).tolist())
     if _is(graph, "networkx", "Graph"):
         own, rows = as_graph(graph), graph.edges(data=name)
         if own.m:
@@ -44,8 +56,8 @@ def _with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
         return _from_frame(graph, name)
     else:
         raise InputError(
-            f"couplings={name!r} names an edge attribute or a column, which only a NetworkX or "
-            "igraph graph or a data frame has: for another graph, give {(u, v): J}"
+            f"couplings={name!r} names an edge attribute or a column, which only a file, a data "
+            "frame, or a NetworkX or igraph graph has: for another graph, give {(u, v): J}"
         )
     given = [row for row in rows if row[2] is not None]
     return own, EdgeValues(*([row[column] for row in given] for column in range(3)))

@@ -27,6 +27,7 @@ _APPLIES_TO = {
     "sheet": (*_EDGE_LISTS, "adjlist", "matrix"),
     "keep_zeros": _EDGE_LISTS,
     "merge_spellings": (*_EDGE_LISTS, "adjlist"),
+    "edge_values": (*_EDGE_LISTS, "matrix", "graphml", "gml"),
     "index": ("graphml", "graph6", "sparse6"),
 }
 _COMMENTS = rb"(?:\s|[#%].*+|//.*+)*+"
@@ -62,6 +63,7 @@ def read_graph(
     sheet: str | None = None,
     keep_zeros: bool | None = None,
     merge_spellings: bool | None = None,
+    edge_values: str | None = None,
 ) -> Graph:
     """Read a graph from a file, compressed or not, or from standard input if `path` is `-`.
 
@@ -71,7 +73,8 @@ def read_graph(
     `sheet` one of a workbook, by name. `keep_zeros` says whether a row of weight 0 is an edge, and
     `merge_spellings` whether `Brazil` and `BRAZIL` are one vertex. An option that is left out is
     settled by the table's structure, or else asked for in an `InputError`.
-    Self-loops are dropped with an `InputWarning`.
+    `edge_values` names a column or an edge attribute, whose numbers the graph then has as
+    `.edge_values`, to be given as `couplings`. Self-loops are dropped with an `InputWarning`.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -85,23 +88,26 @@ def read_graph(
         one_of("format", format, GRAPH_FORMATS)
     if index is not None:
         index = whole_number("index", index, 1)
-    options = TableOptions(header, columns, delimiter, sheet, keep_zeros, merge_spellings)
+    options = TableOptions(
+        header, columns, delimiter, sheet, keep_zeros, merge_spellings, edge_values
+    )
     file = read_file(path, sheet)
     format = format or _find_format(file)
     given = asdict(options) | {"index": index}
     for option, formats in _APPLIES_TO.items():
         if given[option] is not None and format not in formats:
-            raise file.error(f"--{option.replace('_', '-')} does not apply to the {format} format")
+            flag = "couplings NAME" if option == "edge_values" else option.replace("_", "-")
+            raise file.error(f"--{flag} does not apply to the {format} format")
     readers = {
         "dimacs": lambda: read_dimacs(file),
         "pace": lambda: read_dimacs(file),
         **dict.fromkeys(_EDGE_LISTS, lambda: read_edge_list(file, options)),
         "adjlist": lambda: read_adjacency_list(file, options),
-        "matrix": lambda: read_matrix(read_table(file, options.delimiter)),
+        "matrix": lambda: read_matrix(read_table(file, options.delimiter), edge_values),
         "mtx": lambda: read_matrix_market(file),
         "metis": lambda: read_metis(file),
-        "graphml": lambda: read_graphml(file, index),
-        "gml": lambda: read_gml(file),
+        "graphml": lambda: read_graphml(file, index, edge_values),
+        "gml": lambda: read_gml(file, edge_values),
         "graph6": lambda: read_graph6(file, index),
         "sparse6": lambda: read_graph6(file, index),
         "gal": lambda: read_gal(file),

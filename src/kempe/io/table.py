@@ -128,7 +128,7 @@ class Table:
         for role, places in roles.items():
             columns = [f"{p + 1} {shown(self.name(p))}".removesuffix(" ''") for p in places[:6]]
             listed = ", ".join(columns + ["..."] * (len(places) > 6))
-            parts.append(f"{role} in column{'s' * (len(places) > 1)} {listed}")
+            parts += [f"{role} in column{'s' * (len(places) > 1)} {listed}"] * bool(places)
         logging.getLogger("kempe.io").info("%s: %s", self.file.name, "; ".join(parts))
 
     def holds(self, *codes: Array) -> Array:
