@@ -39,7 +39,9 @@ def check(
     if colors.palette is None and (colors.needs_palette or graph.lists):
         raise InputError("to check lists, fixed colors or weights, give the colors with -q")
     rows, palette = read_colorings(coloring, graph, colors.palette)
-    faults = find_faults(make_problem(graph, **colors.arguments(graph) | {"colors": palette}), rows)
+    model = colors.arguments(graph)
+    model["colors"] = palette
+    faults = find_faults(make_problem(graph, **model), rows)
     checked = counted(len(rows), "coloring")
     if as_json:
         counts = {"colorings": len(rows), "faulty": faults.colorings, "faults": faults.count}

@@ -29,7 +29,7 @@ def read_weights(path: FilePath, graph: Graph, palette: Sequence[Hashable]) -> d
     """
     vertices, colors = Names("vertex", graph.nodes), Names("color", palette)
     table = read_table(read_file(path), keys=vertices)
-    first = colors if len(table) and table.sizes[-1] < 3 else vertices
+    first = colors if table.width < 3 else vertices
     body = with_color_names(below_keyed_header(table, first), palette)
     places, numbered = data_columns(body), row_number_columns(body)
     grid = [place for place in places if body.name(place) in colors]
