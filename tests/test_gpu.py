@@ -107,7 +107,7 @@ def test_the_kernel_compiles_for_an_h100(color_type, uniform, monkeypatch):
     pytest.importorskip("numba_cuda")
     from numba import types
 
-    from kempe.kernels.chains.cuda import SET_KERNELS
+    from kempe.kernels.chains.cuda import SET_KERNELS, gather_colorings, spread_colorings
 
     h100 = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)
@@ -120,3 +120,5 @@ def test_the_kernel_compiles_for_an_h100(color_type, uniform, monkeypatch):
     ptx, _ = cuda.compile_ptx(SET_KERNELS[uniform].py_func, signature, cc=(9, 0))
     assert "popc" in ptx
     assert ".extern .func" not in ptx
+    for copying in (spread_colorings, gather_colorings):
+        assert "st.global" in cuda.compile_ptx(copying.py_func, (state, rows, state), cc=(9, 0))[0]

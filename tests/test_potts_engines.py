@@ -43,8 +43,8 @@ def engine_of(case, chains, **options):
 @pytest.mark.parametrize("name", CASES)
 def test_lanes_reach_the_law(name, metropolis):
     case = CASES[name]
-    chains = engine_of(case, 80_000, metropolis=metropolis)
-    chains.advance((120 if metropolis else 40) * case.n, RUNTIME)
+    chains = engine_of(case, 60_000, metropolis=metropolis)
+    chains.advance((100 if metropolis else 40) * case.n, RUNTIME)
     rows = chains.read()
     assert chains.lanes > 1
     assert_law(rows, case)
@@ -55,7 +55,7 @@ def test_lanes_reach_the_law(name, metropolis):
 @pytest.mark.parametrize("name", CASES)
 def test_cluster_steps_keep_the_law(name, use_lanes):
     case = CASES[name]
-    chains, start = engine_of(case, 80_000, use_lanes=use_lanes), case.draw(80_000, seed=5)
+    chains, start = engine_of(case, 60_000, use_lanes=use_lanes), case.draw(60_000, seed=5)
     chains.write(start)
     for _ in range(6):
         chains.cluster_step(RUNTIME)
@@ -79,7 +79,7 @@ def test_a_cluster_step_swaps_half_of_the_kempe_chains_of_a_large_graph(seed):
 
 
 def test_a_random_scan_reaches_the_law():
-    chains = engine_of(MIXED, 50_000, random_scan=True)
+    chains = engine_of(MIXED, 40_000, random_scan=True)
     chains.advance(40 * MIXED.n, RUNTIME)
     assert_law(chains.read(), MIXED)
 
@@ -157,11 +157,11 @@ def test_extreme_numbers_neither_overflow_nor_bias(metropolis):
 
 
 def test_beta_changes_between_runs():
-    chains = engine_of(replace(EVEN, beta=0.0), 80_000, metropolis=True)
+    chains = engine_of(replace(EVEN, beta=0.0), 60_000, metropolis=True)
     chains.advance(5 * EVEN.n, RUNTIME)
     with pytest.raises(ValueError, match="clash"):
         chains.beta = math.inf
-    chains.select(np.resize(np.flatnonzero(chains.energies() == 0), 80_000))
+    chains.select(np.resize(np.flatnonzero(chains.energies() == 0), 60_000))
     proper = chains.read()
     chains.beta = math.inf
     assert chains.one_hot

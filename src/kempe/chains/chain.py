@@ -12,7 +12,8 @@ from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, startin
 from kempe.chains.layout import layout_of
 from kempe.chains.observables import Observables, Snapshot, checked_observables, side_of_each
 from kempe.chains.series import Series
-from kempe.chains.sites import Cluster, Glauber, Kempe, SiteEngine
+from kempe.chains.site_engine import SiteEngine
+from kempe.chains.sites import Cluster, Glauber, Kempe
 from kempe.errors import InputError
 from kempe.io.problems import as_problem
 from kempe.kernels.jit import Array

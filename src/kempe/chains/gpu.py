@@ -12,7 +12,8 @@ import numpy as np
 from numba import cuda
 
 from kempe.chains.layout import Layout
-from kempe.chains.sites import SiteEngine, update_work
+from kempe.chains.site_engine import SiteEngine
+from kempe.chains.sites import update_work
 from kempe.kernels.chains.cuda import SET_KERNELS, gather_colorings, spread_colorings
 from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.jit import Array

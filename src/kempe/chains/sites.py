@@ -5,19 +5,17 @@ from time import sleep
 
 import numpy as np
 
-from kempe.chains.engine import WORTH_THREADS, Engine, in_ranges, repeated
+from kempe.chains.engine import WORTH_THREADS, in_ranges
 from kempe.chains.layout import Layout
-from kempe.kernels.chains import cluster, kempe_moves, populations, scans
+from kempe.chains.site_engine import CACHE_LINE, SiteEngine, cluster_work
+from kempe.kernels.chains import kempe_moves, scans
 from kempe.kernels.chains.batch import ChainBatch
-from kempe.kernels.chains.lanes import pack, unpack
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE
 from kempe.kernels.chains.potts_vectors import METROPOLIS, UNEVEN
-from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
+from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.jit import Array, constant
-from kempe.kernels.rng import subkeys
 from kempe.runtime import SLICE, Runtime
 
-_CACHE_LINE = 64
 # With fewer neighbors than this in all, threads would mostly wait for one another.
 _WORTH_SHARING = 100_000
 
@@ -26,7 +24,7 @@ def lane_count(n: int, q: int, chains: int) -> int:
     """How many chains of a systematic scan share a vector: 1 for none."""
     if q > 64 or chains < 3:
         return 1
-    full = 8 * _CACHE_LINE // mask_width.py_func(q)
+    full = 8 * CACHE_LINE // mask_width.py_func(q)
     # Each width costs a compilation, which a narrower one repays only on a large graph.
     narrow = [width for width in (4, 8) if chains <= width and n > 5000]
     return min([*narrow, full])
@@ -44,7 +42,7 @@ def potts_lane_count(n: int, q: int, chains: int, metropolis: bool) -> int:
     """`lane_count` where there are soft edges or weights, and a lane is a byte."""
     if q > (256 if metropolis else COLORS_AT_ONCE) or chains < (3 if metropolis else 12):
         return 1
-    return 16 if chains <= 16 and n > 5000 else _CACHE_LINE
+    return 16 if chains <= 16 and n > 5000 else CACHE_LINE
 
 
 def potts_update_work(
@@ -65,210 +63,9 @@ def potts_update_work(
     return reading + (4 + q / 5) * (1 + uneven) + uneven * mean_degree * q / 40
 
 
-def cluster_work(layout: Layout, lanes: int = 1) -> float:
-    """The work of one chain's cluster step, which searches the vertices of two colors."""
-    search = 2 / max(layout.q, 2) * (12 + 0.6 * layout.mean_degree)
-    return 30 + layout.n * (1.5 + 0.5 * (lanes > 1) + search)
-
-
 def visit_work(mean_degree: float) -> float:
     """The work of visiting a vertex in the search for a Kempe chain."""
     return 15.0 + 1.5 * mean_degree
-
-
-def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:
-    """An empty array for lanes: a row that straddled two cache lines would cost two fetches."""
-    raw = np.empty(math.prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
-    return raw[skip : skip + raw.size - _CACHE_LINE].view(dtype).reshape(shape)
-
-
-def _cluster_scratch(layout: Layout) -> cluster.ClusterScratch:
-    n, most = layout.n, int(np.diff(layout.indptr).max(initial=0))
-    members, firsts, parents = np.empty((3, n + 1), np.uint32)
-    edges = np.empty((cluster.EDGES_AT_ONCE + most, 2), np.uint32)
-    gains = np.empty(n if len(layout.lists) or len(layout.log_weights) else 0)
-    return cluster.ClusterScratch(np.empty(n, np.uint8), members, firsts, parents, edges, gains)
-
-
-def chain_keys(key: np.uint64, chains: int) -> Array:
-    """The keys of the chains, and of the spare lanes of their last block."""
-    return subkeys(key, -(-chains // _CACHE_LINE) * _CACHE_LINE // CHAINS_PER_KEY)
-
-
-class SiteEngine(Engine):
-    """Chains whose `state[unit]` is one chain's colors in scan order, or a block of `lanes`.
-
-    In lanes, `state[block, v, lane]` is the color's bit if `one_hot`, which holds for hard
-    colorings without weights, and else the color. Chain c starts from coloring
-    `c % len(colorings)`, which must keep the lists and the hard edges.
-
-    Between calls of `advance` one may set `beta`, measure `energies` and `class_sizes`, take a
-    `cluster_step`, or `select` among the chains. None of them unpacks the lanes.
-    """
-
-    def __init__(self, layout: Layout, colorings: Array, chains: int, key: np.uint64) -> None:
-        self.layout, self.chains, self._key = layout, chains, key
-        self.time, self.steps_per_sweep, self._cluster_steps = 0, layout.n, 0
-        self.keys = chain_keys(key, chains)
-        self._spare_scratch: list[cluster.ClusterScratch] = []
-        self._set_factors(layout.beta)
-        self._choose_kernels()
-        self.state = self._pack(colorings)
-
-    def _set_factors(self, beta: float) -> None:
-        self._beta, self._factors = beta, self.layout.factors(beta)
-        self._hard = self.layout.is_hard_at(beta)
-        self._uniform = self._hard and not len(self.layout.log_weights)
-
-    def _choose_kernels(self) -> None:
-        """Settle all that depends on whether the edges are hard."""
-        self.lanes = 1
-
-    def _need_uniform(self) -> None:
-        if not self._uniform:
-            raise ValueError("a swap of one Kempe chain knows neither soft edges nor weights")
-
-    @property
-    def one_hot(self) -> bool:
-        return self.lanes > 1 and self._uniform
-
-    @property
-    def beta(self) -> float:
-        """The inverse temperature, at first the layout's.
-
-        Setting it takes about a microsecond, except that a change to or from infinity packs the
-        chains anew. A change to infinity raises ValueError if a chain has a clash.
-        """
-        return self._beta
-
-    @beta.setter
-    def beta(self, beta: float) -> None:
-        if not beta >= 0:
-            raise ValueError(f"beta must be at least 0, not {beta}")
-        if self.layout.is_hard_at(beta) == self._hard:
-            self._set_factors(float(beta))
-            return
-        if self.energies().any():
-            raise ValueError("beta can be infinite only when no chain has a clash")
-        colorings = self.read()
-        self._set_factors(float(beta))
-        self._choose_kernels()
-        self.write(colorings)
-
-    def _pack(self, colorings: Array) -> Array:
-        if self.lanes == 1:
-            return repeated(colorings.take(self.layout.order, axis=1), self.chains)
-        item = mask_width.py_func(self.layout.q) // 8 if self.one_hot else 1
-        shape = -(-self.chains // self.lanes), self.layout.n, self.lanes
-        state = _aligned(shape, np.dtype(f"u{item}"))
-        pack(np.ascontiguousarray(colorings), self.layout.order, state, self.one_hot)
-        return state
-
-    def _batch(self, first: int, last: int) -> ChainBatch:
-        """Units `first` to `last`, as a view for a kernel."""
-        return ChainBatch(self.state[first:last], self.keys, first * self.lanes)
-
-    def _host_state(self) -> Array:
-        """The state, in this process's memory."""
-        return self.state
-
-    def _set_host_state(self, state: Array) -> None:
-        self.state = state
-
-    def write(self, colorings: Array) -> None:
-        """Replace the colorings by others, which must keep the lists and the hard edges."""
-        self.state = self._pack(colorings.astype(self.layout.dtype, copy=False))
-
-    def read(self, vertices: Array | None = None) -> Array:
-        rows = self.layout.rows if vertices is None else self.layout.rows[vertices]
-        if self.lanes == 1:
-            return self.state.take(rows, axis=1)
-        colorings = np.empty((self.chains, rows.size), np.uint8)
-        unpack(self.state, rows, colorings, self.one_hot)
-        return colorings
-
-    def energies(self) -> Array:
-        """Each chain's sum of the couplings of its clashing edges, for less than a sweep's work."""
-        if self._hard:
-            return np.zeros(self.chains)
-        state, arguments = self._host_state(), (self.layout.arrays, self._factors)
-        if self.lanes == 1:
-            totals = np.zeros(self.chains)
-            populations.add_energies(*arguments, state, totals)
-        else:
-            kind = np.float64 if self._factors.couplings.size else np.uint32
-            totals = np.zeros((len(state), self.lanes), kind)
-            populations.add_lane_energies(*arguments, state, totals, constant(self.lanes))
-        return totals.reshape(-1)[: self.chains] * (self.layout.unit / 2)
-
-    def _in_place(self, by_vertex: Array) -> tuple[Array, bool, Array]:
-        state = self._host_state()
-        lanes = state.reshape(len(state), self.layout.n, self.lanes)
-        return lanes, self.one_hot, by_vertex.take(self.layout.order)
-
-    def select(self, indices: Array) -> None:
-        """Make chain i a copy of chain `indices[i]`, for any positive number of indices.
-
-        Random bits stay with the places, so copies part ways. Ascending indices are quickest.
-        """
-        indices = np.asarray(indices, np.int64)
-        if indices.ndim != 1 or not 0 <= indices.min() <= indices.max() < self.chains:
-            raise ValueError("select needs a row of the chains' numbers")
-        state = self._host_state()
-        if indices.size != self.chains:
-            self.chains, self.keys = indices.size, chain_keys(self._key, indices.size)
-        if self.lanes == 1:
-            self._set_host_state(state[indices])
-            return
-        spare = np.full(-indices.size % self.lanes, indices[-1])
-        padded = np.concatenate([indices, spare]).reshape(-1, self.lanes)
-        blocks = padded >> (self.lanes.bit_length() - 1)
-        picks = (padded & (self.lanes - 1)).astype(self.state.dtype)
-        target = _aligned((len(blocks), *self.state.shape[1:]), self.state.dtype)
-        populations.select_lanes(self.state, blocks, picks, target, constant(self.lanes))
-        self.state = target
-
-    def cluster_step(self, runtime: Runtime) -> float:
-        """A Wang–Swendsen–Kotecký step of every chain. Return the work, per chain.
-
-        Each chain draws two colors, and bonds each edge between them with chance 1 − exp(−beta·J).
-        It swaps the two on each cluster of bonds with chance 1/2, or by heat-bath if there are
-        weights, and never against a list. `time` does not advance; each call has new random bits.
-        """
-        self._cluster_steps += 1
-        self._run_clusters(self.time, self._cluster_steps - 1, self._cluster_steps, runtime)
-        return cluster_work(self.layout, self.lanes)
-
-    def _run_clusters(self, time: int, start: int, stop: int, runtime: Runtime) -> None:
-        layout, lanes, work = self.layout, self.lanes, cluster_work(self.layout, self.lanes)
-        if layout.q < 2:
-            return
-        soft_bonds = cluster.UNEVEN_BONDS if self._factors.couplings.size else cluster.EVEN_BONDS
-        bonds = constant(cluster.ALL_BONDS if self._hard else soft_bonds)
-        host = self._host_state()
-        state = host.reshape(len(host), layout.n, lanes)
-        stride = min(int(SLICE / (work * lanes)) + 1, stop - start)
-        group = int(SLICE / (work * lanes * stride)) + 1
-
-        def run_units(first: int, last: int, runtime: Runtime) -> None:
-            try:
-                scratch = self._spare_scratch.pop()
-            except IndexError:
-                scratch = _cluster_scratch(layout)
-            for unit in range(first, last, group):
-                end = min(unit + group, last)
-                batch = ChainBatch(state[unit:end], self.keys, unit * lanes)
-                chains = min(end * lanes, self.chains) - unit * lanes
-                for step in range(start, stop, stride):
-                    steps = step, min(step + stride, stop)
-                    run = cluster.ClusterRun(chains, time, *steps, self.one_hot)
-                    cluster.cluster_steps(layout.arrays, self._factors, bonds, batch, run, scratch)
-                    runtime.advance(chains * (run.stop - run.start) * work)
-            self._spare_scratch.append(scratch)
-
-        in_ranges(run_units, len(state), (stop - start) * work * self.chains, runtime)
-        self._set_host_state(host)
 
 
 class Cluster(SiteEngine):
