@@ -72,4 +72,4 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
     return Offer(work, "colorings by search, then shuffled by a chain", run, sure=False)
 
 
-METHOD = Method("search", "unchecked", _offer, supports=frozenset(Feature))
+METHOD = Method("search", "unchecked", _offer, supports=frozenset(Feature) - {Feature.QUOTAS})

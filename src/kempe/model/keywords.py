@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypedDict, TypeVar
 from kempe.arguments import suggestion
 from kempe.model.factors import Couplings, Weights
 from kempe.model.problem import Fixed, Lists
+from kempe.model.quotas import Loads, Quotas
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,6 +33,13 @@ class Model(TypedDict, total=False):
     couplings
         `{(u, v): J}`, or the name of an edge attribute or of a data frame's column. J ≥ 0, and 1
         where not given. Infinity keeps an edge hard at any beta, and 0 removes it.
+    quotas
+        How many vertices each color gets: `"equal"` (they differ by at most one), `{color: k}` or
+        `{color: (low, high)}`, or one k or `(low, high)` for every color. `None` leaves a bound
+        open, and colors that are not named are free.
+    loads
+        `{vertex: whole number}`, and 1 where not given. Quotas then bound the sum of the loads of
+        each color's vertices.
     """
 
     lists: Lists
@@ -40,6 +48,8 @@ class Model(TypedDict, total=False):
     weights: Weights
     beta: float | None
     couplings: Couplings
+    quotas: Quotas
+    loads: Loads
 
 
 def takes_model(function: Callable[P, T]) -> Callable[P, T]:

@@ -16,6 +16,7 @@ from kempe.kernels.jit import Array
 from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
+from kempe.model.quotas import Loads, Quotas, quota_bounds, vertex_loads
 
 Colors = int | Iterable[Hashable]
 Lists = Mapping[Any, Iterable[Any]] | None
@@ -27,6 +28,7 @@ MAX_LIST_BITS = 2**33
 EQUAL_LISTS = np.zeros((0, 1), np.uint64)
 UNIT_COUPLINGS = np.zeros(0)
 UNIT_WEIGHTS = np.zeros((0, 1))
+NO_BOUNDS = UNIT_LOADS = np.zeros(0, np.int64)
 _BITS_AT_ONCE = 2**24
 
 
@@ -37,19 +39,24 @@ class Feature(StrEnum):
     # Some edge may clash: both beta and its coupling are finite.
     SOFT = "soft edges"
     WEIGHTS = "weights"
+    # They tie all vertices together, so no part of the graph is a problem of its own.
+    QUOTAS = "quotas"
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A graph, a palette and the model's features.
 
-    An assignment σ that keeps the lists has the weight exp(Σ log_weights[v, σ(v)] − beta · Σ J),
-    with J summed over the edges that clash. An edge is hard if beta or its J is infinite.
+    An assignment σ that keeps the lists and the quotas has the weight
+    exp(Σ log_weights[v, σ(v)] − beta · Σ J), with J summed over the edges that clash. An edge is
+    hard if beta or its J is infinite.
 
     `lists[v]` has a bit for each allowed color, 64 a word; it has no rows if all are allowed.
     `couplings` has the J > 0 of each slot of `graph.indices`; it is empty if all are 1.
     `log_weights` is finite, with q columns, and a row for each vertex or one for all; it has no
     rows if all weights are 1. A weight of 0 is a gap in the lists, and a J of 0 is no edge.
+    The loads of the vertices of color c must add up to between `lows[c]` and `highs[c]`. Both are
+    empty if there are no quotas, and `loads` is empty if all are 1. All three are int64.
     """
 
     graph: Graph
@@ -58,6 +65,9 @@ class Problem:
     beta: float = math.inf
     couplings: Array = field(default_factory=lambda: UNIT_COUPLINGS)
     log_weights: Array = field(default_factory=lambda: UNIT_WEIGHTS)
+    lows: Array = field(default_factory=lambda: NO_BOUNDS)
+    highs: Array = field(default_factory=lambda: NO_BOUNDS)
+    loads: Array = field(default_factory=lambda: UNIT_LOADS)
     facts: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -76,6 +86,37 @@ class Problem:
     def has_weights(self) -> bool:
         return len(self.log_weights) > 0
 
+    @property
+    def has_quotas(self) -> bool:
+        return self.lows.size > 0
+
+    @property
+    def has_loads(self) -> bool:
+        return self.loads.size > 0
+
+    @property
+    def vertex_loads(self) -> Array:
+        """Each vertex's load, even if all are 1."""
+        return self.loads if self.has_loads else np.ones(self.n, np.int64)
+
+    @cached_property
+    def total_load(self) -> int:
+        return int(self.loads.sum()) if self.has_loads else self.n
+
+    def class_loads(self, rows: Array) -> Array:
+        """For each coloring, the q sums of the loads of one color's vertices."""
+        cells = (rows + self.q * np.arange(len(rows))[:, None]).ravel()
+        loads = np.tile(self.loads, len(rows)) if self.has_loads else None
+        sums = np.bincount(cells, loads, len(rows) * self.q)
+        return sums.astype(np.int64, copy=False).reshape(len(rows), self.q)
+
+    def broken_quotas(self, rows: Array) -> Array:
+        """For each coloring, whether each color is outside its quota. No columns without quotas."""
+        if not self.has_quotas:
+            return np.zeros((len(rows), 0), bool)
+        sums = self.class_loads(rows)
+        return (sums < self.lows) | (sums > self.highs)
+
     @cached_property
     def has_soft_edges(self) -> bool:
         if self.beta == math.inf or not self.graph.m:
@@ -84,7 +125,7 @@ class Problem:
 
     @property
     def is_uniform(self) -> bool:
-        """Whether the law is uniform on the proper colorings, so that Z is their number."""
+        """Whether the law is uniform on the valid colorings, so that Z is their number."""
         return not (self.has_soft_edges or self.has_weights)
 
     @property
@@ -94,12 +135,15 @@ class Problem:
             Feature.LISTS: self.has_lists,
             Feature.SOFT: self.has_soft_edges,
             Feature.WEIGHTS: self.has_weights,
+            Feature.QUOTAS: self.has_quotas,
         }
         return frozenset(feature for feature, is_present in present.items() if is_present)
 
     @cached_property
     def interchangeable(self) -> bool:
         """Whether every renaming of the colors keeps the law."""
+        if (self.lows != self.lows[:1]).any() or (self.highs != self.highs[:1]).any():
+            return False
         return not self.has_lists and bool((self.log_weights == self.log_weights[:, :1]).all())
 
     @cached_property
@@ -108,6 +152,8 @@ class Problem:
         classes = np.zeros(self.q, np.int64)
         if self.has_weights:
             classes = distinct_rows(self.log_weights.T)[1]
+        if self.has_quotas:
+            classes = distinct_rows(np.column_stack([classes, self.lows, self.highs]))[1]
         step = max(_BITS_AT_ONCE // max(self.q, 1), 1)
         short = np.flatnonzero(self.list_sizes < self.q)
         for start in range(0, short.size, step):
@@ -156,7 +202,7 @@ class Problem:
 
     @property
     def hard(self) -> "Problem":
-        """Only the hard edges and the lists. Its colorings are the assignments of weight > 0."""
+        """The hard edges, lists and quotas. Its colorings are the assignments of weight > 0."""
         return self if self.is_uniform else self._hard
 
     @cached_property
@@ -164,7 +210,25 @@ class Problem:
         graph = self.graph
         if self.has_soft_edges:
             graph = graph.with_slots(self.clash_costs == math.inf)
-        return Problem(graph, self.palette, self.lists)
+        plain = Problem(graph, self.palette, self.lists)
+        return plain.with_quotas(self.lows, self.highs, self.loads)
+
+    @property
+    def without_quotas(self) -> "Problem":
+        """The same problem with classes of any size."""
+        return self._without_quotas if self.has_quotas else self
+
+    @cached_property
+    def _without_quotas(self) -> "Problem":
+        return replace(self, lows=NO_BOUNDS, highs=NO_BOUNDS, loads=UNIT_LOADS)
+
+    def with_quotas(self, lows: Array, highs: Array, loads: Array = UNIT_LOADS) -> "Problem":
+        """The same problem under other quotas. It has none if every assignment meets them."""
+        total = int(loads.sum()) if loads.size else self.n
+        if not lows.any() and (highs >= total).all():
+            return self.without_quotas
+        loads = loads if (loads != 1).any() else UNIT_LOADS
+        return replace(self, lows=lows, highs=highs, loads=loads)
 
     def at(self, beta: float) -> "Problem":
         """The same problem at another inverse temperature."""
@@ -196,8 +260,11 @@ class Problem:
     def on(self, graph: Graph, origins: Array) -> "Problem":
         """The model on another graph, whose vertex i stands for vertex `origins[i]` of this one.
 
-        Each of its edges must stand for an edge here.
+        Each of its edges must stand for an edge here. Quotas say nothing of a part, so with those
+        each vertex must be there once.
         """
+        if self.has_quotas and not np.array_equal(np.sort(origins), np.arange(self.n)):
+            raise ValueError("quotas hold for all the vertices together: use `without_quotas`")
         lists = self.lists[origins] if self.has_lists else self.lists
         couplings, log_weights = self.couplings, self.log_weights
         if couplings.size:
@@ -209,7 +276,9 @@ class Problem:
         if len(log_weights) > 1:
             log_weights = _fewest_rows(log_weights[origins])
         lists = _unless_full(lists, self.q)
-        return replace(self, graph=graph, lists=lists, couplings=couplings, log_weights=log_weights)
+        moved = replace(self, graph=graph, lists=lists, couplings=couplings)
+        loads = self.loads[origins] if self.has_loads else self.loads
+        return replace(moved, log_weights=log_weights, loads=loads)
 
     def restricted(self, vertices: Array) -> "Problem":
         """The problem induced on ascending positions."""
@@ -275,6 +344,8 @@ def make_problem(
     weights: Weights = None,
     beta: float | None = None,
     couplings: Couplings = None,
+    quotas: Quotas = None,
+    loads: Loads = None,
 ) -> Problem:
     """Validate the user's colors and the keywords of `Model`. All that apply to a vertex hold."""
     problem = Problem(graph, make_palette(colors), beta=checked_beta(beta))
@@ -283,6 +354,12 @@ def make_problem(
         problem = _with_weights(problem, weight_table(graph, problem.palette, weights))
     if couplings is not None:
         problem = problem.with_couplings(slot_couplings(graph, couplings))
+    if quotas is not None:
+        table = UNIT_LOADS if loads is None else vertex_loads(graph, loads)
+        total = graph.n if loads is None else int(table.sum())
+        problem = problem.with_quotas(*quota_bounds(problem.palette, quotas, total), table)
+    elif loads is not None:
+        raise InputError("loads count only toward quotas, but no quotas are given")
     return problem
 
 

@@ -39,10 +39,10 @@ def advising(
 def colors_that_work(request: Request, key: np.uint64, runtime: Runtime) -> int | None:
     """A larger q at which the call succeeds well within its budget, if one is found.
 
-    Lists and weights say nothing of new colors, so with those there is no such advice.
+    Lists, weights and quotas say nothing of new colors, so with those there is no such advice.
     """
     problem, runs = request.problem, 0
-    if not problem.interchangeable or problem.has_weights:
+    if not problem.interchangeable or problem.has_weights or problem.has_quotas:
         return None
     runtime.begin("refused: looking for a number of colors that works")
     job, step = replace(request.job, limit=_SHARE * request.job.limit), max(1, problem.q // 16)

@@ -156,6 +156,8 @@ def _structure(problem: Problem) -> dict[str, Any]:
 
 
 def _theorems(problem: Problem, structure: dict[str, Any]) -> list[str]:
+    if problem.has_quotas:
+        return []
     if not problem.is_uniform:
         irreducible = (
             "Single-site chains are irreducible: on the hard edges alone, vertices can be removed "

@@ -100,13 +100,14 @@ def all_colorings(problem: Problem, up_to_renaming: bool, runtime: Runtime) -> I
     """Batches of the assignments of weight > 0, found as they are read. Sizes are checked now."""
     whole_number("to list colorings, the number of colors", problem.q, 0, MAX_LISTED_COLORS)
     whole_number("to list colorings, vertices × colors", problem.n * problem.q, 0, MAX_LIST_BITS)
-    if not problem.n:
-        return iter([np.empty((1, 0), problem.dtype)])
     try:
         check_obstacles(problem.hard)
-        peel(problem.hard)
+        if not problem.n:
+            return iter([np.empty((1, 0), problem.dtype)])
+        peel(problem.hard.without_quotas)
     except NoColoringError:
         return iter(())
     classes = problem.color_classes if up_to_renaming else np.arange(problem.q)
     search = Backtracking(problem.hard, classes, np.zeros(problem.q, np.int64))
-    return (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))
+    batches = (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))
+    return filter(len, (rows[~problem.broken_quotas(rows).any(axis=1)] for rows in batches))

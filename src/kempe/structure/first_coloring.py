@@ -26,14 +26,15 @@ _MAX_MOVES = 2**31 - 2**27
 def first_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
     """Some coloring that keeps the hard edges and lists: far from uniform, different for each key.
 
-    Raises NoColoringError on a proof that there is none, and BudgetError after `limit` work.
+    It ignores quotas. Raises NoColoringError on a proof that there is none, and BudgetError after
+    `limit` work.
 
     >>> from kempe.model.graph import Graph
     >>> square = Problem(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), range(2))
     >>> first_coloring(square, np.uint64(1), 1e9, Runtime()).tolist() in ([0, 1] * 2, [1, 0] * 2)
     True
     """
-    problem = problem.hard
+    problem = problem.hard.without_quotas
     check_obstacles(problem)
     colors = np.zeros((1, problem.n), problem.dtype)
     easy = removable(problem, 1)

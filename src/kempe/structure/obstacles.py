@@ -11,6 +11,7 @@ from kempe.model.arrays import arrays_of
 from kempe.model.problem import Problem, fact
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.quota_obstacles import quota_obstacle
 
 _NAMES_SHOWN = 8
 
@@ -18,7 +19,7 @@ _NAMES_SHOWN = 8
 def check_obstacles(problem: Problem) -> None:
     """Raise NoColoringError if a quick search finds a reason. Passing proves nothing.
 
-    Only hard edges and lists can be obstacles.
+    Only hard edges, lists and quotas can be obstacles.
 
     >>> from kempe.model.graph import Graph
     >>> check_obstacles(Problem(Graph("abc", [(0, 1), (1, 2), (0, 2)]), range(2)))
@@ -26,7 +27,9 @@ def check_obstacles(problem: Problem) -> None:
     kempe.errors.NoColoringError: no coloring exists: the 3 vertices 'a', 'b' and 'c' are all
     neighbors of one another, but there are only 2 colors
     """
-    reason = _obstacle(problem.hard)
+    reason = _obstacle(problem.hard.without_quotas)
+    if not reason and problem.has_quotas:
+        reason = quota_obstacle(problem.hard)
     if reason:
         raise NoColoringError(f"no coloring exists: {reason}")
 

@@ -83,4 +83,7 @@ _ANNEALING = _Kind(
     ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest_route
 )
 
-METHODS = _SWITCHING.method(Feature.LISTS), _ANNEALING.method(*Feature)
+METHODS = (
+    _SWITCHING.method(Feature.LISTS),
+    _ANNEALING.method(Feature.LISTS, Feature.SOFT, Feature.WEIGHTS),
+)
