@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from kempe.chains.influences import influences
 from kempe.chains.layout import Layout
 from kempe.kernels.chains.influence import spread_influence
 from kempe.kernels.jit import Array
@@ -22,15 +23,15 @@ def influence_sweeps(
 ) -> tuple[int, float] | None:
     """Sweeps of systematic heat-bath that bring TV to `eps`, and the bound. None past `most`.
 
-    Couple two runs so that an update disagrees as seldom as it can. A vertex with slack
-    s = |L(v)| − deg(v) ≥ 1 then disagrees with chance at most the sum of its neighbors' over s.
+    Couple two runs so that an update disagrees as seldom as it can. A vertex then disagrees with
+    chance at most the sum of its neighbors' chances, each times that neighbor's influence.
     """
-    slack = (list_sizes[layout.order] - np.diff(layout.indptr)).astype(float)
-    if slack.min(initial=1) < 1:
+    if (bounds := influences(layout, list_sizes)) is None:
         return None
+    rows = layout.indptr, layout.indices, bounds, bool(layout.couplings.size)
     chance, bound, sweeps = np.ones(layout.n), math.inf, 0
     while bound > eps:
-        previous, bound = bound, spread_influence(layout.indptr, layout.indices, slack, chance)
+        previous, bound = bound, spread_influence(*rows, chance)
         sweeps += 1
         if sweeps > most or bound > previous * (1 - _STALLED):
             return None

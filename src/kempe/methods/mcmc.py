@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from kempe.chains import certificates
+from kempe.chains import certificates, sites
 from kempe.chains.irreducibility import kempe_proof, single_site_proof
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.moves import Moves
@@ -16,7 +16,7 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.model.problem import Problem
+from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
@@ -79,11 +79,11 @@ class KempeSampler:
 
 
 def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
-    if (problem.list_sizes <= problem.graph.degrees).any():
-        raise BudgetError("the influence certificate needs more colors than neighbors everywhere")
+    if (problem.list_sizes <= problem.hard.graph.degrees).any():
+        rivals = "hard edges" if problem.has_soft_edges else "neighbors"
+        raise BudgetError(f"the influence certificate needs more colors than {rivals} everywhere")
     layout = layout_of(problem)
-    lanes = lane_count(layout.n, layout.q, job.size)
-    sweep_work = layout.n * update_work(layout.n, layout.mean_degree, layout.q, lanes)
+    sweep_work = _sweep_work(problem, layout, job.size)
     most = job.limit / (certificates.influence_work(layout) + job.size * sweep_work)
     most = min(most, _MOST_CERTIFIED_SWEEPS)
     certified = certificates.influence_sweeps(layout, problem.list_sizes, job.eps, most)
@@ -93,7 +93,7 @@ def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
     summary = f"the influence certificate holds after {sweeps} heat-bath sweeps"
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
-        starts = random_starts(problem, 1, key, limit, runtime)
+        starts = random_starts(problem.hard, 1, key, limit, runtime)
         guarantee = Guarantee("proved", bound, summary)
         return SweepSampler(layout, starts, Moves(), sweeps, False, sweeps * sweep_work, guarantee)
 
@@ -101,9 +101,18 @@ def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
     return Offer(setup + job.size * sweeps * sweep_work, summary, run)
 
 
+def _sweep_work(problem: Problem, layout: Layout, chains: int) -> float:
+    n, degree, q = layout.n, layout.mean_degree, layout.q
+    if problem.is_uniform:
+        return n * update_work(n, degree, q, lane_count(n, q, chains))
+    lanes = sites.potts_lane_count(n, q, chains, False)
+    uneven = problem.has_weights or bool(layout.couplings.size)
+    return n * sites.potts_update_work(n, degree, q, lanes, False, uneven)
+
+
 def _colors_for_certificate(problem: Problem) -> int:
-    layout, degree = layout_of(problem), problem.graph.max_degree
-    fails, works = degree, 2 * degree + 1
+    layout = layout_of(problem)
+    fails, works = problem.hard.graph.max_degree, 2 * problem.graph.max_degree + 1
     while works - fails > 1:
         q = (fails + works) // 2
         sizes = np.full(problem.n, q)
@@ -161,6 +170,12 @@ _diagnosed = partial(Method, level="diagnosed", evidence="chains")
 METHODS = (
     _diagnosed("glauber", sample=partial(_by_diagnosis, False)),
     _diagnosed("kempe", sample=partial(_by_diagnosis, True), least_colors=_colors_for_diagnosis),
-    Method("glauber", "proved", _by_certificate, least_colors=_colors_for_certificate),
+    Method(
+        "glauber",
+        "proved",
+        _by_certificate,
+        least_colors=_colors_for_certificate,
+        supports=frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS}),
+    ),
     Method("kempe", "proved", _by_chordal_bound),
 )

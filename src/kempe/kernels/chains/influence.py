@@ -4,13 +4,18 @@ from kempe.kernels.jit import Array, kernel
 
 
 @kernel
-def spread_influence(indptr: Array, indices: Array, slack: Array, chance: Array) -> float:
-    """Take each vertex's chance of disagreement through one sweep, and return their sum."""
+def spread_influence(
+    indptr: Array, indices: Array, influences: Array, by_slot: bool, chance: Array
+) -> float:
+    """Take each vertex's chance of disagreement through one sweep, and return their sum.
+
+    `influences` has an entry for each slot, or else one for each vertex that holds for its row.
+    """
     total = 0.0
     for vertex in range(chance.size):
         around = 0.0
         for slot in range(indptr[vertex], indptr[vertex + 1]):
-            around += chance[indices[slot]]
-        chance[vertex] = min(1.0, around / slack[vertex])
+            around += chance[indices[slot]] * influences[slot] if by_slot else chance[indices[slot]]
+        chance[vertex] = min(1.0, around if by_slot else around * influences[vertex])
         total += chance[vertex]
     return total
