@@ -10,6 +10,7 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore:.*'007' and '7'")
 NAMES = [("São Paulo", "NA"), ("NA", "007"), ("007", "7")]
 ROWS = "São Paulo,NA\nNA,007\n007,7\n"
 NUMBERS = [(1, 2), (2, 30), (1, 30), (4, 2)]
+CORNERED = "0,7,2,3\n7,0,5,0\n2,5,0,0\n3,0,0,0\n"
 LINES = "1 2\n2 30\n1 30\n4 2\n"
 
 
@@ -96,6 +97,13 @@ def test_a_title_is_skipped_and_told(tmp_path, text, edges):
         ),
         ("exam,other,start,end\na,b,9,10\nb,c,9,11\n", ["ab", "bc"], []),
         ("0,1\n1,2\n0,1\n", [(0, 1), (1, 2)], []),
+        ("0,1\n1,0\n1,2\n2,1\n", [(0, 1), (1, 2)], []),
+        ("0, 1\n1, 2\n", [(0, 1), (1, 2)], []),
+        ("0 1\n1 2\n", [(0, 1), (1, 2)], []),
+        ("0\t1\n2\t3\n", [(0, 1), (2, 3)], []),
+        ("0\t1\nAnn\tBo\n", [("Ann", "Bo")], []),
+        ("0,a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", ["ab", "bc"], []),
+        ("3\n0,1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n", [(1, 2), (2, 3)], []),
         ("neighbor,country\nPeru,Chile\n", [("Peru", "Chile")], []),
         (
             '"A, X"\t01\t"A, X"\t01\n\t\t"B, X"\t02\n\t03\t"B, X"\t02\n\t\t"C, X"\t03\n',
@@ -145,6 +153,12 @@ def test_other_shapes(tmp_path, text, edges, lone):
             ["ab", "bc", ("Total", "2")],
             [],
         ),
+        ("0 1\n10 11\n11 12\n", "--header", {"header": True}, [(10, 11), (11, 12)], []),
+        ("0\t1\n7\t4\n1\t4\n", "--no-header", {"header": False}, [(0, 1), (7, 4), (1, 4)], []),
+        ("0 1 2\n0 3 0.5\n1 3 1.0\n", "--header", {"header": True}, [(0, 3), (1, 3)], []),
+        (CORNERED, "--header", {"header": True}, [(7, 2)], [3]),
+        (CORNERED, "--header", {"header": True, "format": "matrix"}, [(7, 2)], [3]),
+        (CORNERED, "--no-header", {"header": False}, [(0, 1), (0, 2), (0, 3), (1, 2)], []),
         ("0,1\n1,2\n", "--header", {"header": True}, [(1, 2)], []),
         ("3 2\n3 2\n1 2\n", "--header", {"header": True}, [(3, 2), (1, 2)], []),
         ("0,1\n1,2\n", "--no-header", {"header": False}, [(0, 1), (1, 2)], []),

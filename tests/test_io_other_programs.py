@@ -176,6 +176,43 @@ def test_matrices_whatever_their_diagonal(tmp_path, seed):
     assert not asked or len(graph) == 3
 
 
+@pytest.mark.parametrize("labels", LABELS[:4])
+def test_graphs_with_no_edges(tmp_path, labels):
+    graph = nx.empty_graph(labels(4))
+    files = [file for file in networkx_files(graph) if file[1]]
+    assert "g.adjlist" not in outcomes(tmp_path, files, read_content, expected([], graph))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_matrix_with_0_in_the_corner_of_its_labels(tmp_path, seed):
+    graph = random_graph(seed)
+    matrix = nx.to_pandas_adjacency(graph, dtype=int)
+    path = saved(tmp_path, "m.csv", data := matrix.to_csv(index_label="0"))
+    if outcomes(tmp_path, [("m.csv", data)], read_content, expected(graph.edges)):
+        assert content(io.read_graph(path, header=True)) == expected(graph.edges)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_edge_lists_in_order_never_ask(tmp_path, seed):
+    graph = nx.gnp_random_graph(9, 0.4, seed=seed)
+    graph.add_edge(0, 1)
+    files = [
+        (f"{mark!r}.txt", "".join(f"{u}{mark}{v}\n" for u, v in sorted(graph.edges)))
+        for mark in " \t"
+    ]
+    assert not outcomes(tmp_path, files, read_content, expected(graph.edges))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_doubled_count_and_half_a_dimacs_file(tmp_path, seed):
+    edges = list(nx.gnm_random_graph(30, 80, seed=seed).edges)
+    edges = sorted(edges if seed % 2 else [(v, u) for u, v in edges])
+    lines = [f"e {u + 1} {v + 1}\n" for u, v in edges]
+    assert io.read_graph(saved(tmp_path, "g.col", "p edge 30 160\n" + "".join(lines))).m == 80
+    half = saved(tmp_path, "g.col", "p edge 30 80\n" + "".join(lines[:40]))
+    assert "cut short" in refusal(io.read_graph, half)
+
+
 def test_tuples_as_labels_are_refused(tmp_path):
     grid = nx.grid_2d_graph(2, 3)
     for name, data in networkx_files(nx.Graph([(u, v, {"weight": 1}) for u, v in grid.edges])):
@@ -192,6 +229,7 @@ def test_tables_of_vertices(tmp_path, seed):
     fixed = {graph.nodes[v]: palette[random.integers(len(palette))] for v in some}
     lists = {vertex: [color] for vertex, color in fixed.items()}
     files = [("series.csv", pd.Series(fixed).to_csv())]
+    files.append(("no header.csv", pd.DataFrame(fixed.items()).to_csv(header=False)))
     for names in ([0, 1], ["vertex", "color"], ["plot", "crop"], ["Feld", "Sorte"]):
         frame = pd.DataFrame(fixed.items(), columns=names)
         files += [(f"{names} {name}", data) for name, data in frame_layouts(frame)]

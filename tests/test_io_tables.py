@@ -61,6 +61,7 @@ def test_the_option_and_not_a_word_says_what_colors_mean(tmp_path, top):
     "text",
     [
         "Variety No.,Plot\n1,3\n0,2\n",
+        "index,vertex,color\n0,3,1\n1,2,0\n",
         ",0\n3,1\n2,0\n",
         ",plot,crop\n0,3,1\n1,2,0\n",
         ",Unnamed: 0,plot,crop\n0,0,3,1\n1,1,2,0\n",
@@ -76,12 +77,28 @@ def test_numbers_that_name_vertices_colors_and_rows(tmp_path, text):
     ("text", "message"),
     [
         (",0,1\n0,3,1\n1,2,0\n", "may hold row numbers"),
+        ("0,3,1\n1,2,0\n", "may hold row numbers"),
+        ("0,3,1,2\n1,2,0,\n", "may hold row numbers"),
         ("0,1\n3,1\n", "may be a header"),
         ("vertex,color,allowed\n1,2,0\n1,1,1\n", "both hold colors"),
     ],
 )
 def test_numbers_that_could_be_read_in_two_ways(tmp_path, text, message):
     assert message in refusal(read_lists, saved(tmp_path, "l.csv", text), Graph(4), range(4))
+
+
+@pytest.mark.parametrize(
+    ("top", "lists"),
+    [
+        ("vertex,color,color\n", [[1, 3], [0, 2]]),
+        ("", [[1, 3], [0, 1, 2]]),
+        ("", [[1, 3], [0, 2], [1, 3], [2, 3]]),
+    ],
+)
+def test_vertices_in_order_are_no_row_numbers(tmp_path, top, lists):
+    rows = "".join(",".join(map(str, [v, *colors])) + "\n" for v, colors in enumerate(lists))
+    read = read_lists(saved(tmp_path, "l.csv", top + rows), Graph(4), range(4))
+    assert read == dict(enumerate(lists))
 
 
 def test_a_grid_of_forbidden_colors(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from math import comb
 
 import numpy as np
 
@@ -59,13 +60,23 @@ def read_dimacs(file: InputFile) -> Graph:
     pairs = _set_bits(file, file.raw[end:], n) if binary else pairs
     graph = loopless_graph(file, range(1, n + 1), pairs, lists=lists or None)
     found = f"the header gives {m:,} edges, but {len(pairs):,} follow"
-    if m == 2 * len(pairs) == 2 * graph.m > 0 and not pace:
+    doubled = m == 2 * len(pairs) == 2 * graph.m > 0 and not pace
+    if doubled and (binary or not _may_be_first_half(file, pairs, n)):
         file.warn(f"{found}: it is taken to count each from both ends")
     elif m > len(pairs):
         raise file.error(f"{found}: the file is cut short, or its header needs correcting")
     elif len(pairs) > m != graph.m:
         file.warn(f"{found}; all were read")
     return graph
+
+
+def _may_be_first_half(file: InputFile, pairs: Array, n: int) -> bool:
+    """Whether the last line is cut, or the edges are in an order with room for as many again."""
+    low, high = pairs.min(axis=1), pairs.max(axis=1)
+    u, v = int(low[-1]), int(high[-1])
+    rooms = (low, comb(n - u - 1, 2) + n - v - 1), (high, comb(n, 2) - comb(v, 2) - u - 1)
+    ordered = any((ends[:-1] <= ends[1:]).all() and room >= len(pairs) for ends, room in rooms)
+    return ordered or not file.data.endswith(b"\n")
 
 
 def _sizes(file: InputFile, words: list[bytes], line: int) -> tuple[int, int]:

@@ -37,7 +37,7 @@ def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
     if large and not options.edge_values and (graph := _integer_graph(file, options)):
         return graph
     table = read_table(file, options.delimiter)
-    if not options.columns and (graph := plain_matrix(table, options.edge_values)):
+    if not options.columns and (graph := plain_matrix(table, options)):
         return graph
     if _is_county_adjacency(table) and not options.edge_values:
         return _county_graph(table, options)

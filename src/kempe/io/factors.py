@@ -38,6 +38,8 @@ def read_weights(path: FilePath, graph: Graph, palette: Sequence[Hashable]) -> d
     doubtful = numbered and width == 2 and len(grid) < 2 and not body.counts_rows(0)
     if are_default_names(body.names[numbered:]) and (width < 4 or not numbered):
         doubtful, grid = doubtful or (numbered and body.all_numbers(body.codes)), []
+    if not body.names and width == 3 and body.counts_rows(0) and body.column(0).all():
+        doubtful = body.holds(body.column(1)).sum() == len(body)
     if doubtful or 0 < len(body.names) < body.width:
         raise body.file.error(f"the columns can be read in two ways: {_NAME_THEM}")
     if len(grid) > 1:

@@ -49,8 +49,19 @@ def are_default_names(cells: Sequence[str]) -> bool:
 def may_be_default_header(table: Table) -> bool:
     """Whether the first line, such as `0,1`, is what pandas or R would write as a header."""
     cells = table.row(0)
-    saved = table.lines[0] == 1 and (table.delimiter != BLANKS or cells[0] != "0")
-    return saved and len(cells) >= max(2, table.width - 1) and are_default_names(cells)
+    saved = re.match(r'(?:"?\w+"?[^\w\n])++"?\w+"?\n', table.file.text[:2000])
+    return bool(saved) and len(cells) >= max(2, table.width - 1) and are_default_names(cells)
+
+
+def _settles_as_edge(table: Table) -> bool:
+    """Whether `0,1` above numbers is an edge anyway, or starts a list in order between spaces."""
+    cells, body = table.row(0), table.below(1)
+    (tail, head), tails, heads = table.codes[:2], body.column(0), body.column(1)
+    if (((tails == tail) & (heads == head)) | ((tails == head) & (heads == tail))).any():
+        return True
+    alike = all(body.alike([cell], body.column(place)) for place, cell in enumerate(cells))
+    goes_on = not len(body) or (alike and not {"0", "1", "2"}.isdisjoint(body.row(0)[:2]))
+    return table.delimiter == BLANKS and cells[0] == "0" and goes_on
 
 
 def are_titles(table: Table, row: int) -> bool:
@@ -169,8 +180,8 @@ def _is_header(table: Table, row: int, places: list[int]) -> bool | None:
     if are_default_names(cells):
         if len(body) and not same_kind:
             return True
-        repeated = len(table.copies(row))
-        return None if not row and may_be_default_header(table) and not repeated else False
+        doubtful = not row and may_be_default_header(table) and not _settles_as_edge(table)
+        return None if doubtful else False
     if all(map(NUMBER.fullmatch, labels)):
         return False
     usual = bool(named_ends(cells))

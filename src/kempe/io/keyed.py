@@ -18,6 +18,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kempe.io.cells import BLANKS
 from kempe.io.headers import (
     ROW_NUMBERS,
     TOP,
@@ -76,6 +77,11 @@ def key_columns(
     body: Table, keys: Sequence[Names], is_value: IsValue = NUMBER.fullmatch, values: int = 1
 ) -> tuple[list[int], list[int]]:
     """The column of each kind of key, and the others but notes and row numbers."""
+    if not body.names and _may_start_with_row_numbers(body, keys[0], len(keys) + values):
+        raise body.file.error(
+            "the first column may hold row numbers or not: add a header that names every column, "
+            f"and that one `index` if it does, or `{keys[0].kind}` if it does not"
+        )
     free, found = data_columns(body, len(keys) + values), list[int]()
     ends = named_ends(body.names)[:1] if [kind.kind for kind in keys] == ["vertex"] * 2 else []
     for index, kind in enumerate(keys):
@@ -84,6 +90,21 @@ def key_columns(
         found.append(key)
         free = [p for p in free if p > key or (p < key and not _numbers_rows(body, p))]
     return found, free
+
+
+def _may_start_with_row_numbers(body: Table, keys: Names, least: int) -> bool:
+    """Whether a first column that counts the rows could be keys, and so could the second."""
+    if not body.counts_rows(0) or body.sizes.min() <= least or body.delimiter in ":=":
+        return False
+    if np.ptp(body.sizes) and f"{body.delimiter}\n" not in body.file.text:
+        # A program that numbers rows also pads the short ones.
+        return False
+    second = body.column(1)
+    rest = second if body.width > 3 else np.column_stack([second, body.column(2)])
+    if len(body) == len(keys.labels) and len(np.unique(rest, axis=0)) < len(body):
+        # There is a row for each key, and rows would repeat without the first column.
+        return False
+    return all(text in keys for text in body.distinct(body.column(0), second))
 
 
 def with_color_names(body: Table, palette: Sequence[Hashable]) -> Table:
@@ -147,11 +168,12 @@ def _below_header(table: Table, keys: Names, is_value: IsValue) -> Table:
         fits = first[0] in keys and is_value(first[1])
         if not fits and not (first[0] == "0" and table.all_numbers(table.codes[table.places < 2])):
             return table.under(0)
-        raise table.error(
-            f"{shown(', '.join(first))} may be a header or a row of data: name the columns in its "
-            f"place or above it, as in `{keys.kind},...`",
-            0,
-        )
+        if table.delimiter != BLANKS or first[0] != "0":
+            raise table.error(
+                f"{shown(', '.join(first))} may be a header or a row of data: name the columns in "
+                f"its place or above it, as in `{keys.kind},...`",
+                0,
+            )
     usual = unknown = None
     plain = True
     for row in range(min(len(table), TOP)):

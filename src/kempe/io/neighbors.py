@@ -33,6 +33,11 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     colons = len(_COLON.findall(file.raw[:10000])) > 1
     table = read_table(file, options.delimiter or (":" if colons else None))
     check_brackets(table)
+    if len(table) > 1 and table.width == 2 and table.where("0".__eq__, table.column(1)).all():
+        raise file.error(
+            "this may be NetworkX's multiline adjacency list, with no edges: if so, save it with "
+            "write_adjlist; if each row is an edge, give --format edgelist"
+        )
     by_networkx = re.match(BY_NETWORKX, file.raw)
     body = below_header(table, False if by_networkx else options.header)
     listed = [place for place, name in enumerate(body.names) if name.lower().startswith("neighbo")]
@@ -57,20 +62,21 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     return loopless_graph(file, nodes, merged.take(ends))
 
 
-def read_matrix(table: Table, value: str | None) -> Graph:
+def read_matrix(table: Table, options: TableOptions) -> Graph:
     """A square of numbers or marks, with or without its size, and labels above and to its left."""
-    if not (square := _square(table)):
+    if not (square := _square(table, options.header)):
         raise table.file.error(
             f"{len(table)} rows of {table.width} cells are not a square, or its rows and columns "
             "lack the same distinct labels"
         )
-    return _matrix_graph(*square, value)
+    return _matrix_graph(*square, options.edge_values)
 
 
-def plain_matrix(table: Table, value: str | None) -> Graph | None:
+def plain_matrix(table: Table, options: TableOptions) -> Graph | None:
     """The graph of a table that is a matrix rather than an edge list, or else None."""
-    if table.width < 3 or not (square := _square(table)):
+    if table.width < 3 or not (square := _square(table, options.header)):
         return None
+    value = options.edge_values
     body, shift, rows = square
     n, codes, names = len(body), body.codes[body.places >= shift], body.names[shift:]
     diagonal = (rows[body.rows] == body.places - shift)[body.places >= shift]
@@ -105,7 +111,7 @@ def _is_not_bit(text: str) -> bool:
     return as_integer(text) not in ("0", "1")
 
 
-def _square(table: Table) -> tuple[Table, int, Array] | None:
+def _square(table: Table, header: bool | None) -> tuple[Table, int, Array] | None:
     """A square's rows under their header, the column where it starts, and each row's vertex."""
     if not 0 < len(table) <= table.width + TOP:
         return None
@@ -114,6 +120,8 @@ def _square(table: Table) -> tuple[Table, int, Array] | None:
     sized = top == 1 and table.row(0) in ([str(n)], [str(n - 1)])
     if top and not sized and NUMBER.fullmatch(table.row(0)[0]):
         return None
+    if sized and header is None:
+        header = table.row(0) != [str(n)]
     table = replace(table.below(top), title="" if sized or not top else table.row(0)[0])
     names, body = table.row(0), table.below(1)
     left = [body.texts[code] for code in body.column(0).tolist()]
@@ -121,7 +129,10 @@ def _square(table: Table) -> tuple[Table, int, Array] | None:
     names = left if list(map(str.lower, names)) == list(map(str.lower, left)) else names
     if len(body) and len(set(names) - {""}) == len(body) and len(corner) < 2:
         # Without labels too, the first row of a symmetric matrix equals its first column.
-        labeled = set(names) == set(left) and not any(map(_CELL.fullmatch, corner))
+        labeled = set(names) == set(left)
+        entries = (_CELL.fullmatch(x) or mark(x) is not None for x in left)
+        if labeled and any(map(_CELL.fullmatch, corner)) and all(entries):
+            labeled = _has_labels(table, header)
         counted = body.counts_rows(0) and all(map(ROW_NUMBERS.fullmatch, corner))
         wider = body.width == len(body) + 1
         if (
@@ -132,6 +143,20 @@ def _square(table: Table) -> tuple[Table, int, Array] | None:
         if body.width <= len(body) and not corner:
             return replace(body, names=tuple(names)), 0, np.arange(len(body))
     return (table, 0, np.arange(n)) if n == table.width else None
+
+
+def _has_labels(table: Table, header: bool | None) -> bool:
+    """Whether distinct numbers along the top and the left, around a corner like 0, are labels."""
+    corner, *top = map(as_integer, table.row(0))
+    blank = corner == "0" or MISSING.fullmatch(corner)
+    whole = all(text.isdigit() for text in filter(_CELL.fullmatch, top))
+    if header is None and blank and whole and any(map(_is_not_bit, top)):
+        raise table.error(
+            "this row and the first column may be a matrix's labels: give --header if so, "
+            "--no-header if they are entries, or --columns if each row is an edge",
+            0,
+        )
+    return bool(header)
 
 
 def _matrix_graph(body: Table, shift: int, rows: Array, value: str | None) -> Graph:

@@ -21,7 +21,7 @@ from kempe.model.graph import Graph
 
 _EDGE_LISTS = ("edgelist", "csv", "tsv", "xlsx", "parquet")
 _APPLIES_TO = {
-    "header": (*_EDGE_LISTS, "adjlist"),
+    "header": (*_EDGE_LISTS, "adjlist", "matrix"),
     "columns": _EDGE_LISTS,
     "delimiter": (*_EDGE_LISTS, "adjlist", "matrix"),
     "sheet": (*_EDGE_LISTS, "adjlist", "matrix"),
@@ -103,7 +103,7 @@ def read_graph(
         "pace": lambda: read_dimacs(file),
         **dict.fromkeys(_EDGE_LISTS, lambda: read_edge_list(file, options)),
         "adjlist": lambda: read_adjacency_list(file, options),
-        "matrix": lambda: read_matrix(read_table(file, options.delimiter), edge_values),
+        "matrix": lambda: read_matrix(read_table(file, options.delimiter), options),
         "mtx": lambda: read_matrix_market(file),
         "metis": lambda: read_metis(file),
         "graphml": lambda: read_graphml(file, index, edge_values),
