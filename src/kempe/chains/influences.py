@@ -23,7 +23,7 @@ def influences(layout: Layout, list_sizes: Array) -> Array | None:
     costs = layout.couplings.copy() if by_slot else np.full(layout.n, layout.unit)
     np.multiply(costs, layout.beta, out=costs, where=costs < math.inf)
     is_hard, strengths = costs == math.inf, -np.expm1(-costs)
-    owners = np.repeat(np.arange(layout.n), degrees) if by_slot else slice(None)
+    owners = np.repeat(np.arange(layout.n), degrees if by_slot else 1)
 
     def row_sums(values: Array) -> Array:
         return np.bincount(owners, values, layout.n) if by_slot else values * degrees
