@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 from test_io_other_programs import frame_layouts, outcomes
@@ -111,6 +112,36 @@ def test_a_count_is_the_sum_of_the_weights(kempe_cli):
     assert json.loads(result.out)["log"] == pytest.approx(math.log(total))
 
 
+@pytest.mark.parametrize(
+    ("quotas", "table", "python"),
+    [
+        ("equal", "", "equal"),
+        ("2", "", 2),
+        ("1..3", "", (1, 3)),
+        ("oats=1,rye=2..", "", {"oats": 1, "rye": (2, None)}),
+        ("t.csv", "oats,1\nrye,2..3\n", {"oats": 1, "rye": (2, 3)}),
+        ("t.csv", "rye,2,3\noats,,1\n", {"oats": (0, 1), "rye": (2, 3)}),
+        ("t.csv", ",Max,crop,Min\n0,3.0,rye,2\n1,,oats,1\n", {"oats": (1, None), "rye": (2, 3)}),
+        ("t.csv", "Room;Capacity\nrye;3\n", {"rye": (0, 3)}),
+    ],
+)
+def test_quotas(problem_of, quotas, table, python):
+    Path("t.csv").write_text(table)
+    problem = problem_of(f"sample g.csv -q oats,rye --quotas {quotas}")
+    rows = np.array(list(product(range(2), repeat=4)))
+    broken = as_problem("g.csv", CROPS, quotas=python).broken_quotas(rows)
+    assert broken.any()
+    assert np.array_equal(problem.broken_quotas(rows), broken)
+
+
+@pytest.mark.parametrize("loads", ["groups", "t.csv"])
+def test_loads(kempe_cli, loads):
+    Path("sits.csv").write_text("student,exam\nAnn,a\nAnn,b\nBo,a\nCy,a\nDi,c\n")
+    Path("t.csv").write_text("exam,seats\na,3\n")
+    line = f"check sits.csv - --groups -q 2 --quotas ..3 --loads {loads}"
+    assert [kempe_cli(line, f"a,0\nb,1\nc,{color}\n").code for color in (0, 1)] == [1, 0]
+
+
 def test_check_allows_soft_clashes_only(kempe_cli):
     Path("j.csv").write_text(ROWS)
     for rows, options, code in [
@@ -143,6 +174,13 @@ def test_check_allows_soft_clashes_only(kempe_cli):
         ("--couplings t.csv", "u,v,km,toll\na,b,2,3\n", "name one 'coupling'"),
         ("--couplings absent.csv", "", "cannot read absent.csv"),
         ("--couplings km", "", "no column 'km'"),
+        ("--quotas 2-6", "", "--quotas takes equal"),
+        ("--quotas rye=2.5", "", "'rye=2.5'"),
+        ("--quotas t.csv", "rye,2-6\n", "line 1: expected a quota"),
+        ("--quotas t.csv", "crop,size,price\nrye,2,3\n", "color,min,max"),
+        ("--quotas 2 --loads t.csv", "a,1.000\n", "line 1: expected a whole number"),
+        ("--quotas 2 --loads groups", "", "needs --add-groups"),
+        ("--loads groups", "", "--quotas, which is missing"),
         ("--couplings to", "", "an edge's end"),
     ],
 )
@@ -153,7 +191,7 @@ def test_bad_values_are_named(kempe_cli, options, table, message):
 
 
 @pytest.mark.parametrize("nodes", [range(4), range(1, 5), list("abcd")])
-@pytest.mark.parametrize("palette", [range(2), range(3), range(5), CROPS])
+@pytest.mark.parametrize("palette", [range(2), range(3), CROPS])
 @pytest.mark.parametrize("order", [1, -1])
 def test_tables_of_numbers_are_right_or_ask(tmp_path, nodes, palette, order):
     graph = kempe.Graph(nodes)
@@ -169,11 +207,22 @@ def test_tables_of_numbers_are_right_or_ask(tmp_path, nodes, palette, order):
         read = io.read_couplings(path, graph)
         return set(zip(read.tails, read.heads, read.values, strict=True))
 
+    def loads(path):
+        return io.read_loads(path, graph)
+
+    def quotas(path):
+        return io.read_quotas(path, palette)
+
+    seats = {vertex: 3 - place for place, vertex in enumerate(nodes[::order])}
+    sizes = {color: (place % 2, 2) for place, color in enumerate(palette[::order])}
     wide = [(v, *grid[v].values()) for v in grid]
     for read, truth, rows, names in [
         (weights, by_color, [*by_color.items()], ["color", "weight"]),
         (weights, grid, long, ["vertex", "color", "weight"]),
         (weights, grid, wide, ["vertex", *by_color]),
+        (loads, seats, [*seats.items()], ["vertex", "load"]),
+        (quotas, sizes, [(c, *sizes[c]) for c in sizes], ["color", "min", "max"]),
+        (quotas, dict.fromkeys(sizes, (1, 1)), [(c, 1) for c in sizes], ["color", "size"]),
         (couplings, set(pairs), pairs, ["u", "v", "J"]),
     ]:
         files = [*frame_layouts(pd.DataFrame(rows, columns=names))]

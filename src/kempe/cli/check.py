@@ -23,7 +23,7 @@ def check(
     seed: Seed,
     as_json: AsJson = False,
 ) -> None:
-    """Check that colorings are proper, and keep to their lists.
+    """Check that colorings are proper, and keep to their lists and quotas.
 
     With --beta, only an edge whose coupling is infinite may not clash.
     """
@@ -37,7 +37,7 @@ def check(
         raise InputError("the graph and the coloring cannot both come from standard input")
     graph = source.load(seed)
     if colors.palette is None and (colors.needs_palette or graph.lists):
-        raise InputError("to check lists, fixed colors or weights, give the colors with -q")
+        raise InputError("to check lists, fixed colors, weights or quotas, give the colors with -q")
     rows, palette = read_colorings(coloring, graph, colors.palette)
     model = colors.arguments(graph)
     model["colors"] = palette

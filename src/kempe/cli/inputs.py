@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from kempe.model.factors import EdgeValues
     from kempe.model.graph import Graph
 
-SHARED = "shared"
+SHARED, GROUPS = "shared", "groups"
+_QUOTAS = "Sizes of the colors: equal, 4, 2..6, oats=4,rye=..6, or a table."
+_LOADS = f"What a vertex counts for in --quotas: a table, or {GROUPS} for its number of groups."
 _WEIGHTS = "Like oats=2,rye=1, or a table: color,w or vertex,color,w or vertices by colors."
 _COUPLINGS = f"A table u,v,J; a column or attribute of GRAPH; or {SHARED}, for groups."
 _COLORS = option(COLORS, "How many, or their names: red,green,blue.", "-q", "--colors", metavar="Q")
@@ -164,6 +166,8 @@ class Colors:
         float | None, option(COLORS, "Allow clashes, each weighing exp(-beta J).", metavar="X")
     ] = None
     couplings: Annotated[str | None, option(COLORS, _COUPLINGS, metavar="FILE|NAME")] = None
+    quotas: Annotated[str | None, option(COLORS, _QUOTAS, metavar="QUOTAS")] = None
+    loads: Annotated[str | None, a_file(COLORS, _LOADS)] = None
 
     def __post_init__(self) -> None:
         from kempe.model.factors import checked_beta
@@ -171,10 +175,12 @@ class Colors:
 
         self.palette = None if self.colors is None else make_palette(parse_colors(self.colors))
         checked_beta(self.beta)
+        if self.loads is not None and self.quotas is None:
+            raise InputError("--loads is for --quotas, which is missing")
 
     @property
     def needs_palette(self) -> bool:
-        return any(x is not None for x in (self.lists, self.forbidden, self.fixed, self.weights))
+        return {self.lists, self.forbidden, self.fixed, self.weights, self.quotas} != {None}
 
     def arguments(self, graph: "Graph") -> dict[str, Any]:
         """The library's `colors`, and the model's keywords that were given. Tables are told."""
@@ -222,6 +228,11 @@ class Colors:
             else:
                 say(f"weights: {counted(len(weights), 'color')}")
             arguments["weights"] = weights
+        if self.quotas is not None:
+            arguments["quotas"] = _quotas(self.quotas, self.palette)
+        if self.loads is not None:
+            arguments["loads"] = loads = _by_vertex(_loads(self.loads, named), self.loads, meant)
+            say(f"loads: {_vertices(len(loads))}, {sum(loads.values()):,} in all")
         return arguments
 
 
@@ -272,7 +283,7 @@ def _by_color(flag: str, text: str, palette: Any, parse: Callable[[str], Any]) -
     colors, values = Names("color", palette), dict[Any, Any]()
     for item in filter(None, _split(text)):
         name, equals, value = map(str.strip, item.rpartition("="))
-        if not equals:
+        if not (equals and value):
             raise InputError(f"{flag}: expected COLOR=NUMBER, not {item!r}")
         if (place := colors.find(name)) < 0:
             raise InputError(f"{flag}: {colors.complaint(name)}")
@@ -283,6 +294,33 @@ def _by_color(flag: str, text: str, palette: Any, parse: Callable[[str], Any]) -
         except ValueError:
             raise InputError(f"{flag}: cannot read the number in {item!r}") from None
     return values
+
+
+def _quotas(text: str, palette: Any) -> Any:
+    from kempe.io.factors import QUOTA, parse_quota, read_quotas
+
+    if text == "equal":
+        return text
+    if QUOTA.fullmatch(text) and text != "..":
+        return parse_quota(text.removesuffix(".0"))
+    if _is_inline(text):
+        return _by_color("--quotas", text, palette, parse_quota)
+    if not _is_file(text):
+        raise InputError(f"--quotas takes equal, 4, 2..6, oats=4,rye=2..6 or a file, not {text!r}")
+    quotas = read_quotas(text, palette)
+    say(f"quotas: {counted(len(quotas), 'color')}")
+    return quotas
+
+
+def _loads(text: str, graph: "Graph") -> dict[Any, int]:
+    from kempe.io import read_loads
+    from kempe.io.groups import GroupGraph
+
+    if text != GROUPS or _is_file(text):
+        return read_loads(text, graph)
+    if not isinstance(graph, GroupGraph):
+        raise InputError(f"--loads {GROUPS} needs --add-groups, or --groups with no --distance")
+    return dict(zip(graph.nodes, graph.group_counts.tolist(), strict=True))
 
 
 def _couplings(text: str, graph: "Graph", meant: dict[str, Any] | None) -> "EdgeValues":

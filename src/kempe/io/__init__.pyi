@@ -3,6 +3,8 @@ from .constraints import read_fixed as read_fixed
 from .constraints import read_lists as read_lists
 from .constraints import read_positions as read_positions
 from .factors import read_couplings as read_couplings
+from .factors import read_loads as read_loads
+from .factors import read_quotas as read_quotas
 from .factors import read_weights as read_weights
 from .formats import GRAPH_FORMATS as GRAPH_FORMATS
 from .formats import SAMPLE_FORMATS as SAMPLE_FORMATS

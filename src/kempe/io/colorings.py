@@ -24,7 +24,7 @@ from kempe.io.input_file import (
     read_file,
     whole,
 )
-from kempe.io.keyed import keyed_table, named_column
+from kempe.io.keyed import key_columns, named_column, read_keyed
 from kempe.io.labels import Names
 from kempe.io.table import Table
 from kempe.io.writing import SAMPLE_COLUMNS
@@ -89,13 +89,11 @@ def _read_npy(file: InputFile, n: int, palette: Palette | None) -> tuple[Array, 
 
 
 def _typed_table(file: InputFile, vertices: Names, palette: Palette | None) -> tuple[Table, Places]:
-    table = read_table(file, keys=vertices)
-    if len(table) and table.row(0) == list(SAMPLE_COLUMNS):
-        return table.below(1), (0, 1, 2)
     colors = Names("color", palette or ())
-    body, (vertex,), others = keyed_table(table, [vertices], colors.__contains__)
-    if not body.names and body.width == 3:
+    body = read_keyed(file, vertices, colors.__contains__)
+    if body.names == SAMPLE_COLUMNS or (not body.names and body.width == 3):
         return body, (0, 1, 2)
+    (vertex,), others = key_columns(body, [vertices], colors.__contains__)
     color = named_column(body, "colou?r", others[0] if len(others) == 1 else -1)
     if color < 0:
         raise file.error("expected the columns vertex,color or sample,vertex,color")

@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from kempe.io.cells import read_table
 from kempe.io.formats import FilePath
 from kempe.io.input_file import read_file, shown
 from kempe.io.keyed import (
-    keyed_table,
+    key_columns,
     named_column,
     names_colors,
     number_column,
+    read_keyed,
     ticked_columns,
     with_color_names,
 )
@@ -92,9 +92,8 @@ def read_fixed(
 
 def read_positions(path: FilePath, graph: Graph) -> Array:
     """Read rows `vertex,x,y` or `vertex,row,column` as x and y. Every vertex needs a row."""
-    vertices = Names("vertex", graph.nodes)
-    table = read_table(read_file(path), keys=vertices)
-    body, (key,), others = keyed_table(table, [vertices], values=2)
+    body = read_keyed(read_file(path), vertices := Names("vertex", graph.nodes))
+    (key,), others = key_columns(body, [vertices], values=2)
     x = named_column(body, "x|lon|lng|long|longitude|easting", -1)
     y = named_column(body, "y|lat|latitude|northing", -1)
     downward = y < 0 and (y := named_column(body, r"rows?(?:[ _]?(?:no|number)\.?)?", -1)) >= 0
@@ -104,7 +103,7 @@ def read_positions(path: FilePath, graph: Graph) -> Array:
     points, owners = np.full((graph.n, 2), np.nan), body.positions(key, vertices)
     points[owners] = np.column_stack([number_column(body, x), number_column(body, y)])
     for vertex in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
-        raise table.file.error(f"vertex {graph.nodes[vertex]!r} has no position")
+        raise body.file.error(f"vertex {graph.nodes[vertex]!r} has no position")
     body.tell(vertices=[key], coordinates=[x, y])
     return points * (1, -1) if downward else points
 
@@ -114,7 +113,6 @@ def _color_rows(
 ) -> tuple[Table, bool, Iterator[tuple[int, int, list[int] | None]]]:
     """The table; whether it forbids; and each row with its vertex and colors (None if blank)."""
     vertices, colors = Names("vertex", graph.nodes), Names("color", palette)
-    table = read_table(read_file(path), keys=vertices)
 
     def has_colors(text: str) -> bool:
         return any(name in colors for name in split_cell(text, colors))
@@ -124,12 +122,13 @@ def _color_rows(
         names = split_cell(text, colors)
         for name in names:
             if colors.find(name) < 0:
-                raise table.error_at(colors.complaint(name), text)
+                raise body.error_at(colors.complaint(name), text)
         return list(map(colors.find, names))
 
-    body, (key,), places = keyed_table(table, [vertices], has_colors)
+    body = read_keyed(read_file(path), vertices, has_colors)
     if not len(body):
-        raise table.file.error(_NO_COLORS)
+        raise body.file.error(_NO_COLORS)
+    (key,), places = key_columns(body, [vertices], has_colors)
     body = with_color_names(body, palette)
     grid = ticked_columns(body, has_colors)
     if grid := [] if key in grid else grid:
@@ -140,12 +139,12 @@ def _color_rows(
         places = _color_columns(body, places, has_colors)
     names = [" ".join(words(body.name(place))) for place in ([key] if grid else places)]
     if forbidden and any(map(_ALLOWED.fullmatch, names)):
-        raise table.file.error("its header speaks of allowed colors: give it as --lists or --fixed")
+        raise body.file.error("its header speaks of allowed colors: give it as --lists or --fixed")
     forbidden = forbidden or any(map(_FORBIDDEN.fullmatch, names))
     marks = body.codes[np.isin(body.places, grid)]
     said = set(body.distinct(marks[body.ticks(marks)]))
     if forbidden and said != set(filter(mark, body.distinct(marks))):
-        raise table.file.error("a grid of check marks and crosses allows: give it as --lists")
+        raise body.file.error("a grid of check marks and crosses allows: give it as --lists")
 
     def rows() -> Iterator[tuple[int, int, list[int] | None]]:
         chosen, owners = set(places), body.positions(key, vertices).tolist()

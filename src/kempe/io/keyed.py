@@ -1,24 +1,14 @@
-"""Tables whose rows have keys, such as a vertex, and then values.
-
-A table of loads is read like this, and one of couplings has `[vertices, vertices]`:
-
->>> from kempe.io.cells import read_table
->>> from kempe.io.input_file import InputFile
->>> vertices = Names("vertex", ["a", "b"])
->>> table = read_table(InputFile("loads.csv", b",exam,seats\\n0,b,40\\n1,a,25\\n"), keys=vertices)
->>> body, (key,), (value,) = keyed_table(table, [vertices])
->>> body.positions(key, vertices).tolist(), number_column(body, value).tolist()
-([1, 0], [40.0, 25.0])
-"""
+"""Tables whose rows have keys, such as a vertex, and then values."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from kempe.io.cells import BLANKS
+from kempe.io.cells import BLANKS, read_table
 from kempe.io.headers import (
     ROW_NUMBERS,
     TOP,
@@ -28,7 +18,7 @@ from kempe.io.headers import (
     named_ends,
     with_row_names,
 )
-from kempe.io.input_file import shown
+from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import NUMBER, Names, mark, words
 from kempe.io.table import Table
 from kempe.kernels.jit import Array
@@ -40,25 +30,20 @@ COLOR = re.compile(
     r"|allowed|permitted|forbidden|prohibited|banned|disallowed"
 )
 _USUAL = re.compile(
-    rf"vertex|node|id|name|plot|exam|region|country|x|y|row|weight|coupling|{COLOR.pattern}"
+    rf"vertex|node|id|name|plot|exam|region|country|x|y|row|weight|coupling|load|size|min|max|{COLOR.pattern}"
 )
 _NOTE = re.compile(r"(?i)notes?|comments?|remarks?|reasons?|description|sample")
 
 
-def keyed_table(
-    table: Table, keys: Sequence[Names], is_value: IsValue = NUMBER.fullmatch, values: int = 1
-) -> tuple[Table, list[int], list[int]]:
-    """The rows of data, the column of each kind of key, and the columns left for values.
+def read_keyed(
+    file: InputFile, keys: Names, is_value: IsValue = NUMBER.fullmatch, narrow: Names | None = None
+) -> Table:
+    """The rows of data of a table that starts with `keys`, or with `narrow` if it has two columns.
 
-    `is_value` tells a value from a column's name, and a row has at least `values` of them. Row
-    numbers and notes are left out. A key that is not known is found by `Table.positions`.
+    `is_value` tells a value from a column's name.
     """
-    body = below_keyed_header(table, keys[0], is_value)
-    return body, *key_columns(body, keys, is_value, values)
-
-
-def below_keyed_header(table: Table, keys: Names, is_value: IsValue = NUMBER.fullmatch) -> Table:
-    """The rows of data, under names that allow for R's row names."""
+    table = read_table(file, keys=keys)
+    keys = narrow if narrow and table.width < 3 else keys
     body = _below_header(table, keys, is_value)
     first, second = (body.distinct(body.column(place)[:1000]) for place in (0, 1))
     body = with_row_names(body, all(x in keys for x in first) and any(map(is_value, second)))
@@ -76,7 +61,10 @@ def data_columns(body: Table, least: int = 0) -> list[int]:
 def key_columns(
     body: Table, keys: Sequence[Names], is_value: IsValue = NUMBER.fullmatch, values: int = 1
 ) -> tuple[list[int], list[int]]:
-    """The column of each kind of key, and the others but notes and row numbers."""
+    """The column of each kind of key, and the others but notes and row numbers.
+
+    A row has at least so many `values`. A key that is not known is found by `Table.positions`.
+    """
     if not body.names and _may_start_with_row_numbers(body, keys[0], len(keys) + values):
         raise body.file.error(
             "the first column may hold row numbers or not: add a header that names every column, "
@@ -105,6 +93,24 @@ def _may_start_with_row_numbers(body: Table, keys: Names, least: int) -> bool:
         # There is a row for each key, and rows would repeat without the first column.
         return False
     return all(text in keys for text in body.distinct(body.column(0), second))
+
+
+def labels_in(body: Table, place: int, names: Names) -> list[Hashable]:
+    """The vertex or color that each cell of a column stands for."""
+    if not len(body):
+        raise body.file.error("there is a header but no rows")
+    return list(map(names.labels.__getitem__, body.positions(place, names).tolist()))
+
+
+def by_key(body: Table, keys: list[int], kinds: list[Names], values: list[Any]) -> dict[Any, Any]:
+    """Each row's values under its keys, which another row may repeat but not contradict."""
+    labels = [labels_in(body, key, kind) for key, kind in zip(keys, kinds, strict=True)]
+    found: dict[Any, Any] = {}
+    for row, cells in enumerate(zip(*labels, *values, strict=True)):
+        key, given = cells[: len(keys)], cells[len(keys) :]
+        if found.setdefault(key, given) != given:
+            raise body.error(f"{', '.join(map(repr, key))} has another value above", row)
+    return found
 
 
 def with_color_names(body: Table, palette: Sequence[Hashable]) -> Table:

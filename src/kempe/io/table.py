@@ -33,6 +33,7 @@ class Table:
     lines: Array
     names: tuple[str, ...] = ()
     title: str = ""
+    header_line: int | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -88,25 +89,18 @@ class Table:
         cells: dict[str, Any] = {"codes": self.codes[kept], "places": self.places[kept]}
         return replace(self, **cells, starts=starts, lines=np.delete(self.lines, rows))
 
-    def copies(self, row: int) -> Array:
-        """The later rows that repeat a row, counted from the next."""
-        cells, body = self.codes[self.starts[row] : self.starts[row + 1]], self.below(row + 1)
-        copies = np.flatnonzero(body.sizes == len(cells))
-        for offset, code in enumerate(cells):
-            copies = copies[body.codes[body.starts[copies] + offset] == code]
-        return copies
-
     def under(self, row: int) -> "Table":
         """The rows under a header, less the copies of it that joining files leaves."""
         names, body = tuple(self.row(row)), self.below(row + 1)
-        rest = body.without(self.copies(row))
+        copies = np.flatnonzero(body.sizes == self.sizes[row])
+        for offset, code in enumerate(self.codes[self.starts[row] : self.starts[row + 1]]):
+            copies = copies[body.codes[body.starts[copies] + offset] == code]
+        rest = body.without(copies)
         # Under `0,1`, a row `0,1` among numbers is data.
-        body = (
-            body
-            if len(rest) and rest.alike(names[:2], rest.codes[:200][rest.places[:200] < 2])
-            else rest
-        )
-        return replace(body, names=names, title=" ".join(self.row(0)) if row else self.title)
+        if not (len(rest) and rest.alike(names[:2], rest.codes[:200][rest.places[:200] < 2])):
+            body = rest
+        title = " ".join(self.row(0)) if row else self.title
+        return replace(body, names=names, title=title, header_line=int(self.lines[row]))
 
     def alike(self, labels: Collection[str], *codes: Array) -> bool:
         """Whether labels follow a pattern of the first of some cells, as `Plot 1` does `Plot 7`."""
@@ -200,7 +194,9 @@ class Table:
         return self.file.error(message, int(self.lines[row]))
 
     def error_at(self, message: str, text: str) -> InputError:
-        """An error at the first cell that holds a text."""
+        """An error at the first cell that holds a text, or else at the header."""
+        if text not in self.distinct(self.codes):
+            return self.file.error(message, self.header_line)
         return self.error(message, self.rows[(self.codes == self.texts.index(text)).argmax()])
 
 
