@@ -14,7 +14,9 @@ HUB_FREEDOM = 0.4
 @fact
 def freedom(problem: Problem) -> Array:
     """The other free colors that each vertex would have, were its neighbors' colors independent."""
-    kept = math.log1p(-1 / max(problem.q - 1, 2))
+    # A neighbor across a soft edge rules its color out only some of the time.
+    strength = -math.expm1(-problem.clash_costs.max()) if problem.has_soft_edges else 1.0
+    kept = math.log1p(-strength / max(problem.q - 1, 2))
     expected = (problem.list_sizes - 1) * np.exp(kept * problem.graph.degrees)
     # A fixed vertex is not slow: it has nothing to forget.
     return np.where(problem.list_sizes > 1, expected, np.inf)

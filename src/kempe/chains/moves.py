@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.jit import Array
 from kempe.model.problem import EQUAL_LISTS
 from kempe.runtime import SLICE, Runtime
+
+if TYPE_CHECKING:
+    from kempe.chains.excursions import Excursions
 
 
 def _no_rows() -> Array:
@@ -29,6 +33,8 @@ class Moves:
     # A tempered transition at each of these recolors it alone.
     tempered: Array = field(default_factory=_no_rows)
     cluster: bool = False
+    # Only ever with cluster steps.
+    excursions: "Excursions | None" = None
 
     def __bool__(self) -> bool:
         return bool(self.renames or self.tempered.size)
@@ -45,15 +51,20 @@ class Moves:
         if not self:
             chains.advance(rounds * n, runtime)
             return work
-        tempering = tempering_work(chains.layout, self.tempered)
         for _ in range(rounds):
             chains.advance(n, runtime)
-            if self.swappers.size:
-                work += self._swap(chains, runtime)
-            if self.tempered.size:
-                work += self._temper(chains, tempering, runtime)
-            if self.cluster:
-                work += chains.cluster_step(runtime)
+            work += self.make(chains, runtime)
+        return work
+
+    def make(self, chains: Glauber, runtime: Runtime) -> float:
+        """The moves of one round, without its sweep. Return the work, per chain."""
+        work = self._swap(chains, runtime) if self.swappers.size else 0.0
+        if self.tempered.size:
+            work += self._temper(chains, runtime)
+        if self.cluster:
+            work += chains.cluster_step(runtime)
+        if self.excursions and chains.time // chains.layout.n % self.excursions.period == 0:
+            work += self.excursions.make(chains, runtime)
         return work
 
     def _swap(self, chains: Glauber, runtime: Runtime) -> float:
@@ -69,8 +80,8 @@ class Moves:
 
         return _in_batches(chains, move, 4 * each * self.swappers.size, runtime)
 
-    def _temper(self, chains: Glauber, work: float, runtime: Runtime) -> float:
-        layout = chains.layout
+    def _temper(self, chains: Glauber, runtime: Runtime) -> float:
+        layout, work = chains.layout, tempering_work(chains.layout, self.tempered)
 
         def move(batch: ChainBatch, count: int) -> float:
             moves = hub_moves.Pass(self.tempered, count, chains.time)
@@ -90,17 +101,15 @@ class Moves:
             for name, rows in (("Kempe moves", self.swappers), ("tempered moves", self.tempered))
             if rows.size
         ]
-        return ", with " + " and ".join(kinds + ["cluster steps"] * self.cluster) if self else ""
+        kinds += ["cluster steps"] * self.cluster + ["excursions"] * bool(self.excursions)
+        return ", with " + " and ".join(kinds) if self else ""
 
 
 def tempering_work(layout: Layout, rows: Array) -> float:
     """The work of a tempered transition at each of the rows."""
-    if not rows.size:
-        return 0.0
-    degrees, chosen = np.diff(layout.indptr), np.zeros(layout.n, bool)
-    chosen[rows] = True
-    around = degrees[layout.indices[: layout.indptr[-1]][np.repeat(chosen, degrees)]]
-    return float((12 + layout.q // 32) * around.size + 1.5 * around.sum())
+    edges = float((layout.indptr[rows + 1] - layout.indptr[rows]).sum())
+    # A hub's neighbors have about twice the mean degree.
+    return edges * (12 + layout.q // 32 + 3 * layout.mean_degree)
 
 
 def _in_batches(

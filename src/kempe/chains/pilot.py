@@ -12,10 +12,19 @@ import numpy as np
 from kempe.arguments import root_key
 from kempe.chains.challenges import Sightings
 from kempe.chains.hubs import HUB_FREEDOM, freedom, likely_hubs
+from kempe.chains.irreducibility import single_site_proof
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves, tempering_work
 from kempe.chains.observer import NO_PAIRS
-from kempe.chains.sites import Glauber, cluster_work, lane_count, update_work, visit_work
+from kempe.chains.sites import (
+    Glauber,
+    cluster_work,
+    lane_count,
+    potts_lane_count,
+    potts_update_work,
+    update_work,
+    visit_work,
+)
 from kempe.chains.stages import (
     SNAPSHOTS,
     TIMES_IN_A_STAGE,
@@ -30,7 +39,6 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
-from kempe.structure.degeneracy import slack_order
 
 # Decay slows a little beyond the lags that can be measured.
 _MARGIN = 1.5
@@ -56,16 +64,21 @@ class Diagnosis:
 
 
 class Pilot:
-    """With `everywhere`, every vertex gets Kempe moves; otherwise only those that would freeze."""
+    """With `everywhere`, every vertex gets Kempe moves; otherwise only those that would freeze.
 
-    def __init__(self, problem: Problem, everywhere: bool) -> None:
+    With soft edges or weights, cluster steps stand in for the moves at single vertices.
+    """
+
+    def __init__(self, problem: Problem, everywhere: bool, excursions: bool = False) -> None:
         self.problem, self.everywhere, self._hubs = problem, everywhere, likely_hubs(problem)
         # Lists can block every Kempe swap to the one color that matters.
         self._tempered = self._hubs[:0] if problem.interchangeable else self._hubs
-        self._cluster = everywhere
+        self._cluster = everywhere or not (problem.is_uniform or self._hubs.size == 0)
+        self._excursions = excursions
+        self._only_clusters = not problem.is_uniform or (everywhere and problem.q <= _FEW_COLORS)
         self._mean_degree = 2 * problem.graph.m / problem.n
         # Where only Kempe moves connect the colorings, a given swap comes up every q rounds or so.
-        self._least_relaxation = problem.q / 2 if slack_order(problem, 2) is None else 1.0
+        self._least_relaxation = 1.0 if single_site_proof(problem) else problem.q / 2
         self._chains = next(
             chains
             for chains, work in _CHAINS_BY_ROUND_WORK
@@ -76,19 +89,26 @@ class Pilot:
     def _sweep_work(self, chains: int) -> float:
         """The work of a heat-bath sweep, for each of this many chains."""
         n, q = self.problem.n, self.problem.q
-        lanes = lane_count(n, q, chains)
-        return n * update_work(n, self._mean_degree, q, lanes) * max(1, lanes / max(chains, 1))
+        if self.problem.is_uniform:
+            lanes = lane_count(n, q, chains)
+            update = update_work(n, self._mean_degree, q, lanes)
+        else:
+            lanes = potts_lane_count(n, q, chains, False)
+            uneven = self.problem.has_weights or self.problem.couplings.size > 0
+            update = potts_update_work(n, self._mean_degree, q, lanes, False, uneven)
+        return n * update * max(1, lanes / max(chains, 1))
 
     def _kempe_work(self) -> float:
         """The likely work of a round's Kempe moves."""
         problem = self.problem
-        if self.everywhere and problem.q <= _FEW_COLORS:
-            return problem.n * visit_work(self._mean_degree)
+        if self._only_clusters:
+            searched = min(1, 2 / problem.q) * self._cluster + 2 * self._excursions
+            return problem.n * searched * visit_work(self._mean_degree)
         at_hubs = (2 + 6 * problem.graph.degrees[self._hubs] / problem.q).sum()
         return (at_hubs + 2 * problem.n * self.everywhere) * visit_work(self._mean_degree)
 
     def _rounds_per_row(self, relaxation: float, eps: float) -> int:
-        return math.ceil(_MARGIN * relaxation * math.log(self.problem.n / eps))
+        return math.ceil(_MARGIN * relaxation * math.log(max(self.problem.n, 2) / eps))
 
     def forecast(self, size: int, eps: float) -> float:
         """The likely work of the pilot and `size` rows."""
@@ -163,7 +183,13 @@ class Pilot:
     def _moves(self) -> Moves:
         problem, layout = self.problem, layout_of(self.problem)
         tempered = np.sort(layout.rows[self._tempered])
-        if self.everywhere and problem.q <= _FEW_COLORS:
+        if not problem.is_uniform:
+            return Moves(cluster=self._cluster)
+        if self._excursions:
+            from kempe.chains.excursions import Excursions
+
+            return Moves(tempered=tempered, cluster=True, excursions=Excursions.of(problem))
+        if self._only_clusters:
             return Moves(tempered=tempered, cluster=True)
         is_hub = np.zeros(problem.n, bool)
         is_hub[layout.rows[self._hubs]] = True
@@ -185,6 +211,7 @@ class Pilot:
         # Further moves are dear, so a short stage's rough estimate does not justify them.
         worth = min(stage.relaxation, stage.rounds / 4) / _SLOW * stage.round_work
         layout, new = layout_of(self.problem), np.setdiff1d(slow, self._tempered)
+        new = new[: new.size * self.problem.is_uniform]
         if new.size and stage.round_work + tempering_work(layout, layout.rows[new]) < worth:
             self._tempered = np.union1d(self._tempered, new)
             return True

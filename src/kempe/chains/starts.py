@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kempe.arguments import root_key
 from kempe.chains.engine import repeated
 from kempe.chains.hubs import likely_hubs
 from kempe.errors import BudgetError, InputError
@@ -14,14 +15,16 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.faults import find_faults
-from kempe.model.problem import Problem, positions_of
+from kempe.model.graph import Graph
+from kempe.model.problem import Problem, full_list, positions_of
 from kempe.runtime import Runtime
 from kempe.structure.components import bipartite_components, components, sides
+from kempe.structure.decomposition import breadth_first
 from kempe.structure.degeneracy import removable, slack_order
 from kempe.structure.greedy import Greedy
 from kempe.structure.renumbering import sorted_rows
 
-_SEARCHES = 4
+_SETS = 12
 
 
 def _removal_order(problem: Problem) -> Array:
@@ -45,38 +48,69 @@ def random_starts(
 
 
 def unlike_starts(
-    problem: Problem,
-    count: int,
-    key: np.uint64,
-    limit: float,
-    runtime: Runtime,
-    hubs: Array | None = None,
+    problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
     """`count` colorings, on both sides of the bottlenecks that can be foreseen.
 
-    They are by turns random and crowded into a few colors. If there are hubs, every other one
-    instead gives as many hubs as it can the same color.
+    Of each four, the first is random and the second crowded into a few colors. If there are hubs,
+    the other two give as many hubs as they can the same color. With soft edges, every other start
+    lies deep in a phase of its own instead.
     """
-    order, hubs = _removal_order(problem), likely_hubs(problem) if hubs is None else hubs
+    hard, hubs = problem.hard, likely_hubs(problem)
+    order, rng = _removal_order(hard), np.random.default_rng(subkey(key, 4))
     starts = np.empty((count, problem.n), problem.dtype)
     if order.size < problem.n:
         core = np.delete(np.arange(problem.n), order)
-        starts[:, core] = _unlike_cores(problem.restricted(core), count, key, limit, runtime)
-    greedy, random, crowded = Greedy(problem, order[::-1]), starts[::2].copy(), starts[1::2].copy()
+        starts[:, core] = _unlike_cores(hard.restricted(core), count, key, limit, runtime)
+    greedy, random, crowded = Greedy(hard, order[::-1]), starts[::2].copy(), starts[1::2].copy()
     greedy.fill(random, subkey(key, 0))
     greedy.crowd(crowded, subkey(key, 1))
     starts[::2], starts[1::2] = random, crowded
-    rng = np.random.default_rng(subkey(key, 4))
-    for number in range(count if hubs.size else 0):
-        if number % 4 >= 2:
+    sets = _independent_sets(problem, min(count, _SETS), rng) if problem.has_soft_edges else None
+    for number, start in enumerate(starts):
+        if sets is not None and number % 2:
+            start[:] = _phase_start(hard, sets, rng, start)
+        elif hubs.size and number % 4 >= 2:
             waits = rng.standard_exponential(hubs.size) / (1 + problem.graph.degrees[hubs])
             ranked = hubs[np.argsort(waits)]
             color = rng.choice(np.flatnonzero(problem.allowed(ranked[:1])))
             ranked = ranked[problem.allowed(ranked)[:, color]]
-            starts[number] = planted_start(
-                problem, ranked, color, subkey(key, 5, number), starts[number]
-            )
+            start[:] = planted_start(problem, ranked, color, subkey(key, 5, number), start)
     return starts
+
+
+def _first_apart(graph: Graph, vertices: Array) -> Array:
+    """Each of the vertices in turn, unless a neighbor was taken before it."""
+    sets = np.empty(vertices.size, np.int32)
+    first_fit(*sorted_rows(graph, vertices), sets, np.full(graph.max_degree + 1, -1, np.int32))
+    return vertices[sets == 0]
+
+
+def _independent_sets(problem: Problem, count: int, rng: np.random.Generator) -> Array:
+    """Maximal ones, as rows of booleans: by turns grown from a random root, and at random."""
+    graph, sets = problem.graph, np.zeros((count, problem.n), bool)
+    for number, members in enumerate(sets):
+        root = int(rng.integers(graph.n))
+        order = rng.permutation(graph.n) if number % 3 == 2 else breadth_first(graph, root, graph.n)
+        members[_first_apart(graph, order)] = True
+    return sets
+
+
+def _phase_start(hard: Problem, sets: Array, rng: np.random.Generator, given: Array) -> Array:
+    """Give each color to one of the sets, and each vertex one of its sets' colors if it has any."""
+    owners, lists = (
+        rng.integers(len(sets), size=hard.q),
+        np.zeros((hard.n, -(-hard.q // 64)), np.uint64),
+    )
+    for number, members in enumerate(sets):
+        colors = np.zeros(64 * lists.shape[1], bool)
+        colors[: hard.q] = owners == number
+        lists[members] |= np.packbits(colors, bitorder="little").view(np.uint64)
+    allowed = hard.lists if hard.has_lists else full_list(hard.q)
+    lists &= allowed
+    lists = np.where(lists.any(axis=1, keepdims=True), lists, allowed)
+    start, greedy = given.copy(), Greedy(hard.with_lists(lists), _removal_order(hard)[::-1])
+    return start if greedy.fill(start[None], root_key(rng)) else given
 
 
 def planted_start(
@@ -87,14 +121,12 @@ def planted_start(
     It costs every other vertex at most that one color. So it cannot fail where vertices can be
     removed in turn with two colors to spare. Elsewhere `given` colors the core, and stands in.
     """
-    order, graph = _removal_order(problem), problem.graph
+    hard = problem.hard
+    order, graph = _removal_order(hard), hard.graph
     start = np.zeros(problem.n, problem.dtype) if given is None else given.copy()
-    hubs = hubs[np.isin(hubs, order)]
-    sets = np.empty(hubs.size, np.int32)
-    first_fit(*sorted_rows(graph, hubs), sets, np.full(graph.max_degree + 1, -1, np.int32))
-    hubs, is_hub = hubs[sets == 0], np.zeros(problem.n, bool)
+    hubs, is_hub = _first_apart(problem.graph, hubs[np.isin(hubs, order)]), np.zeros(hard.n, bool)
     is_hub[hubs] = True
-    pinned = problem.pinned(hubs, np.full(hubs.size, color))
+    pinned = hard.pinned(hubs, np.full(hubs.size, color))
     if pinned.has_lists:
         around = graph.indices[np.repeat(is_hub, graph.degrees)]
         pinned.lists[around, color // 64] &= ~np.uint64(1 << int(color) % 64)
@@ -110,7 +142,7 @@ def _unlike_cores(
     """Searched colorings, but bipartite components split the colors in as many ways as can be."""
     found = [*random_starts(core, 1, subkey(key, 2), limit, runtime)]
     with suppress(BudgetError):
-        for attempt in range(1, min(count, _SEARCHES)):
+        for attempt in range(1, count):
             found += [*random_starts(core, 1, subkey(key, 2, attempt), limit / 50, runtime)]
     starts = repeated(np.array(found), count)
     if not core.interchangeable:

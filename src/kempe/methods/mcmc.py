@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kempe.chains import certificates, sites
-from kempe.chains.irreducibility import kempe_proof, single_site_proof
+from kempe.chains.irreducibility import is_planar, kempe_proof, may_be_a_map, single_site_proof
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.pilot import Pilot
@@ -16,7 +16,7 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import POTTS, Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
@@ -141,19 +141,26 @@ def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
 
 def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler]:
     proof = kempe_proof(problem) if everywhere else single_site_proof(problem)
-    if proof is None:
-        moves = "Kempe" if everywhere else "single-site"
-        raise BudgetError(f"{moves} moves are not proved to reach every coloring")
-    pilot = Pilot(problem, everywhere)
+    excursions = everywhere and proof is None and may_be_a_map(problem)
+    unproved = (
+        f"{'Kempe' if everywhere else 'single-site'} moves are not proved to reach every coloring"
+    )
+    if excursions:
+        proof = "excursions through clashes lead everywhere"
+    elif proof is None:
+        raise BudgetError(unproved)
+    pilot = Pilot(problem, everywhere, excursions)
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
+        if excursions and not is_planar(problem):
+            raise BudgetError(unproved)
         found = pilot.run(job.size, job.eps, key, limit, runtime)
         reason = (
             f"the chain is irreducible ({proof}), and in {len(found.starts)} chains from unlike "
             f"starts the slowest vertex relaxed in {found.relaxation:.3g} sweeps, so each row ran "
             f"{found.rounds:,}{found.moves.describe(problem.n)}"
         )
-        renames = single_site_proof(problem) is None
+        renames = problem.interchangeable and single_site_proof(problem) is None
         guarantee = Guarantee("diagnosed", None, reason)
         recipe = found.starts, found.moves, found.rounds, renames
         return SweepSampler(layout_of(problem), *recipe, found.row_work, guarantee)
@@ -165,7 +172,7 @@ def _colors_for_diagnosis(problem: Problem) -> int:
     return degeneracy_order(problem)[1] + 1
 
 
-_diagnosed = partial(Method, level="diagnosed", evidence="chains")
+_diagnosed = partial(Method, level="diagnosed", evidence="chains", supports=POTTS)
 
 METHODS = (
     _diagnosed("glauber", sample=partial(_by_diagnosis, False)),
@@ -175,7 +182,7 @@ METHODS = (
         "proved",
         _by_certificate,
         least_colors=_colors_for_certificate,
-        supports=frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS}),
+        supports=POTTS,
     ),
     Method("kempe", "proved", _by_chordal_bound),
 )

@@ -43,6 +43,10 @@ class Feature(StrEnum):
     QUOTAS = "quotas"
 
 
+# The features that weigh each vertex or edge by itself.
+POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A graph, a palette and the model's features.

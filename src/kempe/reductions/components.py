@@ -8,7 +8,7 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Sampler
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.combining import product, weakest
@@ -71,4 +71,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return Components(problem, groups) if len(groups) > 1 else None
 
 
-REDUCTION = Reduction("components", When.ALWAYS, _split, frozenset({Feature.LISTS}), settles=True)
+REDUCTION = Reduction("components", When.ALWAYS, _split, POTTS, settles=True)

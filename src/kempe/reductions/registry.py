@@ -5,6 +5,7 @@ from kempe.reductions import (
     components,
     cut_tables,
     cut_vertices,
+    fixing,
     forcing,
     hubs,
     modules,
@@ -14,6 +15,7 @@ from kempe.reductions import (
 
 REDUCTIONS = (
     peeling.REDUCTION,
+    fixing.REDUCTION,
     symmetry.REDUCTION,
     components.REDUCTION,
     forcing.REDUCTION,

@@ -6,7 +6,7 @@ import numpy as np
 
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job
-from kempe.model.problem import Problem
+from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
 from kempe.runtime import Runtime
@@ -17,7 +17,7 @@ class Symmetric(Split):
     summary = "a coloring exists, and nothing tells the colors apart"
 
     def __init__(self, problem: Problem, limit: float) -> None:
-        self.problem, self.limit = problem, limit
+        self.problem, self.limit = problem.hard, limit
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
@@ -34,4 +34,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return Symmetric(problem, job.limit) if applies else None
 
 
-REDUCTION = Reduction("symmetry", When.ALWAYS, _split, frozenset())
+REDUCTION = Reduction("symmetry", When.ALWAYS, _split, POTTS)

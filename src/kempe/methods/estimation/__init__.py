@@ -23,7 +23,7 @@ from kempe.methods.estimation.switching import routes as switching
 from kempe.methods.estimation.switching.forecast import branching
 from kempe.methods.estimation.switching.runs import NAME as SWITCHING
 from kempe.methods.estimation.witnesses import corroborated
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import POTTS, Feature, Problem
 from kempe.runtime import Runtime
 
 
@@ -83,7 +83,4 @@ _ANNEALING = _Kind(
     ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest_route
 )
 
-METHODS = (
-    _SWITCHING.method(Feature.LISTS),
-    _ANNEALING.method(Feature.LISTS, Feature.SOFT, Feature.WEIGHTS),
-)
+METHODS = _SWITCHING.method(Feature.LISTS), _ANNEALING.method(*POTTS)

@@ -11,7 +11,11 @@ from kempe.model.results import Count, Guarantee
 _VARIANCE = 0.2
 _LEAST_RUNS = 64
 # Runs this uneven are better begun again, with more work in each.
-_MOST_SPREAD = 1.0
+_MOST_SPREAD, _MOST_VARIANCE = 1.0, 4.0
+
+
+def _too_uneven(weights: Weights) -> bool:
+    return weights.spread > _MOST_SPREAD or weights.relative_variance > _MOST_VARIANCE
 
 
 class Counting:
@@ -22,16 +26,13 @@ class Counting:
         runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
         self.goal = Goal(_VARIANCE, max(runs, _LEAST_RUNS), _LEAST_RUNS)
 
-    def measure(self, ledger: RunLedger, setting: Setting) -> Trial:
-        """Runs whose interval is narrow and whose tail is light, or a BudgetError."""
-        while True:
-            trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
-            weights = trial.weights
-            if weights.spread <= _MOST_SPREAD and weights.tail_index <= HEAVY_TAIL:
-                return trial
-            finding = ledger.finding(setting, weights)
-            setting = setting.resized(max(3, weights.dilution(_LEAST_RUNS)))
-            ledger.afford(_LEAST_RUNS * setting.run_work, finding)
+    def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
+        """Runs, and if their interval cannot be trusted, the factor by which to enlarge them."""
+        trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
+        weights = trial.weights
+        if not _too_uneven(weights) and weights.tail_index <= HEAVY_TAIL:
+            return trial, None
+        return trial, max(3, weights.dilution(_LEAST_RUNS))
 
     def _run_until_narrow(self, ledger: RunLedger, setting: Setting) -> Runs:
         """Stop early if the weights are too uneven to be worth going on with."""
@@ -43,7 +44,7 @@ class Counting:
             rounds.append(ledger.run(setting, more))
             weights = Weights((runs := joined(rounds)).log_weights)
             missing = weights.runs * ((weights.half_width / math.log1p(self.rel_error)) ** 2 - 1)
-            if missing <= 0 or weights.spread > _MOST_SPREAD:
+            if missing <= 0 or _too_uneven(weights):
                 return runs
             if ledger.spent + missing * setting.run_work / 1.3 > ledger.limit:
                 ledger.note(setting, runs)

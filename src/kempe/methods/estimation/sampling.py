@@ -70,22 +70,18 @@ class Sampling:
         runs_per_row = _USUAL_RUNS_PER_ROW * reach ** (LIGHTEST_TAIL / (1 - LIGHTEST_TAIL))
         self.goal = Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
 
-    def measure(self, ledger: RunLedger, setting: Setting) -> Trial:
-        """Runs whose tail is light enough for rejection to pay, or a BudgetError."""
+    def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
+        """Runs, and if rejection from their like would not pay, the factor to enlarge them by."""
         finding = f"it takes {self.goal.runs:,.0f} {setting}"
-        while True:
-            ledger.afford(self.goal.least_runs * setting.run_work, finding)
-            count = max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4)
-            count = int(min(count, _MOST_RUNS))
-            ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
-            trial = ledger.note(setting, ledger.run(setting, count))
-            weights = trial.weights
-            # Otherwise runs of twice the size cost less, with all their pilot runs.
-            pays = self.size * self._runs_per_row(weights) <= 2 * self.goal.runs
-            if weights.tail_index <= HEAVY_TAIL and pays:
-                return trial
-            finding = ledger.finding(setting, weights)
-            setting = setting.resized(max(2, weights.dilution(count)))
+        ledger.afford(self.goal.least_runs * setting.run_work, finding)
+        count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))
+        ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
+        trial = ledger.note(setting, ledger.run(setting, count))
+        # Otherwise runs of twice the size cost less, with all their pilot runs.
+        pays = self.size * self._runs_per_row(trial.weights) <= 2 * self.goal.runs
+        if trial.weights.tail_index <= HEAVY_TAIL and pays:
+            return trial, None
+        return trial, max(2, trial.weights.dilution(count))
 
     def _runs_per_row(self, weights: Weights) -> float:
         return math.exp(min(weights.ceiling(self.eps) - weights.log_mean, 100))

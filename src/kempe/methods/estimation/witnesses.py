@@ -5,6 +5,7 @@ Runs of one route share its blind spots: they can agree closely, and all miss mo
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -36,34 +37,40 @@ def corroborated(
     ledger: RunLedger,
     route: Route,
     goal: Goal,
-    measure: Callable[[Setting], Trial],
+    measure: Callable[[Setting], tuple[Trial, float | None]],
     unlike: Callable[[RunLedger, Route], list[Route]],
 ) -> tuple[Trial, str]:
     """What `measure` makes of this route or a better one, and a clause on the witnesses."""
-    setting, witnesses = route.setting_for(goal), None
-    for _ in range(_ATTEMPTS):
-        trial = measure(setting)
-        if not ledger.watched.size:
-            if not trial.weights.contradict(ledger.floor):
-                return trial, ""
-            setting = trial.setting.resized(4)
-            continue
-        witnesses = witnesses or unlike(ledger, route)
-        hearing = _Hearing(ledger, trial)
-        rival = hearing.find_rival(witnesses)
-        if rival is None:
-            return trial, f"; the problem may order, but {hearing.agreeing} unlike routes agree"
-        others = [
-            other
-            for other in witnesses
-            if other.setting.method == setting.method
-            and not hearing.shares_blind_spot(other, rival)
-        ]
-        if others:
-            run_work = min(other.setting.run_work for other in others)
+    setting, witnesses, rivals, uneven = (
+        route.setting_for(goal),
+        cache(partial(unlike, ledger, route)),
+        0,
+        0,
+    )
+    while rivals < _ATTEMPTS:
+        trial, factor = measure(setting)
+        others: list[Route] = []
+        if factor is not None:
+            # A tail that stays heavy is often a phase that this route meets late, and others early.
+            uneven += 1
+            others = witnesses() if uneven == 2 and ledger.watched.size else []
+        elif ledger.watched.size:
+            hearing = _Hearing(ledger, trial)
+            if (rival := hearing.find_rival(witnesses())) is None:
+                return trial, f"; the problem may order, but {hearing.agreeing} unlike routes agree"
+            others = [other for other in witnesses() if not hearing.shares_blind_spot(other, rival)]
+            rivals += 1
+        elif trial.weights.contradict(ledger.floor):
+            rivals += 1
+        else:
+            return trial, ""
+        if others := [other for other in others if other.setting.method == setting.method]:
+            run_work = max(min(other.setting.run_work for other in others), setting.run_work / 16)
             setting = race(ledger, others, run_work, goal).setting_for(goal, least=1)
         else:
-            setting = trial.setting.resized(4)
+            setting = setting.resized(factor or 4)
+            finding = ledger.finding(trial.setting, trial.weights)
+            ledger.afford(goal.least_runs * setting.run_work, finding)
     raise ledger.refusal("its routes find different colorings, so the problem has hidden phases")
 
 

@@ -1,0 +1,127 @@
+"""The test of whether a problem can order, and the routes that bear out an estimate."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+import traps
+from oracle import LOPSIDED, LOPSIDED_LISTS, Case
+
+import kempe
+from kempe import generators
+from kempe.io import as_graph
+from kempe.methods.estimation import ledger
+from kempe.methods.estimation.agreement import Cells
+from kempe.methods.estimation.ledger import RunLedger, Trial
+from kempe.methods.estimation.sampling import Sampling
+from kempe.methods.estimation.switching.routes import unlike_routes
+from kempe.methods.estimation.weights import Weights
+from kempe.model.problem import make_problem
+from kempe.runtime import Runtime
+from kempe.structure.ordering import ordering_sites
+
+
+def least_eigenvalue(graph, q):
+    adjacency = nx.to_numpy_array(graph)
+    scale = np.sqrt((q - 1) ** 2 - 1 + adjacency.sum(axis=1))
+    return 1 + np.linalg.eigvalsh((q - 1) * adjacency / np.outer(scale, scale))[0]
+
+
+def test_it_follows_the_least_eigenvalue_of_the_bethe_hessian():
+    rng, verdicts = np.random.default_rng(0), []
+    for seed in range(60):
+        q, half = int(rng.integers(4, 9)), int(rng.integers(20, 60))
+        across, within = rng.uniform(1, 2 * q) / half, rng.uniform(0, q / 2) / half
+        graph = nx.planted_partition_graph(2, half, within, across, seed=seed)
+        least, degree = least_eigenvalue(graph, q), max(d for _, d in graph.degree)
+        if not 0 < least < 0.2 and degree <= 4 * q:
+            verdicts.append(bool(ordering_sites(make_problem(as_graph(graph), q)).size))
+            assert verdicts[-1] == (least <= 0)
+    assert 10 < sum(verdicts) < len(verdicts) - 10
+
+
+def test_it_finds_every_place_that_orders():
+    pieces = [nx.complete_bipartite_graph(18, 18), nx.complete_bipartite_graph(9, 9)]
+    graph = nx.disjoint_union_all([*pieces, nx.random_regular_graph(3, 3000, seed=1)])
+    graph.add_edges_from([(0, 100), (40, 200)])
+    sites = set(ordering_sites(make_problem(as_graph(graph), 6)).tolist())
+    assert set(range(54)) <= sites <= {*range(54), 100, 200}
+
+
+@pytest.mark.parametrize(
+    ("graph", "q"),
+    [(generators.gnp(5000, 10, seed=1), 12), (generators.grid(60, 60), 5), (generators.rook(9), 9)],
+)
+def test_ordinary_graphs_cannot_order(graph, q):
+    assert not ordering_sites(make_problem(graph, q)).size
+
+
+def test_heat_melts_order():
+    def sites(beta):
+        return ordering_sites(make_problem(generators.grid(40, 40), 2, beta=beta)).size
+
+    assert sites(0.4) == 0 < sites(0.9)
+
+
+@pytest.mark.parametrize("case", [Case(6, LOPSIDED, 4), LOPSIDED_LISTS])
+def test_every_unlike_route_gives_uniform_samples(case, monkeypatch):
+    from oracle import assert_uniform
+
+    monkeypatch.setattr(ledger, "ordering_sites", lambda problem: np.array([0, 3, 1, 4]))
+    problem = make_problem(kempe.Graph(case.n, case.edges), case.q, case.lists)
+    book, task = RunLedger(problem, np.uint64(1), 1e10, Runtime()), Sampling(0.01, 26_000)
+    routes = list(unlike_routes(book))
+    assert sum(len(route.setting.cases) > 1 for route in routes) == 2
+    for route in routes[2:]:
+        trial, _ = task.measure(book, route.setting.resized(4))
+        assert trial.weights.log_mean == pytest.approx(math.log(len(case.colorings)), abs=0.03)
+        rows = task.result(book, trial, "").draw(np.uint64(2), 26_000, Runtime())
+        assert_uniform(rows, case.colorings)
+
+
+def trial_of(rng, runs, shares, log=0.0, sigma=0.4):
+    """Sites 0 and 1 agree in a share of the runs. Three more sites are noise."""
+    rows = rng.integers(4, size=(runs, 5))
+    rows[:, 1] = (rows[:, 0] + (rng.random(runs) >= shares)) % 4
+    return Trial(None, Weights(log + rng.normal(-(sigma**2) / 2, sigma, runs)), rows)
+
+
+def test_a_cell_that_one_route_lacks_is_noticed_and_chance_is_not():
+    rng, problem = np.random.default_rng(0), make_problem(generators.cycle(5), 4)
+
+    def odds(shares, other_shares, sigma=0.4):
+        main, other = trial_of(rng, 128, shares), trial_of(rng, 16, other_shares, sigma=sigma)
+        return Cells(problem, other).log_odds_above(Cells(problem, main)).max()
+
+    assert min(odds(0.0, 0.7) for _ in range(50)) > math.log(300)
+    assert max(odds(0.3, 0.3, sigma) for sigma in (0.2, 2.0) for _ in range(200)) < math.log(300)
+
+
+DIP = 2, 40, {3: 100}, 5
+
+
+@pytest.mark.parametrize(
+    "gadget", [DIP, (2, 0, {3: 25, 4: 55}, 3), (2, 1020, {}, 256), (4, 420, {}, 100)]
+)
+def test_counts_keep_both_modes_of_tied_hubs(gadget):
+    trap = traps.hubs_tied_by_paths(*gadget)
+    assert traps.verdict(trap, "count", method="switching", seed=0) == "right"
+
+
+def test_without_witnesses_a_mode_is_lost(monkeypatch):
+    monkeypatch.setattr(ledger, "ordering_sites", lambda problem: np.empty(0, np.int64))
+    trap = traps.hubs_tied_by_paths(2, 1020, {}, 256)
+    verdicts = [traps.verdict(trap, "count", method="switching", seed=seed) for seed in range(4)]
+    assert "wrong" in verdicts
+
+
+def ring_of_groups(size):
+    graph = nx.lexicographic_product(nx.cycle_graph(5), nx.empty_graph(size))
+    return nx.convert_node_labels_to_integers(graph, ordering="sorted")
+
+
+def test_a_ring_of_groups_is_counted_with_all_its_rotations():
+    graph = ring_of_groups(20)
+    truth = kempe.count(graph, 4, require="exact").log
+    assert kempe.count(graph, 4, method="switching", seed=1).log == pytest.approx(truth, abs=0.1)
