@@ -62,12 +62,10 @@ def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
 
 
 def _body_and_ends(table: Table, options: TableOptions) -> tuple[Table, list[int]]:
-    def settle(body: Table) -> bool:
+    def settle(body: Table) -> None:
         if not options.columns and body.width == 2:
-            _check_memberships(
-                body, [0, 1], np.column_stack([*map(body.column, (0, 1))]), doubted=True
-            )
-        return False
+            pairs = np.column_stack([body.column(0), body.column(1)])
+            _check_memberships(body, [0, 1], pairs, doubted=True)
 
     if not options.columns:
         check_brackets(table)

@@ -64,14 +64,11 @@ def gathered(
         ranks = Names("color", palette).find_all(list(met))
         flat = np.array(ranks, flat.dtype)[flat]
     flat = flat.astype(np.min_scalar_type(len(palette) - 1), copy=False)
-    if others:
-        first = np.array([*np.divmod(np.arange(in_order), n), np.zeros(in_order, int)], np.uint32)
-        cells = np.concatenate([first, *others], axis=1)
-        return _arranged(file, cells, flat, vertices.labels, names), palette
-    if in_order % n:
-        label = vertices.labels[in_order % n]
-        raise file.error(f"vertex {label!r} has no color in sample {in_order // n}")
-    return flat.reshape(-1, n), palette
+    if not others and not in_order % n:
+        return flat.reshape(-1, n), palette
+    first = np.array([*np.divmod(np.arange(in_order), n), np.zeros(in_order, int)], np.uint32)
+    order = _order(file, np.concatenate([first, *others], axis=1), vertices.labels, list(names))
+    return flat[order].reshape(-1, n), palette
 
 
 def _numbered(
@@ -85,29 +82,18 @@ def _numbered(
     return np.array([numbers[text] if at < 0 else at for at, text in pairs]).take(positions)
 
 
-def _arranged(
-    file: InputFile, cells: Array, colors: Array, nodes: Palette, names: dict[str, int]
-) -> Array:
-    """Put colors in their places, which may come in any order but must each come once."""
+def _order(file: InputFile, cells: Array, nodes: Palette, names: list[str]) -> Array:
+    """The rows by sample, as they appear, and by vertex. Each such pair must come once."""
     samples, columns, lines = cells
-    n = len(nodes)
-    _, firsts, sizes = np.unique(samples, return_index=True, return_counts=True)
-    order = np.argsort(samples, kind="stable")
-    faulty = sizes != n
-    if not faulty.any():
-        order = order.reshape(-1, n)
-        filled = np.zeros(order.shape, bool)
-        np.put_along_axis(filled, columns[order], True, axis=1)
-        faulty = ~filled.all(axis=1)
-    if not faulty.any():
-        array = np.empty(order.shape, colors.dtype)
-        np.put_along_axis(array, columns[order], colors[order], axis=1)
-        return array[np.argsort(firsts)]
-    number = int(samples[firsts[faulty].min()])
-    name = str(number) if number in _NUMBERS else list(names)[number - _NUMBERS.stop]
-    where, rows = f" in sample {name}" if name else "", np.flatnonzero(samples == number)
-    times = np.bincount(columns[rows], minlength=n)
-    if times.max() > 1:
-        line = int(lines[rows[columns[rows] == times.argmax()][1]])
-        raise file.error(f"vertex {nodes[int(times.argmax())]!r} is colored twice{where}", line)
-    raise file.error(f"vertex {nodes[int(times.argmin())]!r} has no color{where}")
+    _, firsts, ranks = np.unique(samples, return_index=True, return_inverse=True)
+    places = np.argsort(np.argsort(firsts))[ranks] * len(nodes) + columns
+    order = np.argsort(places, kind="stable")
+    places = np.append(places[order], firsts.size * len(nodes))
+    if (right := places == np.arange(places.size)).all():
+        return order
+    twice = places[at := int(right.argmin())] < at
+    sample, vertex = divmod(at - int(twice), len(nodes))
+    number = int(samples[np.sort(firsts)[sample]])
+    name = str(number) if number in _NUMBERS else names[number - _NUMBERS.stop]
+    fault = ("is colored twice" if twice else "has no color") + f" in sample {name}" * bool(name)
+    raise file.error(f"vertex {nodes[vertex]!r} {fault}", int(lines[order[at]]) if twice else None)

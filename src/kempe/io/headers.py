@@ -100,7 +100,7 @@ def below_header(
     table: Table,
     header: bool | None,
     columns: Sequence[str] = (),
-    settle: Callable[[Table], bool] | None = None,
+    settle: Callable[[Table], bool | None] | None = None,
 ) -> Table:
     """The rows of data. `settle` sees those under a doubtful header, and may vouch for it.
 

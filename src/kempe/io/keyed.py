@@ -30,7 +30,8 @@ COLOR = re.compile(
     r"|allowed|permitted|forbidden|prohibited|banned|disallowed"
 )
 _USUAL = re.compile(
-    rf"vertex|node|id|name|plot|exam|region|country|x|y|row|weight|coupling|load|size|min|max|{COLOR.pattern}"
+    r"vertex|node|id|name|plot|exam|region|country|x|y|row|weight|coupling|load|size|min|max|"
+    + COLOR.pattern
 )
 _NOTE = re.compile(r"(?i)notes?|comments?|remarks?|reasons?|description|sample")
 
@@ -151,11 +152,8 @@ def as_floats(body: Table, column: Array) -> Array:
 
 def ticked_columns(body: Table, is_value: IsValue) -> list[int]:
     """The columns of a grid, which have a value above marks; none if the table is no grid."""
-    places = [
-        place
-        for place, name in enumerate(body.names)
-        if name and any(map(is_value, (name, name.lower(), name.title(), name.capitalize())))
-    ]
+    spellings = ((name, name.lower(), name.title(), name.capitalize()) for name in body.names)
+    places = [p for p, names in enumerate(spellings) if names[0] and any(map(is_value, names))]
     if not 2 <= len(places) < len(body.names) or not 0 < body.width <= len(body.names):
         return []
     texts = body.distinct(body.codes[np.isin(body.places, places)])

@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 from kempe.io.building import coordinates, loopless_graph, named
 from kempe.io.input_file import InputFile
 from kempe.io.labels import typed
+from kempe.io.options import TableOptions
 from kempe.model.graph import Graph
 
 T = TypeVar("T")
@@ -24,18 +25,17 @@ _SIX_BITS = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)")
 _GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\]]++)|(\S))')
 
 
-def read_graphml(file: InputFile, index: int | None, value: str | None) -> Graph:
+def read_graphml(file: InputFile, options: TableOptions) -> Graph:
     """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
     with file.parsing("GraphML"):
         root = ElementTree.fromstring(file.raw)
-    graph = _chosen(file, root.findall("{*}graph"), index)
+    graph = _chosen(file, root.findall("{*}graph"), options.index)
     for tag in ("hyperedge", "locator"):
         if graph.find(f".//{{*}}{tag}") is not None:
             raise file.error(f"it has a <{tag}>, which kempe does not read")
     keys = {key.get("id"): key.get("attr.name") for key in root.findall("{*}key")}
-    defaults = {
-        keys[k.get("id")]: k.findtext("{*}default") for k in root.findall("{*}key[@for='edge']")
-    }
+    of_edges = root.findall("{*}key[@for='edge']")
+    defaults = {key.get("attr.name"): key.findtext("{*}default") for key in of_edges}
 
     def attributes(element: Any) -> dict[Any, Any]:
         drawn = element.find("{*}data//{*}Geometry")
@@ -47,11 +47,11 @@ def read_graphml(file: InputFile, index: int | None, value: str | None) -> Graph
     ends = [edge.get(end) for edge in edges for end in ("source", "target")]
     nodes |= {end: {} for end in ends if end not in nodes}
     automatic = all(name == f"n{place}" for place, name in enumerate(nodes))
-    values = _values(file, (defaults | attributes(edge) for edge in edges), value)
+    values = _values(file, (defaults | attributes(edge) for edge in edges), options.edge_values)
     return _graph(file, nodes, ends, ["name"] * automatic, values)
 
 
-def read_gml(file: InputFile, name: str | None) -> Graph:
+def read_gml(file: InputFile, options: TableOptions) -> Graph:
     """The labels are the nodes' `label`s or `name`s, if all have distinct ones, or their ids."""
     lists: list[list[tuple[str, Any]]] = [[]]
     for item in _GML_ITEM.finditer(file.text.rstrip()):
@@ -81,7 +81,7 @@ def read_gml(file: InputFile, name: str | None) -> Graph:
                 ends += [str(edges[-1][end]) for end in ("source", "target")]
     by_igraph = "igraph" in str(dict(lists[0]).get("Creator"))
     keys = ["name", "label"] if by_igraph else ["label", "name"]
-    return _graph(file, nodes, ends, keys, _values(file, edges, name))
+    return _graph(file, nodes, ends, keys, _values(file, edges, options.edge_values))
 
 
 def _values(file: InputFile, edges: Iterable[dict[Any, Any]], name: str | None) -> Any:
@@ -108,13 +108,13 @@ def _graph(file: InputFile, nodes: Any, ends: list[Any], keys: list[str], values
     return loopless_graph(file, labels, [position[end] for end in ends], values, positions=points)
 
 
-def read_graph6(file: InputFile, index: int | None) -> Graph:
+def read_graph6(file: InputFile, options: TableOptions) -> Graph:
     """Read graph6 or sparse6: a graph on each line, with vertices numbered from 0."""
     from networkx import from_graph6_bytes, from_sparse6_bytes
     from networkx.readwrite.graph6 import data_to_n
 
     lines = [(number, line) for number, line in file.lines() if not line.isspace()]
-    number, line = _chosen(file, lines, index)
+    number, line = _chosen(file, lines, options.index)
     if not (match := _SIX_BITS.fullmatch(line.strip())):
         raise file.error("this is neither graph6 nor sparse6", number)
     sparse, code = match.groups()

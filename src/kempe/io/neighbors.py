@@ -42,9 +42,8 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     body = below_header(table, False if by_networkx else options.header)
     listed = [place for place, name in enumerate(body.names) if name.lower().startswith("neighbo")]
     own = next(place for place in label_columns(body) if place not in listed[:1]) if listed else 0
-    others = {own, *(p for p, name in enumerate(body.names) if listed and name), *range(own)} - {
-        *listed
-    }
+    named = [place for place, name in enumerate(body.names) if listed and name]
+    others = {*range(own + 1), *named} - {*listed}
     if not (owners := body.column(own)).all():
         raise body.error("the first vertex is missing: fill in the cell", owners.argmin())
     known = set(body.distinct(owners))
@@ -62,10 +61,11 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     return loopless_graph(file, nodes, merged.take(ends))
 
 
-def read_matrix(table: Table, options: TableOptions) -> Graph:
+def read_matrix(file: InputFile, options: TableOptions) -> Graph:
     """A square of numbers or marks, with or without its size, and labels above and to its left."""
+    table = read_table(file, options.delimiter)
     if not (square := _square(table, options.header)):
-        raise table.file.error(
+        raise file.error(
             f"{len(table)} rows of {table.width} cells are not a square, or its rows and columns "
             "lack the same distinct labels"
         )

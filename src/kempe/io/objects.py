@@ -48,13 +48,13 @@ def as_graph(graph: Any) -> Graph:
         graph = graph()
     # NetworkX's `G.edges` is a mapping too, but a set first.
     keyed = isinstance(graph, Mapping) and not isinstance(graph, Set)
-    if keyed or isinstance(graph, bytes) or not (isinstance(graph, Iterable) or _is_frame(graph)):
+    if keyed or isinstance(graph, bytes) or not (isinstance(graph, Iterable) or is_frame(graph)):
         raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
     labels, ends = numbered(flat_pairs(graph))
     return Graph(labels, ends.reshape(-1, 2))
 
 
-def _is_frame(value: Any) -> bool:
+def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") and hasattr(value, "shape")
 
 
@@ -110,7 +110,7 @@ def _from_sparse(matrix: Any) -> Graph:
 
 def flat_pairs(pairs: Any) -> Array | list[Any]:
     """The labels of a data frame, an array or any pairs, row by row. An array if all are ints."""
-    if _is_frame(pairs):
+    if is_frame(pairs):
         if pairs.shape[1] != 2:
             raise InputError(f"a data frame of pairs needs two columns, not {pairs.shape[1]}")
         first, second = (frame_column(pairs, place) for place in (0, 1))

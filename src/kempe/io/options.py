@@ -1,8 +1,9 @@
-"""What a user can say about a table of pairs, where its structure does not settle it."""
+"""What a user can say about a graph's file, where its structure does not settle it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kempe.arguments import whole_number
 from kempe.errors import InputError
 
 Columns = Sequence[str | int]
@@ -19,11 +20,14 @@ class TableOptions:
     keep_zeros: bool | None = None
     merge_spellings: bool | None = None
     edge_values: str | None = None
+    index: int | None = None
 
     def __post_init__(self) -> None:
         for name in ("header", "keep_zeros", "merge_spellings"):
             if (value := getattr(self, name)) not in (None, True, False):
                 raise InputError(f"{name} must be True, False or None, not {value!r}")
+        if self.index is not None:
+            self.index = whole_number("index", self.index, 1)
         if (given := self.columns) is not None:
             pair = given.split(",") if isinstance(given, str) else given
             if not isinstance(pair, list | tuple) or len(pair) != 2 or str(pair[0]) == str(pair[1]):

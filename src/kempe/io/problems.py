@@ -1,7 +1,6 @@
 """From a user's graph and the model's keywords to a `Problem`."""
 
 import os
-from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from kempe.arguments import suggestion
 from kempe.errors import InputError
 from kempe.io.groups import GroupGraph
-from kempe.io.objects import _is, as_graph, frame_column
+from kempe.io.objects import _is, as_graph, frame_column, is_frame
 from kempe.io.reading import read_graph
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
@@ -33,7 +32,6 @@ def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
 
 def with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
     """Any kind of graph as a `Graph`, and the values of one of its columns or edge attributes."""
-    rows: Iterable[tuple[Any, Any, Any]]
     if isinstance(graph, str | os.PathLike):
         read: Any = read_graph(graph, edge_values=name)
         return read, read.edge_values
@@ -42,24 +40,21 @@ def with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
         # An edge that no group holds was there before the groups, and stays.
         tails, heads = ([graph.nodes[end] for end in ends] for ends in graph.edges.T.tolist())
         return graph, EdgeValues(tails, heads, np.maximum(graph.shared, 1).tolist())
-    if _is(graph, "networkx", "Graph"):
-        own, rows = as_graph(graph), graph.edges(data=name)
-        if own.m:
-            _check_name(name, {key for *_, data in graph.edges(data=True) for key in data})
-    elif _is(graph, "igraph", "Graph"):
-        own = as_graph(graph)
-        if own.m:
-            _check_name(name, graph.es.attributes())
-        values = zip(graph.get_edgelist(), graph.es[name] if own.m else [], strict=True)
-        rows = ((own.nodes[u], own.nodes[v], value) for (u, v), value in values)
-    elif hasattr(graph, "columns") and hasattr(graph, "shape"):
+    if is_frame(graph):
         return _from_frame(graph, name)
-    else:
+    if not (_is(graph, "networkx", "Graph") or _is(graph, "igraph", "Graph")):
         raise InputError(
-            f"couplings={name!r} names an edge attribute or a column, which only a file, a data "
-            "frame, or a NetworkX or igraph graph has: for another graph, give {(u, v): J}"
+            f"couplings={name!r} names an edge attribute or a column, which only a NetworkX or "
+            "igraph graph, a data frame or a file has: for another graph, give {(u, v): J}"
         )
-    given = [row for row in rows if row[2] is not None]
+    own = as_graph(graph)
+    if _is(graph, "networkx", "Graph"):
+        edges = list(graph.edges(data=True))
+    else:
+        edges = [(own.nodes[e.source], own.nodes[e.target], e.attributes()) for e in graph.es]
+    if edges:
+        _check_name(name, {key for *_, data in edges for key in data})
+    given = [(u, v, data[name]) for u, v, data in edges if data.get(name) is not None]
     return own, EdgeValues(*([row[column] for row in given] for column in range(3)))
 
 

@@ -1,10 +1,9 @@
 """Reading a graph from a file of any format."""
 
 import re
-from dataclasses import asdict
+from typing import Any
 
-from kempe.arguments import one_of, whole_number
-from kempe.io.cells import read_table
+from kempe.arguments import one_of
 from kempe.io.dimacs import BINARY, read_dimacs
 from kempe.io.edgelist import read_edge_list
 from kempe.io.formats import GRAPH_FORMATS, PLAIN_SUFFIXES, FilePath, format_of, suffix_of
@@ -20,15 +19,21 @@ from kempe.io.sheets import PARQUET, WORKBOOK
 from kempe.model.graph import Graph
 
 _EDGE_LISTS = ("edgelist", "csv", "tsv", "xlsx", "parquet")
-_APPLIES_TO = {
-    "header": (*_EDGE_LISTS, "adjlist", "matrix"),
-    "columns": _EDGE_LISTS,
-    "delimiter": (*_EDGE_LISTS, "adjlist", "matrix"),
-    "sheet": (*_EDGE_LISTS, "adjlist", "matrix"),
-    "keep_zeros": _EDGE_LISTS,
-    "merge_spellings": (*_EDGE_LISTS, "adjlist"),
-    "edge_values": (*_EDGE_LISTS, "matrix", "graphml", "gml"),
-    "index": ("graphml", "graph6", "sparse6"),
+_OF_CELLS = ("header", "delimiter", "sheet")
+_OF_EDGES = (*_OF_CELLS, "columns", "keep_zeros", "merge_spellings", "edge_values")
+# Each format's reader, and the options that it takes.
+_READERS: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(("dimacs", "pace"), (read_dimacs,)),
+    **dict.fromkeys(_EDGE_LISTS, (read_edge_list, *_OF_EDGES)),
+    "adjlist": (read_adjacency_list, *_OF_CELLS, "merge_spellings"),
+    "matrix": (read_matrix, *_OF_CELLS, "edge_values"),
+    "mtx": (read_matrix_market,),
+    "metis": (read_metis,),
+    "graphml": (read_graphml, "index", "edge_values"),
+    "gml": (read_gml, "edge_values"),
+    **dict.fromkeys(("graph6", "sparse6"), (read_graph6, "index")),
+    "gal": (read_gal,),
+    "pajek": (read_pajek,),
 }
 _COMMENTS = rb"(?:\s|[#%].*+|//.*+)*+"
 # How a file of each format begins. Those that kempe does not read are here to be named.
@@ -86,35 +91,17 @@ def read_graph(
     """
     if format is not None:
         one_of("format", format, GRAPH_FORMATS)
-    if index is not None:
-        index = whole_number("index", index, 1)
     options = TableOptions(
-        header, columns, delimiter, sheet, keep_zeros, merge_spellings, edge_values
+        header, columns, delimiter, sheet, keep_zeros, merge_spellings, edge_values, index
     )
     file = read_file(path, sheet)
-    format = format or _find_format(file)
-    given = asdict(options) | {"index": index}
-    for option, formats in _APPLIES_TO.items():
-        if given[option] is not None and format not in formats:
+    reader, *taken = _READERS[format := format or _find_format(file)]
+    for option, value in vars(options).items():
+        if value is not None and option not in taken:
             flag = "couplings NAME" if option == "edge_values" else option.replace("_", "-")
             raise file.error(f"--{flag} does not apply to the {format} format")
-    readers = {
-        "dimacs": lambda: read_dimacs(file),
-        "pace": lambda: read_dimacs(file),
-        **dict.fromkeys(_EDGE_LISTS, lambda: read_edge_list(file, options)),
-        "adjlist": lambda: read_adjacency_list(file, options),
-        "matrix": lambda: read_matrix(read_table(file, options.delimiter), options),
-        "mtx": lambda: read_matrix_market(file),
-        "metis": lambda: read_metis(file),
-        "graphml": lambda: read_graphml(file, index, edge_values),
-        "gml": lambda: read_gml(file, edge_values),
-        "graph6": lambda: read_graph6(file, index),
-        "sparse6": lambda: read_graph6(file, index),
-        "gal": lambda: read_gal(file),
-        "pajek": lambda: read_pajek(file),
-    }
     try:
-        return readers[format]()
+        return reader(file, options) if taken else reader(file)
     except MemoryError:
         raise file.error("there is not enough memory to read it") from None
 

@@ -73,17 +73,9 @@ def spelled(
 
 
 def digits(numbers: Array, before: bytes = b"", after: bytes = b"") -> Array:
-    """Numbers from 0 up as fixed-width strings, with NUL bytes for the leading zeros."""
-    largest = int(numbers.max(initial=0))
-    start, width = len(before), len(str(largest))
-    text = np.tile(np.frombuffer(before + b"0" * width + after, np.uint8), (len(numbers), 1))
-    rest = numbers.astype(np.min_scalar_type(largest))
-    for place in reversed(range(width)):
-        shorter = rest // 10
-        digit = (rest - 10 * shorter).astype(np.uint8) + ord("0")
-        text[:, start + place] = digit if place == width - 1 else digit * (rest > 0)
-        rest = shorter
-    return text.view(f"S{text.shape[1]}").reshape(-1)
+    """Numbers from 0 up as bytes, between two others."""
+    texts = numbers.astype(f"S{len(str(numbers.max(initial=0)))}")
+    return np.strings.add(before, np.strings.add(texts, after))
 
 
 def joined(*columns: Array) -> bytes:
