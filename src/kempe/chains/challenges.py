@@ -37,6 +37,12 @@ class Sightings:
         if not self.problem.interchangeable:
             self._seen = np.union1d(self._seen, self._codes(hubs, colors))
 
+    def _planted(self, hubs: Array, color: int, key: np.uint64) -> Array:
+        return planted_start(self.problem, hubs, color, key)
+
+    def _chains(self, starts: Array, key: np.uint64, runtime: Runtime) -> Glauber:
+        return Glauber(layout_of(self.problem), starts, len(starts), key)
+
     def challenge(
         self, hubs: Array, moves: Moves, rounds: int, key: np.uint64, limit: float, runtime: Runtime
     ) -> None:
@@ -51,13 +57,13 @@ class Sightings:
         while unseen.any():
             key, columns = subkey(key, 0), np.flatnonzero(unseen.any(axis=0))[:at_once]
             starts = np.array([
-                planted_start(problem, hubs[unseen[:, i]], examples[i], subkey(key, 1, i))
+                self._planted(hubs[unseen[:, i]], examples[i], subkey(key, 1, i))
                 for i in columns
             ])  # fmt: skip
             planted = (starts[:, hubs] == examples[columns, None]) & unseen[:, columns].T
             unseen[:, columns] &= ~planted.T
             limit -= len(starts) * _PLANTING_WORK * (problem.n + problem.graph.m)
-            chains = Glauber(layout_of(problem), starts, len(starts), subkey(key, 2))
+            chains = self._chains(starts, subkey(key, 2), runtime)
             missing = _RETURNS * planted
             for _ in range(rounds):
                 limit -= len(starts) * moves.run(chains, 1, runtime)

@@ -139,10 +139,9 @@ class Pilot:
         """Measure the chain, or raise BudgetError once the pilot and the rows cannot fit."""
         runtime.begin("measuring the chain")
         problem, rng = self.problem, np.random.default_rng(key)
-        starts = unlike_starts(problem, self._chains, root_key(rng), limit / 2, runtime)
-        chains = Glauber(layout_of(problem), starts, self._chains, root_key(rng))
-        moves, sightings = self._moves(), Sightings(problem)
-        sightings.add(self._hubs, starts[:, self._hubs])
+        chains, sightings = self._begin(rng, limit / 2, runtime)
+        moves = self._moves()
+        sightings.add(self._hubs, chains.read(self._hubs))
         watch, rounds, spent, passed = Watch(self._hubs[:0], NO_PAIRS), _BURN_IN, 0.0, 0
         verdict, round_work = "its convergence checks would not fit in the budget", 0.0
         while spent + round_work * rounds * self._chains <= limit:
@@ -179,6 +178,14 @@ class Pilot:
             else:
                 rounds = whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
         raise BudgetError(verdict)
+
+    def _begin(
+        self, rng: np.random.Generator, limit: float, runtime: Runtime
+    ) -> tuple[Glauber, Sightings]:
+        """Chains at unlike starts, and the record of what they will show."""
+        starts = unlike_starts(self.problem, self._chains, root_key(rng), limit, runtime)
+        chains = Glauber(layout_of(self.problem), starts, self._chains, root_key(rng))
+        return chains, Sightings(self.problem)
 
     def _moves(self) -> Moves:
         problem, layout = self.problem, layout_of(self.problem)

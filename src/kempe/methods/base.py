@@ -75,5 +75,7 @@ class Method:
     # The smallest q at which the method's condition holds on this graph, if it has one.
     least_colors: Callable[[Problem], int | None] | None = None
     supports: frozenset[Feature] = frozenset({Feature.LISTS})
+    # It is never offered a problem that lacks one of these.
+    needs: frozenset[Feature] = frozenset()
     # Methods that name the same evidence fail together: a second could pass only by seeing less.
     evidence: str | None = None

@@ -208,7 +208,7 @@ def methods_for(request: Request) -> list[Method]:
         method
         for method in registry.all_methods()
         if getattr(method, request.task)
-        and request.problem.features <= method.supports
+        and method.needs <= request.problem.features <= method.supports
         and (request.method in (registry.AUTO, method.name) or method.level == LEVELS[0])
     ]
     return sorted(able, key=lambda method: LEVELS.index(method.level))

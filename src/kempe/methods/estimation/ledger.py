@@ -11,7 +11,7 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.runs import Order, Runs, Setting, perform
 from kempe.methods.estimation.weights import Weights
-from kempe.model.problem import Problem, fact
+from kempe.model.problem import Feature, Problem, fact
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.first_coloring import first_coloring
@@ -48,7 +48,7 @@ class RunLedger:
 
     def __init__(self, problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> None:
         # Taking forced colors out of the neighbors' lists leaves the colorings as they are.
-        forced = problem.is_uniform and problem.list_sizes.min() == 1
+        forced = problem.features == {Feature.LISTS} and problem.list_sizes.min() == 1
         self.problem = peel(problem).problem if forced else problem
         self.limit, self.runtime = limit, runtime
         self.spent = 0.0
