@@ -218,7 +218,9 @@ class Pilot:
         # Further moves are dear, so a short stage's rough estimate does not justify them.
         worth = min(stage.relaxation, stage.rounds / 4) / _SLOW * stage.round_work
         layout, new = layout_of(self.problem), np.setdiff1d(slow, self._tempered)
-        new = new[: new.size * self.problem.is_uniform]
+        # Among vertices of like degree no one is the obstacle, so recoloring one alone is no help.
+        stands_out = self.problem.graph.degrees[new] >= 2 * self._mean_degree
+        new = new[stands_out & self.problem.is_uniform]
         if new.size and stage.round_work + tempering_work(layout, layout.rows[new]) < worth:
             self._tempered = np.union1d(self._tempered, new)
             return True
