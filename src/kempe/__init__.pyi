@@ -4,16 +4,19 @@ from .chains.chain import Chain
 from .errors import BudgetError, InputError, KempeError, NoColoringError
 from .generators.derived import distance_graph, line_graph
 from .io import from_groups, read_graph
+from .model.coloring import Coloring
 from .model.graph import Graph
 from .model.polynomial import Polynomial
 from .model.results import Count, Guarantee, Marginals, Samples, SampleStream
 from .planning.explaining import Explanation
+from .searching import color
 from .sweeps import sweep
 
 __version__: str
 __all__ = [
     "BudgetError",
     "Chain",
+    "Coloring",
     "Count",
     "Explanation",
     "Graph",
@@ -26,6 +29,7 @@ __all__ = [
     "SampleStream",
     "Samples",
     "chromatic_polynomial",
+    "color",
     "colorings",
     "count",
     "distance_graph",

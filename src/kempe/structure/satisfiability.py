@@ -1,7 +1,8 @@
 """A coloring, or a proof that there is none, from a SAT solver."""
 
 from bisect import bisect_left
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -10,9 +11,7 @@ from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE
 from kempe.structure.obstacles import crowded_clique
-
-# Yields the work of each slice, then a coloring. It ends without one if it gives up.
-SolverRun = Generator[float | Array, None, None]
+from kempe.structure.racing import Search
 
 _CLAUSE_WORK = 700.0
 _PROPAGATION_WORK = 150.0
@@ -21,12 +20,14 @@ _SLICE_CONFLICTS = 2000
 _MAX_CLAUSES = 2 * 10**7
 
 
-def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> SolverRun:
+def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
     """Search with one variable for each vertex and allowed color. Soft edges are left out."""
     problem = problem.hard
     tails, heads = problem.graph.edges.T
     sizes = problem.list_sizes
     clauses = int(np.minimum(sizes[tails], sizes[heads]).sum() + sizes.sum())
+    if problem.has_quotas:
+        clauses += int(sizes @ (sizes - 1.0) / 2) + 4 * problem.n * int(_counted(problem).sum())
     if clauses > min(_MAX_CLAUSES, limit / 2 / _CLAUSE_WORK):
         return
     # Charge for the clauses before building them, so that local search gets that much work first.
@@ -38,7 +39,8 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> SolverRun:
     # The solver's choices follow the variables' numbers, so each key numbers them anew.
     variables = 1 + rng.permutation(owners.size)
     with Glucose4() as solver:
-        for batch in _clauses(problem, owners, colors, variables):
+        choices = problem, owners, colors, variables
+        for batch in chain(_clauses(*choices), _quota_clauses(*choices)):
             solver.append_formula(batch)
             yield 0.0
         spent, solved = 0.0, None
@@ -54,21 +56,29 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> SolverRun:
                 yield total - spent
             spent = total
         if not solved:
-            raise NoColoringError("no coloring exists: a SAT solver has ruled out every one")
+            meets = " that meets the quotas" if problem.has_quotas else ""
+            raise NoColoringError(
+                f"no coloring exists: a SAT solver has ruled out every one{meets}"
+            )
         chosen = np.array(solver.get_model())[variables - 1] > 0
     coloring = np.empty(problem.n, np.uint32)
     coloring[owners[chosen]] = colors[chosen]
     yield coloring
 
 
+def large_clique(problem: Problem) -> Array:
+    """The largest clique, of about q vertices at most, that a brief search finds. No lists."""
+    too_large = bisect_left(
+        range(problem.q), True, key=lambda size: not crowded_clique(problem, size).size
+    )
+    return crowded_clique(problem, max(too_large - 1, 0))
+
+
 def _choices(problem: Problem, rng: np.random.Generator) -> tuple[Array, Array]:
     """Each allowed (vertex, color), in order. Equal lists let a clique's colors be fixed."""
     allowed = problem.allowed()
     if problem.interchangeable:
-        too_large = bisect_left(
-            range(problem.q), True, key=lambda size: not crowded_clique(problem, size).size
-        )
-        clique = crowded_clique(problem, too_large - 1)
+        clique = large_clique(problem)
         allowed[clique] = False
         allowed[clique, rng.permutation(problem.q)[: clique.size]] = True
     owners, colors = np.nonzero(allowed)
@@ -93,3 +103,39 @@ def _clauses(
         other = np.searchsorted(codes, wanted) % codes.size
         shared = codes[other] == wanted
         yield (-variables[np.column_stack([own[shared], other[shared]])]).tolist()
+
+
+def _counted(problem: Problem) -> Array:
+    """How far each color's load must be counted to tell whether it meets its quota."""
+    return np.where(problem.highs < problem.total_load, problem.highs + 1, problem.lows)
+
+
+def _quota_clauses(
+    problem: Problem, owners: Array, colors: Array, variables: Array
+) -> Iterator[list[list[int]]]:
+    """No spare colors, and for each color a counter that adds up its vertices' loads in unary."""
+    if not problem.has_quotas:
+        return
+    for own in np.split(-variables, np.searchsorted(owners, np.arange(1, problem.n))):
+        yield list(map(list, combinations(own.tolist(), 2)))
+    true = variables.size + 1
+    yield [[true]]
+    unused, loads = true + 1, problem.vertex_loads
+    for color, top in enumerate(_counted(problem).tolist()):
+        # `reached[k]` says that the vertices so far give this color a load of k or more.
+        reached = np.append(true, np.full(top, -true))
+        for choice in np.flatnonzero(colors == color) if top else ():
+            without, chosen = reached[1:], np.full(top, variables[choice])
+            before = reached[np.maximum(np.arange(1, top + 1) - loads[owners[choice]], 0)]
+            now, unused = np.arange(unused, unused + top), unused + top
+            for clause in (
+                (-without, now),
+                (-chosen, -before, now),
+                (-now, without, chosen),
+                (-now, without, before),
+            ):
+                yield np.column_stack(clause).tolist()
+            reached = np.append(true, now)
+        yield [[int(reached[problem.lows[color]])]]
+        if top > problem.highs[color]:
+            yield [[-int(reached[top])]]

@@ -78,3 +78,11 @@ def search(
                 left += 1
                 steps -= _tally(indptr, indices, clashes, other, color, -1)
     return left, move
+
+
+@kernel
+def count_clashes(indptr: Array, indices: Array, state: TabuState) -> None:
+    """Fill in `clashes`, which starts as 0, for the vertices that already have colors."""
+    for vertex in range(state.colors.size):
+        if state.colors[vertex] != ABSENT:
+            _tally(indptr, indices, state.clashes, vertex, state.colors[vertex], 1)
