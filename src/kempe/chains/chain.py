@@ -22,17 +22,16 @@ from kempe.model.factors import checked_beta
 from kempe.model.faults import find_faults
 from kempe.model.keywords import Model, takes_model
 from kempe.model.names import positions_of
-from kempe.model.problem import Colors, Feature, Problem
+from kempe.model.problem import POTTS, Colors, Feature, Problem
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
-_POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
 _LISTS = frozenset({Feature.LISTS})
 # Each dynamics, and the features of the model whose law it keeps.
 _SUPPORTS = {
-    "heat-bath": _POTTS,
-    "metropolis": _POTTS,
-    "cluster": _POTTS,
+    "heat-bath": POTTS,
+    "metropolis": POTTS,
+    "cluster": POTTS,
     "kempe": _LISTS,
     "wsk": _LISTS,
     "block": _LISTS,
