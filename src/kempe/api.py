@@ -1,5 +1,6 @@
 """The public functions: validate, plan, run."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -26,6 +27,8 @@ from kempe.planning.tree import Node
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
+# Methods that take a relative error gain nothing from a looser one than this, in ln Z.
+_LOOSEST_LOG_ERROR = 0.69
 MAX_ROWS = 10**15
 MAX_SAMPLE_BYTES = 2**35
 MAX_MARGINALS = 2**28
@@ -114,7 +117,8 @@ def count(
     colors: Colors,
     *,
     seed: Seed = None,
-    rel_error: float = 0.05,
+    rel_error: float | None = None,
+    log_error: float | None = None,
     require: str = "estimated",
     method: str = "auto",
     budget: float = 1.0,
@@ -126,13 +130,24 @@ def count(
 ) -> Count:
     """Count the proper colorings: exactly where affordable, else within `rel_error` at 95%.
 
+    `rel_error` is 0.05 by default. In its place, `log_error` is the half-width wanted for ln Z, of
+    any size: a few units give the entropy of a large lattice for each vertex.
+
     The other arguments are those of `sample`. The count is 0 only where that is proved.
 
     >>> count([(0, 1), (1, 2), (2, 3), (3, 0)], 3).value
     18
     """
     problem = as_problem(graph, colors, **model)
-    job = _job(problem, budget, decomposition, rel_error=rel_error)
+    if log_error is not None:
+        if rel_error is not None:
+            raise InputError("give either rel_error or log_error")
+        log_error = number_between("log_error", log_error)
+        rel_error = math.expm1(min(log_error, _LOOSEST_LOG_ERROR))
+    job = _job(
+        problem, budget, decomposition, rel_error=Job.rel_error if rel_error is None else rel_error
+    )
+    job = replace(job, log_error=log_error)
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
     one_of("for a count, method", method, registry.names_for("count"))
     try:

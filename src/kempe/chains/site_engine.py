@@ -176,18 +176,20 @@ class SiteEngine(Engine):
         populations.select_lanes(self.state, blocks, picks, target, constant(self.lanes))
         self.state = target
 
-    def cluster_step(self, runtime: Runtime) -> float:
-        """A Wang–Swendsen–Kotecký step of every chain. Return the work, per chain.
+    def cluster_step(self, runtime: Runtime, first: int | None = None) -> float:
+        """A Wang–Swendsen–Kotecký step of all chains, or the `first`. Return the work, per chain.
 
         Each chain draws two colors, and bonds each edge between them with chance 1 − exp(−beta·J).
         It swaps the two on each cluster of bonds with chance 1/2, or by heat-bath if there are
         weights, and never against a list. `time` does not advance; each call has new random bits.
         """
         self._cluster_steps += 1
-        self._run_clusters(self.time, self._cluster_steps - 1, self._cluster_steps, runtime)
+        steps = range(self._cluster_steps - 1, self._cluster_steps)
+        self._run_clusters(self.time, steps, min(first or self.chains, self.chains), runtime)
         return cluster_work(self.layout, self.lanes)
 
-    def _run_clusters(self, time: int, start: int, stop: int, runtime: Runtime) -> None:
+    def _run_clusters(self, time: int, steps: range, count: int, runtime: Runtime) -> None:
+        """These steps of the first `count` chains."""
         layout, lanes, work = self.layout, self.lanes, cluster_work(self.layout, self.lanes)
         if layout.q < 2:
             return
@@ -195,7 +197,7 @@ class SiteEngine(Engine):
         bonds = constant(cluster.ALL_BONDS if self._hard else soft_bonds)
         host = self._host_state()
         state = host.reshape(len(host), layout.n, lanes)
-        stride = min(int(SLICE / (work * lanes)) + 1, stop - start)
+        stride = min(int(SLICE / (work * lanes)) + 1, len(steps))
         group = int(SLICE / (work * lanes * stride)) + 1
 
         def run_units(first: int, last: int, runtime: Runtime) -> None:
@@ -206,13 +208,13 @@ class SiteEngine(Engine):
             for unit in range(first, last, group):
                 end = min(unit + group, last)
                 batch = ChainBatch(state[unit:end], self.keys, unit * lanes)
-                chains = min(end * lanes, self.chains) - unit * lanes
-                for step in range(start, stop, stride):
-                    steps = step, min(step + stride, stop)
-                    run = cluster.ClusterRun(chains, time, *steps, self.one_hot)
+                chains = min(end * lanes, count) - unit * lanes
+                for start in steps[::stride]:
+                    stop = min(start + stride, steps.stop)
+                    run = cluster.ClusterRun(chains, time, start, stop, self.one_hot)
                     cluster.cluster_steps(layout.arrays, self._factors, bonds, batch, run, scratch)
-                    runtime.advance(chains * (run.stop - run.start) * work)
+                    runtime.advance(chains * (stop - start) * work)
             self._spare_scratch.append(scratch)
 
-        in_ranges(run_units, len(state), (stop - start) * work * self.chains, runtime)
+        in_ranges(run_units, -(-count // lanes), len(steps) * work * count, runtime)
         self._set_host_state(host)

@@ -81,7 +81,7 @@ class Cluster(SiteEngine):
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
         # No call of `cluster_step` has this time.
-        self._run_clusters(-1, self.time, stop, runtime)
+        self._run_clusters(-1, range(self.time, stop), self.chains, runtime)
 
 
 class Glauber(SiteEngine):

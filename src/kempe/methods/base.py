@@ -33,6 +33,10 @@ class Job:
     decomposition: Any = None
     # The user's `budget`, for advice on a better value.
     budget: float = 1.0
+    # The half-width wanted for ln Z, if the user gave one. `rel_error` is then at least as strict.
+    log_error: float | None = None
+    # How many parts' half-widths will be added in quadrature.
+    parts: int = 1
 
 
 class Sampler(Protocol):

@@ -19,6 +19,7 @@ _HOMES = {
     "kempe": "mcmc",
     "switching": "estimation",
     "annealing": "estimation",
+    "integration": "integration",
     "latin": "latin",
     "listing": "listing",
     "search": "unchecked",

@@ -189,9 +189,12 @@ def _share_out(plan: Node, competing: bool = False) -> None:
     shares = max(sum(not leaf.quick for leaf in leaves), 1)
     eps, limit = job.eps / shares, job.limit
     rel_error = math.expm1(math.log1p(job.rel_error) / math.sqrt(shares))
+    log_error, parts = job.log_error and job.log_error / math.sqrt(shares), job.parts * shares
     for leaf in sorted(leaves, key=lambda leaf: leaf.request.problem.n):
         if not leaf.quick:
-            share = replace(job, limit=limit, eps=eps, rel_error=rel_error)
+            share = replace(
+                job, limit=limit, eps=eps, rel_error=rel_error, log_error=log_error, parts=parts
+            )
             leaf.request = replace(leaf.request, job=share)
             leaf.candidates = rank(leaf.request, ways_for(leaf.request))
             if not leaf.chosen and competing:

@@ -37,6 +37,14 @@ class Oven:
     # The edges that must not clash at the end, or None if that is all of them.
     hard_edges: Array | None
 
+    def clashing(self, chains: Glauber) -> Array:
+        """Whether each chain has a clash on a hard edge."""
+        if (edges := self.hard_edges) is None:
+            return chains.energies() > 0
+        if not edges.size:
+            return np.zeros(chains.chains, bool)
+        return np.array([(row[edges[:, 0]] == row[edges[:, 1]]).any() for row in chains.read()])
+
 
 def make_oven(problem: Problem, order: Array | None = None) -> Oven:
     """Given an `order` of the vertices, the hard edges among the earlier ones harden sooner."""
@@ -158,7 +166,7 @@ class Annealing(Setting):
             while due >= 1:
                 chains.cluster_step(runtime)
                 due -= 1
-        logs = np.where(self._clashing(chains).reshape(runs, -1), -np.inf, swarms.logs)
+        logs = np.where(oven.clashing(chains).reshape(runs, -1), -np.inf, swarms.logs)
         totals = np.logaddexp.accumulate(logs, axis=1)
         thresholds = totals[:, -1] - np.random.default_rng(subkey(key, 2)).standard_exponential(
             runs
@@ -177,11 +185,3 @@ class Annealing(Setting):
         chains = Glauber(layout, starts, count, key, metropolis=self.metropolis)
         chains.advance(layout.n, runtime)
         return chains
-
-    def _clashing(self, chains: Glauber) -> Array:
-        """Whether each chain has a clash on a hard edge."""
-        if (edges := self.oven.hard_edges) is None:
-            return chains.energies() > 0
-        if not edges.size:
-            return np.zeros(chains.chains, bool)
-        return np.array([(row[edges[:, 0]] == row[edges[:, 1]]).any() for row in chains.read()])

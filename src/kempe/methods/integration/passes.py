@@ -1,0 +1,193 @@
+"""Chains that go down the ladder and up again, and what their energies say of ln Z."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kempe.chains.growth import grown_starts
+from kempe.chains.sites import Glauber, potts_lane_count, potts_update_work
+from kempe.kernels.jit import Array
+from kempe.kernels.rng import subkey
+from kempe.methods.estimation.annealing.runs import Oven
+from kempe.methods.integration.ladder import Ladder
+from kempe.model.problem import Problem
+from kempe.runtime import Runtime
+
+# A round is a cluster step and this many sweeps. Lanes make the sweeps the cheaper part.
+SWEEPS = 3
+# A copy is renewed this often: it needs time to part from its chain, but lags more.
+_ROUNDS_OF_A_COPY = 12
+# What Python adds to the work of a round.
+_ROUND_WORK = 120_000
+# A difference counts as more than noise by what it has beyond this many standard errors.
+_NOISE = 1.5
+# Hard edges are only very stiff at the cold end. If this many colorings there all keep them, the
+# assignments that do not add little to ln Z.
+_PROPER_LOOKS = 256
+
+
+def chain_count(n: int) -> int:
+    """A large graph needs long chains, which lag less, more than it needs many."""
+    return 16 if n < 2000 else 8 if n < 8000 else 4
+
+
+def round_work(problem: Problem, chains: int, metropolis: bool) -> float:
+    """The work of a round of all the chains, with its measurements."""
+    n, q, degree = problem.n, problem.q, 2 * problem.graph.m / problem.n
+    uneven = bool(problem.has_weights or (problem.has_soft_edges and problem.couplings.size))
+    lanes = potts_lane_count(n, q, chains, metropolis)
+    sweep = max(lanes, chains) * potts_update_work(n, degree, q, lanes, metropolis, uneven)
+    cluster = chains * (1 + 2 / max(q, 2) * (8 + 2 * degree))
+    return _ROUND_WORK + n * (1.3 * SWEEPS * sweep + cluster)
+
+
+@dataclass(frozen=True, eq=False)
+class Passes:
+    """`energies[direction, chain, rung]` are means: first while cooling, then while heating.
+
+    A chain lags behind the temperature. So cooling finds too much energy and heating too little,
+    and their integrals bracket the truth.
+    """
+
+    ladder: Ladder
+    rounds: Array
+    energies: Array
+    # The chains' colorings at the cold end.
+    cold: Array
+    # Whether they kept the hard edges there, at every look.
+    proper: bool
+
+    @cached_property
+    def _integrals(self) -> Array:
+        return self.energies @ self.ladder.weights
+
+    @cached_property
+    def _variances(self) -> Array:
+        """Of each rung's mean over all the passes."""
+        return self.energies.var(axis=1, ddof=1).mean(axis=0) / self._integrals.size
+
+    @property
+    def integral(self) -> float:
+        return float(self._integrals.mean())
+
+    @cached_property
+    def _stderr_by_rungs(self) -> float:
+        return math.sqrt(self._variances @ self.ladder.weights**2)
+
+    @cached_property
+    def _stderr(self) -> float:
+        # The rungs give a steady figure. Whole chains give one that holds if they never forget.
+        by_chains = self._integrals.mean(axis=0).var(ddof=1) / self._integrals.shape[1]
+        return max(self._stderr_by_rungs, math.sqrt(by_chains))
+
+    @property
+    def _critical_value(self) -> float:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self._integrals.size - 2, 0.975))
+
+    @property
+    def noise(self) -> float:
+        """The half-width at 95% from chance alone."""
+        return self._critical_value * self._stderr
+
+    @property
+    def _half_bracket(self) -> float:
+        return float(np.ptp(self._integrals.mean(axis=1))) / 2
+
+    @property
+    def clear_lag(self) -> float:
+        """What half of the bracket has beyond noise."""
+        return max(self._half_bracket - _NOISE * self._stderr, 0.0)
+
+    @property
+    def lag(self) -> float:
+        """Half of the bracket. Its clear part counts double, as heating may start out warm."""
+        return self._half_bracket + self.clear_lag
+
+    @property
+    def usual_chance(self) -> float:
+        """What chance seldom exceeds in `noise` and `lag` together, for passes of this length."""
+        return (self._critical_value + _NOISE) * self._stderr_by_rungs
+
+    @cached_property
+    def panel_errors(self) -> Array:
+        checks = self.ladder.checks
+        differences = np.abs(checks @ self.energies.mean(axis=(0, 1)))
+        return (differences - _NOISE * np.sqrt(checks**2 @ self._variances)).clip(0)
+
+    @property
+    def panel_lags(self) -> Array:
+        """How much of each panel's error may be lag, which more rungs would not cure."""
+        cooling, heating = self.energies.mean(axis=1)
+        return (np.abs(self.ladder.checks) @ (cooling - heating)).clip(0) / 4
+
+    @property
+    def quadrature(self) -> float:
+        return float(self.panel_errors.sum()) + 1e-12 * abs(self.integral)
+
+    def needs(self, ladder: Ladder) -> Array:
+        """The best shares of the rounds for the rungs of a ladder, for noise and lag alike."""
+        variances = np.pad(self.energies.var(axis=(0, 1)) * self.rounds, 1, "edge")
+        spreads = np.sqrt(np.convolve(variances, [0.25, 0.5, 0.25], "valid"))
+        return ladder.weights * np.interp(ladder.betas, self.ladder.betas, spreads)
+
+
+def make_passes(
+    oven: Oven, ladder: Ladder, rounds: Array, key: np.uint64, runtime: Runtime
+) -> Passes:
+    """Cool fresh chains and heat them again, for `rounds[i]` rounds at rung i each way."""
+    layout, count = oven.layout, chain_count(oven.layout.n)
+    # At beta = 0 one sweep of heat-bath is an exact draw.
+    hot = Glauber(layout, oven.start, count, subkey(key, 0))
+    hot.advance(layout.n, runtime)
+    # Spare lanes are swept anyway, so they hold copies of the chains, and add measurements.
+    width = max(count, potts_lane_count(layout.n, layout.q, count, metropolis=True))
+    chains = Glauber(layout, hot.read(), width, subkey(key, 1), metropolis=True)
+    energies, rungs = np.empty((2, count, rounds.size)), range(rounds.size)
+    for direction, order in enumerate((rungs, reversed(rungs))):
+        if direction:
+            proper, cold = _stay_proper(oven, chains, runtime), chains.read()[:count]
+            _undercut(chains, cold, subkey(key, 2))
+        for rung in order:
+            chains.beta = float(ladder.betas[rung])
+            energies[direction, :, rung] = _mean_energies(chains, count, int(rounds[rung]), runtime)
+    return Passes(ladder, rounds, energies, cold, proper)
+
+
+def _stay_proper(oven: Oven, chains: Glauber, runtime: Runtime) -> bool:
+    for _ in range(_PROPER_LOOKS // chains.chains):
+        chains.advance(chains.layout.n, runtime)
+        if oven.clashing(chains).any():
+            return False
+    return True
+
+
+def _undercut(chains: Glauber, cold: Array, key: np.uint64) -> None:
+    """Put grown colorings in the place of those with more energy.
+
+    Cooling can leave walls between domains. Heating would keep them, and so lag the wrong way.
+    """
+    count = len(cold)
+    if (cooled := chains.energies()[:count]).any():
+        grown = grown_starts(chains.layout, 1.0, count, key)
+        chains.write(grown)
+        energies = chains.energies()[:count]
+        chains.write(np.where((energies.min() < cooled)[:, None], grown[energies.argmin()], cold))
+
+
+def _mean_energies(chains: Glauber, count: int, rounds: int, runtime: Runtime) -> Array:
+    """Of the first `count` chains, each with its copies, which take no cluster steps."""
+    # The first rounds at a rung, a third of a short stay and an eighth of a long one, only settle.
+    total, settling = np.zeros(chains.chains), min(rounds // 3, 16 + rounds // 8)
+    for number in range(-settling, rounds - settling):
+        chains.cluster_step(runtime, count)
+        if number >= 0 and number % _ROUNDS_OF_A_COPY == 0:
+            chains.select(np.arange(chains.chains) % count)
+        for _ in range(SWEEPS):
+            chains.advance(chains.layout.n, runtime)
+            if number >= 0:
+                total += chains.energies()
+    return total.reshape(-1, count).mean(axis=0) / (SWEEPS * (rounds - settling))

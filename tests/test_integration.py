@@ -1,0 +1,138 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from potts_answers import ising_torus, joined_groups
+from potts_oracle import Potts, random_potts
+
+import kempe
+from kempe import BudgetError, InputError, generators
+from kempe.methods import integration
+from kempe.methods.integration import passes, phases
+from kempe.methods.integration.ladder import Ladder
+
+
+@pytest.fixture(autouse=True)
+def no_advice(monkeypatch):
+    monkeypatch.setattr("kempe.planning.advice.colors_that_work", lambda *_: None)
+
+
+def integrated(graph, q, log_error, seed=1, **options):
+    options = {"method": "integration", "threads": 1} | options
+    count = kempe.count(graph, q, log_error=log_error, seed=seed, **options)
+    assert np.ptp(count.interval) <= 2 * log_error + 1e-9
+    return count
+
+
+def holds(count, truth, stretch=1.0):
+    return abs(count.log - truth) <= stretch * np.ptp(count.interval) / 2
+
+
+def test_the_closed_forms_match_brute_force():
+    edges = generators.torus(4, 4).edges.tolist()
+    for beta in (0.5, 1.3):
+        assert ising_torus(4, beta) == pytest.approx(Potts(16, edges, 2, beta).log_z)
+    n, edges, log_z = joined_groups(np.random.default_rng(1), sizes=(1, 3))
+    for beta in (0.7, math.inf):
+        assert log_z(beta) == pytest.approx(Potts(n, edges, 3, beta).log_z)
+
+
+def test_intervals_hold_the_whole_model_and_not_a_control():
+    """Copies of a lopsided model, with hard and soft edges, weights and lists."""
+    held = wrongly = 0
+    for seed in range(12):
+        case, shifts = random_potts(seed, q=4), range(0, 240, 6)
+        couplings = {(u + s, v + s): j for (u, v), j in case.couplings.items() for s in shifts}
+        weights, lists = (
+            {v + s: each for v, each in table.items() for s in shifts}
+            for table in (case.weights, case.lists)
+        )
+        model = {"beta": case.beta, "couplings": couplings, "weights": weights, "lists": lists}
+        count = integrated(kempe.Graph(240, list(couplings)), 4, 0.5, seed, **model)
+        held += holds(count, 40 * case.log_z)
+        wrongly += holds(count, 40 * case.slightly_wrong.log_z)
+    assert held >= 11
+    assert wrongly <= 1
+
+
+@pytest.mark.parametrize("beta", [0.6, 0.8814, 1.5, 1000])
+def test_the_ising_torus_through_its_transition(beta):
+    truth = ising_torus(16, beta) if beta < 100 else math.log(2)
+    assert holds(integrated(generators.torus(16, 16), 2, 1.5, beta=beta), truth)
+
+
+def test_weights_that_outlast_the_usual_temperatures():
+    # Both ends of an edge want color 0 so much that its clash ends only near beta = 230.
+    edges, weights = [(0, 1), (1, 2), (2, 3)], {v: {0: 1e100} for v in (0, 1)}
+    truth = Potts(4, edges, 3, 400.0, weights=weights).log_z
+    assert holds(integrated(edges, 3, 1.0, beta=400.0, weights=weights), truth)
+    with pytest.raises(BudgetError, match="ends with clashes"):
+        integrated(edges, 3, 1.0, weights=weights, budget=0.02)
+
+
+def test_a_jump_anywhere_is_within_the_quadrature_bound():
+    ladder = Ladder.for_cost(20.0).refined(np.array([0, 1, 9, 0, 0]), 1.0)
+    assert ladder.bounds.size == 6 + 1 + 3
+    assert ladder.weights @ ladder.betas**9 == pytest.approx(0.1)
+    for place in np.linspace(0.001, 0.999, 500):
+        energies = 1.0 * (ladder.betas < place)
+        assert abs(ladder.weights @ energies - place) <= np.abs(ladder.checks @ energies).sum()
+
+
+def test_chains_that_lag_widen_the_interval(monkeypatch):
+    monkeypatch.setattr(passes.Glauber, "cluster_step", lambda *_: None)
+    monkeypatch.setattr(phases, "find_other_phase", lambda *_: None)
+    count = integrated(generators.torus(64, 64), 2, 200.0, beta=1.5)
+    truth = ising_torus(64, 1.5)
+    assert holds(count, truth)
+    assert not holds(count, truth, stretch=0.05)
+
+
+@pytest.mark.parametrize("beta", [0.3, 1.0, math.inf])
+def test_joined_groups_are_right_or_refused(beta, monkeypatch):
+    # Without the rule on frozen vertices, which refuses most of these at once.
+    monkeypatch.setattr(phases, "refuse_frozen_vertices", lambda _: None)
+    for seed in range(4):
+        n, edges, log_z = joined_groups(np.random.default_rng(seed), sizes=(6, 13))
+        try:
+            count = integrated(kempe.Graph(n, edges), 3, 2.0, seed, beta=beta, budget=0.02)
+        except BudgetError:
+            assert beta > 0.3
+        else:
+            assert holds(count, log_z(beta), stretch=1.5)
+
+
+def test_frozen_hubs_and_second_phases_are_refused():
+    with pytest.raises(BudgetError, match="vertex 0 can freeze it"):
+        integrated(generators.complete_bipartite(2, 200), 4, 2.0)
+    with pytest.raises(BudgetError, match="unlike starts stay apart"):
+        integrated(generators.cubic(8, 8, 8, periodic=True), 3, 30.0)
+    with pytest.raises(BudgetError, match="ends with clashes"):
+        integrated(generators.triangular_torus(7, 7), 3, 5.0, budget=0.02)
+
+
+def test_parts_share_the_error(monkeypatch):
+    asked, run = [], integration._count
+    monkeypatch.setattr(integration, "_count", lambda *a: asked.append(a[1:3]) or run(*a))
+    edges = generators.torus(40, 40).edges
+    graph = kempe.Graph(3200, np.vstack([edges, edges + 1600]))
+    count = integrated(graph, 3, 6.0, method="auto")
+    assert asked == [(6 / math.sqrt(2), 2)] * 2
+    # Lieb's value for each vertex, and about 1.1 for each torus.
+    assert holds(count, 3200 * 1.5 * math.log(4 / 3) + 2.2)
+
+
+def test_log_error_takes_the_place_of_rel_error(kempe_cli):
+    graph = generators.cycle(5)
+    assert kempe.count(graph, 3, log_error=1e300).value == 30
+    assert np.ptp(kempe.count(graph, 3, log_error=0.02, method="annealing").interval) <= 0.04
+    with pytest.raises(InputError, match="either rel_error or log_error"):
+        kempe.count(graph, 3, log_error=1, rel_error=0.05)
+    for bad in (0, -1, math.nan, math.inf, "2"):
+        with pytest.raises(InputError, match="log_error must be a number above 0"):
+            kempe.count(graph, 3, log_error=bad)
+    with pytest.raises(BudgetError, match="needs a log_error"):
+        kempe.count(graph, 3, method="integration")
+    assert float(kempe_cli("count cycle:5 -q 3 --log-error 1").out) == pytest.approx(math.log(30))
+    assert json.loads(kempe_cli("count cycle:5 -q 2 --log-error 1 --json").out)["count"] == "0"
