@@ -42,9 +42,10 @@ def test_isolated_vertices_give_the_known_rates(lists):
 @pytest.mark.parametrize("dynamics", ["heat-bath", "metropolis", "kempe", "wsk", "block"])
 def test_the_estimate_is_near_the_exact_time(dynamics):
     case = LOPSIDED_LISTS
-    given = {"lists": case.lists, "dynamics": dynamics, "scan": "random", "seed": 1}
+    # The estimate waits for an overlap of 0.01, which so small a graph shows only in many chains.
+    given = {"lists": case.lists, "dynamics": dynamics, "scan": "random", "eps": 0.01, "seed": 2}
     exact, measured = (
-        theory.measure_mixing(atlas.graph_of(case), case.q, exact=exact, **given)
+        theory.measure_mixing(atlas.graph_of(case), case.q, exact=exact, chains=2048, **given)
         for exact in (True, False)
     )
     assert 0.5 < measured.sweeps_to_mix / exact.sweeps_to_mix < 3

@@ -9,7 +9,7 @@ from kempe.cli.terminal import print_json, progress_bar
 from kempe.errors import InputError
 
 Dynamics = Annotated[
-    str, option(METHOD, "heat-bath, metropolis, kempe, wsk or block.", metavar="NAME")
+    str, option(METHOD, "heat-bath, metropolis, cluster, kempe, wsk or block.", metavar="NAME")
 ]
 Scan = Annotated[str, option(METHOD, "systematic or random.", metavar="NAME")]
 Sweeps = Annotated[int, option(METHOD, "How long to follow the chain.", metavar="N")]

@@ -4,19 +4,22 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, takewhile
 from math import inf, log
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.chains.chain import Chain
+from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
 from kempe.chains.starts import unlike_starts
 from kempe.errors import InputError
+from kempe.io.problems import as_problem
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
-from kempe.model.problem import Colors, Fixed, Lists, Problem
+from kempe.model.keywords import Model, takes_model
+from kempe.model.problem import Colors, Feature, Problem
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.obstacles import check_obstacles
@@ -25,7 +28,7 @@ from kempe.theory.couplings import Coupling
 from kempe.theory.mixing_report import FORGOTTEN, Mixing
 from kempe.theory.slow_vertices import Watcher
 from kempe.theory.spectrum import inverse, matrix_gap
-from kempe.theory.states import TooLargeError, check_size, problem_of
+from kempe.theory.states import TooLargeError, check_size
 from kempe.theory.transitions import Blocks, ExactChain, check_rule, exact_chain
 
 MAX_SWEEPS = 10**6
@@ -43,12 +46,11 @@ _NEGLIGIBLE = 1e-12
 _SINGLE_SITE = ("heat-bath", "metropolis")
 
 
+@takes_model
 def measure_mixing(
     graph: Any,
     colors: Colors,
     *,
-    lists: Lists = None,
-    fixed: Fixed = None,
     dynamics: str = "heat-bath",
     scan: str = "systematic",
     blocks: Blocks = None,
@@ -61,12 +63,17 @@ def measure_mixing(
     threads: int | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
+    **model: Unpack[Model],
 ) -> Mixing:
-    """Follow a dynamics for `sweeps` sweeps, and say how fast it comes within `eps` of uniform.
+    """Follow a dynamics for `sweeps` sweeps, and say how fast it comes within `eps` of its law.
 
     The answer is exact where that takes ten seconds or so; `exact` forces the choice. Otherwise
     `chains` chains (by default 8 to 256, and at least 4) are watched, which can show that mixing
     is slow but not prove it fast. Limits: 10⁶ sweeps, and 10⁷ for sweeps × chains.
+
+    `dynamics`, `scan`, `blocks`, `seed`, `threads` and `device` are as for `Chain`, and `progress`
+    as for `sample`. Exact answers, and the coupling times that `coupling` asks for, need hard
+    edges, and no weights or quotas.
 
     >>> measure_mixing([(0, 1), (1, 2), (2, 0)], 3).sweeps_to_mix
     inf
@@ -74,7 +81,7 @@ def measure_mixing(
     >>> measure_mixing(gnp(2000, 10, seed=1), 15, seed=1).sweeps_to_forget < 10
     True
     """
-    problem = problem_of(graph, colors, lists=lists, fixed=fixed)
+    problem = as_problem(graph, colors, **model)
     check_rule(problem, dynamics, scan, blocks)
     sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)
     most = MAX_SWEEPS_OF_ALL_CHAINS // sweeps
@@ -84,20 +91,25 @@ def measure_mixing(
     chains = whole_number("chains", chains, 4, most)
     eps, key = number_between("eps", eps, _NEGLIGIBLE, 1), root_key(seed)
     runtime = make_runtime(threads, device, None, progress)
-    check_obstacles(problem)
+    check_obstacles(problem.hard)
     report = Mixing(problem.n, problem.q, dynamics, scan, eps)
-    if exact is not False:
+    plain = problem.features <= {Feature.LISTS}
+    if exact and not plain:
+        raise InputError("an exact mixing time needs hard edges, and no weights or quotas")
+    if exact is not False and plain:
         with suppress(*() if exact else (TooLargeError,)):
             listed = exact_chain(problem, dynamics, scan, blocks, most=MAX_CURVE_STATES)
             limit = _FORCED_EXACT_WORK if exact else _EXACT_WORK
             return _followed_exactly(report, listed, sweeps, limit, runtime)
 
-    starts = unlike_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
+    if problem.has_soft_edges and not problem.hard.graph.m:
+        starts = grown_starts(layout_of(problem), problem.beta, chains, subkey(key, 0))
+    else:
+        starts = unlike_starts(problem.hard, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
     chain = Chain(
-        problem.graph,
+        graph if isinstance(model.get("couplings"), str) else problem.graph,
         problem.palette,
-        lists=lists,
-        fixed=fixed,
+        **model,
         dynamics=dynamics,
         scan=scan,
         blocks=blocks,
@@ -108,7 +120,7 @@ def measure_mixing(
         device=device,
     )
     report = _watched(report, problem, chain, sweeps, subkey(key, 2), runtime)
-    if coupling and _has_coupling(problem, dynamics, scan):
+    if coupling and plain and _has_coupling(problem, dynamics, scan):
         times = _coupling_times(report, problem, starts, subkey(key, 3), runtime)
         report = replace(report, coupling_times=times)
     return report
@@ -160,8 +172,8 @@ def _watched(
     watcher = Watcher(problem, starts, sweeps, kept, np.random.default_rng(key))
 
     def excess(colorings: Array) -> float:
-        # With lists, a chain that never saw a start shows how much overlap is mere chance.
-        chance = _overlap(colorings[1:], starts[:-1]) if problem.has_lists else 1 / problem.q
+        # Where colors differ, a chain that never saw a start shows how much overlap is mere chance.
+        chance = 1 / problem.q if problem.interchangeable else _overlap(colorings[1:], starts[:-1])
         return _overlap(colorings, starts) - chance
 
     runtime.begin("watching the chains", sweeps)

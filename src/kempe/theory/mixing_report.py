@@ -145,7 +145,8 @@ class Mixing:
         if self.colorings is not None:
             how = f"exact, over {counted(self.colorings, 'coloring')}"
         size = f"{counted(self.n, 'vertex', 'vertices')}, {counted(self.q, 'color')}"
-        return f"{self.dynamics}, {self.scan} scan, {size}; {how}"
+        scan = "" if self.dynamics == "cluster" else f"{self.scan} scan, "
+        return f"{self.dynamics}, {scan}{size}; {how}"
 
     def _figures(self) -> dict[str, str]:
         def sweeps(time: Any) -> str:

@@ -65,7 +65,7 @@ class Watcher:
         elif self._free.size > self._room:
             pair, self._previous = np.stack([self._previous, colorings]), colorings
             self._changes[0] += change_rates(pair, 1)
-            self._changes[1] += change_rates(pair, 1, 1) if self._problem.has_lists else 1
+            self._changes[1] += 1 if self._problem.interchangeable else change_rates(pair, 1, 1)
 
     def _choose_vertices(self, chains: int) -> None:
         problem, watched, rng = self._problem, self._free, self._rng
@@ -86,7 +86,7 @@ class Watcher:
         count, chains = self._watched.size, self._values.shape[1]
         if count == 0:
             return None
-        exact = np.full(0 if self._problem.has_lists else count, 1 - 1 / self._problem.q)
+        exact = np.full(count if self._problem.interchangeable else 0, 1 - 1 / self._problem.q)
         # The largest of many noisy times is too large: half of the chains choose, half measure.
         halves = np.split(self._values, [chains // 2], axis=1)
         choosing, measuring = (Autocorrelation(values, exact) for values in halves)
