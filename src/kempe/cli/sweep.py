@@ -9,6 +9,7 @@ from kempe.cli.options import COLORS, OUTPUT, Plot, Workers, option
 from kempe.cli.terminal import say
 
 MIXING, COUNT = "Settings of mixing (see kempe mixing)", "Settings of a count (see kempe count)"
+ENERGY = "Settings of energy and entropy (also --sweeps, and --budget for entropy)"
 
 Graphs = Annotated[
     str,
@@ -18,12 +19,22 @@ Graphs = Annotated[
     ),
 ]
 Colors = Annotated[
-    str, option(COLORS, "Numbers of colors: 12,15 or 10..20..2.", "-q", "--colors", metavar="LIST")
+    str | None,
+    option(COLORS, "Numbers of colors: 12,15 or 10..20..2.", "-q", "--colors", metavar="LIST"),
+]
+Ratios = Annotated[
+    str | None, option(COLORS, "In place of -q, q over the degree: 1..2..0.25.", metavar="LIST")
+]
+Betas = Annotated[
+    str | None, option(COLORS, "Inverse temperatures: 0..2..0.1 or 1,2,inf.", metavar="LIST")
+]
+Weights = Annotated[
+    str | None, option(COLORS, "Weights of colors, from 0: 0=2,1=0.5.", metavar="LIST")
 ]
 Seeds = Annotated[
     str, option(None, "Each makes its own graph and run: 1..5.", "--seeds", metavar="LIST")
 ]
-Measure = Annotated[str, option(None, "mixing or count.", metavar="NAME")]
+Measure = Annotated[str, option(None, "mixing, count, energy or entropy.", metavar="NAME")]
 Table = Annotated[
     str | None,
     option(OUTPUT, "A .csv file. A rerun adds the missing rows.", "-o", "--output", metavar="FILE"),
@@ -34,8 +45,11 @@ Y = Annotated[str | None, option(OUTPUT, "The column to plot.", "-y", metavar="N
 
 def sweep(
     graphs: Graphs,
-    colors: Colors,
+    colors: Colors = None,
     *,
+    q_per_d: Ratios = None,
+    beta: Betas = None,
+    weights: Weights = None,
     seeds: Seeds = "1",
     measure: Measure = "mixing",
     output: Table = None,
@@ -44,7 +58,9 @@ def sweep(
     y: Y = None,
     dynamics: Annotated[str | None, option(MIXING, "Default: heat-bath.", metavar="NAME")] = None,
     scan: Annotated[str | None, option(MIXING, "Default: systematic.", metavar="NAME")] = None,
-    sweeps: Annotated[int | None, option(MIXING, "Default: 100.", metavar="N")] = None,
+    sweeps: Annotated[
+        int | None, option(MIXING, "Default: 100; 1000 for energy.", metavar="N")
+    ] = None,
     chains: Annotated[int | None, option(MIXING, "Default: 8 to 256.", metavar="N")] = None,
     eps: Annotated[float | None, option(MIXING, "Default: 0.25.", metavar="X")] = None,
     exact: Annotated[
@@ -52,12 +68,16 @@ def sweep(
     ] = None,
     coupling: Annotated[bool | None, option(MIXING, "Default: with coupling.")] = None,
     rel_error: Annotated[float | None, option(COUNT, "Default: 0.05.", metavar="X")] = None,
+    log_error: Annotated[float | None, option(COUNT, "Or this, in ln Z.", metavar="X")] = None,
     require: Annotated[str | None, option(COUNT, "Default: estimated.", metavar="LEVEL")] = None,
     method: Annotated[str | None, option(COUNT, "Default: auto.", metavar="NAME")] = None,
     budget: Annotated[float | None, option(COUNT, "Default: 1.", metavar="X")] = None,
+    tolerance: Annotated[
+        float | None, option(ENERGY, "Of ln Z for each vertex. Default: 0.001.", metavar="X")
+    ] = None,
     workers: Workers,
 ) -> None:
-    """Measure mixing, or count, over a grid of graphs, colors and seeds.
+    """Measure mixing, counts, energy or entropy over a grid of graphs, colors, betas and seeds.
 
     The result is one table, with a row for each point: a refusal too. With -o each row is saved
     once it is done, so the same command goes on where it was stopped.
@@ -70,15 +90,23 @@ def sweep(
     from kempe.sweeps.measures import MEASURES
     from kempe.sweeps.report import chosen_axes
 
-    names = [name for known in MEASURES.values() for name in known.settings]
+    names = [name for known in MEASURES.values() for name in (*known.settings, *known.optional)]
     settings = {name: values[name] for name in names if values[name] is not None}
     table = None if output == "-" else output
     check_plot(plot)
-    grid = make_grid(graphs, colors, seeds)
+    grid = make_grid(graphs, colors, seeds, beta, q_per_d)
     chosen_axes(grid, one_of("measure", measure, MEASURES), x, y, settings)
     with workers.arguments() as runtime:
         result = library.sweep(
-            graphs, colors, seeds, measure=measure, output=table, **runtime, **settings
+            graphs,
+            colors,
+            seeds,
+            beta=beta,
+            q_per_d=q_per_d,
+            measure=measure,
+            output=table,
+            **runtime,
+            **settings,
         )
     say(str(result))
     if table is None:

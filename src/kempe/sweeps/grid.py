@@ -2,22 +2,28 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice, product
 from typing import Any
 
-from kempe.arguments import whole_number
+from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError
 from kempe.generators.specs import numerical_parameters, split_spec
+from kempe.model.factors import checked_beta
 
 MAX_POINTS = 10**6
 # As a generator's argument, this repeats the one before it.
 SAME = "="
 
-# The generator's arguments, then q and the seed.
+# The axis that gives q as a multiple of the graph's degree.
+RATIO = "q_per_d"
+
+# The generator's arguments, then q or its ratio, beta if it is given, and the seed.
 Point = tuple[float, ...]
 Values = int | str | Iterable[int]
+Numbers = float | str | Iterable[float]
 
 
 @dataclass(frozen=True)
@@ -40,14 +46,22 @@ class Grid:
     def spec(self, point: Point) -> str:
         """The point's graph, as `kempe generate` takes it."""
         name, *switches = self.generator.split(":")
-        return ":".join([name, *map(str, point[:-2]), *switches])
+        return ":".join([name, *map(str, point[: len(numerical_parameters(name))]), *switches])
 
 
-def make_grid(graphs: str, colors: Values, seeds: Values) -> Grid:
+def make_grid(
+    graphs: str,
+    colors: Values | None,
+    seeds: Values,
+    beta: Numbers | None = None,
+    q_per_d: Numbers | None = None,
+) -> Grid:
     """Validate the user's description of a grid.
 
     >>> make_grid("grid:2,4x=", "3..4", 1).points
     [(2, 2, 3, 1), (2, 2, 4, 1), (4, 4, 3, 1), (4, 4, 4, 1)]
+    >>> make_grid("cycle:5", 3, 1, beta="0..0.3..0.1,inf").axes["beta"]
+    [0, 0.1, 0.2, 0.3, inf]
     """
     if not isinstance(graphs, str):
         raise InputError(f"graphs must be text such as 'gnp:100,1000:10', not {graphs!r}")
@@ -56,51 +70,71 @@ def make_grid(graphs: str, colors: Values, seeds: Values) -> Grid:
     words += [str(parameter.default) for parameter in parameters[len(words) :]]
     names = [parameter.name for parameter in parameters]
     axes = {
-        name: _numbers(name, word)
+        name: _values(name, word, _finite)
         for name, word in zip(names, words, strict=True)
         if word != SAME or name == names[0]
     }
-    axes |= {"q": _whole_numbers("q", colors), "seed": _whole_numbers("seed", seeds)}
-    whole_number("the number of rows", math.prod(map(len, axes.values())), 1, MAX_POINTS)
-    return Grid(":".join([generator, *switches]), (*names, "q", "seed"), axes)
+    if colors is not None and q_per_d is None:
+        model = {"q": _values("q", colors, whole_number)}
+    elif q_per_d is not None and colors is None:
+        model = {RATIO: _values(RATIO, q_per_d, number_between)}
+    else:
+        raise InputError(f"give either the numbers of colors or {RATIO}")
+    if beta is not None:
+        model["beta"] = _values("beta", beta, lambda _, value: checked_beta(value))
+    model["seed"] = _values("seed", seeds, whole_number)
+    whole_number("the number of rows", math.prod(map(len, (axes | model).values())), 1, MAX_POINTS)
+    return Grid(":".join([generator, *switches]), (*names, *model), axes | model)
 
 
 def number(text: str) -> Any:
     """An int if the text's value is whole, else a float. Raises ValueError if it is neither."""
     if text.strip().isdecimal():
         return int(text)
-    if not math.isfinite(value := float(text)):
+    if math.isnan(value := float(text)):
         raise ValueError(text)
     return int(value) if value.is_integer() else value
 
 
-def _numbers(name: str, text: str) -> list[Any]:
-    if re.search(r",0\d\d\b", text):
-        raise InputError(f"{name}: commas part the values, so write {text!r} without grouping")
-    values: list[Any] = []
-    for word in text.split(","):
-        try:
-            first, *rest = map(number, word.split(".."))
-            last, step = (*rest, 1) if len(rest) == 1 else rest or (first, 1)
-            span = range(first, last + 1, step) if rest else [first]
-            if step < 1 or not span or "..." in word:
-                raise ValueError(word)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"{name}: {word!r} is not a number, or whole numbers FIRST..LAST[..STEP]"
-            ) from None
-        values += islice(span, MAX_POINTS + 1 - len(values))
-    return _distinct(name, values)
+def _finite(name: str, value: float) -> float:
+    if not math.isfinite(value):
+        raise InputError(f"{name}: {value} is not a number")
+    return value
 
 
-def _whole_numbers(name: str, given: Values) -> list[Any]:
+def _values(name: str, given: Any, check: Callable[[str, Any], Any]) -> list[Any]:
+    """The distinct values of an axis, ascending, as the table's text will give them back."""
     if isinstance(given, str):
         given = _numbers(name, given)
-    values = islice(given, MAX_POINTS + 1) if isinstance(given, Iterable) else [given]
-    return _distinct(name, [whole_number(name, value) for value in values])
-
-
-def _distinct(name: str, values: list[Any]) -> list[Any]:
+    values = list(islice(given, MAX_POINTS + 1)) if isinstance(given, Iterable) else [given]
     if not 0 < len(values) <= MAX_POINTS:
         raise InputError(f"{name} must have from 1 to {MAX_POINTS:,} values")
-    return sorted(set(values))
+    return sorted({number(str(check(name, value))) for value in values})
+
+
+def _numbers(name: str, text: str) -> Iterator[Any]:
+    if re.search(r",0\d\d\b", text):
+        raise InputError(f"{name}: commas part the values, so write {text!r} without grouping")
+    for word in text.split(","):
+        try:
+            yield from _span(word)
+        except ValueError:
+            raise InputError(
+                f"{name}: {word!r} is not a number, whole numbers FIRST..LAST, or FIRST..LAST..STEP"
+            ) from None
+
+
+def _span(word: str) -> Iterator[Any]:
+    first, *rest = map(number, word.split(".."))
+    if not rest:
+        yield first
+        return
+    if len(rest) == 1 and isinstance(first, int) and isinstance(rest[0], int):
+        rest.append(1)
+    # In fractions, three steps of 0.1 end at 0.3.
+    start, last, step = (Fraction(str(value)) for value in (first, *rest))
+    if step <= 0 or last < start or "..." in word:
+        raise ValueError(word)
+    unit = start.denominator * step.denominator
+    for value in range(int(start * unit), math.floor(last * unit) + 1, int(step * unit)):
+        yield value / unit if value % unit else value // unit

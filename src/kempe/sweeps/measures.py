@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from kempe.errors import InputError, NoColoringError
 from kempe.methods import registry
 from kempe.model.graph import Graph
 from kempe.model.results import LEVELS
+from kempe.sweeps.energy import measure_energy, measure_entropy
 from kempe.text import scientific
 from kempe.theory.measurement import MAX_SWEEPS, measure_mixing
 
@@ -36,16 +37,51 @@ class Measure:
     # Each setting's default, and a function of its name and a value that validates it.
     settings: dict[str, tuple[Any, Callable[[str, Any], Any]]]
     columns: dict[str, type]
+    # The column that is plotted by default.
+    figure: str
+    # Settings that have no default. A table has their columns only if they are given.
+    optional: dict[str, Callable[[str, Any], Any]] = field(default_factory=dict)
 
     def validated(self, given: Mapping[str, Any]) -> Row:
         """Every setting. A wrong one must stop the sweep, not fill its table with refusals."""
-        for name in given.keys() - self.settings.keys():
-            hint = suggestion(name, self.settings) or f"; it has {', '.join(self.settings)}"
+        names = [*self.settings, *self.optional]
+        for name in given.keys() - names:
+            hint = suggestion(name, names) or f"; it has {', '.join(names)}"
             raise InputError(f"this measure has no setting {name!r}{hint}")
-        return {
+        settings = {
             name: check(name, given.get(name, default))
             for name, (default, check) in self.settings.items()
         }
+        for name, check in self.optional.items():
+            if given.get(name) is not None:
+                settings[name] = check(name, given[name])
+        if "log_error" in settings:
+            if "rel_error" in given:
+                raise InputError("give either rel_error or log_error")
+            del settings["rel_error"]
+        return settings
+
+
+def color_weights(given: Any) -> dict[int, float]:
+    """From `{color: w}` or text such as "0=2,1=0.5", for colors numbered from 0."""
+    try:
+        if isinstance(given, str):
+            pairs = [word.split("=") for word in given.split(",")]
+            weights = {int(color): float(weight) for color, weight in pairs}
+        else:
+            pairs = list(given.items())
+            weights = {whole_number("a color", color): float(weight) for color, weight in pairs}
+        if len(weights) == len(pairs) and all(c >= 0 <= w < math.inf for c, w in weights.items()):
+            return dict(sorted(weights.items()))
+    except (AttributeError, TypeError, ValueError):
+        pass
+    raise InputError(
+        f"a sweep's weights give colors from 0 one weight ≥ 0 each, as in 0=2,1=0.5, not {given!r}"
+    )
+
+
+def _weights_text(name: str, value: Any) -> str:
+    return ",".join(f"{color}={weight!r}" for color, weight in color_weights(value).items())
 
 
 def _mixing(graph: Graph, q: int, **options: Any) -> Row:
@@ -83,6 +119,13 @@ def _counting_method(name: str, value: Any) -> str:
     return one_of(name, value, registry.names_for("count"))
 
 
+def _with_errors(*names: str) -> dict[str, type]:
+    return {column: float for name in names for column in (name, f"{name}_error")}
+
+
+_WEIGHTS: dict[str, Any] = {"weights": _weights_text}
+_ENERGY_SWEEPS: dict[str, Any] = {"sweeps": (1000, partial(whole_number, least=8, most=MAX_SWEEPS))}
+_ENERGIES = {**_with_errors("energy", "specific_heat"), "energy_time": float}
 _fraction = partial(number_between, high=1)
 _LOGS = dict.fromkeys(("log", "log_low", "log_high", "log_per_vertex"), float)
 
@@ -100,6 +143,8 @@ MEASURES = {
             "coupling": (True, _flag),
         },
         dict.fromkeys(_TIMES, float),
+        "sweeps_to_forget",
+        _WEIGHTS,
     ),
     "count": Measure(
         _count,
@@ -110,5 +155,14 @@ MEASURES = {
             "budget": (1.0, number_between),
         },
         {"count": str, **_LOGS, "level": str, "counted_by": str},
+        "log_per_vertex",
+        {"log_error": number_between, **_WEIGHTS},
+    ),
+    "energy": Measure(measure_energy, _ENERGY_SWEEPS, _ENERGIES, "energy", _WEIGHTS),
+    "entropy": Measure(
+        measure_entropy,
+        {**_ENERGY_SWEEPS, "tolerance": (1e-3, number_between), "budget": (1.0, number_between)},
+        {**_ENERGIES, **_with_errors("log_per_vertex", "entropy"), "level": str, "counted_by": str},
+        "entropy",
     ),
 }

@@ -9,7 +9,7 @@ from typing import Any
 
 from kempe import __version__
 from kempe.arguments import one_of
-from kempe.sweeps.grid import Grid
+from kempe.sweeps.grid import RATIO, Grid
 from kempe.sweeps.measures import MEASURES, Row
 from kempe.sweeps.store import VERSION, columns_of
 from kempe.text import counted
@@ -20,6 +20,7 @@ FIGURES = {
 }
 # An axis whose values span this factor is logarithmic.
 _WIDE = 30
+_PER_VERTEX = ("energy", "specific_heat", "entropy")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +28,7 @@ class Sweep:
     """One row for each point of the grid. `reused` of them were found in the output file."""
 
     grid: Grid
+    measure: str
     rows: list[Row]
     reused: int
 
@@ -46,19 +48,26 @@ class Sweep:
     def plot(self, axes: Any = None, *, x: str | None = None, y: str | None = None) -> Any:
         """Draw column `y` against parameter `x`, and return the matplotlib axes.
 
-        A dot is a seed, and a line joins the medians for one choice of the other parameters.
-        By default `x` is the parameter with the most values.
+        A dot is a seed, with a bar for its error if it has one, and a line joins the medians for
+        one choice of the other parameters. By default `x` is the parameter with the most values.
+        It can be "q_per_d" for any generator that has a d.
         """
         from kempe.plotting import new_axes
         from kempe.plotting.canvas import SAFE_PAINTS
 
         first = self.rows[0]
-        x, y = chosen_axes(self.grid, "count" if "log" in first else "mixing", x, y, first)
+        x, y = chosen_axes(self.grid, self.measure, x, y, first)
         axes = new_axes() if axes is None else axes
-        others = [name for name in self.grid.axes if name not in (x, "seed")]
+        placed, along = self.rows, x
+        if x not in self.grid.axes:
+            placed = [row | {x: row["q"] / row["d"]} for row in self.rows if row["d"]]
+            along = "q"
+        # Infinite beta has no place on an axis.
+        placed = [row for row in placed if math.isfinite(row[x])]
+        others = [name for name in self.grid.axes if name not in (along, "seed")]
         varying = [name for name in others if len(self.grid.axes[name]) > 1]
         series: dict[str, list[Row]] = defaultdict(list)
-        for row in self.rows:
+        for row in placed:
             series[_equations(row, varying)].append(row)
         paints = [paint for name, paint in SAFE_PAINTS.items() if name != "yellow"]
         styles = list(product(("-", "--", ":", "-."), paints))
@@ -67,10 +76,12 @@ class Sweep:
         for mark, meaning in (("^", "longer than the run"), ("x", "no result")):
             if any(line.get_marker() == mark for line in axes.lines):
                 axes.plot([], [], mark, color="gray", label=meaning)
-        _scale_axes(axes, self.grid.axes[x], [row[y] for row in self.rows])
+        if placed:
+            _scale_axes(axes, [row[x] for row in placed], [row[y] for row in placed], x == "beta")
         fixed = _equations(first, [name for name in others if name not in varying])
         title = ", ".join(filter(None, [self.grid.generator, fixed, first.get("dynamics")]))
-        axes.set(xlabel=x, ylabel=y.replace("log", "ln Z").replace("_", " "), title=title)
+        name = y.replace("log", "ln Z").replace("_", " ") + " per vertex" * (y in _PER_VERTEX)
+        axes.set(xlabel="q/d" if x == RATIO else x, ylabel=name, title=title)
         if axes.get_legend_handles_labels()[0]:
             columns = 1 + len(series) // 22
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, ncols=columns)
@@ -82,9 +93,10 @@ def chosen_axes(
 ) -> tuple[str, str]:
     """The plot's parameter and figure: the user's, validated, or the defaults."""
     parameters = [name for name in grid.axes if name != "seed"]
-    time = "sweeps_to_mix" if settings.get("exact") else "sweeps_to_forget"
-    x = x or max(parameters, key=lambda name: len(grid.axes[name]))
-    y = y or ("log_per_vertex" if measure == "count" else time)
+    x = RATIO if x == "q/d" else x or max(parameters, key=lambda name: len(grid.axes[name]))
+    y = y or ("sweeps_to_mix" if settings.get("exact") else MEASURES[measure].figure)
+    if "d" in grid.names and "q" in grid.names:
+        parameters.append(RATIO)
     return one_of("x", x, parameters), one_of("y", y, FIGURES[measure])
 
 
@@ -103,6 +115,9 @@ def _draw_series(
     axes.plot(list(found), medians, dash, color=paint, label=label or None)
     dots = [(place, value) for place, values in found.items() for value in values]
     axes.plot([dot[0] for dot in dots], [dot[1] for dot in dots], ".", color=paint)
+    if barred := [row for row in rows if row.get(f"{y}_error")]:
+        bars = ([row[name] for row in barred] for name in (x, y, f"{y}_error"))
+        axes.errorbar(*bars, fmt="none", color=paint, linewidth=1)
     # What has no height goes along an edge, each series in a lane of its own.
     lane = 0.01 * (index % 8)
     for mark, value, height in (("^", math.inf, 1 - lane), ("x", None, lane)):
@@ -113,13 +128,13 @@ def _draw_series(
             )
 
 
-def _scale_axes(axes: Any, places: list[float], values: list[float | None]) -> None:
+def _scale_axes(axes: Any, places: list[float], values: list[float | None], linear: bool) -> None:
     from matplotlib.ticker import MaxNLocator
 
     heights = [value for value in values if value is not None and math.isfinite(value)]
-    if heights and 0 < _WIDE * min(heights) <= max(heights):
+    if not linear and heights and 0 < _WIDE * min(heights) <= max(heights):
         axes.set_yscale("log")
-    if 0 < _WIDE * min(places) <= max(places):
+    if not linear and 0 < _WIDE * min(places) <= max(places):
         axes.set_xscale("log")
     elif all(isinstance(place, int) for place in places):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -8,9 +8,11 @@ from kempe.arguments import one_of
 from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.generators import from_spec
 from kempe.io.formats import FilePath
+from kempe.model.graph import Graph
+from kempe.model.problem import MAX_COLORS
 from kempe.runtime import Progress, Runtime, make_runtime
-from kempe.sweeps.grid import Point, Values, make_grid, number
-from kempe.sweeps.measures import MEASURES, Row
+from kempe.sweeps.grid import RATIO, Numbers, Values, make_grid, number
+from kempe.sweeps.measures import MEASURES, Row, color_weights
 from kempe.sweeps.report import Sweep
 from kempe.sweeps.store import VERSION, Store
 
@@ -19,9 +21,11 @@ _STATUSES = {NoColoringError: "no coloring", BudgetError: "gave up", InputError:
 
 def sweep(
     graphs: str,
-    colors: Values,
+    colors: Values | None = None,
     seeds: Values = 1,
     *,
+    beta: Numbers | None = None,
+    q_per_d: Numbers | None = None,
     measure: str = "mixing",
     output: FilePath | None = None,
     threads: int | None = None,
@@ -29,42 +33,52 @@ def sweep(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Sweep:
-    """Measure "mixing" or "count" for every graph, number of colors and seed.
+    """Measure "mixing", "count", "energy" or "entropy" at every point of a grid.
 
     `graphs` is a generator whose arguments may be lists, such as "gnp:1e3,1e4:5..10"; "=" repeats
-    the argument before it. `settings` go to `theory.measure_mixing` or to `count`. Each row is
-    added to the CSV file `output` once it is done, and rows already there are not made again.
+    the argument before it. `colors`, `seeds` and `beta` are a number, several, or such text.
+    `q_per_d` stands in for `colors`: q is the nearest whole number to it times the generator's d,
+    or else the graph's mean degree. `settings` are the measure's, which docs/scaling.md lists. Each
+    row is added to the CSV file `output` once it is done, and rows already there are not made
+    again. `threads`, `executor` and `progress` are as for `sample`.
 
     >>> sweep("grid:2..3x=", [3, 4], measure="count").columns["count"]
     ['18', '84', '246', '9612']
     """
-    grid = make_grid(graphs, colors, seeds)
+    grid = make_grid(graphs, colors, seeds, beta, q_per_d)
     measured = MEASURES[one_of("measure", measure, MEASURES)]
     settings = measured.validated(settings)
     runtime = make_runtime(threads, "cpu", executor, progress)
     parsers: dict[str, Any] = dict.fromkeys(grid.names, number)
-    parsers |= {"vertices": int, "edges": int, "status": str, **measured.columns, "reason": str}
+    parsers |= {
+        "q": number,
+        "vertices": int,
+        "edges": int,
+        "status": str,
+        **measured.columns,
+        "reason": str,
+    }
     constants = {"generator": grid.generator, **settings}
     store = None if output is None else Store(output, grid.names, parsers, constants)
     rows = store.tidy() if store else {}
     points = grid.points
     missing = [point for point in points if point not in rows]
     runtime.begin("sweeping", len(missing))
-    tasks = [(grid.spec(point), point) for point in missing]
+    tasks = [(grid.spec(point), dict(zip(grid.names, point, strict=True))) for point in missing]
     for index, figures in _outcomes(runtime, (measure, settings), tasks):
-        place = dict(zip(grid.names, missing[index], strict=True))
-        row = dict.fromkeys(parsers) | place | figures | constants | {VERSION: __version__}
+        row = dict.fromkeys(parsers) | tasks[index][1] | figures | constants
+        row[VERSION] = __version__
         rows[missing[index]] = row
         if store:
             store.append(row)
         runtime.advance(1)
     if store and missing:
         store.tidy()
-    return Sweep(grid, [rows[point] for point in points], len(points) - len(missing))
+    return Sweep(grid, measure, [rows[point] for point in points], len(points) - len(missing))
 
 
 def _outcomes(
-    runtime: Runtime, job: tuple[str, Row], tasks: Sequence[tuple[str, Point]]
+    runtime: Runtime, job: tuple[str, Row], tasks: Sequence[tuple[str, Row]]
 ) -> Iterator[tuple[int, Row]]:
     if runtime.executor is None:
         return enumerate(_figures(job, task, runtime) for task in tasks)
@@ -72,15 +86,26 @@ def _outcomes(
     return runtime.as_finished(_figures, job, tasks, lead=len(tasks))
 
 
-def _figures(job: tuple[str, Row], task: tuple[str, Point], runtime: Runtime) -> Row:
-    (measure, settings), (spec, (*_, q, seed)) = job, task
+def _figures(job: tuple[str, Row], task: tuple[str, Row], runtime: Runtime) -> Row:
+    (measure, settings), (spec, place) = job, task
+    options = settings | {name: place[name] for name in ("beta", "seed") if name in place}
+    if "weights" in options:
+        options["weights"] = color_weights(options["weights"])
     row: Row = {"status": "ok"}
     try:
-        graph = from_spec(spec, int(seed))
-        row |= {"vertices": graph.n, "edges": graph.m}
-        return row | MEASURES[measure].run(graph, q, seed=seed, threads=runtime.threads, **settings)
+        graph = from_spec(spec, place["seed"])
+        row |= {"vertices": graph.n, "edges": graph.m, "q": _color_count(place, graph)}
+        return row | MEASURES[measure].run(graph, row["q"], threads=runtime.threads, **options)
     except (NoColoringError, BudgetError, InputError) as refusal:
         status = next(word for kind, word in _STATUSES.items() if isinstance(refusal, kind))
         if measure == "count" and isinstance(refusal, NoColoringError):
             row["count"] = "0"
         return row | {"status": status, "reason": " ".join(str(refusal).split())}
+
+
+def _color_count(place: Row, graph: Graph) -> int:
+    if RATIO not in place:
+        return place["q"]
+    degree = place.get("d", 2 * graph.m / max(graph.n, 1))
+    # Halves go up, also where the product is a rounding error short of one.
+    return int(min(place[RATIO] * degree, MAX_COLORS + 1) + 0.5 + 1e-9)

@@ -85,7 +85,7 @@ class Store:
                 return None
             raise self._refusal(f"is damaged at line {number}") from None
         for name, value in self.settings.items():
-            if cells[name] != _cell(value):
+            if cells[name] != ("" if value is None else str(value)):
                 made = cells[name] or None
                 raise self._refusal(f"has rows made with {name} = {made}, not {value}")
         return row | self.settings | {VERSION: cells[VERSION]}
