@@ -35,7 +35,10 @@ def test_the_budget_that_a_refusal_names_works():
 
 
 def test_unchecked_rows_come_only_on_request_and_only_last():
-    assert 'require="unchecked"' in refusal_of(kempe.sample, DENSE, 13, 20, budget=0.01)
+    message = refusal_of(kempe.sample, DENSE, 13, 20, budget=0.01)
+    assert 'require="unchecked"' in message
+    assert "kempe.color" in message
+    assert kempe.color(DENSE, 13, budget=0.01, seed=1).q == 13
     samples = kempe.sample(DENSE, 13, 20, budget=0.01, require="unchecked", seed=1)
     assert (samples.guarantee.level, samples.guarantee.tv) == ("unchecked", None)
     assert is_proper(samples.array, DENSE.edges)

@@ -31,7 +31,8 @@ def advising(
             remedies.append(f"With {q:,} colors this call succeeds.")
         if wants_rows and request.require != LEVELS[0]:
             remedies.append(
-                f'For valid colorings with no claim about their law, pass require="{LEVELS[0]}".'
+                f'For valid colorings with no claim about their law, pass require="{LEVELS[0]}"; '
+                "for just one, use kempe.color."
             )
         raise BudgetError(" ".join([f"{error}.", *remedies]), error.best) from None
 

@@ -44,7 +44,7 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
     Each key gives another. Raises NoColoringError on a proof that there is none, and BudgetError
     after `limit` work.
     """
-    problem = problem.hard
+    check_obstacles(problem := problem.hard)
     if problem.has_quotas or removable(problem, 1).size < problem.n:
         runtime.begin("looking for a first coloring")
     colors = Allowance(limit, runtime).first(search(problem, key, limit))
@@ -60,9 +60,9 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
 def search(problem: Problem, key: np.uint64, limit: float, start: Array | None = None) -> Search:
     """Look for one coloring of a problem whose edges are all hard. Its first is the answer.
 
-    `start` is a proper coloring of some vertices, with the others ABSENT.
+    The problem has colors, and no empty list. `start` is a proper coloring of some vertices, with
+    the others ABSENT.
     """
-    check_obstacles(problem)
     if problem.has_quotas:
         yield from race(
             evolve(problem, subkey(key, 2), start),

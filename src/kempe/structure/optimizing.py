@@ -107,6 +107,9 @@ class _Descent:
         problem, self.allowance.left = None, self.allowance.left - _ATTEMPT_WORK
         try:
             problem = self.narrowed(q)
+            # Only a clique could be in the way otherwise, and the bound has looked for those.
+            if problem.features or q <= 2 or q < self.bound:
+                check_obstacles(problem)
             start = None if wider is None else _narrowed_start(problem, wider)
             attempt = search(problem, subkey(self.key, q), self.allowance.left * share, start)
             return self.allowance.first(attempt, share)
@@ -182,7 +185,8 @@ def fewest_clashes(
 
     def without_clashes() -> Search:
         with suppress(NoColoringError):
-            yield from search(problem.at(math.inf).hard, subkey(key, 1), effort)
+            check_obstacles(proper := problem.at(math.inf).hard)
+            yield from search(proper, subkey(key, 1), effort)
 
     least = cost(best)
     if least == 0:
