@@ -74,8 +74,8 @@ def test_a_failure_is_one_last_line_and_an_exit_code(kempe_cli, line, code, comp
     [
         ("-o nowhere/rows.csv", "there is no folder"),
         ("-o .", "not a folder"),
-        ("-o rows.xlsx", "the formats are"),
-        ("--output-format xlsx", "the formats are"),
+        ("-o rows.docx", "the formats are"),
+        ("--output-format docx", "the formats are"),
         ("-o ./kept.csv", "the graph's own file"),
         ("--plot picture.doc", "the suffixes are"),
         ("--plot nowhere/picture.png", "there is no folder"),

@@ -86,10 +86,10 @@ def test_planar_lattices(name, degrees, faces):
 @pytest.mark.parametrize("diagonals", [False, True])
 def test_plates_know_their_rows_and_columns(wells, last, diagonals):
     plate = generators.from_spec(f"plate:{wells}" + ":diagonals" * diagonals)
-    assert edge_set(plate) == edge_set(generators.grid(*plate.shape, diagonals=diagonals))
-    layout = np.reshape(plate.nodes, plate.shape)
+    assert edge_set(plate) == edge_set(generators.grid(*plate.cells.shape, diagonals=diagonals))
+    layout = np.reshape(plate.nodes, plate.cells.shape)
     assert (layout[0, 0], layout[1, 2], layout[-1, -1]) == ("A1", "B3", last)
-    assert last == f"{plate.row_names[-1]}{plate.column_names[-1]}"
+    assert last == f"{plate.cells.row_names[-1]}{plate.cells.column_names[-1]}"
     assert len(set(plate.nodes)) == wells
 
 

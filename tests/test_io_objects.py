@@ -127,7 +127,7 @@ def test_a_loop_is_dropped_from_a_matrix():
         (pd.DataFrame({"a": pd.to_datetime(["2020", None]), "b": [2, 3]}), "missing"),
         (np.ma.masked_equal([[1, 2], [2, 9]], 9), "missing"),
         (pd.DataFrame(np.eye(3)), "two columns"),
-        ({(1, 2): 3}, "not dict"),
+        ({(1, 2): 3}, "a list of its neighbors"),
         (None, "not NoneType"),
     ],
 )

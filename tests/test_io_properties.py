@@ -33,6 +33,10 @@ SEEDS = {
     "gml": 'graph [ node [ id 1 label "a" x 1 y 2 ] node [ id 2 ] edge [ source 1 target 2 ] ]',
     "graph6": "IheA@GUAo\n",
     "sparse6": ":Fa@x^\n",
+    **dict.fromkeys(
+        io.MAP_FORMATS,
+        '{"type":"Feature","geometry":{"type":"Polygon","coordinates":[[[0,0],[1,0],[0,1],[0,0]]]}}',
+    ),
     "gal": "2\na 1\nb\nb 1\na\n",
 }
 PIECES = st.sampled_from(

@@ -134,7 +134,7 @@ def test_bad_targets(tmp_path):
     samples = samples_of(range(2), range(2))
     assert "No such file" in refusal(io.write_samples, samples, tmp_path / "absent" / "out.csv")
     assert "cannot write" in refusal(io.write_samples, samples, tmp_path)
-    assert ".xlsx" in refusal(io.write_samples, samples, tmp_path / "out.xlsx")
+    assert ".docx" in refusal(io.write_samples, samples, tmp_path / "out.docx")
     assert "alike" in refusal(io.write_samples, samples_of([1, "1"], range(2)), tmp_path / "o.csv")
 
 

@@ -3,7 +3,7 @@ from .api import chromatic_polynomial, colorings, count, explain, marginals, sam
 from .chains.chain import Chain
 from .errors import BudgetError, InputError, KempeError, NoColoringError
 from .generators.derived import distance_graph, line_graph
-from .io import from_groups, read_graph
+from .io import from_groups, from_polygons, read_graph
 from .model.coloring import Coloring
 from .model.graph import Graph
 from .model.polynomial import Polynomial
@@ -35,6 +35,7 @@ __all__ = [
     "distance_graph",
     "explain",
     "from_groups",
+    "from_polygons",
     "generators",
     "line_graph",
     "marginals",

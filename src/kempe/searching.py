@@ -66,6 +66,8 @@ def color(
     problem = as_problem(graph, _enough_colors(graph, model) if colors is None else colors, **model)
     if fewest and (allow_clashes or problem.beta < math.inf):
         raise InputError("where clashes are allowed there are no fewest colors: give the colors")
+    if fewest and model.get("reserve_fixed") and _has_one_quota_for_all(model):
+        raise InputError("with fewest=True and reserve_fixed=True, give quotas color by color")
     if fewest:
         narrowed = _narrowing(problem, model)
         allowance = Allowance(budget * _effort(problem), runtime)
@@ -104,10 +106,14 @@ def _enough_colors(graph: Graph, model: Model) -> int:
     return min(listed + graph.n, MAX_COLORS_WITH_QUOTAS)
 
 
+def _has_one_quota_for_all(model: Model) -> bool:
+    return model.get("quotas") is not None and not hasattr(model.get("quotas"), "items")
+
+
 def _narrowing(problem: Problem, model: Model) -> Callable[[int], Problem]:
     """The problem on its first q colors. A quota for every color is one for each of those."""
     quotas, loads = model.get("quotas"), model.get("loads")
-    if quotas is None or hasattr(quotas, "items"):
+    if not _has_one_quota_for_all(model):
         return partial(optimizing.first_colors, problem)
     table = np.ones(problem.n, np.int64) if loads is None else vertex_loads(problem.graph, loads)
 

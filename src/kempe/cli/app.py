@@ -24,6 +24,7 @@ from kempe.errors import BudgetError, KempeError, NoColoringError
 # Each is a function in the module of the same name.
 COMMANDS = (
     "sample",
+    "color",
     "count",
     "list",
     "marginals",
@@ -139,6 +140,9 @@ def _failure(code: int, kind: str, cause: object) -> typer.Exit:
     message = re.sub(
         r'\b(require|method|device|budget)="?(\w+(?:[.+]\d+)*)"?', r"--\1 \2", str(cause)
     )
+    switch = r"\b(allow_clashes|fewest|reserve_fixed|fixed_may_touch)=True"
+    message = re.sub(switch, lambda match: "--" + match[1].replace("_", "-"), message)
+    message = message.replace("kempe.color", "`kempe color`")
     say(message if message.lower().startswith(kind) else f"{kind}: {message}")
     return typer.Exit(code)
 

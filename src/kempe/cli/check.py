@@ -28,8 +28,8 @@ def check(
     With --beta, only an edge whose coupling is infinite may not clash.
     """
     from kempe.io import read_colorings
+    from kempe.io.problems import as_problem
     from kempe.model.faults import find_faults
-    from kempe.model.problem import make_problem
 
     if source.is_random and seed.seed is None:
         raise InputError(f"{source.graph} is random: give the --seed that made it")
@@ -41,7 +41,7 @@ def check(
     rows, palette = read_colorings(coloring, graph, colors.palette)
     model = colors.arguments(graph)
     model["colors"] = palette
-    faults = find_faults(make_problem(graph, **model), rows)
+    faults = find_faults(as_problem(graph, **model), rows)
     checked = counted(len(rows), "coloring")
     if as_json:
         counts = {"colorings": len(rows), "faulty": faults.colorings, "faults": faults.count}

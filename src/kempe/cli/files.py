@@ -20,10 +20,10 @@ def check_output(
     path: str | None, formats: Sequence[str], format: str | None = None, source: str = "-"
 ) -> None:
     """Refuse a path that cannot be written in one of `formats`, or that is the input `source`."""
-    from kempe.io import output_format
+    from kempe.io.formats import TEXT_FORMATS, output_format
 
     if path is None or path == "-":
-        if output_format("-", format, formats) in ("npy", "parquet") and sys.stdout.isatty():
+        if output_format("-", format, formats) not in TEXT_FORMATS and sys.stdout.isatty():
             raise InputError(f"{format} is not text: name a file with -o")
         return
     _check_writable(path)

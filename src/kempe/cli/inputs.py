@@ -5,14 +5,15 @@ import logging
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context
 
 from kempe.cli.options import COLORS, GRAPH, Seed, a_file, option, whole_number
-from kempe.cli.terminal import say
+from kempe.cli.terminal import progress_bar, say
 from kempe.errors import InputError
 from kempe.text import counted
 
@@ -50,7 +51,7 @@ class Source:
     ] = None
     delimiter: Annotated[str | None, option(GRAPH, "What parts the columns.", metavar="C")] = None
     index: Annotated[
-        int | None, option(GRAPH, "Which graph, from 1, of a file with many.", metavar="N")
+        int | None, option(GRAPH, "Which graph or layer of many, from 1.", metavar="N")
     ] = None
     sheet: Annotated[str | None, option(GRAPH, "Which sheet of a workbook.", metavar="NAME")] = None
     keep_zeros: Annotated[
@@ -60,6 +61,15 @@ class Source:
     merge_spellings: Annotated[
         bool | None,
         option(GRAPH, "Whether Peru and PERU are one.", "--merge-spellings/--keep-spellings"),
+    ] = None
+    names: Annotated[
+        str | None, option(GRAPH, "For polygons: the column of their names.", metavar="COLUMN")
+    ] = None
+    contiguity: Annotated[
+        str | None, option(GRAPH, "rook: polygons share a line. queen: a point.", metavar="NAME")
+    ] = None
+    tolerance: Annotated[
+        float | None, option(GRAPH, "Borders this near are one, in map units.", metavar="X")
     ] = None
     groups: Annotated[
         bool, option(GRAPH, "GRAPH is a table of group,member: members differ.", "--groups")
@@ -93,7 +103,12 @@ class Source:
         if self.edges and self.add_groups is not None:
             raise InputError("--add-groups joins vertices, so it does not go with --edges")
         _tell_how_tables_are_read()
-        graph = self._generate(seed) if self.is_spec else self._read()
+        if self.is_spec:
+            graph = self._generate(seed)
+        else:
+            # Someone may be typing the graph.
+            with nullcontext() if self.graph == "-" else progress_bar("reading"):
+                graph = self._read()
         _say_size("standard input" if self.graph == "-" else self.graph, graph)
         original = graph
         if self.edges:
@@ -120,16 +135,12 @@ class Source:
         return None if name is None or of_groups or _is_file(name) else name
 
     def _reader_options(self) -> dict[str, Any]:
-        options = {
-            "format": self.format,
-            "header": self.header,
-            "columns": None if self.columns is None else tuple(_split(self.columns)),
-            "delimiter": self.delimiter,
-            "index": self.index,
-            "sheet": self.sheet,
-            "keep_zeros": self.keep_zeros,
-            "merge_spellings": self.merge_spellings,
-        }
+        from kempe.io.options import TableOptions
+
+        names = ["format", *(field.name for field in fields(TableOptions))]
+        options = {name: getattr(self, name, None) for name in names}
+        if self.columns is not None:
+            options["columns"] = tuple(_split(self.columns))
         return {name: value for name, value in options.items() if value is not None}
 
     def _read(self) -> "Graph":
@@ -140,8 +151,8 @@ class Source:
             return io.read_graph(self.graph, **options, edge_values=self._coupling_name)
         if options.pop("format", "csv") not in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
             raise InputError(f"--groups reads a table, not the {self.format} format")
-        if "index" in options:
-            raise InputError("--index does not apply to --groups")
+        for name in options.keys() & {"index", "names", "contiguity", "tolerance"}:
+            raise InputError(f"--{name} does not apply to --groups")
         return io.read_groups(self.graph, **options)
 
     def _generate(self, seed: Seed) -> "Graph":
@@ -161,6 +172,12 @@ class Colors:
     lists: Annotated[str | None, a_file(COLORS, "A table of the colors a vertex may take.")] = None
     forbidden: Annotated[str | None, a_file(COLORS, "A table of those it may not take.")] = None
     fixed: Annotated[str | None, a_file(COLORS, "A table of the color a vertex must take.")] = None
+    fixed_may_touch: Annotated[
+        bool, option(COLORS, "Fixed vertices of one color may be neighbors.", "--fixed-may-touch")
+    ] = False
+    reserve_fixed: Annotated[
+        bool, option(COLORS, "Keep their colors from all other vertices.", "--reserve-fixed")
+    ] = False
     weights: Annotated[str | None, option(COLORS, _WEIGHTS, metavar="WEIGHTS")] = None
     beta: Annotated[
         float | None, option(COLORS, "Allow clashes, each weighing exp(-beta J).", metavar="X")
@@ -177,16 +194,28 @@ class Colors:
         checked_beta(self.beta)
         if self.loads is not None and self.quotas is None:
             raise InputError("--loads is for --quotas, which is missing")
+        for name in self._controls if self.fixed is None else ():
+            raise InputError(f"--{name.replace('_', '-')} is for --fixed, which is missing")
+
+    @property
+    def _controls(self) -> dict[str, bool]:
+        return {name: True for name in ("fixed_may_touch", "reserve_fixed") if getattr(self, name)}
+
+    @property
+    def names_colors(self) -> bool:
+        """Whether an option speaks of particular colors."""
+        by_name = self.quotas is not None and (_is_file(self.quotas) or _is_inline(self.quotas))
+        return by_name or {self.lists, self.forbidden, self.fixed, self.weights} != {None}
 
     @property
     def needs_palette(self) -> bool:
-        return {self.lists, self.forbidden, self.fixed, self.weights, self.quotas} != {None}
+        return self.names_colors or self.quotas is not None
 
-    def arguments(self, graph: "Graph") -> dict[str, Any]:
+    def arguments(self, graph: "Graph", allow_clashes: bool = False) -> dict[str, Any]:
         """The library's `colors`, and the model's keywords that were given. Tables are told."""
         from kempe.model.graph import Graph
 
-        arguments: dict[str, Any] = {"colors": self.palette}
+        arguments: dict[str, Any] = {"colors": self.palette, **self._controls}
         if self.beta is not None:
             arguments["beta"] = self.beta
         if not self.needs_palette and self.couplings is None:
@@ -195,15 +224,21 @@ class Colors:
         named = Graph(list(meant)) if meant else graph
         if self.couplings is not None:
             arguments["couplings"] = _couplings(self.couplings, named, meant)
-            if self.beta is None:
+            if self.beta is None and not allow_clashes:
                 say("note: without --beta every edge is hard, unless its coupling is 0")
         return arguments | (self._about_colors(named, meant) if self.needs_palette else {})
 
     def _about_colors(self, named: "Graph", meant: dict[str, Any] | None) -> dict[str, Any]:
         from kempe import io
 
-        assert self.palette is not None
         arguments: dict[str, Any] = {}
+        if self.quotas is not None:
+            arguments["quotas"] = _quotas(self.quotas, self.palette)
+        if self.loads is not None:
+            arguments["loads"] = loads = _by_vertex(_loads(self.loads, named), self.loads, meant)
+            say(f"loads: {_vertices(len(loads))}, {sum(loads.values()):,} in all")
+        if self.palette is None:
+            return arguments
         for name, path in (("lists", self.lists), ("forbidden", self.forbidden)):
             if path is not None:
                 read = io.read_lists(path, named, self.palette, forbidden=name != "lists")
@@ -228,11 +263,6 @@ class Colors:
             else:
                 say(f"weights: {counted(len(weights), 'color')}")
             arguments["weights"] = weights
-        if self.quotas is not None:
-            arguments["quotas"] = _quotas(self.quotas, self.palette)
-        if self.loads is not None:
-            arguments["loads"] = loads = _by_vertex(_loads(self.loads, named), self.loads, meant)
-            say(f"loads: {_vertices(len(loads))}, {sum(loads.values()):,} in all")
         return arguments
 
 

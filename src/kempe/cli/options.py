@@ -77,7 +77,12 @@ class Seed:
 @dataclass
 class Planning:
     require: Annotated[
-        str, option(METHOD, "The weakest of: diagnosed, estimated, proved, exact.", metavar="LEVEL")
+        str,
+        option(
+            METHOD,
+            "The weakest of: unchecked, diagnosed, estimated, proved, exact.",
+            metavar="LEVEL",
+        ),
     ] = "diagnosed"
     method: Annotated[
         str,

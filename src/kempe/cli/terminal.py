@@ -68,17 +68,17 @@ def notices() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress | None"]:
+def progress_bar(stage: str = "planning") -> Iterator["Progress | None"]:
     """A bar on standard error, if that is a terminal, which appears once the work proves long."""
     if not sys.stderr.isatty():
         yield None
         return
-    with closing(_Bar()) as bar:
+    with closing(_Bar(stage)) as bar:
         yield bar
 
 
 class _Bar:
-    def __init__(self) -> None:
+    def __init__(self, stage: str) -> None:
         from rich import console, progress
 
         self.display = progress.Progress(
@@ -91,7 +91,7 @@ class _Bar:
             redirect_stdout=False,
             refresh_per_second=4,
         )
-        self.task = self.display.add_task("planning", total=None)
+        self.task = self.display.add_task(stage, total=None)
         self.timer = threading.Timer(BAR_DELAY, self._show)
         self.timer.start()
 

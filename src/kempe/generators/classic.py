@@ -8,8 +8,8 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.generators.pairs import check_size, cliques, joining, switch, vertex_count
 from kempe.kernels.jit import Array
+from kempe.model.cells import Grid
 from kempe.model.graph import Graph
-from kempe.model.grid_graph import GridGraph
 
 # The rows of each standard microplate, by its number of wells.
 _PLATE_ROWS = {6: 2, 12: 3, 24: 4, 48: 6, 96: 8, 384: 16, 1536: 32}
@@ -82,7 +82,7 @@ def hypercube(dimension: int) -> Graph:
     return Graph(corners.size, joining(*((half[:, 0], half[:, 1]) for half in halves)))
 
 
-def grid(rows: int, columns: int, *, diagonals: bool = False) -> GridGraph:
+def grid(rows: int, columns: int, *, diagonals: bool = False) -> Graph:
     """The cells of a rectangle, joined where they share a side or, with `diagonals`, a corner.
 
     >>> grid(2, 3).neighbors(1).tolist()
@@ -94,14 +94,14 @@ def grid(rows: int, columns: int, *, diagonals: bool = False) -> GridGraph:
     return _lattice(cells, *_touching(cells, diagonals))
 
 
-def plate(wells: int = 96, *, diagonals: bool = False) -> GridGraph:
+def plate(wells: int = 96, *, diagonals: bool = False) -> Graph:
     """A microplate of 6, 12, 24, 48, 96, 384 or 1536 `wells`, named A1, A2 and so on.
 
     Wells are joined where they lie side by side or, with `diagonals`, corner to corner.
     The rows after Z are AA to AF.
 
     >>> wells = plate(96)
-    >>> wells.shape, wells.nodes[0], wells.nodes[-1]
+    >>> wells.cells.shape, wells.nodes[0], wells.nodes[-1]
     ((8, 12), 'A1', 'H12')
     """
     if whole_number("wells", wells) not in _PLATE_ROWS:
@@ -111,10 +111,10 @@ def plate(wells: int = 96, *, diagonals: bool = False) -> GridGraph:
     rows = [*ascii_uppercase, *(f"A{letter}" for letter in ascii_uppercase)][: len(cells)]
     columns = range(1, cells.shape[1] + 1)
     names = [f"{row}{column}" for row in rows for column in columns]
-    return GridGraph(rows, columns, joining(*_touching(cells, diagonals)), names)
+    return _laid_out(Graph(names, joining(*_touching(cells, diagonals))), Grid(rows, columns))
 
 
-def torus(rows: int, columns: int) -> GridGraph:
+def torus(rows: int, columns: int) -> Graph:
     """The grid that wraps around both ways. Each side is at least 3.
 
     >>> torus(3, 4).neighbors(0).tolist()
@@ -123,7 +123,7 @@ def torus(rows: int, columns: int) -> GridGraph:
     return _wrapped(_cells(rows, columns, 3), (0, 1), (1, 0))
 
 
-def triangular_torus(rows: int, columns: int) -> GridGraph:
+def triangular_torus(rows: int, columns: int) -> Graph:
     """The torus with one diagonal in each square, so that every degree is 6.
 
     >>> triangular_torus(9, 9).m
@@ -132,7 +132,7 @@ def triangular_torus(rows: int, columns: int) -> GridGraph:
     return _wrapped(_cells(rows, columns, 3), (0, 1), (1, 0), (1, 1))
 
 
-def rook(order: int) -> GridGraph:
+def rook(order: int) -> Graph:
     """The cells of a square, joined within rows and columns.
 
     Its colorings with `order` colors are the Latin squares.
@@ -146,7 +146,7 @@ def rook(order: int) -> GridGraph:
     return _lattice(cells, cliques(cells), cliques(cells.T))
 
 
-def sudoku(box: int = 3) -> GridGraph:
+def sudoku(box: int = 3) -> Graph:
     """The cells of a Sudoku with boxes of side `box`, joined within rows, columns and boxes.
 
     >>> sudoku()
@@ -172,12 +172,17 @@ def _touching(cells: Array, diagonals: bool) -> list[tuple[Array, Array]]:
     return sides + corners if switch("diagonals", diagonals) else sides
 
 
-def _lattice(cells: Array, *ends: tuple[Array, Array]) -> GridGraph:
+def _lattice(cells: Array, *ends: tuple[Array, Array]) -> Graph:
     rows, columns = (range(1, side + 1) for side in cells.shape)
-    return GridGraph(rows, columns, joining(*ends))
+    return _laid_out(Graph(cells.size, joining(*ends)), Grid(rows, columns))
 
 
-def _wrapped(cells: Array, *steps: tuple[int, int]) -> GridGraph:
+def _laid_out(graph: Graph, grid: Grid) -> Graph:
+    graph.cells, graph.positions = grid, grid.positions
+    return graph
+
+
+def _wrapped(cells: Array, *steps: tuple[int, int]) -> Graph:
     return _lattice(cells, *((cells, np.roll(cells, step, (0, 1))) for step in steps))
 
 

@@ -28,7 +28,7 @@ class DerivedGraph(Graph):
         super().__init__(nodes, pairs)
         self.base, self.of_edges = origin, of_edges
         if not of_edges:
-            self.lists, self.positions = origin.lists, origin.positions
+            self.inherit(origin)
             if isinstance(origin, DerivedGraph):
                 self.base, self.of_edges = origin.base, origin.of_edges
 

@@ -7,6 +7,8 @@ from .factors import read_loads as read_loads
 from .factors import read_quotas as read_quotas
 from .factors import read_weights as read_weights
 from .formats import GRAPH_FORMATS as GRAPH_FORMATS
+from .formats import LAYOUT_FORMATS as LAYOUT_FORMATS
+from .formats import MAP_FORMATS as MAP_FORMATS
 from .formats import SAMPLE_FORMATS as SAMPLE_FORMATS
 from .formats import TABLE_FORMATS as TABLE_FORMATS
 from .formats import WRITTEN_GRAPH_FORMATS as WRITTEN_GRAPH_FORMATS
@@ -16,7 +18,9 @@ from .groups import from_groups as from_groups
 from .groups import read_groups as read_groups
 from .input_file import InputWarning as InputWarning
 from .objects import as_graph as as_graph
+from .polygons import from_polygons as from_polygons
 from .reading import read_graph as read_graph
+from .writing import write_layout as write_layout
 from .writing import write_marginals as write_marginals
 from .writing import write_samples as write_samples
 from .writing import write_table as write_table

@@ -31,6 +31,9 @@ _GRAPH_SUFFIXES = {
     "sparse6": "s6 sparse6",
     "gal": "gal",
     "pajek": "net paj",
+    "geojson": "geojson",
+    "shapefile": "shp zip",
+    "geopackage": "gpkg",
 }
 _RESULT_SUFFIXES = {"jsonl": "jsonl ndjson", "npy": "npy"}
 _BY_SUFFIX = {
@@ -48,8 +51,11 @@ PACKERS: dict[str, Callable[[Any, Any], Any]] = {
 
 GRAPH_FORMATS = tuple(_GRAPH_SUFFIXES)
 WRITTEN_GRAPH_FORMATS = ("dimacs", "pace", "edgelist", "csv", "tsv", "mtx", "graphml")
-SAMPLE_FORMATS = ("csv", "tsv", "jsonl", "npy", "parquet")
-TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
+MAP_FORMATS = ("geojson", "shapefile", "geopackage")
+LAYOUT_FORMATS = ("csv", "tsv", "xlsx")
+TABLE_FORMATS = (*LAYOUT_FORMATS, "jsonl", "parquet")
+SAMPLE_FORMATS = (*TABLE_FORMATS, "npy")
+TEXT_FORMATS = (*WRITTEN_GRAPH_FORMATS, "jsonl", "geojson")
 
 
 def suffix_of(path: FilePath) -> str:
@@ -71,6 +77,9 @@ def output_format(path: FilePath, format: str | None, choices: Sequence[str]) ->
     if format is None and suffix_of(path) in PLAIN_SUFFIXES:
         return choices[0]
     chosen = format or format_of(path) or suffix_of(path)
+    if chosen == "xlsx" and not format:
+        # The other kinds of workbook are only read.
+        chosen = suffix_of(path)[1:]
     if chosen not in choices:
         raise InputError(f"cannot write {path} as {chosen}: the formats are {', '.join(choices)}")
     return chosen

@@ -14,7 +14,7 @@ from kempe.io.formats import FilePath
 from kempe.io.headers import GROUPS, MEMBERS, below_header
 from kempe.io.input_file import read_file, shown
 from kempe.io.labels import Names, split_cell, words
-from kempe.io.objects import as_graph, flat_pairs, in_fixed_order, numbered
+from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
 from kempe.io.vertices import check_labels, labeled
@@ -49,7 +49,8 @@ class GroupGraph(Graph):
         self._together = sparse.triu(held.T @ held, 1, "csr")
         edges = np.column_stack(self._together.nonzero())
         super().__init__(nodes, np.concatenate([base.edges, edges]) if base else edges)
-        self.lists, self.positions = (base.lists, base.positions) if base else (None, None)
+        if base:
+            self.inherit(base)
 
     @property
     def shared(self) -> Array:
@@ -74,11 +75,8 @@ def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
     if isinstance(pairs, str | os.PathLike):
         return read_groups(pairs, graph)
     try:
-        if isinstance(pairs, Mapping) and not isinstance(pairs, Set):
-            if any(isinstance(members, str) for members in pairs.values()):
-                raise TypeError
-            pairs = [(group, x) for group in pairs for x in in_fixed_order(pairs[group])]
-        labels = flat_pairs(pairs)
+        keyed = isinstance(pairs, Mapping) and not isinstance(pairs, Set)
+        labels = flat_pairs(keyed_pairs(pairs) if keyed else pairs)
     except TypeError:
         raise InputError("give (group, member) pairs, or a dict of lists of members") from None
     (_, groups), (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])

@@ -8,10 +8,11 @@ import re
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from kempe.errors import InputError
 from kempe.io.formats import PACKERS, FilePath
@@ -75,6 +76,15 @@ class InputFile:
         except Exception as error:
             reason = " ".join(str(error).split())[:200] or type(error).__name__
             raise self.error(f"cannot read this as {format}: {reason}") from error
+
+    def chosen(self, graphs: Sequence[Any], index: int | None, listed: str = "") -> Any:
+        """The only graph of the file, or the one with a number from 1."""
+        if not graphs:
+            raise self.error("there is no graph in it")
+        if (index is None and len(graphs) > 1) or (index or 1) > len(graphs):
+            many = f"it holds {len(graphs):,} graphs{listed}"
+            raise self.error(f"{many}: give --index 1 to {len(graphs)}")
+        return graphs[(index or 1) - 1]
 
     def warn(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", InputWarning, stacklevel=2)

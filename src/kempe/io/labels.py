@@ -18,6 +18,7 @@ SHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 MISSING = re.compile(
     rf"{SHEET_ERROR}|(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+"
 )
+WKT = re.compile(r"(?:MULTI)?(?:POLYGON|LINESTRING|POINT)(?: Z)? ?\(+-?[0-9]")
 # What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*+[-=+@]")
 # These part names only where a part is known, since names also contain them.

@@ -6,8 +6,8 @@ nested graphs, so only vertices, edges, names and coordinates are taken from the
 
 import html
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 from xml.etree import ElementTree
 
 from kempe.io.building import coordinates, loopless_graph, named
@@ -15,8 +15,6 @@ from kempe.io.input_file import InputFile
 from kempe.io.labels import typed
 from kempe.io.options import TableOptions
 from kempe.model.graph import Graph
-
-T = TypeVar("T")
 
 # NetworkX spends about 300 bytes on each vertex that a sparse6 header claims.
 MAX_SPARSE6_VERTICES = 2 * 10**6
@@ -29,7 +27,7 @@ def read_graphml(file: InputFile, options: TableOptions) -> Graph:
     """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
     with file.parsing("GraphML"):
         root = ElementTree.fromstring(file.raw)
-    graph = _chosen(file, root.findall("{*}graph"), options.index)
+    graph = file.chosen(root.findall("{*}graph"), options.index)
     for tag in ("hyperedge", "locator"):
         if graph.find(f".//{{*}}{tag}") is not None:
             raise file.error(f"it has a <{tag}>, which kempe does not read")
@@ -114,7 +112,7 @@ def read_graph6(file: InputFile, options: TableOptions) -> Graph:
     from networkx.readwrite.graph6 import data_to_n
 
     lines = [(number, line) for number, line in file.lines() if not line.isspace()]
-    number, line = _chosen(file, lines, options.index)
+    number, line = file.chosen(lines, options.index)
     if not (match := _SIX_BITS.fullmatch(line.strip())):
         raise file.error("this is neither graph6 nor sparse6", number)
     sparse, code = match.groups()
@@ -124,11 +122,3 @@ def read_graph6(file: InputFile, options: TableOptions) -> Graph:
             raise ValueError(f"it claims {n:,} vertices; the limit is {MAX_SPARSE6_VERTICES:,}")
         graph = from_sparse6_bytes(b":" + code) if sparse else from_graph6_bytes(code)
     return loopless_graph(file, range(n), list(graph.edges()))
-
-
-def _chosen(file: InputFile, graphs: Sequence[T], index: int | None) -> T:
-    if not graphs:
-        raise file.error("there is no graph in it")
-    if (index is None and len(graphs) > 1) or (index or 1) > len(graphs):
-        raise file.error(f"it holds {len(graphs):,} graphs: give --index 1 to {len(graphs)}")
-    return graphs[(index or 1) - 1]

@@ -11,12 +11,15 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.building import coordinates, loopless_graph, numbered_labels
-from kempe.io.input_file import InputFile
+from kempe.io.input_file import InputFile, shown
+from kempe.io.labels import WKT
+from kempe.io.polygons import from_polygons, holds_polygons, is_shape
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 
 _KINDS = (
-    "a kempe, NetworkX, igraph or rustworkx graph, a SciPy sparse matrix, pairs of labels or a path"
+    "a kempe, NetworkX, igraph, rustworkx or libpysal graph, a SciPy sparse matrix, pairs of "
+    "labels, a dict of neighbors, polygons or a path"
 )
 
 
@@ -46,9 +49,15 @@ def as_graph(graph: Any) -> Graph:
     if _is(graph, "networkx.classes.reportviews", "OutMultiEdgeView"):
         # It yields each edge's key too, unless it is called.
         graph = graph()
+    if _is(graph, "libpysal.weights", "W") or _is(graph, "libpysal.graph", "Graph"):
+        order = graph.id_order if hasattr(graph, "id_order") else graph.unique_ids.tolist()
+        graph = {label: graph.neighbors[label] for label in order}
+    if holds_polygons(graph):
+        return from_polygons(graph)
     # NetworkX's `G.edges` is a mapping too, but a set first.
-    keyed = isinstance(graph, Mapping) and not isinstance(graph, Set)
-    if keyed or isinstance(graph, bytes) or not (isinstance(graph, Iterable) or is_frame(graph)):
+    if isinstance(graph, Mapping) and not isinstance(graph, Set):
+        return _from_neighbors(graph)
+    if isinstance(graph, bytes) or not (isinstance(graph, Iterable) or is_frame(graph)):
         raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
     labels, ends = numbered(flat_pairs(graph))
     return Graph(labels, ends.reshape(-1, 2))
@@ -101,6 +110,23 @@ def _from_igraph(graph: Any) -> Graph:
     return Graph(nodes, ends.reshape(-1, 2), positions=coordinates(points))
 
 
+def _from_neighbors(neighbors: Mapping[Any, Any]) -> Graph:
+    """The keys come first, in their order."""
+    try:
+        pairs = keyed_pairs(neighbors)
+    except TypeError:
+        raise InputError("a dict must give each vertex a list of its neighbors") from None
+    nodes, codes = numbered([*neighbors, *flat_pairs(pairs)], ascending=False)
+    return loopless_graph(InputFile("the neighbors", b""), nodes, codes[len(neighbors) :])
+
+
+def keyed_pairs(lists: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    """Each key with each of its items. Raises TypeError unless the values are collections."""
+    if any(isinstance(items, str | bytes) for items in lists.values()):
+        raise TypeError
+    return [(key, item) for key, items in lists.items() for item in in_fixed_order(items)]
+
+
 def _from_sparse(matrix: Any) -> Graph:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
@@ -146,7 +172,7 @@ def frame_column(frame: Any, place: int) -> Array | list[Any]:
     return array if whole and (array := np.asarray(column)).dtype.kind in "iu" else column.to_list()
 
 
-def numbered(labels: Array | list[Any]) -> tuple[Sequence[Hashable], Array]:
+def numbered(labels: Array | list[Any], ascending: bool = True) -> tuple[Sequence[Hashable], Array]:
     """The distinct labels, ints ascending or else as they appear, and each entry's position."""
     if isinstance(labels, np.ndarray):
         return numbered_labels(labels)
@@ -161,7 +187,9 @@ def numbered(labels: Array | list[Any]) -> tuple[Sequence[Hashable], Array]:
     for label in nodes:
         if label is None or _is(label, "pandas.api.typing", "NAType") or label != label:
             raise InputError(f"a pair has a missing end ({label!r})")
-    if all(type(label) is int for label in nodes):
+    for label in (x for x in nodes[:100] if is_shape(x) or (type(x) is str and WKT.match(x))):
+        raise InputError(f"{shown(str(label))} is a geometry, not a label: use kempe.from_polygons")
+    if ascending and all(type(label) is int for label in nodes):
         return sorted(nodes), np.argsort(np.argsort(nodes))[codes]
     return nodes, codes
 

@@ -21,6 +21,9 @@ class TableOptions:
     merge_spellings: bool | None = None
     edge_values: str | None = None
     index: int | None = None
+    names: str | None = None
+    contiguity: str | None = None
+    tolerance: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("header", "keep_zeros", "merge_spellings"):

@@ -10,6 +10,7 @@ from kempe.errors import InputError
 from kempe.io.groups import GroupGraph
 from kempe.io.objects import _is, as_graph, frame_column, is_frame
 from kempe.io.reading import read_graph
+from kempe.model.controls import CONTROLS, with_controls
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
@@ -27,7 +28,8 @@ def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
     name = model.get("couplings")
     if isinstance(name, str):
         graph, model["couplings"] = with_edge_values(graph, name)
-    return make_problem(as_graph(graph), colors, **model)
+    plain: dict[str, Any] = {key: value for key, value in model.items() if key not in CONTROLS}
+    return with_controls(make_problem(as_graph(graph), colors, **plain), model)
 
 
 def with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:

@@ -6,7 +6,14 @@ from typing import Any
 from kempe.arguments import one_of
 from kempe.io.dimacs import BINARY, read_dimacs
 from kempe.io.edgelist import read_edge_list
-from kempe.io.formats import GRAPH_FORMATS, PLAIN_SUFFIXES, FilePath, format_of, suffix_of
+from kempe.io.formats import (
+    GRAPH_FORMATS,
+    MAP_FORMATS,
+    PLAIN_SUFFIXES,
+    FilePath,
+    format_of,
+    suffix_of,
+)
 from kempe.io.gal import read_gal
 from kempe.io.input_file import InputFile, read_file
 from kempe.io.markup import read_gml, read_graph6, read_graphml
@@ -15,6 +22,7 @@ from kempe.io.metis import read_metis
 from kempe.io.neighbors import BY_NETWORKX, read_adjacency_list, read_matrix
 from kempe.io.options import Columns, TableOptions
 from kempe.io.pajek import read_pajek
+from kempe.io.polygons import read_polygons
 from kempe.io.sheets import PARQUET, WORKBOOK
 from kempe.model.graph import Graph
 
@@ -34,6 +42,7 @@ _READERS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("graph6", "sparse6"), (read_graph6, "index")),
     "gal": (read_gal,),
     "pajek": (read_pajek,),
+    **dict.fromkeys(MAP_FORMATS, (read_polygons, "index", "names", "contiguity", "tolerance")),
 }
 _COMMENTS = rb"(?:\s|[#%].*+|//.*+)*+"
 # How a file of each format begins. Those that kempe does not read are here to be named.
@@ -46,6 +55,8 @@ _SIGNATURES = {
     "graph6": rb">>graph6<<",
     "sparse6": rb">>sparse6<<|:[?-~]+(?:\n|\Z)",
     "XML or HTML": rb"\s*<(?:\?xml|!DOCTYPE|!doctype|html|gexf)",
+    "geojson": rb'(?s)\s*\{.*?"type"\s*:\s*"Feature',
+    "geopackage": b"SQLite format 3",
     "JSON": rb'\s*(?:\{\s*["}]|\[\s*[\[{"\]])',
     "Graphviz DOT": _COMMENTS + rb"(?:strict\s+)?(?:di)?graph\b[^\n{,]*\s*\{",
     "pajek": _COMMENTS + rb"\*(?i:vertices|network)",
@@ -69,6 +80,9 @@ def read_graph(
     keep_zeros: bool | None = None,
     merge_spellings: bool | None = None,
     edge_values: str | None = None,
+    names: str | None = None,
+    contiguity: str | None = None,
+    tolerance: float | None = None,
 ) -> Graph:
     """Read a graph from a file, compressed or not, or from standard input if `path` is `-`.
 
@@ -79,7 +93,8 @@ def read_graph(
     `merge_spellings` whether `Brazil` and `BRAZIL` are one vertex. An option that is left out is
     settled by the table's structure, or else asked for in an `InputError`.
     `edge_values` names a column or an edge attribute, whose numbers the graph then has as
-    `.edge_values`, to be given as `couplings`. Self-loops are dropped with an `InputWarning`.
+    `.edge_values`, to be given as `couplings`. `names`, `contiguity` and `tolerance` are those of
+    `from_polygons`. Self-loops are dropped with an `InputWarning`.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -91,9 +106,8 @@ def read_graph(
     """
     if format is not None:
         one_of("format", format, GRAPH_FORMATS)
-    options = TableOptions(
-        header, columns, delimiter, sheet, keep_zeros, merge_spellings, edge_values, index
-    )
+    of_tables = header, columns, delimiter, sheet, keep_zeros, merge_spellings, edge_values
+    options = TableOptions(*of_tables, index, names, contiguity, tolerance)
     file = read_file(path, sheet)
     reader, *taken = _READERS[format := format or _find_format(file)]
     for option, value in vars(options).items():

@@ -1,12 +1,15 @@
-"""Workbooks and Parquet, turned into CSV so that one set of rules reads every table."""
+"""Workbooks and Parquet. They are read as CSV, so that one set of rules reads every table."""
 
 import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, BinaryIO
 
+from kempe.errors import InputError
 from kempe.io.input_file import InputFile, check_expansion, whole
+from kempe.io.labels import guarded
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1\x15"
@@ -48,11 +51,15 @@ def _sheet_rows(file: InputFile) -> Iterator[list[Any]]:
             f"name a sheet that has a table, with --sheet or as FILE#SHEET: one of {choices}"
         )
     for row in sheets[0].to_python(skip_empty_area=False):
-        # A workbook holds every number as a float.
-        cells = [
-            int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row
-        ]
+        cells = list(map(_as_in_csv, row))
         yield [] if str(cells[0]).startswith("#") and set(cells[1:]) <= {""} else cells
+
+
+def _as_in_csv(cell: Any) -> Any:
+    """A workbook holds every number as a float, and text that needs no apostrophe."""
+    if isinstance(cell, str):
+        return guarded(cell)
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _parquet_lines(file: InputFile) -> Iterator[bytes]:
@@ -74,3 +81,33 @@ def _parquet_lines(file: InputFile) -> Iterator[bytes]:
             pa.table(columns, names), lines := io.BytesIO(), WriteOptions(include_header=False)
         )
         yield lines.getvalue()
+
+
+def check_sheet(rows: int, columns: int = 1) -> None:
+    """Refuse a sheet that could not be written."""
+    if find_spec("xlsxwriter") is None:
+        raise InputError("a workbook needs the extra 'workbooks' (XlsxWriter)")
+    if rows > 2**20 or columns > 2**14:
+        raise InputError(f"a sheet holds {2**20:,} rows of {2**14:,} cells: write CSV instead")
+
+
+def write_sheet(file: BinaryIO, rows: Iterable[Iterable[Any]]) -> None:
+    """A workbook of one sheet. A number stays one if no digit is lost, and all else is text."""
+    check_sheet(0)
+    from xlsxwriter import Workbook
+
+    book = Workbook(held := io.BytesIO(), {"in_memory": True})
+    sheet = book.add_worksheet()
+    for row, cells in enumerate(rows):
+        for column, cell in ((c, x) for c, x in enumerate(cells) if x is not None):
+            if type(cell) in (int, float) and abs(cell) < 1e15:
+                failed = sheet.write_number(row, column, cell)
+            elif (text := str(cell)).startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter would take this for its own markup.
+                failed = sheet.write_rich_string(row, column, "<", "r", text[2:])
+            else:
+                failed = sheet.write_string(row, column, text)
+            if failed:
+                raise InputError(f"row {row + 1:,} does not fit in a sheet: write CSV instead")
+    book.close()
+    file.write(held.getbuffer())

@@ -86,3 +86,16 @@ def joined(*columns: Array) -> bytes:
     else:
         text = np.rec.fromarrays(columns).tobytes()
     return text.translate(None, b"\0")
+
+
+def arrow_column(values: Sequence[Any]) -> Any:
+    """Numbers, booleans and text keep their type. Anything else, or a mixture, becomes text."""
+    import pyarrow as pa
+
+    try:
+        column = pa.array(values)
+        if column.type == pa.string() or pa.types.is_primitive(column.type):
+            return column
+    except (pa.ArrowException, OverflowError):
+        pass
+    return pa.array([None if value is None else str(value) for value in values], pa.string())

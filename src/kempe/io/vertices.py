@@ -9,7 +9,7 @@ import numpy as np
 
 from kempe.io.building import numbered_labels
 from kempe.io.input_file import InputFile, shown
-from kempe.io.labels import MISSING, PLAIN_INTEGER, as_integer, loosened, typed
+from kempe.io.labels import MISSING, PLAIN_INTEGER, WKT, as_integer, loosened, typed
 from kempe.io.table import Table
 from kempe.kernels.jit import Array
 
@@ -79,6 +79,9 @@ def check_labels(body: Table, codes: Array, vouched: Array) -> None:
     for text in body.distinct(codes) if '"' in body.file.text else ():
         if "\n" in text:
             raise body.error_at("a quotation mark is not closed on its line", text)
+    for text in filter(WKT.match, body.distinct(codes[:100])):
+        message = "is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
+        raise body.error_at(f"{shown(text)} {message}", text)
     doubtful = np.flatnonzero(body.holds(codes) & ~body.holds(vouched))
     for text in filter(MISSING.fullmatch, body.distinct(doubtful)):
         raise body.error_at(

@@ -57,9 +57,9 @@ class Coloring(Mapping[Hashable, Hashable]):
     def __len__(self) -> int:
         return self.graph.n
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self, *, cells: bool = False) -> Any:
         """`Samples.to_pandas`, without the column of sample numbers."""
-        return self.samples.to_pandas().drop(columns="sample")
+        return self.samples.to_pandas(cells=cells).drop(columns="sample")
 
     def plot(self, *, positions: Any = None, ax: Any = None) -> Any:
         """Draw it as `Samples.plot` does, and return matplotlib's axes."""

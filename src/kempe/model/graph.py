@@ -12,6 +12,7 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.model import adjacency
 from kempe.kernels.model.slots import find_slots
+from kempe.model.cells import Grid, Regions
 
 if TYPE_CHECKING:
     import networkx
@@ -26,6 +27,7 @@ class Graph:
     `Graph(nodes, edges)` takes the labels (or their number) and pairs of positions in `nodes`.
     Direction and repeats mean nothing. `lists` are the color lists that came with a file, as
     `{label: color positions from 0}`, and `positions` are (n, 2) coordinates for drawing.
+    `cells` has a grid's rows and columns, or a map's regions.
 
     >>> g = Graph(["a", "b", "c"], [(0, 1), (1, 0), (2, 1)])
     >>> g.n, g.m, g.edges.tolist()
@@ -37,6 +39,7 @@ class Graph:
     indices: Array
     lists: Mapping[Hashable, Iterable[int]] | None = None
     positions: Array | None = None
+    cells: Grid | Regions | None = None
 
     def __init__(
         self,
@@ -121,8 +124,12 @@ class Graph:
         """The graph with only some edges: `kept` marks both slots of each."""
         indptr = np.append(np.uint32(0), np.cumsum(kept, dtype=np.uint32))[self.indptr]
         graph = Graph.from_rows(self.nodes, indptr, self.indices[kept])
-        graph.lists, graph.positions = self.lists, self.positions
+        graph.inherit(self)
         return graph
+
+    def inherit(self, other: "Graph") -> None:
+        """Take on all that another graph on the same vertices knows about them."""
+        self.lists, self.positions, self.cells = other.lists, other.positions, other.cells
 
     def neighbors(self, position: int) -> Array:
         """The positions of a vertex's neighbors, ascending."""

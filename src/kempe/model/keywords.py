@@ -24,6 +24,11 @@ class Model(TypedDict, total=False):
         `{vertex: colors that it may take}`. Other vertices may take any.
     fixed
         `{vertex: its color}`.
+    fixed_may_touch
+        If True, fixed vertices of one color may be neighbors, as controls on a plate often are.
+    reserve_fixed
+        If True, no other vertex takes a fixed vertex's color. A quota for every color, such as
+        `"equal"`, then holds for the other colors.
     forbidden
         `{vertex: colors that it may not take}`.
     weights
@@ -44,6 +49,8 @@ class Model(TypedDict, total=False):
 
     lists: Lists
     fixed: Fixed
+    fixed_may_touch: bool
+    reserve_fixed: bool
     forbidden: Lists
     weights: Weights
     beta: float | None

@@ -14,6 +14,7 @@ from kempe import text
 from kempe.arguments import whole_number
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
+from kempe.model.cells import grid_of
 from kempe.model.graph import Graph
 
 if TYPE_CHECKING:
@@ -76,8 +77,10 @@ class Samples(_Tabular):
     def __iter__(self) -> Iterator[dict[Hashable, Hashable]]:
         return map(self.__getitem__, range(len(self)))
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self, *, cells: bool = False) -> Any:
         """A data frame with the columns sample, vertex and color. It needs pandas.
+
+        `cells` adds the row and the column of each cell of a grid or plate.
 
         >>> import kempe
         >>> kempe.sample([("a", "b")], ["oats", "rye"], fixed={"a": "rye"}).to_pandas()
@@ -93,6 +96,11 @@ class Samples(_Tabular):
             "vertex": _pandas_index(self.nodes).take(np.tile(np.arange(n), size)),
             "color": _pandas_index(self.palette).take(self.array.ravel()),
         }
+        if cells:
+            grid = grid_of(self.graph.cells)
+            row, column = np.divmod(np.tile(np.arange(n), size), max(grid.shape[1], 1))
+            columns["row"] = _pandas_index(grid.row_names).take(row)
+            columns["column"] = _pandas_index(grid.column_names).take(column)
         return pandas.DataFrame(columns)
 
     def to_networkx(self, row: int = 0, attribute: str = "color") -> "networkx.Graph":

@@ -8,6 +8,7 @@ import numpy as np
 
 from kempe.generators.derived import DerivedGraph
 from kempe.kernels.jit import Array
+from kempe.model.cells import Grid, Regions
 from kempe.model.graph import Graph
 from kempe.plotting.canvas import SAFE_PAINTS, ink_on, new_axes, paints
 from kempe.plotting.layout import MAX_LAID_OUT, as_cells, computed_positions, known_positions
@@ -15,6 +16,7 @@ from kempe.text import shortened
 
 _MAX_LABELED = 60
 _MAX_LEGEND = 24
+_MAX_TICKS = 50
 _MAX_LINES = 200_000
 _MAX_PIXELS = 2000
 
@@ -22,20 +24,24 @@ _MAX_PIXELS = 2000
 def draw_coloring(
     graph: Graph, colors: Array, palette: Sequence[Hashable], positions: Any, axes: Any
 ) -> Any:
-    """Draw a grid as cells, and any other graph as dots and lines. Returns the axes."""
+    """Draw a grid as cells, a map as regions, and all else as dots and lines. Returns the axes."""
     of_edges = isinstance(graph, DerivedGraph) and graph.of_edges
     graph = graph.base if isinstance(graph, DerivedGraph) else graph
+    regions = graph.cells if positions is None and not of_edges else None
     positions = known_positions(graph, positions) if graph.n else None
     axes = new_axes() if axes is None else axes
     axes.set_axis_off()
     if not colors.size:
         return axes
-    if positions is None and graph.n > MAX_LAID_OUT:
+    if isinstance(regions, Regions):
+        _draw_regions(axes, graph.nodes, regions, paints(palette, colors))
+    elif positions is None and graph.n > MAX_LAID_OUT:
         _draw_in_order(axes, colors, palette)
-    elif (
-        positions is not None and not of_edges and (cells := as_cells(graph, positions)) is not None
-    ):
-        _draw_cells(axes, graph.nodes, cells, colors[cells], palette)
+    elif positions is not None and not of_edges and (found := as_cells(graph, positions)):
+        # A well's row and column are its name already.
+        labels = range(graph.n) if found[1] is graph.cells else graph.nodes
+        _draw_cells(axes, labels, found[0], colors[found[0]], palette)
+        _name_rows_and_columns(axes, found[1])
     else:
         places = computed_positions(graph) if positions is None else positions
         _draw_network(axes, graph, places, colors, palette, of_edges)
@@ -66,6 +72,50 @@ def _draw_cells(
         ):
             centers += (0, 0.2)
         _write_colors(axes, centers, colors, palette, room)
+
+
+def _name_rows_and_columns(axes: Any, grid: Grid) -> None:
+    axes.set_axis_on()
+    axes.spines[:].set_visible(False)
+    axes.xaxis.tick_top()
+    side = max(grid.shape)
+    axes.tick_params(length=0, labelsize=10 if side <= 16 else 8 if side <= 30 else 5.5)
+    for axis, names in ((axes.yaxis, grid.row_names), (axes.xaxis, grid.column_names)):
+        ticks = range(0, len(names), 1 if side <= _MAX_TICKS else -(-side // 12))
+        labels = [str(names[tick]) for tick in ticks]
+        axis.set_ticks(np.add(ticks, 0.5), labels, parse_math=False)
+
+
+def _draw_regions(axes: Any, nodes: Sequence[Hashable], regions: Regions, paint: Array) -> None:
+    import shapely
+    from matplotlib.collections import PathCollection
+    from matplotlib.path import Path
+
+    # A collection may hold a polygon of many parts. A hole must wind the other way to be seen.
+    parts, owners = shapely.get_parts(regions.shapes, return_index=True)
+    parts, wholes = shapely.get_parts(parts, return_index=True)
+    rings, part = shapely.get_rings(shapely.orient_polygons(parts), return_index=True)
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    codes = np.where(np.diff(ring, prepend=-1), Path.MOVETO, Path.LINETO)
+    cuts = np.searchsorted(owners[wholes][part][ring], np.arange(1, len(nodes)))
+    paths = list(map(Path, np.split(points, cuts), np.split(codes, cuts)))
+    width = min(1.0, 12 / math.sqrt(len(nodes))) * (len(nodes) <= MAX_LAID_OUT)
+    axes.add_collection(PathCollection(paths, facecolors=paint, edgecolors="white", lw=width))
+    axes.margins(0.01)
+    axes.autoscale_view()
+    # Degrees of longitude shrink toward the poles.
+    in_degrees = regions.crs and points.size and (abs(points) <= (360, 90)).all()
+    axes.set_aspect(1 / max(math.cos(math.radians(points[:, 1].mean())), 0.2) if in_degrees else 1)
+    if points.size and len(nodes) <= _MAX_LABELED and not isinstance(nodes, range):
+        scale = 400 / max(np.ptp(points, axis=0).max(), 1e-300)
+        largest = np.argsort(shapely.area(parts), kind="stable")
+        for vertex, shape in dict(
+            zip(owners[wholes][largest], parts[largest], strict=True)
+        ).items():
+            if shape.area > 0 and shape.is_valid:
+                radius, name = shapely.maximum_inscribed_circle(shape), shortened(nodes[vertex])
+                size = np.clip(3 * scale * radius.length / max(len(name), 2), 5, 10)
+                _text(axes, radius.coords[0], name, paint[vertex], size, "normal")
 
 
 def _draw_in_order(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
@@ -135,13 +185,19 @@ def _write(
 ) -> bool:
     """Write each label at its place if the longest fits in `room` points, and say if it does."""
     names = list(map(shortened, labels))
-    size = min(12, 0.55 * room, 1.4 * room / max(1, *map(len, names)))
-    if size < 5:
+    fitting = [min(12, 0.55 * room, 1.6 * room / max(1, len(name))) for name in names]
+    if min(fitting) < 5:
         return False
-    for name, place, paint in zip(names, places, grounds, strict=True):
-        style = {"color": ink_on(paint), "fontsize": size, "parse_math": False, "zorder": 4}
-        axes.text(*place, name, ha="center", va="center", weight=weight, **style)
+    # They share a size, unless a few long ones would make all hard to read.
+    most = max(0.875 * min(fitting), 9)
+    for name, place, paint, size in zip(names, places, grounds, fitting, strict=True):
+        _text(axes, place, name, paint, min(size, most), weight)
     return True
+
+
+def _text(axes: Any, place: Any, name: str, ground: Array, size: float, weight: str) -> None:
+    style = {"color": ink_on(ground), "fontsize": size, "parse_math": False, "zorder": 4}
+    axes.text(*place, name, ha="center", va="center", weight=weight, **style)
 
 
 def _draw_key(axes: Any, used: Array, palette: Sequence[Hashable]) -> None:

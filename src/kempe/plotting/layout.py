@@ -6,6 +6,7 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
+from kempe.model.cells import Grid
 from kempe.model.graph import Graph
 
 # Beyond this many vertices, a computed layout is slow and shows nothing.
@@ -33,8 +34,13 @@ def known_positions(graph: Graph, given: Any) -> Array | None:
     raise InputError("positions must give each vertex two finite numbers, x and y")
 
 
-def as_cells(graph: Graph, positions: Array) -> Array | None:
-    """The vertices as a (rows, columns) array, top row first, if they are a grid's cells."""
+def as_cells(graph: Graph, positions: Array) -> tuple[Array, Grid] | None:
+    """The vertices as a (rows, columns) array, top row first, and the names of both.
+
+    It is None unless the vertices fill a grid, and most cells that touch are neighbors.
+    """
+    if isinstance(graph.cells, Grid) and positions is graph.positions:
+        return np.arange(graph.n).reshape(graph.cells.shape), graph.cells
     (xs, column), (ys, row) = (np.unique(axis, return_inverse=True) for axis in positions.T)
     if xs.size * ys.size != graph.n:
         return None
@@ -42,8 +48,11 @@ def as_cells(graph: Graph, positions: Array) -> Array | None:
     touching = abs(row[tails] - row[heads]) + abs(column[tails] - column[heads]) == 1
     cells = np.full((ys.size, xs.size), -1)
     cells[row, column] = np.arange(graph.n)
-    is_grid = cells.min() == 0 and touching.sum() == 2 * graph.n - xs.size - ys.size
-    return cells[::-1] if is_grid else None
+    if cells.min() < 0 or 2 * touching.sum() < 2 * graph.n - xs.size - ys.size:
+        return None
+    # Rows that are numbered from the top have the negatives of their numbers for y.
+    ys = abs(ys) if ys.max() <= 0 else ys
+    return cells[::-1], Grid([f"{y:.10g}" for y in ys[::-1]], [f"{x:.10g}" for x in xs])
 
 
 def computed_positions(graph: Graph) -> Array:
