@@ -11,7 +11,16 @@ import numpy as np
 from kempe.kernels.colorsets import draw_from_list
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import prefetch
-from kempe.kernels.methods.switching import RunRecipe, add_edges, draw_free, find_free, kempe_move
+from kempe.kernels.methods.bonds import Scratch
+from kempe.kernels.methods.switching import (
+    MOVES,
+    ROUNDING,
+    RunRecipe,
+    add_edges,
+    draw_color,
+    kempe_move,
+    weigh_vertex,
+)
 from kempe.kernels.rng import below, derive, uniform
 
 # So few edges between two rescalings cannot take a squared weight out of float64's range.
@@ -29,9 +38,9 @@ class Swarm(NamedTuple):
     colors: Array  # (particles, n)
     weights: Array
     free: Array  # (particles, words of a list)
+    chances: Array  # (particles, q) with soft edges or weights, and else (particles, 0)
     offspring: Array
-    queue: Array
-    options: Array
+    scratch: Scratch
 
 
 @inline
@@ -67,6 +76,9 @@ def _resample(swarm: Swarm, total: float, start: int, stop: int, offset: float) 
                 vacant += 1
             _copy(swarm.colors[particle], swarm.colors[vacant], start, stop)
             _copy(swarm.free[particle], swarm.free[vacant], np.int64(0), swarm.free.shape[1])
+            _copy(
+                swarm.chances[particle], swarm.chances[vacant], np.int64(0), swarm.chances.shape[1]
+            )
             vacant += 1
             copies += 1
     return 8 * particles + copies * (25 + (stop - start) // 12)
@@ -100,7 +112,10 @@ def _move(recipe: RunRecipe, swarm: Swarm, vertex: int, key: Word) -> int:
             counter += 1
             work += 8
             if swarm.weights[particle] > 0 and color != colors[root]:
-                work += kempe_move(recipe, colors, root, color, vertex + 1, swarm.queue)
+                work += kempe_move(
+                    recipe.problem, recipe.factors, colors, root, color, vertex + 1, swarm.scratch,
+                    derive(key, counter),
+                )  # fmt: skip
     return work
 
 
@@ -132,6 +147,7 @@ def advance_runs(
         if _LARGEST_CACHED < vertex < n - 4:
             _fetch_ahead(recipe, swarm.colors[0], vertex)
         vertex_key = derive(derive(key, first_run + run), vertex)
+        rounding_key = derive(vertex_key, ROUNDING)
         slot, last = np.int64(recipe.direct[vertex]), np.int64(recipe.earlier[vertex])
         counter, colored = np.int64(0), False
         before, squares_before, total, squares = 0.0, 0.0, 0.0, 0.0
@@ -139,14 +155,16 @@ def advance_runs(
             weight = weights[particle]
             before += weight
             squares_before += weight * weight
-            weight *= find_free(
-                recipe, swarm.colors[particle], np.uint64(vertex), swarm.free[particle]
-            )
+            weight *= weigh_vertex(
+                recipe, recipe.factors, swarm.colors[particle], np.uint64(vertex),
+                swarm.free[particle], swarm.chances[particle], rounding_key, particle,
+            )  # fmt: skip
             weights[particle] = weight
             total += weight
             squares += weight * weight
         words, edges = swarm.free.shape[1], slot - recipe.problem.indptr[vertex]
         work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
+        work += particles * (swarm.chances.shape[1] + edges * (swarm.chances.size > 0))
         unevenness = squares_before / before**2
         while total > 0:
             if losses.size:
@@ -165,9 +183,10 @@ def advance_runs(
                 # Drawn after resampling, so that copies of a particle part ways at once.
                 for particle in range(particles):
                     if weights[particle] > 0:
-                        swarm.colors[particle, np.uint64(vertex)] = draw_free(
-                            swarm.free[particle], recipe.problem.q, vertex_key, counter + particle
-                        )
+                        swarm.colors[particle, np.uint64(vertex)] = draw_color(
+                            recipe.factors, swarm.free[particle], swarm.chances[particle],
+                            recipe.problem.q, vertex_key, counter + particle,
+                        )  # fmt: skip
                 counter += particles
                 colored = True
             if slot == last:
@@ -177,7 +196,7 @@ def advance_runs(
                 if weights[particle] > 0:
                     weight, spent = add_edges(
                         recipe, swarm.colors[particle], vertex, slot, stop, vertex_key, counter,
-                        swarm.queue, swarm.options,
+                        swarm.scratch,
                     )  # fmt: skip
                     counter += _EDGES_AT_ONCE
                     work += spent
@@ -189,7 +208,7 @@ def advance_runs(
             log_weights[run] = -math.inf
             vertex = n - 1
         elif recipe.component_starts[vertex + 1] == first:
-            work += _move(recipe, swarm, vertex, derive(vertex_key, 0))
+            work += _move(recipe, swarm, vertex, derive(vertex_key, MOVES))
         else:
             # The component is finished: one particle, drawn by weight, stands for all.
             log_weights[run] += math.log(total / particles)

@@ -2,6 +2,9 @@
 
 Vertices are placed in the order 0, 1, ..., and rows are sorted, so the graph built so far is
 read by stopping each row at the vertex being placed. Work is in nanoseconds, with a warm cache.
+
+Where a function takes `factors`, None means hard edges and no weights. It is then compiled without
+the rest, which rests on `bonds`.
 """
 
 from typing import NamedTuple
@@ -12,8 +15,18 @@ from kempe.kernels.colorsets import allows, bit, list_size, list_word, nth_bit
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.kempe_chains import spread_swap, swap_back
 from kempe.kernels.machine import popcount
+from kempe.kernels.methods.bonds import (
+    Reach,
+    RunFactors,
+    Scratch,
+    entry,
+    find_chain,
+    locate,
+    weigh_colors,
+    weight_of,
+)
 from kempe.kernels.problem_arrays import ProblemArrays
-from kempe.kernels.rng import below
+from kempe.kernels.rng import below, derive, uniform
 
 _NO_COLOR = np.uint64(0)
 _EVERY_COLOR = ~_NO_COLOR
@@ -22,6 +35,9 @@ _KEEP, _UNDO = np.True_, np.False_
 _ZERO, _ONE, _NOBODY = np.int64(0), np.int64(1), np.uint32(2**32 - 1)
 # A longer chain costs more than it mixes. Refusing it is symmetric, so moves stay uniform.
 _LONGEST_MOVE = np.int64(16)
+_STAY = -1
+# The substreams of a vertex's key: for its moves, its rounding, and then each step's bonds.
+MOVES, ROUNDING, FIRST_BONDS = range(3)
 _SEARCH_WORK, _VISIT_WORK, _EDGE_WORK = 20, 18, 1
 
 
@@ -40,10 +56,35 @@ class RunRecipe(NamedTuple):
     component_starts: Array
     # How many Kempe moves follow each vertex.
     moves: Array
+    factors: RunFactors | None
 
 
 @inline
-def find_free(recipe: RunRecipe, colors: Array, vertex: Word, free: Array) -> int:
+def weigh_vertex(
+    recipe: RunRecipe, factors: RunFactors | None, colors: Array, vertex: Word, free: Array,
+    chances: Array, key: Word, counter: int,
+) -> float:  # fmt: skip
+    """The factor for placing a vertex. It leaves in `free` or `chances` what `draw_color` needs."""
+    if factors is None:
+        return _find_free(recipe, colors, vertex, free)
+    total = weigh_colors(recipe.problem, factors, colors, vertex, recipe.direct[vertex], chances)
+    if total >= factors.least_factor:
+        return total
+    return factors.least_factor * (uniform(key, counter) * factors.least_factor < total)
+
+
+@inline
+def draw_color(
+    factors: RunFactors | None, free: Array, chances: Array, q: int, key: Word, counter: Word
+) -> int:
+    """A color for the vertex that `weigh_vertex` has just given a factor above 0."""
+    if factors is None:
+        return _draw_free(free, q, key, counter)
+    return locate(chances, q - 1, uniform(key, counter) * chances[q - 1])
+
+
+@inline
+def _find_free(recipe: RunRecipe, colors: Array, vertex: Word, free: Array) -> int:
     """Set `free` to the vertex's list without its direct neighbors' colors, and count them."""
     start, stop = recipe.problem.indptr[vertex], recipe.direct[vertex]
     if free.size == 1:
@@ -62,7 +103,7 @@ def find_free(recipe: RunRecipe, colors: Array, vertex: Word, free: Array) -> in
 
 
 @inline
-def draw_free(free: Array, q: int, key: Word, counter: Word) -> int:
+def _draw_free(free: Array, q: int, key: Word, counter: Word) -> int:
     """A uniform color of a set that is not empty."""
     if q <= 16:
         return nth_bit(free[0], below(key, counter, popcount(free[0])), 16)
@@ -86,11 +127,19 @@ def _colors_in(recipe: RunRecipe, colors: Array, start: Word, stop: Word) -> Wor
 
 
 @inline
+def _has_uneven_weights(factors: RunFactors | None) -> bool:
+    if factors is None:
+        return False
+    return factors.uneven
+
+
+@inline
 def _ways_in(recipe: RunRecipe, colors: Array, vertex: Word, horizon: Word) -> Word:
     """A superset of the colors, modulo 64, from which a chain can enter the vertex."""
     start, stop = recipe.problem.indptr[vertex], recipe.problem.indptr[vertex + np.uint64(1)]
-    # With lists a swap can fail far from this vertex, and a long row has nearly every color anyway.
-    if recipe.problem.lists.shape[0] or stop - start > 2 * recipe.problem.q:
+    # Lists and weights matter all along a chain, and a long row has nearly every color anyway.
+    must_search = recipe.problem.lists.shape[0] > 0 or _has_uneven_weights(recipe.factors)
+    if must_search or stop - start > 2 * recipe.problem.q:
         return _EVERY_COLOR
     found = _NO_COLOR
     for slot in range(start, stop):
@@ -135,6 +184,57 @@ def _try_swap(
 
 
 @inline
+def _weigh_swap(
+    problem: ProblemArrays, factors: RunFactors | None, colors: Array, scratch: Scratch,
+    edge: tuple[int, int], color: int, keep: bool, key: Word,
+) -> tuple[float, int]:  # fmt: skip
+    """`_try_swap` for the edge (vertex, slot), but along bonds: 0, or min(1, the chain's ratio)."""
+    vertex, slot = edge
+    if factors is None:
+        possible, work = _try_swap(problem, colors, scratch.queue, vertex, slot, color, keep)
+        return 1.0 if possible else 0.0, work
+    reach = Reach(np.int64(problem.indices[slot]), vertex + 1, vertex)
+    ratio, size, edges = find_chain(problem, factors, colors, vertex, color, reach, key, scratch)
+    if keep:
+        swap_back(colors, scratch.queue, size, np.int64(colors[vertex]), color)
+    return min(ratio, 1.0), _SEARCH_WORK + _VISIT_WORK * size + _EDGE_WORK * edges
+
+
+@inline
+def _edge_rates(
+    factors: RunFactors | None, vertex: int, slot: int, choices: int, triangles: int
+) -> tuple[float, float]:
+    """The edge's x, and its κ: about one over the weight of the colors that a repair can take."""
+    if factors is None:
+        return 0.0, 1 / max(2, choices - triangles)
+    clash = entry(factors.clash_factors, slot)
+    usable = entry(factors.mean_weights, vertex) * (choices - (1 - clash) ** 2 * triangles)
+    return clash, 1 / max(entry(factors.top_weights, vertex) + 1, usable)
+
+
+@inline
+def _note_share(factors: RunFactors | None, shares: Array, option: int, total: float) -> None:
+    if factors is not None:
+        shares[option] = total
+
+
+@inline
+def _choose_repair(
+    factors: RunFactors | None, shares: Array, count: int, clash: float, rate: float, key: Word,
+    counter: int,
+) -> tuple[float, int]:  # fmt: skip
+    """The factor of a clash, and one of its `count` options or _STAY. `shares` has their totals."""
+    if factors is None:
+        return rate * count, below(key, counter, count)
+    repairs = (1 - clash) * rate * shares[count - 1] if count else 0.0
+    factor = max(repairs + clash, factors.least_factor * rate)
+    target = uniform(key, counter) * factor
+    if target < repairs:
+        return factor, locate(shares, count - 1, target / ((1 - clash) * rate))
+    return factor * (target < repairs + clash), _STAY
+
+
+@inline
 def add_edges(
     recipe: RunRecipe,
     colors: Array,
@@ -143,11 +243,10 @@ def add_edges(
     stop: int,
     key: Word,
     counter: int,
-    queue: Array,
-    options: Array,
+    scratch: Scratch,
 ) -> tuple[float, int]:
     """Add the vertex's edges in a range of slots, one draw each. Return the weight and the work."""
-    problem = recipe.problem
+    problem, factors, options = recipe.problem, recipe.factors, scratch.options
     indptr, neighbors, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
     choices = list_size(lists, q, vertex)
     # The colors of the neighbors joined so far. With any other color the Kempe chain is the vertex
@@ -157,47 +256,69 @@ def add_edges(
     for slot in range(start, stop):
         other = neighbors[np.uint64(slot)]
         own, theirs = np.int64(colors[np.uint64(vertex)]), np.int64(colors[other])
-        beta = 1 / max(2, choices - recipe.triangles[np.uint64(slot)])
+        clash, rate = _edge_rates(factors, vertex, slot, choices, recipe.triangles[np.uint64(slot)])
+        edge, draw = (vertex, slot), counter + slot - start
+        bonds = derive(key, FIRST_BONDS + draw)
         if own != theirs:
-            possible = allows(lists, vertex, theirs)
-            if possible and joined & bit(theirs):
+            ease = 1.0 if allows(lists, vertex, theirs) else 0.0
+            if ease and joined & bit(theirs):
                 work += _SEARCH_WORK
                 if _ways_in(recipe, colors, other, vertex) & bit(own):
-                    possible, spent = _try_swap(problem, colors, queue, vertex, slot, theirs, _UNDO)
+                    ease, spent = _weigh_swap(
+                        problem, factors, colors, scratch, edge, theirs, _UNDO, bonds
+                    )
                     work += spent
-            weight *= 1 - beta * possible
+            weight *= 1 - (1 - clash) * rate * weight_of(factors, vertex, theirs) * ease
         else:
             doubtful = joined & _ways_in(recipe, colors, other, vertex)
             work += 2 * _SEARCH_WORK + 2 * q
-            count = _ZERO
+            count, total = _ZERO, 0.0
             for color in range(q):
-                possible = color != own and allows(lists, vertex, color)
-                if possible and doubtful & bit(color):
-                    possible, spent = _try_swap(problem, colors, queue, vertex, slot, color, _UNDO)
+                ease = 1.0 if color != own and allows(lists, vertex, color) else 0.0
+                if ease and doubtful & bit(color):
+                    ease, spent = _weigh_swap(
+                        problem, factors, colors, scratch, edge, color, _UNDO, bonds
+                    )
                     work += spent
+                total += weight_of(factors, vertex, color) * ease
                 options[count] = color
-                count += possible
-            if count == 0:
+                _note_share(factors, scratch.shares, count, total)
+                count += ease > 0
+            factor, option = _choose_repair(factors, scratch.shares, count, clash, rate, key, draw)
+            if factor == 0:
                 return 0.0, work
-            weight *= beta * count
-            chosen = np.int64(options[below(key, counter + slot - start, count)])
-            if joined & bit(chosen):
-                work += _try_swap(problem, colors, queue, vertex, slot, chosen, _KEEP)[1]
-            colors[vertex] = chosen
+            weight *= factor
+            if option != _STAY:
+                chosen = np.int64(options[option])
+                if joined & bit(chosen):
+                    work += _weigh_swap(
+                        problem, factors, colors, scratch, edge, chosen, _KEEP, bonds
+                    )[1]
+                colors[vertex] = chosen
         joined |= bit(theirs)
     return weight, work
 
 
 @inline
 def kempe_move(
-    recipe: RunRecipe, colors: Array, root: int, color: int, horizon: int, queue: Array
-) -> int:
+    problem: ProblemArrays, factors: RunFactors | None, colors: Array, root: int, color: int,
+    horizon: int, scratch: Scratch, key: Word,
+) -> int:  # fmt: skip
     """Swap the chain of (root, color) among the vertices before `horizon`. Return the work."""
-    own = np.int64(colors[root])
+    own, queue = np.int64(colors[root]), scratch.queue
+    if factors is not None:
+        reach, bonds = Reach(np.int64(_NOBODY), _LONGEST_MOVE, horizon), derive(key, _ZERO)
+        ratio, size, edges = find_chain(
+            problem, factors, colors, root, color, reach, bonds, scratch
+        )
+        ratio *= weight_of(factors, root, color) / weight_of(factors, root, own)
+        if uniform(key, _ZERO) < ratio:
+            swap_back(colors, queue, size, own, color)
+        return _SEARCH_WORK + _VISIT_WORK * size + _EDGE_WORK * edges
     colors[root] = color
     queue[0] = root
     swapped, size, edges = spread_swap(
-        recipe.problem, colors, own ^ color, _NOBODY, _LONGEST_MOVE, horizon, queue, _ONE
+        problem, colors, own ^ color, _NOBODY, _LONGEST_MOVE, horizon, queue, _ONE
     )
     if not swapped:
         swap_back(colors, queue, size, own, color)

@@ -83,4 +83,4 @@ _ANNEALING = _Kind(
     ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest_route
 )
 
-METHODS = _SWITCHING.method(Feature.LISTS), _ANNEALING.method(*POTTS)
+METHODS = _SWITCHING.method(*POTTS), _ANNEALING.method(*POTTS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kempe.methods.estimation.switching.factors import relative_weights
 from kempe.model.problem import Problem, fact
 
 _WALKS = 1024
@@ -29,12 +30,37 @@ def ordering_work(problem: Problem) -> float:
 
 
 @fact
+def _bond_chance(problem: Problem) -> float:
+    """The mean of 1 - exp(-beta · J) over the edges."""
+    if not problem.has_soft_edges:
+        return 1.0
+    costs = problem.clash_costs if problem.couplings.size else problem.beta
+    return float(np.mean(-np.expm1(-costs)))
+
+
+def _tie(problem: Problem) -> float:
+    """The correlation along an edge of a tree: 1/(q - 1) if it is hard."""
+    return _bond_chance(problem) / max(problem.q - _bond_chance(problem), 1)
+
+
+@fact
+def _weight_variance(problem: Problem) -> float:
+    """What uneven weights add: an edge's factor depends on how heavy the neighbor's color is."""
+    if not problem.has_weights:
+        return 0.0
+    weights = relative_weights(problem)
+    agreement = np.square(weights).sum(axis=1) / np.square(weights.sum(axis=1))
+    excess = agreement * (agreement - 1 / problem.list_sizes)
+    return float(problem.graph.degrees @ excess) * _bond_chance(problem) ** 2
+
+
+@fact
 def branching(problem: Problem) -> float:
     """How many new vertices each vertex of a Kempe chain brings in, were the graph a tree."""
     # Hubs are few, so a chain meets the same ones again: their full degrees would overstate it.
     degrees = np.minimum(problem.graph.degrees, 5.0 * problem.q)
     onward = np.square(degrees).sum() / max(degrees.sum(), 1) - 1
-    return max(float(onward), 0.0) / max(problem.q - 1, 1)
+    return max(float(onward), 0.0) * _tie(problem)
 
 
 @fact
@@ -46,33 +72,38 @@ def direct_cost(problem: Problem) -> Cost:
     local = closing > 8 * m / n**2
     earlier = np.minimum(m / n * (np.ones(1) if local else np.linspace(0.1, 1.9, 10)), 2 * q)
     choices = problem.list_sizes.mean()
-    one_free, two_free = (1 - 1 / q) ** earlier, (1 - 2 / q) ** earlier
-    second_moments = (one_free + (choices - 1) * two_free) / (choices * one_free**2)
+    bond = _bond_chance(problem)
+    one_free, two_free = (1 - bond / q) ** earlier, (1 - 2 * bond / q) ** earlier
+    one_squared = (1 - bond * (2 - bond) / q) ** earlier
+    second_moments = (one_squared + (choices - 1) * two_free) / (choices * one_free**2)
     # Where most paths close, neighbors are twins, and leave the same colors every time.
     distinct = n * max(1 - closing, 0.01)
-    variance = distinct * float((second_moments - 1).clip(0, 0.4).mean())
+    variance = distinct * float((second_moments - 1).clip(0, 0.4).mean()) + _weight_variance(
+        problem
+    )
     # Resampled particles share ancestors, which multiplies the variance. It does so most without
     # geometry, where the last vertices still have neighbors among the first.
     kinship = 3.5 if local else 1.5 * math.exp(min(variance / 7, 3.5))
     # Two vertices that share a color favor all their common neighbors at once.
-    shared = min(closed / 8 / q**3, distinct / 2)
+    shared = min(closed / 8 * bond**4 / q**3, distinct / 2)
     words = math.ceil(q / 64)
-    work = (n * (12 + 3 * words) + m * min(words, 2)) * cache_factor(m)
-    return Cost(work, kinship * variance + shared)
+    work = n * (12 + 3 * words) + m * min(words, 2) + (0 if problem.is_uniform else n * q + m)
+    return Cost(work * cache_factor(m), kinship * variance + shared)
 
 
 @fact
 def switching_cost(problem: Problem) -> Cost:
-    """With switching, a cycle of length k > 3 adds about (q - 1)^-k to the variance."""
-    graph, others = problem.graph, max(problem.q - 1, 1)
+    """With switching, a cycle of length k > 3 adds about the k-th power of `_tie` in variance."""
+    graph, others, bond = problem.graph, max(problem.q - 1, 1), _bond_chance(problem)
     factor = min(branching(problem), 10.0)
     # A chain stops growing when it has filled two color classes.
     lengths = np.arange(1, 2 + math.log(2 + problem.n / others) / math.log(max(factor, 1.1)))
     variance = float((factor**lengths / (2 * lengths))[4:].sum())
-    variance += max(factor**4 / 8, _closing_paths(problem)[1] / 8 / others**4)
+    variance += max(factor**4 / 8, _closing_paths(problem)[1] / 8 * _tie(problem) ** 4)
+    variance += _weight_variance(problem)
     if problem.has_lists:
         sizes = problem.list_sizes
-        variance += float((graph.degrees * (1 - sizes / problem.q) / (sizes + 1.0) ** 2).sum())
+        variance += bond**2 * float(graph.degrees @ ((1 - sizes / problem.q) / (sizes + 1.0) ** 2))
     chain = float((factor**lengths / (lengths + 1)).sum())
     work = (25 * problem.n + graph.m * (10 + 15 * chain)) * cache_factor(graph.m)
     return Cost(direct_cost(problem).work + work, variance)

@@ -10,6 +10,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.methods.insertion import greedy_order, survey_rows
 from kempe.kernels.methods.switching import RunRecipe
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.methods.estimation.switching import factors
+from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
@@ -66,6 +68,9 @@ class InsertionOrder:
     order: Array
     recipe: RunRecipe
     dtype: np.dtype[Any]
+    # The logarithm of the factor that the recipe's weights leave out.
+    log_scale: float
+    least_particles: int
     # The logarithm of the number of renamings that this problem's colorings stand for.
     log_copies: float = 0.0
 
@@ -82,7 +87,7 @@ class InsertionOrder:
 
     @classmethod
     def of(cls, problem: Problem, order: Array) -> "InsertionOrder":
-        """Each vertex takes a color that no earlier neighbor has: no switching, and no moves."""
+        """Each vertex draws its color given all earlier neighbors: no switching, and no moves."""
         n = problem.n
         indptr, neighbors = sorted_rows(problem.graph, order)
         earlier, triangles = np.empty(n, np.uint32), np.zeros(neighbors.size, np.uint8)
@@ -94,8 +99,14 @@ class InsertionOrder:
         lists = problem.lists[order] if problem.has_lists else problem.lists
         component_starts, moves = np.maximum.accumulate(starts), np.zeros(n, np.uint32)
         arrays = ProblemArrays(indptr, neighbors, lists, problem.q)
-        recipe = RunRecipe(arrays, earlier, earlier, triangles, component_starts, moves)
-        return cls(order, recipe, problem.dtype)
+        run_factors, log_scale = None, 0.0
+        if not problem.is_uniform:
+            renumbered = problem.on(Graph.from_rows(range(n), indptr, neighbors), order)
+            run_factors, log_scale = factors.run_factors(renumbered)
+        recipe = RunRecipe(
+            arrays, earlier, earlier, triangles, component_starts, moves, run_factors
+        )
+        return cls(order, recipe, problem.dtype, log_scale, factors.least_particles(problem))
 
     def with_switching(self) -> "InsertionOrder":
         """The same, but every edge of a vertex after its first is added by switching."""

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from kempe.errors import NoColoringError
+from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels.jit import Array
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.pilot import SETTLED, TRIAL_RUNS, Goal, Route, race
 from kempe.methods.estimation.runs import Runs
-from kempe.methods.estimation.switching import forecast, insertion
+from kempe.methods.estimation.switching import factors, forecast, insertion
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.methods.estimation.switching.runs import Switching
 from kempe.model.problem import Problem
@@ -38,7 +38,7 @@ class Growth(Route):
         if switching:
             work = min(forecast.switching_cost(ledger.problem).work, _FIRST_PARTICLES * work)
             cases = [case.with_switching() for case in cases]
-        super().__init__(ledger, Switching(tuple(cases), 1, len(cases) * work))
+        super().__init__(ledger, Switching(tuple(cases), 1, len(cases) * work).resized(1))
         self.moving, self.has_variant = moving, moving
         self.losses: Array | None = None
 
@@ -76,8 +76,13 @@ class Growth(Route):
 
 def predicted_work(problem: Problem, goal: Goal) -> float:
     """The work of the pilot and the goal's runs."""
+    if obstacle := factors.obstacle(problem):
+        raise BudgetError(obstacle)
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
-    ordering = forecast.ordering_work(problem)
+    ordering, least = forecast.ordering_work(problem), factors.particles_for_weights(problem)
+    direct, switching = (
+        forecast.Cost(cost.work * least, cost.variance / least) for cost in (direct, switching)
+    )
     if _suits_plain_passes(problem):
         trial = ordering + TRIAL_RUNS * switching.work
         return trial + goal.work(switching.work, switching.variance)
@@ -104,6 +109,9 @@ def _grown(ledger: RunLedger, order: Array, problem: Problem | None = None) -> I
 def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
     """The cheapest way found to grow the graph with weights that vary little."""
     problem, routes = ledger.problem, list[Route]()
+    if (least := factors.least_particles(problem)) > 1:
+        finding = f"it needs runs of {least:,} particles, to meet rare clashes or light colors"
+        ledger.afford(goal.least_runs * least * forecast.direct_cost(problem).work, finding)
     if _suits_plain_passes(problem):
         passes = Growth(ledger, [_grown(ledger, insertion.core_first(problem))], True, False)
         passes.try_out(passes.setting.run_work)
@@ -120,7 +128,7 @@ def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
 def unlike_routes(ledger: RunLedger) -> Iterator[Route]:
     """Routes that commit to a phase in other ways: from other roots, scattered, and with pins."""
     problem, rng, sites = ledger.problem, ledger.rng, ledger.watched
-    if not problem.is_uniform:
+    if factors.obstacle(problem):
         return
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
     by_switching = switching.work * switching.variance < direct.work * direct.variance
@@ -136,7 +144,9 @@ def unlike_routes(ledger: RunLedger) -> Iterator[Route]:
         cases = []
         for colors, copies in _cases(problem, pins):
             with suppress(NoColoringError):
-                case = peel(problem.pinned(pins[: len(colors)], np.array(colors))).problem
+                case = problem.pinned(pins[: len(colors)], np.array(colors))
+                # A pin's color leaves its neighbors' lists only across hard edges.
+                case = case.with_lists(peel(case.hard).problem.lists)
                 grown = _grown(ledger, insertion.most_constrained_first(case, delay), case)
                 cases.append(replace(grown, log_copies=math.log(copies)))
         if cases:

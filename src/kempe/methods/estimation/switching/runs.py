@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kempe.kernels.methods.bonds import Scratch
 from kempe.kernels.methods.particles import Swarm, advance_runs
 from kempe.kernels.rng import bits, subkey
 from kempe.methods.estimation.runs import Order, Runs, Setting
@@ -35,6 +36,7 @@ class Switching(Setting):
     def memory(self) -> float:
         case = self.cases[0]
         size = case.order.size * case.dtype.itemsize + case.recipe.problem.q // 8 + 20
+        size += 8 * case.recipe.problem.q * (case.recipe.factors is not None)
         return (self.particles - 1) * size
 
     @property
@@ -42,7 +44,8 @@ class Switching(Setting):
         return any(case.log_copies for case in self.cases)
 
     def resized(self, factor: float) -> "Switching":
-        return replace(self, particles=max(1, round(self.particles * factor)))
+        least = max(case.least_particles for case in self.cases)
+        return replace(self, particles=max(least, round(self.particles * factor)))
 
     def __str__(self) -> str:
         return "passes" if self.particles == 1 else f"runs of {self.particles:,} particles"
@@ -66,13 +69,15 @@ class Switching(Setting):
         self, case: InsertionOrder, order: Order, numbers: range, runtime: Runtime
     ) -> Runs:
         recipe, n, q = case.recipe, case.order.size, case.recipe.problem.q
+        weighted = recipe.factors is not None
+        queue, options = np.empty(n, np.uint32), np.empty(q, np.uint32)
         swarm = Swarm(
             np.zeros((self.particles, n), case.dtype),
             np.empty(self.particles),
             np.empty((self.particles, -(-q // 64)), np.uint64),
+            np.empty((self.particles, q * weighted)),
             np.empty(self.particles, np.uint32),
-            np.empty(n, np.uint32),
-            np.empty(q, np.uint32),
+            Scratch(queue, options, np.empty(q * weighted), np.zeros(n * weighted, bool)),
         )
         log_weights, losses = np.zeros(len(numbers)), np.zeros(n * order.losses)
         rows = np.zeros((len(numbers) * bool(order.vertices.size), n), case.dtype)
@@ -89,4 +94,4 @@ class Switching(Setting):
         wanted = np.empty((done, order.vertices.size), case.dtype)
         if wanted.size:
             wanted = rows[:done].take(case.places[order.vertices], axis=1)
-        return Runs(log_weights[:done] + case.log_copies, work, wanted, losses)
+        return Runs(log_weights[:done] + (case.log_scale + case.log_copies), work, wanted, losses)

@@ -1,0 +1,107 @@
+"""Soft edges and weights as the switching sampler takes them, and the precautions that they need.
+
+A light color or a cold clash can be too rare for any run to meet, and still carry much of the sum.
+docs/estimates.md explains how each is brought into view.
+"""
+
+import math
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.kernels.methods.bonds import RunFactors, sum_common_neighbors
+from kempe.model.problem import Problem, fact
+
+# The most by which two weights of one list may differ. A run needs as many particles.
+MOST_WEIGHT_RATIO = 10_000
+# A clash that costs no more than this is about as common as any one color.
+_WARM_COST = 1.5
+# This keeps squared weights within float64's range.
+_LEAST_WARM_FACTOR = 1e-100
+_MOST_WEIGHTS = 2**26
+# A clash that holds less of the sum than this may go unseen. Runs should meet any other this many
+# times as often as its share, or else in one run of so many.
+_NEGLIGIBLE_SHARE, _EXPOSURE = 0.002, 8
+
+
+def obstacle(problem: Problem) -> str | None:
+    """Why switching cannot take the problem, as a clause."""
+    if problem.is_uniform:
+        return None
+    if _weight_rows(problem) * problem.q > _MOST_WEIGHTS:
+        return f"it would hold more than {_MOST_WEIGHTS:,} weights"
+    if _relative_logs(problem)[0].max() > math.log(MOST_WEIGHT_RATIO + 0.5):
+        return f"the weights of one vertex differ by more than a factor of {MOST_WEIGHT_RATIO:,}"
+    return None
+
+
+def least_particles(problem: Problem) -> int:
+    """So many that neither a light color nor a clash that matters is too rare to show."""
+    return particles_for_weights(problem) * _particles_for_clashes(problem)
+
+
+def particles_for_weights(problem: Problem) -> int:
+    """So many that a run tries a vertex's lightest color as often as it would without weights."""
+    return round(math.exp(_relative_logs(problem)[0].max())) if problem.has_weights else 1
+
+
+@fact
+def _particles_for_clashes(problem: Problem) -> int:
+    """Common neighbors that are placed later can make a rare clash a common one."""
+    if not problem.has_soft_edges:
+        return 1
+    graph, sizes, costs = problem.graph, problem.list_sizes, problem.clash_costs
+    clash = math.exp(-costs.max())
+    # The logarithm of the factor by which a vertex raises the odds that two neighbors are equal.
+    pulls = np.log((sizes - 1 + clash**2).clip(1) / (sizes - 2 + 2 * clash).clip(1e-3))
+    pulls, gains = np.where(sizes > 1, pulls, 0), np.zeros(costs.size)
+    sum_common_neighbors(graph.indptr, graph.indices, pulls, np.zeros(graph.n), gains)
+    slots = np.flatnonzero((gains > 0) & ~_settled_slots(problem))
+    log_excess = gains[slots] + np.log(-np.expm1(-gains[slots]))
+    log_rarity = costs[slots] + np.log(sizes[graph.indices[slots]])
+    matters = log_excess - log_rarity > math.log(_NEGLIGIBLE_SHARE)
+    needed = np.minimum(log_excess + math.log(_EXPOSURE), log_rarity - math.log(_EXPOSURE))
+    # Past this bound no budget could pay for them.
+    return round(math.exp(min(needed.max(initial=0, where=matters), 40)))
+
+
+def _settled_slots(problem: Problem) -> Array:
+    """The slots of the edges between two vertices that have one color each."""
+    graph, fixed = problem.graph, problem.list_sizes == 1
+    return np.repeat(fixed, graph.degrees) & fixed[graph.indices]
+
+
+def relative_weights(problem: Problem) -> Array:
+    """The weights over each list's lightest, and 0 outside it: a row a vertex, or one for all."""
+    return np.exp(_relative_logs(problem)[0])
+
+
+def run_factors(problem: Problem) -> tuple[RunFactors, float]:
+    """The factors, for vertices numbered in the order of insertion, and ln of what they leave out.
+
+    That is what every assignment has: each list's lightest weight, and clashes of fixed vertices.
+    """
+    costs = problem.clash_costs if problem.couplings.size else np.array([problem.beta])
+    log_scale = float(_relative_logs(problem)[1].mean()) * problem.n
+    if problem.has_lists and problem.has_soft_edges:
+        graph, lists, costs = problem.graph, problem.lists, problem.clash_costs
+        slots = np.flatnonzero(_settled_slots(problem) & (costs < math.inf))
+        slots = slots[(lists[graph.tails[slots]] == lists[graph.indices[slots]]).all(axis=1)]
+        log_scale -= costs[slots].sum() / 2
+        costs[slots] = 0
+    weights = relative_weights(problem)
+    means, tops = weights.sum(axis=1) / np.count_nonzero(weights, axis=1), weights.max(axis=1)
+    least_factor = _LEAST_WARM_FACTOR if costs.max() <= _WARM_COST else 1.0
+    uneven = bool(tops.max() > 1)
+    return RunFactors(np.exp(-costs), weights, means, tops, uneven, least_factor), log_scale
+
+
+def _weight_rows(problem: Problem) -> int:
+    return max(len(problem.lists), len(problem.log_weights), 1)
+
+
+@fact
+def _relative_logs(problem: Problem) -> tuple[Array, Array]:
+    logs = problem.log_weights_of(slice(_weight_rows(problem)))
+    lightest = logs.min(axis=1, keepdims=True, initial=math.inf, where=logs > -math.inf)
+    return logs - lightest, lightest
