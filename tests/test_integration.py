@@ -3,7 +3,8 @@ import math
 
 import numpy as np
 import pytest
-from potts_answers import ising_torus, joined_groups
+import traps
+from potts_answers import ising_torus
 from potts_oracle import Potts, random_potts
 
 import kempe
@@ -29,13 +30,10 @@ def holds(count, truth, stretch=1.0):
     return abs(count.log - truth) <= stretch * np.ptp(count.interval) / 2
 
 
-def test_the_closed_forms_match_brute_force():
+def test_the_closed_form_matches_brute_force():
     edges = generators.torus(4, 4).edges.tolist()
     for beta in (0.5, 1.3):
         assert ising_torus(4, beta) == pytest.approx(Potts(16, edges, 2, beta).log_z)
-    n, edges, log_z = joined_groups(np.random.default_rng(1), sizes=(1, 3))
-    for beta in (0.7, math.inf):
-        assert log_z(beta) == pytest.approx(Potts(n, edges, 3, beta).log_z)
 
 
 def test_intervals_hold_the_whole_model_and_not_a_control():
@@ -89,18 +87,16 @@ def test_chains_that_lag_widen_the_interval(monkeypatch):
     assert not holds(count, truth, stretch=0.05)
 
 
-@pytest.mark.parametrize("beta", [0.3, 1.0, math.inf])
-def test_joined_groups_are_right_or_refused(beta, monkeypatch):
+def test_joined_groups_are_right_or_refused(monkeypatch):
     # Without the rule on frozen vertices, which refuses most of these at once.
     monkeypatch.setattr(phases, "refuse_frozen_vertices", lambda _: None)
-    for seed in range(4):
-        n, edges, log_z = joined_groups(np.random.default_rng(seed), sizes=(6, 13))
-        try:
-            count = integrated(kempe.Graph(n, edges), 3, 2.0, seed, beta=beta, budget=0.02)
-        except BudgetError:
-            assert beta > 0.3
-        else:
-            assert holds(count, log_z(beta), stretch=1.5)
+    options = {"method": "integration", "log_error": 1.0, "budget": 0.01, "seed": 1}
+    verdicts = {
+        traps.verdict(family(np.random.default_rng(seed)), "count", **options)
+        for family in (traps.soft_groups, traps.weighted_groups)
+        for seed in range(4)
+    }
+    assert verdicts == {"right", "refused"}
 
 
 def test_frozen_hubs_and_second_phases_are_refused():

@@ -227,12 +227,13 @@ def test_rare_clashes_and_light_colors_are_counted(graph, q, model):
     [
         (generators.cycle(5), 2, {"beta": 1000}, "died"),
         (Graph(2, [(0, 1)]), 2, {"weights": {0: 1e300, 1: 1e-300}}, "differ by more than"),
-        (adjacent_hubs(100, 1500), 5, {"beta": 22}, "rare clashes"),
+        (adjacent_hubs(100, 1500), 5, {"beta": 22, "budget": 1}, "rare clashes"),
     ],
 )
-def test_those_that_no_run_would_meet_are_refused(graph, q, model, reason):
+def test_those_that_no_run_would_meet_are_refused(graph, q, model, reason, monkeypatch):
+    monkeypatch.setattr("kempe.planning.advice.colors_that_work", lambda *_: None)
     with pytest.raises(BudgetError, match=reason):
-        count(graph, q, budget=0.005, **model)
+        count(graph, q, **{"budget": 0.005} | model)
 
 
 def test_every_unlike_route_has_the_right_mean():

@@ -5,10 +5,11 @@ benchmarks/traps.py runs many seeds of each family, and test_traps.py a few.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, product
+from dataclasses import dataclass, field, replace
+from itertools import combinations, combinations_with_replacement, pairwise, product
 
 import numpy as np
+from scipy.special import gammaln, logsumexp
 
 ROWS = 400
 
@@ -23,13 +24,15 @@ class Trap:
     event: Callable | None = None
     chances: object = None
     lists: dict | None = None
+    # beta, couplings and weights.
+    model: dict = field(default_factory=dict)
 
     @property
     def n(self):
         return int(np.max(self.edges)) + 1
 
 
-def hubs_tied_by_paths(hubs, common, paths, q):
+def tied_edges(hubs, common, paths):
     """Hubs 0, 1, ... with common neighbors, and `paths[k]` paths of k edges between each two."""
     edges = [(hub, hubs + leaf) for hub in range(hubs) for leaf in range(common)]
     n = hubs + common
@@ -37,7 +40,11 @@ def hubs_tied_by_paths(hubs, common, paths, q):
         for _ in range(count):
             edges += pairwise([first, *range(n, n + length - 1), second])
             n += length - 1
-    counts = [0, 0]
+    return edges
+
+
+def hubs_tied_by_paths(hubs, common, paths, q):
+    edges, counts = tied_edges(hubs, common, paths), [0, 0]
     for colors in product(range(hubs), repeat=hubs):
         used = list(dict.fromkeys(colors))
         if used == list(range(len(used))):
@@ -147,6 +154,113 @@ def buried_hubs(rng):
     return buried(tied_hubs(rng), rng)
 
 
+def path_logs(length, beta, weights):
+    """ln of a path's weight for each two colors of its ends, which have no weights themselves."""
+    edge = 1 + math.expm1(-beta) * np.eye(len(weights))
+    with np.errstate(divide="ignore"):
+        return np.log(edge @ np.linalg.matrix_power(weights[:, None] * edge, length - 1))
+
+
+def potts_hub_pair(paths, beta, weights):
+    """Two hubs with `paths[k]` paths of k edges between them. `weights` are the colors'."""
+    logs = np.add.outer(np.log(weights), np.log(weights))
+    logs += sum(count * path_logs(length, beta, weights) for length, count in paths.items())
+    law, model = np.exp(logs - logsumexp(logs)), {"beta": beta, "weights": dict(enumerate(weights))}
+    chances, q = [np.trace(law), *law.sum(axis=1)[:5]], len(weights)
+
+    def event(rows):
+        return np.c_[rows[:, 0] == rows[:, 1], rows[:, :1] == np.arange(min(q, 5))]
+
+    return Trap(tied_edges(2, 0, paths), q, logsumexp(logs), event, chances, model=model)
+
+
+def soft_hubs(rng, spread=0.0):
+    """`tied_hubs` at a temperature, with colors whose weights differ by about `spread`."""
+    q, beta = int(rng.integers(3, 6)), rng.uniform(1.5, 4)
+    together, apart = (-np.diff(path_logs(k, beta, np.ones(q))[0])[0] for k in (2, 3))
+    common = math.ceil(rng.uniform(4, 12) / together)
+    paths = {2: common, 3: round(common * together / -apart * rng.uniform(0.8, 1.1))}
+    return potts_hub_pair(paths, beta, np.exp(spread * rng.normal(size=q)))
+
+
+def weighted_hubs(rng):
+    """The hubs shun the colors that their neighbors like."""
+    return soft_hubs(rng, spread=0.15)
+
+
+def paid_clash(rng):
+    """Two adjacent hubs, whose common neighbors make up for a cold clash between them."""
+    q, beta = int(rng.integers(3, 12)), rng.uniform(3, 12)
+    together = -np.diff(path_logs(2, beta, np.ones(q))[0])[0]
+    common = math.ceil((beta + math.log(q) + rng.uniform(-2, 2)) / together)
+    return potts_hub_pair({1: 1, 2: common}, beta, np.ones(q))
+
+
+def light_color(rng):
+    """Hubs take a color that is far too light for anyone else, since it costs the others least."""
+    q, beta = int(rng.integers(3, 7)), rng.choice([rng.uniform(1, 3), math.inf])
+    weights = np.append(10 ** rng.uniform(-6, -1), rng.uniform(0.8, 1.2, q - 1))
+    logs = np.diag(path_logs(2, beta, weights))
+    common = math.ceil(-2 * math.log(weights[0]) / (logs[0] - logs[1:].max()))
+    return potts_hub_pair({2: common + int(rng.integers(3))}, beta, weights)
+
+
+def potts_groups(sizes, ring, beta, weights):
+    """Groups of twins. The first `ring` are joined in a ring, and the others to the first.
+
+    `weights[g]` are those of the colors in group g. The sums run over the groups' class sizes.
+    """
+    ends, q = np.cumsum([0, *sizes]), weights.shape[1]
+    groups = [range(first, last) for first, last in pairwise(ends)]
+    pattern = [(a, a + 1 if a + 1 < ring else 0) for a in range(len(sizes))]
+    splits = [
+        np.array([np.bincount(c, minlength=q) for c in combinations_with_replacement(range(q), k)])
+        for k in sizes
+    ]
+
+    def step(a, b):
+        ways = gammaln(sizes[a] + 1) - gammaln(splits[a] + 1).sum(axis=1)
+        own = np.exp(ways + splits[a] @ np.log(weights[a]))
+        return own[:, None] * math.exp(-beta) ** (splits[a] @ splits[b].T)
+
+    sums = np.diag(np.linalg.multi_dot([step(a, b) for a, b in pattern[:ring]]))
+    sums = math.prod((step(a, b).sum(axis=0) for a, b in pattern[ring:]), start=sums)
+    law, first = sums / sums.sum(), splits[0] / sizes[0]
+    agree = (first * (splits[0] - 1)).sum(axis=1) / max(sizes[0] - 1, 1)
+    model = {"beta": beta, "weights": weights.repeat(sizes, axis=0)}
+    return Trap(
+        [edge for a, b in pattern for edge in product(groups[a], groups[b])],
+        q,
+        math.log(sums.sum()),
+        lambda rows: np.c_[rows[:, 0] == rows[:, 1], rows[:, :1] == np.arange(q)],
+        [law @ agree, *law @ first],
+        model=model,
+    )
+
+
+def soft_groups(rng, spread=0.0):
+    """Each way to share out the colors among the groups is a phase."""
+    q, ring = int(rng.integers(3, 5)), int(rng.integers(3, 7))
+    sizes = rng.integers(8, 31 if q == 3 else 17, ring + rng.integers(3))
+    beta = rng.choice([rng.uniform(0.2, 1), rng.uniform(1, 4), *[math.inf] * bool(spread)])
+    return potts_groups(sizes, ring, beta, np.exp(spread * rng.normal(size=(sizes.size, q))))
+
+
+def weighted_groups(rng):
+    """The phase that the weights favor while it is warm need not be the heaviest when cold."""
+    return soft_groups(rng, spread=0.2)
+
+
+def soft_sides(rng):
+    """`mirrored_sides`, from warm enough to mix to cold enough to freeze."""
+    return replace(mirrored_sides(rng), model={"beta": 10 ** rng.uniform(-0.5, 0.5)})
+
+
+def buried_soft_hubs(rng):
+    trap = soft_hubs(rng) if rng.random() < 0.5 else paid_clash(rng)
+    return buried(trap, rng)
+
+
 FAMILIES = [
     tied_hubs,
     rare_twins,
@@ -155,6 +269,14 @@ FAMILIES = [
     mirrored_sides,
     listed_twins,
     buried_hubs,
+    soft_hubs,
+    weighted_hubs,
+    paid_clash,
+    light_color,
+    soft_groups,
+    weighted_groups,
+    soft_sides,
+    buried_soft_hubs,
 ]
 
 
@@ -162,7 +284,8 @@ def verdict(trap, task, **options):
     """ "right", "refused" or "wrong". Chance alone makes a right call wrong about once in 10⁵."""
     import kempe
 
-    graph, options = kempe.Graph(trap.n, trap.edges), {"lists": trap.lists, "threads": 1, **options}
+    graph = kempe.Graph(trap.n, trap.edges)
+    options = {"lists": trap.lists, "threads": 1, **trap.model, **options}
     try:
         if task == "count":
             count = kempe.count(graph, trap.q, **options)
