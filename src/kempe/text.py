@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 _SHOWN = 8
 
@@ -43,6 +44,18 @@ def polynomial_text(coefficients: Sequence[int]) -> str:
         if coefficient:
             words += ["+" if coefficient > 0 else "-", "*".join(factors)]
     return " ".join(words).removeprefix("+ ") or "0"
+
+
+def listed(labels: Sequence[Hashable], positions: Any) -> str:
+    """Some of the labels, in a sentence.
+
+    >>> listed("abc", [2, 0]), listed(range(20), range(20))
+    ("'c' and 'a'", '0, 1, 2, 3, 4, 5, 6, 7 and 12 more')
+    """
+    names = [repr(labels[int(position)]) for position in positions[:_SHOWN]]
+    if len(positions) > _SHOWN:
+        names.append(f"{len(positions) - _SHOWN:,} more")
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

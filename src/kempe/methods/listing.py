@@ -13,11 +13,12 @@ from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.color_classes import averaged_within, renamed_within
-from kempe.model.problem import Problem, fact
+from kempe.model.problem import Feature, Problem, fact
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.degeneracy import removable
+from kempe.structure.shares import shares
 
 T = TypeVar("T")
 
@@ -63,15 +64,16 @@ class _Renamings:
 
 
 class _List:
-    """The colorings found so far. They are only counted, unless `with_rows`."""
+    """The colorings found so far. Without weights they are only counted, unless `with_rows`."""
 
     def __init__(self, problem: Problem, with_rows: bool) -> None:
-        self.problem, self.with_rows, self.renamings = problem, with_rows, _Renamings(problem)
+        self.problem, self.renamings = problem, _Renamings(problem)
+        self.with_rows = with_rows or not problem.is_uniform
         self.tally: Counter[int] = Counter()
         self._batches: list[tuple[Array, Array]] = []
 
     def new_search(self) -> Backtracking:
-        return Backtracking(self.problem, self.renamings.classes, self.renamings.strides)
+        return Backtracking(self.problem.hard, self.renamings.classes, self.renamings.strides)
 
     @cached_property
     def search(self) -> Backtracking:
@@ -101,14 +103,29 @@ class _List:
         renamed = " up to renaming" * (self.total != self.tally.total())
         return f"a list of all the colorings, which are {self.tally.total():,}{renamed}"
 
+    @cached_property
+    def _logs(self) -> list[Array]:
+        """For each batch, the log weight of all that each of its colorings stands for."""
+        known = sorted(self.tally)
+        copies = np.array([math.log(self.renamings.of(kind)) for kind in known])
+        return [
+            copies[np.searchsorted(known, kinds)] + self.problem.log_weight_of_each(rows)
+            for rows, kinds in self._batches
+        ]
+
+    @cached_property
+    def log_total(self) -> float:
+        if self.problem.is_uniform:
+            return math.log(self.total)
+        top = max(logs.max() for logs in self._logs)
+        return float(top + math.log(sum(np.exp(logs - top).sum() for logs in self._logs)))
+
     def with_chances(self) -> Iterator[tuple[Array, Array]]:
-        """Batches of colorings, and the share of all colorings that each stands for."""
+        """Batches of colorings, and the share of all the weight that each stands for."""
         if not self.total:
             raise NoColoringError(_NONE_FOUND)
-        known = sorted(self.tally)
-        chances = np.array([self.renamings.of(kind) / self.total for kind in known])
-        for rows, kinds in self._batches:
-            yield rows, chances[np.searchsorted(known, kinds)]
+        for (rows, _), logs in zip(self._batches, self._logs, strict=True):
+            yield rows, np.exp(logs - self.log_total)
 
 
 @dataclass(frozen=True)
@@ -135,7 +152,8 @@ def _count(listed: _List) -> Count:
     if not listed.total:
         return Count.zero(NAME, _NONE_FOUND)
     reason = f"counted from {listed.reason}"
-    return Count.exactly(math.log(listed.total), listed.total.__int__, NAME, reason)
+    digits = listed.total.__int__ if listed.problem.is_uniform else None
+    return Count.exactly(listed.log_total, digits, NAME, reason)
 
 
 def _sampler(listed: _List) -> Sampler:
@@ -156,7 +174,7 @@ def _marginals(listed: _List) -> Array:
 @fact
 def _apparent_log_count(problem: Problem) -> float:
     """A low guess at ln Z up to renaming, which takes no search and compiles nothing new."""
-    graph, q, sizes = problem.graph, problem.q, problem.list_sizes
+    graph, q, sizes = problem.hard.graph, problem.q, problem.list_sizes
     if problem.has_lists:
         tails, heads = graph.edges.T
         shared = np.bitwise_count(problem.lists[tails] & problem.lists[heads]).sum(axis=1)
@@ -168,13 +186,20 @@ def _apparent_log_count(problem: Problem) -> float:
         math.lgamma(size + 1) - math.lgamma(max(size - problem.n, 0) + 1)
         for size in np.bincount(problem.color_classes).tolist()
     )
+    if problem.has_quotas:
+        # Unequal sizes leave fewer choices, and each size must be hit.
+        share = shares(problem).clip(1e-300)
+        guess -= problem.n * (math.log(q) + share @ np.log(share))
+        guess -= np.log1p(np.sqrt(problem.total_load * share * problem.vertex_loads.max())).sum()
     if guess > 2 * _MARGIN_AMONG_CLIQUES + renamings:
         return guess - _MARGIN_AMONG_CLIQUES - renamings
     around = graph.neighbors(int(graph.degrees.argmax()))
     in_triangle = any(np.isin(graph.neighbors(v), around).any() for v in around[:4].tolist())
     guess -= _MARGIN_AMONG_CLIQUES if in_triangle else _MARGIN
+    if problem.has_quotas:
+        return guess - renamings
     # Each vertex that can be colored last with a color to spare doubles the count.
-    return max(guess, math.log(2) * removable(problem, 2).size) - renamings
+    return max(guess, math.log(2) * removable(problem.hard, 2).size) - renamings
 
 
 def _foreseen_work(listed: _List, limit: float) -> float:
@@ -182,7 +207,8 @@ def _foreseen_work(listed: _List, limit: float) -> float:
     search, effort = listed.new_search(), _FIRST_PROBING
     while True:
         work, colorings = search.estimate(effort)
-        work += _CELL_WORK * listed.problem.n * colorings * listed.with_rows
+        cells = listed.problem.n + listed.problem.graph.m * listed.problem.has_soft_edges
+        work += _CELL_WORK * cells * colorings * listed.with_rows
         # The estimate is unbiased, so it is seldom many times too high.
         if work > limit * max(3, 1000 * _FIRST_PROBING / effort):
             raise BudgetError(_TOO_MANY if colorings else "its search would be too long")
@@ -229,4 +255,6 @@ def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
     return _offer(problem, job, _marginals)
 
 
-METHOD = Method(NAME, "exact", _offer_sample, _offer_count, _offer_marginals)
+METHOD = Method(
+    NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=frozenset(Feature)
+)

@@ -21,7 +21,9 @@ _HOMES = {
     "annealing": "estimation",
     "integration": "integration",
     "latin": "latin",
+    "penalty": "penalty",
     "listing": "listing",
+    "rejection": "rejection",
     "search": "unchecked",
 }
 

@@ -191,6 +191,18 @@ class Problem:
         rows = self.log_weights[vertices] if len(self.log_weights) > 1 else self.log_weights
         return np.where(self.allowed(vertices), rows if self.has_weights else 0.0, -np.inf)
 
+    def log_weight_of_each(self, rows: Array) -> Array:
+        """For each coloring that keeps the lists and the hard edges, the log of its weight."""
+        logs = np.zeros(len(rows))
+        if self.has_weights:
+            table = np.broadcast_to(self.log_weights, (self.n, self.q))
+            logs += table[np.arange(self.n), rows].sum(axis=1)
+        if self.has_soft_edges:
+            (tails, heads), couplings = self.graph.edges.T, self.edge_couplings
+            costs = self.beta * np.where(couplings < math.inf, couplings, 0)
+            logs -= (rows[:, tails] == rows[:, heads]) @ costs
+        return logs
+
     @property
     def edge_couplings(self) -> Array:
         """The J of each row of `graph.edges`."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job
-from kempe.model.problem import POTTS, Problem
+from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
 from kempe.runtime import Runtime
@@ -22,10 +22,10 @@ class Symmetric(Split):
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
     ) -> Array:
-        if slack_order(self.problem, 1) is None:
-            from kempe.structure.first_coloring import first_coloring
+        if self.problem.has_quotas or slack_order(self.problem, 1) is None:
+            from kempe.structure.first_coloring import valid_coloring
 
-            first_coloring(self.problem, np.uint64(0), self.limit, runtime)
+            valid_coloring(self.problem, np.uint64(0), self.limit, runtime)
         return np.full((self.problem.n, self.problem.q), 1 / self.problem.q)
 
 
@@ -34,4 +34,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return Symmetric(problem, job.limit) if applies else None
 
 
-REDUCTION = Reduction("symmetry", When.ALWAYS, _split, POTTS)
+REDUCTION = Reduction("symmetry", When.ALWAYS, _split, frozenset(Feature))

@@ -11,6 +11,7 @@ from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
 from kempe.kernels.structure import backtracking
 from kempe.kernels.structure.backtracking import DEPTH, UNIT, WORK, Constraints, Probes, Trail
+from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import MAX_LIST_BITS, Problem, full_list
 from kempe.runtime import SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order
@@ -44,10 +45,11 @@ class Backtracking:
             np.array([colors for _, colors in cliques], np.uint64),
             successors,
             strides.astype(np.int64),
+            quota_arrays_of(problem),
         )
         order = degeneracy_order(problem)[0][::-1].astype(np.int64)
         self._trail = Trail(
-            cursor=np.array([0, 1, 0, 0], np.int64),
+            cursor=np.array([0, 1, 0, 0, problem.total_load - problem.lows.sum()], np.int64),
             order=order,
             places=np.argsort(order),
             colors=np.full(n, -1, np.int64),
@@ -55,6 +57,7 @@ class Backtracking:
             free=problem.lists.copy() if problem.has_lists else np.tile(full_list(q), (n, 1)),
             opened=np.packbits(opened, bitorder="little").view(np.uint64),
             uses=np.zeros(q, np.int64),
+            sums=np.zeros(q, np.int64),
             struck=np.zeros(graph.indices.size, np.uint8),
             final=np.zeros(n, bool),
         )
@@ -109,5 +112,4 @@ def all_colorings(problem: Problem, up_to_renaming: bool, runtime: Runtime) -> I
         return iter(())
     classes = problem.color_classes if up_to_renaming else np.arange(problem.q)
     search = Backtracking(problem.hard, classes, np.zeros(problem.q, np.int64))
-    batches = (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))
-    return filter(len, (rows[~problem.broken_quotas(rows).any(axis=1)] for rows in batches))
+    return (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))

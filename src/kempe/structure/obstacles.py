@@ -1,7 +1,5 @@
 """Cheap proofs that no coloring exists, told in the user's own labels."""
 
-from collections.abc import Hashable, Sequence
-
 import numpy as np
 
 from kempe.errors import NoColoringError
@@ -12,8 +10,7 @@ from kempe.model.problem import Problem, fact
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.quota_obstacles import quota_obstacle
-
-_NAMES_SHOWN = 8
+from kempe.text import listed
 
 
 def check_obstacles(problem: Problem) -> None:
@@ -66,11 +63,11 @@ def _fixed_obstacle(problem: Problem) -> str | None:
     around = graph.neighbors(vertex)
     around = around[fixed[around] & (lists[around] & lists[vertex]).any(axis=1)]
     if fixed[vertex]:
-        pair = _names(graph.nodes, np.array([vertex, around[0]]))
+        pair = listed(graph.nodes, np.array([vertex, around[0]]))
         return f"the neighbors {pair} must both have color {_colors(problem, lists[vertex])}"
     return (
         f"every color that vertex {graph.nodes[vertex]!r} may have is taken by its fixed "
-        f"neighbors {_names(graph.nodes, around)}"
+        f"neighbors {listed(graph.nodes, around)}"
     )
 
 
@@ -78,7 +75,7 @@ def _clique_obstacle(problem: Problem) -> str | None:
     clique = crowded_clique(problem, problem.q)
     if not clique.size:
         return None
-    names = _names(problem.graph.nodes, np.sort(clique))
+    names = listed(problem.graph.nodes, np.sort(clique))
     shortage = "there is only 1 color" if problem.q == 1 else f"there are only {problem.q} colors"
     if clique.size <= problem.q:
         union = np.bitwise_or.reduce(problem.lists[clique])
@@ -125,17 +122,10 @@ def _cycle_obstacle(problem: Problem) -> str | None:
         left.append(above[left[-1]])
         right.append(above[right[-1]])
     cycle = np.array(left[::-1] + right[:-1])
-    names = _names(graph.nodes, cycle)
+    names = listed(graph.nodes, cycle)
     return f"the {cycle.size:,} vertices {names} form a cycle of odd length, which needs 3 colors"
 
 
 def _colors(problem: Problem, bits: Array) -> str:
     positions = np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little"))
-    return _names(problem.palette, positions)
-
-
-def _names(labels: Sequence[Hashable], positions: Array) -> str:
-    names = [repr(labels[position]) for position in positions[:_NAMES_SHOWN].tolist()]
-    if positions.size > _NAMES_SHOWN:
-        names.append(f"{positions.size - _NAMES_SHOWN:,} more")
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return listed(problem.palette, positions)

@@ -9,6 +9,7 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.kernels.structure.ordering import spread_disturbance
 from kempe.model.problem import Problem, fact
+from kempe.structure.shares import tilted
 from kempe.structure.twins import closest_twins
 
 # The scaled Bethe Hessian's least eigenvalue must be above this margin for a problem to pass.
@@ -40,7 +41,12 @@ def ordering_sites(problem: Problem) -> Array:
     [0, 1]
     """
     sizes, degrees = problem.list_sizes, problem.graph.degrees
-    signs = np.array([_unstable(problem), degrees > _HEAVY_DEGREE * sizes, _pulled(problem)])
+    heavy, free = degrees > _HEAVY_DEGREE * sizes, problem
+    if problem.has_quotas:
+        # Uneven loads can be packed in ways that no small change connects.
+        heavy |= problem.vertex_loads > problem.vertex_loads.min()
+        free = tilted(problem)
+    signs = np.array([_unstable(free), heavy, _pulled(problem)])
     strength = (np.array([2, 1, 2]) @ signs) * (sizes > 1)
     sites = np.flatnonzero(strength)
     return sites[np.lexsort((-degrees[sites], -strength[sites]))]
@@ -67,8 +73,9 @@ def _ties(problem: Problem) -> Array:
     if problem.has_weights:
         logs = problem.log_weights_of()
         chances = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+        # The likeliest color decides the correlation along an edge.
         # A color of little weight can still be the one that a phase needs, so none counts as fixed.
-        choices = np.maximum(1 / np.square(chances).sum(axis=1), np.minimum(choices, 2))
+        choices = np.maximum(1 / chances.max(axis=1), np.minimum(choices, 2))
     if problem.has_soft_edges:
         strongest = np.zeros(problem.n)
         np.maximum.at(strongest, problem.graph.indices, problem.clash_costs)

@@ -7,6 +7,7 @@ import numpy as np
 from kempe.kernels.colorsets import ONE, bit
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
+from kempe.kernels.quota_arrays import QuotaArrays, load_of
 from kempe.kernels.rng import below
 
 # A score is this times a vertex's free colors, plus this less 1 less its uncolored neighbors.
@@ -15,7 +16,8 @@ _COLORED = 2**60
 # The next vertex is sought among this many, and the neighbors of the last.
 WINDOW = 1024
 # The places of `Trail.cursor`.
-DEPTH, DESCENDING, KIND, WORK = range(4)
+# SPARE is the load that may still go to colors that have reached their low bounds.
+DEPTH, DESCENDING, KIND, WORK, SPARE = range(5)
 # The places of `Probes.sums`.
 PROBES, PROBED_WORK, PROBED_COLORINGS = range(3)
 _HOPELESS = 1e18
@@ -35,6 +37,8 @@ class Constraints(NamedTuple):
     successors: Array
     # What the first use of each color adds to a coloring's kind.
     strides: Array
+    # Its bounds are empty if there are none.
+    quotas: QuotaArrays
 
 
 class Trail(NamedTuple):
@@ -48,7 +52,9 @@ class Trail(NamedTuple):
     # Each vertex's free colors, and the colors that may be used at all just now, as bits.
     free: Array
     opened: Array
+    # Each color's vertices, and their load.
     uses: Array
+    sums: Array
     # For each slot of `indices`: whether its row's vertex took a free color from that neighbor.
     struck: Array
     # For each depth: whether no other color is to be tried there.
@@ -74,6 +80,15 @@ def _toggle(constraints: Constraints, trail: Trail, color: int) -> None:
     successor = constraints.successors[color]
     if successor != color:
         trail.opened[successor >> 6] ^= bit(successor)
+
+
+@inline
+def _add_load(quotas: QuotaArrays, trail: Trail, color: int, load: int) -> bool:
+    """Whether the quotas can still be met, as far as the sums show."""
+    before, low = trail.sums[color], quotas.lows[color]
+    trail.sums[color] = after = before + load
+    trail.cursor[SPARE] -= max(after, low) - max(before, low)
+    return after <= quotas.highs[color] and trail.cursor[SPARE] >= 0
 
 
 @inline
@@ -165,7 +180,7 @@ def advance(
     Return how many colorings were found. Each has its kind in `kinds`, and its colors in `rows`
     unless that has no columns. A probe is never cut short unless its size is beyond all use.
     """
-    cursor, order, scores = trail.cursor, trail.order, trail.scores
+    cursor, order, scores, quotas = trail.cursor, trail.order, trail.scores, constraints.quotas
     depth, descending, work = cursor[DEPTH], cursor[DESCENDING] > 0, cursor[WORK]
     n, probing, found, paths, counted = order.size, probes.sums.size > 0, 0, 1.0, work
     while found < kinds.size and (work < limit or probing):
@@ -185,6 +200,8 @@ def advance(
             vertex = order[depth]
             color = trail.colors[vertex]
             _undo(constraints, trail, vertex, color)
+            if quotas.lows.size:
+                _add_load(quotas, trail, color, -load_of(quotas, vertex))
             color = _NONE if trail.final[depth] else _next_color(trail, vertex, color + 1)
         elif depth == n:
             if probing:
@@ -226,6 +243,8 @@ def advance(
             constraints.indptr[vertex + 1] - constraints.indptr[vertex]
         )
         descending = scores[near] >= UNIT
+        if quotas.lows.size:
+            descending &= _add_load(quotas, trail, color, load_of(quotas, vertex))
         depth += descending
         if descending and trail.colors[near] == _NONE:
             _put(trail, near, depth)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import Array, Word, kernel
 from kempe.kernels.machine import popcount
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -71,3 +71,26 @@ def find_crowded_clique(
             size += 1
             ends[size] = top
     return 0
+
+
+@kernel
+def cover_by_cliques(indptr: Array, indices: Array, cliques: Array, links: Array) -> None:
+    """Give each vertex the number of a greedy clique. `cliques` starts at -1, and `links` at 0."""
+    member: Word
+    count = 0
+    for first in range(cliques.size):
+        if cliques[first] >= 0:
+            continue
+        member, size = first, 0
+        for slot in range(indptr[first], indptr[first + 1]):
+            links[indices[slot]] = 0
+        while member >= 0:
+            cliques[member], size = count, size + 1
+            start, stop, member = indptr[member], indptr[member + 1], -1
+            for slot in range(start, stop):
+                links[indices[slot]] += 1
+            for slot in range(indptr[first], indptr[first + 1]):
+                near = np.int64(indices[slot])
+                if member < 0 and cliques[near] < 0 and links[near] == size:
+                    member = near
+        count += 1

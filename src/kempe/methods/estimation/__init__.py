@@ -64,7 +64,8 @@ class _Kind:
 
 def _unlike(ledger: RunLedger, route: Route) -> list[Route]:
     """Even cooling is often wrong where a problem orders, so it never bears itself out."""
-    routes = [*switching.unlike_routes(ledger), *annealing.fronts(ledger)]
+    by_switching = () if ledger.problem.has_quotas else switching.unlike_routes(ledger)
+    routes = [*by_switching, *annealing.fronts(ledger)]
     return routes if route.setting.method == ANNEALING else [*routes, annealing.even_route(ledger)]
 
 
@@ -83,4 +84,4 @@ _ANNEALING = _Kind(
     ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest_route
 )
 
-METHODS = _SWITCHING.method(*POTTS), _ANNEALING.method(*POTTS)
+METHODS = _SWITCHING.method(*POTTS), _ANNEALING.method(*Feature)

@@ -14,7 +14,7 @@ from kempe.methods.estimation.weights import Weights
 from kempe.model.problem import Feature, Problem, fact
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime
-from kempe.structure.first_coloring import first_coloring
+from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.ordering import ordering_sites
 from kempe.structure.peeling import peel
 
@@ -98,7 +98,7 @@ class RunLedger:
         if due and self.floor == -math.inf and not self._searched:
             self._searched = True
             try:
-                first_coloring(
+                valid_coloring(
                     self.problem.hard, subkey(self._key, 0), self.limit / 10, self.runtime
                 )
             except BudgetError:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kempe.chains.exchanges import exchange_work
 from kempe.methods.estimation.annealing.runs import (
     FEWEST_PARTICLES,
     Annealing,
@@ -78,7 +79,11 @@ def _length(problem: Problem) -> float:
 
 def predicted_work(problem: Problem, goal: Goal) -> float:
     """The work of the pilot and the goal's runs."""
-    least = 1.5 * _FIRST_EFFORT * sweep_work(problem, 2 * problem.graph.m / problem.n, True)
+    n, degree = problem.n, 2 * problem.graph.m / problem.n
+    sweep = (
+        n * exchange_work(n, degree) if problem.has_quotas else sweep_work(problem, degree, True)
+    )
+    least = 1.5 * _FIRST_EFFORT * sweep
     memory = float(_USUAL_MEMORY)
     if problem.has_soft_edges:
         memory = min(memory, 2 * math.exp(min(float(problem.clash_costs.max()), 10)))
@@ -89,7 +94,7 @@ def predicted_work(problem: Problem, goal: Goal) -> float:
 
 def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
     """The cheapest of annealing by Metropolis, by heat-bath, and with cluster steps as well."""
-    kinds = (True, False), (False, False), (True, True)
+    kinds = [(True, False), (False, False), (True, True)][: 1 if ledger.problem.has_quotas else 3]
     oven = make_oven(ledger.problem)
     routes: list[Route] = [Cooling(ledger, oven, *kind) for kind in kinds]
     return race(ledger, routes, routes[-1].setting.run_work, goal)
@@ -97,7 +102,8 @@ def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
 
 def even_route(ledger: RunLedger) -> Route:
     """Cooling the whole graph at once."""
-    return Cooling(ledger, make_oven(ledger.problem), metropolis=True, clusters=True)
+    problem = ledger.problem
+    return Cooling(ledger, make_oven(problem), metropolis=True, clusters=not problem.has_quotas)
 
 
 def fronts(ledger: RunLedger) -> Iterator[Route]:

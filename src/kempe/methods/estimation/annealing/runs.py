@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kempe.chains.exchanges import Exchanges, exchange_work
 from kempe.chains.layout import Layout, layout_of
+from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Glauber, cluster_work, potts_lane_count, potts_update_work
 from kempe.kernels.jit import Array
 from kempe.kernels.methods import annealing
 from kempe.kernels.rng import subkey
+from kempe.methods.estimation.annealing.dealing import Dealer, deal_work
 from kempe.methods.estimation.runs import Order, Runs, Setting, joined
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
@@ -24,6 +27,7 @@ _FRONT = 8
 # A step costs Python about this much, so small graphs run more chains at once.
 _STEP_WORK, _SMALL_GRAPH = 12_000, 2000
 _LEAST_STEPS, _LEAST_SWEEPS = 8, 2
+_DEALING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,10 @@ class Oven:
     start: Array
     # The edges that must not clash at the end, or None if that is all of them.
     hard_edges: Array | None
+    # Under quotas it makes the starts, and estimates `log_start`.
+    dealer: Dealer | None = None
 
-    def clashing(self, chains: Glauber) -> Array:
+    def clashing(self, chains: SiteEngine) -> Array:
         """Whether each chain has a clash on a hard edge."""
         if (edges := self.hard_edges) is None:
             return chains.energies() > 0
@@ -55,14 +61,17 @@ def make_oven(problem: Problem, order: Array | None = None) -> Oven:
         leads[order] = np.geomspace(_FRONT, 1, problem.n)
         hardness = hardness * np.minimum(leads[graph.tails], leads[graph.indices])
     softened = problem.with_couplings(np.where(hard, hardness, costs)).at(0.0)
+    layout, edges = layout_of(softened), None if hard.all() else problem.hard.graph.edges
+    if problem.has_quotas:
+        nothing = np.zeros((1, problem.n), problem.dtype)
+        return Oven(layout, 0.0, nothing, edges, Dealer.of(problem, layout))
     if problem.has_weights:
         logs = problem.log_weights_of()
         log_start, start = float(np.logaddexp.reduce(logs, axis=1).sum()), logs.argmax(axis=1)
     else:
         log_start = float(np.log(problem.list_sizes).sum())
         start = problem.allowed().argmax(axis=1) if problem.has_lists else np.zeros(problem.n)
-    edges = None if hard.all() else problem.hard.graph.edges
-    return Oven(layout_of(softened), log_start, start.astype(problem.dtype)[None], edges)
+    return Oven(layout, log_start, start.astype(problem.dtype)[None], edges)
 
 
 def sweep_work(problem: Problem | Layout, mean_degree: float, metropolis: bool) -> float:
@@ -115,12 +124,25 @@ class Annealing(Setting):
 
     @property
     def _sweep_work(self) -> float:
-        return sweep_work(self.oven.layout, self.oven.layout.mean_degree, self.metropolis)
+        layout = self.oven.layout
+        if self.oven.dealer:
+            return layout.n * exchange_work(layout.n, layout.mean_degree)
+        return sweep_work(layout, layout.mean_degree, self.metropolis)
+
+    @property
+    def _deals(self) -> int:
+        """For each particle. They take a fixed share of the work, so their variance falls too."""
+        if (dealer := self.oven.dealer) is None or dealer.shuffles:
+            return int(dealer is not None)
+        each = deal_work(dealer.layout.n, dealer.layout.q)
+        return math.ceil(_DEALING_SHARE * self.sweeps * self._sweep_work / each)
 
     @property
     def run_work(self) -> float:
         sweeps = self.sweeps * (1 + self.clusters) + self.steps
-        return self.particles * (sweeps * self._sweep_work) + self.steps * _STEP_WORK / self.batch
+        dealing = self._deals * deal_work(self.oven.layout.n, self.oven.layout.q)
+        particle = sweeps * self._sweep_work + dealing
+        return self.particles * particle + self.steps * _STEP_WORK / self.batch
 
     @property
     def memory(self) -> float:
@@ -141,9 +163,12 @@ class Annealing(Setting):
         """Its losses are two rows: the energy's variance at each step, and its squared change."""
         oven, runs, ladder = self.oven, len(numbers), self.ladder
         layout, key = oven.layout, subkey(order.key, numbers.start)
-        chains = self._hot_chains(runs * self.particles, subkey(key, 0), runtime)
+        chains, logs = self._hot_chains(runs * self.particles, subkey(key, 0), runtime)
+        if logs.max() == -np.inf:
+            rows = chains.read(order.vertices)[:runs]
+            return Runs(logs[:runs], runs * self.run_work, rows, np.zeros((2, self.steps)))
         swarms = annealing.Swarms(
-            np.zeros((runs, self.particles)),
+            logs.reshape(runs, self.particles),
             np.zeros((runs, self.particles)),
             np.empty((runs, self.particles), np.int64),
         )
@@ -175,8 +200,12 @@ class Annealing(Setting):
         log_weights = totals[:, -1] + oven.log_start - math.log(self.particles)
         return Runs(log_weights, runs * self.run_work, chains.read(order.vertices)[chosen], losses)
 
-    def _hot_chains(self, count: int, key: np.uint64, runtime: Runtime) -> Glauber:
-        """At beta = 0 a sweep is an exact draw: by heat-bath, or without weights by Metropolis."""
+    def _hot_chains(self, count: int, key: np.uint64, runtime: Runtime) -> tuple[SiteEngine, Array]:
+        """Chains at beta = 0, and their log weights."""
+        if dealer := self.oven.dealer:
+            starts, logs = dealer.deal(count, self._deals, subkey(key, 0), runtime)
+            return Exchanges(dealer.layout, dealer.quotas, starts, count, subkey(key, 1)), logs
+        # A sweep is an exact draw: by heat-bath, or without weights by Metropolis.
         layout, starts = self.oven.layout, self.oven.start
         if len(layout.log_weights) and self.metropolis:
             drawn = Glauber(layout, starts, count, subkey(key, 0))
@@ -184,4 +213,4 @@ class Annealing(Setting):
             starts = drawn.read()
         chains = Glauber(layout, starts, count, key, metropolis=self.metropolis)
         chains.advance(layout.n, runtime)
-        return chains
+        return chains, np.zeros(count)

@@ -1,0 +1,60 @@
+"""Chains that never break the quotas. They are quick, but are not known to be irreducible."""
+
+import numpy as np
+
+from kempe.chains.engine import in_ranges
+from kempe.chains.layout import Layout
+from kempe.chains.site_engine import SiteEngine
+from kempe.chains.sites import update_work
+from kempe.kernels.chains import exchanges
+from kempe.kernels.jit import Array
+from kempe.kernels.quota_arrays import QuotaArrays
+from kempe.runtime import SLICE, Runtime
+
+
+def exchange_work(n: int, mean_degree: float) -> float:
+    """The work of one step, which reads the neighbors of two vertices."""
+    return 14 + 2 * update_work(n, mean_degree, 8)
+
+
+class Exchanges(SiteEngine):
+    """A step offers a vertex the color of a random other, in trade for its own.
+
+    Heat-bath chooses between the two colorings by their weights; Metropolis moves more often.
+    `quotas` is in the layout's order, and `colorings` must meet them.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        quotas: QuotaArrays,
+        colorings: Array,
+        chains: int,
+        key: np.uint64,
+        *,
+        metropolis: bool = True,
+        random_scan: bool = False,
+    ) -> None:
+        super().__init__(layout, colorings, chains, key)
+        recolors = bool((quotas.lows < quotas.highs).any() or not quotas.loads.all())
+        self._quotas, self._rule = quotas, (metropolis, random_scan, recolors)
+
+    @property
+    def step_work(self) -> float:
+        return exchange_work(self.layout.n, self.layout.mean_degree)
+
+    def _run_to(self, stop: int, runtime: Runtime) -> None:
+        model, each = (self.layout.arrays, self._factors, self._quotas), self.step_work
+        stride = min(int(SLICE / each) + 1, stop - self.time)
+        group = int(SLICE / each / stride) + 1
+
+        def run_chains(first: int, last: int, runtime: Runtime) -> None:
+            sums = np.zeros(self.layout.q, np.int64)
+            for unit in range(first, last, group):
+                batch = self._batch(unit, min(unit + group, last))
+                for start in range(self.time, stop, stride):
+                    steps = exchanges.Steps(start, min(start + stride, stop), *self._rule)
+                    exchanges.exchange(*model, batch, steps, sums)
+                    runtime.advance(len(batch.state) * (steps.stop - start) * each)
+
+        in_ranges(run_chains, self.chains, (stop - self.time) * each * self.chains, runtime)

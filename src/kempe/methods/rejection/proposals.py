@@ -1,0 +1,34 @@
+"""What rejection needs of a source of proposals."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.model.problem import Problem
+from kempe.runtime import Runtime
+
+
+class Kept(NamedTuple):
+    """The rows that were kept, and the tries and the work that they took."""
+
+    rows: Array
+    tries: int
+    work: float
+
+
+class Proposals(Protocol):
+    """Independent tries, each of which is kept as σ with a chance of σ's weight over one total."""
+
+    @property
+    def problem(self) -> Problem: ...
+
+    @property
+    def name(self) -> str:
+        """A plural, such as "shuffles"."""
+
+    def attempt(self, key: np.uint64, tries: int, most: int, runtime: Runtime) -> Kept:
+        """Make `tries` tries, but none after the one that brings `most` rows."""
+
+    def log_total(self, runtime: Runtime) -> float:
+        """The logarithm of that total."""

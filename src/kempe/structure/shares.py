@@ -1,0 +1,55 @@
+"""The share of the load that each color should have, and weights that bring it there."""
+
+import numpy as np
+
+from kempe.kernels.jit import Array
+from kempe.model.problem import Problem, fact
+
+_MOST_CELLS, _ROUNDS, _STEEPEST = 2**16, 40, 12.0
+
+
+@fact
+def _centered(problem: Problem) -> tuple[Array, Array]:
+    """The tilts and the shares, by iterative scaling as if there were no edges."""
+    alike = not (problem.has_lists or problem.has_loads or len(problem.log_weights) > 1)
+    count = 1 if alike else min(problem.n, max(_MOST_CELLS // problem.q, 1))
+    some = np.linspace(0, problem.n - 1, count).round().astype(int)
+    logs, loads = problem.log_weights_of(some), problem.vertex_loads[some].astype(float)
+    if problem.interchangeable or not loads.any():
+        return np.zeros(problem.q), np.full(problem.q, 1 / problem.q)
+    bounds = np.log((np.array([problem.lows, problem.highs]) + 1e-3) / problem.total_load)
+    tilts, typical = np.zeros(problem.q), loads @ loads / loads.sum()
+    for _ in range(_ROUNDS):
+        tilted = logs + np.outer(loads, tilts)
+        chances = np.exp(tilted - tilted.max(axis=1, keepdims=True))
+        shares = (loads / chances.sum(axis=1)) @ chances / loads.sum()
+        # A color that is within its quota unaided keeps a tilt of 0.
+        least, most = tilts + (bounds - np.log(shares + 1e-12)) / typical
+        tilts = np.clip(0, least, most).clip(-_STEEPEST / typical, _STEEPEST / typical)
+    first = np.unique(problem.color_classes, return_index=True)[1][problem.color_classes]
+    return tilts[first], shares[first]
+
+
+def shares(problem: Problem) -> Array:
+    """Each color's likely share of the load."""
+    return _centered(problem)[1]
+
+
+def tilts(problem: Problem) -> Array:
+    """For each color, the logarithm of a weight for each unit of load that centers its quota."""
+    return _centered(problem)[0]
+
+
+def tilted_by(problem: Problem, slopes: Array) -> Problem:
+    """The problem with such weights in place of its quotas."""
+    free = problem.without_quotas
+    if not slopes.any():
+        return free
+    logs = np.outer(problem.loads, slopes) if problem.has_loads else slopes[None]
+    return free.with_log_weights(logs + (problem.log_weights if problem.has_weights else 0.0))
+
+
+@fact
+def tilted(problem: Problem) -> Problem:
+    """The problem with `tilts` in place of its quotas."""
+    return tilted_by(problem, tilts(problem))

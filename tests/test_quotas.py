@@ -1,0 +1,188 @@
+"""Every method under quotas, against brute force."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from potts_oracle import assert_law
+from quota_oracle import Quoted, random_quoted
+
+import kempe
+from kempe import generators
+from kempe.io.problems import as_problem
+from kempe.methods.base import Job
+from kempe.methods.estimation.annealing.runs import Annealing, make_oven
+from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.rejection import shuffles, tables
+from kempe.runtime import Runtime
+from kempe.structure.quota_obstacles import quota_obstacle
+
+PLAIN = {"beta": math.inf, "weighted": False, "listed": False}
+CASES = {
+    "equal": random_quoted(1, "equal", **PLAIN),
+    "exact, lists": random_quoted(2, "exact", q=5, **{**PLAIN, "listed": True}),
+    "ranged, color weights": replace(
+        random_quoted(3, "ranged", n=6, **PLAIN), weights={v: {0: 2.0, 3: 0.5} for v in range(6)}
+    ),
+    "ranged, soft, weights, lists": random_quoted(4, "ranged", n=6),
+    "loaded": random_quoted(5, "loaded", n=6, **PLAIN),
+    "loaded, soft, weights, lists": random_quoted(6, "loaded", n=6),
+}
+cases = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+any_case = st.builds(
+    random_quoted,
+    st.integers(0, 10**6),
+    st.sampled_from(["exact", "equal", "ranged", "loaded"]),
+    n=st.integers(1, 7),
+    q=st.integers(2, 4),
+    beta=st.sampled_from([math.inf, 0.7]),
+    weighted=st.booleans(),
+    listed=st.booleans(),
+)
+ROWS = 40_000
+
+
+def call(function, case, *arguments, **options):
+    return function(kempe.Graph(case.n, case.edges), case.q, *arguments, **case.model, **options)
+
+
+@cases
+@pytest.mark.parametrize("method", ["listing", "rejection", "penalty"])
+def test_rows_have_the_law(case, method):
+    samples = call(kempe.sample, case, ROWS, method=method, seed=1, threads=1)
+    assert samples.method == method
+    assert_law(samples.array, case)
+
+
+@cases
+@pytest.mark.parametrize("side", [shuffles, tables])
+def test_both_sides_of_rejection(case, side):
+    offer = side.offer(call(as_problem, case), Job(1e10))
+    if side is shuffles and case.loads:
+        assert offer is None
+        return
+    proposals, key = offer.run(np.uint64(1), 1e10, Runtime()), np.uint64(2)
+    kept = proposals.attempt(key, 10**7, ROWS, Runtime())
+    assert_law(kept.rows, case)
+    log = proposals.log_total(Runtime()) + math.log(len(kept.rows) / kept.tries)
+    assert log == pytest.approx(case.log_z, abs=4 / math.sqrt(len(kept.rows)))
+
+
+@cases
+@pytest.mark.parametrize("front", [False, True])
+def test_annealing_gives_every_assignment_its_weight(case, front):
+    oven = make_oven(call(as_problem, case), np.arange(case.n) if front else None)
+    ladder = np.linspace(0, 1, 9)
+    setting = Annealing(oven, ladder**3, ladder, 0.0, 128)
+    runs = perform(setting, Order(np.uint64(1), np.arange(case.n)), range(ROWS), Runtime())
+    weights = np.exp(runs.log_weights - case.log_z)
+    assert weights.mean() == pytest.approx(1, abs=4 * weights.std() / math.sqrt(ROWS))
+    kept = np.random.default_rng(0).random(ROWS) * np.quantile(weights, 0.995) < weights
+    assert_law(runs.rows[kept], case)
+
+
+@given(any_case)
+def test_small_problems_are_counted_and_listed_exactly(case):
+    counted = call(kempe.count, case)
+    assert counted.exact
+    assert counted.log == pytest.approx(case.log_z)
+    listed = [[coloring[v] for v in range(case.n)] for coloring in call(kempe.colorings, case)]
+    assert sorted(listed) == case.states.tolist()
+    if counted:
+        assert call(kempe.marginals, case).array == pytest.approx(case.marginals)
+    else:
+        with pytest.raises(kempe.NoColoringError):
+            call(kempe.sample, case)
+
+
+@pytest.mark.parametrize("method", ["rejection", "annealing"])
+def test_intervals_cover_the_truth(method):
+    covered = []
+    for case in CASES.values():
+        for seed in range(15):
+            low, high = call(kempe.count, case, method=method, seed=seed, rel_error=0.1).interval
+            covered.append(low <= case.log_z <= high)
+            assert high - low < 0.2
+    assert np.mean(covered) >= 0.92
+
+
+def test_no_obstacle_is_false_and_each_kind_is_found():
+    rng, reasons = np.random.default_rng(0), []
+    for seed in range(600):
+        case = random_quoted(seed, "loaded" if seed % 3 else "exact", 6, 3, beta=math.inf)
+        sizes = rng.multinomial(sum(case.loads.values()) or 6, rng.dirichlet([1] * 3)).tolist()
+        quotas = {c: (size, size + int(rng.integers(2))) for c, size in enumerate(sizes)}
+        case = replace(
+            case,
+            quotas=quotas,
+            loads={v: x * (1 + seed % 2) for v, x in case.loads.items()}
+            if seed % 5 == 0
+            else case.loads,
+        )
+        problem = call(as_problem, case).hard
+        if problem.has_quotas and (reason := quota_obstacle(problem)):
+            assert not len(case.states), reason
+            reasons.append(reason)
+    for words in ("in all", "has a load of", "may take only", "the lists allow", "mutual"):
+        assert any(words in reason for reason in reasons), words
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        ({"quotas": {0: 40}}, "color 0 at least 40 vertices, .* 24 groups .* room for 24"),
+        ({"quotas": {0: 1}, "fixed": {"A1": 0, "H12": 0}}, "'A1' and 'H12' may take only color 0"),
+        ({"quotas": 13}, "need at least 104 vertices in all, but there are 96"),
+    ],
+)
+def test_a_plate_says_why_its_quotas_fail(model, reason):
+    with pytest.raises(kempe.NoColoringError, match=reason):
+        kempe.sample(generators.plate(96, diagonals=True), 8, **model)
+
+
+def test_threads_change_nothing():
+    graph = generators.grid(8, 12, diagonals=True)
+    one, two = (
+        kempe.sample(graph, 8, 70, quotas=12, seed=1, threads=threads) for threads in (1, 2)
+    )
+    assert (one.array == two.array).all()
+    assert all((np.bincount(row) == 12).all() for row in one.array)
+
+
+def two_sided_chance(side, q, large):
+    """In K(side, side), the chance that color 0 is on the left, where it has `large` vertices.
+
+    One vertex on the left may not take color 0.
+    """
+    left, right = math.comb(side - 1, large), math.comb(side, large)
+
+    def rest(short):
+        """Colorings of the other vertices by the other colors, of which each keeps to a side."""
+        onto = [
+            sum((-1) ** j * math.comb(k, j) * (k - j) ** short for j in range(k + 1))
+            for k in range(q)
+        ]
+        return sum(math.comb(q - 1, k) * onto[k] * (q - 1 - k) ** side for k in range(q))
+
+    return left / (left + right), math.log((left + right) * rest(side - large))
+
+
+@pytest.mark.parametrize("method", ["annealing", "penalty"])
+def test_a_class_that_must_choose_a_side_is_right_or_refused(method):
+    side, q, large = 12, 6, 8
+    options = {"quotas": {0: large}, "forbidden": {0: [0]}, "method": method, "budget": 0.03}
+    try:
+        rows = kempe.sample(generators.complete_bipartite(side, side), q, 400, seed=1, **options)
+    except kempe.BudgetError as refusal:
+        assert method in str(refusal)  # noqa: PT017
+    else:
+        on_left = (rows.array[:, :side] == 0).any(axis=1).mean()
+        assert on_left == pytest.approx(two_sided_chance(side, q, large)[0], abs=0.09)
+
+
+def test_the_oracle_keeps_quotas():
+    case = Quoted(3, [(0, 1)], 2, quotas={0: (3, 3)}, loads={2: 2})
+    assert case.states.tolist() == [[0, 1, 0], [1, 0, 0]]
