@@ -67,7 +67,8 @@ def test_quotas_tell_colors_apart_and_survive_hardening():
 def test_no_part_inherits_quotas():
     with pytest.raises(ValueError, match="all the vertices together"):
         as_problem(PATH, 3, quotas="equal").restricted(np.arange(3))
-    assert not any(Feature.QUOTAS in reduction.supports for reduction in REDUCTIONS)
+    # Symmetry leaves no parts.
+    assert [each.name for each in REDUCTIONS if Feature.QUOTAS in each.supports] == ["symmetry"]
 
 
 def test_faults_name_broken_quotas():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracle import is_proper
 from potts_oracle import assert_law
 from quota_oracle import Quoted, random_quoted
 
@@ -84,6 +85,26 @@ def test_annealing_gives_every_assignment_its_weight(case, front):
     assert_law(runs.rows[kept], case)
 
 
+@cases
+@pytest.mark.parametrize(
+    ("dynamics", "scan"), [("heat-bath", "random"), ("metropolis", "systematic")]
+)
+def test_a_chain_keeps_the_law(case, dynamics, scan):
+    start = case.draw(ROWS, seed=1)
+    chain = call(kempe.Chain, case, dynamics=dynamics, scan=scan, chains=ROWS, start=start, seed=1)
+    assert_law(chain.run(10).array, case)
+    assert (chain.array != start).any(axis=1).mean() > 0.3
+
+
+def test_a_saved_chain_keeps_its_quotas_and_its_path(tmp_path):
+    case = CASES["loaded, soft, weights, lists"]
+    whole, halves = (call(kempe.Chain, case, chains=9, seed=1) for _ in range(2))
+    halves.run(steps=31).save(tmp_path / "chain.npz")
+    resumed = kempe.Chain.load(tmp_path / "chain.npz").run(steps=69)
+    assert (resumed.array == whole.run(steps=100).array).all()
+    assert np.isfinite(case.log_weights(resumed.array)).all()
+
+
 @given(any_case)
 def test_small_problems_are_counted_and_listed_exactly(case):
     counted = call(kempe.count, case)
@@ -141,6 +162,15 @@ def test_no_obstacle_is_false_and_each_kind_is_found():
 def test_a_plate_says_why_its_quotas_fail(model, reason):
     with pytest.raises(kempe.NoColoringError, match=reason):
         kempe.sample(generators.plate(96, diagonals=True), 8, **model)
+
+
+def test_unchecked_rows_are_valid_and_varied():
+    graph, model = generators.rook(6), {"quotas": 6, "fixed": {0: 1}}
+    samples = kempe.sample(graph, 6, 20, method="search", require="unchecked", seed=1, **model)
+    assert samples.guarantee.level == "unchecked"
+    assert is_proper(samples.array, graph.edges)
+    assert (samples.array[:, 0] == 1).all()
+    assert len(np.unique(samples.array, axis=0)) > 15
 
 
 def test_threads_change_nothing():

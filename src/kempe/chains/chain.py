@@ -18,6 +18,7 @@ from kempe.errors import InputError
 from kempe.io.problems import as_problem
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
+from kempe.model.arrays import quota_arrays_of
 from kempe.model.factors import checked_beta
 from kempe.model.faults import find_faults
 from kempe.model.keywords import Model, takes_model
@@ -29,8 +30,8 @@ from kempe.runtime.limits import memory_as_budget
 _LISTS = frozenset({Feature.LISTS})
 # Each dynamics, and the features of the model whose law it keeps.
 _SUPPORTS = {
-    "heat-bath": POTTS,
-    "metropolis": POTTS,
+    "heat-bath": frozenset(Feature),
+    "metropolis": frozenset(Feature),
     "cluster": POTTS,
     "kempe": _LISTS,
     "wsk": _LISTS,
@@ -54,9 +55,10 @@ class Chain(BaseChain):
     A step of `dynamics` updates one vertex ("heat-bath", "metropolis"), tries to swap one Kempe
     chain ("kempe" with probability 1/|C|, "wsk" always), or resamples one of `blocks` ("block").
     `scan` takes these in a fixed order or at random. A "cluster" step draws two colors, and swaps
-    each of their Kempe chains with chance 1/2. `start` is a `{vertex: color}` dict, or an (n,) or
-    (chains, n) array of positions in the palette. One seed gives one path, whatever `threads` and
-    `device` are and however the run is cut into calls.
+    each of their Kempe chains with chance 1/2. Under quotas, "heat-bath" and "metropolis" trade
+    the colors of two vertices. `start` is a `{vertex: color}` dict, or an (n,) or (chains, n) array
+    of positions in the palette. One seed gives one path, whatever `threads` and `device` are and
+    however the run is cut into calls.
 
     >>> chain = Chain([(0, 1), (1, 2), (2, 0)], 4, chains=64, seed=1)
     >>> chain.run(sweeps=100).array.shape
@@ -110,6 +112,19 @@ class Chain(BaseChain):
                 layout_of(state.problem),
                 *chains_from,
                 always_swap=self.dynamics == "wsk",
+                random_scan=random_scan,
+            )
+        elif state.problem.has_quotas:
+            from kempe.chains.exchanges import Exchanges
+
+            if runtime.device == "cuda":
+                raise InputError("a GPU runs no chains under quotas")
+            layout = layout_of(state.problem)
+            self._engine = Exchanges(
+                layout,
+                quota_arrays_of(state.problem, layout.order),
+                *chains_from,
+                metropolis=metropolis,
                 random_scan=random_scan,
             )
         elif runtime.device == "cuda":

@@ -38,10 +38,10 @@ def random_starts(
 ) -> Array:
     """`count` independent greedy colorings or, where greedy can fail, a single one by search."""
     order = _removal_order(problem)
-    if order.size < problem.n:
-        from kempe.structure.first_coloring import first_coloring
+    if order.size < problem.n or problem.has_quotas:
+        from kempe.structure.first_coloring import valid_coloring
 
-        return first_coloring(problem, subkey(key, 0), limit, runtime)[None]
+        return valid_coloring(problem, subkey(key, 0), limit, runtime)[None]
     colorings = np.empty((count, problem.n), problem.dtype)
     Greedy(problem, order[::-1]).fill(colorings, subkey(key, 1))
     return colorings

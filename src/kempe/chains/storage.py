@@ -16,11 +16,12 @@ from kempe.kernels.jit import Array
 from kempe.model.factors import MAX_FINITE, checked_beta
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem, full_list, make_palette
+from kempe.model.quotas import MAX_TOTAL_LOAD
 
 FORMAT = "kempe-chain"
 # A version also fixes the scan order and the random bits, on which an exact continuation depends.
 VERSION = 2
-# Version 1 has no beta, couplings or weights.
+# Version 1 has no beta, couplings, weights or quotas.
 _VERSIONS_READ = (1, VERSION)
 # The logarithm of every positive float64 is smaller than this.
 _BEYOND_LOG_WEIGHTS = 746
@@ -60,6 +61,8 @@ def save(state: State, path: str | PathLike[str]) -> None:
         "lists": problem.lists,
         "couplings": problem.edge_couplings if problem.couplings.size else problem.couplings,
         "log_weights": problem.log_weights,
+        "quotas": np.array([problem.lows, problem.highs]),
+        "loads": problem.loads,
         "colorings": state.colorings,
     }
     if state.blocks:
@@ -111,6 +114,7 @@ def _decode(arrays: dict[str, Array]) -> State:
         problem = problem.with_lists(arrays["lists"].reshape(graph.n, full.size) & full)
     if header["version"] > 1:
         problem = _with_factors(problem.at(checked_beta(header["beta"])), arrays)
+        problem = _with_quotas(problem, arrays["quotas"], arrays["loads"])
     colorings = checked_starts(problem, arrays["colorings"], max(1, len(arrays["colorings"])))
     blocks = None
     # No checksum covers the archive's directory, and damage there can hide the last arrays.
@@ -136,6 +140,17 @@ def _with_factors(problem: Problem, arrays: dict[str, Array]) -> Problem:
             raise ValueError("wrong weights")
         problem = problem.with_log_weights(logs.astype(float))
     return problem
+
+
+def _with_quotas(problem: Problem, bounds: Array, loads: Array) -> Problem:
+    if not bounds.size:
+        return problem
+    if bounds.shape != (2, problem.q) or loads.shape not in ((0,), (problem.n,)):
+        raise ValueError("wrong quotas")
+    if any(((each < 0) | (each > MAX_TOTAL_LOAD)).any() for each in (bounds, loads)):
+        raise ValueError("wrong quotas")
+    lows, highs = bounds.astype(np.int64, order="C")
+    return problem.with_quotas(lows, highs, loads.astype(np.int64))
 
 
 def _encode_names(names: Sequence[Hashable]) -> Any:

@@ -12,8 +12,8 @@ import numpy as np
 from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.model.color_classes import averaged_within, renamed_within
 from kempe.model.problem import Feature, Problem, fact
+from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.backtracking import Backtracking

@@ -13,7 +13,7 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem
-from kempe.model.renaming import renamed_within_classes
+from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 
@@ -39,7 +39,7 @@ class PenaltySampler:
         chains.moves = self.moves
         chains.advance(self.rounds * problem.n, runtime)
         # Local Kempe moves reach every coloring only up to the colors' names.
-        return renamed_within_classes(chains.read(), problem.color_classes, subkey(key, 2))
+        return renamed_within(problem.color_classes, chains.read(), subkey(key, 2))
 
 
 def _diagnosed(problem: Problem, job: Job) -> Offer[Sampler]:

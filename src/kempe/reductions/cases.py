@@ -11,8 +11,8 @@ from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Sampler
-from kempe.model.color_classes import averaged_within, renamed_within
 from kempe.model.problem import Problem
+from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Split
 from kempe.reductions.combining import weakest

@@ -14,9 +14,9 @@ import numpy as np
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
-from kempe.model.color_classes import averaged_within
 from kempe.model.graph import Graph
 from kempe.model.problem import Feature, Problem
+from kempe.model.renaming import averaged_within
 from kempe.model.results import Count, Guarantee
 from kempe.reductions import color_sets
 from kempe.reductions.base import Reduction, Split, When

@@ -10,6 +10,7 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
+from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.shares import shares
 
 # A larger graph gets packed starts only if a color's vertices are likely to crowd each other.
@@ -53,6 +54,9 @@ def all_repaired(
 ) -> Array:
     """A start that cannot reach the quotas is not replaced: it shows that the chain gets stuck."""
     starts, valid = repaired(problem, starts, moves, key, limit, runtime)
+    if not valid.any():
+        # Its NoColoringError is a better answer than a refusal.
+        valid_coloring(problem, subkey(key, 0), limit, runtime)
     if not valid.all():
         raise BudgetError(f"{(~valid).sum()} of its {len(starts)} starts did not reach the quotas")
     return starts

@@ -10,8 +10,8 @@ from kempe.chains.penalty.engine import Penalty, PenaltyChains
 from kempe.errors import BudgetError
 from kempe.kernels.chains.penalty import TALLY_PERIOD
 from kempe.kernels.jit import Array
-from kempe.model.color_classes import averaged_within
 from kempe.model.problem import Problem
+from kempe.model.renaming import averaged_within
 from kempe.runtime import Runtime
 
 _HIGH_PRICE, _LEAST_PRICE = 10.0, 0.7

@@ -12,7 +12,7 @@ from kempe.methods.estimation.pilot import Goal
 from kempe.methods.estimation.runs import Order, Setting, perform
 from kempe.methods.estimation.weights import HEAVY_TAIL, LIGHTEST_TAIL, Weights
 from kempe.model.problem import Problem
-from kempe.model.renaming import renamed_within_classes
+from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import SECOND, Runtime
 
@@ -54,7 +54,7 @@ class RejectionSampler:
             array[filled : filled + len(accepted)] = accepted
             filled, first = filled + len(accepted), numbers.stop
         if self.setting.pins:
-            return renamed_within_classes(array, self.problem.color_classes, subkey(key, 2))
+            return renamed_within(self.problem.color_classes, array, subkey(key, 2))
         return array
 
 

@@ -11,8 +11,8 @@ from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Offer, Sampler
 from kempe.methods.rejection.proposals import Kept, Proposals
 from kempe.methods.treewidth import METHOD as TREEWIDTH
-from kempe.model.color_classes import averaged_within
 from kempe.model.problem import Problem
+from kempe.model.renaming import averaged_within
 from kempe.runtime import Runtime
 from kempe.structure.shares import shares, tilted, tilted_by, tilts
 
