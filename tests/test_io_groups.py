@@ -69,3 +69,8 @@ def test_bad_groups():
     assert "missing" in refusal(from_groups, [(None, "z")])
     assert "lists of members" in refusal(from_groups, {"Ann": "Art"})
     assert "the limit is" in refusal(from_groups, {1: range(10**5)})
+
+
+def test_a_table_with_no_members_is_an_error(tmp_path):
+    (path := tmp_path / "groups.csv").write_text("student,exam\ns1,\ns2,\n")
+    assert "no members" in refusal(read_groups, path)

@@ -2,7 +2,7 @@ import pytest
 from io_helpers import refusal, saved
 
 from kempe import Graph
-from kempe.io import InputWarning, read_fixed, read_lists, read_positions
+from kempe.io import InputWarning, read_fixed, read_lists, read_positions, read_quotas
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -215,3 +215,8 @@ def test_positions(tmp_path):
         ]
     assert "'b' has no position" in refusal(read_positions, saved(tmp_path, "xy", "a,1,2"), graph)
     assert "a number is missing" in refusal(read_positions, saved(tmp_path, "xy", "a,1"), graph)
+
+
+def test_a_row_of_units_does_not_replace_the_header(tmp_path):
+    path = saved(tmp_path, "seats.csv", "slot,capacity\n,(people)\nam,25\npm,20\n")
+    assert "line 2" in refusal(read_quotas, path, ["am", "pm"])

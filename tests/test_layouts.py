@@ -78,6 +78,7 @@ def test_a_layout_has_the_colors_of_the_table(suffix, size, tmp_path, kempe_cli)
 def test_a_layout_stands_in_for_the_table_and_can_be_checked(kempe_cli):
     shown = kempe_cli("color grid:2x3 --layout -").out
     assert shown in (",1,2,3\n1,0,1,0\n2,1,0,1\n", ",1,2,3\n1,1,0,1\n2,0,1,0\n")
+    assert kempe_cli("check grid:2x3 -", "Trial 7\n\n" + shown).code == 0
     assert kempe_cli("check grid:2x3 -", ",1,2,3\n1,0,1,0\n2,1,0,0\n").code == 1
     assert (
         "line 3: expected 3 cells" in kempe_cli("check grid:2x3 -", ",1,2,3\n1,0,1,0\n2,1,0\n").err

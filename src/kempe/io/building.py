@@ -63,13 +63,15 @@ def numbers(file: InputFile, words: Sequence[bytes], line: int | None) -> list[i
     return list(map(int, words))
 
 
-def numbered_vertices(file: InputFile, words: Sequence[bytes], n: int, line: int) -> list[int]:
-    """Words that must be vertices from 1 to n."""
-    vertices = numbers(file, words, line)
-    for vertex in (min(vertices), max(vertices)) if vertices else ():
-        if not 1 <= vertex <= n:
-            raise file.error(f"vertex {vertex} is not among the header's 1 to {n:,}", line)
-    return vertices
+def numbers_up_to(
+    file: InputFile, words: Sequence[bytes], n: int, line: int, kind: str = "vertex"
+) -> list[int]:
+    """Words that must be numbers from 1 to n."""
+    found = numbers(file, words, line)
+    for number in (min(found), max(found)) if found else ():
+        if not 1 <= number <= n:
+            raise file.error(f"{kind} {number} is not among the header's 1 to {n:,}", line)
+    return found
 
 
 def check_size(file: InputFile, n: int, m: int = 0, line: int | None = None) -> None:

@@ -16,6 +16,7 @@ from kempe.errors import InputError
 from kempe.io.cells import read_table
 from kempe.io.formats import MAP_FORMATS, FilePath, format_of
 from kempe.io.gathering import Palette, Places, gathered
+from kempe.io.headers import TOP
 from kempe.io.input_file import (
     IN_WORKBOOK,
     InputFile,
@@ -117,8 +118,11 @@ def _layouts(file: InputFile, grid: object) -> list[list[str]]:
         return []
     table, (height, width) = read_table(file), grid.shape
     header = list(map(str, grid.column_names))
-    if not len(table) or table.row(0)[1:] != header or table.row(0)[0] not in ("", "sample 0"):
+    starts = ([corner, *header] for corner in ("", "sample 0"))
+    above = list(map(table.row, range(min(len(table), TOP))))
+    if not (found := [above.index(start) for start in starts if start in above]):
         return []
+    table = table.below(min(found))
     rows = list(map(table.row, range(len(table))))
     for (row, cells), name in zip(enumerate(rows), cycle([None, *map(str, grid.row_names)])):
         if len(cells) != width + 1 or (cells[0] != name if name else cells[1:] != header):

@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from kempe.io.building import check_size, loopless_graph, numbered_vertices, numbers
+from kempe.io.building import check_size, loopless_graph, numbers, numbers_up_to
 from kempe.io.input_file import InputFile, shown
 from kempe.io.pairs import PairLines
 from kempe.kernels.jit import Array
@@ -43,13 +43,13 @@ def read_dimacs(file: InputFile) -> Graph:
             fields = words[len(prefix) :]
             if not 2 <= len(fields) <= 3:
                 raise file.error(f"an edge needs two vertices, not {shown(line)}", number)
-            lines.ends.extend(numbered_vertices(file, fields[:2], n, number))
+            lines.ends.extend(numbers_up_to(file, fields[:2], n, number))
             lines.expect(prefix, b" ", len(fields), 1, n)
         elif kind == b"f" and len(words) > 1:
             colors = numbers(file, words[2:], number)
             if 0 in colors:
                 raise file.error("the colors of an `f` line are numbered from 1", number)
-            (vertex,) = numbered_vertices(file, words[1:2], n, number)
+            (vertex,) = numbers_up_to(file, words[1:2], n, number)
             lists.setdefault(vertex, []).extend(color - 1 for color in colors)
         elif kind not in _IGNORED:
             raise file.error(f"expected an edge, not {shown(line)}", number)

@@ -113,6 +113,8 @@ def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph
     groups, members = body.column(group), body.column(member)
     # A member with no group, or whose row says no, is a vertex all the same.
     rows, listed = rows & (groups > 0), members > 0
+    if not listed.any():
+        raise body.file.error(f"column {member + 1} has no members")
     check_labels(body, np.append(groups, members[:0] if known else members), groups[:0])
     body.tell(groups=[group], members=[member])
     groups = labeled(body, groups[rows], given.merge_spellings)[1]

@@ -185,6 +185,9 @@ def _below_header(table: Table, keys: Names, is_value: IsValue) -> Table:
         known = [cell for cell in cells[1:] if cell and (cell in keys or is_value(cell))]
         if cells[0] in keys or NUMBER.fullmatch(cells[0]) or (known and usual is not None):
             break
+        # A row of units, just under the header, must not take its place.
+        if usual == row - 1 and not cells[0] and len(cells) <= len(table.row(row - 1)):
+            break
         named = any(_USUAL.fullmatch(word) for cell in cells for word in words(cell))
         named = bool(ROW_NUMBERS.fullmatch(cells[0]) or (named and all(map(str.isdigit, known))))
         named = named or (not known and bool(named_ends(cells)))

@@ -4,7 +4,7 @@ from array import array
 
 import numpy as np
 
-from kempe.io.building import check_size, loopless_graph, numbered_vertices, numbers
+from kempe.io.building import check_size, loopless_graph, numbers, numbers_up_to
 from kempe.io.input_file import InputFile, shown
 from kempe.model.graph import Graph
 
@@ -25,7 +25,7 @@ def read_metis(file: InputFile) -> Graph:
         if len(degrees) < n:
             if words and (len(words) < skipped or (len(words) - skipped) % step):
                 raise file.error("a weight that the header promises is missing", number)
-            neighbors = numbered_vertices(file, words[skipped::step], n, number)
+            neighbors = numbers_up_to(file, words[skipped::step], n, number)
             heads.extend(neighbors)
             degrees.append(len(neighbors))
         elif words:

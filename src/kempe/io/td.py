@@ -1,13 +1,12 @@
 """Tree decompositions in the `.td` format of the PACE challenge."""
 
-from numbers import Integral
-
 import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.atomic import whole_file
+from kempe.io.building import numbers, numbers_up_to
 from kempe.io.formats import FilePath
-from kempe.io.input_file import InputFile, read_file, shown
+from kempe.io.input_file import read_file, shown
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.tree_decomposition import TreeDecomposition
@@ -26,19 +25,19 @@ def read_decomposition(path: FilePath, graph: Graph) -> TreeDecomposition:
     number, words = next(lines, (0, []))
     if words[:2] != [b"s", b"td"] or len(words) != 5:
         raise file.error(f"a tree decomposition starts with {_HEADER}", number)
-    count, _, n = _numbers(file, number, words[2:], "number", 0, 2**62)
+    count, _, n = numbers(file, words[2:], number)
     if n != graph.n:
         raise file.error(f"this is for {n:,} vertices, but the graph has {graph.n:,}", number)
     bags: dict[int, list[int]] = {}
     tree = []
     for number, words in lines:
         if words[0] == b"b" and len(words) > 1:
-            (bag,) = _numbers(file, number, words[1:2], "bag", 1, count)
+            (bag,) = numbers_up_to(file, words[1:2], count, number, "bag")
             if bag in bags:
                 raise file.error(f"bag {bag} is given twice", number)
-            bags[bag] = _numbers(file, number, words[2:], "vertex", 1, n)
+            bags[bag] = numbers_up_to(file, words[2:], n, number)
         elif len(words) == 2:
-            tree.append(_numbers(file, number, words, "bag", 1, count))
+            tree.append(numbers_up_to(file, words, count, number, "bag"))
         else:
             found = shown(b" ".join(words))
             raise file.error(f"expected 'b BAG VERTEX...' or 'BAG BAG', not {found}", number)
@@ -67,22 +66,8 @@ def write_decomposition(path: FilePath, decomposition: TreeDecomposition, graph:
 
 
 def _vertex_numbers(graph: Graph) -> Array:
-    numbers = range(1, graph.n + 1)
-    if not isinstance(graph.nodes, range):
-        labels = [
-            int(label) if isinstance(label, Integral | str) and str(label).isdecimal() else 0
-            for label in graph.nodes
-        ]
-        if sorted(labels) == list(numbers):
-            return np.array(labels, int)
-    return np.array(numbers, int)
-
-
-def _numbers(
-    file: InputFile, line: int, words: list[bytes], what: str, least: int, most: int
-) -> list[int]:
-    for word in words:
-        if not (word.isdigit() and len(word) < 20 and least <= int(word) <= most):
-            span = f" from {least} to {most:,}" if least else ""
-            raise file.error(f"expected a {what}{span}, not {shown(word)}", line)
-    return list(map(int, words))
+    usual = np.arange(1, graph.n + 1)
+    if isinstance(graph.nodes, range) or not all(str(x).isdecimal() for x in graph.nodes):
+        return usual
+    labels = [int(str(label)) for label in graph.nodes]
+    return np.array(labels, int) if sorted(labels) == usual.tolist() else usual
