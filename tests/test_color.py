@@ -179,3 +179,18 @@ def test_ctrl_c_keeps_the_best_so_far():
 def test_some_models_need_the_colors(options):
     with pytest.raises(InputError, match="give the colors"):
         kempe.color(grid(2, 2), **options)
+
+
+@pytest.mark.parametrize("quotas", [None, "equal"])
+@pytest.mark.parametrize("beta", [math.inf, 1.0])
+def test_unchecked_rows_keep_hard_edges_and_quotas(beta, quotas):
+    graph = from_spec("gnp:40:8", 1)
+    hard = graph.edges[:: 1 if beta == math.inf else 2]
+    couplings = dict.fromkeys(map(tuple, hard.tolist()), math.inf)
+    model = {"beta": beta, "couplings": couplings, "quotas": quotas, "fixed": {0: 3}}
+    rows = kempe.sample(graph, 5, 20, method="search", require="unchecked", seed=1, **model).array
+    assert oracle.is_proper(rows, hard)
+    assert oracle.is_proper(rows, graph.edges) == (beta == math.inf)
+    assert (rows[:, 0] == 3).all()
+    assert len(np.unique(rows, axis=0)) == 20
+    assert all((np.bincount(row) == 8).all() for row in rows) == (quotas == "equal")

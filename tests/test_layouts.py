@@ -44,6 +44,8 @@ def test_controls_agree_with_brute_force(fixed, touch, reserve, quotas):
 def test_the_options_for_controls_need_controls(kempe_cli):
     with pytest.raises(InputError, match="none are given"):
         kempe.count(grid(2, 2), 3, reserve_fixed=True)
+    touching = kempe_cli("sample plate:6 -q a,b,c --fixed -", "A1,a\nA2,a\n")
+    assert (touching.code, "--fixed-may-touch allows" in touching.err) == (3, True)
     assert "is for --fixed" in kempe_cli("count path:2 -q 3 --fixed-may-touch").err
 
 

@@ -64,7 +64,10 @@ def _fixed_obstacle(problem: Problem) -> str | None:
     around = around[fixed[around] & (lists[around] & lists[vertex]).any(axis=1)]
     if fixed[vertex]:
         pair = listed(graph.nodes, np.array([vertex, around[0]]))
-        return f"the neighbors {pair} must both have color {_colors(problem, lists[vertex])}"
+        return (
+            f"the neighbors {pair} must both have color {_colors(problem, lists[vertex])}; "
+            "if they are fixed controls, fixed_may_touch=True allows that"
+        )
     return (
         f"every color that vertex {graph.nodes[vertex]!r} may have is taken by its fixed "
         f"neighbors {listed(graph.nodes, around)}"
