@@ -101,10 +101,16 @@ def hard_colorings():
         graph = make()
         heat_bath, metropolis = peer_rates(graph, q)
         beside(f"{name}: random scan", rate(graph, q, scan="random"), heat_bath, random_target)
-        beside(f"{name}: systematic scan", rate(graph, q), heat_bath, systematic_target)
+        systematic = rate(graph, q)
+        beside(f"{name}: systematic scan", systematic, heat_bath, systematic_target)
+        if name.startswith("G(10⁶"):
+            report(f"{name}: systematic scan", systematic / 1e6, "million a second", at_least=100)
         if name.startswith("G(10⁵, 10"):
             many = rate(graph, q, 2 * 10**8, dynamics="metropolis", chains=64)
             beside(f"{name}: 64 Metropolis chains", many, metropolis, 300)
+            narrow, wide = (rate(graph, colors, chains=64) for colors in (64, 100))
+            label, detail = "64 chains at q = 100", f"{wide / 1e6:,.0f} million a second"
+            report(label, narrow / wide, "× the time at q = 64", at_most=2, detail=detail)
         if name.startswith(("G(10⁵, 10", "G(10⁶")):
             for label, chains, updates in (
                 ("one chain", 1, 3 * 10**7),

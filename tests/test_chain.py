@@ -89,7 +89,14 @@ def test_a_vertex_with_few_free_colors_among_many_takes_each_equally():
 
 @pytest.mark.parametrize("dynamics", SINGLE_SITE)
 @pytest.mark.parametrize(
-    ("n", "q", "chains"), [(300, 8, 70), (300, 15, 70), (300, 30, 70), (300, 64, 9), (6000, 15, 3)]
+    ("n", "q", "chains"),
+    [
+        *((300, q, 70) for q in (8, 15, 30, 100)),
+        (300, 64, 9),
+        (300, 100, 60),
+        (300, 300, 30),
+        (6000, 15, 3),
+    ],
 )
 def test_lanes_follow_the_scalar_rule_bit_for_bit(n, q, chains, dynamics):
     """The run is long enough to meet the draws that 16 bits leave undecided."""

@@ -134,6 +134,30 @@ def test_lanes_and_threads_change_no_path(metropolis, uneven):
         assert np.array_equal(pair[0].energies(), pair[1].energies())
 
 
+@pytest.mark.parametrize(
+    ("q", "model", "metropolis"),
+    [
+        *((q, {"lists": {v: range(1, q) for v in range(0, 6000, 3)}}, False) for q in (15, 64)),
+        (5, {"beta": 0.8}, False),
+        (5, {"beta": 0.8}, True),
+        (8, {"weights": {0: 3.0, 4: 0.2}}, False),
+    ],
+)
+def test_lanes_over_independent_sets_change_no_path(q, model, metropolis):
+    """The hub has too many neighbors for soft lanes, and the pauses fall inside the sets."""
+    graph = gnp(6000, 4, seed=1)
+    graph = kempe.Graph(6001, [*graph.edges.tolist(), *((v, 6000) for v in range(1, 900, 3))])
+    by_sets, plain = (
+        engine(graph, q, model, 2, metropolis=metropolis, use_lanes=lanes)
+        for lanes in (True, False)
+    )
+    assert (by_sets._sweep.__name__, plain._sweep.__name__) == ("sweep_sets", "sweep")
+    for steps in (17, *[3 * graph.n + 1234] * 10):
+        by_sets.advance(steps, RUNTIME)
+        plain.advance(steps, RUNTIME)
+        assert np.array_equal(by_sets.read(), plain.read())
+
+
 def test_threads_share_one_large_chain():
     graph = gnp(30_000, 6, seed=1)
     pair = [engine(graph, 4, {"beta": 1.0}, 1) for _ in range(2)]
@@ -172,7 +196,8 @@ def test_beta_changes_between_runs():
 
 
 @pytest.mark.parametrize(
-    ("q", "beta", "use_lanes"), [(5, 1.0, True), (12, math.inf, True), (5, 1.0, False)]
+    ("q", "beta", "use_lanes"),
+    [(5, 1.0, True), (12, math.inf, True), (301, math.inf, True), (5, 1.0, False)],
 )
 def test_selection_and_class_sizes(q, beta, use_lanes):
     rng, graph = np.random.default_rng(0), gnp(50, 4, seed=1)

@@ -47,7 +47,7 @@ class SiteEngine(Engine):
     """Chains whose `state[unit]` is one chain's colors in scan order, or a block of `lanes`.
 
     In lanes, `state[block, v, lane]` is the color's bit if `one_hot`, which holds for hard
-    colorings without weights, and else the color. Chain c starts from coloring
+    colorings without weights if q ≤ 64, and else the color. Chain c starts from coloring
     `c % len(colorings)`, which must keep the lists and the hard edges.
 
     Between calls of `advance` one may set `beta`, measure `energies` and `class_sizes`, take a
@@ -78,7 +78,7 @@ class SiteEngine(Engine):
 
     @property
     def one_hot(self) -> bool:
-        return self.lanes > 1 and self._uniform
+        return self.lanes > 1 and self._uniform and self.layout.q <= 64
 
     @property
     def beta(self) -> float:
@@ -106,9 +106,9 @@ class SiteEngine(Engine):
     def _pack(self, colorings: Array) -> Array:
         if self.lanes == 1:
             return repeated(colorings.take(self.layout.order, axis=1), self.chains)
-        item = mask_width.py_func(self.layout.q) // 8 if self.one_hot else 1
+        bits = np.dtype(f"u{mask_width.py_func(self.layout.q) // 8}")
         shape = -(-self.chains // self.lanes), self.layout.n, self.lanes
-        state = _aligned(shape, np.dtype(f"u{item}"))
+        state = _aligned(shape, bits if self.one_hot else self.layout.dtype)
         pack(np.ascontiguousarray(colorings), self.layout.order, state, self.one_hot)
         return state
 
@@ -131,7 +131,7 @@ class SiteEngine(Engine):
         rows = self.layout.rows if vertices is None else self.layout.rows[vertices]
         if self.lanes == 1:
             return self.state.take(rows, axis=1)
-        colorings = np.empty((self.chains, rows.size), np.uint8)
+        colorings = np.empty((self.chains, rows.size), self.layout.dtype)
         unpack(self.state, rows, colorings, self.one_hot)
         return colorings
 

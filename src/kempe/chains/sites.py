@@ -9,32 +9,45 @@ from kempe.chains.engine import WORTH_THREADS, in_ranges
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import CACHE_LINE, SiteEngine, cluster_work
 from kempe.kernels.chains import kempe_moves, scans
-from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE
-from kempe.kernels.chains.potts_vectors import METROPOLIS, UNEVEN
+from kempe.kernels.chains.potts_vectors import BY_SETS, METROPOLIS, UNEVEN, WIDE
+from kempe.kernels.chains.set_scans import STAR_ROWS, VERTICES_AT_ONCE, Sets
 from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.runtime import SLICE, Runtime
 
 # With fewer neighbors than this in all, threads would mostly wait for one another.
 _WORTH_SHARING = 100_000
+# A graph with more vertices repays the compiling of a kernel that suits it better.
+_LARGE = 5000
 
 
 def lane_count(n: int, q: int, chains: int) -> int:
     """How many chains of a systematic scan share a vector: 1 for none."""
-    if q > 64 or chains < 3:
+    if q > 64:
+        # Each lane draws its own color, so a spare one costs as much as a chain.
+        full = CACHE_LINE // _lane_bytes(q)
+        return 1 if chains < 12 else full if -chains % full < 16 else 16
+    if chains < 3:
         return 1
-    full = 8 * CACHE_LINE // mask_width.py_func(q)
     # Each width costs a compilation, which a narrower one repays only on a large graph.
-    narrow = [width for width in (4, 8) if chains <= width and n > 5000]
-    return min([*narrow, full])
+    narrow = [width for width in (4, 8) if chains <= width and n > _LARGE]
+    return min([*narrow, CACHE_LINE // _lane_bytes(q)])
+
+
+def _lane_bytes(q: int) -> int:
+    """A lane of a hard coloring holds the color's bit or, if q > 64, the color."""
+    return mask_width.py_func(q) // 8 if q <= 64 else np.min_scalar_type(q - 1).itemsize
 
 
 def update_work(n: int, mean_degree: float, q: int, lanes: int = 1) -> float:
     """The work of one single-site update of one chain, in a systematic scan."""
-    row_bytes = lanes * mask_width.py_func(q) // 8 if lanes > 1 else 1 + (q > 256)
+    row_bytes = lanes * _lane_bytes(q) if lanes > 1 else 1 + (q > 256)
     # What reading a neighbor costs, by the cache that the state fits in.
     reading = float(np.interp(math.log2(max(n, 1) * row_bytes), [19, 23, 26], [0.6, 1.5, 5.0]))
+    if q > 64 and lanes > 1:
+        attempts = math.exp(min(mean_degree / q, 3))
+        return attempts * (3.5 + 3 * reading * mean_degree / lanes)
     return ((4.0 + row_bytes / 7) + reading * mean_degree) / lanes
 
 
@@ -42,7 +55,7 @@ def potts_lane_count(n: int, q: int, chains: int, metropolis: bool) -> int:
     """`lane_count` where there are soft edges or weights, and a lane is a byte."""
     if q > (256 if metropolis else COLORS_AT_ONCE) or chains < (3 if metropolis else 12):
         return 1
-    return 16 if chains <= 16 and n > 5000 else CACHE_LINE
+    return 16 if chains <= 16 and n > _LARGE else CACHE_LINE
 
 
 def potts_update_work(
@@ -126,10 +139,25 @@ class Glauber(SiteEngine):
         else:
             self.lanes = potts_lane_count(n, q, chains, metropolis)
             self._step_work = potts_update_work(n, degree, q, self.lanes, metropolis, uneven)
-        mask = mask_width.py_func(q) if q <= 64 else 128
-        self._width = constant(self.lanes if self.lanes > 1 else mask)
-        self._rule = constant(METROPOLIS * metropolis + UNEVEN * uneven)
-        self._sweep = scans.sweep_kernel(self.lanes > 1, self._uniform)
+        rule = METROPOLIS * metropolis + UNEVEN * uneven
+        if self._uniform and self.lanes > 1:
+            rule += WIDE * (q > 64)
+        elif self.lanes == 1 and self._suits_sets():
+            rule += BY_SETS
+        # Soft lanes over sets serve every q, and another width would only cost a compilation.
+        mask = 64 if rule & BY_SETS and not self._uniform else mask_width.py_func(q)
+        self._width = constant(self.lanes if self.lanes > 1 else mask if q <= 64 else 128)
+        self._rule = constant(rule)
+        self._sweep = scans.sweep_kernel(rule, self.lanes > 1, self._uniform)
+
+    def _suits_sets(self) -> bool:
+        """Whether lanes can take the vertices of each independent set, and would repay it."""
+        layout, factors = self.layout, self._factors
+        large = layout.n > max(_LARGE, VERTICES_AT_ONCE * layout.set_bounds.size)
+        alike = not (len(layout.lists) or factors.couplings.size or len(factors.log_weights) > 1)
+        sparse = layout.mean_degree < STAR_ROWS / 2
+        able = not self._metropolis if self._uniform else alike and sparse
+        return self._use_lanes and layout.q <= 64 and large and able
 
     @property
     def step_work(self) -> float:
@@ -158,7 +186,8 @@ class Glauber(SiteEngine):
 
     def _arguments(self, first: int, last: int) -> tuple[object, ...]:
         factors = None if self._uniform else self._factors
-        return self.layout.arrays, factors, self._rule, self._batch(first, last)
+        model = Sets(self.layout.set_bounds, factors) if int(self._rule) & BY_SETS else factors
+        return self.layout.arrays, model, self._rule, self._batch(first, last)
 
     def _run_alone(self, first: int, last: int, start: int, stop: int, runtime: Runtime) -> None:
         arguments, work = self._arguments(first, last), self.step_work * self.lanes
@@ -184,30 +213,6 @@ class Glauber(SiteEngine):
                 sleep(0)
 
         list(runtime.map_locally(take_part, range(runtime.threads)))
-
-    def kempe_pass(self, movers: Array, reaches: Array, runtime: Runtime) -> float:
-        """Try a local Kempe move at each of the rows `movers`. Return the work, per chain."""
-        self._need_uniform()
-        layout, work = self.layout, visit_work(self.layout.mean_degree)
-        state = self.state.reshape(len(self.state), layout.n, self.lanes)
-        group = max(1, int(SLICE / (4 * work * movers.size * self.lanes)))
-
-        def move_units(first: int, last: int, runtime: Runtime) -> float:
-            scratch = np.empty(layout.n, np.uint32), np.empty(min(layout.q, layout.n), np.int64)
-            total = 0
-            for unit in range(first, last, group):
-                end = min(unit + group, last)
-                chains = range(unit * self.lanes, min(end * self.lanes, self.chains))
-                batch = ChainBatch(state[unit:end], self.keys, chains.start)
-                visits = kempe_moves.local_kempe_pass(
-                    layout.arrays, movers, reaches, batch, len(chains), self.time, *scratch
-                )
-                runtime.advance(visits * work)
-                total += visits
-            return total
-
-        expected = 4 * work * movers.size * self.chains
-        return in_ranges(move_units, len(state), expected, runtime) * work / self.chains
 
 
 class Kempe(SiteEngine):

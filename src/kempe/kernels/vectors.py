@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from typing import Any, Generic, Self, TypeVar
 
 from llvmlite import ir
+from numba import types
 from numba.core import cgutils
+from numba.extending import intrinsic
 
 I64 = ir.IntType(64)
+MOST_LANES = 64
 
 # Adding this to a float32 rounds it to a whole number, which is left in the lowest bits.
 _ROUNDER = 1.5 * 2**23
@@ -132,7 +135,7 @@ class Vector(_Lanes):
     def __lshift__(self, other: int) -> "Vector":
         return self._emit("shl", other)
 
-    def __rshift__(self, other: int) -> "Vector":
+    def __rshift__(self, other: "Vector | int") -> "Vector":
         return self._emit("lshr", other)
 
     def __invert__(self) -> "Vector":
@@ -280,6 +283,29 @@ def counting(builder: Any, start: Any, stop: Any, step: int = 1) -> Iterator[Any
     node = ir.values.MDValue(module, [], str(len(module.metadata)))
     node.operands = node, hint
     latch.terminator.set_metadata("llvm.loop", node)
+
+
+@intrinsic(prefer_literal=True)
+def stack_array(typing: Any, dtype: Any, *sizes: Any) -> Any:
+    """An unset array that lasts until the caller returns: of constant sizes, or of one a lane."""
+    element, shape = dtype.dtype, [size.literal_value for size in sizes] or [MOST_LANES]
+    kind, item = types.Array(element, len(shape), "C"), element.bitwidth // 8
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with builder.goto_entry_block():
+            data = builder.alloca(context.get_data_type(element), math.prod(shape))
+        array = context.make_array(kind)(context, builder)
+        context.populate_array(
+            array,
+            data=data,
+            shape=list(map(I64, shape)),
+            strides=[I64(item * math.prod(shape[axis + 1 :])) for axis in range(len(shape))],
+            itemsize=I64(item),
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return kind(dtype, types.StarArgTuple.from_types(sizes)), emit
 
 
 def _vector_type(lanes: int, bits: int) -> Any:

@@ -8,7 +8,7 @@ from kempe.kernels.jit import Array
 class ChainBatch(NamedTuple):
     """Consecutive chains out of a larger set, from chain number `first` on."""
 
-    # Colors as `state[chain, v]`, or, for chains in vector lanes, bits as `state[block, v, lane]`.
+    # Colors as `state[chain, v]`, or, in vector lanes, colors or bits as `state[block, v, lane]`.
     state: Array
     # The keys of the whole set, so that a chain's path does not depend on its batch.
     keys: Array

@@ -1,6 +1,6 @@
 """Moves that recolor a vertex whose neighbors leave it no free color.
 
-They work on `state[unit, v, lane]`, which holds colors if there is one lane, and else their bits.
+They work on `state[unit, v, lane]`, which holds the colors' bits in lanes with q ≤ 64, else colors.
 """
 
 import math
@@ -57,7 +57,7 @@ def kempe_pass(
     The search runs on `unlisted`, which has no lists, since it cannot look bits up in them.
     """
     n, lanes = batch.state.shape[1:]
-    one_hot, visits = lanes > 1, 0
+    one_hot, visits = lanes > 1 and unlisted.q <= 64, 0
     for chain in range(moves.chains):
         colors = batch.state[chain // lanes, :, chain % lanes]
         key = _own_key(batch, chain, 2, moves.time)
@@ -111,7 +111,7 @@ def tempered_pass(
     `saved` has room for a hub's neighbors, and `free` for a list.
     """
     lanes = batch.state.shape[2]
-    one_hot = lanes > 1
+    one_hot = lanes > 1 and problem.q <= 64
     for chain in range(moves.chains):
         colors = batch.state[chain // lanes, :, chain % lanes]
         chain_stream = _own_key(batch, chain, 3, moves.time)

@@ -4,6 +4,8 @@
 or of whole rows. The lanes give the very colorings that the scalar rules give.
 """
 
+from collections.abc import Callable
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -19,18 +21,61 @@ from kempe.kernels.jit import Array, Word, kernel
 from kempe.kernels.machine import emit_prefetch, popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import GAMMA, ROUNDS
-from kempe.kernels.vectors import I64, Vector
+from kempe.kernels.vectors import I64, Variable, Vector
 
 # Rows of the state are fetched this many neighbors ahead: `indices` needs as many spare entries.
 LOOKAHEAD = 48
 
 
-def emit_digits(keys: Vector, time: Any) -> Vector:
-    """`rng.bits` for each key, cut into one digit for each chain."""
-    word = keys ^ Vector.splat(keys.builder, keys.builder.mul(time, I64(GAMMA)), keys.lanes)
+def _emit_bits(keys: Vector, counters: Vector) -> Vector:
+    """`rng.bits`, for counters that have been multiplied by GAMMA."""
+    word = keys ^ counters
     for shift, factor in ROUNDS:
         word = (word ^ (word >> shift)) * factor
-    return word.reinterpreted(DIGIT_BITS)
+    return word
+
+
+def emit_digits(keys: Vector, time: Any) -> Vector:
+    """One digit for each of the chains of these keys."""
+    counters = Vector.splat(keys.builder, keys.builder.mul(time, I64(GAMMA)), keys.lanes)
+    return _emit_bits(keys, counters).reinterpreted(DIGIT_BITS)
+
+
+def emit_successive_digits(builder: Any, draw: Any, count: int) -> Vector:
+    """One chain's digits for `count` steps. `draw` is its key, its lane and the first time."""
+    key, lane, time = cgutils.unpack_tuple(builder, draw)
+    scalars = key, builder.mul(lane, I64(DIGIT_BITS)), builder.mul(time, I64(GAMMA))
+    keys, shifts, counters = (Vector.splat(builder, scalar, count) for scalar in scalars)
+    delays = Vector.constant(builder, [step * GAMMA % 2**64 for step in range(count)], 64)
+    return (_emit_bits(keys, counters + delays) >> shifts).resized(DIGIT_BITS)
+
+
+def row_at(builder: Any, rows: Any, vertex: Any, lanes: int) -> Any:
+    """The address of a vertex's lanes."""
+    return builder.gep(rows, [builder.mul(builder.zext(vertex, I64), I64(lanes))])
+
+
+def fold_neighbors(
+    start: Vector, rows: Any, indices: Any, slots: Any, fold: Callable[[Vector, Vector], Vector]
+) -> Vector:
+    """Fold the rows of the neighbors in a range of slots into `start`."""
+    builder, result = start.builder, Variable(start)
+
+    def row_in(slot: Any) -> Any:
+        return row_at(builder, rows, builder.load(builder.gep(indices, [slot])), start.lanes)
+
+    with cgutils.for_range(builder, slots[1], start=slots[0], intp=I64) as loop:
+        emit_prefetch(builder, row_in(builder.add(loop.index, I64(LOOKAHEAD))))
+        row = Vector.load(builder, row_in(loop.index), start.lanes, start.bits)
+        result.set(fold(result.get(), row))
+    return result.get()
+
+
+def pick_bits(candidates: Vector, digits: Vector) -> tuple[Vector, Vector]:
+    """The bit that `draw_rank` picks in each lane, and the lanes whose digit does not decide it."""
+    count = candidates.popcount().resized(DIGIT_BITS)
+    rank = digits.multiply_high(count).resized(8)
+    return _isolate_bit(candidates, rank), (digits * count).compare(">", ~count + 1)
 
 
 def _isolate_bit(mask: Vector, rank: Vector) -> Vector:
@@ -70,32 +115,16 @@ def _update_row(
             for kind, place in zip(arrays, (0, 1, 6), strict=True)
         )
         slots, vertex, allowed, metropolis, _, time, _ = args[2:]
-        start, end = cgutils.unpack_tuple(builder, slots)
-
-        def row_of(vertex: Any) -> Any:
-            return builder.gep(rows, [builder.mul(builder.zext(vertex, I64), I64(lanes))])
-
-        def row_of_neighbor(slot: Any) -> Any:
-            return row_of(builder.load(builder.gep(indices, [slot])))
-
-        own = Vector.load(builder, row_of(vertex), lanes, bits)
-        gathered = cgutils.alloca_once_value(builder, (own & 0).value)
-        with cgutils.for_range(builder, end, start=start, intp=I64) as loop:
-            emit_prefetch(builder, row_of_neighbor(builder.add(loop.index, I64(LOOKAHEAD))))
-            neighbor = Vector.load(builder, row_of_neighbor(loop.index), lanes, bits)
-            builder.store((neighbor | Vector(builder, builder.load(gathered))).value, gathered)
-        taken = Vector(builder, builder.load(gathered))
+        row = row_at(builder, rows, vertex, lanes)
+        own = Vector.load(builder, row, lanes, bits)
+        taken = fold_neighbors(own & 0, rows, indices, cgutils.unpack_tuple(builder, slots), or_)
         listed = Vector.splat(builder, builder.trunc(allowed, ir.IntType(bits)), lanes)
         free = listed & ~taken
         candidates = Vector(builder, builder.select(metropolis, listed.value, free.value))
-
-        count = candidates.popcount().resized(DIGIT_BITS)
         digits = emit_digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
-        rank = ((digits.resized(32) * count.resized(32)) >> DIGIT_BITS).resized(8)
-        undecided = (digits * count).compare(">", ~count + 1)
-        chosen = _isolate_bit(candidates, rank)
+        chosen, undecided = pick_bits(candidates, digits)
         moves = (chosen & taken).compare("==", 0) & ~undecided
-        moves.choose(chosen, own).store(row_of(vertex))
+        moves.choose(chosen, own).store(row)
         return undecided.as_word()
 
     word, flag = types.int64, types.boolean

@@ -1,15 +1,11 @@
 """The CPU's updates with soft edges or weights: vector code first, and float64 where it must."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.potts_updates import (
-    COLORS_AT_ONCE,
     Factors,
     heat_bath_color,
     metropolis_color,
@@ -27,32 +23,9 @@ from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import bits
-from kempe.kernels.vectors import I64
+from kempe.kernels.vectors import stack_array
 
 _BASE = 2**DIGIT_BITS
-
-
-@intrinsic
-def _stack_array(typing: Any, dtype: Any) -> Any:
-    """An unset array of `COLORS_AT_ONCE` numbers, which lasts until the caller returns."""
-    element = dtype.instance_type
-    kind = types.Array(element, 1, "C")
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        with builder.goto_entry_block():
-            data = builder.alloca(context.get_data_type(element), COLORS_AT_ONCE)
-        array, item = context.make_array(kind)(context, builder), I64(element.bitwidth // 8)
-        context.populate_array(
-            array,
-            data=data,
-            shape=[I64(COLORS_AT_ONCE)],
-            strides=[item],
-            itemsize=item,
-            meminfo=None,
-        )
-        return array._getvalue()
-
-    return kind(dtype), emit
 
 
 @inline
@@ -68,7 +41,7 @@ def _exact_color(
 ) -> int:
     if metropolis:
         return metropolis_color(problem, factors, colors, vertex, key, lane, time)
-    scratch = _stack_array(np.float64)
+    scratch = stack_array(np.float64)
     return heat_bath_color(problem, factors, colors, vertex, key, lane, time, scratch)
 
 
@@ -134,7 +107,7 @@ def sweep_potts_lanes(
 ) -> None:
     """Steps `start` to `stop` of a systematic scan. `rule` and `lanes` are `constant`s."""
     state, keys, first_chain = batch
-    n, powers = state.shape[1], _stack_array(np.uint16)
+    n, powers = state.shape[1], stack_array(np.uint16)
     fill_powers(factors.beta, powers)
     for block in range(state.shape[0]):
         rows = state[block]

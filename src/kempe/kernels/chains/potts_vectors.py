@@ -15,14 +15,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kempe.kernels.chains.lanes import LOOKAHEAD, emit_digits
+from kempe.kernels.chains.lanes import LOOKAHEAD, emit_digits, emit_successive_digits
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS
 from kempe.kernels.machine import emit_prefetch
 from kempe.kernels.vectors import I64, Floats, Variable, Vector, counting
 
 # A rule is a sum of these. UNEVEN is for couplings or weights that are not all 1.
-METROPOLIS, UNEVEN = 1, 2
+# WIDE is for hard colorings in lanes with q > 64, and BY_SETS for `set_scans`.
+METROPOLIS, UNEVEN, WIDE, BY_SETS = 1, 2, 4, 8
 # Without UNEVEN, neighbors are counted in 16 bits: a vertex with more is left undecided.
 MOST_COUNTED = 2**15 - 1
 
@@ -311,16 +312,20 @@ def update_row(
 ) -> Any:
     """Update one vertex in every lane. Return, as bits, the lanes that are left as they were.
 
-    `draw` is the block's keys, the time, and the size of the vertex's list. `powers` is as
-    `potts_scans.fill_powers` leaves it. Heat-bath needs q ≤ 64.
+    `draw` is the block's keys, the time, and the size of the vertex's list. With BY_SETS the lanes
+    are steps of one chain, and a tuple of its key, lane and time stands for the first two. `powers`
+    is as `potts_scans.fill_powers` leaves it. Heat-bath needs q ≤ 64.
     """
     lanes, uneven = width.literal_value, bool(rule.literal_value & UNEVEN)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         site = _Site(context, builder, signature.args, args, lanes)
-        drawn = cgutils.unpack_tuple(builder, args[4])
-        keys, (_, time, count) = _data(context, builder, draw, drawn, 0), drawn
-        digits = emit_digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), time)
+        *drawn, count = cgutils.unpack_tuple(builder, args[4])
+        if rule.literal_value & BY_SETS:
+            digits = emit_successive_digits(builder, drawn[0], lanes)
+        else:
+            keys = _data(context, builder, draw, drawn, 0)
+            digits = emit_digits(Vector.load(builder, keys, lanes // CHAINS_PER_KEY, 64), drawn[1])
         site.fetch_ahead()
         if rule.literal_value & METROPOLIS:
             table = _data(context, builder, signature.args, args, 5)

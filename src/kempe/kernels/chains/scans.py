@@ -1,7 +1,8 @@
 """Runs of single-site updates, on a graph whose vertices are numbered in scan order.
 
-`factors` is None for hard colorings without weights. `rule` (see `potts_vectors`) and `width` are
-`constant`s. The width is the number of lanes, or else `mask_width(q)`, or more if q > 64.
+`factors` is None for hard colorings without weights, and a `Sets` if the rule has BY_SETS.
+`rule` (see `potts_vectors`) and `width` are `constant`s. The width is the number of lanes, or else
+`mask_width(q)`, or more if q > 64.
 """
 
 from typing import Any, NamedTuple
@@ -14,8 +15,10 @@ from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import sweep_lanes
 from kempe.kernels.chains.potts_scans import sweep_potts_lanes, update_exactly, update_quickly
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
-from kempe.kernels.chains.potts_vectors import METROPOLIS
+from kempe.kernels.chains.potts_vectors import BY_SETS, METROPOLIS, WIDE
+from kempe.kernels.chains.set_scans import Sets, sweep_sets
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key, update_site
+from kempe.kernels.chains.wide_lanes import sweep_wide_lanes
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array, Word, inline, kernel
 from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
@@ -143,9 +146,11 @@ def scan_randomly(
             _update(bounded, factors, rule, colors, vertex, (key, lane, time), width)
 
 
-def sweep_kernel(lanes: bool, hard: bool) -> Any:
-    """The kernel of a systematic scan. All three take the same arguments."""
-    return (sweep_lanes if hard else sweep_potts_lanes) if lanes else sweep
+def sweep_kernel(rule: int, lanes: bool, hard: bool) -> Any:
+    """The kernel of a systematic scan. All take the same arguments."""
+    if not lanes:
+        return sweep_sets if rule & BY_SETS else sweep
+    return sweep_wide_lanes if rule & WIDE else sweep_lanes if hard else sweep_potts_lanes
 
 
 def _sweep_any(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
@@ -154,7 +159,7 @@ def _sweep_any(problem, factors, rule, batch, start, stop, width):  # type: igno
 
 @overload(_sweep_any, prefer_literal=True, jit_options=_INLINED)
 def _choose_sweep(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
-    chosen = sweep_kernel(batch[0].ndim == 3, factors == types.none)
+    chosen = sweep_kernel(rule.literal_value, batch[0].ndim == 3, factors == types.none)
     return lambda problem, factors, rule, batch, start, stop, width: chosen(
         problem, factors, rule, batch, start, stop, width
     )
@@ -163,7 +168,7 @@ def _choose_sweep(problem, factors, rule, batch, start, stop, width):  # type: i
 @kernel
 def sweep_together(
     problem: ProblemArrays,
-    factors: Factors | None,
+    factors: Factors | Sets | None,
     rule: int,
     batch: ChainBatch,
     start: int,

@@ -82,25 +82,26 @@ def taken_bits(neighbors: Array, start: Word, end: Word, colors: Array) -> Word:
 
 
 @inline
-def _free_color_among_many(
+def most_attempts(q: int) -> int:
+    """Among more than 64 colors, rejection is quickest. This many failures end it."""
+    return 8 * ((q + 63) // 64)
+
+
+@inline
+def counted_free_color(
     problem: ProblemArrays, start: Word, end: Word, colors: Array, vertex: Word, key: Word
 ) -> int:
-    # Rejection is quickest; where it keeps failing, count the free colors a word at a time.
+    """Where rejection has failed, count the free colors a word at a time."""
     neighbors, lists, q = problem.indices, problem.lists, problem.q
-    words = (q + 63) // 64
-    for attempt in range(8 * words):
-        color = below(key, attempt, q)
-        if allows(lists, vertex, color) and not clashes(neighbors, start, end, colors, color):
-            return color
     chosen, total = NO_COLOR, 0
-    for word in range(words):
+    for word in range((q + 63) // 64):
         free = list_word(lists, q, vertex, word)
         if free:
             for slot in range(start, end):
                 if colors[neighbors[slot]] >> 6 == word:
                     free &= ~bit(colors[neighbors[slot]])
             total += popcount(free)
-            rank = below(key, 8 * words + word, total)
+            rank = below(key, most_attempts(q) + word, total)
             if rank < popcount(free):
                 chosen = 64 * word + nth_bit(free, rank, 64)
     return chosen
@@ -121,7 +122,11 @@ def free_color(
     neighbors, lists, q = problem.indices, problem.lists, problem.q
     if q > 64:
         own_key = bits(derive(key, lane), time)
-        return _free_color_among_many(problem, start, end, colors, vertex, own_key)
+        for attempt in range(most_attempts(q)):
+            color = below(own_key, attempt, q)
+            if allows(lists, vertex, color) and not clashes(neighbors, start, end, colors, color):
+                return color
+        return counted_free_color(problem, start, end, colors, vertex, own_key)
     free = list_word(lists, q, vertex, 0) & ~taken_bits(neighbors, start, end, colors)
     if not free:
         return NO_COLOR
