@@ -168,7 +168,8 @@ def test_files_that_are_no_single_map(frame, tmp_path, kempe_cli):
         kempe.read_graph(path)
     assert kempe.read_graph(path, index=2).n == 2
     assert kempe_cli("count - -q 2", stdin=frame.to_json()).out == "2\n"
-    for text in (frame.to_json()[:200], "a,b\n", ""):
+    spoiled = (frame.to_json().replace("2.0", bad, 1) for bad in ('"2"', "null", "NaN"))
+    for text in (frame.to_json()[:200], "a,b\n", "", frame[:0].to_json(), *spoiled):
         (tmp_path / "bad.geojson").write_text(text)
         with pytest.raises(InputError, match=r"bad\.geojson"):
             kempe.read_graph(tmp_path / "bad.geojson")

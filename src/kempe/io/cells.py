@@ -145,7 +145,8 @@ def _split(file: InputFile, text: str, delimiter: str) -> tuple[list[str], Array
 def _tidied(texts: list[str], codes: Array, delimiter: str) -> tuple[list[str], Array]:
     """Put back what stood between quotation marks, strip the texts, and merge equal ones."""
     joined = "\r".join([*texts, ""])
-    if "\n" not in joined and not _UNTIDY.search(joined):
+    untidy = any(sign in joined for sign in f"{_PADDING}'\0") and _UNTIDY.search(joined)
+    if "\n" not in joined and not untidy:
         return texts, codes
     texts = joined.replace("\0\n", "\0").replace("\n", delimiter).replace("\0", "\n").split("\r")
     position: dict[str, int] = defaultdict(count().__next__)

@@ -96,6 +96,11 @@ def is_shape(value: Any) -> bool:
 def read_polygons(file: InputFile, options: TableOptions) -> Graph:
     """Read GeoJSON, a shapefile, zipped or not, or a GeoPackage. `index` picks a layer."""
     regions = read_regions(file, options.index)
+    if not len(regions.shapes):
+        raise file.error("there is no region in it")
+    # GDAL gives no shape for coordinates that it cannot read, so its neighbors would be lost.
+    for place in (place for place, shape in enumerate(regions.shapes) if not shape):
+        raise file.error(f"region {place + 1} has no shape: mend its coordinates, or remove it")
     return _graph(file, regions, range(len(regions.shapes)), options)
 
 

@@ -92,8 +92,10 @@ class Table:
     def under(self, row: int) -> "Table":
         """The rows under a header, less the copies of it that joining files leaves."""
         names, body = tuple(self.row(row)), self.below(row + 1)
-        copies = np.flatnonzero(body.sizes == self.sizes[row])
-        for offset, code in enumerate(self.codes[self.starts[row] : self.starts[row + 1]]):
+        header = self.codes[self.starts[row] : self.starts[row + 1]]
+        copies = np.flatnonzero((body.codes == header[0])[body.starts[:-1]])
+        copies = copies[body.starts[copies + 1] - body.starts[copies] == header.size]
+        for offset, code in enumerate(header):
             copies = copies[body.codes[body.starts[copies] + offset] == code]
         rest = body.without(copies)
         # Under `0,1`, a row `0,1` among numbers is data.
