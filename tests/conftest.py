@@ -1,10 +1,11 @@
 import io
-import re
 import shlex
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from kempe.kernels import interpreter
 
 # Seeded, and with no deadline, since a first example may compile a kernel.
 settings.register_profile(
@@ -16,6 +17,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("kempe")
+# The tests' inputs are small, but it is the compiled code that they must reach.
+interpreter.ENABLED = False
 
 
 @pytest.fixture
@@ -28,8 +31,6 @@ def kempe_cli(capfd, monkeypatch):
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(line))
         out, err = capfd.readouterr()
-        # Whether a kernel is compiled yet depends on the tests that ran before.
-        err = re.sub(r"(?m)^compiling .*\n", "", err)
         return SimpleNamespace(code=stop.value.code, out=out, err=err)
 
     return run

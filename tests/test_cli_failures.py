@@ -8,7 +8,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import numba
 import pytest
 
 from kempe import api
@@ -157,7 +156,7 @@ def test_a_closed_pipe_ends_an_endless_run_quietly():
             assert process.wait(120) == 141
         finally:
             process.kill()
-        assert process.stderr.read().splitlines()[-1].startswith(("guarantee", "compiling"))
+        assert process.stderr.read().splitlines()[-1].startswith("guarantee")
 
 
 def test_help_imports_nothing_heavy():
@@ -166,14 +165,6 @@ def test_help_imports_nothing_heavy():
     assert "sample" in page
     assert "typer" in imports
     assert "numpy" not in imports
-
-
-def test_compiling_is_announced_once(capsys):
-    with terminal.notices():
-        assert capsys.readouterr().err == ""
-        function = numba.njit(lambda x: x)
-        function(1), function(1.0)
-    assert capsys.readouterr().err.count("compiling") == 1
 
 
 def test_the_bar_shows_only_on_a_terminal(monkeypatch):

@@ -25,7 +25,7 @@ def start():
 def run(compiled):
     """The results of two specializations, and how many of them came from disk."""
     results = compiled(7, constant(2)), compiled(7, constant(3))
-    return results, compiled.stats.cache_hits.total()
+    return results, compiled.native.stats.cache_hits.total()
 
 
 @pytest.fixture(autouse=True)
@@ -91,3 +91,14 @@ def test_nowhere_to_write_costs_only_time(failing, folder, monkeypatch, caplog):
     assert run(start()) == ((14, 21), 0)
     assert ["NUMBA_CACHE_DIR" in message for message in caplog.messages] == [True]
     assert not any(path.is_file() for path in folder.rglob("*"))
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_compiling_is_announced_once_in_a_terminal(terminal, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    cache._say_compiling.cache_clear()
+    run(start())
+    assert capsys.readouterr().err.count("compiling") == terminal
+    cache._say_compiling.cache_clear()
+    run(start())
+    assert not capsys.readouterr().err

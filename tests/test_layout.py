@@ -62,7 +62,7 @@ def test_no_import_circles():
 
 
 def test_compiled_code_stays_in_kernels():
-    compiled = re.compile(r"(?m)^@(kernel|inline|intrinsic|njit|cuda\.jit)")
+    compiled = re.compile(r"(?m)^@(kernel|interpretable|inline|intrinsic|njit|cuda\.jit)")
     homes = {
         path.relative_to(PACKAGE).parts[0]
         for path in PACKAGE.rglob("*.py")

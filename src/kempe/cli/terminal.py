@@ -48,21 +48,8 @@ def on_interrupt(handler: Any) -> Iterator[None]:
 
 @contextmanager
 def notices() -> Iterator[None]:
-    """Show each warning as one line, and say so when numba first has to compile."""
-    from numba.core import event
-
-    class FirstCompilation(event.Listener):
-        told = False
-
-        def on_start(self, event: Any) -> None:
-            if not self.told:
-                self.told = True
-                say("compiling for this machine; later runs will start faster")
-
-        def on_end(self, event: Any) -> None:
-            pass
-
-    with warnings.catch_warnings(), event.install_listener("numba:compile", FirstCompilation()):
+    """Show each warning as one line."""
+    with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
         yield
 

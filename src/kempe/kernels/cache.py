@@ -8,6 +8,7 @@ rename and holds its own key and checksum, so there is nothing to lock.
 import logging
 import os
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
@@ -37,7 +38,6 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """The compiled code, or None whatever is wrong with its file."""
-        target_context.refresh()
         with suppress(Exception):
             key = self._key(sig, target_context.codegen())
             content = self._path(key).read_bytes()
@@ -46,7 +46,15 @@ class KernelCache(caching.NullCache):
                 saved_key, code = pickle.loads(body)
                 if saved_key == key:
                     return self._storage.rebuild(target_context, code)
+        _say_compiling()
         return None
+
+    def has_code(self) -> bool:
+        """Whether any signature has been saved."""
+        with suppress(Exception):
+            folder = Path(self._storage.locator.get_cache_path())
+            return any(folder.glob(f"{self._storage.filename_base}.*.kernel"))
+        return False
 
     def save_overload(self, sig: Any, compiled: Any) -> None:
         try:
@@ -76,6 +84,12 @@ def _write_whole(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@cache
+def _say_compiling() -> None:
+    if "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty()):
+        print("kempe is compiling for this machine; later runs start faster", file=sys.stderr)
 
 
 @cache

@@ -1,36 +1,125 @@
-"""The one place that sets numba's options."""
+"""The decorators of all compiled code, and the one place that sets numba's options.
+
+Importing numba takes longer than a small job, so it waits until something must run natively.
+"""
 
 import re
+import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property, partial, update_wrapper
+from importlib import import_module
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 from zlib import crc32
 
-from numba import njit, types
 from numpy.typing import NDArray
 
-from kempe.kernels.cache import KernelCache
+import kempe.kernels.interpreter as interpreter
 
 Array = NDArray[Any]
 # A value inside a kernel whose width or signedness varies with the specialization.
 Word = Any
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+# Interpreted array accesses that take about as long as importing numba, and as one compilation.
+_TO_IMPORT, _TO_COMPILE = 150_000, 400_000
+
+
+class _LazyModule:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self._name), name)
+
+
+numba: Any = _LazyModule("numba")
+types: Any = _LazyModule("numba.core.types")
+cgutils: Any = _LazyModule("numba.core.cgutils")
+_extending: Any = _LazyModule("numba.extending")
+_waiting_overloads: list[Callable[[], Any]] = []
+_before_import = interpreter.Allowance(_TO_IMPORT)
 
 
 class _Constant:
     def __init__(self, value: int) -> None:
-        self._numba_type_ = types.IntegerLiteral(value)
+        self._value = value
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        return types.IntegerLiteral(self._value)
 
     def __index__(self) -> int:
-        return self._numba_type_.literal_value
+        return self._value
 
 
 @cache
 def constant(value: int) -> Any:
     """An int argument that a kernel is specialized for: each value is compiled apart."""
     return _Constant(int(value))
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _rebound(function: Any, translate: Callable[[Any], Any]) -> Any:
+    """A copy of the function that sees each of its globals translated."""
+    space = dict(function.__globals__)
+    space |= {name: translate(space[name]) for name in _names_in(function.__code__) & space.keys()}
+    copy = FunctionType(function.__code__, space, None, function.__defaults__, function.__closure__)
+    copy.__qualname__, copy.__module__ = function.__qualname__, function.__module__
+    return copy
+
+
+def _native(value: Any) -> Any:
+    return value.native if isinstance(value, _Deferred) else value
+
+
+def _interpreted(value: Any) -> Any:
+    return value.interpreted if isinstance(value, _Deferred) else interpreter.translated(value)
+
+
+class _Deferred:
+    """A function that `decorate` hands to numba once it is needed. `python` can stand in for it."""
+
+    def __init__(self, function: Any, decorate: Callable[[Any], Any], python: Any = None) -> None:
+        update_wrapper(self, function)
+        self.py_func, self._decorate, self._python = function, decorate, python
+
+    @cached_property
+    def native(self) -> Any:
+        while _waiting_overloads:
+            _waiting_overloads.pop()()
+        return self._decorate(_rebound(self.py_func, _native))
+
+    @cached_property
+    def interpreted(self) -> Any:
+        return self._python or _rebound(self.py_func, _interpreted)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.native(*arguments)
+
+
+class _Interpretable(_Deferred):
+    """It runs as Python for as long as that is quicker than getting its compiled code."""
+
+    @cached_property
+    def _before_compiling(self) -> interpreter.Allowance:
+        return interpreter.Allowance(0 if self.native._cache.has_code() else _TO_COMPILE)
+
+    def __call__(self, *arguments: Any) -> Any:
+        if interpreter.ENABLED and "numba" not in sys.modules:
+            done, result = interpreter.attempt(self.interpreted, arguments, _before_import)
+            if done:
+                return result
+        if interpreter.ENABLED and self._before_compiling.left > 0 and not self.native.overloads:
+            done, result = interpreter.attempt(self.interpreted, arguments, self._before_compiling)
+            if done:
+                return result
+        return self.native(*arguments)
 
 
 @cache
@@ -51,16 +140,47 @@ def _checksum(module: str) -> int:
     return crc32(b"".join(map(_source, modules)))
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that allocates nothing, and so needs no reference counts."""
+def _saved_kernel(function: Any) -> Any:
+    from kempe.kernels.cache import KernelCache
+
     # Compiled code is saved under the function's name. With a checksum of all that the function
     # can call in that name, an upgrade never runs the old code.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    compiled = njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = KernelCache(function)
     return compiled
 
 
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that allocates nothing, and so needs no reference counts."""
+    return _Deferred(function, _saved_kernel)
+
+
+def interpretable(function: Callable[..., Any]) -> Any:
+    """A `kernel` that small jobs need not compile. test_interpreter.py holds both ways equal."""
+    return _Interpretable(function, _saved_kernel)
+
+
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function that allocates nothing into each kernel that calls it."""
-    return njit(forceinline=True, **_OPTIONS)(function)
+    return _Deferred(function, lambda bound: numba.njit(forceinline=True, **_OPTIONS)(bound))
+
+
+def intrinsic(function: Any = None, *, python: Any = None, **options: Any) -> Any:
+    """numba's `intrinsic`. `python` does the same for the interpreter."""
+    if function is None:
+        return partial(intrinsic, python=python, **options)
+
+    def decorate(bound: Any) -> Any:
+        return (_extending.intrinsic(**options) if options else _extending.intrinsic)(bound)
+
+    return _Deferred(function, decorate, python)
+
+
+def overload(stub: Callable[..., Any], **options: Any) -> Callable[[Any], None]:
+    """numba's `overload`."""
+
+    def register(function: Any) -> None:
+        _extending.overload(stub, **options)(_rebound(function, _native))
+
+    return lambda function: _waiting_overloads.append(partial(register, function))

@@ -3,16 +3,14 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.interpreter import Unsigned
+from kempe.kernels.jit import Array, Word, cgutils, inline, intrinsic, types
 
 _I32, _I64, _I128 = ir.IntType(32), ir.IntType(64), ir.IntType(128)
 
 
-@intrinsic(target="generic")
+@intrinsic(target="generic", python=lambda word: Unsigned(word).bit_count())
 def _popcount(typing: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
@@ -20,7 +18,7 @@ def _popcount(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
-@intrinsic(target="generic")
+@intrinsic(target="generic", python=lambda word: Unsigned(~word & word - 1).bit_count())
 def _trailing_zeros(typing: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], cgutils.false_bit)
@@ -28,7 +26,7 @@ def _trailing_zeros(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
-@intrinsic(target="generic")
+@intrinsic(target="generic", python=lambda left, right: Unsigned(int(left) * int(right) >> 64))
 def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         product = builder.mul(*(builder.zext(arg, _I128) for arg in args))
@@ -48,7 +46,7 @@ def _element(context: Any, builder: Any, array: Any, args: Any) -> Any:
     return builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
 
 
-@intrinsic
+@intrinsic(python=lambda array, offset: None)
 def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         emit_prefetch(builder, _element(context, builder, array, args))

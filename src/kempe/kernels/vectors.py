@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from typing import Any, Generic, Self, TypeVar
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+
+from kempe.kernels.jit import cgutils, intrinsic, types
 
 I64 = ir.IntType(64)
 MOST_LANES = 64

@@ -8,16 +8,14 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from kempe.kernels.chains.potts_updates import (
-    COLORS_AT_ONCE,
-    Factors,
-    heat_bath_color,
-    metropolis_color,
-)
-from kempe.kernels.chains.updates import chain_key, update_site
+from kempe.kernels.chains import potts_updates, updates
+from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
 from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 
+chain_key, update_site = updates.chain_key.native, updates.update_site.native
+heat_bath_color = potts_updates.heat_bath_color.native
+metropolis_color = potts_updates.metropolis_color.native
 # numba's simulator runs kernels as Python, on wrappers that the compiled update cannot take.
 _plain = np.asarray if config.ENABLE_CUDASIM else cuda.jit(device=True)(lambda array: array)
 

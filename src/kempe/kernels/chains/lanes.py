@@ -10,14 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS, draw_rank
 from kempe.kernels.colorsets import ONE, bit, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Array, Word, cgutils, intrinsic, kernel, types
 from kempe.kernels.machine import emit_prefetch, popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import GAMMA, ROUNDS

@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from kempe.kernels.chains.potts_updates import Factors, coupling
 from kempe.kernels.chains.potts_vectors import add_clashes
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import Array, intrinsic, kernel, types
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.vectors import Vector

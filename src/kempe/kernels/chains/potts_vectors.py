@@ -11,13 +11,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from kempe.kernels.chains.lanes import LOOKAHEAD, emit_digits, emit_successive_digits
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS
+from kempe.kernels.jit import cgutils, intrinsic, types
 from kempe.kernels.machine import emit_prefetch
 from kempe.kernels.vectors import I64, Floats, Variable, Vector, counting
 

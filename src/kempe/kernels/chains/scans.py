@@ -8,8 +8,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import sweep_lanes
@@ -20,7 +18,7 @@ from kempe.kernels.chains.set_scans import Sets, sweep_sets
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key, update_site
 from kempe.kernels.chains.wide_lanes import sweep_wide_lanes
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, kernel, overload, types
 from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive
@@ -159,7 +157,7 @@ def _sweep_any(problem, factors, rule, batch, start, stop, width):  # type: igno
 
 @overload(_sweep_any, prefer_literal=True, jit_options=_INLINED)
 def _choose_sweep(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
-    chosen = sweep_kernel(rule.literal_value, batch[0].ndim == 3, factors == types.none)
+    chosen = sweep_kernel(rule.literal_value, batch[0].ndim == 3, factors == types.none).native
     return lambda problem, factors, rule, batch, start, stop, width: chosen(
         problem, factors, rule, batch, start, stop, width
     )

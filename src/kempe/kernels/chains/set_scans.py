@@ -8,8 +8,6 @@ heat-bath, and others must have equal lists, equal couplings, and the same weigh
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import LOOKAHEAD, emit_successive_digits, pick_bits
@@ -18,7 +16,7 @@ from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.chains.potts_vectors import update_row
 from kempe.kernels.chains.updates import chain_key, draw_rank, taken_bits
 from kempe.kernels.colorsets import ONE, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, intrinsic, kernel, types
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.vectors import Vector, stack_array

@@ -7,9 +7,6 @@ over the neighbors tests all the lanes' colors.
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import fold_neighbors, row_at
@@ -21,7 +18,7 @@ from kempe.kernels.chains.updates import (
     most_attempts,
 )
 from kempe.kernels.colorsets import ONE, allows, list_size, nth_in_list
-from kempe.kernels.jit import kernel
+from kempe.kernels.jit import cgutils, intrinsic, kernel, types
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, bits, derive

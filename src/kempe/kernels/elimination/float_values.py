@@ -13,7 +13,7 @@ import numpy as np
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, VERTEX
 from kempe.kernels.elimination.state_listing import FRESH
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 
 # `code` has the columns of `steps` up to KEPT, then where the step's states start in `ends`, how
 # many there are, and where its values start and those of its left and right tables.
@@ -119,7 +119,7 @@ def rescaled(weight: float, exponent: float, target: float) -> float:
     return weight * root * root
 
 
-@kernel
+@interpretable
 def fill_values(sums: Sums, start: int, stop: int, banned: Array | None, values: Array) -> None:
     """Compute the values of some steps. Row 0 of `values` is (1, 0)."""
     code, ends = sums.code, sums.ends
@@ -141,7 +141,7 @@ def fill_values(sums: Sums, start: int, stop: int, banned: Array | None, values:
             values[own + state, 0], values[own + state, 1] = total, top
 
 
-@kernel
+@interpretable
 def spread_chances(
     sums: Sums, start: int, stop: int, values: Array, chances: Array, marginals: Array
 ) -> None:
@@ -169,7 +169,7 @@ def _grade(states: int) -> int:
     return grade
 
 
-@kernel
+@interpretable
 def recycle_rows(code: Array, free: Array, following: Array) -> int:
     """Place each table's values over those of tables already used. Return the rows needed.
 

@@ -4,9 +4,6 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.elimination.float_values import (
@@ -18,7 +15,7 @@ from kempe.kernels.elimination.float_values import (
     Sums,
 )
 from kempe.kernels.elimination.state_listing import FRESH
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Array, Word, cgutils, intrinsic, kernel, types
 
 LANES = 8
 # A residue stays below its prime in size, so the quotient of a product is off by far less than 1.

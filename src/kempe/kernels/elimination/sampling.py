@@ -19,7 +19,7 @@ from kempe.kernels.elimination.float_values import (
 )
 from kempe.kernels.elimination.scheduling import BAG, KEPT, LEFT, RIGHT, VERTEX
 from kempe.kernels.elimination.state_listing import FRESH
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 from kempe.kernels.machine import popcount
 from kempe.kernels.rng import below, derive, uniform
 
@@ -131,7 +131,7 @@ def _fresh_by_trial(
             count += clash
 
 
-@kernel
+@interpretable
 def draw_colors(
     sums: Sums, start: int, stop: int, banned: Array | None, values: Array, classes: ClassColors,
     key: Word, base: int, batch: Batch,

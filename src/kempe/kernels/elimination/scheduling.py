@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 from kempe.kernels.machine import multiply_high, popcount, trailing_zeros
 from kempe.kernels.rng import GAMMA, below
 
@@ -78,7 +78,7 @@ def intern(records: Array, start: int, table: Array) -> Word:
     return start
 
 
-@kernel
+@interpretable
 def cut_into_steps(
     tree: EliminationTree, out: Steps, last_step: Array, place: Array, table: Array
 ) -> int:
@@ -140,7 +140,7 @@ def cut_into_steps(
     return kind_count
 
 
-@kernel
+@interpretable
 def predict_sizes(
     kinds: Array, starts: Array, lists: ClassLists, beams: Array, picks: Array, leaders: Array,
     most: float, sizes: Array,

@@ -32,7 +32,7 @@ from kempe.kernels.elimination.scheduling import (
     Steps,
     intern,
 )
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 from kempe.kernels.machine import popcount, trailing_zeros
 
 # The columns of `tables`: where its states start in `ends`, how many there are, and its trie.
@@ -245,7 +245,7 @@ def _walk(
         depth = place + 1
 
 
-@kernel
+@interpretable
 def list_terms(
     cut: Steps, lists: ClassLists, walk: Walk, listing: Listing, pause: int, most_visits: int,
     most_words: int,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Array, Word, interpretable, kernel
 from kempe.kernels.machine import prefetch
 
 _NEWLINE, _RETURN, _SPACE, _TAB, _ZERO = b"\n\r \t0"
@@ -64,7 +64,7 @@ def scan_pairs(
     return at, filled
 
 
-@kernel
+@interpretable
 def cell_to_a_line(data: Array, delimiter: int, out: Array) -> None:
     """Copy text with a newline for each delimiter, and a NUL before each of its own newlines."""
     at = np.uint64(0)
@@ -75,7 +75,7 @@ def cell_to_a_line(data: Array, delimiter: int, out: Array) -> None:
         at += np.uint64(1)
 
 
-@kernel
+@interpretable
 def number_cells(
     data: Array, offsets: Array, slots: Array, pool: Array, sizes: Array, codes: Array, ends: Array
 ) -> None:
@@ -120,7 +120,7 @@ def number_cells(
         codes[cell] = slots[slot + 1]
 
 
-@kernel
+@interpretable
 def move_slots(slots: Array, larger: Array) -> None:
     """Copy the hash table of `number_cells` to a larger one, which starts as zeros."""
     mask = larger.size // SLOT - 1

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 from kempe.kernels.machine import prefetch
 
 ABSENT = np.uint32(2**32 - 1)
 _AHEAD = 16
 
 
-@kernel
+@interpretable
 def scatter_edges(pairs: Array, indptr: Array, indices: Array) -> None:
     """Fill unsorted rows from both directions of each pair. `indptr` starts as n + 2 zeros."""
     flat = pairs.size
@@ -26,7 +26,7 @@ def scatter_edges(pairs: Array, indptr: Array, indices: Array) -> None:
         indptr[cursor] += 1
 
 
-@kernel
+@interpretable
 def transpose_rows(indptr: Array, indices: Array, cursor: Array, out: Array) -> None:
     """Sort the rows of a symmetric structure by transposing it. `cursor` starts as `indptr`."""
     for vertex in range(indptr.size - 1):
@@ -39,7 +39,7 @@ def transpose_rows(indptr: Array, indices: Array, cursor: Array, out: Array) -> 
             cursor[other] += 1
 
 
-@kernel
+@interpretable
 def drop_repeats(indptr: Array, indices: Array) -> None:
     """Compact sorted rows in place."""
     start: Word
@@ -55,7 +55,7 @@ def drop_repeats(indptr: Array, indices: Array) -> None:
         indptr[vertex + 1] = kept
 
 
-@kernel
+@interpretable
 def induce_rows(
     indptr: Array,
     indices: Array,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 from kempe.kernels.machine import multiply_high
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.rng import GAMMA
@@ -13,7 +13,7 @@ _GAMMA = np.uint64(GAMMA)
 _NEXT, _PREVIOUS, DEGREE, _FILL = range(4)
 
 
-@kernel
+@interpretable
 def search_breadth_first(
     indptr: Array, indices: Array, start: int, seen: Array, queue: Array
 ) -> None:
@@ -63,7 +63,7 @@ def _is_new(seen: Array, first: int, second: int) -> bool:
     return True
 
 
-@kernel
+@interpretable
 def eliminate_least_degree(
     indptr: Array, indices: Array, nodes: Array, seen: Array, fill: Array, near: Array, order: Array
 ) -> int:
@@ -119,7 +119,7 @@ def eliminate_least_degree(
     return n
 
 
-@kernel
+@interpretable
 def find_separators(
     indptr: Array,
     indices: Array,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Array, Word, interpretable
 from kempe.kernels.machine import popcount
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -26,7 +26,7 @@ class CliqueScratch(NamedTuple):
     clique: Array
 
 
-@kernel
+@interpretable
 def find_crowded_clique(
     problem: ProblemArrays, order: Array, steps: int, scratch: CliqueScratch
 ) -> int:
@@ -73,7 +73,7 @@ def find_crowded_clique(
     return 0
 
 
-@kernel
+@interpretable
 def cover_by_cliques(indptr: Array, indices: Array, cliques: Array, links: Array) -> None:
     """Give each vertex the number of a greedy clique. `cliques` starts at -1, and `links` at 0."""
     member: Word

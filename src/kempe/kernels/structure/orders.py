@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Array, Word, interpretable
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
 
@@ -10,7 +10,7 @@ _AHEAD = 8
 _NONE = -1
 
 
-@kernel
+@interpretable
 def search_components(indptr: Array, indices: Array, labels: Array, queue: Array) -> int:
     """Set `labels` (all -1) to 2 * component + parity of depth. Return the number of components."""
     count, head, tail = 0, 0, 0
@@ -37,7 +37,7 @@ def search_components(indptr: Array, indices: Array, labels: Array, queue: Array
     return count
 
 
-@kernel
+@interpretable
 def remove_by_level(
     indptr: Array, indices: Array, excess: Array, top: int, order: Array, waiting: Array
 ) -> tuple[int, int]:
@@ -74,7 +74,7 @@ def remove_by_level(
         level += 1
 
 
-@kernel
+@interpretable
 def search_perfect_order(
     indptr: Array, indices: Array, order: Array, earlier: Array, state: Array, top: Array
 ) -> bool:
@@ -126,7 +126,7 @@ def search_perfect_order(
     return True
 
 
-@kernel
+@interpretable
 def first_fit(indptr: Array, indices: Array, classes: Array, seen_by: Array) -> None:
     """Put each vertex in the first class without an earlier neighbor. `seen_by` is Δ + 1 of -1."""
     for vertex in range(classes.size):

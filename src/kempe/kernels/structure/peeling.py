@@ -4,7 +4,7 @@ import numpy as np
 
 from kempe.kernels.chains.updates import NO_COLOR, free_color
 from kempe.kernels.colorsets import list_size
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Array, Word, inline, interpretable
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -47,7 +47,7 @@ def _is_clique(indptr: Array, indices: Array, near: Array, size: int) -> bool:
     return True
 
 
-@kernel
+@interpretable
 def peel(
     indptr: Array,
     indices: Array,
@@ -124,7 +124,7 @@ def peel(
     return removed
 
 
-@kernel
+@interpretable
 def earlier_rows(
     indptr: Array, indices: Array, order: Array, rank: Array, starts: Array, earlier: Array
 ) -> None:
@@ -141,7 +141,7 @@ def earlier_rows(
         starts[index + 1] = kept
 
 
-@kernel
+@interpretable
 def color_in_order(order: Array, earlier: ProblemArrays, rows: Array, key: Word) -> bool:
     """In each row, give each vertex in turn a uniform free color. False if one has none.
 
@@ -159,7 +159,7 @@ def color_in_order(order: Array, earlier: ProblemArrays, rows: Array, key: Word)
     return True
 
 
-@kernel
+@interpretable
 def extend_marginals(
     order: Array, starts: Array, earlier: Array, choices: Array, marginals: Array
 ) -> None:
