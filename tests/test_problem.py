@@ -83,11 +83,12 @@ def test_a_change_in_a_callees_file_reaches_a_cached_kernel(tmp_path):
     )
     kernels = tmp_path / "kempe" / "kernels"
     (kernels / "caller.py").write_text(
-        "from kempe.kernels import callee, jit\n@jit.kernel\ndef call(): return callee.answer()"
+        "from kempe.kernels.callee import answer\nfrom kempe.kernels.jit import kernel\n"
+        "@kernel\ndef call(): return answer()"
     )
     command = [sys.executable, "-B", "-c", "from kempe.kernels.caller import call; print(call())"]
     for answer in (1, 2):
         (kernels / "callee.py").write_text(
-            f"from kempe.kernels import jit\n@jit.inline\ndef answer(): return {answer}"
+            f"from kempe.kernels.jit import inline\n@inline\ndef answer(): return {answer}"
         )
         assert int(subprocess.check_output(command, cwd=tmp_path)) == answer
