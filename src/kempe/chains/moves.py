@@ -96,9 +96,10 @@ class Moves:
 
     def describe(self, n: int) -> str:
         """A clause for a guarantee's reason, or "" if there are no moves."""
+        swappers = np.unique(self.swappers)
         kinds = [
             f"{name} at {'every vertex' if rows.size == n else f'{rows.size:,} of the vertices'}"
-            for name, rows in (("Kempe moves", self.swappers), ("tempered moves", self.tempered))
+            for name, rows in (("Kempe moves", swappers), ("tempered moves", self.tempered))
             if rows.size
         ]
         kinds += ["cluster steps"] * self.cluster + ["excursions"] * bool(self.excursions)

@@ -48,6 +48,8 @@ _CHAINS_BY_ROUND_WORK = (32, 1.5e6), (8, 1e7), (4, math.inf)
 _LEAST_CHAINS_WITH_HUBS = 8
 # A vertex that remembers for this many rounds gets more moves.
 _SLOW = 8.0
+# Neighbors for each color.
+_LARGE_HUB = 10
 # With so few colors, a cluster step tries every Kempe swap often enough.
 _FEW_COLORS = 4
 
@@ -104,7 +106,7 @@ class Pilot:
         if self._only_clusters:
             searched = min(1, 2 / problem.q) * self._cluster + 2 * self._excursions
             return problem.n * searched * visit_work(self._mean_degree)
-        at_hubs = (2 + 6 * problem.graph.degrees[self._hubs] / problem.q).sum()
+        at_hubs = (2 + 6 * problem.graph.degrees[self._hubs] / problem.q) @ self._tries()
         return (at_hubs + 2 * problem.n * self.everywhere) * visit_work(self._mean_degree)
 
     def _rounds_per_row(self, relaxation: float, eps: float) -> int:
@@ -203,7 +205,19 @@ class Pilot:
         swappers = np.flatnonzero(is_hub | self.everywhere).astype(np.uint32)
         hub_reaches = 1 + 4 * problem.graph.degrees[layout.order[swappers]] / problem.q
         reaches = np.where(is_hub[swappers], hub_reaches, 1.0)
+        tries = np.ones(problem.n, int)
+        tries[layout.rows[self._hubs]] = self._tries()
+        swappers, reaches = swappers.repeat(tries[swappers]), reaches.repeat(tries[swappers])
         return Moves(swappers, reaches, tempered, self._cluster)
+
+    def _tries(self) -> Array:
+        """Each hub's Kempe moves in a round. Two large hubs seldom part or join their colors."""
+        q, degrees = self.problem.q, self.problem.graph.degrees[self._hubs]
+        more = np.minimum(np.square(degrees / (_LARGE_HUB * q)), q / 2)
+        if not self.problem.interchangeable or np.count_nonzero(more >= 1) < 2:
+            return np.ones(degrees.size, int)
+        work = more @ (6 * degrees / q) * visit_work(self._mean_degree)
+        return 1 + (more * min(1, self._sweep_work(1) / work)).astype(int)
 
     def _add_moves(self, watched: Array, stage: Stage, still: Array) -> bool:
         """Give slow vertices Kempe moves, then tempered ones, then add cluster steps."""

@@ -95,7 +95,7 @@ def run_stage(
     A stage that is a little too short goes on while it has snapshots to spare.
     """
     everyone = np.arange(problem.n)
-    renamed = everyone if moves.cluster else np.sort(chains.layout.order[moves.swappers])
+    renamed = everyone if moves.cluster else np.unique(chains.layout.order[moves.swappers])
     observe, trace = Observer(problem, everyone, renamed), _tracer(problem, moves, watch, hubs)
     screen, traces, at_hubs, histories = _Screen(observe.subjects.size), [], [], []
     snapshots, work = min(rounds, SNAPSHOTS), 0.0
