@@ -1,6 +1,6 @@
 """Inputs on which the work around the kernels decides. `--full` adds those that take minutes.
 
-    python benchmarks/corners.py [--full] [WORD ...]
+python benchmarks/corners.py [--full] [WORD ...]
 """
 
 import sys
@@ -50,16 +50,27 @@ def peak_megabytes(call):
 
 def power_law():
     for degree, q, target in ((5, 20, 3), (3, 10, 5)):
-        large, small = (as_graph(nx.barabasi_albert_graph(n, degree, seed=1)) for n in (10**5, 6000))
+        large, small = (
+            as_graph(nx.barabasi_albert_graph(n, degree, seed=1)) for n in (10**5, 6000)
+        )
         calls = (partial(outcome, partial(sample, small, q, budget=0.1)), target)
-        timed(f"Barabási–Albert, 10⁵ vertices, {degree} edges each, q = {q}", partial(sample, large, q), *calls)
+        timed(
+            f"Barabási–Albert, 10⁵ vertices, {degree} edges each, q = {q}",
+            partial(sample, large, q),
+            *calls,
+        )
 
 
 def components():
     wide = [generators.gnp(100, 10, seed=seed) for seed in range(100)]
     for name, graphs in (("10", wide[:10]), ("100", wide), ("100 equal", wide[:1] * 100)):
         call = partial(count, side_by_side(graphs), 15)
-        timed(f"Count, {name} components G(100, 10/n), q = 15", call, partial(count, wide[0], 15), None)
+        timed(
+            f"Count, {name} components G(100, 10/n), q = 15",
+            call,
+            partial(count, wide[0], 15),
+            None,
+        )
 
 
 def short_lists():

@@ -10,6 +10,7 @@ import csv
 import sys
 import time
 import warnings
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import numpy as np
 
 import kempe
 from kempe.model.problem import make_problem
+from kempe.model.results import LEVELS
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.first_coloring import first_coloring
@@ -34,11 +36,22 @@ def fewest_colors(graph, q):
     return q, True
 
 
-def outcome(graph, q):
+def outcome(graph, q, tally):
+    explained = kempe.explain(graph, q)
     start, result = time.process_time(), "**refused**"
     with suppress(kempe.BudgetError):
         result = kempe.sample(graph, q, seed=1, threads=1).guarantee.level
-    return f"{q}: {result}, {max(time.process_time() - start, 0.001):.2g} s"
+    took = max(time.process_time() - start, 0.001)
+    tally["cells"] += 1
+    tally["refused"] += result not in LEVELS
+    if explained.certain:
+        tally["explain commits"] += 1
+        tally["and is right"] += (explained.level is None) == (result not in LEVELS)
+        if explained.seconds and result in LEVELS:
+            tally["it gives a time"] += 1
+            tally["within 5×"] += 1 / 5 < max(explained.seconds, 0.001) / took < 5
+    print(q, explained.certain, explained.level, explained.seconds, result, took, file=sys.stderr)
+    return f"{q}: {result}, {took:.2g} s"
 
 
 def main(folder, pattern="*"):
@@ -46,6 +59,7 @@ def main(folder, pattern="*"):
     with open(Path(folder, "known.tsv")) as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if "chromatic" in row["kind"]]
     known = {row["graph"]: (int(row["value"]), row["kind"] == "chromatic_number") for row in rows}
+    tally = Counter()
     for path in sorted(Path(folder).glob(f"*/{pattern}")):
         if path.suffix == ".td":
             continue
@@ -53,9 +67,10 @@ def main(folder, pattern="*"):
         degeneracy = degeneracy_order(make_problem(graph, graph.n + 1))[1]
         name = path.relative_to(folder).as_posix()
         chi, proved = known.get(name) or fewest_colors(graph, degeneracy + 1)
-        cells = {q: outcome(graph, q) for q in {chi, chi + 1, degeneracy + 2}}
+        cells = {q: outcome(graph, q, tally) for q in {chi, chi + 1, degeneracy + 2}}
         row = [path.name, f"{graph.n:,}", f"{graph.m:,}", "≤ " * (not proved) + cells[chi]]
         print("|", " | ".join([*row, cells[chi + 1], cells[degeneracy + 2]]), "|", flush=True)
+    print(*(f"{name}: {number}" for name, number in tally.items()), sep="\n")
 
 
 if __name__ == "__main__":

@@ -234,7 +234,12 @@ def colorings(
 
 @memory_as_budget()
 def chromatic_polynomial(
-    graph: Any, *, budget: float = 1.0, decomposition: Any = None, progress: Progress | None = None
+    graph: Any,
+    *,
+    budget: float = 1.0,
+    threads: int | None = None,
+    decomposition: Any = None,
+    progress: Progress | None = None,
 ) -> Polynomial:
     """The polynomial whose value at q is the number of proper colorings with q colors.
 
@@ -247,7 +252,7 @@ def chromatic_polynomial(
     if problem.graph.lists:
         raise InputError("the graph comes with color lists, so it has no chromatic polynomial")
     job = _job(problem, budget, decomposition)
-    runtime = make_runtime(progress=progress)
+    runtime = make_runtime(threads, progress=progress)
     return Polynomial(
         treewidth.chromatic_polynomial(problem.graph, job.decomposition, job.limit, runtime)
     )

@@ -3,10 +3,11 @@
 import numpy as np
 
 from kempe.chains.blocks import Blocks
-from kempe.chains.engine import Engine, in_ranges, repeated
+from kempe.chains.engine import Engine, repeated
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import in_ranges
 
 
 class BlockDynamics(Engine):

@@ -1,17 +1,12 @@
 """What runs a set of chains: the part that all dynamics share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 
 from kempe.kernels.chains.populations import add_class_sizes
 from kempe.kernels.jit import Array
-from kempe.runtime import SECOND, Runtime
-
-# Below this much work, starting threads costs more than it saves.
-WORTH_THREADS = 0.002 * SECOND
+from kempe.runtime import Runtime
 
 
 class Engine(ABC):
@@ -57,17 +52,6 @@ class Engine(ABC):
         if steps and self.steps_per_sweep:
             self._run_to(self.time + steps, runtime)
         self.time += steps
-
-
-def in_ranges(
-    function: Callable[[int, int, Runtime], float | None], count: int, work: float, runtime: Runtime
-) -> float:
-    """Share `range(count)` among the threads, as `function(first, last, runtime)`; add results."""
-    if runtime.threads == 1 or count == 1 or work < WORTH_THREADS:
-        return function(0, count, runtime) or 0.0
-    cuts = np.linspace(0, count, min(count, runtime.threads) + 1).astype(int).tolist()
-    results = runtime.map_locally(lambda span, inner: function(*span, inner), list(pairwise(cuts)))
-    return sum(result or 0.0 for result in results)
 
 
 def repeated(colorings: Array, chains: int) -> Array:

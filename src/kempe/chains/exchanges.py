@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kempe.chains.engine import in_ranges
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import update_work
@@ -10,6 +9,7 @@ from kempe.kernels.chains import exchanges
 from kempe.kernels.jit import Array
 from kempe.kernels.quota_arrays import QuotaArrays
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import in_ranges
 
 
 def exchange_work(n: int, mean_degree: float) -> float:

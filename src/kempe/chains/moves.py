@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kempe.chains.engine import in_ranges
 from kempe.chains.layout import Layout
 from kempe.chains.sites import Glauber, visit_work
 from kempe.kernels.chains import hub_moves
@@ -14,6 +13,7 @@ from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.jit import Array
 from kempe.model.problem import EQUAL_LISTS
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import in_ranges
 
 if TYPE_CHECKING:
     from kempe.chains.excursions import Excursions

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kempe.chains.engine import Engine, in_ranges, repeated
+from kempe.chains.engine import Engine, repeated
 from kempe.chains.layout import Layout
 from kempe.kernels.chains import cluster, populations
 from kempe.kernels.chains.batch import ChainBatch
@@ -13,6 +13,7 @@ from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.kernels.rng import subkeys
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import in_ranges
 
 CACHE_LINE = 64
 

@@ -5,7 +5,6 @@ from time import sleep
 
 import numpy as np
 
-from kempe.chains.engine import WORTH_THREADS, in_ranges
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import CACHE_LINE, SiteEngine, cluster_work
 from kempe.kernels.chains import kempe_moves, scans
@@ -15,6 +14,7 @@ from kempe.kernels.chains.set_scans import STAR_ROWS, VERTICES_AT_ONCE, Sets
 from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import WORTH_THREADS, in_ranges
 
 # With fewer neighbors than this in all, threads would mostly wait for one another.
 _WORTH_SHARING = 100_000

@@ -1,7 +1,7 @@
 """`kempe polynomial`."""
 
 from kempe.cli.inputs import Source
-from kempe.cli.options import AsJson, Budget, Decomposition, Seed
+from kempe.cli.options import AsJson, Budget, Decomposition, Seed, Threads
 from kempe.cli.terminal import print_json, progress_bar
 from kempe.text import digits
 
@@ -12,6 +12,7 @@ def polynomial(
     seed: Seed,
     as_json: AsJson = False,
     budget: Budget = 1.0,
+    threads: Threads = None,
     decomposition: Decomposition = None,
 ) -> None:
     """Print the chromatic polynomial: the number of colorings, in q."""
@@ -20,7 +21,7 @@ def polynomial(
     graph = source.load(seed)
     with progress_bar() as bar:
         result = chromatic_polynomial(
-            graph, budget=budget, decomposition=decomposition, progress=bar
+            graph, budget=budget, threads=threads, decomposition=decomposition, progress=bar
         )
     if as_json:
         print_json({"coefficients": list(map(digits, result.coefficients))})

@@ -7,6 +7,7 @@ proved bound on its size, and is then confirmed modulo one more prime.
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count, islice
 from operator import mul
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 
 from kempe.elimination.floats import logarithms
 from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
+from kempe.elimination.memory import memory_limit
 from kempe.elimination.program import Program, slices
 from kempe.errors import BudgetError, KempeError
 from kempe.kernels.elimination.float_values import VALUES
@@ -23,6 +25,7 @@ from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
 from kempe.kernels.jit import Array
 from kempe.runtime import Runtime
 from kempe.runtime.limits import memory_as_budget
+from kempe.runtime.ranges import in_ranges
 from kempe.structure.decomposition import roots_of
 
 # A pass over LANES residues costs this many passes over floats.
@@ -34,7 +37,7 @@ _SPARE_POINT = 2**40 + 15
 
 
 @memory_as_budget()
-def exact_count(program: Program, counts: Array, limit: float) -> int:
+def exact_count(program: Program, counts: Array, limit: float, threads: int = 1) -> int:
     """The number of colorings, given each component's number in floating point."""
     # Below 2^53 a count is exact in floats: every value that went into it is a smaller integer.
     small = (counts[:, 1] == 0) & (counts[:, 0] < 2**53)
@@ -52,11 +55,11 @@ def exact_count(program: Program, counts: Array, limit: float) -> int:
     check_work("the exact integer", min(by_residues, by_matrices), limit)
     if by_matrices < by_residues:
         return int(fold(counts_by_matrices(program), mul))
-    program.check_memory(8 * LANES * program.recycled[1], limit)
+    runtime = _within_memory(program, limit, Runtime(threads))
     for needed, steps in _groups(passes[labels]):
         primes = _primes(int(_prime_count(bits[passes == needed].max())) + 1)
         lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
-        residues = _residues(program, steps, np.array(primes), lanes, Runtime())
+        residues = _residues(program, steps, np.array(primes), lanes, runtime)
         numbers = _combined(list(residues.T[:-1].astype(object)), primes[:-1]).tolist()
         _confirm([number % primes[-1] for number in numbers], residues[:, -1].tolist())
         factors.update(numbers)
@@ -88,7 +91,7 @@ def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime)
     np.maximum.at(most_bits, sizes, coefficient_bits(degrees[vertices[summed]], labels[summed]))
     work = _work(program, polynomial_passes(sizes, most_bits[sizes])[labels])
     check_work("it", work, limit)
-    program.check_memory(8 * LANES * program.recycled[1], limit)
+    runtime = _within_memory(program, limit, runtime)
     runtime.begin("evaluating the polynomial", work)
     factors = []
     for size, steps in _groups(sizes[labels]):
@@ -129,6 +132,13 @@ def check_work(subject: str, work: float, limit: float) -> None:
         raise BudgetError(f"{subject} needs a budget {math.ceil(work / limit):,} times as large")
 
 
+def _within_memory(program: Program, limit: float, runtime: Runtime) -> Runtime:
+    """The runtime, with no more threads than have room for values of their own."""
+    each = 8 * LANES * program.recycled[1]
+    program.check_memory(each, limit)
+    return replace(runtime, threads=int(min(runtime.threads, 1 + memory_limit(limit) / 2 // each)))
+
+
 def _groups(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each key but 0, with the steps that have it. The first key is that of step 1."""
     for key in np.unique(keys[keys > 0]).tolist():
@@ -153,18 +163,23 @@ def _residues(
     classes = np.repeat(np.arange(starts.size - 1), np.diff(starts))
     used = (np.arange(starts[-1]) - starts[classes])[:, None]
     width = LANES if 2 * primes.size > LANES else LANES // 2
-    values, found = _aligned(rows, width), np.empty((roots.size, primes.size), np.int64)
-    values[0] = 1
+    found, firsts = np.empty((roots.size, primes.size), np.int64), range(0, primes.size, width)
     runs = [*slices(RESIDUE_COST * program.step_work[steps])]
-    for first in range(0, primes.size, width):
-        lanes = np.arange(first, first + width).clip(max=primes.size - 1)
-        moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
-        factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
-        arrays = starts, factors, *moduli, (0.0,) * width, values
-        for start, stop, work in runs:
-            fill_residues(sums, steps[start:stop], *arrays)
-            runtime.advance(work)
-        found[:, lanes] = values[roots]
+
+    def run_passes(begin: int, end: int, runtime: Runtime) -> None:
+        values = _aligned(rows, width)
+        values[0] = 1
+        for first in firsts[begin:end]:
+            lanes = np.arange(first, first + width).clip(max=primes.size - 1)
+            moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
+            factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
+            arrays = starts, factors, *moduli, (0.0,) * width, values
+            for start, stop, work in runs:
+                fill_residues(sums, steps[start:stop], *arrays)
+                runtime.advance(work)
+            found[:, lanes] = values[roots]
+
+    in_ranges(run_passes, len(firsts), len(firsts) * sum(run[2] for run in runs), runtime)
     return found % primes
 
 

@@ -64,6 +64,8 @@ class Offer(Generic[Answer]):
     run: Callable[[np.uint64, float, Runtime], Answer]
     # False where only a run can tell whether it will succeed, or what it will cost.
     sure: bool = True
+    # For `explain`, if it is not sure: a closer look at whether it is all but so.
+    is_likely: Callable[[], bool] = bool
 
 
 @dataclass(frozen=True)

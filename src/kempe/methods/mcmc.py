@@ -22,6 +22,7 @@ from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.ordering import cannot_order
 
 _SETUP_WORK = 300_000
 _MOST_CERTIFIED_SWEEPS = 1000
@@ -165,7 +166,8 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler
         recipe = found.starts, found.moves, found.rounds, renames
         return SweepSampler(layout_of(problem), *recipe, found.row_work, guarantee)
 
-    return Offer(pilot.forecast(job.size, job.eps), f"irreducible, as {proof}", run, sure=False)
+    work, summary = pilot.forecast(job.size, job.eps), f"irreducible, as {proof}"
+    return Offer(work, summary, run, sure=False, is_likely=partial(cannot_order, problem))
 
 
 def _colors_for_diagnosis(problem: Problem) -> int:

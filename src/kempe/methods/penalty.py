@@ -1,6 +1,7 @@
 """Sampling under quotas by a chain that may break them at a price."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
+from kempe.structure.ordering import cannot_order
 
 NAME = "penalty"
 
@@ -63,7 +65,13 @@ def _diagnosed(problem: Problem, job: Job) -> Offer[Sampler]:
         return PenaltySampler(problem, *recipe, Guarantee("diagnosed", None, reason))
 
     work = PenaltyPilot(problem, not by_sites).forecast(job.size, job.eps)
-    return Offer(work, f"a chain with a penalty, irreducible as {proof}", run, sure=False)
+    return Offer(
+        work,
+        f"a chain with a penalty, irreducible as {proof}",
+        run,
+        sure=False,
+        is_likely=partial(cannot_order, problem),
+    )
 
 
 METHOD = Method(

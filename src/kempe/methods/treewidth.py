@@ -11,6 +11,7 @@ from kempe.elimination import floats, integers
 from kempe.elimination.classes import check_palette, merged_classes
 from kempe.elimination.memory import memory_limit, over_budget
 from kempe.elimination.program import Program, make_program
+from kempe.elimination.roots import with_roots
 from kempe.elimination.schedule import Schedule
 from kempe.elimination.search import Demand, choose_schedule, planning_work
 from kempe.errors import BudgetError, InputError, NoColoringError
@@ -62,14 +63,14 @@ def chromatic_polynomial(
         # The answer's bits, several times over for the products that lead to it.
         if 4 * graph.n * bits > min(limit, memory_limit(limit) * 2):
             raise BudgetError("its coefficients alone would be too large")
-        product = fmpz_poly([1])
-        for root, times in Counter(roots.tolist()).items():
-            product *= fmpz_poly([-root, 1]) ** times
+        coefficients = with_roots(Counter(roots.tolist()))
         if core.n:
-            product *= _polynomial(core, decomposition, limit, runtime)
+            product = fmpz_poly(coefficients) * _polynomial(core, decomposition, limit, runtime)
+            coefficients = product.coeffs()
     except BudgetError as error:
         raise BudgetError(f"the chromatic polynomial is out of reach: {error}") from None
-    return [*map(int, product.coeffs())]
+    # Each of FLINT's numbers is freed as soon as Python has its own.
+    return [int(coefficients.pop()) for _ in range(len(coefficients))][::-1]
 
 
 def _polynomial(
@@ -114,9 +115,8 @@ def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
             return Count.zero(NAME, str(proof))
         limit = max(limit, job.limit)
         counts = floats.component_counts(program, limit, runtime)
-        digits = (
-            partial(integers.exact_count, program, counts, limit) if problem.is_uniform else None
-        )
+        exactly = partial(integers.exact_count, program, counts, limit, runtime.threads)
+        digits = exactly if problem.is_uniform else None
         reason = f"summed over {_summary(schedule)}"
         return Count.exactly(float(floats.logarithms(counts).sum()), digits, NAME, reason)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 
 from kempe.arguments import one_of
 from kempe.errors import BudgetError, NoColoringError
@@ -98,7 +99,10 @@ def _requests(request: Request, split: Split) -> list[Request]:
     require = max(request.require, split.require, key=LEVELS.index)
     leeway = request.leeway / max(len(split.parts), 1) ** (request.task == "sample")
     below = replace(request, require=require, leeway=leeway, depth=request.depth + 1)
-    requests = [replace(below, problem=part) for part in split.parts]
+    requests = [
+        replace(below, problem=part, copies=request.copies * times)
+        for part, times in zip(split.parts, split.repeats or repeat(1), strict=False)
+    ]
     if split.weighs and request.task != "count":
         require = "exact" if request.task == "marginals" else require
         requests += [replace(each, task="count", require=require) for each in requests]
@@ -186,14 +190,22 @@ def _quick_exact(request: Request, limit: float) -> list[Candidate]:
 def _share_out(plan: Node, competing: bool = False) -> None:
     """Give each leaf its share of the error and of the work, and rank its candidates."""
     job, leaves = plan.request.job, leaves_of(plan)
-    shares = max(sum(not leaf.quick for leaf in leaves), 1)
-    eps, limit = job.eps / shares, job.limit
-    rel_error = math.expm1(math.log1p(job.rel_error) / math.sqrt(shares))
-    log_error, parts = job.log_error and job.log_error / math.sqrt(shares), job.parts * shares
-    for leaf in sorted(leaves, key=lambda leaf: leaf.request.problem.n):
+    copies = [leaf.request.copies // plan.request.copies for leaf in leaves]
+    shares = sum(times for times, leaf in zip(copies, leaves, strict=True) if not leaf.quick)
+    limit = job.limit
+    for times, leaf in sorted(
+        zip(copies, leaves, strict=True), key=lambda x: x[1].request.problem.n
+    ):
         if not leaf.quick:
+            # The errors of distinct parts add in quadrature, and those of copies add up.
+            narrowing = math.sqrt(shares * times)
             share = replace(
-                job, limit=limit, eps=eps, rel_error=rel_error, log_error=log_error, parts=parts
+                job,
+                limit=limit,
+                eps=job.eps / shares,
+                rel_error=math.expm1(math.log1p(job.rel_error) / narrowing),
+                log_error=job.log_error and job.log_error / narrowing,
+                parts=job.parts * shares,
             )
             leaf.request = replace(leaf.request, job=share)
             leaf.candidates = rank(leaf.request, ways_for(leaf.request))

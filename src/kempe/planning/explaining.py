@@ -92,9 +92,10 @@ def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
     splits = [node.split for node in nodes_of(plan) if isinstance(node, Branch)]
     refused = next((leaf for leaf in leaves if not leaf.chosen), None)
     work = plan.work + 3e5 + _PLANNING_WORK * (problem.n + problem.graph.m)
+    certain = bool(refused) or all(map(_is_foreseeable, leaves))
     if refused:
         verdict = refusal(refused.request, refused.candidates)
-    elif not plan.sure:
+    elif not certain:
         verdict = (
             f"only a run can tell: at best {plan.level}, in about {duration(work)} of one core, "
             "but it may take far longer, or be refused"
@@ -112,8 +113,13 @@ def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
         [PartPlan(x.request.problem.n, x.request.problem.graph.m, _options(x)) for x in leaves],
         _least_colors(leaves, level) if problem.interchangeable else {},
         list(dict.fromkeys(split.summary for split in splits)),
-        bool(refused) or plan.sure,
+        certain,
     )
+
+
+def _is_foreseeable(leaf: Leaf) -> bool:
+    offer = leaf.chosen and leaf.chosen.offer
+    return leaf.sure or bool(offer and offer.is_likely())
 
 
 def _options(leaf: Leaf) -> list[Option]:

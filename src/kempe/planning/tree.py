@@ -25,6 +25,8 @@ class Request:
     # The number of splits above it, and how many of those compete with methods.
     depth: int = 0
     contests: int = 0
+    # How many times this part's count, and so its error, enters the whole.
+    copies: int = 1
 
 
 @dataclass(frozen=True)

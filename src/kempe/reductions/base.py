@@ -22,6 +22,8 @@ class Split:
     # A clause for `explain`, such as "split into 4 components".
     summary: str
     parts: Sequence[Problem] = ()
+    # For a count: how many times each part occurs, if not once.
+    repeats: Sequence[int] = ()
     # The work of combining the parts' answers, and what that adds to each row.
     work: float = 0.0
     row_work: float = 0.0

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from operator import mul
 
@@ -36,6 +37,17 @@ def product(counts: Sequence[Count], guarantee: Guarantee, factors: Array = _NO_
     low, high = (math.hypot(*(c.interval[side] - c.log for c in counts)) for side in (0, 1))
     value = partial(_exact_product, counts, factors) if all(c.exact for c in counts) else None
     return Count(log, (log - low, log + high), guarantee, "", value)
+
+
+def power(count: Count, times: int) -> Count:
+    """The count of so many copies of a part. They share one error, which therefore adds up."""
+    low, high = (times * end for end in count.interval)
+    value = count.compute_value and partial(_exact_power, count, times)
+    return replace(count, log=times * count.log, interval=(low, high), compute_value=value)
+
+
+def _exact_power(count: Count, times: int) -> int:
+    return int(count) ** times
 
 
 def _exact_product(counts: Sequence[Count], factors: Array) -> int:

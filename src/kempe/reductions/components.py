@@ -11,13 +11,15 @@ from kempe.methods.base import Job, Sampler
 from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import product, weakest
+from kempe.reductions.combining import power, product, weakest
+from kempe.reductions.parts import DistinctParts, groups_of
 from kempe.runtime import Runtime
 from kempe.structure.components import components
 
 # Past this many, components share a part with those of like size: each part costs a plan.
 _LONE_COMPONENTS = 48
 _TINY_COMPONENT = 16
+_PLANNING_WORK = 1e7
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,18 @@ class _SideBySide:
 
 
 class Components(Split):
-    def __init__(self, problem: Problem, groups: Sequence[Array]) -> None:
+    def __init__(self, problem: Problem, task: str, groups: Sequence[Array]) -> None:
         self.problem, self.groups = problem, groups
         self.summary = f"split into {components(problem)[0]:,} components"
         self.parts = [problem.restricted(group) for group in groups]
+        if task == "count":
+            distinct = DistinctParts()
+            places = [distinct.place_of(part) for part in self.parts]
+            self.parts, self.repeats = distinct, np.bincount(places).tolist()
 
     def count(self, counts: Sequence[Count]) -> Count:
-        return product(counts, weakest([count.guarantee for count in counts]))
+        powers = [power(count, times) for count, times in zip(counts, self.repeats, strict=True)]
+        return product(powers, weakest([count.guarantee for count in counts]))
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         row_work = sum(sampler.row_work for sampler in samplers)
@@ -68,7 +75,19 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     largest = largest[sizes[largest] > _TINY_COMPONENT]
     group[largest] = np.arange(largest.size)
     groups = [np.flatnonzero(group[labels] == number) for number in np.unique(group)]
-    return Components(problem, groups) if len(groups) > 1 else None
+    return Components(problem, task, groups) if len(groups) > 1 else None
+
+
+def _split_all(problem: Problem, task: str, job: Job) -> Split | None:
+    """An estimate is quicker, and easier to check, for each component by itself."""
+    count, labels = components(problem)
+    work = count * _PLANNING_WORK
+    if task != "count" or count == 1 or work > job.limit / 2:
+        return None
+    split = Components(problem, task, groups_of(labels))
+    split.work = len(split.parts) * _PLANNING_WORK
+    return split
 
 
 REDUCTION = Reduction("components", When.ALWAYS, _split, POTTS, settles=True)
+ONE_BY_ONE = Reduction("components", When.UNLESS_QUICK, _split_all, POTTS, settles=True)

@@ -24,7 +24,7 @@ def groups_of(labels: Array) -> list[Array]:
 
 
 class DistinctParts(list[Problem]):
-    """Problems that differ in graph, lists or number of colors."""
+    """Problems that differ in graph, model or number of colors."""
 
     def __init__(self) -> None:
         self._places: dict[tuple[Any, ...], int] = {}
@@ -33,7 +33,13 @@ class DistinctParts(list[Problem]):
     def place_of(self, part: Problem) -> int:
         """The place of this part or of its equal. It is added if it has none."""
         rows = part.graph.indptr.tobytes(), part.graph.indices.tobytes()
-        key = self._graphs.setdefault(rows, len(self._graphs)), part.q, part.lists.tobytes()
+        factors = part.lists, part.couplings, part.log_weights
+        key = (
+            self._graphs.setdefault(rows, len(self._graphs)),
+            part.q,
+            part.beta,
+            *(array.tobytes() for array in factors),
+        )
         if key not in self._places:
             self._places[key] = len(self)
             self.append(part)

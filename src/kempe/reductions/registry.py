@@ -18,6 +18,7 @@ REDUCTIONS = (
     fixing.REDUCTION,
     symmetry.REDUCTION,
     components.REDUCTION,
+    components.ONE_BY_ONE,
     forcing.REDUCTION,
     cut_vertices.REDUCTION,
     modules.REDUCTION,

@@ -52,6 +52,10 @@ def ordering_sites(problem: Problem) -> Array:
     return sites[np.lexsort((-degrees[sites], -strength[sites]))]
 
 
+def cannot_order(problem: Problem) -> bool:
+    return not ordering_sites(problem).size
+
+
 def _unstable(problem: Problem) -> Array:
     """Where the Bethe Hessian has an eigenvalue below the margin: there a disturbance grows."""
     graph, ties = problem.graph, _ties(problem)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.chains.engine import Engine, in_ranges, repeated
+from kempe.chains.engine import Engine, repeated
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.sites import update_work, visit_work
@@ -21,6 +21,7 @@ from kempe.kernels.rng import subkey, subkeys
 from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import in_ranges
 
 NO_TALLY = np.zeros((0, 2), np.int64)
 # Above this price, chances are worked out from their logarithms.

@@ -25,6 +25,8 @@ from kempe.methods.estimation.switching.runs import NAME as SWITCHING
 from kempe.methods.estimation.witnesses import corroborated
 from kempe.model.problem import POTTS, Feature, Problem
 from kempe.runtime import Runtime
+from kempe.structure.degeneracy import slack_order
+from kempe.structure.ordering import cannot_order
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,18 @@ class _Kind:
                 raise BudgetError(str(error), error.best if counts else None) from None
 
         work = self.predicted_work(problem, task.goal) + TAIL_WORK * (not counts)
-        return Offer(work, self.summary(problem), run, sure=False)
+        return Offer(
+            work, self.summary(problem), run, sure=False, is_likely=partial(_is_easy, problem)
+        )
 
     def method(self, *features: Feature) -> Method:
         tasks = partial(self.offer, False), partial(self.offer, True)
         return Method(self.name, "estimated", *tasks, supports=frozenset(features))
+
+
+def _is_easy(problem: Problem) -> bool:
+    """Whether runs should neither die nor need witnesses."""
+    return cannot_order(problem) and slack_order(problem.hard, 1) is not None
 
 
 def _unlike(ledger: RunLedger, route: Route) -> list[Route]:
