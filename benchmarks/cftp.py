@@ -10,7 +10,7 @@ import kempe
 from kempe import generators
 from kempe.methods.base import Job
 from kempe.methods.cftp import METHOD
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import kempe
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.model.results import LEVELS
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.degeneracy import degeneracy_order

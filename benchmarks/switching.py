@@ -22,7 +22,7 @@ from kempe.methods.estimation import METHODS
 from kempe.methods.estimation.runs import Order, perform
 from kempe.methods.estimation.switching.insertion import InsertionOrder, core_first
 from kempe.methods.estimation.switching.runs import Switching
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
 
 METHOD = METHODS[0]

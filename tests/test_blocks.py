@@ -17,7 +17,7 @@ from kempe import generators
 from kempe.chains.blocks import Blocks, hub_blocks, widest_block
 from kempe.errors import BudgetError, InputError
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 from kempe.structure.decomposition import narrow_order
 from kempe.structure.first_coloring import first_coloring

@@ -13,7 +13,7 @@ from kempe.chains.certificates import chordal_kempe_steps, influence_sweeps
 from kempe.chains.layout import layout_of
 from kempe.errors import NoColoringError
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.structure.chordal import perfect_order
 from kempe.structure.obstacles import check_obstacles
 

@@ -15,7 +15,7 @@ from kempe.methods.base import Job
 from kempe.methods.cftp import METHOD, PerfectSampler
 from kempe.methods.cftp.blocks import Blocks, in_sweep_order
 from kempe.methods.cftp.forecast import pilot
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
 
 PAW = [(0, 1), (0, 2), (1, 2), (2, 3)]

@@ -8,7 +8,7 @@ import pytest
 import kempe
 from kempe import BudgetError, Graph, InputError, NoColoringError
 from kempe.generators import from_spec, grid
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.evolution import evolve
 from kempe.structure.first_coloring import _interchange, valid_coloring

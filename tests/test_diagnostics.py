@@ -8,7 +8,7 @@ import kempe
 from kempe.chains.certificates import influence_sweeps
 from kempe.chains.diagnostics import relaxation_times
 from kempe.chains.layout import layout_of
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 
 
 def forgetting(times, length=64, chains=32):

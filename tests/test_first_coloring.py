@@ -10,7 +10,7 @@ from strategies import cases
 
 import kempe
 from kempe import BudgetError, Graph, NoColoringError
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.first_coloring import first_coloring
 from kempe.structure.obstacles import check_obstacles

@@ -14,7 +14,7 @@ from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.sites import Glauber
 from kempe.chains.starts import planted_start
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 
 # The hub's neighbors are joined too, so the order of a tempered move matters.

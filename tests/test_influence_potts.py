@@ -16,7 +16,7 @@ from kempe.chains.influences import influences
 from kempe.chains.layout import layout_of
 from kempe.errors import BudgetError
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 
 
 def varied(seed, n, betas):

@@ -64,6 +64,7 @@ def test_both_ways_agree_on_random_problems(compared, tmp_path):
     assert not kempe.count(generators.grid(4, 4, diagonals=True), 6, quotas={0: 5})
     assert not kempe.count(generators.complete(5), 4)
     kempe.count(generators.grid(9, 9), 3, method="treewidth")
+    kempe.sample(generators.cycle(5), 10**9, 3, fixed={0: 7}, forbidden={1: [8]}, threads=1)
     kempe.Chain(generators.grid(3, 3), 4, threads=1)
     path = tmp_path / "edges.csv"
     path.write_text("from,to\n" + "".join(f"é{v},x {v * 7 % 90}\n" for v in range(90)), "utf-8")

@@ -12,7 +12,7 @@ from kempe.kernels.methods import latin as kernels
 from kempe.kernels.rng import subkeys
 from kempe.methods import latin
 from kempe.methods.base import Job
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
 
 NO_SUBSQUARE = 17_280 / 161_280

@@ -19,7 +19,8 @@ from oracle import (
 from reduction_checks import assert_matches_brute_force, cases_on, graph_of, small_graph
 
 import kempe
-from kempe.model.problem import Problem, make_problem
+from kempe.model.making import make_problem
+from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.tight_cliques import tight_cliques

@@ -11,6 +11,7 @@ import kempe
 from kempe import generators
 from kempe.methods import registry
 from kempe.methods.base import Method, Offer
+from kempe.model.problem import LISTS
 from kempe.model.results import Guarantee
 from kempe.runtime import SECOND
 
@@ -36,7 +37,7 @@ def bidding(name, level, seconds, fails=False):
 
         return Offer(seconds * SECOND, "a bid", run)
 
-    return Method(name, level, offer)
+    return Method(name, level, offer, supports=LISTS)
 
 
 @pytest.fixture
@@ -146,7 +147,7 @@ def test_a_method_stopped_for_a_rival_gets_the_whole_budget_in_the_end(choice):
 
     methods = (
         bidding("glauber", "diagnosed", 2, fails=True),
-        Method("switching", "estimated", slow_offer),
+        Method("switching", "estimated", slow_offer, supports=LISTS),
     )
     assert choice(*methods).method == "switching"
     assert limits == pytest.approx([12, 60], rel=0.01)

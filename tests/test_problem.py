@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import kempe
 from kempe.kernels.rng import derive, subkey, subkeys
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 
 PATH = kempe.Graph(["alder", "birch", "cedar"], [(0, 1), (1, 2)])
 
@@ -63,7 +63,7 @@ def test_lists_that_allow_everything_are_equal_lists():
         (3, {"fixed": {"alder": [1]}}, "no color is named"),
         (["r", "y", "e"], {"lists": {"alder": "rye"}}, "needs a list of colors"),
         (3, {"lists": [[0]]}, "must be a mapping"),
-        (2**32 - 1, {"fixed": {"alder": 0}}, "vertices × colors"),
+        (2**32 - 1, {"fixed": {"alder": 0}, "method": "glauber"}, "vertices × colors"),
     ],
 )
 def test_bad_colors_are_named(colors, options, message):

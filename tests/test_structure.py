@@ -12,7 +12,7 @@ from strategies import cases
 
 from kempe import Graph, NoColoringError, generators
 from kempe.chains.irreducibility import kempe_proof, single_site_proof
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.structure.chordal import perfect_order
 from kempe.structure.components import bipartite_components, components
 from kempe.structure.degeneracy import degeneracy_order

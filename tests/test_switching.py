@@ -21,7 +21,7 @@ from kempe.methods.estimation import METHODS, ledger
 from kempe.methods.estimation.runs import Order, perform
 from kempe.methods.estimation.weights import HEAVY_TAIL, Weights
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
 
 KEY = subkey(np.uint64(7), 0)

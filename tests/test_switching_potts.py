@@ -22,7 +22,7 @@ from kempe.methods.estimation.switching.routes import unlike_routes
 from kempe.methods.estimation.switching.runs import Switching
 from kempe.methods.estimation.weights import Weights
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 
 K4 = [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)]

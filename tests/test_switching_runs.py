@@ -31,7 +31,7 @@ from kempe.methods.estimation.switching.insertion import (
 from kempe.methods.estimation.switching.runs import Switching
 from kempe.methods.estimation.weights import Weights
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 
 KEY = subkey(np.uint64(4), 0)

@@ -32,7 +32,7 @@ from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.methods.base import Job
 from kempe.methods.treewidth import METHOD
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 from kempe.runtime.limits import memory_as_budget
 from kempe.structure.decomposition import TreeDecomposition, from_order

@@ -16,7 +16,7 @@ from kempe.elimination.classes import merged_classes
 from kempe.elimination.search import Demand, choose_schedule
 from kempe.errors import BudgetError
 from kempe.model.graph import Graph
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 from kempe.structure.decomposition import from_order
 

@@ -17,7 +17,7 @@ from kempe.methods.estimation.ledger import RunLedger, Trial
 from kempe.methods.estimation.sampling import Sampling
 from kempe.methods.estimation.switching.routes import unlike_routes
 from kempe.methods.estimation.weights import Weights
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 from kempe.structure.ordering import ordering_sites
 

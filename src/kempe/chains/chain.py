@@ -23,19 +23,18 @@ from kempe.model.factors import checked_beta
 from kempe.model.faults import find_faults
 from kempe.model.keywords import Model, takes_model
 from kempe.model.names import positions_of
-from kempe.model.problem import POTTS, Colors, Feature, Problem
+from kempe.model.problem import LISTS, POTTS, Colors, Feature, Problem
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
-_LISTS = frozenset({Feature.LISTS})
 # Each dynamics, and the features of the model whose law it keeps.
 _SUPPORTS = {
     "heat-bath": frozenset(Feature),
     "metropolis": frozenset(Feature),
     "cluster": POTTS,
-    "kempe": _LISTS,
-    "wsk": _LISTS,
-    "block": _LISTS,
+    "kempe": LISTS,
+    "wsk": LISTS,
+    "block": LISTS,
 }
 
 DYNAMICS = tuple(_SUPPORTS)

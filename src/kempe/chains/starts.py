@@ -16,7 +16,9 @@ from kempe.kernels.rng import subkey
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.faults import find_faults
 from kempe.model.graph import Graph
-from kempe.model.problem import Problem, full_list, positions_of
+from kempe.model.lists import full_list
+from kempe.model.names import positions_of
+from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.components import bipartite_components, components, sides
 from kempe.structure.decomposition import breadth_first

@@ -15,7 +15,9 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.model.factors import MAX_FINITE, checked_beta
 from kempe.model.graph import Graph
-from kempe.model.problem import Problem, full_list, make_palette
+from kempe.model.lists import full_list
+from kempe.model.making import make_palette
+from kempe.model.problem import Problem
 from kempe.model.quotas import MAX_TOTAL_LOAD
 
 FORMAT = "kempe-chain"

@@ -188,7 +188,7 @@ class Colors:
 
     def __post_init__(self) -> None:
         from kempe.model.factors import checked_beta
-        from kempe.model.problem import make_palette
+        from kempe.model.making import make_palette
 
         self.palette = None if self.colors is None else make_palette(parse_colors(self.colors))
         checked_beta(self.beta)

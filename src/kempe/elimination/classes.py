@@ -9,7 +9,8 @@ from kempe.elimination.memory import memory_limit
 from kempe.errors import BudgetError
 from kempe.kernels.elimination.scheduling import MAX_BAG, ClassLists
 from kempe.kernels.jit import Array
-from kempe.model.problem import Problem, distinct_rows, fact, full_list
+from kempe.model.lists import full_list
+from kempe.model.problem import Problem, distinct_rows, fact
 
 MAX_CLASSES = 2**20
 _MAX_OPTIONS = 2**27

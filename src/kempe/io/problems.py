@@ -14,7 +14,8 @@ from kempe.model.controls import CONTROLS, with_controls
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
-from kempe.model.problem import Colors, Problem, make_problem
+from kempe.model.making import make_problem
+from kempe.model.problem import Colors, Problem
 
 
 def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:

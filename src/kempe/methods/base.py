@@ -7,7 +7,7 @@ disconnected, and has at least one vertex, at least one color and no empty list.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -80,8 +80,10 @@ class Method:
     marginals: Callable[[Problem, Job], Offer[Array]] | None = None
     # The smallest q at which the method's condition holds on this graph, if it has one.
     least_colors: Callable[[Problem], int | None] | None = None
-    supports: frozenset[Feature] = frozenset({Feature.LISTS})
+    supports: frozenset[Feature] = field(kw_only=True)
     # It is never offered a problem that lacks one of these.
     needs: frozenset[Feature] = frozenset()
+    # Whether it is asked before anything has spelled out `ShortLists` as bits.
+    reads_short_lists: bool = False
     # Methods that name the same evidence fail together: a second could pass only by seeing less.
     evidence: str | None = None

@@ -16,7 +16,7 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.model.problem import POTTS, Problem
+from kempe.model.problem import LISTS, POTTS, Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
@@ -186,5 +186,5 @@ METHODS = (
         least_colors=_colors_for_certificate,
         supports=POTTS,
     ),
-    Method("kempe", "proved", _by_chordal_bound),
+    Method("kempe", "proved", _by_chordal_bound, supports=LISTS),
 )

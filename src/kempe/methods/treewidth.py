@@ -19,7 +19,7 @@ from kempe.kernels.elimination.scheduling import MAX_BAG
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.graph import Graph
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import Runtime
@@ -154,5 +154,4 @@ def _summary(schedule: Schedule) -> str:
     return f"a tree decomposition of width {schedule.elimination.width}"
 
 
-_SUPPORTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
-METHOD = Method(NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=_SUPPORTS)
+METHOD = Method(NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=POTTS)

@@ -1,22 +1,17 @@
 """A coloring problem: a graph, a palette, and the weight of each assignment of colors."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property, wraps
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
-from kempe.arguments import whole_number
-from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
-from kempe.model.names import positions_of
-from kempe.model.quotas import Loads, Quotas, quota_bounds, vertex_loads
+from kempe.model.lists import ShortLists, full_list, full_lists
 
 Colors = int | Iterable[Hashable]
 Lists = Mapping[Any, Iterable[Any]] | None
@@ -24,7 +19,6 @@ Fixed = Mapping[Any, Any] | None
 T = TypeVar("T")
 
 MAX_COLORS = 2**32 - 1
-MAX_LIST_BITS = 2**33
 EQUAL_LISTS = np.zeros((0, 1), np.uint64)
 UNIT_COUPLINGS = np.zeros(0)
 UNIT_WEIGHTS = np.zeros((0, 1))
@@ -43,6 +37,7 @@ class Feature(StrEnum):
     QUOTAS = "quotas"
 
 
+LISTS = frozenset({Feature.LISTS})
 # The features that weigh each vertex or edge by itself.
 POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
 
@@ -56,6 +51,7 @@ class Problem:
     hard if beta or its J is infinite.
 
     `lists[v]` has a bit for each allowed color, 64 a word; it has no rows if all are allowed.
+    It is made from `stored_lists` when first read.
     `couplings` has the J > 0 of each slot of `graph.indices`; it is empty if all are 1.
     `log_weights` is finite, with q columns, and a row for each vertex or one for all; it has no
     rows if all weights are 1. A weight of 0 is a gap in the lists, and a J of 0 is no edge.
@@ -65,7 +61,7 @@ class Problem:
 
     graph: Graph
     palette: Sequence[Hashable]
-    lists: Array = field(default_factory=lambda: EQUAL_LISTS)
+    stored_lists: Array | ShortLists = field(default_factory=lambda: EQUAL_LISTS)
     beta: float = math.inf
     couplings: Array = field(default_factory=lambda: UNIT_COUPLINGS)
     log_weights: Array = field(default_factory=lambda: UNIT_WEIGHTS)
@@ -82,9 +78,14 @@ class Problem:
     def q(self) -> int:
         return len(self.palette)
 
+    @cached_property
+    def lists(self) -> Array:
+        stored = self.stored_lists
+        return stored.as_bits() if isinstance(stored, ShortLists) else stored
+
     @property
     def has_lists(self) -> bool:
-        return len(self.lists) > 0
+        return len(self.stored_lists) > 0
 
     @property
     def has_weights(self) -> bool:
@@ -177,6 +178,8 @@ class Problem:
         """|L(v)| for each vertex, as int64."""
         if not self.has_lists:
             return np.full(self.n, self.q, np.int64)
+        if isinstance(self.stored_lists, ShortLists):
+            return self.stored_lists.sizes
         return np.bitwise_count(self.lists).sum(axis=1, dtype=np.int64)
 
     def allowed(self, vertices: Array | slice = slice(None)) -> Array:
@@ -262,11 +265,11 @@ class Problem:
 
     def with_lists(self, lists: Array) -> "Problem":
         """The same problem under other lists, given as bits."""
-        return replace(self, lists=_unless_full(lists, self.q))
+        return replace(self, stored_lists=_unless_full(lists, self.q))
 
     def pinned(self, vertices: Array, colors: Array) -> "Problem":
         """The problem in which each of `vertices`, all distinct, may have only its one color."""
-        lists = self.lists.copy() if self.has_lists else np.tile(full_list(self.q), (self.n, 1))
+        lists = self.lists.copy() if self.has_lists else full_lists(self.n, self.q)
         colors = np.asarray(colors, np.uint64)
         kept = lists[vertices, colors // 64] & (np.uint64(1) << colors % 64)
         lists[vertices] = 0
@@ -292,7 +295,7 @@ class Problem:
         if len(log_weights) > 1:
             log_weights = _fewest_rows(log_weights[origins])
         lists = _unless_full(lists, self.q)
-        moved = replace(self, graph=graph, lists=lists, couplings=couplings)
+        moved = replace(self, graph=graph, stored_lists=lists, couplings=couplings)
         loads = self.loads[origins] if self.has_loads else self.loads
         return replace(moved, log_weights=log_weights, loads=loads)
 
@@ -341,135 +344,3 @@ def fact(function: Callable[..., T]) -> Callable[..., T]:
         return problem.facts[question]
 
     return remembered
-
-
-def full_list(q: int) -> Array:
-    """The bits of the list that has all q colors."""
-    words = np.full(max(1, -(-q // 64)), 2**64 - 1, np.uint64)
-    words[-1] = (1 << (q - 64 * (words.size - 1))) - 1
-    return words
-
-
-def make_problem(
-    graph: Graph,
-    colors: Colors,
-    lists: Lists = None,
-    fixed: Fixed = None,
-    forbidden: Lists = None,
-    *,
-    weights: Weights = None,
-    beta: float | None = None,
-    couplings: Couplings = None,
-    quotas: Quotas = None,
-    loads: Loads = None,
-) -> Problem:
-    """Validate the user's colors and the keywords of `Model`. All that apply to a vertex hold."""
-    problem = Problem(graph, make_palette(colors), beta=checked_beta(beta))
-    problem = _with_named_lists(problem, lists, fixed, forbidden)
-    if weights is not None:
-        problem = _with_weights(problem, weight_table(graph, problem.palette, weights))
-    if couplings is not None:
-        problem = problem.with_couplings(slot_couplings(graph, couplings))
-    if quotas is not None:
-        table = UNIT_LOADS if loads is None else vertex_loads(graph, loads)
-        total = graph.n if loads is None else int(table.sum())
-        problem = problem.with_quotas(*quota_bounds(problem.palette, quotas, total), table)
-    elif loads is not None:
-        raise InputError("loads count only toward quotas, but no quotas are given")
-    return problem
-
-
-def _with_weights(problem: Problem, table: Array) -> Problem:
-    if not table.all():
-        bits = _editable_lists(problem)
-        packed = np.packbits(table > 0, axis=1, bitorder="little")
-        bits.view(np.uint8)[:, : packed.shape[1]] &= packed
-        problem = problem.with_lists(bits)
-    # A weight outside the lists counts for nothing, so it must not tell colors apart.
-    counts = table > 0
-    if problem.has_lists and len(table) == 1:
-        union = np.bitwise_or.reduce(problem.lists).view(np.uint8)
-        counts &= np.unpackbits(union, count=problem.q, bitorder="little").view(bool)
-    elif problem.has_lists:
-        counts &= problem.allowed()
-    return problem.with_log_weights(np.log(table, out=np.zeros_like(table), where=counts))
-
-
-def _editable_lists(problem: Problem) -> Array:
-    """A copy of the lists, with a row for each vertex even if all are full."""
-    if problem.n * problem.q > MAX_LIST_BITS:
-        raise InputError(
-            f"with lists or fixed vertices, vertices × colors must be at most {MAX_LIST_BITS:,}, "
-            f"not {problem.n * problem.q:,}"
-        )
-    if problem.has_lists:
-        return problem.lists.copy()
-    return np.tile(full_list(problem.q), (problem.n, 1))
-
-
-def _with_named_lists(problem: Problem, lists: Lists, fixed: Fixed, forbidden: Lists) -> Problem:
-    graph = problem.graph
-    for name, given in (("lists", lists), ("fixed", fixed), ("forbidden", forbidden)):
-        if given is not None and not hasattr(given, "items"):
-            raise InputError(f"{name} must be a mapping from vertices, not {type(given).__name__}")
-    constraints: list[tuple[str, Mapping[Any, Any], Sequence[Hashable]]] = [
-        ("lists", {} if lists is None else dict(lists.items()), problem.palette),
-        ("fixed", {} if fixed is None else {v: (c,) for v, c in fixed.items()}, problem.palette),
-        ("forbidden", {} if forbidden is None else dict(forbidden.items()), problem.palette),
-    ]
-    if graph.lists:
-        needed = 1 + max(chain.from_iterable(graph.lists.values()), default=-1)
-        if needed > problem.q:
-            raise InputError(f"the graph's own lists use {needed} colors, but q is {problem.q}")
-        constraints.append(("the graph's own lists", graph.lists, range(problem.q)))
-    if not any(given for _, given, _ in constraints):
-        return problem
-    bits = _editable_lists(problem)
-    for name, given, palette in constraints:
-        if given:
-            vertices = positions_of(list(given), graph.nodes, f"{name}: no vertex")
-            named = _list_bits(name, given, palette, bits.shape[1])
-            bits[vertices] &= ~named if name == "forbidden" else named
-    return problem.with_lists(bits)
-
-
-def make_palette(colors: Colors) -> Sequence[Hashable]:
-    """The colors' names: `range(q)` for a number."""
-    if isinstance(colors, str | bytes) or not isinstance(colors, Iterable):
-        return range(whole_number("the number of colors", colors, 0, MAX_COLORS))
-    if isinstance(colors, range):
-        whole_number("the number of colors", len(colors), 0, MAX_COLORS)
-        return colors
-    if isinstance(colors, Set):
-        # A set's order varies with PYTHONHASHSEED.
-        colors = sorted(colors, key=lambda color: (type(color).__name__, repr(color)))
-    names = tuple(colors.tolist() if isinstance(colors, np.ndarray) else colors)
-    seen = set()
-    for name in names:
-        if not isinstance(name, Hashable):
-            raise InputError(f"color {name!r} cannot be a name: it is not hashable")
-        if name in seen:
-            raise InputError(f"color {name!r} is named twice")
-        seen.add(name)
-    return names
-
-
-def _list_bits(
-    name: str, given: Mapping[Any, Any], palette: Sequence[Hashable], words: int
-) -> Array:
-    named: list[Any] = []
-    ends = []
-    for vertex, colors in given.items():
-        if type(colors) is not list:
-            if isinstance(colors, str) or not isinstance(colors, Iterable):
-                raise InputError(
-                    f"{name}: vertex {vertex!r} needs a list of colors, not {colors!r}"
-                )
-            colors = colors.tolist() if isinstance(colors, np.ndarray) else colors
-        named.extend(colors)
-        ends.append(len(named))
-    places = positions_of(named, palette, f"{name}: no color")
-    rows = np.repeat(np.arange(0, len(given) * words, words), np.diff(ends, prepend=0))
-    bits = np.zeros(len(given) * words, np.uint64)
-    np.bitwise_or.at(bits, rows + (places >> 6), np.uint64(1) << (places & 63).view(np.uint64))
-    return bits.reshape(-1, words)

@@ -9,6 +9,7 @@ from kempe.arguments import one_of
 from kempe.errors import BudgetError, NoColoringError
 from kempe.methods import registry
 from kempe.methods.base import Job, Method
+from kempe.model.lists import ShortLists
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
 from kempe.planning.tree import Branch, Candidate, Leaf, Node, Request, leaves_of
@@ -50,6 +51,10 @@ def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) 
     # An exact count is what users hope for, so it may take the whole budget.
     leeway = LEEWAY if task == "sample" else job.limit
     request = Request(problem, task, job, require, method, leeway)
+    if isinstance(problem.stored_lists, ShortLists):
+        offers = (ask(m, request, job.limit) for m in methods_for(request) if m.reads_short_lists)
+        if quick := [candidate for candidate in offers if candidate.work <= job.limit]:
+            return Leaf(request, quick, quick=True)
     check_obstacles(problem)
     if not problem.n:
         return Branch(request, peeling.REDUCTION, peeling.Peeled(Peeling.nothing(problem)), [])

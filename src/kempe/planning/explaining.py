@@ -126,7 +126,11 @@ def _options(leaf: Leaf) -> list[Option]:
     options, request, chosen = [], leaf.request, leaf.chosen
     # Methods that are too weak are shown too, for their cost.
     weakest = min(request.require, "diagnosed", key=LEVELS.index)
-    for way in reversed(ways_for(replace(request, require=weakest))):
+    ways = ways_for(replace(request, require=weakest))
+    if chosen and getattr(chosen.way, "reads_short_lists", False):
+        # The others would spell the lists out, which can cost far more than the sample.
+        ways = [chosen.way]
+    for way in reversed(ways):
         taken = chosen is not None and way is chosen.way
         candidate = chosen if chosen and taken else ask(way, request, request.job.limit)
         source = candidate.branch.split if candidate.branch else candidate.offer

@@ -16,7 +16,8 @@ import numpy as np
 from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
-from kempe.model.problem import Feature, Problem, full_list
+from kempe.model.lists import full_list
+from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.cut_vertices import blocks_if_useful
@@ -209,4 +210,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return split
 
 
-REDUCTION = Reduction(NAME, When.IF_CHEAPER, _split, frozenset({Feature.LISTS}))
+REDUCTION = Reduction(NAME, When.IF_CHEAPER, _split, LISTS)

@@ -15,7 +15,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.reductions.rejoining import match_copies
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
-from kempe.model.problem import Feature, Problem, full_list
+from kempe.model.lists import full_list
+from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.parts import groups_of
@@ -121,4 +122,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return Detached(problem, tree, loose, task) if loose.size else None
 
 
-REDUCTION = Reduction("cut vertices", When.UNLESS_QUICK, _split, frozenset({Feature.LISTS}))
+REDUCTION = Reduction("cut vertices", When.UNLESS_QUICK, _split, LISTS)

@@ -4,7 +4,8 @@ import numpy as np
 
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job
-from kempe.model.problem import MAX_LIST_BITS, Feature, Problem
+from kempe.model.lists import MAX_LIST_BITS
+from kempe.model.problem import LISTS, Problem
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.cases import Cases, Pattern
 from kempe.reductions.parts import groups_of, part_work
@@ -63,4 +64,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return split
 
 
-REDUCTION = Reduction("hubs", When.IF_CHEAPER, _split, frozenset({Feature.LISTS}))
+REDUCTION = Reduction("hubs", When.IF_CHEAPER, _split, LISTS)

@@ -15,7 +15,7 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import LISTS, Problem
 from kempe.model.renaming import averaged_within
 from kempe.model.results import Count, Guarantee
 from kempe.reductions import color_sets
@@ -216,4 +216,4 @@ def _add_parts(
     return each * (len(parts) - before + len(needed) / 10)
 
 
-REDUCTION = Reduction(NAME, When.IF_CHEAPER, _split, frozenset({Feature.LISTS}))
+REDUCTION = Reduction(NAME, When.IF_CHEAPER, _split, LISTS)

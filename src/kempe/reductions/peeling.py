@@ -9,7 +9,7 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Sampler
 from kempe.methods.registry import PEELING
-from kempe.model.problem import Feature, Problem
+from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.combining import product, weakest
@@ -79,4 +79,4 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return Peeled(peeling) if peeling.order.size else None
 
 
-REDUCTION = Reduction(PEELING, When.ALWAYS, _split, frozenset({Feature.LISTS}), settles=True)
+REDUCTION = Reduction(PEELING, When.ALWAYS, _split, LISTS, settles=True)

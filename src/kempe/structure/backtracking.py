@@ -12,7 +12,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.structure import backtracking
 from kempe.kernels.structure.backtracking import DEPTH, UNIT, WORK, Constraints, Probes, Trail
 from kempe.model.arrays import quota_arrays_of
-from kempe.model.problem import MAX_LIST_BITS, Problem, full_list
+from kempe.model.lists import MAX_LIST_BITS, full_list
+from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.obstacles import check_obstacles

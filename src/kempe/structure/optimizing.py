@@ -14,7 +14,8 @@ from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.graph import Graph
-from kempe.model.problem import Problem, full_list
+from kempe.model.lists import full_list
+from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.evolution import evolve

@@ -16,7 +16,8 @@ from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
-from kempe.model.problem import Problem, make_problem
+from kempe.model.making import make_problem
+from kempe.model.problem import Problem
 from kempe.runtime import Runtime, make_runtime
 
 _CHAINS = 8

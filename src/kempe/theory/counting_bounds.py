@@ -14,7 +14,8 @@ from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model, takes_model
-from kempe.model.problem import Colors, Problem, positions_of
+from kempe.model.names import positions_of
+from kempe.model.problem import Colors, Problem
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.states import problem_of, vertex_positions

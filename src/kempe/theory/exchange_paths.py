@@ -9,7 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kempe.kernels.jit import Array
-from kempe.model.problem import Colors, Problem, positions_of
+from kempe.model.names import positions_of
+from kempe.model.problem import Colors, Problem
 from kempe.structure.components import components
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.clique_paths import clique_number, decompose_into_path

@@ -13,7 +13,7 @@ from kempe.io import as_graph
 from kempe.kernels.jit import Array
 from kempe.kernels.theory.trees import pass_messages
 from kempe.model.graph import Graph
-from kempe.model.problem import positions_of
+from kempe.model.names import positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import chosen_cutoff
 from kempe.theory.neighborhoods import labels_at, position_of, rooted, search, within

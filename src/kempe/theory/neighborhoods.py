@@ -10,7 +10,7 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.kernels.theory import balls
 from kempe.model.graph import Graph
-from kempe.model.problem import positions_of
+from kempe.model.names import positions_of
 
 
 class SearchTree(NamedTuple):

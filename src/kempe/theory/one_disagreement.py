@@ -9,7 +9,8 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
-from kempe.model.problem import Colors, positions_of
+from kempe.model.names import positions_of
+from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.neighborhoods import position_of, search
 from kempe.theory.pinnings import Law, law_of

@@ -15,7 +15,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
 from kempe.model.keywords import Model, takes_model
-from kempe.model.problem import Colors, Feature, Problem, positions_of
+from kempe.model.names import positions_of
+from kempe.model.problem import Colors, Feature, Problem
 
 MAX_VERTICES = 1000
 MAX_STATES = 4_000_000

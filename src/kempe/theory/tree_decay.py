@@ -13,7 +13,8 @@ from kempe.errors import InputError, NoColoringError
 from kempe.kernels.jit import Array
 from kempe.kernels.theory.trees import spread_difference, subtree_marginals
 from kempe.model.keywords import Model, takes_model
-from kempe.model.problem import Colors, Problem, positions_of
+from kempe.model.names import positions_of
+from kempe.model.problem import Colors, Problem
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
 from kempe.theory.neighborhoods import SearchTree, rooted

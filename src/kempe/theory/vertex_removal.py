@@ -11,7 +11,8 @@ from kempe.errors import InputError
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
-from kempe.model.problem import Colors, Problem, full_list
+from kempe.model.lists import full_list
+from kempe.model.problem import Colors, Problem
 from kempe.theory.bound import Bound, require_slack
 from kempe.theory.counting_bounds import exact_alpha, without_vertex
 from kempe.theory.partitions import Projection, project_on_vertex

@@ -6,6 +6,7 @@ bits, and a sampler never gives up: either would bias the rows.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.cftp import short_lists
 from kempe.methods.cftp.blocks import Blocks, in_sweep_order, sweep_work
 from kempe.methods.cftp.forecast import forecast, least_colors, pilot, surely_shrinks
-from kempe.model.problem import Problem
+from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.obstacles import check_obstacles
@@ -116,4 +118,9 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
     return Offer(setup + job.size * guess.row_work, summary, run)
 
 
-METHOD = Method("cftp", "exact", sample=_offer, least_colors=least_colors)
+_exact = partial(Method, "cftp", "exact", supports=LISTS)
+
+METHODS = (
+    _exact(_offer, least_colors=least_colors),
+    _exact(partial(short_lists.offer, GUARANTEE), reads_short_lists=True),
+)

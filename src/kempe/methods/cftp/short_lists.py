@@ -1,0 +1,87 @@
+"""Coupling from the past where lists are kept by their colors: its cost follows them, not q."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from kempe.errors import BudgetError
+from kempe.kernels.jit import Array
+from kempe.kernels.methods.cftp.short_lists import UNKNOWN, Instance, Sets, sweep
+from kempe.kernels.rng import subkey
+from kempe.methods.base import Job, Offer, Sampler
+from kempe.model.lists import ShortLists
+from kempe.model.problem import Problem
+from kempe.model.results import Guarantee
+from kempe.runtime import SLICE, Runtime
+
+_SWEEPS = 4, 8, 16
+_CALL_WORK = 30_000
+_TRIAL_SHARE = 0.1
+
+
+def _sweep_work(problem: Problem) -> float:
+    """The mean of the first few, in which sets are as large as degrees."""
+    degrees = problem.graph.degrees + 1.0
+    return _CALL_WORK + float(degrees @ (20 + degrees**2 / 8))
+
+
+@dataclass(frozen=True)
+class _Sampler:
+    problem: Problem
+    lists: ShortLists
+    sweeps: int
+    guarantee: Guarantee
+
+    @property
+    def row_work(self) -> float:
+        return self.sweeps * _sweep_work(self.problem)
+
+    def ready(self, key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
+        return self
+
+    def from_the_past(self, key: np.uint64, sweeps: int, runtime: Runtime) -> Array | None:
+        """The coloring to which so many sweeps lead every assignment, if they do."""
+        graph, lists, work = self.problem.graph, self.lists, _sweep_work(self.problem)
+        instance = Instance(
+            graph.indptr, graph.indices, lists.q, lists.held, lists.starts, lists.colors
+        )
+        sets = Sets(np.full(graph.n, UNKNOWN), np.empty(graph.indices.size + graph.n, np.uint32))
+        stride = int(graph.n * SLICE / work) + 1
+        for ago in reversed(range(sweeps)):
+            for first in range(0, graph.n, stride):
+                last = min(first + stride, graph.n)
+                sweep(instance, sets, first, last, subkey(key, ago))
+                runtime.advance(work * (last - first) / graph.n)
+        if (sets.sizes != 1).any():
+            return None
+        return sets.members[graph.indptr[:-1] + np.arange(graph.n)]
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        array = np.empty((rows, self.problem.n), self.problem.dtype)
+        for number, row in enumerate(array):
+            # Giving up on a slow row would bias the others, so it only ever looks further back.
+            tries = (
+                self.from_the_past(subkey(key, number), self.sweeps << doubling, runtime)
+                for doubling in count()
+            )
+            row[:] = next(colors for colors in tries if colors is not None)
+        return array
+
+
+def offer(guarantee: Guarantee, problem: Problem, job: Job) -> Offer[Sampler]:
+    """One trial's success shows that a coloring exists, and that every row will end."""
+    lists = problem.stored_lists
+    if not isinstance(lists, ShortLists) or not problem.list_sizes.all():
+        raise BudgetError("")
+    for sweeps in _SWEEPS:
+        sampler = _Sampler(problem, lists, sweeps, guarantee)
+        if max(job.size, 1 / _TRIAL_SHARE) * sampler.row_work > job.limit:
+            break
+        colors = sampler.from_the_past(np.uint64(0), sweeps, Runtime())
+        if colors is not None and np.not_equal(*colors[problem.graph.edges.T]).all():
+            summary = (
+                f"over the lists' own colors, its sets shrink to one coloring in {sweeps} sweeps"
+            )
+            return Offer(job.size * sampler.row_work, summary, sampler.ready)
+    raise BudgetError("over the lists' own colors, its sets do not shrink soon enough")

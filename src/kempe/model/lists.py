@@ -1,0 +1,120 @@
+"""Lists of allowed colors: as bits, or by their colors where the bits would be mostly alike."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.kernels.jit import Array
+from kempe.model.names import positions_of
+
+MAX_LIST_BITS = 2**33
+# Lists are kept by their colors if they would take so many bits in all, for each vertex, and for
+# each color that is named.
+_MANY_BITS, _MANY_COLORS, _SPARSITY = 2**24, 1024, 64
+
+
+def full_list(q: int) -> Array:
+    """The bits of the list that has all q colors."""
+    words = np.full(max(1, -(-q // 64)), 2**64 - 1, np.uint64)
+    words[-1] = (1 << (q - 64 * (words.size - 1))) - 1
+    return words
+
+
+def full_lists(n: int, q: int) -> Array:
+    """A full list for each vertex."""
+    if n * q > MAX_LIST_BITS:
+        raise InputError(
+            f"with lists or fixed vertices, vertices × colors must be at most {MAX_LIST_BITS:,}, "
+            f"not {n * q:,}"
+        )
+    return np.tile(full_list(q), (n, 1))
+
+
+class Naming(NamedTuple):
+    """Colors that `vertices` are held to or, if it `forbids`, kept from. Each has its owner."""
+
+    forbids: bool
+    vertices: Array
+    owners: Array
+    colors: Array
+
+
+def naming(
+    name: str, given: Mapping[Any, Any], nodes: Sequence[Hashable], palette: Sequence[Hashable]
+) -> Naming:
+    """The user's `{vertex: colors}` as positions."""
+    vertices, named, ends = positions_of(list(given), nodes, f"{name}: no vertex"), list[Any](), []
+    for vertex, colors in given.items():
+        if type(colors) is not list:
+            if isinstance(colors, str) or not isinstance(colors, Iterable):
+                raise InputError(
+                    f"{name}: vertex {vertex!r} needs a list of colors, not {colors!r}"
+                )
+            colors = colors.tolist() if isinstance(colors, np.ndarray) else colors
+        named.extend(colors)
+        ends.append(len(named))
+    owners = np.repeat(vertices.astype(np.int64), np.diff(ends, prepend=0))
+    colors = positions_of(named, palette, f"{name}: no color").astype(np.int64, copy=False)
+    return Naming(name == "forbidden", vertices, owners, colors)
+
+
+def _as_bits(n: int, q: int, namings: Sequence[Naming]) -> Array:
+    bits = full_lists(n, q)
+    for forbids, vertices, owners, colors in namings:
+        cells = owners * bits.shape[1] + (colors >> 6)
+        masks, flat = np.uint64(1) << (colors & 63).view(np.uint64), bits.reshape(-1)
+        if forbids:
+            np.bitwise_and.at(flat, cells, ~masks)
+        else:
+            masks &= flat[cells]
+            bits[vertices] = 0
+            np.bitwise_or.at(flat, cells, masks)
+    return bits
+
+
+@dataclass(frozen=True, eq=False)
+class ShortLists:
+    """Vertex v may take just `colors[starts[v] : starts[v + 1]]` if `held[v]`, else all but those.
+
+    Each vertex's colors ascend.
+    """
+
+    q: int
+    held: Array
+    starts: Array
+    colors: Array
+
+    def __len__(self) -> int:
+        return self.held.size
+
+    @property
+    def sizes(self) -> Array:
+        return np.where(self.held, np.diff(self.starts), self.q - np.diff(self.starts))
+
+    def as_bits(self) -> Array:
+        owners = np.arange(len(self)).repeat(np.diff(self.starts))
+        allowed, held = self.held[owners], np.flatnonzero(self.held)
+        namings = (
+            Naming(False, held, owners[allowed], self.colors[allowed]),
+            Naming(True, held[:0], owners[~allowed], self.colors[~allowed]),
+        )
+        return _as_bits(len(self), self.q, namings)
+
+
+def stored_lists(n: int, q: int, namings: Sequence[Naming]) -> Array | ShortLists:
+    """What all the namings together allow, in the form that suits it."""
+    named = sum(each.colors.size for each in namings)
+    if n * q <= max(_MANY_BITS, n * _MANY_COLORS, named * _SPARSITY):
+        return _as_bits(n, q, namings)
+    holds, allowed, forbidden = np.zeros(n, np.int64), [np.empty(0, np.int64)], list[Array]()
+    for forbids, vertices, owners, colors in namings:
+        (forbidden if forbids else allowed).append(np.unique(owners * q + colors))
+        holds[vertices] += not forbids
+    codes, times = np.unique(np.concatenate(allowed), return_counts=True)
+    barred = np.unique(np.concatenate([codes[:0], *forbidden]))
+    codes = np.setdiff1d(codes[times == holds[codes // q]], barred, assume_unique=True)
+    owners, colors = np.divmod(np.union1d(codes, barred[holds[barred // q] == 0]), q)
+    return ShortLists(q, holds > 0, np.searchsorted(owners, np.arange(n + 1)), colors)
