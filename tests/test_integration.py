@@ -111,12 +111,12 @@ def test_frozen_hubs_and_second_phases_are_refused():
 def test_parts_share_the_error(monkeypatch):
     asked, run = [], integration._count
     monkeypatch.setattr(integration, "_count", lambda *a: asked.append(a[1:3]) or run(*a))
-    edges = generators.torus(40, 40).edges
-    graph = kempe.Graph(3200, np.vstack([edges, edges + 1600]))
+    first, second = generators.torus(40, 40).edges, generators.torus(38, 42).edges
+    graph = kempe.Graph(3196, np.vstack([first, second + 1600]))
     count = integrated(graph, 3, 6.0, method="auto")
     assert asked == [(6 / math.sqrt(2), 2)] * 2
     # Lieb's value for each vertex, and about 1.1 for each torus.
-    assert holds(count, 3200 * 1.5 * math.log(4 / 3) + 2.2)
+    assert holds(count, 3196 * 1.5 * math.log(4 / 3) + 2.2)
 
 
 def test_log_error_takes_the_place_of_rel_error(kempe_cli):

@@ -15,7 +15,8 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer
-from kempe.methods.estimation.annealing.runs import Oven, make_oven
+from kempe.methods.estimation.annealing.anchors import anchored, needs_anchors
+from kempe.methods.estimation.annealing.runs import Oven, make_oven, oven_without_anchors
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.integration import phases
 from kempe.methods.integration.ladder import Ladder
@@ -48,14 +49,19 @@ def _expected_rounds(problem: Problem, log_error: float) -> float:
     return max(variance * (3 / log_error) ** 2, 4 * _LEAST_ROUNDS * _USUAL_RUNGS)
 
 
+def _as_cooled(problem: Problem) -> Problem:
+    return anchored(problem)[0] if needs_anchors(problem) else problem
+
+
 def _offer(problem: Problem, job: Job) -> Offer[Count]:
     if job.log_error is None or job.log_error < _LEAST_ERROR:
         raise BudgetError(f"it needs a log_error of at least {_LEAST_ERROR:g} for each part")
     if not problem.graph.m:
         raise BudgetError("the graph has no edges, and so no energy")
     phases.refuse_frozen_vertices(problem)
-    rounds = 1.5 * _expected_rounds(problem, job.log_error)
-    work = rounds * _pass_work(problem) + phases.plan_search(problem, job.limit).work
+    cooled = _as_cooled(problem)
+    rounds = 1.5 * _expected_rounds(cooled, job.log_error)
+    work = rounds * _pass_work(cooled) + phases.plan_search(problem, job.limit).work
     run = partial(_count, problem, job.log_error, job.parts)
     return Offer(work, "the energy, integrated from infinite temperature", run, sure=False)
 
@@ -63,12 +69,14 @@ def _offer(problem: Problem, job: Job) -> Offer[Count]:
 def _count(
     problem: Problem, log_error: float, parts: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Count:
-    oven, search = make_oven(problem), phases.plan_search(problem, limit)
-    passes = _narrow_passes(problem, oven, log_error, parts, key, limit - search.work, runtime)
+    oven, cooled = make_oven(problem), _as_cooled(problem)
+    search = phases.plan_search(problem, limit)
+    passes = _narrow_passes(cooled, oven, log_error, parts, key, limit - search.work, runtime)
     runtime.begin(f"{NAME}: looking for other phases")
-    vertex = phases.find_other_phase(
-        problem, oven.layout, passes.cold, search, subkey(key, 0), runtime
-    )
+    # Anchors would block the cluster steps that join states of equal weight.
+    layout = (oven if cooled is problem else oven_without_anchors(problem)).layout
+    cold = passes.cold[:, : problem.n]
+    vertex = phases.find_other_phase(problem, layout, cold, search, subkey(key, 0), runtime)
     if vertex is not None:
         raise BudgetError(
             f"chains from unlike starts stay apart at vertex {problem.graph.nodes[vertex]!r}, "

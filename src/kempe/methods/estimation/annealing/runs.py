@@ -12,6 +12,7 @@ from kempe.chains.sites import Glauber, cluster_work, potts_lane_count, potts_up
 from kempe.kernels.jit import Array
 from kempe.kernels.methods import annealing
 from kempe.kernels.rng import subkey
+from kempe.methods.estimation.annealing.anchors import anchored, needs_anchors
 from kempe.methods.estimation.annealing.dealing import Dealer, deal_work
 from kempe.methods.estimation.runs import Order, Runs, Setting, joined
 from kempe.model.problem import Problem
@@ -54,6 +55,15 @@ class Oven:
 
 def make_oven(problem: Problem, order: Array | None = None) -> Oven:
     """Given an `order` of the vertices, the hard edges among the earlier ones harden sooner."""
+    if not needs_anchors(problem):
+        return oven_without_anchors(problem, order)
+    (plain, log_scale), anchors = anchored(problem), problem.n + np.arange(problem.q)
+    oven = oven_without_anchors(plain, None if order is None else np.append(order, anchors))
+    return replace(oven, log_start=oven.log_start + log_scale)
+
+
+def oven_without_anchors(problem: Problem, order: Array | None = None) -> Oven:
+    """The same, but any weights act in full at every temperature."""
     costs, graph = problem.clash_costs, problem.graph
     hard, hardness = costs == math.inf, np.array(_HARDNESS + math.log1p(graph.m))
     if order is not None:
