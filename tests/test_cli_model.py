@@ -110,6 +110,7 @@ def test_a_count_is_the_sum_of_the_weights(kempe_cli):
         total += 3 ** sum(colors) * math.exp(-0.7 * energy)
     result = kempe_cli("count g.csv -q 2 --beta 0.7 --couplings j.csv --weights 1=3 --json")
     assert json.loads(result.out)["log"] == pytest.approx(math.log(total))
+    assert float(result.err.split("ln Z = ")[1]) == pytest.approx(math.log(total), rel=1e-10)
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,9 @@ def count(
         say(f"ln Z for each vertex: {_within(result.log / graph.n, half / graph.n)}")
     elif not result.exact:
         say("95% interval: {} to {}".format(*map(scientific, result.interval)))
+    elif result and number and not number.isdecimal():
+        # An exact sum of weights is printed to four digits.
+        say(f"ln Z = {result.log:.12g}")
     if not as_json:
         print(number if log_error is None else _within(result.log, half).split()[0])
         return
