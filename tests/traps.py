@@ -24,7 +24,7 @@ class Trap:
     event: Callable | None = None
     chances: object = None
     lists: dict | None = None
-    # beta, couplings and weights.
+    # The model's other keywords.
     model: dict = field(default_factory=dict)
 
     @property
@@ -261,6 +261,52 @@ def buried_soft_hubs(rng):
     return buried(trap, rng)
 
 
+def groups_with_quotas(rng, loaded=False):
+    """Groups of twins, some of them hubs. Quotas tie together the groups that no edge does."""
+    q, sizes = int(rng.integers(4, 7)), rng.choice([1, 1, 2, 6, 9, 12, 14], 4)
+    sizes[-1] = rng.integers(10, 25)
+    pattern = [(0, 3), *(pair for pair in [(0, 1), (1, 2), (1, 3), (2, 3)] if rng.random() < 0.5)]
+    pattern += [(0, 2)] * all(2 not in pair for pair in pattern) + [(1, 3)] * (
+        (1, 3) not in pattern
+    )
+    loads = rng.choice([1, 2, 7], 4) if loaded else np.ones(4, int)
+    goals = rng.dirichlet([6] * q) * (sizes @ loads)
+    quotas = [
+        (int(max(goal - rng.integers(5), 0)), int(goal + rng.integers(1, 5))) for goal in goals
+    ]
+    # A color's generating function has a term for how many vertices it takes from each group.
+    taken = np.indices(sizes + 1)
+    terms = np.exp(-gammaln(taken + 1).sum(axis=0))
+    for a, b in pattern:
+        terms *= taken[a] * taken[b] == 0
+    sums = np.tensordot(loads, taken, 1)
+    colors = [terms * (low <= sums) * (sums <= high) for low, high in quotas]
+    rest = colors[1]
+    for other in colors[2:]:
+        more = np.zeros_like(rest)
+        for shift in np.argwhere(other):
+            kept = tuple(map(slice, sizes + 1 - shift))
+            more[tuple(slice(k, None) for k in shift)] += other[tuple(shift)] * rest[kept]
+        rest = more
+    law = colors[0] * np.flip(rest)
+    if not law.any():
+        return groups_with_quotas(rng, loaded)
+    groups = np.split(np.arange(sizes.sum()), sizes.cumsum()[:-1])
+    return Trap(
+        [edge for a, b in pattern for edge in product(groups[a], groups[b])],
+        q,
+        math.log(law.sum()) + gammaln(sizes + 1).sum(),
+        lambda rows: rows[:, [group[0] for group in groups]] == 0,
+        [(law * k).sum() / law.sum() / size for k, size in zip(taken, sizes, strict=True)],
+        model={"quotas": dict(enumerate(quotas)), "loads": dict(enumerate(loads.repeat(sizes)))},
+    )
+
+
+def groups_with_loads(rng):
+    """The heavy vertices can be packed in ways that no small change connects."""
+    return groups_with_quotas(rng, loaded=True)
+
+
 FAMILIES = [
     tied_hubs,
     rare_twins,
@@ -277,6 +323,8 @@ FAMILIES = [
     weighted_groups,
     soft_sides,
     buried_soft_hubs,
+    groups_with_quotas,
+    groups_with_loads,
 ]
 
 

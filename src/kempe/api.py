@@ -19,6 +19,7 @@ from kempe.model.keywords import Model, takes_model
 from kempe.model.polynomial import Polynomial
 from kempe.model.problem import Colors, Problem
 from kempe.model.results import Count, Marginals, Samples, SampleStream
+from kempe.parameters import with_shared_parameters
 from kempe.planning import results
 from kempe.planning.advice import advising
 from kempe.planning.choosing import default_limit, make_plan
@@ -36,6 +37,7 @@ MAX_MARGINALS = 2**28
 
 @takes_model
 @memory_as_budget()
+@with_shared_parameters
 def sample(
     graph: Any,
     colors: Colors,
@@ -53,12 +55,13 @@ def sample(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Samples:
-    """Draw `size` independent, uniformly random proper colorings.
+    """Draw `size` independent colorings: by default, uniform among the proper ones.
 
-    `colors` is a number or the colors' names. Each row is within total variation `eps` of
-    uniform, at the level of trust in `.guarantee`, which is at least `require`. `budget`
-    multiplies the work limit. Raises NoColoringError if there is provably no coloring, and
-    BudgetError if no method reaches `require` within the limit.
+    The result's `.guarantee` says how far to trust it. Raises NoColoringError if there is provably
+    no coloring, and BudgetError if no method reaches `require` within the budget.
+
+    The methods are in docs/guarantees.md. For an overview, see Frieze and Vigoda, *A survey on the
+    use of Markov chains to randomly sample colourings* (2007).
 
     >>> s = sample([("a", "b"), ("b", "c")], ["oats", "rye"], fixed={"b": "rye"})
     >>> s[0], s.guarantee.level
@@ -82,6 +85,7 @@ def sample(
 
 @takes_model
 @memory_as_budget()
+@with_shared_parameters
 def stream(
     graph: Any,
     colors: Colors,
@@ -99,7 +103,7 @@ def stream(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> SampleStream:
-    """The rows that `sample` would return, a batch at a time, in memory that does not grow.
+    """The `size` rows that `sample` would return, in batches, in memory that does not grow.
 
     >>> sum(len(batch) for batch in stream([(0, 1), (1, 2)], 3, size=10**6))
     1000000
@@ -112,6 +116,7 @@ def stream(
 
 @takes_model
 @memory_as_budget()
+@with_shared_parameters
 def count(
     graph: Any,
     colors: Colors,
@@ -128,12 +133,14 @@ def count(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Count:
-    """Count the proper colorings: exactly where affordable, else within `rel_error` at 95%.
+    """Count the proper colorings or, with weights or soft edges, sum the assignments' weights.
 
-    `rel_error` is 0.05 by default. In its place, `log_error` is the half-width wanted for ln Z, of
-    any size: a few units give the entropy of a large lattice for each vertex.
+    The count is exact where that is affordable, and else within `rel_error` at 95%, which is 0.05
+    by default. In its place, `log_error` is the half-width wanted for ln Z, of any size: a few
+    units give the entropy of a large lattice for each vertex. It is 0 only where that is proved.
 
-    The other arguments are those of `sample`. The count is 0 only where that is proved.
+    The methods are in docs/exact.md and docs/estimates.md. For the sum itself, see Sokal, *The
+    multivariate Tutte polynomial (alias Potts model) for graphs and matroids* (2005).
 
     >>> count([(0, 1), (1, 2), (2, 3), (3, 0)], 3).value
     18
@@ -161,6 +168,7 @@ def count(
 
 @takes_model
 @memory_as_budget()
+@with_shared_parameters
 def marginals(
     graph: Any,
     colors: Colors,
@@ -179,8 +187,6 @@ def marginals(
     **model: Unpack[Model],
 ) -> Marginals:
     """The chance of each color at each vertex: exact where affordable, else from `size` samples.
-
-    The other arguments are those of `sample`.
 
     >>> marginals([("a", "b"), ("b", "c")], 3, fixed={"a": 0}).array
     array([[1.  , 0.  , 0.  ],
@@ -207,15 +213,17 @@ def marginals(
 
 
 @takes_model
+@memory_as_budget()
+@with_shared_parameters
 def colorings(
     graph: Any, colors: Colors, *, up_to_renaming: bool = False, **model: Unpack[Model]
 ) -> Iterator[dict[Hashable, Hashable]]:
     """Every proper coloring once, as `{vertex: color}`, in memory that does not grow.
 
-    `graph` and `colors` are those of `sample`. With `up_to_renaming`, it gives one coloring of
-    each set that differ only by exchanging colors that no list or weight tells apart. Soft edges
-    may clash, as in a sample. The order is fixed, and far from random. There is no budget: the
-    colorings can be exponentially many, and so can the steps between one and the next.
+    With `up_to_renaming`, it gives one coloring of each set that differ only by exchanging colors
+    that no list, weight or quota tells apart. Soft edges may clash, as in a sample. The order is
+    fixed, and far from random. There is no budget: the colorings can be exponentially many, and so
+    can the steps between one and the next.
 
     >>> path = [("a", "b"), ("b", "c")]
     >>> len(list(colorings(path, 3))), len(list(colorings(path, 3, up_to_renaming=True)))
@@ -233,6 +241,7 @@ def colorings(
 
 
 @memory_as_budget()
+@with_shared_parameters
 def chromatic_polynomial(
     graph: Any,
     *,
@@ -242,6 +251,8 @@ def chromatic_polynomial(
     progress: Progress | None = None,
 ) -> Polynomial:
     """The polynomial whose value at q is the number of proper colorings with q colors.
+
+    See Read, *An introduction to chromatic polynomials* (1968), and docs/exact.md for the method.
 
     >>> chromatic_polynomial([(0, 1), (1, 2), (2, 0)]).coefficients
     [0, 2, -3, 1]
@@ -260,6 +271,7 @@ def chromatic_polynomial(
 
 @takes_model
 @memory_as_budget()
+@with_shared_parameters
 def explain(
     graph: Any,
     colors: Colors,
@@ -273,6 +285,9 @@ def explain(
     **model: Unpack[Model],
 ) -> Explanation:
     """The graph's structure, the theorems that apply, and what `sample` would do at what cost.
+
+    It takes the arguments of that call, `size` among them, and draws nothing. The result's
+    `.certain` is false where only a run can tell.
 
     >>> explain([(0, 1), (1, 2), (2, 0)], 3).level
     'exact'

@@ -19,6 +19,7 @@ from kempe.model.graph import Graph
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors, Problem
 from kempe.model.quotas import MAX_COLORS_WITH_QUOTAS, quota_bounds, vertex_loads
+from kempe.parameters import with_shared_parameters
 from kempe.planning.choosing import default_limit
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
@@ -30,6 +31,7 @@ from kempe.structure.racing import Allowance
 
 @takes_model
 @memory_as_budget()
+@with_shared_parameters
 def color(
     graph: Any,
     colors: Colors | None = None,
@@ -43,11 +45,10 @@ def color(
 ) -> Coloring:
     """Find one coloring that keeps the model, by search, with no claim about its law.
 
-    `graph` and `colors` are those of `sample`. With no `colors` it uses as few as it can, and with
-    `fewest` as few as it can from the start of `colors`. With `allow_clashes`, or a finite `beta`,
-    it seeks the least sum of couplings over the edges that clash; an infinite coupling stays hard.
-    A weight counts only if it is 0. `seed` makes the result repeatable, `budget` multiplies the
-    work limit, and `progress` hears how it goes. Ctrl-C returns the best so far, with a warning.
+    With no `colors` it uses as few as it can, and with `fewest` as few as it can from the start of
+    `colors`. With `allow_clashes`, or a finite `beta`, it seeks the least sum of couplings over the
+    edges that clash; an infinite coupling stays hard. A weight counts only if it is 0. Ctrl-C
+    returns the best so far, with a warning. docs/searching.md has the methods and their sources.
 
     Raises NoColoringError if there is provably no coloring, and BudgetError if none is found.
 

@@ -24,6 +24,7 @@ from kempe.model.faults import find_faults
 from kempe.model.keywords import Model, takes_model
 from kempe.model.names import positions_of
 from kempe.model.problem import LISTS, POTTS, Colors, Feature, Problem
+from kempe.parameters import with_shared_parameters
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
@@ -46,8 +47,7 @@ _START_CELLS = 2**28
 
 
 class Chain(BaseChain):
-    """Independent Markov chains whose stationary law is the model's: by default, uniform on the
-    proper colorings.
+    """As many independent Markov chains as `chains` says, whose stationary law is the model's.
 
     Nothing here checks that a chain has mixed, or can: `kempe.sample` does.
 
@@ -66,6 +66,7 @@ class Chain(BaseChain):
 
     @takes_model
     @memory_as_budget()
+    @with_shared_parameters
     def __init__(
         self,
         graph: Any,

@@ -60,7 +60,7 @@ def line_graph(graph: Any) -> Graph:
 
 
 def distance_graph(graph: Any, k: int) -> Graph:
-    """The same vertices, joined where their distance is at most k.
+    """The same vertices, joined where their distance is at most `k`.
 
     Its colorings are the distance-k colorings of `graph`.
 

@@ -24,7 +24,7 @@ MAX_EDGES = 10**9
 class Graph:
     """A simple undirected graph. Treat it as immutable.
 
-    `Graph(nodes, edges)` takes the labels (or their number) and pairs of positions in `nodes`.
+    `Graph(nodes, edges)` takes labels, or their number. `edges` are pairs of positions in `nodes`.
     Direction and repeats mean nothing. `lists` are the color lists that came with a file, as
     `{label: color positions from 0}`, and `positions` are (n, 2) coordinates for drawing.
     `cells` has a grid's rows and columns, or a map's regions.

@@ -33,7 +33,7 @@ def sweep(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Sweep:
-    """Measure "mixing", "count", "energy" or "entropy" at every point of a grid.
+    """Take a `measure` at every point of a grid: "mixing", "count", "energy" or "entropy".
 
     `graphs` is a generator whose arguments may be lists, such as "gnp:1e3,1e4:5..10"; "=" repeats
     the argument before it. `colors`, `seeds` and `beta` are a number, several, or such text.

@@ -84,7 +84,8 @@ def predicted_work(problem: Problem, goal: Goal) -> float:
         n * exchange_work(n, degree) if problem.has_quotas else sweep_work(problem, degree, True)
     )
     least = 1.5 * _FIRST_EFFORT * sweep
-    memory = float(_USUAL_MEMORY)
+    # Trades move two vertices a step, and start from a law that is already balanced.
+    memory = _USUAL_MEMORY / (4 if problem.has_quotas else 1)
     if problem.has_soft_edges:
         memory = min(memory, 2 * math.exp(min(float(problem.clash_costs.max()), 10)))
     variance = _length(problem) ** 2 * memory / _FIRST_EFFORT
