@@ -15,12 +15,11 @@ from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 
 _CHAINS_AT_ONCE, _CELLS_AT_ONCE = 64, 2**27
 # A chain has come back once each of its hubs has been seen this often in a familiar class.
 _RETURNS = 3
-_PLANTING_WORK = 25
 
 
 class Sightings:
@@ -62,7 +61,7 @@ class Sightings:
             ])  # fmt: skip
             planted = (starts[:, hubs] == examples[columns, None]) & unseen[:, columns].T
             unseen[:, columns] &= ~planted.T
-            limit -= len(starts) * _PLANTING_WORK * (problem.n + problem.graph.m)
+            limit -= len(starts) * costs.PLANTING_ITEM * (problem.n + problem.graph.m)
             chains = self._chains(starts, subkey(key, 2), runtime)
             missing = _RETURNS * planted
             for _ in range(rounds):

@@ -4,17 +4,17 @@ import numpy as np
 
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
-from kempe.chains.sites import update_work
 from kempe.kernels.chains import exchanges
 from kempe.kernels.jit import Array
 from kempe.kernels.quota_arrays import QuotaArrays
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
+from kempe.runtime.costs import update_work
 from kempe.runtime.ranges import in_ranges
 
 
 def exchange_work(n: int, mean_degree: float) -> float:
     """The work of one step, which reads the neighbors of two vertices."""
-    return 14 + 2 * update_work(n, mean_degree, 8)
+    return costs.EXCHANGE + 2 * update_work(n, mean_degree, 8)
 
 
 class Exchanges(SiteEngine):

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kempe.chains.layout import Layout
-from kempe.chains.sites import Glauber, visit_work
+from kempe.chains.sites import Glauber
 from kempe.kernels.chains import hub_moves
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.jit import Array
 from kempe.model.problem import EQUAL_LISTS
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.costs import visit_work
 from kempe.runtime.ranges import in_ranges
 
 if TYPE_CHECKING:

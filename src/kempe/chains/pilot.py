@@ -16,15 +16,7 @@ from kempe.chains.irreducibility import single_site_proof
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves, tempering_work
 from kempe.chains.observer import NO_PAIRS
-from kempe.chains.sites import (
-    Glauber,
-    cluster_work,
-    lane_count,
-    potts_lane_count,
-    potts_update_work,
-    update_work,
-    visit_work,
-)
+from kempe.chains.sites import Glauber, cluster_work, lane_count, potts_lane_count
 from kempe.chains.stages import (
     SNAPSHOTS,
     TIMES_IN_A_STAGE,
@@ -38,7 +30,8 @@ from kempe.chains.starts import unlike_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
+from kempe.runtime.costs import potts_update_work, update_work, visit_work
 
 # Decay slows a little beyond the lags that can be measured.
 _MARGIN = 1.5
@@ -122,7 +115,8 @@ class Pilot:
         relaxation = max(self._least_relaxation, relaxation)
         pilot = _BURN_IN + max(2 * _BURN_IN, 1.5 * TIMES_IN_A_STAGE * relaxation)
         row = self._rounds_per_row(relaxation, eps) * (self._sweep_work(min(size, 64)) + kempe)
-        setup = 3e6 + (problem.n + problem.graph.m) * (60 + 4 * self._chains)
+        item = costs.PILOT_ITEM + costs.START_ITEM * self._chains
+        setup = costs.PILOT_SETUP + (problem.n + problem.graph.m) * item
         return setup + pilot * self._chains * (self._sweep_work(self._chains) + kempe) + size * row
 
     def _hub_pull(self) -> float:

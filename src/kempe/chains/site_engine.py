@@ -12,7 +12,7 @@ from kempe.kernels.chains.lanes import pack, unpack
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.kernels.rng import subkeys
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
 from kempe.runtime.ranges import in_ranges
 
 CACHE_LINE = 64
@@ -20,7 +20,7 @@ CACHE_LINE = 64
 
 def cluster_work(layout: Layout, lanes: int = 1) -> float:
     """The work of one chain's cluster step, which searches the vertices of two colors."""
-    search = 2 / max(layout.q, 2) * (12 + 0.6 * layout.mean_degree)
+    search = 2 / max(layout.q, 2) * (costs.CLUSTER_VERTEX + costs.CLUSTER_EDGE * layout.mean_degree)
     return 30 + layout.n * (1.5 + 0.5 * (lanes > 1) + search)
 
 

@@ -1,6 +1,5 @@
 """Engines on a `Layout`: heat-bath, Metropolis, Kempe and cluster dynamics."""
 
-import math
 from time import sleep
 
 import numpy as np
@@ -14,6 +13,7 @@ from kempe.kernels.chains.set_scans import STAR_ROWS, VERTICES_AT_ONCE, Sets
 from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.jit import Array, constant
 from kempe.runtime import SLICE, Runtime
+from kempe.runtime.costs import lane_bytes, potts_update_work, update_work, visit_work
 from kempe.runtime.ranges import WORTH_THREADS, in_ranges
 
 # With fewer neighbors than this in all, threads would mostly wait for one another.
@@ -26,29 +26,13 @@ def lane_count(n: int, q: int, chains: int) -> int:
     """How many chains of a systematic scan share a vector: 1 for none."""
     if q > 64:
         # Each lane draws its own color, so a spare one costs as much as a chain.
-        full = CACHE_LINE // _lane_bytes(q)
+        full = CACHE_LINE // lane_bytes(q)
         return 1 if chains < 12 else full if -chains % full < 16 else 16
     if chains < 3:
         return 1
     # Each width costs a compilation, which a narrower one repays only on a large graph.
     narrow = [width for width in (4, 8) if chains <= width and n > _LARGE]
-    return min([*narrow, CACHE_LINE // _lane_bytes(q)])
-
-
-def _lane_bytes(q: int) -> int:
-    """A lane of a hard coloring holds the color's bit or, if q > 64, the color."""
-    return mask_width.py_func(q) // 8 if q <= 64 else np.min_scalar_type(q - 1).itemsize
-
-
-def update_work(n: int, mean_degree: float, q: int, lanes: int = 1) -> float:
-    """The work of one single-site update of one chain, in a systematic scan."""
-    row_bytes = lanes * _lane_bytes(q) if lanes > 1 else 1 + (q > 256)
-    # What reading a neighbor costs, by the cache that the state fits in.
-    reading = float(np.interp(math.log2(max(n, 1) * row_bytes), [19, 23, 26], [0.6, 1.5, 5.0]))
-    if q > 64 and lanes > 1:
-        attempts = math.exp(min(mean_degree / q, 3))
-        return attempts * (3.5 + 3 * reading * mean_degree / lanes)
-    return ((4.0 + row_bytes / 7) + reading * mean_degree) / lanes
+    return min([*narrow, CACHE_LINE // lane_bytes(q)])
 
 
 def potts_lane_count(n: int, q: int, chains: int, metropolis: bool) -> int:
@@ -56,29 +40,6 @@ def potts_lane_count(n: int, q: int, chains: int, metropolis: bool) -> int:
     if q > (256 if metropolis else COLORS_AT_ONCE) or chains < (3 if metropolis else 12):
         return 1
     return 16 if chains <= 16 and n > _LARGE else CACHE_LINE
-
-
-def potts_update_work(
-    n: int, mean_degree: float, q: int, lanes: int, metropolis: bool, uneven: bool
-) -> float:
-    """`update_work` where there are soft edges or weights. `uneven`: weights, or unequal J."""
-    reading = update_work(n, mean_degree, 8, lanes)
-    if metropolis and lanes == 1:
-        return reading + 9 + mean_degree * (1 + uneven)
-    if metropolis:
-        return reading + uneven * (0.6 + 0.04 * mean_degree)
-    if lanes > 1:
-        return (
-            reading + q * (0.17 + 0.0034 * mean_degree) + uneven * q * (0.15 + 0.025 * mean_degree)
-        )
-    if q > COLORS_AT_ONCE:
-        return reading + 40 + 3 * mean_degree + 5 * q * (mean_degree > q)
-    return reading + (4 + q / 5) * (1 + uneven) + uneven * mean_degree * q / 40
-
-
-def visit_work(mean_degree: float) -> float:
-    """The work of visiting a vertex in the search for a Kempe chain."""
-    return 15.0 + 1.5 * mean_degree
 
 
 class Cluster(SiteEngine):

@@ -11,12 +11,12 @@ from kempe.kernels.elimination.scheduling import MAX_BAG, ClassLists
 from kempe.kernels.jit import Array
 from kempe.model.lists import full_list
 from kempe.model.problem import Problem, distinct_rows, fact
+from kempe.runtime import costs
 
 MAX_CLASSES = 2**20
 _MAX_OPTIONS = 2**27
 _CHUNK_ENTRIES = 2**21
-# Nanoseconds and bytes for each color, to sort the colors into classes.
-_COLOR_WORK = 300.0
+# For each color, to sort the colors into classes.
 _COLOR_BYTES = 64
 
 
@@ -52,7 +52,7 @@ class Classes:
 def check_palette(problem: Problem, limit: float) -> None:
     """Raise BudgetError if even `merged_classes` would be too costly."""
     colors = 0 if problem.interchangeable else problem.q
-    if _COLOR_WORK * colors > limit or _COLOR_BYTES * colors > memory_limit(limit):
+    if costs.CLASSING_COLOR * colors > limit or _COLOR_BYTES * colors > memory_limit(limit):
         raise BudgetError(f"sorting {colors:,} colors by their lists and weights costs too much")
 
 

@@ -15,11 +15,9 @@ from kempe.kernels.elimination.sampling import ClassColors
 from kempe.kernels.elimination.scheduling import LEFT, VERTEX
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
-from kempe.runtime import SECOND, Runtime
+from kempe.runtime import SECOND, Runtime, costs
 from kempe.structure.decomposition import eliminate
 
-# Nanoseconds for one step of a lone row.
-_DRAW_WORK = 60.0
 _SETUP = Demand(60 * SECOND)
 _SEARCH = Demand(SECOND, passes=10)
 
@@ -49,7 +47,7 @@ class BlockTables:
         if inside.n == 0:
             return
         program = _program(inside, owners)
-        code, work = program.code, program.step_work[1:] + _DRAW_WORK
+        code, work = program.code, program.step_work[1:] + costs.LONE_DRAW_STEP
         # A join belongs to the block of the next step that sums a vertex out.
         summing = np.flatnonzero(code[1:, VERTEX] >= 0) + 1
         blocks = np.repeat(owners[code[summing, VERTEX]], np.diff(summing, prepend=0))

@@ -16,12 +16,9 @@ from kempe.kernels.elimination.sampling import Batch, ClassColors
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.results import Guarantee
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
 
 VALUE_BYTES = 16
-# Nanoseconds for one step of one row: at least, and more for tables far beyond the cache.
-_DRAW_WORK = 12.0
-_MISS_WORK = 150.0
 
 # Exponents are floats, which add up exactly only while they are well below 2**53.
 _LEAST_EXPONENT = -(2.0**49)
@@ -121,7 +118,9 @@ def empty_batch(steps: int, vertices: int, rows: int) -> Batch:
 def row_work(steps: int, states: float, classes: Classes) -> float:
     """The work of drawing one row."""
     choices = classes.options.size / (classes.option_starts.size - 1)
-    return steps * (_DRAW_WORK + 2 * choices + _MISS_WORK * states / (states + 4000 * steps))
+    return steps * (
+        costs.DRAW_STEP + 2 * choices + costs.DRAW_MISS * states / (states + 4000 * steps)
+    )
 
 
 def _values(program: Program, sums: Sums, rows: int, limit: float, runtime: Runtime) -> Array:

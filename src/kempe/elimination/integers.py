@@ -23,13 +23,11 @@ from kempe.kernels.elimination.float_values import VALUES
 from kempe.kernels.elimination.modular_values import LANES, PRIME_BITS, fill_residues
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
 from kempe.kernels.jit import Array
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.runtime.limits import memory_as_budget
 from kempe.runtime.ranges import in_ranges
 from kempe.structure.decomposition import roots_of
 
-# A pass over LANES residues costs this many passes over floats.
-RESIDUE_COST = 2.5
 # Every prime has at least this many bits.
 _BITS = PRIME_BITS - 0.01
 # Where a polynomial is confirmed: far past the points that it was interpolated from.
@@ -124,7 +122,7 @@ def _confirm(rebuilt: list[int], computed: list[int]) -> None:
 
 
 def _work(program: Program, passes: Array) -> float:
-    return RESIDUE_COST * float(passes @ program.step_work[1:])
+    return costs.RESIDUE_PASSES * float(passes @ program.step_work[1:])
 
 
 def check_work(subject: str, work: float, limit: float) -> None:
@@ -164,7 +162,7 @@ def _residues(
     used = (np.arange(starts[-1]) - starts[classes])[:, None]
     width = LANES if 2 * primes.size > LANES else LANES // 2
     found, firsts = np.empty((roots.size, primes.size), np.int64), range(0, primes.size, width)
-    runs = [*slices(RESIDUE_COST * program.step_work[steps])]
+    runs = [*slices(costs.RESIDUE_PASSES * program.step_work[steps])]
 
     def run_passes(begin: int, end: int, runtime: Runtime) -> None:
         values = _aligned(rows, width)

@@ -15,15 +15,9 @@ from kempe.elimination.program import Program
 from kempe.kernels.elimination.float_values import FIRST, STATES
 from kempe.kernels.elimination.scheduling import LEFT, RIGHT
 from kempe.kernels.elimination.state_listing import FRESH
+from kempe.runtime import costs
 
 T = TypeVar("T")
-
-# Nanoseconds: to build a step's matrix, for a unit of its work in floats, and for an entry; then
-# to multiply, for each bit of the count and each product of entries.
-_STEP_WORK = 2000.0
-_TERMS_FACTOR = 40.0
-_ENTRY_WORK = 30.0
-_BIT_WORK = 2.0
 
 
 def fold(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
@@ -41,9 +35,9 @@ def fold(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
 def matrix_work(program: Program, bits: float) -> float:
     """The work of `counts_by_matrices`, if the count has so many bits."""
     states = program.code[1:, STATES].astype(float)
-    building = _STEP_WORK * states.size + _TERMS_FACTOR * program.step_work.sum()
-    building += _ENTRY_WORK * states @ states
-    return float(building + _BIT_WORK * bits * (states**3).mean())
+    building = costs.MATRIX_STEP * states.size + costs.MATRIX_PASSES * program.step_work.sum()
+    building += costs.MATRIX_ENTRY * states @ states
+    return float(building + costs.MATRIX_BIT * bits * (states**3).mean())
 
 
 def counts_by_matrices(program: Program) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from kempe.elimination.classes import Classes
 from kempe.elimination.factors import make_factors
 from kempe.elimination.memory import check_memory, room_for_tables
-from kempe.elimination.schedule import VISIT_WORK, Schedule, pass_work
+from kempe.elimination.schedule import Schedule, pass_work
 from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels.elimination import state_listing
 from kempe.kernels.elimination.float_values import (
@@ -26,10 +26,8 @@ from kempe.kernels.elimination.float_values import (
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
 from kempe.kernels.elimination.state_listing import STATE_TOP, TERM_TOP, VISITS, Listing, Walk
 from kempe.kernels.jit import Array
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
 
-# Nanoseconds for a visit with its terms, which sets how often the listing reports progress.
-_VISIT_AND_TERMS_WORK = 40.0
 # An array of the listing may be this many words longer than its forecast, besides a share of it.
 _SLACK_WORDS = 2**24
 _GROWING = (state_listing.TRIES_FULL, state_listing.ENDS_FULL, state_listing.TERMS_FULL)
@@ -128,12 +126,12 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
     found, known = np.zeros((count, 3), np.int64), np.zeros((2, 2 * count), np.uint32)
     holders = np.empty(terms.size // 3 * soft, np.int64)
     listing = Listing(tries, ends, terms, found, tops, known, holders)
-    most_visits = int(min(limit / VISIT_WORK, 2**62))
+    most_visits = int(min(limit / costs.LISTING_VISIT, 2**62))
     while True:
         visits = int(tops[VISITS])
         path = np.zeros(state_listing.PATH_SIZE, np.int64)
         walk = Walk(np.zeros_like(classes.sizes), path, stack)
-        pause = visits + int(SLICE / _VISIT_AND_TERMS_WORK)
+        pause = visits + int(SLICE / costs.LISTING_VISIT_WITH_TERMS)
         outcome = state_listing.list_terms(
             schedule.steps, classes.lists, walk, listing, pause, most_visits, most_words
         )

@@ -10,22 +10,11 @@ from kempe.elimination.factors import clash_costs
 from kempe.kernels.elimination import scheduling
 from kempe.kernels.elimination.scheduling import KIND, MAX_BAG, PLACES, SIZE, EliminationTree, Steps
 from kempe.model.problem import Problem
+from kempe.runtime import costs
 from kempe.structure.decomposition import Elimination
 
 MAX_WIDTH = MAX_BAG - 1
 
-# Nanoseconds: to visit a partial state, to list a term, and to add up a term, a state and a step.
-VISIT_WORK = 20.0
-_LISTING_WORK = 7.0
-_TERM_WORK = 2.0
-_STATE_WORK = 3.0
-_STEP_WORK = 30.0
-# Nanoseconds more for a term with factors: once, and for each soft edge of its vertex.
-_FACTOR_WORK = 2.0
-_SOFT_EDGE_WORK = 1.5
-# Nanoseconds to set a listing up: once, and for each step.
-_SETUP_WORK = 2e5
-_STEP_SETUP_WORK = 250.0
 # Bytes of the listing, for a term, for its holders where edges are soft, and for a visit.
 _TERM_BYTES = 12
 _HOLDERS_BYTES = 8
@@ -53,8 +42,8 @@ class Schedule:
 
     @property
     def listing_work(self) -> float:
-        fixed = _SETUP_WORK + _STEP_SETUP_WORK * len(self.steps.rows)
-        return fixed + VISIT_WORK * self.visits + _LISTING_WORK * self.terms
+        fixed = costs.LISTING_SETUP + costs.LISTING_STEP * len(self.steps.rows)
+        return fixed + costs.LISTING_VISIT * self.visits + costs.LISTING_TERM * self.terms
 
     @property
     def listing_bytes(self) -> float:
@@ -96,11 +85,11 @@ def make_schedule(
     work = pass_work(count, states, all_terms)
     if not problem.is_uniform:
         soft_edges = (problem.graph.m - np.count_nonzero(is_hard)) / n
-        work += all_terms * (_FACTOR_WORK + _SOFT_EDGE_WORK * soft_edges)
+        work += all_terms * (costs.SUM_FACTORS + costs.SUM_SOFT_EDGE * soft_edges)
     cut = Steps(steps, bags, kinds, starts)
     return Schedule(problem, elimination, classes, cut, visits, terms, states, work)
 
 
 def pass_work(steps: Any, states: Any, terms: Any) -> Any:
     """The work of computing the values of so many steps, states and terms once."""
-    return _STEP_WORK * steps + _STATE_WORK * states + _TERM_WORK * terms
+    return costs.SUM_STEP * steps + costs.SUM_STATE * states + costs.SUM_TERM * terms

@@ -13,7 +13,7 @@ from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
-from kempe.runtime import SECOND
+from kempe.runtime import SECOND, costs
 from kempe.structure.chordal import perfect_order
 from kempe.structure.decomposition import eliminate, narrow_order
 from kempe.structure.decomposition_search import annealed, front_orders, least_fill, state_counts
@@ -28,9 +28,6 @@ _HOPELESS = 1e4
 _QUICK_REFUSAL = SECOND / 20
 # Below this, importing goatd and SciPy costs more than they save.
 _WORTH_A_RESTART = SECOND / 5
-# Nanoseconds to turn an order into a schedule: once, and for each vertex and edge.
-_PLANNING_WORK = 1e5
-_PLANNING_ITEM_WORK = 300.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ class Demand:
 
 def planning_work(graph: Graph) -> float:
     """The work of turning one order into a schedule."""
-    return _PLANNING_WORK + _PLANNING_ITEM_WORK * (graph.n + graph.m)
+    return costs.SCHEDULE + costs.SCHEDULE_ITEM * (graph.n + graph.m)
 
 
 def choose_schedule(

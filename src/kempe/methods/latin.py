@@ -18,14 +18,8 @@ from kempe.kernels.rng import subkey, subkeys
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Problem
 from kempe.model.results import Guarantee
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
 
-# Fitted by benchmarks/latin.py: the work of a step (a move takes about `order` steps), of one cell
-# of a row, of one cube entry in a measurement, and of setting up a diagnosis.
-STEP_WORK = 6.0
-CELL_WORK = 30.0
-MEASURE_WORK = 0.5
-SETUP_WORK = 3e6
 # The relaxation time that an offer expects, in moves, over the order.
 RELAXATION_PER_ORDER = 1.7
 
@@ -105,7 +99,7 @@ def advance(squares: Array, key: np.uint64, moves: int, runtime: Runtime) -> Non
     """Take each of the squares, in the chain's form, through this many moves of its own."""
     count, _, order, _ = squares.shape
     keys, steps = subkeys(key, count), np.zeros(count, np.int64)
-    move_work = count * order * STEP_WORK
+    move_work = count * order * costs.LATIN_STEP
     at_once = math.ceil(SLICE / move_work)
     for first in range(0, moves, at_once):
         last = min(first + at_once, moves)
@@ -147,11 +141,11 @@ class LatinSampler:
 
 
 def _row_work(order: int, moves: float) -> float:
-    return moves * order * STEP_WORK + order**2 * CELL_WORK
+    return moves * order * costs.LATIN_STEP + order**2 * costs.LATIN_CELL
 
 
 def _trace_work(order: int, spacing: int) -> float:
-    return _CHAINS * _SNAPSHOTS * (_row_work(order, spacing) + order**3 * MEASURE_WORK)
+    return _CHAINS * _SNAPSHOTS * (_row_work(order, spacing) + order**3 * costs.LATIN_MEASURE)
 
 
 def _first_spacing(order: int) -> int:
@@ -170,7 +164,7 @@ def _relaxation(squares: Array, key: np.uint64, spacing: int, runtime: Runtime) 
     for snapshot in range(_SNAPSHOTS):
         measured.append(invariants(squares))
         symbols.append(squares[:, 0].reshape(len(squares), -1)[:, traced])
-        runtime.advance(len(squares) * order**3 * MEASURE_WORK)
+        runtime.advance(len(squares) * order**3 * costs.LATIN_MEASURE)
         advance(squares, subkey(key, 1, snapshot), spacing, runtime)
     values = np.array(measured)
     quartiles = np.quantile(values[_SNAPSHOTS // 2 :], [0.25, 0.5, 0.75], axis=(0, 1))
@@ -220,7 +214,7 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
         return LatinSampler(cells, starts, moves, problem.dtype, guarantee)
 
     row_work = _row_work(order, _moves(order, RELAXATION_PER_ORDER * order, job.eps))
-    work = SETUP_WORK + _trace_work(order, _first_spacing(order)) + job.size * row_work
+    work = costs.LATIN_SETUP + _trace_work(order, _first_spacing(order)) + job.size * row_work
     return Offer(work, f"the colorings are the Latin squares of order {order}", run)
 
 

@@ -15,7 +15,7 @@ from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem, fact
 from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count, Guarantee
-from kempe.runtime import SECOND, Runtime
+from kempe.runtime import SECOND, Runtime, costs
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.degeneracy import removable
 from kempe.structure.shares import shares
@@ -28,8 +28,6 @@ _TOO_MANY = "there are too many colorings to list"
 _MOST_VERTICES = 20_000
 _MOST_COLORS = 4096
 _MOST_BYTES = 2**29
-# An estimate costs this much for each vertex and edge, and is made only if the limit is far more.
-_ESTIMATING_WORK = 3000
 _LEAST_LIMIT = SECOND / 20
 # Random paths get at most this share of the limit, and of the work that they foresee.
 _PROBING_SHARE = 1 / 200
@@ -38,8 +36,6 @@ _FIRST_PROBING = 2e5
 _TRYING_SHARE = 1 / 30
 # Independent edges overstate ln Z, and by far more among cliques: by 32 for a blank Sudoku.
 _MARGIN, _MARGIN_AMONG_CLIQUES = 10, 250
-# Keeping a coloring, for each vertex.
-_CELL_WORK = 6
 
 
 class _Renamings:
@@ -208,7 +204,7 @@ def _foreseen_work(listed: _List, limit: float) -> float:
     while True:
         work, colorings = search.estimate(effort)
         cells = listed.problem.n + listed.problem.graph.m * listed.problem.has_soft_edges
-        work += _CELL_WORK * cells * colorings * listed.with_rows
+        work += costs.LISTED_CELL * cells * colorings * listed.with_rows
         # The estimate is unbiased, so it is seldom many times too high.
         if work > limit * max(3, 1000 * _FIRST_PROBING / effort):
             raise BudgetError(_TOO_MANY if colorings else "its search would be too long")
@@ -223,7 +219,7 @@ def _offer(problem: Problem, job: Job, answer: Callable[[_List], T], rows: int =
         raise BudgetError(
             f"it takes at most {_MOST_VERTICES:,} vertices and {_MOST_COLORS:,} colors"
         )
-    if job.limit < max(_LEAST_LIMIT, 10 * _ESTIMATING_WORK * (problem.n + problem.graph.m / 10)):
+    if job.limit < max(_LEAST_LIMIT, 10 * costs.PROBING_ITEM * (problem.n + problem.graph.m / 10)):
         raise BudgetError("even estimating its search would take too long")
     if _apparent_log_count(problem) > math.log(job.limit):
         raise BudgetError(_TOO_MANY)

@@ -10,7 +10,7 @@ from kempe.chains.irreducibility import is_planar, kempe_proof, may_be_a_map, si
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.pilot import Pilot
-from kempe.chains.sites import Glauber, Kempe, lane_count, update_work, visit_work
+from kempe.chains.sites import Glauber, Kempe, lane_count
 from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
@@ -19,12 +19,12 @@ from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import LISTS, POTTS, Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Guarantee
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
+from kempe.runtime.costs import update_work, visit_work
 from kempe.structure.chordal import perfect_order
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.ordering import cannot_order
 
-_SETUP_WORK = 300_000
 _MOST_CERTIFIED_SWEEPS = 1000
 
 
@@ -98,7 +98,7 @@ def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
         guarantee = Guarantee("proved", bound, summary)
         return SweepSampler(layout, starts, Moves(), sweeps, False, sweeps * sweep_work, guarantee)
 
-    setup = _SETUP_WORK + (sweeps + 10) * certificates.influence_work(layout)
+    setup = costs.CHAIN_SETUP + (sweeps + 10) * certificates.influence_work(layout)
     return Offer(setup + job.size * sweeps * sweep_work, summary, run)
 
 
@@ -108,7 +108,7 @@ def _sweep_work(problem: Problem, layout: Layout, chains: int) -> float:
         return n * update_work(n, degree, q, lane_count(n, q, chains))
     lanes = sites.potts_lane_count(n, q, chains, False)
     uneven = problem.has_weights or bool(layout.couplings.size)
-    return n * sites.potts_update_work(n, degree, q, lanes, False, uneven)
+    return n * costs.potts_update_work(n, degree, q, lanes, False, uneven)
 
 
 def _colors_for_certificate(problem: Problem) -> int:
@@ -137,7 +137,7 @@ def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
         guarantee = Guarantee("proved", bound, summary)
         return KempeSampler(layout_of(problem), starts, steps, row_work, guarantee)
 
-    return Offer(_SETUP_WORK + job.size * row_work, summary, run)
+    return Offer(costs.CHAIN_SETUP + job.size * row_work, summary, run)
 
 
 def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler]:

@@ -22,7 +22,7 @@ from kempe.model.graph import Graph
 from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.model.tree_decomposition import TreeDecomposition
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.runtime.limits import memory_as_budget
 from kempe.structure.components import components
 from kempe.structure.peeling import Peeling, peel
@@ -81,7 +81,7 @@ def _polynomial(
     labels = components(problem)[1]
     sizes, bits = np.bincount(labels), integers.coefficient_bits(graph.degrees, labels)
     passes = integers.polynomial_passes(sizes, bits) @ sizes / graph.n
-    demand = Demand(limit, integers.RESIDUE_COST * passes)
+    demand = Demand(limit, costs.RESIDUE_PASSES * passes)
     schedule = _schedule(problem, demand, given)
     integers.check_work(f"over {_summary(schedule)} it", demand.work(schedule), limit)
     runtime.begin("listing states", schedule.listing_work)

@@ -7,7 +7,6 @@ import numpy as np
 from kempe.chains.exchanges import Exchanges
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
-from kempe.chains.sites import update_work, visit_work
 from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
 from kempe.kernels.jit import Array
@@ -19,6 +18,7 @@ from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
+from kempe.runtime.costs import update_work, visit_work
 
 _ROUNDS = 30
 _MOST_STARTS, _MOST_START_CELLS = 256, 2**26

@@ -16,7 +16,7 @@ from kempe.planning.tree import Branch, Candidate, Leaf, Node, Request, leaves_o
 from kempe.reductions import peeling
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.registry import REDUCTIONS
-from kempe.runtime import SECOND
+from kempe.runtime import SECOND, costs
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.peeling import Peeling
 
@@ -34,8 +34,6 @@ _DENSE = 8
 _DEEPEST = 24
 # A competing split is planned in vain if it loses, and nesting them multiplies that waste.
 _MOST_CONTESTS = 2
-# The work of asking for quick offers, for each vertex.
-_ASKING_WORK = 1000
 
 
 def default_limit(problem: Problem, size: int) -> float:
@@ -173,7 +171,7 @@ def plan_closer_count(rough: Node, rel_error: float) -> Node:
 def _quick_exact(request: Request, limit: float) -> list[Candidate]:
     """Nothing beats a cheap exact answer, so a small part is offered to those ways first."""
     graph, limit = request.problem.graph, min(limit, request.job.limit)
-    if request.method != registry.AUTO or _ASKING_WORK * graph.n > limit:
+    if request.method != registry.AUTO or costs.ASKING_VERTEX * graph.n > limit:
         return []
     methods = [way for way in methods_for(request) if way.level == "exact"]
     # A dense graph is wide, so the methods would take long to say no.

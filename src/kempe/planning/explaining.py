@@ -11,13 +11,10 @@ from kempe.planning.choosing import ask, methods_for, ways_for
 from kempe.planning.refusals import duration, refusal
 from kempe.planning.tree import Branch, Leaf, Node, leaves_of, nodes_of
 from kempe.reductions.peeling import Peeled
-from kempe.runtime import SECOND
+from kempe.runtime import SECOND, costs
 from kempe.structure.chordal import perfect_order
 from kempe.structure.components import bipartite_components, components
 from kempe.structure.degeneracy import degeneracy_order, slack_order
-
-# Peeling and making the offers, for each vertex and edge.
-_PLANNING_WORK = 80
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
     leaves = leaves_of(plan)
     splits = [node.split for node in nodes_of(plan) if isinstance(node, Branch)]
     refused = next((leaf for leaf in leaves if not leaf.chosen), None)
-    work = plan.work + 3e5 + _PLANNING_WORK * (problem.n + problem.graph.m)
+    work = plan.work + 3e5 + costs.PLANNING_ITEM * (problem.n + problem.graph.m)
     certain = bool(refused) or all(map(_is_foreseeable, leaves))
     if refused:
         verdict = refusal(refused.request, refused.candidates)

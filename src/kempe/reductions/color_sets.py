@@ -16,6 +16,7 @@ from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import distinct_rows
+from kempe.runtime import costs
 
 # The ways to choose a set, times the number of colors, must fit in an int64.
 MAX_COLORS = 56
@@ -23,8 +24,6 @@ MAX_COLORS = 56
 _SLOTS = 58
 _BARS = np.uint64(2**_SLOTS - 1)
 _MOST_CELLS = 2**23
-_CELL_WORK = 100.0
-_COLOR_WORK = 3e4
 
 
 class Kinds:
@@ -86,10 +85,12 @@ def make_layers(quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: floa
     """Every module's turn, or none if finding them takes more than `limit` work."""
     layers: list[Layer] = []
     states, q = first_state(kinds), kinds.classes.size
-    limit -= _COLOR_WORK * q * quotient.n
+    limit -= costs.COLOR_SETS_COLOR * q * quotient.n
     for module, own, barred in _turns(quotient, sizes):
         # A turn that is too dear to repeat for a quarter of the rest ends the search early.
-        cells = min(limit / _CELL_WORK / max((quotient.n - len(layers)) / 4, 1), _MOST_CELLS)
+        cells = min(
+            limit / costs.COLOR_SETS_CELL / max((quotient.n - len(layers)) / 4, 1), _MOST_CELLS
+        )
         if (own | barred) >> _SLOTS or states.size > cells:
             return []
         free = states & np.uint64(own) == 0
@@ -99,7 +100,7 @@ def make_layers(quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: floa
             sources, sets, ways = moves
         else:
             return []
-        limit -= _CELL_WORK * sets.size
+        limit -= costs.COLOR_SETS_CELL * sets.size
         bits = np.uint64(own), np.uint64(barred)
         layer = Layer(module, *bits, len(states), sources, sources, sets, sources, ways)
         after = layer.after(states[sources], sets)

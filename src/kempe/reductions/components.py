@@ -13,13 +13,12 @@ from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.combining import power, product, weakest
 from kempe.reductions.parts import DistinctParts, groups_of
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.components import components
 
 # Past this many, components share a part with those of like size: each part costs a plan.
 _LONE_COMPONENTS = 48
 _TINY_COMPONENT = 16
-_PLANNING_WORK = 1e7
 
 
 @dataclass(frozen=True)
@@ -81,11 +80,11 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
 def _split_all(problem: Problem, task: str, job: Job) -> Split | None:
     """An estimate is quicker, and easier to check, for each component by itself."""
     count, labels = components(problem)
-    work = count * _PLANNING_WORK
+    work = count * costs.WIDE_PART
     if task != "count" or count == 1 or work > job.limit / 2:
         return None
     split = Components(problem, task, groups_of(labels))
-    split.work = len(split.parts) * _PLANNING_WORK
+    split.work = len(split.parts) * costs.WIDE_PART
     return split
 
 

@@ -22,7 +22,7 @@ from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.cut_vertices import blocks_if_useful
 from kempe.reductions.parts import DistinctParts, groups_of, part_work
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree
 
 NAME = "cut tables"
@@ -33,8 +33,6 @@ _MOST_BORDER_COLORINGS = 1024
 # A piece with more of the vertices than this is hardly easier than the whole.
 _LARGEST_SHARE = 0.75
 _MOST_BLOCKS = 20_000
-_SEEKING_WORK = 2000
-_BORDER_COLORING_WORK = 3e4
 
 
 class _Piece(NamedTuple):
@@ -184,7 +182,10 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     graph, q = problem.graph, problem.q
     if not problem.has_lists or q > _MOST_BORDER_COLORINGS:
         return None
-    affordable, largest = job.limit > _SEEKING_WORK * (graph.n + graph.m), _LARGEST_SHARE * graph.n
+    affordable, largest = (
+        job.limit > costs.SEEKING_CUTS_ITEM * (graph.n + graph.m),
+        _LARGEST_SHARE * graph.n,
+    )
     tree = blocks_if_useful(problem, task) if affordable else None
     if not tree or tree.joints.size > _MOST_BLOCKS or np.bincount(tree.labels).max() > largest:
         return None
@@ -195,7 +196,7 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     if not any(borders) or np.bincount(labels).max() > largest:
         return None
     colorings = sum(int(problem.list_sizes[border].prod()) for border in borders)
-    work = colorings * (_BORDER_COLORING_WORK + 500 * q + problem.n)
+    work = colorings * (costs.BORDER_COLORING + 500 * q + problem.n)
     parts, pieces = DistinctParts(), []
     for own, joint, border in zip(groups_of(labels), joints, borders, strict=True):
         known, vertices = len(parts), np.union1d(own, np.array(border, int))

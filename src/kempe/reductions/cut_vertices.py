@@ -20,12 +20,10 @@ from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.parts import groups_of
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
 from kempe.structure.degeneracy import slack_order
 
-# Making the part and planning it, for each vertex and edge.
-_ITEM_WORK = 400.0
 _LARGE = 2**15
 # Neighbors for each color.
 _HUB_DEGREE = 3
@@ -50,7 +48,10 @@ class Detached(Split):
     def __init__(self, problem: Problem, tree: BlockTree, loose: Array, task: str) -> None:
         self.problem, self.tree, self.loose, self.task = problem, tree, loose, task
         self.summary = f"cut {loose.size:,} of the blocks loose at their cut vertices"
-        self.work, self.row_work = _ITEM_WORK * (problem.n + problem.graph.m), 4.0 * problem.n
+        self.work, self.row_work = (
+            costs.BLOCKS_ITEM * (problem.n + problem.graph.m),
+            4.0 * problem.n,
+        )
         # For each block, the copy of its joint, or else the joint itself.
         self.copies = tree.joints.copy()
         self.copies[loose] = problem.n + np.arange(loose.size)

@@ -23,12 +23,10 @@ from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.color_sets import Kinds, Layer, completions, logarithms, sums_by
 from kempe.reductions.module_sampling import ModuleSampler, Turn
 from kempe.reductions.parts import DistinctParts, groups_of, part_work
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.modules import Modules, find_modules, looks_modular
 
 NAME = "modules"
-# Modules are sought only if the limit has this much work for each vertex and edge.
-_SEEKING_WORK = 400
 _LEAST_MEAN_SIZE = 2
 _MOST_CELLS = 2**25
 _SMALL_LAYERS_WORK = 3e6
@@ -175,7 +173,7 @@ def _cut_to(module: Problem, allowed: Array) -> Problem:
 
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:
-    if problem.q > color_sets.MAX_COLORS or job.limit < _SEEKING_WORK * (
+    if problem.q > color_sets.MAX_COLORS or job.limit < costs.SEEKING_MODULES_ITEM * (
         problem.n + problem.graph.m
     ):
         return None

@@ -7,15 +7,12 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
-
-# Making, planning and starting one part: once, and for each vertex and edge.
-_PART_WORK = 8e5
-_PART_ITEM_WORK = 300.0
+from kempe.runtime import costs
 
 
 def part_work(graph: Graph, task: str) -> float:
     """The overhead of one weighed part. Samples and marginals plan its count as well."""
-    return (_PART_WORK + _PART_ITEM_WORK * (graph.n + graph.m)) * (1 if task == "count" else 2)
+    return (costs.PART + costs.PART_ITEM * (graph.n + graph.m)) * (1 if task == "count" else 2)
 
 
 def groups_of(labels: Array) -> list[Array]:

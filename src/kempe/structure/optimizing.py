@@ -16,7 +16,7 @@ from kempe.kernels.structure.orders import first_fit
 from kempe.model.graph import Graph
 from kempe.model.lists import full_list
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.evolution import evolve
 from kempe.structure.first_coloring import search, valid_coloring
@@ -26,7 +26,6 @@ from kempe.structure.satisfiability import large_clique
 
 # On the way up to a first coloring, each number of colors has this share of the work left.
 _PROBE_SHARE = 1 / 32
-_ATTEMPT_WORK = 200_000.0
 
 
 class Best(NamedTuple):
@@ -105,7 +104,7 @@ class _Descent:
         """A coloring with q colors, perhaps made from one with more."""
         if q in self.refuted:
             return None
-        problem, self.allowance.left = None, self.allowance.left - _ATTEMPT_WORK
+        problem, self.allowance.left = None, self.allowance.left - costs.SEARCH_SETUP
         try:
             problem = self.narrowed(q)
             # Only a clique could be in the way otherwise, and the bound has looked for those.

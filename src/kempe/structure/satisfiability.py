@@ -9,12 +9,10 @@ import numpy as np
 from kempe.errors import NoColoringError
 from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE
+from kempe.runtime import SLICE, costs
 from kempe.structure.obstacles import crowded_clique
 from kempe.structure.racing import Search
 
-_CLAUSE_WORK = 700.0
-_PROPAGATION_WORK = 150.0
 _SLICE_CONFLICTS = 2000
 # The solver keeps about 50 bytes for each clause.
 _MAX_CLAUSES = 2 * 10**7
@@ -28,10 +26,10 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
     clauses = int(np.minimum(sizes[tails], sizes[heads]).sum() + sizes.sum())
     if problem.has_quotas:
         clauses += int(sizes @ (sizes - 1.0) / 2) + 4 * problem.n * int(_counted(problem).sum())
-    if clauses > min(_MAX_CLAUSES, limit / 2 / _CLAUSE_WORK):
+    if clauses > min(_MAX_CLAUSES, limit / 2 / costs.SAT_CLAUSE):
         return
     # Charge for the clauses before building them, so that local search gets that much work first.
-    yield SLICE / 10 + clauses * _CLAUSE_WORK
+    yield SLICE / 10 + clauses * costs.SAT_CLAUSE
     from pysat.solvers import Glucose4
 
     rng = np.random.default_rng(key)
@@ -51,7 +49,9 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
             # This setting releases the GIL and leaves Python's own handler for Ctrl-C in place.
             solved = solver.solve_limited(expect_interrupt=True)
             counts = solver.accum_stats()
-            total = counts["propagations"] * _PROPAGATION_WORK + counts["conflicts"] * conflict_work
+            total = (
+                counts["propagations"] * costs.SAT_PROPAGATION + counts["conflicts"] * conflict_work
+            )
             if solved is None:
                 yield total - spent
             spent = total
@@ -94,7 +94,7 @@ def _clauses(
     yield [numbers[bounds[vertex] : bounds[vertex + 1]] for vertex in range(problem.n)]
     codes, sizes, edges = owners * problem.q + colors, np.diff(starts), problem.graph.edges
     edges = np.where((sizes[edges[:, 0]] > sizes[edges[:, 1]])[:, None], edges[:, ::-1], edges)
-    batches = 1 + int(sizes[edges[:, 0]].sum() * _CLAUSE_WORK / SLICE)
+    batches = 1 + int(sizes[edges[:, 0]].sum() * costs.SAT_CLAUSE / SLICE)
     for batch in np.array_split(edges.astype(np.int64), batches):
         tails, heads = batch.T
         counts = sizes[tails]

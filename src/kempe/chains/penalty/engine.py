@@ -12,7 +12,6 @@ import numpy as np
 from kempe.chains.engine import Engine, repeated
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
-from kempe.chains.sites import update_work, visit_work
 from kempe.errors import BudgetError
 from kempe.kernels.chains import penalty
 from kempe.kernels.chains.penalty import Rule, Scratch, Walkers
@@ -20,7 +19,8 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey, subkeys
 from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
+from kempe.runtime.costs import update_work, visit_work
 from kempe.runtime.ranges import in_ranges
 
 NO_TALLY = np.zeros((0, 2), np.int64)
@@ -45,7 +45,7 @@ def _is_plain(problem: Problem) -> bool:
 def penalty_update_work(problem: Problem) -> float:
     """The work of a step at one vertex."""
     reading = update_work(problem.n, 2 * problem.graph.m / max(problem.n, 1), problem.q)
-    return reading + (28 if _is_plain(problem) else 20 + 8 * problem.q)
+    return reading + (costs.PENALTY_STEP if _is_plain(problem) else 20 + 8 * problem.q)
 
 
 class PenaltyChains(Engine):

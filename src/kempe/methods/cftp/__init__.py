@@ -19,12 +19,10 @@ from kempe.methods.cftp.blocks import Blocks, in_sweep_order, sweep_work
 from kempe.methods.cftp.forecast import forecast, least_colors, pilot, surely_shrinks
 from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Guarantee
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.obstacles import check_obstacles
 
-# Fitted by benchmarks/cftp.py: the work of a call, the sweeps that ordering the vertices is worth,
-# and the factor by which failed blocks raise a row's work.
-CALL_WORK = 100_000.0
+# The sweeps that ordering the vertices is worth, and what failed blocks add to a row.
 ORDERING_SWEEPS = 3
 REPLAY_FACTOR = 1.3
 
@@ -113,7 +111,7 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
                     raise
         return guess
 
-    setup = CALL_WORK + (ORDERING_SWEEPS + blocks * sweeps) * sweep_work(problem)
+    setup = costs.CFTP_SETUP + (ORDERING_SWEEPS + blocks * sweeps) * sweep_work(problem)
     summary = f"its bounding sets should shrink to one coloring in about {sweeps} sweeps"
     return Offer(setup + job.size * guess.row_work, summary, run)
 

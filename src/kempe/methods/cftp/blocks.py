@@ -9,11 +9,8 @@ import numpy as np
 from kempe.kernels.jit import Array
 from kempe.kernels.methods.cftp import masks, rules, sparse
 from kempe.model.problem import Problem, fact
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
 
-# Fitted by benchmarks/cftp.py: the work of a sweep for each vertex and for each edge.
-MASK_WORK = 14.0, 1.6
-SPARSE_WORK = 12.0, 7.0
 # Beyond this many vertices the sets outgrow the cache.
 CACHED_VERTICES = 10**5
 
@@ -23,7 +20,9 @@ MASK_COLORS = 64
 def sweep_work(problem: Problem) -> float:
     """The mean work of one sweep of one block."""
     graph = problem.graph
-    for_vertex, for_edge = MASK_WORK if problem.q <= MASK_COLORS else SPARSE_WORK
+    for_vertex, for_edge = costs.MASK_VERTEX, costs.MASK_EDGE
+    if problem.q > MASK_COLORS:
+        for_vertex, for_edge = costs.SPARSE_VERTEX, costs.SPARSE_EDGE
     far = 1 + math.log10(max(1.0, graph.n / CACHED_VERTICES)) / 2
     return far * (for_vertex * graph.n + for_edge * graph.m)
 

@@ -13,17 +13,16 @@ from kempe.methods.base import Job, Offer, Sampler
 from kempe.model.lists import ShortLists
 from kempe.model.problem import Problem
 from kempe.model.results import Guarantee
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SLICE, Runtime, costs
 
 _SWEEPS = 4, 8, 16
-_CALL_WORK = 30_000
 _TRIAL_SHARE = 0.1
 
 
 def _sweep_work(problem: Problem) -> float:
     """The mean of the first few, in which sets are as large as degrees."""
     degrees = problem.graph.degrees + 1.0
-    return _CALL_WORK + float(degrees @ (20 + degrees**2 / 8))
+    return costs.SHORT_LISTS_SWEEP + float(degrees @ (20 + degrees**2 / 8))
 
 
 @dataclass(frozen=True)

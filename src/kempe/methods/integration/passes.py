@@ -7,20 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from kempe.chains.growth import grown_starts
-from kempe.chains.sites import Glauber, potts_lane_count, potts_update_work
+from kempe.chains.sites import Glauber, potts_lane_count
 from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.annealing.runs import Oven
 from kempe.methods.integration.ladder import Ladder
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
+from kempe.runtime.costs import potts_update_work
 
 # A round is a cluster step and this many sweeps. Lanes make the sweeps the cheaper part.
 SWEEPS = 3
 # A copy is renewed this often: it needs time to part from its chain, but lags more.
 _ROUNDS_OF_A_COPY = 12
-# What Python adds to the work of a round.
-_ROUND_WORK = 120_000
 # A difference counts as more than noise by what it has beyond this many standard errors.
 _NOISE = 1.5
 # Hard edges are only very stiff at the cold end. If this many colorings there all keep them, the
@@ -40,7 +39,7 @@ def round_work(problem: Problem, chains: int, metropolis: bool) -> float:
     lanes = potts_lane_count(n, q, chains, metropolis)
     sweep = max(lanes, chains) * potts_update_work(n, degree, q, lanes, metropolis, uneven)
     cluster = chains * (1 + 2 / max(q, 2) * (8 + 2 * degree))
-    return _ROUND_WORK + n * (1.3 * SWEEPS * sweep + cluster)
+    return costs.INTEGRATION_ROUND + n * (1.3 * SWEEPS * sweep + cluster)
 
 
 @dataclass(frozen=True, eq=False)

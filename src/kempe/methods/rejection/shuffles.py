@@ -11,11 +11,10 @@ from kempe.methods.base import Job, Offer
 from kempe.methods.rejection.proposals import Kept, Proposals
 from kempe.model.arrays import arrays_of
 from kempe.model.problem import UNIT_WEIGHTS, Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.shares import shares
 
 _MOST_TERMS = 10**7
-_TRY_WORK, _VERTEX_WORK, _COLOR_WORK = 30, 7, 25
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,10 @@ def _is_tight(problem: Problem) -> bool:
 
 
 def _work(problem: Problem, tries: float, placed: float) -> float:
-    refill = 0 if _is_tight(problem) else _COLOR_WORK * problem.q + problem.n / 4
-    return tries * (_TRY_WORK + refill) + placed * (_VERTEX_WORK + 2 * problem.graph.m / problem.n)
+    refill = 0 if _is_tight(problem) else costs.SHUFFLE_COLOR * problem.q + problem.n / 4
+    return tries * (costs.SHUFFLE + refill) + placed * (
+        costs.SHUFFLE_VERTEX + 2 * problem.graph.m / problem.n
+    )
 
 
 def _shuffles(problem: Problem) -> Shuffles:

@@ -13,12 +13,10 @@ from kempe.methods.rejection.proposals import Kept, Proposals
 from kempe.methods.treewidth import METHOD as TREEWIDTH
 from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.structure.shares import shares, tilted, tilted_by, tilts
 
 _MOST_CELLS = 2**22
-# Adding up a row's class sizes, for each vertex and each color.
-_CELL_WORK = 6
 _TUNING_ROWS, _MOST_TUNINGS = 256, 6
 # It keeps a step finite along sizes that never varied.
 _RIDGE = 0.1
@@ -44,7 +42,7 @@ class Colorings:
         allowances = np.random.default_rng(subkey(key, 1)).standard_exponential(tries)
         within = ((sums >= problem.lows) & (sums <= problem.highs)).all(axis=1)
         kept = np.flatnonzero(within & (sums @ self.tilts - self._least_tilt <= allowances))[:most]
-        work = tries * (self.sampler.row_work + _CELL_WORK * (problem.n + problem.q))
+        work = tries * (self.sampler.row_work + costs.CLASS_SIZES_CELL * (problem.n + problem.q))
         return Kept(rows[kept], int(kept[-1]) + 1 if kept.size == most else tries, work)
 
     def log_total(self, runtime: Runtime) -> float:
@@ -107,5 +105,9 @@ def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
             sampler = retuned.run(key, limit, runtime)
         return Colorings(problem, sampler, job, slopes)
 
-    work = drawing.work + rounds / 3 * tables.work + tries * _CELL_WORK * (problem.n + problem.q)
+    work = (
+        drawing.work
+        + rounds / 3 * tables.work
+        + tries * costs.CLASS_SIZES_CELL * (problem.n + problem.q)
+    )
     return Offer(work, f"colorings that happen to meet the quotas, from {tables.summary}", run)

@@ -8,7 +8,7 @@ import numpy as np
 from kempe.chains.exchanges import Exchanges, exchange_work
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.site_engine import SiteEngine
-from kempe.chains.sites import Glauber, cluster_work, potts_lane_count, potts_update_work
+from kempe.chains.sites import Glauber, cluster_work, potts_lane_count
 from kempe.kernels.jit import Array
 from kempe.kernels.methods import annealing
 from kempe.kernels.rng import subkey
@@ -16,7 +16,8 @@ from kempe.methods.estimation.annealing.anchors import anchored, needs_anchors
 from kempe.methods.estimation.annealing.dealing import Dealer, deal_work
 from kempe.methods.estimation.runs import Order, Runs, Setting, joined
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
+from kempe.runtime.costs import potts_update_work
 
 NAME = "annealing"
 # Slow cooling cures lag, and many particles cure dead ends. So past a number of sweeps, both grow.
@@ -25,8 +26,8 @@ FEWEST_PARTICLES, _MOST_PARTICLES, _SWEEPS_OF_FEWEST = 8, 128, 1000
 _HARDNESS = 12
 # In a front, the first edges are this many times as cold as the last.
 _FRONT = 8
-# A step costs Python about this much, so small graphs run more chains at once.
-_STEP_WORK, _SMALL_GRAPH = 12_000, 2000
+# A step costs Python as much on any graph, so a small one runs more chains at once.
+_SMALL_GRAPH = 2000
 _LEAST_STEPS, _LEAST_SWEEPS = 8, 2
 _DEALING_SHARE = 0.25
 
@@ -152,7 +153,7 @@ class Annealing(Setting):
         sweeps = self.sweeps * (1 + self.clusters) + self.steps
         dealing = self._deals * deal_work(self.oven.layout.n, self.oven.layout.q)
         particle = sweeps * self._sweep_work + dealing
-        return self.particles * particle + self.steps * _STEP_WORK / self.batch
+        return self.particles * particle + self.steps * costs.ANNEALING_STEP / self.batch
 
     @property
     def memory(self) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kempe.methods.estimation.switching.factors import relative_weights
 from kempe.model.problem import Problem, fact
+from kempe.runtime import costs
 
 _WALKS = 1024
 
@@ -21,12 +22,14 @@ class Cost:
 
 def cache_factor(edges: int) -> float:
     """Nanoseconds for each unit of work that the kernels count, on a graph of this size."""
-    return 0.75 * max(1.0, edges / 15_000) ** 0.18
+    return costs.SWITCHING_UNIT * max(1.0, edges / 15_000) ** 0.18
 
 
 def ordering_work(problem: Problem) -> float:
     """The work of finding one order and laying out its rows."""
-    return 2e5 + 40 * (problem.n + problem.graph.m) * cache_factor(problem.graph.m)
+    return costs.ORDER + costs.ORDER_ITEM * (problem.n + problem.graph.m) * cache_factor(
+        problem.graph.m
+    )
 
 
 @fact
@@ -34,8 +37,8 @@ def _bond_chance(problem: Problem) -> float:
     """The mean of 1 - exp(-beta · J) over the edges."""
     if not problem.has_soft_edges:
         return 1.0
-    costs = problem.clash_costs if problem.couplings.size else problem.beta
-    return float(np.mean(-np.expm1(-costs)))
+    clashes = problem.clash_costs if problem.couplings.size else problem.beta
+    return float(np.mean(-np.expm1(-clashes)))
 
 
 def _tie(problem: Problem) -> float:

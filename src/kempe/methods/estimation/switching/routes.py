@@ -17,12 +17,13 @@ from kempe.methods.estimation.switching import factors, forecast, insertion
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.methods.estimation.switching.runs import Switching
 from kempe.model.problem import Problem
+from kempe.runtime import costs
 from kempe.structure.peeling import peel
 
 _FIRST_PARTICLES, _LEAST_RUN_WORK = 8, 30_000
 _DELAYS = (0, 0.5, 1)
-# Kempe moves are tried once runs have this many particles; and the work of a move.
-_MOVING_PARTICLES, _MOVE_WORK = 100, 60
+# Kempe moves are tried once runs have this many particles.
+_MOVING_PARTICLES = 100
 _MOST_CASES, _MOST_LIST_BITS = 8, 2**28
 
 
@@ -52,7 +53,9 @@ class Growth(Route):
             cases = tuple(map(InsertionOrder.with_moves, setting.cases, self.losses))
             added = sum(case.move_count for case in cases)
             added -= sum(case.move_count for case in setting.cases)
-            move_work = _MOVE_WORK * (1 + self.ledger.problem.graph.m / self.ledger.problem.n / 4)
+            move_work = costs.PARTICLE_MOVE * (
+                1 + self.ledger.problem.graph.m / self.ledger.problem.n / 4
+            )
             setting = Switching(cases, 1, setting.particle_work + move_work * max(added, 0))
         return setting.resized(run_work / setting.run_work)
 
