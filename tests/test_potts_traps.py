@@ -69,6 +69,9 @@ def test_light_colors_that_avoid_a_cold_clash_are_found(monkeypatch):
     assert kempe.count(graph, 3, **options, **case.model).log == pytest.approx(case.log_z, abs=0.1)
     rows = kempe.sample(graph, 3, 20, **options, **case.model).array
     assert (rows == case.states[case.chances.argmax()]).all()
+    # The heaviest assignment meets this quota exactly.
+    bounded = kempe.count(graph, 3, quotas={0: 2}, **options, **case.model)
+    assert bounded.log == pytest.approx(case.log_z, abs=0.1)
     monkeypatch.setattr(anchors, "_WARM_COST", math.inf)
     assert kempe.count(graph, 3, **options, **case.model).log < case.log_z - 20
 

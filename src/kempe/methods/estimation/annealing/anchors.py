@@ -19,8 +19,7 @@ _MOST_EDGES = 2**24
 
 def needs_anchors(problem: Problem) -> bool:
     """Whether it has weights and a soft edge that is cold. A run that keeps a hard clash dies."""
-    # Quotas would count the anchors.
-    if problem.has_quotas or not (problem.has_weights and problem.has_soft_edges):
+    if not (problem.has_weights and problem.has_soft_edges):
         return False
     costs = problem.clash_costs
     return bool(costs.max(initial=0, where=costs < math.inf) > _WARM_COST)
@@ -47,4 +46,8 @@ def anchored(problem: Problem) -> tuple[Problem, float]:
     if problem.has_lists:
         lists[:n] = problem.lists
     plain = Problem(graph, problem.palette, lists, 1.0).with_couplings(costs)
+    if problem.has_quotas:
+        # Each class holds its anchor as well.
+        loads = np.append(problem.vertex_loads, np.ones(q, np.int64))
+        plain = plain.with_quotas(problem.lows + 1, problem.highs + 1, loads)
     return plain.pinned(n + np.arange(q), np.arange(q)), float(tops.sum())
