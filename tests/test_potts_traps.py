@@ -10,7 +10,7 @@ from potts_oracle import Potts, random_potts
 
 import kempe
 from kempe.methods.estimation.annealing import anchors
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 
 WEIGHTS = np.array([[1, 2, 0.5], [1, 1, 3], [0.2, 1, 1], [1, 4, 1], [2, 1, 1]])
 
