@@ -17,6 +17,8 @@ SETTLED = 0.8
 _UNSETTLED = 4.0
 # A trial's forecast can be too high by this factor.
 _DOUBT = 2.0
+# The share of the work left that the goal's runs may take, and how much smaller they may be made.
+_FOR_RUNS, _MOST_THRIFT = 0.8, 2.0
 
 
 @dataclass(frozen=True)
@@ -100,8 +102,12 @@ class Route:
 
     def setting_for(self, goal: Goal, least: float = 1 / 8) -> Setting:
         """The setting whose runs should have the goal's variance, and `least` of their size now."""
+        wanted, left = self.spread / goal.variance, self.ledger.limit - self.ledger.spent
+        # Where the budget is tight, smaller runs may still pass the same checks.
+        affordable = _FOR_RUNS * left / (goal.least_runs * self.setting.run_work)
+        factor = min(wanted, max(affordable, wanted / _MOST_THRIFT))
         # Far smaller runs than were tried might behave quite differently.
-        return self.setting.resized(max(self.spread / goal.variance, least))
+        return self.setting.resized(max(factor, least))
 
 
 def race(ledger: RunLedger, routes: list[Route], run_work: float, goal: Goal) -> Route:
