@@ -9,7 +9,7 @@ from harness import report, seconds
 import kempe
 from kempe import generators
 from kempe.methods.base import Job
-from kempe.methods.cftp import METHOD
+from kempe.methods.cftp import METHODS
 from kempe.model.making import make_problem
 from kempe.runtime import SECOND
 
@@ -37,7 +37,7 @@ def beside_parkol(grid, ours):
 
 def timed(name, graph, q, repeats=3, **target):
     """One sample's time, beside the forecast that the fitted costs give."""
-    offer = METHOD.sample(make_problem(graph, q), Job(60 * SECOND))
+    offer = METHODS[0].sample(make_problem(graph, q), Job(60 * SECOND))
     time = seconds(partial(draw, graph, q), repeats)
     detail = f"Δ = {graph.max_degree}; forecast {offer.work / SECOND:.2g} s: {offer.summary}"
     report(f"{name}, q = {q}", time, "s", detail=detail, **target)
@@ -45,7 +45,7 @@ def timed(name, graph, q, repeats=3, **target):
 
 def refuse(graph, q):
     with suppress(kempe.BudgetError):
-        METHOD.sample(make_problem(graph, q), Job(60 * SECOND))
+        METHODS[0].sample(make_problem(graph, q), Job(60 * SECOND))
         raise AssertionError(f"q = {q} was not refused")
 
 

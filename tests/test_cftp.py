@@ -12,7 +12,7 @@ import kempe
 from kempe import BudgetError, Graph, NoColoringError, generators
 from kempe.kernels.methods.cftp import masks, rules, sparse
 from kempe.methods.base import Job
-from kempe.methods.cftp import METHOD, PerfectSampler
+from kempe.methods.cftp import METHODS, PerfectSampler
 from kempe.methods.cftp.blocks import Blocks, in_sweep_order
 from kempe.methods.cftp.forecast import pilot
 from kempe.model.making import make_problem
@@ -280,16 +280,16 @@ def with_clique(graph, size):
     ids=["grid", "regular", "random", "clique", "hidden clique", "star"],
 )
 def test_the_least_colors_work_and_far_fewer_are_refused(graph, most):
-    q = METHOD.least_colors(make_problem(graph, 2))
+    q = METHODS[0].least_colors(make_problem(graph, 2))
     assert q <= most
     assert oracle.is_proper(kempe.sample(graph, q, method="cftp", seed=1).array, graph.edges)
     with pytest.raises(BudgetError, match="would not shrink"):
-        METHOD.sample(make_problem(graph, 4 * q // 5), Job(SECOND))
+        METHODS[0].sample(make_problem(graph, 4 * q // 5), Job(SECOND))
 
 
 def test_a_pilot_gives_up_at_its_limit_or_when_it_stalls():
     grid = generators.grid(40, 40)
-    offer = METHOD.sample(make_problem(grid, 10), Job(SECOND))
+    offer = METHODS[0].sample(make_problem(grid, 10), Job(SECOND))
     with pytest.raises(BudgetError, match="did not shrink"):
         offer.run(np.uint64(1), offer.work / 10, Runtime())
     assert pilot(make_problem(grid, 7), np.uint64(1), 1, np.inf, Runtime())[1] == 0
@@ -297,4 +297,4 @@ def test_a_pilot_gives_up_at_its_limit_or_when_it_stalls():
 
 def test_clashing_fixed_vertices_have_no_coloring():
     with pytest.raises(NoColoringError):
-        METHOD.sample(make_problem(generators.grid(4, 4), 13, fixed={0: 1, 1: 1}), Job(SECOND))
+        METHODS[0].sample(make_problem(generators.grid(4, 4), 13, fixed={0: 1, 1: 1}), Job(SECOND))
