@@ -45,6 +45,17 @@ def test_rows_are_uniform(monkeypatch):
     assert_uniform(samples.array, case.colorings)
 
 
+def test_a_vertex_whose_draws_often_fail_still_ends(monkeypatch):
+    always_short(monkeypatch)
+    held, q = {1: [0, 1], 2: [1, 2, 3]}, 200
+    case = Case(3, [(0, 1), (1, 2)], q, {**held, 0: [0, 1, 2, 3, 4]})
+    model = {"lists": held, "forbidden": {0: range(5, q)}}
+    size = rows_needed(case.colorings)
+    samples = kempe.sample(generators.path(3), q, size, seed=1, threads=1, **model)
+    assert samples.method == "cftp"
+    assert_uniform(samples.array, case.colorings)
+
+
 def test_lists_that_overlap_get_the_usual_plan(monkeypatch):
     always_short(monkeypatch)
     three = {v: [0, 1, 2] for v in range(4)}

@@ -79,4 +79,6 @@ def sweep(instance: Instance, sets: Sets, first: int, last: int, key: Word) -> N
                 settled = not doubtful or size > end - begin or (held and length == 1)
                 if settled or (held and size == length):
                     break
-        sizes[vertex] = size if settled else UNKNOWN
+        # If every draw surely fails, every chain keeps its color. So chains that met stay met.
+        if size:
+            sizes[vertex] = size if settled else UNKNOWN
