@@ -130,6 +130,14 @@ def test_intervals_cover_the_truth(method):
     assert np.mean(covered) >= 0.92
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_annealing_shares_out_a_heavy_color_among_all_vertices(seed):
+    weights = {v: {0: 1e40, 1: 1e20} for v in range(6)}
+    case = Quoted(6, [(0, 1), (1, 2)], 3, weights=weights, quotas={0: (0, 2), 1: (0, 3)})
+    counted = call(kempe.count, case, method="annealing", seed=seed, threads=1)
+    assert counted.log == pytest.approx(case.log_z, abs=0.1)
+
+
 def test_no_obstacle_is_false_and_each_kind_is_found():
     rng, reasons = np.random.default_rng(0), []
     for seed in range(600):

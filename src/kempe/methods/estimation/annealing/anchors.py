@@ -2,6 +2,7 @@
 
 If the weights acted in full from the start, they would pay for clashes while it is warm. The colors
 that avoid such a clash can be too light for any chain to find once it has become too costly.
+Under quotas, the first vertices to be dealt would use up the heavy colors in nearly every deal.
 """
 
 import math
@@ -18,8 +19,15 @@ _MOST_EDGES = 2**24
 
 
 def needs_anchors(problem: Problem) -> bool:
-    """Whether it has weights and a soft edge that is cold. A run that keeps a hard clash dies."""
-    if not (problem.has_weights and problem.has_soft_edges):
+    """Whether its weights are strong under quotas, or it has weights and a soft edge that is cold.
+
+    Hard edges alone need none: a run that keeps a hard clash dies.
+    """
+    if not problem.has_weights:
+        return False
+    if problem.has_quotas and np.ptp(problem.log_weights, axis=1).max() > _WARM_COST:
+        return True
+    if not problem.has_soft_edges:
         return False
     costs = problem.clash_costs
     return bool(costs.max(initial=0, where=costs < math.inf) > _WARM_COST)
@@ -33,7 +41,7 @@ def anchored(problem: Problem) -> tuple[Problem, float]:
     """
     n, q = problem.n, problem.q
     if n * q > _MOST_EDGES:
-        raise BudgetError(f"with cold edges it takes at most {_MOST_EDGES:,} weights")
+        raise BudgetError(f"it can cool at most {_MOST_EDGES:,} weights")
     logs = problem.log_weights_of()
     tops = logs.max(axis=1, keepdims=True)
     vertices, colors = np.nonzero((-math.inf < logs) & (logs < tops))
