@@ -13,12 +13,15 @@ from quota_oracle import Quoted, random_quoted
 
 import kempe
 from kempe import generators
+from kempe.chains.moves import Moves
+from kempe.chains.penalty import engine
+from kempe.chains.penalty.tuning import tuned
 from kempe.io.problems import as_problem
 from kempe.methods.base import Job
 from kempe.methods.estimation.annealing.runs import Annealing, make_oven
 from kempe.methods.estimation.runs import Order, perform
 from kempe.methods.rejection import shuffles, tables
-from kempe.runtime import Runtime
+from kempe.runtime import SECOND, Runtime
 from kempe.structure.quota_obstacles import quota_obstacle
 
 PLAIN = {"beta": math.inf, "weighted": False, "listed": False}
@@ -136,6 +139,33 @@ def test_annealing_shares_out_a_heavy_color_among_all_vertices(seed):
     case = Quoted(6, [(0, 1), (1, 2)], 3, weights=weights, quotas={0: (0, 2), 1: (0, 3)})
     counted = call(kempe.count, case, method="annealing", seed=seed, threads=1)
     assert counted.log == pytest.approx(case.log_z, abs=0.1)
+
+
+class Meter:
+    work = 0.0
+
+    def begin(self, stage, work):
+        pass
+
+    def advance(self, work):
+        self.work += work
+
+
+def test_tuning_many_prices_keeps_to_its_limit():
+    problem, meter = as_problem(kempe.Graph(2, []), 300, quotas=(0, 1)), Meter()
+    start = np.array([0, 1], problem.dtype)
+    tuned(problem, start, Moves(), np.uint64(1), SECOND / 10, Runtime(progress=meter))
+    assert 0 < meter.work < SECOND / 10
+
+
+def test_one_lost_chain_ends_the_wait_for_all(monkeypatch):
+    monkeypatch.setattr(engine, "_GRACE", SECOND / 100)
+    problem, meter = as_problem(kempe.Graph(2, []), 2, quotas=1, weights={0: 1e99}), Meter()
+    start, prices = np.array([[0, 1]], problem.dtype), engine.Penalty(np.ones((2, 2)))
+    chains = engine.PenaltyChains(problem, prices, start, 32, np.uint64(1))
+    with pytest.raises(kempe.BudgetError, match="not seen to come back"):
+        chains.advance(20, Runtime(progress=meter))
+    assert 0 < meter.work < SECOND / 50
 
 
 def test_no_obstacle_is_false_and_each_kind_is_found():

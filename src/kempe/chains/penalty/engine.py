@@ -19,15 +19,15 @@ from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey, subkeys
 from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE, Runtime, costs
+from kempe.runtime import SECOND, SLICE, Runtime, costs
 from kempe.runtime.costs import update_work, visit_work
 from kempe.runtime.ranges import in_ranges
 
 NO_TALLY = np.zeros((0, 2), np.int64)
 # Above this price, chances are worked out from their logarithms.
 _PLAIN_PRICE = 40
-# A chain is lost once it has taken this many times the steps expected, and this many more.
-_PATIENCE, _GRACE = 200, 10**7
+# A chain is lost once it has taken this many times the steps expected, and this much work more.
+_PATIENCE, _GRACE = 200, SECOND / 2
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,13 @@ class PenaltyChains(Engine):
         before, expected = self._walkers, visits / self.penalty.share
         self._walkers = Walkers(*(array.copy() for array in before))
         try:
-            most = _PATIENCE * (expected + self.cycle) + _GRACE
-            if self.walk(visits, most, runtime, stride=2 * expected).any():
-                raise BudgetError("a chain left the quotas, and was not seen to come back")
+            most = _PATIENCE * (expected + self.cycle)
+            left = self.walk(visits, most, runtime, stride=2 * expected)
+            # One lost chain ends the run, so the late ones are waited for in turn.
+            for late in np.flatnonzero(left):
+                alone = left * (np.arange(self.chains) == late)
+                if self.walk(alone, _GRACE / self.step_work, runtime).any():
+                    raise BudgetError("a chain left the quotas, and was not seen to come back")
         except BaseException:
             # A chain that is stopped between two visits breaks the quotas.
             self._walkers = before

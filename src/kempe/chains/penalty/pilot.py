@@ -36,7 +36,7 @@ class PenaltyPilot(Pilot):
         problem, moves, count = self.problem, self._moves(), self._chains
         starts = unlike_starts_within_quotas(problem, count, moves, root_key(rng), limit, runtime)
         # The first start is the random one. The others strain at the quotas until they settle.
-        self.penalty = tuned(problem, starts[0], moves, root_key(rng), runtime)
+        self.penalty = tuned(problem, starts[0], moves, root_key(rng), limit, runtime)
         chains = PenaltyChains(problem, self.penalty, starts, count, root_key(rng))
         return chains, _Sightings(chains, moves, limit / 20)
 

@@ -51,7 +51,7 @@ def repaired(
 
 
 def tuned(
-    problem: Problem, start: Array, moves: Moves, key: np.uint64, runtime: Runtime
+    problem: Problem, start: Array, moves: Moves, key: np.uint64, limit: float, runtime: Runtime
 ) -> Penalty:
     """Prices at which each color is seldom outside its quota. Any would give the right law."""
     wanted = min(max(_VISITS_IN_A_CYCLE / problem.n, _LEAST_SHARE), _MOST_SHARE)
@@ -61,8 +61,12 @@ def tuned(
     prices, alone = np.full((problem.q, 2), _high_price(problem)), Runtime(progress=runtime)
     chains = PenaltyChains(problem, Penalty(prices), some, len(some), key)
     chains.moves = moves
-    steps = max(_STEPS_FOR_A_COLOR * problem.q // len(some), chains.cycle // 8)
-    for number in range(_ROUNDS + 3 * int(math.log(prices[0, 0] / _HIGH_PRICE))):
+    rounds = _ROUNDS + 3 * int(math.log(prices[0, 0] / _HIGH_PRICE))
+    # Both the steps wanted and the work of each grow with q.
+    affordable = int(limit / 2 / chains.step_work / rounds)
+    steps = min(_STEPS_FOR_A_COLOR * problem.q, affordable) // len(some)
+    steps = max(steps, chains.cycle // 8, TALLY_PERIOD)
+    for number in range(rounds):
         tally = np.zeros((problem.q, 2), np.int64)
         chains.walk(_NEVER, steps, alone, tally)
         seen = averaged_within(problem.color_classes, tally.T * TALLY_PERIOD / steps / len(some)).T
@@ -75,5 +79,7 @@ def tuned(
         share = float((_NEVER - chains.walk(_NEVER, 8 * steps, alone)).mean()) / (8 * steps)
         if share >= wanted / 4:
             return Penalty(prices, share)
+        if chains.work > limit:
+            raise BudgetError("it found no price in time at which its chain often meets the quotas")
         chains.penalty = Penalty(prices := 1.1 * prices + 0.1)
     raise BudgetError("at no price does its chain often meet the quotas")
