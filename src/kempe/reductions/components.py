@@ -48,7 +48,9 @@ class Components(Split):
 
     def count(self, counts: Sequence[Count]) -> Count:
         powers = [power(count, times) for count, times in zip(counts, self.repeats, strict=True)]
-        return product(powers, weakest([count.guarantee for count in counts]))
+        # A part's reason states its own error, so it must not read as that of all its copies.
+        each = np.arange(len(counts)).repeat(self.repeats).tolist()
+        return product(powers, weakest([counts[place].guarantee for place in each]))
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         row_work = sum(sampler.row_work for sampler in samplers)
