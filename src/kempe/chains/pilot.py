@@ -36,6 +36,8 @@ from kempe.runtime.costs import potts_update_work, update_work, visit_work
 # Decay slows a little beyond the lags that can be measured.
 _MARGIN = 1.5
 _BURN_IN = 16
+# A pilot does not give up on a rough estimate before it has spent this share of its limit.
+_EARLY = 1 / 25
 _CHAINS_BY_ROUND_WORK = (32, 1.5e6), (8, 1e7), (4, math.inf)
 # Hubs need starts of four kinds, and more than one of each.
 _LEAST_CHAINS_WITH_HUBS = 8
@@ -168,8 +170,8 @@ class Pilot:
             )
             if self._add_moves(watched, stage, still):
                 moves = self._moves()
-            # An estimate from a stage that was too short is rough, so it gets some leeway.
-            elif overrun > (3 if pilot_left else 1):
+            # An estimate from a stage that was too short is rough, and may only show the starts.
+            elif overrun > (3 if pilot_left else 1) and spent > _EARLY * limit * bool(pilot_left):
                 break
             else:
                 rounds = whole_snapshots(np.clip(1.25 * needed, 1.5 * rounds, 4 * rounds))
