@@ -220,35 +220,14 @@ def test_threads_change_nothing():
     assert all((np.bincount(row) == 12).all() for row in one.array)
 
 
-def two_sided_chance(side, q, large):
-    """In K(side, side), the chance that color 0 is on the left, where it has `large` vertices.
-
-    One vertex on the left may not take color 0.
-    """
-    left, right = math.comb(side - 1, large), math.comb(side, large)
-
-    def rest(short):
-        """Colorings of the other vertices by the other colors, of which each keeps to a side."""
-        onto = [
-            sum((-1) ** j * math.comb(k, j) * (k - j) ** short for j in range(k + 1))
-            for k in range(q)
-        ]
-        return sum(math.comb(q - 1, k) * onto[k] * (q - 1 - k) ** side for k in range(q))
-
-    return left / (left + right), math.log((left + right) * rest(side - large))
-
-
-@pytest.mark.parametrize("method", ["annealing", "penalty"])
-def test_a_class_that_must_choose_a_side_is_right_or_refused(method):
-    side, q, large = 12, 6, 8
-    options = {"quotas": {0: large}, "forbidden": {0: [0]}, "method": method, "budget": 0.03}
-    try:
-        rows = kempe.sample(generators.complete_bipartite(side, side), q, 400, seed=1, **options)
-    except kempe.BudgetError as refusal:
-        assert method in str(refusal)  # noqa: PT017
-    else:
-        on_left = (rows.array[:, :side] == 0).any(axis=1).mean()
-        assert on_left == pytest.approx(two_sided_chance(side, q, large)[0], abs=0.09)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_class_that_must_choose_a_side_is_refused(seed):
+    """Forty of 96 wells keep to one checkerboard, and chains do not cross to the other."""
+    quotas = dict(enumerate([40, 30, 20, 6]))
+    with pytest.raises(kempe.BudgetError, match="remembers its past"):
+        kempe.sample(
+            generators.plate(96), 4, quotas=quotas, method="penalty", budget=0.02, seed=seed
+        )
 
 
 def test_the_oracle_keeps_quotas():

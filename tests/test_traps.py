@@ -6,6 +6,7 @@ from math import comb, prod
 import networkx as nx
 import numpy as np
 import pytest
+import traps
 from oracle import Case, assert_uniform, is_proper, rows_needed
 from scipy.stats import binomtest, ttest_ind
 
@@ -159,3 +160,22 @@ def twins_among_larger_hubs():
 def test_a_frozen_pair_among_larger_hubs_is_refused(seed):
     with pytest.raises(kempe.BudgetError, match="remembers its past"):
         kempe.sample(twins_among_larger_hubs(), 5, 64, method="glauber", seed=seed, budget=0.05)
+
+
+@pytest.mark.parametrize(
+    ("family", "task", "method"),
+    [
+        (traps.tied_hubs, "count", "switching"),
+        (traps.rare_twins, "count", "switching"),
+        (traps.crown, "count", "switching"),
+        (traps.mirrored_sides, "sample", "kempe"),
+        (traps.listed_twins, "sample", "glauber"),
+        (traps.several_gadgets, "sample", "auto"),
+        (traps.buried_hubs, "sample", "glauber"),
+        (traps.groups_with_quotas, "count", "auto"),
+        (traps.groups_with_loads, "sample", "penalty"),
+    ],
+)
+def test_a_random_trap_is_answered_rightly(family, task, method):
+    trap = family(np.random.default_rng(2))
+    assert traps.verdict(trap, task, method=method, seed=2, budget=0.1) == "right"

@@ -208,7 +208,7 @@ def _share_out(plan: Node, competing: bool = False) -> None:
                 eps=job.eps / shares,
                 rel_error=math.expm1(math.log1p(job.rel_error) / narrowing),
                 log_error=job.log_error and job.log_error / narrowing,
-                parts=job.parts * shares,
+                parts=job.parts * sum(not each.quick for each in leaves),
             )
             leaf.request = replace(leaf.request, job=share)
             leaf.candidates = rank(leaf.request, ways_for(leaf.request))
