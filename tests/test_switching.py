@@ -204,7 +204,7 @@ def test_dead_runs_are_not_a_count_of_zero(task, monkeypatch):
     def give_up(*_):
         raise kempe.BudgetError("no proof either way")
 
-    monkeypatch.setattr(ledger, "first_coloring", give_up)
+    monkeypatch.setattr(ledger, "valid_coloring", give_up)
     with pytest.raises(kempe.BudgetError, match="died") as refusal:
         solve(task, make_problem(generators.complete(5), 4), limit=SECOND)
     assert refusal.value.best is None
