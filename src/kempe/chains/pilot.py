@@ -224,7 +224,9 @@ class Pilot:
             self._hubs = np.union1d(self._hubs, new)
             if not self.problem.interchangeable:
                 self._tempered = self._hubs
-            return True
+            # Cluster steps already reach every vertex.
+            if not (self._only_clusters and self.problem.interchangeable):
+                return True
         # Further moves are dear, so a short stage's rough estimate does not justify them.
         worth = min(stage.relaxation, stage.rounds / 4) / _SLOW * stage.round_work
         layout, new = layout_of(self.problem), np.setdiff1d(slow, self._tempered)

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from kempe.kernels.jit import Array
 from kempe.methods.estimation.agreement import Cells
 from kempe.methods.estimation.ledger import RunLedger, Trial
 from kempe.methods.estimation.pilot import TRIAL_RUNS, Goal, Route, race
@@ -19,7 +20,7 @@ from kempe.runtime import SECOND
 
 # Odds at which a cell is looked at again, with fresh runs; and at which it is then believed.
 _SUSPICIOUS, _CONVINCING = math.log(30), math.log(300)
-_SECOND_LOOK = 48
+_SECOND_LOOK, _LONGEST_LOOK = 48, 1500
 # Leads in ln Z, in standard errors. Following one may take half the estimate's own work, or this.
 _WORTH_FOLLOWING, _CLEAR_LEAD = 0.7, 3.0
 _FOLLOWING_WORK = 0.2 * SECOND
@@ -80,7 +81,7 @@ class _Hearing:
     def __init__(self, ledger: RunLedger, trial: Trial) -> None:
         self.ledger, self.trial, self.cells = ledger, trial, Cells(ledger.problem, trial)
         self.agreeing = 0
-        self._heard = {trial}
+        self._heard, self._suspicion = {trial}, np.zeros(self.cells.members.shape[1])
 
     def find_rival(self, routes: list[Route]) -> Trial | None:
         """Runs that found colorings which the trial lacks. None once enough routes agree."""
@@ -117,14 +118,29 @@ class _Hearing:
             if self.trial.weights.contradict(other.weights.floor):
                 yield other
             odds = Cells(ledger.problem, other).log_odds_above(self.cells)
+            # Several small trials can each catch a glimpse of one lost phase.
+            self._suspicion += odds.clip(0)
             if odds.max() >= _CONVINCING + math.log(odds.size):
                 yield other
-            elif (suspects := odds >= _SUSPICIOUS).any():
-                again = ledger.note(other.setting, ledger.run(other.setting, _SECOND_LOOK))
-                self._heard.add(again)
-                odds = Cells(ledger.problem, again).log_odds_above(self.cells)[suspects]
-                if np.logaddexp.reduce(odds) >= _CONVINCING + math.log(odds.size):
-                    yield again
+            elif (suspects := (odds > 0) & (self._suspicion >= _SUSPICIOUS)).any():
+                if rival := self._looked_into(other.setting, suspects):
+                    yield rival
+                self._suspicion[suspects] = 0
+
+    def _looked_into(self, setting: Setting, suspects: Array) -> Trial | None:
+        """Make fresh runs until they convict these cells, or clear them. Doubt is not enough."""
+        ledger, fresh, more = self.ledger, list[Runs](), _SECOND_LOOK
+        while True:
+            fresh.append(ledger.run(setting, more))
+            runs = joined(fresh)
+            again = Trial(setting, Weights(runs.log_weights), runs.rows)
+            odds = Cells(ledger.problem, again).log_odds_above(self.cells)[suspects]
+            convicted = np.logaddexp.reduce(odds) >= _CONVINCING + math.log(odds.size)
+            if convicted or odds.max() <= 0 or again.weights.runs >= _LONGEST_LOOK:
+                self._heard.add(again := ledger.note(setting, runs))
+                return again if odds.max() > 0 else None
+            more = again.weights.runs
+            ledger.afford(more * setting.run_work, "its routes seem to find different colorings")
 
     def _heavier(self, routes: list[Route]) -> Trial | None:
         """Follow the routes that are somewhat above the trial, until they fall back or stay."""
