@@ -261,6 +261,16 @@ def buried_soft_hubs(rng):
     return buried(trap, rng)
 
 
+def close_call(rng):
+    """Long paths pull two buried hubs both ways, and the lighter phase holds 5% to 50%."""
+    q, apart = 4, int(rng.integers(30, 90))
+    each = {k: math.log1p(q / ((1 - q) ** k - 1)) for k in (3, 4)}
+    share = rng.uniform(0.05, 0.5)
+    odds = math.log((q - 1) * (share / (1 - share)) ** rng.choice([1, -1]))
+    paths = {4: round((odds - apart * each[3]) / each[4]), 3: apart}
+    return buried(hubs_tied_by_paths(2, 0, paths, q), rng)
+
+
 def groups_with_quotas(rng, loaded=False):
     """Groups of twins, some of them hubs. Quotas tie together the groups that no edge does."""
     q, sizes = int(rng.integers(4, 7)), rng.choice([1, 1, 2, 6, 9, 12, 14], 4)
@@ -315,6 +325,7 @@ FAMILIES = [
     mirrored_sides,
     listed_twins,
     buried_hubs,
+    close_call,
     soft_hubs,
     weighted_hubs,
     paid_clash,

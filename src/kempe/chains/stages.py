@@ -110,7 +110,8 @@ def run_stage(
             screen.look(observe(chains))
         if len(traces) >= snapshots and len(traces) % _SCREENINGS == 0:
             measured = relaxation_times(np.array(traces)) if watch.vertices.size else np.zeros(1)
-            if not len(traces) < TIMES_IN_A_STAGE * measured.max() <= SNAPSHOTS:
+            # The largest of many noisy times tends to fall as the traces grow.
+            if not len(traces) < TIMES_IN_A_STAGE * measured.max() <= 2 * SNAPSHOTS:
                 break
     staleness, times = screen.excess[: problem.n].copy(), np.zeros(watch.vertices.size)
     np.maximum.at(staleness, observe.subjects[problem.n :], screen.excess[problem.n :])
