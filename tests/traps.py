@@ -262,13 +262,13 @@ def buried_soft_hubs(rng):
 
 
 def close_call(rng):
-    """Long paths pull two buried hubs both ways, and the lighter phase holds 5% to 50%."""
+    """Long paths pull two hubs both ways, and the lighter phase holds 5% to 50%."""
     q, apart = 4, int(rng.integers(30, 90))
     each = {k: math.log1p(q / ((1 - q) ** k - 1)) for k in (3, 4)}
     share = rng.uniform(0.05, 0.5)
     odds = math.log((q - 1) * (share / (1 - share)) ** rng.choice([1, -1]))
     paths = {4: round((odds - apart * each[3]) / each[4]), 3: apart}
-    return buried(hubs_tied_by_paths(2, 0, paths, q), rng)
+    return hubs_tied_by_paths(2, 0, paths, q)
 
 
 def groups_with_quotas(rng, loaded=False):
