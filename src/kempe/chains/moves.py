@@ -34,6 +34,8 @@ class Moves:
     # A tempered transition at each of these recolors it alone.
     tempered: Array = field(default_factory=_no_rows)
     cluster: bool = False
+    # Cluster steps are made once in this many rounds.
+    cluster_period: int = 1
     # Only ever with cluster steps.
     excursions: "Excursions | None" = None
 
@@ -62,7 +64,7 @@ class Moves:
         work = self._swap(chains, runtime) if self.swappers.size else 0.0
         if self.tempered.size:
             work += self._temper(chains, runtime)
-        if self.cluster:
+        if self.cluster and chains.time // chains.layout.n % self.cluster_period == 0:
             work += chains.cluster_step(runtime)
         if self.excursions and chains.time // chains.layout.n % self.excursions.period == 0:
             work += self.excursions.make(chains, runtime)

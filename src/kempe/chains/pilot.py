@@ -47,6 +47,7 @@ _SLOW = 8.0
 _LARGE_HUB = 10
 # With so few colors, a cluster step tries every Kempe swap often enough.
 _FEW_COLORS = 4
+_SELDOM = 4
 
 
 @dataclass(frozen=True)
@@ -204,7 +205,9 @@ class Pilot:
         tries = np.ones(problem.n, int)
         tries[layout.rows[self._hubs]] = self._tries()
         swappers, reaches = swappers.repeat(tries[swappers]), reaches.repeat(tries[swappers])
-        return Moves(swappers, reaches, tempered, self._cluster)
+        # With Kempe moves everywhere and no slow vertex, cluster steps only add the longest chains.
+        period = _SELDOM if self.everywhere and not self._hubs.size else 1
+        return Moves(swappers, reaches, tempered, self._cluster, period)
 
     def _tries(self) -> Array:
         """Each hub's Kempe moves in a round. Two large hubs seldom part or join their colors."""

@@ -144,9 +144,13 @@ def _ties(problem: Problem, vertices: Array, histories: list[Array]) -> tuple[Ar
         for colors in histories[stop - length : stop]:
             hashes = (hashes + colors) * _HASH_FACTOR
         for chain in hashes:
-            _, first, group = np.unique(chain, return_index=True, return_inverse=True)
-            later = np.flatnonzero(first[group] != np.arange(chain.size))
-            found.append(_codes(np.array([first[group[later]], later])))
+            # The low bits give way to the place, so that a plain sort will do.
+            places = np.uint64((1 << chain.size.bit_length()) - 1)
+            keys = np.sort(chain & ~places | np.arange(chain.size, dtype=np.uint64))
+            is_first = np.append(True, keys[1:] ^ keys[:-1] > places)
+            members = (keys & places).astype(np.int64)
+            firsts = members[is_first][is_first.cumsum() - 1]
+            found.append(_codes(np.array([firsts, members])[:, ~is_first]))
     codes = np.unique(np.concatenate(found))
     first, second = np.divmod(codes[:: 1 + codes.size // _MOST_TIES], 2**32)
     screen = _Screen(first.size)

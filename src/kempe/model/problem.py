@@ -133,7 +133,7 @@ class Problem:
         """Whether the law is uniform on the valid colorings, so that Z is their number."""
         return not (self.has_soft_edges or self.has_weights)
 
-    @property
+    @cached_property
     def features(self) -> frozenset[Feature]:
         """What it has beyond the uniform law on proper colorings with equal lists."""
         present = {
