@@ -50,8 +50,7 @@ def outcome(graph, q, tally):
         if explained.seconds and result in LEVELS:
             tally["it gives a time"] += 1
             tally["within 5×"] += 1 / 5 < max(explained.seconds, 0.001) / took < 5
-    print(q, explained.certain, explained.level, explained.seconds, result, took, file=sys.stderr)
-    return f"{q}: {result}, {took:.2g} s"
+    return f"{q}: {result}, {float(f'{took:.2g}'):g} s"
 
 
 def main(folder, pattern="*"):
