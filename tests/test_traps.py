@@ -157,9 +157,11 @@ def twins_among_larger_hubs():
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_a_frozen_pair_among_larger_hubs_is_refused(seed):
-    with pytest.raises(kempe.BudgetError, match="remembers its past"):
-        kempe.sample(twins_among_larger_hubs(), 5, 64, method="glauber", seed=seed, budget=0.05)
+def test_a_frozen_pair_among_larger_hubs_is_found_and_freed(seed):
+    graph, expected = twins_among_larger_hubs(), traps.hubs_tied_by_paths(2, 40, {3: 100}, 5)
+    samples = kempe.sample(graph, 5, 400, method="glauber", seed=seed, budget=0.1)
+    assert "tempered moves" in samples.guarantee.reason
+    assert_share(samples.array[:, 0] == samples.array[:, 1], expected.chances)
 
 
 @pytest.mark.parametrize(
