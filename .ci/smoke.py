@@ -13,7 +13,7 @@ from distributed import Client
 
 import kempe
 from kempe.cli import terminal
-from kempe.model.problem import make_problem
+from kempe.model.making import make_problem
 from kempe.structure.decomposition_search import least_fill
 from kempe.structure.satisfiability import solve_by_sat
 
