@@ -35,7 +35,7 @@ def commands():
     for table in ("maps.csv", "maps.parquet"):
         command("sample", MAP, "-q", 4, "-n", 5, "--seed", 1, "-o", table, "--plot", "map.png")
         command("check", MAP, table)
-    terminal._Bar().close()
+    terminal._Bar("planning").close()
 
 
 def library():
