@@ -7,7 +7,6 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.kernels.jit import Array
-from kempe.model.lists import full_lists
 from kempe.model.names import positions_of
 from kempe.model.problem import Problem
 from kempe.model.quotas import quota_bounds, vertex_loads
@@ -36,7 +35,7 @@ def _touching(problem: Problem, colors: Array, model: Mapping[str, Any]) -> Prob
 def _reserved(problem: Problem, colors: Array, model: Mapping[str, Any]) -> Problem:
     free, quotas = colors < 0, model.get("quotas")
     taken = np.unique(colors[~free])
-    lists = problem.lists.copy() if problem.has_lists else full_lists(problem.n, problem.q)
+    lists = problem.editable_lists()
     for color in taken.tolist():
         lists[free, color // 64] &= ~np.uint64(1 << color % 64)
     problem = problem.with_lists(lists)

@@ -12,7 +12,7 @@ from kempe.errors import InputError
 from kempe.kernels.jit import Array
 from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
-from kempe.model.lists import ShortLists, full_lists, naming, stored_lists
+from kempe.model.lists import ShortLists, naming, stored_lists
 from kempe.model.problem import MAX_COLORS, UNIT_LOADS, Colors, Fixed, Lists, Problem
 from kempe.model.quotas import Loads, Quotas, quota_bounds, vertex_loads
 
@@ -48,7 +48,7 @@ def make_problem(
 
 def _with_weights(problem: Problem, table: Array) -> Problem:
     if not table.all():
-        bits = problem.lists.copy() if problem.has_lists else full_lists(problem.n, problem.q)
+        bits = problem.editable_lists()
         packed = np.packbits(table > 0, axis=1, bitorder="little")
         bits.view(np.uint8)[:, : packed.shape[1]] &= packed
         problem = problem.with_lists(bits)

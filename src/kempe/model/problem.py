@@ -267,9 +267,13 @@ class Problem:
         """The same problem under other lists, given as bits."""
         return replace(self, stored_lists=_unless_full(lists, self.q))
 
+    def editable_lists(self) -> Array:
+        """A copy of `lists` with a row for each vertex, even if all colors are allowed."""
+        return self.lists.copy() if self.has_lists else full_lists(self.n, self.q)
+
     def pinned(self, vertices: Array, colors: Array) -> "Problem":
         """The problem in which each of `vertices`, all distinct, may have only its one color."""
-        lists = self.lists.copy() if self.has_lists else full_lists(self.n, self.q)
+        lists = self.editable_lists()
         colors = np.asarray(colors, np.uint64)
         kept = lists[vertices, colors // 64] & (np.uint64(1) << colors % 64)
         lists[vertices] = 0
