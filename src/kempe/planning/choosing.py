@@ -195,7 +195,7 @@ def _share_out(plan: Node, competing: bool = False) -> None:
     job, leaves = plan.request.job, leaves_of(plan)
     copies = [leaf.request.copies // plan.request.copies for leaf in leaves]
     shares = sum(times for times, leaf in zip(copies, leaves, strict=True) if not leaf.quick)
-    limit = job.limit
+    limit, parts = job.limit, job.parts * sum(not leaf.quick for leaf in leaves)
     for times, leaf in sorted(
         zip(copies, leaves, strict=True), key=lambda x: x[1].request.problem.n
     ):
@@ -208,7 +208,7 @@ def _share_out(plan: Node, competing: bool = False) -> None:
                 eps=job.eps / shares,
                 rel_error=math.expm1(math.log1p(job.rel_error) / narrowing),
                 log_error=job.log_error and job.log_error / narrowing,
-                parts=job.parts * sum(not each.quick for each in leaves),
+                parts=parts,
             )
             leaf.request = replace(leaf.request, job=share)
             leaf.candidates = rank(leaf.request, ways_for(leaf.request))
