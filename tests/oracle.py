@@ -59,6 +59,14 @@ def uniformity_p_value(rows, support):
     return chi2.sf(statistic, len(support) - 1) if len(support) > 1 else 1.0
 
 
+def pooled_p_value(seen, expected, size):
+    """The chi-square p-value of `size` draws. Rare outcomes are pooled with those not listed."""
+    cells = [(seen[outcome], mean) for outcome, mean in expected.items() if mean >= 5]
+    cells.append((size - sum(c for c, _ in cells), max(size - sum(m for _, m in cells), 1e-3)))
+    statistic = sum((count - mean) ** 2 / mean for count, mean in cells)
+    return chi2.sf(statistic, len(cells) - 1)
+
+
 def biased_rows(support, size):
     """A control that is slightly off: a tenth of its rows favor half of the colorings."""
     rng = np.random.default_rng(0)

@@ -8,7 +8,7 @@ from itertools import compress, product
 
 import numpy as np
 import pytest
-from oracle import HOUSE
+from oracle import HOUSE, pooled_p_value
 from potts_oracle import SIGNIFICANCE, Potts, assert_law, random_potts
 from scipy.stats import chi2
 
@@ -144,11 +144,7 @@ def test_the_kernel_draws_from_the_enumerated_law(name, switching):
     rows, logs = runs.rows[alive].tolist(), runs.log_weights[alive].round(3).tolist()
     seen = Counter(zip(map(tuple, rows), logs, strict=True))
     assert seen.keys() <= expected.keys()
-    # Rare outcomes are pooled with the dead passes.
-    cells = [(seen[outcome], mean) for outcome, mean in expected.items() if mean >= 5]
-    cells.append((size - sum(c for c, _ in cells), max(size - sum(m for _, m in cells), 1e-3)))
-    statistic = sum((count - mean) ** 2 / mean for count, mean in cells)
-    assert chi2.sf(statistic, len(cells) - 1) > SIGNIFICANCE
+    assert pooled_p_value(seen, expected, size) > SIGNIFICANCE
 
 
 def p_value_of_weights(runs, case):
