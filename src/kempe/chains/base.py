@@ -9,11 +9,11 @@ from kempe.arguments import whole_number
 from kempe.chains.engine import Engine
 from kempe.chains.starts import checked_starts, random_starts
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Progress, Runtime
 from kempe.runtime.limits import memory_as_budget
 from kempe.structure.obstacles import check_obstacles
+from kempe.typing import Array
 
 MAX_CELLS = 2**33
 MAX_STEPS = 2**61

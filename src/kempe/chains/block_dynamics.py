@@ -4,10 +4,10 @@ import numpy as np
 
 from kempe.chains.blocks import Blocks
 from kempe.chains.engine import Engine, repeated
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
 from kempe.runtime.ranges import in_ranges
+from kempe.typing import Array
 
 
 class BlockDynamics(Engine):

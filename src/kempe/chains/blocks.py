@@ -10,10 +10,10 @@ from kempe.elimination.conditional import BlockTables, widest_block
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.chains import blocks as kernels
 from kempe.kernels.chains.blocks import BlockRows, BlockScan
-from kempe.kernels.jit import Array
 from kempe.model.graph import MAX_EDGES, Graph
 from kempe.model.problem import Problem
 from kempe.structure.decomposition import eliminated_within
+from kempe.typing import Array
 
 # The most terms for one vertex of an automatic block.
 _AUTOMATIC_TERMS = 2**12

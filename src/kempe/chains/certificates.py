@@ -7,7 +7,7 @@ import numpy as np
 from kempe.chains.influences import influences
 from kempe.chains.layout import Layout
 from kempe.kernels.chains.influence import spread_influence
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # A bound that falls by less than this share in a sweep has all but stopped.
 _STALLED = 0.003

@@ -16,7 +16,6 @@ from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Cluster, Glauber, Kempe
 from kempe.errors import InputError
 from kempe.io.problems import as_problem
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.arrays import quota_arrays_of
 from kempe.model.factors import checked_beta
@@ -27,6 +26,7 @@ from kempe.model.problem import LISTS, POTTS, Colors, Feature, Problem
 from kempe.parameters import with_shared_parameters
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
+from kempe.typing import Array
 
 # Each dynamics, and the features of the model whose law it keeps.
 _SUPPORTS = {

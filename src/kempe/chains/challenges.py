@@ -12,10 +12,10 @@ from kempe.chains.moves import Moves
 from kempe.chains.sites import Glauber
 from kempe.chains.starts import planted_start
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, costs
+from kempe.typing import Array
 
 _CHAINS_AT_ONCE, _CELLS_AT_ONCE = 64, 2**27
 # A chain has come back once each of its hubs has been seen this often in a familiar class.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kempe.kernels.chains.autocorrelation import count_changes
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # A correlation counts while it stands this many standard errors above zero.
 _SIGNIFICANT = 3.0

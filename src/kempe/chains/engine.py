@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from kempe.kernels.chains.populations import add_class_sizes
-from kempe.kernels.jit import Array
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 
 class Engine(ABC):

@@ -5,11 +5,11 @@ import numpy as np
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
 from kempe.kernels.chains import exchanges
-from kempe.kernels.jit import Array
 from kempe.kernels.quota_arrays import QuotaArrays
 from kempe.runtime import SLICE, Runtime, costs
 from kempe.runtime.costs import update_work
 from kempe.runtime.ranges import in_ranges
+from kempe.typing import Array
 
 
 def exchange_work(n: int, mean_degree: float) -> float:

@@ -15,10 +15,10 @@ from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
 from kempe.kernels.chains.cuda import SET_KERNELS, gather_colorings, spread_colorings
 from kempe.kernels.chains.potts_updates import Factors
-from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.runtime import Runtime
 from kempe.runtime.costs import update_work
+from kempe.typing import Array
 
 _BLOCK_THREADS = 256
 _MOST_BLOCKS_ACROSS = 65_535

@@ -4,7 +4,7 @@ import numpy as np
 
 from kempe.chains.layout import Layout
 from kempe.kernels.chains.growth import Growth, grow_coloring
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 def grown_starts(layout: Layout, beta: float, count: int, key: np.uint64) -> Array:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem, fact
+from kempe.typing import Array
 
 # A vertex is a hub if it expects fewer free colors than this, beside its own.
 HUB_FREEDOM = 0.4

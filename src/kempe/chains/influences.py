@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from kempe.chains.layout import Layout
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 _WEIGHTS_AT_ONCE = 2**20
 

@@ -9,10 +9,10 @@ import numpy as np
 from kempe.kernels.chains.lanes import LOOKAHEAD
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
 from kempe.kernels.chains.updates import mask_width
-from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.problem import UNIT_COUPLINGS, Problem, fact
+from kempe.typing import Array
 
 # A thread takes about this many neighbors' worth of an independent set at a time.
 _CHUNK = 12_000

@@ -10,11 +10,11 @@ from kempe.chains.layout import Layout
 from kempe.chains.sites import Glauber
 from kempe.kernels.chains import hub_moves
 from kempe.kernels.chains.batch import ChainBatch
-from kempe.kernels.jit import Array
 from kempe.model.problem import EQUAL_LISTS
 from kempe.runtime import SLICE, Runtime
 from kempe.runtime.costs import visit_work
 from kempe.runtime.ranges import in_ranges
+from kempe.typing import Array
 
 if TYPE_CHECKING:
     from kempe.chains.excursions import Excursions

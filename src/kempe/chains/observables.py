@@ -9,9 +9,9 @@ import numpy as np
 from kempe.arguments import one_of
 from kempe.chains.engine import Engine
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.structure.components import bipartite_components, sides
+from kempe.typing import Array
 
 Observable = str | Callable[[Array], Any]
 Observables = Observable | Iterable[Observable] | Mapping[str, Observable] | None

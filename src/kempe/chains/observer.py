@@ -4,8 +4,8 @@ import numpy as np
 
 from kempe.chains.engine import Engine
 from kempe.kernels.chains.autocorrelation import count_colors_around
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
+from kempe.typing import Array
 
 NO_PAIRS = np.empty((2, 0), np.int64)
 

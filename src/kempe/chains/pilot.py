@@ -28,10 +28,10 @@ from kempe.chains.stages import (
 )
 from kempe.chains.starts import unlike_starts
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import potts_update_work, update_work, visit_work
+from kempe.typing import Array
 
 # Decay slows a little beyond the lags that can be measured.
 _MARGIN = 1.5

@@ -11,7 +11,7 @@ import numpy as np
 from kempe import text
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # An error needs this many independent records in all, and τ this many in each chain. With
 # fewer, both would mostly be guessed too low.

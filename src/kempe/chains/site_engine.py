@@ -10,10 +10,11 @@ from kempe.kernels.chains import cluster, populations
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.lanes import pack, unpack
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
-from kempe.kernels.jit import Array, constant
+from kempe.kernels.jit import constant
 from kempe.kernels.rng import subkeys
 from kempe.runtime import SLICE, Runtime, costs
 from kempe.runtime.ranges import in_ranges
+from kempe.typing import Array
 
 CACHE_LINE = 64
 

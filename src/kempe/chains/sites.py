@@ -11,10 +11,11 @@ from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE
 from kempe.kernels.chains.potts_vectors import BY_SETS, METROPOLIS, UNEVEN, WIDE
 from kempe.kernels.chains.set_scans import STAR_ROWS, VERTICES_AT_ONCE, Sets
 from kempe.kernels.chains.updates import mask_width
-from kempe.kernels.jit import Array, constant
+from kempe.kernels.jit import constant
 from kempe.runtime import SLICE, Runtime
 from kempe.runtime.costs import lane_bytes, potts_update_work, update_work, visit_work
 from kempe.runtime.ranges import WORTH_THREADS, in_ranges
+from kempe.typing import Array
 
 # With fewer neighbors than this in all, threads would mostly wait for one another.
 _WORTH_SHARING = 100_000

@@ -10,10 +10,10 @@ from kempe.chains.hubs import freedom
 from kempe.chains.moves import Moves
 from kempe.chains.observer import NO_PAIRS, Observer
 from kempe.chains.sites import Glauber
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.twins import closest_twins
+from kempe.typing import Array
 
 # A stage passes if it lasts this many relaxation times.
 TIMES_IN_A_STAGE = 16

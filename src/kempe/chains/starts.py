@@ -11,7 +11,6 @@ from kempe.arguments import root_key
 from kempe.chains.engine import repeated
 from kempe.chains.hubs import likely_hubs
 from kempe.errors import BudgetError, InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.faults import find_faults
@@ -25,6 +24,7 @@ from kempe.structure.decomposition import breadth_first
 from kempe.structure.degeneracy import removable, slack_order
 from kempe.structure.greedy import Greedy
 from kempe.structure.renumbering import sorted_rows
+from kempe.typing import Array
 
 _SETS = 12
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.factors import MAX_FINITE, checked_beta
 from kempe.model.graph import Graph
 from kempe.model.lists import full_list
 from kempe.model.making import make_palette
 from kempe.model.problem import Problem
 from kempe.model.quotas import MAX_TOTAL_LOAD
+from kempe.typing import Array
 
 FORMAT = "kempe-chain"
 # A version also fixes the scan order and the random bits, on which an exact continuation depends.

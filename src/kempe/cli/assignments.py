@@ -11,9 +11,9 @@ from kempe.cli.options import OUTPUT, Output, OutputFormat, Plot, Seed, a_file, 
 from kempe.errors import InputError
 
 if TYPE_CHECKING:
-    from kempe.kernels.jit import Array
     from kempe.model.graph import Graph
     from kempe.model.results import SampleStream
+    from kempe.typing import Array
 
 
 @dataclass

@@ -14,7 +14,7 @@ from kempe.errors import InputError, NoColoringError
 from kempe.text import counted
 
 if TYPE_CHECKING:
-    from kempe.kernels.jit import Array
+    from kempe.typing import Array
 
 # A .npy file begins with its number of rows, which is not known until the end.
 FORMATS = ("csv", "tsv", "jsonl", "parquet")

@@ -8,10 +8,10 @@ import numpy as np
 from kempe.elimination.memory import memory_limit
 from kempe.errors import BudgetError
 from kempe.kernels.elimination.scheduling import MAX_BAG, ClassLists
-from kempe.kernels.jit import Array
 from kempe.model.lists import full_list
 from kempe.model.problem import Problem, distinct_rows, fact
 from kempe.runtime import costs
+from kempe.typing import Array
 
 MAX_CLASSES = 2**20
 _MAX_OPTIONS = 2**27

@@ -13,10 +13,10 @@ from kempe.kernels.chains.blocks import BlockScratch, BlockSums
 from kempe.kernels.elimination.float_values import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES, Sums
 from kempe.kernels.elimination.sampling import ClassColors
 from kempe.kernels.elimination.scheduling import LEFT, VERTEX
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime, costs
 from kempe.structure.decomposition import eliminate
+from kempe.typing import Array
 
 _SETUP = Demand(60 * SECOND)
 _SEARCH = Demand(SECOND, passes=10)

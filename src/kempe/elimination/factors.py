@@ -6,9 +6,9 @@ import numpy as np
 
 from kempe.elimination.classes import Classes
 from kempe.kernels.elimination.float_values import EXPONENT_BITS, Factors
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.structure.decomposition import Elimination
+from kempe.typing import Array
 
 LOG_BASE = EXPONENT_BITS * math.log(2)
 

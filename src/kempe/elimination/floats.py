@@ -13,10 +13,10 @@ from kempe.errors import BudgetError
 from kempe.kernels.elimination import float_values, sampling
 from kempe.kernels.elimination.float_values import VALUES, Sums
 from kempe.kernels.elimination.sampling import Batch, ClassColors
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.results import Guarantee
 from kempe.runtime import SLICE, Runtime, costs
+from kempe.typing import Array
 
 VALUE_BYTES = 16
 

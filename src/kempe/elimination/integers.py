@@ -22,11 +22,11 @@ from kempe.errors import BudgetError, KempeError
 from kempe.kernels.elimination.float_values import VALUES
 from kempe.kernels.elimination.modular_values import LANES, PRIME_BITS, fill_residues
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
-from kempe.kernels.jit import Array
 from kempe.runtime import Runtime, costs
 from kempe.runtime.limits import memory_as_budget
 from kempe.runtime.ranges import in_ranges
 from kempe.structure.decomposition import roots_of
+from kempe.typing import Array
 
 # Every prime has at least this many bits.
 _BITS = PRIME_BITS - 0.01

@@ -25,8 +25,8 @@ from kempe.kernels.elimination.float_values import (
 )
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
 from kempe.kernels.elimination.state_listing import STATE_TOP, TERM_TOP, VISITS, Listing, Walk
-from kempe.kernels.jit import Array
 from kempe.runtime import SLICE, Runtime, costs
+from kempe.typing import Array
 
 # An array of the listing may be this many words longer than its forecast, besides a share of it.
 _SLACK_WORDS = 2**24

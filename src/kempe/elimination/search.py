@@ -9,7 +9,6 @@ from kempe.elimination.classes import Classes
 from kempe.elimination.memory import memory_limit
 from kempe.elimination.schedule import MAX_WIDTH, Schedule, make_schedule
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
@@ -17,6 +16,7 @@ from kempe.runtime import SECOND, costs
 from kempe.structure.chordal import perfect_order
 from kempe.structure.decomposition import eliminate, narrow_order
 from kempe.structure.decomposition_search import annealed, front_orders, least_fill, state_counts
+from kempe.typing import Array
 
 # The share of the expected work that may go into looking for a better order.
 _SHARE = 0.6

@@ -7,9 +7,9 @@ import numpy as np
 from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.generators.pairs import check_size, cliques, joining, switch, vertex_count
-from kempe.kernels.jit import Array
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 # The rows of each standard microplate, by its number of wells.
 _PLATE_ROWS = {6: 2, 12: 3, 24: 4, 48: 6, 96: 8, 384: 16, 1536: 32}

@@ -10,9 +10,9 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.io.objects import as_graph
 from kempe.kernels.generators.reach import pairs_within
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.runtime import SLICE
+from kempe.typing import Array
 
 # A small graph with a hub can have a huge derived graph, which must be refused early.
 MAX_DERIVED_EDGES = 2 * 10**8

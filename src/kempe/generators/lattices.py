@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from kempe.generators.pairs import check_size, joining, switch, vertex_count
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 # A site of one cell, a site of another, and the step from the first cell to the second.
 _Bond = tuple[int, int, tuple[int, ...]]

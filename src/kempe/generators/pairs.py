@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.graph import MAX_EDGES, MAX_VERTICES
+from kempe.typing import Array
 
 
 def vertex_count(name: str, value: int, least: int = 0) -> int:

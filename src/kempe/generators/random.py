@@ -12,9 +12,9 @@ from kempe.generators.pairs import check_size, joining, vertex_count
 from kempe.kernels.generators.attachment import attach_by_degree
 from kempe.kernels.generators.edge_switches import pair_ends, switch_ends
 from kempe.kernels.generators.random_chordal import grow_chordal, grow_k_tree
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 # Up to this degree, one pairing in about e² has no loop and no repeat.
 _EXACTLY_UNIFORM_DEGREE = 3

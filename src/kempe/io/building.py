@@ -7,9 +7,9 @@ import numpy as np
 
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import typed
-from kempe.kernels.jit import Array
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import MAX_EDGES, MAX_VERTICES, Graph
+from kempe.typing import Array
 
 # A short header can claim gigabytes. Past this many vertices, the file needs a byte for each.
 ALWAYS_BELIEVED = 2 * 10**7

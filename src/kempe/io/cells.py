@@ -12,7 +12,7 @@ from kempe.io.labels import SHEET_ERROR, Names, unguarded
 from kempe.io.sheets import as_csv
 from kempe.io.table import Table
 from kempe.kernels.io.text import SLOT, cell_to_a_line, move_slots, number_cells
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 BLANKS = " "
 _PADDING = " \t\xa0\u200b\ufeff"

@@ -32,9 +32,9 @@ from kempe.io.polygons import colors_on_map
 from kempe.io.sheets import as_csv
 from kempe.io.table import Table
 from kempe.io.writing import SAMPLE_COLUMNS
-from kempe.kernels.jit import Array
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 _PARQUET_ROWS = 2**18
 _AS_WRITTEN = re.compile(rb'"?sample"?([,;\t])"?vertex"?\1"?color"?(?:\1row\1column)?\r?\n')

@@ -16,7 +16,7 @@ from kempe.io.headers import (
 from kempe.io.input_file import shown
 from kempe.io.labels import NUMBER, mark
 from kempe.io.table import Table
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 _WEIGHT = re.compile(r"(?i)weights?|cost|length|distance|count|value")
 # A weight is looked for among this many columns.

@@ -19,8 +19,8 @@ from kempe.io.keyed import (
 )
 from kempe.io.labels import Names, mark, split_cell, words
 from kempe.io.table import Table
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 _FORBIDDEN = re.compile(r"(?:forbidden|prohibited|banned|disallowed|not allowed)(?: \w+)?")
 _ALLOWED = re.compile(r"(?:allowed|permitted|fixed)(?: \w+)?")

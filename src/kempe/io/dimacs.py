@@ -9,8 +9,8 @@ import numpy as np
 from kempe.io.building import check_size, loopless_graph, numbers, numbers_up_to
 from kempe.io.input_file import InputFile, shown
 from kempe.io.pairs import PairLines
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 # The binary form has the length of its text, the text, and a bit for each pair of vertices.
 BINARY = re.compile(rb"(\d{1,9})\n(?=(?:c.*\n|\n)*+p [a-z]+ +\d+ +\d)")

@@ -21,8 +21,8 @@ from kempe.io.pairs import BULK, LARGEST, PairLines
 from kempe.io.sheets import PARQUET, WORKBOOK
 from kempe.io.table import Table
 from kempe.io.vertices import check_brackets, check_labels, labeled
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 _HEAD = 2**14
 # A cell is searched for several labels only where a person may have typed it.

@@ -9,7 +9,7 @@ import numpy as np
 from kempe.io.input_file import InputFile
 from kempe.io.labels import Names, typed
 from kempe.io.table import Table
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 Palette = Sequence[Hashable]
 # The columns of the sample, if any, the vertex and the color.

@@ -13,8 +13,8 @@ from kempe.io.input_file import InputWarning
 from kempe.io.labels import MISSING
 from kempe.io.objects import as_graph
 from kempe.io.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 _NUMBERED = {
     "dimacs": ("p edge {n} {m}\n", "e {} "),

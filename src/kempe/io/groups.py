@@ -18,8 +18,8 @@ from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
 from kempe.io.vertices import check_labels, labeled
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 MAX_PAIRS = 2 * 10**8
 

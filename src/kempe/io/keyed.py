@@ -21,7 +21,7 @@ from kempe.io.headers import (
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import NUMBER, Names, mark, words
 from kempe.io.table import Table
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 IsValue = Callable[[str], object]
 

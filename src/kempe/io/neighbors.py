@@ -18,8 +18,8 @@ from kempe.io.labels import MISSING, NUMBER, Names, as_integer, mark, split_cell
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
 from kempe.io.vertices import check_brackets, vertices
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 # How `write_adjlist` starts a file.
 BY_NETWORKX = rb"#.*\s+# GMT "

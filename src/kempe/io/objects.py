@@ -14,8 +14,8 @@ from kempe.io.building import coordinates, loopless_graph, numbered_labels
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import WKT
 from kempe.io.polygons import from_polygons, holds_polygons, is_shape
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 _KINDS = (
     "a kempe, NetworkX, igraph, rustworkx or libpysal graph, a SciPy sparse matrix, pairs of "

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kempe.kernels.io.text import scan_pairs
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # Below this many bytes, plain Python is quicker than compiling the kernel once.
 BULK = 2**18

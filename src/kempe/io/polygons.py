@@ -22,10 +22,10 @@ from kempe.io.formats import FilePath, suffix_of
 from kempe.io.input_file import InputFile, read_file
 from kempe.io.options import TableOptions
 from kempe.io.spelling import arrow_column
-from kempe.kernels.jit import Array
 from kempe.model.cells import Regions, regions_of
 from kempe.model.contiguity import neighboring_pairs
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 _DRIVERS = {"geojson": "GeoJSON", "shapefile": "ESRI Shapefile", "geopackage": "GPKG"}
 # GDAL opens many other kinds of file, some of which only point elsewhere.

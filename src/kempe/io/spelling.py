@@ -11,7 +11,7 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.labels import guarded
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # Lines joined at a time: few enough to stay in the cache.
 BLOCK = 2**16

@@ -13,7 +13,7 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import CHECKS, NUMBER, Names, mark
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 @dataclass(frozen=True, eq=False)

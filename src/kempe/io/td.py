@@ -7,9 +7,9 @@ from kempe.io.atomic import whole_file
 from kempe.io.building import numbers, numbers_up_to
 from kempe.io.formats import FilePath
 from kempe.io.input_file import read_file, shown
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.tree_decomposition import TreeDecomposition
+from kempe.typing import Array
 
 _HEADER = "'s td BAGS LARGEST_BAG VERTICES'"
 

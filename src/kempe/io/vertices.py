@@ -11,7 +11,7 @@ from kempe.io.building import numbered_labels
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import MISSING, PLAIN_INTEGER, WKT, as_integer, loosened, typed
 from kempe.io.table import Table
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 def labeled(body: Table, codes: Array, merge: bool | None) -> tuple[Sequence[Any], Array]:

@@ -29,10 +29,10 @@ from kempe.io.spelling import (
     json_value,
     spelled,
 )
-from kempe.kernels.jit import Array
 from kempe.model.cells import grid_of, regions_of
 from kempe.model.graph import Graph
 from kempe.model.results import Marginals, Samples, SampleStream
+from kempe.typing import Array
 
 SAMPLE_COLUMNS = ("sample", "vertex", "color")
 _DELIMITERS = {"csv": ",", "tsv": "\t"}

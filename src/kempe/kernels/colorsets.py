@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.jit import Word, inline
 from kempe.kernels.machine import popcount
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 ONE = np.uint64(1)
 

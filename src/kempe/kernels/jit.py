@@ -13,11 +13,8 @@ from types import CodeType, FunctionType
 from typing import Any
 from zlib import crc32
 
-from numpy.typing import NDArray
-
 import kempe.kernels.interpreter as interpreter
 
-Array = NDArray[Any]
 # A value inside a kernel whose width or signedness varies with the specialization.
 Word = Any
 
@@ -157,7 +154,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def interpretable(function: Callable[..., Any]) -> Any:
-    """A `kernel` that small jobs need not compile. test_interpreter.py holds both ways equal."""
+    """A `kernel` that small jobs need not compile. The tests hold both ways equal."""
     return _Interpretable(function, _saved_kernel)
 
 

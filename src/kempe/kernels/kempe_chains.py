@@ -3,9 +3,10 @@
 import numpy as np
 
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.jit import Word, inline
 from kempe.kernels.machine import prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.typing import Array
 
 _NO_VERTEX = -1
 _NO_HORIZON = 2**32

@@ -5,7 +5,8 @@ from typing import Any
 from llvmlite import ir
 
 from kempe.kernels.interpreter import Unsigned
-from kempe.kernels.jit import Array, Word, cgutils, inline, intrinsic, types
+from kempe.kernels.jit import Word, cgutils, inline, intrinsic, types
+from kempe.typing import Array
 
 _I32, _I64, _I128 = ir.IntType(32), ir.IntType(64), ir.IntType(128)
 

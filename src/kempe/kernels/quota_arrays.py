@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.jit import Word, inline
+from kempe.typing import Array
 
 
 class QuotaArrays(NamedTuple):

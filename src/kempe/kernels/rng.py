@@ -6,8 +6,9 @@ Keys are `numpy.uint64`. Give each independent use its own key, with `subkey` in
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.jit import Word, inline
 from kempe.kernels.machine import multiply_high
+from kempe.typing import Array
 
 # SplitMix64's increment and finalizer.
 GAMMA = 0x9E3779B97F4A7C15

@@ -12,10 +12,10 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 Answer = TypeVar("Answer", covariant=True)
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from kempe.chains.diagnostics import relaxation_times
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.methods import latin
 from kempe.kernels.rng import subkey, subkeys
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Problem
 from kempe.model.results import Guarantee
 from kempe.runtime import SLICE, Runtime, costs
+from kempe.typing import Array
 
 # The relaxation time that an offer expects, in moves, over the order.
 RELAXATION_PER_ORDER = 1.7

@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem, fact
 from kempe.model.renaming import averaged_within, renamed_within
@@ -19,6 +18,7 @@ from kempe.runtime import SECOND, Runtime, costs
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.degeneracy import removable
 from kempe.structure.shares import shares
+from kempe.typing import Array
 
 T = TypeVar("T")
 

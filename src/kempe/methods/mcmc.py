@@ -13,7 +13,6 @@ from kempe.chains.pilot import Pilot
 from kempe.chains.sites import Glauber, Kempe, lane_count
 from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import LISTS, POTTS, Problem
@@ -24,6 +23,7 @@ from kempe.runtime.costs import update_work, visit_work
 from kempe.structure.chordal import perfect_order
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.ordering import cannot_order
+from kempe.typing import Array
 
 _MOST_CERTIFIED_SWEEPS = 1000
 

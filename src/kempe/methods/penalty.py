@@ -10,7 +10,6 @@ from kempe.chains.moves import Moves
 from kempe.chains.penalty.engine import Penalty, PenaltyChains
 from kempe.chains.penalty.pilot import PenaltyPilot
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem
@@ -18,6 +17,7 @@ from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.ordering import cannot_order
+from kempe.typing import Array
 
 NAME = "penalty"
 

@@ -16,7 +16,6 @@ from kempe.elimination.schedule import Schedule
 from kempe.elimination.search import Demand, choose_schedule, planning_work
 from kempe.errors import BudgetError, InputError, NoColoringError
 from kempe.kernels.elimination.scheduling import MAX_BAG
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.graph import Graph
 from kempe.model.problem import POTTS, Problem
@@ -26,6 +25,7 @@ from kempe.runtime import Runtime, costs
 from kempe.runtime.limits import memory_as_budget
 from kempe.structure.components import components
 from kempe.structure.peeling import Peeling, peel
+from kempe.typing import Array
 
 NAME = "treewidth"
 # Planning may take this much, however small the budget.

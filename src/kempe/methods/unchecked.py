@@ -9,7 +9,6 @@ from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.mcmc import SweepSampler
@@ -19,6 +18,7 @@ from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.runtime.costs import update_work, visit_work
+from kempe.typing import Array
 
 _ROUNDS = 30
 _MOST_STARTS, _MOST_START_CELLS = 256, 2**26

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.quota_arrays import QuotaArrays
 from kempe.model.problem import Problem
+from kempe.typing import Array
 
 
 def arrays_of(problem: Problem) -> ProblemArrays:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from kempe import text
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.results import Guarantee, Samples
+from kempe.typing import Array
 
 _BY_SEARCH = Guarantee("unchecked", None, "found by search, with no claim about its law")
 

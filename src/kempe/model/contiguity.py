@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # Unless the user says otherwise, a gap of this share of a typical region's size is rounding.
 _ROUNDING = 1e-5

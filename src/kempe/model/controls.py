@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.names import positions_of
 from kempe.model.problem import Problem
 from kempe.model.quotas import quota_bounds, vertex_loads
+from kempe.typing import Array
 
 
 def with_controls(problem: Problem, model: Mapping[str, Any]) -> Problem:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
+from kempe.typing import Array
 
 MAX_WEIGHTS = 2**29
 # Sums of couplings over all edges, even times beta, stay far from float64's end.

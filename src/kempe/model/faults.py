@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.model.quotas import quota_in_words
+from kempe.typing import Array
 
 _CELLS_AT_ONCE = 2**22
 

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.model import adjacency
 from kempe.kernels.model.slots import find_slots
 from kempe.model.cells import Grid, Regions
+from kempe.typing import Array
 
 if TYPE_CHECKING:
     import networkx

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.names import positions_of
+from kempe.typing import Array
 
 MAX_LIST_BITS = 2**33
 # Lists are kept by their colors if they would take so many bits in all, for each vertex, and for

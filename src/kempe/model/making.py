@@ -9,12 +9,12 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
 from kempe.model.lists import ShortLists, naming, stored_lists
 from kempe.model.problem import MAX_COLORS, UNIT_LOADS, Colors, Fixed, Lists, Problem
 from kempe.model.quotas import Loads, Quotas, quota_bounds, vertex_loads
+from kempe.typing import Array
 
 
 def make_problem(

@@ -11,7 +11,7 @@ import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 def positions_of(names: Sequence[Any], known: Sequence[Hashable], complaint: str) -> Array:

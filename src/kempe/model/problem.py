@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.lists import ShortLists, full_list, full_lists
+from kempe.typing import Array
 
 Colors = int | Iterable[Hashable]
 Lists = Mapping[Any, Iterable[Any]] | None

@@ -9,9 +9,9 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
+from kempe.typing import Array
 
 Quotas = str | int | tuple[int | None, int | None] | Mapping[Any, Any] | None
 Loads = Mapping[Any, Any] | None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 def renamed_within(classes: Array, rows: Array, seed: np.uint64 | np.random.Generator) -> Array:

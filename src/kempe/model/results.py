@@ -13,9 +13,9 @@ import numpy as np
 from kempe import text
 from kempe.arguments import whole_number
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.model.cells import grid_of
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 if TYPE_CHECKING:
     import networkx

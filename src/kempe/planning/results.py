@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Sampler
 from kempe.model.problem import Problem
@@ -16,6 +15,7 @@ from kempe.planning.running import solve
 from kempe.planning.tree import Branch, Node, nodes_of
 from kempe.runtime import SECOND, Runtime
 from kempe.runtime.limits import memory_as_budget
+from kempe.typing import Array
 
 _BATCH_WORK = 0.03 * SECOND
 _LONG_BATCH_WORK = 4 * SECOND

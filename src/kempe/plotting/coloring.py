@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from kempe.generators.derived import DerivedGraph
-from kempe.kernels.jit import Array
 from kempe.model.cells import Grid, Regions
 from kempe.model.graph import Graph
 from kempe.plotting.canvas import SAFE_PAINTS, ink_on, new_axes, paints
 from kempe.plotting.layout import MAX_LAID_OUT, as_cells, computed_positions, known_positions
 from kempe.text import shortened
+from kempe.typing import Array
 
 _MAX_LABELED = 60
 _MAX_LEGEND = 24

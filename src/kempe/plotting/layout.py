@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 # Beyond this many vertices, a computed layout is slow and shows nothing.
 MAX_LAID_OUT = 20_000

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.plotting.canvas import ink_on, new_axes
 from kempe.text import shortened
+from kempe.typing import Array
 
 _MAX_TICKS = 60
 _MAX_PIXELS = 1000

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.plotting.canvas import SAFE_PAINTS, new_axes, paints
+from kempe.typing import Array
 
 _CHAINS_SHOWN = 8
 _COLORS_NAMED = 16

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import LEVELS, Count
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 
 class Split:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Sampler
 from kempe.model.problem import Problem
@@ -18,6 +17,7 @@ from kempe.reductions.base import Split
 from kempe.reductions.combining import weakest
 from kempe.reductions.parts import part_work
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 _NO_CASE = "no coloring exists: no choice of colors for the busiest vertices extends to the rest"
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import distinct_rows
 from kempe.runtime import costs
+from kempe.typing import Array
 
 # The ways to choose a set, times the number of colors, must fit in an int64.
 MAX_COLORS = 56

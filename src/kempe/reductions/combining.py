@@ -8,8 +8,8 @@ from operator import mul
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.results import LEVELS, Count, Guarantee
+from kempe.typing import Array
 
 _NO_FACTORS = np.empty(0, np.int64)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Sampler
 from kempe.model.problem import POTTS, Problem
@@ -15,6 +14,7 @@ from kempe.reductions.combining import power, product, weakest
 from kempe.reductions.parts import DistinctParts, groups_of
 from kempe.runtime import Runtime, costs
 from kempe.structure.components import components
+from kempe.typing import Array
 
 # Past this many, components share a part with those of like size: each part costs a plan.
 _LONE_COMPONENTS = 48

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
 from kempe.model.lists import full_list
 from kempe.model.problem import LISTS, Problem
@@ -24,6 +23,7 @@ from kempe.reductions.cut_vertices import blocks_if_useful
 from kempe.reductions.parts import DistinctParts, groups_of, part_work
 from kempe.runtime import Runtime, costs
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree
+from kempe.typing import Array
 
 NAME = "cut tables"
 _NO_COLORING = "no coloring exists: the blocks never agree on the colors of their cut vertices"

@@ -11,7 +11,6 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.reductions.rejoining import match_copies
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
@@ -23,6 +22,7 @@ from kempe.reductions.parts import groups_of
 from kempe.runtime import Runtime, costs
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
 from kempe.structure.degeneracy import slack_order
+from kempe.typing import Array
 
 _LARGE = 2**15
 # Neighbors for each color.

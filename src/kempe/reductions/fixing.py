@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
 from kempe.methods.registry import PEELING
 from kempe.model.problem import POTTS, Problem
@@ -18,6 +17,7 @@ from kempe.reductions.base import Reduction, Split, When
 from kempe.runtime import Runtime
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.peeling import peel
+from kempe.typing import Array
 
 _ALL_FIXED = Guarantee("exact", 0.0, "every vertex has only one color")
 _MOST_WEIGHTS = 2**27

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Sampler
 from kempe.methods.registry import PEELING
@@ -23,6 +22,7 @@ from kempe.reductions.peeling import Peeled
 from kempe.runtime import Runtime
 from kempe.structure.components import components
 from kempe.structure.peeling import peel
+from kempe.typing import Array
 
 _GUARANTEE = Guarantee(
     "exact", 0.0, "the colors of one vertex or edge force the rest, or let it peel"

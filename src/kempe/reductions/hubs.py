@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job
 from kempe.model.lists import MAX_LIST_BITS
 from kempe.model.problem import LISTS, Problem
@@ -10,6 +9,7 @@ from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.cases import Cases, Pattern
 from kempe.reductions.parts import groups_of, part_work
 from kempe.text import counted
+from kempe.typing import Array
 
 _MOST_HUBS = 8
 _MOST_CASES = 1024

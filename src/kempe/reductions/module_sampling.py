@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.methods.base import Sampler
 from kempe.model.results import Guarantee
 from kempe.reductions.color_sets import Kinds, Layer, first_state
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 _CELLS_AT_ONCE = 2**20
 

@@ -12,7 +12,6 @@ from functools import lru_cache
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
 from kempe.model.problem import LISTS, Problem
@@ -25,6 +24,7 @@ from kempe.reductions.module_sampling import ModuleSampler, Turn
 from kempe.reductions.parts import DistinctParts, groups_of, part_work
 from kempe.runtime import Runtime, costs
 from kempe.structure.modules import Modules, find_modules, looks_modular
+from kempe.typing import Array
 
 NAME = "modules"
 _LEAST_MEAN_SIZE = 2

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.runtime import costs
+from kempe.typing import Array
 
 
 def part_work(graph: Graph, task: str) -> float:

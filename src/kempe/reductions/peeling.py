@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Sampler
 from kempe.methods.registry import PEELING
@@ -16,6 +15,7 @@ from kempe.reductions.combining import product, weakest
 from kempe.runtime import Runtime
 from kempe.structure.greedy import Greedy
 from kempe.structure.peeling import Peeling, peel
+from kempe.typing import Array
 
 _ALL_PEEL = Guarantee(
     "exact", 0.0, "every vertex peels: it has the same number of choices whatever the others take"

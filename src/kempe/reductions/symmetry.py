@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.methods.base import Job
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
+from kempe.typing import Array
 
 
 class Symmetric(Split):

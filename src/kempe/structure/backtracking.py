@@ -8,7 +8,6 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.structure import backtracking
 from kempe.kernels.structure.backtracking import DEPTH, UNIT, WORK, Constraints, Probes, Trail
 from kempe.model.arrays import quota_arrays_of
@@ -19,6 +18,7 @@ from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.peeling import peel
 from kempe.structure.tight_cliques import tight_cliques
+from kempe.typing import Array
 
 MAX_LISTED_COLORS = 2**20
 _NO_PROBES = Probes(np.empty(0), np.uint64(0))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.orders import search_perfect_order
 from kempe.model.problem import Problem, fact
+from kempe.typing import Array
 
 
 @fact

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.cut_vertices import UNSEEN, Walk, search_blocks
 from kempe.model.problem import Problem, fact
+from kempe.typing import Array
 
 NO_JOINT = UNSEEN
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kempe.errors import BudgetError, InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.structure import fill
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.structure.chordal import perfect_order
+from kempe.typing import Array
 
 _FIRST_BALL = 512
 # Each end of a new edge takes 16 bytes.

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.order_search import TreeBits, advance_front, anneal
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
@@ -22,6 +21,7 @@ from kempe.structure.decomposition import (
     narrow_order,
 )
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.typing import Array
 
 # Annealing leaves alone the first vertices, up to one with a separator larger than this.
 _SETTLED = 2

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.orders import remove_by_level
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem, fact
+from kempe.typing import Array
 
 
 def _remove(graph: Graph, excess: Array, top: int) -> tuple[Array, int]:

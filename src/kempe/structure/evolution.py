@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.structure import repair
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.racing import Search
+from kempe.typing import Array
 
 # The tables keep 12 bytes for each vertex and color.
 _MAX_TABLE = 2**27

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure import interchange, tabu
@@ -16,6 +15,7 @@ from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.racing import Allowance, Search, race, until_found
 from kempe.structure.satisfiability import solve_by_sat
+from kempe.typing import Array
 
 # Local search keeps 8 bytes for each vertex and color.
 _MAX_TABLE = 2**27

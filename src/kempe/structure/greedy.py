@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure import peeling
 from kempe.kernels.structure.crowding import crowd_in_order
 from kempe.model.problem import Problem
+from kempe.typing import Array
 
 
 class Greedy:

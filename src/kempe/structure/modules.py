@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkeys
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem, fact
 from kempe.structure.components import components
+from kempe.typing import Array
 
 # With more sets of twins than this, larger modules are sought.
 _FEW_MODULES = 8

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.structure import obstacles
 from kempe.model.arrays import arrays_of
 from kempe.model.problem import Problem, fact
@@ -11,6 +10,7 @@ from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.quota_obstacles import quota_obstacle
 from kempe.text import listed
+from kempe.typing import Array
 
 
 def check_obstacles(problem: Problem) -> None:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure.orders import first_fit
@@ -23,6 +22,7 @@ from kempe.structure.first_coloring import search, valid_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.racing import Allowance, Search, race
 from kempe.structure.satisfiability import large_clique
+from kempe.typing import Array
 
 # On the way up to a first coloring, each number of colors has this share of the work left.
 _PROBE_SHARE = 1 / 32

@@ -6,11 +6,11 @@ two sides. A method can settle in one phase and show no sign of the others.
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.ordering import spread_disturbance
 from kempe.model.problem import Problem, fact
 from kempe.structure.shares import tilted
 from kempe.structure.twins import closest_twins
+from kempe.typing import Array
 
 # The scaled Bethe Hessian's least eigenvalue must be above this margin for a problem to pass.
 _MARGIN = 0.1

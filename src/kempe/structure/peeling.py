@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.structure import peeling
 from kempe.model.problem import Problem, fact
 from kempe.structure.chordal import perfect_order
 from kempe.structure.greedy import Greedy
+from kempe.typing import Array
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.obstacles import cover_by_cliques
 from kempe.model.problem import Problem, distinct_rows, fact
 from kempe.text import listed
+from kempe.typing import Array
 
 _MOST_ARCS = 2**22
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 # Yields the work of each slice, and each coloring that it finds. It ends if it gives up.
 Search = Generator[float | Array, None, None]

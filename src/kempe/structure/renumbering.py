@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.model.adjacency import transpose_rows
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 
 def sorted_rows(graph: Graph, vertices: Array) -> tuple[Array, Array]:

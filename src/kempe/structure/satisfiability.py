@@ -7,11 +7,11 @@ from itertools import chain, combinations
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, costs
 from kempe.structure.obstacles import crowded_clique
 from kempe.structure.racing import Search
+from kempe.typing import Array
 
 _SLICE_CONFLICTS = 2000
 # The solver keeps about 50 bytes for each clause.

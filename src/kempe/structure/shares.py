@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem, fact
+from kempe.typing import Array
 
 _MOST_CELLS, _ROUNDS, _STEEPEST = 2**16, 40, 12.0
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.structure.twins import find_twins
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
 
 def closest_twins(graph: Graph, vertices: Array) -> tuple[Array, Array]:

@@ -13,12 +13,12 @@ from kempe.chains.layout import layout_of
 from kempe.chains.series import mean_error_and_time
 from kempe.chains.sites import Glauber
 from kempe.errors import BudgetError, InputError, NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, make_runtime
+from kempe.typing import Array
 
 _CHAINS = 8
 # Standard errors in a 95% half-width, for the fewest independent records that get an error.

@@ -15,13 +15,13 @@ from kempe.chains.base import BaseChain, checked_chain_count, starting_colorings
 from kempe.chains.blocks import Blocks
 from kempe.chains.engine import Engine, repeated
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SLICE, Runtime, make_runtime
 from kempe.theory.buffers import Buffer, high_degree_buffer
 from kempe.theory.states import problem_of
+from kempe.typing import Array
 
 # The blocks may hold this many vertices in all, beyond one for each vertex of the graph.
 MAX_OVERLAP = 5_000_000

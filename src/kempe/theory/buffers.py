@@ -13,7 +13,6 @@ from scipy.sparse.csgraph import connected_components
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError
 from kempe.io import as_graph
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.theory.locality import (
     PathShare,
@@ -24,6 +23,7 @@ from kempe.theory.locality import (
 )
 from kempe.theory.neighborhoods import labels_at, within
 from kempe.theory.states import problem_of, vertex_positions
+from kempe.typing import Array
 
 
 def degree_cutoff(d: float, eta: float = 0.5) -> int:

@@ -6,13 +6,13 @@ from typing import Any
 
 from kempe.errors import InputError, NoColoringError
 from kempe.io import as_graph
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.structure.chordal import perfect_order
 from kempe.structure.decomposition import clique_tree
 from kempe.theory.bound import Bound
 from kempe.theory.centroids import MAX_VERTICES, centroid_separators
 from kempe.theory.states import check_size
+from kempe.typing import Array
 
 Clique = tuple[Hashable, ...]
 _NOT_CHORDAL = "needs a chordal graph, and this one has a cycle with no chord"

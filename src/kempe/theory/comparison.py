@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, diags_array
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.theory.bound import Bound
 from kempe.theory.spectrum import inverse, matrix_gap
+from kempe.typing import Array
 
 WeightedPaths = Iterable[tuple[float, Sequence[int]]]
 _ROUNDING = 1e-9

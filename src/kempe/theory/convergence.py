@@ -10,7 +10,6 @@ from scipy.sparse import vstack
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.theory.laws import PANEL, push_panels
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
@@ -18,6 +17,7 @@ from kempe.runtime import SECOND, SLICE
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import StateSpace, check_size, problem_of
 from kempe.theory.transitions import Blocks, ExactChain, exact_chain
+from kempe.typing import Array
 
 MAX_CURVE_STATES = 200_000
 # Colorings × starts: the table of all the laws that are followed at once.

@@ -10,7 +10,6 @@ import numpy as np
 from kempe.api import sample
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.errors import BudgetError, InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.kernels.theory import couplings
 from kempe.model.arrays import arrays_of
@@ -19,6 +18,7 @@ from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
 from kempe.theory.bound import Bound
 from kempe.theory.clique_paths import chordal_order, clique_number
 from kempe.theory.states import coloring_row, problem_of
+from kempe.typing import Array
 
 _NEVER = 2**61
 _WORK_LIMIT = 60 * SECOND

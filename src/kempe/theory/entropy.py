@@ -14,7 +14,6 @@ from scipy.special import kl_div
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
 from kempe.theory.influence import least_marginal, spectral_constant
@@ -22,6 +21,7 @@ from kempe.theory.pinnings import Law, law_of
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import check_size, problem_of
 from kempe.theory.transitions import block_update
+from kempe.typing import Array
 
 MAX_BLOCK_CELLS = 10**8
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kempe.kernels.jit import Array
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.structure.components import components
@@ -24,6 +23,7 @@ from kempe.theory.states import (
     vertex_positions,
 )
 from kempe.theory.transitions import ExactChain, exact_chain
+from kempe.typing import Array
 
 MAX_STATES = 200_000
 MAX_LISTED_PATHS = 100_000

@@ -9,12 +9,12 @@ import numpy as np
 
 from kempe.api import marginals
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors, Fixed, Problem
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.states import TooLargeError, check_size, problem_of
 from kempe.theory.transport import largest_distance
+from kempe.typing import Array
 
 MAX_SIDE = 2000
 

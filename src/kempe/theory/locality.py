@@ -9,12 +9,12 @@ import numpy as np
 
 from kempe.arguments import number_between, whole_number
 from kempe.io import as_graph
-from kempe.kernels.jit import Array
 from kempe.kernels.theory import balls
 from kempe.model.graph import Graph
 from kempe.runtime import SECOND, SLICE
 from kempe.theory.neighborhoods import labels_at, within
 from kempe.theory.states import check_size
+from kempe.typing import Array
 
 MAX_BALL_WORK = int(60 * SECOND)
 MAX_PATH_VERTICES = 64

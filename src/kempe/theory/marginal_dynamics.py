@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
@@ -18,6 +17,7 @@ from kempe.theory.pinnings import Law, law_of, projected
 from kempe.theory.spectrum import inverse, matrix_gap
 from kempe.theory.states import StateSpace, check_size, enumerate_states, problem_of
 from kempe.theory.transitions import block_update
+from kempe.typing import Array
 
 MAX_STATES = 20_000
 MAX_ENTRIES = 50_000_000

@@ -15,7 +15,6 @@ from kempe.chains.layout import layout_of
 from kempe.chains.starts import unlike_starts
 from kempe.errors import InputError
 from kempe.io.problems import as_problem
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model, takes_model
@@ -30,6 +29,7 @@ from kempe.theory.slow_vertices import Watcher
 from kempe.theory.spectrum import inverse, matrix_gap
 from kempe.theory.states import TooLargeError, check_size
 from kempe.theory.transitions import Blocks, ExactChain, check_rule, exact_chain
+from kempe.typing import Array
 
 MAX_SWEEPS = 10**6
 MAX_SWEEPS_OF_ALL_CHAINS = 10**7

@@ -10,7 +10,6 @@ import numpy as np
 from kempe.arguments import Seed, generator, number_between, whole_number
 from kempe.errors import InputError
 from kempe.io import as_graph
-from kempe.kernels.jit import Array
 from kempe.kernels.theory.trees import pass_messages
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
@@ -18,6 +17,7 @@ from kempe.theory.bound import Bound
 from kempe.theory.buffers import chosen_cutoff
 from kempe.theory.neighborhoods import labels_at, position_of, rooted, search, within
 from kempe.theory.states import check_size, problem_of, vertex_positions
+from kempe.typing import Array
 
 MAX_NODES = 10**7
 

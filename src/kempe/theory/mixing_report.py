@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.text import counted, shortened
+from kempe.typing import Array
 
 # The excess overlap below which the start counts as forgotten.
 FORGOTTEN = 0.01

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.theory import balls
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
+from kempe.typing import Array
 
 
 class SearchTree(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors
@@ -16,6 +15,7 @@ from kempe.theory.neighborhoods import position_of, search
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.states import StateSpace, check_size, problem_of
 from kempe.theory.transport import Transport, hamming, other_columns
+from kempe.typing import Array
 
 MAX_FREE_VERTICES = 100
 MAX_COUPLINGS = 50_000

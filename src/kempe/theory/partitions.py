@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.spectrum import matrix_gap
 from kempe.theory.states import check_size, problem_of, vertex_positions
 from kempe.theory.transitions import Blocks, ExactChain, exact_chain
+from kempe.typing import Array
 
 MAX_PARTS = 10_000
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.theory.states import StateSpace, check_size, enumerate_states, vertex_positions
+from kempe.typing import Array
 
 MAX_STATES = 200_000
 MAX_CELLS = 30_000_000

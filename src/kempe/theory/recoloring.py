@@ -8,7 +8,6 @@ import numpy as np
 
 from kempe.arguments import Seed, root_key, whole_number
 from kempe.errors import BudgetError, InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import subkey
 from kempe.kernels.theory import recoloring
@@ -20,6 +19,7 @@ from kempe.structure.first_coloring import first_coloring
 from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles
 from kempe.theory.states import check_size, coloring_row, problem_of
+from kempe.typing import Array
 
 MAX_COLORS = 10**7
 MAX_MOVES = 10**9

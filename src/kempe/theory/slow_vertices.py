@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from kempe.chains.diagnostics import Autocorrelation, change_rates
-from kempe.kernels.jit import Array
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.theory.mixing_report import FORGOTTEN
+from kempe.typing import Array
 
 _MOST_WATCHED = 10_000
 _TRACE_CELLS = 2**24

@@ -8,11 +8,11 @@ from scipy.sparse import csr_array, diags_array, issparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
 from kempe.theory.states import problem_of
 from kempe.theory.transitions import Blocks, exact_chain, transition_matrix
+from kempe.typing import Array
 
 _DENSE_STATES = 200
 

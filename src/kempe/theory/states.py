@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError, NoColoringError
 from kempe.io.problems import as_problem
-from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
 from kempe.model.keywords import Model, takes_model
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Feature, Problem
+from kempe.typing import Array
 
 MAX_VERTICES = 1000
 MAX_STATES = 4_000_000

@@ -14,7 +14,6 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from kempe.chains.chain import check_dynamics
 from kempe.chains.layout import scan_order
 from kempe.errors import InputError
-from kempe.kernels.jit import Array
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
 from kempe.model.keywords import Model, takes_model
@@ -27,6 +26,7 @@ from kempe.theory.states import (
     problem_of,
     vertex_positions,
 )
+from kempe.typing import Array
 
 MAX_ENTRIES = 200_000_000
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment, linprog
 from scipy.sparse import eye_array, kron, vstack
 
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
 from kempe.theory.pinnings import Law, Pinning, law_of
 from kempe.theory.states import StateSpace, check_size, problem_of
+from kempe.typing import Array
 
 MAX_PAIRS = 500_000
 MAX_EQUAL_PAIRS = 16_000_000

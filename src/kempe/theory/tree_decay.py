@@ -10,7 +10,6 @@ import numpy as np
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError, NoColoringError
-from kempe.kernels.jit import Array
 from kempe.kernels.theory.trees import spread_difference, subtree_marginals
 from kempe.model.keywords import Model, takes_model
 from kempe.model.names import positions_of
@@ -19,6 +18,7 @@ from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
 from kempe.theory.neighborhoods import SearchTree, rooted
 from kempe.theory.states import check_size, problem_of, vertex_positions
+from kempe.typing import Array
 
 MAX_CELLS = 50_000_000
 MAX_PASSED_CELLS = 500_000_000

@@ -9,7 +9,6 @@ import numpy as np
 from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array
 from kempe.model.keywords import Model, takes_model
 from kempe.model.lists import full_list
 from kempe.model.problem import Colors, Problem
@@ -19,6 +18,7 @@ from kempe.theory.partitions import Projection, project_on_vertex
 from kempe.theory.spectrum import matrix_gap
 from kempe.theory.states import check_size, problem_of, vertex_positions
 from kempe.theory.transitions import exact_chain
+from kempe.typing import Array
 
 MAX_COLORS = 2000
 

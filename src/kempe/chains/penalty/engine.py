@@ -15,13 +15,13 @@ from kempe.chains.moves import Moves
 from kempe.errors import BudgetError
 from kempe.kernels.chains import penalty
 from kempe.kernels.chains.penalty import Rule, Scratch, Walkers
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey, subkeys
 from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, SLICE, Runtime, costs
 from kempe.runtime.costs import update_work, visit_work
 from kempe.runtime.ranges import in_ranges
+from kempe.typing import Array
 
 NO_TALLY = np.zeros((0, 2), np.int64)
 # Above this price, chances are worked out from their logarithms.

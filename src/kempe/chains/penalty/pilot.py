@@ -12,10 +12,10 @@ from kempe.chains.penalty.tuning import tuned
 from kempe.chains.pilot import Pilot
 from kempe.chains.stages import Stage
 from kempe.chains.starts import planted_start
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 
 class PenaltyPilot(Pilot):

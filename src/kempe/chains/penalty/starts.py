@@ -6,12 +6,12 @@ from kempe.chains.penalty.engine import PenaltyMoves
 from kempe.chains.penalty.tuning import repaired
 from kempe.chains.starts import planted_start, unlike_starts
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.shares import shares
+from kempe.typing import Array
 
 # A larger graph gets packed starts only if a color's vertices are likely to crowd each other.
 _ALWAYS_PACKED = 10**5

@@ -9,10 +9,10 @@ from kempe.chains.moves import Moves
 from kempe.chains.penalty.engine import Penalty, PenaltyChains
 from kempe.errors import BudgetError
 from kempe.kernels.chains.penalty import TALLY_PERIOD
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 _HIGH_PRICE, _LEAST_PRICE = 10.0, 0.7
 # A high price keeps a start as unlike the others as it was. Lower ones get it out of dead ends.

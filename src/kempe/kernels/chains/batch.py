@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 
 class ChainBatch(NamedTuple):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from kempe.kernels.colorsets import allows, draw_from_list
 from kempe.kernels.elimination.float_values import Sums, fill_values
 from kempe.kernels.elimination.sampling import Batch, ClassColors, draw_colors
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below, derive
+from kempe.typing import Array
 
 
 class BlockRows(NamedTuple):

@@ -9,9 +9,10 @@ from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.potts_updates import Factors, as_float, log_weight
 from kempe.kernels.chains.updates import chain_key
 from kempe.kernels.colorsets import ONE, allows, bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, bits, derive
+from kempe.typing import Array
 
 # Which edges between the two colors are bonds: all; each with one chance; each with its own.
 ALL_BONDS, EVEN_BONDS, UNEVEN_BONDS = range(3)

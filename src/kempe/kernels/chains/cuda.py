@@ -10,8 +10,8 @@ from numba import config, cuda
 
 from kempe.kernels.chains import potts_updates, updates
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
-from kempe.kernels.jit import Array
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.typing import Array
 
 chain_key, update_site = updates.chain_key.native, updates.update_site.native
 heat_bath_color = potts_updates.heat_bath_color.native

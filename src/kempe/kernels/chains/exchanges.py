@@ -9,10 +9,11 @@ from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.potts_updates import Factors, coupling, log_weight
 from kempe.kernels.chains.updates import CHAINS_PER_KEY
 from kempe.kernels.colorsets import allows, draw_from_list
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.quota_arrays import QuotaArrays, is_outside, load_of
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 # exp(-cost) is below every random fraction.
 _HOPELESS = 40.0

@@ -7,9 +7,10 @@ import numpy as np
 
 from kempe.kernels.chains.potts_updates import Factors, coupling, log_weight
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import uniform
+from kempe.typing import Array
 
 _UNSEEN, _WAITING, _COLORED = range(3)
 

@@ -12,11 +12,12 @@ from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.kempe_moves import size_limit
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key
 from kempe.kernels.colorsets import allows, bit, draw_from_list, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.kempe_chains import swap_back, swap_chain
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 
 class Pass(NamedTuple):

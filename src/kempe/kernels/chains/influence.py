@@ -1,6 +1,7 @@
 """The recursion of the influence certificate."""
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 
 @kernel

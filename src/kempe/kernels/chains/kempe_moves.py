@@ -2,10 +2,11 @@
 
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.updates import chain_key
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.kempe_chains import swap_chain
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 
 @inline

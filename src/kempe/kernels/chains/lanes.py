@@ -14,11 +14,12 @@ from llvmlite import ir
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS, draw_rank
 from kempe.kernels.colorsets import ONE, bit, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, cgutils, intrinsic, kernel, types
+from kempe.kernels.jit import Word, cgutils, intrinsic, kernel, types
 from kempe.kernels.machine import emit_prefetch, popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import GAMMA, ROUNDS
 from kempe.kernels.vectors import I64, Variable, Vector
+from kempe.typing import Array
 
 # Rows of the state are fetched this many neighbors ahead: `indices` needs as many spare entries.
 LOOKAHEAD = 48

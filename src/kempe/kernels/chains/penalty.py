@@ -7,11 +7,12 @@ import numpy as np
 
 from kempe.kernels.chains.potts_updates import Factors, as_float, coupling, log_weight
 from kempe.kernels.colorsets import ONE, allows, bit, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import multiply_high, popcount, prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.quota_arrays import QuotaArrays, distance, is_outside, load_of
 from kempe.kernels.rng import below, bits, derive, uniform
+from kempe.typing import Array
 
 # A tally looks at one step in this many.
 TALLY_PERIOD = 16

@@ -7,10 +7,11 @@ import numpy as np
 from kempe.kernels.chains.potts_updates import Factors, coupling
 from kempe.kernels.chains.potts_vectors import add_clashes
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, intrinsic, kernel, types
+from kempe.kernels.jit import intrinsic, kernel, types
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.vectors import Vector
+from kempe.typing import Array
 
 # A block that gives fewer chains than this to another gives them one by one.
 _WORTH_PERMUTING = 6

@@ -19,11 +19,12 @@ from kempe.kernels.chains.potts_vectors import (
 )
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, DIGIT_BITS
 from kempe.kernels.colorsets import ONE, list_size, list_word
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import bits
 from kempe.kernels.vectors import stack_array
+from kempe.typing import Array
 
 _BASE = 2**DIGIT_BITS
 

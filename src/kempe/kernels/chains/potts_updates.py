@@ -12,10 +12,11 @@ import numpy as np
 
 from kempe.kernels.chains.updates import DIGIT_BITS
 from kempe.kernels.colorsets import ONE, bit, draw_from_list, list_size, list_word, nth_in_list
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.jit import Word, inline
 from kempe.kernels.machine import multiply_high
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import bits, derive, uniform
+from kempe.typing import Array
 
 # Heat-bath weighs this many colors at a time, in a scratch array of as many floats.
 COLORS_AT_ONCE = 64

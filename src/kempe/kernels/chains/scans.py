@@ -18,10 +18,11 @@ from kempe.kernels.chains.set_scans import Sets, sweep_sets
 from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key, update_site
 from kempe.kernels.chains.wide_lanes import sweep_wide_lanes
 from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Array, Word, inline, kernel, overload, types
+from kempe.kernels.jit import Word, inline, kernel, overload, types
 from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive
+from kempe.typing import Array
 
 # Places in the counters that threads share, a cache line apart.
 CLAIMED, FINISHED = 0, 16

@@ -16,10 +16,11 @@ from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.chains.potts_vectors import update_row
 from kempe.kernels.chains.updates import chain_key, draw_rank, taken_bits
 from kempe.kernels.colorsets import ONE, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, inline, intrinsic, kernel, types
+from kempe.kernels.jit import Word, inline, intrinsic, kernel, types
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.vectors import Vector, stack_array
+from kempe.typing import Array
 
 VERTICES_AT_ONCE = 32
 

@@ -8,10 +8,11 @@ A vertex's neighbors are in slots `start` to `end` of `neighbors`, or of `proble
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, allows, bit, list_size, list_word, nth_bit, nth_in_list
-from kempe.kernels.jit import Array, Word, inline
+from kempe.kernels.jit import Word, inline
 from kempe.kernels.machine import multiply_high, popcount
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, bits, derive
+from kempe.typing import Array
 
 CHAINS_PER_KEY = 4
 DIGIT_BITS = 16

@@ -13,7 +13,8 @@ import numpy as np
 from kempe.kernels.colorsets import ONE
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, VERTEX
 from kempe.kernels.elimination.state_listing import FRESH
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
+from kempe.typing import Array
 
 # `code` has the columns of `steps` up to KEPT, then where the step's states start in `ends`, how
 # many there are, and where its values start and those of its left and right tables.

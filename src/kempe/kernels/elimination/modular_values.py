@@ -15,7 +15,8 @@ from kempe.kernels.elimination.float_values import (
     Sums,
 )
 from kempe.kernels.elimination.state_listing import FRESH
-from kempe.kernels.jit import Array, Word, cgutils, intrinsic, kernel, types
+from kempe.kernels.jit import Word, cgutils, intrinsic, kernel, types
+from kempe.typing import Array
 
 LANES = 8
 # A residue stays below its prime in size, so the quotient of a product is off by far less than 1.

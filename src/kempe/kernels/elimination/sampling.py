@@ -19,9 +19,10 @@ from kempe.kernels.elimination.float_values import (
 )
 from kempe.kernels.elimination.scheduling import BAG, KEPT, LEFT, RIGHT, VERTEX
 from kempe.kernels.elimination.state_listing import FRESH
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import popcount
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 # With at most this many colors, a fresh one is chosen from a set of bits, with no retries.
 FEW_COLORS = 16

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import multiply_high, popcount, trailing_zeros
 from kempe.kernels.rng import GAMMA, below
+from kempe.typing import Array
 
 # Sets of a bag's places are the bits of an int64.
 MAX_BAG = 63

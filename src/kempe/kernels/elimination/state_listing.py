@@ -32,8 +32,9 @@ from kempe.kernels.elimination.scheduling import (
     Steps,
     intern,
 )
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import popcount, trailing_zeros
+from kempe.typing import Array
 
 # The columns of `tables`: where its states start in `ends`, how many there are, and its trie.
 FIRST, STATES, TRIE = range(3)

@@ -1,7 +1,8 @@
 """Preferential attachment."""
 
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Word, kernel
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 
 @kernel

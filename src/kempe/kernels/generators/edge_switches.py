@@ -6,9 +6,10 @@ its edge. `matrix` has the adjacency matrix as bits, or no rows: then a vertex's
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import prefetch
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 # The random end of a later try is known already, so its memory is fetched this many tries ahead.
 _AHEAD = 8

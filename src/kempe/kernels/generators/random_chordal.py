@@ -1,7 +1,8 @@
 """Growing chordal graphs: row v of `earlier` gets a clique of vertices before v."""
 
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Word, kernel
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 
 @kernel

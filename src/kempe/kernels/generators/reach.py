@@ -1,6 +1,7 @@
 """Which vertices lie within a distance of one another."""
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 
 @kernel

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, interpretable, kernel
+from kempe.kernels.jit import Word, interpretable, kernel
 from kempe.kernels.machine import prefetch
+from kempe.typing import Array
 
 _NEWLINE, _RETURN, _SPACE, _TAB, _ZERO = b"\n\r \t0"
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Word, kernel
 from kempe.kernels.rng import derive, uniform
+from kempe.typing import Array
 
 # Resample when the effective sample size falls below this share of the particles.
 _LEAST_SHARE = 0.5

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import uniform
+from kempe.typing import Array
 
 _HALF_WORD = np.uint64(32)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from kempe.kernels.chains.potts_updates import Factors, coupling, log_weight
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.quota_arrays import QuotaArrays, load_of
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 
 class Deck(NamedTuple):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import inline, kernel
 from kempe.kernels.machine import prefetch
+from kempe.typing import Array
 
 _PLACED = -1.0
 # Above every score of a vertex that no placed vertex touches, so components stay together.

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.typing import Array
 
 
 @kernel

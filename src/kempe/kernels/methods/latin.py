@@ -6,8 +6,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below, bits, derive
+from kempe.typing import Array
 
 STATISTICS = 4
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import draw_from_list
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import prefetch
 from kempe.kernels.methods.bonds import Scratch
 from kempe.kernels.methods.switching import (
@@ -22,6 +22,7 @@ from kempe.kernels.methods.switching import (
     weigh_vertex,
 )
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 # So few edges between two rescalings cannot take a squared weight out of float64's range.
 _EDGES_AT_ONCE = 16

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import allows, bit, list_size, list_word, nth_bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.kempe_chains import spread_swap, swap_back
 from kempe.kernels.machine import popcount
 from kempe.kernels.methods.bonds import (
@@ -27,6 +27,7 @@ from kempe.kernels.methods.bonds import (
 )
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 _NO_COLOR = np.uint64(0)
 _EVERY_COLOR = ~_NO_COLOR

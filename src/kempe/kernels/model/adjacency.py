@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import prefetch
+from kempe.typing import Array
 
 ABSENT = np.uint32(2**32 - 1)
 _AHEAD = 16

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 
 @kernel

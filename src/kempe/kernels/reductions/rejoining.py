@@ -1,6 +1,7 @@
 """Joining blocks that were colored apart."""
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 
 @kernel

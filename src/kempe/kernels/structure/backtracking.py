@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.quota_arrays import QuotaArrays, load_of
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 # A score is this times a vertex's free colors, plus this less 1 less its uncolored neighbors.
 UNIT = 2**27

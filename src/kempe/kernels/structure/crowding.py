@@ -2,9 +2,10 @@
 
 from kempe.kernels.chains.updates import clashes, free_color
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, Word, kernel
+from kempe.kernels.jit import Word, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive
+from kempe.typing import Array
 
 _FAVORITES = 8
 

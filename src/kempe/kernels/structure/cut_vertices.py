@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 UNSEEN = -1
 

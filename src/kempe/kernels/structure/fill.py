@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import multiply_high
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.rng import GAMMA
+from kempe.typing import Array
 
 OUT_OF_ROOM = -1
 _GAMMA = np.uint64(GAMMA)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 
 class Scratch(NamedTuple):

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, interpretable
+from kempe.kernels.jit import Word, interpretable
 from kempe.kernels.machine import popcount
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.typing import Array
 
 
 class CliqueScratch(NamedTuple):

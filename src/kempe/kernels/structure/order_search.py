@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.rng import below, uniform
+from kempe.typing import Array
 
 _COLD = 0.05
 _FLOOR = 0.1

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 # Below 2, so that no disturbance grows by overshooting.
 _STEP = 1.8

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, interpretable
+from kempe.kernels.jit import Word, interpretable
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
+from kempe.typing import Array
 
 _AHEAD = 8
 _NONE = -1

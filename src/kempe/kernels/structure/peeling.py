@@ -4,11 +4,12 @@ import numpy as np
 
 from kempe.kernels.chains.updates import NO_COLOR, free_color
 from kempe.kernels.colorsets import list_size
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import derive
+from kempe.typing import Array
 
 GONE = -1
 _QUEUED, _IN_CLIQUE = 1, 2

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import below, uniform
+from kempe.typing import Array
 
 # In `barred_until`, a color outside the vertex's list.
 NEVER = 2**31 - 1

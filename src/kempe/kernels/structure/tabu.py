@@ -5,9 +5,10 @@ Each move colors an open vertex, and uncolors the neighbors that clash with it.
 
 from typing import NamedTuple
 
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import below
+from kempe.typing import Array
 
 # The open vertices that one move compares, so that a move costs no more on a huge graph.
 _WINDOW = 32

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kempe.kernels.jit import Array, kernel
+from kempe.kernels.jit import kernel
+from kempe.typing import Array
 
 # Of a longer row, only about this many evenly spaced entries are followed.
 _FOLLOWED = 512

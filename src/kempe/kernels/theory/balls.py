@@ -3,9 +3,10 @@
 import numpy as np
 
 from kempe.kernels.colorsets import bit
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
+from kempe.typing import Array
 
 # The weight of a walk that does not exist. It stays negative when a path's weight is added.
 NO_WALK = -100

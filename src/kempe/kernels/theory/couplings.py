@@ -8,10 +8,11 @@ differ, which it is given as `apart`.
 from typing import NamedTuple
 
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.kempe_chains import swap_chain
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, uniform
+from kempe.typing import Array
 
 
 class CoupledCopies(NamedTuple):

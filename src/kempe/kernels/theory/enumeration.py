@@ -1,9 +1,10 @@
 """Listing every coloring of a small graph, and finding colorings in that list."""
 
 from kempe.kernels.colorsets import allows
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import inline, kernel
 from kempe.kernels.kempe_chains import swap_back, swap_chain
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.typing import Array
 
 GAVE_UP = -1
 

@@ -7,8 +7,9 @@ along the list, so that two moves compare in constant time (Dietz and Sleator's 
 from typing import NamedTuple
 
 from kempe.kernels.colorsets import allows, list_size
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.typing import Array
 
 VERTEX, COLOR, NEXT, PREVIOUS = range(4)
 # For each neighbor already on the path: its next move, the end of its moves, and its color.

@@ -2,7 +2,8 @@
 
 import math
 
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import inline, kernel
+from kempe.typing import Array
 
 
 @kernel

@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.cftp import short_lists
@@ -21,6 +20,7 @@ from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime, costs
 from kempe.structure.obstacles import check_obstacles
+from kempe.typing import Array
 
 # The sweeps that ordering the vertices is worth, and what failed blocks add to a row.
 ORDERING_SWEEPS = 3

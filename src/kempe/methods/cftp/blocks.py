@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.methods.cftp import masks, rules, sparse
 from kempe.model.problem import Problem, fact
 from kempe.runtime import SLICE, Runtime, costs
+from kempe.typing import Array
 
 # Beyond this many vertices the sets outgrow the cache.
 CACHED_VERTICES = 10**5

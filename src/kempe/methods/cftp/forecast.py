@@ -8,13 +8,13 @@ from bisect import bisect_left
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.methods.cftp.forecast import mean_field_sweeps
 from kempe.kernels.rng import subkeys
 from kempe.methods.cftp.blocks import Blocks, most_barred
 from kempe.model.problem import Problem, fact
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.typing import Array
 
 # A failed block costs about three more, so about this share of the blocks should fail. That takes
 # the mean field down to this many undecided vertices, since they come in clusters.

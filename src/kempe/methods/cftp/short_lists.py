@@ -6,7 +6,6 @@ from itertools import count
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.methods.cftp.short_lists import UNKNOWN, Instance, Sets, sweep
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Offer, Sampler
@@ -14,6 +13,7 @@ from kempe.model.lists import ShortLists
 from kempe.model.problem import Problem
 from kempe.model.results import Guarantee
 from kempe.runtime import SLICE, Runtime, costs
+from kempe.typing import Array
 
 _SWEEPS = 4, 8, 16
 _TRIAL_SHARE = 0.1

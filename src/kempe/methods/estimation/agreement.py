@@ -10,9 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.methods.estimation.ledger import Trial
 from kempe.model.problem import Problem
+from kempe.typing import Array
 
 # A cell's ceiling is this many standard errors above its estimate, plus this many heavy runs.
 _ERRORS, _UNSEEN_RUNS = 3.0, 4.0

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.runs import Order, Runs, Setting, perform
 from kempe.methods.estimation.weights import Weights
@@ -17,6 +16,7 @@ from kempe.runtime import SECOND, Runtime
 from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.ordering import ordering_sites
 from kempe.structure.peeling import peel
+from kempe.typing import Array
 
 # The most that one thread's particles may take.
 MOST_BYTES = 2**30

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.runtime import SECOND, Runtime
+from kempe.typing import Array
 
 # A task is worth handing out above the first size, and is split above the second.
 _SMALLEST_TASK, _LARGEST_TASK = 0.002 * SECOND, SECOND

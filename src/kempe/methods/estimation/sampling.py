@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.ledger import RunLedger, Trial
 from kempe.methods.estimation.pilot import Goal
@@ -15,6 +14,7 @@ from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import SECOND, Runtime
+from kempe.typing import Array
 
 _LEAST_RUNS, _MOST_RUNS = 128, 8192
 # Where runs are cheap, this much work goes into seeing more of the tail.

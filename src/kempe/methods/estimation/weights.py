@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # A little over the usual 1.96, to pay for skew and for stopping when the interval is narrow.
 CRITICAL_VALUE = 2.15

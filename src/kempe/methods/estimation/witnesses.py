@@ -10,13 +10,13 @@ from itertools import product
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.methods.estimation.agreement import Cells
 from kempe.methods.estimation.ledger import RunLedger, Trial
 from kempe.methods.estimation.pilot import TRIAL_RUNS, Goal, Route, race
 from kempe.methods.estimation.runs import Runs, Setting, joined
 from kempe.methods.estimation.weights import Weights
 from kempe.runtime import SECOND
+from kempe.typing import Array
 
 # Odds at which a cell is looked at again, with fresh runs; and at which it is then believed.
 _SUSPICIOUS, _CONVINCING = math.log(30), math.log(300)

@@ -12,7 +12,6 @@ import numpy as np
 
 from kempe.chains.layout import Layout
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer
 from kempe.methods.estimation.annealing.anchors import anchored, needs_anchors
@@ -24,6 +23,7 @@ from kempe.methods.integration.passes import Passes, chain_count, make_passes, r
 from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 NAME = "integration"
 # The fewest rounds at a rung; and the share of all rounds that is spread evenly over the rungs.

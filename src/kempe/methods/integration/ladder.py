@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.kernels.jit import Array
+from kempe.typing import Array
 
 # Gander and Gautschi's nested pair on [0, 1]: Lobatto's rule of 4 points, and Kronrod's of 7.
 _PLACES = (1 + np.array([-1, -math.sqrt(2 / 3), -math.sqrt(1 / 5), 0])) / 2

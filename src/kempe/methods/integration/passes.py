@@ -8,13 +8,13 @@ import numpy as np
 
 from kempe.chains.growth import grown_starts
 from kempe.chains.sites import Glauber, potts_lane_count
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.annealing.runs import Oven
 from kempe.methods.integration.ladder import Ladder
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import potts_update_work
+from kempe.typing import Array
 
 # A round is a cluster step and this many sweeps. Lanes make the sweeps the cheaper part.
 SWEEPS = 3

@@ -13,13 +13,13 @@ from kempe.chains.growth import grown_starts
 from kempe.chains.layout import Layout
 from kempe.chains.sites import Glauber, potts_lane_count
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.methods.integration import add_clashing
 from kempe.kernels.rng import subkey
 from kempe.methods.integration.passes import SWEEPS, chain_count, round_work
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.ordering import ordering_sites
+from kempe.typing import Array
 
 # Neighbors that pull harder than this in all can hold a vertex still in every chain alike.
 _STRONGEST_PULL = 4.0

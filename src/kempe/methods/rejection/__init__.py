@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.rejection import shuffles, tables
@@ -21,6 +20,7 @@ from kempe.methods.rejection.proposals import Kept, Proposals
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SLICE, Runtime
+from kempe.typing import Array
 
 NAME = "rejection"
 # A pilot measures the cost of a row on this many, and a count rests on at least this many.

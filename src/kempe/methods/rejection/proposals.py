@@ -4,9 +4,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
+from kempe.typing import Array
 
 
 class Kept(NamedTuple):

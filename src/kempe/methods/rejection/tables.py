@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.kernels.jit import Array
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Offer, Sampler
 from kempe.methods.rejection.proposals import Kept, Proposals
@@ -15,6 +14,7 @@ from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within
 from kempe.runtime import Runtime, costs
 from kempe.structure.shares import shares, tilted, tilted_by, tilts
+from kempe.typing import Array
 
 _MOST_CELLS = 2**22
 _TUNING_ROWS, _MOST_TUNINGS = 256, 6

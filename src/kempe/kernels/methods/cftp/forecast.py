@@ -2,8 +2,9 @@
 
 import math
 
-from kempe.kernels.jit import Array, inline, kernel
+from kempe.kernels.jit import inline, kernel
 from kempe.kernels.methods.cftp.rules import reach
+from kempe.typing import Array
 
 # A sweep that lowers the mean number of rivals by less than this share has stalled.
 _STALLED = 0.002

@@ -7,10 +7,11 @@ import numpy as np
 
 from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.colorsets import ONE, bit, list_word, nth_bit, nth_in_list
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.methods.cftp.rules import Instance, opening, rival_count
 from kempe.kernels.rng import below, uniform
+from kempe.typing import Array
 
 # The counters of one step's draws lie this far apart, beyond any number of steps.
 _DRAW = 1 << 44

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, allows, nth_in_list
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below, bits, derive
+from kempe.typing import Array
 
 NEXT_STAMP = np.uint64(2**32)
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.jit import Array, Word, inline, interpretable
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.rng import below, derive
+from kempe.typing import Array
 
 # The size of a set that may be the whole list.
 UNKNOWN = -1

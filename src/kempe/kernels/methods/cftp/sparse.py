@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, allows, bit, list_word, nth_in_list
-from kempe.kernels.jit import Array, Word, inline, kernel
+from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.methods.cftp.rules import (
     NEXT_STAMP,
@@ -16,6 +16,7 @@ from kempe.kernels.methods.cftp.rules import (
     rival_count,
 )
 from kempe.kernels.rng import below, derive, uniform
+from kempe.typing import Array
 
 # A counter far below those of an update's other draws.
 _SECOND_DRAW = -(1 << 44)

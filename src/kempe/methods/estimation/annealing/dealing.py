@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kempe.chains.layout import Layout
-from kempe.kernels.jit import Array
 from kempe.kernels.methods import dealing
 from kempe.kernels.quota_arrays import QuotaArrays
 from kempe.kernels.rng import subkey
@@ -13,6 +12,7 @@ from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
 from kempe.structure.shares import tilted
+from kempe.typing import Array
 
 # However small its weight, a color that a vertex may have must keep some chance.
 _LEAST_CHANCE = 1e-30

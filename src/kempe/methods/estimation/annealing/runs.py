@@ -9,7 +9,6 @@ from kempe.chains.exchanges import Exchanges, exchange_work
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Glauber, cluster_work, potts_lane_count
-from kempe.kernels.jit import Array
 from kempe.kernels.methods import annealing
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.annealing.anchors import anchored, needs_anchors
@@ -18,6 +17,7 @@ from kempe.methods.estimation.runs import Order, Runs, Setting, joined
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import potts_update_work
+from kempe.typing import Array
 
 NAME = "annealing"
 # Slow cooling cures lag, and many particles cure dead ends. So past a number of sweeps, both grow.

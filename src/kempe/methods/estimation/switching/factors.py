@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.methods.bonds import RunFactors, sum_common_neighbors
 from kempe.model.problem import Problem, fact
+from kempe.typing import Array
 
 # The most by which two weights of one list may differ. A run needs as many particles.
 MOST_WEIGHT_RATIO = 10_000

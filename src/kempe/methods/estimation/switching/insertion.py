@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.jit import Array
 from kempe.kernels.methods.insertion import greedy_order, survey_rows
 from kempe.kernels.methods.switching import RunRecipe
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -16,6 +15,7 @@ from kempe.model.problem import Problem
 from kempe.structure.components import components
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.renumbering import sorted_rows
+from kempe.typing import Array
 
 # Kempe moves for each unit of the weights' relative variance, and the most units at one vertex.
 _MOVE_RATE, _MOST_LOSS = 16, 3

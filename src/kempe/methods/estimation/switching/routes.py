@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError
-from kempe.kernels.jit import Array
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.pilot import SETTLED, TRIAL_RUNS, Goal, Route, race
 from kempe.methods.estimation.runs import Runs
@@ -19,6 +18,7 @@ from kempe.methods.estimation.switching.runs import Switching
 from kempe.model.problem import Problem
 from kempe.runtime import costs
 from kempe.structure.peeling import peel
+from kempe.typing import Array
 
 _FIRST_PARTICLES, _LEAST_RUN_WORK = 8, 30_000
 _DELAYS = (0, 0.5, 1)
