@@ -15,7 +15,7 @@ import kempe
 from kempe.generators.specs import GENERATORS
 from kempe.methods.registry import NAMES as METHOD_NAMES
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 
 @pytest.fixture(autouse=True)

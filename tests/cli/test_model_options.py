@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from test_io_other_programs import frame_layouts, outcomes
+from io_helpers import frame_layouts, outcomes
 
 import kempe
 from kempe import io

@@ -17,7 +17,7 @@ from kempe import generators
 from kempe.kernels import interpreter, jit
 from kempe.kernels.model.adjacency import scatter_edges
 
-MAP = Path(__file__).parents[1] / "examples" / "map.csv"
+MAP = Path(__file__).parents[2] / "examples" / "map.csv"
 
 
 def bits_of(value):

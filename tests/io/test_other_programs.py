@@ -1,6 +1,5 @@
 """What other programs write reads back as the same graph or table, or else kempe asks."""
 
-import csv
 import re
 import sys
 from io import BytesIO
@@ -10,10 +9,17 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-import xlsxwriter
-from io_helpers import content, expected, refusal, saved
+from io_helpers import (
+    content,
+    expected,
+    frame_layouts,
+    outcomes,
+    refusal,
+    saved,
+    workbook,
+)
 
-from kempe import Graph, InputError, io
+from kempe import Graph, io
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -45,41 +51,6 @@ def random_graph(seed):
     for u, v in edges:
         graph.add_edge(labels[u], labels[v], weight=int(random.integers(1, 6)))
     return graph
-
-
-def workbook(sheets):
-    with xlsxwriter.Workbook(data := BytesIO()) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return data.getvalue()
-
-
-def r_layouts(frame):
-    """`write.csv` and `write.table`, with and without row names and quotation marks."""
-    frame = frame.set_axis([str(i + 1) for i in range(len(frame))])
-    if list(frame) == list(range(frame.shape[1])):
-        frame.columns = [f"V{i + 1}" for i in frame]
-    quoted = {"quoting": csv.QUOTE_NONNUMERIC}
-    yield "R.csv", frame.to_csv(**quoted).replace("100000", "1e+05")
-    yield "R no names.csv", frame.to_csv(index=False, **quoted)
-    yield "R.txt", frame.to_csv(sep=" ", index_label=False, **quoted)
-    yield "R csv2.csv", frame.to_csv(sep=";", **quoted)
-    yield "R bare.tsv", frame.to_csv(sep="\t", index_label=False)
-
-
-def frame_layouts(frame):
-    yield "default.csv", frame.to_csv()
-    yield "no index.csv", frame.to_csv(index=False)
-    yield "no index.tsv", frame.to_csv(index=False, sep="\t")
-    yield "bare.csv", frame.to_csv(index=False, header=False)
-    yield "shuffled.csv", frame.sample(frac=1, random_state=1).to_csv()
-    yield "reset.csv", frame.reset_index().to_csv(index=False)
-    yield "twice.csv", pd.read_csv(BytesIO(frame.to_csv().encode())).to_csv()
-    yield "default.parquet", frame.rename(columns=str).sample(frac=1, random_state=1).to_parquet()
-    yield "default.xlsx", workbook({"Sheet1": [["", *frame], *frame.itertuples()]})
-    yield from r_layouts(frame)
 
 
 def pandas_files(graph):
@@ -126,19 +97,6 @@ def numpy_files(array):
     for options in ({}, {"fmt": "%d"}, {"fmt": "%d", "delimiter": ","}, {"header": "made by hand"}):
         np.savetxt(data := BytesIO(), array, **options)
         yield f"numpy {len(options)}.txt", data.getvalue()
-
-
-def outcomes(folder, files, read, truth):
-    """The names of the files that were asked about. Any other must be read right."""
-    asked, misread = [], []
-    for name, data in files:
-        try:
-            if read(saved(folder, name, data)) != truth:
-                misread.append((name, data[:200]))
-        except InputError:
-            asked.append(name)
-    assert not misread
-    return asked
 
 
 def read_content(path):

@@ -123,7 +123,9 @@ def test_a_released_table_resumes_and_its_rows_keep_their_version(
     for module in ("running", "report"):
         monkeypatch.setattr(f"kempe.sweeps.{module}.__version__", "9.0.0")
     path = tmp_path / "t.csv"
-    old = (Path(__file__).parent / "data" / f"sweep-{measure}-0.1.0.csv").read_text().splitlines()
+    old = (
+        (Path(__file__).parents[1] / "data" / f"sweep-{measure}-0.1.0.csv").read_text().splitlines()
+    )
     path.write_text("\n".join(old) + ending)
     result = sweep(graphs, colors, measure=measure, output=path, **settings)
     kept, added = len(old) - 1, len(result.rows) - len(old) + 1

@@ -7,7 +7,7 @@ import pytest
 
 import kempe
 
-STORED = Path(__file__).with_name("data") / "chain-version-1.npz"
+STORED = Path(__file__).parents[1] / "data" / "chain-version-1.npz"
 
 
 def named_chain(**options):
