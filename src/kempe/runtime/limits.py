@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from kempe.errors import BudgetError
+from kempe.errors import OutOfMemoryError
 
 
 @cache
@@ -39,7 +39,7 @@ def usable_memory() -> float:
 
 @contextmanager
 def memory_as_budget() -> Iterator[None]:
-    """Turn MemoryError into BudgetError, around a block or as a decorator.
+    """Turn MemoryError into OutOfMemoryError, around a block or as a decorator.
 
     Use it outside the planner, which answers a BudgetError by trying another method: the result
     for a seed would then depend on the machine.
@@ -47,9 +47,9 @@ def memory_as_budget() -> Iterator[None]:
     >>> with memory_as_budget():
     ...     raise MemoryError
     Traceback (most recent call last):
-    kempe.errors.BudgetError: out of memory
+    kempe.errors.OutOfMemoryError: out of memory
     """
     try:
         yield
     except MemoryError as error:
-        raise BudgetError(f"out of memory: {error}".removesuffix(": ")) from None
+        raise OutOfMemoryError(f"out of memory: {error}".removesuffix(": ")) from None
