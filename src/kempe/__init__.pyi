@@ -1,7 +1,16 @@
 from . import generators, theory
 from .api import chromatic_polynomial, colorings, count, explain, marginals, sample, stream
 from .chains.chain import Chain
-from .errors import BudgetError, InputError, KempeError, NoColoringError
+from .errors import (
+    BudgetError,
+    ChecksFailedError,
+    InputError,
+    KempeError,
+    NoColoringError,
+    NotApplicableError,
+    OutOfMemoryError,
+    TooExpensiveError,
+)
 from .generators.derived import distance_graph, line_graph
 from .io import from_groups, from_polygons, read_graph
 from .model.coloring import Coloring
@@ -16,6 +25,7 @@ __version__: str
 __all__ = [
     "BudgetError",
     "Chain",
+    "ChecksFailedError",
     "Coloring",
     "Count",
     "Explanation",
@@ -25,9 +35,12 @@ __all__ = [
     "KempeError",
     "Marginals",
     "NoColoringError",
+    "NotApplicableError",
+    "OutOfMemoryError",
     "Polynomial",
     "SampleStream",
     "Samples",
+    "TooExpensiveError",
     "chromatic_polynomial",
     "color",
     "colorings",

@@ -1,11 +1,12 @@
 """The result of a search for one coloring."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from kempe import text
+from kempe.model.attributes import Grouping
 from kempe.model.graph import Graph
 from kempe.model.results import Guarantee, Samples
 from kempe.typing import Array
@@ -29,6 +30,9 @@ class Coloring(Mapping[Hashable, Hashable]):
     clashes: list[tuple[Hashable, Hashable]]
     cost: float
     interrupted: bool = False
+    clash_costs: list[float] = field(default_factory=list)
+    score: float | None = None
+    balanced: tuple[Grouping, ...] = ()
 
     @property
     def q(self) -> int:
@@ -42,7 +46,8 @@ class Coloring(Mapping[Hashable, Hashable]):
     @property
     def samples(self) -> Samples:
         """The coloring as the one row of a `Samples`, for what takes those."""
-        return Samples(self.array[None], self.graph, self.palette, _BY_SEARCH, "search")
+        row = self.array[None]
+        return Samples(row, self.graph, self.palette, _BY_SEARCH, "search", self.balanced)
 
     @cached_property
     def _by_vertex(self) -> dict[Hashable, Hashable]:
@@ -67,6 +72,10 @@ class Coloring(Mapping[Hashable, Hashable]):
 
     def summary(self) -> str:
         """The number of colors, and what is known of it."""
+        score = "" if self.score is None else f"; its score is {self.score:g}"
+        return self._colors_in_words() + score
+
+    def _colors_in_words(self) -> str:
         colors = text.counted(self.q, "color")
         if self.clashes:
             clashes = text.counted(len(self.clashes), "clash", "clashes")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.model import adjacency
 from kempe.kernels.model.slots import find_slots
+from kempe.model.attributes import Attribute, columns_of
 from kempe.model.cells import Grid, Regions
 from kempe.typing import Array
 
@@ -40,6 +42,10 @@ class Graph:
     lists: Mapping[Hashable, Iterable[int]] | None = None
     positions: Array | None = None
     cells: Grid | Regions | None = None
+    roster: Any = None
+    sources: tuple[str, ...] = ()
+    gaps: Array | None = None
+    _attributes: Mapping[Any, Attribute] = MappingProxyType({})
 
     def __init__(
         self,
@@ -130,6 +136,28 @@ class Graph:
     def inherit(self, other: "Graph") -> None:
         """Take on all that another graph on the same vertices knows about them."""
         self.lists, self.positions, self.cells = other.lists, other.positions, other.cells
+        self.roster, self.sources, self.gaps = other.roster, other.sources, other.gaps
+        self._attributes = dict(other._attributes)
+
+    @property
+    def attributes(self) -> Mapping[Any, Attribute]:
+        """Each column that describes the vertices, as `{name: {vertex: value}}`."""
+        own = {name: Attribute(self.nodes, each) for name, each in columns_of(self.cells).items()}
+        return MappingProxyType(own | dict(self._attributes))
+
+    def set_attributes(self, columns: Mapping[Any, Any]) -> None:
+        """Add columns that describe the vertices, or replace those of the same names.
+
+        Parameters
+        ----------
+        columns : mapping
+            For each name, a value for each vertex in the order of `nodes`. None is an empty cell.
+        """
+        for name, column in columns.items():
+            if len(column) != self.n:
+                raise InputError(f"{name!r} has {len(column):,} values for {self.n:,} vertices")
+        added = {name: Attribute(self.nodes, column) for name, column in columns.items()}
+        self._attributes = {**self._attributes, **added}
 
     def neighbors(self, position: int) -> Array:
         """The positions of a vertex's neighbors, ascending."""

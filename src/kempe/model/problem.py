@@ -9,8 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from kempe.errors import NotApplicableError
+from kempe.model.attributes import Grouping
 from kempe.model.graph import Graph
 from kempe.model.lists import ShortLists, full_list, full_lists
+from kempe.model.sums import NO_SUMS, QUOTAS, Quotas, Source, Sums
 from kempe.typing import Array
 
 Colors = int | Iterable[Hashable]
@@ -22,7 +25,7 @@ MAX_COLORS = 2**32 - 1
 EQUAL_LISTS = np.zeros((0, 1), np.uint64)
 UNIT_COUPLINGS = np.zeros(0)
 UNIT_WEIGHTS = np.zeros((0, 1))
-NO_BOUNDS = UNIT_LOADS = np.zeros(0, np.int64)
+UNIT_GAPS = UNIT_LOADS = np.zeros(0, np.int64)
 _BITS_AT_ONCE = 2**24
 
 
@@ -33,20 +36,43 @@ class Feature(StrEnum):
     # Some edge may clash: both beta and its coupling are finite.
     SOFT = "soft edges"
     WEIGHTS = "weights"
-    # They tie all vertices together, so no part of the graph is a problem of its own.
-    QUOTAS = "quotas"
+    # Quotas and the other bounded sums. Each ties its vertices together, as an edge does.
+    SUMS = "bounded sums"
+    QUOTAS = SUMS
+    # Some edge keeps its colors more than 1 apart in the palette.
+    GAPS = "gaps"
 
 
+RULES = frozenset({Feature.SUMS, Feature.GAPS})
 LISTS = frozenset({Feature.LISTS})
 # The features that weigh each vertex or edge by itself.
 POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
 
 
 @dataclass(frozen=True, eq=False)
+class Statement:
+    """How a problem came from the user's words.
+
+    `problem` has the user's vertices and edges, with every rule but `together` as a sum or a gap;
+    it is None if that is the problem itself. `merged_into[v]` is the vertex that stands for v, or
+    None if none are merged. `together` has the groups that are. `contradiction` proves in the
+    user's words that no coloring exists, if translating them showed it.
+    """
+
+    problem: "Problem | None" = None
+    merged_into: Array | None = None
+    together: tuple[Grouping, ...] = ()
+    balanced: tuple[Grouping, ...] = ()
+    slack: float | str | None = None
+    contradiction: str | None = None
+    restate: "Callable[..., Problem | None] | None" = None
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """A graph, a palette and the model's features.
 
-    An assignment σ that keeps the lists and the quotas has the weight
+    An assignment σ that keeps the lists, the sums and the gaps has the weight
     exp(Σ log_weights[v, σ(v)] − beta · Σ J), with J summed over the edges that clash. An edge is
     hard if beta or its J is infinite.
 
@@ -55,8 +81,9 @@ class Problem:
     `couplings` has the J > 0 of each slot of `graph.indices`; it is empty if all are 1.
     `log_weights` is finite, with q columns, and a row for each vertex or one for all; it has no
     rows if all weights are 1. A weight of 0 is a gap in the lists, and a J of 0 is no edge.
-    The loads of the vertices of color c must add up to between `lows[c]` and `highs[c]`. Both are
-    empty if there are no quotas, and `loads` is empty if all are 1. All three are int64.
+    `gaps` has, for each slot, the least distance in the palette between its ends' colors, as
+    int64; it is empty if all are 1. An edge whose gap exceeds 1 is hard.
+    Only the problem that was made from the user's words, and its `hard`, have a `statement`.
     """
 
     graph: Graph
@@ -65,9 +92,9 @@ class Problem:
     beta: float = math.inf
     couplings: Array = field(default_factory=lambda: UNIT_COUPLINGS)
     log_weights: Array = field(default_factory=lambda: UNIT_WEIGHTS)
-    lows: Array = field(default_factory=lambda: NO_BOUNDS)
-    highs: Array = field(default_factory=lambda: NO_BOUNDS)
-    loads: Array = field(default_factory=lambda: UNIT_LOADS)
+    sums: Sums = NO_SUMS
+    gaps: Array = field(default_factory=lambda: UNIT_GAPS)
+    statement: Statement = field(default=Statement(), init=False, repr=False)
     facts: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -92,8 +119,115 @@ class Problem:
         return len(self.log_weights) > 0
 
     @property
+    def has_sums(self) -> bool:
+        return len(self.sums) > 0
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.gaps.size > 0
+
+    @property
+    def has_rules(self) -> bool:
+        return self.has_sums or self.has_gaps
+
+    @cached_property
+    def quotas(self) -> Quotas | None:
+        """The sum that `quotas` made, which comes first, or None."""
+        sums = self.sums
+        if not self.has_sums or sums.source(0).name != QUOTAS:
+            return None
+        size, loads = sums.starts[1], UNIT_LOADS
+        if size < self.n or sums.scope_loads[0] > size:
+            loads = np.zeros(self.n, np.int64)
+            loads[sums.members[:size]] = sums.loads[:size]
+        return Quotas(sums.lows[0], sums.highs[0], loads)
+
+    @property
+    def only_quotas(self) -> bool:
+        """Whether it has quotas, and no other rule."""
+        return len(self.sums) == 1 and not self.has_gaps and self.quotas is not None
+
+    def keeps_rules(self, rows: Array) -> Array:
+        """For each coloring, whether it keeps the sums and the gaps above 1."""
+        kept = self.sums.met(rows)
+        if self.has_gaps:
+            wide = self.edge_gaps > 1
+            (tails, heads), signed = self.graph.edges[wide].T, rows.astype(np.int64)
+            kept &= (abs(signed[:, tails] - signed[:, heads]) >= self.edge_gaps[wide]).all(axis=1)
+        return kept
+
+    @cached_property
+    def ties(self) -> Graph:
+        """The graph, with a path through each scope. Its components are independent problems."""
+        if not self.has_sums:
+            return self.graph
+        members, same = self.sums.members, np.diff(self.sums.scope_of) == 0
+        paths = np.column_stack([members[:-1][same], members[1:][same]])
+        return Graph(self.graph.nodes, np.vstack([self.graph.edges, paths]))
+
+    @property
+    def stated(self) -> "Problem":
+        """The problem on the user's own vertices and edges, but for `together`."""
+        return self.statement.problem or self
+
+    @property
+    def contradiction(self) -> str | None:
+        return self.statement.contradiction
+
+    @property
+    def slack(self) -> float | str | None:
+        return self.statement.slack
+
+    @property
+    def balanced(self) -> tuple[Grouping, ...]:
+        return self.statement.balanced
+
+    def unmerged(self, array: Array, axis: int = -1) -> Array:
+        """What `array` holds for each vertex along `axis`, for each of the user's vertices."""
+        merged_into = self.statement.merged_into
+        return array if merged_into is None else array.take(merged_into, axis)
+
+    def restated(self, q: int | None = None, slack: float | str | None = None) -> "Problem | None":
+        """The user's problem on its first q colors, or with another slack.
+
+        It is None if a rule needs one of the other colors.
+        """
+        if self.statement.restate is None:
+            raise ValueError("only the problem that the user stated can be restated")
+        return self.statement.restate(q, slack)
+
+    def stated_as(self, statement: Statement) -> "Problem":
+        """A copy that knows how it came from the user's words."""
+        problem = replace(self)
+        object.__setattr__(problem, "statement", statement)
+        return problem
+
+    # BRIDGE START
+    @property
+    def _plain(self) -> Quotas:
+        if self.has_rules and not self.only_quotas:
+            raise NotApplicableError("it handles no rule but quotas")
+        return self.quotas or Quotas(UNIT_LOADS, UNIT_LOADS, UNIT_LOADS)
+
+    @property
+    def lows(self) -> Array:
+        return self._plain.lows
+
+    @property
+    def highs(self) -> Array:
+        return self._plain.highs
+
+    @property
+    def loads(self) -> Array:
+        return self._plain.loads
+
+    @property
     def has_quotas(self) -> bool:
-        return self.lows.size > 0
+        return self.has_rules
+
+    @property
+    def without_quotas(self) -> "Problem":
+        return self.without_rules
 
     @property
     def has_loads(self) -> bool:
@@ -101,7 +235,6 @@ class Problem:
 
     @property
     def vertex_loads(self) -> Array:
-        """Each vertex's load, even if all are 1."""
         return self.loads if self.has_loads else np.ones(self.n, np.int64)
 
     @cached_property
@@ -109,18 +242,18 @@ class Problem:
         return int(self.loads.sum()) if self.has_loads else self.n
 
     def class_loads(self, rows: Array) -> Array:
-        """For each coloring, the q sums of the loads of one color's vertices."""
         cells = (rows + self.q * np.arange(len(rows))[:, None]).ravel()
         loads = np.tile(self.loads, len(rows)) if self.has_loads else None
         sums = np.bincount(cells, loads, len(rows) * self.q)
         return sums.astype(np.int64, copy=False).reshape(len(rows), self.q)
 
     def broken_quotas(self, rows: Array) -> Array:
-        """For each coloring, whether each color is outside its quota. No columns without quotas."""
         if not self.has_quotas:
             return np.zeros((len(rows), 0), bool)
         sums = self.class_loads(rows)
         return (sums < self.lows) | (sums > self.highs)
+
+    # BRIDGE END
 
     @cached_property
     def has_soft_edges(self) -> bool:
@@ -140,25 +273,29 @@ class Problem:
             Feature.LISTS: self.has_lists,
             Feature.SOFT: self.has_soft_edges,
             Feature.WEIGHTS: self.has_weights,
-            Feature.QUOTAS: self.has_quotas,
+            Feature.SUMS: self.has_sums,
+            Feature.GAPS: self.has_gaps,
         }
         return frozenset(feature for feature, is_present in present.items() if is_present)
 
     @cached_property
     def interchangeable(self) -> bool:
         """Whether every renaming of the colors keeps the law."""
-        if (self.lows != self.lows[:1]).any() or (self.highs != self.highs[:1]).any():
+        signatures = self.sums.color_signatures
+        if self.has_gaps or (signatures != signatures[:1]).any():
             return False
         return not self.has_lists and bool((self.log_weights == self.log_weights[:, :1]).all())
 
     @cached_property
     def color_classes(self) -> Array:
         """Each color's class, from 0. A renaming within the classes keeps the law."""
+        if self.has_gaps:
+            return np.arange(self.q)
         classes = np.zeros(self.q, np.int64)
         if self.has_weights:
             classes = distinct_rows(self.log_weights.T)[1]
-        if self.has_quotas:
-            classes = distinct_rows(np.column_stack([classes, self.lows, self.highs]))[1]
+        if self.has_sums:
+            classes = distinct_rows(np.column_stack([classes, self.sums.color_signatures]))[1]
         step = max(_BITS_AT_ONCE // max(self.q, 1), 1)
         short = np.flatnonzero(self.list_sizes < self.q)
         for start in range(0, short.size, step):
@@ -213,6 +350,13 @@ class Problem:
             return np.ones(self.graph.m)
         return self.couplings[self.graph.tails < self.graph.indices]
 
+    @cached_property
+    def edge_gaps(self) -> Array:
+        """The gap of each row of `graph.edges`."""
+        if not self.has_gaps:
+            return np.ones(self.graph.m, np.int64)
+        return self.gaps[self.graph.tails < self.graph.indices]
+
     @property
     def clash_costs(self) -> Array:
         """beta · J for each slot of `graph.indices`: infinite where the edge is hard."""
@@ -221,33 +365,58 @@ class Problem:
 
     @property
     def hard(self) -> "Problem":
-        """The hard edges, lists and quotas. Its colorings are the assignments of weight > 0."""
+        """The hard edges, lists and rules. Its colorings are the assignments of weight > 0."""
         return self if self.is_uniform else self._hard
 
     @cached_property
     def _hard(self) -> "Problem":
-        graph = self.graph
-        if self.has_soft_edges:
-            graph = graph.with_slots(self.clash_costs == math.inf)
-        plain = Problem(graph, self.palette, self.lists)
-        return plain.with_quotas(self.lows, self.highs, self.loads)
+        hard = self.with_slots(self.clash_costs == math.inf) if self.has_soft_edges else self
+        hard = replace(hard, beta=math.inf, couplings=UNIT_COUPLINGS, log_weights=UNIT_WEIGHTS)
+        return hard.stated_as(self.statement)
 
     @property
-    def without_quotas(self) -> "Problem":
-        """The same problem with classes of any size."""
-        return self._without_quotas if self.has_quotas else self
+    def without_sums(self) -> "Problem":
+        """The same problem with no quotas or other bounded sums."""
+        return self._without_sums if self.has_sums else self
 
     @cached_property
-    def _without_quotas(self) -> "Problem":
-        return replace(self, lows=NO_BOUNDS, highs=NO_BOUNDS, loads=UNIT_LOADS)
+    def _without_sums(self) -> "Problem":
+        return replace(self, sums=NO_SUMS)
+
+    @property
+    def without_rules(self) -> "Problem":
+        """The same problem with no sums, and with ordinary edges in place of those with gaps."""
+        return self._without_rules if self.has_gaps else self.without_sums
+
+    @cached_property
+    def _without_rules(self) -> "Problem":
+        return replace(self, sums=NO_SUMS, gaps=UNIT_GAPS)
+
+    def with_sums(self, sums: Sums) -> "Problem":
+        """The same problem under other sums, less those that every assignment keeps."""
+        sums = sums.binding()
+        return replace(self, sums=sums) if len(sums) else self.without_sums
 
     def with_quotas(self, lows: Array, highs: Array, loads: Array = UNIT_LOADS) -> "Problem":
-        """The same problem under other quotas. It has none if every assignment meets them."""
-        total = int(loads.sum()) if loads.size else self.n
-        if not lows.any() and (highs >= total).all():
-            return self.without_quotas
-        loads = loads if (loads != 1).any() else UNIT_LOADS
-        return replace(self, lows=lows, highs=highs, loads=loads)
+        """The same problem under other quotas, with its other sums."""
+        source = Source(QUOTAS, unit=1 if (loads != 1).any() else None)
+        loads = loads if loads.size else np.ones(self.n, np.int64)
+        others = self.sums.selected(np.arange(self.quotas is not None, len(self.sums)))
+        return self.with_sums(Sums.joined([Sums.of_quotas(source, lows, highs, loads), others]))
+
+    def with_gaps(self, gaps: Array) -> "Problem":
+        """The same problem with a gap ≥ 1 for each slot, equal both ways."""
+        return replace(self, gaps=gaps if (gaps != 1).any() else UNIT_GAPS)
+
+    def with_slots(self, kept: Array) -> "Problem":
+        """The problem with only some edges: `kept` marks both slots of each."""
+        return self if kept.all() else self._with_edges_of(self.graph.with_slots(kept), kept)
+
+    def _with_edges_of(self, graph: Graph, slots: Array) -> "Problem":
+        """On a graph whose edges are these `slots` of the present one."""
+        couplings = _unless_unit(self.couplings[slots]) if self.couplings.size else self.couplings
+        moved = replace(self, graph=graph, couplings=couplings)
+        return moved.with_gaps(self.gaps[slots]) if self.has_gaps else moved
 
     def at(self, beta: float) -> "Problem":
         """The same problem at another inverse temperature."""
@@ -255,9 +424,7 @@ class Problem:
 
     def with_couplings(self, couplings: Array) -> "Problem":
         """The same problem with a J ≥ 0 for each slot, equal both ways. Edges with 0 go."""
-        kept = couplings > 0
-        graph = self.graph if kept.all() else self.graph.with_slots(kept)
-        return replace(self, graph=graph, couplings=_unless_unit(couplings[kept]))
+        return replace(self, couplings=_unless_unit(couplings)).with_slots(couplings > 0)
 
     def with_log_weights(self, log_weights: Array) -> "Problem":
         """The same problem with other finite log weights: a row for each vertex, or one for all."""
@@ -283,25 +450,21 @@ class Problem:
     def on(self, graph: Graph, origins: Array) -> "Problem":
         """The model on another graph, whose vertex i stands for vertex `origins[i]` of this one.
 
-        Each of its edges must stand for an edge here. Quotas say nothing of a part, so with those
-        each vertex must be there once.
+        Each of its edges must stand for an edge here. A sum says nothing of a part of its scope, so
+        each scope's vertices must all be there once, or else none of them.
         """
-        if self.has_quotas and not np.array_equal(np.sort(origins), np.arange(self.n)):
-            raise ValueError("quotas hold for all the vertices together: use `without_quotas`")
-        lists = self.lists[origins] if self.has_lists else self.lists
-        couplings, log_weights = self.couplings, self.log_weights
-        if couplings.size:
-            origins = np.asarray(origins)
+        origins, moved = np.asarray(origins), replace(self, graph=graph)
+        if self.couplings.size or self.has_gaps:
             slots = self.graph.slots(origins[graph.tails], origins[graph.indices])
             if slots.min(initial=0) < 0:
                 raise ValueError("an edge stands for no edge of the problem")
-            couplings = _unless_unit(couplings[slots])
+            moved = self._with_edges_of(graph, slots)
+        lists = _unless_full(self.lists[origins] if self.has_lists else self.lists, self.q)
+        log_weights = self.log_weights
         if len(log_weights) > 1:
             log_weights = _fewest_rows(log_weights[origins])
-        lists = _unless_full(lists, self.q)
-        moved = replace(self, graph=graph, stored_lists=lists, couplings=couplings)
-        loads = self.loads[origins] if self.has_loads else self.loads
-        return replace(moved, log_weights=log_weights, loads=loads)
+        moved = replace(moved, stored_lists=lists, log_weights=log_weights)
+        return moved.with_sums(self.sums.on(origins, self.n)) if self.has_sums else moved
 
     def restricted(self, vertices: Array) -> "Problem":
         """The problem induced on ascending positions."""

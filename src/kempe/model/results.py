@@ -13,6 +13,7 @@ import numpy as np
 from kempe import text
 from kempe.arguments import whole_number
 from kempe.errors import BudgetError
+from kempe.model.attributes import Grouping
 from kempe.model.cells import grid_of
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -59,6 +60,7 @@ class Samples(_Tabular):
     palette: Sequence[Hashable]
     guarantee: Guarantee
     method: str
+    balanced: tuple[Grouping, ...] = ()
 
     @property
     def nodes(self) -> Sequence[Hashable]:
@@ -150,6 +152,7 @@ class SampleStream:
     palette: Sequence[Hashable]
     guarantee: Guarantee
     method: str
+    balanced: tuple[Grouping, ...] = ()
 
     def __iter__(self) -> Iterator[Array]:
         return self.batches

@@ -1,0 +1,86 @@
+"""What is known about each vertex, by column: a roster's, a map's, or a grid's rows and columns."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kempe.model.cells import Grid, Regions
+from kempe.typing import Array
+
+
+def _is_empty(cell: Any) -> bool:
+    try:
+        return cell is None or bool(cell != cell) or (isinstance(cell, str) and not cell.strip())
+    except TypeError:
+        # The missing value of pandas has no truth value.
+        return True
+    except ValueError:
+        # Nor has an array.
+        return False
+
+
+def plain_cells(column: Any) -> list[Any]:
+    """A column of any library as a list of Python values, with None for an empty cell."""
+    if hasattr(column, "to_pylist"):
+        column = column.to_pylist()
+    cells = column.tolist() if hasattr(column, "tolist") else column
+    return [None if _is_empty(cell) else cell for cell in cells]
+
+
+class Attribute(Mapping[Hashable, Any]):
+    """One column as `{vertex: value}`, without its empty cells."""
+
+    def __init__(self, nodes: Sequence[Hashable], column: Any) -> None:
+        self._nodes, self._column = nodes, column
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        """The value at each position, or None."""
+        return plain_cells(self._column() if callable(self._column) else self._column)
+
+    @cached_property
+    def _by_vertex(self) -> dict[Hashable, Any]:
+        pairs = zip(self._nodes, self.cells, strict=True)
+        return {vertex: cell for vertex, cell in pairs if cell is not None}
+
+    def __getitem__(self, vertex: Hashable) -> Any:
+        return self._by_vertex[vertex]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._by_vertex)
+
+    def __len__(self) -> int:
+        return len(self._by_vertex)
+
+    def __repr__(self) -> str:
+        return repr(self._by_vertex)
+
+
+def columns_of(cells: Grid | Regions | None) -> dict[Any, Any]:
+    """The columns that come with a grid or a map. A grid's are made when first read."""
+    if isinstance(cells, Grid):
+        return {
+            "row": lambda: [row for row in cells.row_names for _ in cells.column_names],
+            "column": lambda: list(cells.column_names) * len(cells.row_names),
+        }
+    if cells is None or cells.attributes is None:
+        return {}
+    table = cells.attributes
+    return {name: table[name] for name in getattr(table, "column_names", None) or table.columns}
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Vertices by their value of an attribute: v has `values[codes[v]]`, or none if that is -1."""
+
+    name: str
+    values: Sequence[Hashable]
+    codes: Array
+
+    def table(self, colors: Array, q: int) -> Array:
+        """How many vertices have each value and color, in one coloring."""
+        cells = (self.codes * q + colors)[self.codes >= 0]
+        return np.bincount(cells, minlength=len(self.values) * q).reshape(len(self.values), q)
