@@ -65,7 +65,7 @@ def test_quotas_tell_colors_apart_and_survive_hardening():
 
 
 def test_no_part_inherits_quotas():
-    with pytest.raises(ValueError, match="all the vertices together"):
+    with pytest.raises(ValueError, match="all its vertices together"):
         as_problem(PATH, 3, quotas="equal").restricted(np.arange(3))
     # Symmetry leaves no parts.
     assert [each.name for each in REDUCTIONS if Feature.QUOTAS in each.supports] == ["symmetry"]
