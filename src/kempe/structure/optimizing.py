@@ -201,3 +201,9 @@ def fewest_clashes(
             yield colors
         if least == 0:
             return
+
+
+def ground_state(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
+    """The valid assignment of the highest weight that `limit` work finds."""
+    *_, best = fewest_clashes(problem, key, limit, limit, runtime)
+    return best.astype(problem.dtype)
