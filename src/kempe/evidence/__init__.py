@@ -1,0 +1,1 @@
+"""The one standard of evidence for statistical answers: those that are estimated or diagnosed."""
