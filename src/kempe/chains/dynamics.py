@@ -52,7 +52,7 @@ class Dynamics(ABC):
         """Advance the chains by whole rounds, and return the work for each chain."""
 
     def observables(self, chains: Engine) -> Array:
-        """A (chains, k) array of numbers about whole colorings, whose autocorrelation counts too."""
+        """A (chains, k) array of numbers about whole colorings, to be traced as well."""
         return np.empty((chains.chains, 0))
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
