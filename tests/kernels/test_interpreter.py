@@ -33,7 +33,7 @@ def compared(monkeypatch):
 
     def both_ways(self, *arguments):
         copies = copy.deepcopy(arguments)
-        done, result = interpreter.attempt(self.interpreted, copies, interpreter.Allowance(50_000))
+        done, result = interpreter.attempt(self.interpreted, copies, interpreter.StepLimit(50_000))
         if not done:
             assert bits_of(copies) == bits_of(arguments), self.__name__
             return self.native(*arguments)
@@ -76,7 +76,7 @@ def test_both_ways_agree_on_random_problems(compared, tmp_path):
 def test_a_run_that_is_too_long_changes_nothing():
     pairs = np.arange(40, dtype=np.uint32) % 7
     arguments = pairs, np.zeros(9, np.uint32), np.zeros(40, np.uint32)
-    done, _ = interpreter.attempt(scatter_edges.interpreted, arguments, interpreter.Allowance(300))
+    done, _ = interpreter.attempt(scatter_edges.interpreted, arguments, interpreter.StepLimit(300))
     assert not done
     assert not any(array.any() for array in arguments[1:])
 

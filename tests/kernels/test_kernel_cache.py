@@ -1,13 +1,16 @@
 """Saved kernels never change a result or stop a run."""
 
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 from types import FunctionType
 
 import numba
 import pytest
 
-from kempe.kernels import cache
+from kempe.kernels import cache, numba_internals
 from kempe.kernels.jit import constant, kernel
 
 
@@ -31,7 +34,7 @@ def run(compiled):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    cache._say_unsaved.cache_clear()
+    cache.warn_once.cache_clear()
     return tmp_path
 
 
@@ -96,9 +99,75 @@ def test_nowhere_to_write_costs_only_time(failing, folder, monkeypatch, caplog):
 @pytest.mark.parametrize("terminal", [False, True])
 def test_compiling_is_announced_once_in_a_terminal(terminal, capsys, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
-    cache._say_compiling.cache_clear()
+    cache.say_compiling.cache_clear()
     run(start())
     assert capsys.readouterr().err.count("compiling") == terminal
-    cache._say_compiling.cache_clear()
+    cache.say_compiling.cache_clear()
     run(start())
     assert not capsys.readouterr().err
+
+
+def test_a_read_only_cache_is_read(monkeypatch):
+    run(start())
+
+    def refuse(*_, **__):
+        raise OSError("read-only file system")
+
+    for writing in ("makedirs", "replace", "open"):
+        monkeypatch.setattr(os, writing, refuse)
+    assert run(start()) == ((14, 21), 2)
+
+
+def test_what_a_read_only_folder_lacks_goes_to_the_next(folder, monkeypatch):
+    first, second = folder / "package", folder / "user"
+    monkeypatch.setattr(numba_internals, "cache_folders", lambda: [first, second])
+    assert start()(7, constant(2)) == 14
+    write = cache._write_whole
+    monkeypatch.setattr(
+        cache,
+        "_write_whole",
+        lambda path, code: write(path if second in path.parents else first, code),
+    )
+    assert run(start()) == ((14, 21), 1)
+    assert run(start()) == ((14, 21), 2)
+    assert [len(list(each.iterdir())) for each in (first, second)] == [1, 1]
+
+
+def test_ctrl_c_in_a_callback_of_the_compiler_is_not_lost(monkeypatch):
+    class Interrupting:
+        """LLVM's callback sets this attribute when it has made the machine code."""
+
+        def __get__(self, *_):
+            return False
+
+        def __set__(self, _, compiled):
+            if compiled:
+                signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(numba_internals._KernelLibrary, "_compiled", Interrupting(), raising=False)
+    with pytest.raises(KeyboardInterrupt):
+        start()(7, constant(2))
+    assert not cache.COMPILING.is_set()
+
+
+CHAIN = """
+import kempe
+print(kempe.Chain([(0, 1), (1, 2)], 5, start=[0, 1, 2], seed=1).run(9).array)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "said"),
+    [
+        ("import os; os.environ['NUMBA_DISABLE_JIT'] = '1'", "NUMBA_DISABLE_JIT"),
+        ("import numba; del numba.core.compiler.CompileResult._rebuild", "cannot save"),
+    ],
+    ids=["numba is disabled", "a private name has moved"],
+)
+def test_chains_run_whatever_the_state_of_numba(before, said, folder, capsys):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "empty")}
+    command = [sys.executable, "-c", before + CHAIN]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    exec(CHAIN)
+    assert (result.stdout, result.stderr.count(said)) == (capsys.readouterr().out, 1), result.stderr

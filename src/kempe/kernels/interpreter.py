@@ -55,7 +55,7 @@ _NUMPY = SimpleNamespace(
 
 
 @dataclass
-class Allowance:
+class StepLimit:
     """The array accesses that may still be interpreted."""
 
     left: float
@@ -68,8 +68,8 @@ class _TooLong(Exception):
 class _View:
     """An array that counts its accesses, and logs what each write replaces."""
 
-    def __init__(self, array: Any, allowance: Allowance, log: list[tuple[Any, Any, Any]]) -> None:
-        self._array, self._allowance, self._log = array, allowance, log
+    def __init__(self, array: Any, limit: StepLimit, log: list[tuple[Any, Any, Any]]) -> None:
+        self._array, self._limit, self._log = array, limit, log
         self.size, self.shape = array.size, array.shape
 
     def __len__(self) -> int:
@@ -79,16 +79,16 @@ class _View:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: Any) -> Any:
-        self._allowance.left -= 1
-        if self._allowance.left < 0:
+        self._limit.left -= 1
+        if self._limit.left < 0:
             raise _TooLong
         found = self._array[index]
         if type(found) is np.ndarray:
-            return _View(found, self._allowance, self._log)
+            return _View(found, self._limit, self._log)
         return _scalar(found)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self._allowance.left -= 1
+        self._limit.left -= 1
         array, kind = self._array, self._array.dtype.kind
         self._log.append((array, index, array[index]))
         array[index] = _wrapped(value, 8 * array.itemsize, kind == "i") if kind in "iu" else value
@@ -98,14 +98,14 @@ def _scalar(value: np.generic) -> Any:
     return Unsigned(value) if type(value) is np.uint64 else value.item()
 
 
-def translated(value: Any, allowance: Allowance | None = None, log: Any = None) -> Any:
+def translated(value: Any, limit: StepLimit | None = None, log: Any = None) -> Any:
     """An argument, or a global constant, as an interpreted kernel must see it."""
     if isinstance(value, np.ndarray):
-        if allowance and value.size > _LARGEST_ARRAY:
+        if limit and value.size > _LARGEST_ARRAY:
             raise _TooLong
-        return _View(value, allowance or Allowance(np.inf), log)
+        return _View(value, limit or StepLimit(np.inf), log)
     if isinstance(value, tuple):
-        return tuple.__new__(type(value), (translated(each, allowance, log) for each in value))
+        return tuple.__new__(type(value), (translated(each, limit, log) for each in value))
     if isinstance(value, np.generic):
         return _scalar(value)
     return _NUMPY if value is np else Unsigned if value is np.uint64 else value
@@ -117,11 +117,11 @@ def _returned(value: Any) -> Any:
     return int(value) if isinstance(value, Unsigned) else value
 
 
-def attempt(function: Any, arguments: tuple[Any, ...], allowance: Allowance) -> tuple[bool, Any]:
-    """Whether the call ended within the allowance, and its result. If not, nothing has changed."""
+def attempt(function: Any, arguments: tuple[Any, ...], limit: StepLimit) -> tuple[bool, Any]:
+    """Whether the call ended within the limit, and its result. If not, nothing has changed."""
     log: list[tuple[Any, Any, Any]] = []
     try:
-        return True, _returned(function(*translated(arguments, allowance, log)))
+        return True, _returned(function(*translated(arguments, limit, log)))
     # Compiled code goes on with an infinity where Python raises.
     except (_TooLong, ArithmeticError):
         for array, index, value in reversed(log):

@@ -9,18 +9,20 @@ from collections.abc import Callable
 from functools import cache, cached_property, partial, update_wrapper
 from importlib import import_module
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 from zlib import crc32
 
 import kempe.kernels.interpreter as interpreter
+from kempe.kernels.cache import KernelFiles, warn_once
+from kempe.kernels.compiling import compiler_settings
 
 # A value inside a kernel whose width or signedness varies with the specialization.
 Word = Any
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Interpreted array accesses that take about as long as importing numba, and as one compilation.
-_TO_IMPORT, _TO_COMPILE = 150_000, 400_000
+_TO_IMPORT, _TO_COMPILE = 150_000, 150_000
 
 
 class _LazyModule:
@@ -35,20 +37,40 @@ numba: Any = _LazyModule("numba")
 types: Any = _LazyModule("numba.core.types")
 cgutils: Any = _LazyModule("numba.core.cgutils")
 _extending: Any = _LazyModule("numba.extending")
-_waiting_overloads: list[Callable[[], Any]] = []
-_before_import = interpreter.Allowance(_TO_IMPORT)
+_before_import = interpreter.StepLimit(_TO_IMPORT)
+
+
+@cache
+def _internals() -> Any:
+    """The module `numba_internals`, or a stand-in that leaves numba as it is."""
+    try:
+        import kempe.kernels.numba_internals as internals
+    except (ImportError, AttributeError):
+        warn_once(f"kempe cannot save code compiled by numba {numba.__version__}: upgrade kempe")
+        options = dict.fromkeys(["OPTIONS", "KERNEL_OPTIONS", "HELPER_OPTIONS"], _OPTIONS)
+        return SimpleNamespace(**options, save_on_disk=lambda _, name: KernelFiles([], name))
+    return internals
 
 
 class _Constant:
     def __init__(self, value: int) -> None:
         self._value = value
 
-    @cached_property
-    def _numba_type_(self) -> Any:
-        return types.IntegerLiteral(self._value)
-
     def __index__(self) -> int:
         return self._value
+
+
+def _register_constants() -> None:
+    _extending.typeof_impl.register(_Constant)(lambda value, _: _literal(value))
+
+
+@cache
+def _literal(value: _Constant) -> Any:
+    return types.IntegerLiteral(int(value))
+
+
+# What numba must be told before it compiles anything.
+_waiting_registrations: list[Callable[[], Any]] = [_register_constants]
 
 
 @cache
@@ -85,12 +107,17 @@ class _Deferred:
     def __init__(self, function: Any, decorate: Callable[[Any], Any], python: Any = None) -> None:
         update_wrapper(self, function)
         self.py_func, self._decorate, self._python = function, decorate, python
+        self._native: Any = None
 
-    @cached_property
+    # Python 3.11's `cached_property` takes a lock, which could deadlock with the compiler's.
+    @property
     def native(self) -> Any:
-        while _waiting_overloads:
-            _waiting_overloads.pop()()
-        return self._decorate(_rebound(self.py_func, _native))
+        if self._native is None:
+            with compiler_settings():
+                while _waiting_registrations:
+                    _waiting_registrations.pop()()
+                self._native = self._native or self._decorate(_rebound(self.py_func, _native))
+        return self._native
 
     @cached_property
     def interpreted(self) -> Any:
@@ -100,12 +127,23 @@ class _Deferred:
         return self.native(*arguments)
 
 
+class _Helper(_Deferred):
+    """Its native form can only be inlined, so a call from Python compiles it as a kernel."""
+
+    @cached_property
+    def _as_kernel(self) -> _Deferred:
+        return _Deferred(self.py_func, _dispatcher)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._as_kernel(*arguments)
+
+
 class _Interpretable(_Deferred):
     """It runs as Python for as long as that is quicker than getting its compiled code."""
 
     @cached_property
-    def _before_compiling(self) -> interpreter.Allowance:
-        return interpreter.Allowance(0 if self.native._cache.has_code() else _TO_COMPILE)
+    def _before_compiling(self) -> interpreter.StepLimit:
+        return interpreter.StepLimit(0 if self.native.files.exist() else _TO_COMPILE)
 
     def __call__(self, *arguments: Any) -> Any:
         if interpreter.ENABLED and "numba" not in sys.modules:
@@ -137,15 +175,23 @@ def _checksum(module: str) -> int:
     return crc32(b"".join(map(_source, modules)))
 
 
-def _saved_kernel(function: Any) -> Any:
-    from kempe.kernels.cache import KernelCache
+def _dispatcher(function: Any) -> Any:
+    dispatcher = numba.njit(**_OPTIONS | _internals().KERNEL_OPTIONS)(function)
+    dispatcher.compile = compiler_settings()(dispatcher.compile)
+    return dispatcher
 
-    # Compiled code is saved under the function's name. With a checksum of all that the function
-    # can call in that name, an upgrade never runs the old code.
+
+def _saved_kernel(function: Any) -> Any:
+    # With a checksum of all that the function can call in its name, an upgrade never runs old code.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    compiled = numba.njit(**_OPTIONS)(function)
-    compiled._cache = KernelCache(function)
-    return compiled
+    name = re.sub("[<>]", "", f"{function.__module__}.{function.__qualname__}")
+    dispatcher = _dispatcher(function)
+    dispatcher.files = _internals().save_on_disk(dispatcher, name.removeprefix("kempe.kernels."))
+    return dispatcher
+
+
+def _inlined(function: Any) -> Any:
+    return numba.njit(forceinline=True, **_OPTIONS | _internals().HELPER_OPTIONS)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -160,7 +206,7 @@ def interpretable(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function that allocates nothing into each kernel that calls it."""
-    return _Deferred(function, lambda bound: numba.njit(forceinline=True, **_OPTIONS)(bound))
+    return _Helper(function, _inlined)
 
 
 def intrinsic(function: Any = None, *, python: Any = None, **options: Any) -> Any:
@@ -174,10 +220,12 @@ def intrinsic(function: Any = None, *, python: Any = None, **options: Any) -> An
     return _Deferred(function, decorate, python)
 
 
-def overload(stub: Callable[..., Any], **options: Any) -> Callable[[Any], None]:
-    """numba's `overload`."""
+def overload(stub: Callable[..., Any]) -> Callable[[Any], None]:
+    """numba's `overload`. The chosen function is inlined, and sees each `constant`'s value."""
 
     def register(function: Any) -> None:
-        _extending.overload(stub, **options)(_rebound(function, _native))
+        inlined = _OPTIONS | _internals().HELPER_OPTIONS | {"forceinline": True}
+        decorate = _extending.overload(stub, prefer_literal=True, jit_options=inlined)
+        decorate(_rebound(function, _native))
 
-    return lambda function: _waiting_overloads.append(partial(register, function))
+    return lambda function: _waiting_registrations.append(partial(register, function))

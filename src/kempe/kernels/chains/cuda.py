@@ -13,10 +13,16 @@ from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.typing import Array
 
-chain_key, update_site = updates.chain_key.native, updates.update_site.native
-heat_bath_color = potts_updates.heat_bath_color.native
-metropolis_color = potts_updates.metropolis_color.native
-# numba's simulator runs kernels as Python, on wrappers that the compiled update cannot take.
+# numba's simulator runs kernels as Python, on wrappers that the compiled updates cannot take.
+chain_key, update_site, heat_bath_color, metropolis_color = (
+    rule if config.ENABLE_CUDASIM else rule.native
+    for rule in (
+        updates.chain_key,
+        updates.update_site,
+        potts_updates.heat_bath_color,
+        potts_updates.metropolis_color,
+    )
+)
 _plain = np.asarray if config.ENABLE_CUDASIM else cuda.jit(device=True)(lambda array: array)
 
 

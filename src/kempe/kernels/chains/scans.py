@@ -31,8 +31,6 @@ _PATIENCE = 100_000
 # A random scan knows its next RING vertices, and fetches their rows meanwhile.
 RING = 16
 
-_INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-
 
 class SharedChunks(NamedTuple):
     """The pieces of a sweep that threads take in turn."""
@@ -72,7 +70,7 @@ def _update(problem, factors, rule, colors, vertex, draw, width):  # type: ignor
     """In a kernel, one step of one chain. Only the code that its types call for is compiled."""
 
 
-@overload(_update, prefer_literal=True, jit_options=_INLINED)
+@overload(_update)
 def _choose_update(problem, factors, rule, colors, vertex, draw, width):  # type: ignore[no-untyped-def]
     if factors == types.none:
         chosen = _update_hard
@@ -156,7 +154,7 @@ def _sweep_any(problem, factors, rule, batch, start, stop, width):  # type: igno
     """In a kernel, the `sweep_kernel` that suits the arguments' types."""
 
 
-@overload(_sweep_any, prefer_literal=True, jit_options=_INLINED)
+@overload(_sweep_any)
 def _choose_sweep(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
     chosen = sweep_kernel(rule.literal_value, batch[0].ndim == 3, factors == types.none).native
     return lambda problem, factors, rule, batch, start, stop, width: chosen(
