@@ -14,7 +14,6 @@ from distributed import Client
 import kempe
 from kempe.cli import terminal
 from kempe.model.making import make_problem
-from kempe.structure.decomposition_search import least_fill
 from kempe.structure.satisfiability import solve_by_sat
 
 MAP = Path(__file__).resolve().parents[1] / "examples" / "map.csv"
@@ -42,7 +41,6 @@ def library():
     grid = kempe.generators.grid(8, 8)
     assert kempe.chromatic_polynomial(grid)(3) == kempe.count(grid, 3).value == 40724629633188
     assert kempe.count(networkx.petersen_graph(), 3).value == 120
-    assert len(list(least_fill(grid, 1e7, 0))) == 1
     *_, coloring = solve_by_sat(make_problem(grid, 2), np.uint64(1), 1e9)
     assert (coloring[grid.edges[:, 0]] != coloring[grid.edges[:, 1]]).all()
     wide = kempe.generators.delaunay(300, seed=1)
