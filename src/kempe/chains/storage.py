@@ -43,7 +43,7 @@ class State:
 
 
 def save(state: State, path: str | PathLike[str]) -> None:
-    from kempe.io.atomic import whole_file
+    from kempe.io.output.atomic import whole_file
 
     problem = state.problem
     header = {

@@ -1,7 +1,9 @@
-"""Where a graph's vertices lie: in the rows and columns of a grid, or in the regions of a map."""
+"""What a graph's vertices stand for: the cells of a grid, the regions of a map, a roster's rows."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
         return len(self.row_names), len(self.column_names)
 
     @property
@@ -30,12 +33,66 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """A shapely polygon for each vertex, a pandas or pyarrow table of their other columns, and
-    the coordinate system as GDAL names it."""
+    """A map: a shapely polygon for each vertex, and all that is needed to write it back."""
 
     shapes: Array
+    # The other columns, as a pyarrow table.
     attributes: Any
+    # The coordinate system, as an authority's code or as WKT.
     crs: str | None
+    # The column that holds the features' keys or ids, if they have any.
+    key: str | None = None
+    # The parsed file, if it was GeoJSON.
+    document: Mapping[str, Any] | None = None
+    # GDAL's options that name the columns of keys and of geometry, if it was a GeoPackage.
+    layer_options: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """The user's table with a row for each vertex, kept so that it can be given back."""
+
+    header: list[str]
+    # Every column as it was, with None for an empty cell.
+    columns: list[list[Any]]
+    # For each row, the position of its vertex, or -1 if it has none.
+    vertices: Array
+    # The place in `header` of the column that names the vertices.
+    names: int
+    # Whether the cells are the raw text of a CSV file, and not typed values.
+    is_text: bool = False
+    # Each row's line in the file, and the user's data frame, where there is one.
+    lines: Array | None = None
+    frame: Any = None
+
+
+def colored_roster(
+    roster: Roster, nodes: Sequence[Hashable], palette: Sequence[Hashable], colorings: Array
+) -> tuple[list[str], list[list[Any]]]:
+    """A roster's header and columns, with one more column for each coloring.
+
+    Vertices that have no row get one at the end.
+    """
+    unlisted = np.setdiff1d(np.arange(len(nodes)), roster.vertices).tolist()
+    columns = [[*column, *[None] * len(unlisted)] for column in roster.columns]
+    columns[roster.names][len(roster.vertices) :] = [nodes[vertex] for vertex in unlisted]
+    vertices = [*roster.vertices.tolist(), *unlisted]
+    for colors in colorings.tolist():
+        columns.append([None if vertex < 0 else palette[colors[vertex]] for vertex in vertices])
+    return [*roster.header, *color_columns(roster.header, len(colorings))], columns
+
+
+def color_columns(taken: Iterable[str], size: int) -> list[str]:
+    """Names for `size` new columns of colors, beside those that a table has.
+
+    >>> color_columns(["name"], 1), color_columns(["name"], 2)
+    (['color'], ['color_0', 'color_1'])
+    """
+    stems = {name.strip().lower().partition("_")[0] for name in taken}
+    stem = next(x for i in count(1) if (x := f"color{i if i > 1 else ''}") not in stems)
+    if stem != "color":
+        warnings.warn(f"the table has colors already, so the new ones are in {stem}", stacklevel=3)
+    return [stem] if size == 1 else [f"{stem}_{number}" for number in range(size)]
 
 
 def grid_of(cells: Grid | Regions | None) -> Grid:

@@ -33,7 +33,13 @@ _MORE_PAINTS = (
 )
 # Words that name a paint to anyone. A variety called "wheat" or "olive" does not.
 _PLAIN_PAINTS = SAFE_PAINTS | {
-    name: name for name in ("brown", "gray", "grey", "magenta", "purple", "violet", "white")
+    "brown": "#A52A2A",
+    "gray": "#808080",
+    "grey": "#808080",
+    "magenta": "#FF00FF",
+    "purple": "#800080",
+    "violet": "#EE82EE",
+    "white": "#FFFFFF",
 }
 
 
@@ -50,21 +56,26 @@ def new_axes(width: float = 7.0, height: float = 5.5) -> Any:
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
 
 
+def distinct_paints(palette: Sequence[Hashable]) -> list[str] | None:
+    """A paint such as "#E69F00" for each color, or None if there are more than sixteen."""
+    distinct = [*SAFE_PAINTS.values(), *_MORE_PAINTS]
+    if len(palette) > len(distinct):
+        return None
+    names = [str(name).lower() for name in palette]
+    plain = len(set(names) & _PLAIN_PAINTS.keys()) == len(names)
+    return [_PLAIN_PAINTS[name] for name in names] if plain else distinct
+
+
 def paints(palette: Sequence[Hashable], colors: Array) -> Array:
     """The RGBA paint of each position in the palette. Past sixteen they lie along viridis."""
     from matplotlib import colormaps
     from matplotlib.colors import to_rgba_array
 
-    if len(palette) <= len(_PLAIN_PAINTS):
-        names = [str(name).lower() for name in palette]
-        if len(set(names) & _PLAIN_PAINTS.keys()) == len(names):
-            return to_rgba_array([_PLAIN_PAINTS[name] for name in names])[colors]
-    distinct = [*SAFE_PAINTS.values(), *_MORE_PAINTS]
-    if len(palette) <= len(distinct):
+    if distinct := distinct_paints(palette):
         return to_rgba_array(distinct)[colors]
     return colormaps["viridis"](np.asarray(colors) / (len(palette) - 1))
 
 
 def ink_on(paint: Array) -> str:
-    """Black or white, whichever reads better on the paint."""
+    """Black or white, whichever reads better on an RGB or RGBA paint."""
     return "black" if paint[:3] @ (0.299, 0.587, 0.114) > 0.5 else "white"

@@ -10,8 +10,8 @@ from typing import Any
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath
-from kempe.io.spelling import csv_cell
-from kempe.io.writing import write_table
+from kempe.io.output.spelling import csv_cell
+from kempe.io.output.tables import write_table
 from kempe.sweeps.grid import Point
 from kempe.sweeps.measures import Row
 

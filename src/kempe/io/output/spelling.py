@@ -27,21 +27,36 @@ def csv_cell(value: Any) -> str:
     """
     if isinstance(value, int | float):
         return str(value)
-    text = guarded(str(value))
+    return verbatim_cell(guarded(str(value)))
+
+
+def verbatim_cell(text: str) -> str:
+    """Text as a cell, in quotation marks if it needs them."""
     return quoted(text) if _NEEDS_QUOTES.search(text) else text
 
 
 def quoted(text: str) -> str:
+    """Text in quotation marks, as CSV has them."""
     return '"' + text.replace('"', '""') + '"'
 
 
 def json_value(value: Any) -> str:
-    """A value in JSON. What JSON lacks becomes text, or null if it is a float."""
+    """A value as JSON text."""
+    return json.dumps(plain(value), ensure_ascii=False)
+
+
+def plain(value: Any) -> Any:
+    """A value that JSON can hold. What JSON lacks becomes text, or None if it is a float."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and not math.isfinite(value):
-        return "null"
-    plain = value is None or isinstance(value, int | float | str)
-    return json.dumps(value if plain else str(value), ensure_ascii=False)
+        return None
+    if isinstance(value, list):
+        return list(map(plain, value))
+    if isinstance(value, dict):
+        return {str(key): plain(part) for key, part in value.items()}
+    if value is None or isinstance(value, int | float | str):
+        return value
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
 def check_distinct(kind: str, labels: Sequence[Hashable]) -> None:
@@ -88,14 +103,26 @@ def joined(*columns: Array) -> bytes:
     return text.translate(None, b"\0")
 
 
-def arrow_column(values: Sequence[Any]) -> Any:
-    """Numbers, booleans and text keep their type. Anything else, or a mixture, becomes text."""
+def arrow_column(values: Any) -> Any:
+    """A list or a pandas column in Arrow. Missing values stay missing.
+
+    Numbers, truth values, dates and bytes keep their type. Anything else, or a mixture, becomes
+    text: JSON for a list or a dict.
+    """
     import pyarrow as pa
 
     try:
-        column = pa.array(values)
-        if column.type == pa.string() or pa.types.is_primitive(column.type):
+        column = pa.array(values, from_pandas=hasattr(values, "isna"))
+        column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        if column.type in (pa.string(), pa.large_string()):
+            return column.cast(pa.string())
+        typed = pa.types.is_primitive(column.type) or column.type == pa.binary()
+        if typed and column.type != pa.null():
             return column
-    except (pa.ArrowException, OverflowError):
+    except (pa.ArrowException, OverflowError, TypeError):
         pass
-    return pa.array([None if value is None else str(value) for value in values], pa.string())
+    missing = values.isna() if hasattr(values, "isna") else [x is None for x in values]
+    texts = (json_value(x) if isinstance(x, list | dict) else str(x) for x in values)
+    return pa.array(
+        [None if gap else x for x, gap in zip(texts, missing, strict=True)], pa.string()
+    )

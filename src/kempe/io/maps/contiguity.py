@@ -1,4 +1,4 @@
-"""Which polygons are neighbors."""
+"""Which polygons in the plane are neighbors: rook and queen contiguity, and distance bands."""
 
 import numpy as np
 
@@ -9,10 +9,10 @@ _ROUNDING = 1e-5
 _PAIRS_AT_ONCE = 2**13
 
 
-def neighboring_pairs(shapes: Array, queen: bool, tolerance: float | None) -> Array:
+def neighboring_pairs(shapes: Array, queen: bool, tolerance: float | None = None) -> Array:
     """The pairs of positions of polygons that overlap, share a line or, for a `queen`, a point.
 
-    Borders within `tolerance` of each other count as one.
+    Borders within `tolerance` of each other count as one, so for a `queen` it is a distance band.
     """
     import shapely
 

@@ -12,7 +12,7 @@ from io_helpers import content, expected, refusal, saved
 from scipy.io import mmread
 
 from kempe import Graph, io
-from kempe.io.atomic import whole_file
+from kempe.io.output.atomic import whole_file
 from kempe.model.results import Guarantee, Marginals, Samples, SampleStream
 
 EXACT = Guarantee("exact", 0.0, "")

@@ -1,0 +1,117 @@
+"""A map's shapes and columns, from a file or a data frame, with nothing lost or reinterpreted.
+
+GeoJSON is parsed as JSON, since GDAL guesses types and drops ids. GDAL reads the other formats.
+"""
+
+import json
+import os
+import re
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kempe.io.input_file import InputFile
+from kempe.io.maps.libraries import require
+from kempe.io.output.spelling import arrow_column
+from kempe.model.cells import Regions
+
+# What GeoJSON's coordinates are unless it says otherwise: longitude and latitude on WGS 84.
+GEOJSON_CRS = "EPSG:4326"
+# GDAL opens many other kinds of file, some of which only point elsewhere.
+_FOR_GDAL = b"\0\0\x27\x0a", b"PK\x03\x04", b"SQLite format 3"
+
+
+def read_regions(file: InputFile, index: int | None = None, encoding: str | None = None) -> Regions:
+    """Read GeoJSON, a shapefile, zipped or not, or a GeoPackage. `index` picks a layer."""
+    require("shapely", "pyogrio")
+    if file.raw.startswith(_FOR_GDAL):
+        return _read_layer(file, index, encoding)
+    if not re.match(r'(?s)\s*\{.*?"Feature', text := file.text):
+        raise file.error("this is not GeoJSON with features, a shapefile or a GeoPackage")
+    with file.parsing("GeoJSON"):
+        regions = _from_geojson(json.loads(text))
+    return file.chosen([regions], index)
+
+
+def _from_geojson(document: dict[str, Any]) -> Regions:
+    import pyarrow as pa
+    from shapely.geometry import shape
+
+    if document["type"] == "Feature":
+        document = {"type": "FeatureCollection", "features": [document]}
+    features = document["features"]
+    rows = [feature.get("properties") or {} for feature in features]
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: arrow_column([row.get(name) for row in rows]) for name in names}
+    key = "id" if "id" not in names and any("id" in feature for feature in features) else None
+    if key:
+        columns = {key: arrow_column([feature.get("id") for feature in features]), **columns}
+    shapes = (shape(x["geometry"]) if x.get("geometry") else None for x in features)
+    crs = ((document.get("crs") or {}).get("properties") or {}).get("name", GEOJSON_CRS)
+    crs = GEOJSON_CRS if crs.endswith("CRS84") else crs
+    return Regions(np.fromiter(shapes, object), pa.table(columns), crs, key, document)
+
+
+def _read_layer(file: InputFile, index: int | None, encoding: str | None) -> Regions:
+    import pyogrio
+    import shapely
+
+    # A shapefile has its columns in a second file, beside it.
+    on_disk = Path(file.name).suffix.lower() in (".shp", ".gpkg") and os.path.isfile(file.name)
+    source = os.path.abspath(file.name) if on_disk else file.raw
+    with file.parsing("a map"):
+        layers = {i: name for i, (name, kind) in enumerate(pyogrio.list_layers(source)) if kind}
+    layer = file.chosen(list(layers), index, f" ({', '.join(layers.values())})")
+    keyed = file.raw.startswith(b"SQLite")
+    options = {"layer": layer, "return_fids": keyed, "datetime_as_string": True}
+    with file.parsing("a map"):
+        try:
+            about, table = pyogrio.read_arrow(source, encoding=encoding, **options)
+            table.validate(full=True)
+        except ValueError:
+            # GDAL decodes a shapefile that declares its encoding. This is the format's default.
+            about, table = pyogrio.read_arrow(source, encoding=encoding or "ISO-8859-1", **options)
+        column = about["geometry_name"] or "wkb_geometry"
+        shapes = shapely.from_wkb(table[column].to_pylist(), on_invalid="fix")
+    table, key, names = table.drop_columns(column), None, {}
+    if keyed:
+        key, names = about["fid_column"], {"GEOMETRY_NAME": column}
+        if key == "fid" and table[key].to_pylist() == list(range(1, len(table) + 1)):
+            # Such keys say nothing, and come back by themselves.
+            table, key = table.drop_columns(key), None
+    return Regions(shapes, table, about["crs"], key, None, names | ({"FID": key} if key else {}))
+
+
+def regions_in_memory(polygons: Any) -> tuple[Regions, list[Hashable]]:
+    """The regions of a data frame, series, dict or list, and their keys in it."""
+    import pyarrow as pa
+
+    require("shapely")
+    crs, index, columns = getattr(polygons, "crs", None), getattr(polygons, "index", None), []
+    for level, name in enumerate(getattr(index, "names", ())):
+        if name is not None and name not in getattr(polygons, "columns", ()):
+            columns.append((name, index.get_level_values(level)))  # type: ignore[union-attr]
+    if (geometry := geometry_column(polygons)) is not None:
+        columns += polygons.drop(columns=geometry).items()
+        polygons = polygons[geometry]
+    items = list(polygons.items() if hasattr(polygons, "items") else enumerate(polygons))
+    table = pa.table([arrow_column(x) for _, x in columns], [str(name) for name, _ in columns])
+    if crs is not None:
+        crs = ":".join(crs.to_authority(min_confidence=100) or [crs.to_wkt()])
+    shapes = np.fromiter((shape for _, shape in items), object, len(items))
+    return Regions(shapes, table, crs), [key for key, _ in items]
+
+
+def geometry_column(frame: Any) -> Hashable | None:
+    """The column of a pandas frame that holds its shapes, if any."""
+    if not (hasattr(frame, "columns") and hasattr(frame, "iloc")):
+        return None
+    found = (name for name, column in frame.items() if any(map(is_shape, column.iloc[:100])))
+    return getattr(frame, "active_geometry_name", None) or next(found, None)
+
+
+def is_shape(value: Any) -> bool:
+    """Whether a value is a shapely geometry."""
+    return hasattr(type(value), "geom_type")

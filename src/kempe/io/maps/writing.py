@@ -1,0 +1,151 @@
+"""Writing a map back as it came, with columns of colors."""
+
+import io
+import json
+import os
+import re
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Hashable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.io.formats import FilePath
+from kempe.io.maps.libraries import require
+from kempe.io.maps.regions import GEOJSON_CRS
+from kempe.io.output.atomic import replace_together, whole_file
+from kempe.io.output.guard import SIGNATURE, layer_name, parts_of
+from kempe.io.output.spelling import arrow_column, plain
+from kempe.model.cells import Regions, color_columns, regions_of
+from kempe.model.graph import Graph
+from kempe.typing import Array
+
+
+def write_map(
+    graph: Graph, colorings: Array, palette: Sequence[Hashable], path: FilePath, format: str
+) -> None:
+    """Write the regions and their columns, and then `color`, or `color_0`, `color_1` and so on."""
+    require("shapely", "pyogrio")
+    regions, added = regions_of(graph.cells), dict[str, list[Any]]()
+    table, labels = regions.attributes, list(graph.nodes)
+    # The keys of a dict, or an index with no name, would otherwise be lost.
+    if not isinstance(graph.nodes, range) and not _is_among(labels, table):
+        added[_unused("vertex", table.column_names)] = labels
+    names = color_columns(table.column_names, len(colorings))
+    for name, colors in zip(names, colorings.tolist(), strict=True):
+        added[name] = [palette[color] for color in colors]
+    if format == "geojson":
+        parts = {".geojson": _geojson(regions, added)}
+    else:
+        parts = _through_gdal(regions, added, path, format)
+    if format == "shapefile" and os.fspath(path).lower().endswith(".shp"):
+        main, stem = os.fspath(path), os.fspath(path)[:-4]
+        contents = {main: parts.pop(".shp")} | {stem + x: part for x, part in parts.items()}
+        return replace_together(contents, set(parts_of(path)) - contents.keys())
+    with whole_file(path) as file:
+        file.write(_zipped(parts, path) if format == "shapefile" else parts.popitem()[1])
+
+
+def _is_among(labels: list[Hashable], table: Any) -> bool:
+    """Whether the labels are a column, or tuples of the first columns, as from a MultiIndex."""
+    first = labels[0] if labels else None
+    parts = zip(*labels, strict=False) if isinstance(first, tuple) else [labels]
+    return all(any(column.to_pylist() == list(part) for column in table) for part in parts)
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    lowered = set(map(str.lower, taken))
+    return next(x for i in count() if (x := f"{name}_{i}" if i else name) not in lowered)
+
+
+def _geojson(regions: Regions, added: dict[str, list[Any]]) -> bytes:
+    document = dict(regions.document or _as_document(regions))
+    features = []
+    for feature, *values in zip(document.pop("features"), *added.values(), strict=True):
+        new = dict(zip(added, map(plain, values), strict=True))
+        features.append(feature | {"properties": (feature.get("properties") or {}) | new})
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    lines = ",\n".join(map(encode, features))
+    return f'{encode(document)[:-1]},"features":[\n{lines}\n]}}\n'.encode(errors="backslashreplace")
+
+
+def _as_document(regions: Regions) -> dict[str, Any]:
+    document: dict[str, Any] = {"type": "FeatureCollection"}
+    if regions.crs not in (None, GEOJSON_CRS):
+        name = re.sub(r"^(\w+):(\w+)$", r"urn:ogc:def:crs:\1::\2", str(regions.crs))
+        document["crs"] = {"type": "name", "properties": {"name": name}}
+    columns = regions.attributes.to_pydict().items()
+    document["features"] = [
+        {
+            "type": "Feature",
+            "properties": {name: plain(values[place]) for name, values in columns},
+            "geometry": None if shape is None else shape.__geo_interface__,
+        }
+        for place, shape in enumerate(regions.shapes)
+    ]
+    return document
+
+
+def _through_gdal(
+    regions: Regions, added: dict[str, list[Any]], path: FilePath, format: str
+) -> dict[str, bytes]:
+    """The content of each file that GDAL writes, by its suffix."""
+    import pyarrow as pa
+    import pyogrio
+    import shapely
+
+    table, shapes = regions.attributes, regions.shapes
+    for name, values in added.items():
+        table = table.append_column(name, arrow_column(values))
+    if format == "shapefile":
+        shapes, suffix, driver, options = _polygons(shapes), ".shp", "ESRI Shapefile", {}
+        kinds = {"Polygon" + " Z" * bool(shapely.has_z(shapes).any())}
+    else:
+        # GDAL would take a column named `fid` for the keys, and sort the rows by it.
+        own = {"FID": "fid", "GEOMETRY_NAME": "geom"}.items()
+        options = {option: _unused(name, table.column_names) for option, name in own}
+        options |= {**regions.layer_options, "DESCRIPTION": SIGNATURE}
+        kinds = {x.geom_type + " Z" * x.has_z for x in shapes if x is not None}
+        suffix, driver = ".gpkg", "GPKG"
+    geometry = _unused("geometry", table.column_names)
+    table = table.append_column(geometry, pa.array(shapely.to_wkb(shapes), pa.binary()))
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")
+        try:
+            pyogrio.write_arrow(
+                table,
+                Path(folder, layer_name(path) + suffix),
+                driver=driver,
+                geometry_name=geometry,
+                geometry_type=kinds.pop() if len(kinds) == 1 else "Unknown",
+                crs=regions.crs,
+                layer_options=options,
+            )
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"cannot write {path}: {error}") from None
+        return {part.suffix: part.read_bytes() for part in sorted(Path(folder).iterdir())}
+
+
+def _polygons(shapes: Array) -> Array:
+    """The shapes with each collection reduced to its polygons, which is all a shapefile holds."""
+    import shapely
+
+    shapes = shapes.copy()
+    for place in np.flatnonzero(shapely.get_type_id(shapes) == 7):
+        parts = shapely.get_parts(shapely.get_parts(shapes[place]))
+        if not (kept := shapely.get_type_id(parts) == 3).all():
+            warnings.warn("a shapefile drops the points and lines in a region", stacklevel=4)
+        shapes[place] = shapely.MultiPolygon(list(parts[kept]))
+    return shapes
+
+
+def _zipped(parts: dict[str, bytes], path: FilePath) -> bytes:
+    with zipfile.ZipFile(held := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for suffix, content in parts.items():
+            archive.writestr(layer_name(path) + suffix, content)
+    return held.getvalue()

@@ -1,0 +1,129 @@
+"""Writing files whole or not at all: each is written beside its target, and then renamed."""
+
+import io
+import os
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, BinaryIO
+
+from kempe.errors import InputError
+from kempe.io.formats import PACKERS, FilePath
+from kempe.io.output.guard import check_outputs, is_stream
+
+_STOPS = [getattr(signal, x) for x in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, x)]
+
+
+@contextmanager
+def whole_file(path: FilePath, inputs: Iterable[FilePath] = ()) -> Iterator[BinaryIO]:
+    """Yield a binary file whose content replaces `path` only if the block succeeds.
+
+    The path must pass `check_outputs` against `inputs`. Links are followed and permissions kept.
+    "-" is standard output; it, devices and pipes are written directly. A name that ends in `.gz`,
+    `.bz2` or `.xz` is compressed.
+    """
+    name = os.fspath(path)
+    check_outputs([name], inputs)
+    packer = PACKERS.get(os.path.splitext(name)[1].lower(), lambda file, _: nullcontext(file))
+    with _reported(name), _staging() as stage:
+        if name == "-":
+            target: Any = _standard_output()
+        else:
+            target = open(name, "ab") if is_stream(name) else stage(name)  # noqa: SIM115
+        with target as file, packer(file, "wb") as packed:
+            yield packed
+
+
+def replace_together(contents: Mapping[str, bytes], stale: Iterable[str]) -> None:
+    """Write several files and remove the `stale` ones. None changes unless all were written."""
+    with _reported(next(iter(contents))), _staging(stale) as stage:
+        for name, content in contents.items():
+            with stage(name) as file:
+                file.write(content)
+
+
+@contextmanager
+def _reported(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        shown = "standard output" if name == "-" else name
+        raise InputError(f"cannot write {shown}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    sys.stdout.flush()
+    if not hasattr(sys.stdout, "buffer"):
+        # A notebook's output takes only text.
+        yield (held := io.BytesIO())
+        print(held.getvalue().decode(errors="replace"), end="")
+        return
+    yield sys.stdout.buffer
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _staging(stale: Iterable[str] = ()) -> Iterator[Callable[[str], BinaryIO]]:
+    """Yield a function that opens a partial copy of a file. At the end, all are renamed."""
+    targets: dict[str, str] = {}
+
+    def stage(name: str) -> BinaryIO:
+        target = os.path.realpath(name)
+        partial = os.path.join(os.path.dirname(target), f".kempe-{os.urandom(6).hex()}.partial")
+        targets[partial] = target
+        file = open(partial, "xb")  # noqa: SIM115
+        with suppress(OSError):
+            shutil.copymode(target, partial)
+        return file
+
+    def clean_up_and_die(number: int, _: Any) -> None:
+        _remove(targets)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    fatal = [number for number in _STOPS if signal.getsignal(number) == signal.SIG_DFL]
+    with _handling(fatal, clean_up_and_die):
+        try:
+            yield stage
+            # A signal between two renames would leave old parts beside new ones.
+            with _signals_deferred():
+                _remove(stale)
+                for partial, target in targets.items():
+                    os.replace(partial, target)
+        finally:
+            _remove(targets)
+
+
+def _remove(names: Iterable[str]) -> None:
+    for name in names:
+        with suppress(FileNotFoundError):
+            os.unlink(name)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    caught: list[int] = []
+    try:
+        with _handling(filter(signal.getsignal, _STOPS), lambda number, _: caught.append(number)):
+            yield
+    finally:
+        for number in caught:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _handling(numbers: Iterable[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """Handle signals in this way for a while. Python allows that in the main thread only."""
+    allowed = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handler) for number in numbers if allowed}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

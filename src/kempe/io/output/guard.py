@@ -1,0 +1,148 @@
+"""The checks that every output passes before it is written, so that no file of the user's is lost."""
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Hashable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from kempe.errors import InputError
+from kempe.io.formats import FilePath, format_of, suffix_of
+from kempe.io.input_file import IN_WORKBOOK
+
+# A shapefile's geometry, index, table, projection and encoding, and other programs' indexes of it.
+SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+# The description of a GeoPackage's layer, and the author of a workbook, that kempe wrote.
+SIGNATURE = "Colored by kempe"
+# A spreadsheet program replaces this date of a workbook when it saves a change.
+UNEDITED = "1980-01-01T00:00:00Z"
+
+
+def check_outputs(
+    outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None] = ()
+) -> None:
+    """Refuse outputs that cannot be written, or whose writing would destroy something.
+
+    No output may be an input or another output, whether by its name, through a link, or as a part
+    of a shapefile. A workbook, a GeoPackage or a zip archive may be replaced only if it holds
+    nothing but earlier output.
+
+    Parameters
+    ----------
+    outputs : iterable of path or None
+        The files that a call will write. "-" is standard output, and None is skipped.
+    inputs : iterable of path or None, optional
+        The files that it reads. "-" is standard input, and a path may name a sheet.
+
+    Raises
+    ------
+    InputError
+        If an output is refused. Nothing has been written then.
+    """
+    taken: dict[Hashable, str] = {}
+    for name in (os.fspath(path) for path in inputs if path is not None):
+        picked = None if os.path.exists(name) else IN_WORKBOOK.fullmatch(name)
+        role = "standard input" if name == "-" else f"the input {name}"
+        taken |= dict.fromkeys(_identities(picked[1] if picked else name, sys.stdin), role)
+    for name in (os.fspath(path) for path in outputs if path is not None):
+        shown = "standard output" if name == "-" else name
+        own = _identities(name, sys.stdout) | ({"-"} if name == "-" else set())
+        for identity in own & taken.keys():
+            raise InputError(f"cannot write {shown}: that would overwrite {taken[identity]}")
+        taken |= dict.fromkeys(own, f"another output of this call, {shown}")
+        if name != "-" and (fault := _access_fault(name) or _content_fault(name)):
+            raise InputError(f"cannot write {name}: {fault}")
+
+
+def parts_of(path: FilePath) -> list[str]:
+    """The files that a path stands for: itself and, for a shapefile, its other parts."""
+    stem, suffix = os.path.splitext(path)
+    others = SHAPEFILE_PARTS[1:] if suffix.lower() == ".shp" else ()
+    return [os.fspath(path), *(stem + x for part in others for x in (part, part.upper()))]
+
+
+def _identities(name: str, stream: object) -> set[Hashable]:
+    """Keys that two paths share if they lead to one regular file, present or still to be made."""
+    found: set[Hashable] = set()
+    for part in parts_of(name):
+        try:
+            status = os.fstat(stream.fileno()) if name == "-" else os.stat(part)  # type: ignore[attr-defined]
+        except FileNotFoundError:
+            found.add(os.path.normcase(os.path.realpath(part)))
+        except (OSError, ValueError, AttributeError):
+            continue
+        else:
+            if stat.S_ISREG(status.st_mode):
+                found.add((status.st_dev, status.st_ino))
+    return found
+
+
+def _access_fault(name: str) -> str | None:
+    folder = os.path.dirname(os.path.realpath(name))
+    if any(map(os.path.isdir, parts_of(name))) or not os.path.basename(name):
+        return "name a file, not a folder"
+    if not os.path.exists(name) and not os.path.isdir(folder):
+        return f"there is no folder {folder}"
+    needed = [*filter(os.path.exists, parts_of(name)), *[folder] * (not is_stream(name))]
+    return None if all(os.access(each, os.W_OK) for each in needed) else "permission denied"
+
+
+def is_stream(name: str) -> bool:
+    """Whether a path is a pipe or a device, which is written directly and never replaced."""
+    # /dev/stdout may lead to a regular file that the shell has open.
+    special = os.path.abspath(name).startswith(("/dev/std", "/dev/fd/"))
+    return os.path.exists(name) and (special or not os.path.isfile(name))
+
+
+def _content_fault(name: str) -> str | None:
+    """What would be lost, if the file is of a kind that holds several things."""
+    if suffix_of(name) == ".shp":
+        strays = [] if os.path.exists(name) else list(filter(os.path.exists, parts_of(name)))
+        return f"that would overwrite {strays[0]}: name another file" if strays else None
+    kind = _CONTAINERS.get(format_of(name) or "")
+    if kind is None or is_stream(name) or not os.path.exists(name) or not os.path.getsize(name):
+        return None
+    # Whatever keeps a file from being recognized as earlier output, it stays.
+    with suppress(Exception):
+        if kind[0](name):
+            return None
+    return f"it has {kind[1]}, which would be lost: name another file, or delete this one first"
+
+
+def _is_own_workbook(name: str) -> bool:
+    from zipfile import ZipFile
+
+    with ZipFile(name) as book:
+        properties = book.read("docProps/core.xml").decode()
+    return f">{SIGNATURE}<" in properties and f">{UNEDITED}</dcterms:modified>" in properties
+
+
+def _is_own_geopackage(name: str) -> bool:
+    import sqlite3
+
+    with closing(sqlite3.connect(f"{Path(name).resolve().as_uri()}?mode=ro", uri=True)) as base:
+        layers = base.execute("SELECT description FROM gpkg_contents").fetchall()
+        tables = base.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        data = [table for (table,) in tables if not re.match("gpkg_|rtree_|sqlite_", table)]
+    return layers == [(SIGNATURE,)] and len(data) <= 1
+
+
+def _is_own_archive(name: str) -> bool:
+    from zipfile import ZipFile
+
+    with ZipFile(name) as archive:
+        return set(archive.namelist()) <= set(parts_of(f"{layer_name(name)}.shp"))
+
+
+def layer_name(path: FilePath) -> str:
+    """The name of the one layer in a map that is written to a path."""
+    return re.sub(r"\W", "_", Path(path).name.partition(".")[0])
+
+
+_CONTAINERS = {
+    "xlsx": (_is_own_workbook, "sheets or edits that kempe did not make"),
+    "geopackage": (_is_own_geopackage, "layers that kempe did not write"),
+    "shapefile": (_is_own_archive, "files that kempe did not write"),
+}

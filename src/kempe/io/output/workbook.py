@@ -1,0 +1,84 @@
+"""Writing a workbook, through XlsxWriter."""
+
+import io
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta
+from importlib.util import find_spec
+from typing import Any, BinaryIO, NamedTuple
+
+from kempe.errors import InputError
+from kempe.io.output.guard import SIGNATURE, UNEDITED
+
+Rows = Iterable[Iterable[Any]]
+
+MAX_ROWS, MAX_COLUMNS = 2**20, 2**14
+_TIME_FORMATS = {
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    date: "yyyy-mm-dd",
+    time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
+}
+
+
+class Styled(NamedTuple):
+    """A cell's value, and the items of its XlsxWriter format."""
+
+    value: Any
+    style: tuple[tuple[str, Any], ...] = (("bold", True),)
+
+
+def check_sheet(rows: int, columns: int = 1) -> None:
+    """Refuse a sheet that could not be written."""
+    if find_spec("xlsxwriter") is None:
+        raise InputError("a workbook needs the extra 'workbooks' (XlsxWriter)")
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise InputError(
+            f"a sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} cells, but this needs {rows:,} "
+            f"rows of {columns:,}: write CSV instead"
+        )
+
+
+def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
+    """Write sheets by name. Numbers, dates and truth values keep their types; all else is text."""
+    from xlsxwriter import Workbook
+
+    book = Workbook(held := io.BytesIO(), {"in_memory": True})
+    book.set_properties({"author": SIGNATURE, "created": datetime.fromisoformat(UNEDITED)})
+    formats: dict[Any, Any] = {(): None}
+    for name, rows in sheets.items():
+        sheet = book.add_worksheet(name)
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                value, style = cell if isinstance(cell, Styled) else (cell, ())
+                if pattern := _time_format(value):
+                    style = (*style, ("num_format", pattern))
+                if style not in formats:
+                    formats[style] = book.add_format(dict(style))
+                if value is not None and _write_cell(sheet, (row, column), value, formats[style]):
+                    raise InputError(f"row {row + 1:,} does not fit in a sheet: write CSV instead")
+        sheet.autofit()
+    book.close()
+    file.write(held.getbuffer())
+
+
+def _time_format(value: Any) -> str | None:
+    """The format of a date or a time. A workbook has no time zones, and no year before 1900."""
+    if not isinstance(value, date | time | timedelta):
+        return None
+    fits = getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900
+    return next(x for kind, x in _TIME_FORMATS.items() if isinstance(value, kind)) if fits else None
+
+
+def _write_cell(sheet: Any, place: tuple[int, int], value: Any, format: Any) -> int:
+    """Returns XlsxWriter's code, which is 0 on success."""
+    if isinstance(value, bool):
+        return sheet.write_boolean(*place, value, format)
+    # A longer number would lose digits.
+    if isinstance(value, int | float) and abs(value) < 1e15:
+        return sheet.write_number(*place, value, format)
+    if _time_format(value):
+        return sheet.write_datetime(*place, value, format)
+    if (text := str(value)).startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup.
+        return sheet.write_rich_string(*place, "<", "r", text[2:])
+    return sheet.write_string(*place, text, format)
