@@ -156,7 +156,7 @@ def test_a_map_in_memory_is_written_with_its_labels(frame, tmp_path):
     samples = kempe.sample(kempe.distance_graph(frame.set_index("code"), 2), 4)
     io.write_samples(samples, path := tmp_path / "map.gpkg")
     back = gpd.read_file(path)
-    assert dict(zip(back.vertex, back.color, strict=True)) == samples[0]
+    assert dict(zip(back.code, back.color, strict=True)) == samples[0]
     assert list(back.n) == list(frame.n)
 
 
@@ -168,7 +168,7 @@ def test_files_that_are_no_single_map(frame, tmp_path, kempe_cli):
         kempe.read_graph(path)
     assert kempe.read_graph(path, index=2).n == 2
     assert kempe_cli("count - -q 2", stdin=frame.to_json()).out == "2\n"
-    spoiled = (frame.to_json().replace("2.0", bad, 1) for bad in ('"2"', "null", "NaN"))
+    spoiled = (frame.to_json().replace("2.0", bad, 1) for bad in ('"x"', "null", "NaN"))
     for text in (frame.to_json()[:200], "a,b\n", "", frame[:0].to_json(), *spoiled):
         (tmp_path / "bad.geojson").write_text(text)
         with pytest.raises(InputError, match=r"bad\.geojson"):

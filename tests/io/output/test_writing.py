@@ -40,7 +40,7 @@ def stream_of(samples, batches):
     ],
 )
 def test_colorings_read_back(tmp_path, monkeypatch, format, nodes, palette):
-    for name in ("writing.BLOCK", "input_file._BLOCK", "colorings._PARQUET_ROWS"):
+    for name in ("output.streams.BLOCK", "input_file._BLOCK", "colorings._PARQUET_ROWS"):
         monkeypatch.setattr(f"kempe.io.{name}", 50)
     samples, path = samples_of(nodes, palette), tmp_path / f"out.{format}"
     io.write_samples(stream_of(samples, np.split(samples.array, [1, 8])), path)
@@ -104,7 +104,9 @@ def test_memory_does_not_grow_with_the_samples(format):
 
 @pytest.mark.parametrize("format", io.SAMPLE_FORMATS)
 def test_an_interrupt_leaves_the_old_file(tmp_path, format):
-    samples, path = samples_of(range(9), range(3)), saved(tmp_path, f"out.{format}", "old")
+    samples, path = samples_of(range(9), range(3)), tmp_path / f"out.{format}"
+    io.write_samples(samples[:1], path)
+    old = path.read_bytes()
 
     def batches():
         yield samples.array
@@ -112,7 +114,7 @@ def test_an_interrupt_leaves_the_old_file(tmp_path, format):
 
     with pytest.raises(KeyboardInterrupt):
         io.write_samples(stream_of(samples, batches()), path)
-    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], old)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
@@ -132,7 +134,7 @@ def test_links_permissions_and_devices_are_kept(tmp_path, capfd):
 
 def test_bad_targets(tmp_path):
     samples = samples_of(range(2), range(2))
-    assert "No such file" in refusal(io.write_samples, samples, tmp_path / "absent" / "out.csv")
+    assert "no folder" in refusal(io.write_samples, samples, tmp_path / "absent" / "out.csv")
     assert "cannot write" in refusal(io.write_samples, samples, tmp_path)
     assert ".docx" in refusal(io.write_samples, samples, tmp_path / "out.docx")
     assert "alike" in refusal(io.write_samples, samples_of([1, "1"], range(2)), tmp_path / "o.csv")

@@ -20,6 +20,7 @@ from kempe.io.maps.regions import geometry_column, is_shape, read_regions, regio
 from kempe.io.options import TableOptions
 from kempe.model.cells import Regions, regions_of
 from kempe.model.graph import Graph
+from kempe.text import counted
 from kempe.typing import Array
 
 _NO_NAME = ("", "None", "nan", "<NA>")
@@ -68,7 +69,8 @@ def from_polygons(
     >>> from_polygons(plots).m, from_polygons(plots, contiguity="queen").m
     (2, 3)
     """
-    options = TableOptions(names=names, contiguity=contiguity, tolerance=tolerance, within=within)
+    options = TableOptions(names=names, contiguity=contiguity, tolerance=tolerance)
+    options.within = within
     if isinstance(polygons, str | os.PathLike):
         graph = read_polygons(read_file(polygons), options)
         graph.sources = (os.path.abspath(polygons),)
@@ -92,7 +94,7 @@ def _is_geojson(value: Any) -> bool:
 
 def read_polygons(file: InputFile, options: TableOptions) -> Graph:
     """The graph of a map in a file."""
-    regions = read_regions(file, options.index, options.encoding)
+    regions = read_regions(file, options.index, getattr(options, "encoding", None))
     if not len(regions.shapes):
         raise file.error("there is no region in it")
     # GDAL gives no shape for coordinates that it cannot read, so its neighbors would be lost.
@@ -116,7 +118,7 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: Tabl
     graph = Graph(nodes, _edges(file, regions, options), positions=centers)
     graph.cells = regions
     lone = np.flatnonzero(graph.degrees == 0)
-    if lone.size and options.tolerance is None and options.within is None:
+    if lone.size and options.tolerance is None and getattr(options, "within", None) is None:
         file.warn(
             f"{lone.size:,} of the regions, such as {nodes[int(lone[0])]!r}, touch no other: if "
             "there are gaps between borders, give --tolerance"
@@ -126,34 +128,23 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: Tabl
 
 def _edges(file: InputFile, regions: Regions, options: TableOptions) -> Array:
     queen = one_of("contiguity", options.contiguity or "rook", ("rook", "queen")) == "queen"
-    exactly = 0 if options.tolerance == 0 else None
-    edges = pairs_across_180(regions, partial(neighboring_pairs, queen=queen, tolerance=exactly))
-    n, edges = len(regions.shapes), edges[edges[:, 0] != edges[:, 1]]
-    for name, distance, at_a_point in (
-        ("tolerance", options.tolerance or None, queen),
-        ("within", options.within, True),
-    ):
-        if distance is None:
-            continue
-        distance = 0 if distance == 0 else number_between(name, distance)
-        near, unit = _near_pairs(file, regions, name, distance, at_a_point)
-        before, edges = len(_distinct(edges, n)), _distinct(np.concatenate([edges, near]), n)
-        told, added = f"{name} {distance:,.10g} {unit}", len(edges) - before
-        if not added:
-            file.warn(f"{told} adds no pair of neighbors")
-        elif len(edges) == n * (n - 1) // 2:
-            file.warn(f"{told} makes every two regions neighbors")
-        else:
-            _LOG.info("%s: %s adds %s pairs of neighbors", file.name, told, f"{added:,}")
+    n, edges = len(regions.shapes), _pairs(file, regions, queen, "tolerance", options.tolerance)
+    if (within := getattr(options, "within", None)) is None:
+        return edges
+    touching = len(edges)
+    edges = _distinct(np.concatenate([edges, _pairs(file, regions, True, "within", within)]), n)
+    if len(edges) == touching:
+        file.warn(f"--within {within:,.10g} adds no pair of neighbors")
+    elif len(edges) == n * (n - 1) // 2:
+        file.warn(f"--within {within:,.10g} makes every two regions neighbors")
+    else:
+        _LOG.info("%s: --within adds %s", file.name, counted(len(edges) - touching, "edge"))
     return edges
 
 
-def _near_pairs(
-    file: InputFile, regions: Regions, name: str, distance: float, queen: bool
-) -> tuple[Array, str]:
-    """The pairs that are neighbors if gaps up to a distance are closed, and that distance's unit."""
-    import shapely
-
+def _pairs(file: InputFile, regions: Regions, queen: bool, name: str, distance: Any) -> Array:
+    """The pairs that are neighbors once gaps up to the distance of option `name` are closed."""
+    distance = distance if distance in (None, 0) else number_between(name, distance)
     find = partial(neighboring_pairs, queen=queen, tolerance=distance)
     if distance and in_degrees(regions):
         if not _LEAST_METERS <= distance <= _MOST_METERS:
@@ -161,14 +152,21 @@ def _near_pairs(
                 f"the map is in degrees, so --{name} is in meters, from {_LEAST_METERS} to "
                 f"{_MOST_METERS:,}, not {distance:,.10g}: a degree is about 111,000 meters"
             )
-        return pairs_in_meters(regions.shapes, distance, find), "m"
-    west, south, east, north = shapely.total_bounds([*regions.shapes, None])
-    if distance > (extent := np.hypot(east - west, north - south)):
+        _LOG.info("%s: the map is in degrees, so --%s is in meters", file.name, name)
+        return _distinct(pairs_in_meters(regions.shapes, distance, find), len(regions.shapes))
+    if distance and distance > (extent := _diagonal(regions.shapes)):
         raise file.error(
             f"--{name} {distance:,.10g} is in the map's units, and the whole map measures only "
             f"{extent:,.4g}: if it is in degrees, give it a coordinate system"
         )
-    return pairs_across_180(regions, find), "map units"
+    return _distinct(pairs_across_180(regions, find), len(regions.shapes))
+
+
+def _diagonal(shapes: Array) -> float:
+    import shapely
+
+    points = shapely.get_coordinates(shapes)
+    return float(np.hypot(*np.ptp(points, axis=0))) if len(points) else np.inf
 
 
 def _distinct(pairs: Array, n: int) -> Array:

@@ -22,9 +22,8 @@ _SIDES = {"top": (-1, 0), "bottom": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 def blocks_of(graph: Graph) -> list[Any] | None:
     """Each vertex's block, or "" if it is in none: the attribute `block`, if there is one."""
-    name = next((name for name in graph.attributes if name.lower() == "block"), None)
-    blocks = None if name is None else graph.attributes[name]
-    return None if blocks is None else [blocks.get(vertex, "") for vertex in graph.nodes]
+    name = next((name for name in graph.attributes if str(name).lower() == "block"), None)
+    return None if name is None else ["" if x is None else x for x in graph.attributes[name].cells]
 
 
 def layout_rows(

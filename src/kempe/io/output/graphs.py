@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.output.atomic import whole_file
 from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
 from kempe.io.input_file import InputWarning
 from kempe.io.labels import MISSING
 from kempe.io.objects import as_graph
+from kempe.io.output.atomic import whole_file
 from kempe.io.output.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -56,7 +56,7 @@ def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> 
             f"{format} has no labels: the vertices are numbered 1 to {graph.n}; csv keeps them"
         )
         warnings.warn(message, InputWarning, stacklevel=2)
-    with whole_file(path, getattr(graph, "sources", ())) as file:
+    with whole_file(path, graph.sources) as file:
         if format == "graphml":
             _write_graphml(graph, file)
         else:

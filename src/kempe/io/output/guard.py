@@ -1,4 +1,4 @@
-"""The checks that every output passes before it is written, so that no file of the user's is lost."""
+"""The checks that every output passes before it is written, so that no user's file is lost."""
 
 import os
 import re
