@@ -63,6 +63,11 @@ def counted(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def vertices(number: int) -> str:
+    """A number of vertices, in words."""
+    return counted(number, "vertex", "vertices")
+
+
 def shortened(label: object, width: int = 20) -> str:
     """A label on one line of at most `width` characters, with no control codes."""
     text = str(label)

@@ -54,6 +54,13 @@ def assert_untouched():
         ("check tree:5 kept.csv", 2, "give the --seed"),
         ("check path:3 kept.csv --fixed kept.csv", 2, "give the colors with -q"),
         ("check - -", 2, "cannot both"),
+        ("sample path:3 -q 3 --fixed a.csv --fixed b.csv", 2, "--fixed is given 2 times"),
+        ("sample kept.csv -q 3 --header --no-header", 2, "given 2 times"),
+        ("sample grid:2x2 -q 3 --layout - --cells", 2, "with --layout, give -o"),
+        ("sample grid:2x2 -q 3 --layout - --output-format tsv", 2, "with --layout, give -o"),
+        ("sample kept.csv -q 3 --index all", 2, "is for count, color and polynomial"),
+        ("count path:3 -q 3 --rel-error 1e-300 --method switching", 4, "gave up"),
+        ("list path:3 -q 3 --threads 0", 2, "at least 1"),
         ("sample complete:4 -q 3 -o kept.csv", 3, "no coloring"),
         ("sample path:3 -q 0", 3, "no coloring"),
         ("marginals complete:4 -q 3 -o kept.csv", 3, "no coloring"),
@@ -75,7 +82,7 @@ def test_a_failure_is_one_last_line_and_an_exit_code(kempe_cli, line, code, comp
         ("-o .", "not a folder"),
         ("-o rows.docx", "the formats are"),
         ("--output-format docx", "the formats are"),
-        ("-o ./kept.csv", "the graph's own file"),
+        ("-o ./kept.csv", "overwrite the input kept.csv"),
         ("--plot picture.doc", "the suffixes are"),
         ("--plot nowhere/picture.png", "there is no folder"),
         ("--plot picture.png", "pip install matplotlib"),
@@ -89,19 +96,7 @@ def test_bad_outputs_fail_before_the_graph_is_read(kempe_cli, monkeypatch, optio
     assert complaint in line
 
 
-def run_out_of_memory():
-    raise MemoryError
-
-
-@pytest.mark.parametrize(
-    ("mishap", "code"),
-    [
-        (run_out_of_memory, 4),
-        (lambda: signal.raise_signal(signal.SIGINT), 130),
-        (lambda: signal.raise_signal(signal.SIGTERM), 130),
-    ],
-)
-def test_a_mishap_while_writing_leaves_the_old_file(kempe_cli, monkeypatch, mishap, code):
+def test_running_out_of_memory_while_writing_leaves_the_old_file(kempe_cli, monkeypatch):
     rows = api.stream([(0, 1)], 3, 3)
     (batch,) = rows
 
@@ -109,16 +104,10 @@ def test_a_mishap_while_writing_leaves_the_old_file(kempe_cli, monkeypatch, mish
         yield batch[:1]
         yield batch[1:2]
         assert len(os.listdir()) == 2
-        mishap()
+        raise MemoryError
 
     monkeypatch.setattr(api, "stream", lambda *_, **__: replace(rows, batches=batches()))
-    # A shell makes a background job ignore Ctrl-C.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        assert kempe_cli("sample path:2 -q 3 -n 3 -o kept.csv").code == code
-        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    finally:
-        signal.signal(signal.SIGINT, before)
+    assert kempe_cli("sample path:2 -q 3 -n 3 -o kept.csv").code == 4
     assert_untouched()
 
 

@@ -13,7 +13,7 @@ from io_helpers import frame_layouts, outcomes
 
 import kempe
 from kempe import io
-from kempe.cli.inputs import Colors
+from kempe.cli.model import Colors
 from kempe.io.problems import as_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::kempe.io.InputWarning")

@@ -107,7 +107,7 @@ def test_text_stays_text_in_a_workbook(tmp_path):
         ("grid:2x2 --cells -o x.npy", "no place for"),
         ("grid:2x2 --layout x.parquet", "cannot write"),
         ("grid:2x2 -o x.ods", "cannot write"),
-        ("grid:2x2 --layout x.csv -o x.csv", "cannot both be"),
+        ("grid:2x2 --layout x.csv -o x.csv", "another output"),
         ("grid:2x2 -n 1e6 -o x.xlsx", "a sheet holds"),
     ],
 )

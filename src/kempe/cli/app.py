@@ -5,21 +5,23 @@ import gc
 import io
 import os
 import re
+import shlex
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import is_dataclass
-from functools import wraps
 from importlib import import_module
-from inspect import Parameter, Signature, getdoc, signature
-from typing import Annotated, Any
+from inspect import Parameter, Signature, getdoc
+from typing import Annotated, Any, get_args
 
 import typer
+from typer.core import TyperCommand
 
 from kempe import __version__
+from kempe.cli.declaring import PANELS, Declared, call_with, flag_of, flat_parameters
 from kempe.cli.terminal import notices, on_interrupt, say
-from kempe.errors import BudgetError, KempeError, NoColoringError
+from kempe.errors import BudgetError, InputError, KempeError, NoColoringError
 
 # Each is a function in the module of the same name.
 COMMANDS = (
@@ -44,17 +46,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _prepare_process()
     # Python's own handler would wait for the compiler or a library call to return.
     with on_interrupt(signal.SIG_DFL):
-        app = typer.Typer(
-            add_completion=False,
-            no_args_is_help=True,
-            pretty_exceptions_enable=False,
-            context_settings={"help_option_names": ["-h", "--help"]},
-            epilog="Exit codes: 1 check found a fault, 2 bad input, 3 no coloring, 4 gave up.",
-        )
-        app.callback()(_program)
-        for name in COMMANDS:
-            app.command()(_command(getattr(import_module(f"kempe.cli.{name}"), name)))
-        app(arguments, prog_name="kempe")
+        make_app()(arguments, prog_name="kempe")
+
+
+def make_app() -> typer.Typer:
+    """The typer application with all commands."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog="Exit codes: 1 check found a fault, 2 bad input, 3 no coloring, 4 gave up.",
+    )
+    app.callback()(_program)
+    for name in COMMANDS:
+        function = getattr(import_module(f"kempe.cli.{name}"), name)
+        app.command(name, cls=_Command)(_callback(function))
+    return app
 
 
 def _prepare_process() -> None:
@@ -83,36 +91,86 @@ def _program(
     """Uniformly random proper colorings of a graph, and their number, with a guarantee."""
 
 
-def _command(function: Callable[..., None]) -> Callable[..., None]:
-    """Show typer each dataclass among the parameters as its fields, and rebuild it for the call."""
-    groups: dict[str, Any] = {}
-    parameters: list[Parameter] = []
-    for name, parameter in signature(function).parameters.items():
-        if is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            parameters += signature(groups[name]).parameters.values()
-        else:
-            parameters.append(parameter)
+class _Command(TyperCommand):
+    """A command that keeps its line as typed, and refuses an option that is given twice."""
 
-    @wraps(function)
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["command"] = shlex.join(["kempe", ctx.info_name, *args])
+        for parameter, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if times > 1:
+                say(f"error: {parameter.opts[-1]} is given {times} times: give it once")
+                raise typer.Exit(BAD_INPUT)
+        return super().parse_args(ctx, args)
+
+
+def _callback(function: Callable[..., None]) -> Callable[..., None]:
+    """The function that typer calls for a command, with all its options as parameters."""
+    parameters = {parameter.name: parameter for parameter in flat_parameters(function)}
+    declared: dict[str, Declared] = {
+        name: get_args(parameter.annotation)[1]
+        for name, parameter in parameters.items()
+        if parameter.annotation is not typer.Context
+    }
+
+    if "graphs" in declared and not isinstance(declared["graphs"], Declared):
+        declared["graphs"] = Declared(None, "Generators.", metavar="GRAPHS", positional=True)
+
     def run(**values: Any) -> None:
-        with _exit_codes(), notices():
-            built = {
-                name: group(**{field: values.pop(field) for field in signature(group).parameters})
-                for name, group in groups.items()
-            }
-            function(**built, **values)
+        with _exit_codes(declared), notices():
+            call_with(function, values | _checked(declared, values))
 
-    flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
-    run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
+    shown = [parameters[name] for name in parameters.keys() - declared.keys()]
+    for name in sorted(declared, key=lambda name: _place(declared[name])):
+        shown.append(_for_typer(parameters[name], declared[name]))
+    shown = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in shown]
+    run.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
     # Typer would keep the docstring's line breaks inside a paragraph.
     run.__doc__ = re.sub(r"(?<=\S)\n(?=\S)", " ", getdoc(function) or "")
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
 
 
+def _place(declared: Declared) -> int:
+    return (*PANELS, declared.panel).index(declared.panel)
+
+
+def _for_typer(parameter: Parameter, declared: Declared) -> Parameter:
+    kind = str if declared.parse else get_args(parameter.annotation)[0]
+    details: dict[str, Any] = {"help": declared.help, "metavar": declared.metavar}
+    if declared.positional:
+        return parameter.replace(annotation=Annotated[kind, typer.Argument(**details)])
+    # A switch that is off by default needs no --no- form.
+    flags = declared.flags or [flag_of(parameter.name)] * (parameter.default is False)
+    info = typer.Option(*flags, rich_help_panel=declared.panel, **details)
+    return parameter.replace(annotation=Annotated[kind, info])
+
+
+def _checked(declared: dict[str, Declared], values: dict[str, Any]) -> dict[str, Any]:
+    """The parsed values of the options that were given, if they go together and harm no file."""
+    from kempe.io.output.guard import check_outputs
+
+    used = {name: values[name] for name in declared if values[name] is not None}
+    used = {name: value for name, value in used.items() if value is not False}
+    for name, text in used.items():
+        if (needs := declared[name].needs.split()) and not used.keys() & needs:
+            missing = " or ".join(map(flag_of, needs))
+            raise InputError(f"{flag_of(name)} is for {missing}, which is missing")
+        try:
+            used[name] = parse(text) if (parse := declared[name].parse) else text
+        except ValueError as error:
+            raise InputError(f"{flag_of(name)}: {error}") from None
+    inputs, outputs = (
+        [values[name] for name in used if declared[name].role == role]
+        for role in ("input", "output")
+    )
+    if inputs.count("-") > 1:
+        raise InputError("two inputs cannot both come from standard input")
+    check_outputs(outputs, inputs)
+    return used
+
+
 @contextmanager
-def _exit_codes() -> Iterator[None]:
+def _exit_codes(options: Collection[str]) -> Iterator[None]:
     try:
         try:
             yield
@@ -122,27 +180,31 @@ def _exit_codes() -> Iterator[None]:
         _discard_output()
         raise typer.Exit(CLOSED_PIPE) from None
     except NoColoringError as error:
-        raise _failure(NO_COLORING, "no coloring", error) from None
+        raise _failure(NO_COLORING, "no coloring", _with_flags(error, options)) from None
     except BudgetError as error:
-        raise _failure(GAVE_UP, "gave up", error) from None
+        raise _failure(GAVE_UP, "gave up", _with_flags(error, options)) from None
     except MemoryError:
         raise _failure(GAVE_UP, "gave up", "out of memory") from None
     except KempeError as error:
-        raise _failure(BAD_INPUT, "error", error) from None
+        raise _failure(BAD_INPUT, "error", _with_flags(error, options)) from None
     except OSError as error:
         _discard_output()
         place = f"{error.filename}: " if error.filename else ""
         raise _failure(BAD_INPUT, "error", f"{place}{error.strerror or error}") from None
 
 
-def _failure(code: int, kind: str, cause: object) -> typer.Exit:
-    # The library's advice names its own arguments.
-    message = re.sub(
-        r'\b(require|method|device|budget)="?(\w+(?:[.+]\d+)*)"?', r"--\1 \2", str(cause)
-    )
-    switch = r"\b(allow_clashes|fewest|reserve_fixed|fixed_may_touch)=True"
-    message = re.sub(switch, lambda match: "--" + match[1].replace("_", "-"), message)
-    message = message.replace("kempe.color", "`kempe color`")
+def _with_flags(error: Exception, options: Collection[str]) -> str:
+    """The library's message, with its keywords written as this command's options."""
+
+    def as_flag(match: re.Match[str]) -> str:
+        name, _, value = match.groups()
+        return match[0] if name not in options else f"{flag_of(name)} {value}".removesuffix(" True")
+
+    keyword = r"""(?<![\w'"])(\w+)=(["']?)(\w+(?:[.+-]\d+)*%?)\2"""
+    return re.sub(keyword, as_flag, str(error)).replace("kempe.color", "`kempe color`")
+
+
+def _failure(code: int, kind: str, message: str) -> typer.Exit:
     say(message if message.lower().startswith(kind) else f"{kind}: {message}")
     return typer.Exit(code)
 

@@ -4,26 +4,21 @@ from typing import Annotated
 
 import typer
 
-from kempe.cli.inputs import OptionalColors, Source
+from kempe.cli.declaring import argument
+from kempe.cli.model import OptionalColors
 from kempe.cli.options import AsJson, Seed
+from kempe.cli.source import Source
 from kempe.cli.terminal import print_json
 from kempe.errors import InputError
 from kempe.text import counted
 
-Coloring = Annotated[
-    str, typer.Argument(metavar="COLORING", help="Written by sample, or a table of vertex,color.")
-]
+Coloring = Annotated[str, argument("COLORING", "Written by sample, or a table of vertex,color.")]
 
 
 def check(
-    source: Source,
-    coloring: Coloring,
-    *,
-    colors: OptionalColors,
-    seed: Seed,
-    as_json: AsJson = False,
+    source: Source, coloring: Coloring, colors: OptionalColors, seed: Seed, as_json: AsJson = False
 ) -> None:
-    """Check that colorings are proper, and keep to their lists and quotas.
+    """Check that colorings are proper, and keep their lists, quotas and rules.
 
     With --beta, only an edge whose coupling is infinite may not clash.
     """
@@ -33,12 +28,10 @@ def check(
 
     if source.is_random and seed.seed is None:
         raise InputError(f"{source.graph} is random: give the --seed that made it")
-    if source.graph == coloring == "-":
-        raise InputError("the graph and the coloring cannot both come from standard input")
     graph = source.load(seed)
-    if colors.palette is None and (colors.needs_palette or graph.lists):
+    if colors.palette is None and (colors.names_colors or colors.quotas or graph.lists):
         raise InputError("to check lists, fixed colors, weights or quotas, give the colors with -q")
-    rows, palette = read_colorings(coloring, graph, colors.palette)
+    rows, palette = read_colorings(coloring, graph, colors.palette, **source.of_text)
     model = colors.arguments(graph)
     model["colors"] = palette
     faults = find_faults(as_problem(graph, **model), rows)

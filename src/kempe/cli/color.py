@@ -1,52 +1,76 @@
 """`kempe color`."""
 
 import signal
-from typing import Annotated
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kempe.cli.assignments import Assignments
-from kempe.cli.inputs import OptionalColors, Source
-from kempe.cli.options import COLORS, OUTPUT, Budget, Seed, a_file, option
+from kempe.cli.declaring import COLORS, OUTPUT, flag_of, given, option, output_file
+from kempe.cli.files import check_format
+from kempe.cli.model import OptionalColors
+from kempe.cli.options import Budget, Seed, Threads
+from kempe.cli.source import ALL, Source
+from kempe.cli.streams import answer_each
 from kempe.cli.terminal import on_interrupt, progress_bar, say
 from kempe.errors import InputError
+
+if TYPE_CHECKING:
+    from kempe.model.coloring import Coloring
 
 INTERRUPTED = 130
 _CLASHES_SHOWN = 10
 
 
+@dataclass
+class Search:
+    """The keywords that say what the search seeks, and for how long."""
+
+    fewest: Annotated[bool, option(COLORS, "Use as few as possible, from the start of -q.")] = False
+    allow_clashes: Annotated[
+        bool, option(COLORS, "Seek the least sum of couplings that clash.")
+    ] = False
+    budget: Budget = 1.0
+    threads: Threads = None
+
+
 def color(
     source: Source,
     colors: OptionalColors,
-    *,
-    fewest: Annotated[
-        bool, option(COLORS, "Use as few as possible, from the start of -q.", "--fewest")
-    ] = False,
-    allow_clashes: Annotated[
-        bool, option(COLORS, "Seek the least sum of couplings that clash.", "--allow-clashes")
-    ] = False,
-    clashes: Annotated[str | None, a_file(OUTPUT, "Write the pairs that clash here.")] = None,
     seed: Seed,
+    search: Search,
     outputs: Assignments,
-    budget: Budget = 1.0,
+    clashes: Annotated[
+        str | None, output_file(OUTPUT, "Write the pairs that clash here, with their costs.")
+    ] = None,
 ) -> None:
     """Find one coloring by search, with the fewest colors unless -q is given.
 
-    It is valid, but no fair draw. Ctrl-C writes the best so far.
+    It is valid, but no fair draw. With --weights or --spread it seeks the best. Ctrl-C writes
+    the best so far.
     """
     from kempe import io, searching
-    from kempe.cli.files import check_output, writing
     from kempe.model.results import SampleStream
 
-    if clashes is not None:
-        check_output(clashes, io.TABLE_FORMATS, None, source.graph)
+    def find(graph: Any, progress: Any = None) -> "Coloring":
+        model = colors.arguments(graph, search.allow_clashes)
+        options = {name: value for name, value in given(search).items() if name != "threads"}
+        return searching.color(graph, seed=seed.value, progress=progress, **model, **options)
+
     if colors.palette is None and colors.names_colors:
         raise InputError("some colors are named, so give -q; --fewest then uses as few as it can")
+    if source.is_stream:
+        for name in [*given(outputs), *["clashes"] * bool(clashes)]:
+            raise InputError(f"--index {ALL} prints lines, and does not go with {flag_of(name)}")
+        return answer_each(source, lambda graph: _in_a_line(find(graph)))
+    if clashes is not None:
+        check_format(clashes, None, io.TABLE_FORMATS)
+    if clashes == "-" and "-" in (outputs.table, outputs.layout):
+        raise InputError("--clashes - takes standard output, so name a file for the coloring")
     graph = outputs.load(source, seed, 1)
-    arguments = colors.arguments(graph, allow_clashes)
-    arguments.update(fewest=fewest, allow_clashes=allow_clashes, budget=budget)
     with progress_bar() as progress, on_interrupt(signal.default_int_handler):
-        found = searching.color(graph, seed=seed.value, progress=progress, **arguments)
+        found = find(graph, progress)
     say(f"found: {found.summary()}")
     for u, v in found.clashes[:_CLASHES_SHOWN]:
         say(f"clash: {u} and {v} both have {found[u]}")
@@ -58,7 +82,14 @@ def color(
     )
     if clashes is not None:
         tails, heads = ([pair[end] for pair in found.clashes] for end in (0, 1))
-        with writing():
-            io.write_table({"u": tails, "v": heads, "color": [found[u] for u in tails]}, clashes)
+        io.write_table({"u": tails, "v": heads, "color": [found[u] for u in tails]}, clashes)
     if found.interrupted:
         raise typer.Exit(INTERRUPTED)
+
+
+def _in_a_line(found: "Coloring") -> str:
+    """The number of colors used, or its bounds if it is not proved the least; then the colors."""
+    row = found.array.tolist()
+    used = len(set(row))
+    number = f"{found.lower_bound}..{used}" if found.lower_bound < used else used
+    return f"{number}\t{','.join(str(found.palette[place]) for place in row)}"

@@ -1,19 +1,17 @@
 """`kempe explain`."""
 
-from kempe.cli.inputs import Colors, Source
-from kempe.cli.options import AsJson, Eps, Planning, Seed, Size, Threads
+from kempe.cli.model import Colors
+from kempe.cli.options import AsJson, Drawing, Seed, Threads
+from kempe.cli.source import Source
 from kempe.cli.terminal import print_json, progress_bar
 
 
 def explain(
     source: Source,
     colors: Colors,
-    *,
-    size: Size = 1,
     seed: Seed,
+    drawing: Drawing,
     as_json: AsJson = False,
-    eps: Eps = 0.01,
-    planning: Planning,
     threads: Threads = None,
 ) -> None:
     """Show the graph's structure, and what sampling would do and cost."""
@@ -24,9 +22,7 @@ def explain(
     make_runtime(threads)
     graph = source.load(seed)
     with progress_bar():
-        result = api.explain(
-            graph, size=size, eps=eps, **colors.arguments(graph), **planning.arguments()
-        )
+        result = api.explain(graph, **colors.arguments(graph), **drawing.arguments())
     if as_json:
         print_json(result.to_dict())
     else:

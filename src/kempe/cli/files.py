@@ -1,44 +1,34 @@
-"""Output files: checked before the work, and written so that Ctrl-C leaves no trace."""
+"""The formats of output files, checked before the work, and the saving of pictures."""
 
-import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import nullcontext
 from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 
-from kempe.cli.terminal import on_interrupt, say
+from kempe.cli.terminal import say
 from kempe.errors import InputError
 
 PLOT_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 
 
-def check_output(
-    path: str | None, formats: Sequence[str], format: str | None = None, source: str = "-"
-) -> None:
-    """Refuse a path that cannot be written in one of `formats`, or that is the input `source`."""
+def check_format(path: str, format: str | None, formats: Sequence[str]) -> None:
+    """Refuse a format that is not among `formats`, and binary data for a terminal."""
     from kempe.io.formats import TEXT_FORMATS, output_format
 
-    if path is None or path == "-":
-        if output_format("-", format, formats) not in TEXT_FORMATS and sys.stdout.isatty():
-            raise InputError(f"{format} is not text: name a file with -o")
-        return
-    _check_writable(path)
-    output_format(path, format, formats)
-    if os.path.isfile(path) and os.path.isfile(source) and os.path.samefile(path, source):
-        raise InputError(f"cannot write {path}: it is the graph's own file")
+    is_text = output_format(path, format, formats) in TEXT_FORMATS
+    if path == "-" and not is_text and sys.stdout.isatty():
+        raise InputError(f"{format} is not text: name a file with -o")
 
 
 def check_plot(path: str | None) -> None:
-    """Refuse a picture that could not be drawn or written."""
+    """Refuse a picture that could not be drawn."""
     if path is None:
         return
     if _plot_format(path) not in PLOT_FORMATS:
         raise InputError(f"cannot draw {path}: the suffixes are .{', .'.join(PLOT_FORMATS)}")
-    _check_writable(path)
     from kempe.plotting import require_matplotlib
 
     require_matplotlib()
@@ -48,15 +38,11 @@ def check_plot(path: str | None) -> None:
     matplotlib.use("agg")
 
 
-def writing() -> AbstractContextManager[None]:
-    """While a file is open, Ctrl-C raises, so that the unfinished copy is removed."""
-    return on_interrupt(signal.default_int_handler)
-
-
 def save_figure(figure: Any, path: str) -> None:
+    """Write a matplotlib figure whole or not at all, and close it."""
     from matplotlib import pyplot
 
-    from kempe.io.atomic import whole_file
+    from kempe.io.output.atomic import whole_file
 
     picture = BytesIO()
     with warnings.catch_warnings(record=True) as complaints:
@@ -65,7 +51,7 @@ def save_figure(figure: Any, path: str) -> None:
     # A font that lacks a script complains of each letter.
     for complaint in complaints[:1]:
         say(f"note: {complaint.message}")
-    with writing(), whole_file(path) as file:
+    with whole_file(path) as file:
         file.write(picture.getbuffer())
 
 
@@ -73,11 +59,9 @@ def _plot_format(path: str) -> str:
     return PurePath(path).suffix[1:].lower()
 
 
-def _check_writable(path: str) -> None:
-    folder = os.path.dirname(os.path.realpath(path))
-    if os.path.isdir(path) or not os.path.basename(path):
-        raise InputError(f"cannot write {path!r}: name a file, not a folder")
-    if not os.path.exists(path) and not os.path.isdir(folder):
-        raise InputError(f"cannot write {path}: there is no folder {folder}")
-    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise InputError(f"cannot write {path}: permission denied")
+def check_output(path: str | None, formats: Sequence[str], source: str = "-") -> None:
+    """The former name of `check_format`."""
+    check_format(path or "-", None, formats)
+
+
+writing = nullcontext

@@ -1,13 +1,11 @@
 """`kempe generate`."""
 
-from kempe.cli.files import check_output, writing
-from kempe.cli.inputs import Source
-from kempe.cli.options import Output, OutputFormat, Seed
+from kempe.cli.files import check_format
+from kempe.cli.options import Output, Seed
+from kempe.cli.source import Source
 
 
-def generate(
-    source: Source, *, seed: Seed, output: Output = None, output_format: OutputFormat = None
-) -> None:
+def generate(source: Source, seed: Seed, output: Output) -> None:
     """Write a generated graph, or convert a file.
 
     It is written as dimacs, pace, edgelist, csv, tsv, mtx or graphml.
@@ -25,7 +23,5 @@ def generate(
     """
     from kempe import io
 
-    check_output(output, io.WRITTEN_GRAPH_FORMATS, output_format, source.graph)
-    graph = source.load(seed)
-    with writing():
-        io.write_graph(graph, output or "-", output_format)
+    check_format(*output.target, io.WRITTEN_GRAPH_FORMATS)
+    io.write_graph(source.load(seed), *output.target)

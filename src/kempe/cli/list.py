@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
-from kempe.cli.files import check_output, writing
-from kempe.cli.inputs import Colors, Source
-from kempe.cli.options import COLORS, Output, OutputFormat, Seed, option, whole_number
+from kempe.cli.files import check_format
+from kempe.cli.model import Colors
+from kempe.cli.options import Output, Seed, Threads, UpToRenaming, size_option
+from kempe.cli.source import Source
 from kempe.cli.terminal import say
 from kempe.errors import InputError, NoColoringError
 from kempe.text import counted
@@ -19,23 +18,15 @@ if TYPE_CHECKING:
 # A .npy file begins with its number of rows, which is not known until the end.
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
-UpToRenaming = Annotated[
-    bool, option(COLORS, "Skip those that only exchange equal colors.", "--up-to-renaming")
-]
-Most = Annotated[
-    int | None, Option("-n", "--size", help="Stop after so many.", metavar="N", parser=whole_number)
-]
-
 
 def list(
     source: Source,
     colors: Colors,
-    *,
-    up_to_renaming: UpToRenaming = False,
-    size: Most = None,
     seed: Seed,
-    output: Output = None,
-    output_format: OutputFormat = None,
+    output: Output,
+    size: Annotated[int | None, size_option("Stop after so many.")] = None,
+    up_to_renaming: UpToRenaming = False,
+    threads: Threads = None,
 ) -> None:
     """List every proper coloring.
 
@@ -49,21 +40,21 @@ def list(
     from kempe.structure.backtracking import all_colorings
     from kempe.structure.obstacles import check_obstacles
 
-    check_output(output, FORMATS, output_format, source.graph)
+    check_format(*output.target, FORMATS)
     if size is not None and size < 1:
         raise InputError(f"-n must be at least 1, not {size}")
     graph = source.load(seed)
     problem = as_problem(graph, **colors.arguments(graph))
+    if colors.weights is not None:
+        say("note: a list has every coloring, so a weight matters only where it is 0")
     check_obstacles(problem.hard)
-    batches = all_colorings(problem, up_to_renaming, make_runtime(1))
-    # Compilation ends with the first batch, before there is a file to clean up after Ctrl-C.
+    batches = all_colorings(problem, up_to_renaming, make_runtime(threads))
     if not (first := [*islice(batches, 1)]):
         raise NoColoringError("no coloring exists: a search of all the possibilities found none")
     guarantee = Guarantee("unchecked", None, "a list, in a fixed order")
     rows = _told(chain(first, batches), size)
     stream = SampleStream(rows, 0, graph, problem.palette, guarantee, "listing")
-    with writing():
-        io.write_samples(stream, output or "-", output_format)
+    io.write_samples(stream, *output.target)
 
 
 def _told(batches: Iterable["Array"], most: int | None) -> Iterator["Array"]:

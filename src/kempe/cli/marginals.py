@@ -1,23 +1,30 @@
 """`kempe marginals`."""
 
-from kempe.cli.files import check_output, check_plot, save_figure, writing
-from kempe.cli.inputs import Colors, Source
-from kempe.cli.options import Eps, Machine, Output, OutputFormat, Planning, Plot, Seed, Size
+from dataclasses import dataclass
+
+from kempe.cli.files import check_format, check_plot, save_figure
+from kempe.cli.model import Colors
+from kempe.cli.options import Eps, Machine, Output, Planning, Plot, Seed, Size
+from kempe.cli.source import Source
 from kempe.cli.terminal import say_guarantee
+
+
+@dataclass
+class Frequencies(Planning):
+    """The method, and the samples that stand in where exact marginals cost too much."""
+
+    size: Size = 10_000
+    eps: Eps = 0.001
 
 
 def marginals(
     source: Source,
     colors: Colors,
-    *,
-    size: Size = 10_000,
     seed: Seed,
-    output: Output = None,
-    output_format: OutputFormat = None,
-    plot: Plot = None,
-    eps: Eps = 0.001,
-    planning: Planning,
+    output: Output,
+    drawing: Frequencies,
     machine: Machine,
+    plot: Plot = None,
 ) -> None:
     """Find the chance of each color at each vertex.
 
@@ -25,17 +32,18 @@ def marginals(
     The table is written as csv, tsv, jsonl or parquet. --plot draws a heat map.
     """
     from kempe import api, io
+    from kempe.io.output.tables import check_table
 
-    check_output(output, io.TABLE_FORMATS, output_format, source.graph)
+    check_format(*output.target, io.TABLE_FORMATS)
     check_plot(plot)
     graph = source.load(seed)
-    problem = colors.arguments(graph) | planning.arguments()
+    check_table(graph.n * len(colors.palette), *output.target)
+    problem = colors.arguments(graph) | drawing.arguments()
     with machine.arguments() as runtime:
-        result = api.marginals(graph, size=size, seed=seed.number, eps=eps, **problem, **runtime)
+        result = api.marginals(graph, seed=seed.number, **problem, **runtime)
     say_guarantee(result.guarantee)
     if result.guarantee.level != "exact":
         seed.tell()
-    with writing():
-        io.write_marginals(result, output or "-", output_format)
+    io.write_marginals(result, *output.target)
     if plot is not None:
         save_figure(result.plot().figure, plot)

@@ -1,4 +1,4 @@
-"""The options that commands share. A dataclass among a command's parameters adds all its fields."""
+"""The options that many commands share: the seed, the method, the machine and the output."""
 
 import os
 from collections.abc import Iterator
@@ -7,58 +7,68 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Annotated, Any
 
-from typer import Option
-
+from kempe.cli import parsing
+from kempe.cli.declaring import COLORS, COMMON, MACHINE, METHOD, OUTPUT, option, output_file
 from kempe.cli.terminal import progress_bar, say
 from kempe.methods import registry
 
-GRAPH, COLORS, METHOD, MACHINE, OUTPUT = "Graph", "Colors", "Method", "Machine", "Output"
+_LEVELS = "The weakest guarantee to accept: unchecked, diagnosed, estimated, proved or exact."
 
 
-def option(panel: str | None, help: str, *names: str, metavar: str | None = None) -> Any:
-    """An option in one of the help page's panels."""
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+def size_option(help: str) -> Any:
+    """The option -n, with what it counts in one command."""
+    return option(COMMON, help, "-n", "--size", metavar="N", parse=parsing.whole_number)
 
 
-def whole_number(text: str) -> int:
-    """Also reads `1e6`."""
-    if not float(text).is_integer():
-        raise ValueError(f"{text} is not a whole number")
-    return int(float(text))
-
-
-def a_file(panel: str, help: str, *names: str) -> Any:
-    """An option that names a file."""
-    return option(panel, help, *names, metavar="FILE")
-
-
-Size = Annotated[
-    int, Option("-n", "--size", help="The number of samples.", metavar="N", parser=whole_number)
+Size = Annotated[int, size_option("The number of samples.")]
+Eps = Annotated[
+    float, option(METHOD, "The most total variation between a sample and its law.", metavar="X")
 ]
-Eps = Annotated[float, option(METHOD, "The most total variation from uniform.", metavar="X")]
-Budget = Annotated[float, option(METHOD, "Multiplies the work limit.", metavar="X")]
-Decomposition = Annotated[str | None, a_file(METHOD, "Your tree decomposition, as a PACE .td.")]
-Threads = Annotated[int | None, option(MACHINE, "By default, every core.", metavar="N")]
-Device = Annotated[str, option(MACHINE, "cpu or cuda.", metavar="NAME")]
+Budget = Annotated[
+    float, option(METHOD, "Multiplies the work limit, which is about a minute.", metavar="X")
+]
+Decomposition = Annotated[
+    str | None, option(METHOD, "Your tree decomposition: a PACE .td.", metavar="FILE", role="input")
+]
+Threads = Annotated[
+    int | None, option(MACHINE, "Use at most so many. By default, one a core.", metavar="N")
+]
+Device = Annotated[str, option(MACHINE, "cpu, or cuda to run chains on a GPU.", metavar="NAME")]
 Scheduler = Annotated[str | None, option(MACHINE, "Run on this Dask cluster.", metavar="ADDRESS")]
 AsJson = Annotated[bool, option(OUTPUT, "Print JSON.", "--json")]
-Plot = Annotated[str | None, a_file(OUTPUT, "Draw a picture: .png, .svg or .pdf.")]
-Output = Annotated[
-    str | None,
-    a_file(OUTPUT, "Write here, in the format that the suffix names.", "-o", "--output"),
-]
-OutputFormat = Annotated[
-    str | None, option(OUTPUT, "The format to write, whatever the suffix.", metavar="NAME")
+Plot = Annotated[str | None, output_file(COMMON, "Draw a picture: .png, .svg, .pdf or .jpg.")]
+UpToRenaming = Annotated[
+    bool, option(COLORS, "Colorings that only exchange interchangeable colors are one.")
 ]
 
 
 @dataclass
+class Output:
+    """Where a command's data goes."""
+
+    output: Annotated[
+        str | None,
+        output_file(COMMON, "Write here, in the format that the suffix names.", "-o", "--output"),
+    ] = None
+    output_format: Annotated[
+        str | None, option(OUTPUT, "The format to write, whatever the suffix.", metavar="NAME")
+    ] = None
+
+    @property
+    def target(self) -> tuple[str, str | None]:
+        """The path and the format, as the library's writers take them."""
+        return self.output or "-", self.output_format
+
+
+@dataclass
 class Seed:
-    seed: Annotated[int | None, option(None, "Makes the run repeatable.", metavar="N")] = None
+    """The user's seed, or a fresh one that is told when a result depends on it."""
+
+    seed: Annotated[int | None, option(COMMON, "Makes the run repeatable.", metavar="N")] = None
 
     @cached_property
     def number(self) -> int:
-        """The user's seed or a fresh one, for a result that may not depend on it."""
+        """The seed, for a result that may not depend on it."""
         return int.from_bytes(os.urandom(6)) if self.seed is None else self.seed
 
     @property
@@ -76,32 +86,37 @@ class Seed:
 
 @dataclass
 class Planning:
-    require: Annotated[
-        str,
-        option(
-            METHOD,
-            "The weakest of: unchecked, diagnosed, estimated, proved, exact.",
-            metavar="LEVEL",
-        ),
-    ] = "diagnosed"
+    """The library's keywords that choose a method."""
+
+    require: Annotated[str, option(METHOD, _LEVELS, metavar="LEVEL")] = "diagnosed"
     method: Annotated[
-        str,
-        option(METHOD, f"One of: {', '.join(registry.NAMES)}.", metavar="NAME"),
+        str, option(METHOD, f"One of: {', '.join(registry.NAMES)}.", metavar="NAME")
     ] = registry.AUTO
     budget: Budget = 1.0
     decomposition: Decomposition = None
 
     def arguments(self) -> dict[str, Any]:
+        """The keywords."""
         return asdict(self)
 
 
 @dataclass
+class Drawing(Planning):
+    """The same, with how many samples to draw and how near to their law."""
+
+    size: Size = 1
+    eps: Eps = 0.01
+
+
+@dataclass
 class Workers:
+    """Where the work runs."""
+
     threads: Threads = None
     scheduler: Scheduler = None
 
     @contextmanager
-    def arguments(self) -> Iterator[dict[str, Any]]:
+    def arguments(self, bar: bool = True) -> Iterator[dict[str, Any]]:
         """The library's `threads`, `executor`, `progress` and, if there is one, `device`."""
         arguments = asdict(self)
         with ExitStack() as stack:
@@ -109,9 +124,12 @@ class Workers:
                 from kempe.runtime.executors import connect
 
                 arguments["executor"] = stack.enter_context(connect(address))
-            yield {"executor": None, **arguments, "progress": stack.enter_context(progress_bar())}
+            progress = stack.enter_context(progress_bar()) if bar else None
+            yield {"executor": None, **arguments, "progress": progress}
 
 
 @dataclass
 class Machine(Workers):
+    """Where the work runs, for commands that can use a GPU."""
+
     device: Device = "cpu"

@@ -1,14 +1,16 @@
 """`kempe polynomial`."""
 
-from kempe.cli.inputs import Source
+from typing import Any
+
 from kempe.cli.options import AsJson, Budget, Decomposition, Seed, Threads
-from kempe.cli.terminal import print_json, progress_bar
+from kempe.cli.source import Source
+from kempe.cli.streams import answer_each
+from kempe.cli.terminal import json_text, progress_bar
 from kempe.text import digits
 
 
 def polynomial(
     source: Source,
-    *,
     seed: Seed,
     as_json: AsJson = False,
     budget: Budget = 1.0,
@@ -18,12 +20,17 @@ def polynomial(
     """Print the chromatic polynomial: the number of colorings, in q."""
     from kempe.api import chromatic_polynomial
 
-    graph = source.load(seed)
-    with progress_bar() as bar:
+    def line(graph: Any, bar: Any = None) -> str:
         result = chromatic_polynomial(
             graph, budget=budget, threads=threads, decomposition=decomposition, progress=bar
         )
-    if as_json:
-        print_json({"coefficients": list(map(digits, result.coefficients))})
-    else:
-        print(result)
+        if as_json:
+            return json_text({"coefficients": list(map(digits, result.coefficients))})
+        return str(result)
+
+    if source.is_stream:
+        return answer_each(source, line, as_json)
+    graph = source.load(seed)
+    with progress_bar() as bar:
+        answer = line(graph, bar)
+    print(answer)

@@ -1,6 +1,7 @@
 """What the user sees and does at the terminal: messages, the progress bar and Ctrl-C."""
 
 import json
+import logging
 import signal
 import sys
 import threading
@@ -9,7 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from kempe.text import counted, vertices
+
 if TYPE_CHECKING:
+    from kempe.model.graph import Graph
     from kempe.model.results import Guarantee
     from kempe.runtime import Progress
 
@@ -22,11 +26,23 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def json_text(data: Any) -> str:
+    """Data as one line of JSON."""
+    return json.dumps(data, ensure_ascii=False, allow_nan=False, default=str)
+
+
 def print_json(data: Any) -> None:
-    print(json.dumps(data, ensure_ascii=False, allow_nan=False, default=str))
+    """Print data as one line of JSON."""
+    print(json_text(data))
+
+
+def say_size(name: str, graph: "Graph") -> None:
+    """Tell the user how many vertices and edges were read or made."""
+    say(f"{name}: {vertices(graph.n)}, {counted(graph.m, 'edge')}")
 
 
 def say_guarantee(guarantee: "Guarantee") -> None:
+    """Tell the user how far the result can be trusted."""
     say(f"guarantee: {guarantee}")
 
 
@@ -46,12 +62,23 @@ def on_interrupt(handler: Any) -> Iterator[None]:
             signal.signal(number, earlier)
 
 
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
 @contextmanager
 def notices() -> Iterator[None]:
-    """Show each warning as one line."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
-        yield
+    """Show how each table was read, and each warning as one line."""
+    logger, handler = logging.getLogger("kempe.io"), _Teller()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)
 
 
 @contextmanager
@@ -66,10 +93,16 @@ def progress_bar(stage: str = "planning") -> Iterator["Progress | None"]:
 
 class _Bar:
     def __init__(self, stage: str) -> None:
-        from rich import console, progress
+        from rich import console, progress, text
 
+        from kempe.kernels.cache import COMPILING
+
+        stage_column = progress.TextColumn("")
+        stage_column.render = lambda task: text.Text(  # type: ignore[method-assign]
+            "compiling" if COMPILING.is_set() else task.description
+        )
         self.display = progress.Progress(
-            progress.TextColumn("{task.description}", markup=False),
+            stage_column,
             progress.BarColumn(),
             progress.TaskProgressColumn(),
             progress.TimeElapsedColumn(),

@@ -1,0 +1,192 @@
+"""The options that say which graph to color, and the loading of it."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context
+
+from kempe.cli import parsing
+from kempe.cli.declaring import GRAPH, READING, argument, flag_of, given, input_file, option
+from kempe.cli.options import Seed
+from kempe.cli.terminal import progress_bar, say_size
+from kempe.errors import InputError
+
+if TYPE_CHECKING:
+    from kempe.model.graph import Graph
+
+ALL, SHARED = "all", "shared"
+_GRAPH = "A file, - for standard input, or a generator such as gnp:1000:10 or grid:8x8."
+_INDEX = f"Which graph or layer of many, from 1. count, color and polynomial also take {ALL}."
+_WITHIN = "Regions this near are neighbors too: map units, or meters on a map in degrees."
+
+Encoding = Annotated[
+    str | None, option(READING, "Of all text files, if not UTF-8: cp1252, utf-16.", metavar="NAME")
+]
+
+
+@dataclass
+class Reading:
+    """The keywords of `read_graph`. Each is passed on as it is, if it is given."""
+
+    format: Annotated[
+        str | None, option(READING, "GRAPH's format, whatever its suffix.", metavar="NAME")
+    ] = None
+    header: Annotated[
+        bool | None,
+        option(READING, "Whether the first row names the columns.", "--header/--no-header"),
+    ] = None
+    columns: Annotated[
+        list[str] | None,
+        option(READING, "Which, by name or number from 1.", metavar="A,B", parse=parsing.names),
+    ] = None
+    delimiter: Annotated[
+        str | None, option(READING, "What parts the columns: a mark, or tab.", metavar="C")
+    ] = None
+    sheet: Annotated[str | None, option(READING, "Of a workbook.", metavar="NAME")] = None
+    index: Annotated[
+        int | str | None, option(READING, _INDEX, metavar="N", parse=parsing.number_or_text)
+    ] = None
+    keep_zeros: Annotated[
+        bool | None,
+        option(READING, "Whether a row of weight 0 is an edge.", "--keep-zeros/--drop-zeros"),
+    ] = None
+    merge_spellings: Annotated[
+        bool | None,
+        option(READING, "Whether Peru and PERU are one.", "--merge-spellings/--keep-spellings"),
+    ] = None
+    names: Annotated[
+        str | None, option(GRAPH, "The column of names, in a roster or a map.", metavar="COLUMN")
+    ] = None
+    contiguity: Annotated[
+        str | None, option(GRAPH, "rook: regions share a line. queen: a point.", metavar="NAME")
+    ] = None
+    tolerance: Annotated[
+        float | None, option(GRAPH, "Borders this near are one, in the same units.", metavar="X")
+    ] = None
+    encoding: Encoding = None
+
+
+@dataclass
+class Source:
+    """The graph: a file or a generator, and what is derived from it or added to it."""
+
+    context: Context
+    graph: Annotated[str, argument("GRAPH", _GRAPH)]
+    reading: Reading
+    groups: Annotated[
+        bool, option(GRAPH, "GRAPH is a table of group,member: a group's members differ.")
+    ] = False
+    add_groups: Annotated[
+        str | None, input_file(GRAPH, "A table of group,vertex: a group's vertices differ too.")
+    ] = None
+    edges: Annotated[bool, option(GRAPH, "Color the edges, named like a--b.")] = False
+    distance: Annotated[
+        int, option(GRAPH, "Vertices up to K steps apart must differ.", metavar="K")
+    ] = 1
+
+    @property
+    def is_spec(self) -> bool:
+        """Whether GRAPH names a generator."""
+        from kempe.generators.specs import GENERATORS
+
+        # One letter and a colon is a Windows drive, and two colons choose a file's columns.
+        looks_so = re.fullmatch(r"[\w-]{2,}:(?!:)[^/\\]*", self.graph) or self.graph in GENERATORS
+        return bool(looks_so) and not os.path.isfile(self.graph)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the graph depends on the seed."""
+        from kempe.generators.specs import is_random
+
+        return self.is_spec and is_random(self.graph)
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether the user wants an answer for every graph of the file."""
+        return self.reading.index == ALL
+
+    @property
+    def of_text(self) -> dict[str, Any]:
+        """The keywords for the reader of any other file."""
+        return {"encoding": self.reading.encoding} if self.reading.encoding else {}
+
+    def load(self, seed: Seed) -> "Graph":
+        """The graph to color, whose size the user is told."""
+        if self.is_stream:
+            raise InputError(f"--index {ALL} is for count, color and polynomial")
+        if self.is_spec:
+            graph = self._generate(seed)
+        else:
+            # Someone may be typing the graph.
+            with nullcontext() if self.graph == "-" else progress_bar("reading"):
+                graph = self._read()
+        say_size("standard input" if self.graph == "-" else self.graph, graph)
+        derived = self._derive(graph)
+        if (derived.n, derived.m) != (graph.n, graph.m):
+            say_size("the graph to color", derived)
+        return derived
+
+    def stream(self) -> Iterator["Graph"]:
+        """Each graph of a graph6 or sparse6 file, as it arrives."""
+        from kempe import io
+
+        self._refuse([*given(self.reading), *["groups"] * self.groups], "index", "format")
+        return map(self._derive, io.read_graphs(self.graph, self.reading.format))
+
+    def _refuse(self, names: list[str], *allowed: str) -> None:
+        for name in (name for name in names if name not in allowed):
+            kind = "a generator" if self.is_spec else f"--index {ALL}"
+            raise InputError(f"{flag_of(name)} is for reading a table or a file, not for {kind}")
+
+    def _generate(self, seed: Seed) -> "Graph":
+        from kempe.generators import from_spec
+
+        if self.groups:
+            raise InputError(f"to add groups to {self.graph}, give --add-groups FILE")
+        self._refuse([*given(self.reading)], "encoding")
+        return from_spec(self.graph, seed.value if self.is_random else None)
+
+    def _read(self) -> "Graph":
+        from kempe import io
+
+        options = given(self.reading)
+        if not self.groups:
+            name = self.context.params.get("couplings")
+            of_groups = name == SHARED and self.add_groups is not None
+            name = None if of_groups or parsing.is_file(name) else name
+            return io.read_graph(self.graph, **options, edge_values=name)
+        if options.pop("format", "csv") not in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
+            raise InputError(f"--groups reads a table, not the {self.reading.format} format")
+        for name in options.keys() & {"index", "names", "contiguity", "tolerance"}:
+            raise InputError(f"--{name} does not apply to --groups")
+        return io.read_groups(self.graph, **options)
+
+    def _derive(self, original: "Graph") -> "Graph":
+        from kempe import io
+        from kempe.generators.derived import distance_graph, line_graph
+
+        graph = original
+        if self.edges:
+            if self.add_groups is not None:
+                raise InputError("--add-groups joins vertices, so it does not go with --edges")
+            graph = line_graph(graph)
+            graph.nodes = edge_names(original)
+            if len(set(graph.nodes)) < graph.n:
+                raise InputError("two edges get the same name: take '--' out of the labels")
+        graph = distance_graph(graph, self.distance)
+        if self.add_groups is not None:
+            graph = io.read_groups(self.add_groups, graph, **self.of_text)
+        if hasattr(original, "edge_values") and not self.edges:
+            vars(graph)["edge_values"] = original.edge_values
+        return graph
+
+
+def edge_names(graph: "Graph", backward: bool = False) -> list[str]:
+    """The name `a--b` of each edge, or `b--a`."""
+    labels = list(map(str, graph.nodes))
+    tails, heads = graph.edges.T[:: -1 if backward else 1].tolist()
+    return [f"{labels[u]}--{labels[v]}" for u, v in zip(tails, heads, strict=True)]
