@@ -34,7 +34,7 @@ def assert_untouched():
         ("sample gird:3x3 -q 3", 2, "did you mean 'grid'"),
         ("sample grid -q 3", 2, "grid:ROWS:COLUMNS"),
         ("sample gnp:1e12:3 -q 3", 2, "at most 100,000,000"),
-        ("sample path:3 -q 3 --format csv", 2, "--format is for reading a file"),
+        ("sample path:3 -q 3 --format csv", 2, "--format does not apply to the generator path:3"),
         ("sample path:3 -q -1", 2, "at least 0"),
         ("sample path:3 -q 1e30", 2, "at most"),
         ("sample path:3 -q inf", 2, "whole number"),

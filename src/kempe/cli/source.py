@@ -139,8 +139,8 @@ class Source:
 
     def _refuse(self, names: list[str], *allowed: str) -> None:
         for name in (name for name in names if name not in allowed):
-            kind = "a generator" if self.is_spec else f"--index {ALL}"
-            raise InputError(f"{flag_of(name)} is for reading a table or a file, not for {kind}")
+            kind = f"the generator {self.graph}" if self.is_spec else f"--index {ALL}"
+            raise InputError(f"{flag_of(name)} does not apply to {kind}")
 
     def _generate(self, seed: Seed) -> "Graph":
         from kempe.generators import from_spec
