@@ -51,6 +51,8 @@ class BudgetError(KempeError):
     remedies : sequence of dict, optional
         Changes to the call's arguments, such as ``{"colors": 12}`` or ``{"budget": 2}``.
         Any one of them makes the call succeed.
+    work : float, optional
+        An estimate of the limit on work that would have been enough, in about nanoseconds.
 
     Attributes
     ----------
@@ -66,9 +68,11 @@ class BudgetError(KempeError):
         best: Any = None,
         attempts: Sequence[Attempt] = (),
         remedies: Sequence[Mapping[str, Any]] = (),
+        work: float | None = None,
     ) -> None:
         super().__init__(message)
-        self.best, self.attempts, self.remedies = best, tuple(attempts), tuple(remedies)
+        self.best, self.work = best, work
+        self.attempts, self.remedies = tuple(attempts), tuple(remedies)
 
 
 class NotApplicableError(BudgetError):

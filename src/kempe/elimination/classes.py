@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kempe.elimination.memory import memory_limit
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.kernels.elimination.scheduling import MAX_BAG, ClassLists
 from kempe.model.lists import full_list
 from kempe.model.problem import Problem, distinct_rows, fact
@@ -53,7 +53,7 @@ def check_palette(problem: Problem, limit: float) -> None:
     """Raise BudgetError if even `merged_classes` would be too costly."""
     colors = 0 if problem.interchangeable else problem.q
     if costs.CLASSING_COLOR * colors > limit or _COLOR_BYTES * colors > memory_limit(limit):
-        raise BudgetError(f"sorting {colors:,} colors by their lists and weights costs too much")
+        raise TooExpensiveError(f"sorting {colors:,} colors into classes costs too much")
 
 
 @fact
@@ -78,7 +78,7 @@ def _classes(of_color: Array, lists: Array, list_of: Array) -> Classes:
     if not len(lists):
         lists = full_list(of_color.size)[None]
     if np.minimum(np.bitwise_count(lists).sum(axis=1), sizes.size).sum() > _MAX_OPTIONS:
-        raise BudgetError("there are too many different lists")
+        raise NotApplicableError("there are too many different lists")
     counts, options = [np.zeros(1, np.int64)], []
     step = max(_CHUNK_ENTRIES // sizes.size, 1)
     for start in range(0, len(lists), step):
@@ -97,7 +97,7 @@ def _members(of_color: Array, classes: int) -> Array:
 
 def _check_count(classes: int) -> None:
     if classes > MAX_CLASSES:
-        raise BudgetError(
+        raise NotApplicableError(
             f"it would tell {classes:,} colors apart, and at most {MAX_CLASSES:,} fit"
         )
 

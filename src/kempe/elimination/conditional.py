@@ -4,11 +4,11 @@ import numpy as np
 
 from kempe.elimination.classes import separate_classes
 from kempe.elimination.floats import VALUE_BYTES, empty_batch
-from kempe.elimination.memory import memory_limit, over_budget
+from kempe.elimination.memory import check_memory
 from kempe.elimination.program import Program, make_program
 from kempe.elimination.schedule import MAX_WIDTH, make_schedule
 from kempe.elimination.search import Demand, choose_schedule
-from kempe.errors import BudgetError
+from kempe.errors import BudgetError, NotApplicableError
 from kempe.kernels.chains.blocks import BlockScratch, BlockSums
 from kempe.kernels.elimination.float_values import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES, Sums
 from kempe.kernels.elimination.sampling import ClassColors
@@ -91,13 +91,12 @@ def _program(inside: Problem, owners: Array) -> Program:
         assert elimination is not None
         if elimination.width > widest_block(q):
             block = owners[order[elimination.sizes.argmax()]]
-            raise BudgetError(f"block {block} has width {elimination.width}")
+            raise NotApplicableError(f"block {block} has width {elimination.width}")
         schedule = make_schedule(inside, elimination, classes, _SETUP.limit)
-        if _SETUP.memory(schedule) > memory_limit(_SETUP.limit):
-            raise over_budget(_SETUP.limit)
+        check_memory(_SETUP.memory(schedule), _SETUP.limit)
         return make_program(schedule, _SETUP.limit, Runtime())
     except BudgetError as error:
-        raise BudgetError(
+        raise type(error)(
             f"the blocks are too wide to resample: {error}. With {q:,} colors a block's tree "
             f"decomposition may have width {widest_block(q)} at most"
         ) from None

@@ -9,7 +9,7 @@ import numpy as np
 from kempe.elimination.classes import Classes
 from kempe.elimination.factors import LOG_BASE
 from kempe.elimination.program import Program, slices
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError
 from kempe.kernels.elimination import float_values, sampling
 from kempe.kernels.elimination.float_values import VALUES, Sums
 from kempe.kernels.elimination.sampling import Batch, ClassColors
@@ -43,7 +43,7 @@ def all_values(program: Program, limit: float, runtime: Runtime) -> Array:
     values = _values(program, program.sums, program.rows, limit, runtime)
     # A value whose exponent was rounded is negligible, unless the whole sum is as small.
     if values[program.code[program.roots, VALUES], 1].min() < _LEAST_EXPONENT:
-        raise BudgetError(
+        raise NotApplicableError(
             f"every assignment has clashes that cost over {-_LEAST_EXPONENT * LOG_BASE:.0e}, so "
             "floats cannot compare their weights: use a smaller beta or smaller couplings"
         )

@@ -18,7 +18,7 @@ from kempe.elimination.floats import logarithms
 from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.memory import memory_limit
 from kempe.elimination.program import Program, slices
-from kempe.errors import BudgetError, KempeError
+from kempe.errors import KempeError, TooExpensiveError
 from kempe.kernels.elimination.float_values import VALUES
 from kempe.kernels.elimination.modular_values import LANES, PRIME_BITS, fill_residues
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
@@ -127,7 +127,9 @@ def _work(program: Program, passes: Array) -> float:
 
 def check_work(subject: str, work: float, limit: float) -> None:
     if work > limit:
-        raise BudgetError(f"{subject} needs a budget {math.ceil(work / limit):,} times as large")
+        raise TooExpensiveError(
+            f"{subject} needs a budget {math.ceil(work / limit):,} times as large"
+        )
 
 
 def _within_memory(program: Program, limit: float, runtime: Runtime) -> Runtime:

@@ -11,7 +11,7 @@ from kempe.elimination.classes import Classes
 from kempe.elimination.factors import make_factors
 from kempe.elimination.memory import check_memory, room_for_tables
 from kempe.elimination.schedule import Schedule, pass_work
-from kempe.errors import BudgetError, NoColoringError
+from kempe.errors import NoColoringError, TooExpensiveError
 from kempe.kernels.elimination import state_listing
 from kempe.kernels.elimination.float_values import (
     FIRST,
@@ -146,7 +146,7 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
                 "no coloring exists: an exact count over a tree decomposition gives 0"
             )
         if outcome == state_listing.OUT_OF_TIME:
-            raise BudgetError("its tables grew larger than predicted, past the budget")
+            raise TooExpensiveError("its tables grew larger than predicted, past the budget")
         if outcome == state_listing.OUT_OF_MEMORY:
             check_memory(word_bytes * (most_words + 1), limit)
         if outcome in _GROWING:

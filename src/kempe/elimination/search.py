@@ -8,7 +8,7 @@ import numpy as np
 from kempe.elimination.classes import Classes
 from kempe.elimination.memory import memory_limit
 from kempe.elimination.schedule import MAX_WIDTH, Schedule, make_schedule
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
@@ -79,7 +79,9 @@ def choose_schedule(
     if given is not None:
         if best := schedule(given.order(graph), MAX_WIDTH):
             return best
-        raise BudgetError(f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most")
+        raise NotApplicableError(
+            f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most"
+        )
     width = min(MAX_WIDTH, _SPARSE_WIDTH + min(problem.q, 2 * graph.m // graph.n))
     # No order beats one that adds no edge. Without soft edges or weights, peeling has used it.
     perfect = None if problem.is_uniform else perfect_order(problem)
@@ -94,7 +96,7 @@ def choose_schedule(
     tried = orders if tree or trial < _QUICK_REFUSAL else ()
     found = [each for each in (tree, *(schedule(order, width) for order in tried)) if each]
     if not found:
-        raise BudgetError(f"it found no tree decomposition of width {width} or less")
+        raise NotApplicableError(f"it found no tree decomposition of width {width} or less")
     best = min(found, key=demand.badness)
     tree, work, spent = tree or best, 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
     for seed in count():

@@ -6,8 +6,9 @@ and the planner then tries the next; `NoColoringError` needs a proof. A problem 
 disconnected, and has at least one vertex, at least one color and no empty list.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -18,6 +19,9 @@ from kempe.runtime import Runtime
 from kempe.typing import Array
 
 Answer = TypeVar("Answer", covariant=True)
+
+# Methods that take a relative error gain nothing from a looser one than this, in ln Z.
+_LOOSEST_LOG_ERROR = 0.69
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Job:
     log_error: float | None = None
     # How many parts' half-widths will be added in quadrature.
     parts: int = 1
+
+    def with_log_error(self, log_error: float) -> "Job":
+        """The same job with this half-width for ln Z."""
+        rel_error = math.expm1(min(log_error, _LOOSEST_LOG_ERROR))
+        return replace(self, log_error=log_error, rel_error=rel_error)
 
 
 class Sampler(Protocol):

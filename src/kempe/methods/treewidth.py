@@ -14,7 +14,13 @@ from kempe.elimination.program import Program, make_program
 from kempe.elimination.roots import with_roots
 from kempe.elimination.schedule import Schedule
 from kempe.elimination.search import Demand, choose_schedule, planning_work
-from kempe.errors import BudgetError, InputError, NoColoringError
+from kempe.errors import (
+    BudgetError,
+    InputError,
+    NoColoringError,
+    OutOfMemoryError,
+    TooExpensiveError,
+)
 from kempe.kernels.elimination.scheduling import MAX_BAG
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.graph import Graph
@@ -62,13 +68,13 @@ def chromatic_polynomial(
         bits = core_bits.sum() + np.log2(roots + 1.0).sum()
         # The answer's bits, several times over for the products that lead to it.
         if 4 * graph.n * bits > min(limit, memory_limit(limit) * 2):
-            raise BudgetError("its coefficients alone would be too large")
+            raise TooExpensiveError("its coefficients alone would be too large")
         coefficients = with_roots(Counter(roots.tolist()))
         if core.n:
             product = fmpz_poly(coefficients) * _polynomial(core, decomposition, limit, runtime)
             coefficients = product.coeffs()
     except BudgetError as error:
-        raise BudgetError(f"the chromatic polynomial is out of reach: {error}") from None
+        raise type(error)(f"the chromatic polynomial is out of reach: {error}") from None
     # Each of FLINT's numbers is freed as soon as Python has its own.
     return [int(coefficients.pop()) for _ in range(len(coefficients))][::-1]
 
@@ -137,11 +143,12 @@ def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
 def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None) -> Schedule:
     affordable = max(demand.limit, _NEGLIGIBLE_WORK)
     if planning_work(problem.graph) > affordable:
-        raise BudgetError("even finding a tree decomposition would take too long")
+        raise TooExpensiveError("even finding a tree decomposition would take too long")
     check_palette(problem, affordable)
     schedule = choose_schedule(problem, merged_classes(problem), demand, given)
     if demand.memory(schedule) > memory_limit(demand.limit):
-        raise BudgetError(f"over {_summary(schedule)}, {over_budget(demand.limit)}")
+        error = over_budget(demand.memory(schedule), demand.limit, demand.work(schedule))
+        raise OutOfMemoryError(f"over {_summary(schedule)}, {error}", work=error.work)
     return schedule
 
 

@@ -1,63 +1,126 @@
-"""Advice for a refused call, found by trying it: a number of colors that does work."""
+"""Advice for a refused call: the smallest change of each argument that a trial shows to work.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+Each argument is searched by doubling and then bisection. A trial is the changed call itself, with
+the same seed and a part of the budget, and all trials together have a bounded share of work.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from kempe.errors import BudgetError, KempeError
-from kempe.model.problem import MAX_COLORS
+from kempe.methods.registry import AUTO
+from kempe.model.problem import MAX_COLORS, Problem
 from kempe.model.results import LEVELS
-from kempe.planning.choosing import make_plan
-from kempe.planning.running import solve
 from kempe.planning.tree import Request
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
+from kempe.runtime.work import Meter
 
-# Each try has this share of the budget. After so many that ran, only sure plans are considered.
-_SHARE, _MOST_RUNS = 1 / 25, 5
+# All trials may spend this share of the default budget, or of a larger one.
+_ALL_TRIALS = 1 / 6
+# One trial may spend this share of what is left, so the search always has something.
+_ONE_TRIAL = 1 / 3
+_LOG_ERRORS = 0.5, 5.0, 50.0
+
+Perform = Callable[[Request, Runtime], Any]
+Remedy = Mapping[str, Any]
 
 
-@contextmanager
-def advising(
-    request: Request, key: np.uint64, runtime: Runtime, wants_rows: bool = False
-) -> Iterator[None]:
-    """End any refusal with what else would work. A user who `wants_rows` may settle for any."""
+class _Trials:
+    """Runs changed calls on one thread, where the work that they report is repeatable."""
+
+    def __init__(self, request: Request, perform: Perform, runtime: Runtime) -> None:
+        self.request, self._perform, self._meter = request, perform, Meter(runtime.advance)
+        self._unit = request.job.limit / request.job.budget
+        self._total = _ALL_TRIALS * max(request.job.budget, 1) * self._unit
+
+    @property
+    def budget(self) -> float:
+        """The largest budget that the next trial may have."""
+        return _ONE_TRIAL * max(self._total - self._meter.work, self._total / 20) / self._unit
+
+    def works(self, budget: float | None = None, **changes: Any) -> bool:
+        request = replace(self.request, **changes)
+        if request.problem is None:
+            return False
+        budget = min(budget or request.job.budget, self.budget)
+        job = replace(request.job, budget=budget, limit=budget * self._unit)
+        self._meter.work += costs.PLANNING_ITEM * (request.problem.n + request.problem.graph.m)
+        with suppress(KempeError):
+            # A count of 0 is an answer, but no advice should lead to one.
+            return bool(self._perform(replace(request, job=job), Runtime(progress=self._meter)))
+        return False
+
+
+def with_advice(perform: Perform, request: Request, runtime: Runtime) -> Any:
+    """The result of `perform`, or its refusal with the changes that would make it succeed."""
     try:
-        yield
+        return perform(request, runtime)
     except BudgetError as error:
-        remedies = []
-        if q := colors_that_work(request, key, runtime):
-            remedies.append(f"With {q:,} colors this call succeeds.")
-        if wants_rows and request.require != LEVELS[0]:
-            remedies.append(
-                f'For valid colorings with no claim about their law, pass require="{LEVELS[0]}"; '
-                "for just one, use kempe.color."
-            )
-        raise BudgetError(" ".join([f"{error}.", *remedies]), error.best) from None
+        runtime.begin("refused: looking for a change that works")
+        remedies = list(_remedies(_Trials(request, perform, runtime), error.remedies))
+        message = " ".join([f"{error}.", *(_in_words(remedy) for remedy in remedies)])
+        raise type(error)(message, error.best, error.attempts, remedies) from None
 
 
-def colors_that_work(request: Request, key: np.uint64, runtime: Runtime) -> int | None:
-    """A larger q at which the call succeeds well within its budget, if one is found.
+def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
+    """`foreseen` has a budget that the forecasts vouch for, which is too large for a trial."""
+    request = trials.request
+    problem, job = request.problem, request.job
+    if request.method != AUTO and trials.works(method=AUTO):
+        yield {"method": AUTO}
+    for level in reversed(LEVELS[1 : LEVELS.index(request.require)]):
+        if trials.works(require=level):
+            yield {"require": level}
+            break
+    most = int(trials.budget / job.budget) - 1
+    if times := _least(lambda more: trials.works((1 + more) * job.budget), most):
+        yield {"budget": (1 + times) * job.budget}
+    else:
+        yield from foreseen
+    most = min(4 * (problem.graph.max_degree + 1), MAX_COLORS - problem.q)
+    if more := _least(lambda k: trials.works(problem=_with_more_colors(problem, k)), most):
+        yield {"colors": problem.q + more}
+    for error in _LOG_ERRORS if request.task == "count" else ():
+        looser = job.with_log_error(error)
+        if error > (job.log_error or job.rel_error) and trials.works(job=looser):
+            yield {"log_error": error}
+            break
+    unchecked = {"require": LEVELS[0], "method": "search", "job": replace(job, size=1)}
+    if request.task == "sample" and request.require != LEVELS[0] and trials.works(**unchecked):
+        yield {"require": LEVELS[0]}
 
-    Lists, weights and quotas say nothing of new colors, so with those there is no such advice.
-    """
-    problem, runs = request.problem, 0
+
+def _with_more_colors(problem: Problem, more: int) -> Problem | None:
     if not problem.interchangeable or problem.has_weights or problem.has_quotas:
         return None
-    runtime.begin("refused: looking for a number of colors that works")
-    job, step = replace(request.job, limit=_SHARE * request.job.limit), max(1, problem.q // 16)
-    require = max(request.require, LEVELS[1], key=LEVELS.index)
-    while (q := problem.q + step) <= MAX_COLORS and step <= 4 * (problem.graph.max_degree + 1):
-        step *= 2
-        try:
-            wider = replace(problem, palette=range(q))
-            plan = make_plan(wider, request.task, job, require, request.method)
-            if plan.work > job.limit or (not plan.sure and (runs := runs + 1) > _MOST_RUNS):
-                continue
-            # A count of 0 is an answer, but more colors are no advice if they are still too few.
-            if solve(plan, key, runtime).answer:
-                return q
-        except KempeError:
-            continue
-    return None
+    return replace(problem, palette=range(problem.q + more))
+
+
+def _least(works: Callable[[int], bool], most: int) -> int | None:
+    """The least number from 1 to `most` that works, to within a sixteenth; None if none does."""
+    fails, good = 0, 1
+    while good <= most and not works(good):
+        fails, good = good, 2 * good
+    if good > most:
+        return None
+    while good - fails > max(good // 16, 1):
+        middle = (fails + good) // 2
+        fails, good = (fails, middle) if works(middle) else (middle, good)
+    return good
+
+
+def _in_words(remedy: Remedy) -> str:
+    ((name, value),) = remedy.items()
+    if value == LEVELS[0]:
+        return (
+            f'For valid colorings with no claim about their law, pass require="{value}"; '
+            "for just one, use kempe.color."
+        )
+    change = f'{name}="{value}"' if isinstance(value, str) else f"{name}={value:.12g}"
+    return f"With {f'{value:,} colors' if name == 'colors' else change} this call succeeds."
+
+
+def advising(*arguments: Any, **options: Any) -> Any:
+    return suppress()

@@ -1,4 +1,4 @@
-"""Which reductions and methods for a problem, and at what cost."""
+"""Planning: split a problem by reductions, and rank the methods for each part by their forecasts."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import repeat
 
 from kempe.arguments import one_of
-from kempe.errors import BudgetError, NoColoringError
+from kempe.errors import BudgetError, NoColoringError, NotApplicableError, TooExpensiveError
 from kempe.methods import registry
 from kempe.methods.base import Job, Method
 from kempe.model.lists import ShortLists
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
+from kempe.planning import shares
 from kempe.planning.tree import Branch, Candidate, Leaf, Node, Request, leaves_of
 from kempe.reductions import peeling
 from kempe.reductions.base import Reduction, Split, When
@@ -20,20 +21,16 @@ from kempe.runtime import SECOND, costs
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.peeling import Peeling
 
-# A stronger guarantee is taken if it costs under LEEWAY, or under PREMIUM times the cheapest.
-LEEWAY = SECOND
-PREMIUM = 3.0
-# Twins and hubs make the bottlenecks that mislead statistics, so a split may cost this many times
-# LEEWAY, or the cheapest.
-_SPLIT_PREMIUM = 3.0
 _FEW = 5
 _ROUGH_ERROR = 0.5
+# Asking another method would cost more than this much work, so it cannot pay.
+_NEGLIGIBLE = SECOND / 1000
 # Edges for each vertex.
 _DENSE = 8
 # Splits can nest as deep as the graph is large, so past this depth methods take over.
 _DEEPEST = 24
 # A competing split is planned in vain if it loses, and nesting them multiplies that waste.
-_MOST_CONTESTS = 2
+_MOST_COMPETING = 2
 
 
 def default_limit(problem: Problem, size: int) -> float:
@@ -46,9 +43,7 @@ def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) 
     """The plan for a user's call. A named method gets the whole problem as it is."""
     one_of("require", require, LEVELS)
     one_of("method", method, registry.NAMES)
-    # An exact count is what users hope for, so it may take the whole budget.
-    leeway = LEEWAY if task == "sample" else job.limit
-    request = Request(problem, task, job, require, method, leeway)
+    request = Request(problem, task, job, require, method)
     if isinstance(problem.stored_lists, ShortLists):
         offers = (ask(m, request, job.limit) for m in methods_for(request) if m.reads_short_lists)
         if quick := [candidate for candidate in offers if candidate.work <= job.limit]:
@@ -58,7 +53,7 @@ def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) 
         return Branch(request, peeling.REDUCTION, peeling.Peeled(Peeling.nothing(problem)), [])
     plan = _grow(request, REDUCTIONS)
     if method == registry.PEELING and (left := sum(x.request.problem.n for x in leaves_of(plan))):
-        raise BudgetError(
+        raise NotApplicableError(
             f"peeling leaves {left:,} of the {problem.n:,} vertices: it needs a chordal "
             'graph, and lists that are equal or nested; method="auto" goes on from there'
         )
@@ -69,7 +64,7 @@ def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) 
 def _reductions(request: Request, when: When, among: Sequence[Reduction]) -> list[Reduction]:
     if request.job.decomposition is not None or request.depth >= _DEEPEST:
         return []
-    if when is When.IF_CHEAPER and request.contests >= _MOST_CONTESTS:
+    if when is When.IF_CHEAPER and request.competing >= _MOST_COMPETING:
         return []
     return [
         reduction
@@ -85,23 +80,23 @@ def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
     for reduction in _reductions(request, When.ALWAYS, reductions):
         if split := reduction.split(request.problem, request.task, request.job):
             return _branch(request, reduction, split)
-    brief = min(request.leeway, LEEWAY)
-    if quick := _quick_exact(request, brief):
-        return Leaf(request, quick, quick=True)
+    brief, leaf = shares.quick_limit(request), Leaf(request)
+    if _find_quick(leaf, brief):
+        return leaf
     for reduction in _reductions(request, When.UNLESS_QUICK, reductions):
         if split := reduction.split(request.problem, request.task, request.job):
             # On a large graph a method is quick if it costs little more than the split itself.
-            if _FEW * split.work > brief and (quick := _quick_exact(request, _FEW * split.work)):
-                return Leaf(request, quick, quick=True)
+            if _FEW * split.work > brief and _find_quick(leaf, _FEW * split.work):
+                return leaf
             return _branch(request, reduction, split)
-    return Leaf(request)
+    return leaf
 
 
 def _requests(request: Request, split: Split) -> list[Request]:
     """One for each part, then one for each part's count if the split needs those as well."""
     require = max(request.require, split.require, key=LEVELS.index)
-    leeway = request.leeway / max(len(split.parts), 1) ** (request.task == "sample")
-    below = replace(request, require=require, leeway=leeway, depth=request.depth + 1)
+    share = request.share / max(len(split.parts), 1)
+    below = replace(request, require=require, share=share, depth=request.depth + 1)
     requests = [
         replace(below, problem=part, copies=request.copies * times)
         for part, times in zip(split.parts, split.repeats or repeat(1), strict=False)
@@ -132,7 +127,7 @@ def _branch(request: Request, reduction: Reduction, split: Split) -> Branch:
 
 def _competing_branch(request: Request, reduction: Reduction, split: Split) -> Branch | None:
     """Plan the parts in full, the largest first, and give up at the first that is too hard."""
-    requests, job = _requests(replace(request, contests=request.contests + 1), split), request.job
+    job, requests = request.job, _requests(replace(request, competing=request.competing + 1), split)
     if split.weighs and request.task == "sample":
         # Half of the error is for the cases' weights. Rough counts do if one case outweighs all.
         job = replace(job, eps=job.eps / 2, rel_error=_ROUGH_ERROR)
@@ -144,8 +139,7 @@ def _competing_branch(request: Request, reduction: Reduction, split: Split) -> B
         limit = left * min(_FEW * sizes[number] / size_left, 1)
         if limit <= 0:
             return None
-        share = replace(job, limit=limit)
-        part = replace(requests[number], job=share, leeway=min(request.leeway, limit))
+        part = replace(requests[number], job=replace(job, limit=limit))
         if plan := _grow_part(part, reduction, split):
             try:
                 _share_out(plan, competing=True)
@@ -168,50 +162,50 @@ def plan_closer_count(rough: Node, rel_error: float) -> Node:
     return plan
 
 
-def _quick_exact(request: Request, limit: float) -> list[Candidate]:
+def _find_quick(leaf: Leaf, limit: float) -> bool:
     """Nothing beats a cheap exact answer, so a small part is offered to those ways first."""
+    request = leaf.request
     graph, limit = request.problem.graph, min(limit, request.job.limit)
     if request.method != registry.AUTO or costs.ASKING_VERTEX * graph.n > limit:
-        return []
-    methods = [way for way in methods_for(request) if way.level == "exact"]
+        return False
     # A dense graph is wide, so the methods would take long to say no.
     for splitting in (True, False) if graph.m > _DENSE * graph.n else (False, True):
-        ways = _reductions(request, When.IF_CHEAPER, REDUCTIONS) if splitting else methods
-        quick, useful = [], limit
+        exact, asked, useful = replace(request, require="exact"), [], limit
+        ways = _reductions(exact, When.IF_CHEAPER, REDUCTIONS) if splitting else methods_for(exact)
         for way in ways:
-            candidate = ask(
-                way, replace(request, require="exact") if splitting else request, useful
-            )
-            if candidate.work <= useful:
-                quick.append(candidate)
-                useful = max(candidate.work, 1.0) if candidate.sure else useful
-        if quick:
-            return sorted(quick, key=lambda c: c.work)
-    return []
+            if useful == limit or useful > _NEGLIGIBLE:
+                asked.append(candidate := ask(way, exact, useful))
+                useful = min(useful, candidate.work) if candidate.sure else useful
+        if quick := [candidate for candidate in asked if candidate.work <= candidate.limit]:
+            leaf.candidates, leaf.quick = sorted(quick, key=lambda c: c.work), True
+            return True
+        if not splitting:
+            leaf.candidates = asked
+    return False
 
 
 def _share_out(plan: Node, competing: bool = False) -> None:
     """Give each leaf its share of the error and of the work, and rank its candidates."""
     job, leaves = plan.request.job, leaves_of(plan)
     copies = [leaf.request.copies // plan.request.copies for leaf in leaves]
-    shares = sum(times for times, leaf in zip(copies, leaves, strict=True) if not leaf.quick)
+    sharing = sum(times for times, leaf in zip(copies, leaves, strict=True) if not leaf.quick)
     limit, parts = job.limit, job.parts * sum(not leaf.quick for leaf in leaves)
     for times, leaf in sorted(
         zip(copies, leaves, strict=True), key=lambda x: x[1].request.problem.n
     ):
         if not leaf.quick:
             # The errors of distinct parts add in quadrature, and those of copies add up.
-            narrowing = math.sqrt(shares * times)
+            narrowing = math.sqrt(sharing * times)
             share = replace(
                 job,
                 limit=limit,
-                eps=job.eps / shares,
+                eps=job.eps / sharing,
                 rel_error=math.expm1(math.log1p(job.rel_error) / narrowing),
                 log_error=job.log_error and job.log_error / narrowing,
                 parts=parts,
             )
             leaf.request = replace(leaf.request, job=share)
-            leaf.candidates = rank(leaf.request, ways_for(leaf.request))
+            rank(leaf)
             if not leaf.chosen and competing:
                 return
             limit -= leaf.work if leaf.chosen else 0
@@ -221,22 +215,22 @@ def _share_out(plan: Node, competing: bool = False) -> None:
 
 
 def methods_for(request: Request) -> list[Method]:
-    """Those that the user allows, and that can do the task; weakest first."""
+    """Those that the user allows, that can do the task and are strong enough; weakest first."""
+    strong, features = LEVELS[LEVELS.index(request.require) :], request.problem.features
     able = [
         method
         for method in registry.all_methods()
-        if getattr(method, request.task)
-        and method.needs <= request.problem.features <= method.supports
+        if method.level in strong
+        and getattr(method, request.task)
+        and method.needs <= features <= method.supports
         and (request.method in (registry.AUTO, method.name) or method.level == LEVELS[0])
     ]
     return sorted(able, key=lambda method: LEVELS.index(method.level))
 
 
 def ways_for(request: Request) -> list[Method | Reduction]:
-    """The methods that are strong enough, then the reductions that compete with them."""
-    strong = LEVELS[LEVELS.index(request.require) :]
-    methods = [method for method in methods_for(request) if method.level in strong]
-    return [*methods, *_reductions(request, When.IF_CHEAPER, REDUCTIONS)]
+    """The methods, then the reductions that compete with them."""
+    return [*methods_for(request), *_reductions(request, When.IF_CHEAPER, REDUCTIONS)]
 
 
 def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
@@ -244,40 +238,39 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
     job = replace(request.job, limit=limit)
     if isinstance(way, Method):
         try:
-            return Candidate(way, way.level, getattr(way, request.task)(request.problem, job))
+            offer = getattr(way, request.task)(request.problem, job)
         except BudgetError as refusal:
-            return Candidate(way, way.level, refusal=str(refusal))
+            return Candidate(way, way.level, limit, refusal=refusal.with_traceback(None))
+        return Candidate(way, way.level, limit, offer.work, offer)
     if not (split := way.split(request.problem, request.task, job)):
-        return Candidate(way, "exact")
+        return Candidate(way, "exact", limit)
     try:
         branch = _competing_branch(replace(request, job=job), way, split)
     except NoColoringError as proof:
         raise NoColoringError(f"{proof}, once we {split.summary}") from None
     if not branch:
-        return Candidate(way, "exact", refusal=f"to {split.summary} leaves parts that are too hard")
-    return Candidate(way, branch.level, branch=branch)
+        too_hard = TooExpensiveError(f"to {split.summary} leaves parts that are too hard")
+        return Candidate(way, "exact", limit, refusal=too_hard)
+    return Candidate(way, branch.level, limit, branch.work, branch=branch)
 
 
-def rank(request: Request, ways: Sequence[Method | Reduction]) -> list[Candidate]:
-    """The strongest that is worth its cost, then the others by cost. An unchecked one is last."""
-    candidates, last = [], []
-    # The most work that is worth a stronger guarantee, and the least that surely gives exactness.
-    useful = settled = request.job.limit
+def rank(leaf: Leaf) -> None:
+    """Ask every way for its offer, unless its last answer stands, and put the best first."""
+    request, known = leaf.request, {each.way: each for each in leaf.candidates}
+    tried = {getattr(way, "evidence", None) for way, each in known.items() if each.ran} - {None}
+    asked: list[Candidate] = []
+    for way in ways_for(request):
+        limit, candidate = shares.worth(way, request, asked), known.get(way)
+        if candidate and candidate.ran:
+            asked.append(candidate)
+        elif getattr(way, "evidence", None) not in tried:
+            stands = candidate and _stands(candidate, limit)
+            asked.append(candidate if candidate and stands else ask(way, request, limit))
+    leaf.candidates = shares.best_first(request, asked)
 
-    def worth(way: Method | Reduction) -> float:
-        if isinstance(way, Method):
-            return min(useful, settled)
-        return min(_SPLIT_PREMIUM * max(request.leeway, useful / PREMIUM), settled)
 
-    for way in ways:
-        candidate = ask(way, request, worth(way))
-        if candidate.level == LEVELS[0]:
-            last.append(candidate)
-            continue
-        candidates.append(candidate)
-        useful = min(useful, max(request.leeway, PREMIUM * candidate.work))
-        if candidate.level == "exact" and candidate.sure and candidate.work <= worth(way):
-            settled = max(candidate.work, 1.0)
-    candidates.sort(key=lambda c: (-LEVELS.index(c.level) if c.work <= worth(c.way) else 1, c.work))
-    affordable = sum(candidate.work <= request.job.limit for candidate in candidates)
-    return [*candidates[:affordable], *last, *candidates[affordable:]]
+def _stands(candidate: Candidate, limit: float) -> bool:
+    """Whether asking again for so much work would bring the same answer, or one as good."""
+    if isinstance(candidate.refusal, NotApplicableError) or candidate.work <= candidate.limit:
+        return True
+    return limit <= candidate.limit

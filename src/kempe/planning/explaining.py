@@ -8,7 +8,7 @@ from kempe.errors import KempeError
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
 from kempe.planning.choosing import ask, methods_for, ways_for
-from kempe.planning.refusals import duration, refusal
+from kempe.planning.refusals import duration, refusal, sure_budget
 from kempe.planning.tree import Branch, Leaf, Node, leaves_of, nodes_of
 from kempe.reductions.peeling import Peeled
 from kempe.runtime import SECOND, costs
@@ -91,7 +91,8 @@ def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
     work = plan.work + 3e5 + costs.PLANNING_ITEM * (problem.n + problem.graph.m)
     certain = bool(refused) or all(map(_is_foreseeable, leaves))
     if refused:
-        verdict = refusal(refused.request, refused.candidates)
+        advice = (f". It fits with budget={each['budget']:g}" for each in sure_budget(plan))
+        verdict = "".join([str(refusal(refused)), *advice])
     elif not certain:
         verdict = (
             f"only a run can tell: at best {plan.level}, in about {duration(work)} of one core, "
@@ -131,7 +132,7 @@ def _options(leaf: Leaf) -> list[Option]:
         taken = chosen is not None and way is chosen.way
         candidate = chosen if chosen and taken else ask(way, request, request.job.limit)
         source = candidate.branch.split if candidate.branch else candidate.offer
-        if detail := source.summary if source else candidate.refusal:
+        if detail := source.summary if source else str(candidate.refusal or ""):
             seconds = candidate.work / SECOND if source else None
             options.append(Option(way.name, candidate.level, seconds, detail, taken))
     return options
@@ -139,7 +140,7 @@ def _options(leaf: Leaf) -> list[Option]:
 
 def _least_colors(leaves: Sequence[Leaf], level: str | None) -> dict[str, int]:
     least: dict[str, int] = {}
-    for method in methods_for(leaves[0].request) if leaves else ():
+    for method in methods_for(replace(leaves[0].request, require=LEVELS[0])) if leaves else ():
         if method.least_colors and (not level or LEVELS.index(method.level) > LEVELS.index(level)):
             needs = [method.least_colors(leaf.request.problem) for leaf in leaves]
             known = [q for q in needs if q is not None]

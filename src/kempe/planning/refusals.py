@@ -1,13 +1,22 @@
-"""What a refusal says: what was tried, and what would work."""
+"""The refusal of a part: what each method gave as its reason, as data and in words."""
 
 import math
-from collections.abc import Sequence
+from typing import Any
 
-from kempe.methods.registry import AUTO
+from kempe import errors
 from kempe.model.results import LEVELS
-from kempe.planning.choosing import ask, methods_for
-from kempe.planning.tree import Candidate, Request
+from kempe.planning.tree import Candidate, Leaf, Node, leaves_of
 from kempe.runtime import SECOND
+
+# A forecast that is called sure can still be a little low.
+_MARGIN = 1.2
+# A refusal has the first of these kinds that any of its methods gave.
+_KINDS = (
+    errors.ChecksFailedError,
+    errors.TooExpensiveError,
+    errors.OutOfMemoryError,
+    errors.NotApplicableError,
+)
 
 
 def duration(work: float) -> str:
@@ -19,38 +28,41 @@ def duration(work: float) -> str:
     return f"{float(f'{seconds * 1000:.2g}'):,g} ms"
 
 
-def refusal(request: Request, candidates: Sequence[Candidate]) -> str:
-    """What was tried on a part, and what would work."""
+def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
+    """The error for a leaf that has no candidate left."""
+    request, attempts, reasons = leaf.request, [], {}
+    for each in leaf.candidates:
+        if str(each.refusal or "") or each.work < math.inf:
+            cost = f"it would take about {duration(each.work)}" if not each.refusal else ""
+            why = each.refusal or errors.TooExpensiveError(cost)
+            attempts.append(errors.Attempt(each.way.name, each.level, why.cause, str(why)))
+            applies = each.ran or each.work < math.inf or why.work is not None
+            reasons[f"{each.way.name} ({each.level}): {why}"] = applies
     where = f" on a part of {request.problem.n:,} vertices" if request.depth else ""
     wanted = "a result"
     if request.require in LEVELS[2:]:
         wanted += f" that is {request.require}" + " or better" * (request.require != LEVELS[-1])
-    reasons, remedies = [], []
     # Why the other methods do not apply matters only when none does.
-    applying = [c for c in candidates if c.work < math.inf or c.ran]
-    for candidate in applying or [c for c in candidates if c.refusal]:
-        reason = candidate.refusal or f"it would take about {duration(candidate.work)}"
-        reasons.append(f"{candidate.way.name} ({candidate.level}): {reason}")
-    # Where only a run can tell the cost, a larger budget may just end in a later refusal.
-    cheapest = min((c.work for c in candidates if c.sure), default=math.inf)
-    if cheapest < math.inf:
-        budget = request.job.budget * 1.5 * cheapest / request.job.limit
-        remedies.append(f"budget={_rounded_up(budget):g}")
-    too_weak = LEVELS[1 : LEVELS.index(request.require)]
-    weaker = [
-        ask(m, request, request.job.limit) for m in methods_for(request) if m.level in too_weak
-    ]
-    if able := [candidate for candidate in weaker if candidate.work <= request.job.limit]:
-        reasons.append(f"{able[-1].way.name} gives no more than {able[-1].level}")
-        remedies.append(f'require="{able[-1].level}"')
-    if request.method != AUTO:
-        remedies.append(f'method="{AUTO}"')
-    tried = f". Tried: {'; '.join(reasons)}" if reasons else ""
-    advice = f". Try {', or '.join(remedies)}" if remedies else ""
-    return f"no method gave {wanted}{where} within the budget{tried}{advice}"
+    told = [reason for reason, applies in reasons.items() if applies] or list(reasons)
+    tried = f". Tried: {'; '.join(told)}" if told else ""
+    causes = {attempt.cause for attempt in attempts}
+    kind = next((kind for kind in _KINDS if kind.cause in causes), errors.NotApplicableError)
+    return kind(f"no method gave {wanted}{where} within the budget{tried}", best, attempts)
 
 
-def _rounded_up(number: float) -> float:
-    """To two significant digits."""
-    unit = 10.0 ** (math.floor(math.log10(number)) - 1)
-    return math.ceil(number / unit) * unit
+def sure_budget(plan: Node) -> tuple[dict[str, float], ...]:
+    """The least budget, to two digits, at which every leaf has a method that is sure to fit."""
+    job = plan.request.job
+    work = sum(min(map(_sure_work, leaf.candidates), default=math.inf) for leaf in leaves_of(plan))
+    if not job.limit < _MARGIN * work < math.inf:
+        return ()
+    budget = job.budget * _MARGIN * work / job.limit
+    digits = 1 - math.floor(math.log10(budget))
+    return ({"budget": round(math.ceil(budget * 10.0**digits) / 10.0**digits, digits)},)
+
+
+def _sure_work(candidate: Candidate) -> float:
+    # A method that refused to plan may know what it lacks, as for the memory of its tables.
+    if candidate.refusal and not candidate.ran:
+        return candidate.refusal.work or math.inf
+    return candidate.work if candidate.sure else math.inf

@@ -10,16 +10,13 @@ import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Method
 from kempe.model.results import LEVELS, Count
-from kempe.planning.choosing import LEEWAY, plan_closer_count, rank, ways_for
+from kempe.planning import shares
+from kempe.planning.choosing import plan_closer_count, rank
 from kempe.planning.refusals import refusal
 from kempe.planning.tree import Branch, Candidate, Leaf, Node
-from kempe.reductions.base import Reduction, When
+from kempe.reductions.base import When
 from kempe.runtime import Runtime
-
-# At first a method may take this many times its own forecast, or its best rival's.
-_PATIENCE = 6
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,8 @@ def _count(plan: Branch, key: np.uint64, runtime: Runtime) -> Solved:
             solved.append(_solve_part(plan, node, subkey(key, 0, number), runtime) or _ZERO)
         except BudgetError as error:
             if plan.split.weighs:
-                raise BudgetError(str(error)) from None
+                error.best = None
+                raise
             # It does not end the search, since another part may prove the count 0.
             refusals.append(error)
             counts.append(error.best)
@@ -96,11 +94,13 @@ def _count(plan: Branch, key: np.uint64, runtime: Runtime) -> Solved:
             return solved[-1]
     if not refusals:
         return _whole(plan, plan.split.count(counts), solved)
+    first = refusals[0]
     if any(count is None for count in counts):
-        raise BudgetError(str(refusals[0]))
-    whole = plan.split.count(counts)
-    best = replace(refusals[0].best, log=whole.log, interval=whole.interval)
-    raise BudgetError(str(refusals[0]), best)
+        first.best = None
+    else:
+        whole = plan.split.count(counts)
+        first.best = replace(first.best, log=whole.log, interval=whole.interval)
+    raise first
 
 
 def _whole(plan: Branch, answer: Any, parts: Sequence[Solved]) -> Solved:
@@ -118,63 +118,26 @@ def _strength(solved: Solved) -> int:
 
 
 def _solve_leaf(leaf: Leaf, key: np.uint64, runtime: Runtime) -> Solved:
-    """Try each affordable candidate in turn, ranking the others anew after every failure.
-
-    One that overruns badly is stopped while a rival looks cheap. It gets a second turn, with all
-    the work, before an unchecked answer is given or the call is refused.
-    """
-    request, waiting, best = leaf.request, leaf.candidates, None
-    limit = request.job.limit
-    failed: dict[Method | Reduction, Candidate] = {}
-    stopped: list[Candidate] = []
-    while True:
-        affordable = [candidate for candidate in waiting if candidate.work <= limit]
-        if affordable and not (stopped and affordable[0].level == LEVELS[0]):
-            candidate, allowance = affordable[0], _allowance(affordable, limit)
-            if leaf.quick and not failed and not candidate.sure:
-                # Its rivals have not been asked yet.
-                allowance = min(allowance, _PATIENCE * max(candidate.work, LEEWAY))
-            if allowance < limit:
-                stopped.append(candidate)
-        elif stopped:
-            candidate, allowance = stopped.pop(0), limit
-        else:
-            raise BudgetError(refusal(request, [*failed.values(), *waiting]), best)
+    """Give the best candidate a turn, and rank them all anew each time that one refuses."""
+    best = None
+    while candidate := leaf.chosen:
+        limit = shares.turn_limit(leaf)
         try:
-            return _attempt(candidate, key, allowance, runtime)
+            return _attempt(candidate, key, limit, runtime)
         except BudgetError as error:
             best = best if error.best is None else error.best
-            is_first_failure = candidate.way not in failed
-            failure = Candidate(candidate.way, candidate.level, refusal=str(error), ran=True)
-            failed[candidate.way] = failure
-        if is_first_failure:
-            left = [w for w in ways_for(request) if not any(_fails_with(w, f) for f in failed)]
-            waiting = rank(request, left)
+            leaf.candidates[0] = shares.after_turn(candidate, error, limit, leaf.request.job.limit)
+        leaf.quick = False
+        rank(leaf)
+    raise refusal(leaf, best)
 
 
-def _allowance(affordable: Sequence[Candidate], limit: float) -> float:
-    first = affordable[0]
-    rivals = [
-        other.work
-        for other in affordable
-        if other.level != LEVELS[0] and not _fails_with(other.way, first.way)
-    ]
-    if first.branch or not rivals:
-        return limit
-    return min(limit, _PATIENCE * max(first.work, min(rivals), LEEWAY))
-
-
-def _fails_with(way: Method | Reduction, failed: Method | Reduction) -> bool:
-    evidence = getattr(way, "evidence", None)
-    return way is failed or (evidence is not None and evidence == getattr(failed, "evidence", None))
-
-
-def _attempt(candidate: Candidate, key: np.uint64, allowance: float, runtime: Runtime) -> Solved:
+def _attempt(candidate: Candidate, key: np.uint64, limit: float, runtime: Runtime) -> Solved:
     # The key follows the name, so a new method changes no other's results, and a second turn sees
     # again all that stopped the first.
     key = subkey(key, crc32(f"{candidate.way.name} {candidate.level}".encode()))
     if candidate.branch:
         return solve(candidate.branch, key, runtime)
     assert candidate.offer is not None
-    answer = candidate.offer.run(key, float(allowance), runtime)
+    answer = candidate.offer.run(key, float(limit), runtime)
     return Solved(answer, candidate.way.name, candidate.level, getattr(answer, "uses_gpu", False))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from kempe.errors import BudgetError
 from kempe.methods.base import Job, Method, Offer
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
@@ -20,11 +21,11 @@ class Request:
     job: Job
     require: str
     method: str
-    # A stronger guarantee is always worth this much work.
-    leeway: float
+    # Its share of the work that a stronger guarantee for the whole call is always worth.
+    share: float = 1.0
     # The number of splits above it, and how many of those compete with methods.
     depth: int = 0
-    contests: int = 0
+    competing: int = 0
     # How many times this part's count, and so its error, enters the whole.
     copies: int = 1
 
@@ -35,21 +36,24 @@ class Candidate:
 
     way: Method | Reduction
     level: str
+    # The most work that it was asked to plan for.
+    limit: float
+    # Its forecast, or what its turns so far have shown. It is infinite once it has refused.
+    work: float = math.inf
     offer: Offer[Any] | None = None
     branch: "Branch | None" = None
-    refusal: str = ""
+    refusal: BudgetError | None = None
     ran: bool = False
-
-    @property
-    def work(self) -> float:
-        if self.branch:
-            return self.branch.work
-        return self.offer.work if self.offer else math.inf
 
     @property
     def sure(self) -> bool:
         """Whether the forecast can be relied on."""
-        return self.branch.sure if self.branch else bool(self.offer and self.offer.sure)
+        source = self.branch or self.offer
+        return bool(source and source.sure and not self.ran)
+
+    @property
+    def strength(self) -> int:
+        return LEVELS.index(self.level)
 
 
 @dataclass
@@ -62,7 +66,8 @@ class Leaf:
 
     @property
     def chosen(self) -> Candidate | None:
-        return next((c for c in self.candidates[:1] if c.work <= self.request.job.limit), None)
+        first = self.candidates[0] if self.candidates else None
+        return first if first and first.work <= self.request.job.limit else None
 
     @property
     def work(self) -> float:

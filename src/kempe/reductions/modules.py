@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
 from kempe.model.problem import LISTS, Problem
@@ -118,7 +118,7 @@ class ByColorSets(Split):
                 row_work += draws * (work + 15.0 * module.vertices.size)
             turns.append(Turn.of(layer, logs, module.vertices, module.allowed, trials, inner))
         if self.job.size * row_work > self.job.limit:
-            raise BudgetError("too few of a module's colorings use all the colors that it is given")
+            raise TooExpensiveError("too few of a module's colorings use all of its colors")
         guarantee = Guarantee("exact", 0.0, f"drawn from exact counts, {self.reason}")
         colors = self.colors.astype(self.problem.dtype)
         return ModuleSampler(turns, self.kinds, colors, self.problem.n, row_work, guarantee)
@@ -135,7 +135,7 @@ class ByColorSets(Split):
                 (cofactors * inside[number] / total).astype(float),
             )
             if np.abs(shares).sum() > _MOST_CANCELLING:
-                raise BudgetError("its sums would lose too many digits")
+                raise NotApplicableError("its sums would lose too many digits")
             array[np.ix_(module.vertices, self.colors)] = module.mixed(shares, marginals)
         return averaged_within(self.problem.color_classes, array).clip(0, 1)
 

@@ -10,7 +10,7 @@ from threading import Event
 from typing import Any, TypeVar
 
 from kempe.runtime.executors import Workers
-from kempe.runtime.work import Progress
+from kempe.runtime.work import Meter, Progress
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -116,21 +116,9 @@ def _in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
             due += 1
 
 
-@dataclass
-class _Tally:
-    """Adds up a remote task's progress, which travels back with its result."""
-
-    work: float = 0.0
-
-    def begin(self, stage: str, work: float | None) -> None:
-        pass
-
-    def advance(self, work: float) -> None:
-        self.work += work
-
-
 def _run_on_worker(
     function: Callable[[Shared, Task, Runtime], Result], device: str, shared: Shared, task: Task
 ) -> tuple[Result, float]:
-    tally = _Tally()
-    return function(shared, task, Runtime(device=device, progress=tally)), tally.work
+    """The task's result, and the work that it reported, which travels back with it."""
+    meter = Meter()
+    return function(shared, task, Runtime(device=device, progress=meter)), meter.work

@@ -1,5 +1,7 @@
 """The unit of work, and reports of how much is done."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
 # Work is counted in units of about a nanosecond of one core.
@@ -16,3 +18,19 @@ class Progress(Protocol):
 
     def advance(self, work: float) -> None:
         """This much more of the stage is done."""
+
+
+@dataclass
+class Meter:
+    """A `Progress` that adds up the work reported to it, and may pass each report on."""
+
+    report: Callable[[float], None] | None = None
+    work: float = 0.0
+
+    def begin(self, stage: str, work: float | None) -> None:
+        pass
+
+    def advance(self, work: float) -> None:
+        self.work += work
+        if self.report:
+            self.report(work)

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.cftp import short_lists
@@ -91,13 +91,13 @@ def _piloted(
         sweeps, succeeded = pilot(problem, subkey(key, attempt), blocks, most, runtime)
         if succeeded >= 0.5:
             return PerfectSampler(problem, sweeps)
-    raise BudgetError("in a pilot run its bounding sets did not shrink to one coloring")
+    raise TooExpensiveError("in a pilot run its bounding sets did not shrink to one coloring")
 
 
 def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
     sweeps = forecast(problem)
     if sweeps is None:
-        raise BudgetError("its bounding sets would not shrink with so few colors for each neighbor")
+        raise NotApplicableError("it needs more colors for each neighbor")
     check_obstacles(problem)
     guess, sure = PerfectSampler(problem, sweeps), surely_shrinks(problem)
     blocks = max(min(job.size // _ROWS_PER_PILOT_BLOCK, _MOST_PILOT_BLOCKS), 0 if sure else 1)
@@ -106,7 +106,7 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
         if blocks:
             try:
                 return _piloted(problem, job.size, blocks, key, limit, runtime)
-            except BudgetError:
+            except TooExpensiveError:
                 if not sure:
                     raise
         return guess

@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.kernels.methods.cftp.short_lists import UNKNOWN, Instance, Sets, sweep
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Offer, Sampler
@@ -72,7 +72,7 @@ def offer(guarantee: Guarantee, problem: Problem, job: Job) -> Offer[Sampler]:
     """One trial's success shows that a coloring exists, and that every row will end."""
     lists = problem.stored_lists
     if not isinstance(lists, ShortLists) or not problem.list_sizes.all():
-        raise BudgetError("")
+        raise NotApplicableError("")
     for sweeps in _SWEEPS:
         sampler = _Sampler(problem, lists, sweeps, guarantee)
         if max(job.size, 1 / _TRIAL_SHARE) * sampler.row_work > job.limit:
@@ -83,4 +83,4 @@ def offer(guarantee: Guarantee, problem: Problem, job: Job) -> Offer[Sampler]:
                 f"over the lists' own colors, its sets shrink to one coloring in {sweeps} sweeps"
             )
             return Offer(job.size * sampler.row_work, summary, sampler.ready)
-    raise BudgetError("over the lists' own colors, its sets do not shrink soon enough")
+    raise TooExpensiveError("over the lists' own colors, its sets do not shrink soon enough")

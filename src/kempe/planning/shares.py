@@ -1,0 +1,93 @@
+"""How much work a stronger guarantee is worth, and how rival methods take turns.
+
+Forecasts are rough, so the methods form a portfolio with restarts: each turn's limit follows the
+rivals' estimates, and a method that is stopped has its own estimate raised. All of it is counted
+work, never the clock, so a seed always gives the same result.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kempe.errors import BudgetError, TooExpensiveError
+from kempe.methods.base import Method
+from kempe.planning.tree import Candidate, Leaf, Request
+from kempe.reductions.base import Reduction
+from kempe.runtime import SECOND
+
+# A stronger guarantee with a sure forecast is worth this much, or this multiple of the cheapest.
+_SURE_WORK, _PREMIUM = SECOND, 3.0
+# One that only a run can confirm is worth this much more than its weaker rival.
+_TRIAL_WORK = SECOND / 10
+# Twins and hubs make bottlenecks that mislead statistics, so a split is worth this much more.
+_SPLIT_PREMIUM = 3.0
+# A turn may take this many times the method's estimate, or that of its best rival.
+_PATIENCE = 3.0
+# A method that was stopped is taken to need at least this many times the work that it was given.
+_GROWTH = 2.0
+# Past this share of the limit a turn gets all of it, since a restart would waste too much.
+_LAST_TURN = 1 / 4
+
+
+def quick_limit(request: Request) -> float:
+    """The work below which an exact answer is taken without asking for others."""
+    return min(_always_worth(request, _SURE_WORK), _SURE_WORK)
+
+
+def _always_worth(request: Request, work: float) -> float:
+    # Users hope for exact counts and marginals, so those may take the whole budget.
+    return work * request.share if request.task == "sample" else request.job.limit
+
+
+def worth(way: Method | Reduction, request: Request, rivals: Sequence[Candidate]) -> float:
+    """The most work at which a method or a split with a sure forecast would beat these rivals."""
+    cheapest = min((each.work for each in rivals if each.strength), default=math.inf)
+    exact = [each.work for each in rivals if each.level == "exact" and each.sure]
+    premium = 1.0 if isinstance(way, Method) else _SPLIT_PREMIUM
+    useful = max(premium * _always_worth(request, _SURE_WORK), _PREMIUM * cheapest)
+    return max(min(useful, request.job.limit, *exact), min(1.0, request.job.limit))
+
+
+def _share(candidate: Candidate, request: Request, rivals: Sequence[Candidate]) -> float:
+    """The most work that this candidate's guarantee is worth."""
+    if candidate.sure or candidate.branch:
+        return worth(candidate.way, request, rivals)
+    weaker = [each.work for each in rivals if 0 < each.strength < candidate.strength]
+    return _always_worth(request, _TRIAL_WORK) + min(weaker, default=math.inf)
+
+
+def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The strongest that is worth its cost, then the others by cost. An unchecked one is last."""
+
+    def place(each: Candidate) -> tuple[bool, bool, int, float]:
+        strength = each.strength if each.work <= _share(each, request, candidates) else 0
+        return each.work > request.job.limit, not each.strength, -strength, each.work
+
+    return sorted(candidates, key=place)
+
+
+def turn_limit(leaf: Leaf) -> float:
+    """The work that the first candidate may spend before its rivals are considered again."""
+    (first, *others), request = leaf.candidates, leaf.request
+    limit, group = request.job.limit, getattr(first.way, "evidence", None)
+    rivals = [
+        each.work
+        for each in others
+        if each.strength and not (group and group == getattr(each.way, "evidence", None))
+    ]
+    # The rivals of a quick candidate have not been asked yet.
+    rival = 0.0 if leaf.quick and not first.sure else min(rivals, default=math.inf)
+    if first.branch or rival > limit:
+        return limit
+    work = _TRIAL_WORK + _PATIENCE * max(first.work, rival, _SURE_WORK * first.sure)
+    if not first.sure and first.work <= (share := _share(first, request, others)):
+        work = min(work, share)
+    return limit if work > _LAST_TURN * limit else work
+
+
+def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: float) -> Candidate:
+    """The candidate with its new estimate. Only a lack of work earns it another turn."""
+    work = math.inf
+    if refusal.cause == TooExpensiveError.cause and given < limit:
+        work = min(max(_GROWTH * given, refusal.work or 0.0), limit)
+    return replace(first, work=work, refusal=refusal.with_traceback(None), ran=True)
