@@ -13,7 +13,7 @@ from kempe import BudgetError, Graph, NoColoringError, generators
 from kempe.kernels.methods.cftp import masks, rules, sparse
 from kempe.methods.base import Job
 from kempe.methods.cftp import METHODS, PerfectSampler
-from kempe.methods.cftp.blocks import Blocks, in_sweep_order
+from kempe.methods.cftp.blocks import BoundingChains, in_sweep_order
 from kempe.methods.cftp.forecast import pilot
 from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
@@ -47,7 +47,7 @@ def keys(count, seed=5):
 
 
 def run(problem, keys, sweeps, colors=None):
-    blocks = Blocks(problem, keys, colors)
+    blocks = BoundingChains(problem, keys, colors)
     blocks.advance(sweeps, Runtime())
     return blocks
 
@@ -83,7 +83,7 @@ def hub_colors(q, own, around, neighbors, step):
     """A hub's new color in each row, when its neighbors have these bounds and these colors."""
     n, rows = len(around) + 1, len(neighbors)
     problem = make_problem(generators.star(n - 1), q, {0: own})
-    blocks = Blocks(problem, keys(rows), np.column_stack([np.zeros(rows), neighbors]))
+    blocks = BoundingChains(problem, keys(rows), np.column_stack([np.zeros(rows), neighbors]))
     colors = blocks.colors
     assert places_of(problem).tolist() == list(range(n))
     common = blocks.instance, blocks.keys

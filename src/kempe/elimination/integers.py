@@ -127,9 +127,8 @@ def _work(program: Program, passes: Array) -> float:
 
 def check_work(subject: str, work: float, limit: float) -> None:
     if work > limit:
-        raise TooExpensiveError(
-            f"{subject} needs a budget {math.ceil(work / limit):,} times as large"
-        )
+        times = math.ceil(work / limit)
+        raise TooExpensiveError(f"{subject} needs a budget {times:,} times as large", work=work)
 
 
 def _within_memory(program: Program, limit: float, runtime: Runtime) -> Runtime:

@@ -1,7 +1,7 @@
 """How much memory the tables may take.
 
-The budget's share decides which elimination order and which method are chosen, and is the same on every
-machine. A smaller machine only stops the call, with a MemoryError that the planner lets through.
+The budget decides which order and which method are chosen, and is the same on every machine. A
+smaller machine only stops the call, with a MemoryError that the planner lets through.
 """
 
 import math

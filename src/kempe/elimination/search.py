@@ -15,7 +15,7 @@ from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.runtime import SECOND, costs
 from kempe.structure.chordal import perfect_order
 from kempe.structure.decomposition import eliminate, narrow_order
-from kempe.structure.decomposition_search import annealed, front_orders, least_fill, state_counts
+from kempe.structure.decomposition_search import annealed, front_orders, state_counts
 from kempe.typing import Array
 
 # The share of the expected work that may go into looking for a better order.
@@ -26,8 +26,6 @@ _SPARSE_WIDTH = 30
 _HOPELESS = 1e4
 # Where no narrow order is found, others are tried only if each costs less than this.
 _QUICK_REFUSAL = SECOND / 20
-# Below this, importing goatd and SciPy costs more than they save.
-_WORTH_A_RESTART = SECOND / 5
 
 
 @dataclass(frozen=True)
@@ -79,9 +77,7 @@ def choose_schedule(
     if given is not None:
         if best := schedule(given.order(graph), MAX_WIDTH):
             return best
-        raise NotApplicableError(
-            f"the decomposition has width {given.width}, and {MAX_WIDTH} is the most"
-        )
+        raise NotApplicableError(f"the decomposition's width, {given.width}, is over {MAX_WIDTH}")
     width = min(MAX_WIDTH, _SPARSE_WIDTH + min(problem.q, 2 * graph.m // graph.n))
     # No order beats one that adds no edge. Without soft edges or weights, peeling has used it.
     perfect = None if problem.is_uniform else perfect_order(problem)
@@ -100,15 +96,12 @@ def choose_schedule(
     best = min(found, key=demand.badness)
     tree, work, spent = tree or best, 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
     for seed in count():
-        restarts = seed % 3 == 2 and demand.effort(best) > _WORTH_A_RESTART
-        spent += (work + trial) * (1 + restarts)
+        spent += work + trial
         if spent > demand.effort(best):
             break
         start = tree.elimination
-        for order in least_fill(graph, work, seed) if restarts else ():
-            start = eliminate(graph, order, MAX_WIDTH) or start
-        costs = _state_counts(problem, classes, min(start.width + 4, MAX_WIDTH))
-        if other := schedule(annealed(start, costs, work, seed), MAX_WIDTH):
+        counts = _state_counts(problem, classes, min(start.width + 4, MAX_WIDTH))
+        if other := schedule(annealed(start, counts, work, seed), MAX_WIDTH):
             tree, best = min(tree, other, key=demand.badness), min(best, other, key=demand.badness)
         work = min(1.5 * work, SECOND / 2)
     return best

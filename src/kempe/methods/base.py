@@ -1,18 +1,22 @@
-"""The one shape that every method has.
+"""The interface of a method: it forecasts its work on a problem, and then runs within a limit.
 
-A method looks at a problem and makes an `Offer`, or raises `BudgetError` to say in a clause why
-it cannot. The planner compares offers and runs the best. A run may still raise `BudgetError`,
-and the planner then tries the next; `NoColoringError` needs a proof. A problem may be
-disconnected, and has at least one vertex, at least one color and no empty list.
+A method looks at a problem and makes an `Offer`, or raises a kind of `BudgetError` to say in a
+clause why it cannot. The planner compares offers and runs the best. A run may still refuse, and
+the planner then tries the next; `NoColoringError` needs a proof. A problem may be disconnected,
+and has at least one vertex, at least one color and no empty list.
+
+A method at a statistical level makes a `StatisticalOffer`. Its run returns a `Claim`, which only
+the conditions of `kempe.evidence` can turn into an answer.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from kempe.evidence.claims import Claim, Evidence
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
@@ -64,7 +68,7 @@ class Sampler(Protocol):
 
 @dataclass(frozen=True)
 class Offer(Generic[Answer]):
-    """A method's bid: the predicted work of the whole job, all rows included, and how to do it."""
+    """The predicted work of the whole job, all rows included, and how to do it."""
 
     work: float
     # A clause for `explain`, such as "a tree decomposition of width 4".
@@ -78,21 +82,41 @@ class Offer(Generic[Answer]):
 
 
 @dataclass(frozen=True)
+class StatisticalOffer(Generic[Answer]):
+    """An `Offer` at the level "estimated" or "diagnosed". Only a run can tell if it succeeds."""
+
+    work: float
+    summary: str
+    # It also gets what the methods before it have found out about the same problem.
+    run: Callable[[np.uint64, float, Runtime, Evidence], Claim[Answer]]
+    is_likely: Callable[[], bool] = bool
+    sure: ClassVar[bool] = False
+
+
+Offering = Callable[[Problem, Job], Offer[Answer] | StatisticalOffer[Answer]]
+
+
+@dataclass(frozen=True)
 class Method:
     """A method, under the name that `method=` takes, and the tasks that it offers to do."""
 
     name: str
     level: str
-    sample: Callable[[Problem, Job], Offer[Sampler]] | None = None
-    count: Callable[[Problem, Job], Offer[Count]] | None = None
+    sample: Offering[Sampler] | None = None
+    count: Offering[Count] | None = None
     # Exact marginals, as an (n, q) array.
-    marginals: Callable[[Problem, Job], Offer[Array]] | None = None
+    marginals: Offering[Array] | None = None
     # The smallest q at which the method's condition holds on this graph, if it has one.
     least_colors: Callable[[Problem], int | None] | None = None
+    # It is offered no problem with any other feature, so list them by name.
     supports: frozenset[Feature] = field(kw_only=True)
     # It is never offered a problem that lacks one of these.
     needs: frozenset[Feature] = frozenset()
     # Whether it is asked before anything has spelled out `ShortLists` as bits.
     reads_short_lists: bool = False
-    # Methods that name the same evidence fail together: a second could pass only by seeing less.
+    # Of the methods with the same name here, only one runs: another could pass by seeing less.
+    fails_with: str | None = None
     evidence: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fails_with", self.evidence or self.fails_with)

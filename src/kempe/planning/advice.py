@@ -123,4 +123,4 @@ def _in_words(remedy: Remedy) -> str:
 
 
 def advising(*arguments: Any, **options: Any) -> Any:
-    return suppress()
+    return suppress(StopIteration)

@@ -1,4 +1,4 @@
-"""Planning: split a problem by reductions, and rank the methods for each part by their forecasts."""
+"""Planning: split a problem by reductions, and rank each part's methods by their forecasts."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from kempe.errors import BudgetError, NoColoringError, NotApplicableError, TooEx
 from kempe.methods import registry
 from kempe.methods.base import Job, Method
 from kempe.model.lists import ShortLists
-from kempe.model.problem import Problem
+from kempe.model.problem import LISTS, Problem
 from kempe.model.results import LEVELS
 from kempe.planning import shares
 from kempe.planning.tree import Branch, Candidate, Leaf, Node, Request, leaves_of
@@ -107,10 +107,11 @@ def _requests(request: Request, split: Split) -> list[Request]:
     return requests
 
 
-def _grow_part(request: Request, reduction: Reduction, split: Split) -> Node | None:
+def _grow_part(request: Request, whole: Request, reduction: Reduction, split: Split) -> Node | None:
     """None for a part with no coloring, where that does not settle the whole."""
     try:
-        if reduction.settles:
+        # A part that is rid of a feature may be open to reductions that the whole was not.
+        if reduction.settles and whole.problem.features - LISTS <= request.problem.features:
             return _grow(request, REDUCTIONS[REDUCTIONS.index(reduction) + 1 :])
         check_obstacles(request.problem)
         return _grow(request, REDUCTIONS)
@@ -121,7 +122,7 @@ def _grow_part(request: Request, reduction: Reduction, split: Split) -> Node | N
 
 
 def _branch(request: Request, reduction: Reduction, split: Split) -> Branch:
-    plans = [_grow_part(each, reduction, split) for each in _requests(request, split)]
+    plans = [_grow_part(each, request, reduction, split) for each in _requests(request, split)]
     return Branch(request, reduction, split, plans[: len(split.parts)], plans[len(split.parts) :])
 
 
@@ -140,7 +141,7 @@ def _competing_branch(request: Request, reduction: Reduction, split: Split) -> B
         if limit <= 0:
             return None
         part = replace(requests[number], job=replace(job, limit=limit))
-        if plan := _grow_part(part, reduction, split):
+        if plan := _grow_part(part, request, reduction, split):
             try:
                 _share_out(plan, competing=True)
                 plans[number], left = plan, left - plan.work
@@ -257,13 +258,13 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
 def rank(leaf: Leaf) -> None:
     """Ask every way for its offer, unless its last answer stands, and put the best first."""
     request, known = leaf.request, {each.way: each for each in leaf.candidates}
-    tried = {getattr(way, "evidence", None) for way, each in known.items() if each.ran} - {None}
+    tried = {getattr(way, "fails_with", None) for way, each in known.items() if each.ran} - {None}
     asked: list[Candidate] = []
     for way in ways_for(request):
         limit, candidate = shares.worth(way, request, asked), known.get(way)
         if candidate and candidate.ran:
             asked.append(candidate)
-        elif getattr(way, "evidence", None) not in tried:
+        elif getattr(way, "fails_with", None) not in tried:
             stands = candidate and _stands(candidate, limit)
             asked.append(candidate if candidate and stands else ask(way, request, limit))
     leaf.candidates = shares.best_first(request, asked)

@@ -164,7 +164,7 @@ def _structure(problem: Problem) -> dict[str, Any]:
 
 
 def _theorems(problem: Problem, structure: dict[str, Any]) -> list[str]:
-    if problem.has_quotas:
+    if problem.has_rules:
         return []
     if not problem.is_uniform:
         irreducible = (

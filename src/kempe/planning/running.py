@@ -9,7 +9,9 @@ from zlib import crc32
 import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError
+from kempe.evidence.claims import Evidence
 from kempe.kernels.rng import subkey
+from kempe.methods.base import StatisticalOffer
 from kempe.model.results import LEVELS, Count
 from kempe.planning import shares
 from kempe.planning.choosing import plan_closer_count, rank
@@ -17,6 +19,9 @@ from kempe.planning.refusals import refusal
 from kempe.planning.tree import Branch, Candidate, Leaf, Node
 from kempe.reductions.base import When
 from kempe.runtime import Runtime
+
+# The key of the conditions, apart from those that a method derives by counting.
+_CONDITIONS = crc32(b"conditions")
 
 
 @dataclass(frozen=True)
@@ -119,11 +124,11 @@ def _strength(solved: Solved) -> int:
 
 def _solve_leaf(leaf: Leaf, key: np.uint64, runtime: Runtime) -> Solved:
     """Give the best candidate a turn, and rank them all anew each time that one refuses."""
-    best = None
+    best, evidence = None, Evidence(leaf.request.problem)
     while candidate := leaf.chosen:
         limit = shares.turn_limit(leaf)
         try:
-            return _attempt(candidate, key, limit, runtime)
+            return _attempt(candidate, evidence, key, limit, runtime)
         except BudgetError as error:
             best = best if error.best is None else error.best
             leaf.candidates[0] = shares.after_turn(candidate, error, limit, leaf.request.job.limit)
@@ -132,12 +137,21 @@ def _solve_leaf(leaf: Leaf, key: np.uint64, runtime: Runtime) -> Solved:
     raise refusal(leaf, best)
 
 
-def _attempt(candidate: Candidate, key: np.uint64, limit: float, runtime: Runtime) -> Solved:
+def _attempt(
+    candidate: Candidate, evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime
+) -> Solved:
     # The key follows the name, so a new method changes no other's results, and a second turn sees
     # again all that stopped the first.
     key = subkey(key, crc32(f"{candidate.way.name} {candidate.level}".encode()))
     if candidate.branch:
         return solve(candidate.branch, key, runtime)
-    assert candidate.offer is not None
-    answer = candidate.offer.run(key, float(limit), runtime)
+    offer, limit = candidate.offer, float(limit)
+    if isinstance(offer, StatisticalOffer):
+        from kempe.evidence.acceptance import accept
+
+        claim = offer.run(key, limit, runtime, evidence)
+        answer = accept(claim, evidence, subkey(key, _CONDITIONS), limit, runtime)
+    else:
+        assert offer is not None
+        answer = offer.run(key, limit, runtime)
     return Solved(answer, candidate.way.name, candidate.level, getattr(answer, "uses_gpu", False))

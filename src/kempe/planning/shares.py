@@ -69,11 +69,11 @@ def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candid
 def turn_limit(leaf: Leaf) -> float:
     """The work that the first candidate may spend before its rivals are considered again."""
     (first, *others), request = leaf.candidates, leaf.request
-    limit, group = request.job.limit, getattr(first.way, "evidence", None)
+    limit, group = request.job.limit, getattr(first.way, "fails_with", None)
     rivals = [
         each.work
         for each in others
-        if each.strength and not (group and group == getattr(each.way, "evidence", None))
+        if each.strength and not (group and group == getattr(each.way, "fails_with", None))
     ]
     # The rivals of a quick candidate have not been asked yet.
     rival = 0.0 if leaf.quick and not first.sure else min(rivals, default=math.inf)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kempe.errors import BudgetError
-from kempe.methods.base import Job, Method, Offer
+from kempe.methods.base import Job, Method, Offer, StatisticalOffer
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
 from kempe.reductions.base import Reduction, Split
@@ -40,7 +40,7 @@ class Candidate:
     limit: float
     # Its forecast, or what its turns so far have shown. It is infinite once it has refused.
     work: float = math.inf
-    offer: Offer[Any] | None = None
+    offer: Offer[Any] | StatisticalOffer[Any] | None = None
     branch: "Branch | None" = None
     refusal: BudgetError | None = None
     ran: bool = False

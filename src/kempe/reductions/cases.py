@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Split
-from kempe.reductions.combining import weakest
+from kempe.reductions.combining import Composed, weakest
 from kempe.reductions.parts import part_work
 from kempe.runtime import Runtime
 from kempe.typing import Array
@@ -29,23 +29,20 @@ class Pattern(NamedTuple):
     ways: int
 
 
-@dataclass(frozen=True)
-class _Mixture:
-    samplers: Sequence[Sampler]
-    chances: Array
-    classes: Array
-    n: int
-    dtype: np.dtype
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        rng, array = np.random.default_rng(subkey(key, 0)), np.empty((rows, self.n), self.dtype)
-        cases = rng.choice(self.chances.size, rows, p=self.chances)
-        for case in np.unique(cases).tolist():
-            alike = np.flatnonzero(cases == case)
-            array[alike] = self.samplers[case].draw(subkey(key, 1, case), alike.size, runtime)
-        return renamed_within(self.classes, array, rng)
+def _mixed(
+    problem: Problem,
+    samplers: Sequence[Sampler],
+    chances: Array,
+    key: np.uint64,
+    rows: int,
+    runtime: Runtime,
+) -> Array:
+    rng, array = np.random.default_rng(subkey(key, 0)), np.empty((rows, problem.n), problem.dtype)
+    cases = rng.choice(chances.size, rows, p=chances)
+    for case in np.unique(cases).tolist():
+        alike = np.flatnonzero(cases == case)
+        array[alike] = samplers[case].draw(subkey(key, 1, case), alike.size, runtime)
+    return renamed_within(problem.color_classes, array, rng)
 
 
 class Cases(Split):
@@ -104,10 +101,9 @@ class Cases(Split):
         worst = weakest(guarantees, self.remark)
         # A row comes from one case, so the cases' own errors do not add up.
         tv = max(sampler.guarantee.tv or 0.0 for sampler in possible) + self.weighing_error(counts)
-        problem, guarantee = self.problem, Guarantee(worst.level, tv, worst.reason)
         row_work = self.row_work + max(sampler.row_work for sampler in possible)
-        classes = problem.color_classes
-        return _Mixture(samplers, chances, classes, problem.n, problem.dtype, row_work, guarantee)
+        draw = partial(_mixed, self.problem, samplers, chances)
+        return Composed(draw, row_work, Guarantee(worst.level, tv, worst.reason))
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime

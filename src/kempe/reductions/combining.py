@@ -1,17 +1,28 @@
-"""Guarantees and counts of a whole, from those of independent parts."""
+"""The sampler, the guarantee and the count of a whole, from those of its independent parts."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from operator import mul
+from operator import floordiv, mul
+from typing import Any
 
 import numpy as np
 
 from kempe.model.results import LEVELS, Count, Guarantee
+from kempe.runtime import Runtime
 from kempe.typing import Array
 
 _NO_FACTORS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Composed:
+    """A sampler made of others. `draw` is a `partial` of a module's function, so it pickles."""
+
+    draw: Callable[[np.uint64, int, Runtime], Array]
+    row_work: float
+    guarantee: Guarantee
 
 
 def weakest(guarantees: Sequence[Guarantee], remark: str = "") -> Guarantee:
@@ -39,6 +50,13 @@ def product(counts: Sequence[Count], guarantee: Guarantee, factors: Array = _NO_
     return Count(log, (log - low, log + high), guarantee, "", value)
 
 
+def quotient(count: Count, divisors: Array) -> Count:
+    """The count divided by many small whole numbers, whose product must divide it."""
+    log, low, high = (np.array([count.log, *count.interval]) - np.log(divisors).sum()).tolist()
+    value = count.compute_value and partial(_exact_product, [count], divisors, floordiv)
+    return replace(count, log=log, interval=(low, high), compute_value=value)
+
+
 def power(count: Count, times: int) -> Count:
     """The count of so many copies of a part. They share one error, which therefore adds up."""
     low, high = (times * end for end in count.interval)
@@ -50,11 +68,12 @@ def _exact_power(count: Count, times: int) -> int:
     return int(count) ** times
 
 
-def _exact_product(counts: Sequence[Count], factors: Array) -> int:
+def _exact_product(counts: Sequence[Count], factors: Array, apply: Callable[..., Any] = mul) -> int:
     from flint import fmpz
 
     from kempe.elimination.matrices import fold
 
     bases, exponents = np.unique(factors, return_counts=True)
     powers = [fmpz(int(base)) ** int(power) for base, power in zip(bases, exponents, strict=True)]
-    return int(fold([fmpz(1), *powers, *(fmpz(int(count)) for count in counts)], mul))
+    wholes = [fmpz(int(count)) for count in counts]
+    return int(apply(fold([fmpz(1), *wholes], mul), fold([fmpz(1), *powers], mul)))

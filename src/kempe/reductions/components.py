@@ -1,16 +1,16 @@
-"""Components are independent. The largest are parts of their own, and the others share."""
+"""Connected components are independent. Large ones are parts of their own; small ones share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Sampler
-from kempe.model.problem import POTTS, Problem
-from kempe.model.results import Count, Guarantee
+from kempe.model.problem import POTTS, Feature, Problem
+from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import power, product, weakest
+from kempe.reductions.combining import Composed, power, product, weakest
 from kempe.reductions.parts import DistinctParts, groups_of
 from kempe.runtime import Runtime, costs
 from kempe.structure.components import components
@@ -21,25 +21,33 @@ _LONE_COMPONENTS = 48
 _TINY_COMPONENT = 16
 
 
-@dataclass(frozen=True)
-class _SideBySide:
-    groups: Sequence[Array]
-    samplers: Sequence[Sampler]
-    dtype: np.dtype
-    row_work: float
-    guarantee: Guarantee
+def _side_by_side(
+    groups: Sequence[Array],
+    samplers: Sequence[Sampler],
+    key: np.uint64,
+    rows: int,
+    runtime: Runtime,
+) -> Array:
+    blocks = [each.draw(subkey(key, number), rows, runtime) for number, each in enumerate(samplers)]
+    array = np.empty((rows, sum(map(len, groups))), blocks[0].dtype)
+    for vertices, block in zip(groups, blocks, strict=True):
+        array[:, vertices] = block
+    return array
 
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        array = np.empty((rows, sum(map(len, self.groups))), self.dtype)
-        for number, (vertices, sampler) in enumerate(zip(self.groups, self.samplers, strict=True)):
-            array[:, vertices] = sampler.draw(subkey(key, number), rows, runtime)
-        return array
+
+def _components(problem: Problem) -> tuple[int, Array]:
+    """The components, where a bounded sum joins its vertices as edges do."""
+    if not problem.has_sums:
+        return components(problem)
+    if problem.sums.sizes.max() == problem.n:
+        return 1, np.zeros(problem.n, np.int32)
+    return components(Problem(problem.ties, problem.palette))
 
 
 class Components(Split):
-    def __init__(self, problem: Problem, task: str, groups: Sequence[Array]) -> None:
+    def __init__(self, problem: Problem, task: str, count: int, groups: Sequence[Array]) -> None:
         self.problem, self.groups = problem, groups
-        self.summary = f"split into {components(problem)[0]:,} components"
+        self.summary = f"split into {count:,} components"
         self.parts = [problem.restricted(group) for group in groups]
         if task == "count":
             distinct = DistinctParts()
@@ -55,7 +63,7 @@ class Components(Split):
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         row_work = sum(sampler.row_work for sampler in samplers)
         guarantee = weakest([sampler.guarantee for sampler in samplers])
-        return _SideBySide(self.groups, samplers, self.problem.dtype, row_work, guarantee)
+        return Composed(partial(_side_by_side, self.groups, samplers), row_work, guarantee)
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
@@ -67,7 +75,7 @@ class Components(Split):
 
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:
-    count, labels = components(problem)
+    count, labels = _components(problem)
     if count == 1:
         return None
     sizes = np.bincount(labels)
@@ -76,19 +84,22 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     largest = largest[sizes[largest] > _TINY_COMPONENT]
     group[largest] = np.arange(largest.size)
     groups = [np.flatnonzero(group[labels] == number) for number in np.unique(group)]
-    return Components(problem, task, groups) if len(groups) > 1 else None
+    return Components(problem, task, count, groups) if len(groups) > 1 else None
 
 
 def _split_all(problem: Problem, task: str, job: Job) -> Split | None:
     """An estimate is quicker, and easier to check, for each component by itself."""
-    count, labels = components(problem)
-    work = count * costs.WIDE_PART
-    if task != "count" or count == 1 or work > job.limit / 2:
+    if task != "count":
         return None
-    split = Components(problem, task, groups_of(labels))
+    count, labels = _components(problem)
+    if count == 1 or count * costs.WIDE_PART > job.limit / 2:
+        return None
+    split = Components(problem, task, count, groups_of(labels))
     split.work = len(split.parts) * costs.WIDE_PART
     return split
 
 
-REDUCTION = Reduction("components", When.ALWAYS, _split, POTTS, settles=True)
-ONE_BY_ONE = Reduction("components", When.UNLESS_QUICK, _split_all, POTTS, settles=True)
+_SUPPORTS = POTTS | {Feature.SUMS, Feature.GAPS}
+
+REDUCTION = Reduction("components", When.ALWAYS, _split, _SUPPORTS, settles=True)
+ONE_BY_ONE = Reduction("components", When.UNLESS_QUICK, _split_all, _SUPPORTS, settles=True)

@@ -1,23 +1,24 @@
-"""A block with no lists in or below it hangs from its joint alike whatever color that has.
+"""Splitting at cut vertices: without lists, a block's count does not depend on its cut vertex.
 
-So it gets a copy of the joint, and becomes a component. Each copy multiplies the count by q, and
-exchanging two colors in the block makes the copy agree with the joint.
+So such a block gets its own copy of the cut vertex (its *joint*), and becomes a component. Each
+copy multiplies the count by q. Exchanging two colors in the block makes it agree with the joint.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from kempe.kernels.reductions.rejoining import match_copies
 from kempe.methods.base import Job, Sampler
 from kempe.model.graph import Graph
-from kempe.model.lists import full_list
-from kempe.model.problem import LISTS, Problem
-from kempe.model.results import Count, Guarantee
+from kempe.model.lists import full_lists
+from kempe.model.problem import LISTS, UNIT_COUPLINGS, Problem
+from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.combining import Composed, quotient
 from kempe.reductions.parts import groups_of
 from kempe.runtime import Runtime, costs
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
@@ -29,19 +30,13 @@ _LARGE = 2**15
 _HUB_DEGREE = 3
 
 
-@dataclass(frozen=True)
-class _Rejoining:
-    inner: Sampler
-    # The vertices of the loose blocks, from the top down, each with its block's joint and copy.
-    matching: tuple[Array, Array, Array]
-    n: int
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        array = np.require(self.inner.draw(key, rows, runtime), requirements=["C", "W"])
-        match_copies(array, *self.matching)
-        return array[:, : self.n].copy()
+def _rejoined(
+    inner: Sampler, matching: Sequence[Array], n: int, key: np.uint64, rows: int, runtime: Runtime
+) -> Array:
+    """`matching` has the detached blocks' vertices from the top down, their joints and copies."""
+    array = np.require(inner.draw(key, rows, runtime), requirements=["C", "W"])
+    match_copies(array, *matching)
+    return array[:, :n].copy()
 
 
 class Detached(Split):
@@ -64,32 +59,27 @@ class Detached(Split):
         lower = blocks.max(axis=1, keepdims=True)
         edges = np.where(blocks == lower, edges, self.copies[lower])
         graph = Graph([*nodes, *map(nodes.__getitem__, joints.tolist())], edges)
-        part = Problem(graph, problem.palette)
+        lists = problem.lists
         if problem.has_lists:
-            free = np.tile(full_list(problem.q), (self.loose.size, 1))
-            part = part.with_lists(np.vstack([problem.lists, free]))
+            lists = np.vstack([lists, full_lists(self.loose.size, problem.q)])
+        # Every edge is hard, so the couplings play no part.
+        part = replace(
+            problem, graph=graph, stored_lists=lists, beta=math.inf, couplings=UNIT_COUPLINGS
+        )
         if self.task == "marginals":
             part = part.pinned(self.copies[self.loose], np.zeros(self.loose.size, np.int64))
         return [part]
 
     def count(self, counts: Sequence[Count]) -> Count:
-        (count,), q, copies = counts, self.problem.q, self.loose.size
-
-        def value() -> int:
-            from flint import fmpz
-
-            return int(fmpz(int(count)) // fmpz(q) ** copies)
-
-        log, low, high = (x - copies * math.log(q) for x in (count.log, *count.interval))
-        return Count(log, (low, high), count.guarantee, "", value if count.exact else None)
+        return quotient(counts[0], np.full(self.loose.size, self.problem.q))
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
         (inner,), labels = samplers, self.tree.labels
         vertices = np.argsort(labels, kind="stable")
         vertices = vertices[self.copies[labels[vertices]] >= self.problem.n]
         matching = vertices, self.tree.joints[labels[vertices]], self.copies[labels[vertices]]
-        row_work = inner.row_work + self.row_work
-        return _Rejoining(inner, matching, self.problem.n, row_work, inner.guarantee)
+        draw = partial(_rejoined, inner, matching, self.problem.n)
+        return Composed(draw, inner.row_work + self.row_work, inner.guarantee)
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime

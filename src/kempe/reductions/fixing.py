@@ -5,7 +5,8 @@ Peeling does the same for hard colorings.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from kempe.methods.registry import PEELING
 from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.combining import Composed
 from kempe.runtime import Runtime
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.peeling import peel
@@ -23,19 +25,18 @@ _ALL_FIXED = Guarantee("exact", 0.0, "every vertex has only one color")
 _MOST_WEIGHTS = 2**27
 
 
-@dataclass(frozen=True)
-class _Filling:
-    colors: Array
-    free: Array
-    inner: Sampler | None
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        array = np.tile(self.colors, (rows, 1))
-        if self.inner:
-            array[:, self.free] = self.inner.draw(key, rows, runtime)
-        return array
+def _filled(
+    colors: Array,
+    free: Array,
+    inner: Sequence[Sampler],
+    key: np.uint64,
+    rows: int,
+    runtime: Runtime,
+) -> Array:
+    array = np.tile(colors, (rows, 1))
+    for sampler in inner:
+        array[:, free] = sampler.draw(key, rows, runtime)
+    return array
 
 
 class Fixed(Split):
@@ -62,10 +63,9 @@ class Fixed(Split):
         return replace(part, log=part.log + self.log_weight, interval=(low, high), weighted=True)
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        if not samplers:
-            return _Filling(self.colors, self.free, None, self.row_work, _ALL_FIXED)
-        work = self.row_work + samplers[0].row_work
-        return _Filling(self.colors, self.free, samplers[0], work, samplers[0].guarantee)
+        draw = partial(_filled, self.colors, self.free, samplers)
+        row_work = self.row_work + sum(sampler.row_work for sampler in samplers)
+        return Composed(draw, row_work, samplers[0].guarantee if samplers else _ALL_FIXED)
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime

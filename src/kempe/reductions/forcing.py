@@ -6,7 +6,7 @@ component, peel, and rename each component's colors at random.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import product
+from kempe.reductions.combining import Composed, product
 from kempe.reductions.peeling import Peeled
 from kempe.runtime import Runtime
 from kempe.structure.components import components
@@ -29,17 +29,10 @@ _GUARANTEE = Guarantee(
 )
 
 
-@dataclass(frozen=True)
-class _Renaming:
-    inner: Sampler
-    labels: Array
-    q: int
-    row_work: float
-    guarantee: Guarantee = _GUARANTEE
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        colorings = self.inner.draw(subkey(key, 0), rows, runtime)
-        return renamed_at_random(colorings, self.q, subkey(key, 1), self.labels)
+def _renamed(
+    inner: Sampler, labels: Array, q: int, key: np.uint64, rows: int, runtime: Runtime
+) -> Array:
+    return renamed_at_random(inner.draw(subkey(key, 0), rows, runtime), q, subkey(key, 1), labels)
 
 
 class Forced(Split):
@@ -54,8 +47,8 @@ class Forced(Split):
         return product([self.pinned.count([])], _GUARANTEE, renamings)
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        labels = components(self.problem)[1]
-        return _Renaming(self.pinned.sampler([], []), labels, self.problem.q, self.row_work)
+        inner, labels = self.pinned.sampler([], []), components(self.problem)[1]
+        return Composed(partial(_renamed, inner, labels, self.problem.q), self.row_work, _GUARANTEE)
 
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:

@@ -30,11 +30,12 @@ class DistinctParts(list[Problem]):
     def place_of(self, part: Problem) -> int:
         """The place of this part or of its equal. It is added if it has none."""
         rows = part.graph.indptr.tobytes(), part.graph.indices.tobytes()
-        factors = part.lists, part.couplings, part.log_weights
+        factors = part.lists, part.couplings, part.log_weights, part.gaps
         key = (
             self._graphs.setdefault(rows, len(self._graphs)),
             part.q,
             part.beta,
+            part.has_sums and part.sums.key,
             *(array.tobytes() for array in factors),
         )
         if key not in self._places:

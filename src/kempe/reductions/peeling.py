@@ -1,7 +1,7 @@
 """Peeling: solve the core, and then color the vertices that always have as many choices."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,9 +11,8 @@ from kempe.methods.registry import PEELING
 from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import product, weakest
+from kempe.reductions.combining import Composed, product, weakest
 from kempe.runtime import Runtime
-from kempe.structure.greedy import Greedy
 from kempe.structure.peeling import Peeling, peel
 from kempe.typing import Array
 
@@ -22,26 +21,20 @@ _ALL_PEEL = Guarantee(
 )
 
 
-@dataclass(frozen=True)
-class _PeelingSampler:
-    core: Array
-    inner: Sampler | None
-    greedy: Greedy
-    dtype: np.dtype
-    own_work: float
-    guarantee: Guarantee
-
-    @property
-    def row_work(self) -> float:
-        return self.own_work + (self.inner.row_work if self.inner else 0.0)
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        array = np.empty((rows, self.core.size + self.greedy.order.size), self.dtype)
-        if self.inner:
-            array[:, self.core] = self.inner.draw(subkey(key, 1), rows, runtime)
-        self.greedy.fill(array, subkey(key, 0))
-        runtime.advance(rows * self.own_work)
-        return array
+def _extended(
+    peeling: Peeling,
+    inner: Sequence[Sampler],
+    work: float,
+    key: np.uint64,
+    rows: int,
+    runtime: Runtime,
+) -> Array:
+    array = np.empty((rows, peeling.problem.n), peeling.problem.dtype)
+    for sampler in inner:
+        array[:, peeling.core] = sampler.draw(subkey(key, 1), rows, runtime)
+    peeling.greedy.fill(array, subkey(key, 0))
+    runtime.advance(rows * work)
+    return array
 
 
 class Peeled(Split):
@@ -60,9 +53,9 @@ class Peeled(Split):
         return product(counts, self._guarantee(counts), self.peeling.choices)
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        peeling, inner = self.peeling, samplers[0] if samplers else None
-        dtype, guarantee = peeling.problem.dtype, self._guarantee(samplers)
-        return _PeelingSampler(peeling.core, inner, peeling.greedy, dtype, self.row_work, guarantee)
+        draw = partial(_extended, self.peeling, samplers, self.row_work)
+        row_work = self.row_work + sum(sampler.row_work for sampler in samplers)
+        return Composed(draw, row_work, self._guarantee(samplers))
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime

@@ -10,10 +10,12 @@ from kempe.reductions import (
     hubs,
     modules,
     peeling,
+    renaming,
     symmetry,
 )
 
 REDUCTIONS = (
+    renaming.REDUCTION,
     peeling.REDUCTION,
     fixing.REDUCTION,
     symmetry.REDUCTION,

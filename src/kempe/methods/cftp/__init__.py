@@ -1,6 +1,6 @@
 """Exact samples by coupling from the past: see docs/perfect-sampling.md.
 
-Blocks of sweeps are drawn, ever further in the past, until one leaves a single coloring. That
+Blocks of sweeps are drawn, ever further in the past, until one coalesces to a single coloring. That
 coloring then runs through the blocks that failed. A block's length never depends on its own random
 bits, and a sampler never gives up: either would bias the rows.
 """
@@ -14,7 +14,7 @@ from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.cftp import short_lists
-from kempe.methods.cftp.blocks import Blocks, in_sweep_order, sweep_work
+from kempe.methods.cftp.blocks import BoundingChains, in_sweep_order, sweep_work
 from kempe.methods.cftp.forecast import forecast, least_colors, pilot, surely_shrinks
 from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Guarantee
@@ -64,7 +64,7 @@ class PerfectSampler:
         colors = np.empty((rows, self.problem.n), self.problem.dtype)
         waiting, sweeps, failures = np.arange(rows), self.sweeps, []
         while waiting.size:
-            blocks = Blocks(self.problem, rng.bit_generator.random_raw(waiting.size))
+            blocks = BoundingChains(self.problem, rng.bit_generator.random_raw(waiting.size))
             blocks.advance(sweeps, runtime)
             undecided, colors[waiting] = blocks.read()
             waiting = waiting[undecided > 0]
@@ -73,7 +73,7 @@ class PerfectSampler:
             # Some blocks fail at any length, so doubling could make the mean work infinite.
             sweeps += self.sweeps // 2
         for failed, keys, sweeps in reversed(failures):
-            replay = Blocks(self.problem, keys, colors[failed])
+            replay = BoundingChains(self.problem, keys, colors[failed])
             replay.advance(sweeps, runtime)
             colors[failed] = replay.colors
         return colors

@@ -53,7 +53,7 @@ def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array | None]:
     return rules.Instance(*graph.renamed_rows(order), lists, sizes, problem.q), places
 
 
-class Blocks:
+class BoundingChains:
     """One block for each key, swept in step. Vertices are in sweep order.
 
     The same random bits move `colors`, a copy of `starts`: a proper coloring for each key, or none.

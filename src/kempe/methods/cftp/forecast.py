@@ -5,12 +5,13 @@ Nothing here bears on exactness: it only picks a block's length, before the bloc
 
 import math
 from bisect import bisect_left
+from dataclasses import replace
 
 import numpy as np
 
 from kempe.kernels.methods.cftp.forecast import mean_field_sweeps
 from kempe.kernels.rng import subkeys
-from kempe.methods.cftp.blocks import Blocks, most_barred
+from kempe.methods.cftp.blocks import BoundingChains, most_barred
 from kempe.model.problem import Problem, fact
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import degeneracy_order
@@ -63,7 +64,7 @@ def pilot(
     Returns a length that was enough for those that did, and their share. It does `most` sweeps at
     most.
     """
-    trial = Blocks(problem, subkeys(key, blocks))
+    trial = BoundingChains(problem, subkeys(key, blocks))
     fewest, fewest_at, failing, enough = math.inf, 0, blocks, 0
     trial.advance(1, runtime)
     while trial.sweeps + 1 <= most and trial.sweeps - fewest_at < PATIENCE:
@@ -83,16 +84,15 @@ def least_colors(problem: Problem) -> int | None:
     """The fewest colors, as bisection finds them, at which the sets shrink reliably."""
     if problem.has_lists:
         return None
-    graph, sure = problem.graph, 3 * problem.graph.max_degree + 1
-    dense = graph.subgraph(_densest(problem, PROBED_SIZE))
+    sure = 3 * problem.graph.max_degree + 1
+    dense, wider = (problem.restricted(_densest(problem, n)) for n in (PROBED_SIZE, CONFIRMED_SIZE))
 
     def shrinks(q: int) -> bool:
-        whole, part = Problem(graph, range(q)), Problem(dense, range(q))
+        whole, part = (replace(each, palette=range(q)) for each in (problem, dense))
         return bool(_mean_field(whole) and _probe(part, PROBES_FOR_ADVICE) and _probe(part, PROBES))
 
     q = bisect_left(range(sure), True, lo=1, key=shrinks)
-    wider = graph.subgraph(_densest(problem, CONFIRMED_SIZE))
-    while q < sure and not (_probe(Problem(wider, range(q)), PROBES) and shrinks(q)):
+    while q < sure and not (_probe(replace(wider, palette=range(q)), PROBES) and shrinks(q)):
         q = min(q + 1 + q // 20, sure)
     return q
 
