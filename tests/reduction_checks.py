@@ -10,6 +10,7 @@ from oracle import Case, assert_uniform, rows_needed
 import kempe
 from kempe.planning import choosing
 from kempe.reductions import cut_tables, hubs, modules
+from kempe.reductions.base import When
 
 
 def graph_of(case):
@@ -102,7 +103,7 @@ def prefer(patch, *names, depth=3):
         for reduction in chosen[turn:] + chosen[:turn] if request.depth < depth else ():
             if not request.problem.features <= reduction.supports:
                 continue
-            if reduction.when is choosing.When.IF_CHEAPER:
+            if reduction.when is When.IF_CHEAPER:
                 candidate = choosing.ask(reduction, request, request.job.limit)
                 if candidate.branch:
                     taken.append((reduction.name, request.depth))

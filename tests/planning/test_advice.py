@@ -1,13 +1,14 @@
 """Refusals say what would work, and it does."""
 
-import re
-
 import numpy as np
 import pytest
 from oracle import is_proper
+from planning.bids import bidding, choose
 
 import kempe
 from kempe import generators
+from kempe.elimination import memory
+from kempe.errors import ChecksFailedError, NotApplicableError, OutOfMemoryError, TooExpensiveError
 
 DENSE = generators.gnp(70, 35, seed=1)
 
@@ -15,37 +16,83 @@ DENSE = generators.gnp(70, 35, seed=1)
 def refusal_of(function, *arguments, **options):
     with pytest.raises(kempe.BudgetError) as refusal:
         function(*arguments, seed=1, threads=1, **options)
-    return str(refusal.value)
+    return refusal.value
+
+
+def advice_that_works(function, graph, **options):
+    """Follow each remedy of a refused call. Returns the refusal, and all of them in one dict."""
+    refusal, advice = refusal_of(function, graph, **options), {}
+    for remedy in refusal.remedies:
+        assert function(graph, seed=1, **options | remedy)
+        advice |= remedy
+    return refusal, advice
 
 
 @pytest.mark.parametrize("function", [kempe.sample, kempe.count])
-def test_the_number_of_colors_that_a_refusal_names_works(function):
-    message = refusal_of(function, DENSE, 13, budget=0.01)
-    assert "budget=" not in message
-    q = int(re.search(r"With (\d+) colors", message)[1])
-    assert 13 < q < 50
-    assert function(DENSE, q, budget=0.01, seed=1).guarantee.level != "unchecked"
+def test_the_fewest_colors_that_work_are_named(function):
+    refusal, advice = advice_that_works(function, DENSE, colors=13, budget=0.002)
+    assert f"With {advice['colors']} colors" in str(refusal)
+    refusal_of(function, DENSE, advice["colors"] - 1, budget=0.002)
 
 
-def test_the_budget_that_a_refusal_names_works():
-    graph, options = generators.grid(9, 9), {"require": "exact", "method": "treewidth"}
-    message = refusal_of(kempe.count, graph, 4, budget=2e-5, **options)
-    budget = float(re.search(r"budget=([\d.e-]*\d)", message)[1])
-    assert kempe.count(graph, 4, budget=budget, **options).exact
+@pytest.mark.parametrize("function", [kempe.sample, kempe.count, kempe.marginals])
+def test_the_least_budget_that_works_is_named(function):
+    graph, options = generators.grid(8, 8), {"colors": 4, "method": "treewidth", "fixed": {0: 0}}
+    graph = kempe.Graph(graph.n, graph.edges)
+    refusal, advice = advice_that_works(function, graph, budget=1e-5, **options)
+    assert isinstance(refusal, TooExpensiveError)
+    refusal_of(function, graph, budget=advice["budget"] / 3, **options)
+
+
+def test_a_budget_that_only_memory_needs_is_named(monkeypatch):
+    monkeypatch.setattr(memory, "_GIB", 2**14)
+    monkeypatch.setattr(memory, "_BYTES_PER_WORK", memory._BYTES_PER_WORK / 2**16)
+    options = {"colors": 4, "method": "treewidth", "require": "exact"}
+    refusal, advice = advice_that_works(kempe.count, generators.grid(7, 7), **options)
+    assert isinstance(refusal, OutOfMemoryError)
+    assert 1 < advice["budget"] < 5
+
+
+def test_a_method_that_does_not_apply_names_one_that_does():
+    refusal, advice = advice_that_works(kempe.sample, generators.cycle(9), colors=3, method="cftp")
+    assert isinstance(refusal, NotApplicableError)
+    assert advice["method"] == "auto"
+    assert "budget" not in advice
+
+
+@pytest.mark.xfail
+def test_exact_marginals_that_are_out_of_reach_name_a_weaker_level():
+    graph, options = generators.gnp(300, 10, seed=1), {"fixed": {0: 0}, "size": 50}
+    _, advice = advice_that_works(kempe.marginals, graph, colors=15, require="exact", **options)
+    assert advice["require"] == "estimated"
+
+
+def test_a_refusal_says_what_was_tried_and_what_would_work(monkeypatch):
+    methods = [
+        bidding("glauber", "diagnosed", 1),
+        bidding("switching", "estimated", 1, fails=ChecksFailedError),
+        bidding("cftp", "exact", 600),
+    ]
+    with pytest.raises(ChecksFailedError) as refusal:
+        choose(monkeypatch, *methods, require="estimated")
+    for words in ("it fell over", "about 10 min", "budget=12", 'require="diagnosed"'):
+        assert words in str(refusal.value)
 
 
 def test_unchecked_rows_come_only_on_request_and_only_last():
-    message = refusal_of(kempe.sample, DENSE, 13, 20, budget=0.01)
+    message = str(refusal_of(kempe.sample, DENSE, 13, 20, budget=0.002))
     assert 'require="unchecked"' in message
     assert "kempe.color" in message
     assert kempe.color(DENSE, 13, budget=0.01, seed=1).q == 13
-    samples = kempe.sample(DENSE, 13, 20, budget=0.01, require="unchecked", seed=1)
+    samples = kempe.sample(DENSE, 13, 20, budget=0.002, require="unchecked", seed=1)
     assert (samples.guarantee.level, samples.guarantee.tv) == ("unchecked", None)
     assert is_proper(samples.array, DENSE.edges)
     patterns = samples.array[:, :, None] == samples.array[:, None]
     assert len(np.unique(patterns, axis=0)) == 20
     assert kempe.sample(DENSE, 40, require="unchecked", seed=1).guarantee.level != "unchecked"
-    assert "unchecked" not in refusal_of(kempe.count, DENSE, 13, budget=0.01, require="unchecked")
+    assert "unchecked" not in str(
+        refusal_of(kempe.count, DENSE, 13, budget=0.002, require="unchecked")
+    )
 
 
 def test_unchecked_rows_keep_the_lists():

@@ -1,52 +1,23 @@
 import json
 import math
 from dataclasses import replace
+from functools import partial
 
 import networkx as nx
 import numpy as np
 import pytest
 from oracle import HOUSE, is_proper
+from planning.bids import bidding, choose
 
 import kempe
 from kempe import generators
+from kempe.errors import ChecksFailedError, TooExpensiveError
 from kempe.methods import registry
-from kempe.methods.base import Method, Offer
-from kempe.model.problem import LISTS
-from kempe.model.results import Guarantee
-from kempe.runtime import SECOND
-
-
-class Blank:
-    """A stand-in sampler: only the planner's choice is under test."""
-
-    row_work = 1.0
-
-    def __init__(self, n, guarantee):
-        self.n, self.guarantee = n, guarantee
-
-    def draw(self, key, rows, runtime):
-        return np.zeros((rows, self.n), np.uint8)
-
-
-def bidding(name, level, seconds, fails=False):
-    def offer(problem, job):
-        def run(key, limit, runtime):
-            if fails:
-                raise kempe.BudgetError("it fell over")
-            return Blank(problem.n, Guarantee(level, job.eps, "because"))
-
-        return Offer(seconds * SECOND, "a bid", run)
-
-    return Method(name, level, offer, supports=LISTS)
 
 
 @pytest.fixture
 def choice(monkeypatch):
-    def choose(*methods, graph=HOUSE, **options):
-        monkeypatch.setattr(registry, "all_methods", lambda: methods)
-        return kempe.sample(graph, 4, **options)
-
-    return choose
+    return partial(choose, monkeypatch)
 
 
 @pytest.mark.parametrize(
@@ -67,20 +38,11 @@ def test_a_stronger_guarantee_wins_when_it_is_cheap(choice, weak, strong, option
 
 
 def test_the_next_method_runs_when_one_fails(choice):
-    methods = bidding("glauber", "diagnosed", 5), bidding("cftp", "exact", 0.1, fails=True)
+    methods = (
+        bidding("glauber", "diagnosed", 5),
+        bidding("cftp", "exact", 0.1, fails=ChecksFailedError),
+    )
     assert choice(*methods).method == "glauber"
-
-
-def test_a_refusal_says_what_was_tried_and_what_would_work(choice):
-    methods = [
-        bidding("glauber", "diagnosed", 1),
-        bidding("switching", "estimated", 1, fails=True),
-        bidding("cftp", "exact", 600),
-    ]
-    with pytest.raises(kempe.BudgetError) as refusal:
-        choice(*methods, require="estimated")
-    for words in ("it fell over", "about 10 min", "budget=15", 'require="diagnosed"'):
-        assert words in str(refusal.value)
 
 
 def test_the_parts_errors_add_up_to_eps(choice):
@@ -133,24 +95,49 @@ def test_explain_reports_what_sample_would_raise():
     assert kempe.explain(HOUSE, 3, method="peeling").level is None
 
 
-def test_a_method_stopped_for_a_rival_gets_the_whole_budget_in_the_end(choice):
-    limits = []
+@pytest.mark.parametrize("seed", range(5))
+def test_wrong_forecasts_waste_a_bounded_share(choice, seed):
+    rng, worst = np.random.default_rng(seed), 0
+    for weak, strong in 10 ** rng.uniform(-2, 1.1, (40, 2)):
+        turns, (low, lower) = [], 10 ** -rng.uniform(0, [0.3, 2])
+        methods = (
+            bidding("glauber", "diagnosed", weak * low, weak, turns=turns),
+            bidding("switching", "estimated", strong * lower, strong, turns=turns),
+        )
+        quickest = strong if choice(*methods).method == "switching" else min(weak, strong)
+        worst = max(worst, (sum(seconds for _, seconds in turns) - 0.25) / quickest)
+    assert worst < 3
 
-    def slow_offer(problem, job):
-        def run(key, limit, runtime):
-            limits.append(limit / SECOND)
-            if limit < 30 * SECOND:
-                raise kempe.BudgetError("not yet")
-            return Blank(problem.n, Guarantee("estimated", job.eps, "because"))
 
-        return Offer(0.1 * SECOND, "a hopeful bid", run)
+def test_a_stronger_method_gets_a_tenth_of_a_second_more_than_its_rival(choice):
+    weak = bidding("glauber", "diagnosed", 0.02, 0.02)
+    assert choice(weak, bidding("switching", "estimated", 0.01, 0.11)).method == "switching"
+    assert choice(weak, bidding("switching", "estimated", 0.01, 0.13)).method == "glauber"
 
+
+@pytest.mark.parametrize("rival", [{"fails": ChecksFailedError}, {"needs": 100}])
+def test_a_method_stopped_for_a_rival_gets_the_whole_budget_in_the_end(choice, rival):
     methods = (
-        bidding("glauber", "diagnosed", 2, fails=True),
-        Method("switching", "estimated", slow_offer, supports=LISTS),
+        bidding("glauber", "diagnosed", 2, **rival),
+        bidding("switching", "estimated", 0.1, 59),
     )
     assert choice(*methods).method == "switching"
-    assert limits == pytest.approx([12, 60], rel=0.01)
+
+
+def test_failed_checks_earn_no_second_turn(choice, monkeypatch):
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *arguments: [])
+    turns = []
+    methods = (
+        bidding("glauber", "diagnosed", 1, 100),
+        bidding("switching", "estimated", 0.1, fails=ChecksFailedError, turns=turns),
+    )
+    with pytest.raises(ChecksFailedError) as refusal:
+        choice(*methods, budget=0.5)
+    assert {(each.method, each.cause) for each in refusal.value.attempts} == {
+        ("glauber", "too expensive"),
+        ("switching", "checks failed"),
+    }
+    assert len(turns) == 1
 
 
 def test_a_new_method_changes_no_other_methods_samples(monkeypatch):
@@ -162,11 +149,13 @@ def test_a_new_method_changes_no_other_methods_samples(monkeypatch):
 
 
 def test_a_failure_rules_out_only_the_methods_that_share_its_evidence(choice):
-    first = replace(bidding("glauber", "diagnosed", 1, fails=True), evidence="chains")
+    first = replace(
+        bidding("glauber", "diagnosed", 1, fails=ChecksFailedError), fails_with="chains"
+    )
     second = bidding("kempe", "diagnosed", 2)
     assert choice(first, second).method == "kempe"
     with pytest.raises(kempe.BudgetError, match="it fell over"):
-        choice(first, replace(second, evidence="chains"))
+        choice(first, replace(second, fails_with="chains"))
 
 
 def test_a_method_never_sees_a_feature_that_it_does_not_declare(choice):
@@ -185,10 +174,10 @@ def test_failures_and_second_turns_on_mixed_structures(seed, monkeypatch):
         def offer(problem, job):
             real = make_offer(problem, job)
 
-            def run(key, limit, runtime):
+            def run(*arguments):
                 if rng.random() < 0.6:
-                    raise kempe.BudgetError("it fell over")
-                return real.run(key, limit, runtime)
+                    raise (TooExpensiveError if rng.random() < 0.3 else ChecksFailedError)("no")
+                return real.run(*arguments)
 
             return replace(real, work=np.float64(real.work * 10 ** rng.uniform(0, 3)), run=run)
 
@@ -199,6 +188,7 @@ def test_failures_and_second_turns_on_mixed_structures(seed, monkeypatch):
         for method in registry.all_methods()
     ]
     monkeypatch.setattr(registry, "all_methods", lambda: methods)
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *arguments: [])
     pieces = [nx.petersen_graph(), nx.wheel_graph(9), nx.grid_2d_graph(4, 5), nx.path_graph(4)]
     pieces += [nx.complete_bipartite_graph(3, 5), nx.gnm_random_graph(60, 150, seed=1)]
     for _ in range(12):

@@ -16,7 +16,7 @@ EDGES = [(v, v + 1) for v in range(0, 8, 2)]
 
 def split_of(case):
     problem = as_problem(kempe.Graph(case.n, case.edges), case.q, **case.model)
-    return Components(problem, "count", list(np.array(EDGES)))
+    return Components(problem, "count", 4, list(np.array(EDGES)))
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from kempe.typing import Array
 
 Answer = TypeVar("Answer", covariant=True)
 
+STATISTICAL_LEVELS = "diagnosed", "estimated"
 # Methods that take a relative error gain nothing from a looser one than this, in ln Z.
 _LOOSEST_LOG_ERROR = 0.69
 

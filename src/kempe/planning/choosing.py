@@ -14,7 +14,7 @@ from kempe.model.problem import LISTS, Problem
 from kempe.model.results import LEVELS
 from kempe.planning import shares
 from kempe.planning.tree import Branch, Candidate, Leaf, Node, Request, leaves_of
-from kempe.reductions import peeling
+from kempe.reductions import components, peeling
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.registry import REDUCTIONS
 from kempe.runtime import SECOND, costs
@@ -49,10 +49,11 @@ def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) 
         if quick := [candidate for candidate in offers if candidate.work <= job.limit]:
             return Leaf(request, quick, quick=True)
     check_obstacles(problem)
-    if not problem.n:
+    if not problem.n and problem.features <= components.REDUCTION.supports:
         return Branch(request, peeling.REDUCTION, peeling.Peeled(Peeling.nothing(problem)), [])
     plan = _grow(request, REDUCTIONS)
-    if method == registry.PEELING and (left := sum(x.request.problem.n for x in leaves_of(plan))):
+    if method == registry.PEELING and (leaves := leaves_of(plan)):
+        left = sum(leaf.request.problem.n for leaf in leaves)
         raise NotApplicableError(
             f"peeling leaves {left:,} of the {problem.n:,} vertices: it needs a chordal "
             'graph, and lists that are equal or nested; method="auto" goes on from there'
