@@ -84,6 +84,7 @@ class Preview:
     rows: Sequence[Hashable]
     columns: Sequence[Hashable]
     cell: Callable[[int, int], object]
+    most: int = _SHOWN
 
     def text(self) -> str:
         table = self._table()
@@ -101,10 +102,10 @@ class Preview:
         return "\n".join([*lines, "</table>"])
 
     def _table(self) -> list[list[str]]:
-        columns = range(min(len(self.columns), _SHOWN))
-        more = ["…"] * (len(self.columns) > _SHOWN)
+        columns = range(min(len(self.columns), self.most))
+        more = ["…"] * (len(self.columns) > self.most)
         table = [[self.corner, *(self.columns[column] for column in columns), *more]]
-        for row in range(min(len(self.rows), _SHOWN)):
+        for row in range(min(len(self.rows), self.most)):
             table.append([self.rows[row], *(self.cell(row, column) for column in columns), *more])
-        table += [["…"] * len(table[0])] * (len(self.rows) > _SHOWN)
+        table += [["…"] * len(table[0])] * (len(self.rows) > self.most)
         return [[shortened(cell) for cell in row] for row in table]

@@ -20,6 +20,7 @@ from typer.core import TyperCommand
 
 from kempe import __version__
 from kempe.cli.declaring import PANELS, Declared, call_with, flag_of, flat_parameters
+from kempe.cli.parsing import is_file
 from kempe.cli.terminal import notices, on_interrupt, say
 from kempe.errors import BudgetError, InputError, KempeError, NoColoringError
 
@@ -33,6 +34,7 @@ COMMANDS = (
     "polynomial",
     "explain",
     "check",
+    "test",
     "generate",
     "mixing",
     "sweep",
@@ -165,6 +167,8 @@ def _checked(declared: dict[str, Declared], values: dict[str, Any]) -> dict[str,
     )
     if inputs.count("-") > 1:
         raise InputError("two inputs cannot both come from standard input")
+    if "encoding" in used and not any(map(is_file, inputs)):
+        raise InputError("--encoding is for a file to read, but there is none")
     check_outputs(outputs, inputs)
     return used
 

@@ -9,7 +9,9 @@ from kempe.cli.declaring import OUTPUT, input_file, option, output_file
 from kempe.cli.files import check_format, check_plot, save_figure
 from kempe.cli.options import Output, Plot, Seed
 from kempe.cli.source import Source
+from kempe.cli.terminal import say
 from kempe.errors import InputError
+from kempe.text import Preview
 
 if TYPE_CHECKING:
     from kempe.model.graph import Graph
@@ -52,6 +54,8 @@ class Assignments(Output):
         if self.plot is not None and size == 0:
             raise InputError("--plot needs a sample to draw, but -n is 0")
         graph, self._places = source.load(seed), None
+        fresh = f" --seed {seed.number}" * (source.context.params["seed"] is None)
+        self._record = {"command": source.context.meta["command"] + fresh, "seed": seed.number}
         if self.positions is not None:
             drawn = getattr(graph, "base", graph)
             self._places = io.read_positions(self.positions, drawn, **source.of_text)
@@ -67,6 +71,10 @@ class Assignments(Output):
         from kempe.plotting import draw_coloring
 
         first, kept = list(islice(rows, 1)), list["Array"]()
+        for grouping in rows.balanced if first else ():
+            counts = grouping.table(first[0][0], len(rows.palette))
+            heading = f"balance of {grouping.name}" + ", in the first sample" * (rows.size > 1)
+            say(Preview([heading], "", grouping.values, rows.palette, counts.item, 24).text())
         if hide_bar and "-" in (self.table, self.layout):
             hide_bar()
 
@@ -78,10 +86,10 @@ class Assignments(Output):
 
         stream = replace(rows, batches=batches())
         if self.table is not None:
-            io.write_samples(stream, self.table, self.output_format, cells=self.cells)
+            io.write_samples(stream, *self.target, cells=self.cells, record=self._record)
             stream = replace(rows, batches=iter(kept))
         if self.layout is not None:
-            io.write_layout(stream, self.layout)
+            io.write_layout(stream, self.layout, record=self._record)
         if self.plot is not None:
             axes = draw_coloring(rows.graph, first[0][0], rows.palette, self._places, None)
             save_figure(axes.figure, self.plot)

@@ -26,11 +26,12 @@ def check(
     from kempe.io.problems import as_problem
     from kempe.model.faults import find_faults
 
-    if source.is_random and seed.seed is None:
-        raise InputError(f"{source.graph} is random: give the --seed that made it")
+    source.needs_seed(seed)
     graph = source.load(seed)
-    if colors.palette is None and (colors.names_colors or colors.quotas or graph.lists):
-        raise InputError("to check lists, fixed colors, weights or quotas, give the colors with -q")
+    if colors.palette is None and (colors.needs_palette or graph.lists or graph.gaps is not None):
+        raise InputError(
+            "to check a rule on the colors, their sizes or gaps, give the colors with -q"
+        )
     rows, palette = read_colorings(coloring, graph, colors.palette, **source.of_text)
     model = colors.arguments(graph)
     model["colors"] = palette

@@ -21,6 +21,9 @@ _QUOTAS = "The sizes of the colors: equal, 4, 2..6, oats=4,rye=..6, or a table."
 _LOADS = f"What a vertex counts for in the sizes: a table, a column, or {GROUPS} for their number."
 _WEIGHTS = "Like oats=2,rye=1, or a table: color,w or vertex,color,w or vertices by colors."
 _COUPLINGS = f"Each edge's J: a table u,v,J; a column or attribute of GRAPH; or {SHARED} groups."
+_BALANCE = "Spread each value evenly over the colors: sex,site,age:4 (age in four bands)."
+_SLACK = "Widens --quotas equal and --balance on both sides: 1, or 2%."
+_GAP = "Neighbors' colors lie so far apart: 2, a table u,v,gap, or a column of GRAPH."
 _HOW_MANY = "How many, or their names: red,green,blue."
 _COLORS = option(COMMON, _HOW_MANY, "-q", "--colors", metavar="Q", parse=parsing.colors)
 
@@ -29,6 +32,25 @@ _COLORS = option(COMMON, _HOW_MANY, "-q", "--colors", metavar="Q", parse=parsing
 class Rules:
     """The model's keywords that are passed on as they are, if they are given."""
 
+    balance: Annotated[
+        list[str] | None, option(COMMON, _BALANCE, metavar="COLUMNS", parse=parsing.names)
+    ] = None
+    together: Annotated[
+        str | None, option(RULES, "Vertices with one value here take one color.", metavar="COLUMN")
+    ] = None
+    apart: Annotated[
+        list[str] | None,
+        option(
+            RULES, "Vertices with one value all differ.", metavar="COLUMNS", parse=parsing.names
+        ),
+    ] = None
+    slack: Annotated[
+        float | str | None,
+        option(RULES, _SLACK, metavar="X", parse=parsing.number_or_text, needs="quotas balance"),
+    ] = None
+    max_run: Annotated[
+        int | None, option(RULES, "At most so many vertices in a row share a color.", metavar="K")
+    ] = None
     fixed_may_touch: Annotated[
         bool, option(COLORS, "Fixed vertices of one color may be neighbors.", needs="fixed")
     ] = False
@@ -61,6 +83,7 @@ class Colors:
     loads: Annotated[
         str | None, input_file(RULES, _LOADS, metavar="FILE|COLUMN", needs="quotas")
     ] = None
+    gap: Annotated[str | None, input_file(RULES, _GAP, metavar="K|FILE|NAME")] = None
     encoding: Encoding = None
 
     def __post_init__(self) -> None:
@@ -76,6 +99,11 @@ class Colors:
         by_name = parsing.is_file(self.quotas) or parsing.is_inline(self.quotas or "")
         return by_name or {self.lists, self.forbidden, self.fixed, self.weights} != {None}
 
+    @property
+    def needs_palette(self) -> bool:
+        """Whether an option's meaning depends on the colors' number or order."""
+        return self.names_colors or any((self.quotas, self.gap, self.rules.balance))
+
     def arguments(self, graph: "Graph", uses_couplings: bool = False) -> dict[str, Any]:
         """The library's `colors`, and the model's keywords that were given.
 
@@ -84,9 +112,15 @@ class Colors:
         found = {"colors": self.palette, **given(self.rules)}
         tables = _Tables(graph, self.palette, self.encoding)
         if self.couplings is not None:
-            found["couplings"] = tables.couplings(self.couplings, self.sum_couplings)
+            found["couplings"] = tables.by_edge("couplings", self.couplings)
+            if self.sum_couplings:
+                found["couplings"] = _added_up(found["couplings"])
             if self.rules.beta is None and not uses_couplings:
                 say("note: without --beta every edge is hard, unless its coupling is 0")
+        if self.gap is not None:
+            found["gap"] = (
+                int(self.gap) if self.gap.isdecimal() else tables.by_edge("gap", self.gap)
+            )
         if self.loads is not None:
             found["loads"] = tables.loads(self.loads)
         if self.quotas is not None:
@@ -155,6 +189,8 @@ class _Tables:
     def fixed(self, text: str) -> Any:
         from kempe.io import read_fixed
 
+        if not parsing.is_file(text):
+            return text
         return self._by_vertex("fixed", self._read(read_fixed, text, self.palette))
 
     def weights(self, text: str) -> dict[Any, Any]:
@@ -172,8 +208,10 @@ class _Tables:
     def loads(self, text: str) -> Any:
         from kempe.io import read_loads
 
-        if text != GROUPS or parsing.is_file(text):
+        if parsing.is_file(text):
             loads = self._read(read_loads, text)
+        elif text != GROUPS or text in self.graph.attributes:
+            return text
         elif (counts := getattr(self.graph, "group_counts", None)) is not None:
             loads = dict(zip(self.graph.nodes, counts.tolist(), strict=True))
         else:
@@ -196,7 +234,7 @@ class _Tables:
         say(f"quotas: {counted(len(quotas), 'color')}")
         return quotas
 
-    def couplings(self, text: str, summed: bool) -> "EdgeValues":
+    def by_edge(self, name: str, text: str) -> "EdgeValues":
         from kempe.io import read_couplings
         from kempe.io.problems import with_edge_values
 
@@ -204,17 +242,17 @@ class _Tables:
             read = self._read(read_couplings, text)
             tails, heads = ([*map(self._aliases.get, x, x)] for x in (read.tails, read.heads))
             read = replace(read, tails=tails, heads=heads)
-        elif hasattr(self.graph, "edge_values"):
-            read = self.graph.edge_values
+        elif text in (columns := getattr(self.graph, "edge_columns", {})):
+            read = columns[text]
         elif hasattr(self.graph, "group_counts") and text == SHARED:
             read = with_edge_values(self.graph, text)[1]
         else:
             raise InputError(
-                f"--couplings: there is no file {text!r}, and the graph to color has no values of "
+                f"--{name}: there is no file {text!r}, and the graph to color has no values of "
                 f"that name (a graph file's may be named, or '{SHARED}' if groups came last)"
             )
-        say(f"couplings: {counted(len(read.values), 'value')}")
-        return _added_up(read) if summed else read
+        say(f"{name}: {counted(len(read.values), 'value')}")
+        return read
 
 
 def _added_up(read: "EdgeValues") -> "EdgeValues":

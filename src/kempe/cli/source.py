@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context
@@ -64,6 +65,7 @@ class Reading:
     contiguity: Annotated[
         str | None, option(GRAPH, "rook: regions share a line. queen: a point.", metavar="NAME")
     ] = None
+    within: Annotated[float | None, option(GRAPH, _WITHIN, metavar="X")] = None
     tolerance: Annotated[
         float | None, option(GRAPH, "Borders this near are one, in the same units.", metavar="X")
     ] = None
@@ -77,6 +79,12 @@ class Source:
     context: Context
     graph: Annotated[str, argument("GRAPH", _GRAPH)]
     reading: Reading
+    roster: Annotated[
+        bool, option(GRAPH, "GRAPH is a table with a header and a row for each vertex; no edges.")
+    ] = False
+    add_roster: Annotated[
+        str | None, input_file(GRAPH, "Such a table about GRAPH's vertices, for the rules to name.")
+    ] = None
     groups: Annotated[
         bool, option(GRAPH, "GRAPH is a table of group,member: a group's members differ.")
     ] = False
@@ -114,6 +122,11 @@ class Source:
         """The keywords for the reader of any other file."""
         return {"encoding": self.reading.encoding} if self.reading.encoding else {}
 
+    def needs_seed(self, seed: Seed) -> None:
+        """Refuse a fresh random graph, for a command about colorings that were made earlier."""
+        if self.is_random and seed.seed is None:
+            raise InputError(f"{self.graph} is random: give the --seed that made it")
+
     def load(self, seed: Seed) -> "Graph":
         """The graph to color, whose size the user is told."""
         if self.is_stream:
@@ -134,36 +147,63 @@ class Source:
         """Each graph of a graph6 or sparse6 file, as it arrives."""
         from kempe import io
 
-        self._refuse([*given(self.reading), *["groups"] * self.groups], "index", "format")
+        self._only(f"--index {ALL}", "index", "format")
         return map(self._derive, io.read_graphs(self.graph, self.reading.format))
 
-    def _refuse(self, names: list[str], *allowed: str) -> None:
-        for name in (name for name in names if name not in allowed):
-            kind = f"the generator {self.graph}" if self.is_spec else f"--index {ALL}"
-            raise InputError(f"{flag_of(name)} does not apply to {kind}")
+    @cached_property
+    def _options(self) -> dict[str, Any]:
+        """The keywords for GRAPH's reader. --names is an added roster's, unless GRAPH is a map."""
+        from kempe.io.formats import MAP_FORMATS, format_of
+
+        options = given(self.reading)
+        is_map = (self.reading.format or format_of(self.graph)) in MAP_FORMATS
+        if self.add_roster is not None and not (is_map or self.roster):
+            options.pop("names", None)
+        return options
+
+    def _only(self, kind: str, *allowed: str) -> None:
+        switches = ["groups"] * self.groups + ["roster"] * self.roster
+        for name in (name for name in (*switches, *self._options) if name not in allowed):
+            advice = f": --add-{name} FILE adds to a graph" * (name in switches)
+            raise InputError(f"{flag_of(name)} does not apply to {kind}{advice}")
 
     def _generate(self, seed: Seed) -> "Graph":
         from kempe.generators import from_spec
 
-        if self.groups:
-            raise InputError(f"to add groups to {self.graph}, give --add-groups FILE")
-        self._refuse([*given(self.reading)], "encoding")
+        self._only(f"the generator {self.graph}", "encoding")
         return from_spec(self.graph, seed.value if self.is_random else None)
 
     def _read(self) -> "Graph":
         from kempe import io
 
-        options = given(self.reading)
-        if not self.groups:
-            name = self.context.params.get("couplings")
-            of_groups = name == SHARED and self.add_groups is not None
-            name = None if of_groups or parsing.is_file(name) else name
-            return io.read_graph(self.graph, **options, edge_values=name)
-        if options.pop("format", "csv") not in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
-            raise InputError(f"--groups reads a table, not the {self.reading.format} format")
-        for name in options.keys() & {"index", "names", "contiguity", "tolerance"}:
-            raise InputError(f"--{name} does not apply to --groups")
-        return io.read_groups(self.graph, **options)
+        options, of_tables = self._options, ("encoding", "sheet", "delimiter", "columns")
+        if self.roster or self.groups:
+            # A table's kind shows in its content.
+            if options.get("format") in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
+                del options["format"]
+            if self.roster:
+                self._only("--roster", "roster", "names", *of_tables)
+                return io.from_roster(self.graph, **options)
+            self._only("--groups", "groups", "header", "keep_zeros", "merge_spellings", *of_tables)
+            return io.read_groups(self.graph, **options)
+        named = [self.context.params.get(name) for name in ("couplings", "gap")]
+        names = list(dict.fromkeys(filter(self._names_edge_column, named)))
+        if len(names) > 1 and self.graph == "-":
+            raise InputError("to take both --couplings and --gap from GRAPH, give it as a file")
+        reads: list[Any] = [
+            io.read_graph(self.graph, **options, edge_values=name) for name in names or [None]
+        ]
+        reads[0].edge_columns = {x: read.edge_values for x, read in zip(names, reads, strict=False)}
+        return reads[0]
+
+    def _names_edge_column(self, text: str | None) -> bool:
+        from kempe.io.formats import format_of
+
+        of_groups = self.add_groups is not None or format_of(self.graph) == "toronto"
+        if text is None or parsing.is_file(text) or (text == SHARED and of_groups):
+            return False
+        # A number is a column's for --couplings, and the gap itself for --gap.
+        return text == self.context.params.get("couplings") or not text.isdecimal()
 
     def _derive(self, original: "Graph") -> "Graph":
         from kempe import io
@@ -178,10 +218,13 @@ class Source:
             if len(set(graph.nodes)) < graph.n:
                 raise InputError("two edges get the same name: take '--' out of the labels")
         graph = distance_graph(graph, self.distance)
+        if self.add_roster is not None:
+            names = None if "names" in self._options else self.reading.names
+            graph = io.from_roster(self.add_roster, graph, names=names, **self.of_text)
         if self.add_groups is not None:
             graph = io.read_groups(self.add_groups, graph, **self.of_text)
-        if hasattr(original, "edge_values") and not self.edges:
-            vars(graph)["edge_values"] = original.edge_values
+        if not self.edges:
+            vars(graph)["edge_columns"] = getattr(original, "edge_columns", {})
         return graph
 
 

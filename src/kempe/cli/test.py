@@ -1,0 +1,89 @@
+"""`kempe test`."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from kempe.cli.declaring import COMMON, argument, option
+from kempe.cli.model import Colors
+from kempe.cli.options import AsJson, Eps, Machine, Planning, Seed, size_option
+from kempe.cli.source import Source
+from kempe.cli.terminal import print_json, say, say_guarantee
+from kempe.errors import InputError
+from kempe.text import counted
+
+if TYPE_CHECKING:
+    from kempe.model.graph import Graph
+
+
+@dataclass
+class Results:
+    """The table of an experiment, with its assignment and what was measured."""
+
+    results: Annotated[
+        str, argument("RESULTS", "The table that sample wrote, with a column of outcomes added.")
+    ]
+    outcome: Annotated[
+        str, option(COMMON, "That column. An empty cell or NA is missing.", metavar="COLUMN")
+    ]
+    assignment: Annotated[str, option(COMMON, "The column of colors.", metavar="COLUMN")] = "color"
+
+
+@dataclass
+class Redrawing(Planning):
+    """The method and the number of the further draws."""
+
+    size: Annotated[int, size_option("The number of further draws of the design.")] = 9999
+    eps: Eps = 0.001
+
+
+def test(
+    source: Source,
+    table: Results,
+    colors: Colors,
+    seed: Seed,
+    drawing: Redrawing,
+    machine: Machine,
+    as_json: AsJson = False,  # noqa: PT028
+) -> None:
+    """Test whether the colors of an experiment had an effect, by a randomization test.
+
+    Give GRAPH, the colors and the rules that made the layout:
+      kempe test grid:6x8:diagonals trial.csv -q 8 --quotas equal --outcome yield
+
+    The p-value is the share of that design's layouts whose one-way F statistic, on the same
+    outcomes, is at least that of your layout.
+    """
+    from kempe.randomization import column_of, randomization_test
+
+    source.needs_seed(seed)
+    graph = source.load(seed)
+    if table.outcome == table.assignment:
+        raise InputError(f"--outcome names the column of colors, {table.outcome!r}")
+    columns = _columns(table.results, source, graph)
+    options = colors.arguments(graph) | drawing.arguments()
+    options["assignment"] = column_of(columns, "--assignment", table.assignment)
+    options["outcomes"] = column_of(columns, "--outcome", table.outcome)
+    with machine.arguments() as runtime:
+        result = randomization_test(graph, seed=seed.value, **options, **runtime)
+    seen = counted(graph.n - result.missing, "outcome")
+    say(f"{table.outcome}: {seen}, {result.missing:,} missing")
+    say_guarantee(result.guarantee)
+    if as_json:
+        # JSON has no infinity, which is the F of a perfect fit.
+        statistic = result.statistic if result.statistic < float("inf") else None
+        figures = {"statistic": statistic, "pvalue": result.pvalue, "draws": drawing.size}
+        print_json(figures | {"guarantee": asdict(result.guarantee), "seed": seed.value})
+    else:
+        print(f"F = {result.statistic:.4g}, p = {result.pvalue:.4g}")
+
+
+def _columns(path: str, source: Source, graph: "Graph") -> Any:
+    """The columns of a table or a map that `sample` wrote, each as `{vertex: value}`."""
+    from kempe import io
+    from kempe.io.formats import format_of
+    from kempe.model.graph import Graph
+
+    if format_of(path) in io.MAP_FORMATS:
+        return io.read_graph(path, names=source.reading.names).attributes
+    names = graph.roster and graph.roster.header[graph.roster.names]
+    return io.from_roster(path, Graph(graph.nodes), names=names, **source.of_text).attributes

@@ -1,0 +1,209 @@
+"""Fisher's randomization test of an experiment that was laid out by `sample`.
+
+Under the sharp null hypothesis, that no color changes any outcome, the outcomes are fixed and the
+assignment is one draw from the design. Its statistic is ranked among those of further draws, which
+gives a valid Monte Carlo p-value however the outcomes of neighbors are correlated.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kempe import api
+from kempe.arguments import Seed, generator, suggestion, whole_number
+from kempe.errors import InputError
+from kempe.io.labels import MISSING, Names
+from kempe.io.problems import as_problem
+from kempe.model.faults import find_faults
+from kempe.model.graph import Graph
+from kempe.model.keywords import Model
+from kempe.model.problem import Colors
+from kempe.model.results import Guarantee
+from kempe.typing import Array
+
+MAX_DRAWS = 10**8
+# Statistics that differ by less than this share are tied: only rounding tells them apart.
+_TIE = 1e-10
+_CELLS_AT_ONCE = 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class RandomizationTest:
+    """The result of `randomization_test`.
+
+    Parameters
+    ----------
+    statistic : float
+        The statistic of the experiment's own assignment.
+    pvalue : float
+        (1 + the number of draws with at least that statistic) / (1 + the number of draws).
+    null : numpy.ndarray
+        The statistic of each draw.
+    guarantee : Guarantee
+        That of the draws. The test's level can be off by its total variation.
+    missing : int
+        The number of vertices that have no outcome.
+    """
+
+    statistic: float
+    pvalue: float
+    null: Array = field(repr=False)
+    guarantee: Guarantee
+    missing: int
+
+
+def randomization_test(
+    graph: Any,
+    colors: Colors,
+    assignment: Mapping[Hashable, Hashable] | str,
+    outcomes: Mapping[Hashable, float | None] | str,
+    size: int = 9999,
+    statistic: Callable[[Array, Array], float] | None = None,
+    *,
+    seed: Seed = None,
+    **design: Any,
+) -> RandomizationTest:
+    """Test whether the colors of an experiment had any effect, by drawing its design again.
+
+    The F table of the usual analysis of variance assumes an unrestricted randomization. This test
+    uses the one that was made, so give the graph, the colors and the rules that `sample` was given.
+
+    Parameters
+    ----------
+    graph : Graph or graph-like
+        The graph that was sampled.
+    colors : int or sequence
+        The number of treatments, or their names.
+    assignment : mapping or str
+        `{vertex: color}` for every vertex, or the name of a vertex attribute.
+    outcomes : mapping or str
+        `{vertex: number}`, or the name of a vertex attribute. A vertex that is absent, or has None,
+        NaN or "NA", keeps its place in the design and is left out of the statistic. That is valid
+        if the colors had no effect on which outcomes were lost.
+    size : int
+        The number of further draws. The least p-value is 1 / (size + 1).
+    statistic : callable, optional
+        Maps two arrays, the colors and the outcomes of the vertices that have one, to a number
+        that is large when there is an effect. The default is the one-way F statistic.
+    seed : int, SeedSequence or Generator, optional
+        Makes the draws repeatable. They are independent of a layout made with the same seed.
+    **design
+        The other keywords of `sample`, such as `quotas` and `balance`. `eps` defaults to 0.001.
+
+    Returns
+    -------
+    RandomizationTest
+        The statistic, the p-value, the null distribution and the draws' guarantee.
+
+    Raises
+    ------
+    InputError
+        If the design could not have given the assignment.
+
+    Examples
+    --------
+    >>> import kempe
+    >>> field = kempe.generators.grid(4, 6)
+    >>> layout = kempe.sample(field, ["oats", "rye", "flax"], quotas="equal", seed=1)[0]
+    >>> harvest = {plot: plot % 2 + 5 * (crop == "rye") for plot, crop in layout.items()}
+    >>> test = randomization_test(field, ["oats", "rye", "flax"], layout, harvest, quotas="equal")
+    >>> test.pvalue < 0.01
+    True
+    """
+    size = whole_number("size", size, 1, MAX_DRAWS)
+    if design.get("require") == "unchecked":
+        raise InputError('a p-value needs fair draws, which require="unchecked" does not give')
+    graph = list(graph) if isinstance(graph, Iterator) else graph
+    model = {name: design[name] for name in design.keys() & Model.__annotations__.keys()}
+    problem = as_problem(graph, colors, **model)
+    units, palette = problem.stated.graph, problem.palette
+    assigned = _color_positions(_by_vertex("assignment", assignment, units), palette)
+    if (faults := find_faults(problem, assigned[None], 1)).count:
+        fault = faults.first[0].removeprefix("sample 0: ")
+        raise InputError(f"this design cannot have given the assignment: {fault}")
+    values = np.array([_outcome(*pair) for pair in _by_vertex("outcomes", outcomes, units).items()])
+    if (seen := np.flatnonzero(~np.isnan(values))).size < 2:
+        raise InputError("at least two vertices need an outcome")
+
+    def of_rows(rows: Array) -> Array:
+        if statistic is None:
+            return one_way_f(rows[:, seen], values[seen])
+        named = (np.array([palette[place] for place in row]) for row in rows[:, seen].tolist())
+        return np.array([statistic(row, values[seen]) for row in named], float)
+
+    (observed,), step = of_rows(assigned[None]), 1 + _CELLS_AT_ONCE // units.n
+    draws = api.stream(
+        graph, colors, size, seed=generator(seed).spawn(1)[0], **{"eps": 0.001} | design
+    )
+    blocks = (batch[top : top + step] for batch in draws for top in range(0, len(batch), step))
+    null = np.concatenate([of_rows(block) for block in blocks])
+    if math.isnan(observed) or np.isnan(null).any():
+        raise InputError("the statistic is NaN for some assignment: it must always be a number")
+    margin = _TIE * np.nan_to_num(np.median(np.abs(null)), posinf=0)
+    reached = (null >= observed) | np.isclose(null, observed, rtol=_TIE, atol=margin)
+    pvalue = (1 + int(reached.sum())) / (size + 1)
+    return RandomizationTest(float(observed), pvalue, null, draws.guarantee, units.n - seen.size)
+
+
+def one_way_f(rows: Array, outcomes: Array) -> Array:
+    """The F statistic of the one-way analysis of variance, for each row of colors.
+
+    Colors that a row does not use take no degree of freedom. Where the mean squares between and
+    within the colors are both zero or undefined, it is 0.
+    """
+    used, groups = np.unique(rows, return_inverse=True)
+    groups = groups.reshape(rows.shape) + used.size * np.arange(len(rows))[:, None]
+    centered = outcomes - outcomes[0]
+    centered = (centered - centered.mean()) / (np.abs(centered).max() or 1)
+    sizes = np.bincount(groups.ravel(), minlength=len(rows) * used.size)
+    sums = np.bincount(groups.ravel(), np.tile(centered, len(rows)), sizes.size)
+    fitted, k = sums[groups] / sizes[groups], np.count_nonzero(sizes.reshape(len(rows), -1), axis=1)
+    between, within = (np.square(part).sum(axis=1) for part in (fitted, centered - fitted))
+    # A perfect fit leaves residuals of rounding alone.
+    within[within < 1e-24 * between] = 0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = between / within * (outcomes.size - k) / (k - 1)
+    return np.where(np.isnan(ratio) | (k == 1), 0, ratio)
+
+
+def column_of(columns: Mapping[Any, Any], role: str, name: str) -> Any:
+    """The column of that name, or an error with the nearest one."""
+    if name not in columns:
+        raise InputError(f"{role}: no column is named {name!r}{suggestion(name, columns)}")
+    return columns[name]
+
+
+def _by_vertex(name: str, given: Any, graph: Graph) -> dict[Hashable, Any]:
+    """A value or None for each vertex, in the graph's order."""
+    given = column_of(graph.attributes, name, given) if isinstance(given, str) else given
+    if not hasattr(given, "items"):
+        raise InputError(f"{name} must be a mapping from vertices, not {type(given).__name__}")
+    values = dict.fromkeys(graph.nodes) | dict(given.items())
+    for unknown in list(values)[graph.n :]:
+        raise InputError(f"{name}: {unknown!r} is not a vertex of the graph")
+    return values
+
+
+def _color_positions(assignment: dict[Hashable, Any], palette: Any) -> Array:
+    known = Names("color", palette)
+    positions = known.find_all(list(map(str, assignment.values())))
+    for (vertex, color), position in zip(assignment.items(), positions, strict=True):
+        if color is None:
+            raise InputError(f"vertex {vertex!r} has no color: it needs one even with no outcome")
+        if position < 0:
+            raise InputError(f"vertex {vertex!r}: {known.complaint(str(color))}")
+    return np.array(positions, np.int64)
+
+
+def _outcome(vertex: Hashable, value: Any) -> float:
+    if not str(value) or MISSING.fullmatch(str(value)):
+        return math.nan
+    try:
+        if math.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"the outcome of vertex {vertex!r} is {value!r}, which is no finite number")
