@@ -8,6 +8,7 @@ import pytest
 import kempe
 
 STORED = Path(__file__).parents[1] / "data" / "chain-version-1.npz"
+VERSION_2 = STORED.with_name("chains-version-2")
 
 
 def named_chain(**options):
@@ -33,6 +34,14 @@ def test_a_version_1_file_opens_and_continues_on_its_path():
     chain = kempe.Chain.load(STORED)
     assert (chain.nodes[0], chain.nodes[9], chain.palette[5]) == ((0, 0), "São Paulo", "=1+1")
     assert chain.run(steps=40).array[4].tolist() == [2, 4, 0, 4, 3, 1, 1, 2, 3, 4, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), json.loads((VERSION_2 / "after-200-steps.json").read_text()).items()
+)
+def test_a_version_2_file_continues_as_it_did_in_its_release(name, rows):
+    chain = kempe.Chain.load(VERSION_2 / f"{name}.npz", threads=1).run(steps=200)
+    assert ["".join(map(str, row)) for row in chain.array.tolist()] == rows
 
 
 def rewritten(tmp_path, header=(), **arrays):

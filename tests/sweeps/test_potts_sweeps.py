@@ -87,7 +87,7 @@ def test_plots_against_beta_and_the_ratio():
         ("-q 3 --weights 0=1,0=2", "one weight"),
         ("-q 3 --measure entropy --weights 0=2", "no setting 'weights'"),
         ("-q 3 --measure count --log-error 1 --rel-error 0.1", "either rel_error or log_error"),
-        ("-q 3 -x q/d", "x must be one of"),
+        ("-q 3 -x q/d --plot p.png", "x must be one of"),
     ],
 )
 def test_bad_input_is_named(kempe_cli, arguments, complaint):

@@ -109,30 +109,39 @@ def test_a_file_of_other_origin_is_left_alone(tmp_path, edit, options, complaint
     assert path.read_bytes() == before
 
 
+SHORT, SOFT = {"sweeps": 8, "chains": 4}, {"q_per_d": 3, "beta": 1}
+
+
 @pytest.mark.parametrize(
-    ("measure", "graphs", "colors", "settings"),
+    ("release", "measure", "graphs", "colors", "settings"),
     [
-        ("count", "cycle:2..6", "2,3", {}),
-        ("mixing", "star:5,300,301", 4, {"sweeps": 8, "chains": 4}),
+        ("0.1.0", "count", "cycle:2..6", "2,3", {}),
+        ("0.1.0", "mixing", "star:5,300,301", 4, SHORT),
+        ("0.2.0", "count", "cycle:3..5", "2,3", {"log_error": 0.1, "weights": "0=2"}),
+        ("0.2.0", "mixing", "star:5", None, SHORT | SOFT | {"dynamics": "metropolis,cluster"}),
+        ("0.2.0", "energy", "cycle:6", 3, {"beta": "0.5,1,1.5"}),
+        ("0.2.0", "entropy", "cycle:6", 3, {"beta": "0.5,1,1.5"}),
     ],
 )
 @pytest.mark.parametrize("ending", ["\n", ""])
 def test_a_released_table_resumes_and_its_rows_keep_their_version(
-    tmp_path, monkeypatch, measure, graphs, colors, settings, ending
+    tmp_path, monkeypatch, release, measure, graphs, colors, settings, ending
 ):
     for module in ("running", "report"):
         monkeypatch.setattr(f"kempe.sweeps.{module}.__version__", "9.0.0")
     path = tmp_path / "t.csv"
     old = (
-        (Path(__file__).parents[1] / "data" / f"sweep-{measure}-0.1.0.csv").read_text().splitlines()
+        (Path(__file__).parents[1] / "data" / f"sweep-{measure}-{release}.csv")
+        .read_text()
+        .splitlines()
     )
     path.write_text("\n".join(old) + ending)
     result = sweep(graphs, colors, measure=measure, output=path, **settings)
     kept, added = len(old) - 1, len(result.rows) - len(old) + 1
     assert (result.reused, added > 0) == (kept, True)
-    assert result.columns["version"] == ["0.1.0"] * kept + ["9.0.0"] * added
-    assert str(result).endswith(f"{kept} made by kempe 0.1.0")
-    assert path.read_text().splitlines()[: len(old)] == old
+    assert sorted(result.columns["version"]) == [release] * kept + ["9.0.0"] * added
+    assert str(result).endswith(f"{kept} made by kempe {release}")
+    assert [line for line in path.read_text().splitlines() if line in old] == old
     assert sweep(graphs, colors, measure=measure, output=path, **settings).rows == result.rows
 
 
@@ -165,14 +174,14 @@ def test_grids():
         ("cycle:5 -q 3 --dynamics glauber", "dynamics must be one of"),
         ("cycle:5 -q 3 --measure count --method cftp", "method must be one of"),
         ("cycle:5 -q 3 --budget 2", "no setting 'budget'"),
-        ("cycle:5 -q 3 -y log", "y must be one of"),
+        ("cycle:5 -q 3 -y log --plot p.png", "y must be one of"),
         ("cycle:5 -q 3 -o t.parquet", "named .csv"),
         ("cycle:5 -q 3 -o missing/t.csv", "cannot write"),
     ],
 )
 def test_bad_input_stops_before_any_row(kempe_cli, arguments, complaint, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = kempe_cli(f"sweep -o t.csv {arguments}")
+    result = kempe_cli(f"sweep {arguments}" + " -o t.csv" * ("-o" not in arguments.split()))
     assert (result.code, result.out, list(tmp_path.iterdir())) == (2, "", [])
     assert complaint in result.err
 

@@ -51,7 +51,22 @@ class BaseChain:
         steps: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """Advance every chain by `sweeps` or by `steps`. A sweep has a step per vertex or block."""
+        """Advance every chain by a number of sweeps or of steps.
+
+        Parameters
+        ----------
+        sweeps : int, optional
+            How many sweeps. A sweep has a step for each vertex or block.
+        steps : int, optional
+            How many steps, in place of `sweeps`.
+        progress : Progress, optional
+            An object that is told how the work advances.
+
+        Returns
+        -------
+        Chain
+            The same chains, so that calls can follow one another.
+        """
         if (sweeps is None) == (steps is None):
             raise InputError("give run either sweeps or steps")
         if steps is None:
@@ -81,10 +96,12 @@ class BaseChain:
 
     @property
     def nodes(self) -> Sequence[Hashable]:
+        """The vertices' labels, in the order of the columns of `array`."""
         return self._problem.graph.nodes
 
     @property
     def palette(self) -> Sequence[Hashable]:
+        """The colors' names."""
         return self._problem.palette
 
     @property

@@ -10,7 +10,13 @@ from kempe.arguments import Seed, one_of, root_key, whole_number
 from kempe.chains import storage
 from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, starting_colorings
 from kempe.chains.layout import layout_of
-from kempe.chains.observables import Observables, Snapshot, checked_observables, side_of_each
+from kempe.chains.observables import (
+    Observables,
+    Snapshot,
+    check_shape,
+    checked_observables,
+    side_of_each,
+)
 from kempe.chains.series import Series
 from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Cluster, Glauber, Kempe
@@ -30,8 +36,8 @@ from kempe.typing import Array
 
 # Each dynamics, and the features of the model whose law it keeps.
 _SUPPORTS = {
-    "heat-bath": frozenset(Feature),
-    "metropolis": frozenset(Feature),
+    "heat-bath": POTTS | {Feature.SUMS},
+    "metropolis": POTTS | {Feature.SUMS},
     "cluster": POTTS,
     "kempe": LISTS,
     "wsk": LISTS,
@@ -47,18 +53,43 @@ _START_CELLS = 2**28
 
 
 class Chain(BaseChain):
-    """As many independent Markov chains as `chains` says, whose stationary law is the model's.
+    """Independent Markov chains whose stationary law is the model's.
 
-    Nothing here checks that a chain has mixed, or can: `kempe.sample` does.
+    Nothing here checks that a chain has mixed, or can: `kempe.sample` does. One seed gives one
+    path, whatever `threads` and `device` are and however the run is cut into calls.
 
-    A step of `dynamics` updates one vertex ("heat-bath", "metropolis"), tries to swap one Kempe
-    chain ("kempe" with probability 1/|C|, "wsk" always), or resamples one of `blocks` ("block").
-    `scan` takes these in a fixed order or at random. A "cluster" step draws two colors, and swaps
-    each of their Kempe chains with chance 1/2. Under quotas, "heat-bath" and "metropolis" trade
-    the colors of two vertices. `start` is a `{vertex: color}` dict, or an (n,) or (chains, n) array
-    of positions in the palette. One seed gives one path, whatever `threads` and `device` are and
-    however the run is cut into calls.
+    Parameters
+    ----------
+    graph : graph
+        Anything that `kempe.sample` takes for a graph.
+    colors : int or sequence
+        The number of colors, or their names.
+    dynamics : str, default "heat-bath"
+        A step updates one vertex ("heat-bath", "metropolis"), tries to swap one Kempe chain C
+        ("kempe" with probability 1/|C|, "wsk" always), or resamples one of `blocks` ("block"). A
+        "cluster" step draws two colors, and swaps each of their Kempe chains with probability 1/2.
+        Under quotas, "heat-bath" and "metropolis" exchange the colors of two vertices.
+    scan : {"systematic", "random"}, default "systematic"
+        Whether the vertices or blocks are taken in a fixed order or at random.
+    chains : int, default 1
+        How many chains to run.
+    start : dict or array, optional
+        A `{vertex: color}` dict, or an (n,) or (chains, n) array of positions in the palette. The
+        default is a random greedy coloring for each chain.
+    blocks : iterable of iterable of vertex, optional
+        The blocks of "block" dynamics. The default is tree-like blocks.
+    seed : int or numpy.random.Generator, optional
+        The source of all randomness. The default is a fresh one.
+    threads : int, optional
+        The most threads to use. The default is all cores.
+    device : {"cpu", "cuda"}, default "cpu"
+        Where the chains run.
+    **model : dict
+        Lists, fixed colors, weights, `beta`, couplings, quotas and loads, as for `kempe.sample`.
+        The other rules, such as `balance`, are refused.
 
+    Examples
+    --------
     >>> chain = Chain([(0, 1), (1, 2), (2, 0)], 4, chains=64, seed=1)
     >>> chain.run(sweeps=100).array.shape
     (64, 3)
@@ -114,7 +145,7 @@ class Chain(BaseChain):
                 always_swap=self.dynamics == "wsk",
                 random_scan=random_scan,
             )
-        elif state.problem.has_quotas:
+        elif state.problem.has_sums:
             from kempe.chains.exchanges import Exchanges
 
             if runtime.device == "cuda":
@@ -142,8 +173,10 @@ class Chain(BaseChain):
 
     @property
     def beta(self) -> float:
-        """The inverse temperature. Set it between runs to heat or cool the chains.
+        """The inverse temperature, which may be set between runs to heat or cool the chains.
 
+        Examples
+        --------
         >>> chain = Chain([(0, 1), (1, 2), (2, 0)], 2, beta=0.0, seed=1)
         >>> chain.beta = 30.0
         >>> chain.run(10).energy
@@ -179,13 +212,31 @@ class Chain(BaseChain):
         every: int = 1,
         progress: Progress | None = None,
     ) -> Series:
-        """Run `sweeps` sweeps, and measure each chain after each `every` of them.
+        """Run the chains, and measure each of them at regular intervals.
 
-        `observables` is one, a list, or `{name: observable}`. An observable is "energy", "sizes"
-        (of the color classes), "staggered" (the magnetization of a bipartite graph, from 0 to 1),
-        or a function from one row of `array` to a number. The default is those of the three that
-        apply. `progress` is as for `run`. Means include the way from the start: `run` first.
+        Means include the approach to equilibrium, so call `run` first for a burn-in.
 
+        Parameters
+        ----------
+        sweeps : int
+            How many sweeps to run.
+        observables : observable, list or dict, optional
+            One, several, or `{name: observable}`. An observable is "energy", "sizes" (of the color
+            classes), "staggered" (the magnetization of a bipartite graph, from 0 to 1), or a
+            function from one row of `array` to a number or a vector. The default is those of the
+            first three that apply.
+        every : int, default 1
+            The sweeps between two records.
+        progress : Progress, optional
+            An object that is told how the work advances.
+
+        Returns
+        -------
+        Series
+            The records, with their means, errors and autocorrelation times.
+
+        Examples
+        --------
         >>> chain = Chain([(0, 1)], 2, beta=0.0, chains=64, seed=1)
         >>> series = chain.record(1000, {"energy": "energy", "first": lambda row: row[0]})
         >>> series["energy"].shape, round(series.mean["first"], 1), round(series.tau["energy"])
@@ -195,26 +246,28 @@ class Chain(BaseChain):
         every = whole_number("every", every, 1)
         records, rest = divmod(whole_number("sweeps", sweeps, every), every)
         wanted = checked_observables(problem, observables)
-        shapes = {name: (problem.q,) * (each == "sizes") for name, each in wanted.items()}
-        cells = records * len(self) * sum(max(shape, default=1) for shape in shapes.values())
+        _check_recorded(
+            records * len(self) * sum(problem.q if x == "sizes" else 1 for x in wanted.values())
+        )
         if "staggered" in wanted.values():
-            cells = max(cells, len(self) * problem.q)
-        if cells > MAX_RECORDED:
-            raise InputError(
-                f"a series holds at most {MAX_RECORDED:,} numbers, not {cells:,}: "
-                "raise `every`, or record fewer observables"
-            )
+            _check_recorded(len(self) * problem.q)
         runtime = self._runtime_for(int(sweeps) * per_sweep, progress)
-        values = {name: np.empty((records, len(self), *shape)) for name, shape in shapes.items()}
         times = self.steps // max(per_sweep, 1) + every * np.arange(1, records + 1)
-        groups = side_of_each(problem)
+        groups, values = side_of_each(problem), dict[str, Array]()
         for record in range(records):
             self._advance(every * per_sweep, runtime)
             snapshot = Snapshot(problem, self._engine, groups)
-            for name, observable in wanted.items():
-                values[name][record] = snapshot.measure(name, observable)
+            measured = {name: snapshot.measure(name, each) for name, each in wanted.items()}
+            if not values:
+                # The length of a function's vector is known only now.
+                _check_recorded(records * sum(each.size for each in measured.values()))
+                values = {name: np.empty((records, *x.shape)) for name, x in measured.items()}
+            for name, each in measured.items():
+                check_shape(name, each.shape, values[name].shape[1:])
+                values[name][record] = each
         self._advance(rest * per_sweep, runtime)
-        return Series(values, times, every, self.palette)
+        by_color = {name: self.palette for name, each in wanted.items() if each == "sizes"}
+        return Series(values, times, every, by_color)
 
     @property
     def order(self) -> Array:
@@ -229,7 +282,13 @@ class Chain(BaseChain):
         )
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the chains and their problem to one file, whole or not at all."""
+        """Write the chains and their problem to one file, whole or not at all.
+
+        Parameters
+        ----------
+        path : path
+            The file. It may not be one that the graph was read from.
+        """
         rule = self.dynamics, self.scan, self._blocks
         storage.save(storage.State(self._problem, *rule, self._key, self.steps, self.array), path)
 
@@ -237,7 +296,22 @@ class Chain(BaseChain):
     def load(
         cls, path: str | PathLike[str], *, threads: int | None = None, device: str = "cpu"
     ) -> "Chain":
-        """Read saved chains. They continue exactly as if they had never stopped."""
+        """Read saved chains, which continue exactly as if they had never stopped.
+
+        Parameters
+        ----------
+        path : path
+            A file that `save` wrote.
+        threads : int, optional
+            The most threads to use. The default is all cores.
+        device : {"cpu", "cuda"}, default "cpu"
+            Where the chains run.
+
+        Returns
+        -------
+        Chain
+            The chains as they were saved.
+        """
         state = storage.load(path)
         check_dynamics(state.dynamics, state.scan, state.blocks is not None, device)
         _check_support(state.dynamics, state.problem)
@@ -255,6 +329,14 @@ def check_dynamics(dynamics: str, scan: str, has_blocks: bool, device: str = "cp
         raise InputError('blocks need dynamics="block"')
     if device == "cuda" and (dynamics not in ("heat-bath", "metropolis") or scan == "random"):
         raise InputError("a GPU runs only heat-bath and Metropolis dynamics, with systematic scan")
+
+
+def _check_recorded(numbers: int) -> None:
+    if numbers > MAX_RECORDED:
+        raise InputError(
+            f"a series holds at most {MAX_RECORDED:,} numbers, not {numbers:,}: "
+            "raise `every`, or record fewer observables"
+        )
 
 
 def _check_support(dynamics: str, problem: Problem) -> None:

@@ -1,4 +1,4 @@
-"""What `Chain.record` can measure."""
+"""What `Chain.record` can measure: energy, class sizes, staggered magnetization, any function."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -38,9 +38,9 @@ class Snapshot:
         return colorings
 
     def measure(self, name: str, observable: Observable) -> Array:
-        """A number for each chain or, for "sizes", a row of q."""
+        """A number or a vector for each chain."""
         if callable(observable):
-            return np.array([_number(name, observable(row)) for row in self._colorings])
+            return _numbers(name, [np.array(observable(row)) for row in self._colorings])
         if observable == "energy":
             return self._engine.energies()
         sizes, q = self._sizes_by_side, self._problem.q
@@ -52,14 +52,24 @@ class Snapshot:
         return np.sqrt(squares.clip(0) / (q - 1)) / self._problem.n
 
 
-def _number(name: str, value: Any) -> float:
-    if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
-        raise InputError(f"the observable {name!r} must return one number, not {value!r}")
-    return float(value)
+def _numbers(name: str, values: list[Array]) -> Array:
+    for value in values:
+        if value.ndim > 1 or not value.size or value.dtype.kind not in "biuf":
+            raise InputError(
+                f"the observable {name!r} must return one number or a vector of them, not {value!r}"
+            )
+        check_shape(name, value.shape, values[0].shape)
+    return np.array(values, float)
+
+
+def check_shape(name: str, shape: tuple[int, ...], first: tuple[int, ...]) -> None:
+    """Refuse a value whose length differs from that of the observable's first."""
+    if shape != first:
+        raise InputError(f"the observable {name!r} must return equally many numbers each time")
 
 
 def side_of_each(problem: Problem) -> Array:
-    """The groups that a `Snapshot` takes."""
+    """Each vertex's side of a bipartite graph, 0 or 1, as a `Snapshot` takes it."""
     return sides(problem).astype(np.uint8)
 
 

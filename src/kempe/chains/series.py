@@ -47,16 +47,26 @@ def mean_error_and_time(values: Array) -> tuple[float, float, float]:
 class Series:
     """What `Chain.record` measured.
 
-    `series["energy"]` is a (records, chains) array, and `series["sizes"]` has a third axis for the
-    colors. `series[100:]` leaves out the first records. `mean`, `error` and `tau` are dicts with
-    the same names, over all records and chains.
+    `series["energy"]` is a (records, chains) array, and a vector such as `series["sizes"]` has a
+    third axis. `series[100:]` leaves out the first records. `mean`, `error` and `tau` are dicts
+    with the same names, over all records and chains.
+
+    Parameters
+    ----------
+    values : dict
+        Each observable's array, by name.
+    sweeps : ndarray
+        The sweeps that the chains had made at each record.
+    every : int
+        The sweeps between two records.
+    palettes : dict
+        The colors' names, for each observable that has a number for each color.
     """
 
     values: dict[str, Array]
-    # The sweeps that the chains had made at each record, and the sweeps between two records.
     sweeps: Array
     every: int
-    palette: Sequence[Hashable]
+    palettes: dict[str, Sequence[Hashable]]
 
     def __len__(self) -> int:
         return len(self.sweeps)
@@ -104,16 +114,22 @@ class Series:
         return self._estimate(2, self.every)
 
     def _columns(self) -> Iterator[tuple[str, Array, Array]]:
-        """Each observable, or each color of "sizes": a label, the values and their estimates."""
+        """Each observable, or each entry of a vector: a label, the values and their estimates."""
         for name, array in self.values.items():
             if array.ndim == 2:
                 yield name, array, self._estimates[name]
                 continue
-            for place, color in enumerate(self.palette):
-                yield f"{name}[{color!r}]", array[:, :, place], self._estimates[name][:, place]
+            for place, entry in enumerate(self.palettes.get(name, range(array.shape[2]))):
+                yield f"{name}[{entry!r}]", array[:, :, place], self._estimates[name][:, place]
 
     def to_pandas(self) -> Any:
-        """A data frame with the columns sweep, chain and each observable. It needs pandas."""
+        """The records as a data frame, which needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns sweep, chain, and one for each observable or entry of a vector.
+        """
         import pandas
 
         chains = next(iter(self.values.values())).shape[1]
@@ -121,11 +137,26 @@ class Series:
         return pandas.DataFrame(columns | {name: a.ravel() for name, a, _ in self._columns()})
 
     def plot(self, name: str | None = None, *, ax: Any = None) -> Any:
-        """Draw one observable, by default the first, and return matplotlib's axes."""
-        from kempe.plotting.series import draw_series
+        """Draw one observable against the sweeps, or a function's vector against its index.
+
+        Parameters
+        ----------
+        name : str, optional
+            The observable. The default is the first.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
+        from kempe.plotting.series import draw_profile, draw_series
 
         name = next(iter(self.values)) if name is None else name
-        return draw_series(self.sweeps, self[name], name, self.palette, ax)
+        if self[name].ndim == 3 and name not in self.palettes:
+            return draw_profile(self.mean[name], self.error[name], name, ax)
+        return draw_series(self.sweeps, self[name], name, self.palettes.get(name, ()), ax)
 
     def __repr__(self) -> str:
         chains = next(iter(self.values.values())).shape[1]

@@ -43,9 +43,11 @@ class State:
 
 
 def save(state: State, path: str | PathLike[str]) -> None:
+    """Write the current version of the format."""
     from kempe.io.output.atomic import whole_file
 
     problem = state.problem
+    lows, highs, loads = problem.quotas or np.empty((3, 0), np.int64)
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -63,18 +65,19 @@ def save(state: State, path: str | PathLike[str]) -> None:
         "lists": problem.lists,
         "couplings": problem.edge_couplings if problem.couplings.size else problem.couplings,
         "log_weights": problem.log_weights,
-        "quotas": np.array([problem.lows, problem.highs]),
-        "loads": problem.loads,
+        "quotas": np.array([lows, highs]),
+        "loads": loads,
         "colorings": state.colorings,
     }
     if state.blocks:
         arrays["block_vertices"] = np.concatenate(state.blocks)
         arrays["block_ends"] = np.cumsum([len(block) for block in state.blocks])
-    with whole_file(path) as file:
+    with whole_file(path, problem.graph.sources) as file:
         np.savez(file, **arrays)
 
 
 def load(path: str | PathLike[str]) -> State:
+    """Read any version, and validate all that a kernel will index with."""
     try:
         with open(path, "rb") as file:
             return _decode(_read_arrays(file))

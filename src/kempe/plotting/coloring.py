@@ -1,4 +1,4 @@
-"""A picture of one coloring."""
+"""A picture of one coloring: a grid of cells, a map, or a drawing of the graph."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from kempe.generators.derived import DerivedGraph
+from kempe.io.maps.globe import in_degrees
+from kempe.io.output.field_book import blocks_of
 from kempe.model.cells import Grid, Regions
 from kempe.model.graph import Graph
 from kempe.plotting.canvas import SAFE_PAINTS, ink_on, new_axes, paints
@@ -19,6 +21,8 @@ _MAX_LEGEND = 24
 _MAX_TICKS = 50
 _MAX_LINES = 200_000
 _MAX_PIXELS = 2000
+# The degrees of width that moving part of a map across the 180th meridian must save.
+_WORTH_TURNING = 60
 
 
 def draw_coloring(
@@ -42,6 +46,10 @@ def draw_coloring(
         labels = range(graph.n) if found[1] is graph.cells else graph.nodes
         _draw_cells(axes, labels, found[0], colors[found[0]], palette)
         _name_rows_and_columns(axes, found[1])
+        if blocks := blocks_of(graph):
+            _outline_blocks(
+                axes, np.unique(list(map(str, blocks)), return_inverse=True)[1][found[0]]
+            )
     else:
         places = computed_positions(graph) if positions is None else positions
         _draw_network(axes, graph, places, colors, palette, of_edges)
@@ -74,6 +82,14 @@ def _draw_cells(
         _write_colors(axes, centers, colors, palette, room)
 
 
+def _outline_blocks(axes: Any, blocks: Array) -> None:
+    """Draw a line wherever two cells of a (rows, columns) array differ, and around them all."""
+    style = {"color": "0.15", "lw": min(3, 60 / max(blocks.shape)), "capstyle": "projecting"}
+    for draw, cells in ((axes.hlines, blocks), (axes.vlines, blocks.T)):
+        line, start = np.nonzero(np.diff(cells, axis=0, prepend=-1, append=-1))
+        draw(line, start, start + 1, clip_on=False, **style)
+
+
 def _name_rows_and_columns(axes: Any, grid: Grid) -> None:
     axes.set_axis_on()
     axes.spines[:].set_visible(False)
@@ -94,6 +110,8 @@ def _draw_regions(axes: Any, nodes: Sequence[Hashable], regions: Regions, paint:
     # A collection may hold a polygon of many parts. A hole must wind the other way to be seen.
     parts, owners = shapely.get_parts(regions.shapes, return_index=True)
     parts, wholes = shapely.get_parts(parts, return_index=True)
+    if degrees := in_degrees(regions):
+        parts = _joined_at_180(parts)
     rings, part = shapely.get_rings(shapely.orient_polygons(parts), return_index=True)
     points, ring = shapely.get_coordinates(rings, return_index=True)
     codes = np.where(np.diff(ring, prepend=-1), Path.MOVETO, Path.LINETO)
@@ -104,8 +122,8 @@ def _draw_regions(axes: Any, nodes: Sequence[Hashable], regions: Regions, paint:
     axes.margins(0.01)
     axes.autoscale_view()
     # Degrees of longitude shrink toward the poles.
-    in_degrees = regions.crs and points.size and (abs(points) <= (360, 90)).all()
-    axes.set_aspect(1 / max(math.cos(math.radians(points[:, 1].mean())), 0.2) if in_degrees else 1)
+    latitude = points[:, 1].mean() if degrees and points.size else 0
+    axes.set_aspect(1 / max(math.cos(math.radians(latitude)), 0.2))
     if points.size and len(nodes) <= _MAX_LABELED and not isinstance(nodes, range):
         scale = 400 / max(np.ptp(points, axis=0).max(), 1e-300)
         largest = np.argsort(shapely.area(parts), kind="stable")
@@ -116,6 +134,30 @@ def _draw_regions(axes: Any, nodes: Sequence[Hashable], regions: Regions, paint:
                 radius, name = shapely.maximum_inscribed_circle(shape), shortened(nodes[vertex])
                 size = np.clip(3 * scale * radius.length / max(len(name), 2), 5, 10)
                 _text(axes, radius.coords[0], name, paint[vertex], size, "normal")
+
+
+def _joined_at_180(parts: Array) -> Array:
+    """The polygons, with the western ones moved a turn east if that makes the map much narrower."""
+    import shapely
+
+    wests, _, easts, _ = shapely.bounds(parts).T
+    order = np.argsort(wests)
+    gaps = np.nan_to_num(wests[order][1:] - np.fmax.accumulate(easts[order])[:-1])
+    if not gaps.any() or gaps.max() < 360 - np.nanmax(easts) + np.nanmin(wests) + _WORTH_TURNING:
+        return parts
+    parts, western = parts.copy(), order[: gaps.argmax() + 1]
+    parts[western] = shapely.transform(parts[western], lambda points: points + np.array([360, 0]))
+    return parts
+
+
+def _edge_lines(graph: Graph, places: Array) -> Array:
+    """Each edge as a row of points, broken by NaN. One that wraps around is two short halves."""
+    tails, heads = places[graph.edges.T]
+    gap, periods = np.full(tails.shape, np.nan), getattr(graph, "periods", None)
+    if periods is None or places is not graph.positions:
+        return np.stack([tails, heads, gap], axis=1)
+    half = (heads - tails - np.round((heads - tails) @ np.linalg.inv(periods)) @ periods) / 2
+    return np.stack([tails, tails + half, gap, heads - half, heads, gap], axis=1)
 
 
 def _draw_in_order(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
@@ -142,13 +184,14 @@ def _draw_network(
     labeled = graph.n <= _MAX_LABELED
     if of_edges:
         width = np.clip(30 / math.sqrt(graph.m), 0.3, 4)
-        axes.add_collection(LineCollection(list(places[graph.edges]), colors=paint, lw=width))
+        axes.add_collection(
+            LineCollection(list(_edge_lines(graph, places)), colors=paint, lw=width)
+        )
         diameter /= 3
     elif graph.m <= _MAX_LINES:
         # One path, broken by NaN, draws far faster than a collection.
-        ends = np.concatenate([places[graph.edges], np.full((graph.m, 1, 2), np.nan)], axis=1)
         width = np.clip(12 / math.sqrt(graph.m + 1), 0.1, 1.2)
-        axes.plot(*ends.reshape(-1, 2).T, color="0.65", lw=width, zorder=1)
+        axes.plot(*_edge_lines(graph, places).reshape(-1, 2).T, color="0.65", lw=width, zorder=1)
     outline = 0.5 if diameter > 5 else 0
     fill = "0.25" if of_edges else paint
     axes.scatter(*places.T, s=diameter**2, color=fill, edgecolors="0.25", lw=outline, zorder=3)

@@ -1,4 +1,4 @@
-"""Where to draw each vertex. The same graph always gets the same places."""
+"""Where to draw each vertex: given positions, a grid, or a seeded stress-majorization layout."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""An observable against time."""
+"""Pictures of what chains recorded: an observable against time, and the mean of a vector."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -32,5 +32,15 @@ def draw_series(
         if several:
             ax.legend([few[0], mean[0]], ["single chains", "mean of all chains"])
     ax.set_xlabel("sweep")
+    ax.set_ylabel(name, parse_math=False)
+    return ax
+
+
+def draw_profile(means: Array, errors: Array, name: str, ax: Any = None) -> Any:
+    """Draw each entry's mean with a bar of one standard error."""
+    ax = new_axes(7.0, 4.0) if ax is None else ax
+    ax.errorbar(range(len(means)), means, errors, marker=".", color=SAFE_PAINTS["blue"], lw=1)
+    ax.locator_params(axis="x", integer=True)
+    ax.set_xlabel("index")
     ax.set_ylabel(name, parse_math=False)
     return ax

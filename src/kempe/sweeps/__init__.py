@@ -1,4 +1,4 @@
-"""One measurement over a grid of generated graphs, numbers of colors and seeds."""
+"""Parameter sweeps: one measurement over a grid of graphs, colors, temperatures and seeds."""
 
 from kempe.sweeps.report import Sweep
 from kempe.sweeps.running import sweep

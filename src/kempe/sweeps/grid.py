@@ -1,4 +1,4 @@
-"""The points of a sweep, from text such as `gnp:1e3,1e4:5..10`."""
+"""The points of a parameter sweep, from text such as `gnp:1e3,1e4:5..10`."""
 
 import math
 import re
@@ -8,7 +8,8 @@ from fractions import Fraction
 from itertools import islice, product
 from typing import Any
 
-from kempe.arguments import number_between, whole_number
+from kempe.arguments import number_between, one_of, whole_number
+from kempe.chains.chain import DYNAMICS
 from kempe.errors import InputError
 from kempe.generators.specs import numerical_parameters, split_spec
 from kempe.model.factors import checked_beta
@@ -20,14 +21,15 @@ SAME = "="
 # The axis that gives q as a multiple of the graph's degree.
 RATIO = "q_per_d"
 
-# The generator's arguments, then q or its ratio, beta if it is given, and the seed.
-Point = tuple[float, ...]
+# The generator's arguments, then q or its ratio, beta if it is given, the seed, and for mixing the
+# dynamics.
+Point = tuple[Any, ...]
 Values = int | str | Iterable[int]
 Numbers = float | str | Iterable[float]
 
 
 @dataclass(frozen=True)
-class Grid:
+class ParameterGrid:
     """`names` are a point's coordinates, and `axes` the values of those that vary on their own."""
 
     # Its name, and the word after its numbers if there is one: `cubic:periodic`.
@@ -37,6 +39,7 @@ class Grid:
 
     @property
     def points(self) -> list[Point]:
+        """Every combination of the axes' values."""
         free = list(self.axes)
         sources: list[int] = []
         for name in self.names:
@@ -55,7 +58,8 @@ def make_grid(
     seeds: Values,
     beta: Numbers | None = None,
     q_per_d: Numbers | None = None,
-) -> Grid:
+    dynamics: str | Iterable[str] | None = None,
+) -> ParameterGrid:
     """Validate the user's description of a grid.
 
     >>> make_grid("grid:2,4x=", "3..4", 1).points
@@ -83,8 +87,10 @@ def make_grid(
     if beta is not None:
         model["beta"] = _values("beta", beta, lambda _, value: checked_beta(value))
     model["seed"] = _values("seed", seeds, whole_number)
+    if dynamics is not None:
+        model["dynamics"] = _dynamics(dynamics)
     whole_number("the number of rows", math.prod(map(len, (axes | model).values())), 1, MAX_POINTS)
-    return Grid(":".join([generator, *switches]), (*names, *model), axes | model)
+    return ParameterGrid(":".join([generator, *switches]), (*names, *model), axes | model)
 
 
 def number(text: str) -> Any:
@@ -94,6 +100,12 @@ def number(text: str) -> Any:
     if math.isnan(value := float(text)):
         raise ValueError(text)
     return int(value) if value.is_integer() else value
+
+
+def _dynamics(given: Any) -> list[str]:
+    names = re.split(r"\s*,\s*", given) if isinstance(given, str) else given
+    names = list(names) if isinstance(names, Iterable) else []
+    return sorted({one_of("dynamics", name, DYNAMICS) for name in names or [given]})
 
 
 def _finite(name: str, value: float) -> float:

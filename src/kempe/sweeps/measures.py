@@ -1,4 +1,4 @@
-"""What a sweep can measure at a point: the settings it takes, and the columns it fills."""
+"""What a parameter sweep can measure at a point: its settings, and the columns that it fills."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,12 +8,14 @@ from typing import Any
 
 from kempe import api
 from kempe.arguments import number_between, one_of, suggestion, whole_number
-from kempe.chains.chain import DYNAMICS, SCANS
+from kempe.chains.chain import SCANS
 from kempe.errors import InputError, NoColoringError
 from kempe.methods import registry
 from kempe.model.graph import Graph
 from kempe.model.results import LEVELS
 from kempe.sweeps.energy import measure_energy, measure_entropy
+from kempe.sweeps.staggered import FIGURES as STAGGERED_FIGURES
+from kempe.sweeps.staggered import measure_staggered
 from kempe.text import scientific
 from kempe.theory.measurement import MAX_SWEEPS, measure_mixing
 
@@ -33,6 +35,8 @@ _TIMES = (
 
 @dataclass(frozen=True)
 class Measure:
+    """One kind of measurement. `run` takes a graph, q and the settings, and returns a row."""
+
     run: Callable[..., Row]
     # Each setting's default, and a function of its name and a value that validates it.
     settings: dict[str, tuple[Any, Callable[[str, Any], Any]]]
@@ -41,12 +45,15 @@ class Measure:
     figure: str
     # Settings that have no default. A table has their columns only if they are given.
     optional: dict[str, Callable[[str, Any], Any]] = field(default_factory=dict)
+    # The default, if the measure takes a list of dynamics as an axis of the grid.
+    dynamics: str | None = None
 
     def validated(self, given: Mapping[str, Any]) -> Row:
         """Every setting. A wrong one must stop the sweep, not fill its table with refusals."""
         names = [*self.settings, *self.optional]
         for name in given.keys() - names:
-            hint = suggestion(name, names) or f"; it has {', '.join(names)}"
+            known = names + ["dynamics"] * bool(self.dynamics)
+            hint = suggestion(name, known) or f"; it has {', '.join(known)}"
             raise InputError(f"this measure has no setting {name!r}{hint}")
         settings = {
             name: check(name, given.get(name, default))
@@ -133,7 +140,6 @@ MEASURES = {
     "mixing": Measure(
         _mixing,
         {
-            "dynamics": ("heat-bath", partial(one_of, choices=DYNAMICS)),
             "scan": ("systematic", partial(one_of, choices=SCANS)),
             "sweeps": (100, partial(whole_number, least=4, most=MAX_SWEEPS)),
             "chains": (None, _chains),
@@ -143,8 +149,9 @@ MEASURES = {
             "coupling": (True, _flag),
         },
         dict.fromkeys(_TIMES, float),
-        "sweeps_to_forget",
+        "sweeps_to_mix",
         _WEIGHTS,
+        dynamics="heat-bath",
     ),
     "count": Measure(
         _count,
@@ -159,6 +166,13 @@ MEASURES = {
         {"log_error": number_between, **_WEIGHTS},
     ),
     "energy": Measure(measure_energy, _ENERGY_SWEEPS, _ENERGIES, "energy", _WEIGHTS),
+    "staggered": Measure(
+        measure_staggered,
+        _ENERGY_SWEEPS,
+        {**_with_errors(*STAGGERED_FIGURES), "staggered_time": float},
+        "binder",
+        _WEIGHTS,
+    ),
     "entropy": Measure(
         measure_entropy,
         {**_ENERGY_SWEEPS, "tolerance": (1e-3, number_between), "budget": (1.0, number_between)},

@@ -9,7 +9,7 @@ from typing import Any
 
 from kempe import __version__
 from kempe.arguments import one_of
-from kempe.sweeps.grid import RATIO, Grid
+from kempe.sweeps.grid import RATIO, ParameterGrid
 from kempe.sweeps.measures import MEASURES, Row
 from kempe.sweeps.store import VERSION, columns_of
 from kempe.text import counted
@@ -20,14 +20,32 @@ FIGURES = {
 }
 # An axis whose values span this factor is logarithmic.
 _WIDE = 30
-_PER_VERTEX = ("energy", "specific_heat", "entropy")
+_LABELS = {
+    "energy": "energy per vertex",
+    "specific_heat": "specific heat per vertex",
+    "entropy": "entropy per vertex",
+    "staggered": "staggered order parameter",
+    "binder": "Binder cumulant",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """One row for each point of the grid. `reused` of them were found in the output file."""
+    """The table of a parameter sweep.
 
-    grid: Grid
+    Parameters
+    ----------
+    grid : ParameterGrid
+        The parameters and their values.
+    measure : str
+        What was measured.
+    rows : list of dict
+        One row for each point of the grid.
+    reused : int
+        How many of the rows were found in the output file.
+    """
+
+    grid: ParameterGrid
     measure: str
     rows: list[Row]
     reused: int
@@ -46,17 +64,31 @@ class Sweep:
         return f"{counted(len(self.rows), 'row')}: {tally}{reused}{others}"
 
     def plot(self, axes: Any = None, *, x: str | None = None, y: str | None = None) -> Any:
-        """Draw column `y` against parameter `x`, and return the matplotlib axes.
+        """Draw one column against one parameter.
 
         A dot is a seed, with a bar for its error if it has one, and a line joins the medians for
-        one choice of the other parameters. By default `x` is the parameter with the most values.
-        It can be "q_per_d" for any generator that has a d.
+        one choice of the other parameters.
+
+        Parameters
+        ----------
+        axes : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+        x : str, optional
+            The parameter, by default the one with the most values. It can be "q_per_d" for any
+            generator that has a d.
+        y : str, optional
+            The column. Each measure has its default.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
         """
         from kempe.plotting import new_axes
         from kempe.plotting.canvas import SAFE_PAINTS
 
         first = self.rows[0]
-        x, y = chosen_axes(self.grid, self.measure, x, y, first)
+        x, y = chosen_axes(self.grid, self.measure, x, y)
         axes = new_axes() if axes is None else axes
         placed, along = self.rows, x
         if x not in self.grid.axes:
@@ -79,8 +111,8 @@ class Sweep:
         if placed:
             _scale_axes(axes, [row[x] for row in placed], [row[y] for row in placed], x == "beta")
         fixed = _equations(first, [name for name in others if name not in varying])
-        title = ", ".join(filter(None, [self.grid.generator, fixed, first.get("dynamics")]))
-        name = y.replace("log", "ln Z").replace("_", " ") + " per vertex" * (y in _PER_VERTEX)
+        title = ", ".join(filter(None, [self.grid.generator, fixed]))
+        name = _LABELS.get(y) or y.replace("log", "ln Z").replace("_", " ")
         axes.set(xlabel="q/d" if x == RATIO else x, ylabel=name, title=title)
         if axes.get_legend_handles_labels()[0]:
             columns = 1 + len(series) // 22
@@ -88,20 +120,20 @@ class Sweep:
         return axes
 
 
-def chosen_axes(
-    grid: Grid, measure: str, x: str | None, y: str | None, settings: Row
-) -> tuple[str, str]:
+def chosen_axes(grid: ParameterGrid, measure: str, x: str | None, y: str | None) -> tuple[str, str]:
     """The plot's parameter and figure: the user's, validated, or the defaults."""
-    parameters = [name for name in grid.axes if name != "seed"]
+    parameters = [name for name in grid.axes if name not in ("seed", "dynamics")]
     x = RATIO if x == "q/d" else x or max(parameters, key=lambda name: len(grid.axes[name]))
-    y = y or ("sweeps_to_mix" if settings.get("exact") else MEASURES[measure].figure)
+    y = y or MEASURES[measure].figure
     if "d" in grid.names and "q" in grid.names:
         parameters.append(RATIO)
     return one_of("x", x, parameters), one_of("y", y, FIGURES[measure])
 
 
 def _equations(row: Row, names: list[str]) -> str:
-    return ", ".join(f"{name} = {row[name]:,}" for name in names)
+    return ", ".join(
+        row[name] if name == "dynamics" else f"{name} = {row[name]:,}" for name in names
+    )
 
 
 def _draw_series(

@@ -1,4 +1,4 @@
-"""Making a sweep's missing rows, here or on an executor."""
+"""Making a parameter sweep's missing rows, here or on an executor."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from kempe.io.formats import FilePath
 from kempe.model.graph import Graph
 from kempe.model.problem import MAX_COLORS
 from kempe.runtime import Progress, Runtime, make_runtime
-from kempe.sweeps.grid import RATIO, Numbers, Values, make_grid, number
+from kempe.sweeps.grid import RATIO, Numbers, ParameterGrid, Values, make_grid, number
 from kempe.sweeps.measures import MEASURES, Row, color_weights
 from kempe.sweeps.report import Sweep
 from kempe.sweeps.store import VERSION, Store
@@ -33,40 +33,64 @@ def sweep(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Sweep:
-    """Take a `measure` at every point of a grid: "mixing", "count", "energy" or "entropy".
+    """Take one measurement at every point of a grid of parameters.
 
-    `graphs` is a generator whose arguments may be lists, such as "gnp:1e3,1e4:5..10"; "=" repeats
-    the argument before it. `colors`, `seeds` and `beta` are a number, several, or such text.
-    `q_per_d` stands in for `colors`: q is the nearest whole number to it times the generator's d,
-    or else the graph's mean degree. `settings` are the measure's, which docs/scaling.md lists. Each
-    row is added to the CSV file `output` once it is done, and rows already there are not made
-    again. `threads`, `executor` and `progress` are as for `sample`.
+    Parameters
+    ----------
+    graphs : str
+        A generator whose arguments may be lists, such as "gnp:1e3,1e4:5..10". An argument "="
+        repeats the one before it.
+    colors : int, iterable of int or str, optional
+        The numbers of colors, such as 12, [12, 15] or "10..20..2".
+    seeds : int, iterable of int or str, default 1
+        Each seed makes its own graph and run.
+    beta : float, iterable of float or str, optional
+        Inverse temperatures. Without them, every edge is hard.
+    q_per_d : float, iterable of float or str, optional
+        In place of `colors`: q is the nearest whole number to this multiple of the generator's d,
+        or else of the graph's mean degree.
+    measure : {"mixing", "count", "energy", "staggered", "entropy"}, default "mixing"
+        What to measure.
+    output : path, optional
+        A CSV file that gets each row once it is done. Rows already there are not made again.
+    threads : int, optional
+        The most threads to use. The default is all cores.
+    executor : Executor or Dask client, optional
+        Where the rows are made side by side.
+    progress : Progress, optional
+        An object that is told how the work advances.
+    **settings : dict
+        The measure's settings, which the manual's page on parameter sweeps lists. For mixing,
+        `dynamics` may name several, such as "heat-bath,kempe".
 
+    Returns
+    -------
+    Sweep
+        A row for each point, including those that were refused.
+
+    Examples
+    --------
     >>> sweep("grid:2..3x=", [3, 4], measure="count").columns["count"]
     ['18', '84', '246', '9612']
     """
-    grid = make_grid(graphs, colors, seeds, beta, q_per_d)
-    measured = MEASURES[one_of("measure", measure, MEASURES)]
-    settings = measured.validated(settings)
+    grid, settings = checked_sweep(measure, settings, graphs, colors, seeds, beta, q_per_d)
     runtime = make_runtime(threads, "cpu", executor, progress)
-    parsers: dict[str, Any] = dict.fromkeys(grid.names, number)
-    parsers |= {
-        "q": number,
-        "vertices": int,
-        "edges": int,
-        "status": str,
-        **measured.columns,
-        "reason": str,
-    }
+    coordinates = [name for name in grid.names if name != "dynamics"]
+    parsers: dict[str, Any] = dict.fromkeys([*coordinates, "q"], number)
+    parsers |= {"vertices": int, "edges": int, "status": str, **MEASURES[measure].columns}
+    # Stored tables have the dynamics among the settings, although it may vary.
+    varying = {"dynamics": str} if "dynamics" in grid.names else {}
+    header = [*parsers, "reason", "generator", *varying, *settings, VERSION]
+    parsers |= {"reason": str, **varying}
     constants = {"generator": grid.generator, **settings}
-    store = None if output is None else Store(output, grid.names, parsers, constants)
+    store = None if output is None else Store(output, header, grid.names, parsers, constants)
     rows = store.tidy() if store else {}
     points = grid.points
     missing = [point for point in points if point not in rows]
     runtime.begin("sweeping", len(missing))
     tasks = [(grid.spec(point), dict(zip(grid.names, point, strict=True))) for point in missing]
     for index, figures in _outcomes(runtime, (measure, settings), tasks):
-        row = dict.fromkeys(parsers) | tasks[index][1] | figures | constants
+        row = dict.fromkeys(header) | tasks[index][1] | figures | constants
         row[VERSION] = __version__
         rows[missing[index]] = row
         if store:
@@ -75,6 +99,14 @@ def sweep(
     if store and missing:
         store.tidy()
     return Sweep(grid, measure, [rows[point] for point in points], len(points) - len(missing))
+
+
+def checked_sweep(measure: str, given: Row, *axes: Any) -> tuple[ParameterGrid, Row]:
+    """The grid for `make_grid`'s first five arguments, and all the settings that do not vary."""
+    measured, given = MEASURES[one_of("measure", measure, MEASURES)], dict(given)
+    dynamics = given.pop("dynamics", measured.dynamics) if measured.dynamics else None
+    graphs, colors, seeds, beta, q_per_d = axes
+    return make_grid(graphs, colors, seeds, beta, q_per_d, dynamics), measured.validated(given)
 
 
 def _outcomes(
@@ -88,7 +120,9 @@ def _outcomes(
 
 def _figures(job: tuple[str, Row], task: tuple[str, Row], runtime: Runtime) -> Row:
     (measure, settings), (spec, place) = job, task
-    options = settings | {name: place[name] for name in ("beta", "seed") if name in place}
+    options = settings | {
+        name: place[name] for name in ("beta", "seed", "dynamics") if name in place
+    }
     if "weights" in options:
         options["weights"] = color_weights(options["weights"])
     row: Row = {"status": "ok"}

@@ -1,4 +1,4 @@
-"""A sweep's CSV file, which is also its record of what is done."""
+"""A parameter sweep's CSV file, which is also its record of what is done."""
 
 import csv
 import os
@@ -22,25 +22,23 @@ _WHOLE_VERSION = re.compile(r"\d+\.\d+\.\d+\S*")
 
 @dataclass(frozen=True)
 class Store:
-    """`parsers` read the columns that vary; each row then has the `settings` and its version."""
+    """`parsers` read the columns that vary, and the `settings` are the same in every row."""
 
     path: FilePath
+    header: list[str]
     coordinates: tuple[str, ...]
     parsers: Mapping[str, Callable[[str], Any]]
     settings: Row
 
-    @property
-    def _header(self) -> list[str]:
-        return [*self.parsers, *self.settings, VERSION]
-
     def tidy(self) -> dict[Point, Row]:
         """Create the file, or sort it and drop a row that a kill cut short. Return its rows."""
         rows = dict(sorted(self._read()))
-        write_table(columns_of(rows.values(), self._header), self.path, "csv")
+        write_table(columns_of(rows.values(), self.header), self.path, "csv")
         return rows
 
     def append(self, row: Row) -> None:
-        line = ",".join(_cell(row[name]) for name in self._header)
+        """Add a row, and see it onto the disk."""
+        line = ",".join(_cell(row[name]) for name in self.header)
         try:
             with open(self.path, "ab") as file:
                 file.write(f"{line}\n".encode())
@@ -57,7 +55,7 @@ class Store:
         try:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 header = file.readline(10**4)
-                if header and header.rstrip("\n").split(",") != self._header:
+                if header and header.rstrip("\n").split(",") != self.header:
                     raise self._refusal("is not the table of a sweep of this kind")
                 for number, line in enumerate(file, 2):
                     if row := self._parse(line, number):
@@ -73,7 +71,7 @@ class Store:
         if not line.strip():
             return None
         try:
-            cells = dict(zip(self._header, next(csv.reader([line])), strict=True))
+            cells = dict(zip(self.header, next(csv.reader([line])), strict=True))
             row = {
                 name: parse(cells[name]) if cells[name] or name in self.coordinates else None
                 for name, parse in self.parsers.items()
@@ -88,7 +86,7 @@ class Store:
             if cells[name] != ("" if value is None else str(value)):
                 made = cells[name] or None
                 raise self._refusal(f"has rows made with {name} = {made}, not {value}")
-        return row | self.settings | {VERSION: cells[VERSION]}
+        return cells | row | self.settings
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"{self.path} {fault}, so it is left as it is: name another file")

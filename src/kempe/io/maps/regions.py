@@ -78,7 +78,9 @@ def _read_layer(file: InputFile, index: int | None, encoding: str | None) -> Reg
     table, key, names = table.drop_columns(column), None, {}
     if keyed:
         key, names = about["fid_column"], {"GEOMETRY_NAME": column}
-        if key == "fid" and table[key].to_pylist() == list(range(1, len(table) + 1)):
+        if re.fullmatch(r"fid(_\d+)?", key) and table[key].to_pylist() == list(
+            range(1, len(table) + 1)
+        ):
             # Such keys say nothing, and come back by themselves.
             table, key = table.drop_columns(key), None
     return Regions(shapes, table, about["crs"], key, None, names | ({"FID": key} if key else {}))

@@ -100,8 +100,6 @@ def _through_gdal(
     import shapely
 
     table, shapes = regions.attributes, regions.shapes
-    for name, values in added.items():
-        table = table.append_column(name, arrow_column(values))
     if format == "shapefile":
         shapes, suffix, driver, options = _polygons(shapes), ".shp", "ESRI Shapefile", {}
         kinds = {"Polygon" + " Z" * bool(shapely.has_z(shapes).any())}
@@ -113,12 +111,15 @@ def _through_gdal(
         kinds = {x.geom_type + " Z" * x.has_z for x in shapes if x is not None}
         suffix, driver = ".gpkg", "GPKG"
     geometry = _unused("geometry", table.column_names)
-    table = table.append_column(geometry, pa.array(shapely.to_wkb(shapes), pa.binary()))
+    new = {name: arrow_column(values) for name, values in added.items()}
+    new[geometry] = pa.array(shapely.to_wkb(shapes), pa.binary())
+    # The fields hold what GDAL knows of each column, such as its width.
+    schema = pa.schema([*table.schema, *pa.table(new).schema])
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         try:
             pyogrio.write_arrow(
-                table,
+                pa.table([*table.columns, *new.values()], schema=schema),
                 Path(folder, layer_name(path) + suffix),
                 driver=driver,
                 geometry_name=geometry,
