@@ -114,9 +114,6 @@ def _callback(function: Callable[..., None]) -> Callable[..., None]:
         if parameter.annotation is not typer.Context
     }
 
-    if "graphs" in declared and not isinstance(declared["graphs"], Declared):
-        declared["graphs"] = Declared(None, "Generators.", metavar="GRAPHS", positional=True)
-
     def run(**values: Any) -> None:
         with _exit_codes(declared), notices():
             call_with(function, values | _checked(declared, values))
@@ -154,13 +151,14 @@ def _checked(declared: dict[str, Declared], values: dict[str, Any]) -> dict[str,
     used = {name: values[name] for name in declared if values[name] is not None}
     used = {name: value for name, value in used.items() if value is not False}
     for name, text in used.items():
+        flag = (flag_of(name), *declared[name].flags)[-1]
         if (needs := declared[name].needs.split()) and not used.keys() & needs:
             missing = " or ".join(map(flag_of, needs))
-            raise InputError(f"{flag_of(name)} is for {missing}, which is missing")
+            raise InputError(f"{flag} is for {missing}, which is missing")
         try:
             used[name] = parse(text) if (parse := declared[name].parse) else text
         except ValueError as error:
-            raise InputError(f"{flag_of(name)}: {error}") from None
+            raise InputError(f"{flag}: {error}") from None
     inputs, outputs = (
         [values[name] for name in used if declared[name].role == role]
         for role in ("input", "output")

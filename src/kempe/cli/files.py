@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
 from io import BytesIO
 from pathlib import PurePath
 from typing import Any
@@ -57,11 +56,3 @@ def save_figure(figure: Any, path: str) -> None:
 
 def _plot_format(path: str) -> str:
     return PurePath(path).suffix[1:].lower()
-
-
-def check_output(path: str | None, formats: Sequence[str], source: str = "-") -> None:
-    """The former name of `check_format`."""
-    check_format(path or "-", None, formats)
-
-
-writing = nullcontext
