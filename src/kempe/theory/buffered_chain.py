@@ -51,6 +51,22 @@ def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
 def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[Model]) -> int:
     """The smallest D, by bisection, at which U is not empty and `BufferedChain` can be built.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    int
+        The cutoff D.
+
+    Examples
+    --------
     >>> smallest_cutoff([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4)
     2
     """
@@ -102,13 +118,34 @@ class _BufferedDynamics(Engine):
 
 
 class BufferedChain(BaseChain):
-    """Independent chains whose step redraws the buffer S and a uniform vertex of U, exactly.
+    """Block dynamics whose step resamples the buffer S and a uniform vertex of U, exactly.
 
-    Their colors on U, `marginal`, follow the marginal chain. `cutoff` is as in
-    `high_degree_buffer`, and the other arguments are as in `kempe.Chain`; like it, this does not
-    check that it has mixed. A buffer too wide to resample is a BudgetError. A sweep has a step
-    for each vertex of U.
+    The colors on U, `marginal`, follow the marginal chain. Like `kempe.Chain`, it does not check
+    that it has mixed. A buffer too wide to resample is a BudgetError. A sweep has a step for each
+    vertex of U.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    cutoff : int, optional
+        The degree D above which a degree is high. The default is `degree_cutoff` of the average
+        degree.
+    chains : int
+        The number of independent chains.
+    start : mapping or array_like, optional
+        The starting colorings, as in `kempe.Chain`.
+    seed : int or numpy.random.Generator, optional
+        Equal seeds give equal results.
+    threads : int, optional
+        The most threads to use. The default is one for each core.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Examples
+    --------
     >>> chain = BufferedChain([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4, cutoff=2, chains=8)
     >>> chain.run(sweeps=10).array.shape, chain.marginal.shape, chain.buffer.rest
     ((8, 6), (8, 2), [0, 1])

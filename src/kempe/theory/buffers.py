@@ -27,8 +27,22 @@ from kempe.typing import Array
 
 
 def degree_cutoff(d: float, eta: float = 0.5) -> int:
-    """The paper's D = ⌊(1 + η/3)d⌋.
+    """The paper's cutoff for a high degree, D = ⌊(1 + η/3)d⌋.
 
+    Parameters
+    ----------
+    d : float
+        The expected degree of G(n, d/n).
+    eta : float
+        The paper's η, between 0 and 1: there are (1 + η)d colors.
+
+    Returns
+    -------
+    int
+        The cutoff D.
+
+    Examples
+    --------
     >>> degree_cutoff(10), degree_cutoff(600)
     (11, 700)
     """
@@ -103,10 +117,25 @@ class Buffer:
 def high_degree_buffer(
     graph: Any, cutoff: int | None = None, *, marked: Iterable[Any] = ()
 ) -> Buffer:
-    """The vertices of degree above `cutoff`, or `marked` as in Lemma 5.10, with their neighbors.
+    """Find the buffer S: the vertices of high degree, with their neighbors (section 5.2).
 
-    The default cutoff is the paper's, for the average degree and η = ½.
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    cutoff : int, optional
+        The degree D above which a degree is high. The default is `degree_cutoff` of the average
+        degree.
+    marked : iterable
+        Further vertices that join the buffer with their neighbors, as in Lemma 5.10.
 
+    Returns
+    -------
+    Buffer
+        The lists of vertices `.high`, `.buffer` (S) and `.rest` (U), and the components of S.
+
+    Examples
+    --------
     >>> b = high_degree_buffer([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 2)
     >>> b.high, b.buffer, b.rest, b.sizes.tolist(), b.cycle_ranks.tolist()
     ([3], [2, 3, 4, 5], [0, 1], [4], [0])
@@ -166,11 +195,35 @@ def structure_report(
     path_vertices: int = 10,
     reach: int = 0,
 ) -> StructureReport:
-    """`high_degree_buffer`, `ball_cycle_ranks` and `high_degree_share` of a graph, in one table.
+    """Tabulate `high_degree_buffer`, `ball_cycle_ranks` and `high_degree_share` for a graph.
 
-    `d` defaults to the average degree and `cutoff` to ⌊(1 + η/3)d⌋. The paper's own radii and
-    lengths are 0 for any graph that fits in memory, so they are parameters here.
+    The paper's own radii and lengths are 0 for any graph that fits in memory, so they are
+    parameters here.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    cutoff : int, optional
+        The degree D above which a degree is high. The default is ⌊(1 + η/3)d⌋.
+    eta : float
+        The paper's η, between 0 and 1: there are (1 + η)d colors.
+    d : float, optional
+        The expected degree. The default is the average degree.
+    radius : int
+        The radius of the ball, in edges.
+    path_vertices : int
+        The number of vertices on the path of `high_degree_share`.
+    reach : int
+        A vertex within this many edges of a high degree counts as near it.
+
+    Returns
+    -------
+    StructureReport
+        Print it to see the paper's figures beside this graph's.
+
+    Examples
+    --------
     >>> report = structure_report([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], cutoff=2)
     >>> report.buffer.rest, int(report.ball_ranks.max())
     ([0, 1], 0)

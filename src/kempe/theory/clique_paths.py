@@ -74,8 +74,22 @@ def decompose_into_path(problem: Problem, names: Sequence[Hashable]) -> PathDeco
 
 
 def path_decomposition(graph: Any) -> PathDecomposition:
-    """Bags of at most ⌊log₂(number of maximal cliques)⌋ + 1 cliques, for 10⁶ vertices at most.
+    """Find a path decomposition of a chordal graph whose bags hold few cliques (Claim 3).
 
+    A bag has at most ⌊log₂(number of maximal cliques)⌋ + 1 cliques. Limit: 10⁶ vertices.
+
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+
+    Returns
+    -------
+    PathDecomposition
+        `.bags`, each a list of disjoint cliques, and the bound `.cliques_per_bag`.
+
+    Examples
+    --------
     >>> path_decomposition([(0, 1), (1, 2), (2, 3)]).bags
     [[(1, 2), (3,)], [(1, 2), (0,)]]
     """

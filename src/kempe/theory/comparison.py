@@ -38,12 +38,29 @@ def compare_chains(
     stationary: ArrayLike | None = None,
     other_stationary: ArrayLike | None = None,
 ) -> Comparison:
-    """Bound the relaxation time of `matrix` by routing the moves of `other` along its own.
+    """Bound a reversible chain's relaxation time by comparison with another's (Proposition 3).
 
-    `paths` holds `(weight, states)`; the weights between the ends of each move of `other` add up
-    to at least 1. By default each move is its own path, which is Corollary 1. `stationary`
-    defaults to the uniform law, and `other_stationary` to `stationary`.
+    Parameters
+    ----------
+    matrix : array or sparse matrix
+        The transition matrix of the chain to bound.
+    other : array or sparse matrix
+        The transition matrix of a chain on the same states.
+    paths : iterable of (weight, states), optional
+        Paths of `matrix`. The weights between the ends of each move of `other` add up to at least
+        1. By default each move is its own path, which is Corollary 1.
+    stationary : array_like, optional
+        The stationary law of `matrix`. The default is uniform.
+    other_stationary : array_like, optional
+        The stationary law of `other`. The default is `stationary`.
 
+    Returns
+    -------
+    Comparison
+        Each transition's `.congestion`, and the bound `.relaxation`.
+
+    Examples
+    --------
     >>> line = [[0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5]]
     >>> paths = [(1, p) for p in ([0, 1], [1, 0], [1, 2], [2, 1], [0, 1, 2], [2, 1, 0])]
     >>> compare_chains(line, np.full((3, 3), 1 / 3), paths).relaxation

@@ -1,4 +1,4 @@
-"""The exact distance from uniform of the worst start, step by step, and the mixing time."""
+"""The worst start's total-variation distance and the mixing time, by powers of the matrix."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
@@ -16,7 +16,7 @@ from kempe.model.problem import Colors
 from kempe.runtime import SECOND, SLICE
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import StateSpace, check_size, problem_of
-from kempe.theory.transitions import Blocks, ExactChain, exact_chain
+from kempe.theory.transitions import ExactChain, VertexSets, exact_chain
 from kempe.typing import Array
 
 MAX_CURVE_STATES = 200_000
@@ -93,7 +93,7 @@ def tv_curve(
     *,
     dynamics: str = "heat-bath",
     scan: str = "random",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     order: Iterable[Any] | None = None,
     budget: float = 1.0,
     **model: Unpack[Model],
@@ -103,6 +103,34 @@ def tv_curve(
     Limits: 2·10⁵ colorings, 5·10⁷ for their number times that of the starts that differ by more
     than a renaming of colors, and `budget` minutes of work.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    steps : int
+        The number of updates to follow.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    scan : {"random", "systematic"}
+        Whether each update is at a random vertex, or at the next of a fixed sequence.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    order : iterable, optional
+        The sequence of vertices of a systematic scan. The default is `kempe.Chain`'s.
+    budget : float
+        The most work, in minutes of one core.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    numpy.ndarray
+        The `steps` + 1 distances.
+
+    Examples
+    --------
     >>> tv_curve([(0, 1)], 2, 3, dynamics="kempe").tolist()
     [0.5, 0.25, 0.125, 0.0625]
     """
@@ -122,7 +150,7 @@ def mixing_time(
     *,
     dynamics: str = "heat-bath",
     scan: str = "random",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     order: Iterable[Any] | None = None,
     eps: float = 0.25,
     budget: float = 1.0,
@@ -132,6 +160,34 @@ def mixing_time(
 
     A step is one update, under both scans. The limits are those of `tv_curve`.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    scan : {"random", "systematic"}
+        Whether each update is at a random vertex, or at the next of a fixed sequence.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    order : iterable, optional
+        The sequence of vertices of a systematic scan. The default is `kempe.Chain`'s.
+    eps : float
+        The total-variation distance to reach.
+    budget : float
+        The most work, in minutes of one core.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    float
+        The number of steps.
+
+    Examples
+    --------
     >>> mixing_time([(0, 1), (1, 2)], 3), mixing_time([(0, 1)], 2)
     (13, inf)
     """

@@ -55,6 +55,20 @@ def _listed_color(problem: Problem, vertex: Any, color: Any) -> tuple[int, int]:
 def product_sum(terms: Iterable[float], eps: float) -> Bound:
     """Lemma 2: Σx ≥ (1 − ε)A if each x is in [0, 1 − ε] and Π(1 − x) ≤ ε^A, for the largest A.
 
+    Parameters
+    ----------
+    terms : iterable of float
+        The numbers x.
+    eps : float
+        The lemma's ε, between 0 and 1.
+
+    Returns
+    -------
+    Bound
+        The sum beside its bound.
+
+    Examples
+    --------
     >>> product_sum([0.3, 0.3, 0.5], eps=0.5)
     sum = 1.1 ≥ 1
     """
@@ -69,6 +83,24 @@ def product_sum(terms: Iterable[float], eps: float) -> Bound:
 def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Model]) -> Bound:
     """Lemma 3: Z(G)/Z(G − v) ≥ max(|L(v)|/α, 2), for lists of degree + 1, and degree + 2 at v.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertex : hashable
+        The vertex v.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Bound
+        The true value beside the paper's bound.
+
+    Examples
+    --------
     >>> extension_ratio([(0, 1), (1, 2), (2, 3), (3, 0)], 4, 0)
     Z(G) / Z(G − v) = 2.333 ≥ 2
     """
@@ -88,6 +120,26 @@ def color_probability(
 ) -> Bound:
     """Corollary 2: v has color c with chance at most min(1/2, α/|L(v)|), for lists of degree + 2.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertex : hashable
+        The vertex v.
+    color : hashable
+        The color c.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Bound
+        The true value beside the paper's bound.
+
+    Examples
+    --------
     >>> color_probability([(0, 1)], 4, 0, 3, lists={1: [0, 1, 2]})
     Z(G, v = c) / Z(G) = 0.3333 ≤ 0.5
     """
@@ -107,6 +159,26 @@ def pinning_ratio(
 
     The product is over the neighbors w whose list has c.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertex : hashable
+        The vertex v.
+    color : hashable
+        The color c.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Bound
+        The true value beside the paper's bound.
+
+    Examples
+    --------
     >>> pinning_ratio([(0, 1), (0, 2)], 3, 0, 0)
     Z(G, v = c) / Z(G − v) = 0.4444 ≥ 0.25
     """

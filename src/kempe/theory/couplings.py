@@ -86,6 +86,30 @@ def kempe_coupling_times(
     that is earlier in a perfect elimination order has c. By default they start from a uniform
     coloring and a shift of its colors, which differ everywhere. Limit: `budget` minutes of work.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    runs : int
+        The number of independent pairs.
+    starts : (mapping, mapping), optional
+        The two proper colorings that every pair starts from.
+    seed : int or numpy.random.Generator, optional
+        Equal seeds give equal results.
+    budget : float
+        The most work, in minutes of one core.
+    threads : int, optional
+        The most threads to use. The default is one for each core.
+
+    Returns
+    -------
+    CouplingTimes
+        The `.times` in steps, and their `.mean` beside its bound.
+
+    Examples
+    --------
     >>> from kempe.generators import k_tree
     >>> result = kempe_coupling_times(k_tree(200, 3, seed=1), 5, seed=1)
     >>> result.mean.holds, result.paper_bound

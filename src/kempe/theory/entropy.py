@@ -101,6 +101,28 @@ def entropy_factorization(
     With `vertices` the law is the marginal on them, and the function sees only them. Limits:
     200,000 colorings, and 10⁸ for colorings × blocks × vertices; the bounds also try every pinning.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    function : callable
+        It takes `{vertex: color}` and returns a number, at least 0.
+    vertices : iterable, optional
+        The vertices whose marginal law is used. The default is all.
+    block_size : int
+        The number r of vertices that a local entropy resamples.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    EntropyFactorization
+        The `.entropy`, the `.local` entropies' sum, and the constants that relate them.
+
+    Examples
+    --------
     >>> sides = entropy_factorization([("a", "b")], 3, lambda coloring: coloring["a"] == 0)
     >>> round(sides.entropy, 4), round(sides.local, 4), round(sides.log_elementary_bound, 2)
     (0.3662, 0.231, 9.08)

@@ -106,6 +106,26 @@ def canonical_paths(
 
     The graph is chordal, with q ≥ Δ + 2. Limits: 10⁵ paths, and 2·10⁸ for paths × vertices.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    start : mapping
+        A proper coloring, as `{vertex: color}`.
+    vertex : hashable
+        The vertex at which the Kempe chain starts.
+    color : hashable
+        The color that the exchange gives it.
+
+    Returns
+    -------
+    list of CanonicalPath
+        Each path's `.weight`, and its `.moves` as `(vertex, new color)`.
+
+    Examples
+    --------
     >>> for path in canonical_paths([("a", "b")], 3, {"a": 0, "b": 1}, "a", 1):
     ...     print(path)
     CanonicalPath(weight=1.0, moves=[('a', 2), ('b', 0), ('a', 1)])
@@ -160,6 +180,20 @@ def kempe_comparison(graph: Any, colors: Colors) -> KempeComparison:
 
     Limits: 2·10⁵ colorings, and 10⁹ for the sum of (q − 1)^(chain's size) over the exchanges.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+
+    Returns
+    -------
+    KempeComparison
+        The result of `compare_chains`, with Lemma 8 as `.congestion_bound`.
+
+    Examples
+    --------
     >>> result = kempe_comparison([(0, 1), (1, 2)], 4)
     >>> result.relaxation, result.congestion_bound
     (relaxation time = 8.916 ≤ 38.25, congestion = 12.75 ≤ 7776)

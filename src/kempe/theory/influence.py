@@ -40,6 +40,22 @@ def influence_matrix(graph: Any, colors: Colors, **model: Unpack[Model]) -> Arra
     It is 0 where u = v or u cannot have i. `fixed` is the pinning. It needs exact marginals, as
     a small treewidth gives, and vertices × colors of 2,000 at most.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    numpy.ndarray
+        Ψ, with shape (n, q, n, q).
+
+    Examples
+    --------
     >>> influence_matrix([("a", "b")], 2)[0, :, 1].tolist()
     [[-0.5, 0.5], [0.5, -0.5]]
     """
@@ -106,6 +122,26 @@ def spectral_independence(
     With `vertices` it is for the marginal law on them. `bound` is Corollary 1.5's: twice the
     `coupling_independence`. Limits: 200,000 colorings, and 20,000 pinnings up to renaming colors.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    worst : bool
+        Whether to take the largest value over all further pinnings.
+    vertices : iterable, optional
+        The vertices whose marginal law is used. The default is all.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Extreme
+        The `.value`, a `.pinning` that reaches it, and the `.bound`.
+
+    Examples
+    --------
     >>> result = spectral_independence([(0, 1), (1, 2)], 4, worst=True)
     >>> round(result.value, 4), round(result.bound, 4)
     (0.5302, 3.3333)
@@ -141,6 +177,24 @@ def marginal_boundedness(
     `bound` is the lower bound q^−(D + 1) of Proposition 5.11, with D their largest degree. It needs
     two more colors than neighbors at each free neighbor. Limits: as `spectral_independence`.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertices : iterable, optional
+        The vertices whose marginal law is used. The default is all.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Extreme
+        The `.value`, a `.pinning` that reaches it, and the `.bound`.
+
+    Examples
+    --------
     >>> result = marginal_boundedness([(0, 1), (1, 2)], 4)
     >>> round(result.value, 4), result.pinning, result.bound
     (0.2222, {0: 0}, 0.015625)

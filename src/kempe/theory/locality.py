@@ -26,8 +26,22 @@ _PROBES = 200
 def ball_cycle_ranks(graph: Any, radius: int) -> Array:
     """For each vertex, 0 if its ball is a tree, 1 if it is unicyclic, and 2 if it has more cycles.
 
-    It refuses at once where some of the balls show that all would take over about a minute.
+    It refuses at once if a sample of the balls shows that all would take over about a minute.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    radius : int
+        The radius of the ball, in edges.
+
+    Returns
+    -------
+    numpy.ndarray
+        A number for each vertex.
+
+    Examples
+    --------
     >>> ball_cycle_ranks([(0, 1), (1, 2), (0, 2), (2, 3)], 1).tolist()
     [1, 1, 1, 0]
     """
@@ -63,11 +77,29 @@ class PathShare:
 
 
 def high_degree_share(graph: Any, cutoff: int, *, vertices: int, reach: int = 0) -> PathShare:
-    """The simple path of so many `vertices` with most of them within `reach` of a degree > cutoff.
+    """Find the simple path with the largest share of vertices near a high degree (Lemma 3.3).
 
     The search is exact. Limits: 64 vertices on the path, 2·10⁸ for that number times n, and 10⁸
     steps of backtracking, of which a graph with few short cycles needs hardly any.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    cutoff : int
+        The degree D above which a degree is high.
+    vertices : int
+        The number of vertices on the path.
+    reach : int
+        A vertex within this many edges of a high degree counts as near it.
+
+    Returns
+    -------
+    PathShare
+        The `.path`, its `.share`, and the `.overall` share among all vertices.
+
+    Examples
+    --------
     >>> fork = [(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)]
     >>> high_degree_share(fork, 2, vertices=4, reach=1)
     PathShare(share=0.75, path=[1, 2, 3, 4], overall=0.666..., bound=0.5)
@@ -102,10 +134,26 @@ def _heaviest_path(graph: Graph, weight: Array, vertices: int) -> Array:
 
 
 def two_cycles_bound(n: int, d: float, vertices: int) -> float:
-    """Lemma 3.2: the most chance that G(n, d/n) joins two cycles within so many `vertices`.
+    """Bound the chance that G(n, d/n) has a small connected subgraph with two cycles (Lemma 3.2).
 
     A ball of radius ℓ with two cycles has such a subgraph on 4ℓ + 1 vertices.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices of the graph.
+    d : float
+        The expected degree of G(n, d/n).
+    vertices : int
+        The most vertices in the subgraph.
+
+    Returns
+    -------
+    float
+        An upper bound on the probability.
+
+    Examples
+    --------
     >>> round(two_cycles_bound(10**6, 1.2, 5), 3)
     0.016
     """
@@ -116,10 +164,28 @@ def two_cycles_bound(n: int, d: float, vertices: int) -> float:
 
 
 def high_degree_bound(d: float, cutoff: int, vertices: int = 1, edges: int = 0) -> float:
-    """Lemma 3.4 at its best z: the most chance that given `vertices` all have degree > cutoff.
+    """Bound the chance that given vertices of G(n, d/n) all have a high degree (Lemma 3.4).
 
-    The graph is G(n, d/n), conditioned on containing some given `edges`.
+    The lemma's free parameter z takes its best value.
 
+    Parameters
+    ----------
+    d : float
+        The expected degree of G(n, d/n).
+    cutoff : int
+        The degree D above which a degree is high.
+    vertices : int
+        The number of given vertices.
+    edges : int
+        The number of edges that the graph is conditioned to contain.
+
+    Returns
+    -------
+    float
+        An upper bound on the probability.
+
+    Examples
+    --------
     >>> round(high_degree_bound(10, 20), 3)
     0.145
     """

@@ -53,6 +53,24 @@ def marginal_chain(
 
     A step redraws one of them, chosen uniformly, from ν given the others.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertices : iterable
+        The vertices that the chain colors.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    MarginalChain
+        The `.states`, their `.stationary` law, and the transition `.matrix`.
+
+    Examples
+    --------
     >>> chain = marginal_chain([("a", "b"), ("b", "c")], 3, ["a", "c"])
     >>> (12 * chain.stationary[:3]).tolist(), round(chain.gap, 6)
     ([2.0, 1.0, 1.0], 0.375)
@@ -83,6 +101,25 @@ def buffered_gaps(
 
     S and U are those of `high_degree_buffer`. Limits: 20,000 colorings, and 5·10⁷ matrix entries.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    cutoff : int, optional
+        The degree D above which a degree is high. The default is `degree_cutoff` of the average
+        degree.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    BufferedGaps
+        `.block_gap` and `.marginal_gap`, and the bounds `.inside_blocks` and `.glauber`.
+
+    Examples
+    --------
     >>> gaps = buffered_gaps([(0, 1), (1, 2), (2, 3), (3, 4), (3, 5)], 4, cutoff=2)
     >>> gaps.rest, round(gaps.block_gap, 6), round(gaps.marginal_gap, 6)
     (2, 0.666667, 0.666667)

@@ -25,10 +25,10 @@ from kempe.structure.obstacles import check_obstacles
 from kempe.theory.convergence import MAX_CURVE_STATES, Distances
 from kempe.theory.couplings import Coupling
 from kempe.theory.mixing_report import FORGOTTEN, Mixing
-from kempe.theory.slow_vertices import Watcher
+from kempe.theory.slow_vertices import TraceRecorder
 from kempe.theory.spectrum import inverse, matrix_gap
 from kempe.theory.states import TooLargeError, check_size
-from kempe.theory.transitions import Blocks, ExactChain, check_rule, exact_chain
+from kempe.theory.transitions import ExactChain, VertexSets, check_rule, exact_chain
 from kempe.typing import Array
 
 MAX_SWEEPS = 10**6
@@ -36,7 +36,7 @@ MAX_SWEEPS_OF_ALL_CHAINS = 10**7
 _EXACT_WORK, _FORCED_EXACT_WORK = int(10 * SECOND), int(300 * SECOND)
 _SEARCH_LIMIT = 60 * SECOND
 # A smaller graph gets more chains and more coupled pairs, until they hold this many vertices.
-_WATCHED_VERTICES = 200_000
+_OBSERVED_VERTICES = 200_000
 # Single-site updates are cheap enough for this many times the chains.
 _SINGLE_SITE_FACTOR = 4
 _MOST_PAIRS = 16
@@ -53,7 +53,7 @@ def measure_mixing(
     *,
     dynamics: str = "heat-bath",
     scan: str = "systematic",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     sweeps: int = 100,
     chains: int | None = None,
     eps: float = 0.25,
@@ -65,16 +65,53 @@ def measure_mixing(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Mixing:
-    """Follow a dynamics for `sweeps` sweeps, and say how fast it comes within `eps` of its law.
+    """Measure how fast a dynamics comes within `eps` of its stationary law.
 
-    The answer is exact where that takes ten seconds or so; `exact` forces the choice. Otherwise
-    `chains` chains (by default 8 to 256, and at least 4) are watched, which can show that mixing
-    is slow but not prove it fast. Limits: 10⁶ sweeps, and 10⁷ for sweeps × chains.
+    The answer is exact where that takes ten seconds or so. Otherwise independent chains are
+    observed, which can show that mixing is slow but not prove it fast. Exact answers and coupling
+    times need hard edges, and no weights or quotas. Limits: 10⁶ sweeps, and 10⁷ for sweeps ×
+    chains.
 
-    `dynamics`, `scan`, `blocks`, `seed`, `threads` and `device` are as for `Chain`, and `progress`
-    as for `sample`. Exact answers, and the coupling times that `coupling` asks for, need hard
-    edges, and no weights or quotas.
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    scan : {"random", "systematic"}
+        Whether each update is at a random vertex, or at the next of a fixed sequence.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    sweeps : int
+        The length of the run.
+    chains : int, optional
+        The number of chains, at least 4. The default is 8 to 256, by the graph's size.
+    eps : float
+        The total-variation distance to reach.
+    exact : bool, optional
+        True demands the exact answer, and False a measurement.
+    coupling : bool
+        Whether to measure coupling times too.
+    seed : int or numpy.random.Generator, optional
+        Equal seeds give equal results.
+    threads : int, optional
+        The most threads to use. The default is one for each core.
+    device : {"cpu", "cuda"}
+        Where the chains run.
+    progress : Progress, optional
+        Receives the progress, as in `kempe.sample`.
+    **model
+        The keywords of `kempe.Model` that `kempe.Chain` takes.
 
+    Returns
+    -------
+    Mixing
+        The times in sweeps, and the curves that they come from.
+
+    Examples
+    --------
     >>> measure_mixing([(0, 1), (1, 2), (2, 0)], 3).sweeps_to_mix
     inf
     >>> from kempe.generators import gnp
@@ -87,7 +124,7 @@ def measure_mixing(
     most = MAX_SWEEPS_OF_ALL_CHAINS // sweeps
     if chains is None:
         factor = _SINGLE_SITE_FACTOR if dynamics in _SINGLE_SITE else 1
-        chains = min(int(np.clip(factor * _WATCHED_VERTICES // problem.n, 8, 256)), most)
+        chains = min(int(np.clip(factor * _OBSERVED_VERTICES // problem.n, 8, 256)), most)
     chains = whole_number("chains", chains, 4, most)
     eps, key = number_between("eps", eps, _NEGLIGIBLE, 1), root_key(seed)
     runtime = make_runtime(threads, device, None, progress)
@@ -119,7 +156,7 @@ def measure_mixing(
         threads=threads,
         device=device,
     )
-    report = _watched(report, problem, chain, sweeps, subkey(key, 2), runtime)
+    report = _measured(report, problem, chain, sweeps, subkey(key, 2), runtime)
     if coupling and plain and _has_coupling(problem, dynamics, scan):
         times = _coupling_times(report, problem, starts, subkey(key, 3), runtime)
         report = replace(report, coupling_times=times)
@@ -165,11 +202,11 @@ def _decay_time(curve: Array, noise: float) -> float:
     return float((last - last // 2) / fall) if fall > 1e-9 else inf
 
 
-def _watched(
+def _measured(
     report: Mixing, problem: Problem, chain: Chain, sweeps: int, key: np.uint64, runtime: Runtime
 ) -> Mixing:
     starts, kept = chain.array, max(sweeps // 2, 2)
-    watcher = Watcher(problem, starts, sweeps, kept, np.random.default_rng(key))
+    recorder = TraceRecorder(problem, starts, sweeps, kept, np.random.default_rng(key))
 
     def excess(colorings: Array) -> float:
         # Where colors differ, a chain that never saw a start shows how much overlap is mere chance.
@@ -181,9 +218,9 @@ def _watched(
     for sweep in range(1, sweeps + 1):
         colorings = chain.run(sweeps=1).array
         curve[sweep] = excess(colorings)
-        watcher.record(colorings)
+        recorder.record(colorings)
         runtime.advance(1)
-    times = watcher.times()
+    times = recorder.times()
     if times is None or curve[0] == 0:
         raise InputError("nothing to measure: the search found no second coloring to compare")
     scale = curve[0]
@@ -249,5 +286,5 @@ def _coupling_times(
         return coupling.run(pair, subkey(key, run), steps, runtime) / n
 
     runtime.begin("coupling pairs of chains")
-    runs = int(np.clip(_WATCHED_VERTICES // n, 1, min(len(starts), _MOST_PAIRS)))
+    runs = int(np.clip(_OBSERVED_VERTICES // n, 1, min(len(starts), _MOST_PAIRS)))
     return np.fromiter(runtime.map_locally(meet, range(runs)), float)

@@ -69,8 +69,26 @@ def _edges(parent: Array, above: int = -1) -> Graph:
 def marked_tree(
     tree: Any, root: Any, *, bad: Iterable[Any] = (), cost: float | Mapping[Any, float] = 1.0
 ) -> MarkedTree:
-    """Root a tree and mark it. `cost` is one number, or a mapping whose missing nodes cost 0.
+    """Root a tree, and mark its bad nodes and its costs, for the message of equation (2).
 
+    Parameters
+    ----------
+    tree : graph-like
+        A tree, in any form that `kempe.sample` takes.
+    root : hashable
+        The vertex at the root.
+    bad : iterable
+        The bad nodes.
+    cost : float or mapping
+        One cost for every node, or `{node: cost}`, where missing nodes cost 0.
+
+    Returns
+    -------
+    MarkedTree
+        The rooted tree, whose `.message` and `.rerooting` compute equation (2) and Lemma 4.6.
+
+    Examples
+    --------
     >>> star = [("hub", "a"), ("hub", "b")]
     >>> marked_tree(star, "hub").message(0.5), marked_tree(star, "hub", bad=["hub"]).message(0.5)
     (1.5, 3.0)
@@ -105,6 +123,29 @@ def ball_trees(
     number of vertices, so the unit is 2(D^R + 1). In Z it costs the number of those within `margin`
     of the ball's outside. The cycle's node is named by the tuple of its vertices.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    center : hashable
+        The vertex at the center of the ball.
+    radius : int
+        The radius of the ball, in edges.
+    cutoff : int, optional
+        The degree D above which a degree is high. The default is `degree_cutoff` of the average
+        degree.
+    reach : int
+        A node within this many edges of the cycle or of a high degree is bad.
+    margin : int
+        In Z, a vertex within this many edges of the ball's outside has a cost.
+
+    Returns
+    -------
+    (MarkedTree, MarkedTree)
+        The trees Y and Z.
+
+    Examples
+    --------
     >>> lollipop = [(0, 1), (1, 2), (2, 3), (1, 3), (3, 4), (4, 5)]
     >>> y, z = ball_trees(lollipop, 0, 3, cutoff=3)
     >>> y.nodes, y.message(0.5), z.message(0.5)
@@ -158,6 +199,28 @@ def galton_watson_tree(
     `bad_levels` levels: 0 for the paper's X, and 2h for its Y. The marks need `depth + reach`
     levels, which may hold 10⁷ nodes. A seed gives the same tree at every depth.
 
+    Parameters
+    ----------
+    d : float
+        The expected degree of G(n, d/n).
+    depth : int
+        The number of levels below the root.
+    cutoff : int
+        The degree D above which a degree is high.
+    reach : int
+        A vertex within this many edges of a high degree counts as near it.
+    bad_levels : int
+        The number of top levels that are bad whatever their degrees.
+    seed : int or numpy.random.Generator, optional
+        Equal seeds give equal results.
+
+    Returns
+    -------
+    MarkedTree
+        The random tree.
+
+    Examples
+    --------
     >>> galton_watson_tree(3, 4, cutoff=100, seed=1).message(0.5)
     1.9375
     """

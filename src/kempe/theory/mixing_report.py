@@ -61,16 +61,34 @@ class Mixing:
         return None if self.coupling_times is None else float(np.median(self.coupling_times))
 
     def summary(self) -> dict[str, Any]:
-        """The single figures, ready for JSON or a table's row. An infinite time is None."""
+        """The single figures, ready for JSON or a table's row. An infinite time is None.
+
+        Returns
+        -------
+        dict
+            The figures by name.
+        """
         return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in _TIMES}
 
     def table(self) -> dict[str, list[Any]]:
-        """The curve, as columns."""
+        """The curve, as columns.
+
+        Returns
+        -------
+        dict
+            The columns by name.
+        """
         name = "distance" if self.exact else "overlap"
         return {"sweep": list(range(self.curve.size)), name: self.curve.tolist()}
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings, `summary`, the coupling times and `table`, ready for JSON."""
+        """The settings, `summary`, the coupling times and `table`, ready for JSON.
+
+        Returns
+        -------
+        dict
+            Plain lists, numbers and text.
+        """
         names = "n", "q", "dynamics", "scan", "eps", "colorings", "classes"
         couplings = None if self.coupling_times is None else list(map(_finite, self.coupling_times))
         vertex = self.slowest_vertex
@@ -92,7 +110,18 @@ class Mixing:
         return "\n".join(lines)
 
     def plot(self, axes: Any = None) -> Any:
-        """Draw the curves on matplotlib axes, new ones by default, and return the axes."""
+        """Draw the curves on matplotlib axes, new ones by default, and return the axes.
+
+        Parameters
+        ----------
+        axes : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         from matplotlib.ticker import MaxNLocator
 
         from kempe.plotting import new_axes
@@ -133,7 +162,7 @@ class Mixing:
         return min(1e-6, self.eps / 10) if self.exact else FORGOTTEN / 10
 
     def _last_of_note(self) -> int:
-        """The first sweep at which the curve has nothing more to show."""
+        """The sweep after which the curve is only noise, and is not shown."""
         spent = np.flatnonzero(self.curve[1:] <= self._floor())
         return int(spent[0]) + 1 if spent.size else self.curve.size - 1
 

@@ -145,6 +145,30 @@ def one_disagreement_coupling(
     sphere and the largest distance W of a new coupling that occur. Limits: those of
     `coupling_independence`, 100 free vertices, 50,000 couplings and 5·10⁷ pairs in them all.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertex : hashable
+        The vertex at which the two laws differ.
+    a : hashable
+        Its color in the first law.
+    b : hashable
+        Its color in the second law.
+    radius : int
+        The radius of the ball, in edges.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    DisagreementCoupling
+        The `.joint` law, and its mean Hamming `.distance` beside the bound.
+
+    Examples
+    --------
     >>> one_disagreement_coupling([(0, 1), (1, 2), (2, 3)], 4, 0, 0, 1)
     <DisagreementCoupling: 1.481 ≤ distance = 1.914 ≤ 2.272>
     """

@@ -14,7 +14,7 @@ from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.spectrum import matrix_gap
 from kempe.theory.states import check_size, problem_of, vertex_positions
-from kempe.theory.transitions import Blocks, ExactChain, exact_chain
+from kempe.theory.transitions import ExactChain, VertexSets, exact_chain
 from kempe.typing import Array
 
 MAX_PARTS = 10_000
@@ -78,14 +78,37 @@ def projection(
     partition: Partition,
     *,
     dynamics: str = "metropolis",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     **model: Unpack[Model],
 ) -> Projection:
-    """Cut the random scan of a dynamics into the parts that `partition` names.
+    """Decompose a chain into a projection chain and restriction chains (Proposition 2).
 
-    `partition` is a function of a `{vertex: color}`, or a name for each state of `state_space`.
-    The limits are those of `transition_matrix`, and 10⁴ parts.
+    The chain is the random scan of the dynamics. The limits are those of `transition_matrix`, and
+    10⁴ parts.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    partition : callable or sequence
+        A function from `{vertex: color}` to the name of its part, or such a name for each state of
+        `state_space`.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Projection
+        The projection's `.matrix`, the `.restrictions`, their gaps, and the bound `.gap`.
+
+    Examples
+    --------
     >>> cut = projection([(0, 1), (1, 2)], 4, lambda coloring: coloring[1] < 2)
     >>> cut.parts, cut.gap
     ([True, False], spectral gap = 0.1122 ≥ 0.01196)
@@ -111,11 +134,33 @@ def vertex_projection(
     vertex: Any,
     *,
     dynamics: str = "metropolis",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     **model: Unpack[Model],
 ) -> Projection:
     """`projection` for the partition by the color of `vertex`.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertex : hashable
+        The vertex v.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Projection
+        As for `projection`, with a part for each color.
+
+    Examples
+    --------
     >>> cut = vertex_projection([(0, 1), (1, 2)], 4, 1)
     >>> cut.parts, round(cut.projection_gap, 4)
     ([0, 1, 2, 3], 0.1481)

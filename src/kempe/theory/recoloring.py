@@ -65,6 +65,28 @@ def recoloring_path(
     neighbors left. A vertex in the way takes the color that its neighbors need latest. With few
     colors to spare the path can still be exponentially long: past `max_moves` it is a BudgetError.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    start : mapping
+        A proper coloring, as `{vertex: color}`.
+    end : mapping
+        The proper coloring to reach.
+    max_moves : int
+        The longest path to build.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    RecoloringPath
+        Iterate over it for the moves, as `(vertex, new color)`.
+
+    Examples
+    --------
     >>> list(recoloring_path([("a", "b")], 3, {"a": 0, "b": 1}, {"a": 1, "b": 0}))
     [('a', 2), ('b', 0), ('a', 1)]
     """
@@ -149,6 +171,26 @@ def extend_coloring(
     By Proposition 5.11 it exists for any proper coloring of U, if q > D and the graph has any
     coloring: color the high degrees, which have no neighbor in U, and then the rest greedily.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    fixed : mapping
+        The colors to keep, as `{vertex: color}`.
+    seed : int or numpy.random.Generator, optional
+        Equal seeds give equal results.
+    **model
+        `lists` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    dict
+        The coloring, as `{vertex: color}`.
+
+    Examples
+    --------
     >>> extend_coloring([("a", "b"), ("b", "c")], ["red", "blue"], {"a": "blue"})
     {'a': 'blue', 'b': 'red', 'c': 'blue'}
     """

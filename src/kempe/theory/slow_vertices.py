@@ -1,7 +1,7 @@
-"""Finding the vertex that remembers its color longest, on a few chains.
+"""The integrated autocorrelation times of the median and the slowest vertex, from a few chains.
 
-Renaming the colors makes a vertex look as if it had forgotten. So each watched vertex also has a
-partner two edges away, and counts as slow if it remembers whether their colors are equal.
+A move that permutes the colors decorrelates a vertex's color without mixing anything. So each
+traced vertex has a second statistic: whether it shares its color with a vertex two edges away.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from kempe.model.problem import Problem
 from kempe.theory.mixing_report import FORGOTTEN
 from kempe.typing import Array
 
-_MOST_WATCHED = 10_000
+_MOST_TRACED = 10_000
 _TRACE_CELLS = 2**24
 # A correlation that is still this high at the longest lag has not been seen to end.
 _UNFINISHED = 0.1
@@ -37,8 +37,8 @@ class VertexTimes:
     correlations: Array
 
 
-class Watcher:
-    """Is shown the chains after each sweep, and keeps the last `kept` colors of some vertices.
+class TraceRecorder:
+    """Records the colors of some vertices over the last `kept` sweeps of a run.
 
     It keeps all vertices if there is room. Otherwise it keeps a random sample, those with the
     fewest spare colors, and those that changed color least often in the earlier sweeps.
@@ -49,7 +49,7 @@ class Watcher:
     ) -> None:
         self._problem, self._rng, self._kept, self._sweeps_left = problem, rng, kept, sweeps
         self._free = np.flatnonzero(problem.list_sizes > 1)
-        self._room = int(np.clip(_TRACE_CELLS // (kept * len(starts)), 8, _MOST_WATCHED))
+        self._room = int(np.clip(_TRACE_CELLS // (kept * len(starts)), 8, _MOST_TRACED))
         self._previous = starts
         # How often each vertex differed from the last sweep: in its own chain, and in another.
         self._changes = np.zeros((2, problem.n))
@@ -59,7 +59,7 @@ class Watcher:
         if self._sweeps_left < self._kept:
             if self._sweeps_left == self._kept - 1:
                 self._choose_vertices(len(colorings))
-            colors = colorings.take(self._watched, axis=1)
+            colors = colorings.take(self._traced, axis=1)
             matches = colors == colorings.take(self._partners, axis=1)
             self._values[self._sweeps_left] = np.hstack([colors, matches])
         elif self._free.size > self._room:
@@ -68,22 +68,22 @@ class Watcher:
             self._changes[1] += 1 if self._problem.interchangeable else change_rates(pair, 1, 1)
 
     def _choose_vertices(self, chains: int) -> None:
-        problem, watched, rng = self._problem, self._free, self._rng
-        self._typical = min(watched.size, self._room)
-        if watched.size > self._room:
+        problem, traced, rng = self._problem, self._free, self._rng
+        self._typical = min(traced.size, self._room)
+        if traced.size > self._room:
             self._typical, few = self._room // 2, self._room // 4
             own, other = self._changes
             mobility = np.divide(own, other, out=np.full(problem.n, inf), where=other > 0)
             spare = problem.list_sizes - problem.graph.degrees
-            least = (watched[np.argpartition(by[watched], few)[:few]] for by in (spare, mobility))
-            watched = np.append(rng.choice(watched, self._typical, False), np.union1d(*least))
-        self._watched = watched
-        self._partners = _random_step(problem.graph, _random_step(problem.graph, watched, rng), rng)
-        self._values = np.empty((self._kept, chains, 2 * watched.size), problem.dtype)
+            least = (traced[np.argpartition(by[traced], few)[:few]] for by in (spare, mobility))
+            traced = np.append(rng.choice(traced, self._typical, False), np.union1d(*least))
+        self._traced = traced
+        self._partners = _random_step(problem.graph, _random_step(problem.graph, traced, rng), rng)
+        self._values = np.empty((self._kept, chains, 2 * traced.size), problem.dtype)
 
     def times(self) -> VertexTimes | None:
-        """The times, or None if nothing that is watched is known to have a second value."""
-        count, chains = self._watched.size, self._values.shape[1]
+        """The times, or None if nothing that is traced is known to have a second value."""
+        count, chains = self._traced.size, self._values.shape[1]
         if count == 0:
             return None
         exact = np.full(count if self._problem.interchangeable else 0, 1 - 1 / self._problem.q)
@@ -108,13 +108,13 @@ class Watcher:
         ]
         curve = measured[:, slowest]
         *medians, time = _integrated_times(np.column_stack([*curves, curve]), lags).tolist()
-        median = inf if self._remembers(lags[-1]) else max(medians, default=time)
+        median = inf if self._shows_memory(lags[-1]) else max(medians, default=time)
         time = max(time, median)
         alone = Autocorrelation(self._values[:, :, [slowest]], exact[slowest : slowest + 1])
         decay = _decay_time(alone) if time < inf else inf
-        return VertexTimes(median, time, int(self._watched[slowest % count]), decay, lags, curve)
+        return VertexTimes(median, time, int(self._traced[slowest % count]), decay, lags, curve)
 
-    def _remembers(self, lag: int) -> bool:
+    def _shows_memory(self, lag: int) -> bool:
         """Whether chains resemble their own past more than another chain's, over all vertices.
 
         This finds a bottleneck that leaves only a faint trace at each single vertex.

@@ -1,4 +1,4 @@
-"""Communicating classes, the spectral gap and the relaxation time."""
+"""Communicating classes, and the spectral gap and relaxation time by a sparse eigensolver."""
 
 from math import inf
 from typing import Any, Unpack
@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from kempe.model.keywords import Model, takes_model
 from kempe.model.problem import Colors
 from kempe.theory.states import problem_of
-from kempe.theory.transitions import Blocks, exact_chain, transition_matrix
+from kempe.theory.transitions import VertexSets, exact_chain, transition_matrix
 from kempe.typing import Array
 
 _DENSE_STATES = 200
@@ -55,13 +55,33 @@ def classes(
     colors: Colors,
     *,
     dynamics: str = "heat-bath",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     **model: Unpack[Model],
 ) -> list[Array]:
     """The sets of colorings that the dynamics connects, largest first, as arrays of rows.
 
     They are the same for both scans. The limits are those of `transition_matrix`.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    list of numpy.ndarray
+        The communicating classes, with rows as in `StateSpace.array`.
+
+    Examples
+    --------
     >>> triangle = [(0, 1), (1, 2), (0, 2)]
     >>> len(classes(triangle, 3)), len(classes(triangle, 3, dynamics="kempe"))
     (6, 1)
@@ -78,13 +98,33 @@ def spectral_gap(
     colors: Colors,
     *,
     dynamics: str = "heat-bath",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     **model: Unpack[Model],
 ) -> float:
     """1 − λ₂ for one step of a random scan: 0 if it is reducible, 1 if there is one coloring.
 
     The limits are those of `transition_matrix`.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    float
+        The gap.
+
+    Examples
+    --------
     >>> round(spectral_gap([(0, 1)], 3), 6)
     0.25
     """
@@ -97,11 +137,31 @@ def relaxation_time(
     colors: Colors,
     *,
     dynamics: str = "heat-bath",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     **model: Unpack[Model],
 ) -> float:
     """1 / `spectral_gap`, in steps of a random scan; infinite if the chain is reducible.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    float
+        The time, in steps.
+
+    Examples
+    --------
     >>> round(relaxation_time([(0, 1)], 3), 6)
     4.0
     """

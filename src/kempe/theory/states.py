@@ -21,7 +21,7 @@ from kempe.typing import Array
 MAX_VERTICES = 1000
 MAX_STATES = 4_000_000
 MAX_CELLS = 200_000_000
-# Backtracking may look at this many neighbors for each state that it is allowed to find.
+# Backtracking may read this many neighbors for each state that it is allowed to find.
 _LOOKS_PER_STATE = 250
 
 
@@ -86,7 +86,18 @@ class StateSpace:
         return f"<StateSpace of {len(self):,} colorings of {self.problem.n:,} vertices>"
 
     def index(self, colorings: Mapping[Any, Any] | ArrayLike) -> Any:
-        """The state of a `{vertex: color}`, of a row like those of `array`, or of each of many."""
+        """Find the numbers of states.
+
+        Parameters
+        ----------
+        colorings : mapping or array_like
+            A `{vertex: color}`, a row like those of `array`, or many such rows.
+
+        Returns
+        -------
+        int or numpy.ndarray
+            The state's number, or one for each row.
+        """
         if isinstance(colorings, Mapping):
             colorings = coloring_row(self.problem, colorings, "the coloring")
         given = np.asarray(colorings)
@@ -102,7 +113,18 @@ class StateSpace:
         return places if given.ndim == 2 else int(places[0])
 
     def groups(self, vertices: Iterable[int]) -> Array:
-        """Number the states by their colors at these positions, in lexicographic order from 0."""
+        """Number the states by their colors at these positions, in lexicographic order from 0.
+
+        Parameters
+        ----------
+        vertices : iterable of int
+            Positions in `nodes`.
+
+        Returns
+        -------
+        numpy.ndarray
+            Each state's group.
+        """
         codes, span = np.zeros(len(self), np.int64), 1
         for vertex in vertices:
             if span * self.problem.q >= 2**63:
@@ -151,6 +173,22 @@ def state_space(graph: Any, colors: Colors, **model: Unpack[Model]) -> StateSpac
 
     Limits: 1,000 vertices, 4·10⁶ colorings, and 2·10⁸ for their product.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    StateSpace
+        The colorings, in lexicographic order.
+
+    Examples
+    --------
     >>> space = state_space([("a", "b")], ["red", "blue"])
     >>> len(space), space[1], space.index({"a": "red", "b": "blue"})
     (2, {'a': 'blue', 'b': 'red'}, 0)

@@ -51,10 +51,24 @@ class TimeBounds:
 
 
 def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecursion:
-    """The recursion of Theorem 1: remove a centroid bag, and go on in each piece.
+    """Follow the recursion of Theorem 1: remove a centroid bag, and go on in each piece.
 
-    It uses `decomposition` (an object or a .td file) or finds one. Limit: 10⁶ vertices.
+    Limit: 10⁶ vertices.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    decomposition : TreeDecomposition or path, optional
+        A tree decomposition of the graph, or its .td file. By default one is searched for.
+
+    Returns
+    -------
+    CentroidRecursion
+        The `.separators`, and the most vertices `.removed` along a branch, beside its bound.
+
+    Examples
+    --------
     >>> centroid_recursion([(v, v + 1) for v in range(7)]).removed
     vertices removed along a branch = 5 ≤ 6
     """
@@ -83,6 +97,24 @@ def treewidth_bounds(
     r counts the vertices along a branch of `centroid_recursion`, and C = 2^(8α²) takes the
     degeneracy + 1 for the chromatic number.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    decomposition : TreeDecomposition or path, optional
+        A tree decomposition of the graph, or its .td file. By default one is searched for.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    TimeBounds
+        The natural logarithms of the `.relaxation` and `.mixing` times, beside their bounds.
+
+    Examples
+    --------
     >>> treewidth_bounds([(0, 1), (1, 2)], 4).relaxation
     ln relaxation time = 2.188 ≤ 9583
     """
@@ -98,6 +130,20 @@ def chordal_bounds(graph: Any, colors: Colors) -> TimeBounds:
 
     τ_rel is at most the congestion of Lemma 8 times the Kempe chain's nq/(q − ω + 1).
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+
+    Returns
+    -------
+    TimeBounds
+        The natural logarithms of the `.relaxation` and `.mixing` times, beside their bounds.
+
+    Examples
+    --------
     >>> chordal_bounds([(0, 1), (1, 2)], 4).relaxation
     ln relaxation time = 2.188 ≤ 10.35
     """
@@ -114,6 +160,20 @@ def kempe_bounds(graph: Any, colors: Colors) -> TimeBounds:
 
     τ_rel ≤ nq/(q − ω + 1), and that times ln 4n bounds the mixing time; the paper has 4ωn².
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+
+    Returns
+    -------
+    TimeBounds
+        The natural logarithms of the `.relaxation` and `.mixing` times, beside their bounds.
+
+    Examples
+    --------
     >>> kempe_bounds([(0, 1), (1, 2)], 3)
     TimeBounds(relaxation=ln relaxation time = 1.099 ≤ 1.504, mixing=ln mixing time = 1.386 ≤ 2.485)
     """

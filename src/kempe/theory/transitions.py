@@ -30,7 +30,7 @@ from kempe.typing import Array
 
 MAX_ENTRIES = 200_000_000
 
-Blocks = Iterable[Iterable[Any]] | None
+VertexSets = Iterable[Iterable[Any]] | None
 
 
 def block_update(space: StateSpace, block: Array) -> csr_array:
@@ -44,7 +44,7 @@ def _redrawn(together: csr_array, sizes: Array) -> csr_array:
 
 
 def _cluster_update(space: StateSpace) -> csr_array:
-    """Swapping each chain of two colors or not redraws a state among those equal but for them."""
+    """A uniform draw among the states that differ only by swaps of two colors' Kempe chains."""
     problem, total = space.problem, csr_array((len(space), len(space)))
     pairs = problem.q * (problem.q - 1) // 2
     check_size("pairs of colors × colorings", pairs * (space.array.size + 10_000), MAX_ENTRIES)
@@ -129,7 +129,7 @@ class ExactChain:
         return total
 
 
-def check_rule(problem: Problem, dynamics: str, scan: str, blocks: Blocks) -> None:
+def check_rule(problem: Problem, dynamics: str, scan: str, blocks: VertexSets) -> None:
     """Refuse a description that is not of a chain."""
     check_dynamics(dynamics, scan, blocks is not None)
     if problem.n == 0:
@@ -142,7 +142,7 @@ def exact_chain(
     problem: Problem,
     dynamics: str = "heat-bath",
     scan: str = "random",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     order: Iterable[Any] | None = None,
     most: int = MAX_STATES,
 ) -> ExactChain:
@@ -179,15 +179,38 @@ def transition_matrix(
     *,
     dynamics: str = "heat-bath",
     scan: str = "random",
-    blocks: Blocks = None,
+    blocks: VertexSets = None,
     order: Iterable[Any] | None = None,
     **model: Unpack[Model],
 ) -> csr_array:
     """The matrix of one step of a random scan, or of one whole sweep of a systematic scan.
 
-    `order` and `blocks` default to those of `kempe.Chain`.
     Rows and columns follow `state_space`, whose limits hold, with 2·10⁸ entries at most.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    dynamics : str
+        The update rule, as in `kempe.Chain`.
+    scan : {"random", "systematic"}
+        Whether each update is at a random vertex, or at the next of a fixed sequence.
+    blocks : iterable of iterables, optional
+        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
+    order : iterable, optional
+        The sequence of vertices of a systematic scan. The default is `kempe.Chain`'s.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        Entry [i, j] is the chance of going from state i to state j.
+
+    Examples
+    --------
     >>> transition_matrix([("a", "b")], 2, dynamics="kempe").toarray().tolist()
     [[0.75, 0.25], [0.25, 0.75]]
     """

@@ -1,4 +1,4 @@
-"""Coupling independence: how many vertices must change when one pinned color does."""
+"""Coupling independence: the Wasserstein distance that a change of one pinned color makes."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -159,6 +159,24 @@ def coupling_independence(
     500,000 pairs of colorings to couple, or 1.6·10⁷ where the two colors are equally likely,
     and 20 times that in all.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    worst : bool
+        Whether to take the largest value over all further pinnings.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    CouplingIndependence
+        The `.value`, and the `.vertex`, `.colors` and `.pinning` that reach it.
+
+    Examples
+    --------
     >>> coupling_independence([("a", "b")], 3)
     CouplingIndependence(value=1.5, vertex='a', colors=(0, 1), pinning={})
     """

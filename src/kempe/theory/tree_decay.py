@@ -61,6 +61,24 @@ def total_influence(
     infinite where Proposition 4.3 does not apply: it needs q = (1 + η)Δ with η < 1 and Δ ≥ 7/η², so
     q ≥ 17. Limits: 5·10⁷ for vertices × colors, and ten times that over the pairs of unlike colors.
 
+    Parameters
+    ----------
+    tree : graph-like
+        A tree, in any form that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    root : hashable
+        The vertex at the root.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    dict
+        For each distance from the root, the sum beside its bound.
+
+    Examples
+    --------
     >>> total_influence([(0, 1), (1, 2)], 17, 0)
     {1: total influence = 0.0625 ≤ 317.6, 2: total influence = 0.003906 ≤ 254.3}
     """
@@ -104,6 +122,28 @@ def spatial_mixing(
     past 5·10⁶ / q distinct marginals at a vertex; on a larger tree, name some `boundaries`.
     The bound is as in `total_influence`. It starts at distance 2: at 1 the ratio is infinite.
 
+    Parameters
+    ----------
+    tree : graph-like
+        A tree, in any form that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    root : hashable
+        The vertex at the root.
+    distance : int
+        The radius of the sphere, in edges.
+    boundaries : iterable of mappings, optional
+        The colorings of the sphere to compare. The default is all.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    Bound
+        The true value beside the paper's bound.
+
+    Examples
+    --------
     >>> spatial_mixing([(0, 1), (1, 2)], 17, 0, 2)
     ratio − 1 = 0.06667 ≤ 29.65
     """
@@ -180,6 +220,20 @@ class DecayParameters:
 def decay_parameters(d: float, eta: float = 0.5) -> DecayParameters:
     """The radii that the proof of Corollary 4.4 picks. They are far beyond any real graph.
 
+    Parameters
+    ----------
+    d : float
+        The expected degree of G(n, d/n).
+    eta : float
+        The paper's η, between 0 and 1: there are (1 + η)d colors.
+
+    Returns
+    -------
+    DecayParameters
+        `.kappa`, `.rho`, `.radius` (R), `.reach` (r), and the `.inequality` that they meet.
+
+    Examples
+    --------
     >>> chosen = decay_parameters(100)
     >>> chosen.radius, chosen.reach, chosen.inequality.holds
     (3746, 573568, True)

@@ -57,6 +57,26 @@ def good_pairs(
     pair good on a small graph; `threshold` sets another, for which Claim 2 and Lemma 7 are not
     promised, and are left out. The limits are those of `transition_matrix`, and 2,000 colors.
 
+    Parameters
+    ----------
+    graph : graph-like
+        Any graph that `kempe.sample` takes.
+    colors : int or iterable
+        The number of colors q, or their names.
+    vertex : hashable
+        The vertex v.
+    threshold : float, optional
+        The constant K. The default is the paper's.
+    **model
+        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+
+    Returns
+    -------
+    GoodPairs
+        The `.good` pairs, the `.intermediate` chain, and the `.bounds` of each step of the proof.
+
+    Examples
+    --------
     >>> good_pairs([(0, 1), (1, 2)], 4, 1).bounds["Lemma 7"]
     intermediate gap = 1 ≥ 0.1667
     """
