@@ -1,4 +1,4 @@
-"""What runs a set of chains: the part that all dynamics share."""
+"""The interface of an engine, which holds a set of Markov chains and advances them together."""
 
 from abc import ABC, abstractmethod
 

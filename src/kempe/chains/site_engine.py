@@ -1,4 +1,4 @@
-"""The chains' state on a `Layout`, and all that is done to it between sweeps."""
+"""Chains stored in scan order: their energies, resampling, and Wang–Swendsen–Kotecký steps."""
 
 import math
 

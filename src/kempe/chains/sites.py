@@ -1,4 +1,4 @@
-"""Engines on a `Layout`: heat-bath, Metropolis, Kempe and cluster dynamics."""
+"""Heat-bath, Metropolis, Kempe and cluster dynamics on the CPU, shared among threads."""
 
 from time import sleep
 

@@ -1,4 +1,4 @@
-"""The rules of `updates`, for many chains at once in vector lanes, when q ≤ 64.
+"""Heat-bath and Metropolis sweeps of many chains at once, one in each SIMD lane, for q ≤ 64.
 
 `state[block, v, lane]` has a single bit set, that of the color, so the neighbors' colors are an
 or of whole rows. The lanes give the very colorings that the scalar rules give.

@@ -1,8 +1,8 @@
-"""The single-site rules with soft edges or weights, in float64. They define the chains' paths.
+"""Heat-bath and Metropolis updates of the Potts model, in float64. They define the chains' paths.
 
-The GPU calls them for every update. The CPU's vector code reaches the same decisions from the
-first 16 random bits, and calls them for the few updates that it cannot decide. `key`, `lane` and
-`time` are as in `updates`. A state always keeps the lists and the hard edges.
+The quicker code for the CPU and the GPU reaches the same decisions from the first 16 random bits,
+and calls these for the few updates that it cannot decide. `key`, `lane` and `time` are as in
+`updates`. A state always keeps the lists and the hard edges.
 """
 
 import math

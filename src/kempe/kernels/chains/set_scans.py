@@ -24,7 +24,8 @@ from kempe.typing import Array
 
 VERTICES_AT_ONCE = 32
 
-# With soft edges the lanes see a star: row 0 holds the vertices, and row j their j-th neighbors.
+# With soft edges the colors are copied to a table: row 0 holds the vertices' own, and row j those
+# of their j-th neighbors.
 STAR_ROWS = 256
 _LEAVES = np.arange(1, STAR_ROWS + LOOKAHEAD, dtype=np.uint32)
 _NO_NEIGHBOR = 255

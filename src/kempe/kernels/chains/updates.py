@@ -1,4 +1,4 @@
-"""The single-site update rules. The CPU's sweeps and the GPU's both call these.
+"""Heat-bath and Metropolis updates of proper colorings, shared by the CPU and the GPU.
 
 A chain is a `key` and a `lane` from 0 to 3: four chains share a key, and each takes 16 bits of
 its draws, which is what lets vector lanes reproduce these rules bit for bit. `time` counts steps.

@@ -1,4 +1,4 @@
-"""The rules of `updates`, for many chains at once in vector lanes, when q > 64.
+"""Heat-bath and Metropolis sweeps of many chains at once, one in each SIMD lane, for q > 64.
 
 `state[block, v, lane]` is a color. Each lane draws a color as the scalar rule does, and one pass
 over the neighbors tests all the lanes' colors.
