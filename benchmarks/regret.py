@@ -38,8 +38,16 @@ def power_law(rng):
 
 
 def lattice(rng, most=200):
-    side, (name, least) = scale(rng, 8, most), [("grid", 4), ("torus", 6), ("kagome", 6)][rng.integers(3)]
-    return f"{name}({side}, {side})", getattr(generators, name)(side, side), least + int(rng.integers(4)), {}
+    side, (name, least) = (
+        scale(rng, 8, most),
+        [("grid", 4), ("torus", 6), ("kagome", 6)][rng.integers(3)],
+    )
+    return (
+        f"{name}({side}, {side})",
+        getattr(generators, name)(side, side),
+        least + int(rng.integers(4)),
+        {},
+    )
 
 
 def planar_map(rng):
@@ -50,7 +58,12 @@ def planar_map(rng):
 def dense(rng):
     n = scale(rng, 30, 400)
     d = round(n * rng.uniform(0.15, 0.5))
-    return f"gnp({n}, {d})", generators.gnp(n, d, seed=rng), math.ceil(d * rng.uniform(0.9, 1.6)), {}
+    return (
+        f"gnp({n}, {d})",
+        generators.gnp(n, d, seed=rng),
+        math.ceil(d * rng.uniform(0.9, 1.6)),
+        {},
+    )
 
 
 def narrow(rng):
@@ -87,10 +100,27 @@ def ruled(rng):
         n = q * scale(rng, 5, 60)
         return f"empty({n}), max_run", generators.empty(n), q, {"quotas": "equal", "max_run": 2}
     rows = scale(rng, 3, 12)
-    return f"grid({rows}, {3 * q + 6}), balance", generators.grid(rows, 3 * q + 6), q + 2, {"balance": "row"}
+    return (
+        f"grid({rows}, {3 * q + 6}), balance",
+        generators.grid(rows, 3 * q + 6),
+        q + 2,
+        {"balance": "row"},
+    )
 
 
-KINDS = [sparse, power_law, lattice, planar_map, dense, narrow, listed, warm, weighted, equal_classes, ruled]
+KINDS = [
+    sparse,
+    power_law,
+    lattice,
+    planar_map,
+    dense,
+    narrow,
+    listed,
+    warm,
+    weighted,
+    equal_classes,
+    ruled,
+]
 
 
 def timed(function, *arguments, **options):
@@ -120,7 +150,9 @@ def regret(number):
         print(what, "| refused |", flush=True)
         return None
     quickest, by, level = took, "", result.guarantee.level
-    strong = {way.name for way in registry.all_methods() if way.level in LEVELS[LEVELS.index(level) :]}
+    strong = {
+        way.name for way in registry.all_methods() if way.level in LEVELS[LEVELS.index(level) :]
+    }
     for method in sorted(strong & set(registry.names_for(task))) if took > 0.2 else ():
         # A method matters only if it is quicker than the default, so it needs no larger budget.
         named = {"method": method, "require": level, "budget": 2 * took / 60}

@@ -6,8 +6,9 @@ proved bound on its size, and is then confirmed modulo one more prime.
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count, islice
 from operator import mul
 from typing import Any
@@ -97,11 +98,11 @@ def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime)
         moduli = np.append(np.repeat(primes, size), spare)
         points = np.append(np.tile(np.arange(1, size + 1), len(primes)), _SPARE_POINT)
         residues = _residues(program, steps, moduli, points[None], runtime)
-        for values, times in zip(*np.unique(residues, axis=0, return_counts=True), strict=True):
-            rows = map(_interpolated, values[:-1].reshape(-1, size).tolist(), primes)
+        for values, times in Counter(map(tuple, residues.tolist())).items():
+            rows = (_interpolated(values[i * size :][:size], p) for i, p in enumerate(primes))
             factor = fmpz_poly([*map(int, _combined(list(rows), primes, signed=True))])
-            _confirm([int(nmod_poly(factor, spare)(_SPARE_POINT))], [int(values[-1])])
-            factors.append(factor ** int(times))
+            _confirm([int(nmod_poly(factor, spare)(_SPARE_POINT))], [values[-1]])
+            factors.append(factor**times)
     return fold(factors, mul)
 
 
@@ -189,6 +190,7 @@ def _aligned(rows: int, width: int) -> Array:
     return flat[start : start + rows * width].reshape(rows, width)
 
 
+@lru_cache(64)
 def _primes(wanted: int) -> list[int]:
     from flint import fmpz
 
@@ -208,7 +210,7 @@ def _combined(residues: list[Array], primes: list[int], signed: bool = False) ->
     return np.where(2 * numbers > [modulus], numbers - [modulus], numbers) if signed else numbers
 
 
-def _interpolated(values: list[int], prime: int) -> Array:
+def _interpolated(values: Sequence[int], prime: int) -> Array:
     """The coefficients modulo a prime of the polynomial that is 0 at 0 and then takes `values`."""
     from flint import nmod_poly
 

@@ -96,7 +96,7 @@ def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
 def _requests(request: Request, split: Split) -> list[Request]:
     """One for each part, then one for each part's count if the split needs those as well."""
     require = max(request.require, split.require, key=LEVELS.index)
-    share = request.share / max(len(split.parts), 1)
+    share = request.share / max(len(split.parts), 1) if request.task == "sample" else 1.0
     below = replace(request, require=require, share=share, depth=request.depth + 1)
     requests = [
         replace(below, problem=part, copies=request.copies * times)
@@ -188,32 +188,41 @@ def _find_quick(leaf: Leaf, limit: float) -> bool:
 
 def _share_out(plan: Node, competing: bool = False) -> None:
     """Give each leaf its share of the error and of the work, and rank its candidates."""
-    job, leaves = plan.request.job, leaves_of(plan)
-    copies = [leaf.request.copies // plan.request.copies for leaf in leaves]
-    sharing = sum(times for times, leaf in zip(copies, leaves, strict=True) if not leaf.quick)
-    limit, parts = job.limit, job.parts * sum(not leaf.quick for leaf in leaves)
-    for times, leaf in sorted(
-        zip(copies, leaves, strict=True), key=lambda x: x[1].request.problem.n
-    ):
-        if not leaf.quick:
-            # The errors of distinct parts add in quadrature, and those of copies add up.
-            narrowing = math.sqrt(sharing * times)
-            share = replace(
-                job,
-                limit=limit,
-                eps=job.eps / sharing,
-                rel_error=math.expm1(math.log1p(job.rel_error) / narrowing),
-                log_error=job.log_error and job.log_error / narrowing,
-                parts=parts,
-            )
-            leaf.request = replace(leaf.request, job=share)
-            rank(leaf)
-            if not leaf.chosen and competing:
-                return
-            limit -= leaf.work if leaf.chosen else 0
-        elif len(leaves) > 1:
+    leaves = sorted(leaves_of(plan), key=lambda leaf: leaf.request.problem.n)
+    for leaf in leaves if len(leaves) > 1 else ():
+        if leaf.quick:
             # It has no share of the error, should its quick candidates fail after all.
             leaf.request = replace(leaf.request, require="exact")
+    leaves = [leaf for leaf in leaves if not leaf.quick]
+    copies = [leaf.request.copies for leaf in leaves]
+    _rank_in_turn(plan.request, leaves, copies, competing)
+    if plan.request.task == "count" and len(leaves) > 1 and plan.work < math.inf:
+        _rank_in_turn(plan.request, leaves, [*map(shares.variance_share, leaves)], competing)
+
+
+def _rank_in_turn(
+    whole: Request, leaves: Sequence[Leaf], weights: Sequence[float], competing: bool
+) -> None:
+    """The leaves divide the whole's `eps`, and the variance of its ln Z, by these weights."""
+    job, limit, total = whole.job, whole.job.limit, sum(weights)
+    for done, (leaf, weight) in enumerate(zip(leaves, weights, strict=True)):
+        # The errors of distinct parts add in quadrature, and those of copies add up.
+        narrowing = leaf.request.copies / whole.copies * math.sqrt(total / weight)
+        own = replace(
+            job,
+            limit=limit,
+            eps=job.eps * weight / total,
+            rel_error=math.expm1(math.log1p(job.rel_error) / narrowing),
+            log_error=job.log_error and job.log_error / narrowing,
+            parts=job.parts * len(leaves),
+        )
+        share = whole.share / len(leaves) if whole.task == "sample" else 1 / (len(leaves) - done)
+        leaf.request = replace(leaf.request, job=own, share=share)
+        leaf.candidates = [each for each in leaf.candidates if each.level == "exact"]
+        rank(leaf)
+        if not leaf.chosen and competing:
+            return
+        limit -= leaf.work if leaf.chosen else 0
 
 
 def methods_for(request: Request) -> list[Method]:

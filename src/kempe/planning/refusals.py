@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from kempe import errors
+from kempe.methods.base import Job
 from kempe.model.results import LEVELS
 from kempe.planning.tree import Candidate, Leaf, Node, leaves_of
 from kempe.runtime import SECOND
@@ -32,9 +33,7 @@ def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
     """The error for a leaf that has no candidate left."""
     request, attempts, reasons = leaf.request, [], {}
     for each in leaf.candidates:
-        if str(each.refusal or "") or each.work < math.inf:
-            cost = f"it would take about {duration(each.work)}" if not each.refusal else ""
-            why = each.refusal or errors.TooExpensiveError(cost)
+        if why := _reason(each, request.job):
             attempts.append(errors.Attempt(each.way.name, each.level, why.cause, str(why)))
             applies = each.ran or each.work < math.inf or why.work is not None
             reasons[f"{each.way.name} ({each.level}): {why}"] = applies
@@ -50,15 +49,27 @@ def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
     return kind(f"no method gave {wanted}{where} within the budget{tried}", best, attempts)
 
 
+def _reason(candidate: Candidate, job: Job) -> errors.BudgetError | None:
+    if candidate.refusal or candidate.work == math.inf:
+        return candidate.refusal if str(candidate.refusal or "") else None
+    reason = f"it would take about {duration(candidate.work)}"
+    if not candidate.sure:
+        reason += f" (budget={_budget_for(candidate.work, job):g} lets it try, but it may fail)"
+    return errors.TooExpensiveError(reason)
+
+
 def sure_budget(plan: Node) -> tuple[dict[str, float], ...]:
-    """The least budget, to two digits, at which every leaf has a method that is sure to fit."""
-    job = plan.request.job
+    """The least budget at which every leaf has a method that is sure to fit, as a remedy."""
     work = sum(min(map(_sure_work, leaf.candidates), default=math.inf) for leaf in leaves_of(plan))
-    if not job.limit < _MARGIN * work < math.inf:
-        return ()
+    job = plan.request.job
+    return ({"budget": _budget_for(work, job)},) if job.limit < _MARGIN * work < math.inf else ()
+
+
+def _budget_for(work: float, job: Job) -> float:
+    """Rounded up to two digits."""
     budget = job.budget * _MARGIN * work / job.limit
     digits = 1 - math.floor(math.log10(budget))
-    return ({"budget": round(math.ceil(budget * 10.0**digits) / 10.0**digits, digits)},)
+    return round(math.ceil(budget * 10.0**digits) / 10.0**digits, digits)
 
 
 def _sure_work(candidate: Candidate) -> float:

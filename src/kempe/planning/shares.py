@@ -17,8 +17,8 @@ from kempe.runtime import SECOND
 
 # A stronger guarantee with a sure forecast is worth this much, or this multiple of the cheapest.
 _SURE_WORK, _PREMIUM = SECOND, 3.0
-# One that only a run can confirm is worth this much more than its weaker rival.
-_TRIAL_WORK = SECOND / 10
+# One that only a run can confirm is worth this much, and this share of its weaker rival's estimate.
+_TRIAL_WORK, _RIVAL_SHARE = SECOND / 10, 1 / 2
 # Twins and hubs make bottlenecks that mislead statistics, so a split is worth this much more.
 _SPLIT_PREMIUM = 3.0
 # A turn may take this many times the method's estimate, or that of its best rival.
@@ -27,6 +27,8 @@ _PATIENCE = 3.0
 _GROWTH = 2.0
 # Past this share of the limit a turn gets all of it, since a restart would waste too much.
 _LAST_TURN = 1 / 4
+# An exact part keeps the share of so cheap an estimate, in case its method fails.
+_LEAST_ESTIMATE = SECOND / 1000
 
 
 def quick_limit(request: Request) -> float:
@@ -36,7 +38,7 @@ def quick_limit(request: Request) -> float:
 
 def _always_worth(request: Request, work: float) -> float:
     # Users hope for exact counts and marginals, so those may take the whole budget.
-    return work * request.share if request.task == "sample" else request.job.limit
+    return request.share * (work if request.task == "sample" else request.job.limit)
 
 
 def worth(way: Method | Reduction, request: Request, rivals: Sequence[Candidate]) -> float:
@@ -53,14 +55,14 @@ def _share(candidate: Candidate, request: Request, rivals: Sequence[Candidate]) 
     if candidate.sure or candidate.branch:
         return worth(candidate.way, request, rivals)
     weaker = [each.work for each in rivals if 0 < each.strength < candidate.strength]
-    return _always_worth(request, _TRIAL_WORK) + min(weaker, default=math.inf)
+    return _always_worth(request, _TRIAL_WORK) + _RIVAL_SHARE * min(weaker, default=math.inf)
 
 
 def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The strongest that is worth its cost, then the others by cost. An unchecked one is last."""
+    """Those that are worth their cost, strongest first; then the others; then an unchecked one."""
 
     def place(each: Candidate) -> tuple[bool, bool, int, float]:
-        strength = each.strength if each.work <= _share(each, request, candidates) else 0
+        strength = each.strength if each.work <= _share(each, request, candidates) else -1
         return each.work > request.job.limit, not each.strength, -strength, each.work
 
     return sorted(candidates, key=place)
@@ -91,3 +93,9 @@ def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: floa
     if refusal.cause == TooExpensiveError.cause and given < limit:
         work = min(max(_GROWTH * given, refusal.work or 0.0), limit)
     return replace(first, work=work, refusal=refusal.with_traceback(None), ran=True)
+
+
+def variance_share(leaf: Leaf) -> float:
+    """Neyman allocation: a part's share of the variance follows the square root of its cost."""
+    work = 0.0 if leaf.level == "exact" else leaf.work
+    return math.sqrt(leaf.request.copies * max(work, _LEAST_ESTIMATE))

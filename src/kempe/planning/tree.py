@@ -21,7 +21,7 @@ class Request:
     job: Job
     require: str
     method: str
-    # Its share of the work that a stronger guarantee for the whole call is always worth.
+    # Its share of the work that a stronger guarantee is always worth.
     share: float = 1.0
     # The number of splits above it, and how many of those compete with methods.
     depth: int = 0
