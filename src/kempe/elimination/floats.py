@@ -3,15 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from kempe.elimination.classes import Classes
+from kempe.elimination.evaluating import evaluate, slices
 from kempe.elimination.factors import LOG_BASE
-from kempe.elimination.program import Program, slices
+from kempe.elimination.program import Program
 from kempe.errors import NotApplicableError
-from kempe.kernels.elimination import float_values, sampling
-from kempe.kernels.elimination.float_values import VALUES, Sums
+from kempe.kernels.elimination import sampling
+from kempe.kernels.elimination.float_values import VALUES, Sums, fill_values, spread_chances
 from kempe.kernels.elimination.sampling import Batch, ClassColors
 from kempe.kernels.rng import subkey
 from kempe.model.results import Guarantee
@@ -57,9 +59,9 @@ def marginals(program: Program, limit: float, runtime: Runtime) -> Array:
     program.check_memory((VALUE_BYTES + 8) * program.rows + 8 * math.prod(shape), limit)
     values, chances = all_values(program, limit, runtime), np.zeros(program.rows)
     by_class = np.zeros(shape)
-    for start, stop, work in reversed([*slices(program.step_work)]):
-        float_values.spread_chances(program.sums, start, stop, values, chances, by_class)
-        runtime.advance(work)
+    for stop, start in pairwise(reversed(slices(program.step_work))):
+        spread_chances(program.sums, start, stop, values, chances, by_class)
+        runtime.advance(program.step_work[start:stop].sum())
     by_class /= classes.sizes
     if classes.of_color.size:
         return by_class.take(classes.of_color, axis=1)
@@ -127,7 +129,5 @@ def _values(program: Program, sums: Sums, rows: int, limit: float, runtime: Runt
     program.check_memory(VALUE_BYTES * rows, limit)
     values = np.empty((rows, 2))
     values[0] = 1, 0
-    for start, stop, work in slices(program.step_work):
-        float_values.fill_values(sums, start, stop, None, values)
-        runtime.advance(work)
+    evaluate(lambda *steps: fill_values(*steps, None, values), sums, program.step_work, runtime)
     return values

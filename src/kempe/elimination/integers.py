@@ -7,25 +7,25 @@ proved bound on its size, and is then confirmed modulo one more prime.
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count, islice
 from operator import mul
 from typing import Any
 
 import numpy as np
 
+from kempe.elimination.evaluating import evaluate, useful_threads
 from kempe.elimination.floats import logarithms
 from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.memory import memory_limit
-from kempe.elimination.program import Program, slices
+from kempe.elimination.program import Program
 from kempe.errors import KempeError, TooExpensiveError
-from kempe.kernels.elimination.float_values import VALUES
+from kempe.kernels.elimination.float_values import VALUES, Sums
 from kempe.kernels.elimination.modular_values import LANES, PRIME_BITS, fill_residues
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
 from kempe.runtime import Runtime, costs
 from kempe.runtime.limits import memory_as_budget
-from kempe.runtime.ranges import in_ranges
+from kempe.runtime.ranges import WORTH_THREADS
 from kempe.structure.decomposition import roots_of
 from kempe.typing import Array
 
@@ -54,11 +54,10 @@ def exact_count(program: Program, counts: Array, limit: float, threads: int = 1)
     check_work("the exact integer", min(by_residues, by_matrices), limit)
     if by_matrices < by_residues:
         return int(fold(counts_by_matrices(program), mul))
-    runtime = _within_memory(program, limit, Runtime(threads))
     for needed, steps in _groups(passes[labels]):
         primes = _primes(int(_prime_count(bits[passes == needed].max())) + 1)
         lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
-        residues = _residues(program, steps, np.array(primes), lanes, runtime)
+        residues = _residues(program, steps, np.array(primes), lanes, limit, Runtime(threads))
         numbers = _combined(list(residues.T[:-1].astype(object)), primes[:-1]).tolist()
         _confirm([number % primes[-1] for number in numbers], residues[:, -1].tolist())
         factors.update(numbers)
@@ -90,14 +89,13 @@ def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime)
     np.maximum.at(most_bits, sizes, coefficient_bits(degrees[vertices[summed]], labels[summed]))
     work = _work(program, polynomial_passes(sizes, most_bits[sizes])[labels])
     check_work("it", work, limit)
-    runtime = _within_memory(program, limit, runtime)
     runtime.begin("evaluating the polynomial", work)
     factors = []
     for size, steps in _groups(sizes[labels]):
         *primes, spare = _primes(int(_prime_count(most_bits[size])) + 1)
         moduli = np.append(np.repeat(primes, size), spare)
         points = np.append(np.tile(np.arange(1, size + 1), len(primes)), _SPARE_POINT)
-        residues = _residues(program, steps, moduli, points[None], runtime)
+        residues = _residues(program, steps, moduli, points[None], limit, runtime)
         for values, times in Counter(map(tuple, residues.tolist())).items():
             rows = (_interpolated(values[i * size :][:size], p) for i, p in enumerate(primes))
             factor = fmpz_poly([*map(int, _combined(list(rows), primes, signed=True))])
@@ -132,11 +130,11 @@ def check_work(subject: str, work: float, limit: float) -> None:
         raise TooExpensiveError(f"{subject} needs a budget {times:,} times as large", work=work)
 
 
-def _within_memory(program: Program, limit: float, runtime: Runtime) -> Runtime:
-    """The runtime, with no more threads than have room for values of their own."""
+def _passes_at_once(program: Program, limit: float) -> int:
+    """How many passes have room for values of their own."""
     each = 8 * LANES * program.recycled[1]
     program.check_memory(each, limit)
-    return replace(runtime, threads=int(min(runtime.threads, 1 + memory_limit(limit) / 2 // each)))
+    return int(1 + memory_limit(limit) / 2 // each)
 
 
 def _groups(keys: Array) -> Iterator[tuple[int, Array]]:
@@ -155,7 +153,7 @@ def _components(program: Program) -> Array:
 
 
 def _residues(
-    program: Program, steps: Array, primes: Array, sizes: Array, runtime: Runtime
+    program: Program, steps: Array, primes: Array, sizes: Array, limit: float, runtime: Runtime
 ) -> Array:
     """For each root among `steps` and each lane, the value under that lane's prime and sizes."""
     (sums, rows), starts = program.recycled, program.classes.starts
@@ -164,22 +162,27 @@ def _residues(
     used = (np.arange(starts[-1]) - starts[classes])[:, None]
     width = LANES if 2 * primes.size > LANES else LANES // 2
     found, firsts = np.empty((roots.size, primes.size), np.int64), range(0, primes.size, width)
-    runs = [*slices(costs.RESIDUE_PASSES * program.step_work[steps])]
+    work = np.zeros(len(sums.code))
+    work[steps] = costs.RESIDUE_PASSES * program.step_work[steps]
+    # Threads that large tables cannot keep busy take passes of their own.
+    teams = runtime.threads // useful_threads(work) * (work.sum() * len(firsts) > WORTH_THREADS)
+    teams = min(max(teams, 1), len(firsts), _passes_at_once(program, limit))
 
-    def run_passes(begin: int, end: int, runtime: Runtime) -> None:
+    def fill(arrays: tuple[Any, ...], sums: Sums, start: int, stop: int) -> None:
+        fill_residues(sums, steps[slice(*steps.searchsorted([start, stop]))], *arrays)
+
+    def run_passes(team: int, runtime: Runtime) -> None:
         values = _aligned(rows, width)
         values[0] = 1
-        for first in firsts[begin:end]:
-            lanes = np.arange(first, first + width).clip(max=primes.size - 1)
+        for first in firsts[team::teams]:
+            lanes = np.minimum(np.arange(first, first + width), primes.size - 1)
             moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
             factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
             arrays = starts, factors, *moduli, (0.0,) * width, values
-            for start, stop, work in runs:
-                fill_residues(sums, steps[start:stop], *arrays)
-                runtime.advance(work)
+            evaluate(partial(fill, arrays), sums, work, runtime)
             found[:, lanes] = values[roots]
 
-    in_ranges(run_passes, len(firsts), len(firsts) * sum(run[2] for run in runs), runtime)
+    list(runtime.map_locally(run_passes, range(teams)))
     return found % primes
 
 

@@ -1,9 +1,7 @@
 """A schedule with all its terms listed, ready to be evaluated in any arithmetic."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -77,15 +75,6 @@ class Program:
         """Raise unless so much more fits beside the terms."""
         held = sum(array.nbytes for array in (self.terms, self.ends, *(self.factors or ())))
         check_memory(held + extra_bytes, limit)
-
-
-def slices(work: Array) -> Iterator[tuple[int, int, float]]:
-    """Runs of consecutive items, each of about one SLICE: the start, the stop and the work."""
-    done = np.append(0, work.cumsum())
-    cuts = np.searchsorted(done, np.arange(0, done[-1], SLICE)).tolist()
-    for start, stop in pairwise([*cuts, work.size]):
-        if start < stop:
-            yield start, stop, done[stop] - done[start]
 
 
 def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:

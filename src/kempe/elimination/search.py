@@ -20,6 +20,7 @@ from kempe.typing import Array
 
 # The share of the expected work that may go into looking for a better order.
 _SHARE = 0.6
+_FAR_BEHIND = 4
 # Tables over more vertices than this fit only where the bags are nearly cliques.
 _SPARSE_WIDTH = 30
 # The forecast stops at this many times the limit.
@@ -97,7 +98,8 @@ def choose_schedule(
     tree, work, spent = tree or best, 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
     for seed in count():
         spent += work + trial
-        if spent > demand.effort(best):
+        # Annealing seldom catches up with an order of one front that is far ahead, as on a grid.
+        if spent * min(demand.work(tree) / demand.work(best), _FAR_BEHIND) > demand.effort(best):
             break
         start = tree.elimination
         counts = _state_counts(problem, classes, min(start.width + 4, MAX_WIDTH))

@@ -1,0 +1,60 @@
+"""One pass over a program's steps, in which threads share out the states of each large table."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from threading import Barrier, BrokenBarrierError
+
+import numpy as np
+
+from kempe.kernels.elimination.float_values import FIRST, STATES, VALUES, Sums
+from kempe.runtime import SLICE, Runtime
+from kempe.typing import Array
+
+# What it costs for each thread to wait for the others after a step.
+_WAITING_WORK = 1e5
+
+
+def useful_threads(work: Array) -> int:
+    """The number of threads at which steps of this work are done soonest."""
+    return max(int(math.sqrt(work @ work / (work.sum() * _WAITING_WORK))), 1)
+
+
+def slices(work: Array) -> list[int]:
+    """Where to cut steps of this work into ranges of about one SLICE, both ends included."""
+    done = work.cumsum()
+    return sorted({0, *done.searchsorted(np.arange(SLICE, done[-1], SLICE)).tolist(), work.size})
+
+
+def evaluate(
+    fill: Callable[[Sums, int, int], None], sums: Sums, work: Array, runtime: Runtime
+) -> None:
+    """Call `fill(sums, start, stop)` for consecutive ranges of steps, which have this work."""
+    cuts, threads = slices(work), min(runtime.threads, useful_threads(work))
+    if threads == 1:
+        for start, stop in pairwise(cuts):
+            fill(sums, start, stop)
+            runtime.advance(work[start:stop].sum())
+        return
+    large, barrier = np.flatnonzero(work > threads * _WAITING_WORK), Barrier(threads)
+    cuts = np.union1d(cuts, [large, large + 1]).tolist()
+
+    def do_share(thread: int, runtime: Runtime) -> None:
+        # Each thread sees a program with only its own states. The first has the small tables.
+        code = sums.code.copy()
+        low, high = (code[large, STATES] * end // threads for end in (thread, thread + 1))
+        code[:, STATES] *= thread == 0
+        code[large, STATES] = high - low
+        code[np.ix_(large, [FIRST, VALUES])] += low[:, None]
+        try:
+            for start, stop in pairwise(cuts):
+                fill(sums._replace(code=code), start, stop)
+                runtime.advance(work[start:stop].sum() / threads)
+                barrier.wait()
+        except BrokenBarrierError:
+            return
+        except BaseException:
+            barrier.abort()
+            raise
+
+    list(runtime.map_locally(do_share, range(threads)))
