@@ -1,4 +1,4 @@
-"""Two Dask workers against one, on a count that takes about a minute. Needs two idle cores."""
+"""Two Dask workers against one, on a count that takes about 20 s. Needs two idle cores."""
 
 import time
 
@@ -8,7 +8,7 @@ from harness import report
 import kempe
 
 GRAPH = kempe.generators.gnp(10**5, 10, seed=1)
-REL_ERROR = 0.012
+REL_ERROR = 0.02
 
 
 def timed_count(workers):

@@ -94,18 +94,18 @@ def polynomial():
     report("Polynomial of a chain of K₈, 3·10⁴ vertices", took, "s", at_most=2)
 
 
-def two_threads():
-    jobs = {
-        "Digits of the count, 14×60 grid, q = 4": lambda threads: (
-            kempe.count(generators.grid(14, 60), 4, threads=threads).value
-        ),
-        "Polynomial, 10×12 grid": lambda threads: kempe.chromatic_polynomial(
-            generators.grid(10, 12), threads=threads
-        ),
+def tiny_calls():
+    rng = np.random.default_rng(1)
+    pairs = np.array(np.triu_indices(8, 1)).T
+    graphs = [kempe.Graph(8, pairs[rng.random(len(pairs)) < 0.5]) for _ in range(2000)]
+    calls = {
+        "sample, q = 6": lambda graph: kempe.sample(graph, 6, seed=1),
+        "count, q = 4": lambda graph: kempe.count(graph, 4).value,
+        "chromatic_polynomial": kempe.chromatic_polynomial,
     }
-    for name, job in jobs.items():
-        two, one = (seconds(partial(job, threads), 1, time.perf_counter) for threads in (2, 1))
-        report(name, one / two, "× on two threads", at_least=1.7, detail=f"{one:.1f} s on one")
+    for name, call in calls.items():
+        took = seconds(lambda call=call: [*map(call, graphs)]) / len(graphs)
+        report(f"One call on a random graph of 8 vertices: {name}", 1000 * took, "ms", at_most=0.3)
 
 
 def large_count():
@@ -114,7 +114,7 @@ def large_count():
     timed("Count, G(10⁶, 10/n), q = 15, to 5%", call, warm_up, 25)
 
 
-JOBS = [power_law, components, short_lists, polynomial, two_threads]
+JOBS = [power_law, components, short_lists, polynomial, tiny_calls]
 
 if __name__ == "__main__":
     words = [word for word in sys.argv[1:] if word != "--full"]

@@ -55,7 +55,11 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     graph, q = problem.graph, problem.q
     if task == "marginals" or q not in (2, 3) or not graph.degrees.all():
         return None
-    roots = np.unique(components(problem)[1], return_index=True)[1]
+    count, labels = components(problem)
+    # With three colors, a forced vertex has two neighbors that were colored before it.
+    if q == 3 and graph.m < 2 * graph.n - 3 * count:
+        return None
+    roots = np.unique(labels, return_index=True)[1]
     cliques = np.concatenate([roots, graph.indices[graph.indptr[roots]]][: q - 1])
     peeling = peel(problem.pinned(cliques, np.arange(q - 1).repeat(roots.size)))
     return None if peeling.core.size else Forced(problem, Peeled(peeling))
