@@ -4,7 +4,6 @@ python benchmarks/corners.py [--full] [WORD ...]
 """
 
 import sys
-import time
 import tracemalloc
 from contextlib import suppress
 from functools import partial

@@ -5,7 +5,7 @@
 FOLDER's subfolders hold the graphs, and its known.tsv any published chromatic numbers. The others
 are the least q at which a coloring is found, marked ≤ unless q − 1 is proved impossible.
 
-A CELL is a pattern for a file's name, such as 'queen*', or a pattern and a q, such as myciel7.col:8.
+A CELL is a pattern for a file's name, such as 'queen*', and perhaps a q, as in myciel7.col:8.
 With none it runs all. Each cell that it measures is appended to the log, and one that is there
 already is not run again. It prints the rows of docs/public-graphs.md whose cells are all known.
 """
@@ -51,7 +51,12 @@ def measure(graph, q):
             level = kempe.sample(graph, q, seed=1, threads=1).guarantee.level
         if (took := max(time.process_time() - start, 0.001)) > 1:
             break
-    return {"level": level, "took": took, "certain": explained.certain, "forecast": explained.seconds}
+    return {
+        "level": level,
+        "took": took,
+        "certain": explained.certain,
+        "forecast": explained.seconds,
+    }
 
 
 def in_words(cell):
@@ -75,7 +80,9 @@ def main(folder, chosen, log):
     logged = map(json.loads, log.read_text().splitlines() if log and log.exists() else ())
     cells = {(cell["graph"], cell["q"]): cell for cell in logged}
     for path in sorted(folder.glob("*/*")):
-        wanted = {q for name, _, q in (cell.partition(":") for cell in chosen) if fnmatch(path.name, name)}
+        wanted = {
+            q for name, _, q in (cell.partition(":") for cell in chosen) if fnmatch(path.name, name)
+        }
         if not wanted or path.suffix in (".td", ".stu"):
             continue
         graph = kempe.read_graph(path, index=1 if ".g6" in path.name else None)
@@ -101,7 +108,9 @@ def main(folder, chosen, log):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("chosen", nargs="*", default=["*"], metavar="cell")
     parser.add_argument("--log", type=Path)
