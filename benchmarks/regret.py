@@ -25,21 +25,21 @@ def scale(rng, low, high):
     return round(math.exp(rng.uniform(math.log(low), math.log(high))))
 
 
-def sparse(rng, most=100_000):
-    n, d = scale(rng, 100, most), scale(rng, 4, 20)
-    q = math.ceil(d * rng.uniform(0.85, 1.8)) + 2
+def sparse(rng, most=300_000):
+    n, d = scale(rng, most / 600, most), scale(rng, 4, 20)
+    q = math.ceil(d * rng.uniform(0.7, 1.5)) + 2
     return f"gnp({n}, {d})", generators.gnp(n, d, seed=rng), q, {}
 
 
 def power_law(rng):
-    n, k = scale(rng, 300, 80_000), scale(rng, 2, 6)
+    n, k = scale(rng, 1000, 100_000), scale(rng, 2, 6)
     graph = generators.barabasi_albert(n, k, seed=rng)
     return f"barabasi_albert({n}, {k})", graph, math.ceil(k * rng.uniform(3.5, 7)), {}
 
 
-def lattice(rng, most=200):
+def lattice(rng, most=400):
     side, (name, least) = (
-        scale(rng, 8, most),
+        scale(rng, 10, most),
         [("grid", 4), ("torus", 6), ("kagome", 6)][rng.integers(3)],
     )
     return (
@@ -51,12 +51,12 @@ def lattice(rng, most=200):
 
 
 def planar_map(rng):
-    n = scale(rng, 50, 20_000)
+    n = scale(rng, 100, 100_000)
     return f"delaunay({n})", generators.delaunay(n, seed=rng), int(rng.integers(6, 11)), {}
 
 
 def dense(rng):
-    n = scale(rng, 30, 400)
+    n = scale(rng, 60, 1000)
     d = round(n * rng.uniform(0.15, 0.5))
     return (
         f"gnp({n}, {d})",
@@ -67,30 +67,30 @@ def dense(rng):
 
 
 def narrow(rng):
-    n, k = scale(rng, 200, 50_000), int(rng.integers(3, 11))
+    n, k = scale(rng, 500, 100_000), int(rng.integers(4, 14))
     graph = generators.partial_k_tree(n, k, seed=rng)
     return f"partial_k_tree({n}, {k})", graph, k + int(rng.integers(2, 8)), {}
 
 
 def listed(rng):
-    name, graph, q, _ = sparse(rng, 20_000)
+    name, graph, q, _ = sparse(rng, 60_000)
     lists = {v: rng.permutation(q + 4)[2:].tolist() for v in range(0, graph.n, 3)}
     return f"{name}, lists", graph, q + 4, {"lists": lists}
 
 
 def warm(rng):
-    name, graph, *_ = lattice(rng, 100) if rng.random() < 0.5 else sparse(rng, 20_000)
+    name, graph, *_ = lattice(rng, 100) if rng.random() < 0.5 else sparse(rng, 60_000)
     beta = round(rng.uniform(0.2, 0.9), 2)
     return f"{name}, beta {beta}", graph, int(rng.integers(4, 7)), {"beta": beta}
 
 
 def weighted(rng):
-    name, graph, q, _ = sparse(rng, 20_000)
+    name, graph, q, _ = sparse(rng, 60_000)
     return f"{name}, weights", graph, q + 4, {"weights": dict(enumerate(rng.uniform(1, 2, q + 4)))}
 
 
 def equal_classes(rng):
-    name, graph, q, _ = lattice(rng, 50) if rng.random() < 0.5 else sparse(rng, 10_000)
+    name, graph, q, _ = lattice(rng, 50) if rng.random() < 0.5 else sparse(rng, 30_000)
     return f"{name}, quotas", graph, q + 2, {"quotas": "equal"}
 
 
@@ -140,7 +140,7 @@ def regret(number):
     """The seconds of the default and of the quickest method at its level; None if refused."""
     rng = np.random.default_rng(number)
     name, graph, q, options = KINDS[number % len(KINDS)](rng)
-    task = "count" if graph.n < 2000 and rng.random() < 0.25 else "sample"
+    task = "count" if graph.n < 5000 and rng.random() < 0.25 else "sample"
     if task == "sample":
         options["size"] = min(int(rng.choice([1, 1, 1, 30, 1000])), 10**6 // graph.n)
     function = getattr(kempe, task)

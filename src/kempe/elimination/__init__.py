@@ -1,1 +1,1 @@
-"""The dynamic program over an elimination: classes, then a schedule, a program and its answers."""
+"""Exact sums over colorings by variable elimination along a tree decomposition."""

@@ -1,4 +1,4 @@
-"""Classes of colors that no list or weight tells apart."""
+"""Classes of interchangeable colors. Tables keep one state for all renamings within classes."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Programs for blocks: terms are listed once, and skipped where a color outside clashes."""
+"""Tables for block dynamics, which resample a block exactly given the colors outside it."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What floating point gives: the logarithm of the count, samples and marginals."""
+"""Variable elimination in floating point: ln Z, marginals, and samples by backward sampling."""
 
 import math
 from dataclasses import dataclass

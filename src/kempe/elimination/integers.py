@@ -1,4 +1,4 @@
-"""Exact counts and polynomials, from the program's values modulo many primes.
+"""Exact counts and polynomials, from residues modulo primes by the Chinese remainder theorem.
 
 Residues fix a number only if it is below the product of their primes. So each result rests on a
 proved bound on its size, and is then confirmed modulo one more prime.

@@ -1,4 +1,4 @@
-"""Exact counts of long, narrow graphs, as products of matrices of big integers.
+"""Exact counts of long, narrow graphs, as products of transfer matrices by binary splitting.
 
 Residues take a pass for every few hundred bits, which is quadratic in the graph's size. But a step
 is a linear map of its heavier table, so the steps along a path can be multiplied in pairs.

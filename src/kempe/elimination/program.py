@@ -1,4 +1,4 @@
-"""A schedule with all its terms listed, ready to be evaluated in any arithmetic."""
+"""The terms of every step of variable elimination, listed once to be summed in any arithmetic."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""A polynomial from its roots, which is what the peeled vertices give."""
+"""A polynomial from its roots: the factor of the chromatic polynomial from simplicial vertices."""
 
 from collections.abc import Mapping
 from operator import mul

@@ -1,4 +1,4 @@
-"""The steps that an elimination takes, and their predicted time and memory."""
+"""The steps of variable elimination in one order, and a forecast of their time and memory."""
 
 from dataclasses import dataclass
 from typing import Any

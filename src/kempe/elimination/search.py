@@ -1,4 +1,4 @@
-"""Choosing an order of elimination, with effort in proportion to what it can save."""
+"""Choosing an elimination order, by greedy rules and then simulated annealing while that pays."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -48,7 +48,8 @@ class Demand:
         allowed = memory_limit(self.limit)
         return max(self.work(schedule) / self.limit, self.memory(schedule) / allowed)
 
-    def badness(self, schedule: Schedule) -> tuple[float, float]:
+    def cost(self, schedule: Schedule) -> tuple[float, float]:
+        """The key by which to compare schedules: first whether they fit, then their work."""
         return max(self.load(schedule), 1), self.work(schedule)
 
     def effort(self, schedule: Schedule) -> float:
@@ -94,7 +95,7 @@ def choose_schedule(
     found = [each for each in (tree, *(schedule(order, width) for order in tried)) if each]
     if not found:
         raise NotApplicableError(f"it found no tree decomposition of width {width} or less")
-    best = min(found, key=demand.badness)
+    best = min(found, key=demand.cost)
     tree, work, spent = tree or best, 3e4 * min(graph.n, 2048) + 2 * trial, 2 * trial
     for seed in count():
         spent += work + trial
@@ -104,7 +105,7 @@ def choose_schedule(
         start = tree.elimination
         counts = _state_counts(problem, classes, min(start.width + 4, MAX_WIDTH))
         if other := schedule(annealed(start, counts, work, seed), MAX_WIDTH):
-            tree, best = min(tree, other, key=demand.badness), min(best, other, key=demand.badness)
+            tree, best = min(tree, other, key=demand.cost), min(best, other, key=demand.cost)
         work = min(1.5 * work, SECOND / 2)
     return best
 

@@ -1,4 +1,4 @@
-"""Exact samples, counts, marginals and polynomials, by eliminating vertices."""
+"""Exact samples, counts, marginals and chromatic polynomials, by variable elimination."""
 
 import os
 from collections import Counter

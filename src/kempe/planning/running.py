@@ -1,4 +1,4 @@
-"""Running a plan: each leaf's candidates in turn, and then its branches from the bottom up."""
+"""Running a plan: the methods at each leaf take turns, and the branches combine their answers."""
 
 import math
 from collections.abc import Sequence

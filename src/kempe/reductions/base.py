@@ -1,4 +1,4 @@
-"""The one shape that every reduction has.
+"""The interface of a reduction: it splits a problem into parts, and combines their answers.
 
 A reduction looks at a problem and returns a `Split`, or None if it does not apply. The planner
 plans each part as a problem of its own, and hands their answers back to the split. A problem has

@@ -1,4 +1,4 @@
-"""Giving a few vertices each pattern of colors in turn. Every coloring falls under one case."""
+"""Conditioning on the colors of a few vertices: each coloring falls under exactly one case."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,9 @@ from kempe.reductions.parts import part_work
 from kempe.runtime import Runtime
 from kempe.typing import Array
 
-_NO_CASE = "no coloring exists: no choice of colors for the busiest vertices extends to the rest"
+_NO_CASE = (
+    "no coloring exists: no choice of colors for the vertices of highest degree extends to the rest"
+)
 
 
 class Pattern(NamedTuple):

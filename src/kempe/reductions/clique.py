@@ -1,4 +1,4 @@
-"""A clique of q vertices has one coloring up to renaming, and that may force most of the rest."""
+"""Conditioning on a clique of q vertices, whose one coloring up to renaming may force the rest."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The ways to give each module a set of colors, with disjoint sets for joined modules.
+"""A dynamic program that gives each module a set of colors, disjoint for adjacent modules.
 
 Modules take their sets in turn. A state says, for each color, which of the waiting modules it is
 barred from. Colors come sorted by class, and then by those bars, so states that differ only by a
@@ -57,7 +57,7 @@ class Kinds:
 
 
 class Layer(NamedTuple):
-    """One module's turn: its moves, sorted by the state that they leave."""
+    """One module's layer: its moves, sorted by the state that they leave."""
 
     module: int
     # The module's own bit, and those of its waiting neighbors. Without such neighbors its one
@@ -82,12 +82,12 @@ def first_state(kinds: Kinds) -> Array:
 
 
 def make_layers(quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: float) -> list[Layer]:
-    """Every module's turn, or none if finding them takes more than `limit` work."""
+    """Every module's layer, or none if finding them takes more than `limit` work."""
     layers: list[Layer] = []
     states, q = first_state(kinds), kinds.classes.size
     limit -= costs.COLOR_SETS_COLOR * q * quotient.n
-    for module, own, barred in _turns(quotient, sizes):
-        # A turn that is too dear to repeat for a quarter of the rest ends the search early.
+    for module, own, barred in _module_order(quotient, sizes):
+        # A layer that is too dear to repeat for a quarter of the rest ends the search early.
         cells = min(
             limit / costs.COLOR_SETS_CELL / max((quotient.n - len(layers)) / 4, 1), _MOST_CELLS
         )
@@ -122,7 +122,7 @@ def no_sets() -> NoColoringError:
     )
 
 
-def _turns(quotient: Graph, sizes: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+def _module_order(quotient: Graph, sizes: Sequence[int]) -> Iterator[tuple[int, int, int]]:
     """Each module with its bit and its waiting neighbors' bits, keeping few bits in use."""
     around = [set(quotient.neighbors(module).tolist()) for module in range(quotient.n)]
     bits: dict[int, int] = {}

@@ -1,4 +1,4 @@
-"""With lists, what hangs from a cut vertex passes it a table: a count for each of its colors.
+"""Message passing on the tree of blocks: each subtree sends a count for each cut vertex color.
 
 The graph is cut into *pieces*, each of one block or of several small ones. A piece's *border* is
 its joint and the vertices from which other pieces hang. A part is a piece with its border pinned.

@@ -42,7 +42,7 @@ def _rejoined(
 class Detached(Split):
     def __init__(self, problem: Problem, tree: BlockTree, loose: Array, task: str) -> None:
         self.problem, self.tree, self.loose, self.task = problem, tree, loose, task
-        self.summary = f"cut {loose.size:,} of the blocks loose at their cut vertices"
+        self.summary = f"detach {loose.size:,} of the blocks at their cut vertices"
         self.work, self.row_work = (
             costs.BLOCKS_ITEM * (problem.n + problem.graph.m),
             4.0 * problem.n,

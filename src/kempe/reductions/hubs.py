@@ -1,4 +1,4 @@
-"""A few hubs, case by case: once their colors are fixed, the rest may be exact or easy."""
+"""Conditioning on a few vertices of very high degree, after which the rest may be easy."""
 
 import numpy as np
 

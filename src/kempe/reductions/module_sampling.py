@@ -1,4 +1,4 @@
-"""Drawing a set of colors for each module in turn, and a coloring of the module onto that set."""
+"""Sampling by modules: draw each one's set of colors, then by rejection a coloring onto it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,8 +16,8 @@ _CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class Turn:
-    """One module's turn. Its colors are in the order of their classes."""
+class LayerSampler:
+    """One module's layer. Its colors are in the order of their classes."""
 
     layer: Layer
     # Each state's moves end before `ends`, and `chances` is their running total within a state.
@@ -39,7 +39,7 @@ class Turn:
         allowed: Array,
         trials: Mapping[int, float],
         samplers: Mapping[int, Sampler],
-    ) -> "Turn":
+    ) -> "LayerSampler":
         """`logs` has the logarithm of the number of colorings that go on from each move."""
         possible = np.isfinite(logs)
         moves = ("sources", "targets", "sets", "kinds", "ways")
@@ -69,7 +69,7 @@ class Turn:
     def colorings(
         self, kind: int, colors: Array, rows: int, rng: np.random.Generator, runtime: Runtime
     ) -> Array:
-        """Colorings by places in the set `colors`, that use all of it if the turn says so."""
+        """Colorings by places in the set `colors`, that use all of it if the layer says so."""
         kept, missing, allowed = [], rows, self.allowed[:, colors]
         choices, sizes = np.argsort(~allowed, axis=1, kind="stable"), allowed.sum(axis=1)
         while missing > 0:
@@ -92,7 +92,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class ModuleSampler:
-    turns: Sequence[Turn]
+    steps: Sequence[LayerSampler]
     kinds: Kinds
     # The problem's colors in the order of their classes.
     colors: Array
@@ -104,16 +104,16 @@ class ModuleSampler:
         rng, array = np.random.default_rng(key), np.empty((rows, self.n), self.colors.dtype)
         words, names = np.tile(first_state(self.kinds), (rows, 1)), np.tile(self.colors, (rows, 1))
         states = np.zeros(rows, np.int64)
-        for turn in self.turns:
+        for step in self.steps:
             # A move takes the first of equal colors, so those are put in random order.
             order = np.lexsort((rng.random(words.shape), words))
             words, names = np.take_along_axis(words, order, 1), np.take_along_axis(names, order, 1)
-            layer, moves = turn.layer, turn.moves(states, rng)
+            layer, moves = step.layer, step.moves(states, rng)
             sets, kinds = layer.sets[moves], layer.kinds[moves]
             for kind in np.unique(kinds).tolist():
                 chosen = np.flatnonzero(kinds == kind)
                 taken = names[chosen][sets[chosen]].reshape(chosen.size, -1)
-                places = turn.colorings(kind, self.kinds.examples[kind], chosen.size, rng, runtime)
-                array[np.ix_(chosen, turn.vertices)] = np.take_along_axis(taken, places, 1)
+                places = step.colorings(kind, self.kinds.examples[kind], chosen.size, rng, runtime)
+                array[np.ix_(chosen, step.vertices)] = np.take_along_axis(taken, places, 1)
             words, states = layer.after(words, sets), layer.targets[moves]
         return array

@@ -1,4 +1,4 @@
-"""Twins and other modules matter to the rest only through the set of colors that they use.
+"""Modular decomposition: a module affects the rest only through the set of colors that it uses.
 
 A part is a module with its lists cut to one set. A module with no edge inside needs no part.
 """
@@ -20,7 +20,7 @@ from kempe.model.results import Count, Guarantee
 from kempe.reductions import color_sets
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.color_sets import Kinds, Layer, completions, logarithms, sums_by
-from kempe.reductions.module_sampling import ModuleSampler, Turn
+from kempe.reductions.module_sampling import LayerSampler, ModuleSampler
 from kempe.reductions.parts import DistinctParts, groups_of, part_work
 from kempe.runtime import Runtime, costs
 from kempe.structure.modules import Modules, find_modules, looks_modular
@@ -81,10 +81,10 @@ class ByColorSets(Split):
         self.modules: list[_Module] = []
 
     def _tables(self, counts: Sequence[Count]) -> tuple[list[Array], list[Array]]:
-        """For each turn and kind: the colorings inside a set, and those that a move stands for."""
+        """For each layer and kind: the colorings inside a set, and those that a move stands for."""
         inside = [module.inside(counts) for module in self.modules]
-        turns = zip(self.layers, inside, strict=True)
-        return inside, [self.kinds.onto(table) if layer.barred else table for layer, table in turns]
+        pairs = zip(self.layers, inside, strict=True)
+        return inside, [self.kinds.onto(table) if layer.barred else table for layer, table in pairs]
 
     def count(self, counts: Sequence[Count]) -> Count:
         total = deque(completions(self.layers, self._tables(counts)[1]), 1)[0][0]
@@ -93,7 +93,7 @@ class ByColorSets(Split):
         return Count.exactly(math.log(total), total.__int__, NAME, self.reason)
 
     def _shares(self, weights: Sequence[Array]) -> Iterator[tuple[Array, Array, int]]:
-        """For each turn: the completions after it, each kind's cofactor in Z, and Z."""
+        """For each layer: the completions after it, each kind's cofactor in Z, and Z."""
         later = list(completions(self.layers, weights))
         if not (total := later.pop()[0]):
             raise color_sets.no_sets()
@@ -104,7 +104,7 @@ class ByColorSets(Split):
             earlier = sums_by(layer.targets, reaching * weight[layer.kinds], after.size)
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        (inside, weights), turns, row_work = self._tables(counts), [], self.row_work
+        (inside, weights), steps, row_work = self._tables(counts), [], self.row_work
         for number, (after, cofactors, total) in enumerate(self._shares(weights)):
             module, layer, weight = self.modules[number], self.layers[number], weights[number]
             logs = np.log(layer.ways) + logarithms(weight)[layer.kinds]
@@ -116,12 +116,14 @@ class ByColorSets(Split):
                 work = inner[kind].row_work if inner else 0.0
                 draws = cofactors[kind] * inside[number][kind] / total
                 row_work += draws * (work + 15.0 * module.vertices.size)
-            turns.append(Turn.of(layer, logs, module.vertices, module.allowed, trials, inner))
+            steps.append(
+                LayerSampler.of(layer, logs, module.vertices, module.allowed, trials, inner)
+            )
         if self.job.size * row_work > self.job.limit:
             raise TooExpensiveError("too few of a module's colorings use all of its colors")
         guarantee = Guarantee("exact", 0.0, f"drawn from exact counts, {self.reason}")
         colors = self.colors.astype(self.problem.dtype)
-        return ModuleSampler(turns, self.kinds, colors, self.problem.n, row_work, guarantee)
+        return ModuleSampler(steps, self.kinds, colors, self.problem.n, row_work, guarantee)
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime

@@ -1,4 +1,4 @@
-"""Peeling: solve the core, and then color the vertices that always have as many choices."""
+"""Peeling simplicial and fixed vertices: solve the core that is left, then color them greedily."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -23,7 +23,7 @@ SEEKING_MODULES_ITEM = 400
 COLOR_SETS_CELL = 100.0
 COLOR_SETS_COLOR = 3e4
 
-# Elimination
+# Variable elimination
 SCHEDULE = 1e5  # turning an order into a schedule
 SCHEDULE_ITEM = 300.0
 CLASSING_COLOR = 300.0  # sorting the colors into classes
@@ -69,7 +69,7 @@ SPARSE_EDGE = 7.0
 
 # Latin squares
 LATIN_SETUP = 3e6
-LATIN_STEP = 6.0  # a move takes about `order` steps
+LATIN_STEP = 6.0  # a move takes about as many steps as the square has rows
 LATIN_CELL = 30.0
 LATIN_MEASURE = 0.5  # for each entry of the cube
 

@@ -52,7 +52,7 @@ def connect(address: str) -> Iterator[Any]:
 
 
 @dataclass
-class _Errand:
+class _Submission:
     index: int
     task: Any
     misses: int = 0
@@ -70,7 +70,7 @@ class Workers:
     ) -> None:
         self._executor = check_executor(executor)
         self._on_dask = _is_dask(executor)
-        self._running: dict[Any, _Errand] = {}
+        self._running: dict[Any, _Submission] = {}
         self._done: SimpleQueue[Any] = SimpleQueue()
         self._function = function
         self._manifest, self._pieces = pack(shared)
@@ -86,40 +86,42 @@ class Workers:
         running, started = self._running, 0
         try:
             while running or started < len(tasks):
-                earliest = min((errand.index for errand in running.values()), default=started)
+                earliest = min(
+                    (submission.index for submission in running.values()), default=started
+                )
                 stop = min(len(tasks), earliest + lead * self._slots)
                 while started < stop and len(running) < self._slots:
-                    self._submit(_Errand(started, tasks[started]))
+                    self._submit(_Submission(started, tasks[started]))
                     started += 1
                 future = self._done.get()
                 with _executor_faults():
-                    errand, (missing, result) = running.pop(future), future.result()
+                    submission, (missing, result) = running.pop(future), future.result()
                 if missing:
-                    self._supply(errand, missing)
-                    self._submit(errand)
+                    self._supply(submission, missing)
+                    self._submit(submission)
                 else:
-                    yield errand.index, result
+                    yield submission.index, result
         finally:
             with suppress(KempeError), _executor_faults(OSError, RuntimeError):
                 for future in running:
                     future.cancel()
 
-    def _submit(self, errand: _Errand) -> None:
-        pieces = self._copies(errand.carried)
+    def _submit(self, submission: _Submission) -> None:
+        pieces = self._copies(submission.carried)
         # As one callable, since Dask would search plain arguments for tasks of its own.
-        call = partial(_perform, self._function, self._manifest, pieces, errand.task)
+        call = partial(_perform, self._function, self._manifest, pieces, submission.task)
         with _executor_faults(RuntimeError):
             # Dask's own Executor wrapper can lose a future when the cluster changes under it.
             future = self._executor.submit(call, **({"pure": False} if self._on_dask else {}))
-            self._running[future] = errand
+            self._running[future] = submission
             future.add_done_callback(self._done.put)
 
-    def _supply(self, errand: _Errand, missing: set[bytes]) -> None:
-        errand.misses += 1
-        if self._on_dask and errand.misses <= _DELIVERIES:
+    def _supply(self, submission: _Submission, missing: set[bytes]) -> None:
+        submission.misses += 1
+        if self._on_dask and submission.misses <= _DELIVERIES:
             self._deliver()
         else:
-            errand.carried |= missing
+            submission.carried |= missing
 
     def _deliver(self) -> None:
         """Dask can address each worker. One that dies meanwhile is passed over."""

@@ -1,4 +1,4 @@
-"""Exact samples by coupling from the past: see docs/perfect-sampling.md.
+"""Exact samples by coupling from the past with a bounding chain: see docs/perfect-sampling.md.
 
 Blocks of sweeps are drawn, ever further in the past, until one coalesces to a single coloring. That
 coloring then runs through the blocks that failed. A block's length never depends on its own random

@@ -1,4 +1,4 @@
-"""Blocks of sweeps: the bounding sets that they leave, and the colorings that they move."""
+"""The bounding chain, run in blocks of sweeps, and the colorings that it moves along with it."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Whether the bounding sets will shrink to single colors, and in how many sweeps.
+"""Whether the bounding chain will coalesce, and in how many sweeps: a mean field, then trials.
 
 Nothing here bears on exactness: it only picks a block's length, before the block's bits are drawn.
 """
