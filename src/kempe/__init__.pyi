@@ -15,9 +15,11 @@ from .generators.derived import distance_graph, line_graph
 from .io import from_groups, from_polygons, read_graph
 from .model.coloring import Coloring
 from .model.graph import Graph
+from .model.keywords import Model, Rule
 from .model.polynomial import Polynomial
 from .model.results import Count, Guarantee, Marginals, Samples, SampleStream
 from .planning.explaining import Explanation
+from .randomization import RandomizationTest, randomization_test
 from .searching import color
 from .sweeps import sweep
 
@@ -34,10 +36,13 @@ __all__ = [
     "InputError",
     "KempeError",
     "Marginals",
+    "Model",
     "NoColoringError",
     "NotApplicableError",
     "OutOfMemoryError",
     "Polynomial",
+    "RandomizationTest",
+    "Rule",
     "SampleStream",
     "Samples",
     "TooExpensiveError",
@@ -52,6 +57,7 @@ __all__ = [
     "generators",
     "line_graph",
     "marginals",
+    "randomization_test",
     "read_graph",
     "sample",
     "stream",

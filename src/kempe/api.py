@@ -1,6 +1,5 @@
-"""The public functions: validate, plan, run."""
+"""The public functions. Each validates its arguments, then plans and runs through `planning`."""
 
-import math
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,35 +8,32 @@ from typing import Any, Unpack
 import numpy as np
 
 from kempe.arguments import Seed, number_between, one_of, root_key, whole_number
-from kempe.errors import BudgetError, InputError, NoColoringError
+from kempe.errors import InputError
 from kempe.io import as_graph
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.methods import registry
 from kempe.methods.base import Job
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.polynomial import Polynomial
 from kempe.model.problem import Colors, Problem
 from kempe.model.results import Count, Marginals, Samples, SampleStream
-from kempe.parameters import with_shared_parameters
-from kempe.planning import results
-from kempe.planning.advice import advising
-from kempe.planning.choosing import default_limit, make_plan
-from kempe.planning.explaining import Explanation, describe
-from kempe.planning.tree import Node
+from kempe.planning import calls
+from kempe.planning.choosing import default_limit
+from kempe.planning.explaining import Explanation
+from kempe.planning.tree import Request
+from kempe.reductions.symmetry import count_orbits
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
-# Methods that take a relative error gain nothing from a looser one than this, in ln Z.
-_LOOSEST_LOG_ERROR = 0.69
 MAX_ROWS = 10**15
 MAX_SAMPLE_BYTES = 2**35
 MAX_MARGINALS = 2**28
+# No estimate comes near this error, and its inverse square is still a float.
+_FINEST_ERROR = 1e-30
 
 
-@takes_model
 @memory_as_budget()
-@with_shared_parameters
 def sample(
     graph: Any,
     colors: Colors,
@@ -55,37 +51,82 @@ def sample(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Samples:
-    """Draw `size` independent colorings: by default, uniform among the proper ones.
+    """Draw independent colorings: by default, uniform among the proper ones.
 
-    The result's `.guarantee` says how far to trust it. Raises NoColoringError if there is provably
-    no coloring, and BudgetError if no method reaches `require` within the budget.
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    colors : int or iterable
+        A number q, for the colors 0 to q − 1, or the colors' names.
+    size : int, default 1
+        How many colorings to draw.
+    seed : int, SeedSequence or Generator, optional
+        Decides the result. By default each call is fresh.
+    eps : float, default 0.01
+        The largest total variation distance between a row's law and the model's.
+    require : str, default "diagnosed"
+        The weakest guarantee to accept: "exact", "proved", "estimated", "diagnosed", or
+        "unchecked", which makes no claim about the law.
+    method : str, default "auto"
+        One method for the whole graph, such as "treewidth", "cftp" or "glauber". A named method is
+        held to the same promise.
+    budget : float, default 1
+        Multiplies the work limit, which is about a minute of one core on a small graph.
+    threads : int, optional
+        How many to use; by default one for each core. It never changes a result.
+    device : {"cpu", "cuda"}, default "cpu"
+        With "cuda", plain sweeps run on a GPU.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Runs independent runs and rows.
+    decomposition : TreeDecomposition or path, optional
+        Your own tree decomposition of the graph, or a ``.td`` file.
+    progress : object, optional
+        Its ``begin(stage, work)`` and ``advance(work)`` are called, from any thread.
+    **model
+        Lists, weights, temperature, quotas and the other rules: see `Model`.
 
+    Returns
+    -------
+    Samples
+        The colorings. Its `guarantee` says how far to trust them.
+
+    Raises
+    ------
+    NoColoringError
+        If it is proved that no coloring exists.
+    BudgetError
+        If no method reaches `require` within the budget.
+
+    Notes
+    -----
     The methods are in docs/guarantees.md. For an overview, see Frieze and Vigoda, *A survey on the
     use of Markov chains to randomly sample colourings* (2007).
 
+    Examples
+    --------
     >>> s = sample([("a", "b"), ("b", "c")], ["oats", "rye"], fixed={"b": "rye"})
     >>> s[0], s.guarantee.level
     ({'a': 'oats', 'b': 'rye', 'c': 'oats'}, 'exact')
     """
     problem = as_problem(graph, colors, **model)
-    job = _job(problem, budget, decomposition, size=size, eps=eps)
-    if job.size * problem.n * problem.dtype.itemsize > MAX_SAMPLE_BYTES:
+    job, n = _job(problem, budget, decomposition, size=size, eps=eps), problem.stated.n
+    if job.size * n * problem.dtype.itemsize > MAX_SAMPLE_BYTES:
         raise InputError(
-            f"{job.size:,} colorings of {problem.n:,} vertices need more than "
+            f"{job.size:,} colorings of {n:,} vertices need more than "
             f"{MAX_SAMPLE_BYTES >> 30} GiB: kempe.stream draws them a batch at a time"
         )
     runtime = make_runtime(threads, device, executor, progress)
-    rows = _rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
-    array, filled = np.empty((job.size, problem.n), problem.dtype), 0
+    rows = _rows(Request(problem, "sample", job, require, method), seed, runtime)
+    array, filled = np.empty((job.size, n), problem.dtype), 0
     for batch in rows:
         array[filled : filled + len(batch)] = batch
         filled += len(batch)
-    return Samples(array, problem.graph, problem.palette, rows.guarantee, rows.method)
+    return Samples(array, rows.graph, rows.palette, rows.guarantee, rows.method, rows.balanced)
 
 
-@takes_model
 @memory_as_budget()
-@with_shared_parameters
 def stream(
     graph: Any,
     colors: Colors,
@@ -103,24 +144,71 @@ def stream(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> SampleStream:
-    """The `size` rows that `sample` would return, in batches, in memory that does not grow.
+    """Draw the rows that `sample` would return, in batches, in memory that does not grow.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    colors : int or iterable
+        A number q, for the colors 0 to q − 1, or the colors' names.
+    size : int, default 1
+        How many colorings to draw.
+    seed : int, SeedSequence or Generator, optional
+        Decides the result. By default each call is fresh.
+    eps : float, default 0.01
+        The largest total variation distance between a row's law and the model's.
+    require : str, default "diagnosed"
+        The weakest guarantee to accept: "exact", "proved", "estimated", "diagnosed", or
+        "unchecked", which makes no claim about the law.
+    method : str, default "auto"
+        One method for the whole graph, such as "treewidth", "cftp" or "glauber". A named method is
+        held to the same promise.
+    budget : float, default 1
+        Multiplies the work limit, which is about a minute of one core on a small graph.
+    threads : int, optional
+        How many to use; by default one for each core. It never changes a result.
+    device : {"cpu", "cuda"}, default "cpu"
+        With "cuda", plain sweeps run on a GPU.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Runs independent runs and rows.
+    decomposition : TreeDecomposition or path, optional
+        Your own tree decomposition of the graph, or a ``.td`` file.
+    progress : object, optional
+        Its ``begin(stage, work)`` and ``advance(work)`` are called, from any thread.
+    **model
+        Lists, weights, temperature, quotas and the other rules: see `Model`.
+
+    Returns
+    -------
+    SampleStream
+        Iterate over it once, for arrays with a row for each coloring.
+
+    Raises
+    ------
+    NoColoringError
+        If it is proved that no coloring exists.
+    BudgetError
+        If no method reaches `require` within the budget.
+
+    Examples
+    --------
     >>> sum(len(batch) for batch in stream([(0, 1), (1, 2)], 3, size=10**6))
     1000000
     """
     problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
     runtime = make_runtime(threads, device, executor, progress)
-    return _rows(make_plan(problem, "sample", job, require, method), root_key(seed), runtime)
+    return _rows(Request(problem, "sample", job, require, method), seed, runtime)
 
 
-@takes_model
 @memory_as_budget()
-@with_shared_parameters
 def count(
     graph: Any,
     colors: Colors,
     *,
+    up_to_renaming: bool = False,
     seed: Seed = None,
     rel_error: float | None = None,
     log_error: float | None = None,
@@ -135,40 +223,86 @@ def count(
 ) -> Count:
     """Count the proper colorings or, with weights or soft edges, sum the assignments' weights.
 
-    The count is exact where that is affordable, and else within `rel_error` at 95%, which is 0.05
-    by default. In its place, `log_error` is the half-width wanted for ln Z, of any size: a few
-    units give the entropy of a large lattice for each vertex. It is 0 only where that is proved.
+    The count is exact where that is affordable, and else an estimate. It is 0 only on proof.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    colors : int or iterable
+        A number q, for the colors 0 to q − 1, or the colors' names.
+    up_to_renaming : bool, default False
+        If True, colorings that differ only by exchanging colors that no list, weight or rule tells
+        apart are taken as one.
+    seed : int, SeedSequence or Generator, optional
+        Decides the result. By default each call is fresh.
+    rel_error : float, default 0.05
+        The relative error of an estimate, at 95%.
+    log_error : float, optional
+        In place of `rel_error`, the half-width wanted for ln Z, of any size. A few units give the
+        entropy for each vertex of a large lattice.
+    require : str, default "estimated"
+        The weakest guarantee to accept: "exact", "proved" or "estimated".
+    method : str, default "auto"
+        One method for the whole graph, such as "treewidth", "cftp" or "glauber". A named method is
+        held to the same promise.
+    budget : float, default 1
+        Multiplies the work limit, which is about a minute of one core on a small graph.
+    threads : int, optional
+        How many to use; by default one for each core. It never changes a result.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Runs independent runs and rows.
+    decomposition : TreeDecomposition or path, optional
+        Your own tree decomposition of the graph, or a ``.td`` file.
+    progress : object, optional
+        Its ``begin(stage, work)`` and ``advance(work)`` are called, from any thread.
+    **model
+        Lists, weights, temperature, quotas and the other rules: see `Model`.
+
+    Returns
+    -------
+    Count
+        Its `value` is the number, if that is exact, and its `log` is always there.
+
+    Raises
+    ------
+    BudgetError
+        If no method reaches `require` within the budget.
+
+    Notes
+    -----
     The methods are in docs/exact.md and docs/estimates.md. For the sum itself, see Sokal, *The
     multivariate Tutte polynomial (alias Potts model) for graphs and matroids* (2005).
 
-    >>> count([(0, 1), (1, 2), (2, 3), (3, 0)], 3).value
-    18
+    Examples
+    --------
+    >>> square = [(0, 1), (1, 2), (2, 3), (3, 0)]
+    >>> count(square, 3).value, count(square, 3, up_to_renaming=True).value
+    (18, 3)
     """
     problem = as_problem(graph, colors, **model)
-    if log_error is not None:
-        if rel_error is not None:
-            raise InputError("give either rel_error or log_error")
-        log_error = number_between("log_error", log_error)
-        rel_error = math.expm1(min(log_error, _LOOSEST_LOG_ERROR))
+    if log_error is not None and rel_error is not None:
+        raise InputError("give either rel_error or log_error")
     job = _job(
         problem, budget, decomposition, rel_error=Job.rel_error if rel_error is None else rel_error
     )
-    job = replace(job, log_error=log_error)
+    if log_error is not None:
+        job = job.with_log_error(max(number_between("log_error", log_error), _FINEST_ERROR))
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
     one_of("for a count, method", method, registry.names_for("count"))
-    try:
-        plan = make_plan(problem, "count", job, require, method)
-        with advising(plan.request, key, runtime):
-            found = results.count(plan, key, runtime)
-    except NoColoringError as proof:
-        return Count.zero("proof", str(proof))
-    return replace(found, weighted=True) if found and not problem.is_uniform else found
+
+    def count_of(part: Problem, number: int) -> Count:
+        return calls.count(
+            Request(part, "count", job, require, method), subkey(key, number), runtime
+        )
+
+    if up_to_renaming:
+        return count_orbits(problem, count_of)
+    return calls.count(Request(problem, "count", job, require, method), key, runtime)
 
 
-@takes_model
 @memory_as_budget()
-@with_shared_parameters
 def marginals(
     graph: Any,
     colors: Colors,
@@ -186,8 +320,56 @@ def marginals(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Marginals:
-    """The chance of each color at each vertex: exact where affordable, else from `size` samples.
+    """Find the chance of each color at each vertex: exactly where affordable, else from samples.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    colors : int or iterable
+        A number q, for the colors 0 to q − 1, or the colors' names.
+    size : int, default 10000
+        How many samples to use, if the chances are not exact.
+    seed : int, SeedSequence or Generator, optional
+        Decides the result. By default each call is fresh.
+    eps : float, default 0.001
+        The largest total variation distance between a row's law and the model's.
+    require : str, default "diagnosed"
+        The weakest guarantee to accept: "exact", "proved", "estimated", "diagnosed", or
+        "unchecked", which makes no claim about the law.
+    method : str, default "auto"
+        One method for the whole graph, such as "treewidth", "cftp" or "glauber". A named method is
+        held to the same promise.
+    budget : float, default 1
+        Multiplies the work limit, which is about a minute of one core on a small graph.
+    threads : int, optional
+        How many to use; by default one for each core. It never changes a result.
+    device : {"cpu", "cuda"}, default "cpu"
+        With "cuda", plain sweeps run on a GPU.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Runs independent runs and rows.
+    decomposition : TreeDecomposition or path, optional
+        Your own tree decomposition of the graph, or a ``.td`` file.
+    progress : object, optional
+        Its ``begin(stage, work)`` and ``advance(work)`` are called, from any thread.
+    **model
+        Lists, weights, temperature, quotas and the other rules: see `Model`.
+
+    Returns
+    -------
+    Marginals
+        The chances, and their standard errors.
+
+    Raises
+    ------
+    NoColoringError
+        If it is proved that no coloring exists.
+    BudgetError
+        If no method reaches `require` within the budget.
+
+    Examples
+    --------
     >>> marginals([("a", "b"), ("b", "c")], 3, fixed={"a": 0}).array
     array([[1.  , 0.  , 0.  ],
            [0.  , 0.5 , 0.5 ],
@@ -196,35 +378,41 @@ def marginals(
     problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=whole_number("size", size, 2), eps=eps)
     runtime, key = make_runtime(threads, device, executor, progress), root_key(seed)
-    whole_number("for marginals, vertices × colors", problem.n * problem.q, 0, MAX_MARGINALS)
-    exact_job = replace(job, limit=budget * default_limit(problem, 1))
-    try:
-        plan = make_plan(problem, "marginals", exact_job, require, method)
-        return results.exact_marginals(plan, subkey(key, 0), runtime)
-    except BudgetError:
-        # Frequencies are never exact, whatever the samples are.
-        named = method != registry.AUTO and method in registry.names_for("marginals")
-        if named or require in ("proved", "exact"):
-            raise
-    plan = make_plan(problem, "sample", job, require, method)
-    with advising(plan.request, key, runtime):
-        rows = results.rows(plan, subkey(key, 1), runtime)
-    return results.frequencies(problem, rows)
+    whole_number("for marginals, vertices × colors", problem.stated.n * problem.q, 0, MAX_MARGINALS)
+    found = calls.marginals(Request(problem, "marginals", job, require, method), key, runtime)
+    array, stderr = problem.unmerged(found.array, 0), problem.unmerged(found.stderr, 0)
+    return replace(found, array=array, stderr=stderr, graph=problem.stated.graph)
 
 
-@takes_model
 @memory_as_budget()
-@with_shared_parameters
 def colorings(
     graph: Any, colors: Colors, *, up_to_renaming: bool = False, **model: Unpack[Model]
 ) -> Iterator[dict[Hashable, Hashable]]:
-    """Every proper coloring once, as `{vertex: color}`, in memory that does not grow.
+    """List every proper coloring once, in memory that does not grow.
 
-    With `up_to_renaming`, it gives one coloring of each set that differ only by exchanging colors
-    that no list, weight or quota tells apart. Soft edges may clash, as in a sample. The order is
-    fixed, and far from random. There is no budget: the colorings can be exponentially many, and so
-    can the steps between one and the next.
+    Soft edges may clash, as in a sample. The order is fixed, and far from random. There is no
+    budget: the colorings can be exponentially many, and so can the steps between one and the next.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    colors : int or iterable
+        A number q, for the colors 0 to q − 1, or the colors' names.
+    up_to_renaming : bool, default False
+        If True, colorings that differ only by exchanging colors that no list, weight or rule tells
+        apart are taken as one.
+    **model
+        Lists, weights, temperature, quotas and the other rules: see `Model`.
+
+    Returns
+    -------
+    iterator of dict
+        Each coloring as ``{vertex: color}``.
+
+    Examples
+    --------
     >>> path = [("a", "b"), ("b", "c")]
     >>> len(list(colorings(path, 3))), len(list(colorings(path, 3, up_to_renaming=True)))
     (12, 2)
@@ -235,13 +423,12 @@ def colorings(
 
     problem = as_problem(graph, colors, **model)
     batches = all_colorings(problem, up_to_renaming, make_runtime(1))
-    nodes, name = problem.graph.nodes, problem.palette.__getitem__
+    nodes, name = problem.stated.graph.nodes, problem.palette.__getitem__
     rows = chain.from_iterable(batch.tolist() for batch in batches)
     return (dict(zip(nodes, map(name, row), strict=True)) for row in rows)
 
 
 @memory_as_budget()
-@with_shared_parameters
 def chromatic_polynomial(
     graph: Any,
     *,
@@ -250,18 +437,47 @@ def chromatic_polynomial(
     decomposition: Any = None,
     progress: Progress | None = None,
 ) -> Polynomial:
-    """The polynomial whose value at q is the number of proper colorings with q colors.
+    """Find the polynomial whose value at q is the number of proper colorings with q colors.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    budget : float, default 1
+        Multiplies the work limit, which is about a minute of one core on a small graph.
+    threads : int, optional
+        How many to use; by default one for each core. It never changes a result.
+    decomposition : TreeDecomposition or path, optional
+        Your own tree decomposition of the graph, or a ``.td`` file.
+    progress : object, optional
+        Its ``begin(stage, work)`` and ``advance(work)`` are called, from any thread.
+
+    Returns
+    -------
+    Polynomial
+        Its coefficients are exact integers.
+
+    Raises
+    ------
+    BudgetError
+        If the graph's tree decomposition is too wide for the budget.
+
+    Notes
+    -----
     See Read, *An introduction to chromatic polynomials* (1968), and docs/exact.md for the method.
 
+    Examples
+    --------
     >>> chromatic_polynomial([(0, 1), (1, 2), (2, 0)]).coefficients
     [0, 2, -3, 1]
     """
     from kempe.methods import treewidth
 
     problem = Problem(as_graph(graph), range(0))
-    if problem.graph.lists:
-        raise InputError("the graph comes with color lists, so it has no chromatic polynomial")
+    if problem.graph.lists or problem.graph.gaps is not None:
+        own = "color lists" if problem.graph.lists else "gaps"
+        raise InputError(f"the graph comes with {own}, so it has no chromatic polynomial")
     job = _job(problem, budget, decomposition)
     runtime = make_runtime(threads, progress=progress)
     return Polynomial(
@@ -269,9 +485,7 @@ def chromatic_polynomial(
     )
 
 
-@takes_model
 @memory_as_budget()
-@with_shared_parameters
 def explain(
     graph: Any,
     colors: Colors,
@@ -284,25 +498,56 @@ def explain(
     decomposition: Any = None,
     **model: Unpack[Model],
 ) -> Explanation:
-    """The graph's structure, the theorems that apply, and what `sample` would do at what cost.
+    """Describe the graph's structure, the theorems that apply, and what `sample` would do.
 
-    It takes the arguments of that call, `size` among them, and draws nothing. The result's
-    `.certain` is false where only a run can tell.
+    It takes the arguments of that call, and draws nothing.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        A `Graph`; a NetworkX, igraph, rustworkx or libpysal graph; a GeoDataFrame; a sparse matrix;
+        a dict of neighbors; pairs of labels; or the path of a file.
+    colors : int or iterable
+        A number q, for the colors 0 to q − 1, or the colors' names.
+    size : int, default 1
+        How many colorings to draw.
+    eps : float, default 0.01
+        The largest total variation distance between a row's law and the model's.
+    require : str, default "diagnosed"
+        The weakest guarantee to accept: "exact", "proved", "estimated", "diagnosed", or
+        "unchecked", which makes no claim about the law.
+    method : str, default "auto"
+        One method for the whole graph, such as "treewidth", "cftp" or "glauber". A named method is
+        held to the same promise.
+    budget : float, default 1
+        Multiplies the work limit, which is about a minute of one core on a small graph.
+    decomposition : TreeDecomposition or path, optional
+        Your own tree decomposition of the graph, or a ``.td`` file.
+    **model
+        Lists, weights, temperature, quotas and the other rules: see `Model`.
+
+    Returns
+    -------
+    Explanation
+        The plan and its cost. Its `certain` is false where only a run can tell.
+
+    Examples
+    --------
     >>> explain([(0, 1), (1, 2), (2, 0)], 3).level
     'exact'
     """
     problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
-    try:
-        return describe(problem, make_plan(problem, "sample", job, require, method))
-    except (NoColoringError, BudgetError) as verdict:
-        return describe(problem, verdict)
+    return calls.explain(Request(problem, "sample", job, require, method))
 
 
-def _rows(plan: Node, key: np.uint64, runtime: Runtime) -> SampleStream:
-    with advising(plan.request, subkey(key, 0), runtime, wants_rows=True):
-        return results.rows(plan, key, runtime)
+def _rows(request: Request, seed: Seed, runtime: Runtime) -> SampleStream:
+    """The request's rows, on the user's own vertices."""
+    problem, rows = request.problem, calls.rows(request, root_key(seed), runtime)
+    if problem.stated is problem:
+        return rows
+    batches = (problem.unmerged(batch) for batch in rows)
+    return replace(rows, batches=batches, graph=problem.stated.graph, balanced=problem.balanced)
 
 
 def _job(
@@ -317,12 +562,14 @@ def _job(
     if decomposition is not None:
         from kempe.methods.treewidth import checked_decomposition
 
+        if problem.graph is not problem.stated.graph:
+            raise InputError("together and apart change the graph, so leave out the decomposition")
         decomposition = checked_decomposition(problem.graph, decomposition)
     return Job(
         number_between("budget", budget) * default_limit(problem, size),
         size,
         number_between("eps", eps, 0, 1),
-        number_between("rel_error", rel_error, 0, 1),
+        max(number_between("rel_error", rel_error, 0, 1), _FINEST_ERROR),
         decomposition,
         budget,
     )

@@ -15,6 +15,15 @@ from kempe.typing import Array
 _PLATE_ROWS = {6: 2, 12: 3, 24: 4, 48: 6, 96: 8, 384: 16, 1536: 32}
 
 
+def empty(n: int) -> Graph:
+    """The graph with n vertices and no edges, for problems that have only rules.
+
+    >>> empty(200)
+    <kempe.Graph with 200 vertices and 0 edges>
+    """
+    return Graph(vertex_count("n", n))
+
+
 def path(n: int) -> Graph:
     """The path on n vertices.
 
@@ -183,7 +192,9 @@ def _laid_out(graph: Graph, grid: Grid) -> Graph:
 
 
 def _wrapped(cells: Array, *steps: tuple[int, int]) -> Graph:
-    return _lattice(cells, *((cells, np.roll(cells, step, (0, 1))) for step in steps))
+    graph = _lattice(cells, *((cells, np.roll(cells, step, (0, 1))) for step in steps))
+    graph.periods = np.diag(cells.shape[::-1])
+    return graph
 
 
 def _circle(n: int) -> Array:

@@ -77,7 +77,9 @@ def _planar(
     """`sites` are the places of a cell's vertices, in fractions of a row and of a column."""
     n, edges = _repeated({"rows": rows, "columns": columns}, len(sites), bonds, periodic)
     places = np.indices((rows, columns)).reshape(2, -1, 1).transpose(1, 2, 0) + np.array(sites)
-    return Graph(n, edges, positions=places.reshape(n, 2) @ _RHOMBUS)
+    graph = Graph(n, edges, positions=places.reshape(n, 2) @ _RHOMBUS)
+    graph.periods = _RHOMBUS * [[rows], [columns]] if periodic else None
+    return graph
 
 
 def _repeated(

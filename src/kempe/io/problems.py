@@ -10,45 +10,45 @@ from kempe.errors import InputError
 from kempe.io.groups import GroupGraph
 from kempe.io.objects import _is, as_graph, frame_column, is_frame
 from kempe.io.reading import read_graph
-from kempe.model.controls import CONTROLS, with_controls
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
-from kempe.model.making import make_problem
 from kempe.model.problem import Colors, Problem
+from kempe.rules import translated
 
 
 def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
-    """`make_problem` for any kind of graph. `couplings` may name an edge attribute or a column.
+    """The problem to solve, for any kind of graph and the keywords of `Model`.
 
     >>> import networkx
     >>> graph = networkx.Graph([("a", "b", {"shared": 2.5}), ("b", "c")])
     >>> as_problem(graph, 3, beta=1, couplings="shared").edge_couplings
     array([2.5, 1. ])
     """
-    name = model.get("couplings")
-    if isinstance(name, str):
-        graph, model["couplings"] = with_edge_values(graph, name)
-    plain: dict[str, Any] = {key: value for key, value in model.items() if key not in CONTROLS}
-    return with_controls(make_problem(as_graph(graph), colors, **plain), model)
+    given: dict[str, Any] = dict(model)
+    own = graph
+    for keyword in ("couplings", "gap"):
+        if isinstance(given.get(keyword), str):
+            own, given[keyword] = with_edge_values(graph, given[keyword], keyword)
+    return translated(as_graph(own), colors, given)
 
 
-def with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
+def with_edge_values(graph: Any, name: str, keyword: str = "couplings") -> tuple[Graph, EdgeValues]:
     """Any kind of graph as a `Graph`, and the values of one of its columns or edge attributes."""
     if isinstance(graph, str | os.PathLike):
         read: Any = read_graph(graph, edge_values=name)
         return read, read.edge_values
     if isinstance(graph, GroupGraph):
-        _check_name(name, ["shared"])
+        _check_name(keyword, name, ["shared"])
         # An edge that no group holds was there before the groups, and stays.
         tails, heads = ([graph.nodes[end] for end in ends] for ends in graph.edges.T.tolist())
         return graph, EdgeValues(tails, heads, np.maximum(graph.shared, 1).tolist())
     if is_frame(graph):
-        return _from_frame(graph, name)
+        return _from_frame(graph, name, keyword)
     if not (_is(graph, "networkx", "Graph") or _is(graph, "igraph", "Graph")):
         raise InputError(
-            f"couplings={name!r} names an edge attribute or a column, which only a NetworkX or "
-            "igraph graph, a data frame or a file has: for another graph, give {(u, v): J}"
+            f"{keyword}={name!r} names an edge attribute or a column, which only a NetworkX or "
+            "igraph graph, a data frame or a file has: for another graph, give {(u, v): number}"
         )
     own = as_graph(graph)
     if _is(graph, "networkx", "Graph"):
@@ -56,14 +56,14 @@ def with_edge_values(graph: Any, name: str) -> tuple[Graph, EdgeValues]:
     else:
         edges = [(own.nodes[e.source], own.nodes[e.target], e.attributes()) for e in graph.es]
     if edges:
-        _check_name(name, {key for *_, data in edges for key in data})
+        _check_name(keyword, name, {key for *_, data in edges for key in data})
     given = [(u, v, data[name]) for u, v, data in edges if data.get(name) is not None]
     return own, EdgeValues(*([row[column] for row in given] for column in range(3)))
 
 
-def _from_frame(frame: Any, name: str) -> tuple[Graph, EdgeValues]:
+def _from_frame(frame: Any, name: str, keyword: str) -> tuple[Graph, EdgeValues]:
     names = list(getattr(frame, "column_names", None) or frame.columns)
-    _check_name(name, names, "column")
+    _check_name(keyword, name, names, "column")
     if len(names) != 3 or len(set(names)) != 3:
         raise InputError(
             f"a data frame of edges needs two columns beside {name!r}, each with its own name, "
@@ -75,6 +75,6 @@ def _from_frame(frame: Any, name: str) -> tuple[Graph, EdgeValues]:
     return graph, EdgeValues(*(c.tolist() if isinstance(c, np.ndarray) else c for c in columns))
 
 
-def _check_name(name: str, known: Any, kind: str = "edge attribute") -> None:
+def _check_name(keyword: str, name: str, known: Any, kind: str = "edge attribute") -> None:
     if name not in known:
-        raise InputError(f"couplings: no {kind} is named {name!r}{suggestion(name, known)}")
+        raise InputError(f"{keyword}: no {kind} is named {name!r}{suggestion(name, known)}")

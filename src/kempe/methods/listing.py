@@ -9,9 +9,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from kempe.errors import BudgetError, NoColoringError
+from kempe.errors import NoColoringError, NotApplicableError, TooExpensiveError
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.model.problem import Feature, Problem, fact
+from kempe.methods.rejection.odds import log_chance_of_other_rules
+from kempe.model.problem import POTTS, RULES, Problem, fact
 from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime, costs
@@ -87,7 +88,7 @@ class _List:
             if self.with_rows:
                 self._batches.append((rows.astype(self.problem.dtype), kinds.copy()))
             if not self.fits(self.tally.total()):
-                raise BudgetError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
+                raise TooExpensiveError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
         return self.search.finished
 
     @cached_property
@@ -182,17 +183,19 @@ def _apparent_log_count(problem: Problem) -> float:
         math.lgamma(size + 1) - math.lgamma(max(size - problem.n, 0) + 1)
         for size in np.bincount(problem.color_classes).tolist()
     )
-    if problem.has_quotas:
+    if problem.quotas is not None:
         # Unequal sizes leave fewer choices, and each size must be hit.
-        share = shares(problem).clip(1e-300)
+        share, loads = shares(problem).clip(1e-300), problem.sums.loads[: problem.sums.starts[1]]
         guess -= problem.n * (math.log(q) + share @ np.log(share))
-        guess -= np.log1p(np.sqrt(problem.total_load * share * problem.vertex_loads.max())).sum()
+        guess -= np.log1p(np.sqrt(loads.sum() * share * loads.max(initial=0))).sum()
+    # Rules that overlap can be far harder to keep than independent ones.
+    guess += 2 * log_chance_of_other_rules(problem)
     if guess > 2 * _MARGIN_AMONG_CLIQUES + renamings:
         return guess - _MARGIN_AMONG_CLIQUES - renamings
     around = graph.neighbors(int(graph.degrees.argmax()))
     in_triangle = any(np.isin(graph.neighbors(v), around).any() for v in around[:4].tolist())
     guess -= _MARGIN_AMONG_CLIQUES if in_triangle else _MARGIN
-    if problem.has_quotas:
+    if problem.has_rules:
         return guess - renamings
     # Each vertex that can be colored last with a color to spare doubles the count.
     return max(guess, math.log(2) * removable(problem.hard, 2).size) - renamings
@@ -207,22 +210,22 @@ def _foreseen_work(listed: _List, limit: float) -> float:
         work += costs.LISTED_CELL * cells * colorings * listed.with_rows
         # The estimate is unbiased, so it is seldom many times too high.
         if work > limit * max(3, 1000 * _FIRST_PROBING / effort):
-            raise BudgetError(_TOO_MANY if colorings else "its search would be too long")
+            raise TooExpensiveError(_TOO_MANY if colorings else "its search would be too long")
         if (effort := 4 * effort) > _PROBING_SHARE * min(limit, 10 * work):
             if not listed.fits(colorings):
-                raise BudgetError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
+                raise TooExpensiveError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
             return work
 
 
 def _offer(problem: Problem, job: Job, answer: Callable[[_List], T], rows: int = 0) -> Offer[T]:
     if problem.n > _MOST_VERTICES or problem.q > _MOST_COLORS:
-        raise BudgetError(
+        raise NotApplicableError(
             f"it takes at most {_MOST_VERTICES:,} vertices and {_MOST_COLORS:,} colors"
         )
     if job.limit < max(_LEAST_LIMIT, 10 * costs.PROBING_ITEM * (problem.n + problem.graph.m / 10)):
-        raise BudgetError("even estimating its search would take too long")
+        raise TooExpensiveError("even estimating its search would take too long")
     if _apparent_log_count(problem) > math.log(job.limit):
-        raise BudgetError(_TOO_MANY)
+        raise TooExpensiveError(_TOO_MANY)
     listed = _List(problem, with_rows=answer is not _count)
     work, trial = _foreseen_work(listed, job.limit), _TRYING_SHARE * job.limit
     if work <= trial:
@@ -232,7 +235,9 @@ def _offer(problem: Problem, job: Job, answer: Callable[[_List], T], rows: int =
     def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
         runtime.begin("listing colorings", work)
         if not listed.extend(limit, runtime):
-            raise BudgetError(f"its search had not ended after {listed.tally.total():,} colorings")
+            raise TooExpensiveError(
+                f"its search had not ended after {listed.tally.total():,} colorings"
+            )
         return answer(listed)
 
     summary = "a list of all the colorings, up to renaming"
@@ -252,5 +257,5 @@ def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
 
 
 METHOD = Method(
-    NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=frozenset(Feature)
+    NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=POTTS | RULES
 )

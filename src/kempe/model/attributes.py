@@ -80,6 +80,16 @@ class Grouping:
     values: Sequence[Hashable]
     codes: Array
 
+    @cached_property
+    def groups(self) -> tuple[Array, Array]:
+        """How many vertices have each value, and those vertices, value by value."""
+        members = np.argsort(self.codes, kind="stable")[np.count_nonzero(self.codes < 0) :]
+        return np.bincount(self.codes[members], minlength=len(self.values)), members
+
+    def subject(self, value: int) -> str:
+        """Words for the vertices with one value."""
+        return f"the vertices with {self.name} {self.values[value]!r}"
+
     def table(self, colors: Array, q: int) -> Array:
         """How many vertices have each value and color, in one coloring."""
         cells = (self.codes * q + colors)[self.codes >= 0]

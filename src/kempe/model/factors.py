@@ -21,7 +21,7 @@ MAX_FINITE = 1e100
 
 @dataclass(frozen=True)
 class EdgeValues:
-    """Couplings as three columns: the labels of each edge's ends, and its J."""
+    """Couplings or gaps as three columns: the labels of each edge's ends, and its value."""
 
     tails: Sequence[Any]
     heads: Sequence[Any]
@@ -50,14 +50,14 @@ def checked_beta(beta: Any) -> float:
 
 def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
     """The coupling of each slot of `graph.indices`."""
-    given = _as_columns(couplings)
+    given = as_edge_values("couplings", couplings)
 
     def edge(row: int) -> str:
         return f"couplings: the edge ({given.tails[row]!r}, {given.heads[row]!r})"
 
     tails = positions_of(given.tails, graph.nodes, "couplings: no vertex")
     heads = positions_of(given.heads, graph.nodes, "couplings: no vertex")
-    values = _floats(given.values, edge)
+    values = floats_of(given.values, edge)
     forward, backward = graph.slots(tails, heads), graph.slots(heads, tails)
     for faulty, words in (
         (forward < 0, "is not in the graph"),
@@ -77,22 +77,26 @@ def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
     if (differs := (by_slot[forward] != values) | (by_slot[backward] != values)).any():
         row = int(differs.argmax())
         low, *_, high = np.unique(values[(forward == forward[row]) | (backward == forward[row])])
-        raise InputError(f"{edge(row)} is given twice, with J = {low:g} and J = {high:g}")
+        raise InputError(
+            f"{edge(row)} is given twice, with J = {low:g} and J = {high:g}; "
+            "add them up first (--sum-couplings does)"
+        )
     return by_slot
 
 
-def _as_columns(couplings: Any) -> EdgeValues:
-    if isinstance(couplings, EdgeValues):
-        return couplings
-    if not hasattr(couplings, "items"):
+def as_edge_values(keyword: str, given: Any) -> EdgeValues:
+    """The user's `{(u, v): value}` as three columns."""
+    if isinstance(given, EdgeValues):
+        return given
+    if not hasattr(given, "items"):
         raise InputError(
-            "couplings must be {(u, v): J}, or the name of an edge attribute or column, "
-            f"not {type(couplings).__name__}"
+            f"{keyword} must be {{(u, v): number}}, or the name of an edge attribute or column, "
+            f"not {type(given).__name__}"
         )
     tails, heads, values = [], [], []
-    for pair, value in couplings.items():
+    for pair, value in given.items():
         if not isinstance(pair, tuple | frozenset) or len(pair) != 2:
-            raise InputError(f"couplings: an edge must be a pair of labels, not {pair!r}")
+            raise InputError(f"{keyword}: an edge must be a pair of labels, not {pair!r}")
         tail, head = pair
         tails.append(tail)
         heads.append(head)
@@ -141,7 +145,7 @@ def _table_from_names(graph: Graph, palette: Sequence[Hashable], given: dict[Any
     def entry(index: int) -> str:
         return f"weights: color {colors[index]!r}" + f" at vertex {owners[index]!r}" * by_vertex
 
-    numbers = _floats(values, entry)
+    numbers = floats_of(values, entry)
     table = np.ones((graph.n if by_vertex else 1, len(palette)))
     vertices = positions_of(owners, graph.nodes, "weights: no vertex") if by_vertex else 0
     table[vertices, positions_of(colors, palette, "weights: no color")] = numbers
@@ -167,7 +171,7 @@ def _check_size(rows: int, q: int) -> None:
         raise InputError(f"there may be at most {MAX_WEIGHTS:,} weights, not {rows * q:,}")
 
 
-def _floats(values: Sequence[Any], subject: Callable[[int], str]) -> Array:
+def floats_of(values: Sequence[Any], subject: Callable[[int], str]) -> Array:
     """The values as float64. Text is not a number, even where it spells one."""
     with suppress(ValueError):
         array = np.asarray(values)

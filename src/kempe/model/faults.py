@@ -1,15 +1,21 @@
-"""Where given colorings break a problem's rules."""
+"""Where given colorings break a problem's rules, in the user's words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from kempe import text
+from kempe.model.attributes import Grouping
 from kempe.model.problem import Problem
-from kempe.model.quotas import quota_in_words
+from kempe.model.sums import QUOTAS
 from kempe.typing import Array
 
 _CELLS_AT_ONCE = 2**22
+
+# For each coloring, a row that marks the faults of one kind; and words for a coloring's i-th mark.
+_Marks = tuple[Array, Callable[[Array, int], str]]
 
 
 @dataclass(frozen=True)
@@ -22,42 +28,99 @@ class Faults:
 
 
 def find_faults(problem: Problem, colorings: Array, most: int = 10) -> Faults:
-    """Check each row for clashes on hard edges, colors outside a list, and broken quotas."""
-    problem = problem.hard
-    edges = problem.graph.edges
-    step = max(1, _CELLS_AT_ONCE // (1 + len(edges) + problem.n + problem.lows.size))
-    per_row = np.zeros(len(colorings), np.int64)
+    """Check each row, on the user's vertices, against the hard edges, the lists and the rules."""
+    stated, statement = problem.stated.hard, problem.statement
+    checks = [partial(_edges, stated, stated.graph.edges), partial(_lists, stated)]
+    checks += [partial(_together, stated, groups) for groups in statement.together]
+    checks += [partial(_apart, stated, groups) for groups in statement.apart]
+    checks += [partial(_sums, stated)]
+    cells = 1 + stated.graph.m + stated.n + stated.sums.members.size + stated.sums.lows.size
+    step, per_row = max(1, _CELLS_AT_ONCE // cells), np.zeros(len(colorings), np.int64)
     for start in range(0, len(colorings), step):
-        for marks in _marks(problem, edges, colorings[start : start + step]):
+        for check in checks:
+            marks = check(colorings[start : start + step])[0]
             per_row[start : start + step] += np.count_nonzero(marks, axis=1)
+
+    def described(row: int) -> Iterator[str]:
+        for marks, words in (check(colorings[row : row + 1]) for check in checks):
+            for mark in np.flatnonzero(marks)[:most].tolist():
+                yield f"sample {row}: {words(colorings[row], mark)}"
+
     faulty = np.flatnonzero(per_row)
-    first = [
-        f"sample {row}: {words}"
-        for row in faulty[:most]
-        for words in _describe(problem, edges, colorings[row], most)
-    ]
+    first = [words for row in faulty[:most] for words in described(row)]
     return Faults(faulty.size, int(per_row.sum()), first[:most])
 
 
-def _marks(problem: Problem, edges: Array, rows: Array) -> tuple[Array, Array, Array]:
-    """For each row, the edges that clash, the vertices outside their lists, and broken quotas."""
-    clashes = rows.take(edges[:, 0], axis=1) == rows.take(edges[:, 1], axis=1)
+def _edges(problem: Problem, edges: Array, rows: Array) -> _Marks:
+    def words(row: Array, edge: int) -> str:
+        pair = f"neighbors {text.listed(problem.graph.nodes, edges[edge])}"
+        colors = row[edges[edge]]
+        if colors[0] == colors[1]:
+            return f"{pair} both have color {problem.palette[colors[0]]!r}"
+        return (
+            f"{pair} have colors {text.listed(problem.palette, colors)}, "
+            f"but their gap must be at least {problem.edge_gaps[edge]:,}"
+        )
+
+    tails, heads = rows.take(edges[:, 0], axis=1), rows.take(edges[:, 1], axis=1)
+    if not problem.has_gaps:
+        return tails == heads, words
+    return abs(tails.astype(np.int64) - heads.astype(np.int64)) < problem.edge_gaps, words
+
+
+def _lists(problem: Problem, rows: Array) -> _Marks:
+    def words(row: Array, vertex: int) -> str:
+        name = problem.graph.nodes[vertex]
+        return f"vertex {name!r} may not have color {problem.palette[row[vertex]]!r}"
+
     if not problem.has_lists:
-        return clashes, np.zeros((len(rows), 0), bool), problem.broken_quotas(rows)
-    words = problem.lists[np.arange(problem.n), rows >> 6]
-    return clashes, (words >> (rows & 63).astype(np.uint64)) & 1 == 0, problem.broken_quotas(rows)
+        return rows[:, :0], words
+    bits = problem.lists[np.arange(problem.n), rows >> 6]
+    return (bits >> (rows & 63).astype(np.uint64)) & 1 == 0, words
 
 
-def _describe(problem: Problem, edges: Array, row: Array, most: int) -> Iterator[str]:
-    nodes, palette = problem.graph.nodes, problem.palette
-    (clashes,), (outside,), (broken,) = _marks(problem, edges, row[None])
-    for u, v in edges[clashes][:most].tolist():
-        yield f"neighbors {nodes[u]!r} and {nodes[v]!r} both have color {palette[row[u]]!r}"
-    for v in np.flatnonzero(outside)[:most].tolist():
-        yield f"vertex {nodes[v]!r} may not have color {palette[row[v]]!r}"
-    for color in np.flatnonzero(broken)[:most].tolist():
-        load = int(problem.class_loads(row[None])[0, color])
-        has = f"{load:,} {'vertex' if load == 1 else 'vertices'}"
-        has = f"a load of {load:,}" if problem.has_loads else has
-        quota = quota_in_words(problem.lows[color], problem.highs[color], problem.total_load)
-        yield f"color {palette[color]!r} has {has}, but its quota is {quota}"
+def _together(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
+    sizes, members = groups.groups
+    firsts = members[(sizes.cumsum() - sizes).repeat(sizes)]
+
+    def words(row: Array, entry: int) -> str:
+        pair = np.array([firsts[entry], members[entry]])
+        return (
+            f"{groups.subject(groups.codes[pair[0]])} must be together, but "
+            f"{text.listed(problem.graph.nodes, pair)} have colors "
+            f"{text.listed(problem.palette, row[pair])}"
+        )
+
+    return rows[:, members] != rows[:, firsts], words
+
+
+def _apart(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
+    members = groups.groups[1]
+    cells = np.sort(groups.codes[members] * problem.q + rows[:, members], axis=1)
+
+    def words(row: Array, entry: int) -> str:
+        value, color = divmod(int(cells[0, entry]), problem.q)
+        alike = np.flatnonzero((groups.codes == value) & (row == color))
+        return (
+            f"{groups.subject(value)} must be apart, but "
+            f"{text.listed(problem.graph.nodes, alike)} share color {problem.palette[color]!r}"
+        )
+
+    return cells[:, 1:] == cells[:, :-1], words
+
+
+def _sums(problem: Problem, rows: Array) -> _Marks:
+    sums = problem.sums
+
+    def words(row: Array, cell: int) -> str:
+        scope, column = divmod(cell, problem.q)
+        pool = np.flatnonzero(sums.column_table[scope] == column)
+        colors = text.listed(problem.palette, pool)
+        colors = f"color {colors} has" if pool.size == 1 else f"colors {colors} have"
+        has = f"{colors} {sums.amount(scope, sums.totals(row[None])[0, scope, column])}"
+        bounds, rule = sums.bounds_in_words(scope, column), sums.source(scope).name
+        if rule == QUOTAS:
+            return f"{has}, but its quota is {bounds}"
+        return f"among {sums.scope_name(scope)}, {has}, but must have {bounds} under {rule}"
+
+    return sums.broken(rows).reshape(len(rows), -1), words

@@ -13,7 +13,7 @@ from kempe.errors import InputError
 from kempe.kernels.model import adjacency
 from kempe.kernels.model.slots import find_slots
 from kempe.model.attributes import Attribute, columns_of
-from kempe.model.cells import Grid, Regions
+from kempe.model.cells import Grid, Regions, Roster
 from kempe.typing import Array
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ class Graph:
     lists: Mapping[Hashable, Iterable[int]] | None = None
     positions: Array | None = None
     cells: Grid | Regions | None = None
-    roster: Any = None
+    periods: Array | None = None
+    roster: Roster | None = None
     sources: tuple[str, ...] = ()
     gaps: Array | None = None
     _attributes: Mapping[Any, Attribute] = MappingProxyType({})
@@ -137,7 +138,7 @@ class Graph:
         """Take on all that another graph on the same vertices knows about them."""
         self.lists, self.positions, self.cells = other.lists, other.positions, other.cells
         self.roster, self.sources, self.gaps = other.roster, other.sources, other.gaps
-        self._attributes = dict(other._attributes)
+        self.periods, self._attributes = other.periods, dict(other._attributes)
 
     @property
     def attributes(self) -> Mapping[Any, Attribute]:
@@ -180,7 +181,7 @@ class Graph:
         """The graph induced on ascending positions. It keeps their labels."""
         if len(vertices) == self.n:
             return self
-        return Graph.from_rows(_Selection(self.nodes, vertices), *self.renamed_rows(vertices))
+        return Graph.from_rows(Selection(self.nodes, vertices), *self.renamed_rows(vertices))
 
     def to_scipy(self) -> Any:
         """The adjacency matrix, as a SciPy CSR array."""
@@ -203,7 +204,7 @@ class Graph:
         return f"<kempe.Graph with {self.n:,} vertices and {self.m:,} edges>"
 
 
-class _Selection(Sequence[Hashable]):
+class Selection(Sequence[Hashable]):
     """Some of a graph's labels, looked up only when a message needs one."""
 
     def __init__(self, labels: Sequence[Hashable], positions: Array) -> None:

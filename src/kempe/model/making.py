@@ -12,8 +12,7 @@ from kempe.errors import InputError
 from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
 from kempe.model.lists import ShortLists, naming, stored_lists
-from kempe.model.problem import MAX_COLORS, UNIT_LOADS, Colors, Fixed, Lists, Problem
-from kempe.model.quotas import Loads, Quotas, quota_bounds, vertex_loads
+from kempe.model.problem import MAX_COLORS, Colors, Fixed, Lists, Problem
 from kempe.typing import Array
 
 
@@ -27,22 +26,14 @@ def make_problem(
     weights: Weights = None,
     beta: float | None = None,
     couplings: Couplings = None,
-    quotas: Quotas = None,
-    loads: Loads = None,
 ) -> Problem:
-    """Validate the user's colors and the keywords of `Model`. All that apply to a vertex hold."""
+    """Validate the user's colors and the keywords of `Model` that are not rules."""
     problem = Problem(graph, make_palette(colors), beta=checked_beta(beta))
     problem = _with_named_lists(problem, lists, fixed, forbidden)
     if weights is not None:
         problem = _with_weights(problem, weight_table(graph, problem.palette, weights))
     if couplings is not None:
         problem = problem.with_couplings(slot_couplings(graph, couplings))
-    if quotas is not None:
-        table = UNIT_LOADS if loads is None else vertex_loads(graph, loads)
-        total = graph.n if loads is None else int(table.sum())
-        problem = problem.with_quotas(*quota_bounds(problem.palette, quotas, total), table)
-    elif loads is not None:
-        raise InputError("loads count only toward quotas, but no quotas are given")
     return problem
 
 

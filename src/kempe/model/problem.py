@@ -37,7 +37,7 @@ class Feature(StrEnum):
     SOFT = "soft edges"
     WEIGHTS = "weights"
     # Quotas and the other bounded sums. Each ties its vertices together, as an edge does.
-    SUMS = "bounded sums"
+    SUMS = "quotas or other bounded sums"
     QUOTAS = SUMS
     # Some edge keeps its colors more than 1 apart in the palette.
     GAPS = "gaps"
@@ -53,15 +53,18 @@ POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
 class Statement:
     """How a problem came from the user's words.
 
-    `problem` has the user's vertices and edges, with every rule but `together` as a sum or a gap;
-    it is None if that is the problem itself. `merged_into[v]` is the vertex that stands for v, or
-    None if none are merged. `together` has the groups that are. `contradiction` proves in the
-    user's words that no coloring exists, if translating them showed it.
+    `problem` has the user's vertices and edges, and every rule but `together` and `apart`, whose
+    groups are beside it; it is None if there are no rules. `merged_into[v]` is the vertex that
+    stands for v, or None if none are merged. `contradiction` proves in the user's words that no
+    coloring exists, if translating them showed it.
     """
 
     problem: "Problem | None" = None
     merged_into: Array | None = None
+    # Those of `problem` as the user gave them, before gaps made their edges hard.
+    couplings: Array | None = None
     together: tuple[Grouping, ...] = ()
+    apart: tuple[Grouping, ...] = ()
     balanced: tuple[Grouping, ...] = ()
     slack: float | str | None = None
     contradiction: str | None = None
@@ -167,7 +170,7 @@ class Problem:
 
     @property
     def stated(self) -> "Problem":
-        """The problem on the user's own vertices and edges, but for `together`."""
+        """The problem on the user's own vertices and edges, without `together` and `apart`."""
         return self.statement.problem or self
 
     @property
@@ -188,13 +191,12 @@ class Problem:
         return array if merged_into is None else array.take(merged_into, axis)
 
     def restated(self, q: int | None = None, slack: float | str | None = None) -> "Problem | None":
-        """The user's problem on its first q colors, or with another slack.
+        """The user's problem with q colors, the first ones or some more, or with another slack.
 
-        It is None if a rule needs one of the other colors.
+        It is None if a rule needs a color that is left out, if weights lack one that is added, or
+        if this problem has no statement.
         """
-        if self.statement.restate is None:
-            raise ValueError("only the problem that the user stated can be restated")
-        return self.statement.restate(q, slack)
+        return self.statement.restate(q, slack) if self.statement.restate else None
 
     def stated_as(self, statement: Statement) -> "Problem":
         """A copy that knows how it came from the user's words."""

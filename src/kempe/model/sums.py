@@ -16,6 +16,9 @@ from kempe.typing import Array
 
 NO_POOLS = np.zeros((0, 0), np.int32)
 QUOTAS = "quotas"
+MAX_COLORS_WITH_SUMS = 2**20
+# Sums of loads are then exact in float64 too.
+MAX_TOTAL_LOAD = 2**52
 _CELLS_AT_ONCE = 2**22
 
 
@@ -220,6 +223,8 @@ class Sums:
 
     def renumbered(self, positions: Array) -> "Sums":
         """The sums once each vertex v is `positions[v]`. Members that coincide add their loads."""
+        if not len(self):
+            return self
         width = int(positions.max(initial=0)) + 1
         codes = self.scope_of * width + positions[self.members]
         codes, which = np.unique(codes, return_inverse=True)
@@ -274,7 +279,7 @@ class Sums:
         """What a total must be: "exactly 2", "2 to 6", "at least 2" or "at most 6"."""
         low, high = self.lows[scope, column], self.highs[scope, column]
         least, most = self.number(scope, low), self.number(scope, high)
-        if low == high:
+        if least == most:
             return f"exactly {least}"
         if high >= self.scope_loads[scope]:
             return f"at least {least}"

@@ -1,16 +1,26 @@
-"""With interchangeable colors every marginal is 1/q, provided that there is a coloring."""
+"""What the symmetry of the colors gives: marginals of 1/q, and counts by Burnside's lemma."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
+from kempe.errors import InputError, TooExpensiveError
 from kempe.methods.base import Job
-from kempe.model.problem import Feature, Problem
-from kempe.model.results import Count
+from kempe.model.lists import full_list
+from kempe.model.problem import POTTS, RULES, Problem
+from kempe.model.results import LEVELS, Count
 from kempe.reductions.base import Reduction, Split, When
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 from kempe.typing import Array
+
+_MOST_TERMS = 10_000
+# The logarithm of a share that is far below the error of any estimate.
+_NEGLIGIBLE = -25
 
 
 class Symmetric(Split):
@@ -22,7 +32,7 @@ class Symmetric(Split):
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
     ) -> Array:
-        if self.problem.has_quotas or slack_order(self.problem, 1) is None:
+        if self.problem.has_rules or slack_order(self.problem, 1) is None:
             from kempe.structure.first_coloring import valid_coloring
 
             valid_coloring(self.problem, np.uint64(0), self.limit, runtime)
@@ -34,4 +44,93 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     return Symmetric(problem, job.limit) if applies else None
 
 
-REDUCTION = Reduction("symmetry", When.ALWAYS, _split, frozenset(Feature))
+REDUCTION = Reduction("symmetry", When.ALWAYS, _split, POTTS | RULES)
+
+
+def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) -> Count:
+    """The number of colorings up to renaming within `color_classes`, from ordinary counts.
+
+    It is the mean number of colorings that a renaming leaves unchanged, which are those that use
+    only the colors that it fixes. `count_of` is given each such problem, and its number.
+    """
+    if not problem.is_uniform:
+        raise InputError("with weights or soft edges there is no count up to renaming")
+    if not (whole := count_of(problem, 0)):
+        return whole
+    terms: list[tuple[Fraction, Count]] = []
+    for number, (share, part) in enumerate(_fixed_colors(problem), 1):
+        terms.append((share, whole if part is problem else count_of(part, number)))
+        # With one class the counts only fall, and the shares add up to 1.
+        exact = all(count.exact for _, count in terms)
+        negligible = -math.inf if exact else _log_sum(terms, 0) + _NEGLIGIBLE
+        if problem.interchangeable and terms[-1][1].interval[1] <= negligible:
+            break
+    weakest = min((count for _, count in terms), key=lambda c: LEVELS.index(c.guarantee.level))
+    reason = f"up to renaming, by Burnside's lemma; {weakest.guarantee.reason}"
+
+    def value() -> int:
+        return int(sum(share * int(count) for share, count in terms))
+
+    return replace(
+        weakest,
+        log=_log_sum(terms, None),
+        interval=(_log_sum(terms, 0), _log_sum(terms, 1)),
+        guarantee=replace(weakest.guarantee, reason=reason),
+        compute_value=value if exact else None,
+    )
+
+
+def _log_sum(terms: list[tuple[Fraction, Count]], end: int | None) -> float:
+    """Of the terms, or of one end of their intervals."""
+    logs = [
+        math.log(share.numerator)
+        - math.log(share.denominator)
+        + (count.log if end is None else count.interval[end])
+        for share, count in terms
+    ]
+    return float(np.logaddexp.reduce(logs))
+
+
+def _fixed_colors(problem: Problem) -> Iterator[tuple[Fraction, Problem]]:
+    """For each number of fixed colors in each class: its share of the renamings, and its problem.
+
+    A coloring uses at most n colors of a class, so further ones make no difference.
+    """
+    plain = not problem.features
+    classes = np.zeros(min(problem.q, problem.n), int) if plain else problem.color_classes
+    shared = [np.flatnonzero(classes == c) for c in np.flatnonzero(np.bincount(classes) > 1)]
+    # A color that a sum needs is always used, so only renamings that fix it count.
+    needed = np.zeros(classes.size, bool) if plain else _needed_colors(problem)
+    choices = [_shares(min(len(colors), problem.n), needed[colors[0]]) for colors in shared]
+    if math.prod(map(len, choices)) > _MOST_TERMS:
+        raise TooExpensiveError("too many sets of colors are alike: count kempe.colorings instead")
+    for choice in product(*choices):
+        kept = np.ones(classes.size, bool)
+        for colors, (fixed, _) in zip(shared, choice, strict=True):
+            kept[colors[fixed:]] = False
+        share = math.prod((each for _, each in choice), start=Fraction(1))
+        if kept.sum() == problem.q:
+            yield share, problem
+        elif plain:
+            yield share, replace(problem, palette=range(kept.sum()))
+        else:
+            bits = np.packbits(np.resize(kept, 64 * full_list(problem.q).size), bitorder="little")
+            yield share, problem.with_lists(problem.editable_lists() & bits.view(np.uint64))
+
+
+def _needed_colors(problem: Problem) -> Array:
+    sums = problem.sums
+    if sums.columns.size or not problem.has_sums:
+        return np.zeros(problem.q, bool)
+    return np.asarray(sums.lows.any(axis=0))
+
+
+def _shares(size: int, all_used: bool) -> list[tuple[int, Fraction]]:
+    """The chance that a uniform permutation has so many fixed points, from the most down."""
+    shares, derangements = [], 1
+    for moved in range(1 if all_used else size + 1):
+        derangements = moved * derangements + (-1) ** moved if moved else 1
+        if derangements:
+            orders = math.factorial(moved) * math.factorial(size - moved)
+            shares.append((size - moved, Fraction(derangements, orders)))
+    return shares

@@ -10,7 +10,7 @@ from kempe.arguments import whole_number
 from kempe.errors import NoColoringError
 from kempe.kernels.structure import backtracking
 from kempe.kernels.structure.backtracking import DEPTH, UNIT, WORK, Constraints, Probes, Trail
-from kempe.model.arrays import quota_arrays_of
+from kempe.model.arrays import sum_arrays_of
 from kempe.model.lists import MAX_LIST_BITS, full_list
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
@@ -46,11 +46,17 @@ class Backtracking:
             np.array([colors for _, colors in cliques], np.uint64),
             successors,
             strides.astype(np.int64),
-            quota_arrays_of(problem),
+            sum_arrays_of(problem),
         )
         order = degeneracy_order(problem)[0][::-1].astype(np.int64)
+        if problem.sums.has_loads:
+            # Heavy vertices are the hardest to place, so they go first among equals.
+            loads = np.bincount(problem.sums.members, problem.sums.loads, n)
+            order = order[np.argsort(-loads[order], kind="stable")]
+        spares = problem.sums.scope_loads - problem.sums.lows.sum(axis=1, dtype=float)
         self._trail = Trail(
-            cursor=np.array([0, 1, 0, 0, problem.total_load - problem.lows.sum()], np.int64),
+            # A search at depth -1 is over.
+            cursor=np.array([-int((spares < 0).any()), 1, 0, 0], np.int64),
             order=order,
             places=np.argsort(order),
             colors=np.full(n, -1, np.int64),
@@ -58,8 +64,10 @@ class Backtracking:
             free=problem.lists.copy() if problem.has_lists else np.tile(full_list(q), (n, 1)),
             opened=np.packbits(opened, bitorder="little").view(np.uint64),
             uses=np.zeros(q, np.int64),
-            sums=np.zeros(q, np.int64),
+            totals=np.zeros_like(problem.sums.lows),
+            spares=spares.clip(-1).astype(np.int64),
             struck=np.zeros(graph.indices.size, np.uint8),
+            struck_by=np.zeros((n * problem.has_gaps, q), np.uint32),
             final=np.zeros(n, bool),
         )
         self._probes = Probes(np.zeros(3), np.uint64(0))
@@ -94,6 +102,8 @@ class Backtracking:
 
         It follows random paths, and leaves this search fit only for more estimates.
         """
+        if self.finished and not self.work:
+            return 0.0, 0.0
         rows, kinds = np.empty((1, 0), np.uint32), np.empty(1, np.int64)
         backtracking.advance(self._constraints, self._trail, self._probes, int(limit), rows, kinds)
         probes, work, colorings = self._probes.sums.tolist()
@@ -101,16 +111,23 @@ class Backtracking:
 
 
 def all_colorings(problem: Problem, up_to_renaming: bool, runtime: Runtime) -> Iterator[Array]:
-    """Batches of the assignments of weight > 0, found as they are read. Sizes are checked now."""
+    """Batches of the assignments of weight > 0 to the user's vertices, found as they are read."""
     whole_number("to list colorings, the number of colors", problem.q, 0, MAX_LISTED_COLORS)
-    whole_number("to list colorings, vertices × colors", problem.n * problem.q, 0, MAX_LIST_BITS)
+    most = MAX_LIST_BITS // 32 if problem.has_gaps else MAX_LIST_BITS
+    whole_number("to list colorings, vertices × colors", problem.n * problem.q, 0, most)
     try:
         check_obstacles(problem.hard)
         if not problem.n:
-            return iter([np.empty((1, 0), problem.dtype)])
-        peel(problem.hard.without_quotas)
+            return iter(
+                [np.empty((1, 0), problem.dtype)]
+                * int(problem.keeps_rules(np.empty((1, 0), int))[0])
+            )
+        peel(problem.hard.without_rules)
     except NoColoringError:
         return iter(())
     classes = problem.color_classes if up_to_renaming else np.arange(problem.q)
     search = Backtracking(problem.hard, classes, np.zeros(problem.q, np.int64))
-    return (rows.astype(problem.dtype) for rows, _ in search.batches(math.inf, runtime))
+    return (
+        problem.unmerged(rows.astype(problem.dtype))
+        for rows, _ in search.batches(math.inf, runtime)
+    )

@@ -1,4 +1,4 @@
-"""Visiting every coloring depth first, the most constrained vertex first. It can be resumed."""
+"""Resumable backtracking with forward checking, which takes the most constrained vertex first."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ import numpy as np
 from kempe.kernels.colorsets import ONE, bit
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
-from kempe.kernels.quota_arrays import QuotaArrays, load_of
 from kempe.kernels.rng import below
+from kempe.kernels.sums import SumArrays, column_of
 from kempe.typing import Array
 
 # A score is this times a vertex's free colors, plus this less 1 less its uncolored neighbors.
@@ -17,8 +17,7 @@ _COLORED = 2**60
 # The next vertex is sought among this many, and the neighbors of the last.
 WINDOW = 1024
 # The places of `Trail.cursor`.
-# SPARE is the load that may still go to colors that have reached their low bounds.
-DEPTH, DESCENDING, KIND, WORK, SPARE = range(5)
+DEPTH, DESCENDING, KIND, WORK = range(4)
 # The places of `Probes.sums`.
 PROBES, PROBED_WORK, PROBED_COLORINGS = range(3)
 _HOPELESS = 1e18
@@ -38,8 +37,7 @@ class Constraints(NamedTuple):
     successors: Array
     # What the first use of each color adds to a coloring's kind.
     strides: Array
-    # Its bounds are empty if there are none.
-    quotas: QuotaArrays
+    sums: SumArrays
 
 
 class Trail(NamedTuple):
@@ -53,11 +51,15 @@ class Trail(NamedTuple):
     # Each vertex's free colors, and the colors that may be used at all just now, as bits.
     free: Array
     opened: Array
-    # Each color's vertices, and their load.
+    # Each color's number of vertices.
     uses: Array
-    sums: Array
+    # Each scope's totals, and the load that may still go to those that have reached their lows.
+    totals: Array
+    spares: Array
     # For each slot of `indices`: whether its row's vertex took a free color from that neighbor.
     struck: Array
+    # With gaps, for each vertex and color: 1 + the neighbor whose gap took it, or else 0.
+    struck_by: Array
     # For each depth: whether no other color is to be tried there.
     final: Array
 
@@ -84,12 +86,33 @@ def _toggle(constraints: Constraints, trail: Trail, color: int) -> None:
 
 
 @inline
-def _add_load(quotas: QuotaArrays, trail: Trail, color: int, load: int) -> bool:
-    """Whether the quotas can still be met, as far as the sums show."""
-    before, low = trail.sums[color], quotas.lows[color]
-    trail.sums[color] = after = before + load
-    trail.cursor[SPARE] -= max(after, low) - max(before, low)
-    return after <= quotas.highs[color] and trail.cursor[SPARE] >= 0
+def _add_loads(sums: SumArrays, trail: Trail, vertex: int, color: int, sign: int) -> bool:
+    """Whether the vertex's scopes can still keep their bounds, as far as their totals show."""
+    possible = True
+    for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
+        scope = sums.scopes[entry]
+        column = column_of(sums, scope, color)
+        before, low = trail.totals[scope, column], sums.lows[scope, column]
+        trail.totals[scope, column] = after = before + sign * sums.loads[entry]
+        trail.spares[scope] -= max(after, low) - max(before, low)
+        possible &= (after <= sums.highs[scope, column]) & (trail.spares[scope] >= 0)
+    return possible
+
+
+@inline
+def _strike_gaps(constraints: Constraints, trail: Trail, vertex: int, color: int, on: bool) -> int:
+    """Take the colors within its gaps from a vertex's neighbors, or give them back."""
+    work, q = 0, trail.uses.size
+    for slot in range(constraints.indptr[vertex], constraints.indptr[vertex + 1]):
+        other, gap = constraints.indices[slot], constraints.sums.gaps[slot]
+        for near in range(max(color - gap + 1, 0), min(color + gap, q)):
+            is_free = trail.free[other, near >> 6] & bit(near) != 0
+            if is_free if on else trail.struck_by[other, near] == vertex + 1:
+                trail.free[other, near >> 6] ^= bit(near)
+                trail.struck_by[other, near] = vertex + 1 if on else 0
+                trail.scores[other] += -UNIT if on else UNIT
+            work += 3
+    return work
 
 
 @inline
@@ -181,7 +204,7 @@ def advance(
     Return how many colorings were found. Each has its kind in `kinds`, and its colors in `rows`
     unless that has no columns. A probe is never cut short unless its size is beyond all use.
     """
-    cursor, order, scores, quotas = trail.cursor, trail.order, trail.scores, constraints.quotas
+    cursor, order, scores, sums = trail.cursor, trail.order, trail.scores, constraints.sums
     depth, descending, work = cursor[DEPTH], cursor[DESCENDING] > 0, cursor[WORK]
     n, probing, found, paths, counted = order.size, probes.sums.size > 0, 0, 1.0, work
     while found < kinds.size and (work < limit or probing):
@@ -201,8 +224,10 @@ def advance(
             vertex = order[depth]
             color = trail.colors[vertex]
             _undo(constraints, trail, vertex, color)
-            if quotas.lows.size:
-                _add_load(quotas, trail, color, -load_of(quotas, vertex))
+            if sums.gaps.size:
+                _strike_gaps(constraints, trail, vertex, color, False)
+            if sums.lows.size:
+                _add_loads(sums, trail, vertex, color, -1)
             color = _NONE if trail.final[depth] else _next_color(trail, vertex, color + 1)
         elif depth == n:
             if probing:
@@ -239,13 +264,16 @@ def advance(
         if color < 0:
             depth, descending = depth - 1, False
             continue
+        if sums.gaps.size:
+            work += _strike_gaps(constraints, trail, vertex, color, True)
         near = _assign(constraints, trail, vertex, color)
         work += _NODE_WORK + 3 * np.int64(
             constraints.indptr[vertex + 1] - constraints.indptr[vertex]
         )
         descending = scores[near] >= UNIT
-        if quotas.lows.size:
-            descending &= _add_load(quotas, trail, color, load_of(quotas, vertex))
+        if sums.lows.size:
+            descending &= _add_loads(sums, trail, vertex, color, 1)
+            work += 5 * (sums.starts[vertex + 1] - sums.starts[vertex])
         depth += descending
         if descending and trail.colors[near] == _NONE:
             _put(trail, near, depth)

@@ -1,4 +1,4 @@
-"""Quotas by rejection: propose what keeps either the edges or the quotas, and keep what does both.
+"""Rejection sampling: propose what keeps the edges or the quotas, and keep what breaks nothing.
 
 Its samples are exact. Its counts are estimated from independent tries, so no phase can hide.
 """
@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import TooExpensiveError
+from kempe.evidence.claims import Claim
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.methods.rejection import shuffles, tables
-from kempe.methods.rejection.proposals import Kept, Proposals
-from kempe.model.problem import Feature, Problem
+from kempe.methods.rejection.proposals import MOST_CELLS, Kept, Proposals
+from kempe.model.problem import POTTS, RULES, Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SLICE, Runtime
 from kempe.typing import Array
@@ -26,7 +27,7 @@ NAME = "rejection"
 # A pilot measures the cost of a row on this many, and a count rests on at least this many.
 _PILOT_ROWS, _LEAST_COUNTED = 4, 100
 _CRITICAL_VALUE = 1.96
-_FIRST_TRIES, _MOST_CELLS = 64, 2**22
+_FIRST_TRIES = 64
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,14 @@ def _gather(
     """Try until the `wanted`-th success. Give up once that looks beyond the limit."""
     batches, found, tries, work, more = [], 0, 0, 0.0, _FIRST_TRIES
     for number in count():
-        room = min(wanted - found, _MOST_CELLS // proposals.problem.n + 1)
+        room = min(wanted - found, MOST_CELLS // proposals.problem.n + 1)
         kept = proposals.attempt(subkey(key, number), more, room, runtime)
         batches.append(kept.rows if keeps_rows else kept.rows[:0])
         found, tries, work = found + len(kept.rows), tries + kept.tries, work + kept.work
         if found == wanted:
             break
         if work * wanted / (found + 2 * math.sqrt(found) + 1) > limit:
-            raise BudgetError(f"it kept {found:,} of {tries:,} {proposals.name}")
+            raise TooExpensiveError(f"it kept {found:,} of {tries:,} {proposals.name}")
         expected = (wanted - found) * tries / max(found, 1)
         more = math.ceil(min(1.2 * expected + _FIRST_TRIES, SLICE / 4 * tries / work))
     return Kept(np.concatenate(batches), tries, work)
@@ -92,14 +93,16 @@ def _count(job: Job, proposals: Proposals, key: np.uint64, limit: float, runtime
     return Count(log, (log - half, log + half), Guarantee("estimated", None, reason), NAME)
 
 
-def _offer(answer: Callable[..., Any], problem: Problem, job: Job) -> Offer[Any]:
+def _offer(
+    answer: Callable[..., Any], problem: Problem, job: Job
+) -> Offer[Any] | StatisticalOffer[Any]:
     rows = _successes_needed(job.rel_error) if answer is _count else job.size + _PILOT_ROWS
     offers: list[Offer[Proposals]] = []
     for side in (shuffles, tables):
         limit = min([job.limit, *(offer.work for offer in offers)])
         offers += filter(None, [side.offer(problem, replace(job, size=rows, limit=limit))])
     if not offers:
-        raise BudgetError("too few colorings meet the quotas, and too few shuffles are proper")
+        raise TooExpensiveError("too few colorings keep the rules, and too few shuffles are proper")
     best = min(offers, key=lambda offer: offer.work)
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Any:
@@ -107,14 +110,16 @@ def _offer(answer: Callable[..., Any], problem: Problem, job: Job) -> Offer[Any]
         runtime.begin(f"trying {proposals.name}")
         return answer(job, proposals, subkey(key, 1), limit, runtime)
 
+    def claim(key: np.uint64, limit: float, runtime: Runtime, evidence: Any) -> Claim[Count]:
+        return Claim(run(key, limit, runtime))
+
+    if answer is _count:
+        return StatisticalOffer(best.work, best.summary, claim)
     return Offer(best.work, best.summary, run, sure=False)
 
 
-_under_quotas = partial(
-    Method, NAME, supports=frozenset(Feature), needs=frozenset({Feature.QUOTAS})
-)
-
+_N = frozenset({Feature.SUMS})
 METHODS = (
-    _under_quotas("exact", sample=partial(_offer, _sampler)),
-    _under_quotas("estimated", count=partial(_offer, _count)),
+    Method(NAME, "exact", sample=partial(_offer, _sampler), supports=POTTS | RULES, needs=_N),
+    Method(NAME, "estimated", count=partial(_offer, _count), supports=POTTS | RULES, needs=_N),
 )

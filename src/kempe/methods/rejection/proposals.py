@@ -5,8 +5,17 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import Runtime, costs
 from kempe.typing import Array
+
+# The most colors in one batch of rows.
+MOST_CELLS = 2**22
+
+
+def checking_work(problem: Problem) -> float:
+    """The work of checking one coloring against the rules."""
+    cells = problem.sums.members.size + problem.sums.lows.size + problem.gaps.size
+    return costs.CLASS_SIZES_CELL * cells
 
 
 class Kept(NamedTuple):
@@ -28,7 +37,7 @@ class Proposals(Protocol):
         """A plural, such as "shuffles"."""
 
     def attempt(self, key: np.uint64, tries: int, most: int, runtime: Runtime) -> Kept:
-        """Make `tries` tries, but none after the one that brings `most` rows."""
+        """Make `tries` tries, or fewer if they bring `most` rows."""
 
     def log_total(self, runtime: Runtime) -> float:
         """The logarithm of that total."""

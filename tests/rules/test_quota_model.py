@@ -10,7 +10,6 @@ from kempe.errors import InputError
 from kempe.io.problems import as_problem
 from kempe.model.faults import find_faults
 from kempe.model.problem import Feature
-from kempe.reductions.registry import REDUCTIONS
 
 PATH = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")]
 CROPS = ["oats", "rye", "peas"]
@@ -29,8 +28,11 @@ CROPS = ["oats", "rye", "peas"]
 )
 def test_quotas_become_bounds(model, lows, highs):
     problem = pickle.loads(pickle.dumps(as_problem(PATH, CROPS, **model)))
-    assert (problem.lows.tolist(), problem.highs.tolist()) == (lows, highs)
-    assert (Feature.QUOTAS in problem.features) == bool(lows)
+    assert (problem.sums.lows.ravel().tolist(), problem.sums.highs.ravel().tolist()) == (
+        lows,
+        highs,
+    )
+    assert (Feature.SUMS in problem.features) == bool(lows)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +47,7 @@ def test_quotas_become_bounds(model, lows, highs):
         ({"quotas": True}, "whole number"),
         ({"loads": {"a": 2}}, "no quotas are given"),
         ({"quotas": 2, "loads": {"z": 2}}, "no vertex is named 'z'"),
-        ({"quotas": 2, "loads": {"a": float("nan")}}, "vertex 'a' must be a whole number"),
+        ({"quotas": 2, "loads": {"a": "many"}}, "vertex 'a' has 'many', which is not a number"),
         ({"quotas": 2, "loads": [1, 2]}, "loads must be"),
     ],
 )
@@ -59,16 +61,14 @@ def test_quotas_tell_colors_apart_and_survive_hardening():
     problem = as_problem(PATH, CROPS, quotas={"rye": 2}, loads={"a": 2}, beta=1)
     assert not problem.interchangeable
     assert problem.color_classes[0] == problem.color_classes[2] != problem.color_classes[1]
-    assert problem.hard.has_loads
-    assert problem.hard.lows.tolist() == [0, 2, 0]
-    assert problem.without_quotas.interchangeable
+    assert problem.hard.sums.has_loads
+    assert problem.hard.quotas.lows.tolist() == [0, 2, 0]
+    assert problem.without_sums.interchangeable
 
 
 def test_no_part_inherits_quotas():
     with pytest.raises(ValueError, match="all its vertices together"):
         as_problem(PATH, 3, quotas="equal").restricted(np.arange(3))
-    # Symmetry leaves no parts.
-    assert [each.name for each in REDUCTIONS if Feature.QUOTAS in each.supports] == ["symmetry"]
 
 
 def test_faults_name_broken_quotas():

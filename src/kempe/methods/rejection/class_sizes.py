@@ -1,0 +1,140 @@
+"""The sizes of the color classes under quotas alone, by exponential generating functions.
+
+With no edges, Z is n! times the coefficient of xⁿ in the product over the colors of Σ (wx)ᵏ / k!,
+where k runs over the color's quota and w is its weight.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kempe.errors import NoColoringError, TooExpensiveError
+from kempe.model.problem import Problem, fact
+from kempe.typing import Array
+
+_MOST_CELLS = 2**25
+# Sizes this many standard deviations, and this many more, from the likeliest have under e⁻⁸⁰ of
+# its chance, which no float can tell from 0.
+_DEVIATIONS, _MARGIN = 13, 60
+_WORK_OF_BIT = 30
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSizes:
+    """The law of the sizes, for n vertices, quotas that can be met, and each color's log weight."""
+
+    n: int
+    lows: Array
+    highs: Array
+    log_weights: Array
+
+    @cached_property
+    def _likely(self) -> tuple[Array, Array, float]:
+        """Each color's least and largest size that matter, and the tilt that centers them."""
+        n, lows, highs = self.n, self.lows, self.highs
+        for sizes in (lows, highs):
+            if sizes.sum() == n:
+                return sizes, sizes, 0.0
+        below, above = -self.log_weights.max() - 50, math.log(n + 1) - self.log_weights.min()
+        for _ in range(60):
+            tilt = (below + above) / 2
+            modes = np.exp((self.log_weights + tilt).clip(max=50)).clip(lows, highs)
+            below, above = (tilt, above) if modes.sum() < n else (below, tilt)
+        reach = _DEVIATIONS * np.sqrt(modes) + _MARGIN
+        least = np.maximum(lows, modes - reach).astype(np.int64)
+        return (
+            least,
+            np.minimum(np.minimum(highs, modes + reach), least + n - least.sum()).astype(np.int64),
+            tilt,
+        )
+
+    @property
+    def least(self) -> Array:
+        """Each color's least size that matters."""
+        return self._likely[0]
+
+    @property
+    def spare(self) -> int:
+        """The vertices that are left once each color has its least size."""
+        return self.n - int(self.least.sum())
+
+    @property
+    def work(self) -> float:
+        """That of `tables`. It is infinite if they would be too large."""
+        cells, widths = self.lows.size * (self.spare + 1), self._likely[1] - self.least + 1
+        if not self.spare:
+            return 100.0 * self.lows.size
+        return (
+            math.inf if cells > _MOST_CELLS else 2e4 * widths.size + 0.5 * self.spare * widths.sum()
+        )
+
+    @cached_property
+    def tables(self) -> tuple[Array, Array, float]:
+        """`terms`, `ways` and ln Z.
+
+        `terms[c, k]` is in proportion to the weight of k more than color c's least size, and
+        `ways[c, r]` to that of all the ways to give r more to the colors from c on.
+        """
+        (least, most, tilt), spare, q = self._likely, self.spare, self.lows.size
+        log = math.lgamma(self.n + 1) - math.fsum(math.lgamma(k + 1) for k in least.tolist())
+        log += float(least @ self.log_weights) - tilt * spare
+        if not spare:
+            return np.empty((0, 0)), np.empty((0, 0)), log
+        sizes = least[:, None] + np.arange(1, (most - least).max() + 1)
+        steps = np.where(
+            sizes <= most[:, None], (self.log_weights + tilt)[:, None] - np.log(sizes), -np.inf
+        )
+        logs = np.hstack([np.zeros((q, 1)), steps.cumsum(axis=1)])
+        terms, ways = np.exp(logs - logs.max(axis=1, keepdims=True)), np.zeros((q + 1, spare + 1))
+        ways[q, 0], log = 1, log + float(logs.max(axis=1).sum())
+        for color in reversed(range(q)):
+            own = terms[color, : most[color] - least[color] + 1]
+            ways[color] = np.convolve(ways[color + 1], own)[: spare + 1]
+            # Both are scaled, so that terms times ways still add up to ways.
+            top = ways[color].max()
+            ways[color], terms[color], log = (
+                ways[color] / top,
+                terms[color] / top,
+                log + math.log(top),
+            )
+        if not ways[0, spare] > 1e-200:
+            raise TooExpensiveError("the law of the class sizes is beyond the range of floats")
+        return terms, ways, log + math.log(ways[0, spare])
+
+    def count(self, limit: float) -> int:
+        """Z as an integer, where all weights are 1. No size is left out."""
+        from flint import fmpq_poly, fmpz
+
+        n = self.n
+        lows = self.highs if self.highs.sum() == n else self.lows
+        spare, bounds = (
+            n - int(lows.sum()),
+            Counter(zip(lows.tolist(), self.highs.tolist(), strict=True)),
+        )
+        products = sum(2 * times.bit_length() for times in bounds.values())
+        if _WORK_OF_BIT * spare**2 * math.log2(n + 2) * products > limit:
+            raise TooExpensiveError("its digits would take longer than the budget allows")
+        series, divisor = fmpq_poly([1]), fmpz(1)
+        for (low, high), times in bounds.items():
+            # From the top down, the coefficients (low + width)! / (low + k)! are whole numbers.
+            terms = [fmpz(1)]
+            for size in range(min(high, low + spare), low, -1):
+                terms.append(terms[-1] * size)
+            own = fmpq_poly(terms[::-1], terms[-1])
+            series = series.mul_low(own.pow_trunc(times, spare + 1), spare + 1)
+            divisor *= fmpz.fac_ui(low) ** times
+        return int((series[spare] * fmpz.fac_ui(n) / divisor).numer())
+
+
+@fact
+def class_sizes(problem: Problem) -> ClassSizes:
+    """Under a problem's quotas, which have no loads, and the weights that all vertices share."""
+    n, q = problem.n, problem.q
+    lows, highs = (problem.quotas or (np.zeros(q, np.int64), np.full(q, n)))[:2]
+    logs = problem.log_weights[0] if len(problem.log_weights) == 1 else np.zeros(q)
+    if not lows.sum() <= n <= highs.sum():
+        raise NoColoringError("no coloring exists: the quotas cannot add up to the vertices")
+    return ClassSizes(n, lows, highs, logs)

@@ -1,0 +1,121 @@
+"""A value for each vertex, given as `{vertex: value}` or as the name of an attribute."""
+
+import math
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import suggestion
+from kempe.errors import InputError
+from kempe.model.attributes import Grouping, plain_cells
+from kempe.model.graph import Graph
+from kempe.model.names import positions_of
+from kempe.typing import Array
+
+
+def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
+    """The value at each position, or None where there is none."""
+    if isinstance(given, str):
+        attributes = graph.attributes
+        if given not in attributes:
+            names = ", ".join(map(repr, list(attributes)[:20]))
+            known = f"; there are {names}" if names else "; the graph has none, so add a roster"
+            raise InputError(
+                f"{keyword}: no attribute is named {given!r}"
+                + (suggestion(given, attributes) or known)
+            )
+        return attributes[given].cells
+    if not hasattr(given, "items"):
+        raise InputError(
+            f"{keyword} must be {{vertex: value}} or an attribute's name, "
+            f"not {type(given).__name__}"
+        )
+    values, cells = dict(given.items()), [None] * graph.n
+    positions = positions_of(list(values), graph.nodes, f"{keyword}: no vertex")
+    for position, cell in zip(positions.tolist(), plain_cells(values.values()), strict=True):
+        cells[position] = cell
+    return cells
+
+
+def each_of(given: Any) -> Sequence[Any]:
+    """The columns of a keyword that takes one, or a list of several."""
+    if given is None:
+        return []
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def whose(graph: Graph, position: int) -> str:
+    """A vertex in words, with its row if it came from a roster. The header is row 1."""
+    vertex, roster = f"vertex {graph.nodes[position]!r}", graph.roster
+    if roster is None or position not in roster.vertices:
+        return vertex
+    row = int(np.argmax(roster.vertices == position))
+    return f"{vertex} (row {row + 2 if roster.lines is None else roster.lines[row]})"
+
+
+def as_number(cell: Any) -> float:
+    """The finite number that a cell holds or spells, or else NaN."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(cell, bool) and math.isfinite(number := float(cell)):
+            return number
+    return math.nan
+
+
+def numbers_of(graph: Graph, subject: str, cells: list[Any]) -> Array:
+    """The cells as floats, with NaN for the empty ones. Any other text is an error."""
+    numbers = np.fromiter(map(as_number, cells), float, len(cells))
+    for position in np.flatnonzero(np.isnan(numbers)).tolist():
+        if cells[position] is not None:
+            raise InputError(
+                f"{subject}: {whose(graph, position)} has {cells[position]!r}, "
+                "which is not a number"
+            )
+    return numbers
+
+
+def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
+    """The vertices by their values, which are sorted if they can be."""
+    cells = cells_of(graph, keyword, given)
+    try:
+        values = [value for value in dict.fromkeys(cells) if value is not None]
+    except TypeError:
+        position = next(i for i, cell in enumerate(cells) if not isinstance(cell, Hashable))
+        raise InputError(
+            f"{keyword}: {whose(graph, position)} needs a single value, not {cells[position]!r}"
+        ) from None
+    with suppress(TypeError):
+        values = sorted(values)
+    code = {value: index for index, value in enumerate(values)} | {None: -1}
+    codes = np.fromiter(map(code.__getitem__, cells), np.int64, graph.n)
+    return Grouping(given if isinstance(given, str) else "group", values, codes)
+
+
+def named_colors(
+    graph: Graph, palette: Sequence[Hashable], keyword: str, name: str
+) -> dict[Hashable, Any]:
+    """An attribute of colors as `{vertex: color}`. A cell may spell a color, as "2" does 2."""
+    cells = cells_of(graph, keyword, name)
+    spelled = {} if isinstance(palette, range) else {str(color): color for color in palette}
+
+    def color(position: int, cell: Any) -> Hashable:
+        number = as_number(cell)
+        whole = int(number) if number.is_integer() else None
+        if isinstance(palette, range) and whole is not None and whole in palette:
+            return whole
+        for spelling in (str(cell).strip(), str(whole)):
+            if spelling in spelled:
+                return spelled[spelling]
+        raise InputError(
+            f"{keyword}: {whose(graph, position)} has {cell!r}, which is not a color"
+            + suggestion(cell, palette)
+        )
+
+    def colors(position: int, cell: Any) -> list[Hashable]:
+        if isinstance(cell, str) and cell not in spelled:
+            cell = cell.replace(";", ",").split(",")
+        return [color(position, each) for each in each_of(cell)]
+
+    read = color if keyword == "fixed" else colors
+    return {graph.nodes[i]: read(i, cell) for i, cell in enumerate(cells) if cell is not None}

@@ -1,0 +1,50 @@
+"""`gap`: neighbors' colors lie at least so far apart, as in the bandwidth coloring problem."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import whole_number
+from kempe.errors import InputError
+from kempe.model.factors import as_edge_values, floats_of
+from kempe.model.graph import Graph
+from kempe.model.names import positions_of
+from kempe.model.problem import MAX_COLORS, Problem
+from kempe.typing import Array
+
+
+def with_gaps(problem: Problem, graph: Graph, gap: Any) -> Problem:
+    """The problem under `gap`, and the gaps that came with `graph`, which is the user's own."""
+    gaps = np.zeros(problem.graph.indices.size, np.int64)
+    named = [] if graph.gaps is None else [np.asarray(graph.gaps, np.int64).T]
+    if hasattr(gap, "items") or hasattr(gap, "tails"):
+        named.append(_by_edge(graph, gap))
+    elif gap is not None:
+        gaps[:] = whole_number("gap", gap, 0, MAX_COLORS)
+    for tails, heads, values in named:
+        for slots in (problem.graph.slots(tails, heads), problem.graph.slots(heads, tails)):
+            np.maximum.at(gaps, slots[slots >= 0], values[slots >= 0])
+    if problem.beta < math.inf or problem.couplings.size:
+        couplings = problem.couplings if problem.couplings.size else 1.0
+        problem = problem.with_couplings(np.where(gaps > 0, math.inf, couplings))
+    return problem.with_gaps(gaps.clip(1))
+
+
+def _by_edge(graph: Graph, gap: Any) -> Array:
+    """Three rows: the ends of each edge that is named, and its gap."""
+    given = as_edge_values("gap", gap)
+
+    def edge(row: int) -> str:
+        return f"gap: the edge ({given.tails[row]!r}, {given.heads[row]!r})"
+
+    tails = positions_of(given.tails, graph.nodes, "gap: no vertex")
+    heads = positions_of(given.heads, graph.nodes, "gap: no vertex")
+    for row in np.flatnonzero(graph.slots(tails, heads) < 0)[:1].tolist():
+        raise InputError(f"{edge(row)} is not in the graph")
+    values = floats_of(given.values, edge)
+    # NaN is an empty cell, which sets no rule.
+    values[np.isnan(values)] = 0
+    for row in np.flatnonzero(values != values.clip(0, MAX_COLORS).round())[:1].tolist():
+        raise InputError(f"{edge(row)} needs a whole number, at least 0, not {values[row]:g}")
+    return np.array([tails, heads, values], np.int64)

@@ -1,0 +1,90 @@
+"""What the translation of each rule is given, and the bounds around a fair share."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError, NoColoringError
+from kempe.model.graph import Graph
+from kempe.model.names import positions_of
+from kempe.rules.columns import as_number
+from kempe.rules.loads import Loads, exact_number, loads_of
+from kempe.typing import Array
+
+MAX_BOUNDS, MAX_MEMBERS = 2**26, 2**27
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The user's graph, palette and keywords. Only the first `q` colors may be used.
+
+    `controls` has the color of each vertex that `reserve_fixed` sets aside, and -1 for the rest.
+    """
+
+    graph: Graph
+    palette: Sequence[Hashable]
+    q: int
+    model: Mapping[str, Any]
+    controls: Array
+
+    @cached_property
+    def loads(self) -> Loads:
+        return loads_of(self.graph, self.model.get("loads"), self.q)
+
+    @cached_property
+    def open_colors(self) -> Array:
+        """The colors that no control keeps to itself."""
+        return np.setdiff1d(np.arange(self.q), self.controls[self.controls >= 0])
+
+    def colors(self, names: Sequence[Any], complaint: str) -> Array:
+        """The positions of named colors. Some may lie past the first `q`."""
+        return positions_of(names, self.palette, complaint)
+
+    def check_unneeded(self, colors: Array, low: int) -> None:
+        """Raise NoColoringError if one of these colors has a low bound, but may not be used."""
+        if low and (colors >= self.q).any():
+            raise NoColoringError("a rule needs one of the later colors")
+
+    def check_size(self, rule: str, scopes: int, members: int = 0) -> None:
+        """Refuse a rule whose tables would not fit in memory."""
+        if scopes * self.q > MAX_BOUNDS or members > MAX_MEMBERS:
+            raise InputError(
+                f"{rule} is too large: it makes {scopes:,} sets of vertices, of {members:,} in "
+                f"all, for {self.q:,} colors. Sets × colors may be at most {MAX_BOUNDS:,}, and "
+                f"their vertices at most {MAX_MEMBERS:,}"
+            )
+
+    def around_shares(self, totals: Array, parts: Array, scale: int = 1) -> tuple[Array, Array]:
+        """Bounds for each total's shares in proportion to `parts`: rounded, and widened by slack.
+
+        `scale` is that of the totals' loads. The arithmetic is in Python's exact integers.
+        """
+        (totals, rows), (distinct, columns) = (
+            np.unique(each, return_inverse=True) for each in (totals, parts)
+        )
+        shares = np.outer(totals.astype(object), distinct.astype(object))
+        whole = max(sum(parts.tolist()), 1)
+        lows, highs = shares // whole, -(-shares // whole)
+        slack, relative = _slack(self.model.get("slack"))
+        if slack and scale == 1 and not relative:
+            lows, highs = lows - int(slack), highs + int(slack)
+        elif slack:
+            room = shares * slack if relative else slack * scale * whole
+            lows = np.minimum(lows, -((room - shares) // whole))
+            highs = np.maximum(highs, (shares + room) // whole)
+        bounds = np.maximum(lows, 0), np.minimum(highs, totals[:, None].astype(object))
+        return tuple(each.astype(np.int64)[np.ix_(rows, columns)] for each in bounds)  # type: ignore[return-value]
+
+
+def _slack(given: Any) -> tuple[Fraction, bool]:
+    """Its size, and whether it is a share."""
+    if not isinstance(given, str):
+        return exact_number("slack", 0 if given is None else given), False
+    percent = as_number(given.strip().removesuffix("%"))
+    if not given.strip().endswith("%") or np.isnan(percent):
+        raise InputError(f'slack must be a number, or a percentage such as "2%", not {given!r}')
+    return exact_number("slack", percent) / 100, True

@@ -1,0 +1,145 @@
+"""From the user's graph, colors and keywords to the problem that methods solve."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import suggestion
+from kempe.errors import InputError, NoColoringError
+from kempe.model.cells import Regions
+from kempe.model.controls import with_controls
+from kempe.model.graph import Graph
+from kempe.model.keywords import Model
+from kempe.model.lists import full_list
+from kempe.model.making import make_palette, make_problem
+from kempe.model.problem import Colors, Problem, Statement
+from kempe.model.sums import NO_SUMS, Sums
+from kempe.rules import apart, balance, gap, general, max_run, quotas, together
+from kempe.rules.columns import each_of, grouping_of, named_colors
+from kempe.rules.setting import Setting
+
+# Quotas come first, where `Problem.quotas` looks for them.
+SUM_RULES: dict[str, Callable[[Setting], Sums]] = {
+    "quotas": quotas.sums,
+    "max_run": max_run.sums,
+    "rules": general.sums,
+}
+RULES = ("together", "apart", "balance", "gap", *SUM_RULES)
+_FACTORS = ("lists", "fixed", "forbidden", "weights", "beta", "couplings")
+_KEYWORDS = frozenset(Model.__annotations__)
+
+
+def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Problem:
+    """Validate the keywords of `Model`, and return the problem to solve."""
+    for name in model.keys() - _KEYWORDS:
+        raise TypeError(f"unexpected keyword argument {name!r}{suggestion(name, _KEYWORDS)}")
+    model = {name: value for name, value in model.items() if value is not None}
+    if "loads" in model and not model.keys() & {"quotas", "rules"}:
+        raise InputError("loads count only toward quotas and rules, but no quotas are given")
+    if "slack" in model and not ("balance" in model or quotas.is_equal(model.get("quotas"))):
+        raise InputError('slack widens quotas="equal" and balance, but neither is given')
+    palette = make_palette(colors)
+    for name in ("lists", "fixed", "forbidden"):
+        if isinstance(model.get(name), str):
+            model[name] = named_colors(graph, palette, name, model[name])
+    return _on_first_colors(graph, palette, model, len(palette))
+
+
+def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) -> None:
+    """Raise InputError if there is any rule but quotas, since `subject` cannot keep it."""
+    names = [name for name in RULES if name != "quotas" and model.get(name) is not None]
+    if getattr(graph, "gaps", None) is not None:
+        names.append("the gaps that came with the graph")
+    if names:
+        raise InputError(f"{subject} does not support {', '.join(names)}: use kempe.sample")
+
+
+def _restated(
+    graph: Graph, palette: Sequence[Hashable], model: dict[str, Any], q: int | None, slack: Any
+) -> Problem | None:
+    q, model = len(palette) if q is None else q, model | ({} if slack is None else {"slack": slack})
+    if q > len(palette):
+        if hasattr(model.get("weights"), "__len__") and not hasattr(model["weights"], "items"):
+            return None
+        more = (object() for _ in range(len(palette), q))
+        palette = range(q) if palette == range(len(palette)) else (*palette, *more)
+    try:
+        return _on_first_colors(graph, palette, model, q)
+    except NoColoringError:
+        return None
+
+
+def _on_first_colors(
+    graph: Graph, palette: Sequence[Hashable], model: dict[str, Any], q: int
+) -> Problem:
+    problem = make_problem(graph, palette, **{k: model[k] for k in _FACTORS if k in model})
+    problem, controls = with_controls(problem, model)
+    if q < problem.q:
+        problem = _narrowed(problem, q)
+    statement = Statement(
+        slack=model.get("slack"), restate=partial(_restated, graph, palette, model)
+    )
+    if graph.gaps is None and not model.keys() & RULES:
+        return problem.stated_as(statement)
+    return _with_rules(problem, Setting(graph, palette, q, model, controls), statement)
+
+
+def _narrowed(problem: Problem, q: int) -> Problem:
+    narrow = replace(problem, palette=problem.palette[:q])
+    if problem.has_lists:
+        narrow = narrow.with_lists(problem.lists[:, : full_list(q).size] & full_list(q))
+    return narrow.with_log_weights(problem.log_weights[:, :q])
+
+
+def _with_rules(stated: Problem, setting: Setting, statement: Statement) -> Problem:
+    graph, model = setting.graph, setting.model
+    joined, separate = (
+        tuple(grouping_of(graph, name, each) for each in each_of(model.get(name)))
+        for name in ("together", "apart")
+    )
+    merged_into = together.merged_vertices(graph.n, joined) if joined else None
+    if merged_into is not None and isinstance(graph.cells, Regions):
+        ends = stated.graph.tails, stated.graph.indices
+        stated = stated.with_slots(merged_into[ends[0]] != merged_into[ends[1]])
+    statement = replace(statement, couplings=stated.couplings)
+    if "gap" in model or graph.gaps is not None:
+        stated = gap.with_gaps(stated, graph, model.get("gap"))
+    parts = [translate(setting) for name, translate in SUM_RULES.items() if name in model]
+    balanced = balance.groupings(graph, model.get("balance"))
+    problem = stated = stated.with_sums(
+        Sums.joined(parts + [balance.sums(setting, strata) for strata in balanced])
+    )
+
+    reasons = [_empty_range(stated.sums), *(apart.contradiction(g, setting.q) for g in separate)]
+    pairs = [np.empty((0, 2), np.int64)]
+    for groups in separate if not any(reasons) else ():
+        cliques, sums = apart.cliques_and_sums(setting, groups, stated.has_sums)
+        problem = problem.with_sums(Sums.joined([problem.sums, sums]))
+        pairs.append(cliques)
+    if merged_into is not None or any(map(len, pairs)):
+        positions = np.arange(graph.n) if merged_into is None else merged_into
+        problem, reason = together.contracted(problem, positions, np.vstack(pairs))
+        reasons.append(reason)
+    contradiction = next((f"no coloring exists: {each}" for each in reasons if each), None)
+    if contradiction and problem.n:
+        # An empty list keeps every method right, whether or not it reads the statement.
+        lists = problem.editable_lists()
+        lists[0] = 0
+        problem = replace(problem, stored_lists=lists, sums=NO_SUMS)
+    statement = replace(statement, together=joined, apart=separate, balanced=balanced)
+    return problem.stated_as(
+        replace(statement, problem=stated, merged_into=merged_into, contradiction=contradiction)
+    )
+
+
+def _empty_range(sums: Sums) -> str | None:
+    """Words for bounds between which no sum of the loads lies."""
+    for scope in np.flatnonzero((sums.lows > sums.highs).any(axis=1))[:1].tolist():
+        return (
+            f"under {sums.source(scope).name}, no sum of the loads of {sums.scope_name(scope)} "
+            "lies between the bounds"
+        )
+    return None
