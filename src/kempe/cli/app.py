@@ -38,6 +38,7 @@ COMMANDS = (
     "generate",
     "mixing",
     "sweep",
+    "compile",
 )
 BAD_INPUT, NO_COLORING, GAVE_UP, CLOSED_PIPE = 2, 3, 4, 141
 

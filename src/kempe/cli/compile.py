@@ -1,0 +1,17 @@
+"""`kempe compile`."""
+
+from kempe.cli.options import Threads
+from kempe.cli.terminal import progress_bar, say
+
+
+def compile(threads: Threads = None) -> None:
+    """Compile kempe for this machine now, so that no later run has to.
+
+    Run it when you build a container, or before jobs start on a cluster. NUMBA_CACHE_DIR chooses
+    the folder for the compiled code.
+    """
+    from kempe.precompiling import compile_kernels
+
+    with progress_bar("compiling") as bar:
+        folder = compile_kernels(threads, bar)
+    say(f"the compiled code is in {folder}")
