@@ -71,26 +71,25 @@ def by_colors():
 
 
 def by_size():
-    figure, forgetting, coupling = panels(
+    figure, mixing, coupling = panels(
         "Heat-bath dynamics on G(n, 10/n)",
         "vertices n",
-        "Until the overlap with the start is 0.01",
+        "Estimated mixing time, and overlap time (dotted)",
         "Until two coupled chains agree everywhere",
         xscale="log",
     )
     sizes = [100, 1000, 10**4, 10**5, 10**6]
     graphs = [generators.gnp(n, 10, seed=1) for n in sizes]
     for series, q in enumerate([11, 15]):
-        runs = [
-            measure(graph, q, 16, chains=max(4, 400_000 // graph.n), coupling=False)
-            for graph in graphs
-        ]
-        draw(forgetting, sizes, [run.sweeps_to_forget for run in runs], series, f"q = {q}")
+        runs = [measure(graph, q, 128, coupling=False) for graph in graphs]
+        draw(mixing, sizes, [run.sweeps_to_mix for run in runs], series, f"q = {q}")
+        draw(mixing, sizes, [run.sweeps_to_forget for run in runs], series, None, ":")
     for series, q in enumerate([20, 30], 2):
         runs = [measure(graph, q, 64, chains=16 if graph.n < 10**5 else 4) for graph in graphs]
         draw(coupling, sizes, [run.coupling_time for run in runs], series, f"q = {q}")
-    for axes, top in [(forgetting, 6), (coupling, 40)]:
-        axes.set(yscale="linear", ylim=(0, top))
+    for axes in (mixing, coupling):
+        axes.set_yscale("linear")
+        axes.set_ylim(bottom=0)
     return figure
 
 

@@ -145,6 +145,33 @@ def test_a_short_or_drifting_series_has_no_error():
     assert "too few records" in repr(chain_of(SQUARE).record(3))
 
 
+def test_a_vector_is_recorded_entry_by_entry(monkeypatch):
+    def correlation(row):
+        return [2 * np.mean(row == np.roll(row, distance)) - 1 for distance in range(4)]
+
+    chain = kempe.Chain(cycle(200), 2, beta=1.0, chains=8, seed=1).run(50)
+    series = chain.record(200, {"g": correlation, "second": lambda row: correlation(row)[2]})
+    # The Ising chain's correlation function is a power of tanh(beta/2).
+    exact = (-math.tanh(0.5)) ** np.arange(4)
+    assert (abs(series.mean["g"] - exact) <= 4 * series.error["g"]).all()
+    assert series.error["g"][2] == series.error["second"] < 0.01
+    assert list(series.to_pandas())[2:6] == ["g[0]", "g[1]", "g[2]", "g[3]"]
+    axes = series.plot(ax=pytest.importorskip("matplotlib.figure").Figure().subplots())
+    assert list(axes.lines[0].get_ydata()) == list(series.mean["g"])
+    monkeypatch.setattr("kempe.chains.chain.MAX_RECORDED", 100)
+    with pytest.raises(kempe.InputError, match="at most 100 numbers"):
+        chain.record(5, correlation)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"together": "row"}, {"apart": "row"}, {"balance": "row"}, {"max_run": 2}, {"gap": 2}],
+)
+def test_a_chain_refuses_the_rules_by_name(rule):
+    with pytest.raises(kempe.InputError, match=f"Chain.*{next(iter(rule))}"):
+        kempe.Chain(grid(2, 3), 6, **rule)
+
+
 def test_a_series_as_a_table_and_a_picture():
     pytest.importorskip("pandas")
     figures = pytest.importorskip("matplotlib.figure")
@@ -163,7 +190,8 @@ def test_a_series_as_a_table_and_a_picture():
     [
         ((5, "heat"), "one of energy, sizes, staggered"),
         ((5, "staggered"), "bipartite"),
-        ((5, lambda row: row), "must return one number"),
+        ((5, lambda row: np.outer(row, row)), "must return one number or a vector"),
+        ((50, lambda row: [0] * (1 + row[0])), "equally many numbers"),
         ((5, [lambda row: 1, lambda row: 2]), "is taken"),
         ((0,), "sweeps must be at least 1"),
         ((10**9,), "at most"),

@@ -106,3 +106,12 @@ def test_a_heat_map_of_many_vertices_averages_them():
     chances = np.tile([[1.0, 0.0], [0.0, 1.0]], (2000, 1))
     axes = rendered(Marginals(chances, 0 * chances, Graph(4000), range(2), EXACT, "test"))
     assert np.array_equal(axes.images[0].get_array(), np.full((1000, 2), 0.5))
+
+
+@pytest.mark.parametrize("lattice", [generators.honeycomb, generators.kagome, generators.diced])
+def test_no_edge_of_a_periodic_lattice_crosses_the_picture(lattice):
+    graph = lattice(3, 5, periodic=True)
+    (line,) = drawn(graph).lines
+    lengths = np.hypot(*np.diff(line.get_xydata(), axis=0).T)
+    assert np.nanmax(lengths) < 0.6
+    assert np.nansum(lengths) == pytest.approx(graph.m * 2 * np.nanmin(lengths))

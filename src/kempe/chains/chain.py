@@ -26,10 +26,10 @@ from kempe.kernels.rng import subkey
 from kempe.model.arrays import quota_arrays_of
 from kempe.model.factors import checked_beta
 from kempe.model.faults import find_faults
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.names import positions_of
 from kempe.model.problem import LISTS, POTTS, Colors, Feature, Problem
-from kempe.parameters import with_shared_parameters
+from kempe.rules import refuse_rules
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 from kempe.typing import Array
@@ -95,9 +95,7 @@ class Chain(BaseChain):
     (64, 3)
     """
 
-    @takes_model
     @memory_as_budget()
-    @with_shared_parameters
     def __init__(
         self,
         graph: Any,
@@ -113,6 +111,7 @@ class Chain(BaseChain):
         device: str = "cpu",
         **model: Unpack[Model],
     ) -> None:
+        refuse_rules(graph, model, "Chain")
         problem = as_problem(graph, colors, **model)
         runtime, key = make_runtime(threads, device), root_key(seed)
         chains = checked_chain_count(problem, chains)

@@ -17,7 +17,7 @@ from kempe.model.graph import Graph
 from kempe.model.lists import full_list
 from kempe.model.making import make_palette
 from kempe.model.problem import Problem
-from kempe.model.quotas import MAX_TOTAL_LOAD
+from kempe.model.sums import MAX_TOTAL_LOAD
 from kempe.typing import Array
 
 FORMAT = "kempe-chain"

@@ -95,6 +95,12 @@ def color_columns(taken: Iterable[str], size: int) -> list[str]:
     return [stem] if size == 1 else [f"{stem}_{number}" for number in range(size)]
 
 
+def blocks_of(attributes: Mapping[Any, Any]) -> list[Any] | None:
+    """Each vertex's block, or "" if it is in none, if a graph has the attribute `block`."""
+    name = next((name for name in attributes if str(name).lower() == "block"), None)
+    return None if name is None else ["" if x is None else x for x in attributes[name].cells]
+
+
 def grid_of(cells: Grid | Regions | None) -> Grid:
     """A graph's `cells`, which must be a grid's."""
     if not isinstance(cells, Grid):

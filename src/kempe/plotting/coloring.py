@@ -8,8 +8,7 @@ import numpy as np
 
 from kempe.generators.derived import DerivedGraph
 from kempe.io.maps.globe import in_degrees
-from kempe.io.output.field_book import blocks_of
-from kempe.model.cells import Grid, Regions
+from kempe.model.cells import Grid, Regions, blocks_of
 from kempe.model.graph import Graph
 from kempe.plotting.canvas import SAFE_PAINTS, ink_on, new_axes, paints
 from kempe.plotting.layout import MAX_LAID_OUT, as_cells, computed_positions, known_positions
@@ -46,7 +45,7 @@ def draw_coloring(
         labels = range(graph.n) if found[1] is graph.cells else graph.nodes
         _draw_cells(axes, labels, found[0], colors[found[0]], palette)
         _name_rows_and_columns(axes, found[1])
-        if blocks := blocks_of(graph):
+        if blocks := blocks_of(graph.attributes):
             _outline_blocks(
                 axes, np.unique(list(map(str, blocks)), return_inverse=True)[1][found[0]]
             )
@@ -153,7 +152,7 @@ def _joined_at_180(parts: Array) -> Array:
 def _edge_lines(graph: Graph, places: Array) -> Array:
     """Each edge as a row of points, broken by NaN. One that wraps around is two short halves."""
     tails, heads = places[graph.edges.T]
-    gap, periods = np.full(tails.shape, np.nan), getattr(graph, "periods", None)
+    gap, periods = np.full(tails.shape, np.nan), graph.periods
     if periods is None or places is not graph.positions:
         return np.stack([tails, heads, gap], axis=1)
     half = (heads - tails - np.round((heads - tails) @ np.linalg.inv(periods)) @ periods) / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from kempe import __version__
 from kempe.io.output.workbook import Rows, Styled
-from kempe.model.cells import Grid
+from kempe.model.cells import Grid, blocks_of
 from kempe.model.graph import Graph
 from kempe.model.results import Samples, SampleStream
 from kempe.typing import Array
@@ -18,12 +18,6 @@ RECORD_SHEET = "kempe"
 # Hues a golden angle apart stay distinct, however many there are.
 _GOLDEN_TURN = 0.381966
 _SIDES = {"top": (-1, 0), "bottom": (1, 0), "left": (0, -1), "right": (0, 1)}
-
-
-def blocks_of(graph: Graph) -> list[Any] | None:
-    """Each vertex's block, or "" if it is in none: the attribute `block`, if there is one."""
-    name = next((name for name in graph.attributes if str(name).lower() == "block"), None)
-    return None if name is None else ["" if x is None else x for x in graph.attributes[name].cells]
 
 
 def layout_rows(
@@ -40,7 +34,7 @@ def layout_rows(
 def painted_layout(graph: Graph, grid: Grid, colorings: Array, palette: Sequence[Hashable]) -> Rows:
     """`layout_rows` with each cell in its color's paint, and a thick line around each block."""
     fills = {color: _fill(palette, color) for color in np.unique(colorings).tolist()}
-    borders = _borders(grid, blocks_of(graph))
+    borders = _borders(grid, blocks_of(graph.attributes))
     for place, cells in enumerate(
         layout_rows(grid, colorings, len(colorings), range(len(palette)))
     ):

@@ -23,7 +23,7 @@ from kempe.io.output.workbook import (
     check_sheet,
     write_workbook,
 )
-from kempe.model.cells import Grid, colored_roster, grid_of, regions_of
+from kempe.model.cells import Grid, blocks_of, colored_roster, grid_of, regions_of
 from kempe.model.graph import Graph
 from kempe.model.results import Samples, SampleStream
 from kempe.typing import Array
@@ -172,7 +172,7 @@ def _stacked(samples: Samples | SampleStream) -> Array:
 def _labels(samples: Samples | SampleStream, cells: bool) -> streams.Labels:
     labels: streams.Labels = {"vertex": samples.graph.nodes, "color": samples.palette}
     if cells:
-        grid, blocks = grid_of(samples.graph.cells), field_book.blocks_of(samples.graph)
+        grid, blocks = grid_of(samples.graph.cells), blocks_of(samples.graph.attributes)
         labels |= {"row": grid.row_names, "column": grid.column_names}
         labels |= {"block": blocks} if blocks else {}
     return labels
