@@ -15,6 +15,7 @@ from kempe import generators as g
 from kempe.io.problems import as_problem
 from kempe.methods.base import Job
 from kempe.planning.choosing import make_plan
+from kempe.planning.tree import Request
 from kempe.runtime import SECOND, costs
 
 SOFT, EQUAL = {"beta": 1.0}, {"quotas": "equal"}
@@ -50,7 +51,9 @@ STIFFNESS, NUDGE = 0.5, 1.05
 
 def log_forecast(graph, q, task, size, method, model):
     job = Job(60 * SECOND, size)
-    return math.log(make_plan(as_problem(graph, q, **model), task, job, "diagnosed", method).work)
+    return math.log(
+        make_plan(Request(as_problem(graph, q, **model), task, job, "diagnosed", method)).work
+    )
 
 
 def log_work(graph, q, task, size, method, model):

@@ -29,6 +29,7 @@ def advice_that_works(function, graph, **options):
 
 
 @pytest.mark.parametrize("function", [kempe.sample, kempe.count])
+@pytest.mark.slow
 def test_the_fewest_colors_that_work_are_named(function):
     refusal, advice = advice_that_works(function, DENSE, colors=13, budget=0.002)
     assert f"With {advice['colors']} colors" in str(refusal)
@@ -44,6 +45,7 @@ def test_the_least_budget_that_works_is_named(function):
     refusal_of(function, graph, budget=advice["budget"] / 3, **options)
 
 
+@pytest.mark.slow
 def test_a_budget_that_only_memory_needs_is_named(monkeypatch):
     monkeypatch.setattr(memory, "_GIB", 2**14)
     monkeypatch.setattr(memory, "_BYTES_PER_WORK", memory._BYTES_PER_WORK / 2**16)
@@ -60,11 +62,40 @@ def test_a_method_that_does_not_apply_names_one_that_does():
     assert "budget" not in advice
 
 
-@pytest.mark.xfail
 def test_exact_marginals_that_are_out_of_reach_name_a_weaker_level():
     graph, options = generators.gnp(300, 10, seed=1), {"fixed": {0: 0}, "size": 50}
     _, advice = advice_that_works(kempe.marginals, graph, colors=15, require="exact", **options)
     assert advice["require"] == "estimated"
+
+
+@pytest.mark.parametrize("function", [kempe.sample, kempe.count])
+@pytest.mark.parametrize("loads", [None, {v: 100.5 + v for v in range(60)}])
+@pytest.mark.slow
+def test_a_slack_that_works_is_named(function, loads):
+    options = {
+        "colors": 6,
+        "quotas": "equal",
+        "loads": loads,
+        "method": "rejection",
+        "budget": 1e-4,
+    }
+    graph, slack = generators.gnp(60, 3, seed=1), "1%" if loads else 0
+    refusal, advice = advice_that_works(function, graph, slack=slack, **options)
+    assert "With slack=" in str(refusal)
+    assert isinstance(advice["slack"], type(slack))
+
+
+def test_more_colors_are_named_only_where_some_vertex_may_take_them():
+    options = {"colors": list("abc"), "method": "cftp"}
+    lists = dict.fromkeys(range(9), "abc") | {0: "ab"}
+    lists = {vertex: list(colors) for vertex, colors in lists.items()}
+    assert (
+        "colors"
+        not in advice_that_works(kempe.sample, generators.cycle(9), lists=lists, **options)[1]
+    )
+    refusal = refusal_of(kempe.sample, generators.cycle(9), fixed={0: "a"}, **options)
+    (q,) = (remedy["colors"] for remedy in refusal.remedies if "colors" in remedy)
+    assert kempe.sample(generators.cycle(9), list("abcdefghijk"[:q]), fixed={0: "a"}, method="cftp")
 
 
 def test_a_refusal_says_what_was_tried_and_what_would_work(monkeypatch):
@@ -79,6 +110,7 @@ def test_a_refusal_says_what_was_tried_and_what_would_work(monkeypatch):
         assert words in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_unchecked_rows_come_only_on_request_and_only_last():
     message = str(refusal_of(kempe.sample, DENSE, 13, 20, budget=0.002))
     assert 'require="unchecked"' in message

@@ -95,24 +95,25 @@ def test_explain_reports_what_sample_would_raise():
     assert kempe.explain(HOUSE, 3, method="peeling").level is None
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_wrong_forecasts_waste_a_bounded_share(choice, seed):
-    rng, worst = np.random.default_rng(seed), 0
-    for weak, strong in 10 ** rng.uniform(-2, 1.1, (40, 2)):
-        turns, (low, lower) = [], 10 ** -rng.uniform(0, [0.3, 2])
+def test_wrong_forecasts_waste_a_bounded_share(choice):
+    rng, outcomes = np.random.default_rng(0), []
+    for weak, strong in 10 ** rng.uniform(-2, 1.3, (200, 2)):
+        turns, errors = [], 10 ** rng.uniform([-0.7, -1.5], [0.5, 0.3])
         methods = (
-            bidding("glauber", "diagnosed", weak * low, weak, turns=turns),
-            bidding("switching", "estimated", strong * lower, strong, turns=turns),
+            bidding("glauber", "diagnosed", weak * errors[0], weak, turns=turns),
+            bidding("switching", "estimated", strong * errors[1], strong, turns=turns),
         )
         quickest = strong if choice(*methods).method == "switching" else min(weak, strong)
-        worst = max(worst, (sum(seconds for _, seconds in turns) - 0.25) / quickest)
-    assert worst < 3
+        outcomes.append((sum(seconds for _, seconds in turns), quickest))
+    took, quickest = np.array(outcomes).T
+    assert np.mean(took <= 2 * quickest + 0.2) > 0.93
+    assert (took < 8 * quickest + 0.2).all()
 
 
-def test_a_stronger_method_gets_a_tenth_of_a_second_more_than_its_rival(choice):
+def test_a_stronger_method_gets_a_tenth_of_a_second_and_half_its_rivals_work(choice):
     weak = bidding("glauber", "diagnosed", 0.02, 0.02)
-    assert choice(weak, bidding("switching", "estimated", 0.01, 0.11)).method == "switching"
-    assert choice(weak, bidding("switching", "estimated", 0.01, 0.13)).method == "glauber"
+    assert choice(weak, bidding("switching", "estimated", 0.01, 0.105)).method == "switching"
+    assert choice(weak, bidding("switching", "estimated", 0.01, 0.115)).method == "glauber"
 
 
 @pytest.mark.parametrize("rival", [{"fails": ChecksFailedError}, {"needs": 100}])

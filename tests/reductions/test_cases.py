@@ -130,6 +130,7 @@ def test_a_clique_that_forces_most_of_a_graph():
     assert len({tuple(row[:q]) for row in samples.array}) > 80
 
 
+@pytest.mark.slow
 def test_splits_that_lose_are_planned_only_a_few_times(monkeypatch):
     """Fixing the hubs gives lists, and cut vertices, to a rest that is not exact anyway."""
     spokes = np.argwhere(np.random.default_rng(1).random((3000, 2)) < 0.3) + np.array([0, 3000])

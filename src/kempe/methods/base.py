@@ -111,7 +111,7 @@ class Method:
     least_colors: Callable[[Problem], int | None] | None = None
     # It is offered no problem with any other feature, so list them by name.
     supports: frozenset[Feature] = field(kw_only=True)
-    # It is never offered a problem that lacks one of these.
+    # If there are any, it is offered only problems that have at least one of them.
     needs: frozenset[Feature] = frozenset()
     # Whether it is asked before anything has spelled out `ShortLists` as bits.
     reads_short_lists: bool = False

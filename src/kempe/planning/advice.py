@@ -11,7 +11,7 @@ from typing import Any
 
 from kempe.errors import BudgetError, KempeError
 from kempe.methods.registry import AUTO
-from kempe.model.problem import MAX_COLORS, Problem
+from kempe.model.problem import MAX_COLORS
 from kempe.model.results import LEVELS
 from kempe.planning.tree import Request
 from kempe.runtime import Runtime, costs
@@ -79,9 +79,9 @@ def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
         yield {"budget": (1 + times) * job.budget}
     else:
         yield from foreseen
-    most = min(4 * (problem.graph.max_degree + 1), MAX_COLORS - problem.q)
-    if more := _least(lambda k: trials.works(problem=_with_more_colors(problem, k)), most):
-        yield {"colors": problem.q + more}
+    if problem.statement.restate:
+        yield from _more_slack(trials)
+        yield from _more_colors(trials)
     for error in _LOG_ERRORS if request.task == "count" else ():
         looser = job.with_log_error(error)
         if error > (job.log_error or job.rel_error) and trials.works(job=looser):
@@ -92,10 +92,36 @@ def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
         yield {"require": LEVELS[0]}
 
 
-def _with_more_colors(problem: Problem, more: int) -> Problem | None:
-    if not problem.interchangeable or problem.has_weights or problem.has_quotas:
-        return None
-    return replace(problem, palette=range(problem.q + more))
+def _more_slack(trials: _Trials) -> Iterator[Remedy]:
+    """In whole vertices, or in percent if the user's slack is or if there are loads."""
+    problem = trials.request.problem
+    given, in_percent = problem.slack, isinstance(problem.slack, str) or problem.sums.has_loads
+
+    def slack(more: int) -> float | str:
+        if isinstance(given, str):
+            return f"{float(given.rstrip('% ')) + more:g}%"
+        return f"{more}%" if in_percent else (given or 0) + more
+
+    most = (100 if in_percent else problem.n) * any(each.widens for each in problem.sums.sources)
+    if more := _least(lambda k: trials.works(problem=problem.restated(slack=slack(k))), most):
+        yield {"slack": slack(more)}
+
+
+def _more_colors(trials: _Trials) -> Iterator[Remedy]:
+    problem = trials.request.problem
+
+    def works(more: int) -> bool:
+        with suppress(KempeError):
+            wider = problem.restated(q=problem.q + more)
+            # More colors are of no use if every vertex has a list of its own.
+            if wider and wider.list_sizes.sum() > problem.list_sizes.sum():
+                return trials.works(problem=wider)
+        return False
+
+    reach = int(problem.edge_gaps.max(initial=1)) if problem.has_gaps else 1
+    most = min(4 * reach * (problem.graph.max_degree + 1), MAX_COLORS - problem.q)
+    if more := _least(works, most):
+        yield {"colors": problem.q + more}
 
 
 def _least(works: Callable[[int], bool], most: int) -> int | None:
@@ -120,7 +146,3 @@ def _in_words(remedy: Remedy) -> str:
         )
     change = f'{name}="{value}"' if isinstance(value, str) else f"{name}={value:.12g}"
     return f"With {f'{value:,} colors' if name == 'colors' else change} this call succeeds."
-
-
-def advising(*arguments: Any, **options: Any) -> Any:
-    return suppress(StopIteration)

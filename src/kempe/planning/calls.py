@@ -54,13 +54,9 @@ def marginals(request: Request, key: np.uint64, runtime: Runtime) -> Marginals:
 def explain(request: Request) -> Explanation:
     """The plan, or the error that comes instead of one, without running anything."""
     try:
-        return describe(request.problem, _plan(request))
+        return describe(request.problem, make_plan(request))
     except (NoColoringError, BudgetError) as verdict:
         return describe(request.problem, verdict)
-
-
-def _plan(request: Request) -> Node:
-    return make_plan(request.problem, request.task, request.job, request.require, request.method)
 
 
 def _solved(plan: Node, key: np.uint64, runtime: Runtime) -> Solved:
@@ -72,13 +68,13 @@ def _solved(plan: Node, key: np.uint64, runtime: Runtime) -> Solved:
 
 
 def _count(key: np.uint64, request: Request, runtime: Runtime) -> Count:
-    solved = _solved(_plan(request), key, runtime)
+    solved = _solved(make_plan(request), key, runtime)
     return replace(solved.answer, method=solved.method)
 
 
 def _rows(key: np.uint64, request: Request, runtime: Runtime) -> SampleStream:
     problem, size = request.problem, request.job.size
-    solved = _solved(_plan(request), subkey(key, 0), runtime)
+    solved = _solved(make_plan(request), subkey(key, 0), runtime)
     if runtime.device == "cuda" and not solved.uses_gpu:
         warnings.warn(
             f"the GPU is not used: these samples come from {solved.method}, and a GPU runs only "
@@ -113,7 +109,7 @@ def _marginals_or_rows(
 ) -> Marginals | SampleStream:
     job = replace(request.job, limit=request.job.budget * default_limit(request.problem, 1))
     try:
-        return _exact_marginals(_plan(replace(request, job=job)), subkey(key, 0), runtime)
+        return _exact_marginals(make_plan(replace(request, job=job)), subkey(key, 0), runtime)
     except BudgetError:
         # Frequencies are never exact, whatever the samples are.
         named = request.method in set(registry.names_for("marginals")) - {registry.AUTO}

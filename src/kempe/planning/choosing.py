@@ -8,7 +8,7 @@ from itertools import repeat
 from kempe.arguments import one_of
 from kempe.errors import BudgetError, NoColoringError, NotApplicableError, TooExpensiveError
 from kempe.methods import registry
-from kempe.methods.base import Job, Method
+from kempe.methods.base import Method
 from kempe.model.lists import ShortLists
 from kempe.model.problem import LISTS, Problem
 from kempe.model.results import LEVELS
@@ -39,11 +39,11 @@ def default_limit(problem: Problem, size: int) -> float:
     return minute + (problem.n + problem.graph.m) * (40_000 + 300 * size)
 
 
-def make_plan(problem: Problem, task: str, job: Job, require: str, method: str) -> Node:
+def make_plan(request: Request) -> Node:
     """The plan for a user's call. A named method gets the whole problem as it is."""
-    one_of("require", require, LEVELS)
-    one_of("method", method, registry.NAMES)
-    request = Request(problem, task, job, require, method)
+    problem, job = request.problem, request.job
+    one_of("require", request.require, LEVELS)
+    method = one_of("method", request.method, registry.NAMES)
     if isinstance(problem.stored_lists, ShortLists):
         offers = (ask(m, request, job.limit) for m in methods_for(request) if m.reads_short_lists)
         if quick := [candidate for candidate in offers if candidate.work <= job.limit]:
@@ -233,7 +233,8 @@ def methods_for(request: Request) -> list[Method]:
         for method in registry.all_methods()
         if method.level in strong
         and getattr(method, request.task)
-        and method.needs <= features <= method.supports
+        and features <= method.supports
+        and (method.needs & features or not method.needs)
         and (request.method in (registry.AUTO, method.name) or method.level == LEVELS[0])
     ]
     return sorted(able, key=lambda method: LEVELS.index(method.level))
