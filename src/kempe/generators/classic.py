@@ -18,6 +18,18 @@ _PLATE_ROWS = {6: 2, 12: 3, 24: 4, 48: 6, 96: 8, 384: 16, 1536: 32}
 def empty(n: int) -> Graph:
     """The graph with n vertices and no edges, for problems that have only rules.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> empty(200)
     <kempe.Graph with 200 vertices and 0 edges>
     """
@@ -27,6 +39,18 @@ def empty(n: int) -> Graph:
 def path(n: int) -> Graph:
     """The path on n vertices.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> path(3).edges.tolist()
     [[0, 1], [1, 2]]
     """
@@ -36,6 +60,18 @@ def path(n: int) -> Graph:
 def cycle(n: int) -> Graph:
     """The cycle on n ≥ 3 vertices.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> cycle(5)
     <kempe.Graph with 5 vertices and 5 edges>
     """
@@ -46,6 +82,18 @@ def cycle(n: int) -> Graph:
 def complete(n: int) -> Graph:
     """The clique on n vertices.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> complete(5).m
     10
     """
@@ -57,6 +105,18 @@ def complete(n: int) -> Graph:
 def star(leaves: int) -> Graph:
     """Vertex 0 joined to each of the `leaves` others.
 
+    Parameters
+    ----------
+    leaves : int
+        The number of leaves.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> star(3).degrees.tolist()
     [3, 1, 1, 1]
     """
@@ -68,6 +128,18 @@ def star(leaves: int) -> Graph:
 def complete_bipartite(a: int, b: int) -> Graph:
     """K(a, b): each of the first a vertices joined to each of the last b.
 
+    Parameters
+    ----------
+    a, b : int
+        The sizes of the two sides.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> complete_bipartite(2, 3).degrees.tolist()
     [3, 3, 2, 2, 2]
     """
@@ -82,6 +154,18 @@ def complete_bipartite(a: int, b: int) -> Graph:
 def hypercube(dimension: int) -> Graph:
     """The numbers below 2**dimension, joined where they differ in one bit.
 
+    Parameters
+    ----------
+    dimension : int
+        The number of bits, at most 26.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> hypercube(4)
     <kempe.Graph with 16 vertices and 32 edges>
     """
@@ -94,6 +178,20 @@ def hypercube(dimension: int) -> Graph:
 def grid(rows: int, columns: int, *, diagonals: bool = False) -> Graph:
     """The cells of a rectangle, joined where they share a side or, with `diagonals`, a corner.
 
+    Parameters
+    ----------
+    rows, columns : int
+        The numbers of rows and of columns.
+    diagonals : bool, default False
+        Whether cells that share only a corner are neighbors too.
+
+    Returns
+    -------
+    Graph
+        Its vertices run row by row, and have the attributes "row" and "column".
+
+    Examples
+    --------
     >>> grid(2, 3).neighbors(1).tolist()
     [0, 2, 4]
     >>> grid(2, 3, diagonals=True).neighbors(1).tolist()
@@ -109,6 +207,20 @@ def plate(wells: int = 96, *, diagonals: bool = False) -> Graph:
     Wells are joined where they lie side by side or, with `diagonals`, corner to corner.
     The rows after Z are AA to AF.
 
+    Parameters
+    ----------
+    wells : int, default 96
+        The number of wells.
+    diagonals : bool, default False
+        Whether cells that share only a corner are neighbors too.
+
+    Returns
+    -------
+    Graph
+        Its vertices run row by row, and have the attributes "row" and "column".
+
+    Examples
+    --------
     >>> wells = plate(96)
     >>> wells.cells.shape, wells.nodes[0], wells.nodes[-1]
     ((8, 12), 'A1', 'H12')
@@ -126,6 +238,18 @@ def plate(wells: int = 96, *, diagonals: bool = False) -> Graph:
 def torus(rows: int, columns: int) -> Graph:
     """The grid that wraps around both ways. Each side is at least 3.
 
+    Parameters
+    ----------
+    rows, columns : int
+        The numbers of rows and of columns.
+
+    Returns
+    -------
+    Graph
+        Its vertices run row by row, and have the attributes "row" and "column".
+
+    Examples
+    --------
     >>> torus(3, 4).neighbors(0).tolist()
     [1, 3, 4, 8]
     """
@@ -135,6 +259,18 @@ def torus(rows: int, columns: int) -> Graph:
 def triangular_torus(rows: int, columns: int) -> Graph:
     """The torus with one diagonal in each square, so that every degree is 6.
 
+    Parameters
+    ----------
+    rows, columns : int
+        The numbers of rows and of columns.
+
+    Returns
+    -------
+    Graph
+        Its vertices run row by row, and have the attributes "row" and "column".
+
+    Examples
+    --------
     >>> triangular_torus(9, 9).m
     243
     """
@@ -146,6 +282,18 @@ def rook(order: int) -> Graph:
 
     Its colorings with `order` colors are the Latin squares.
 
+    Parameters
+    ----------
+    order : int
+        The side of the square.
+
+    Returns
+    -------
+    Graph
+        Its vertices run row by row, and have the attributes "row" and "column".
+
+    Examples
+    --------
     >>> rook(4)
     <kempe.Graph with 16 vertices and 48 edges>
     """
@@ -158,6 +306,18 @@ def rook(order: int) -> Graph:
 def sudoku(box: int = 3) -> Graph:
     """The cells of a Sudoku with boxes of side `box`, joined within rows, columns and boxes.
 
+    Parameters
+    ----------
+    box : int, default 3
+        The side of a box.
+
+    Returns
+    -------
+    Graph
+        Its vertices run row by row, and have the attributes "row" and "column".
+
+    Examples
+    --------
     >>> sudoku()
     <kempe.Graph with 81 vertices and 810 edges>
     """

@@ -38,6 +38,18 @@ def line_graph(graph: Any) -> Graph:
 
     Its colorings are the edge colorings of `graph`.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        As for `sample`.
+
+    Returns
+    -------
+    Graph
+        The line graph.
+
+    Examples
+    --------
     >>> lines = line_graph([("a", "b"), ("b", "c"), ("c", "d")])
     >>> list(lines.nodes), lines.edges.tolist()
     ([('a', 'b'), ('b', 'c'), ('c', 'd')], [[0, 1], [1, 2]])
@@ -64,6 +76,20 @@ def distance_graph(graph: Any, k: int) -> Graph:
 
     Its colorings are the distance-k colorings of `graph`.
 
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        As for `sample`.
+    k : int
+        The largest distance, at least 1.
+
+    Returns
+    -------
+    Graph
+        The k-th power of the graph.
+
+    Examples
+    --------
     >>> distance_graph([("a", "b"), ("b", "c"), ("c", "d")], 2).edges.tolist()
     [[0, 1], [0, 2], [1, 2], [1, 3], [2, 3]]
     """

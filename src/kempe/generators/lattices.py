@@ -20,6 +20,20 @@ def honeycomb(rows: int, columns: int, *, periodic: bool = False) -> Graph:
 
     If `periodic`, it wraps around both ways, each side is at least 3, and every degree is 3.
 
+    Parameters
+    ----------
+    rows, columns : int
+        The numbers of rows and of columns of unit cells.
+    periodic : bool, default False
+        Whether it wraps around.
+
+    Returns
+    -------
+    Graph
+        The lattice, with positions for drawing.
+
+    Examples
+    --------
     >>> honeycomb(4, 4, periodic=True)
     <kempe.Graph with 32 vertices and 48 edges>
     """
@@ -32,6 +46,20 @@ def kagome(rows: int, columns: int, *, periodic: bool = False) -> Graph:
 
     If `periodic`, it wraps around both ways, each side is at least 3, and every degree is 4.
 
+    Parameters
+    ----------
+    rows, columns : int
+        The numbers of rows and of columns of unit cells.
+    periodic : bool, default False
+        Whether it wraps around.
+
+    Returns
+    -------
+    Graph
+        The lattice, with positions for drawing.
+
+    Examples
+    --------
     >>> kagome(4, 4, periodic=True)
     <kempe.Graph with 48 vertices and 96 edges>
     """
@@ -46,6 +74,20 @@ def diced(rows: int, columns: int, *, periodic: bool = False) -> Graph:
     If `periodic`, it wraps around both ways and each side is at least 3. A cell's first vertex then
     has degree 6, and the other two have degree 3.
 
+    Parameters
+    ----------
+    rows, columns : int
+        The numbers of rows and of columns of unit cells.
+    periodic : bool, default False
+        Whether it wraps around.
+
+    Returns
+    -------
+    Graph
+        The lattice, with positions for drawing.
+
+    Examples
+    --------
     >>> diced(4, 4, periodic=True).degrees[:3].tolist()
     [6, 3, 3]
     """
@@ -59,6 +101,20 @@ def cubic(layers: int, rows: int, columns: int, *, periodic: bool = False) -> Gr
 
     If `periodic`, it wraps around all three ways, each side is at least 3, and every degree is 6.
 
+    Parameters
+    ----------
+    layers, rows, columns : int
+        The number of vertices along each axis.
+    periodic : bool, default False
+        Whether it wraps around.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> cubic(10, 10, 10, periodic=True)
     <kempe.Graph with 1,000 vertices and 3,000 edges>
     """

@@ -29,6 +29,22 @@ _SWITCHES_AT_ONCE = 2**21
 def gnp(n: int, d: float, seed: Seed = None) -> Graph:
     """G(n, d/n): each pair is an edge with probability d/n, so the average degree is about d.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    d : float
+        The average degree, from 0 to n.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> gnp(1000, 10, seed=1)
     <kempe.Graph with 1,000 vertices and ... edges>
     """
@@ -52,6 +68,22 @@ def regular(n: int, d: int, seed: Seed = None) -> Graph:
     paired again, and then every edge is switched with random others several times: a Markov chain
     whose law tends to the uniform one. That length is checked against enumeration, not proved.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    d : int
+        The degree. n × d must be even.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> regular(10, 3, seed=1).degrees.tolist()
     [3, 3, 3, 3, 3, 3, 3, 3, 3, 3]
     """
@@ -76,6 +108,22 @@ def barabasi_albert(n: int, k: int, seed: Seed = None) -> Graph:
 
     It starts from a star with k leaves, as NetworkX's does, and has k(n - k) edges.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    k : int
+        The number of edges that each new vertex brings.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> barabasi_albert(1000, 3, seed=1)
     <kempe.Graph with 1,000 vertices and 2,991 edges>
     """
@@ -94,6 +142,20 @@ def tree(n: int, seed: Seed = None) -> Graph:
     See Aldous, "The random walk construction of uniform spanning trees and uniform labelled
     trees".
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> tree(100, seed=1).m
     99
     """
@@ -107,6 +169,22 @@ def tree(n: int, seed: Seed = None) -> Graph:
 def k_tree(n: int, k: int, seed: Seed = None) -> Graph:
     """A clique of k vertices, then each new vertex joined to a uniformly random k-clique.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    k : int
+        The size of the clique that each new vertex joins.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> k_tree(10, 2, seed=1).m
     17
     """
@@ -116,6 +194,24 @@ def k_tree(n: int, k: int, seed: Seed = None) -> Graph:
 def partial_k_tree(n: int, k: int, keep: float = 0.7, seed: Seed = None) -> Graph:
     """A random k-tree in which each edge stays with probability `keep`: treewidth at most k.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    k : int
+        The size of the clique that each new vertex joins.
+    keep : float, default 0.7
+        The chance that an edge stays.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> partial_k_tree(10, 2, keep=0.5, seed=1).m < 17
     True
     """
@@ -133,6 +229,22 @@ def chordal(n: int, k: int = 4, seed: Seed = None) -> Graph:
     After a first such clique, each vertex joins a random earlier vertex and up to k - 1 of that
     one's earlier neighbors.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    k : int, default 4
+        The size of the largest clique, less one.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, on the vertices 0 to n − 1.
+
+    Examples
+    --------
     >>> chordal(100, 3, seed=1).n
     100
     """
@@ -144,6 +256,20 @@ def chordal(n: int, k: int = 4, seed: Seed = None) -> Graph:
 def delaunay(n: int, seed: Seed = None) -> Graph:
     """A random map: the Delaunay triangulation of n uniform points in the unit square.
 
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        The graph, with the points as its positions.
+
+    Examples
+    --------
     >>> delaunay(50, seed=1).positions.shape
     (50, 2)
     """

@@ -31,6 +31,20 @@ def from_spec(spec: str, seed: Seed = None) -> Graph:
 
     A last word, `periodic` or `diagonals`, turns that keyword on. `seed` decides a random graph.
 
+    Parameters
+    ----------
+    spec : str
+        A generator's name and arguments.
+    seed : int, SeedSequence or Generator, optional
+        Decides the graph. By default each call is fresh.
+
+    Returns
+    -------
+    Graph
+        What that generator returns.
+
+    Examples
+    --------
     >>> from_spec("grid:8x8")
     <kempe.Graph with 64 vertices and 112 edges>
     >>> from_spec("regular:1e3:4", seed=1).m

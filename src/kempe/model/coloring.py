@@ -16,11 +16,30 @@ _BY_SEARCH = Guarantee("unchecked", None, "found by search, with no claim about 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coloring(Mapping[Hashable, Hashable]):
-    """A mapping from vertices to colors: `array[j]` is the position in `palette` of `nodes[j]`'s.
+    """One coloring that a search found, as a mapping from vertices to colors.
 
-    It is proved that the model has no coloring with fewer colors than `lower_bound`. `clashes`
-    has the pairs of neighbors that share a color, and `cost` the sum of their couplings.
-    `interrupted` says whether Ctrl-C cut the search short.
+    Attributes
+    ----------
+    array : ndarray
+        ``array[j]`` is the position in `palette` of the color of ``nodes[j]``.
+    graph : Graph
+        The graph.
+    palette : sequence
+        The colors' names.
+    lower_bound : int
+        It is proved that the model has no coloring with fewer colors.
+    clashes : list of tuple
+        The pairs of neighbors that share a color.
+    cost : float
+        The sum of their couplings.
+    interrupted : bool
+        Whether Ctrl-C cut the search short.
+    clash_costs : list of float
+        The coupling of each of `clashes`.
+    score : float or None
+        With `spread` or `weights`, what the search minimized.
+    balanced : tuple of Grouping
+        The strata of each attribute of `balance`.
     """
 
     array: Array
@@ -41,6 +60,7 @@ class Coloring(Mapping[Hashable, Hashable]):
 
     @property
     def nodes(self) -> Sequence[Hashable]:
+        """The vertices' labels."""
         return self.graph.nodes
 
     @property
@@ -62,16 +82,50 @@ class Coloring(Mapping[Hashable, Hashable]):
     def __len__(self) -> int:
         return self.graph.n
 
-    def to_pandas(self, *, cells: bool = False) -> Any:
-        """`Samples.to_pandas`, without the column of sample numbers."""
-        return self.samples.to_pandas(cells=cells).drop(columns="sample")
+    def to_pandas(self, *, cells: bool = False, roster: bool = True) -> Any:
+        """The coloring as a data frame. It needs pandas.
+
+        Parameters
+        ----------
+        cells : bool, default False
+            Whether to add the row and the column of each cell of a grid or plate.
+        roster : bool, default True
+            If the graph has a roster, whether to give that table back with one more column.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The roster with its colors, or else the columns vertex and color.
+        """
+        frame = self.samples.to_pandas(cells=cells, roster=roster)
+        is_own = roster and not cells and self.graph.roster is not None
+        return frame if is_own else frame.drop(columns="sample")
 
     def plot(self, *, positions: Any = None, ax: Any = None) -> Any:
-        """Draw it as `Samples.plot` does, and return matplotlib's axes."""
+        """Draw the coloring.
+
+        Parameters
+        ----------
+        positions : mapping or array_like, optional
+            ``{vertex: (x, y)}`` or an (n, 2) array. By default, the graph's own.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The picture.
+        """
         return self.samples.plot(positions=positions, ax=ax)
 
     def summary(self) -> str:
-        """The number of colors, and what is known of it."""
+        """The number of colors, and what is known of it.
+
+        Returns
+        -------
+        str
+            A clause such as "3 colors, proved to be the fewest".
+        """
         score = "" if self.score is None else f"; its score is {self.score:g}"
         return self._colors_in_words() + score
 

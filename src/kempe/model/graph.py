@@ -26,11 +26,35 @@ MAX_EDGES = 10**9
 class Graph:
     """A simple undirected graph. Treat it as immutable.
 
-    `Graph(nodes, edges)` takes labels, or their number. `edges` are pairs of positions in `nodes`.
-    Direction and repeats mean nothing. `lists` are the color lists that came with a file, as
-    `{label: color positions from 0}`, and `positions` are (n, 2) coordinates for drawing.
-    `cells` has a grid's rows and columns, or a map's regions.
+    Parameters
+    ----------
+    nodes : int or sequence
+        The vertices' labels, or their number.
+    edges : array_like, optional
+        Pairs of positions in `nodes`. Direction and repeats mean nothing.
+    lists : mapping, optional
+        Color lists that belong to the graph, as ``{label: color positions from 0}``.
+    positions : ndarray, optional
+        (n, 2) coordinates for drawing.
 
+    Attributes
+    ----------
+    indptr, indices : ndarray
+        The adjacency matrix in compressed sparse rows, as uint32. An entry of `indices` is a
+        *slot*.
+    cells : Grid, Regions or None
+        A grid's rows and columns, or a map's regions.
+    periods : ndarray or None
+        For a periodic lattice, the two translations of `positions` under which it repeats.
+    roster : Roster or None
+        The table that `from_roster` read, as it was.
+    sources : tuple of str
+        The files that the graph was read from, which no writer may overwrite.
+    gaps : ndarray or None
+        Gaps that came with a file: rows of two positions and their edge's gap.
+
+    Examples
+    --------
     >>> g = Graph(["a", "b", "c"], [(0, 1), (1, 0), (2, 1)])
     >>> g.n, g.m, g.edges.tolist()
     (3, 2, [[0, 1], [1, 2]])
@@ -81,7 +105,20 @@ class Graph:
 
     @classmethod
     def from_rows(cls, nodes: Sequence[Hashable], indptr: Array, indices: Array) -> "Graph":
-        """Wrap uint32 rows that are already symmetric, sorted and simple. Nothing is checked."""
+        """Wrap uint32 rows that are already symmetric, sorted and simple. Nothing is checked.
+
+        Parameters
+        ----------
+        nodes : sequence
+            The vertices' labels.
+        indptr, indices : ndarray
+            Compressed sparse rows.
+
+        Returns
+        -------
+        Graph
+            It shares the arrays.
+        """
         graph = cls.__new__(cls)
         graph.nodes, graph.indptr, graph.indices = nodes, indptr, indices
         return graph
@@ -119,7 +156,18 @@ class Graph:
         return np.repeat(np.arange(self.n, dtype=np.uint32), self.degrees)
 
     def slots(self, tails: Array, heads: Array) -> Array:
-        """For each pair of positions, the slot of the head in the tail's row, or -1."""
+        """For each pair of positions, the slot of the head in the tail's row, or -1.
+
+        Parameters
+        ----------
+        tails, heads : ndarray
+            The positions of each pair's ends.
+
+        Returns
+        -------
+        ndarray
+            Places in `indices`.
+        """
         tails, heads = (np.ascontiguousarray(ends, np.uint32) for ends in (tails, heads))
         if tails.shape != heads.shape or (tails.size and tails.max() >= self.n):
             raise ValueError("tails and heads must be equally many positions")
@@ -128,14 +176,31 @@ class Graph:
         return slots
 
     def with_slots(self, kept: Array) -> "Graph":
-        """The graph with only some edges: `kept` marks both slots of each."""
+        """The graph with only some edges: `kept` marks both slots of each.
+
+        Parameters
+        ----------
+        kept : ndarray
+            A boolean for each slot.
+
+        Returns
+        -------
+        Graph
+            It has the same vertices, and all that is known about them.
+        """
         indptr = np.append(np.uint32(0), np.cumsum(kept, dtype=np.uint32))[self.indptr]
         graph = Graph.from_rows(self.nodes, indptr, self.indices[kept])
         graph.inherit(self)
         return graph
 
     def inherit(self, other: "Graph") -> None:
-        """Take on all that another graph on the same vertices knows about them."""
+        """Take on all that another graph on the same vertices knows about them.
+
+        Parameters
+        ----------
+        other : Graph
+            Its lists, positions, cells, roster, gaps and attributes are taken.
+        """
         self.lists, self.positions, self.cells = other.lists, other.positions, other.cells
         self.roster, self.sources, self.gaps = other.roster, other.sources, other.gaps
         self.periods, self._attributes = other.periods, dict(other._attributes)
@@ -161,13 +226,34 @@ class Graph:
         self._attributes = {**self._attributes, **added}
 
     def neighbors(self, position: int) -> Array:
-        """The positions of a vertex's neighbors, ascending."""
+        """The positions of a vertex's neighbors, ascending.
+
+        Parameters
+        ----------
+        position : int
+            The vertex's place in `nodes`.
+
+        Returns
+        -------
+        ndarray
+            A view of `indices`.
+        """
         return self.indices[self.indptr[position] : self.indptr[position + 1]]
 
     def renamed_rows(self, vertices: Array, spare: int = 0) -> tuple[Array, Array]:
-        """The rows among distinct `vertices`, renamed 0, 1, ...; sorted if `vertices` is.
+        """The adjacency rows among some vertices, which are renamed 0, 1, and so on.
 
-        `spare` entries follow the last row, for kernels that read ahead.
+        Parameters
+        ----------
+        vertices : ndarray
+            Distinct positions.
+        spare : int, default 0
+            Entries after the last row, for kernels that read ahead.
+
+        Returns
+        -------
+        indptr, indices : ndarray
+            Compressed sparse rows, which are sorted if `vertices` is.
         """
         vertices = np.ascontiguousarray(vertices, np.uint32)
         position = np.full(self.n, adjacency.ABSENT)
@@ -178,20 +264,43 @@ class Graph:
         return indptr, indices[: int(indptr[-1]) + spare]
 
     def subgraph(self, vertices: Array) -> "Graph":
-        """The graph induced on ascending positions. It keeps their labels."""
+        """The graph induced on some vertices.
+
+        Parameters
+        ----------
+        vertices : ndarray
+            Ascending positions.
+
+        Returns
+        -------
+        Graph
+            It keeps their labels.
+        """
         if len(vertices) == self.n:
             return self
         return Graph.from_rows(Selection(self.nodes, vertices), *self.renamed_rows(vertices))
 
     def to_scipy(self) -> Any:
-        """The adjacency matrix, as a SciPy CSR array."""
+        """The adjacency matrix, as a SciPy CSR array.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            A copy.
+        """
         from scipy.sparse import csr_array
 
         rows = self.indices.astype(np.int32), self.indptr.astype(np.int32)
         return csr_array((np.ones(2 * self.m, np.int8), *rows), shape=(self.n, self.n))
 
     def to_networkx(self) -> "networkx.Graph":
-        """The same graph in NetworkX, under its labels."""
+        """The same graph in NetworkX, under its labels.
+
+        Returns
+        -------
+        networkx.Graph
+            A copy.
+        """
         import networkx
 
         labels = list(self.nodes)

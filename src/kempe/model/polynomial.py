@@ -14,7 +14,13 @@ from kempe.errors import InputError
 
 @dataclass(frozen=True, repr=False)
 class Polynomial:
-    """A chromatic polynomial: `coefficients` run from the constant term up. Call it with q."""
+    """A chromatic polynomial. Call it with q.
+
+    Attributes
+    ----------
+    coefficients : list of int
+        From the constant term up.
+    """
 
     coefficients: list[int]
 
@@ -22,6 +28,16 @@ class Polynomial:
         """The value at an integer, a fraction, a float or an array of these.
 
         The terms cancel almost wholly, so it is always computed exactly and rounded once.
+
+        Parameters
+        ----------
+        q : number or array_like
+            Where to evaluate it.
+
+        Returns
+        -------
+        number or ndarray
+            Of the same kind as `q`.
         """
         from flint import fmpq, fmpz_poly
 

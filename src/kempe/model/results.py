@@ -14,7 +14,7 @@ from kempe import text
 from kempe.arguments import whole_number
 from kempe.errors import BudgetError
 from kempe.model.attributes import Grouping
-from kempe.model.cells import grid_of
+from kempe.model.cells import colored_roster, grid_of
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -27,7 +27,17 @@ LEVELS = ("unchecked", "diagnosed", "estimated", "proved", "exact")
 
 @dataclass(frozen=True)
 class Guarantee:
-    """How far a result can be trusted. `tv` bounds a row's distance from the law, or is None."""
+    """How far a result can be trusted.
+
+    Attributes
+    ----------
+    level : str
+        From the weakest: "unchecked", "diagnosed", "estimated", "proved" or "exact".
+    tv : float or None
+        A bound on the total variation distance between a row's law and the model's.
+    reason : str
+        What the level rests on.
+    """
 
     level: str
     tv: float | None
@@ -53,7 +63,23 @@ class _Tabular:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Samples(_Tabular):
-    """Independent colorings: `array[i, j]` is the position in `palette` of `nodes[j]`'s color."""
+    """Independent colorings. ``samples[i]`` is one of them, as ``{vertex: color}``.
+
+    Attributes
+    ----------
+    array : ndarray
+        ``array[i, j]`` is the position in `palette` of the color of ``nodes[j]`` in coloring i.
+    graph : Graph
+        The graph.
+    palette : sequence
+        The colors' names.
+    guarantee : Guarantee
+        How far it can be trusted.
+    method : str
+        The method that gave it.
+    balanced : tuple of Grouping
+        The strata of each attribute of `balance`.
+    """
 
     array: Array
     graph: Graph
@@ -64,6 +90,7 @@ class Samples(_Tabular):
 
     @property
     def nodes(self) -> Sequence[Hashable]:
+        """The vertices' labels."""
         return self.graph.nodes
 
     def __len__(self) -> int:
@@ -79,11 +106,24 @@ class Samples(_Tabular):
     def __iter__(self) -> Iterator[dict[Hashable, Hashable]]:
         return map(self.__getitem__, range(len(self)))
 
-    def to_pandas(self, *, cells: bool = False) -> Any:
-        """A data frame with the columns sample, vertex and color. It needs pandas.
+    def to_pandas(self, *, cells: bool = False, roster: bool = True) -> Any:
+        """The colorings as a data frame. It needs pandas.
 
-        `cells` adds the row and the column of each cell of a grid or plate.
+        Parameters
+        ----------
+        cells : bool, default False
+            Whether to add the row and the column of each cell of a grid or plate.
+        roster : bool, default True
+            If the graph has a roster, whether to give that table back: the same rows in the same
+            order, with one more column for each coloring.
 
+        Returns
+        -------
+        pandas.DataFrame
+            The roster with its colors, or else the columns sample, vertex and color.
+
+        Examples
+        --------
         >>> import kempe
         >>> kempe.sample([("a", "b")], ["oats", "rye"], fixed={"a": "rye"}).to_pandas()
            sample vertex color
@@ -93,6 +133,12 @@ class Samples(_Tabular):
         import pandas
 
         size, n = self.array.shape
+        if roster and not cells and (own := self.graph.roster) is not None:
+            header, values = colored_roster(own, self.nodes, self.palette, self.array)
+            added = dict(zip(header[len(own.header) :], values[len(own.header) :], strict=True))
+            if isinstance(own.frame, pandas.DataFrame) and len(own.frame) == len(values[0]):
+                return pandas.concat([own.frame, pandas.DataFrame(added, own.frame.index)], axis=1)
+            return pandas.DataFrame(dict(enumerate(values))).set_axis(header, axis=1)
         columns = {
             "sample": np.repeat(np.arange(size), n),
             "vertex": _pandas_index(self.nodes).take(np.tile(np.arange(n), size)),
@@ -105,11 +151,48 @@ class Samples(_Tabular):
             columns["column"] = _pandas_index(grid.column_names).take(column)
         return pandas.DataFrame(columns)
 
+    def balance(self, row: int = 0) -> dict[str, Any]:
+        """Tabulate each attribute of `balance` against the colors. It needs pandas.
+
+        Parameters
+        ----------
+        row : int, default 0
+            Which coloring.
+
+        Returns
+        -------
+        dict
+            For each attribute, a data frame of the number of vertices with each value and color.
+        """
+        import pandas
+
+        colors, columns = self.array[self._row(row)], _pandas_index(self.palette, "color")
+        return {
+            each.name: pandas.DataFrame(
+                each.table(colors, len(columns)), _pandas_index(each.values, each.name), columns
+            )
+            for each in self.balanced
+        }
+
     def to_networkx(self, row: int = 0, attribute: str = "color") -> "networkx.Graph":
         """The graph in NetworkX, with one coloring as a node attribute.
 
         To mark a graph of your own: `networkx.set_node_attributes(graph, samples[0], "color")`.
 
+        Parameters
+        ----------
+        row : int, default 0
+            Which coloring.
+        attribute : str, default "color"
+            The node attribute's name.
+
+        Returns
+        -------
+        networkx.Graph
+            A new graph.
+
+        Examples
+        --------
         >>> import kempe
         >>> kempe.sample([("a", "b")], 2, fixed={"a": 1}).to_networkx().nodes["b"]
         {'color': 0}
@@ -121,9 +204,21 @@ class Samples(_Tabular):
         return graph
 
     def plot(self, row: int = 0, *, positions: Any = None, ax: Any = None) -> Any:
-        """Draw one coloring, and return matplotlib's axes.
+        """Draw one coloring.
 
-        `positions` is `{vertex: (x, y)}` or an (n, 2) array. It defaults to the graph's own.
+        Parameters
+        ----------
+        row : int, default 0
+            Which coloring.
+        positions : mapping or array_like, optional
+            ``{vertex: (x, y)}`` or an (n, 2) array. By default, the graph's own.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The picture.
         """
         from kempe.plotting import draw_coloring
 
@@ -144,7 +239,25 @@ class Samples(_Tabular):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleStream:
-    """The rows of `Samples`, drawn a batch at a time: iterate once, for (rows, n) arrays."""
+    """The rows of `Samples`, drawn a batch at a time: iterate once, for (rows, n) arrays.
+
+    Attributes
+    ----------
+    batches : iterator of ndarray
+        The arrays, as `Samples.array` would have them.
+    size : int
+        The number of rows in all.
+    graph : Graph
+        The graph.
+    palette : sequence
+        The colors' names.
+    guarantee : Guarantee
+        How far it can be trusted.
+    method : str
+        The method that gave it.
+    balanced : tuple of Grouping
+        The strata of each attribute of `balance`.
+    """
 
     batches: Iterator[Array]
     size: int
@@ -163,9 +276,22 @@ class SampleStream:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Count:
-    """The sum Z of all colorings' weights: `log` is ln Z, and `interval` holds it at 95%.
+    """The sum Z of all colorings' weights.
 
     Without weights or soft edges, Z is the number of proper colorings.
+
+    Attributes
+    ----------
+    log : float
+        ln Z.
+    interval : tuple of float
+        It holds ln Z at 95%.
+    guarantee : Guarantee
+        How far it can be trusted.
+    method : str
+        The method that gave it.
+    weighted : bool
+        Whether weights or soft edges make Z something other than a number of colorings.
     """
 
     log: float
@@ -174,23 +300,53 @@ class Count:
     method: str
     # Exact digits can cost far more than the logarithm, so they wait until asked for.
     compute_value: Callable[[], int] | None = field(default=None)
-    # Whether weights or soft edges make Z something other than a number of colorings.
     weighted: bool = False
 
     @classmethod
     def exactly(
         cls, log: float, value: Callable[[], int] | None, method: str, reason: str
     ) -> "Count":
-        """An exact count whose digits `value` computes. It is None for a sum of weights."""
+        """Make an exact count.
+
+        Parameters
+        ----------
+        log : float
+            ln Z.
+        value : callable or None
+            Computes Z as an integer. It is None for a sum of weights.
+        method : str
+            The method's name.
+        reason : str
+            The guarantee's reason.
+
+        Returns
+        -------
+        Count
+            Its level is "exact".
+        """
         return cls(log, (log, log), Guarantee("exact", 0.0, reason), method, value, value is None)
 
     @classmethod
     def zero(cls, method: str, reason: str) -> "Count":
-        """The count where it is proved that no coloring exists."""
+        """The count where it is proved that no coloring exists.
+
+        Parameters
+        ----------
+        method : str
+            The method's name.
+        reason : str
+            The guarantee's reason.
+
+        Returns
+        -------
+        Count
+            Exactly 0.
+        """
         return cls.exactly(-math.inf, int, method, reason)
 
     @property
     def exact(self) -> bool:
+        """Whether there is no statistical error."""
         return self.guarantee.level == "exact" and self.interval[0] == self.interval[1]
 
     @cached_property
@@ -240,7 +396,23 @@ class Count:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Marginals(_Tabular):
-    """`array[j, c]` is the chance that `nodes[j]` has `palette[c]`; `stderr` is 0 where exact."""
+    """The chance of each color at each vertex.
+
+    Attributes
+    ----------
+    array : ndarray
+        ``array[j, c]`` is the chance that ``nodes[j]`` has ``palette[c]``.
+    stderr : ndarray
+        The standard errors, which are 0 where it is exact.
+    graph : Graph
+        The graph.
+    palette : sequence
+        The colors' names.
+    guarantee : Guarantee
+        How far it can be trusted.
+    method : str
+        The method that gave it.
+    """
 
     array: Array
     stderr: Array
@@ -251,17 +423,35 @@ class Marginals(_Tabular):
 
     @property
     def nodes(self) -> Sequence[Hashable]:
+        """The vertices' labels."""
         return self.graph.nodes
 
     def to_pandas(self) -> Any:
-        """A data frame with a row for each vertex and a column for each color. It needs pandas."""
+        """The chances as a data frame. It needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each vertex and a column for each color.
+        """
         import pandas
 
         rows, columns = _pandas_index(self.nodes, "vertex"), _pandas_index(self.palette, "color")
         return pandas.DataFrame(self.array, rows, columns)
 
     def plot(self, *, ax: Any = None) -> Any:
-        """Draw a heat map of vertices against colors, and return matplotlib's axes."""
+        """Draw a heat map of vertices against colors.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The picture.
+        """
         from kempe.plotting import draw_marginals
 
         return draw_marginals(self.array, self.nodes, self.palette, ax)

@@ -18,6 +18,15 @@ class TreeDecomposition:
     It decomposes a graph if every edge lies in a bag, and the bags that hold any one vertex form
     a subtree that is not empty. Its width is the size of the largest bag, less one.
 
+    Parameters
+    ----------
+    bags : iterable of iterables
+        The positions of the vertices in each bag.
+    tree : array_like, optional
+        Pairs of bag numbers, from 0.
+
+    Examples
+    --------
     >>> square = Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)])
     >>> halves = TreeDecomposition([[0, 1, 2], [0, 2, 3]], [(0, 1)])
     >>> halves.validate(square)
@@ -41,7 +50,20 @@ class TreeDecomposition:
 
     @classmethod
     def from_rows(cls, indptr: Array, members: Array, tree: Array) -> "TreeDecomposition":
-        """Wrap int64 arrays. Nothing is checked."""
+        """Wrap int64 arrays. Nothing is checked.
+
+        Parameters
+        ----------
+        indptr, members : ndarray
+            The bags, in compressed rows.
+        tree : ndarray
+            Pairs of bag numbers.
+
+        Returns
+        -------
+        TreeDecomposition
+            It shares the arrays.
+        """
         decomposition = cls.__new__(cls)
         decomposition.indptr, decomposition.members, decomposition.tree = indptr, members, tree
         return decomposition
@@ -61,11 +83,30 @@ class TreeDecomposition:
         return int(np.diff(self.indptr).max(initial=0)) - 1
 
     def validate(self, graph: Graph, first_bag: int = 0) -> None:
-        """Raise `InputError` unless this decomposes `graph`. Bags count from `first_bag` there."""
+        """Raise `InputError` unless this decomposes a graph.
+
+        Parameters
+        ----------
+        graph : Graph
+            The graph.
+        first_bag : int, default 0
+            The number that messages give to the first bag.
+        """
         self._heights(graph, first_bag)
 
     def order(self, graph: Graph) -> Array:
-        """An order of elimination whose width is at most this one's. It validates first."""
+        """An order of elimination whose width is at most this one's. It validates first.
+
+        Parameters
+        ----------
+        graph : Graph
+            The graph.
+
+        Returns
+        -------
+        ndarray
+            The positions of the vertices, in that order.
+        """
         return np.argsort(self._heights(graph, 0), kind="stable").astype(np.uint32)
 
     def _heights(self, graph: Graph, first_bag: int) -> Array:
