@@ -1,19 +1,23 @@
 import math
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 import oracle
 import pytest
+from rule_oracle import KINDS, random_ruled
 
 import kempe
 from kempe import BudgetError, Graph, InputError, NoColoringError
 from kempe.generators import from_spec, grid
-from kempe.model.making import make_problem
+from kempe.io.problems import as_problem
 from kempe.runtime import SECOND, Runtime
-from kempe.structure.evolution import evolve
-from kempe.structure.first_coloring import _interchange, valid_coloring
-from kempe.structure.racing import Allowance
+from kempe.structure.annealing import repair
+from kempe.structure.first_coloring import _exhaust, _interchange, valid_coloring
+from kempe.structure.obstacles import check_obstacles
+from kempe.structure.optimizing import ground_state
 from kempe.structure.satisfiability import solve_by_sat
+from kempe.structure.turns import results
 
 
 def random_model(seed):
@@ -52,30 +56,93 @@ def brute_force(n, edges, q, model):
 
 
 def first_of(search):
-    found = Allowance(SECOND, Runtime()).first(search)
-    return tuple(found.tolist())
+    return tuple(next(results(search, Runtime(), SECOND)).tolist())
 
 
-@pytest.mark.parametrize("seed", range(100))
+def mixture(seed, **options):
+    """A small model with two or three kinds of rule."""
+    kinds = np.random.default_rng(seed).permutation(KINDS)[: 2 + seed % 2].tolist()
+    return random_ruled(seed, kinds, n=6, q=3 + seed % 3 // 2, **options)
+
+
+def search_for(case, **options):
+    return kempe.color(Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule) | options)
+
+
+def problem_of(case):
+    return as_problem(Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule))
+
+
+@pytest.mark.parametrize("seed", range(150))
 def test_each_search_agrees_with_brute_force(seed):
-    n, edges, q, model = random_model(seed)
-    valid, problem = brute_force(n, edges, q, model), make_problem(Graph(n, edges), q, **model)
-    key = np.uint64(seed)
-    if valid:
-        assert tuple(kempe.color(Graph(n, edges), q, seed=seed, **model).values()) in valid
-        assert first_of(solve_by_sat(problem, key, SECOND)) in valid
-        assert first_of(evolve(problem, key)) in valid
-    else:
+    case, key = mixture(seed, beta=math.inf, weighted=False, listed=seed % 4 == 0), np.uint64(seed)
+    valid, problem = set(map(tuple, case.states.tolist())), problem_of(case).hard
+    try:
+        check_obstacles(problem)
+    except NoColoringError:
+        assert not valid
+        return
+    searches = [solve_by_sat(problem, key, SECOND)]
+    searches += [_exhaust(problem, SECOND)] * problem.sums.has_loads
+    for search in searches if not valid else ():
         with pytest.raises(NoColoringError):
-            kempe.color(Graph(n, edges), q, seed=seed, **model)
+            first_of(search)
+    searches += [repair(problem, problem.allowed().argmax(axis=1), key)]
+    for search in searches if valid else ():
+        assert tuple(problem.unmerged(np.array(first_of(search)))) in valid
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_least_score_comes_after_the_fewest_clashes(seed):
+    case, spread = mixture(seed, beta=[math.inf, 0.7][seed % 3 > 0]), [[], [3, 1]][seed % 4 > 0]
+    case = replace(case, stated={} if seed % 5 == 0 else case.stated)
+    rows, options = case.states, {"spread": spread or None, "seed": seed, "budget": 0.3}
+    if not len(rows):
         with pytest.raises(NoColoringError):
-            first_of(solve_by_sat(problem, key, SECOND))
+            search_for(case, **options)
+        return
+    largest = max((J for J in case.couplings.values() if math.inf > J), default=1)
+    scores = -sum(np.log([case.weights[v][c] for c in rows[:, v]]) for v in range(case.n))
+    for (u, v), coupling in case.couplings.items():
+        costs = np.array([0, *spread, 0, 0, 0])
+        scores += min(coupling, largest) * costs[abs(rows[:, u] - rows[:, v])]
+    clashes, found = case.energies(rows), search_for(case, **options)
+    (place,) = np.flatnonzero((rows == found.array).all(axis=1))
+    assert found.cost == pytest.approx(clashes[place]) == pytest.approx(clashes.min())
+    assert found.clash_costs == [case.couplings[pair] for pair in found.clashes]
+    assert found.score == pytest.approx(scores[place])
+    assert found.score == pytest.approx(scores[clashes < clashes.min() + 1e-9].min())
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_ground_state_has_the_highest_weight(seed):
+    case = mixture(seed, beta=[math.inf, 0.3, 3.0][seed % 3], weighted=seed % 4 > 0)
+    if len(case.states):
+        problem = problem_of(case)
+        found = problem.unmerged(ground_state(problem, np.uint64(seed), SECOND / 20, Runtime()))
+        assert case.log_weights([found]) == pytest.approx(case.log_weights(case.states).max())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_fewest_colors_under_any_rules(seed):
+    kinds = [
+        kind for kind in KINDS[2:-2] if np.random.default_rng([seed, len(kind)]).random() < 0.6
+    ]
+    case = random_ruled(seed, kinds, n=6, q=3, beta=math.inf, weighted=False, listed=False)
+    fewest = next((q for q in range(1, 7) if len(replace(case, q=q).states)), None)
+    if fewest is None:
+        with pytest.raises(NoColoringError):
+            search_for(replace(case, q=6), fewest=True)
+        return
+    found = kempe.color(Graph(case.n, case.edges), seed=seed, **case.stated)
+    assert found.q == found.lower_bound == fewest
+    assert replace(case, q=fewest).log_weights([found.array]) == 0
 
 
 @pytest.mark.parametrize("seed", range(100, 180))
 def test_the_fewest_colors_and_their_bound_agree_with_brute_force(seed):
     n, edges, q, model = random_model(seed)
-    options = {"fewest": True, "seed": seed, "budget": 10, **model}
+    options = {"fewest": True, "seed": seed, **model}
     enough = [k for k in range(1, q + 2) if brute_force(n, edges, k, model)]
     if not enough:
         with pytest.raises(NoColoringError):
@@ -124,7 +191,7 @@ def test_more_colors_can_fail_where_fewer_meet_equal_quotas():
 def test_equal_quotas_past_the_easy_sizes(spec, q, uneven):
     graph = from_spec(spec, 1)
     loads = np.random.default_rng(0).integers(5, 200, graph.n) if uneven else np.ones(graph.n, int)
-    problem = make_problem(graph, q, quotas="equal", loads=dict(enumerate(loads.tolist())))
+    problem = as_problem(graph, q, quotas="equal", loads=dict(enumerate(loads.tolist())))
     rows = [valid_coloring(problem, np.uint64(key), 10 * SECOND, Runtime()) for key in (0, 0, 1)]
     assert oracle.is_proper(rows, graph.edges)
     assert all(np.ptp(np.bincount(row, loads, q)) <= 1 for row in rows)
@@ -134,7 +201,7 @@ def test_equal_quotas_past_the_easy_sizes(spec, q, uneven):
 
 def test_interchange_four_colors_a_map():
     graph = from_spec("delaunay:3100", 1)
-    colors = first_of(_interchange(make_problem(graph, 4), np.uint64(0)))
+    colors = first_of(_interchange(as_problem(graph, 4), np.uint64(0)))
     assert oracle.is_proper(colors, graph.edges)
     assert set(colors) == {0, 1, 2, 3}
 

@@ -1,149 +1,230 @@
 """The public search for one coloring."""
 
+import json
 import math
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
-from typing import Any, Unpack
+from numbers import Real
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from kempe.arguments import Seed, number_between, root_key
-from kempe.errors import BudgetError, InputError
+from kempe.errors import BudgetError, InputError, KempeError, NotApplicableError
 from kempe.io import as_graph
 from kempe.io.problems import as_problem, with_edge_values
+from kempe.kernels.rng import subkey
 from kempe.model.coloring import Coloring
+from kempe.model.factors import MAX_FINITE
 from kempe.model.faults import find_faults
-from kempe.model.graph import Graph
-from kempe.model.keywords import Model, takes_model
-from kempe.model.problem import Colors, Problem
-from kempe.model.quotas import MAX_COLORS_WITH_QUOTAS, quota_bounds, vertex_loads
-from kempe.parameters import with_shared_parameters
+from kempe.model.keywords import Model
+from kempe.model.problem import Colors, Feature, Problem
+from kempe.model.sums import MAX_COLORS_WITH_SUMS
 from kempe.planning.choosing import default_limit
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 from kempe.structure import optimizing
+from kempe.structure.cliques import large_clique
+from kempe.structure.fewest_colors import FewestColors, exact_coloring
 from kempe.structure.first_coloring import valid_coloring
-from kempe.structure.optimizing import Best
-from kempe.structure.racing import Allowance
+from kempe.typing import Array
+
+SUPPORTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS, Feature.SUMS, Feature.GAPS})
+# Up to this many vertices, plain backtracking is quicker than preparing any search.
+_TINY = 14
+_SLACKS = 1, 2, "1%", "2%", "5%", "10%", "25%"
 
 
-@takes_model
+class _Best(NamedTuple):
+    """A coloring of `problem`, and a proved lower bound on the number of colors."""
+
+    problem: Problem
+    colors: Array
+    lower_bound: int
+
+
 @memory_as_budget()
-@with_shared_parameters
 def color(
     graph: Any,
     colors: Colors | None = None,
     *,
     fewest: bool = False,
     allow_clashes: bool = False,
+    spread: Sequence[float] | None = None,
     seed: Seed = None,
     budget: float = 1.0,
+    threads: int | None = None,
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Coloring:
     """Find one coloring that keeps the model, by search, with no claim about its law.
 
-    With no `colors` it uses as few as it can, and with `fewest` as few as it can from the start of
-    `colors`. With `allow_clashes`, or a finite `beta`, it seeks the least sum of couplings over the
-    edges that clash; an infinite coupling stays hard. A weight counts only if it is 0. Ctrl-C
-    returns the best so far, with a warning. docs/searching.md has the methods and their sources.
+    It seeks the fewest colors or the fewest clashes, if asked to, and then the least score: the
+    cost of `spread` less the logarithms of the `weights`. Ctrl-C returns the best so far.
 
-    Raises NoColoringError if there is provably no coloring, and BudgetError if none is found.
+    Parameters
+    ----------
+    graph : Graph, graph of another library, pairs of labels or path
+        The graph, in any form that `sample` takes.
+    colors : int or iterable, optional
+        A number of colors, or their names. By default it uses as few as it can.
+    fewest : bool, default False
+        Use as few as it can from the start of `colors`.
+    allow_clashes : bool, default False
+        Seek the least sum of couplings over the edges that clash, as a finite `beta` also does.
+        An edge with an infinite coupling never clashes.
+    spread : sequence of float, optional
+        What an edge costs, times its coupling, if its colors lie 1, 2, ... apart in the palette.
+    seed : int, SeedSequence or Generator, optional
+        Decides the result. By default each call is fresh.
+    budget : float, default 1
+        Multiplies the work, which is about half a minute for each goal on a large graph.
+    threads : int, optional
+        The most to use. The searches take turns on one, so it never changes a result.
+    progress : object, optional
+        Its ``begin(stage, work)`` and ``advance(work)`` are called.
+    **model
+        Lists, weights, couplings, quotas and the other rules: see `Model`.
 
+    Returns
+    -------
+    Coloring
+        A mapping from vertices to colors, with a lower bound, the clashes and the score.
+
+    Raises
+    ------
+    NoColoringError
+        If it is proved that no coloring exists.
+    BudgetError
+        If none is found.
+
+    Examples
+    --------
     >>> ring = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e"), ("e", "a")]
     >>> found = color(ring)
     >>> found.q, found.lower_bound, found["a"] != found["b"]
     (3, 3, True)
     >>> len(color(ring, 2, allow_clashes=True).clashes)
     1
+    >>> color(ring, 4, spread=[1]).score
+    1.0
     """
-    budget, key = number_between("budget", budget), root_key(seed)
-    runtime, fewest = make_runtime(1, progress=progress), fewest or colors is None
-    if isinstance(name := model.get("couplings"), str):
-        graph, model["couplings"] = with_edge_values(graph, name)
-    graph = as_graph(graph)
-    problem = as_problem(graph, _enough_colors(graph, model) if colors is None else colors, **model)
-    if fewest and (allow_clashes or problem.beta < math.inf):
-        raise InputError("where clashes are allowed there are no fewest colors: give the colors")
-    if fewest and model.get("reserve_fixed") and _has_one_quota_for_all(model):
-        raise InputError("with fewest=True and reserve_fixed=True, give quotas color by color")
-    if fewest:
-        narrowed = _narrowing(problem, model)
-        allowance = Allowance(budget * _effort(problem), runtime)
-        best, interrupted = _last(optimizing.fewest_colors(problem, narrowed, key, allowance))
-        rules = narrowed(best.q)
+    runtime = make_runtime(1 if threads is None else threads, progress=progress)
+    call = _Call(root_key(seed), number_between("budget", budget), runtime)
+    costs, fewest = _checked_spread(spread), fewest or colors is None
+    if allow_clashes and model.get("beta") in (None, math.inf):
+        model["beta"] = 1
+    if colors is None:
+        graph, colors = _with_ample_colors(graph, model)
+        problem = as_problem(graph, colors, **model)
+        most = min(problem.q + problem.n * int(problem.gaps.max(initial=1)), MAX_COLORS_WITH_SUMS)
     else:
-        rules = problem.at(1) if allow_clashes else problem
-        best, interrupted = _last(_with_given_colors(rules, key, budget, runtime))
-    if (faults := find_faults(rules, best.colors[None])).count:
-        raise AssertionError(f"the search broke the model: {faults.first}")
-    edges = problem.graph.edges
-    clash = best.colors[edges[:, 0]] == best.colors[edges[:, 1]]
-    clashes = [(graph.nodes[u], graph.nodes[v]) for u, v in edges[clash].tolist()]
-    cost, array = float(problem.edge_couplings[clash].sum()), best.colors.astype(rules.dtype)
-    return Coloring(array, graph, rules.palette, best.lower_bound, clashes, cost, interrupted)
+        problem, most = as_problem(graph, colors, **model), 0
+    for feature in problem.features - SUPPORTS:
+        raise NotApplicableError(f"the search for one coloring does not handle {feature}")
+    if fewest and problem.beta < math.inf:
+        raise InputError("where clashes are allowed there are no fewest colors: give the colors")
+    steps = (
+        call.fewest_colors(problem, max(most, problem.q)) if fewest else call.given_colors(problem)
+    )
+    is_scored = spread is not None or model.get("weights") is not None
+    best, interrupted = _last(call.least_score(steps, costs) if is_scored else steps)
+    score = optimizing.score(best.problem, costs, best.colors) if is_scored else None
+    return _result(best, interrupted, score)
 
 
-def _effort(problem: Problem) -> float:
-    """The work for improving on a coloring, at budget 1. A small graph soon has no more to give."""
-    return SECOND * (0.1 + 30 * min(problem.n / 250, 1) ** 2) + 4000 * (problem.n + problem.graph.m)
+def _checked_spread(spread: Any) -> Array:
+    costs = np.array(() if spread is None else spread, object)
+    if costs.ndim != 1 or not all(isinstance(x, Real) and 0 <= x <= MAX_FINITE for x in costs):
+        raise InputError(
+            "spread must list the costs of colors 1, 2, ... apart, each a number of at least 0, "
+            f"such as [16, 8, 4, 2, 1], not {spread!r}"
+        )
+    return costs.astype(float)
 
 
-def _enough_colors(graph: Graph, model: Model) -> int:
-    """So many that more could not help."""
+def _with_ample_colors(graph: Any, model: Model) -> tuple[Any, int]:
+    """The graph, converted if that loses nothing, and so many colors that its edges leave one."""
+    rules = np.array(model.get("rules"), object, ndmin=1)
     naming = [
         name for name in ("lists", "fixed", "forbidden", "weights") if model.get(name) is not None
     ]
-    for name in naming + ["quotas"] * hasattr(model.get("quotas"), "items"):
+    naming += ["quotas"] * hasattr(model.get("quotas"), "items")
+    naming += ["a rule" for rule in rules if getattr(rule, "colors", None) is not None]
+    for name in naming:
         raise InputError(
             f"{name} is about particular colors, so give the colors; "
             "fewest=True then uses as few of them as it can"
         )
-    listed = 1 + max(chain.from_iterable((graph.lists or {}).values()), default=-1)
-    if model.get("quotas") is None:
-        return listed + graph.max_degree + 1
-    return min(listed + graph.n, MAX_COLORS_WITH_QUOTAS)
+    own = graph
+    for name in ("couplings", "gap"):
+        if isinstance(values := model.get(name), str):
+            own, model[name] = with_edge_values(graph, values, name)
+    own = as_graph(own)
+    listed = 1 + max(chain.from_iterable((own.lists or {}).values()), default=-1)
+    return own, listed + own.max_degree + 1
 
 
-def _has_one_quota_for_all(model: Model) -> bool:
-    return model.get("quotas") is not None and not hasattr(model.get("quotas"), "items")
+class _Call(NamedTuple):
+    """The stages of one call. Each yields its best so far."""
 
+    key: np.uint64
+    budget: float
+    runtime: Runtime
 
-def _narrowing(problem: Problem, model: Model) -> Callable[[int], Problem]:
-    """The problem on its first q colors. A quota for every color is one for each of those."""
-    quotas, loads = model.get("quotas"), model.get("loads")
-    if not _has_one_quota_for_all(model):
-        return partial(optimizing.first_colors, problem)
-    table = np.ones(problem.n, np.int64) if loads is None else vertex_loads(problem.graph, loads)
+    def _effort(self, problem: Problem, large: int) -> float:
+        """The work for one goal. A graph with under `large` vertices soon has no more to give."""
+        seconds = 0.1 + 30 * min(problem.n / large, 1) ** 2
+        return self.budget * (seconds * SECOND + 4000 * (problem.n + problem.graph.m))
 
-    def narrowed(q: int) -> Problem:
-        narrow = optimizing.first_colors(problem.without_quotas, q)
-        return narrow.with_quotas(*quota_bounds(narrow.palette, quotas, int(table.sum())), table)
+    def fewest_colors(self, problem: Problem, most: int) -> Iterator[_Best]:
+        if problem.n <= _TINY and problem.stated is problem and not problem.features:
+            colors = exact_coloring(problem.graph)
+            if (q := len(set(colors.tolist()))) <= most:
+                yield _Best(replace(problem, palette=problem.palette[:q]), colors, q)
+                return
+        search = FewestColors(problem, most, self.key, self.runtime)
+        search.find_any(self.budget * default_limit(problem, 1))
+        for _ in chain([None], search.improve(self._effort(problem, 250))):
+            yield _Best(search.solved, search.colors, search.lower_bound)
 
-    return narrowed
+    def given_colors(self, problem: Problem) -> Iterator[_Best]:
+        limit, key = self.budget * default_limit(problem, 1), subkey(self.key, 1)
+        try:
+            first = valid_coloring(problem, self.key, limit, self.runtime)
+        except BudgetError as error:
+            raise self._advised(error, problem, limit / 100) from None
+        effort, bound = self._effort(problem, 250) / 2, large_clique(problem.hard).size
+        better = optimizing.fewest_clashes(problem, first, key, effort, self.runtime)
+        yield from (_Best(problem, colors, bound) for colors in chain([first], better))
 
-
-def _with_given_colors(
-    problem: Problem, key: np.uint64, budget: float, runtime: Runtime
-) -> Iterator[Best]:
-    limit, bound = budget * default_limit(problem, 1), optimizing.clique_bound(problem)
-    if problem.has_soft_edges:
-        effort = budget * _effort(problem) / 2
-        for colors in optimizing.fewest_clashes(problem, key, limit, effort, runtime):
-            yield Best(colors, problem.q, bound)
-        return
-    try:
-        yield Best(valid_coloring(problem, key, limit, runtime), problem.q, bound)
-    except BudgetError as error:
-        raise BudgetError(
-            f"{error}. Try more colors, a larger budget such as budget={10 * budget:g}, or "
+    def _advised(self, error: BudgetError, problem: Problem, limit: float) -> BudgetError:
+        for slack in _SLACKS if any(rule.widens for rule in problem.sums.sources) else ():
+            with suppress(KempeError):
+                valid_coloring(
+                    problem.restated(slack=slack) or problem, self.key, limit, self.runtime
+                )
+                advice = f"With slack={json.dumps(slack)} this call succeeds."
+                return type(error)(f"{error}. {advice}", remedies=[{"slack": slack}])
+        return type(error)(
+            f"{error}. Try more colors, a larger budget such as budget={10 * self.budget:g}, or "
             "allow_clashes=True"
-        ) from None
+        )
+
+    def least_score(self, steps: Iterator[_Best], spread: Array) -> Iterator[_Best]:
+        for best in steps:
+            yield best
+        effort, key = self._effort(best.problem, 90), subkey(self.key, 2)
+        better = optimizing.least_score(
+            best.problem, spread, best.colors, key, effort, self.runtime
+        )
+        yield from (best._replace(colors=colors) for colors in better)
 
 
-def _last(steps: Iterator[Best]) -> tuple[Best, bool]:
+def _last(steps: Iterator[_Best]) -> tuple[_Best, bool]:
     """The last step, and whether Ctrl-C came before the end."""
     best = next(steps)
     try:
@@ -153,3 +234,28 @@ def _last(steps: Iterator[Best]) -> tuple[Best, bool]:
         warnings.warn("interrupted: this is the best coloring so far", stacklevel=2)
         return best, True
     return best, False
+
+
+def _result(best: _Best, interrupted: bool, score: float | None) -> Coloring:
+    problem, stated = best.problem, best.problem.stated
+    colors, graph = problem.unmerged(best.colors).astype(problem.dtype), stated.graph
+    if (faults := find_faults(problem, colors[None])).count:
+        raise AssertionError(f"the search broke the model: {faults.first}")
+    clashes, costs = [], []
+    if stated.has_soft_edges:
+        edges = graph.edges
+        clash = colors[edges[:, 0]] == colors[edges[:, 1]]
+        clashes = [(graph.nodes[u], graph.nodes[v]) for u, v in edges[clash].tolist()]
+        costs = stated.edge_couplings[clash].tolist()
+    return Coloring(
+        colors,
+        graph,
+        problem.palette,
+        best.lower_bound,
+        clashes,
+        math.fsum(costs),
+        interrupted,
+        costs,
+        score,
+        problem.balanced,
+    )

@@ -141,7 +141,7 @@ def test_each_search_gives_an_order_and_annealing_a_better_one():
     graph, costs = generators.regular(80, 3, seed=1), search.state_counts(4, 0, 30)
     start = eliminate(graph, narrow_order(graph, 30), 30)
     annealed = search.annealed(start, costs, 3e7, 1)
-    for order in (annealed, *search.front_orders(graph, costs), *search.least_fill(graph, 1e7, 0)):
+    for order in (annealed, *search.front_orders(graph, costs)):
         assert sorted(order) == list(range(80))
     assert from_order(graph, annealed).width <= start.width - 3
 

@@ -1,100 +1,80 @@
-"""Valid and varied colorings with no claim about their law, for where nothing can be certified."""
+"""Valid and varied colorings with no claim about their law: each is a search, then random moves."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.chains.exchanges import Exchanges
-from kempe.chains.layout import layout_of
-from kempe.chains.moves import Moves
-from kempe.chains.starts import random_starts
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.methods.mcmc import SweepSampler
-from kempe.model.arrays import quota_arrays_of
 from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
-from kempe.runtime.costs import update_work, visit_work
+from kempe.runtime.work import Meter
+from kempe.structure.annealing import shuffled
+from kempe.structure.first_coloring import valid_coloring
+from kempe.structure.optimizing import boltzmann_energy
 from kempe.typing import Array
 
-_ROUNDS = 30
+# The work of a row's moves, for each vertex, edge and member of a scope: some 30 sweeps.
+_VERTEX_WORK, _LINK_WORK = 2000, 500
 _MOST_STARTS, _MOST_START_CELLS = 256, 2**26
 # The searches after the first may take this share of the limit between them.
 _SEARCHING_SHARE = 0.1
 
 
-class _Meter:
-    """Adds up the work that a search reports, and passes it on."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.work = runtime, 0.0
-
-    def begin(self, stage: str, work: float | None) -> None:
-        self.runtime.begin(stage, work)
-
-    def advance(self, work: float) -> None:
-        self.work += work
-        self.runtime.advance(work)
-
-
 def _starts(problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime) -> Array:
     """Up to `count` colorings. Moves may be unable to leave one, so each has its own search."""
-    found, meter = [*random_starts(problem, count, subkey(key, 0), limit, runtime)], _Meter(runtime)
-    try:
+    found, meter = [valid_coloring(problem, subkey(key, 0), limit, runtime)], Meter(runtime.advance)
+    with suppress(BudgetError):
         while len(found) < count and (left := _SEARCHING_SHARE * limit - meter.work) > 0:
-            metered = Runtime(progress=meter)
-            found += [*random_starts(problem, 1, subkey(key, len(found)), left, metered)]
-    except BudgetError:
-        pass
+            found.append(
+                valid_coloring(problem, subkey(key, len(found)), left, Runtime(progress=meter))
+            )
     return np.array(found)
 
 
 @dataclass(frozen=True)
-class _ExchangeSampler:
-    """Each row is a start after some sweeps of trades, which keep the quotas."""
-
+class _ShuffledStarts:
     problem: Problem
     starts: Array
     row_work: float
     guarantee: Guarantee
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        problem, layout = self.problem, layout_of(self.problem)
-        starts = np.random.default_rng(subkey(key, 0)).permutation(self.starts)
-        quotas = quota_arrays_of(problem, layout.order)
-        chains = Exchanges(layout, quotas, starts, rows, subkey(key, 1))
-        chains.advance(_ROUNDS * problem.n, runtime)
-        return renamed_within(problem.color_classes, chains.read(), subkey(key, 2))
+        problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
+        drawn = self.starts[np.resize(rng.permutation(len(self.starts)), rows)]
+        objective = boltzmann_energy(problem)
+        for number, row in enumerate(drawn):
+            row[:] = shuffled(
+                problem, objective, row, subkey(key, 1, number), self.row_work, runtime
+            )
+        return renamed_within(problem.color_classes, drawn, rng)
 
 
 def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
-    n, degree = problem.n, 2 * problem.graph.m / problem.n
-    row_work = _ROUNDS * n * (update_work(n, degree, problem.q) + 2 * visit_work(degree))
+    n = problem.n
+    row_work = _VERTEX_WORK * n + _LINK_WORK * (problem.graph.m + problem.sums.members.size)
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         count = max(1, min(job.size, _MOST_STARTS, _MOST_START_CELLS // n))
-        starts = _starts(problem.hard, count, key, limit, runtime)
+        starts = _starts(problem, count, key, limit, runtime)
         reason = (
             f"nothing stronger fit the budget, so each row is one of {len(starts):,} colorings "
-            f"found by search, after {_ROUNDS} sweeps of a chain; their law is unknown"
+            "found by search, after some random moves; their law is unknown"
         )
-        guarantee = Guarantee("unchecked", None, reason)
-        if problem.has_quotas:
-            return _ExchangeSampler(problem, starts, row_work, guarantee)
-        moves = (
-            Moves(np.arange(n, dtype=np.uint32), np.ones(n))
-            if problem.is_uniform
-            else Moves(cluster=True)
-        )
-        recipe = layout_of(problem), starts, moves, _ROUNDS, problem.interchangeable
-        return SweepSampler(*recipe, row_work, guarantee)
+        return _ShuffledStarts(problem, starts, row_work, Guarantee("unchecked", None, reason))
 
     # It is the last resort, so its forecast must not rule it out.
     work = min(job.size * row_work, job.limit)
-    return Offer(work, "colorings by search, then shuffled by a chain", run, sure=False)
+    return Offer(work, "colorings by search, then shuffled by random moves", run, sure=False)
 
 
-METHOD = Method("search", "unchecked", _offer, supports=frozenset(Feature))
+METHOD = Method(
+    "search",
+    "unchecked",
+    _offer,
+    supports=frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS, Feature.SUMS, Feature.GAPS}),
+)

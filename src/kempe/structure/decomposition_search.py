@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from importlib.util import find_spec
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError
 from kempe.kernels.structure.order_search import TreeBits, advance_front, anneal
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
-from kempe.structure.components import components
 from kempe.structure.decomposition import (
     Elimination,
     breadth_first,
@@ -46,12 +44,12 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
     order = narrow_order(graph, _WIDEST_FOUND)
     best = None if order is None else eliminate(graph, order, _WIDEST_FOUND)
     if best is None:
-        raise BudgetError(f"found no tree decomposition of width {_WIDEST_FOUND} or less")
+        raise NotApplicableError(f"found no tree decomposition of width {_WIDEST_FOUND} or less")
     # No decomposition is narrower than the degeneracy.
     if best.width > max(_SETTLED, degeneracy_order(Problem(graph, range(1)))[1]):
         work = 2e4 * min(graph.n, 100) ** 2
         costs = state_counts(4, 0, min(best.width + 2, _WIDEST_SEARCHED))
-        for order in (*front_orders(graph, costs), *least_fill(graph, work, 0)):
+        for order in front_orders(graph, costs):
             best = eliminate(graph, order, best.width - 1) or best
         for seed in range(2 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
             best = eliminate(graph, annealed(best, costs, work, seed), best.width - 1) or best
@@ -70,27 +68,6 @@ def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
         counts = graph.degrees.copy(), *np.zeros((2, graph.n), np.int64)
         if advance_front(graph.indptr, graph.indices, seeds, prices, *counts, front, order):
             yield order
-
-
-def least_fill(graph: Graph, work: float, seed: int) -> Iterator[Array]:
-    """The best of as many orders of least fill as the work allows, if goatd is installed."""
-    tries = min(int(work / (1500 * (graph.n + graph.m) + 20 * graph.degrees @ graph.degrees)), 200)
-    if tries and find_spec("goatd"):
-        import goatd
-
-        theirs = goatd.Graph(graph.n, list(map(tuple, graph.edges.tolist())))
-        # With no `budget_ms`, goatd ignores the clock.
-        found = (
-            goatd.decompose(theirs, order="minfill", ties="sample", seed=200 * seed + attempt)
-            for attempt in range(tries)
-        )
-        best = min(
-            found, key=lambda decomposition: (decomposition.treewidth, decomposition.bag_mass)
-        )
-        # The bags form a forest, whose trees a new empty bag joins.
-        trees = components(Problem(Graph(len(best.bags), best.edges), range(1)))[1]
-        joins = [(bag, trees.size) for bag in np.unique(trees, return_index=True)[1].tolist()]
-        yield TreeDecomposition([*best.bags, []], [*best.edges, *joins]).order(graph)
 
 
 @lru_cache(maxsize=64)

@@ -1,57 +1,58 @@
-"""One coloring by search: greedy, then local searches and a SAT solver by turns."""
+"""One valid coloring: greedy where that suffices, else local searches and a SAT solver in turns."""
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import TooExpensiveError
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import subkey
-from kempe.kernels.structure import interchange, tabu
+from kempe.kernels.structure import interchange
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import SECOND, SLICE, Runtime
+from kempe.structure.annealing import repair
+from kempe.structure.backtracking import Backtracking
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order, removable
-from kempe.structure.evolution import evolve
 from kempe.structure.greedy import Greedy
-from kempe.structure.obstacles import check_obstacles
-from kempe.structure.racing import Allowance, Search, race, until_found
+from kempe.structure.obstacles import check_obstacles, no_coloring
 from kempe.structure.satisfiability import solve_by_sat
+from kempe.structure.tabu import evolve, tabu_search
+from kempe.structure.turns import Search, Turn, in_turns, results, until_found, within
 from kempe.typing import Array
 
-# Local search keeps 8 bytes for each vertex and color.
-_MAX_TABLE = 2**27
-# Beyond this, moves would overflow the table's int32.
-_MAX_MOVES = 2**31 - 2**27
-# A search waits until the first has had this much work, so that easy problems load one kernel.
-_HEAD_START = SLICE / 25
+# The other searches wait until the first has had this much work, so easy problems load one kernel.
+_HEAD_START = SLICE / 20
 # Interchange starts anew after so many tries at one vertex, and gives up after so many starts.
 _MOST_TRIES, _MOST_STARTS = 2000, 8
+# With loads, a problem of at most so many vertices is also searched exhaustively.
+_MOST_EXHAUSTED = 40
+# A total whose bounds are this much narrower than a typical load is found soon or never.
+_NARROW = 1 / 300
 
 
 def first_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """`valid_coloring`, ignoring the quotas.
-
-    >>> from kempe.model.graph import Graph
-    >>> square = Problem(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), range(2))
-    >>> first_coloring(square, np.uint64(1), 1e9, Runtime()).tolist() in ([0, 1] * 2, [1, 0] * 2)
-    True
-    """
-    return valid_coloring(problem.hard.without_quotas, key, limit, runtime)
+    """`valid_coloring`, ignoring the sums and the gaps."""
+    return valid_coloring(problem.hard.without_rules, key, limit, runtime)
 
 
 def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """Some coloring that keeps the hard edges, lists and quotas. It is far from uniform.
+    """Some coloring that keeps the hard edges, lists and rules. It is far from uniform.
 
     Each key gives another. Raises NoColoringError on a proof that there is none, and BudgetError
     after `limit` work.
+
+    >>> from kempe.model.graph import Graph
+    >>> square = Problem(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), range(2))
+    >>> valid_coloring(square, np.uint64(1), 1e9, Runtime()).tolist() in ([0, 1] * 2, [1, 0] * 2)
+    True
     """
     check_obstacles(problem := problem.hard)
-    if problem.has_quotas or removable(problem, 1).size < problem.n:
+    if problem.has_rules or removable(problem, 1).size < problem.n:
         runtime.begin("looking for a first coloring")
-    colors = Allowance(limit, runtime).first(search(problem, key, limit))
+    colors = next(results(search(problem, key, limit), runtime, limit), None)
     if colors is None:
-        meets = " that meets the quotas" if problem.has_quotas else ""
-        raise BudgetError(
-            f"no coloring with {problem.q:,} colors{meets} was found, "
+        keeps = f" that keeps {problem.sums.rule_names()}" if problem.has_sums else ""
+        raise TooExpensiveError(
+            f"no coloring with {problem.q:,} colors{keeps} was found, "
             "nor a proof that there is none"
         )
     return colors.astype(problem.dtype, copy=False)
@@ -60,18 +61,55 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
 def search(problem: Problem, key: np.uint64, limit: float, start: Array | None = None) -> Search:
     """Look for one coloring of a problem whose edges are all hard. Its first is the answer.
 
-    The problem has colors, and no empty list. `start` is a proper coloring of some vertices, with
-    the others ABSENT.
+    The problem passes `check_obstacles`. `start` is a proper coloring of some vertices, with the
+    others ABSENT.
     """
-    if problem.has_quotas:
-        yield from race(
-            evolve(problem, subkey(key, 2), start),
-            _late(_balance_a_coloring(problem, subkey(key, 3), limit)),
-            solve_by_sat(problem, subkey(key, 4), limit),
+    if problem.has_rules:
+        return in_turns(
+            Turn(_repair_a_coloring(problem, subkey(key, 2), limit, start)),
+            Turn(solve_by_sat(problem, subkey(key, 3), limit), 0.5, _HEAD_START),
+            Turn(_exhaust(problem, limit), 0.5, _HEAD_START),
         )
+    return _proper_coloring(problem, key, limit, start)
+
+
+def _repair_a_coloring(
+    problem: Problem, key: np.uint64, limit: float, start: Array | None
+) -> Search:
+    """With few colors a proper coloring is hard to find, so one repair hardly ever leaves them."""
+    found = yield from until_found(search(problem.without_rules, subkey(key, 0), limit, start))
+    if found is None:
         return
-    colors = np.zeros((1, problem.n), problem.dtype)
-    easy = removable(problem, 1)
+    turns = [Turn(repair(problem, found, subkey(key, 1), edge_weight=1.5))]
+    if problem.graph.m:
+        turns.append(Turn(repair(problem, found, subkey(key, 2), edge_weight=8.0), 1, _HEAD_START))
+    sums = problem.sums
+    widths = (sums.highs - sums.lows + 1) * sums.sizes[:, None].astype(float)
+    if ((widths < _NARROW * sums.scope_loads[:, None]) & (sums.lows > 0)).any():
+        limit = SECOND / 2 + limit / 50
+    yield from within(limit, in_turns(*turns))
+
+
+def _exhaust(problem: Problem, limit: float) -> Search:
+    """Backtracking, which unlike the SAT solver costs no more where the loads are large."""
+    if not problem.sums.has_loads or problem.n > _MOST_EXHAUSTED:
+        return
+    tree = Backtracking(problem, problem.color_classes, np.zeros(problem.q, np.int64))
+    while not tree.finished and tree.work < SECOND / 2 + limit / 100:
+        for rows, _ in tree.batches(tree.work + _HEAD_START, Runtime()):
+            yield rows[0]
+        if not tree.finished:
+            yield _HEAD_START
+    if tree.finished:
+        raise no_coloring(
+            problem,
+            f"a search through all of them found none that keeps {problem.sums.rule_names()}",
+        )
+
+
+def _proper_coloring(problem: Problem, key: np.uint64, limit: float, start: Array | None) -> Search:
+    """Search on the core, and color greedily the vertices that always have a free color."""
+    colors, easy = np.zeros((1, problem.n), problem.dtype), removable(problem, 1)
     if easy.size < problem.n:
         core = np.delete(np.arange(problem.n), easy)
         start = None if start is None else start[core]
@@ -85,49 +123,17 @@ def search(problem: Problem, key: np.uint64, limit: float, start: Array | None =
     yield colors[0]
 
 
-def _late(search: Search) -> Search:
-    yield _HEAD_START
-    yield from search
-
-
-def _balance_a_coloring(problem: Problem, key: np.uint64, limit: float) -> Search:
-    """With few colors, a coloring is harder to find than to balance."""
-    found = yield from until_found(search(problem.without_quotas, subkey(key, 0), limit))
-    if found is not None:
-        yield from evolve(problem, subkey(key, 1), found)
-
-
 def _search_core(problem: Problem, key: np.uint64, limit: float, start: Array | None) -> Search:
-    return race(
-        _grow_partial_coloring(problem, subkey(key, 0), start),
-        solve_by_sat(problem, subkey(key, 1), limit),
-        _late(_interchange(problem, subkey(key, 2))),
-        _late(evolve(problem, subkey(key, 3), start)),
-    )
-
-
-def _grow_partial_coloring(problem: Problem, key: np.uint64, start: Array | None) -> Search:
-    graph, n, q = problem.graph, problem.n, problem.q
     if problem.interchangeable and bipartite_components(problem).all():
-        # Local search is slow to find the order of a large lattice.
-        rng, side = np.random.default_rng(key), sides(problem)
+        # Local search is slow to find the long-range pattern of a large lattice.
+        q, rng, side = problem.q, np.random.default_rng(key), sides(problem)
         yield rng.permutation(q)[2 * rng.integers((q + 1 - side) // 2) + side]
-    if n * q > max(_MAX_TABLE, graph.indices.size):
-        return
-    colors = np.full(n, ABSENT) if start is None else start.astype(np.uint32)
-    waiting = np.argsort(colors != ABSENT, kind="stable").astype(np.uint32)
-    barred_until = np.where(problem.allowed(), np.int32(0), np.int32(2**31 - 1))
-    state = tabu.TabuState(colors, np.zeros((n, q), np.int32), barred_until, waiting)
-    if start is not None:
-        tabu.count_clashes(graph.indptr, graph.indices, state)
-    # A graph too large for the cache pays for each look-up with a trip to memory.
-    step_work = 1.0 if n * q < 10**6 else 12.0
-    left, move, work = int(np.count_nonzero(colors == ABSENT)), 0, SLICE / 100
-    while move < _MAX_MOVES:
-        steps = int(work / step_work)
-        left, move = tabu.search(graph.indptr, graph.indices, state, left, move, key, steps)
-        yield work if left else colors
-        work = min(2 * work, SLICE)
+    yield from in_turns(
+        Turn(tabu_search(problem, subkey(key, 0), start)),
+        Turn(solve_by_sat(problem, subkey(key, 1), limit), 1, _HEAD_START),
+        Turn(_interchange(problem, subkey(key, 2)), 1, _HEAD_START),
+        Turn(evolve(problem, subkey(key, 3), start), 2, _HEAD_START),
+    )
 
 
 def _interchange(problem: Problem, key: np.uint64) -> Search:

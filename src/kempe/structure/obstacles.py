@@ -1,14 +1,13 @@
-"""Cheap proofs that no coloring exists, told in the user's own labels."""
+"""Quick proofs that no coloring exists, in the user's own labels: cliques, odd cycles and more."""
 
 import numpy as np
 
 from kempe.errors import NoColoringError
-from kempe.kernels.structure import obstacles
-from kempe.model.arrays import arrays_of
 from kempe.model.problem import Problem, fact
+from kempe.structure.cliques import crowded_clique
 from kempe.structure.components import bipartite_components, sides
 from kempe.structure.degeneracy import degeneracy_order
-from kempe.structure.quota_obstacles import quota_obstacle
+from kempe.structure.sum_obstacles import sum_obstacle
 from kempe.text import listed
 from kempe.typing import Array
 
@@ -16,7 +15,7 @@ from kempe.typing import Array
 def check_obstacles(problem: Problem) -> None:
     """Raise NoColoringError if a quick search finds a reason. Passing proves nothing.
 
-    Only hard edges, lists and quotas can be obstacles.
+    Only hard edges, lists and rules can be obstacles.
 
     >>> from kempe.model.graph import Graph
     >>> check_obstacles(Problem(Graph("abc", [(0, 1), (1, 2), (0, 2)]), range(2)))
@@ -24,11 +23,28 @@ def check_obstacles(problem: Problem) -> None:
     kempe.errors.NoColoringError: no coloring exists: the 3 vertices 'a', 'b' and 'c' are all
     neighbors of one another, but there are only 2 colors
     """
-    reason = _obstacle(problem.hard.without_quotas)
-    if not reason and problem.has_quotas:
-        reason = quota_obstacle(problem.hard)
-    if reason:
-        raise NoColoringError(f"no coloring exists: {reason}")
+    if problem.contradiction:
+        raise NoColoringError(problem.contradiction)
+    hard = problem.hard
+    if reason := _obstacle(hard.without_rules) or _gap_obstacle(hard) or sum_obstacle(hard):
+        raise no_coloring(problem, reason)
+
+
+def no_coloring(problem: Problem, reason: str) -> NoColoringError:
+    """The error for a proof. It names the rules that the problem holds as edges or as merges."""
+    rules = [name for name in ("together", "apart") if getattr(problem.statement, name)]
+    given = f", given the rule{'s' * (len(rules) > 1)} {' and '.join(rules)}" if rules else ""
+    return NoColoringError(f"no coloring exists{given}: {reason}")
+
+
+def _gap_obstacle(problem: Problem) -> str | None:
+    if not problem.has_gaps or problem.gaps.max() < problem.q:
+        return None
+    ends = problem.graph.edges[problem.edge_gaps.argmax()]
+    return (
+        f"the gap of {problem.gaps.max():,} between the neighbors "
+        f"{listed(problem.graph.nodes, ends)} needs more than {problem.q:,} colors"
+    )
 
 
 @fact
@@ -75,7 +91,7 @@ def _fixed_obstacle(problem: Problem) -> str | None:
 
 
 def _clique_obstacle(problem: Problem) -> str | None:
-    clique = crowded_clique(problem, problem.q)
+    clique = crowded_clique(problem)
     if not clique.size:
         return None
     names = listed(problem.graph.nodes, np.sort(clique))
@@ -84,25 +100,6 @@ def _clique_obstacle(problem: Problem) -> str | None:
         union = np.bitwise_or.reduce(problem.lists[clique])
         shortage = f"between them they may have only the colors {_colors(problem, union)}"
     return f"the {clique.size} vertices {names} are all neighbors of one another, but {shortage}"
-
-
-def crowded_clique(problem: Problem, colors: int) -> Array:
-    """A clique of more vertices than `colors`, or than its lists hold. Empty if none is found."""
-    graph = problem.graph
-    order, degeneracy = degeneracy_order(problem)
-    depth = int(degeneracy) + 2
-    scratch = obstacles.CliqueScratch(
-        done=np.zeros(graph.n, bool),
-        stack=np.empty(depth * depth // 2, np.uint32),
-        ends=np.zeros(depth, np.int64),
-        unions=np.zeros((depth, problem.lists.shape[1]), np.uint64),
-        clique=np.empty(depth, np.int64),
-    )
-    # Cliques lie at the dense end of the order, so a large graph is searched only there.
-    steps = min(200 * graph.indices.size, 10**6 + graph.m // 8) + depth * depth
-    arrays = arrays_of(problem)._replace(q=colors)
-    size = obstacles.find_crowded_clique(arrays, order[::-1].astype(np.uint32), steps, scratch)
-    return scratch.clique[:size]
 
 
 def _cycle_obstacle(problem: Problem) -> str | None:

@@ -1,141 +1,180 @@
-"""A coloring, or a proof that there is none, from a SAT solver."""
+"""A coloring, or a proof that there is none, from the SAT solver CaDiCaL.
 
-from bisect import bisect_left
+The encoding is the direct one, with sequential counters for the bounded sums. Each of the user's
+rules is switched on by an assumption, so that an unsatisfiable core names the rules at fault.
+"""
+
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kempe.errors import NoColoringError
 from kempe.model.problem import Problem
+from kempe.model.sums import in_a_sentence
 from kempe.runtime import SLICE, costs
-from kempe.structure.obstacles import crowded_clique
-from kempe.structure.racing import Search
+from kempe.structure.cliques import large_clique
+from kempe.structure.obstacles import no_coloring
+from kempe.structure.turns import Search, until_found, within
 from kempe.typing import Array
 
-_SLICE_CONFLICTS = 2000
-# The solver keeps about 50 bytes for each clause.
-_MAX_CLAUSES = 2 * 10**7
+# The solver keeps about 100 bytes for each clause.
+_MAX_CLAUSES = 10**7
+_FIRST_CONFLICTS, _MOST_CONFLICTS = 200, 5000
+# The variable that is always true, and the assumptions: the gaps', and then one for each rule.
+_TRUE, _GAPS, _FIRST_RULE = 1, 2, 3
+_Clauses = Iterator[list[list[int]]]
+
+
+class _Choices(NamedTuple):
+    """A variable for each allowed pair of a vertex and a color. Those of v begin at `starts[v]`."""
+
+    owners: Array
+    colors: Array
+    variables: Array
+    starts: Array
+
+    def of(self, vertices: Array) -> tuple[Array, Array]:
+        """All the choices of these vertices, and for each the index of its vertex among them."""
+        counts = self.starts[vertices + 1] - self.starts[vertices]
+        which = np.arange(vertices.size).repeat(counts)
+        return np.arange(which.size) + (self.starts[vertices + 1] - counts.cumsum())[which], which
 
 
 def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
-    """Search with one variable for each vertex and allowed color. Soft edges are left out."""
+    """Search, unless the formula alone would take half of `limit`. Soft edges are left out."""
     problem = problem.hard
-    tails, heads = problem.graph.edges.T
-    sizes = problem.list_sizes
-    clauses = int(np.minimum(sizes[tails], sizes[heads]).sum() + sizes.sum())
-    if problem.has_quotas:
-        clauses += int(sizes @ (sizes - 1.0) / 2) + 4 * problem.n * int(_counted(problem).sum())
+    (tails, heads), sizes, sums = problem.graph.edges.T, problem.list_sizes, problem.sums
+    clauses = np.minimum(sizes[tails], sizes[heads]) @ (2.0 * problem.edge_gaps - 1) + sizes.sum()
+    if problem.has_sums:
+        counters = np.take_along_axis(_counted(problem), sums.column_table, 1).sum(1, dtype=float)
+        clauses += sizes @ (sizes - 1.0) / 2 + (4 * counters + 20 * problem.q) @ (sums.sizes + 4)
     if clauses > min(_MAX_CLAUSES, limit / 2 / costs.SAT_CLAUSE):
         return
-    # Charge for the clauses before building them, so that local search gets that much work first.
-    yield SLICE / 10 + clauses * costs.SAT_CLAUSE
-    from pysat.solvers import Glucose4
+    # The clauses are charged before they are built, so that the other searches get that work first.
+    yield costs.SEARCH_SETUP + float(clauses) * costs.SAT_CLAUSE
+    from pysat.solvers import Cadical195
 
-    rng = np.random.default_rng(key)
-    owners, colors = _choices(problem, rng)
-    # The solver's choices follow the variables' numbers, so each key numbers them anew.
-    variables = 1 + rng.permutation(owners.size)
-    with Glucose4() as solver:
-        choices = problem, owners, colors, variables
-        for batch in chain(_clauses(*choices), _quota_clauses(*choices)):
+    rules = {_GAPS: "gap"} if problem.has_gaps else {}
+    rules |= {_FIRST_RULE + i: sums.sources[i].name for i in np.unique(sums.source_of).tolist()}
+    choices = _choices(problem, np.random.default_rng(key))
+    with Cadical195() as solver:
+        for batch in chain(_edge_clauses(problem, choices), _sum_clauses(problem, choices)):
             solver.append_formula(batch)
             yield 0.0
-        spent, solved = 0.0, None
-        # Learned clauses grow with the degree.
-        conflict_work = 10_000 + 1000 * problem.graph.m / problem.n
-        while solved is None:
-            solver.conf_budget(_SLICE_CONFLICTS)
-            # This setting releases the GIL and leaves Python's own handler for Ctrl-C in place.
-            solved = solver.solve_limited(expect_interrupt=True)
-            counts = solver.accum_stats()
-            total = (
-                counts["propagations"] * costs.SAT_PROPAGATION + counts["conflicts"] * conflict_work
-            )
-            if solved is None:
-                yield total - spent
-            spent = total
-        if not solved:
-            meets = " that meets the quotas" if problem.has_quotas else ""
-            raise NoColoringError(
-                f"no coloring exists: a SAT solver has ruled out every one{meets}"
-            )
-        chosen = np.array(solver.get_model())[variables - 1] > 0
-    coloring = np.empty(problem.n, np.uint32)
-    coloring[owners[chosen]] = colors[chosen]
+        model = yield from until_found(_solve(solver, [*rules], problem))
+        if model is None or not model.size:
+            at_fault = _least_core(solver, problem)
+            names = in_a_sentence([rules[literal] for literal in sorted(at_fault)])
+            keeps = f" that keeps {'both ' * (len(at_fault) == 2)}{names}" if names else ""
+            raise no_coloring(problem, f"a SAT solver has ruled out every one{keeps}")
+    chosen, coloring = model[choices.variables - 1] > 0, np.empty(problem.n, np.uint32)
+    coloring[choices.owners[chosen]] = choices.colors[chosen]
     yield coloring
 
 
-def large_clique(problem: Problem) -> Array:
-    """The largest clique, of about q vertices at most, that a brief search finds. No lists."""
-    too_large = bisect_left(
-        range(problem.q), True, key=lambda size: not crowded_clique(problem, size).size
-    )
-    return crowded_clique(problem, max(too_large - 1, 0))
+def _solve(solver: Any, assumptions: list[int], problem: Problem) -> Search:
+    """Yield the work of each slice, and then a model, which is empty if there is none."""
+    # Learned clauses grow with the degree.
+    conflict_work = 6000 + 700 * problem.graph.m / problem.n
+
+    def spent() -> float:
+        counts = solver.accum_stats()
+        return counts["propagations"] * costs.SAT_PROPAGATION + counts["conflicts"] * conflict_work
+
+    conflicts, solved = _FIRST_CONFLICTS, None
+    while solved is None:
+        solver.conf_budget(conflicts)
+        # On the main thread pysat would take Ctrl-C for itself, and leave the solver broken.
+        with ThreadPoolExecutor(1) as thread:
+            before, solved = spent(), thread.submit(solver.solve_limited, assumptions).result()
+        work = max(spent() - before, 1.0)
+        conflicts = int(min(4 * conflicts, _MOST_CONFLICTS, 10 + conflicts * SLICE / 2 / work))
+        if solved is None:
+            yield work
+    yield np.array(solver.get_model() if solved else [])
 
 
-def _choices(problem: Problem, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Each allowed (vertex, color), in order. Equal lists let a clique's colors be fixed."""
+def _least_core(solver: Any, problem: Problem) -> list[int]:
+    """The assumptions of the last proof, less each that a brief search shows to be needless."""
+    core = solver.get_core() or []
+    for literal in core[:]:
+        others = [other for other in core if other != literal]
+        *_, outcome = within(SLICE / 4, _solve(solver, others, problem))
+        core = others if isinstance(outcome, np.ndarray) and not outcome.size else core
+    return core
+
+
+def _choices(problem: Problem, rng: np.random.Generator) -> _Choices:
+    """Where colors are interchangeable, those of one clique are fixed."""
     allowed = problem.allowed()
     if problem.interchangeable:
-        clique = large_clique(problem)
+        clique = large_clique(problem)[: problem.q]
         allowed[clique] = False
         allowed[clique, rng.permutation(problem.q)[: clique.size]] = True
     owners, colors = np.nonzero(allowed)
-    return owners, colors
+    # The solver's decisions follow the variables' numbers, so each key numbers them anew.
+    variables = _FIRST_RULE + len(problem.sums.sources) + rng.permutation(owners.size)
+    return _Choices(owners, colors, variables, np.searchsorted(owners, np.arange(problem.n + 1)))
 
 
-def _clauses(
-    problem: Problem, owners: Array, colors: Array, variables: Array
-) -> Iterator[list[list[int]]]:
-    """A color for each vertex, and not the same one for neighbors. Spare colors do no harm."""
-    starts = np.searchsorted(owners, np.arange(problem.n + 1))
-    numbers, bounds = variables.tolist(), starts.tolist()
-    yield [numbers[bounds[vertex] : bounds[vertex + 1]] for vertex in range(problem.n)]
-    codes, sizes, edges = owners * problem.q + colors, np.diff(starts), problem.graph.edges
+def _edge_clauses(problem: Problem, choices: _Choices) -> _Clauses:
+    """A color for each vertex, and none too close to a neighbor's. Spare colors do no harm."""
+    q, numbers, starts = problem.q, choices.variables.tolist(), choices.starts.tolist()
+    yield [[_TRUE], *(numbers[starts[vertex] : starts[vertex + 1]] for vertex in range(problem.n))]
+    codes, sizes = choices.owners * q + choices.colors, np.diff(choices.starts)
+    edges, widest = problem.graph.edges.astype(np.int64), int(problem.gaps.max(initial=1))
     edges = np.where((sizes[edges[:, 0]] > sizes[edges[:, 1]])[:, None], edges[:, ::-1], edges)
-    batches = 1 + int(sizes[edges[:, 0]].sum() * costs.SAT_CLAUSE / SLICE)
-    for batch in np.array_split(edges.astype(np.int64), batches):
-        tails, heads = batch.T
-        counts = sizes[tails]
-        own = np.arange(counts.sum()) + np.repeat(starts[tails] + counts - counts.cumsum(), counts)
-        wanted = np.repeat(heads, counts) * problem.q + colors[own]
-        other = np.searchsorted(codes, wanted) % codes.size
-        shared = codes[other] == wanted
-        yield (-variables[np.column_stack([own[shared], other[shared]])]).tolist()
+    for shift in range(1 - widest, widest):
+        near = edges[problem.edge_gaps > abs(shift)]
+        batches = 1 + int(sizes[near[:, 0]].sum() * costs.SAT_CLAUSE / SLICE)
+        for batch in np.array_split(near, batches):
+            own, edge = choices.of(batch[:, 0])
+            colors = choices.colors[own] + shift
+            wanted = batch[edge, 1] * q + colors
+            other = np.searchsorted(codes, wanted) % codes.size
+            pairs = np.column_stack([own, other])[(codes[other] == wanted) & (colors % q == colors)]
+            literals = choices.variables[pairs]
+            yield (-(np.insert(literals, 0, _GAPS, axis=1) if shift else literals)).tolist()
 
 
 def _counted(problem: Problem) -> Array:
-    """How far each color's load must be counted to tell whether it meets its quota."""
-    return np.where(problem.highs < problem.total_load, problem.highs + 1, problem.lows)
+    """How far each total must be counted to tell whether it lies within its bounds."""
+    sums = problem.sums
+    return np.where(sums.highs < sums.scope_loads[:, None], sums.highs + 1, sums.lows)
 
 
-def _quota_clauses(
-    problem: Problem, owners: Array, colors: Array, variables: Array
-) -> Iterator[list[list[int]]]:
-    """No spare colors, and for each color a counter that adds up its vertices' loads in unary."""
-    if not problem.has_quotas:
+def _sum_clauses(problem: Problem, choices: _Choices) -> _Clauses:
+    """No spare colors, and for each total a counter that adds up its loads in unary."""
+    if not problem.has_sums:
         return
-    for own in np.split(-variables, np.searchsorted(owners, np.arange(1, problem.n))):
+    for own in np.split(-choices.variables, choices.starts[1:-1]):
         yield list(map(list, combinations(own.tolist(), 2)))
-    true = variables.size + 1
-    yield [[true]]
-    unused, loads = true + 1, problem.vertex_loads
-    for color, top in enumerate(_counted(problem).tolist()):
-        # `reached[k]` says that the vertices so far give this color a load of k or more.
-        reached = np.append(true, np.full(top, -true))
-        for choice in np.flatnonzero(colors == color) if top else ():
-            without, chosen = reached[1:], np.full(top, variables[choice])
-            before = reached[np.maximum(np.arange(1, top + 1) - loads[owners[choice]], 0)]
-            now, unused = np.arange(unused, unused + top), unused + top
-            for clause in (
-                (-without, now),
-                (-chosen, -before, now),
-                (-now, without, chosen),
-                (-now, without, before),
-            ):
-                yield np.column_stack(clause).tolist()
-            reached = np.append(true, now)
-        yield [[int(reached[problem.lows[color]])]]
-        if top > problem.highs[color]:
-            yield [[-int(reached[top])]]
+    sums, tops, unused = problem.sums, _counted(problem), int(choices.variables.max()) + 1
+    for scope, column in np.argwhere(tops > 0).tolist():
+        span, top = slice(*sums.starts[scope : scope + 2]), int(tops[scope, column])
+        own, member = choices.of(sums.members[span].astype(np.int64))
+        counts = sums.column_table[scope, choices.colors[own]] == column
+        loads, literals = sums.loads[span][member[counts]], choices.variables[own[counts]]
+        # `reached[i, k]` says that the first i choices bring a load of k or more.
+        reached = np.full((loads.size + 1, top + 1), -_TRUE)
+        reached[:, 0], reached[1:, 1:] = (
+            _TRUE,
+            unused + np.arange(loads.size * top).reshape(-1, top),
+        )
+        unused += loads.size * top
+        without, now, chosen = reached[:-1, 1:], reached[1:, 1:], literals[:, None].repeat(top, 1)
+        rest = np.maximum(np.arange(1, top + 1) - loads[:, None], 0)
+        before = np.take_along_axis(reached[:-1], rest, axis=1)
+        for clause in (
+            (-without, now),
+            (-chosen, -before, now),
+            (-now, without, chosen),
+            (-now, without, before),
+        ):
+            yield np.stack(clause, axis=2).reshape(-1, len(clause)).tolist()
+        off = -_FIRST_RULE - int(sums.source_of[scope])
+        yield [[off, int(reached[-1, min(sums.lows[scope, column], top)])]]
+        if top > sums.highs[scope, column]:
+            yield [[off, -int(reached[-1, top])]]

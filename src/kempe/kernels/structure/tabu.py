@@ -1,6 +1,6 @@
-"""Tabu search over partial colorings.
+"""Tabu search over partial colorings, by Blöchliger and Zufferey's PartialCol.
 
-Each move colors an open vertex, and uncolors the neighbors that clash with it.
+Each move colors an uncolored vertex, and uncolors the neighbors that clash with it.
 """
 
 from typing import NamedTuple
@@ -10,21 +10,23 @@ from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import below
 from kempe.typing import Array
 
-# The open vertices that one move compares, so that a move costs no more on a huge graph.
+# The uncolored vertices that one move compares, so that a move costs no more on a huge graph.
 _WINDOW = 32
 
 
 class TabuState(NamedTuple):
     """A proper coloring of some of the vertices, and the tables that choose the next move."""
 
-    # An open vertex has the color ABSENT.
+    # An uncolored vertex has the color ABSENT.
     colors: Array
     # `clashes[v, c]` neighbors of v have color c.
     clashes: Array
     # No move before number `barred_until[v, c]` gives c to v.
     barred_until: Array
-    # The open vertices come first.
+    # The uncolored vertices come first.
     waiting: Array
+    # The last coloring with the fewest uncolored vertices.
+    best: Array
 
 
 @inline
@@ -38,15 +40,25 @@ def _tally(
 
 @kernel
 def search(
-    indptr: Array, indices: Array, state: TabuState, left: int, move: int, key: Word, steps: int
-) -> tuple[int, int]:
-    """Move for about `steps` table look-ups. Return the new `left` and `move`.
+    indptr: Array,
+    indices: Array,
+    state: TabuState,
+    progress: tuple[int, int, int],
+    key: Word,
+    moves: int,
+    steps: int,
+) -> tuple[int, int, int, int]:
+    """Move until move number `moves`, or for about `steps` table look-ups.
 
-    `left` vertices are open, and `move` moves have been made.
+    `progress` is the number of uncolored vertices, the fewest so far, and the moves so far.
+    Return the same, and the unused steps. Before the first move, `clashes` is 0.
     """
-    colors, clashes, barred_until, waiting = state
+    (colors, clashes, barred_until, waiting, best), (left, record, move) = state, progress
     q = clashes.shape[1]
-    while left > 0 and steps > 0:
+    for vertex in range(0 if move else colors.size):
+        if colors[vertex] != ABSENT:
+            steps -= _tally(indptr, indices, clashes, vertex, colors[vertex], 1)
+    while left > 0 and (steps > 0 or not move) and move < moves:
         move += 1
         window = min(left, _WINDOW if left <= 8 * _WINDOW else 1)
         first = below(key, 4 * move, left - window + 1)
@@ -78,12 +90,9 @@ def search(
                 waiting[left] = other
                 left += 1
                 steps -= _tally(indptr, indices, clashes, other, color, -1)
-    return left, move
-
-
-@kernel
-def count_clashes(indptr: Array, indices: Array, state: TabuState) -> None:
-    """Fill in `clashes`, which starts as 0, for the vertices that already have colors."""
-    for vertex in range(state.colors.size):
-        if state.colors[vertex] != ABSENT:
-            _tally(indptr, indices, state.clashes, vertex, state.colors[vertex], 1)
+        # The first moves set records all the time, which are not worth a copy.
+        if left <= record and 8 * move > moves:
+            record, steps = left, steps - colors.size // 8
+            for vertex in range(colors.size):
+                best[vertex] = colors[vertex]
+    return left, record, move, steps

@@ -1,0 +1,356 @@
+"""The Metropolis steps of simulated annealing over whole assignments, under all the rules.
+
+An assignment keeps the lists, but may break hard edges and bounded sums, at a price. A move
+exchanges two colors on a few vertices: one vertex, a pair, or the Kempe chains of either. While
+something is broken, moves start from there, as in focused Metropolis search. So the steps do not
+keep detailed balance, and serve only for searching.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.kernels.colorsets import allows, draw_from_list
+from kempe.kernels.jit import Word, inline, kernel
+from kempe.kernels.problem_arrays import ProblemArrays
+from kempe.kernels.rng import below, derive, uniform
+from kempe.kernels.sums import SumArrays, add_vertex, column_of, excess, recolor_cost
+from kempe.typing import Array
+
+# The places in `State.counts`. BROKEN is 0 just if the assignment is valid.
+STEP, BROKEN, SUSPECTS, UNSAVED, WORK = range(5)
+# The places in `State.levels`. LEAST is the least energy of a valid assignment so far.
+ENERGY, LEAST, PENALTY, PRICE = range(4)
+_NONE = -1
+# A Kempe chain may grow by k vertices with the chance _REACH / k, so long ones cost little.
+_REACH = 16
+# Each color's cost gets up to this much noise before the cheapest is chosen.
+_NOISE = 3.0
+# Nanoseconds for a proposal, and for each neighbor and each scope of a vertex that it moves.
+_PROPOSAL_WORK, _NEIGHBOR_WORK, _SCOPE_WORK = 40, 2, 18
+
+
+class Objective(NamedTuple):
+    """The energy Σ couplings[slot] · by_distance[|σ(u) − σ(v)|] + Σ by_color[v, σ(v)].
+
+    In each array the last entry or row stands for all later ones. `by_color` may have no rows.
+    """
+
+    couplings: Array
+    by_distance: Array
+    by_color: Array
+
+
+class Model(NamedTuple):
+    """A problem and its objective. `gaps` is 0 at the slots of soft edges, and ends likewise."""
+
+    problem: ProblemArrays
+    sums: SumArrays
+    gaps: Array
+    objective: Objective
+
+
+class Stage(NamedTuple):
+    """The settings of some steps. The price of what is broken is in units of the temperature."""
+
+    temperature: float = 1.0
+    # The steps end once a valid assignment has at most this energy.
+    goal: float = 1e300
+    # The price is multiplied by this after a step that ends invalid, and else divided by it.
+    feedback: float = 1.0
+    # What a broken edge costs, where a sum that is off by one typical load costs 1.
+    edge_weight: float = 1.0
+    # The share of the moves that take their Kempe chains along.
+    chains: float = 0.05
+    # The share of the steps that start from something broken, if anything is.
+    focus: float = 1.0
+    # The share of the moves that offer a cheap color, where a vertex has enough neighbors.
+    informed: float = 0.9
+
+
+class State(NamedTuple):
+    """An assignment with its totals, and the best valid one so far."""
+
+    colors: Array
+    totals: Array
+    # Room for a cost of each color.
+    costs: Array
+    # These include an end of each broken edge, and n + q · scope + column for each broken total.
+    suspects: Array
+    is_suspect: Array
+    # The vertices of the present move, and the last step in which each was among them.
+    moved: Array
+    moved_at: Array
+    best: Array
+    # The vertices that have moved since `best` was saved.
+    unsaved: Array
+    is_unsaved: Array
+    counts: Array
+    levels: Array
+
+
+@inline
+def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Word) -> None:
+    if not is_listed[item]:
+        is_listed[item], items[counts[place]] = True, item
+        counts[place] += 1
+
+
+@inline
+def _too_close_to(model: Model, state: State, vertex: int) -> int:
+    """A neighbor whose edge to the vertex is broken, or _NONE."""
+    indptr, indices, own = model.problem.indptr, model.problem.indices, state.colors[vertex]
+    for slot in range(np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])):
+        state.counts[WORK] += 1
+        if abs(own - state.colors[indices[slot]]) < model.gaps[min(slot, model.gaps.size - 1)]:
+            return np.int64(indices[slot])
+    return _NONE
+
+
+@inline
+def _counted_in(
+    model: Model, state: State, scope: int, column: int, inside: bool, key: Word
+) -> int:
+    """Some vertex whose color counts in this column, from `inside` the scope or from anywhere."""
+    sums = model.sums
+    start = sums.member_starts[scope]
+    size = sums.member_starts[scope + 1] - start if inside else state.colors.size
+    index = below(key, 0, size)
+    for _ in range(size):
+        state.counts[WORK] += 1
+        index = index + 1 if index + 1 < size else 0
+        vertex = np.int64(sums.members[start + index]) if inside else index
+        if column_of(sums, scope, state.colors[vertex]) == column:
+            return vertex
+    return _NONE
+
+
+@inline
+def _focus(model: Model, state: State, key: Word) -> tuple[int, int, int, int]:
+    """Pick something broken. Return a vertex at fault, and a total's scope, color and surplus.
+
+    Where the total is too small, the vertex is just one that has the color, or _NONE.
+    """
+    n, q, counts, sums = state.colors.size, model.problem.q, state.counts, model.sums
+    for draw in range(4, 4 + counts[SUSPECTS]):
+        place = below(key, draw, counts[SUSPECTS])
+        item = state.suspects[place]
+        if item < n:
+            other = _too_close_to(model, state, item)
+            if other != _NONE:
+                return other if below(key, 1, 2) else item, _NONE, 0, 0
+        else:
+            scope, column = divmod(item - n, q)
+            total, low = state.totals[scope, column], sums.lows[scope, column]
+            if excess(sums, scope, column, total):
+                surplus = total - low - below(key, 1, sums.highs[scope, column] - low + 1)
+                color = below(key, 2, q) if sums.columns.shape[0] else column
+                while column_of(sums, scope, color) != column:
+                    color = (color + 1) % q
+                return (
+                    _counted_in(model, state, scope, column, surplus > 0, key),
+                    scope,
+                    color,
+                    surplus,
+                )
+        counts[SUSPECTS] -= 1
+        state.suspects[place], state.is_suspect[item] = state.suspects[counts[SUSPECTS]], False
+    return _NONE, _NONE, 0, 0
+
+
+@inline
+def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Word) -> int:
+    """A member whose load is about `surplus` less than the vertex's. Members ascend by load."""
+    load = -surplus
+    for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
+        load += sums.loads[entry] * (sums.scopes[entry] == scope)
+    low, high = sums.member_starts[scope], sums.member_starts[scope + 1] - 1
+    while low < high:
+        # A random pivot ends on a random one of equal loads.
+        middle = low + below(key, 8 + low + high, high - low)
+        if sums.member_loads[middle] == load:
+            return np.int64(sums.members[middle])
+        low, high = (middle + 1, high) if sums.member_loads[middle] < load else (low, middle)
+    return np.int64(sums.members[low])
+
+
+@inline
+def _cheap_color(model: Model, state: State, stage: Stage, vertex: int, key: Word) -> int:
+    """Another color for the vertex, about the best for its clashes, sums and weights."""
+    (indptr, indices, lists, q), sums, gaps, (couplings, by_distance, by_color) = model
+    costs, own, price = state.costs, state.colors[vertex], state.levels[PRICE]
+    for color in range(q):
+        costs[color] = _NOISE * uniform(key, 8 + color) if allows(lists, vertex, color) else np.inf
+    hard, soft = price * stage.edge_weight, by_distance[0] / stage.temperature
+    start, stop = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])
+    for slot in range(start, stop):
+        cost = (
+            hard
+            if gaps[min(slot, gaps.size - 1)]
+            else soft * couplings[min(slot, couplings.size - 1)]
+        )
+        costs[np.uint64(state.colors[indices[np.uint64(slot)]])] += cost
+    state.counts[WORK] += (
+        q * (4 + 4 * (sums.starts[vertex + 1] - sums.starts[vertex])) + stop - start
+    )
+    choice, least, row = own, np.inf, min(vertex, len(by_color) - 1)
+    for color in range(q):
+        cost = costs[color] + price * recolor_cost(sums, state.totals, vertex, own, color)
+        cost += by_color[row, color] / stage.temperature if row >= 0 else 0.0
+        if cost < least and color != own:
+            choice, least = color, cost
+    return choice
+
+
+@inline
+def _propose(
+    model: Model, state: State, focus: tuple[int, int, int, int], by_load: bool, key: Word
+) -> tuple[int, int, int]:
+    """A vertex, its new color, and a vertex of that color which takes the old one, or _NONE."""
+    vertex, scope, color, surplus = focus
+    sums, trades = (
+        model.sums,
+        vertex != _NONE and model.sums.loads.size > 0 and below(key, 0, 3) > 0,
+    )
+    if trades and by_load and scope != _NONE and sums.slopes[scope] < 1:
+        other = _lighter_by(sums, scope, vertex, surplus, key)
+    elif trades or surplus < 0:
+        if surplus >= 0:
+            # A trade inside one of the vertex's scopes leaves that scope's counts as they are.
+            entry = sums.starts[vertex] + below(
+                key, 1, sums.starts[vertex + 1] - sums.starts[vertex] + 1
+            )
+            scope = np.int64(sums.scopes[entry]) if entry < sums.starts[vertex + 1] else _NONE
+        other = below(key, 2, state.colors.size)
+        if scope != _NONE:
+            start = sums.member_starts[scope]
+            other = np.int64(
+                sums.members[start + below(key, 2, sums.member_starts[scope + 1] - start)]
+            )
+    else:
+        return vertex, draw_from_list(model.problem.lists, model.problem.q, vertex, key, 1), _NONE
+    return (vertex, state.colors[other], other) if trades else (other, color, _NONE)
+
+
+@inline
+def _recolor(
+    model: Model, state: State, vertex: int, new: int, size: int, most: int
+) -> tuple[float, float, int, int, int]:
+    """Recolor a vertex, and add the neighbors that it then clashes with to the `size` that move.
+
+    Return the changes in the energy, in the sums' distance from their bounds, in the number of
+    broken totals and in the edges' shortfall, and the new size, which is at most `most`.
+    """
+    (indptr, indices, _, _), sums, gaps, (couplings, by_distance, by_color) = model
+    colors, old, step = state.colors, state.colors[vertex], state.counts[STEP]
+    distance = recolor_cost(sums, state.totals, vertex, old, new)
+    broken = add_vertex(sums, state.totals, vertex, old, -1)
+    broken += add_vertex(sums, state.totals, vertex, new, 1)
+    colors[vertex], row, far = new, min(vertex, len(by_color) - 1), by_distance.size - 1
+    energy, shortfall = by_color[row, new] - by_color[row, old] if row >= 0 else 0.0, 0
+    start, stop = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])
+    for slot in range(start, stop):
+        other, gap = indices[np.uint64(slot)], gaps[np.uint64(min(slot, gaps.size - 1))]
+        before, after = abs(old - colors[other]), abs(new - colors[other])
+        cost = by_distance[np.uint64(min(after, far))] - by_distance[np.uint64(min(before, far))]
+        energy += couplings[np.uint64(min(slot, couplings.size - 1))] * cost
+        shortfall += max(gap - after, 0) - max(gap - before, 0)
+        if after == 0 and size < most and state.moved_at[other] != step:
+            state.moved[size], state.moved_at[other] = other, step
+            size += 1
+    scopes = sums.starts[vertex + 1] - sums.starts[vertex]
+    state.counts[WORK] += 10 + _NEIGHBOR_WORK * (stop - start) + _SCOPE_WORK * scopes
+    return energy, distance, broken, shortfall, size
+
+
+@inline
+def _note_move(model: Model, state: State, size: int, pair: int) -> None:
+    """List what a move may have broken, and save the assignment if it is the best so far."""
+    sums, counts, levels = model.sums, state.counts, state.levels
+    for index in range(size):
+        vertex = state.moved[index]
+        _enlist(state.unsaved, state.is_unsaved, counts, UNSAVED, vertex)
+        if not counts[BROKEN]:
+            continue
+        _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, vertex)
+        for half in range(2 * sums.starts[vertex], 2 * sums.starts[vertex + 1]):
+            scope, color = np.int64(sums.scopes[half >> 1]), state.colors[vertex]
+            column = column_of(sums, scope, pair - color if half & 1 else color)
+            if excess(sums, scope, column, state.totals[scope, column]):
+                item = state.colors.size + model.problem.q * scope + column
+                _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, item)
+    if not counts[BROKEN] and levels[ENERGY] < levels[LEAST]:
+        for index in range(counts[UNSAVED]):
+            vertex = state.unsaved[index]
+            state.best[vertex], state.is_unsaved[vertex] = state.colors[vertex], False
+        levels[LEAST], counts[UNSAVED] = levels[ENERGY], 0
+
+
+@inline
+def _attempt(
+    model: Model, state: State, stage: Stage, move: tuple[int, int, int], greedy: bool, key: Word
+) -> bool:
+    """Make a move, and undo it unless Metropolis accepts it or, if `greedy`, it is a gain."""
+    (first, color, second), colors, moved = move, state.colors, state.moved
+    counts, levels, lists = state.counts, state.levels, model.problem.lists
+    if color == colors[first] or not allows(lists, first, color):
+        return False
+    pair, size = color + colors[first], 1 + (second != _NONE)
+    moved[0], moved[1] = first, second
+    state.moved_at[first] = state.moved_at[moved[size - 1]] = counts[STEP]
+    most = size + np.int64(_REACH / (uniform(key, 3) + 1e-9)) * (uniform(key, 7) < stage.chains)
+    done, energy, penalty, broken = 0, 0.0, 0.0, counts[BROKEN]
+    while done < size and allows(lists, moved[done], pair - colors[moved[done]]):
+        vertex = moved[done]
+        cost, distance, totals, shortfall, size = _recolor(
+            model, state, vertex, pair - colors[vertex], size, most
+        )
+        energy, penalty = energy + cost, penalty + distance + stage.edge_weight * shortfall
+        done, broken = done + 1, broken + totals + shortfall
+    # Between valid assignments the penalty is only a rounding error.
+    change = energy / stage.temperature + (
+        levels[PRICE] * penalty if broken or counts[BROKEN] else 0.0
+    )
+    if done == size and (
+        change < -1e-9 or (not greedy and change < 40 and uniform(key, 4) < math.exp(-change))
+    ):
+        levels[ENERGY] += energy
+        levels[PENALTY] += penalty
+        counts[BROKEN] = broken
+        _note_move(model, state, size, pair)
+        return True
+    for index in range(done):
+        vertex = moved[index]
+        add_vertex(model.sums, state.totals, vertex, colors[vertex], -1)
+        colors[vertex] = pair - colors[vertex]
+        add_vertex(model.sums, state.totals, vertex, colors[vertex], 1)
+    return False
+
+
+@kernel
+def anneal(model: Model, state: State, stage: Stage, key: Word, stop: int) -> None:
+    """Take steps until the stage's goal is reached, or the state has had `stop` work in all."""
+    counts, levels = state.counts, state.levels
+    while counts[WORK] < stop and levels[LEAST] > stage.goal:
+        draws, before = derive(key, ~counts[STEP]), counts[WORK]
+        focus = below(draws, 0, state.colors.size), _NONE, 0, 0
+        if counts[BROKEN] and uniform(draws, 3) < stage.focus:
+            focus = _focus(model, state, draws)
+        # A focus that took long to find gets several proposals. Only the last may be a loss.
+        tries = 1 + (counts[WORK] - before) // 16
+        for turn in range(tries):
+            counts[STEP] += 1
+            counts[WORK] += _PROPOSAL_WORK
+            draws = derive(key, counts[STEP])
+            move = _propose(model, state, focus, below(draws, 5, 3) == 0, draws)
+            first = move[0]
+            degree = np.int64(model.problem.indptr[first + 1]) - np.int64(
+                model.problem.indptr[first]
+            )
+            if 2 * degree >= model.problem.q and uniform(draws, 6) < stage.informed:
+                move = first, _cheap_color(model, state, stage, first, draws), _NONE
+            if _attempt(model, state, stage, move, turn + 1 < tries, draws):
+                break
+        price = levels[PRICE] * stage.feedback if counts[BROKEN] else levels[PRICE] / stage.feedback
+        levels[PRICE] = min(max(price, 1.0), 1e200)

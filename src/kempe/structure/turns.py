@@ -1,0 +1,71 @@
+"""Searches as generators that run a slice at a time, so that several can share one budget.
+
+Work is counted, never timed, so the turns and the result depend only on the seed.
+"""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.runtime import Runtime
+from kempe.typing import Array
+
+# Yields the work of each slice, and each array that it finds. It ends if it gives up.
+Search = Generator[float | Array, None, None]
+
+
+class Turn(NamedTuple):
+    """A search, its share of the work, and the work that others get before it starts."""
+
+    search: Search
+    share: float = 1.0
+    delay: float = 0.0
+
+
+def in_turns(*turns: Turn) -> Search:
+    """Give each slice to the search that is furthest behind its share, until all have ended."""
+    with ExitStack() as stack:
+        spent = {turn: turn.delay for turn in turns}
+        for turn in turns:
+            stack.enter_context(closing(turn.search))
+        while spent:
+            turn = min(spent, key=spent.__getitem__)
+            outcome = next(turn.search, None)
+            if outcome is None:
+                del spent[turn]
+                continue
+            if not isinstance(outcome, np.ndarray):
+                spent[turn] += outcome / turn.share
+            yield outcome
+
+
+def within(limit: float, search: Search) -> Search:
+    """The search until it has done more than `limit` work."""
+    with closing(search):
+        for outcome in search:
+            yield outcome
+            if not isinstance(outcome, np.ndarray) and (limit := limit - outcome) < 0:
+                return
+
+
+def until_found(search: Search) -> Generator[float, None, Array | None]:
+    """Pass on a search's work, and return the first array that it finds, if any."""
+    with closing(search):
+        for outcome in search:
+            if isinstance(outcome, np.ndarray):
+                return outcome
+            yield outcome
+    return None
+
+
+def results(search: Search, runtime: Runtime, limit: float = math.inf) -> Iterator[Array]:
+    """What a search finds with `limit` work, which it reports as progress."""
+    with closing(within(limit, search)) as limited:
+        for outcome in limited:
+            if isinstance(outcome, np.ndarray):
+                yield outcome
+            else:
+                runtime.advance(outcome)
