@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from kempe import api
-from kempe.arguments import Seed, generator, suggestion, whole_number
+from kempe.arguments import Seed, generator, whole_number
 from kempe.errors import InputError
 from kempe.io.labels import MISSING, Names
 from kempe.io.problems import as_problem
@@ -22,6 +22,7 @@ from kempe.model.graph import Graph
 from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.model.results import Guarantee
+from kempe.rules.columns import cells_of, numbers_of, whose
 from kempe.typing import Array
 
 MAX_DRAWS = 10**8
@@ -120,11 +121,14 @@ def randomization_test(
     model = {name: design[name] for name in design.keys() & Model.__annotations__.keys()}
     problem = as_problem(graph, colors, **model)
     units, palette = problem.stated.graph, problem.palette
-    assigned = _color_positions(_by_vertex("assignment", assignment, units), palette)
+    assigned = _color_positions(units, palette, assignment)
     if (faults := find_faults(problem, assigned[None], 1)).count:
         fault = faults.first[0].removeprefix("sample 0: ")
         raise InputError(f"this design cannot have given the assignment: {fault}")
-    values = np.array([_outcome(*pair) for pair in _by_vertex("outcomes", outcomes, units).items()])
+    cells = cells_of(units, "outcomes", outcomes)
+    values = numbers_of(
+        units, "outcomes", [None if MISSING.fullmatch(str(x)) else x for x in cells]
+    )
     if (seen := np.flatnonzero(~np.isnan(values))).size < 2:
         raise InputError("at least two vertices need an outcome")
 
@@ -169,41 +173,12 @@ def one_way_f(rows: Array, outcomes: Array) -> Array:
     return np.where(np.isnan(ratio) | (k == 1), 0, ratio)
 
 
-def column_of(columns: Mapping[Any, Any], role: str, name: str) -> Any:
-    """The column of that name, or an error with the nearest one."""
-    if name not in columns:
-        raise InputError(f"{role}: no column is named {name!r}{suggestion(name, columns)}")
-    return columns[name]
-
-
-def _by_vertex(name: str, given: Any, graph: Graph) -> dict[Hashable, Any]:
-    """A value or None for each vertex, in the graph's order."""
-    given = column_of(graph.attributes, name, given) if isinstance(given, str) else given
-    if not hasattr(given, "items"):
-        raise InputError(f"{name} must be a mapping from vertices, not {type(given).__name__}")
-    values = dict.fromkeys(graph.nodes) | dict(given.items())
-    for unknown in list(values)[graph.n :]:
-        raise InputError(f"{name}: {unknown!r} is not a vertex of the graph")
-    return values
-
-
-def _color_positions(assignment: dict[Hashable, Any], palette: Any) -> Array:
-    known = Names("color", palette)
-    positions = known.find_all(list(map(str, assignment.values())))
-    for (vertex, color), position in zip(assignment.items(), positions, strict=True):
-        if color is None:
-            raise InputError(f"vertex {vertex!r} has no color: it needs one even with no outcome")
-        if position < 0:
-            raise InputError(f"vertex {vertex!r}: {known.complaint(str(color))}")
-    return np.array(positions, np.int64)
-
-
-def _outcome(vertex: Hashable, value: Any) -> float:
-    if not str(value) or MISSING.fullmatch(str(value)):
-        return math.nan
-    try:
-        if math.isfinite(number := float(value)):
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"the outcome of vertex {vertex!r} is {value!r}, which is no finite number")
+def _color_positions(units: Graph, palette: Any, assignment: Any) -> Array:
+    known, cells = Names("color", palette), cells_of(units, "assignment", assignment)
+    positions = np.array(known.find_all(list(map(str, cells))), np.int64)
+    for vertex, cell in enumerate(cells):
+        if cell is None:
+            raise InputError(f"{whose(units, vertex)} has no color: it needs one, outcome or not")
+        if positions[vertex] < 0:
+            raise InputError(f"{whose(units, vertex)}: {known.complaint(str(cell))}")
+    return positions

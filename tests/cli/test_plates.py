@@ -149,7 +149,7 @@ def test_ctrl_c_writes_the_best_so_far(kempe_cli, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("kempe.structure.optimizing._Descent.attempt", interrupt)
+    monkeypatch.setattr("kempe.structure.fewest_colors.FewestColors._attempt", interrupt)
     result = kempe_cli("color gnp:100:50 --seed 1")
     assert (result.code, "best coloring so far" in result.err) == (130, True)
     assert kempe_cli("check gnp:100:50 - --seed 1", result.out).code == 0

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kempe.cli import parsing
 from kempe.cli.assignments import Assignments
 from kempe.cli.declaring import COLORS, OUTPUT, flag_of, given, option, output_file
 from kempe.cli.files import check_format
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 _CLASHES_SHOWN = 10
+_SPREAD = "The cost of neighbors 1, 2, ... colors apart, times their coupling: 16,8,4,2,1."
 
 
 @dataclass
@@ -31,6 +33,9 @@ class Search:
     allow_clashes: Annotated[
         bool, option(COLORS, "Seek the least sum of couplings that clash.")
     ] = False
+    spread: Annotated[
+        list[float] | None, option(COLORS, _SPREAD, metavar="COSTS", parse=parsing.numbers)
+    ] = None
     budget: Budget = 1.0
     threads: Threads = None
 
@@ -54,9 +59,8 @@ def color(
     from kempe.model.results import SampleStream
 
     def find(graph: Any, progress: Any = None) -> "Coloring":
-        model = colors.arguments(graph, search.allow_clashes)
-        options = {name: value for name, value in given(search).items() if name != "threads"}
-        return searching.color(graph, seed=seed.value, progress=progress, **model, **options)
+        model = colors.arguments(graph, search.allow_clashes or search.spread is not None)
+        return searching.color(graph, seed=seed.value, progress=progress, **model, **given(search))
 
     if colors.palette is None and colors.names_colors:
         raise InputError("some colors are named, so give -q; --fewest then uses as few as it can")
@@ -82,7 +86,8 @@ def color(
     )
     if clashes is not None:
         tails, heads = ([pair[end] for pair in found.clashes] for end in (0, 1))
-        io.write_table({"u": tails, "v": heads, "color": [found[u] for u in tails]}, clashes)
+        columns = {"u": tails, "v": heads, "color": [found[u] for u in tails]}
+        io.write_table(columns | {"cost": found.clash_costs}, clashes)
     if found.interrupted:
         raise typer.Exit(INTERRUPTED)
 

@@ -18,8 +18,8 @@ def generate(source: Source, seed: Seed, output: Output) -> None:
     Lattices, which may end in :periodic: honeycomb:ROWSxCOLUMNS, kagome:ROWSxCOLUMNS,
     diced:ROWSxCOLUMNS, cubic:LAYERSxROWSxCOLUMNS.
 
-    Others: torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, path:N, cycle:N, complete:N,
-    complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
+    Others: torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, empty:N, path:N, cycle:N,
+    complete:N, complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
     """
     from kempe import io
 

@@ -47,7 +47,7 @@ def list(
     problem = as_problem(graph, **colors.arguments(graph))
     if colors.weights is not None:
         say("note: a list has every coloring, so a weight matters only where it is 0")
-    check_obstacles(problem.hard)
+    check_obstacles(problem)
     batches = all_colorings(problem, up_to_renaming, make_runtime(threads))
     if not (first := [*islice(batches, 1)]):
         raise NoColoringError("no coloring exists: a search of all the possibilities found none")

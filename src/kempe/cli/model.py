@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from kempe.cli import parsing
@@ -26,6 +26,9 @@ _SLACK = "Widens --quotas equal and --balance on both sides: 1, or 2%."
 _GAP = "Neighbors' colors lie so far apart: 2, a table u,v,gap, or a column of GRAPH."
 _HOW_MANY = "How many, or their names: red,green,blue."
 _COLORS = option(COMMON, _HOW_MANY, "-q", "--colors", metavar="Q", parse=parsing.colors)
+
+
+_by_vertex = partial(input_file, COLORS, metavar="FILE|COLUMN")
 
 
 @dataclass
@@ -68,12 +71,9 @@ class Colors:
 
     colors: Annotated[int | list[str], _COLORS]
     quotas: Annotated[str | None, input_file(COMMON, _QUOTAS, metavar="QUOTAS")] = None
-    lists: Annotated[str | None, input_file(COLORS, "The colors that a vertex may take.")] = None
-    forbidden: Annotated[str | None, input_file(COLORS, "Those that it may not take.")] = None
-    fixed: Annotated[
-        str | None,
-        input_file(COLORS, "Its one color: a table, a layout or a column.", metavar="FILE|COLUMN"),
-    ] = None
+    lists: Annotated[str | None, _by_vertex("The colors that a vertex may take.")] = None
+    forbidden: Annotated[str | None, _by_vertex("The colors that it may not take.")] = None
+    fixed: Annotated[str | None, _by_vertex("Its one color. The file may be a layout.")] = None
     rules: Rules
     weights: Annotated[str | None, input_file(COLORS, _WEIGHTS, metavar="WEIGHTS")] = None
     couplings: Annotated[str | None, input_file(COLORS, _COUPLINGS, metavar="FILE|NAME")] = None
@@ -125,8 +125,10 @@ class Colors:
             found["loads"] = tables.loads(self.loads)
         if self.quotas is not None:
             found["quotas"] = tables.quotas(self.quotas)
-        if self.lists is not None or self.forbidden is not None:
-            found["lists"] = tables.lists(self.lists, self.forbidden)
+        if self.lists is not None:
+            found["lists"] = tables.lists("lists", self.lists)
+        if self.forbidden is not None:
+            found |= tables.forbidden(self.forbidden, found.get("lists", {}))
         if self.fixed is not None:
             found["fixed"] = tables.fixed(self.fixed)
         if self.weights is not None:
@@ -172,19 +174,24 @@ class _Tables:
         say(f"{name}: {vertices(len(table))}{remark}")
         return table
 
-    def lists(self, allowed: str | None, forbidden: str | None) -> dict[Any, Any]:
+    def lists(self, name: str, text: str) -> dict[Any, Any]:
         from kempe.io import read_lists
+        from kempe.rules.columns import named_colors
 
-        lists: dict[Any, Any] = {}
-        for name, path in (("lists", allowed), ("forbidden", forbidden)):
-            if path is not None:
-                read = self._read(read_lists, path, self.palette, forbidden=name != "lists")
-                sense = "forbidden" if read.inverted else "allowed"
-                table = self._by_vertex(name, read, f", read as {sense} colors")
-                for vertex in table.keys() & lists.keys():
-                    table[vertex] = list(filter(set(lists[vertex]).__contains__, table[vertex]))
-                lists.update(table)
-        return lists
+        if not parsing.is_file(text):
+            return named_colors(self.graph, self.palette, name, text)
+        read = self._read(read_lists, text, self.palette, forbidden=name == "forbidden")
+        sense = "forbidden" if read.inverted else "allowed"
+        return self._by_vertex(name, read, f", read as {sense} colors")
+
+    def forbidden(self, text: str, lists: dict[Any, Any]) -> dict[str, Any]:
+        if not parsing.is_file(text):
+            return {"forbidden": text}
+        # The reader gives the colors that remain.
+        remaining = self.lists("forbidden", text)
+        for vertex in remaining.keys() & lists.keys():
+            remaining[vertex] = list(filter(set(lists[vertex]).__contains__, remaining[vertex]))
+        return {"lists": lists | remaining}
 
     def fixed(self, text: str) -> Any:
         from kempe.io import read_fixed

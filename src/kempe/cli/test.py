@@ -1,7 +1,7 @@
 """`kempe test`."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from kempe.cli.declaring import COMMON, argument, option
 from kempe.cli.model import Colors
@@ -53,16 +53,17 @@ def test(
     The p-value is the share of that design's layouts whose one-way F statistic, on the same
     outcomes, is at least that of your layout.
     """
-    from kempe.randomization import column_of, randomization_test
+    from kempe.randomization import randomization_test
+    from kempe.rules.columns import cells_of
 
     source.needs_seed(seed)
     graph = source.load(seed)
     if table.outcome == table.assignment:
         raise InputError(f"--outcome names the column of colors, {table.outcome!r}")
-    columns = _columns(table.results, source, graph)
+    read = _read(table.results, source, graph)
     options = colors.arguments(graph) | drawing.arguments()
-    options["assignment"] = column_of(columns, "--assignment", table.assignment)
-    options["outcomes"] = column_of(columns, "--outcome", table.outcome)
+    for keyword, name in (("assignment", table.assignment), ("outcomes", table.outcome)):
+        options[keyword] = dict(zip(read.nodes, cells_of(read, keyword, name), strict=True))
     with machine.arguments() as runtime:
         result = randomization_test(graph, seed=seed.value, **options, **runtime)
     seen = counted(graph.n - result.missing, "outcome")
@@ -77,13 +78,13 @@ def test(
         print(f"F = {result.statistic:.4g}, p = {result.pvalue:.4g}")
 
 
-def _columns(path: str, source: Source, graph: "Graph") -> Any:
-    """The columns of a table or a map that `sample` wrote, each as `{vertex: value}`."""
+def _read(path: str, source: Source, graph: "Graph") -> "Graph":
+    """The vertices, with the columns of a table or a map that `sample` wrote as attributes."""
     from kempe import io
     from kempe.io.formats import format_of
     from kempe.model.graph import Graph
 
     if format_of(path) in io.MAP_FORMATS:
-        return io.read_graph(path, names=source.reading.names).attributes
+        return io.read_graph(path, names=source.reading.names)
     names = graph.roster and graph.roster.header[graph.roster.names]
-    return io.from_roster(path, Graph(graph.nodes), names=names, **source.of_text).attributes
+    return io.from_roster(path, Graph(graph.nodes), names=names, **source.of_text)
