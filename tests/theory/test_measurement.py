@@ -78,7 +78,7 @@ def test_the_slowest_vertex_is_not_lost_in_the_noise_of_few_chains(n, chains):
 
 @pytest.mark.parametrize("lists", [None, {0: [0, 1, 2, 3, 4, 5]}])
 def test_a_frozen_part_of_low_degree_is_found_among_many_vertices(lists, monkeypatch):
-    monkeypatch.setattr("kempe.theory.slow_vertices._MOST_WATCHED", 200)
+    monkeypatch.setattr("kempe.theory.slow_vertices._MOST_TRACED", 200)
     graph = nx.disjoint_union(generators.gnp(5000, 3, seed=1).to_networkx(), nx.complete_graph(7))
     assert sum(degree > 6 for _, degree in graph.degree) > 100
     found = theory.measure_mixing(graph, 7, lists=lists, sweeps=30, coupling=False, seed=1)
