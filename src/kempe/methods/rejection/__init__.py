@@ -18,7 +18,7 @@ from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.methods.rejection import shuffles, tables
 from kempe.methods.rejection.proposals import MOST_CELLS, Kept, Proposals
-from kempe.model.problem import POTTS, RULES, Feature, Problem
+from kempe.model.problem import POTTS, RULES, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SLICE, Runtime
 from kempe.typing import Array
@@ -118,8 +118,7 @@ def _offer(
     return Offer(best.work, best.summary, run, sure=False)
 
 
-_N = frozenset({Feature.SUMS})
 METHODS = (
-    Method(NAME, "exact", sample=partial(_offer, _sampler), supports=POTTS | RULES, needs=_N),
-    Method(NAME, "estimated", count=partial(_offer, _count), supports=POTTS | RULES, needs=_N),
+    Method(NAME, "exact", sample=partial(_offer, _sampler), supports=POTTS | RULES, needs=RULES),
+    Method(NAME, "estimated", count=partial(_offer, _count), supports=POTTS | RULES, needs=RULES),
 )
