@@ -11,7 +11,7 @@ from kempe.io.problems import as_problem
 from kempe.model.faults import find_faults
 from kempe.model.problem import Feature
 from kempe.runtime import Runtime
-from kempe.structure.first_coloring import first_coloring
+from kempe.structure.first_coloring import valid_coloring
 
 PATH = [("alder", "birch"), ("birch", "cedar")]
 TRIANGLE = [(0, 1), (1, 2), (0, 2)]
@@ -129,7 +129,7 @@ def test_couplings_may_name_an_attribute_or_column(library):
 
 def test_only_hard_edges_are_obstacles():
     soft = as_problem(TRIANGLE, 2, beta=1, couplings={(0, 1): math.inf})
-    coloring = first_coloring(soft, np.uint64(0), 1e9, Runtime())
+    coloring = valid_coloring(soft, np.uint64(0), 1e9, Runtime())
     assert coloring[0] != coloring[1]
     assert "no coloring" not in kempe.explain(TRIANGLE, 2, beta=1).verdict
     assert not any("chordal" in line for line in kempe.explain(TRIANGLE, 9, beta=1).theorems)

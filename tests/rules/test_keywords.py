@@ -188,7 +188,8 @@ def test_a_large_group_apart_takes_little_memory():
         ),
         (
             {"together": "family"},
-            "the vertices with family 'y' must be together, but 'd' and 'f' have colors 'B' and 'A'",
+            "the vertices with family 'y' must be together, "
+            "but 'd' and 'f' have colors 'B' and 'A'",
         ),
         (
             {"apart": "family"},
