@@ -80,7 +80,7 @@ class ClassSizes:
         """
         (least, most, tilt), spare, q = self._likely, self.spare, self.lows.size
         log = math.lgamma(self.n + 1) - math.fsum(math.lgamma(k + 1) for k in least.tolist())
-        log += float(least @ self.log_weights) - tilt * spare
+        log += float(least @ self.log_weights - tilt * spare)
         if not spare:
             return np.empty((0, 0)), np.empty((0, 0)), log
         sizes = least[:, None] + np.arange(1, (most - least).max() + 1)
