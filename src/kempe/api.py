@@ -23,6 +23,7 @@ from kempe.planning.choosing import default_limit
 from kempe.planning.explaining import Explanation
 from kempe.planning.tree import Request
 from kempe.reductions.symmetry import count_orbits
+from kempe.rules import naming_groups
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
@@ -379,7 +380,8 @@ def marginals(
     job = _job(problem, budget, decomposition, size=whole_number("size", size, 2), eps=eps)
     runtime, key = make_runtime(threads, device, executor, progress), root_key(seed)
     whole_number("for marginals, vertices × colors", problem.stated.n * problem.q, 0, MAX_MARGINALS)
-    found = calls.marginals(Request(problem, "marginals", job, require, method), key, runtime)
+    with naming_groups(problem):
+        found = calls.marginals(Request(problem, "marginals", job, require, method), key, runtime)
     array, stderr = problem.unmerged(found.array, 0), problem.unmerged(found.stderr, 0)
     return replace(found, array=array, stderr=stderr, graph=problem.stated.graph)
 
@@ -543,7 +545,8 @@ def explain(
 
 def _rows(request: Request, seed: Seed, runtime: Runtime) -> SampleStream:
     """The request's rows, on the user's own vertices."""
-    problem, rows = request.problem, calls.rows(request, root_key(seed), runtime)
+    with naming_groups(problem := request.problem):
+        rows = calls.rows(request, root_key(seed), runtime)
     if problem.stated is problem:
         return rows
     batches = (problem.unmerged(batch) for batch in rows)

@@ -119,7 +119,7 @@ def test_rows_have_the_law(name, method):
     case = with_states(CASES[name][0], **CASES[name][1])
     problem = call(as_problem, case)
     if method not in ("auto", "listing") and not problem.has_rules:
-        method = {"transfer": "treewidth", "rejection": "cftp", "penalty": "glauber"}[method]
+        method = "glauber" if method == "penalty" else "treewidth"
     if method == "transfer" and problem.has_soft_edges:
         with pytest.raises(kempe.BudgetError):
             call(kempe.sample, case, method=method)

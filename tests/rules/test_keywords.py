@@ -1,5 +1,6 @@
 """What the rules' keywords mean, how bad input is refused, and how a broken rule is reported."""
 
+import math
 import pickle
 import tracemalloc
 from fractions import Fraction
@@ -138,6 +139,7 @@ def test_computed_loads_keep_the_users_bounds(size):
         ({"together": {0: 1, 2: 1}, "apart": {0: 1, 2: 1}}, "together, but they must be apart"),
         ({"together": {0: 1, 2: 1}, "fixed": {0: 0, 2: 1}}, "no color is allowed for all"),
         ({"apart": dict.fromkeys(range(4), "x")}, "they are 4, and there are only 3 colors"),
+        ({"apart": [{0: 1, 2: 1}, {1: 1, 3: 1}, {0: 1, 3: 1}]}, "Here apart on 'group' makes"),
         ({"quotas": {0: 1.5}, "loads": {0: 2}}, "no sum of the loads"),
     ],
 )
@@ -231,3 +233,12 @@ def test_a_problem_is_restated_with_other_colors_or_slack():
 def test_a_worker_gets_the_rules(people):
     problem = as_problem(people, 3, balance="sex", max_run=2, together="family")
     assert pickle.loads(pickle.dumps(problem)).sums.key == problem.sums.key
+
+
+@pytest.mark.parametrize("q", [3000, 4000])
+def test_a_large_group_apart_is_a_shuffle(q):
+    model = {"apart": dict.fromkeys(range(3000), "all")}
+    samples = kempe.sample(empty(3000), q, 20, seed=1, require="exact", **model)
+    assert {len(set(row)) for row in samples.array.tolist()} == {3000}
+    assert len(np.unique(samples.array)) == q
+    assert kempe.count(empty(3000), q, **model).value == math.perm(q, 3000)

@@ -26,7 +26,7 @@ class DerivedGraph(Graph):
 
     def __init__(self, nodes: Sequence[Hashable], pairs: Array, origin: Graph, of_edges: bool):
         super().__init__(nodes, pairs)
-        self.base, self.of_edges = origin, of_edges
+        self.base, self.of_edges, self.sources = origin, of_edges, origin.sources
         if not of_edges:
             self.inherit(origin)
             if isinstance(origin, DerivedGraph):
@@ -56,6 +56,8 @@ def line_graph(graph: Any) -> Graph:
     """
     graph = as_graph(graph)
     _check_edges(int(graph.degrees @ (graph.degrees - 1)) // 2, "the line graph")
+    if graph.gaps is not None:
+        warnings.warn("the graph's own gaps are for its vertices' colors", stacklevel=2)
     if graph.lists:
         warnings.warn("the graph's own lists are for its vertices, not its edges", stacklevel=2)
     edges = graph.edges

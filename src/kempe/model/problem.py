@@ -135,9 +135,11 @@ class Problem:
 
     @cached_property
     def quotas(self) -> Quotas | None:
-        """The sum that `quotas` made, which comes first, or None."""
+        """The first sum, if `quotas` made it or it says the same: it bounds each whole class."""
         sums = self.sums
-        if not self.has_sums or sums.source(0).name != QUOTAS:
+        if not self.has_sums or (sums.column_table[0] != np.arange(self.q)).any():
+            return None
+        if sums.source(0).name != QUOTAS and sums.sizes[0] < self.n:
             return None
         size, loads = sums.starts[1], UNIT_LOADS
         if size < self.n or sums.scope_loads[0] > size:

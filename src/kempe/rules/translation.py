@@ -1,6 +1,7 @@
 """From the user's graph, colors and keywords to the problem that methods solve."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from kempe.model.keywords import Model
 from kempe.model.lists import full_list
 from kempe.model.making import make_palette, make_problem
 from kempe.model.problem import Colors, Problem, Statement
-from kempe.model.sums import NO_SUMS, Sums
+from kempe.model.sums import NO_SUMS, Sums, in_a_sentence
 from kempe.rules import apart, balance, gap, general, max_run, quotas, together
 from kempe.rules.columns import each_of, grouping_of, named_colors
 from kempe.rules.setting import Setting
@@ -55,6 +56,20 @@ def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) ->
         names.append("the gaps that came with the graph")
     if names:
         raise InputError(f"{subject} does not support {', '.join(names)}: use kempe.sample")
+
+
+@contextmanager
+def naming_groups(problem: Problem) -> Iterator[None]:
+    """Add to a proof that no coloring exists how `together` and `apart` changed the graph."""
+    try:
+        yield
+    except NoColoringError as proof:
+        statement = problem.statement
+        if problem.contradiction or problem.graph is problem.stated.graph:
+            raise
+        notes = [f"together on {each.name!r} makes one vertex" for each in statement.together]
+        notes += [f"apart on {each.name!r} makes neighbors" for each in statement.apart]
+        raise NoColoringError(f"{proof}. Here {in_a_sentence(notes)} of each group") from None
 
 
 def _restated(

@@ -24,12 +24,17 @@ _WORK_OF_BIT = 30
 
 @dataclass(frozen=True, eq=False)
 class ClassSizes:
-    """The law of the sizes, for n vertices, quotas that can be met, and each color's log weight."""
+    """The law of the sizes, for n vertices, quotas that can be met, and each color's log weight.
+
+    If `larger` is not 0, these are one choice of the sizes, which stands for all its renamings:
+    any `larger` of the colors may be those that have one more vertex than the others.
+    """
 
     n: int
     lows: Array
     highs: Array
     log_weights: Array
+    larger: int = 0
 
     @cached_property
     def _likely(self) -> tuple[Array, Array, float]:
@@ -82,6 +87,9 @@ class ClassSizes:
         log = math.lgamma(self.n + 1) - math.fsum(math.lgamma(k + 1) for k in least.tolist())
         log += float(least @ self.log_weights - tilt * spare)
         if not spare:
+            log += (
+                math.lgamma(q + 1) - math.lgamma(self.larger + 1) - math.lgamma(q - self.larger + 1)
+            )
             return np.empty((0, 0)), np.empty((0, 0)), log
         sizes = least[:, None] + np.arange(1, (most - least).max() + 1)
         steps = np.where(
@@ -126,7 +134,8 @@ class ClassSizes:
             own = fmpq_poly(terms[::-1], terms[-1])
             series = series.mul_low(own.pow_trunc(times, spare + 1), spare + 1)
             divisor *= fmpz.fac_ui(low) ** times
-        return int((series[spare] * fmpz.fac_ui(n) / divisor).numer())
+        orders = fmpz.fac_ui(n) * fmpz.bin_uiui(lows.size, self.larger)
+        return int((series[spare] * orders / divisor).numer())
 
 
 @fact
@@ -137,4 +146,7 @@ def class_sizes(problem: Problem) -> ClassSizes:
     logs = problem.log_weights[0] if len(problem.log_weights) == 1 else np.zeros(q)
     if not lows.sum() <= n <= highs.sum():
         raise NoColoringError("no coloring exists: the quotas cannot add up to the vertices")
+    if problem.interchangeable and highs[0] == lows[0] + 1:
+        sizes = n // q + (np.arange(q) < n % q)
+        return ClassSizes(n, sizes, sizes, logs, n % q)
     return ClassSizes(n, lows, highs, logs)

@@ -7,13 +7,18 @@ import numpy as np
 
 from kempe.kernels.chains.potts_updates import Factors
 from kempe.kernels.methods import shuffling
+from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Offer
 from kempe.methods.rejection import odds
 from kempe.methods.rejection.class_sizes import ClassSizes, class_sizes
 from kempe.methods.rejection.proposals import MOST_CELLS, Kept, Proposals, checking_work
 from kempe.model.arrays import arrays_of
 from kempe.model.problem import UNIT_WEIGHTS, Problem
+from kempe.model.renaming import renamed_at_random
 from kempe.runtime import Runtime, costs
+
+# Each try has a key of its own, and this number is beyond them all.
+_RENAMING = 2**62
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Shuffles:
     factors: Factors
     pool: shuffling.Pool
     log_mass: float
+    # Whether the pool has one choice of sizes that stands for all its renamings.
+    renames: bool
     name = "shuffles"
 
     def attempt(self, key: np.uint64, tries: int, most: int, runtime: Runtime) -> Kept:
@@ -37,7 +44,10 @@ class Shuffles:
             work += found * checking_work(problem)
         runtime.advance(work)
         tries = int(ends[kept[-1]]) if kept.size == most else tries
-        return Kept(rows[kept].astype(problem.dtype), tries, work)
+        rows = rows[kept].astype(problem.dtype)
+        if self.renames:
+            rows = renamed_at_random(rows, problem.q, subkey(key, _RENAMING))
+        return Kept(rows, tries, work)
 
     def log_total(self, runtime: Runtime) -> float:
         return self.log_mass
@@ -59,7 +69,7 @@ def _shuffles(problem: Problem, sizes: ClassSizes) -> Shuffles:
     terms, ways, log = sizes.tables
     colors = np.resize(np.arange(problem.q, dtype=np.uint32).repeat(sizes.least), problem.n)
     pool = shuffling.Pool(colors, sizes.least, terms, ways)
-    return Shuffles(problem, factors, pool, float(log + scale))
+    return Shuffles(problem, factors, pool, float(log + scale), sizes.larger > 0)
 
 
 def _log_chance(problem: Problem) -> float:
