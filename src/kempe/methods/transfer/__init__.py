@@ -1,0 +1,125 @@
+"""Exact answers under rules by the transfer-matrix method: dynamic programming on running totals.
+
+It suits few colors with few rules open at once, such as a sequence of trials or one stratification.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from kempe.errors import NoColoringError, NotApplicableError, TooExpensiveError
+from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.rejection.class_sizes import class_sizes
+from kempe.methods.transfer.layers import STEP_WORK, TRANSITION_WORK, BackwardSampler, Forward
+from kempe.methods.transfer.steps import steps_of
+from kempe.model.problem import RULES, Feature, Problem, fact
+from kempe.model.results import Count, Guarantee
+from kempe.runtime import SECOND, Runtime
+from kempe.typing import Array
+
+T = TypeVar("T")
+
+NAME = "transfer"
+_SUMMARY = "dynamic programming on the rules' running totals"
+_NONE_FOUND = f"no coloring exists: {_SUMMARY} found none"
+_TOO_MANY = "the rules' running totals take too many values"
+# The entries of all steps, and the work of laying out each entry and each vertex.
+_MOST_ENTRIES, _ENTRY_WORK, _VERTEX_WORK = 2**21, 300, 1500
+# The first steps are taken to forecast the rest, for this share of the limit, within bounds.
+_TRIAL_SHARE, _LEAST_TRIAL, _MOST_TRIAL = 1 / 300, SECOND / 200, SECOND / 20
+
+
+@fact
+def _forward(problem: Problem) -> Forward:
+    return Forward(steps_of(problem))
+
+
+def _advance(forward: Forward, limit: float, runtime: Runtime) -> None:
+    """Go on until the end, or until the next step would take the work past `limit`."""
+    while not forward.finished and (before := forward.work) < limit:
+        if not forward.advance((limit - before) / TRANSITION_WORK):
+            return
+        runtime.advance(forward.work - before)
+
+
+def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int = 0) -> Offer[T]:
+    entries = problem.q * (problem.n + problem.sums.members.size + 2 * problem.edge_gaps.sum())
+    if entries > _MOST_ENTRIES:
+        raise NotApplicableError("it is for small problems")
+    if 100 * (_ENTRY_WORK * entries + _VERTEX_WORK * problem.n) > max(job.limit, SECOND / 10):
+        raise TooExpensiveError("even estimating its work would take too long")
+    forward = _forward(problem)
+    if STEP_WORK * forward.steps.blocks.size > job.limit:
+        raise TooExpensiveError("it would take too many steps")
+    trial = min(max(_TRIAL_SHARE * job.limit, _LEAST_TRIAL), _MOST_TRIAL)
+    # An early forecast is rough, so it must be far beyond the limit to end the trial.
+    for effort, margin in ((trial / 16, 0.002), (trial / 4, 0.05), (trial, 2)):
+        _advance(forward, effort, Runtime())
+        work = forward.work + (0 if forward.finished else forward.forecast(margin))
+        if work > job.limit and not forward.finished:
+            raise TooExpensiveError(_TOO_MANY)
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
+        runtime.begin("summing over running totals", work)
+        while not forward.finished:
+            done = len(forward.layers)
+            _advance(forward, min(4 * forward.work + SECOND, limit), runtime)
+            stuck = len(forward.layers) == done
+            if not forward.finished and (stuck or forward.work + forward.forecast() > limit):
+                raise TooExpensiveError(_TOO_MANY)
+        if not len(forward.states):
+            raise NoColoringError(_NONE_FOUND)
+        return answer(problem)
+
+    return Offer(work + rows * _row_work(problem), _SUMMARY, run, forward.finished)
+
+
+def _row_work(problem: Problem) -> float:
+    return 100.0 * _forward(problem).steps.blocks.size + 60 * problem.n
+
+
+def _sampler(problem: Problem) -> Sampler:
+    steps, layers = _forward(problem).steps, _forward(problem).layers
+    summed = [layer._replace(chances=np.append(0, layer.chances.cumsum())) for layer in layers]
+    colors, guarantee = steps.colors.astype(problem.dtype), Guarantee("exact", 0.0, _SUMMARY)
+    return BackwardSampler(steps.block_of, colors, summed, _row_work(problem), guarantee)
+
+
+def _count(problem: Problem) -> Count:
+    forward = _forward(problem)
+    digits = forward.count if problem.is_uniform else None
+    return Count.exactly(float(forward.logs[0]), digits, NAME, _SUMMARY)
+
+
+def _marginals(problem: Problem) -> Array:
+    return _forward(problem).marginals(problem.q)
+
+
+def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
+    return _offer(problem, job, _sampler, job.size)
+
+
+def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
+    alike = not (problem.graph.m or problem.has_lists or len(problem.log_weights) > 1)
+    if not (alike and problem.only_quotas and problem.quotas and not problem.quotas.loads.size):
+        return _offer(problem, job, _count)
+    sizes, reason = class_sizes(problem), "a sum of multinomial coefficients"
+    if sizes.work > job.limit:
+        raise TooExpensiveError("the quotas allow too many class sizes")
+    digits = partial(sizes.count, 60 * SECOND * job.budget) if problem.is_uniform else None
+    return Offer(
+        sizes.work, reason, lambda *_: Count.exactly(sizes.tables[2], digits, NAME, reason)
+    )
+
+
+METHOD = Method(
+    NAME,
+    "exact",
+    _offer_sample,
+    _offer_count,
+    partial(_offer, answer=_marginals),
+    supports=frozenset({Feature.LISTS, Feature.WEIGHTS, Feature.SUMS, Feature.GAPS}),
+    needs=RULES,
+)

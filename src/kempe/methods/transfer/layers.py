@@ -1,0 +1,165 @@
+"""The forward pass over the running totals, and the backward passes that sample and average."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kempe.methods.transfer.steps import Steps
+from kempe.model.problem import distinct_rows
+from kempe.model.results import Guarantee
+from kempe.runtime import Runtime
+from kempe.typing import Array
+
+# The work of a step, and of each of its transitions with each number that a state holds.
+STEP_WORK, TRANSITION_WORK, CELL_WORK = 120_000, 120, 8
+# All transitions are kept, at 20 bytes each. Those of one step also spell out their states.
+_MOST_TRANSITIONS, _MOST_CELLS = 2**25, 2**26
+
+
+class Layer(NamedTuple):
+    """One step's transitions. Those into state s are from `starts[s]` to the next."""
+
+    starts: Array
+    sources: Array
+    # Of the block's `left` vertices with no color yet, `taken` get the step's.
+    left: Array
+    taken: Array
+    # Given its end, each transition's chance.
+    chances: Array
+
+
+class Forward:
+    """A state holds the block's vertices that are left, then the totals of the open cells."""
+
+    def __init__(self, steps: Steps) -> None:
+        self.steps, self.layers, self.work, self.transitions = steps, list[Layer](), 0.0, 0
+        self.states, self.logs = np.zeros((int(steps.possible), 1), np.int64), np.zeros(1)
+        self._open: list[int] = [-1]
+        self._log_factorials = np.append(0, np.log(np.arange(steps.sizes.max()) + 1).cumsum())
+
+    @property
+    def finished(self) -> bool:
+        return len(self.layers) == self.steps.blocks.size or not len(self.states)
+
+    def advance(self, most: float) -> bool:
+        """Take the next step, unless it has more than `most` transitions or would not fit."""
+        steps, step = self.steps, len(self.layers)
+        block, own = steps.blocks[step], slice(*steps.starts[step : step + 2])
+        cells, loads = steps.cells[own].tolist(), steps.loads[own]
+        opened = [*self._open, *(cell for cell in cells if cell not in self._open)]
+        columns = [opened.index(cell) for cell in cells]
+        states = np.zeros((len(self.states), len(opened)), np.int64)
+        states[:, : len(self._open)] = self.states
+        if not step or steps.blocks[step - 1] != block:
+            states[:, 0] = steps.sizes[block]
+        left, totals = states[:, 0], states[:, columns]
+        least = (-((totals - steps.lows[own]) // loads)).max(axis=1, initial=0)
+        largest = np.minimum(left, ((steps.highs[own] - totals) // loads).min(1, initial=2**62))
+        if step + 1 == steps.blocks.size or steps.blocks[step + 1] != block:
+            least = np.maximum(least, left)
+        choices = (largest - least + 1).clip(0)
+        room = _MOST_TRANSITIONS - self.transitions, _MOST_CELLS / len(opened)
+        if choices.sum() > min(most, *room):
+            return False
+
+        sources = np.arange(len(states)).repeat(choices)
+        taken = np.arange(sources.size) + (least + choices - choices.cumsum())[sources]
+        states, left = states[sources], left[sources]
+        totals = totals[sources] + taken[:, None] * loads
+        # Totals that can break no bound any more are all made equal, so that their states merge.
+        states[:, columns] = np.where(
+            totals >= steps.enough[own], np.maximum(totals, steps.safe[own]), totals
+        )
+        states[:, 0] -= taken
+        closed = np.array(columns, int)[steps.closes[own]]
+        states, self._open = np.delete(states, closed, 1), np.delete(opened, closed).tolist()
+        factorials = self._log_factorials
+        logs = self.logs[sources] + taken * steps.logs[step]
+        logs += factorials[left] - factorials[taken] - factorials[left - taken]
+        self._merge(states, logs, (sources, left, taken))
+        self.transitions += sources.size
+        self.work += STEP_WORK + sources.size * (TRANSITION_WORK + CELL_WORK * len(opened))
+        return True
+
+    def _merge(self, states: Array, logs: Array, transitions: tuple[Array, ...]) -> None:
+        if not len(states):
+            self.states = states
+            return
+        shifted = states - states.min(axis=0)
+        radices = shifted.max(axis=0) + 1
+        if np.log2(radices).sum() < 62:
+            keys = shifted @ (radices.cumprod() // radices)
+        else:
+            keys = distinct_rows(shifted.astype(np.min_scalar_type(radices.max())))[1]
+        order = np.argsort(keys, kind="stable")
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
+        self.states = states[order[starts[:-1]]]
+        self.logs = np.logaddexp.reduceat(logs[order], starts[:-1])
+        chances = np.exp(logs[order] - self.logs.repeat(np.diff(starts)))
+        sources, left, taken = (each[order].astype(np.int32) for each in transitions)
+        self.layers.append(Layer(starts, sources, left, taken, chances))
+
+    def forecast(self, margin: float = 1) -> float:
+        """The work that remains, if the states go on growing as a power of their bound.
+
+        It is infinite if they would not fit in memory. Their number is multiplied by `margin`.
+        """
+        done, bounds = len(self.layers), self.steps.log_bounds
+        recent = slice(done // 2, done)
+        seen = np.array([layer.sources.size for layer in self.layers[recent]] or [1])
+        power = min(np.log(seen).sum() / max(bounds[recent].sum(), 1), 1)
+        transitions = margin * np.exp((power * bounds[done:]).clip(max=200)).sum()
+        if self.transitions + transitions > _MOST_TRANSITIONS:
+            return math.inf
+        each = TRANSITION_WORK + CELL_WORK * len(self._open)
+        return float(STEP_WORK * (bounds.size - done) + each * transitions)
+
+    def count(self) -> int:
+        """Z as an integer, where all weights are 1."""
+        counts = np.ones(1, object)
+        for layer in self.layers:
+            pairs, which = np.unique(
+                layer.left * np.int64(2**32) + layer.taken, return_inverse=True
+            )
+            ways = np.array([math.comb(*divmod(pair, 2**32)) for pair in pairs.tolist()], object)
+            counts = np.add.reduceat(counts[layer.sources] * ways[which], layer.starts[:-1])
+        return int(counts[0])
+
+    def marginals(self, q: int) -> Array:
+        """Each vertex's chance of each color."""
+        steps, ends, means = self.steps, np.ones(1), np.zeros((self.steps.sizes.size, q))
+        for step, layer in reversed(list(enumerate(self.layers))):
+            ends = np.append(ends, np.zeros(layer.starts.size - 1 - ends.size))
+            flows = layer.chances * ends.repeat(np.diff(layer.starts))
+            means[steps.blocks[step], steps.colors[step]] = flows @ layer.taken
+            ends = np.bincount(layer.sources, flows)
+        return np.asarray((means / steps.sizes[:, None])[steps.block_of])
+
+
+@dataclass(frozen=True)
+class BackwardSampler:
+    """Draws how many of each block take each color, from the last step back, and then shuffles."""
+
+    block_of: Array
+    colors: Array
+    # Their `chances` are running sums, from 0.
+    layers: list[Layer]
+    row_work: float
+    guarantee: Guarantee
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        rng, states = np.random.default_rng(key), np.zeros(rows, np.int64)
+        taken = np.empty((rows, len(self.layers)), np.int32)
+        for step, layer in reversed(list(enumerate(self.layers))):
+            first, stop = layer.starts[states], layer.starts[states + 1]
+            low, high = layer.chances[first], layer.chances[stop]
+            goals = low + rng.random(rows) * (high - low)
+            chosen = np.minimum(np.searchsorted(layer.chances, goals, "right"), stop) - 1
+            taken[:, step], states = layer.taken[chosen], layer.sources[chosen]
+        dealt = np.tile(self.colors, rows).repeat(taken.ravel()).reshape(rows, self.block_of.size)
+        drawn = np.empty_like(dealt)
+        np.put_along_axis(drawn, np.argsort(self.block_of + rng.random(dealt.shape) / 2), dealt, 1)
+        runtime.advance(rows * self.row_work)
+        return drawn

@@ -1,0 +1,113 @@
+"""The steps of the transfer-matrix method, and the running totals that each must remember.
+
+Vertices with the same scopes, loads, list and weights are exchangeable, and form a *block*. A step
+gives one color to some of one block's vertices. A *cell* is one bounded total. An edge with gap g
+has a cell for each g consecutive colors, which at most one of its ends may enter.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.model.problem import Problem
+from kempe.typing import Array
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Step i offers `colors[i]` to block `blocks[i]`, at a log weight of `logs[i]` a vertex."""
+
+    # Each vertex's block, and each block's size.
+    block_of: Array
+    sizes: Array
+    blocks: Array
+    colors: Array
+    logs: Array
+    # For the entries from `starts[i]` to the next, each vertex that takes the color adds a load to
+    # a cell, whose total must then be from `lows` to `highs`. Totals from `enough` to `safe` can
+    # break no bound any more. `closes` marks the last entry of each cell.
+    starts: Array
+    cells: Array
+    loads: Array
+    lows: Array
+    highs: Array
+    enough: Array
+    safe: Array
+    closes: Array
+    # After each step, the sum over the open cells of the logarithm of their number of totals.
+    log_bounds: Array
+    # False if some cell needs a load, but no step can add to it.
+    possible: bool
+
+
+def _blocks(problem: Problem) -> tuple[Array, Array]:
+    """Each vertex's block, and the first vertex of each. A vertex with edges is alone."""
+    starts, scopes, loads = problem.sums.by_vertex(problem.n)
+    pairs, logs = np.column_stack([scopes, loads]), problem.log_weights_of()
+    alone = (np.arange(1, problem.n + 1) * (problem.graph.degrees > 0)).tolist()
+    known: dict[tuple[int, bytes, bytes], int] = {}
+    block_of = [
+        known.setdefault((own, pairs[start:stop].tobytes(), row.tobytes()), len(known))
+        for own, start, stop, row in zip(alone, starts[:-1], starts[1:], logs, strict=True)
+    ]
+    return np.array(block_of), np.unique(block_of, return_index=True)[1]
+
+
+def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, Array, Array]:
+    """Each membership's vertex, cell for each color, and load; then the bounds of all cells."""
+    sums, q, gaps = problem.sums, problem.q, problem.edge_gaps.clip(max=problem.q)
+    own = np.isin(sums.members, firsts)
+    scopes = sums.scope_of[own]
+    in_sums = q * scopes[:, None] + sums.column_table[scopes].reshape(-1, q)
+    # Color c enters an edge's cells c to c + g - 1, so two colors share one if they are too close.
+    edges = np.arange(gaps.size).repeat(gaps)
+    shifts = np.arange(edges.size) - (gaps.cumsum() - gaps)[edges]
+    in_edges = (sums.lows.size + 2 * q * edges + shifts).repeat(2)[:, None] + np.arange(q)
+    zeros = np.zeros(2 * q * gaps.size, np.int64)
+    return (
+        np.append(sums.members[own], problem.graph.edges[edges]),
+        np.vstack([in_sums, in_edges]),
+        np.append(sums.loads[own], np.ones(len(in_edges), np.int64)),
+        np.append(sums.lows, zeros),
+        np.append(sums.highs, zeros + 1),
+    )
+
+
+def steps_of(problem: Problem) -> Steps:
+    """The blocks in the order of their first vertices, each with its colors in turn."""
+    block_of, firsts = _blocks(problem)
+    sizes, logs = np.bincount(block_of), problem.log_weights_of(firsts)
+    blocks, colors = np.nonzero(logs > -np.inf)
+    step_of = np.full(logs.shape, -1)
+    step_of[blocks, colors] = np.arange(blocks.size)
+    vertices, cells, loads, lows, highs = _memberships(problem, firsts)
+    steps = step_of[block_of[vertices]]
+    cells, loads, steps = cells[steps >= 0], loads.repeat((steps >= 0).sum(1)), steps[steps >= 0]
+    possible = not np.delete(lows, cells).any()
+
+    # Cell by cell, how much load the steps up to each one can add, and the steps after it.
+    order = np.lexsort((steps, cells))
+    cells, loads, steps = cells[order], loads[order], steps[order]
+    opens, closes = np.diff(cells, prepend=-1) > 0, np.diff(cells, append=lows.size) > 0
+    amounts, run = loads * sizes[blocks[steps]], opens.cumsum() - 1
+    running = amounts.cumsum()
+    past, future = running - (running - amounts)[opens][run], running[closes][run] - running
+    binds = (lows[cells] > 0) | (highs[cells] < past + future)
+    lows, highs, enough = (lows[cells] - future).clip(0), highs[cells], lows[cells]
+    safe = highs - future
+    spans = np.minimum(highs, past) - np.where(enough == 0, np.maximum(lows, safe), lows)
+    logs_after = np.where(closes | ~binds, 0, np.log1p(spans.clip(0)))
+    changes = logs_after - np.roll(logs_after, 1)
+
+    kept = np.flatnonzero(binds)[np.argsort(steps[binds], kind="stable")]
+    return Steps(
+        block_of,
+        sizes,
+        blocks,
+        colors,
+        logs[blocks, colors],
+        np.searchsorted(steps[kept], np.arange(blocks.size + 1)),
+        *(each[kept] for each in (cells, loads, lows, highs, enough, safe, closes)),
+        np.bincount(steps, changes, blocks.size).cumsum().clip(0),
+        possible,
+    )
