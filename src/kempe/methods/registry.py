@@ -23,6 +23,7 @@ _HOMES = {
     "latin": "latin",
     "penalty": "penalty",
     "listing": "listing",
+    "transfer": "transfer",
     "rejection": "rejection",
     "search": "unchecked",
 }
