@@ -14,8 +14,8 @@ from quota_oracle import Quoted, random_quoted
 import kempe
 from kempe import generators
 from kempe.chains.moves import Moves
-from kempe.chains.penalty import engine
-from kempe.chains.penalty.tuning import tuned
+from kempe.chains.penalty import former_engine as engine
+from kempe.chains.penalty.former_tuning import tuned
 from kempe.io.problems import as_problem
 from kempe.methods.base import Job
 from kempe.methods.estimation.annealing.runs import Annealing, make_oven

@@ -7,7 +7,7 @@ import numpy as np
 
 from kempe.chains.irreducibility import kempe_proof, single_site_proof
 from kempe.chains.moves import Moves
-from kempe.chains.penalty.engine import Penalty, PenaltyChains
+from kempe.chains.penalty.former_engine import Penalty, PenaltyChains
 from kempe.chains.penalty.pilot import PenaltyPilot
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey

@@ -1,4 +1,4 @@
-"""The share of the load that each color should have, and weights that bring it there."""
+"""Each color's likely share of the load under quotas, and the exponential tilts that center them."""
 
 import numpy as np
 
@@ -10,14 +10,17 @@ _MOST_CELLS, _ROUNDS, _STEEPEST = 2**16, 40, 12.0
 
 @fact
 def _centered(problem: Problem) -> tuple[Array, Array]:
-    """The tilts and the shares, by iterative scaling as if there were no edges."""
-    alike = not (problem.has_lists or problem.has_loads or len(problem.log_weights) > 1)
-    count = 1 if alike else min(problem.n, max(_MOST_CELLS // problem.q, 1))
-    some = np.linspace(0, problem.n - 1, count).round().astype(int)
-    logs, loads = problem.log_weights_of(some), problem.vertex_loads[some].astype(float)
-    if problem.interchangeable or not loads.any():
+    """The tilts and the shares, by iterative proportional fitting as if there were no edges."""
+    quotas = problem.quotas
+    if quotas is None or problem.interchangeable:
         return np.zeros(problem.q), np.full(problem.q, 1 / problem.q)
-    bounds = np.log((np.array([problem.lows, problem.highs]) + 1e-3) / problem.total_load)
+    loaded = np.flatnonzero(quotas.loads) if quotas.loads.size else np.arange(problem.n)
+    alike = not (problem.has_lists or quotas.loads.size or len(problem.log_weights) > 1)
+    count = 1 if alike else min(loaded.size, max(_MOST_CELLS // problem.q, 1))
+    some = loaded[np.linspace(0, loaded.size - 1, count).round().astype(int)]
+    logs = problem.log_weights_of(some)
+    loads = quotas.loads[some].astype(float) if quotas.loads.size else np.ones(count)
+    bounds = np.log((np.array([quotas.lows, quotas.highs]) + 1e-3) / problem.sums.scope_loads[0])
     tilts, typical = np.zeros(problem.q), loads @ loads / loads.sum()
     for _ in range(_ROUNDS):
         tilted = logs + np.outer(loads, tilts)
@@ -31,7 +34,7 @@ def _centered(problem: Problem) -> tuple[Array, Array]:
 
 
 def shares(problem: Problem) -> Array:
-    """Each color's likely share of the load."""
+    """Each color's likely share of the load. They are equal if there are no quotas."""
     return _centered(problem)[1]
 
 
@@ -41,15 +44,15 @@ def tilts(problem: Problem) -> Array:
 
 
 def tilted_by(problem: Problem, slopes: Array) -> Problem:
-    """The problem with such weights in place of its quotas."""
-    free = problem.without_quotas
-    if not slopes.any():
+    """The problem with such weights in place of its quotas, and with no other rule."""
+    free, quotas = problem.without_rules, problem.quotas
+    if quotas is None or not slopes.any():
         return free
-    logs = np.outer(problem.loads, slopes) if problem.has_loads else slopes[None]
+    logs = np.outer(quotas.loads, slopes) if quotas.loads.size else slopes[None]
     return free.with_log_weights(logs + (problem.log_weights if problem.has_weights else 0.0))
 
 
 @fact
 def tilted(problem: Problem) -> Problem:
-    """The problem with `tilts` in place of its quotas."""
+    """The problem with `tilts` in place of its rules."""
     return tilted_by(problem, tilts(problem))

@@ -30,7 +30,9 @@ class PenaltyDynamics(Dynamics):
 
     @property
     def renamed(self) -> Array:
-        if self.everywhere or any(setting.mix[KEMPE:].any() for setting in self.settings):
+        if self.everywhere:
+            return np.arange(self.problem.n)
+        if any(setting.mix[KEMPE:].any() for setting in self.settings):
             return np.flatnonzero(self.problem.hard.graph.degrees)
         return np.flatnonzero(self._swappers)
 

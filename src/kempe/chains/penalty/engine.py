@@ -13,8 +13,7 @@ import numpy as np
 
 from kempe.chains.engine import Engine
 from kempe.chains.penalty.passes import Pass, bulks, heavy_vertices
-from kempe.kernels.chains.potts_updates import Factors
-from kempe.kernels.chains.sum_moves import Bulks, Prices, Scan, Scratch, Walkers, follow_worms, scan_pools
+from kempe.kernels.chains.sum_moves import Bulks, Factors, Prices, Scan, Scratch, Walkers, follow_worms, scan_pools
 from kempe.kernels.sums import SumArrays
 from kempe.model.arrays import arrays_of, sum_arrays_of
 from kempe.model.problem import Problem, fact
@@ -24,7 +23,7 @@ from kempe.runtime.ranges import in_ranges
 from kempe.typing import Array
 
 # No chain pays this price.
-_FORBIDDING = 1e9
+_FORBIDDING = 1e200
 # Kernels take these for a beta of 0 and of infinity.
 _LEAST_BETA, _MOST_BETA = 1e-200, 1e290
 # Block trades may look at this many places for each step of a pass.
@@ -159,7 +158,7 @@ class PenaltyChains(Engine):
         """Run for `sweeps`, or until `visits` for each vertex. Return the share of visits."""
         problem, (sums, blocks), route = self.problem, _model(self.problem), setting.route
         price, mix = float(setting.price), setting.mix.cumsum()
-        prices = Prices(np.where(route.soft, price, _FORBIDDING), price, self.strictness)
+        prices = Prices(np.where(route.soft, price, _FORBIDDING), price, max(self.strictness, 1e-100))
         model, each = (arrays_of(problem), self._factors(), sums, blocks, prices), step_costs(problem)
         counts = np.zeros((self.chains, 3), np.int64)
         whole, key = (*self.state, counts, np.arange(self.chains)), self._rng.bit_generator.random_raw(1)[0]
@@ -190,7 +189,7 @@ class PenaltyChains(Engine):
             return None
         beta = min(max(self.beta, _LEAST_BETA), _MOST_BETA)
         couplings = problem.couplings if self.beta < math.inf else problem.couplings[:0]
-        return Factors(beta, couplings, problem.log_weights)
+        return Factors(beta, couplings, problem.log_weights, problem.hard.graph.m > 0)
 
 
 def _scratch(problem: Problem) -> Scratch:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kempe.chains.penalty.engine import PenaltyMoves
-from kempe.chains.penalty.tuning import repaired
+from kempe.chains.penalty.former_engine import PenaltyMoves
+from kempe.chains.penalty.former_tuning import repaired
 from kempe.chains.starts import planted_start, unlike_starts
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey

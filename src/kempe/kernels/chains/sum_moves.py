@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.chains.potts_updates import Factors, coupling, log_weight
+from kempe.kernels.chains.potts_updates import coupling, log_weight
 from kempe.kernels.colorsets import ONE, allows, bit, draw_from_list, list_word, nth_bit
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount
@@ -24,8 +24,6 @@ TRADE, KEMPE = 1, 2
 HEAVY = 1.5
 # A clash that costs more than this is on a hard edge.
 _HARD = 1e250
-# exp(-cost) is below every random fraction.
-_HOPELESS = 40.0
 
 
 class Scan(NamedTuple):
@@ -46,6 +44,15 @@ class Scan(NamedTuple):
     # A pool ends after this many steps for each vertex that keep every rule, or this many in all.
     visits: float
     steps: float
+
+
+class Factors(NamedTuple):
+    """The soft edges and the weights, as in `potts_updates`, and whether any edge is hard."""
+
+    beta: float
+    couplings: Array
+    log_weights: Array
+    any_hard: bool
 
 
 class Prices(NamedTuple):
@@ -223,6 +230,8 @@ def _grow(
         new = move.old + move.new - colors[vertex]
         if not allows(graph.lists, vertex, new):
             return 0, done - 1
+        if factors is not None and not factors.any_hard:
+            continue
         for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
             near = graph.indices[np.uint64(slot)]
             joins = colors[near] == new and stamps[near] != stamp
@@ -306,13 +315,13 @@ def _step(
     state: Word,
     site: Site,
     kind: int,
-    chance: Word,
+    step: Word,
 ) -> tuple[int, int]:
-    """Propose a move and accept it or not. `chance` is the step's key and its stamp.
+    """Propose a move and accept it or not. `step` is a key, a stamp, and whether the rules hold.
 
     Return the change in `Walkers.broken`, and the number of vertices looked at.
     """
-    (graph, sums, prices, scratch), (colors, totals, energies), (key, stamp) = model, state, chance
+    (graph, sums, prices, scratch), (colors, totals, energies), (key, stamp, is_valid) = model, state, step
     shape = 0, 0
     if bulks is not None:
         shape = _block_shape(bulks, site, graph.q, key)
@@ -326,15 +335,18 @@ def _step(
     if count == 0:
         return 0, looked
     members, pair = scratch.members[:count], move.old + move.new
-    touched = scratch.touched[: _gather_shifts(sums, colors, members, move.old, scratch)]
-    (penalty, broken), cost, clashes = _price(sums, prices, totals, touched, move), move.cost, 0.0
+    margin, clashes, shortfall = -math.log(1 - uniform(key, 4)) - move.cost, 0.0, 0
     if factors is not None:
         moved = members, pair
         gain, clashes, shortfall = _weigh(graph, factors, sums.gaps, colors, moved, scratch.stamps)
-        cost += factors.beta * clashes - gain
-        penalty, broken = penalty + prices.gap * shortfall, broken + shortfall
-    cost += prices.strictness * penalty
-    if cost > 0 and (cost > _HOPELESS or uniform(key, 4) >= math.exp(-cost)):
+        margin += gain - factors.beta * clashes
+        # From a valid coloring the penalty cannot fall.
+        if margin < 0 and is_valid:
+            return 0, looked
+    touched = scratch.touched[: _gather_shifts(sums, colors, members, move.old, scratch)]
+    penalty, broken = _price(sums, prices, totals, touched, move)
+    penalty, broken = penalty + prices.gap * shortfall, broken + shortfall
+    if prices.strictness * penalty > margin:
         return 0, looked
     for index in range(count):
         colors[members[index]] = pair - colors[members[index]]
@@ -396,7 +408,7 @@ def scan_pools(
                 site, coin = _site(scan, pool, place, pair, draws), uniform(draws, 0)
                 kind = np.int64(coin > scan.mix[0]) + (coin > scan.mix[1]) + (coin > scan.mix[2])
                 kind |= KEMPE * scan.hubs[pool[place]]
-                change, looked = _step(model, factors, bulks, state, site, kind, (draws, stamp))
+                change, looked = _step(model, factors, bulks, state, site, kind, (draws, stamp, broken == 0))
                 broken += change
                 visits -= broken == 0
                 counts[0] += 1
@@ -438,7 +450,7 @@ def follow_worms(
             place = scan.strata[head, 0] + below(draws, 1, scan.strata[head, 1])
             if colors[pool[place]] == head:
                 site = Site(pool, place, place, place, 1, -1)
-                change, looked = _step(model, factors, None, state, site, 0, (draws, stamp))
+                change, looked = _step(model, factors, None, state, site, 0, (draws, stamp, broken == 0))
                 broken, head = broken + change, np.int64(colors[pool[place]])
                 counts[1] += looked
             visits -= broken == 0

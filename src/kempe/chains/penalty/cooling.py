@@ -1,0 +1,36 @@
+"""The chains of annealing under rules, which harden with beta as the edges do."""
+
+import math
+
+import numpy as np
+
+from kempe.chains.penalty.engine import PenaltyChains, Setting, distances, shortfalls
+from kempe.model.problem import Problem
+from kempe.runtime import SLICE, Runtime
+from kempe.typing import Array
+
+
+class CoolingChains(PenaltyChains):
+    """Chains that are watched at every step, whether they keep the rules or not.
+
+    Their energy includes the penalty, at the one price of all `settings`.
+    """
+
+    lanes = 1
+
+    def __init__(
+        self, problem: Problem, colorings: Array, key: np.uint64, settings: tuple[Setting, ...]
+    ) -> None:
+        super().__init__(problem, colorings, key, settings)
+        colors, totals, _, energies = self.state
+        missed = distances(problem, totals).sum(axis=(1, 2)) + shortfalls(problem, colors)
+        energies[:, 1] = settings[0].price * missed
+
+    def energies(self) -> Array:
+        return np.asarray(self.state[3].sum(axis=1))
+
+    def _run_to(self, stop: int, runtime: Runtime) -> None:
+        self.strictness, steps = self.beta, (stop - self.time) / len(self.settings)
+        slices = math.ceil(steps * self.step_work / SLICE)
+        for setting in self.settings * slices:
+            self.walk(setting, steps / slices / self.problem.n, runtime)
