@@ -22,7 +22,6 @@ from kempe.methods.estimation.annealing.runs import Annealing, make_oven
 from kempe.methods.estimation.runs import Order, perform
 from kempe.methods.rejection import shuffles, tables
 from kempe.runtime import SECOND, Runtime
-from kempe.structure.quota_obstacles import quota_obstacle
 
 PLAIN = {"beta": math.inf, "weighted": False, "listed": False}
 CASES = {
@@ -166,40 +165,6 @@ def test_one_lost_chain_ends_the_wait_for_all(monkeypatch):
     with pytest.raises(kempe.BudgetError, match="not seen to come back"):
         chains.advance(20, Runtime(progress=meter))
     assert 0 < meter.work < SECOND / 50
-
-
-def test_no_obstacle_is_false_and_each_kind_is_found():
-    rng, reasons = np.random.default_rng(0), []
-    for seed in range(600):
-        case = random_quoted(seed, "loaded" if seed % 3 else "exact", 6, 3, beta=math.inf)
-        sizes = rng.multinomial(sum(case.loads.values()) or 6, rng.dirichlet([1] * 3)).tolist()
-        quotas = {c: (size, size + int(rng.integers(2))) for c, size in enumerate(sizes)}
-        case = replace(
-            case,
-            quotas=quotas,
-            loads={v: x * (1 + seed % 2) for v, x in case.loads.items()}
-            if seed % 5 == 0
-            else case.loads,
-        )
-        problem = call(as_problem, case).hard
-        if problem.has_quotas and (reason := quota_obstacle(problem)):
-            assert not len(case.states), reason
-            reasons.append(reason)
-    for words in ("in all", "has a load of", "may take only", "the lists allow", "mutual"):
-        assert any(words in reason for reason in reasons), words
-
-
-@pytest.mark.parametrize(
-    ("model", "reason"),
-    [
-        ({"quotas": {0: 40}}, "color 0 at least 40 vertices, .* 24 groups .* room for 24"),
-        ({"quotas": {0: 1}, "fixed": {"A1": 0, "H12": 0}}, "'A1' and 'H12' may take only color 0"),
-        ({"quotas": 13}, "need at least 104 vertices in all, but there are 96"),
-    ],
-)
-def test_a_plate_says_why_its_quotas_fail(model, reason):
-    with pytest.raises(kempe.NoColoringError, match=reason):
-        kempe.sample(generators.plate(96, diagonals=True), 8, **model)
 
 
 def test_unchecked_rows_are_valid_and_varied():

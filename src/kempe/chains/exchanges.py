@@ -1,11 +1,11 @@
-"""Chains that never break the quotas. They are quick, but are not known to be irreducible."""
+"""Kawasaki dynamics, which never breaks the quotas. It is not known to be irreducible."""
 
 import numpy as np
 
-from kempe.chains.layout import Layout
+from kempe.chains.layout import Layout, layout_of
 from kempe.chains.site_engine import SiteEngine
 from kempe.kernels.chains import exchanges
-from kempe.kernels.quota_arrays import QuotaArrays
+from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime, costs
 from kempe.runtime.costs import update_work
 from kempe.runtime.ranges import in_ranges
@@ -17,17 +17,16 @@ def exchange_work(n: int, mean_degree: float) -> float:
     return costs.EXCHANGE + 2 * update_work(n, mean_degree, 8)
 
 
-class Exchanges(SiteEngine):
+class Trades(SiteEngine):
     """A step offers a vertex the color of a random other, in trade for its own.
 
     Heat-bath chooses between the two colorings by their weights; Metropolis moves more often.
-    `quotas` is in the layout's order, and `colorings` must meet them.
+    The problem's only rule must be its quotas, and `colorings` must meet them.
     """
 
     def __init__(
         self,
-        layout: Layout,
-        quotas: QuotaArrays,
+        problem: Problem,
         colorings: Array,
         chains: int,
         key: np.uint64,
@@ -35,9 +34,13 @@ class Exchanges(SiteEngine):
         metropolis: bool = True,
         random_scan: bool = False,
     ) -> None:
-        super().__init__(layout, colorings, chains, key)
-        recolors = bool((quotas.lows < quotas.highs).any() or not quotas.loads.all())
-        self._quotas, self._rule = quotas, (metropolis, random_scan, recolors)
+        if problem.quotas is None or not problem.only_quotas:
+            raise ValueError("trades keep quotas, and no other rule")
+        super().__init__(layout_of(problem), colorings, chains, key)
+        lows, highs, loads = problem.quotas
+        loads = loads[self.layout.order] if loads.size else loads
+        self._quotas = exchanges.QuotaArrays(lows, highs, loads)
+        self._rule = metropolis, random_scan, bool((lows < highs).any() or not loads.all())
 
     @property
     def step_work(self) -> float:
@@ -58,3 +61,20 @@ class Exchanges(SiteEngine):
                     runtime.advance(len(batch.state) * (steps.stop - start) * each)
 
         in_ranges(run_chains, self.chains, (stop - self.time) * each * self.chains, runtime)
+
+
+class Exchanges(Trades):
+    def __init__(
+        self,
+        layout: Layout,
+        quotas: exchanges.QuotaArrays,
+        colorings: Array,
+        chains: int,
+        key: np.uint64,
+        *,
+        metropolis: bool = True,
+        random_scan: bool = False,
+    ) -> None:
+        SiteEngine.__init__(self, layout, colorings, chains, key)
+        recolors = bool((quotas.lows < quotas.highs).any() or not quotas.loads.all())
+        self._quotas, self._rule = quotas, (metropolis, random_scan, recolors)

@@ -1,4 +1,4 @@
-"""Each color's likely share of the load under quotas, and the exponential tilts that center them."""
+"""Each color's likely share of the load, and the exponential tilts that center the quotas."""
 
 import numpy as np
 

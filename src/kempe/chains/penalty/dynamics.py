@@ -73,7 +73,9 @@ class PenaltyDynamics(Dynamics):
         (members, sets, colors), q = self._watched, self.problem.q
         cells = (sets * q + row for row in chains.read(members))
         counts = np.array([np.bincount(row, minlength=_WATCHED_SETS * q)[colors] for row in cells])
-        return np.column_stack([counts, chains.energies()]) if self.problem.has_soft_edges else counts
+        return (
+            np.column_stack([counts, chains.energies()]) if self.problem.has_soft_edges else counts
+        )
 
     @cached_property
     def _watched(self) -> tuple[Array, Array, Array]:

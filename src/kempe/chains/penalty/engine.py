@@ -13,7 +13,16 @@ import numpy as np
 
 from kempe.chains.engine import Engine
 from kempe.chains.penalty.passes import Pass, bulks, heavy_vertices
-from kempe.kernels.chains.sum_moves import Bulks, Factors, Prices, Scan, Scratch, Walkers, follow_worms, scan_pools
+from kempe.kernels.chains.sum_moves import (
+    Bulks,
+    Factors,
+    Prices,
+    Scan,
+    Scratch,
+    Walkers,
+    follow_worms,
+    scan_pools,
+)
 from kempe.kernels.sums import SumArrays
 from kempe.model.arrays import arrays_of, sum_arrays_of
 from kempe.model.problem import Problem, fact
@@ -158,10 +167,18 @@ class PenaltyChains(Engine):
         """Run for `sweeps`, or until `visits` for each vertex. Return the share of visits."""
         problem, (sums, blocks), route = self.problem, _model(self.problem), setting.route
         price, mix = float(setting.price), setting.mix.cumsum()
-        prices = Prices(np.where(route.soft, price, _FORBIDDING), price, max(self.strictness, 1e-100))
-        model, each = (arrays_of(problem), self._factors(), sums, blocks, prices), step_costs(problem)
+        prices = Prices(
+            np.where(route.soft, price, _FORBIDDING), price, max(self.strictness, 1e-100)
+        )
+        model, each = (
+            (arrays_of(problem), self._factors(), sums, blocks, prices),
+            step_costs(problem),
+        )
         counts = np.zeros((self.chains, 3), np.int64)
-        whole, key = (*self.state, counts, np.arange(self.chains)), self._rng.bit_generator.random_raw(1)[0]
+        whole, key = (
+            (*self.state, counts, np.arange(self.chains)),
+            self._rng.bit_generator.random_raw(1)[0],
+        )
         ranks = np.tile(np.arange(problem.q * route.paired), (self.chains, 1))
         ranks = self._rng.permuted(ranks, axis=1) if route.paired else ranks
         work = problem.n * each.sum() * min(sweeps, visits / setting.share)
@@ -173,7 +190,9 @@ class PenaltyChains(Engine):
                 some = slice(start, min(start + group, last))
                 walkers = Walkers(*(array[some] for array in whole))
                 pools = _pools(route, walkers.colors, ranks[some])
-                scan = Scan(*pools, route.reach, route.strata, mix, self.hubs, float(visits), float(sweeps))
+                scan = Scan(
+                    *pools, route.reach, route.strata, mix, self.hubs, float(visits), float(sweeps)
+                )
                 scratch.stamps[:] = 0
                 (follow_worms if route.worm else scan_pools)(*model, scan, walkers, scratch, key)
                 runtime.advance(float(walkers.counts[:, :2].sum(axis=0) @ each))

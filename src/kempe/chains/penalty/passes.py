@@ -42,7 +42,9 @@ def bulks(problem: Problem) -> Array:
     rules = sums.source_of[sums.scope_of]
     for rule in np.unique(rules[sums.loads > 1]):
         loads = sums.loads[rules == rule]
-        np.maximum.at(sizes, sums.members[rules == rule], loads / np.quantile(loads, 0.25, method="lower"))
+        np.maximum.at(
+            sizes, sums.members[rules == rule], loads / np.quantile(loads, 0.25, method="lower")
+        )
     sizes[sums.members[(sums.loads == 1) & (sizes[sums.members] == 0)]] = 1
     return sizes.clip(max=problem.n)
 
@@ -69,7 +71,7 @@ def signatures(problem: Problem) -> tuple[Array, Array]:
 
 @fact
 def kinds_of(problem: Problem) -> Array:
-    """For each vertex the first of its kind: those with no edge, list or weight, alike in the rules."""
+    """For each vertex, the first that is exchangeable with it, as far as the rules tell."""
     kinds = np.arange(problem.n)
     plain = (problem.graph.degrees == 0) & (problem.list_sizes == problem.q)
     plain = np.flatnonzero(plain & (len(problem.log_weights) < 2))
@@ -90,7 +92,9 @@ def passes_of(problem: Problem) -> tuple[tuple[Pass, ...], ...]:
         passes.append(_among_alike(problem, keys, every_rule))
     for family in range(len(keys) if len(keys) > 1 else 0):
         others = np.roll(keys, -family, axis=0)[1:]
-        passes.append(_among_alike(problem, np.vstack([bulks(problem), others]), families == family))
+        passes.append(
+            _among_alike(problem, np.vstack([bulks(problem), others]), families == family)
+        )
     return tuple(passes)
 
 

@@ -6,9 +6,14 @@ import numpy as np
 
 from kempe.arguments import root_key
 from kempe.chains.challenges import Sightings
-from kempe.chains.penalty.former_engine import Penalty, PenaltyChains, PenaltyMoves, penalty_update_work
-from kempe.chains.penalty.starts import all_repaired, unlike_starts_within_quotas
+from kempe.chains.penalty.former_engine import (
+    Penalty,
+    PenaltyChains,
+    PenaltyMoves,
+    penalty_update_work,
+)
 from kempe.chains.penalty.former_tuning import tuned
+from kempe.chains.penalty.starts import all_repaired, unlike_starts_within_quotas
 from kempe.chains.pilot import Pilot
 from kempe.chains.stages import Stage
 from kempe.chains.starts import planted_start

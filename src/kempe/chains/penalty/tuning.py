@@ -74,16 +74,21 @@ def tuned(
     chains: PenaltyChains, needs_kempe: bool, limit: float, runtime: Runtime
 ) -> tuple[Setting, ...]:
     """The settings of a round, from trials on copies of the first of `chains`."""
-    problem, routes = chains.problem, passes_of(chains.problem)
+    routes = passes_of(chains.problem)
     trials = _Trials(chains, limit / len(routes), runtime)
-    settings, speeds = zip(*(max(map(trials.best, forms), key=lambda found: found[1]) for forms in routes), strict=True)
+    settings, speeds = zip(
+        *(max(map(trials.best, forms), key=lambda found: found[1]) for forms in routes), strict=True
+    )
     if needs_kempe and settings[0].mix[KEMPE] < 10 * _LEAST_CHANCE:
         mix = settings[0].mix + 10 * _LEAST_CHANCE * np.eye(4)[KEMPE]
         settings = replace(settings[0], mix=mix / mix.sum()), *settings[1:]
     lengths = np.maximum(np.array(speeds) / max(speeds), _LEAST_SWEEPS)
     # Where a sweep changes little, a round has several, and the diagnosis less to look at.
     lengths *= np.clip(0.5 / (lengths @ speeds * chains.step_work), 0.5, _MOST_SWEEPS)
-    return tuple(trials.measured(trials.measured(replace(each, sweeps=x))[0])[0] for each, x in zip(settings, lengths.tolist(), strict=True))
+    return tuple(
+        trials.measured(trials.measured(replace(each, sweeps=x))[0])[0]
+        for each, x in zip(settings, lengths.tolist(), strict=True)
+    )
 
 
 class _Trials:
@@ -133,7 +138,9 @@ class _Trials:
         chains, work = self._chains, self._chains.work
         setting = replace(setting, patience=_TRIAL_PATIENCE * max(setting.sweeps, self._sweeps))
         distance, spacings = 0.0, []
-        while len(spacings) < _MOST_REPEATS and distance < _ENOUGH and chains.work - work < self._most:
+        while (
+            len(spacings) < _MOST_REPEATS and distance < _ENOUGH and chains.work - work < self._most
+        ):
             before = chains.read()
             spacings.append(1 / chains.visit(setting, self._runtime))
             distance += _jump(chains.problem, before, chains.read())

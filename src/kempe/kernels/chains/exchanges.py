@@ -1,4 +1,7 @@
-"""Moves that keep the quotas: two vertices trade colors, or one takes a color that has room."""
+"""Kawasaki dynamics under quotas: two vertices trade colors, or one takes a color that has room.
+
+Saved chains go on along their paths, so the use of random bits here must not change.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,12 +14,20 @@ from kempe.kernels.chains.updates import CHAINS_PER_KEY
 from kempe.kernels.colorsets import allows, draw_from_list
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
-from kempe.kernels.quota_arrays import QuotaArrays, is_outside, load_of
 from kempe.kernels.rng import below, derive, uniform
 from kempe.typing import Array
 
 # exp(-cost) is below every random fraction.
 _HOPELESS = 40.0
+
+
+class QuotaArrays(NamedTuple):
+    """The loads of the vertices of color c must add up to between `lows[c]` and `highs[c]`."""
+
+    lows: Array
+    highs: Array
+    # Empty if all are 1.
+    loads: Array
 
 
 class Steps(NamedTuple):
@@ -28,6 +39,11 @@ class Steps(NamedTuple):
     random_scan: bool
     # Whether class sizes can change. If so, half of the steps recolor one vertex alone.
     recolors: bool
+
+
+@inline
+def _load(quotas: QuotaArrays, vertex: Word) -> Word:
+    return quotas.loads[vertex] if quotas.loads.size else 1
 
 
 @inline
@@ -72,7 +88,7 @@ def exchange(
             for color in range(graph.q):
                 sums[color] = 0
             for place in range(n):
-                sums[colors[place]] += load_of(quotas, place)
+                sums[colors[place]] += _load(quotas, place)
         place = steps.start % n - 1
         for time in range(steps.start, steps.stop):
             own, place = derive(key, time), place + 1 if place + 1 < n else 0
@@ -85,14 +101,12 @@ def exchange(
                 new = np.uint64(draw_from_list(graph.lists, graph.q, vertex, own, 3))
             elif not (allows(graph.lists, vertex, new) and allows(graph.lists, partner, old)):
                 continue
-            moved = load_of(quotas, vertex) - (0 if alone else load_of(quotas, partner))
-            if new == old or (
-                moved != 0
-                and (
-                    is_outside(quotas, old, sums[old] - moved)
-                    or is_outside(quotas, new, sums[new] + moved)
-                )
-            ):
+            moved = _load(quotas, vertex) - (0 if alone else _load(quotas, partner))
+            fits = moved == 0 or (
+                quotas.lows[old] <= sums[old] - moved <= quotas.highs[old]
+                and quotas.lows[new] <= sums[new] + moved <= quotas.highs[new]
+            )
+            if new == old or not fits:
                 continue
             cost = _cost(graph, factors, colors, vertex, new, partner)
             if not alone:

@@ -150,7 +150,13 @@ def _free_color(graph: ProblemArrays, colors: Array, vertex: Word, hard: bool, k
 
 @inline
 def _propose(
-    graph: ProblemArrays, hard: bool, colors: Array, site: Site, kind: int, members: Array, key: Word
+    graph: ProblemArrays,
+    hard: bool,
+    colors: Array,
+    site: Site,
+    kind: int,
+    members: Array,
+    key: Word,
 ) -> Move:
     """A recoloring or a trade. `hard` says that all edges are. Its reverse is just as likely."""
     vertex = np.uint64(site.pool[site.place])
@@ -175,7 +181,7 @@ def _propose(
 
 @inline
 def _block_shape(bulks: Bulks, site: Site, q: int, key: Word) -> tuple[int, int]:
-    """How many light vertices this step trades for its vertex, if any, and among how many places."""
+    """For how many light vertices the step trades its own, if any, and among how many places."""
     bulk = bulks.sizes[site.pool[site.place]]
     if bulk < HEAVY:
         return 0, 0
@@ -269,7 +275,9 @@ def _weigh(
 
 
 @inline
-def _gather_shifts(sums: SumArrays, colors: Array, members: Array, old: int, scratch: Scratch) -> int:
+def _gather_shifts(
+    sums: SumArrays, colors: Array, members: Array, old: int, scratch: Scratch
+) -> int:
     """List in `scratch.touched` the scopes whose load moves, and how much. Return their number."""
     shifts, touched, listed, kept = scratch.shifts, scratch.touched, 0, 0
     for index in range(members.size):
@@ -321,7 +329,11 @@ def _step(
 
     Return the change in `Walkers.broken`, and the number of vertices looked at.
     """
-    (graph, sums, prices, scratch), (colors, totals, energies), (key, stamp, is_valid) = model, state, step
+    (graph, sums, prices, scratch), (colors, totals, energies), (key, stamp, is_valid) = (
+        model,
+        state,
+        step,
+    )
     shape = 0, 0
     if bulks is not None:
         shape = _block_shape(bulks, site, graph.q, key)
@@ -408,7 +420,9 @@ def scan_pools(
                 site, coin = _site(scan, pool, place, pair, draws), uniform(draws, 0)
                 kind = np.int64(coin > scan.mix[0]) + (coin > scan.mix[1]) + (coin > scan.mix[2])
                 kind |= KEMPE * scan.hubs[pool[place]]
-                change, looked = _step(model, factors, bulks, state, site, kind, (draws, stamp, broken == 0))
+                change, looked = _step(
+                    model, factors, bulks, state, site, kind, (draws, stamp, broken == 0)
+                )
                 broken += change
                 visits -= broken == 0
                 counts[0] += 1
@@ -450,7 +464,9 @@ def follow_worms(
             place = scan.strata[head, 0] + below(draws, 1, scan.strata[head, 1])
             if colors[pool[place]] == head:
                 site = Site(pool, place, place, place, 1, -1)
-                change, looked = _step(model, factors, None, state, site, 0, (draws, stamp, broken == 0))
+                change, looked = _step(
+                    model, factors, None, state, site, 0, (draws, stamp, broken == 0)
+                )
                 broken, head = broken + change, np.int64(colors[pool[place]])
                 counts[1] += looked
             visits -= broken == 0

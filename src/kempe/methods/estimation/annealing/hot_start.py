@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kempe.chains.exchanges import Exchanges, exchange_work
+from kempe.chains.exchanges import Trades, exchange_work
 from kempe.chains.penalty.cooling import CoolingChains
 from kempe.chains.penalty.engine import Setting, step_costs
 from kempe.chains.penalty.passes import passes_of
@@ -67,10 +67,10 @@ class HotStart:
 
     @property
     def _only_trades(self) -> bool:
-        """Whether no rule is left to harden, so that the quicker `Exchanges` will do."""
+        """Whether no rule is left to harden, so that the quicker `Trades` will do."""
         return self.shuffle is not None and self.problem.only_quotas
 
-    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> CoolingChains | Exchanges:
+    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> CoolingChains | Trades:
         """Chains at independent draws."""
         problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
         if problem.has_lists or problem.has_weights:
@@ -81,9 +81,11 @@ class HotStart:
         else:
             rows = rng.integers(problem.q, size=(count, problem.n))
         if self.shuffle:
-            rows[:, self.shuffled] = self.shuffle.attempt(subkey(key, 1), count, count, runtime).rows
+            rows[:, self.shuffled] = self.shuffle.attempt(
+                subkey(key, 1), count, count, runtime
+            ).rows
         if self._only_trades:
-            return Exchanges(problem, rows.astype(problem.dtype), count, subkey(key, 2))
+            return Trades(problem, rows.astype(problem.dtype), count, subkey(key, 2))
         return CoolingChains(problem, rows, subkey(key, 2), self.settings)
 
 
@@ -97,7 +99,9 @@ def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:
     free, taken = np.flatnonzero(~fixed & (loads > 0)), loads[fixed] @ problem.allowed(fixed)
     lows, highs = (quotas.lows - taken).clip(0), quotas.highs - taken
     alike = (loads[free] == 1).all() and (problem.list_sizes[free] == problem.q).all()
-    if not (alike and 0 < free.size <= highs.sum() and lows.sum() <= free.size and highs.min() >= 0):
+    if not (
+        alike and 0 < free.size <= highs.sum() and lows.sum() <= free.size and highs.min() >= 0
+    ):
         return nothing
     bare = Problem(Graph(free.size, []), problem.palette, log_weights=problem.log_weights)
     offer = shuffles.offer(bare.with_quotas(lows, highs), Job(SECOND))
