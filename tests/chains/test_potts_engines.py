@@ -14,7 +14,7 @@ from kempe.chains.sites import Glauber
 from kempe.generators import gnp
 from kempe.io.problems import as_problem
 from kempe.runtime import Runtime
-from kempe.structure.first_coloring import first_coloring
+from kempe.structure.first_coloring import valid_coloring
 
 RUNTIME = Runtime()
 MIXED = random_potts(3, q=4, hard=0.15)
@@ -31,7 +31,7 @@ CASES = {
 
 def engine(graph, q, model, chains, **options):
     problem = as_problem(graph, q, **model)
-    start = first_coloring(problem, np.uint64(0), 1e10, RUNTIME)[None]
+    start = valid_coloring(problem, np.uint64(0), 1e10, RUNTIME)[None]
     return Glauber(layout_of(problem), start, chains, np.uint64(7), **options)
 
 

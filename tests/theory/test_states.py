@@ -75,3 +75,10 @@ def test_index_names_what_is_wrong(coloring, message):
     case = LOPSIDED_LISTS
     with pytest.raises(InputError, match=message):
         theory.state_space(atlas.graph_of(case), case.q, lists=case.lists).index(coloring)
+
+
+@pytest.mark.parametrize("function", [theory.state_space, theory.measure_mixing])
+@pytest.mark.parametrize("rule", ["together", "apart"])
+def test_rules_that_would_change_the_graph_are_refused(function, rule):
+    with pytest.raises(InputError, match=f"does not support {rule}"):
+        function([(0, 1), (1, 2)], 3, **{rule: {0: "a", 2: "a"}})

@@ -16,7 +16,7 @@ from kempe.chains.blocks import Blocks
 from kempe.chains.engine import Engine, repeated
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SLICE, Runtime, make_runtime
 from kempe.theory.buffers import Buffer, high_degree_buffer
@@ -47,7 +47,6 @@ def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
         ) from None
 
 
-@takes_model
 def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[Model]) -> int:
     """The smallest D, by bisection, at which U is not empty and `BufferedChain` can be built.
 
@@ -151,7 +150,6 @@ class BufferedChain(BaseChain):
     ((8, 6), (8, 2), [0, 1])
     """
 
-    @takes_model
     def __init__(
         self,
         graph: Any,

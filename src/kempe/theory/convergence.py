@@ -11,7 +11,7 @@ from scipy.sparse import vstack
 from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
 from kempe.kernels.theory.laws import PANEL, push_panels
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.runtime import SECOND, SLICE
 from kempe.theory.spectrum import class_labels
@@ -85,7 +85,6 @@ class Distances:
             yield from (norms / 2).tolist()
 
 
-@takes_model
 def tv_curve(
     graph: Any,
     colors: Colors,
@@ -143,7 +142,6 @@ def tv_curve(
     return np.fromiter(islice(distances, steps + 1), float)
 
 
-@takes_model
 def mixing_time(
     graph: Any,
     colors: Colors,

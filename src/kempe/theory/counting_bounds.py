@@ -13,7 +13,7 @@ from kempe.api import count
 from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.model.graph import Graph
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.structure.degeneracy import degeneracy_order
@@ -79,7 +79,6 @@ def product_sum(terms: Iterable[float], eps: float) -> Bound:
     return Bound("sum", float(values.sum()), "≥", (1 - eps) * power)
 
 
-@takes_model
 def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Model]) -> Bound:
     """Lemma 3: Z(G)/Z(G − v) ≥ max(|L(v)|/α, 2), for lists of degree + 1, and degree + 2 at v.
 
@@ -114,7 +113,6 @@ def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Mod
     return Bound("Z(G) / Z(G − v)", ratio, "≥", max(size / exact_alpha(problem), 2))
 
 
-@takes_model
 def color_probability(
     graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[Model]
 ) -> Bound:
@@ -151,7 +149,6 @@ def color_probability(
     return Bound("Z(G, v = c) / Z(G)", ratio, "≤", bound)
 
 
-@takes_model
 def pinning_ratio(
     graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[Model]
 ) -> Bound:

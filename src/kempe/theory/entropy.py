@@ -14,7 +14,7 @@ from scipy.special import kl_div
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.influence import least_marginal, spectral_constant
 from kempe.theory.pinnings import Law, law_of
@@ -86,7 +86,6 @@ def _entropy_within(groups: Array, weights: Array, values: Array) -> float:
     return float(weights @ kl_div(values, means[groups]))
 
 
-@takes_model
 def entropy_factorization(
     graph: Any,
     colors: Colors,

@@ -9,7 +9,7 @@ import numpy as np
 
 from kempe.api import marginals
 from kempe.errors import BudgetError
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Fixed, Problem
 from kempe.theory.pinnings import Law, law_of
 from kempe.theory.states import TooLargeError, check_size, problem_of
@@ -33,7 +33,6 @@ class Extreme:
         return self.compute_bound()
 
 
-@takes_model
 def influence_matrix(graph: Any, colors: Colors, **model: Unpack[Model]) -> Array:
     """Ψ[u, i, v, j] = P(v has j | u has i) − P(v has j), by positions in the nodes and palette.
 
@@ -108,7 +107,6 @@ def _twice_coupling(problem: Problem, worst: bool) -> float:
     return 2 * largest_distance(law_of(problem), worst).value
 
 
-@takes_model
 def spectral_independence(
     graph: Any,
     colors: Colors,
@@ -168,7 +166,6 @@ def _marginal_floor(law: Law) -> float | None:
     return float(problem.q) ** -int(graph.degrees[law.vertices].max() + 1)
 
 
-@takes_model
 def marginal_boundedness(
     graph: Any, colors: Colors, *, vertices: Iterable[Any] | None = None, **model: Unpack[Model]
 ) -> Extreme:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import high_degree_buffer
@@ -45,7 +45,6 @@ def _heat_bath(law: Law) -> MarginalChain:
     return MarginalChain(law.support, law.weights, total / law.vertices.size)
 
 
-@takes_model
 def marginal_chain(
     graph: Any, colors: Colors, vertices: Iterable[Any], **model: Unpack[Model]
 ) -> MarginalChain:
@@ -93,7 +92,6 @@ class BufferedGaps:
     glauber: Bound
 
 
-@takes_model
 def buffered_gaps(
     graph: Any, colors: Colors, *, cutoff: int | None = None, **model: Unpack[Model]
 ) -> BufferedGaps:

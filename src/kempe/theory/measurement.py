@@ -17,8 +17,9 @@ from kempe.errors import InputError
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Feature, Problem
+from kempe.rules import refuse_rules
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.obstacles import check_obstacles
@@ -46,7 +47,6 @@ _NEGLIGIBLE = 1e-12
 _SINGLE_SITE = ("heat-bath", "metropolis")
 
 
-@takes_model
 def measure_mixing(
     graph: Any,
     colors: Colors,
@@ -118,6 +118,7 @@ def measure_mixing(
     >>> measure_mixing(gnp(2000, 10, seed=1), 15, seed=1).sweeps_to_forget < 10
     True
     """
+    refuse_rules(None, model, "measure_mixing")
     problem = as_problem(graph, colors, **model)
     check_rule(problem, dynamics, scan, blocks)
     sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)

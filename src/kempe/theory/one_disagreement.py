@@ -7,7 +7,7 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
@@ -126,7 +126,6 @@ def _maximal_coupling(first: Array, second: Array) -> Array:
     return np.diag(common) + np.outer(first - common, second - common) / apart
 
 
-@takes_model
 def one_disagreement_coupling(
     graph: Any,
     colors: Colors,

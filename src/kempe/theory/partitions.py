@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from kempe.errors import InputError
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.spectrum import matrix_gap
@@ -71,7 +71,6 @@ def project_on_vertex(chain: ExactChain, position: int) -> Projection:
     return project(chain, [chain.space.palette[color] for color in colors.tolist()], labels)
 
 
-@takes_model
 def projection(
     graph: Any,
     colors: Colors,
@@ -127,7 +126,6 @@ def projection(
     return project(chain, list(places), labels)
 
 
-@takes_model
 def vertex_projection(
     graph: Any,
     colors: Colors,

@@ -11,11 +11,11 @@ from kempe.errors import BudgetError, InputError
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import subkey
 from kempe.kernels.theory import recoloring
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order, removable, slack_order
-from kempe.structure.first_coloring import first_coloring
+from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles
 from kempe.theory.states import check_size, coloring_row, problem_of
@@ -49,7 +49,6 @@ class RecoloringPath:
         return f"<RecoloringPath of {len(self):,} moves between colorings {self.distance:,} apart>"
 
 
-@takes_model
 def recoloring_path(
     graph: Any,
     colors: Colors,
@@ -162,7 +161,6 @@ def _lift(
     return vertices, colors.astype(problem.dtype)
 
 
-@takes_model
 def extend_coloring(
     graph: Any, colors: Colors, fixed: Mapping[Any, Any], *, seed: Seed = None, **model: Any
 ) -> dict[Hashable, Hashable]:
@@ -201,7 +199,7 @@ def extend_coloring(
     core = np.setdiff1d(np.arange(part.n), easy)
     found = np.zeros((1, part.n), problem.dtype)
     if core.size:
-        found[0, core] = first_coloring(part.restricted(core), key, 60 * SECOND, Runtime())
+        found[0, core] = valid_coloring(part.restricted(core), key, 60 * SECOND, Runtime())
     Greedy(part, easy[::-1]).fill(found, subkey(key, 3))
     row = np.zeros(problem.n, np.int64)
     if problem.has_lists:

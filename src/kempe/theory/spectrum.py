@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, diags_array, issparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.states import problem_of
 from kempe.theory.transitions import VertexSets, exact_chain, transition_matrix
@@ -49,7 +49,6 @@ def matrix_gap(matrix: Any, stationary: Array | None = None) -> float:
     return float(2 - value)
 
 
-@takes_model
 def classes(
     graph: Any,
     colors: Colors,
@@ -92,7 +91,6 @@ def classes(
     return sorted(np.split(rows, np.bincount(labels).cumsum()[:-1]), key=len, reverse=True)
 
 
-@takes_model
 def spectral_gap(
     graph: Any,
     colors: Colors,
@@ -131,7 +129,6 @@ def spectral_gap(
     return matrix_gap(transition_matrix(graph, colors, dynamics=dynamics, blocks=blocks, **model))
 
 
-@takes_model
 def relaxation_time(
     graph: Any,
     colors: Colors,

@@ -13,9 +13,10 @@ from kempe.errors import InputError, NoColoringError
 from kempe.io.problems import as_problem
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Feature, Problem
+from kempe.rules import refuse_rules
 from kempe.typing import Array
 
 MAX_VERTICES = 1000
@@ -37,6 +38,7 @@ def check_size(what: str, size: float, limit: int) -> None:
 
 def problem_of(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
     """Validate the arguments that every function here starts with."""
+    refuse_rules(None, model, "kempe.theory")
     problem = as_problem(graph, colors, **model)
     if lacking := problem.features - {Feature.LISTS}:
         raise InputError(
@@ -167,7 +169,6 @@ def _tightest_first(problem: Problem) -> Array:
     return order
 
 
-@takes_model
 def state_space(graph: Any, colors: Colors, **model: Unpack[Model]) -> StateSpace:
     """Every proper coloring, in the order of the rows of `transition_matrix`.
 

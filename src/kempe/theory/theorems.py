@@ -13,7 +13,7 @@ import numpy as np
 from kempe.errors import BudgetError
 from kempe.io import as_graph
 from kempe.methods.treewidth import checked_decomposition
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND
 from kempe.structure.decomposition import clique_tree
@@ -88,7 +88,6 @@ def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecu
     return CentroidRecursion(separators, tree.width, bound)
 
 
-@takes_model
 def treewidth_bounds(
     graph: Any, colors: Colors, *, decomposition: Any = None, **model: Unpack[Model]
 ) -> TimeBounds:

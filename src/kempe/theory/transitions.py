@@ -16,7 +16,7 @@ from kempe.chains.layout import scan_order
 from kempe.errors import InputError
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
 from kempe.theory.states import (
     MAX_STATES,
@@ -172,7 +172,6 @@ def exact_chain(
     return ExactChain(space, dynamics, scan, sites)
 
 
-@takes_model
 def transition_matrix(
     graph: Any,
     colors: Colors,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment, linprog
 from scipy.sparse import eye_array, kron, vstack
 
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.pinnings import Law, Pinning, law_of
 from kempe.theory.states import StateSpace, check_size, problem_of
@@ -148,7 +148,6 @@ def largest_distance(law: Law, worst: bool) -> CouplingIndependence:
     return CouplingIndependence(value, law.support.nodes[column], colors, law.labeled(pinning))
 
 
-@takes_model
 def coupling_independence(
     graph: Any, colors: Colors, *, worst: bool = False, **model: Unpack[Model]
 ) -> CouplingIndependence:

@@ -11,7 +11,7 @@ import numpy as np
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError, NoColoringError
 from kempe.kernels.theory.trees import spread_difference, subtree_marginals
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.theory.bound import Bound
@@ -51,7 +51,6 @@ def _log_marginals(tree: SearchTree, allowed: Array) -> Array:
     return logs
 
 
-@takes_model
 def total_influence(
     tree: Any, colors: Colors, root: Any, **model: Unpack[Model]
 ) -> dict[int, Bound]:
@@ -106,7 +105,6 @@ def total_influence(
     }
 
 
-@takes_model
 def spatial_mixing(
     tree: Any,
     colors: Colors,

@@ -9,7 +9,7 @@ import numpy as np
 from kempe.arguments import number_between
 from kempe.errors import InputError
 from kempe.kernels.colorsets import ONE
-from kempe.model.keywords import Model, takes_model
+from kempe.model.keywords import Model
 from kempe.model.lists import full_list
 from kempe.model.problem import Colors, Problem
 from kempe.theory.bound import Bound, require_slack
@@ -42,7 +42,6 @@ def log_removal_constant(alpha: int) -> float:
     return 8 * alpha**2 * log(2)
 
 
-@takes_model
 def good_pairs(
     graph: Any,
     colors: Colors,
