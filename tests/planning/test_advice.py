@@ -1,5 +1,6 @@
 """Refusals say what would work, and it does."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from oracle import is_proper
@@ -96,6 +97,11 @@ def test_more_colors_are_named_only_where_some_vertex_may_take_them():
     refusal = refusal_of(kempe.sample, generators.cycle(9), fixed={0: "a"}, **options)
     (q,) = (remedy["colors"] for remedy in refusal.remedies if "colors" in remedy)
     assert kempe.sample(generators.cycle(9), list("abcdefghijk"[:q]), fixed={0: "a"}, method="cftp")
+
+
+def test_a_proof_that_a_trial_finds_replaces_the_refusal():
+    with pytest.raises(kempe.NoColoringError):
+        kempe.sample(nx.mycielski_graph(4), 3, method="cftp")
 
 
 def test_a_refusal_says_what_was_tried_and_what_would_work(monkeypatch):

@@ -45,7 +45,7 @@ def evaluate(
         low, high = (code[large, STATES] * end // threads for end in (thread, thread + 1))
         code[:, STATES] *= thread == 0
         code[large, STATES] = high - low
-        code[np.ix_(large, [FIRST, VALUES])] += low[:, None]
+        code[large[:, None], [FIRST, VALUES]] += low[:, None]
         try:
             for start, stop in pairwise(cuts):
                 fill(sums._replace(code=code), start, stop)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from kempe.errors import BudgetError, KempeError
+from kempe.errors import BudgetError, KempeError, NoColoringError
 from kempe.methods.registry import AUTO
 from kempe.model.problem import MAX_COLORS
 from kempe.model.results import LEVELS
@@ -47,9 +47,15 @@ class _Trials:
         budget = min(budget or request.job.budget, self.budget)
         job = replace(request.job, budget=budget, limit=budget * self._unit)
         self._meter.work += costs.PLANNING_ITEM * (request.problem.n + request.problem.graph.m)
-        with suppress(KempeError):
+        try:
             # A count of 0 is an answer, but no advice should lead to one.
             return bool(self._perform(replace(request, job=job), Runtime(progress=self._meter)))
+        except NoColoringError as proof:
+            # For the user's own problem, a proof is better than any advice.
+            if request.problem is self.request.problem:
+                raise proof from None
+        except (BudgetError, MemoryError):
+            pass
         return False
 
 
