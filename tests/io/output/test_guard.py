@@ -122,6 +122,7 @@ def add_file(path):
         ("out.xlsx", edit_workbook),
         ("out.gpkg", lambda path: plots().to_file(path, layer="roads")),
         ("out.gpkg", lambda path: plots().to_file(path, layer="out")),
+        ("out.gpkg", lambda path: plots().to_file(path, layer="out", mode="a")),
         ("out.zip", add_file),
     ],
 )

@@ -4,10 +4,12 @@ import io
 import json
 import os
 import re
+import sqlite3
 import tempfile
 import warnings
 import zipfile
 from collections.abc import Hashable, Sequence
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ from kempe.io.formats import FilePath
 from kempe.io.maps.libraries import require
 from kempe.io.maps.regions import GEOJSON_CRS
 from kempe.io.output.atomic import replace_together, whole_file
-from kempe.io.output.guard import SIGNATURE, layer_name, parts_of
+from kempe.io.output.guard import SIGNATURE, UNEDITED, layer_name, parts_of
 from kempe.io.output.spelling import arrow_column, plain
 from kempe.model.cells import Regions, color_columns, regions_of
 from kempe.model.graph import Graph
@@ -120,14 +122,17 @@ def _through_gdal(
         try:
             pyogrio.write_arrow(
                 pa.table([*table.columns, *new.values()], schema=schema),
-                Path(folder, layer_name(path) + suffix),
+                made := Path(folder, layer_name(path) + suffix),
                 driver=driver,
                 geometry_name=geometry,
                 geometry_type=kinds.pop() if len(kinds) == 1 else "Unknown",
                 crs=regions.crs,
                 layer_options=options,
             )
-        except (RuntimeError, ValueError) as error:
+            if format == "geopackage":
+                with closing(sqlite3.connect(made)) as base, base:
+                    base.execute("UPDATE gpkg_contents SET last_change = ?", [UNEDITED])
+        except (RuntimeError, ValueError, sqlite3.Error) as error:
             raise InputError(f"cannot write {path}: {error}") from None
         return {part.suffix: part.read_bytes() for part in sorted(Path(folder).iterdir())}
 

@@ -16,8 +16,8 @@ from kempe.io.input_file import IN_WORKBOOK
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 # The description of a GeoPackage's layer, and the author of a workbook, that kempe wrote.
 SIGNATURE = "Colored by kempe"
-# A spreadsheet program replaces this date of a workbook when it saves a change.
-UNEDITED = "1980-01-01T00:00:00Z"
+# Their date of last change, which any other program replaces when it saves one.
+UNEDITED = "1980-01-01T00:00:00.000Z"
 
 
 def check_outputs(
@@ -116,17 +116,19 @@ def _is_own_workbook(name: str) -> bool:
 
     with ZipFile(name) as book:
         properties = book.read("docProps/core.xml").decode()
-    return f">{SIGNATURE}<" in properties and f">{UNEDITED}</dcterms:modified>" in properties
+    return f">{SIGNATURE}<" in properties and f">{UNEDITED[:19]}Z</dcterms:modified>" in properties
 
 
 def _is_own_geopackage(name: str) -> bool:
     import sqlite3
 
-    with closing(sqlite3.connect(f"{Path(name).resolve().as_uri()}?mode=ro", uri=True)) as base:
-        layers = base.execute("SELECT description FROM gpkg_contents").fetchall()
+    path = Path(name).resolve()
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as base:
+        layers = base.execute("SELECT description, last_change FROM gpkg_contents").fetchall()
         tables = base.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
         data = [table for (table,) in tables if not re.match("gpkg_|rtree_|sqlite_", table)]
-    return layers == [(SIGNATURE,)] and len(data) <= 1
+    # A program that has the file open keeps its changes in a log beside it.
+    return layers == [(SIGNATURE, UNEDITED)] and len(data) <= 1 and not Path(f"{path}-wal").exists()
 
 
 def _is_own_archive(name: str) -> bool:
@@ -143,6 +145,6 @@ def layer_name(path: FilePath) -> str:
 
 _CONTAINERS = {
     "xlsx": (_is_own_workbook, "sheets or edits that kempe did not make"),
-    "geopackage": (_is_own_geopackage, "layers that kempe did not write"),
+    "geopackage": (_is_own_geopackage, "layers or edits that kempe did not make"),
     "shapefile": (_is_own_archive, "files that kempe did not write"),
 }
