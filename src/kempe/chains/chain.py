@@ -9,6 +9,7 @@ import numpy as np
 from kempe.arguments import Seed, one_of, root_key, whole_number
 from kempe.chains import storage
 from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, starting_colorings
+from kempe.chains.devices import glauber_on
 from kempe.chains.layout import layout_of
 from kempe.chains.observables import (
     Observables,
@@ -23,7 +24,6 @@ from kempe.chains.sites import Cluster, Glauber, Kempe
 from kempe.errors import InputError
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
-from kempe.model.arrays import quota_arrays_of
 from kempe.model.factors import checked_beta
 from kempe.model.faults import find_faults
 from kempe.model.keywords import Model
@@ -128,46 +128,28 @@ class Chain(BaseChain):
     def _begin(self, state: storage.State, chains: int, runtime: Runtime) -> None:
         self._problem, self._key, self._runtime = state.problem, state.key, runtime
         self.dynamics, self.scan, self._blocks = state.dynamics, state.scan, state.blocks
-        random_scan, metropolis = self.scan == "random", self.dynamics == "metropolis"
-        chains_from = state.colorings, chains, state.key
+        problem, chains_from = state.problem, (state.colorings, chains, state.key)
+        scan = {"random_scan": self.scan == "random"}
+        metropolis, wsk = self.dynamics == "metropolis", self.dynamics == "wsk"
         if self.dynamics == "block":
             from kempe.chains.block_dynamics import BlockDynamics
 
-            self._engine = BlockDynamics(state.problem, state.blocks, *chains_from, random_scan)
+            self._engine = BlockDynamics(problem, state.blocks, *chains_from, **scan)
             self._blocks = self._engine.block_vertices
         elif self.dynamics == "cluster":
-            self._engine = Cluster(layout_of(state.problem), *chains_from)
+            self._engine = Cluster(layout_of(problem), *chains_from)
         elif self.dynamics in ("kempe", "wsk"):
-            self._engine = Kempe(
-                layout_of(state.problem),
-                *chains_from,
-                always_swap=self.dynamics == "wsk",
-                random_scan=random_scan,
-            )
-        elif state.problem.has_sums:
-            from kempe.chains.exchanges import Exchanges
+            self._engine = Kempe(layout_of(problem), *chains_from, always_swap=wsk, **scan)
+        elif problem.has_sums:
+            from kempe.chains.exchanges import Trades
 
             if runtime.device == "cuda":
                 raise InputError("a GPU runs no chains under quotas")
-            layout = layout_of(state.problem)
-            self._engine = Exchanges(
-                layout,
-                quota_arrays_of(state.problem, layout.order),
-                *chains_from,
-                metropolis=metropolis,
-                random_scan=random_scan,
-            )
-        elif runtime.device == "cuda":
-            from kempe.chains.gpu import GpuGlauber
-
-            self._engine = GpuGlauber(layout_of(state.problem), *chains_from, metropolis)
+            self._engine = Trades(problem, *chains_from, metropolis=metropolis, **scan)
+        elif self.scan == "random":
+            self._engine = Glauber(layout_of(problem), *chains_from, metropolis=metropolis, **scan)
         else:
-            self._engine = Glauber(
-                layout_of(state.problem),
-                *chains_from,
-                metropolis=metropolis,
-                random_scan=random_scan,
-            )
+            self._engine = glauber_on(runtime, layout_of(problem), *chains_from, metropolis)
         self._engine.time = state.steps
 
     @property
