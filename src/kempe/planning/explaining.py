@@ -35,6 +35,8 @@ class Option:
 
 @dataclass(frozen=True)
 class PartPlan:
+    """The size of one part of a problem, and the methods that were considered for it."""
+
     vertices: int
     edges: int
     options: list[Option]
@@ -42,7 +44,31 @@ class PartPlan:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """`level` and `seconds` are what `sample` should reach and cost; None if it would raise."""
+    """What `explain` found: the graph's structure, and what `sample` would do at what cost.
+
+    Attributes
+    ----------
+    structure : dict
+        Figures of the graph, such as its degeneracy and whether it is chordal.
+    theorems : list of str
+        The known results whose conditions hold.
+    verdict : str
+        The expected outcome, in words.
+    level : str or None
+        The guarantee that `sample` should reach, or None if it would raise an error.
+    seconds : float or None
+        Its forecast time on one core, or None if it would raise an error.
+    peeled : int
+        The number of vertices that are set aside and colored last, exactly.
+    parts : list of PartPlan
+        Each part that is left to solve, with every method's forecast or reason for refusing.
+    least_colors : dict
+        For each stronger level that more colors would earn, how many are needed.
+    reductions : list of str
+        What splits the problem into its parts.
+    certain : bool
+        False where only a run can tell. `level` and `seconds` are then the most hopeful case.
+    """
 
     structure: dict[str, Any]
     theorems: list[str]
@@ -51,15 +77,18 @@ class Explanation:
     seconds: float | None = None
     peeled: int = 0
     parts: list[PartPlan] = field(default_factory=list)
-    # For each stronger level that more colors would earn, how many are needed.
     least_colors: dict[str, int] = field(default_factory=dict)
-    # What splits the problem into its parts.
     reductions: list[str] = field(default_factory=list)
-    # False where only a run can tell: `level` and `seconds` are then the most hopeful case.
     certain: bool = True
 
     def to_dict(self) -> dict[str, Any]:
-        """The same as plain data, ready for JSON."""
+        """The explanation as plain data, ready for JSON.
+
+        Returns
+        -------
+        dict
+            Each attribute under its name, with the parts and their options as dicts too.
+        """
         return asdict(self)
 
     def __repr__(self) -> str:

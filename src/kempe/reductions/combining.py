@@ -14,6 +14,8 @@ from kempe.runtime import Runtime
 from kempe.typing import Array
 
 _NO_FACTORS = np.empty(0, np.int64)
+# Below this, Python's own integers are quicker than a balanced product in FLINT.
+_FEW_FACTORS = 64
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def _exact_power(count: Count, times: int) -> int:
 
 
 def _exact_product(counts: Sequence[Count], factors: Array, apply: Callable[..., Any] = mul) -> int:
+    if len(counts) + factors.size < _FEW_FACTORS and sum(each.log for each in counts) < 1e4:
+        return apply(math.prod(map(int, counts)), math.prod(factors.tolist()))
     from flint import fmpz
 
     from kempe.elimination.matrices import fold
