@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kempe.chains.devices import glauber_on
 from kempe.chains.layout import Layout
+from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Glauber
 from kempe.kernels.chains import hub_moves
 from kempe.kernels.chains.batch import ChainBatch
+from kempe.kernels.rng import subkey
 from kempe.model.problem import EQUAL_LISTS
 from kempe.runtime import SLICE, Runtime
 from kempe.runtime.costs import visit_work
@@ -17,7 +20,10 @@ from kempe.runtime.ranges import in_ranges
 from kempe.typing import Array
 
 if TYPE_CHECKING:
-    from kempe.chains.excursions import Excursions
+    from kempe.chains.blocks import Blocks
+
+# Block updates are made once in this many rounds, with random bits of their own.
+_BLOCK_PERIOD, _BLOCK_STREAM = 16, 2**32
 
 
 def _no_rows() -> Array:
@@ -36,8 +42,8 @@ class Moves:
     cluster: bool = False
     # Cluster steps are made once in this many rounds.
     cluster_period: int = 1
-    # Only ever with cluster steps.
-    excursions: "Excursions | None" = None
+    # Exact updates of blocks, which free what no Kempe move can. Only ever with cluster steps.
+    blocks: "Blocks | None" = None
 
     def __bool__(self) -> bool:
         return bool(self.renames or self.tempered.size)
@@ -47,7 +53,7 @@ class Moves:
         """Whether a move can rename the colors of a region that is stuck."""
         return self.cluster or bool(self.swappers.size)
 
-    def run(self, chains: Glauber, rounds: int, runtime: Runtime) -> float:
+    def run(self, chains: SiteEngine, rounds: int, runtime: Runtime) -> float:
         """Advance the chains by whole rounds. Return the work, per chain."""
         n = chains.steps_per_sweep
         work = rounds * n * chains.step_work
@@ -59,18 +65,22 @@ class Moves:
             work += self.make(chains, runtime)
         return work
 
-    def make(self, chains: Glauber, runtime: Runtime) -> float:
+    def make(self, chains: SiteEngine, runtime: Runtime) -> float:
         """The moves of one round, without its sweep. Return the work, per chain."""
         work = self._swap(chains, runtime) if self.swappers.size else 0.0
         if self.tempered.size:
             work += self._temper(chains, runtime)
         if self.cluster and chains.time // chains.layout.n % self.cluster_period == 0:
             work += chains.cluster_step(runtime)
-        if self.excursions and chains.time // chains.layout.n % self.excursions.period == 0:
-            work += self.excursions.make(chains, runtime)
+        if self.blocks and chains.time // chains.layout.n % _BLOCK_PERIOD == 0:
+            colorings, key = chains.read(), subkey(chains.keys[0], _BLOCK_STREAM, chains.time)
+            self.blocks.update(colorings, np.arange(len(self.blocks)), key)
+            runtime.advance(chains.chains * self.blocks.work)
+            chains.write(colorings)
+            work += self.blocks.work
         return work
 
-    def _swap(self, chains: Glauber, runtime: Runtime) -> float:
+    def _swap(self, chains: SiteEngine, runtime: Runtime) -> float:
         layout, each = chains.layout, visit_work(chains.layout.mean_degree)
         problem = layout.arrays._replace(lists=EQUAL_LISTS), layout.lists
 
@@ -83,13 +93,13 @@ class Moves:
 
         return _in_batches(chains, move, 4 * each * self.swappers.size, runtime)
 
-    def _temper(self, chains: Glauber, runtime: Runtime) -> float:
+    def _temper(self, chains: SiteEngine, runtime: Runtime) -> float:
         layout, work = chains.layout, tempering_work(chains.layout, self.tempered)
 
         def move(batch: ChainBatch, count: int) -> float:
             moves = hub_moves.Pass(self.tempered, count, chains.time)
             scratch = (
-                np.empty(layout.n, chains.state.dtype),
+                np.empty(layout.n, batch.state.dtype),
                 np.empty(-(-layout.q // 64), np.uint64),
             )
             hub_moves.tempered_pass(layout.arrays, moves, batch, *scratch)
@@ -105,8 +115,17 @@ class Moves:
             for name, rows in (("Kempe moves", swappers), ("tempered moves", self.tempered))
             if rows.size
         ]
-        kinds += ["cluster steps"] * self.cluster + ["excursions"] * bool(self.excursions)
+        kinds += ["cluster steps"] * self.cluster + ["block updates"] * bool(self.blocks)
         return ", with " + " and ".join(kinds) if self else ""
+
+
+def engine_for(
+    moves: Moves, layout: Layout, starts: Array, count: int, key: np.uint64, runtime: Runtime
+) -> SiteEngine:
+    """Heat-bath chains: on the runtime's device, unless moves would fetch them after each sweep."""
+    if moves:
+        return Glauber(layout, starts, count, key)
+    return glauber_on(runtime, layout, starts, count, key)
 
 
 def tempering_work(layout: Layout, rows: Array) -> float:
@@ -117,11 +136,12 @@ def tempering_work(layout: Layout, rows: Array) -> float:
 
 
 def _in_batches(
-    chains: Glauber, move: Callable[[ChainBatch, int], float], expected: float, runtime: Runtime
+    chains: SiteEngine, move: Callable[[ChainBatch, int], float], expected: float, runtime: Runtime
 ) -> float:
     """Call `move` on all chains, a slice of work at a time. Return the work, per chain."""
     lanes = chains.lanes
-    state = chains.state.reshape(len(chains.state), chains.layout.n, lanes)
+    host = chains._host_state()
+    state = host.reshape(len(host), chains.layout.n, lanes)
     group = max(1, int(SLICE / (expected * lanes + 1)))
 
     def move_units(first: int, last: int, runtime: Runtime) -> float:
@@ -134,4 +154,6 @@ def _in_batches(
             total += work
         return total
 
-    return in_ranges(move_units, len(state), expected * chains.chains, runtime) / chains.chains
+    work = in_ranges(move_units, len(state), expected * chains.chains, runtime)
+    chains._set_host_state(host)
+    return work / chains.chains

@@ -29,7 +29,7 @@ from kempe.typing import Array
 _SETS = 12
 
 
-def _removal_order(problem: Problem) -> Array:
+def removal_order(problem: Problem) -> Array:
     """Vertices that greedy can always color, last first; with a choice of two if possible."""
     order = slack_order(problem, 2)
     return removable(problem, 1) if order is None else order
@@ -39,8 +39,8 @@ def random_starts(
     problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
     """`count` independent greedy colorings or, where greedy can fail, a single one by search."""
-    order = _removal_order(problem)
-    if order.size < problem.n or problem.has_quotas:
+    order = removal_order(problem)
+    if order.size < problem.n or problem.has_rules:
         from kempe.structure.first_coloring import valid_coloring
 
         return valid_coloring(problem, subkey(key, 0), limit, runtime)[None]
@@ -59,7 +59,7 @@ def unlike_starts(
     lies deep in a phase of its own instead.
     """
     hard, hubs = problem.hard, likely_hubs(problem)
-    order, rng = _removal_order(hard), np.random.default_rng(subkey(key, 4))
+    order, rng = removal_order(hard), np.random.default_rng(subkey(key, 4))
     starts = np.empty((count, problem.n), problem.dtype)
     if order.size < problem.n:
         core = np.delete(np.arange(problem.n), order)
@@ -111,7 +111,7 @@ def _phase_start(hard: Problem, sets: Array, rng: np.random.Generator, given: Ar
     allowed = hard.lists if hard.has_lists else full_list(hard.q)
     lists &= allowed
     lists = np.where(lists.any(axis=1, keepdims=True), lists, allowed)
-    start, greedy = given.copy(), Greedy(hard.with_lists(lists), _removal_order(hard)[::-1])
+    start, greedy = given.copy(), Greedy(hard.with_lists(lists), removal_order(hard)[::-1])
     return start if greedy.fill(start[None], root_key(rng)) else given
 
 
@@ -124,7 +124,7 @@ def planted_start(
     removed in turn with two colors to spare. Elsewhere `given` colors the core, and stands in.
     """
     hard = problem.hard
-    order, graph = _removal_order(hard), hard.graph
+    order, graph = removal_order(hard), hard.graph
     start = np.zeros(problem.n, problem.dtype) if given is None else given.copy()
     hubs, is_hub = _first_apart(problem.graph, hubs[np.isin(hubs, order)]), np.zeros(hard.n, bool)
     is_hub[hubs] = True

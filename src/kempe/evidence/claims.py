@@ -1,22 +1,63 @@
 """What a statistical method hands in, and what is known of a problem so far."""
 
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+import math
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from kempe.model.problem import Problem
+from kempe.typing import Array
+
+if TYPE_CHECKING:
+    from kempe.chains.dynamics import Dynamics
+    from kempe.evidence.conditions.importance_weights import Trial
 
 Answer = TypeVar("Answer", covariant=True)
 
 
+class Basis(Enum):
+    """What an answer is made of."""
+
+    # States of a Markov chain, each of which must have the right law.
+    CHAIN_STATES = auto()
+    # Averages of a local quantity, such as the energy, along Markov chains.
+    CHAIN_AVERAGES = auto()
+    # Independent runs with unbiased importance weights.
+    WEIGHTED_RUNS = auto()
+    # The share of exact, independent draws that pass a test: its error is binomial.
+    EXACT_DRAWS = auto()
+
+
 @dataclass(frozen=True)
 class Claim(Generic[Answer]):
-    """An answer that has yet to meet the conditions."""
+    """An answer that has yet to meet the conditions, and the observations behind it."""
 
     answer: Answer
+    basis: Basis = Basis.EXACT_DRAWS
+    # Colorings that are typical of the law, if the answer is right.
+    rows: Array = None
+    # The method's interval for ln Z, if it has one.
+    log_z: tuple[float, float] | None = None
+    # The chain that was diagnosed, and the rounds that its diagnosis took.
+    dynamics: "Dynamics | None" = None
+    rounds: int = 0
+    # The estimators of other kinds that agree with weighted runs.
+    confirmations: int = 0
 
 
 @dataclass
 class Evidence:
-    """What the methods have found out about one problem."""
+    """What the methods have found out about one problem. Each later one must account for it."""
 
     problem: Problem
+    trials: list["Trial"] = field(default_factory=list)
+    # Assignments of high weight that searches found. They may break the rules.
+    ground_states: list[Array] = field(default_factory=list)
+    # The work that was spent in vain on finding or ruling out a hidden coloring.
+    searched: float = 0.0
+    has_no_hidden_coloring: bool = False
+
+    @property
+    def lower_bound(self) -> float:
+        """A figure that ln Z almost surely exceeds."""
+        return max((trial.weights.lower_bound for trial in self.trials), default=-math.inf)

@@ -5,26 +5,31 @@ from functools import partial
 
 import numpy as np
 
-from kempe.chains import certificates, sites
-from kempe.chains.irreducibility import is_planar, kempe_proof, may_be_a_map, single_site_proof
+from kempe.chains import certificates
 from kempe.chains.layout import Layout, layout_of
-from kempe.chains.moves import Moves
-from kempe.chains.pilot import Pilot
-from kempe.chains.sites import Glauber, Kempe, lane_count
+from kempe.chains.moves import Moves, engine_for
+from kempe.chains.sites import Kempe
 from kempe.chains.starts import random_starts
-from kempe.errors import BudgetError
+from kempe.chains.sweep_cost import mean_degree, sweep_work
+from kempe.errors import NotApplicableError
+from kempe.evidence.claims import Claim, Evidence
+from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
+from kempe.evidence.pilot.diagnosis import diagnose
+from kempe.evidence.pilot.forecast import forecast
+from kempe.evidence.pilot.moves import GlauberDynamics
+from kempe.evidence.suspects import has_no_suspects
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.model.problem import LISTS, POTTS, Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime, costs
-from kempe.runtime.costs import update_work, visit_work
+from kempe.runtime.costs import visit_work
 from kempe.structure.chordal import perfect_order
 from kempe.structure.degeneracy import degeneracy_order
-from kempe.structure.ordering import cannot_order
 from kempe.typing import Array
 
+_LARGEST_MAP = 100_000
 _MOST_CERTIFIED_SWEEPS = 1000
 
 
@@ -46,21 +51,11 @@ class SweepSampler:
         return not self.moves
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        chains_from = self.layout, self.starts, rows, subkey(key, 0)
-        if runtime.device == "cuda" and self.uses_gpu:
-            from kempe.chains.gpu import GpuGlauber
-
-            on_gpu = GpuGlauber(*chains_from, metropolis=False)
-            on_gpu.advance(self.rounds * self.layout.n, runtime)
-            return on_gpu.read()
-        chains = Glauber(*chains_from)
+        chains = engine_for(self.moves, self.layout, self.starts, rows, subkey(key, 0), runtime)
         self.moves.run(chains, self.rounds, runtime)
-        colorings = chains.read()
-        return (
-            renamed_at_random(colorings, self.layout.q, subkey(key, 1))
-            if self.renames
-            else colorings
-        )
+        if self.renames:
+            return renamed_at_random(chains.read(), self.layout.q, subkey(key, 1))
+        return chains.read()
 
 
 @dataclass(frozen=True)
@@ -82,33 +77,26 @@ class KempeSampler:
 def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
     if (problem.list_sizes <= problem.hard.graph.degrees).any():
         rivals = "hard edges" if problem.has_soft_edges else "neighbors"
-        raise BudgetError(f"the influence certificate needs more colors than {rivals} everywhere")
+        raise NotApplicableError(
+            f"the influence certificate needs more colors than {rivals} everywhere"
+        )
     layout = layout_of(problem)
-    sweep_work = _sweep_work(problem, layout, job.size)
-    most = job.limit / (certificates.influence_work(layout) + job.size * sweep_work)
+    sweep = sweep_work(problem, job.size)
+    most = job.limit / (certificates.influence_work(layout) + job.size * sweep)
     most = min(most, _MOST_CERTIFIED_SWEEPS)
     certified = certificates.influence_sweeps(layout, problem.list_sizes, job.eps, most)
     if certified is None:
-        raise BudgetError(f"the influence certificate does not reach {job.eps:.2g}")
+        raise NotApplicableError(f"the influence certificate does not reach {job.eps:.2g}")
     sweeps, bound = certified
     summary = f"the influence certificate holds after {sweeps} heat-bath sweeps"
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         starts = random_starts(problem.hard, 1, key, limit, runtime)
         guarantee = Guarantee("proved", bound, summary)
-        return SweepSampler(layout, starts, Moves(), sweeps, False, sweeps * sweep_work, guarantee)
+        return SweepSampler(layout, starts, Moves(), sweeps, False, sweeps * sweep, guarantee)
 
     setup = costs.CHAIN_SETUP + (sweeps + 10) * certificates.influence_work(layout)
-    return Offer(setup + job.size * sweeps * sweep_work, summary, run)
-
-
-def _sweep_work(problem: Problem, layout: Layout, chains: int) -> float:
-    n, degree, q = layout.n, layout.mean_degree, layout.q
-    if problem.is_uniform:
-        return n * update_work(n, degree, q, lane_count(n, q, chains))
-    lanes = sites.potts_lane_count(n, q, chains, False)
-    uneven = problem.has_weights or bool(layout.couplings.size)
-    return n * costs.potts_update_work(n, degree, q, lanes, False, uneven)
+    return Offer(setup + job.size * sweeps * sweep, summary, run)
 
 
 def _colors_for_certificate(problem: Problem) -> int:
@@ -127,9 +115,9 @@ def _colors_for_certificate(problem: Problem) -> int:
 def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
     perfect = perfect_order(problem) if problem.interchangeable else None
     if perfect is None or perfect[1].max() >= problem.q:
-        raise BudgetError("the Kempe bound needs a chordal graph, equal lists and q ≥ ω")
+        raise NotApplicableError("the Kempe bound needs a chordal graph, equal lists and q ≥ ω")
     steps, bound = certificates.chordal_kempe_steps(perfect[1], problem.q, job.eps)
-    row_work = steps * 2 * visit_work(2 * problem.graph.m / problem.n)
+    row_work = steps * 2 * visit_work(mean_degree(problem))
     summary = f"the graph is chordal, so {steps:,} steps of Kempe dynamics are enough"
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
@@ -140,41 +128,54 @@ def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
     return Offer(costs.CHAIN_SETUP + job.size * row_work, summary, run)
 
 
-def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> Offer[Sampler]:
+def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
     proof = kempe_proof(problem) if everywhere else single_site_proof(problem)
-    excursions = everywhere and proof is None and may_be_a_map(problem)
-    unproved = (
+    unproved = NotApplicableError(
         f"{'Kempe' if everywhere else 'single-site'} moves are not proved to reach every coloring"
     )
-    if excursions:
-        proof = "excursions through clashes lead everywhere"
-    elif proof is None:
-        raise BudgetError(unproved)
-    pilot = Pilot(problem, everywhere, excursions)
-
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
-        if excursions and not is_planar(problem):
-            raise BudgetError(unproved)
-        found = pilot.run(job.size, job.eps, key, limit, runtime)
-        reason = (
-            f"the chain is irreducible ({proof}), and in {len(found.starts)} chains from unlike "
-            f"starts the slowest vertex relaxed in {found.relaxation:.3g} sweeps, so each row ran "
-            f"{found.rounds:,}{found.moves.describe(problem.n)}"
+    if proof is None and not (everywhere and _may_be_a_map(problem)):
+        raise unproved
+    make_dynamics = partial(GlauberDynamics, problem, everywhere, with_blocks=proof is None)
+    basis = f"the chain is irreducible ({proof}), and"
+    if proof is None:
+        basis = (
+            "no theorem says that this chain reaches every four-coloring of a map, "
+            "so the answer rests on the checks alone:"
         )
-        renames = problem.interchangeable and single_site_proof(problem) is None
-        guarantee = Guarantee("diagnosed", None, reason)
-        recipe = found.starts, found.moves, found.rounds, renames
-        return SweepSampler(layout_of(problem), *recipe, found.row_work, guarantee)
 
-    work, summary = pilot.forecast(job.size, job.eps), f"irreducible, as {proof}"
-    return Offer(work, summary, run, sure=False, is_likely=partial(cannot_order, problem))
+    def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Sampler]:
+        if proof is None and not _is_planar(problem):
+            raise unproved
+        found = diagnose(dynamics := make_dynamics(), job.size, job.eps, key, limit, runtime)
+        reason = f"{basis} {found.clause}{dynamics.moves.describe(problem.n)}"
+        renames = problem.interchangeable and single_site_proof(problem) is None
+        recipe = layout_of(problem), found.starts, dynamics.moves, found.rounds, renames
+        guarantee = Guarantee("diagnosed", None, reason)
+        return found.claim(SweepSampler(*recipe, found.row_work, guarantee))
+
+    work = forecast(make_dynamics(), job.size, job.eps)
+    summary = f"irreducible, as {proof}" if proof else "a map, for which it relies on its checks"
+    return StatisticalOffer(work, summary, run, partial(has_no_suspects, problem))
+
+
+def _may_be_a_map(problem: Problem) -> bool:
+    """Whether it asks for plain four-colorings, of a graph that is sparse enough to be planar."""
+    sparse = problem.graph.m <= 3 * problem.n - 6 and problem.n <= _LARGEST_MAP
+    return sparse and problem.q == 4 and not problem.features
+
+
+def _is_planar(problem: Problem) -> bool:
+    """A torus has Kempe classes that no local statistic tells apart. A plane is not known to."""
+    import networkx
+
+    return networkx.is_planar(networkx.Graph(problem.graph.edges.tolist()))
 
 
 def _colors_for_diagnosis(problem: Problem) -> int:
     return degeneracy_order(problem)[1] + 1
 
 
-_diagnosed = partial(Method, level="diagnosed", evidence="chains", supports=POTTS)
+_diagnosed = partial(Method, level="diagnosed", fails_with="chains", supports=POTTS)
 
 METHODS = (
     _diagnosed("glauber", sample=partial(_by_diagnosis, False)),

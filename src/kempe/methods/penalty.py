@@ -1,22 +1,26 @@
-"""Sampling under quotas by a chain that may break them at a price."""
+"""Sampling under rules, by a chain that may break them at a price and is seen while it does not."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from kempe.chains.irreducibility import kempe_proof, single_site_proof
-from kempe.chains.moves import Moves
-from kempe.chains.penalty.former_engine import Penalty, PenaltyChains
-from kempe.chains.penalty.pilot import PenaltyPilot
-from kempe.errors import BudgetError
+from kempe.chains.dynamics import Dynamics
+from kempe.chains.engine import repeated
+from kempe.errors import NotApplicableError
+from kempe.evidence.claims import Claim, Evidence
+from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
+from kempe.evidence.pilot.diagnosis import diagnose
+from kempe.evidence.pilot.forecast import forecast
+from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.suspects import has_no_suspects
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.model.problem import Feature, Problem
+from kempe.methods.base import Job, Method, Sampler, StatisticalOffer
+from kempe.model.problem import POTTS, RULES, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
-from kempe.structure.ordering import cannot_order
 from kempe.typing import Array
 
 NAME = "penalty"
@@ -24,56 +28,41 @@ NAME = "penalty"
 
 @dataclass(frozen=True)
 class PenaltySampler:
-    """Each row is its own chain, run for a fixed number of visits to the quotas."""
+    """Each row is its own chain, run for a fixed number of rounds from one of `starts`."""
 
-    problem: Problem
-    penalty: Penalty
+    dynamics: Dynamics
     starts: Array
-    moves: Moves
     rounds: int
     row_work: float
     guarantee: Guarantee
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
-        starts = rng.permutation(self.starts)[:rows]
-        chains = PenaltyChains(problem, self.penalty, starts, rows, subkey(key, 1))
-        chains.moves = self.moves
-        chains.advance(self.rounds * problem.n, runtime)
+        starts = repeated(np.random.default_rng(subkey(key, 0)).permutation(self.starts), rows)
+        chains = self.dynamics.start(starts, subkey(key, 1), math.inf, runtime)
+        self.dynamics.run(chains, self.rounds, runtime)
         # Local Kempe moves reach every coloring only up to the colors' names.
-        return renamed_within(problem.color_classes, chains.read(), subkey(key, 2))
+        return renamed_within(self.dynamics.problem.color_classes, chains.read(), subkey(key, 2))
 
 
-def _diagnosed(problem: Problem, job: Job) -> Offer[Sampler]:
-    free = problem.hard.without_quotas
-    by_sites = single_site_proof(free)
-    if not (proof := by_sites or kempe_proof(free)):
-        raise BudgetError(
-            "even without the quotas, its moves are not proved to reach every coloring"
+def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
+    free = problem.hard.without_rules
+    if not (proof := single_site_proof(free) or kempe_proof(free)):
+        raise NotApplicableError(
+            "even without the rules, its moves are not proved to reach every coloring"
         )
 
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
-        pilot = PenaltyPilot(problem, everywhere=not by_sites)
-        found = pilot.run(job.size, job.eps, key, limit, runtime)
+    def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Sampler]:
+        found = diagnose(dynamics_for(problem), job.size, job.eps, key, limit, runtime)
         reason = (
-            f"the chain is irreducible ({proof}), and is seen only while it meets the quotas; in "
-            f"{len(found.starts)} chains from unlike starts the slowest vertex relaxed in "
-            f"{found.relaxation:.3g} sweeps, so each row ran {found.rounds:,}"
-            f"{found.moves.describe(problem.n)}"
+            f"the chain is irreducible ({proof}), and is seen only while it keeps the rules; "
+            f"{found.clause}"
         )
-        recipe = pilot.penalty, found.starts, found.moves, found.rounds, found.row_work
-        return PenaltySampler(problem, *recipe, Guarantee("diagnosed", None, reason))
+        recipe = found.dynamics, found.starts, found.rounds, found.row_work
+        return found.claim(PenaltySampler(*recipe, Guarantee("diagnosed", None, reason)))
 
-    work = PenaltyPilot(problem, not by_sites).forecast(job.size, job.eps)
-    return Offer(
-        work,
-        f"a chain with a penalty, irreducible as {proof}",
-        run,
-        sure=False,
-        is_likely=partial(cannot_order, problem),
-    )
+    work = forecast(dynamics_for(problem), job.size, job.eps)
+    summary = f"a chain with a penalty, irreducible as {proof}"
+    return StatisticalOffer(work, summary, run, partial(has_no_suspects, problem))
 
 
-METHOD = Method(
-    NAME, "diagnosed", _diagnosed, supports=frozenset(Feature), needs=frozenset({Feature.QUOTAS})
-)
+METHOD = Method(NAME, "diagnosed", _offer, supports=POTTS | RULES, needs=RULES)

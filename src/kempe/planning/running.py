@@ -147,8 +147,9 @@ def _attempt(
         return solve(candidate.branch, key, runtime)
     offer, limit = candidate.offer, float(limit)
     if isinstance(offer, StatisticalOffer):
-        from kempe.evidence.acceptance import accept
+        from kempe.evidence.acceptance import accept, screen
 
+        screen(evidence, subkey(key, _CONDITIONS), limit, runtime)
         claim = offer.run(key, limit, runtime, evidence)
         answer = accept(claim, evidence, subkey(key, _CONDITIONS), limit, runtime)
     else:

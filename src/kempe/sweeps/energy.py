@@ -1,6 +1,7 @@
 """The energy, specific heat and entropy at one point of a sweep, for each vertex."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,26 @@ import numpy as np
 from kempe import api
 from kempe.arguments import root_key
 from kempe.chains.base import starting_colorings
-from kempe.chains.growth import grown_starts
+from kempe.chains.engine import Engine
 from kempe.chains.layout import layout_of
 from kempe.chains.series import mean_error_and_time
 from kempe.chains.sites import Glauber
-from kempe.errors import BudgetError, InputError, NoColoringError
+from kempe.errors import InputError, NoColoringError, TooExpensiveError
+from kempe.evidence.acceptance import accept, screen
+from kempe.evidence.claims import Basis, Evidence
+from kempe.evidence.pilot.diagnosis import diagnose
+from kempe.evidence.pilot.moves import dynamics_for
+from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
-from kempe.model.making import make_problem
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime, make_runtime
+from kempe.rules import refuse_rules
+from kempe.runtime import SECOND, Runtime, make_runtime
+from kempe.structure.obstacles import check_obstacles
 from kempe.typing import Array
 
+# The checks may take this many times the work of the recorded sweeps, and this much more.
+_CHECKING_FACTOR, _CHECKING_WORK = 4, 20 * SECOND
 _CHAINS = 8
 # Standard errors in a 95% half-width, for the fewest independent records that get an error.
 _CRITICAL_VALUE = 2.05
@@ -29,19 +38,20 @@ def measure_energy(
     graph: Graph, q: int, *, sweeps: int, seed: int, threads: int, **model: Any
 ) -> dict[str, Any]:
     """Means along chains from unlike starts. Chains that stay apart widen the errors."""
-    problem, key, runtime = make_problem(graph, q, **model), root_key(seed), make_runtime(threads)
+    refuse_rules(graph, model, "the energy")
+    problem, key, runtime = as_problem(graph, q, **model), root_key(seed), make_runtime(threads)
     if not problem.n:
         raise InputError("a figure for each vertex needs a vertex")
-    # It also shows that the problem has a coloring.
-    hot = starting_colorings(problem.hard, None, _CHAINS // 4, subkey(key, 0), runtime)
     if not problem.has_soft_edges:
+        # There is no energy, provided that there is a coloring.
+        starting_colorings(problem.hard, None, 1, subkey(key, 0), runtime)
         names = "energy", "energy_error", "specific_heat", "specific_heat_error"
         return dict.fromkeys(names, 0.0)
-    energies = _energies(problem, hot, sweeps, key, runtime)
+    energies = equilibrium_records(problem, lambda chains: chains.energies(), sweeps, key, runtime)
     energy, error, time = mean_error_and_time(energies)
     heat, heat_error, _ = mean_error_and_time(np.square(problem.beta * (energies - energy)))
     if math.isnan(error) or math.isnan(heat_error):
-        raise BudgetError(f"the chains still remember their starts after {sweeps:,} sweeps")
+        raise TooExpensiveError(f"the chains still remember their starts after {sweeps:,} sweeps")
     return {
         "energy": energy / problem.n,
         "energy_error": _CRITICAL_VALUE * error / problem.n,
@@ -51,17 +61,28 @@ def measure_energy(
     }
 
 
-def _energies(problem: Problem, hot: Array, sweeps: int, key: np.uint64, runtime: Runtime) -> Array:
-    """(sweeps, chains) energies, after a quarter as many sweeps to settle."""
-    layout = layout_of(problem)
-    grown = grown_starts(layout, problem.beta, _CHAINS - len(hot), subkey(key, 1))
-    chains = Glauber(layout, np.vstack([hot, grown]), _CHAINS, subkey(key, 2), metropolis=True)
-    energies = np.empty((sweeps + sweeps // 4, _CHAINS))
-    for row in energies:
+def equilibrium_records(
+    problem: Problem,
+    observe: Callable[[Engine], Array],
+    sweeps: int,
+    key: np.uint64,
+    runtime: Runtime,
+) -> Array:
+    """(sweeps, chains) values of `observe`, along chains that meet the conditions for an answer."""
+    check_obstacles(problem.hard)
+    evidence, dynamics = Evidence(problem), dynamics_for(problem)
+    limit = _CHECKING_FACTOR * sweeps * _CHAINS * dynamics.round_work(_CHAINS) + _CHECKING_WORK
+    screen(evidence, subkey(key, 0), limit, runtime)
+    found = diagnose(dynamics, 0, 1.0, subkey(key, 1), limit, runtime)
+    claim = found.claim(found.starts, Basis.CHAIN_AVERAGES)
+    starts = accept(claim, evidence, subkey(key, 0), limit, runtime)
+    chains = Glauber(layout_of(problem), starts, _CHAINS, subkey(key, 2), metropolis=True)
+    records = np.empty((sweeps, _CHAINS))
+    for row in records:
         chains.cluster_step(runtime)
-        chains.advance(layout.n, runtime)
-        row[:] = chains.energies()
-    return energies[-sweeps:]
+        chains.advance(problem.n, runtime)
+        row[:] = observe(chains)
+    return records
 
 
 def measure_entropy(

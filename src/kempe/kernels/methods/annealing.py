@@ -11,7 +11,7 @@ from kempe.typing import Array
 _LEAST_SHARE = 0.5
 
 
-class Swarms(NamedTuple):
+class Populations(NamedTuple):
     """Arrays of (runs, particles)."""
 
     logs: Array
@@ -23,16 +23,20 @@ class Swarms(NamedTuple):
 
 @kernel
 def reweigh(
-    swarms: Swarms, energies: Array, steps: Array, step: int, key: Word, losses: Array
+    populations: Populations, energies: Array, steps: Array, step: int, key: Word, losses: Array
 ) -> bool:
     """Raise beta by `steps[step]`, and resample the runs that need it. Say whether any did.
 
     `losses[:, step]` adds up, over the runs, the energy's variance and mean squared change.
     """
-    runs, particles = swarms.logs.shape
+    runs, particles = populations.logs.shape
     resampled = False
     for run in range(runs):
-        logs, now, parents = swarms.logs[run], energies[run * particles :], swarms.parents[run]
+        logs, now, parents = (
+            populations.logs[run],
+            energies[run * particles :],
+            populations.parents[run],
+        )
         mean, top = 0.0, -math.inf
         for particle in range(particles):
             mean += now[particle] / particles
@@ -41,7 +45,9 @@ def reweigh(
         total, squares = 0.0, 0.0
         for particle in range(particles):
             losses[0, step] += (now[particle] - mean) ** 2 / (particles - 1)
-            losses[1, step] += (now[particle] - swarms.energies[run, particle]) ** 2 / particles
+            losses[1, step] += (
+                now[particle] - populations.energies[run, particle]
+            ) ** 2 / particles
             weight = math.exp(logs[particle] - top)
             total += weight
             squares += weight * weight
@@ -58,5 +64,5 @@ def reweigh(
             for particle in range(particles):
                 logs[particle] = top + math.log(spacing)
         for particle in range(particles):
-            swarms.energies[run, particle] = energies[parents[particle]]
+            populations.energies[run, particle] = energies[parents[particle]]
     return resampled

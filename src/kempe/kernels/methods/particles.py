@@ -33,7 +33,7 @@ _LARGEST_CACHED = 20_000
 _LEAST_SHARE = 0.5
 
 
-class Swarm(NamedTuple):
+class Particles(NamedTuple):
     """The particles of the run in progress, and their scratch space."""
 
     colors: Array  # (particles, n)
@@ -51,7 +51,7 @@ def _copy(source: Array, target: Array, start: Word, stop: Word) -> None:
 
 
 @inline
-def _allot(swarm: Swarm, total: float, places: int, offset: float) -> None:
+def _allot(swarm: Particles, total: float, places: int, offset: float) -> None:
     """Share out places by systematic sampling: in expectation, in proportion to weight."""
     reached, given, last = offset, 0, 0
     scale = places / total
@@ -66,7 +66,7 @@ def _allot(swarm: Swarm, total: float, places: int, offset: float) -> None:
 
 
 @inline
-def _resample(swarm: Swarm, total: float, start: int, stop: int, offset: float) -> int:
+def _resample(swarm: Particles, total: float, start: int, stop: int, offset: float) -> int:
     """Give the places of light particles to copies of heavy ones. Return the work."""
     particles, vacant, copies = swarm.weights.size, 0, 0
     _allot(swarm, total, particles, offset)
@@ -97,7 +97,7 @@ def _fetch_ahead(recipe: RunRecipe, colors: Array, vertex: int) -> None:
 
 
 @inline
-def _move(recipe: RunRecipe, swarm: Swarm, vertex: int, key: Word) -> int:
+def _move(recipe: RunRecipe, swarm: Particles, vertex: int, key: Word) -> int:
     """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
     first, counter, work = np.int64(recipe.component_starts[vertex]), np.int64(0), 0
     for _ in range(recipe.moves[vertex]):
@@ -123,16 +123,16 @@ def _move(recipe: RunRecipe, swarm: Swarm, vertex: int, key: Word) -> int:
 @kernel
 def advance_runs(
     recipe: RunRecipe,
-    swarm: Swarm,
+    swarm: Particles,
     key: Word,
     first_run: int,
     step: int,
-    allowance: float,
+    quota: float,
     log_weights: Array,
     rows: Array,
     losses: Array,
 ) -> tuple[int, int]:
-    """Go on from `step`, which is n * run + vertex, until the work passes `allowance`.
+    """Go on from `step`, which is n * run + vertex, until the work passes `quota`.
 
     Each run adds to its entry of `log_weights` and fills its row, if `rows` has any. `losses`, if
     not empty, adds up how much each vertex shrinks the effective sample size. Return the step
@@ -141,7 +141,7 @@ def advance_runs(
     particles, n = swarm.colors.shape
     weights, work = swarm.weights, 0
     run, vertex = divmod(step, n)
-    while run < log_weights.size and work <= allowance:
+    while run < log_weights.size and work <= quota:
         first = np.int64(recipe.component_starts[vertex])
         if vertex == first:
             weights[:] = 1.0

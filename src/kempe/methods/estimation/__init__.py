@@ -1,7 +1,7 @@
-"""Estimated counts and samples, from independent runs whose weights are unbiased.
+"""Estimated counts and samples, by sequential Monte Carlo: independent runs with unbiased weights.
 
-Switching and annealing make the runs. They share the pilot, the intervals, the rejection and the
-checks by unlike routes. docs/estimates.md has the proofs.
+Switching and annealing make the runs. They share the tuning, the intervals, the rejection step and
+the cross-check by other estimators. docs/estimates.md has the proofs.
 """
 
 from collections.abc import Callable
@@ -12,54 +12,53 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.methods.base import Job, Method, Offer
-from kempe.methods.estimation.annealing import routes as annealing
+from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.suspects import has_no_suspects
+from kempe.methods.base import Job, Method, StatisticalOffer
+from kempe.methods.estimation.annealing import estimators as annealing
 from kempe.methods.estimation.annealing.runs import NAME as ANNEALING
 from kempe.methods.estimation.counting import Counting
+from kempe.methods.estimation.cross_check import cross_checked
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.pilot import Goal, Route
 from kempe.methods.estimation.sampling import TAIL_WORK, Sampling
-from kempe.methods.estimation.switching import routes as switching
+from kempe.methods.estimation.switching import estimators as switching
 from kempe.methods.estimation.switching.forecast import branching
 from kempe.methods.estimation.switching.runs import NAME as SWITCHING
-from kempe.methods.estimation.witnesses import corroborated
+from kempe.methods.estimation.tuning import Estimator, Goal
 from kempe.model.problem import POTTS, Feature, Problem
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
-from kempe.structure.ordering import cannot_order
 
 
 @dataclass(frozen=True)
 class _Kind:
-    """A kind of run: what it should cost, and how its pilot finds a route."""
+    """A kind of run: what it should cost, and how its pilot chooses an estimator."""
 
     name: str
     summary: Callable[[Problem], str]
     predicted_work: Callable[[Problem, Goal], float]
-    quickest_route: Callable[[RunLedger, Goal], Route]
+    quickest: Callable[[RunLedger, Goal], Estimator]
 
-    def offer(self, counts: bool, problem: Problem, job: Job) -> Offer[Any]:
+    def offer(self, counts: bool, problem: Problem, job: Job) -> StatisticalOffer[Any]:
         task = Counting(job.rel_error) if counts else Sampling(job.eps, job.size)
 
-        def run(key: np.uint64, limit: float, runtime: Runtime) -> Any:
-            ledger = RunLedger(problem, key, limit, runtime)
+        def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Any]:
+            ledger = RunLedger(evidence, key, limit, runtime)
             runtime.begin(f"{self.name}: pilot")
             try:
-                route, measure = (
-                    self.quickest_route(ledger, task.goal),
-                    partial(task.measure, ledger),
-                )
-                return task.result(
-                    ledger, *corroborated(ledger, route, task.goal, measure, _unlike)
-                )
+                estimator, measure = self.quickest(ledger, task.goal), partial(task.measure, ledger)
+                trial, agreeing = cross_checked(estimator, task.goal, measure, _other_estimators)
+                remark = f"; there may be several phases, but {agreeing} other estimators agree"
+                answer = task.result(ledger, trial, remark if agreeing else "")
             except BudgetError as error:
                 # The best figure is a count, which is of no use to one who asked for samples.
-                raise BudgetError(str(error), error.best if counts else None) from None
+                error.best = ledger.best_count() if counts else None
+                raise
+            rows, log_z = ledger.typical_rows, trial.weights.bounds
+            return Claim(answer, Basis.WEIGHTED_RUNS, rows, log_z, confirmations=agreeing)
 
         work = self.predicted_work(problem, task.goal) + TAIL_WORK * (not counts)
-        return Offer(
-            work, self.summary(problem), run, sure=False, is_likely=partial(_is_easy, problem)
-        )
+        return StatisticalOffer(work, self.summary(problem), run, partial(_is_easy, problem))
 
     def method(self, *features: Feature) -> Method:
         tasks = partial(self.offer, False), partial(self.offer, True)
@@ -67,15 +66,16 @@ class _Kind:
 
 
 def _is_easy(problem: Problem) -> bool:
-    """Whether runs should neither die nor need witnesses."""
-    return cannot_order(problem) and slack_order(problem.hard, 1) is not None
+    """Whether runs should neither die nor need a cross-check."""
+    return has_no_suspects(problem) and slack_order(problem.hard, 1) is not None
 
 
-def _unlike(ledger: RunLedger, route: Route) -> list[Route]:
-    """Even cooling is often wrong where a problem orders, so it never bears itself out."""
-    by_switching = () if ledger.problem.has_quotas else switching.unlike_routes(ledger)
-    routes = [*by_switching, *annealing.fronts(ledger)]
-    return routes if route.setting.method == ANNEALING else [*routes, annealing.even_route(ledger)]
+def _other_estimators(estimator: Estimator) -> list[Estimator]:
+    """Annealing can stay in a metastable phase, so more of the same cannot confirm it."""
+    ledger = estimator.ledger
+    by_switching = () if ledger.problem.has_rules else switching.other_estimators(ledger)
+    others = [*by_switching, *annealing.fronts(ledger)]
+    return others if estimator.setting.method == ANNEALING else [*others, annealing.plain(ledger)]
 
 
 def _switching_summary(problem: Problem) -> str:
@@ -86,11 +86,7 @@ def _annealing_summary(problem: Problem) -> str:
     return "weighted runs that cool from infinite temperature"
 
 
-_SWITCHING = _Kind(
-    SWITCHING, _switching_summary, switching.predicted_work, switching.quickest_route
-)
-_ANNEALING = _Kind(
-    ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest_route
-)
+_SWITCHING = _Kind(SWITCHING, _switching_summary, switching.predicted_work, switching.quickest)
+_ANNEALING = _Kind(ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest)
 
-METHODS = _SWITCHING.method(*POTTS), _ANNEALING.method(*Feature)
+METHODS = _SWITCHING.method(*POTTS), _ANNEALING.method(*POTTS, Feature.SUMS, Feature.GAPS)

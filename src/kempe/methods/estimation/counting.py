@@ -2,20 +2,14 @@
 
 import math
 
-from kempe.methods.estimation.ledger import RunLedger, Trial
-from kempe.methods.estimation.pilot import Goal
+from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.thresholds import CRITICAL_VALUE, LEAST_RUNS
+from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import Runs, Setting, joined
-from kempe.methods.estimation.weights import CRITICAL_VALUE, HEAVY_TAIL, Weights
+from kempe.methods.estimation.tuning import Goal
 from kempe.model.results import Count, Guarantee
 
 _VARIANCE = 0.2
-_LEAST_RUNS = 64
-# Runs this uneven are better begun again, with more work in each.
-_MOST_SPREAD, _MOST_VARIANCE = 1.0, 4.0
-
-
-def _too_uneven(weights: Weights) -> bool:
-    return weights.spread > _MOST_SPREAD or weights.relative_variance > _MOST_VARIANCE
 
 
 class Counting:
@@ -24,31 +18,31 @@ class Counting:
     def __init__(self, rel_error: float) -> None:
         self.rel_error = rel_error
         runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
-        self.goal = Goal(_VARIANCE, max(runs, _LEAST_RUNS), _LEAST_RUNS)
+        self.goal = Goal(_VARIANCE, max(runs, LEAST_RUNS), LEAST_RUNS)
 
     def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
         """Runs, and if their interval cannot be trusted, the factor by which to enlarge them."""
         trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
         weights = trial.weights
-        if not _too_uneven(weights) and weights.tail_index <= HEAVY_TAIL:
+        if not (weights.are_too_uneven or weights.have_heavy_tail):
             return trial, None
-        return trial, max(3, weights.dilution(_LEAST_RUNS))
+        return trial, max(3, weights.dilution(LEAST_RUNS))
 
     def _run_until_narrow(self, ledger: RunLedger, setting: Setting) -> Runs:
         """Stop early if the weights are too uneven to be worth going on with."""
-        rounds, more = [], _LEAST_RUNS
+        rounds, more = list[Runs](), LEAST_RUNS
         finding = f"it takes many {setting} to come within {100 * self.rel_error:g}%"
         ledger.afford(more * setting.run_work, finding)
         while True:
             ledger.runtime.begin(f"{setting.method}: counting", more * setting.run_work)
-            rounds.append(ledger.run(setting, more))
+            rounds.append((ledger.run if rounds else ledger.run_for_answer)(setting, more))
             weights = Weights((runs := joined(rounds)).log_weights)
             missing = weights.runs * ((weights.half_width / math.log1p(self.rel_error)) ** 2 - 1)
-            if missing <= 0 or _too_uneven(weights):
+            if missing <= 0 or weights.are_too_uneven:
                 return runs
             if ledger.spent + missing * setting.run_work / 1.3 > ledger.limit:
                 ledger.note(setting, runs)
-                raise ledger.refusal(finding)
+                ledger.afford(missing * setting.run_work, finding)
             # Few, large rounds leave little room to stop on a lucky stretch.
             more = math.ceil(min(missing + weights.runs / 20, weights.runs))
             more = min(more, math.ceil((ledger.limit - ledger.spent) / setting.run_work))

@@ -26,7 +26,7 @@ class Runs(NamedTuple):
     losses: Array
 
 
-class Order(NamedTuple):
+class RunRequest(NamedTuple):
     """What is wanted of some runs. They stop after `patience` times their expected work."""
 
     key: np.uint64
@@ -63,19 +63,19 @@ class Setting(ABC):
         """With about `factor` times the work in a run, which divides the variance by as much."""
 
     @abstractmethod
-    def perform(self, order: Order, numbers: range, runtime: Runtime) -> Runs:
+    def perform(self, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
         """Make the numbered runs on this thread. The first is a multiple of `batch`."""
 
 
-def perform(setting: Setting, order: Order, numbers: range, runtime: Runtime) -> Runs:
+def perform(setting: Setting, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
     """Make the numbered runs, wherever the runtime puts its tasks."""
     task_work = min(max(len(numbers) * setting.run_work / _TASKS, _SMALLEST_TASK), _LARGEST_TASK)
     size = setting.batch * math.ceil(task_work / setting.run_work / setting.batch)
     tasks = [numbers[start : start + size] for start in range(0, len(numbers), size)]
-    return joined(list(runtime.map(_perform_task, (setting, order), tasks)))
+    return joined(list(runtime.map(_perform_task, (setting, request), tasks)))
 
 
-def _perform_task(shared: tuple[Setting, Order], numbers: range, runtime: Runtime) -> Runs:
+def _perform_task(shared: tuple[Setting, RunRequest], numbers: range, runtime: Runtime) -> Runs:
     return shared[0].perform(shared[1], numbers, runtime)
 
 

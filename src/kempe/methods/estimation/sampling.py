@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.thresholds import LEAST_RUNS, LIGHTEST_TAIL
 from kempe.kernels.rng import subkey
-from kempe.methods.estimation.ledger import RunLedger, Trial
-from kempe.methods.estimation.pilot import Goal
-from kempe.methods.estimation.runs import Order, Setting, perform
-from kempe.methods.estimation.weights import HEAVY_TAIL, LIGHTEST_TAIL, Weights
+from kempe.methods.estimation.ledger import RunLedger
+from kempe.methods.estimation.runs import RunRequest, Setting, perform
+from kempe.methods.estimation.tuning import Goal
 from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import SECOND, Runtime
 from kempe.typing import Array
 
-_LEAST_RUNS, _MOST_RUNS = 128, 8192
+_LEAST_RUNS, _MOST_RUNS = 2 * LEAST_RUNS, 8192
 # Where runs are cheap, this much work goes into seeing more of the tail.
 TAIL_WORK = 0.02 * SECOND
 _USUAL_EPS, _USUAL_VARIANCE, _USUAL_RUNS_PER_ROW = 0.01, 0.12, 3.0
@@ -40,7 +41,10 @@ class RejectionSampler:
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         """The first runs to be accepted, so the rounds' sizes have no effect on the result."""
         n, batch = self.problem.n, self.setting.batch
-        array, order = np.empty((rows, n), self.problem.dtype), Order(subkey(key, 1), np.arange(n))
+        array, request = (
+            np.empty((rows, n), self.problem.dtype),
+            RunRequest(subkey(key, 1), np.arange(n)),
+        )
         coins = np.random.default_rng(int(subkey(key, 0)))
         filled = first = 0
         while filled < rows:
@@ -48,7 +52,7 @@ class RejectionSampler:
             wanted = int((missing - math.sqrt(missing)) * self.runs_per_row)
             count = batch * max(runtime.threads, min(wanted, _BATCH_CELLS // n) // batch)
             numbers = range(first, first + count)
-            runs = perform(self.setting, order, numbers, runtime)
+            runs = perform(self.setting, request, numbers, runtime)
             passed = self.log_ceiling - runs.log_weights < coins.standard_exponential(count)
             accepted = runs.rows[passed][:missing]
             array[filled : filled + len(accepted)] = accepted
@@ -76,10 +80,10 @@ class Sampling:
         ledger.afford(self.goal.least_runs * setting.run_work, finding)
         count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))
         ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
-        trial = ledger.note(setting, ledger.run(setting, count))
+        trial = ledger.note(setting, ledger.run_for_answer(setting, count))
         # Otherwise runs of twice the size cost less, with all their pilot runs.
         pays = self.size * self._runs_per_row(trial.weights) <= 2 * self.goal.runs
-        if trial.weights.tail_index <= HEAVY_TAIL and pays:
+        if pays and not trial.weights.have_heavy_tail:
             return trial, None
         return trial, max(2, trial.weights.dilution(count))
 

@@ -10,14 +10,18 @@ from itertools import count
 
 import numpy as np
 
-from kempe.chains.layout import Layout
-from kempe.errors import BudgetError
+from kempe.chains.engine import repeated
+from kempe.errors import NotApplicableError, TooExpensiveError
+from kempe.evidence.annealing_path import AnnealingPath
+from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.pilot.diagnosis import diagnose, valid_starts
+from kempe.evidence.pilot.forecast import forecast
+from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.thresholds import LEAST_LOG_ERROR
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Method, Offer
-from kempe.methods.estimation.annealing.anchors import anchored, needs_anchors
-from kempe.methods.estimation.annealing.runs import Oven, make_oven, oven_without_anchors
-from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.integration import phases
+from kempe.methods.base import Job, Method, StatisticalOffer
+from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
+from kempe.methods.estimation.annealing.estimators import thermodynamic_length
 from kempe.methods.integration.ladder import Ladder
 from kempe.methods.integration.passes import Passes, chain_count, make_passes, round_work
 from kempe.model.problem import POTTS, Problem
@@ -33,64 +37,48 @@ _USUAL_RUNGS, _QUANTILES = 31, 33
 _AIM, _LEAST_GROWTH, _MOST_GROWTH = 0.85, 1.5, 12.0
 # A forecast from short chains can be too high by this factor.
 _DOUBT = 8.0
-# The other estimators do better below this error, where what the interval leaves out would count.
-_LEAST_ERROR = 0.1
-
-
-def _pass_work(problem: Problem) -> float:
-    """The work of one round on the way down and one on the way up."""
-    return 2 * round_work(problem, chain_count(problem.n), metropolis=True)
+# The share of the work that the diagnosis of the cold chains may take.
+_DIAGNOSIS_SHARE = 0.25
 
 
 def _expected_rounds(problem: Problem, log_error: float) -> float:
     """The rounds of a pass, were the edges independent and each round a fresh draw."""
-    reach = np.square(np.expm1(-problem.clash_costs / 2)).sum() / 2
-    variance = 4 * reach / max(problem.q - 1, 1) / (2 * chain_count(problem.n))
+    variance = thermodynamic_length(problem) ** 2 / (2 * chain_count(problem.n))
     return max(variance * (3 / log_error) ** 2, 4 * _LEAST_ROUNDS * _USUAL_RUNGS)
 
 
-def _as_cooled(problem: Problem) -> Problem:
-    return anchored(problem)[0] if needs_anchors(problem) else problem
-
-
-def _offer(problem: Problem, job: Job) -> Offer[Count]:
-    if job.log_error is None or job.log_error < _LEAST_ERROR:
-        raise BudgetError(f"it needs a log_error of at least {_LEAST_ERROR:g} for each part")
-    if not problem.graph.m:
-        raise BudgetError("the graph has no edges, and so no energy")
-    phases.refuse_frozen_vertices(problem)
-    cooled = _as_cooled(problem)
-    rounds = 1.5 * _expected_rounds(cooled, job.log_error)
-    work = rounds * _pass_work(cooled) + phases.plan_search(problem, job.limit).work
-    run = partial(_count, problem, job.log_error, job.parts)
-    return Offer(work, "the energy, integrated from infinite temperature", run, sure=False)
+def _offer(problem: Problem, job: Job) -> StatisticalOffer[Count]:
+    if job.log_error is None or job.log_error < LEAST_LOG_ERROR:
+        raise NotApplicableError(f"it needs a log_error of at least {LEAST_LOG_ERROR:g} a part")
+    if not problem.clash_costs.any():
+        raise NotApplicableError("no clash costs anything, so there is no energy to integrate")
+    cooled = without_strong_weights(problem)
+    cooled = cooled if cooled.has_soft_edges else cooled.at(1.0)
+    work = 3 * _expected_rounds(problem, job.log_error) * round_work(cooled)
+    work += forecast(dynamics_for(problem), 0, Job.eps)
+    run = partial(_count, job.log_error, job.parts)
+    return StatisticalOffer(work, "the energy, integrated from infinite temperature", run)
 
 
 def _count(
-    problem: Problem, log_error: float, parts: int, key: np.uint64, limit: float, runtime: Runtime
-) -> Count:
-    oven, cooled = make_oven(problem), _as_cooled(problem)
-    search = phases.plan_search(problem, limit)
-    passes = _narrow_passes(cooled, oven, log_error, parts, key, limit - search.work, runtime)
-    runtime.begin(f"{NAME}: looking for other phases")
-    # Anchors would block the cluster steps that join states of equal weight.
-    layout = (oven if cooled is problem else oven_without_anchors(problem)).layout
-    cold = passes.cold[:, : problem.n]
-    vertex = phases.find_other_phase(problem, layout, cold, search, subkey(key, 0), runtime)
-    if vertex is not None:
-        raise BudgetError(
-            f"chains from unlike starts stay apart at vertex {problem.graph.nodes[vertex]!r}, "
-            "so cooling may have missed a phase"
-        )
-    log, half = oven.log_start - passes.integral, _half_width(passes, parts)
-    if RunLedger(problem, key, limit, runtime).floor > log + half:
-        raise BudgetError("another method's runs found more colorings than cooling did")
+    log_error: float, parts: int, key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence
+) -> Claim[Count]:
+    problem, path = evidence.problem, annealing_path(evidence.problem)
+    dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * limit
+    left = limit - forecast(dynamics, 0, Job.eps)
+    passes = _narrow_passes(path, log_error, parts, key, left, runtime)
+    # Cooling and heating can keep to one phase, and agree, while another holds most of the weight.
+    starts = valid_starts(dynamics, subkey(key, 0, 0), share, runtime)
+    starts[::2] = repeated(passes.cold[:, : problem.n], len(starts[::2]))
+    found = diagnose(dynamics, 0, Job.eps, subkey(key, 0, 1), share, runtime, starts)
+    log, half = path.log_scale + path.log_start - passes.integral, _half_width(passes, parts)
     reason = (
         f"ln Z within {half:,.2f} at 95%, by integrating the energy over {passes.rounds.size} "
         f"temperatures (noise {passes.noise:.2f}, lag {passes.lag:.2f}, quadrature "
-        f"{passes.quadrature:.2f}); {search.chains} unlike starts end in one phase"
+        f"{passes.quadrature:.2f}); {len(starts)} chains from unlike starts end in one phase"
     )
-    return Count(log, (log - half, log + half), Guarantee("estimated", None, reason), NAME)
+    count = Count(log, (log - half, log + half), Guarantee("estimated", None, reason), NAME)
+    return found.claim(count, Basis.CHAIN_AVERAGES, count.interval)
 
 
 def _half_width(passes: Passes, parts: int) -> float:
@@ -98,10 +86,10 @@ def _half_width(passes: Passes, parts: int) -> float:
     return passes.noise + math.sqrt(parts) * (passes.lag + passes.quadrature)
 
 
-def _first_ladder(problem: Problem, layout: Layout, log_error: float) -> tuple[Ladder, Array]:
+def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
     """A ladder that is fine enough, and its rungs' needs, were the edges independent."""
-    costs = layout.unit * np.sort(layout.couplings) if layout.couplings.size else [layout.unit]
-    ladder = Ladder.for_cost(float(costs[-1]))
+    costs = problem.clash_costs
+    ladder = Ladder.for_cost(float(costs.max()))
     costs = np.quantile(costs, np.linspace(0, 1, _QUANTILES))[:, None]
 
     def clashing(ladder: Ladder) -> Array:
@@ -114,8 +102,7 @@ def _first_ladder(problem: Problem, layout: Layout, log_error: float) -> tuple[L
 
 
 def _narrow_passes(
-    problem: Problem,
-    oven: Oven,
+    path: AnnealingPath,
     log_error: float,
     parts: int,
     key: np.uint64,
@@ -123,8 +110,9 @@ def _narrow_passes(
     runtime: Runtime,
 ) -> Passes:
     """Make longer passes on finer ladders, each afresh, until the interval is narrow."""
-    work, bias_error = _pass_work(problem), log_error / math.sqrt(parts)
-    ladder, needs = _first_ladder(problem, oven.layout, bias_error)
+    problem = path.softened
+    work, bias_error = 2 * round_work(problem), log_error / math.sqrt(parts)
+    ladder, needs = _first_ladder(problem, bias_error)
     left, finding = limit / work, "even its shortest chains take too long"
     total = min(_expected_rounds(problem, log_error), left) / _MOST_GROWTH
     for attempt in count(1):
@@ -133,9 +121,9 @@ def _narrow_passes(
             break
         left -= (total := float(rounds.sum()))
         runtime.begin(f"{NAME}: cooling and heating", total * work)
-        passes = make_passes(oven, ladder, rounds, subkey(key, attempt), runtime)
+        passes = make_passes(path, ladder, rounds, subkey(key, attempt), runtime)
         half = _half_width(passes, parts)
-        if half <= log_error and passes.proper:
+        if half <= log_error and passes.valid:
             return passes
         finding = _finding(passes, half)
         hopeful = total * (passes.noise / log_error) ** 2 <= _DOUBT * left
@@ -146,8 +134,8 @@ def _narrow_passes(
         # Noise falls as the root of the rounds, and lag at least in proportion to them.
         chance, lag = passes.usual_chance / log_error, 2 * passes.clear_lag / bias_error
         growth = (chance / _AIM) ** 2 + 2 * lag
-        total = _next_total(total, max(growth, _LEAST_GROWTH if passes.proper else 4), left)
-    raise BudgetError(finding)
+        total = _next_total(total, max(growth, _LEAST_GROWTH if passes.valid else 4), left)
+    raise TooExpensiveError(finding)
 
 
 def _next_total(total: float, growth: float, left: float) -> float:
@@ -166,7 +154,7 @@ def _shared_out(total: float, needs: Array) -> Array:
 
 
 def _finding(passes: Passes, half: float) -> str:
-    if not passes.proper:
+    if not passes.valid:
         return "cooling ends with clashes (no proof that there is no coloring)"
     cause = ", as cooling and heating disagree" if passes.lag > 2 * passes.noise else ""
     return f"it comes only within {half:,.2f} of ln Z{cause}"

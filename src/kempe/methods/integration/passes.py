@@ -1,4 +1,4 @@
-"""Chains that go down the ladder and up again, and what their energies say of ln Z."""
+"""Chains that are cooled and heated again, and the integral of their mean energies."""
 
 import math
 from dataclasses import dataclass
@@ -8,23 +8,19 @@ import numpy as np
 
 from kempe.chains.growth import grown_starts
 from kempe.chains.sites import Glauber, potts_lane_count
+from kempe.chains.sweep_cost import mean_degree, sweep_work
+from kempe.evidence.annealing_path import AnnealingPath
+from kempe.evidence.thresholds import NOISE, PROPER_STATES
 from kempe.kernels.rng import subkey
-from kempe.methods.estimation.annealing.runs import Oven
 from kempe.methods.integration.ladder import Ladder
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, costs
-from kempe.runtime.costs import potts_update_work
 from kempe.typing import Array
 
 # A round is a cluster step and this many sweeps. Lanes make the sweeps the cheaper part.
 SWEEPS = 3
 # A copy is renewed this often: it needs time to part from its chain, but lags more.
 _ROUNDS_OF_A_COPY = 12
-# A difference counts as more than noise by what it has beyond this many standard errors.
-_NOISE = 1.5
-# Hard edges are only very stiff at the cold end. If this many colorings there all keep them, the
-# assignments that do not add little to ln Z.
-_PROPER_LOOKS = 256
 
 
 def chain_count(n: int) -> int:
@@ -32,14 +28,12 @@ def chain_count(n: int) -> int:
     return 16 if n < 2000 else 8 if n < 8000 else 4
 
 
-def round_work(problem: Problem, chains: int, metropolis: bool) -> float:
+def round_work(problem: Problem) -> float:
     """The work of a round of all the chains, with its measurements."""
-    n, q, degree = problem.n, problem.q, 2 * problem.graph.m / problem.n
-    uneven = bool(problem.has_weights or (problem.has_soft_edges and problem.couplings.size))
-    lanes = potts_lane_count(n, q, chains, metropolis)
-    sweep = max(lanes, chains) * potts_update_work(n, degree, q, lanes, metropolis, uneven)
-    cluster = chains * (1 + 2 / max(q, 2) * (8 + 2 * degree))
-    return costs.INTEGRATION_ROUND + n * (1.3 * SWEEPS * sweep + cluster)
+    chains = chain_count(problem.n)
+    cluster = problem.n * (1 + 2 / max(problem.q, 2) * (8 + 2 * mean_degree(problem)))
+    sweeps = 1.3 * SWEEPS * sweep_work(problem, chains, True)
+    return costs.INTEGRATION_ROUND + chains * (sweeps + cluster)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +50,7 @@ class Passes:
     # The chains' colorings at the cold end.
     cold: Array
     # Whether they kept the hard edges there, at every look.
-    proper: bool
+    valid: bool
 
     @cached_property
     def _integrals(self) -> Array:
@@ -99,7 +93,7 @@ class Passes:
     @property
     def clear_lag(self) -> float:
         """What half of the bracket has beyond noise."""
-        return max(self._half_bracket - _NOISE * self._stderr, 0.0)
+        return max(self._half_bracket - NOISE * self._stderr, 0.0)
 
     @property
     def lag(self) -> float:
@@ -109,13 +103,13 @@ class Passes:
     @property
     def usual_chance(self) -> float:
         """What chance seldom exceeds in `noise` and `lag` together, for passes of this length."""
-        return (self._critical_value + _NOISE) * self._stderr_by_rungs
+        return (self._critical_value + NOISE) * self._stderr_by_rungs
 
     @cached_property
     def panel_errors(self) -> Array:
         checks = self.ladder.checks
         differences = np.abs(checks @ self.energies.mean(axis=(0, 1)))
-        return (differences - _NOISE * np.sqrt(checks**2 @ self._variances)).clip(0)
+        return (differences - NOISE * np.sqrt(checks**2 @ self._variances)).clip(0)
 
     @property
     def panel_lags(self) -> Array:
@@ -135,36 +129,35 @@ class Passes:
 
 
 def make_passes(
-    oven: Oven, ladder: Ladder, rounds: Array, key: np.uint64, runtime: Runtime
+    path: AnnealingPath, ladder: Ladder, rounds: Array, key: np.uint64, runtime: Runtime
 ) -> Passes:
     """Cool fresh chains and heat them again, for `rounds[i]` rounds at rung i each way."""
-    layout, count = oven.layout, chain_count(oven.layout.n)
-    # At beta = 0 one sweep of heat-bath is an exact draw.
-    hot = Glauber(layout, oven.start, count, subkey(key, 0))
-    hot.advance(layout.n, runtime)
+    count = chain_count(path.softened.n)
+    hot = path.hot_chains(count, subkey(key, 0), runtime, metropolis=False)
+    layout = hot.layout
     # Spare lanes are swept anyway, so they hold copies of the chains, and add measurements.
     width = max(count, potts_lane_count(layout.n, layout.q, count, metropolis=True))
     chains = Glauber(layout, hot.read(), width, subkey(key, 1), metropolis=True)
     energies, rungs = np.empty((2, count, rounds.size)), range(rounds.size)
-    for direction, order in enumerate((rungs, reversed(rungs))):
+    for direction, visits in enumerate((rungs, reversed(rungs))):
         if direction:
-            proper, cold = _stay_proper(oven, chains, runtime), chains.read()[:count]
-            _undercut(chains, cold, subkey(key, 2))
-        for rung in order:
+            valid, cold = _stay_valid(path, chains, runtime), chains.read()[:count]
+            _remove_domain_walls(chains, cold, subkey(key, 2))
+        for rung in visits:
             chains.beta = float(ladder.betas[rung])
             energies[direction, :, rung] = _mean_energies(chains, count, int(rounds[rung]), runtime)
-    return Passes(ladder, rounds, energies, cold, proper)
+    return Passes(ladder, rounds, energies, cold, valid)
 
 
-def _stay_proper(oven: Oven, chains: Glauber, runtime: Runtime) -> bool:
-    for _ in range(_PROPER_LOOKS // chains.chains):
+def _stay_valid(path: AnnealingPath, chains: Glauber, runtime: Runtime) -> bool:
+    for _ in range(PROPER_STATES // chains.chains):
         chains.advance(chains.layout.n, runtime)
-        if oven.clashing(chains).any():
+        if path.is_invalid(chains).any():
             return False
     return True
 
 
-def _undercut(chains: Glauber, cold: Array, key: np.uint64) -> None:
+def _remove_domain_walls(chains: Glauber, cold: Array, key: np.uint64) -> None:
     """Put grown colorings in the place of those with more energy.
 
     Cooling can leave walls between domains. Heating would keep them, and so lag the wrong way.

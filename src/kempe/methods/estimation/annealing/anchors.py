@@ -2,35 +2,51 @@
 
 If the weights acted in full from the start, they would pay for clashes while it is warm. The colors
 that avoid such a clash can be too light for any chain to find once it has become too costly.
-Under quotas, the first vertices to be dealt would use up the heavy colors in nearly every deal.
+Under rules, the same holds for the heavy colors that a rule has no room for.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.errors import NotApplicableError
+from kempe.evidence.annealing_path import AnnealingPath
+from kempe.evidence.thresholds import COLD_COST
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem, fact, full_list
+from kempe.typing import Array
 
-# A clash that costs no more than this is worth no color that chains would fail to try.
-_WARM_COST = 3.0
 _MOST_EDGES = 2**24
 
 
+def annealing_path(problem: Problem, leads: Array | None = None) -> AnnealingPath:
+    """`AnnealingPath.of` the problem, with anchors in place of its weights if it needs them."""
+    if not needs_anchors(problem):
+        return AnnealingPath.of(problem, leads)
+    plain, log_scale = anchored(problem)
+    leads = None if leads is None else np.append(leads, np.ones(problem.q))
+    return replace(AnnealingPath.of(plain, leads), log_scale=log_scale)
+
+
+def without_strong_weights(problem: Problem) -> Problem:
+    """The problem with anchors, if it needs them."""
+    return anchored(problem)[0] if needs_anchors(problem) else problem
+
+
 def needs_anchors(problem: Problem) -> bool:
-    """Whether its weights are strong under quotas, or it has weights and a soft edge that is cold.
+    """Whether its weights are strong under rules, or it has weights and a soft edge that is cold.
 
     Hard edges alone need none: a run that keeps a hard clash dies.
     """
     if not problem.has_weights:
         return False
-    if problem.has_quotas and np.ptp(problem.log_weights, axis=1).max() > _WARM_COST:
+    if problem.has_rules and np.ptp(problem.log_weights, axis=1).max() > COLD_COST:
         return True
     if not problem.has_soft_edges:
         return False
     costs = problem.clash_costs
-    return bool(costs.max(initial=0, where=costs < math.inf) > _WARM_COST)
+    return bool(costs.max(initial=0, where=costs < math.inf) > COLD_COST)
 
 
 @fact
@@ -41,21 +57,22 @@ def anchored(problem: Problem) -> tuple[Problem, float]:
     """
     n, q = problem.n, problem.q
     if n * q > _MOST_EDGES:
-        raise BudgetError(f"it can cool at most {_MOST_EDGES:,} weights")
+        raise NotApplicableError(f"it can cool at most {_MOST_EDGES:,} weights")
     logs = problem.log_weights_of()
     tops = logs.max(axis=1, keepdims=True)
     vertices, colors = np.nonzero((-math.inf < logs) & (logs < tops))
     edges = np.vstack([problem.graph.edges, np.column_stack([vertices, n + colors])])
-    own_costs = problem.clash_costs[problem.graph.tails < problem.graph.indices]
-    graph, (tails, heads), costs = Graph(n + q, edges), edges.T, np.empty(2 * len(edges))
-    by_edge = np.append(own_costs, (tops - logs)[vertices, colors])
-    costs[graph.slots(tails, heads)] = costs[graph.slots(heads, tails)] = by_edge
-    lists = np.tile(full_list(q), (n + q, 1))
-    if problem.has_lists:
-        lists[:n] = problem.lists
-    plain = Problem(graph, problem.palette, lists, 1.0).with_couplings(costs)
-    if problem.has_quotas:
-        # Each class holds its anchor as well.
-        loads = np.append(problem.vertex_loads, np.ones(q, np.int64))
-        plain = plain.with_quotas(problem.lows + 1, problem.highs + 1, loads)
+    graph, (tails, heads) = Graph(n + q, edges), edges.T
+
+    def by_slot(own: Array, added: Array) -> Array:
+        values = np.append(own[problem.graph.tails < problem.graph.indices], added)
+        slots = np.empty(2 * len(edges), values.dtype)
+        slots[graph.slots(tails, heads)] = slots[graph.slots(heads, tails)] = values
+        return slots
+
+    lists = np.vstack([problem.editable_lists(), np.tile(full_list(q), (q, 1))])
+    costs = by_slot(problem.clash_costs, (tops - logs)[vertices, colors])
+    gaps = by_slot(problem.gaps, np.ones_like(colors)) if problem.has_gaps else problem.gaps
+    plain = replace(problem, graph=graph, stored_lists=lists, beta=1.0, gaps=gaps)
+    plain = plain.with_log_weights(np.zeros((1, q))).with_couplings(costs)
     return plain.pinned(n + np.arange(q), np.arange(q)), float(tops.sum())

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from kempe.evidence.thresholds import EXPOSURE, NEGLIGIBLE_SHARE
 from kempe.kernels.methods.bonds import RunFactors, sum_common_neighbors
 from kempe.model.problem import Problem, fact
 from kempe.typing import Array
@@ -19,9 +20,6 @@ _WARM_COST = 1.5
 # This keeps squared weights within float64's range.
 _LEAST_WARM_FACTOR = 1e-100
 _MOST_WEIGHTS = 2**26
-# A clash that holds less of the sum than this may go unseen. Runs should meet any other this many
-# times as often as its share, or else in one run of so many.
-_NEGLIGIBLE_SHARE, _EXPOSURE = 0.002, 8
 
 
 def obstacle(problem: Problem) -> str | None:
@@ -59,8 +57,8 @@ def _particles_for_clashes(problem: Problem) -> int:
     slots = np.flatnonzero((gains > 0) & ~_settled_slots(problem))
     log_excess = gains[slots] + np.log(-np.expm1(-gains[slots]))
     log_rarity = costs[slots] + np.log(sizes[graph.indices[slots]])
-    matters = log_excess - log_rarity > math.log(_NEGLIGIBLE_SHARE)
-    needed = np.minimum(log_excess + math.log(_EXPOSURE), log_rarity - math.log(_EXPOSURE))
+    matters = log_excess - log_rarity > math.log(NEGLIGIBLE_SHARE)
+    needed = np.minimum(log_excess + math.log(EXPOSURE), log_rarity - math.log(EXPOSURE))
     # Past this bound no budget could pay for them.
     return round(math.exp(min(needed.max(initial=0, where=matters), 40)))
 

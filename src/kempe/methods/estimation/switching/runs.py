@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kempe.kernels.methods.bonds import Scratch
-from kempe.kernels.methods.particles import Swarm, advance_runs
+from kempe.kernels.methods.particles import Particles, advance_runs
 from kempe.kernels.rng import bits, subkey
-from kempe.methods.estimation.runs import Order, Runs, Setting
+from kempe.methods.estimation.runs import RunRequest, Runs, Setting
 from kempe.methods.estimation.switching.forecast import cache_factor
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.runtime import SLICE, Runtime
@@ -17,7 +17,7 @@ NAME = "switching"
 
 @dataclass(frozen=True)
 class Switching(Setting):
-    """A run is a swarm of particles for each case. It adds their weights, and keeps one's row.
+    """A run is a population of particles for each case. It adds their weights, and keeps one's row.
 
     The cases share out the colorings, and each stands for exp(`log_copies`) renamings of itself.
     Where there are several, no run can lose one of them.
@@ -50,28 +50,30 @@ class Switching(Setting):
     def __str__(self) -> str:
         return "passes" if self.particles == 1 else f"runs of {self.particles:,} particles"
 
-    def perform(self, order: Order, numbers: range, runtime: Runtime) -> Runs:
+    def perform(self, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
         if len(self.cases) == 1:
-            return self._perform_case(self.cases[0], order, numbers, runtime)
+            return self._perform_case(self.cases[0], request, numbers, runtime)
         parts = [
-            self._perform_case(case, order._replace(key=subkey(order.key, 0, i)), numbers, runtime)
+            self._perform_case(
+                case, request._replace(key=subkey(request.key, 0, i)), numbers, runtime
+            )
             for i, case in enumerate(self.cases)
         ]
         done = min(len(part.log_weights) for part in parts)
         totals = np.logaddexp.accumulate([part.log_weights[:done] for part in parts])
-        coins = bits.py_func(subkey(order.key, 1), np.array(numbers[:done], np.uint64))
+        coins = bits.py_func(subkey(request.key, 1), np.array(numbers[:done], np.uint64))
         chosen = (totals < totals[-1] + np.log((coins + 1.0) / 2**64)).sum(axis=0)
         rows = np.array([part.rows[:done] for part in parts])[chosen, np.arange(done)]
         losses = np.array([part.losses for part in parts])
         return Runs(totals[-1], sum(part.work for part in parts), rows, losses)
 
     def _perform_case(
-        self, case: InsertionOrder, order: Order, numbers: range, runtime: Runtime
+        self, case: InsertionOrder, request: RunRequest, numbers: range, runtime: Runtime
     ) -> Runs:
         recipe, n, q = case.recipe, case.order.size, case.recipe.problem.q
         weighted = recipe.factors is not None
         queue, options = np.empty(n, np.uint32), np.empty(q, np.uint32)
-        swarm = Swarm(
+        swarm = Particles(
             np.zeros((self.particles, n), case.dtype),
             np.empty(self.particles),
             np.empty((self.particles, -(-q // 64)), np.uint64),
@@ -79,19 +81,19 @@ class Switching(Setting):
             np.empty(self.particles, np.uint32),
             Scratch(queue, options, np.empty(q * weighted), np.zeros(n * weighted, bool)),
         )
-        log_weights, losses = np.zeros(len(numbers)), np.zeros(n * order.losses)
-        rows = np.zeros((len(numbers) * bool(order.vertices.size), n), case.dtype)
+        log_weights, losses = np.zeros(len(numbers)), np.zeros(n * request.losses)
+        rows = np.zeros((len(numbers) * bool(request.vertices.size), n), case.dtype)
         factor = cache_factor(recipe.problem.indices.size // 2)
-        step, work, limit = 0, 0.0, order.patience * len(numbers) * self.run_work
+        step, work, limit = 0, 0.0, request.patience * len(numbers) * self.run_work
         while step < n * len(numbers) and work < limit:
-            allowance = min(SLICE, limit - work) / factor
+            quota = min(SLICE, limit - work) / factor
             step, spent = advance_runs(
-                recipe, swarm, order.key, numbers.start, step, allowance, log_weights, rows, losses
+                recipe, swarm, request.key, numbers.start, step, quota, log_weights, rows, losses
             )
             work += factor * spent
             runtime.advance(factor * spent)
         done = step // n
-        wanted = np.empty((done, order.vertices.size), case.dtype)
+        wanted = np.empty((done, request.vertices.size), case.dtype)
         if wanted.size:
-            wanted = rows[:done].take(case.places[order.vertices], axis=1)
+            wanted = rows[:done].take(case.places[request.vertices], axis=1)
         return Runs(log_weights[:done] + (case.log_scale + case.log_copies), work, wanted, losses)

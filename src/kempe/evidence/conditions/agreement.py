@@ -1,8 +1,8 @@
-"""Whether two routes agree, in ln Z and in their samples.
+"""Independent estimators agree, in ln Z and in the weight of every cell.
 
-A cell is a set of colorings that no renaming changes: all of them, those in which two watched sites
-agree, those in which they differ, or those in which a site has a color of one class. Every route
-weighs every cell without bias. So however it errs, it can seldom find much more than is there.
+A cell is a set of colorings that no renaming changes: all of them, those in which two suspect
+vertices agree, those in which they differ, or those in which one has a color of some class. Every
+estimator weighs every cell without bias, so it can seldom find much more than is there.
 """
 
 import math
@@ -10,15 +10,39 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.methods.estimation.ledger import Trial
+from kempe.errors import ChecksFailedError
+from kempe.evidence import thresholds
+from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.suspects import has_no_suspects
 from kempe.model.problem import Problem
 from kempe.typing import Array
 
-# A cell's ceiling is this many standard errors above its estimate, plus this many heavy runs.
-_ERRORS, _UNSEEN_RUNS = 3.0, 4.0
 _MOST_RUNS, _MOST_CLASSES = 2048, 32
 # The shares of its capital that a bet stakes on each run.
 _STAKES = (0.05, 0.25, 0.75)
+
+
+def check(claim: Claim[object], evidence: Evidence) -> None:
+    """Raise ChecksFailedError if other runs found more, or too few confirm weighted runs."""
+    if claim.log_z and claim.log_z[1] < evidence.lower_bound:
+        raise ChecksFailedError("another method's runs found more colorings than its own did")
+    unconfirmed = claim.confirmations < thresholds.CONFIRMATIONS
+    if claim.basis is Basis.WEIGHTED_RUNS and unconfirmed and not has_no_suspects(evidence.problem):
+        raise ChecksFailedError("there may be several phases, and no other estimator confirms it")
+
+
+def is_convincing(log_odds: float, tests: int) -> bool:
+    """Whether the odds, for the best of so many tests, are too high to be chance."""
+    return log_odds >= math.log(thresholds.CONVINCING * tests)
+
+
+def lead(first: Weights, second: Weights) -> float:
+    """How far the first estimate of ln Z lies above the second, in standard errors."""
+    if not first.alive.size:
+        return -math.inf
+    variance = sum(each.relative_variance / each.runs for each in (first, second))
+    return (first.log_mean - second.log_mean) / math.sqrt(variance)
 
 
 class Cells:
@@ -46,7 +70,8 @@ class Cells:
         mean, square = np.array([weights, weights**2]) @ self.members / runs
         error = np.sqrt((square - mean**2).clip(0) / runs)
         typical = square[0] / mean[0]
-        return scale + np.log(mean + _ERRORS * error + _UNSEEN_RUNS * typical / runs, dtype=float)
+        margin = thresholds.SIGNIFICANT * error + thresholds.UNSEEN_RUNS * typical / runs
+        return scale + np.log(mean + margin, dtype=float)
 
     def log_odds_above(self, other: "Cells") -> Array:
         """For each cell, the evidence that it is heavier than the other trial's ceiling.

@@ -1,4 +1,4 @@
-"""The statistics that a pilot follows."""
+"""The statistics of single vertices and of pairs that a pilot traces."""
 
 import numpy as np
 

@@ -1,18 +1,21 @@
-"""What the weights of independent runs say of their mean and of their tail."""
+"""The importance weights of independent runs vary little, and their tail is light."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from kempe.evidence.thresholds import (
+    CONVINCING,
+    CRITICAL_VALUE,
+    HEAVY_TAIL,
+    LIGHTEST_TAIL,
+    MOST_SPREAD,
+)
 from kempe.typing import Array
 
-# A little over the usual 1.96, to pay for skew and for stopping when the interval is narrow.
-CRITICAL_VALUE = 2.15
-# The variance is finite only for a tail index below a half.
-HEAVY_TAIL = 0.5
-# No tail is taken to be lighter, however alike the weights seen so far.
-LIGHTEST_TAIL = 0.1
 _SHORTEST_TAIL, _SIGHTINGS = 5, 6
 
 
@@ -55,18 +58,31 @@ class Weights:
         return float(self.alive.var(ddof=1)) + self.runs / self.alive.size - 1
 
     @cached_property
-    def floor(self) -> float:
+    def lower_bound(self) -> float:
         """A figure that ln Z almost surely exceeds, however heavy the tail."""
         # Markov's inequality, and E ln W ≤ ln E W.
-        by_mean = self.log_mean - math.log(300)
+        by_mean = self.log_mean - math.log(CONVINCING)
         if self.alive.size < self.runs:
             return by_mean
         margin = 4 * math.sqrt((self.spread + 0.01) / self.runs)
         return max(by_mean, float(self.logs.mean()) - margin)
 
-    def contradict(self, floor: float) -> bool:
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """An interval for ln Z that chance alone all but never misses."""
+        return self.log_mean - 1.5 * self.half_width, self.log_mean + 1.5 * self.half_width
+
+    @property
+    def are_too_uneven(self) -> bool:
+        return self.spread > MOST_SPREAD or self.relative_variance > 4 * MOST_SPREAD
+
+    @property
+    def have_heavy_tail(self) -> bool:
+        return self.tail_index > HEAVY_TAIL
+
+    def contradict(self, lower_bound: float) -> bool:
         """Whether these runs have missed much of what others found."""
-        return self.log_mean + 1.5 * self.half_width < floor
+        return self.bounds[1] < lower_bound
 
     def dilution(self, runs: int) -> float:
         """The factor for the particles at which `runs` new runs do not overlook the heaviest here.
@@ -105,10 +121,19 @@ class Weights:
         # Hill's estimate is a mean of exponentials; this is Wilson and Hilferty's quantile.
         shortfall = (1 - 1 / (9 * size) - CRITICAL_VALUE / (3 * math.sqrt(size))) ** 3
         index = max(self._hill[-1] / shortfall, self.tail_index, LIGHTEST_TAIL)
-        if self.tail_index > HEAVY_TAIL or index >= 1:
+        if self.have_heavy_tail or index >= 1:
             return math.inf
         mass = (size + CRITICAL_VALUE * math.sqrt(size)) / self.runs
         start, mean = self.alive[size], self.log_mean - self.half_width
         odds = index / (1 - index)
         excess = math.log(mass * odds / eps) + start - mean
         return float(max(start + odds * excess, self.alive[0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Complete runs of one setting, with their colors at the vertices that are compared."""
+
+    setting: Any
+    weights: Weights
+    rows: Array

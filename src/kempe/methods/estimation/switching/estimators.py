@@ -1,4 +1,4 @@
-"""The ways to grow a graph: the few that race for speed, and the unlike ones that check them."""
+"""The orders in which switching inserts vertices: the quickest, and those that check it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kempe.errors import BudgetError, NoColoringError
+from kempe.errors import NoColoringError, NotApplicableError
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.pilot import SETTLED, TRIAL_RUNS, Goal, Route, race
 from kempe.methods.estimation.runs import Runs
 from kempe.methods.estimation.switching import factors, forecast, insertion
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.methods.estimation.switching.runs import Switching
+from kempe.methods.estimation.tuning import SETTLED, TRIAL_RUNS, Estimator, Goal, best_of
 from kempe.model.problem import Problem
 from kempe.runtime import costs
 from kempe.structure.peeling import peel
@@ -27,7 +27,7 @@ _MOVING_PARTICLES = 100
 _MOST_CASES, _MOST_LIST_BITS = 8, 2**28
 
 
-class Growth(Route):
+class Insertion(Estimator):
     """Adding the vertices in one order. If `moving`, Kempe moves go where weights grew uneven."""
 
     setting: Switching
@@ -69,7 +69,7 @@ class Growth(Route):
         if done == TRIAL_RUNS and known:
             self.losses = np.atleast_2d(runs.losses) / TRIAL_RUNS
 
-    def variants(self) -> list[Route]:
+    def variants(self) -> list[Estimator]:
         if self.has_variant or self.losses is None:
             return []
         self.has_variant, twin = True, copy(self)
@@ -80,7 +80,7 @@ class Growth(Route):
 def predicted_work(problem: Problem, goal: Goal) -> float:
     """The work of the pilot and the goal's runs."""
     if obstacle := factors.obstacle(problem):
-        raise BudgetError(obstacle)
+        raise NotApplicableError(obstacle)
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
     ordering, least = forecast.ordering_work(problem), factors.particles_for_weights(problem)
     direct, switching = (
@@ -109,14 +109,14 @@ def _grown(ledger: RunLedger, order: Array, problem: Problem | None = None) -> I
     return InsertionOrder.of(problem or ledger.problem, order)
 
 
-def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
+def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
     """The cheapest way found to grow the graph with weights that vary little."""
-    problem, routes = ledger.problem, list[Route]()
+    problem, estimators = ledger.problem, list[Estimator]()
     if (least := factors.least_particles(problem)) > 1:
         finding = f"it needs runs of {least:,} particles, to meet rare clashes or light colors"
         ledger.afford(goal.least_runs * least * forecast.direct_cost(problem).work, finding)
     if _suits_plain_passes(problem):
-        passes = Growth(ledger, [_grown(ledger, insertion.core_first(problem))], True, False)
+        passes = Insertion(ledger, [_grown(ledger, insertion.core_first(problem))], True, False)
         passes.try_out(passes.setting.run_work)
         if passes.spread <= SETTLED:
             return passes
@@ -124,23 +124,23 @@ def quickest_route(ledger: RunLedger, goal: Goal) -> Route:
     for delay in _DELAYS if np.ptp(problem.graph.degrees) else _DELAYS[:1]:
         grown = _grown(ledger, insertion.most_constrained_first(problem, delay))
         kinds = (False, True) if delay in (0, 1) else (False,)
-        routes += [Growth(ledger, [grown], switching, False) for switching in kinds]
-    return race(ledger, routes, _first_run_work(problem), goal)
+        estimators += [Insertion(ledger, [grown], switching, False) for switching in kinds]
+    return best_of(ledger, estimators, _first_run_work(problem), goal)
 
 
-def unlike_routes(ledger: RunLedger) -> Iterator[Route]:
-    """Routes that commit to a phase in other ways: from other roots, scattered, and with pins."""
-    problem, rng, sites = ledger.problem, ledger.rng, ledger.watched
+def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
+    """Estimators that commit to a phase in other ways: by other roots, orders and pins."""
+    problem, rng, sites = ledger.problem, ledger.rng, ledger.compared
     if factors.obstacle(problem):
         return
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
     by_switching = switching.work * switching.variance < direct.work * direct.variance
     for delay in _DELAYS:
         order = insertion.most_constrained_first(problem, delay, rng.choice(sites), rng)
-        yield Growth(ledger, [_grown(ledger, order)], by_switching, True)
+        yield Insertion(ledger, [_grown(ledger, order)], by_switching, True)
     for tilt, kind in ((0, False), (0, True), (0.5, by_switching), (1, by_switching)):
         order = insertion.scattered(problem, tilt, rng)
-        yield Growth(ledger, [_grown(ledger, order)], kind, True)
+        yield Insertion(ledger, [_grown(ledger, order)], kind, True)
     if problem.n * problem.q > _MOST_LIST_BITS:
         return
     for delay, pins in zip(_DELAYS[::2], (sites[:2], rng.permutation(sites)[:2]), strict=True):
@@ -153,7 +153,7 @@ def unlike_routes(ledger: RunLedger) -> Iterator[Route]:
                 grown = _grown(ledger, insertion.most_constrained_first(case, delay), case)
                 cases.append(replace(grown, log_copies=math.log(copies)))
         if cases:
-            yield Growth(ledger, cases, by_switching, True)
+            yield Insertion(ledger, cases, by_switching, True)
 
 
 def _cases(problem: Problem, pins: Array) -> list[tuple[list[int], int]]:

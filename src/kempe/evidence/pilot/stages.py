@@ -1,28 +1,28 @@
-"""One stage of a pilot: it screens every vertex for slowness, and traces a watch list."""
+"""One stage of a pilot: it screens every vertex for autocorrelation, and traces the slowest."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.chains.diagnostics import relaxation_times
-from kempe.chains.hubs import freedom
-from kempe.chains.moves import Moves
-from kempe.chains.observer import NO_PAIRS, Observer
-from kempe.chains.sites import Glauber
+from kempe.chains.dynamics import Dynamics
+from kempe.chains.engine import Engine
+from kempe.evidence.conditions.autocorrelation import indicators, relaxation_times
+from kempe.evidence.pilot.observer import NO_PAIRS, Observer
+from kempe.evidence.suspects import freedom
+from kempe.evidence.thresholds import TIMES_IN_A_STAGE, TRACED_VERTICES
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.twins import closest_twins
 from kempe.typing import Array
 
-# A stage passes if it lasts this many relaxation times.
-TIMES_IN_A_STAGE = 16
 SNAPSHOTS = 64
 _SCREENINGS = 8
-_STALEST, _TIGHTEST, _AT_RANDOM = 256, 64, 64
+_TIGHTEST = _AT_RANDOM = TRACED_VERTICES // 4
 # Every pair among this many of the watched vertices of highest degree is traced.
 _ALL_PAIRED = 24
 _MOST_TIES, _MOST_MARKS = 2**17, 2048
+_KEPT_CELLS = 2**20
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -36,13 +36,17 @@ class Watch:
 
 @dataclass(frozen=True)
 class Stage:
-    """Times are in rounds. `staleness` and `still` have an entry for every vertex."""
+    """Times are in rounds. `staleness` has an entry for every vertex."""
 
     rounds: int
+    # For each chain.
+    round_work: float
+    # Some of the states that the chains went through, and their last.
+    rows: Array
     # How much more often a vertex agreed with its own past than with another chain's.
     staleness: Array
-    # Whether no chain was seen to change its color.
-    still: Array
+    # The vertices, ascending, whose color no chain was seen to change.
+    frozen: Array
     # Pairs (2, k) that kept one color between them in some chain, the stalest first.
     ties: Array
     # Whether a statistic that was not traced kept, in each chain, what set it apart from others.
@@ -51,7 +55,6 @@ class Stage:
     times: Array
     # The longest of those, of all statistics pooled, and the time between snapshots.
     relaxation: float
-    round_work: float
 
 
 def whole_snapshots(rounds: float) -> int:
@@ -76,61 +79,69 @@ class _Screen:
         self._previous = current
 
     @property
-    def stubborn(self) -> Array:
+    def stuck(self) -> Array:
         """Whether a statistic never changed, yet differs between chains."""
         return self.still & (self.excess > 0)
 
 
 def run_stage(
-    problem: Problem,
-    chains: Glauber,
-    moves: Moves,
-    rounds: int,
-    watch: Watch,
-    hubs: Array,
-    runtime: Runtime,
-) -> tuple[Stage, Array]:
-    """Advance the chains by `rounds`, and measure them. Also return the colors seen at `hubs`.
+    dynamics: Dynamics, chains: Engine, rounds: int, watch: Watch, runtime: Runtime
+) -> Stage:
+    """Advance the chains by `rounds`, and measure them.
 
     A stage that is a little too short goes on while it has snapshots to spare.
     """
-    everyone = np.arange(problem.n)
-    renamed = everyone if moves.cluster else np.unique(chains.layout.order[moves.swappers])
-    observe, trace = Observer(problem, everyone, renamed), _tracer(problem, moves, watch, hubs)
-    screen, traces, at_hubs, histories = _Screen(observe.subjects.size), [], [], []
-    snapshots, work = min(rounds, SNAPSHOTS), 0.0
-    spacing = rounds // snapshots
+    problem, renamed = dynamics.problem, dynamics.renamed
+    observe, trace = Observer(problem, np.arange(problem.n), renamed), _tracer(dynamics, watch)
+    screen, traces, totals, histories = _Screen(observe.subjects.size), [], [], []
+    snapshots, work, measured = min(rounds, SNAPSHOTS), 0.0, np.zeros(1)
+    # Only the conditions for lists, weights and soft edges look at more states than the last.
+    kept = 0 if problem.is_uniform and problem.interchangeable else _KEPT_CELLS // problem.n
+    spacing, rows = rounds // snapshots, []
+    stride = max(min(snapshots * chains.chains // (kept + 1), snapshots // 2), 1)
     for snapshot in range(SNAPSHOTS):
-        work += moves.run(chains, spacing, runtime)
-        traces.append(trace(chains))
-        at_hubs.append(chains.read(hubs))
+        work += dynamics.run(chains, spacing, runtime)
+        if watch.vertices.size:
+            traces.append(trace(chains))
+            totals.append(dynamics.observables(chains))
         if renamed.size:
             histories.append(chains.read(renamed))
+        if kept and watch.vertices.size and snapshot % stride == 0:
+            rows.append(chains.read())
         if snapshot % (snapshots // _SCREENINGS) == 0:
             screen.look(observe(chains))
-        if len(traces) >= snapshots and len(traces) % _SCREENINGS == 0:
-            measured = relaxation_times(np.array(traces)) if watch.vertices.size else np.zeros(1)
+        if (taken := snapshot + 1) >= snapshots and taken % _SCREENINGS == 0:
+            if traces:
+                measured = relaxation_times(np.dstack([traces, indicators(np.array(totals))]))
             # The largest of many noisy times tends to fall as the traces grow.
-            if not len(traces) < TIMES_IN_A_STAGE * measured.max() <= 2 * SNAPSHOTS:
+            if not taken < TIMES_IN_A_STAGE * measured.max() <= 2 * SNAPSHOTS:
                 break
     staleness, times = screen.excess[: problem.n].copy(), np.zeros(watch.vertices.size)
     np.maximum.at(staleness, observe.subjects[problem.n :], screen.excess[problem.n :])
-    np.maximum.at(times, np.searchsorted(watch.vertices, trace.subjects), spacing * measured[:-1])
-    ties, stubborn_ties = _ties(problem, renamed, histories)
-    overlooked = not np.isin(observe.subjects[screen.stubborn], watch.vertices).all()
-    overlooked |= not np.isin(_codes(stubborn_ties), _codes(watch.pairs)).all()
-    rounds, relaxation = spacing * len(traces), spacing * max(1.0, measured.max())
-    still = screen.still[: problem.n] & (problem.list_sizes > 1)
-    stage = Stage(rounds, staleness, still, ties, overlooked, times, relaxation, work / rounds)
-    return stage, np.concatenate(at_hubs)
+    subjects = np.searchsorted(watch.vertices, trace.subjects)
+    np.maximum.at(times, subjects, spacing * measured[: subjects.size])
+    ties, stuck_ties = _tied_pairs(problem, renamed, histories)
+    overlooked = not np.isin(observe.subjects[screen.stuck], watch.vertices).all()
+    overlooked |= not np.isin(_codes(stuck_ties), _codes(watch.pairs)).all()
+    return Stage(
+        rounds=spacing * taken,
+        round_work=work / (spacing * taken),
+        rows=np.vstack([*rows, chains.read()]),
+        staleness=staleness,
+        frozen=np.flatnonzero(screen.still[: problem.n] & (problem.list_sizes > 1)),
+        ties=ties,
+        overlooked=overlooked,
+        times=times,
+        relaxation=spacing * max(1.0, measured.max()),
+    )
 
 
 def _codes(pairs: Array) -> Array:
     return pairs[0] << 32 | pairs[1]
 
 
-def _ties(problem: Problem, vertices: Array, histories: list[Array]) -> tuple[Array, Array]:
-    """Pairs whose colors stayed equal for too long to be chance, and the stubborn among them.
+def _tied_pairs(problem: Problem, vertices: Array, histories: list[Array]) -> tuple[Array, Array]:
+    """Pairs whose colors stayed equal for too long to be chance, and the stuck among them.
 
     Two vertices that are only ever renamed together have one history of colors. So sorting the
     histories finds them, whatever it is that ties them.
@@ -156,21 +167,21 @@ def _ties(problem: Problem, vertices: Array, histories: list[Array]) -> tuple[Ar
     screen = _Screen(first.size)
     for colors in histories[:: len(histories) // (2 * _SCREENINGS) or 1]:
         screen.look(colors.take(first, axis=1) == colors.take(second, axis=1))
-    stalest = np.lexsort((-screen.excess, ~screen.stubborn))[:_STALEST]
+    stalest = np.lexsort((-screen.excess, ~screen.stuck))[:TRACED_VERTICES]
     pairs = vertices[np.array([first, second])].astype(np.int64)
-    return pairs[:, stalest], pairs[:, stalest[screen.stubborn[stalest]]]
+    return pairs[:, stalest], pairs[:, stalest[screen.stuck[stalest]]]
 
 
-def _tracer(problem: Problem, moves: Moves, watch: Watch, hubs: Array) -> Observer:
-    watched, marks = watch.vertices, NO_PAIRS
-    if not moves.renames:
+def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
+    problem, watched, marks = dynamics.problem, watch.vertices, NO_PAIRS
+    if not dynamics.renamed.size:
         return Observer(problem, watched, watched[:0])
     by_degree = watched[np.argsort(-problem.graph.degrees[watched], kind="stable")]
     highest = by_degree[:_ALL_PAIRED]
     all_pairs = highest[np.array(np.triu_indices(highest.size, 1))]
     twins = np.array([watched, closest_twins(problem.graph, watched)[0]])
     if not problem.interchangeable:
-        marked = by_degree[np.isin(by_degree, hubs)]
+        marked = by_degree[np.isin(by_degree, dynamics.hubs)]
         owners, colors = problem.allowed(marked[:_MOST_MARKS]).nonzero()
         codes = np.unique(_codes(np.array([owners, problem.color_classes[colors]])))
         owners, classes = np.divmod(codes[:_MOST_MARKS], 2**32)
@@ -180,11 +191,13 @@ def _tracer(problem: Problem, moves: Moves, watch: Watch, hubs: Array) -> Observ
 
 def watch_list(problem: Problem, stage: Stage, rng: np.random.Generator) -> Watch:
     """The stalest vertices and ties, the vertices with the least freedom, and some at random."""
-    if problem.n <= _STALEST + _TIGHTEST + _AT_RANDOM:
+    if problem.n <= TRACED_VERTICES + _TIGHTEST + _AT_RANDOM:
         return Watch(np.arange(problem.n), stage.ties)
     # It lies between 0 and 1/2, so it only breaks ties in staleness.
     tightness = 1 / (2 + freedom(problem))
-    stalest = _largest(stage.staleness + tightness + SNAPSHOTS**2 * stage.still, _STALEST)
+    priority = stage.staleness + tightness
+    priority[stage.frozen] += SNAPSHOTS**2
+    stalest = _largest(priority, TRACED_VERTICES)
     others = _largest(tightness, _TIGHTEST), rng.integers(problem.n, size=_AT_RANDOM)
     return Watch(np.unique(np.concatenate([stalest, *others, stage.ties[0]])), stage.ties)
 

@@ -1,13 +1,14 @@
-"""The pilot: it races routes to the colorings, and fixes all that later runs will do."""
+"""Choosing among estimators by pilot runs, which fix all that the later runs will do."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.methods.estimation.ledger import RunLedger, Trial
+from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.thresholds import CONFIRMING_SPREAD
+from kempe.methods.estimation.ledger import RunLedger, why_not
 from kempe.methods.estimation.runs import Runs, Setting
-from kempe.methods.estimation.weights import Weights
 
 # A trial is cut short when it has done this many times its expected work.
 TRIAL_RUNS, _TRIAL_PATIENCE = 16, 3
@@ -35,8 +36,8 @@ class Goal:
         return run_work * max(self.least_runs, self.runs * variance / self.variance)
 
 
-class Route:
-    """One way to reach the colorings, which tunes its setting by its own trials."""
+class Estimator:
+    """One sequence of distributions that ends in the law. It is tuned by its own trials."""
 
     def __init__(self, ledger: RunLedger, setting: Setting) -> None:
         self.ledger, self.setting = ledger, setting
@@ -55,8 +56,8 @@ class Route:
     def learn(self, runs: Runs) -> None:
         """Take in the runs just made with `setting`, complete or not."""
 
-    def variants(self) -> list["Route"]:
-        """Routes that the last trial suggests, each of them only once."""
+    def variants(self) -> list["Estimator"]:
+        """Estimators that the last trial suggests, each of them only once."""
         return []
 
     def try_out(self, run_work: float) -> None:
@@ -64,7 +65,7 @@ class Route:
         setting = self.tuned(run_work)
         if setting.run_work <= 2 * run_work:
             self.setting = setting
-            runs = self.ledger.run(setting, TRIAL_RUNS, losses=True, patience=_TRIAL_PATIENCE)
+            runs = self.ledger.run(setting, TRIAL_RUNS, patience=_TRIAL_PATIENCE)
             self.learn(runs)
             complete = len(runs.log_weights) == TRIAL_RUNS
             self.trial = self.ledger.note(self.setting, runs) if complete else None
@@ -76,11 +77,16 @@ class Route:
     @property
     def spread(self) -> float:
         """The trial's spread, or what its shortfall from the others' findings shows it to be."""
-        weights, floor = self.weights, self.ledger.floor
+        weights, bound = self.weights, self.ledger.evidence.lower_bound
         if weights is None or weights.alive.size < 2:
             return math.inf
-        shown = max(weights.spread, 2 * (floor - weights.alive.mean()))
-        return max(shown, _UNSETTLED) if weights.contradict(floor) else shown
+        shown = max(weights.spread, 2 * (bound - weights.alive.mean()))
+        return max(shown, _UNSETTLED) if weights.contradict(bound) else shown
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether its last trial varied little enough to confirm another."""
+        return self.spread <= CONFIRMING_SPREAD
 
     @property
     def cost(self) -> float:
@@ -88,7 +94,7 @@ class Route:
         return (self.spread + 0.01) * self.setting.run_work
 
     def rank(self) -> tuple[float, float]:
-        return self.cost, -self.weights.floor if self.weights else math.inf
+        return self.cost, -self.weights.lower_bound if self.weights else math.inf
 
     def least_work(self, goal: Goal) -> float:
         """A hopeful figure for the work of the goal's runs."""
@@ -110,25 +116,28 @@ class Route:
         return self.setting.resized(max(factor, least))
 
 
-def race(ledger: RunLedger, routes: list[Route], run_work: float, goal: Goal) -> Route:
-    """Give each route the same work, then four times as much to the better ones, and so on."""
+def best_of(
+    ledger: RunLedger, estimators: list[Estimator], run_work: float, goal: Goal
+) -> Estimator:
+    """Give each estimator the same work, then four times as much to the better ones, and so on."""
+    ledger.afford(TRIAL_RUNS * run_work, "even its pilot runs would take too long")
     while True:
-        for route in routes:
-            if route.trial is None or route.setting.run_work < run_work / 2:
-                route.try_out(run_work)
-        best = min(routes, key=Route.rank)
+        for estimator in estimators:
+            if estimator.trial is None or estimator.setting.run_work < run_work / 2:
+                estimator.try_out(run_work)
+        best = min(estimators, key=Estimator.rank)
         if best.spread <= SETTLED:
             return best
         ledger.look_for_proof_of_none()
-        finding = ledger.finding(best.setting, best.weights)
-        ledger.afford(min(route.least_work(goal) for route in routes), finding, _DOUBT)
+        finding = why_not(best.setting, best.weights)
+        ledger.afford(min(estimator.least_work(goal) for estimator in estimators), finding, _DOUBT)
         bar = 4 * best.cost if best.spread < 5 * SETTLED else math.inf
-        routes = [
-            route
-            for route in routes
-            if ledger.spent + route.least_work(goal) / _DOUBT <= ledger.limit
-            and (route.weights is None or route.cost <= bar)
+        estimators = [
+            estimator
+            for estimator in estimators
+            if ledger.spent + estimator.least_work(goal) / _DOUBT <= ledger.limit
+            and (estimator.weights is None or estimator.cost <= bar)
         ] or [best]
-        routes += [variant for route in routes for variant in route.variants()]
+        estimators += [variant for estimator in estimators for variant in estimator.variants()]
         run_work *= 4
-        ledger.afford(len(routes) * TRIAL_RUNS * run_work, finding)
+        ledger.afford(len(estimators) * TRIAL_RUNS * run_work, finding)

@@ -1,0 +1,1 @@
+"""The conditions that a statistical answer must meet, one file each."""

@@ -1,0 +1,96 @@
+"""The chain is irreducible on the scale of its run. A reducible one settles on the wrong law.
+
+A soft edge that never clashed was hard for that run, and a light color that a vertex never took was
+missing from its list. A theorem must connect the colorings of that problem too.
+"""
+
+import math
+
+import numpy as np
+
+from kempe.errors import ChecksFailedError
+from kempe.evidence.claims import Basis, Claim
+from kempe.evidence.thresholds import COLD_COST
+from kempe.model.problem import EQUAL_LISTS, Problem, fact
+from kempe.structure.components import bipartite_components, components
+from kempe.structure.degeneracy import removable, slack_order
+from kempe.structure.peeling import peel
+from kempe.typing import Array
+
+_PRISM_VERTICES = 6
+
+
+def check(claim: Claim[object], problem: Problem) -> None:
+    """Raise ChecksFailedError unless the moves connect the colorings that the run could reach.
+
+    An average of a local quantity needs no such proof: chains from unlike starts agreed on it.
+    """
+    if claim.basis is not Basis.CHAIN_STATES or problem.is_uniform:
+        return
+    assert claim.dynamics is not None
+    everywhere = bool(np.isin(np.flatnonzero(problem.graph.degrees), claim.dynamics.renamed).all())
+    as_run = _as_run(problem.without_rules, claim.rows, everywhere)
+    if as_run is not None and not (kempe_proof if everywhere else single_site_proof)(as_run):
+        raise ChecksFailedError(
+            "clashes or light colors were too rare in its run to free the chain, "
+            "and without them its moves are not proved to reach every coloring"
+        )
+
+
+def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
+    """The hard problem that the rows kept, less its fixed vertices. None if nothing is cold."""
+    graph, costs = problem.graph, problem.clash_costs
+    cold = np.flatnonzero((costs > COLD_COST) & (costs < math.inf))
+    for row in rows:
+        cold = cold[row[graph.tails[cold]] != row[graph.indices[cold]]]
+    costs[cold] = math.inf
+    lists = problem.lists
+    if problem.has_weights:
+        logs = problem.log_weights_of()
+        usable = logs >= logs[np.arange(problem.n), rows].min(axis=0)[:, None] - COLD_COST
+        if (usable.sum(axis=1) < problem.list_sizes).any():
+            bits = np.packbits(np.pad(usable, [(0, 0), (0, -problem.q % 64)]), 1, "little")
+            lists = bits.view(np.uint64)
+    if not cold.size and lists is problem.lists:
+        return None
+    hard = problem.at(1.0).with_couplings(costs).with_lists(lists).hard
+    # One fixed vertex only names the colors, which Kempe moves can rename all around it.
+    if renames and (hard.list_sizes < hard.q).sum() == (hard.list_sizes == 1).sum() == 1:
+        return hard.with_lists(EQUAL_LISTS)
+    hard = peel(hard).problem if hard.has_lists else hard
+    return hard.restricted(np.flatnonzero(hard.list_sizes > 1))
+
+
+def single_site_proof(problem: Problem) -> str | None:
+    """Why single-site moves connect all colorings, if a theorem says so."""
+    if not problem.hard.graph.m:
+        return "every edge is soft" if problem.has_soft_edges else "there are no edges"
+    if slack_order(problem.hard, 2) is None:
+        return None
+    return "vertices can be removed in turn with two colors to spare"
+
+
+@fact
+def kempe_proof(problem: Problem) -> str | None:
+    """Why Kempe moves connect all colorings, if a theorem says so."""
+    if problem.has_lists or not problem.hard.graph.m:
+        return single_site_proof(problem)
+    if not problem.is_uniform:
+        # A cluster step can leave out every soft edge, and no weight rules a swap out.
+        return kempe_proof(problem.hard)
+    # A vertex of degree below q never splits a Kempe class, so only what is left matters.
+    stays = np.ones(problem.n, bool)
+    stays[removable(problem, 1)] = False
+    if not stays.any():
+        return "q exceeds the degeneracy"
+    core = problem.restricted(np.flatnonzero(stays))
+    bipartite = bipartite_components(core)
+    if bipartite.all():
+        return "the q-core is bipartite"
+    count, labels = components(core)
+    has_high_degree = np.bincount(labels[core.graph.degrees > core.q], minlength=count) > 0
+    # The cubic graphs on six vertices are K(3,3) and the prism.
+    prism = (np.bincount(labels) == _PRISM_VERTICES) & (core.q == 3)
+    if core.q >= 3 and (bipartite | ~(has_high_degree | prism)).all():
+        return "the q-core has no degree above q, except where it is bipartite"
+    return None

@@ -1,0 +1,93 @@
+"""A color that a slow vertex never took is weighed, by a trial start in that color.
+
+A vertex that keeps to one class of colors in every run shows no autocorrelation, whether the other
+classes are rare or only hard to reach. A chain that is started in one and leaves it shows it to be
+light. One that stays has found colorings that the answer lacks.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+
+from kempe.chains.dynamics import Dynamics
+from kempe.errors import ChecksFailedError, NoColoringError, TooExpensiveError
+from kempe.evidence import thresholds
+from kempe.evidence.claims import Claim
+from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.starts import planted_start
+from kempe.kernels.rng import subkey
+from kempe.model.problem import Problem
+from kempe.runtime import Runtime, costs
+from kempe.structure.first_coloring import valid_coloring
+from kempe.typing import Array
+
+_CHAINS_AT_ONCE, _CELLS_AT_ONCE = 64, 2**27
+
+
+def check(
+    claim: Claim[object], problem: Problem, key: np.uint64, limit: float, runtime: Runtime
+) -> None:
+    """Start chains in every unvisited class. Raise ChecksFailedError if one stays there."""
+    # Without rules, weighted runs are compared with runs in which suspect vertices are pinned.
+    if problem.interchangeable or not (claim.dynamics or problem.has_rules):
+        return
+    dynamics = claim.dynamics or dynamics_for(problem)
+    hubs, classes = dynamics.hubs, problem.color_classes
+    examples, places = np.unique(classes, return_index=True)[1], np.arange(hubs.size)
+    visited = np.zeros((hubs.size, examples.size), bool)
+    visited[places, classes[claim.rows[:, hubs]]] = True
+    waiting = problem.allowed(hubs)[:, examples] & ~visited
+    at_once, left = np.clip(_CELLS_AT_ONCE // problem.n, 1, _CHAINS_AT_ONCE), limit
+    patience = max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS) + 16 * problem.q
+    while waiting.any():
+        key, columns = subkey(key, 0), np.flatnonzero(waiting.any(axis=0))[:at_once]
+        wanted = {examples[column]: hubs[waiting[:, column]] for column in columns}
+        starts = _trial_starts(dynamics, wanted, claim.rows[-1], subkey(key, 1), left, runtime)
+        left -= len(starts) * costs.PLANTING_ITEM * (problem.n + problem.graph.m)
+        # A start counts only for the vertices that have the color in it, after any repair.
+        planted = (starts[:, hubs] == examples[columns, None]) & waiting[:, columns].T
+        impossible = columns[~planted.any(axis=1)]
+        waiting[waiting[:, impossible].argmax(axis=0), impossible] = False
+        waiting[:, columns] &= ~planted.T
+        chains = dynamics.start(starts, subkey(key, 2), left, runtime)
+        returns_due = thresholds.RETURNS * planted
+        for _ in range(patience):
+            if returns_due.max() <= 0:
+                break
+            if (left := left - len(starts) * dynamics.run(chains, 1, runtime)) < 0:
+                raise TooExpensiveError("it takes long to weigh the colors that its runs never saw")
+            returns_due -= visited[places, classes[chains.read(hubs)]]
+        if returns_due.max() > 0:
+            chain, hub = np.unravel_index(returns_due.argmax(), returns_due.shape)
+            raise ChecksFailedError(
+                f"no run gave vertex {problem.graph.nodes[int(hubs[hub])]!r} the color "
+                f"{problem.palette[int(examples[columns[chain]])]!r}, yet a chain that started so "
+                "was not seen to leave it"
+            )
+
+
+def _trial_starts(
+    dynamics: Dynamics,
+    wanted: dict[int, Array],
+    given: Array,
+    key: np.uint64,
+    limit: float,
+    runtime: Runtime,
+) -> Array:
+    """For each color, a valid coloring that gives it to some of its wanted vertices.
+
+    It is `given` only on proof that the first of them cannot have the color.
+    """
+    problem, free = dynamics.problem, dynamics.problem.without_rules
+    starts = np.empty((len(wanted), problem.n), problem.dtype)
+    held = np.zeros(starts.shape, bool)
+    for row, (color, vertices) in enumerate(wanted.items()):
+        starts[row] = planted_start(free, vertices, color, subkey(key, 0, row), given)
+        held[row, vertices] = starts[row, vertices] == color
+    starts, valid = dynamics.repaired(starts, held, subkey(key, 1), limit / 200, runtime)
+    for row, (color, vertices) in enumerate(wanted.items()):
+        if not (valid[row] and held[row].any()):
+            starts[row], pinned = given, problem.hard.pinned(vertices[:1], np.array([color]))
+            with suppress(NoColoringError):
+                starts[row] = valid_coloring(pinned, subkey(key, 2, row), limit / 20, runtime)
+    return starts

@@ -1,0 +1,137 @@
+"""The one diagnosis loop: it judges a chain's convergence, and measures its relaxation time.
+
+It runs chains from overdispersed starts in stages of growing length. Each traces the vertices that
+the one before found slowest. It ends when a stage has lasted many of their autocorrelation times.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kempe.arguments import root_key
+from kempe.chains.dynamics import NO_VERTICES, Dynamics
+from kempe.errors import TooExpensiveError
+from kempe.evidence.claims import Answer, Basis, Claim
+from kempe.evidence.pilot.forecast import BURN_IN, ROWS_AT_ONCE, chain_count, rounds_per_row
+from kempe.evidence.pilot.observer import NO_PAIRS
+from kempe.evidence.pilot.stages import (
+    SNAPSHOTS,
+    Stage,
+    Watch,
+    run_stage,
+    watch_list,
+    whole_snapshots,
+)
+from kempe.evidence.starts import unlike_starts
+from kempe.evidence.thresholds import TIMES_IN_A_STAGE
+from kempe.kernels.rng import subkey
+from kempe.runtime import Runtime
+from kempe.structure.first_coloring import valid_coloring
+from kempe.typing import Array
+
+# A pilot does not give up on a rough estimate before it has spent this share of its limit.
+_EARLY = 1 / 25
+# A vertex whose autocorrelation time is this many rounds gets more moves.
+_SLOW = 8.0
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A row is `rounds` rounds of the dynamics from one of `starts`, where the pilot ended."""
+
+    dynamics: Dynamics
+    starts: Array
+    relaxation: float
+    rounds: int
+    row_work: float
+    # States of the last stage, and the rounds of all stages.
+    states: Array
+    pilot_rounds: int
+
+    @property
+    def clause(self) -> str:
+        """What it found, for a guarantee's reason."""
+        return (
+            f"in {len(self.starts)} chains from unlike starts the slowest vertex relaxed in "
+            f"{self.relaxation:.3g} sweeps, so each row ran {self.rounds:,}"
+        )
+
+    def claim(
+        self,
+        answer: Answer,
+        basis: Basis = Basis.CHAIN_STATES,
+        log_z: tuple[float, float] | None = None,
+    ) -> Claim[Answer]:
+        """The claim of an answer that rests on this chain."""
+        return Claim(answer, basis, self.states, log_z, self.dynamics, self.pilot_rounds)
+
+
+def diagnose(
+    dynamics: Dynamics,
+    size: int,
+    eps: float,
+    key: np.uint64,
+    limit: float,
+    runtime: Runtime,
+    starts: Array | None = None,
+) -> Diagnosis:
+    """Measure the chain, or raise TooExpensiveError once the pilot and `size` rows cannot fit."""
+    runtime.begin("measuring the chain")
+    problem, rng = dynamics.problem, np.random.default_rng(key)
+    if starts is None:
+        starts = valid_starts(dynamics, root_key(rng), limit / 2, runtime)
+    chains = dynamics.start(starts, root_key(rng), limit / 2, runtime)
+    watch, rounds, spent, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0.0, 0
+    finding, round_work = "its convergence checks would not fit in the budget", 0.0
+    while (needed := spent + round_work * rounds) <= limit:
+        stage = run_stage(dynamics, chains, rounds, watch, runtime)
+        rounds, round_work = stage.rounds, stage.round_work * chains.chains
+        spent, elapsed = spent + round_work * rounds, elapsed + rounds
+        watched, watch = watch.vertices, watch_list(problem, stage, rng)
+        if not watched.size:
+            rounds = SNAPSHOTS if chains.chains > 8 else 2 * BURN_IN
+            rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * dynamics.least_relaxation))
+            continue
+        relaxation = max(dynamics.least_relaxation, stage.relaxation)
+        length, enough = rounds_per_row(problem.n, relaxation, eps), TIMES_IN_A_STAGE * relaxation
+        each = dynamics.row_round_work(stage.round_work, chains, min(size, ROWS_AT_ONCE))
+        is_short = rounds < enough
+        needed = spent + is_short * enough * round_work + size * length * each
+        unexplained = stage.overlooked or not np.isin(stage.frozen, dynamics.hubs).all()
+        if not (is_short or unexplained) and needed <= limit:
+            ends = chains.read()
+            return Diagnosis(dynamics, ends, relaxation, length, length * each, stage.rows, elapsed)
+        finding = (
+            f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r} remembers "
+            f"its past for {relaxation:,.0f} sweeps or more"
+        )
+        if _add_moves(dynamics, watched, stage):
+            continue
+        # An estimate from a stage that was too short is rough, and may only show the starts.
+        if needed > (3 if is_short else 1) * limit and spent > _EARLY * limit * is_short:
+            break
+        rounds = whole_snapshots(np.clip(1.25 * enough, 1.5 * rounds, 4 * rounds))
+    raise TooExpensiveError(finding, work=needed)
+
+
+def valid_starts(dynamics: Dynamics, key: np.uint64, limit: float, runtime: Runtime) -> Array:
+    """A pilot's starts. One that cannot be made to keep the rules shows that the chain sticks."""
+    starts = unlike_starts(dynamics.problem, chain_count(dynamics), key, limit, runtime)
+    starts, valid = dynamics.repaired(starts, None, subkey(key, 8), limit / 20, runtime)
+    if not valid.any():
+        # Its NoColoringError is a better answer than a refusal.
+        valid_coloring(dynamics.problem, subkey(key, 9), limit / 20, runtime)
+    if not valid.all():
+        raise TooExpensiveError(
+            f"{(~valid).sum()} of its {len(starts)} starts could not be made to keep the rules"
+        )
+    return starts
+
+
+def _add_moves(dynamics: Dynamics, watched: Array, stage: Stage) -> bool:
+    # A slow hub slows its neighbors too, and they are not the cause.
+    stands_out = np.isin(watched, dynamics.hubs) | (stage.times > 4 * np.median(stage.times))
+    slow = np.union1d(watched[stands_out & (stage.times > _SLOW)], stage.frozen)
+    # Further moves are costly, so a short stage's rough estimate does not justify them.
+    gain = min(stage.relaxation, stage.rounds / 4) / _SLOW
+    return dynamics.add_moves(slow, (gain - 1) * stage.round_work)

@@ -1,0 +1,130 @@
+"""The one test for suspect vertices: those at which a method could miss a phase.
+
+A phase is a set of colorings that local moves seldom leave, such as one way to share out the colors
+between the sides of a dense bipartite graph. A method can stay in one and show no sign of others.
+"""
+
+import math
+
+import numpy as np
+
+from kempe.evidence import thresholds
+from kempe.kernels.structure.ordering import spread_disturbance
+from kempe.model.problem import Problem, fact
+from kempe.structure.shares import tilted
+from kempe.structure.twins import closest_twins
+from kempe.typing import Array
+
+# A perturbation starts near 1 at each vertex. It has died out below the first size, in the whole
+# graph, and is capped at the second, so that one unstable place does not swamp the others.
+_DIED_OUT, _CAP = 0.01, 30.0
+_MOST_STEPS, _STEPS_PAST_CAP = 200, 30
+# With two colors the correlation along an edge is 1, where the Bethe Hessian has no value.
+_LARGEST_ROOT = 0.95
+
+
+@fact
+def freedom(problem: Problem) -> Array:
+    """The other free colors that each vertex would have, were its neighbors' colors independent."""
+    # A neighbor across a soft edge rules its color out only some of the time.
+    strength = -math.expm1(-problem.clash_costs.max()) if problem.has_soft_edges else 1.0
+    kept = math.log1p(-strength / max(problem.q - 1, 2))
+    expected = (problem.list_sizes - 1) * np.exp(kept * problem.graph.degrees)
+    # A fixed vertex is not slow: it has nothing to forget.
+    return np.where(problem.list_sizes > 1, expected, np.inf)
+
+
+@fact
+def frozen_vertices(problem: Problem) -> Array:
+    """The vertices that single-site updates would seldom change, unless a short list is why."""
+    crowded = problem.graph.degrees > problem.q * problem.has_lists
+    return np.flatnonzero((freedom(problem) < thresholds.FROZEN_FREEDOM) & crowded)
+
+
+@fact
+def total_correlation(problem: Problem) -> Array:
+    """For each vertex, the sum of the correlations along its edges, were the graph a tree.
+
+    Below 1 everywhere, the influence of one vertex on the others dies out, and there is one phase.
+    """
+    graph, roots = problem.graph, _correlation_roots(problem)
+    return roots * np.bincount(graph.tails, roots[graph.indices], graph.n)
+
+
+@fact
+def suspect_vertices(problem: Problem) -> Array:
+    """The vertices at which phases may differ, the likeliest first.
+
+    They are those where the disordered phase is unstable, those with many neighbors or a heavy
+    load, and those that common neighbors pull to one color.
+
+    >>> from kempe.generators import complete_bipartite, sudoku
+    >>> suspect_vertices(Problem(sudoku(), range(9))).size
+    0
+    >>> suspect_vertices(Problem(complete_bipartite(2, 1020), range(256))).tolist()
+    [0, 1]
+    """
+    sizes, degrees, sums = problem.list_sizes, problem.graph.degrees, problem.sums
+    heavy = degrees > thresholds.HEAVY_DEGREE * sizes
+    if sums.has_loads:
+        # Uneven loads can be packed in ways that no small change connects.
+        lightest = np.minimum.reduceat(sums.loads, sums.starts[:-1].clip(max=sums.loads.size - 1))
+        heavy[sums.members[sums.loads > lightest[sums.scope_of]]] = True
+    signs = np.array([_unstable(problem), heavy, _pulled_together(problem)])
+    strength = (np.array([2, 1, 2]) @ signs) * (sizes > 1)
+    suspects = np.flatnonzero(strength)
+    return suspects[np.lexsort((-degrees[suspects], -strength[suspects]))]
+
+
+def has_no_suspects(problem: Problem) -> bool:
+    """Whether nothing in the problem's structure points to a second phase."""
+    return not suspect_vertices(problem).size
+
+
+def _unstable(problem: Problem) -> Array:
+    """Where the Bethe Hessian has an eigenvalue below the margin, so that a perturbation grows."""
+    graph, roots = problem.graph, _correlation_roots(problem)
+    field = np.random.default_rng(0).standard_normal(graph.n, np.float32)
+    steps_left, stiffness = _MOST_STEPS, 1 - thresholds.STABILITY_MARGIN
+    while steps_left:
+        squares = spread_disturbance(graph.indptr, graph.indices, roots, stiffness, _CAP, field)
+        if squares < _DIED_OUT**2:
+            return np.zeros(graph.n, bool)
+        steps_left -= 1
+        if squares >= _CAP**2 and np.abs(field).max() == _CAP:
+            steps_left = min(steps_left, _STEPS_PAST_CAP)
+    return np.abs(field) >= np.abs(field).max() / 4
+
+
+@fact
+def _correlation_roots(problem: Problem) -> Array:
+    """For each vertex, the root of the strongest correlation along an edge to one like it."""
+    weighted = tilted(problem) if problem.has_sums else problem
+    choices, strongest = problem.list_sizes.astype(float), np.full(problem.n, problem.beta)
+    if weighted.has_weights:
+        logs = weighted.log_weights_of()
+        # The likeliest color decides the correlation along an edge.
+        likeliest = np.exp(logs.max(axis=1) - np.logaddexp.reduce(logs, axis=1))
+        # A color of little weight can still be the one that a phase needs, so none counts as fixed.
+        choices = np.maximum(1 / likeliest, np.minimum(choices, 2))
+    if problem.couplings.size:
+        strongest[:] = 0
+        np.maximum.at(strongest, problem.graph.indices, problem.clash_costs)
+    if problem.has_gaps:
+        # A neighbor at a gap of g rules out up to 2g - 1 colors.
+        widest = np.ones(problem.n, np.int64)
+        np.maximum.at(widest, problem.graph.indices, problem.gaps)
+        choices /= 2 * widest - 1
+    clash = np.exp(-strongest)
+    roots = np.sqrt((1 - clash) / (choices - 1 + clash).clip(1)) * (problem.list_sizes > 1)
+    return np.minimum(roots, _LARGEST_ROOT).astype(np.float32)
+
+
+def _pulled_together(problem: Problem) -> Array:
+    """Vertices that share a color with another far more often than runs would start them so."""
+    sizes, pulled = problem.list_sizes, np.zeros(problem.n, bool)
+    # Each common neighbor multiplies the odds of equal colors by about 1 + 1/|L|.
+    needed = sizes * np.log1p(np.maximum(thresholds.NEGLIGIBLE_SHARE * sizes, 1))
+    able = np.flatnonzero((sizes > thresholds.MANY_COLORS) & (problem.graph.degrees >= needed))
+    pulled[able] = closest_twins(problem.graph, able)[1] >= needed[able]
+    return pulled

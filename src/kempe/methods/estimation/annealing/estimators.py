@@ -1,0 +1,184 @@
+"""Tuning the temperatures of population annealing, and what it is expected to cost."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kempe.chains.exchanges import exchange_work
+from kempe.chains.layout import layout_of
+from kempe.chains.sites import Glauber
+from kempe.chains.sweep_cost import mean_degree, sweep_work
+from kempe.errors import BudgetError, NoColoringError
+from kempe.evidence.annealing_path import AnnealingPath
+from kempe.evidence.thresholds import HARDNESS
+from kempe.kernels.rng import subkey
+from kempe.methods import listing
+from kempe.methods.base import Job, Sampler
+from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
+from kempe.methods.estimation.annealing.runs import (
+    FEWEST_PARTICLES,
+    LANES,
+    Annealing,
+    InfiniteTemperature,
+    Origin,
+)
+from kempe.methods.estimation.ledger import RunLedger
+from kempe.methods.estimation.runs import Runs
+from kempe.methods.estimation.switching.insertion import most_constrained_first
+from kempe.methods.estimation.tuning import SETTLED, TRIAL_RUNS, Estimator, Goal, best_of
+from kempe.model.problem import Problem
+from kempe.runtime import SECOND, Runtime
+from kempe.typing import Array
+
+_FIRST_EFFORT = 32 * FEWEST_PARTICLES
+# The sweeps that the energy is taken to need to forget, before any is measured; and the most.
+_USUAL_MEMORY, _LONGEST_MEMORY = 20, 1000
+# This share of the steps stays where the last ladder had them: one trial's figures are noisy.
+_INERTIA = 0.3
+_KNOTS = 256
+# In a front, the first edges are this many times as cold as the last.
+_FRONT = 8
+_LISTING_WORK = 4 * SECOND
+
+
+class TunedAnnealing(Estimator):
+    """Each trial moves the steps to where the energy varied most and changed most slowly."""
+
+    setting: Annealing
+
+    def __init__(
+        self, ledger: RunLedger, path: AnnealingPath, origin: Origin, betas: Array, clusters: bool
+    ) -> None:
+        # Alone, an edge's share of the variance falls like e^(-beta·J).
+        cooled = betas - betas.min()
+        distances = cooled / cooled.max() / 8 - np.expm1(-cooled * _strongest(path) / 4)
+        distances = np.abs(distances - distances[0]) / np.ptp(distances)
+        length = thermodynamic_length(ledger.problem)
+        self._learned = Annealing(path, origin, betas, distances, length, _FIRST_EFFORT, clusters)
+        super().__init__(ledger, self._learned)
+
+    def tuned(self, run_work: float) -> Annealing:
+        setting = self._learned
+        # The work of a run is not quite in proportion to its sweeps.
+        for _ in range(2):
+            setting = setting.resized(run_work / setting.run_work)
+        return setting
+
+    def learn(self, runs: Runs) -> None:
+        setting, ladder = self.setting, self.setting.ladder
+        window = np.ones(1 + setting.steps // 32)
+        variance, change = (np.convolve(row, window, "same") / window.size for row in runs.losses)
+        memory = (4 * variance / change.clip(variance / _LONGEST_MEMORY + 1e-300) - 1).clip(1)
+        deviations = np.abs(np.diff(ladder)) * np.sqrt(variance / len(runs.log_weights))
+        needs = np.append(0, np.cumsum(deviations * np.sqrt(memory.clip(max=_LONGEST_MEMORY))))
+        if needs[-1] > 0:
+            distances = (1 - _INERTIA) * needs / needs[-1] + np.linspace(0, _INERTIA, ladder.size)
+            length = float(deviations.sum())
+            self._learned = replace(setting, betas=ladder, distances=distances, length=length)
+
+
+@dataclass(frozen=True)
+class ZeroTemperature:
+    """The origin of a run that heats: a list of all the proper colorings."""
+
+    softened: Problem
+    log_start: float
+    colorings: Sampler
+
+    @property
+    def sweep_work(self) -> float:
+        return sweep_work(self.softened, LANES, True)
+
+    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> Glauber:
+        starts = self.colorings.draw(subkey(key, 0), count, runtime)
+        return Glauber(layout_of(self.softened), starts, count, subkey(key, 1), metropolis=True)
+
+
+def _strongest(path: AnnealingPath) -> float:
+    return float(path.softened.couplings.max(initial=1.0))
+
+
+def thermodynamic_length(problem: Problem) -> float:
+    """From infinite temperature to the problem's own, were the edges independent."""
+    costs = problem.clash_costs if problem.has_soft_edges else None
+    reach = problem.graph.m if costs is None else np.square(np.expm1(-costs / 2)).sum() / 2
+    return 2 * math.sqrt(reach / max(problem.q - 1, 1))
+
+
+def predicted_work(problem: Problem, goal: Goal) -> float:
+    """The work of the pilot and the goal's runs."""
+    if problem.has_rules:
+        # Trades move two vertices a step.
+        sweep, memory = (
+            problem.n * exchange_work(problem.n, mean_degree(problem)),
+            _USUAL_MEMORY / 4,
+        )
+    else:
+        soft = problem if problem.has_soft_edges else problem.at(1.0)
+        sweep, memory = sweep_work(soft, LANES, True), _USUAL_MEMORY
+    if problem.has_soft_edges:
+        memory = min(memory, 2 * math.exp(min(float(problem.clash_costs.max()), 10)))
+    least = 1.5 * _FIRST_EFFORT * sweep
+    variance = thermodynamic_length(problem) ** 2 * memory / _FIRST_EFFORT
+    pilot = 4 * TRIAL_RUNS * least * max(1, variance / SETTLED)
+    return 2e6 + pilot + goal.work(least, variance)
+
+
+def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
+    """The cheapest of heating, and of cooling by Metropolis, heat-bath or cluster steps."""
+    kinds = [(True, False), (False, False), (True, True)][: 1 if ledger.problem.has_rules else 3]
+    path = annealing_path(ledger.problem)
+    estimators = [_cooling(ledger, path, *kind) for kind in kinds]
+    run_work = estimators[-1].setting.run_work
+    return best_of(ledger, [*estimators, *_heating(ledger, path)], run_work, goal)
+
+
+def plain(ledger: RunLedger) -> Estimator:
+    """Cooling the whole graph at once."""
+    return _cooling(ledger, annealing_path(ledger.problem), True, not ledger.problem.has_rules)
+
+
+def fronts(ledger: RunLedger) -> Iterator[Estimator]:
+    """Cooling in which the hard edges harden outward from a root, while the rest is still hot.
+
+    Like switching, and unlike plain cooling, it commits to a phase where it starts. Its sweeps get
+    it through dense graphs on which switching's runs die.
+    """
+    problem, rng = ledger.problem, ledger.rng
+    for delay in (0, 1, 0.5) if problem.hard.graph.m else ():
+        order = most_constrained_first(problem, delay, rng.choice(ledger.compared), rng)
+        leads = np.geomspace(_FRONT, 1, problem.n)[np.argsort(order)]
+        yield _cooling(ledger, annealing_path(problem, leads), True, False)
+
+
+def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters: bool) -> Estimator:
+    origin: Origin = InfiniteTemperature(path, metropolis)
+    if ledger.problem.has_rules:
+        from kempe.methods.estimation.annealing.hot_start import HotStart
+
+        origin = HotStart.of(path.softened, without_strong_weights(ledger.problem), HARDNESS)
+    betas = np.append(0, np.geomspace(0.01 / _strongest(path), 1, _KNOTS))
+    return TunedAnnealing(ledger, path, origin, betas, clusters)
+
+
+def _heating(ledger: RunLedger, path: AnnealingPath) -> list[Estimator]:
+    """Heating the proper colorings, if a search found one and they are few enough to list.
+
+    Cooling does not cross a first-order transition, but heating reaches the ordered side of it.
+    """
+    problem, limit = ledger.problem, min(ledger.limit / 4, _LISTING_WORK)
+    if problem.has_weights or problem.has_rules or not ledger.evidence.ground_states:
+        return []
+    proper, job, key = problem.at(math.inf).hard, Job(_LISTING_WORK), np.uint64(0)
+    exact: Any = listing.METHOD
+    try:
+        colorings = exact.sample(proper, job).run(key, limit, ledger.runtime)
+        count = exact.count(proper, job).run(key, limit, ledger.runtime)
+    except (BudgetError, NoColoringError):
+        return []
+    coldest = (HARDNESS + math.log1p(problem.graph.m)) / problem.clash_costs.min()
+    origin = ZeroTemperature(path.softened, count.log, colorings)
+    return [TunedAnnealing(ledger, path, origin, np.geomspace(max(coldest, 2), 1, _KNOTS), False)]

@@ -1,0 +1,169 @@
+"""Where a problem has suspect vertices, other estimators must confirm an estimate.
+
+Runs of one estimator share its blind spots: they can agree closely, and all miss the same phase.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import product
+
+import numpy as np
+
+from kempe.errors import ChecksFailedError
+from kempe.evidence import thresholds
+from kempe.evidence.conditions.agreement import Cells, is_convincing, lead
+from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.methods.estimation.ledger import RunLedger, why_not
+from kempe.methods.estimation.runs import Setting, joined
+from kempe.methods.estimation.tuning import TRIAL_RUNS, Estimator, Goal, best_of
+from kempe.runtime import SECOND
+from kempe.typing import Array
+
+_SUSPICIOUS = math.log(thresholds.SUSPICIOUS)
+_FRESH_RUNS, _MOST_FRESH_RUNS = 48, 1500
+# Following a lead in ln Z may take half the estimate's own work, or half of this.
+_FOLLOWING_WORK = 0.2 * SECOND
+# Each estimator first gets this share of the estimate's own work, or this much.
+_SHARE, _LEAST_WORK = 1 / 32, 0.002 * SECOND
+# It may take this many times its share, to have as many particles as there are colors.
+_MOST_WORK = 16
+_ATTEMPTS, _RETRIED_ESTIMATORS = 3, 3
+
+
+def cross_checked(
+    estimator: Estimator,
+    goal: Goal,
+    measure: Callable[[Setting], tuple[Trial, float | None]],
+    make_others: Callable[[Estimator], list[Estimator]],
+) -> tuple[Trial, int]:
+    """What `measure` makes of this estimator or a better one, and how many others agree."""
+    ledger, setting = estimator.ledger, estimator.setting_for(goal)
+    others, refutations, uneven = cache(partial(make_others, estimator)), 0, 0
+    while refutations < _ATTEMPTS:
+        trial, factor = measure(setting)
+        better: list[Estimator] = []
+        if factor is not None:
+            # A tail that stays heavy is often a phase that these runs meet late, and others early.
+            uneven += 1
+            better = others() if uneven == 2 and ledger.compared.size else []
+        elif ledger.compared.size:
+            check = CrossCheck(ledger, trial)
+            if (refuting := check.find_refutation(others())) is None:
+                return trial, check.agreeing
+            better = [other for other in others() if not check.shares_blind_spot(other, refuting)]
+            refutations += 1
+        elif trial.weights.contradict(ledger.evidence.lower_bound):
+            refutations += 1
+        else:
+            return trial, 0
+        if better := [other for other in better if other.setting.method == setting.method]:
+            run_work = max(min(other.setting.run_work for other in better), setting.run_work / 16)
+            setting = best_of(ledger, better, run_work, goal).setting_for(goal, least=1)
+        else:
+            setting = setting.resized(factor or 4)
+            ledger.afford(goal.least_runs * setting.run_work, why_not(trial.setting, trial.weights))
+    raise ChecksFailedError("its estimators find different colorings, so there are hidden phases")
+
+
+class CrossCheck:
+    """Compares one trial with all the others."""
+
+    def __init__(self, ledger: RunLedger, trial: Trial) -> None:
+        self.ledger, self.trial, self.cells = ledger, trial, Cells(ledger.problem, trial)
+        self.agreeing, self._own_work = 0, trial.weights.runs * trial.setting.run_work
+        self._compared, self._suspicion = {trial}, np.zeros(self.cells.members.shape[1])
+
+    def find_refutation(self, others: list[Estimator]) -> Trial | None:
+        """Runs that found colorings which the trial lacks. None once enough estimators agree."""
+        ledger = self.ledger
+        ledger.runtime.begin("checking by other estimators")
+        finding = "there may be several phases, and too few other estimators confirm its runs"
+        if len(others) < thresholds.CONFIRMATIONS:
+            raise ChecksFailedError(finding)
+        ledger.afford(1, finding)
+        work = max(_SHARE * self._own_work, _LEAST_WORK)
+        work = min(work, (ledger.limit - ledger.spent) / (8 * len(others) + 1)) / TRIAL_RUNS
+        # Small trials show an estimator where its moves or its steps should go, and what they cost.
+        for other, share in product(others, (1 / 16, 1 / 4)):
+            if other.setting.run_work < share * work:
+                other.try_out(share * work)
+        while True:
+            for other in others:
+                other.try_out(max(work, min(other.least_run_work, _MOST_WORK * work)))
+            if refuting := next(self._refutations(), None):
+                return refuting
+            agreeing = [other for other in others if self._agrees(other)]
+            self.agreeing += len(agreeing)
+            refuting = next(filter(None, map(self._follow_lead, others)), None)
+            if refuting or self.agreeing >= thresholds.CONFIRMATIONS:
+                return refuting
+            others = sorted((e for e in others if e not in agreeing), key=Estimator.rank)
+            others, work = others[:_RETRIED_ESTIMATORS], 4 * work
+            ledger.afford(len(others) * TRIAL_RUNS * work or math.inf, finding)
+
+    def shares_blind_spot(self, other: Estimator, refuting: Trial) -> bool:
+        """Whether the estimator, though precise, has not shown what the refuting runs found."""
+        if not other.is_precise or other.setting is refuting.setting:
+            return False
+        assert other.trial is not None
+        is_ahead = lead(other.trial.weights, self.trial.weights) >= 1
+        return not is_ahead and self._odds(other.trial).max() < _SUSPICIOUS
+
+    def _odds(self, other: Trial) -> Array:
+        return Cells(self.ledger.problem, other).log_odds_above(self.cells)
+
+    def _agrees(self, other: Estimator) -> bool:
+        if other.trial is None or not other.is_precise:
+            return False
+        odds = self.cells.log_odds_above(Cells(self.ledger.problem, other.trial))
+        return not is_convincing(odds.max(), odds.size)
+
+    def _refutations(self) -> Iterator[Trial]:
+        for other in sorted(self.ledger.evidence.trials, key=lambda t: -t.weights.lower_bound):
+            if other in self._compared:
+                continue
+            self._compared.add(other)
+            odds = self._odds(other)
+            # Several small trials can each have a run or two in one lost phase.
+            self._suspicion += odds.clip(0)
+            too_low = self.trial.weights.contradict(other.weights.lower_bound)
+            if too_low or is_convincing(odds.max(), odds.size):
+                yield other
+            elif (doubted := (odds > 0) & (self._suspicion >= _SUSPICIOUS)).any():
+                if refuting := self._retest_cells(other.setting, doubted):
+                    yield refuting
+                self._suspicion[doubted] = 0
+
+    def _fresh_trials(self, setting: Setting, most_runs: float) -> Iterator[Trial]:
+        """Ever larger trials of fresh runs, each with the runs of the one before."""
+        batches, more, total = [], _FRESH_RUNS, 0
+        while (total := total + more) <= most_runs:
+            self.ledger.afford(more * setting.run_work, "its estimators seem to disagree")
+            batches.append(self.ledger.run(setting, more))
+            runs, more = joined(batches), total
+            yield Trial(setting, Weights(runs.log_weights), runs.rows)
+
+    def _retest_cells(self, setting: Setting, doubted: Array) -> Trial | None:
+        """Make fresh runs until they show these cells to be heavier, or not. Doubt refutes too."""
+        for again in self._fresh_trials(setting, 2 * _MOST_FRESH_RUNS):
+            odds = self._odds(again)[doubted]
+            if odds.max() <= 0 or is_convincing(np.logaddexp.reduce(odds), odds.size):
+                break
+        self._compared.add(again)
+        self.ledger.evidence.trials.append(again)
+        return again if odds.max() > 0 else None
+
+    def _follow_lead(self, other: Estimator) -> Trial | None:
+        """If an estimator is somewhat above the trial, make runs until it falls back or stays."""
+        ledger, own = self.ledger, self.trial.weights
+        if other.weights is None or other.spread > 2 * thresholds.CONFIRMING_SPREAD:
+            return None
+        work = min(max(self._own_work, _FOLLOWING_WORK) / 2, (ledger.limit - ledger.spent) / 2)
+        ahead = lead(other.weights, own)
+        fresh = self._fresh_trials(other.setting, work / other.setting.run_work)
+        while ahead > thresholds.SUSPICIOUS_LEAD and (again := next(fresh, None)):
+            if (ahead := lead(again.weights, own)) > thresholds.SIGNIFICANT:
+                ledger.evidence.trials.append(again)
+                return again
+        return None
