@@ -23,7 +23,6 @@ from kempe.planning.choosing import default_limit
 from kempe.planning.explaining import Explanation
 from kempe.planning.tree import Request
 from kempe.reductions.symmetry import count_orbits
-from kempe.rules import naming_groups
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
@@ -102,8 +101,7 @@ def sample(
 
     Notes
     -----
-    The methods are in docs/guarantees.md. For an overview, see Frieze and Vigoda, *A survey on the
-    use of Markov chains to randomly sample colourings* (2007).
+    The methods are in docs/guarantees.md.
 
     Examples
     --------
@@ -273,8 +271,8 @@ def count(
 
     Notes
     -----
-    The methods are in docs/exact.md and docs/estimates.md. For the sum itself, see Sokal, *The
-    multivariate Tutte polynomial (alias Potts model) for graphs and matroids* (2005).
+    The methods are in docs/exact.md and docs/estimates.md. The sum is the partition function of the
+    antiferromagnetic Potts model.
 
     Examples
     --------
@@ -380,8 +378,7 @@ def marginals(
     job = _job(problem, budget, decomposition, size=whole_number("size", size, 2), eps=eps)
     runtime, key = make_runtime(threads, device, executor, progress), root_key(seed)
     whole_number("for marginals, vertices × colors", problem.stated.n * problem.q, 0, MAX_MARGINALS)
-    with naming_groups(problem):
-        found = calls.marginals(Request(problem, "marginals", job, require, method), key, runtime)
+    found = calls.marginals(Request(problem, "marginals", job, require, method), key, runtime)
     array, stderr = problem.unmerged(found.array, 0), problem.unmerged(found.stderr, 0)
     return replace(found, array=array, stderr=stderr, graph=problem.stated.graph)
 
@@ -467,7 +464,7 @@ def chromatic_polynomial(
 
     Notes
     -----
-    See Read, *An introduction to chromatic polynomials* (1968), and docs/exact.md for the method.
+    The method is in docs/exact.md.
 
     Examples
     --------
@@ -545,8 +542,7 @@ def explain(
 
 def _rows(request: Request, seed: Seed, runtime: Runtime) -> SampleStream:
     """The request's rows, on the user's own vertices."""
-    with naming_groups(problem := request.problem):
-        rows = calls.rows(request, root_key(seed), runtime)
+    problem, rows = request.problem, calls.rows(request, root_key(seed), runtime)
     if problem.stated is problem:
         return rows
     batches = (problem.unmerged(batch) for batch in rows)

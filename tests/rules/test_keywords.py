@@ -139,7 +139,8 @@ def test_computed_loads_keep_the_users_bounds(size):
         ({"together": {0: 1, 2: 1}, "apart": {0: 1, 2: 1}}, "together, but they must be apart"),
         ({"together": {0: 1, 2: 1}, "fixed": {0: 0, 2: 1}}, "no color is allowed for all"),
         ({"apart": dict.fromkeys(range(4), "x")}, "they are 4, and there are only 3 colors"),
-        ({"apart": [{0: 1, 2: 1}, {1: 1, 3: 1}, {0: 1, 3: 1}]}, "Here apart on 'group' makes"),
+        ({"apart": [{0: 1, 2: 1}, {1: 1, 3: 1}, {0: 1, 3: 1}]}, "given the rule apart"),
+        ({"max_run": 1, "quotas": {0: 2}, "fixed": {0: 1, 3: 1}}, "quotas"),
         ({"quotas": {0: 1.5}, "loads": {0: 2}}, "no sum of the loads"),
     ],
 )
@@ -224,7 +225,7 @@ def test_the_table_comes_back(people):
 
 
 def test_a_problem_is_restated_with_other_colors_or_slack():
-    problem = as_problem(empty(12), 4, quotas="equal", rules=[Rule([0, 1], 1, colors=[1])])
+    problem = as_problem(empty(12), 4, quotas="equal", rules=iter([Rule([0, 1], 1, colors=[1])]))
     assert problem.restated(q=3).quotas.lows.tolist() == [4] * 3
     assert problem.restated(q=6, slack=1).quotas.lows.tolist() == [1] * 6
     assert problem.restated(q=1) is None

@@ -139,8 +139,7 @@ def barabasi_albert(n: int, k: int, seed: Seed = None) -> Graph:
 def tree(n: int, seed: Seed = None) -> Graph:
     """A uniformly random labeled tree.
 
-    See Aldous, "The random walk construction of uniform spanning trees and uniform labelled
-    trees".
+    It is made by Aldous's construction.
 
     Parameters
     ----------

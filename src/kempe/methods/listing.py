@@ -18,13 +18,13 @@ from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime, costs
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.degeneracy import removable
+from kempe.structure.obstacles import no_coloring
 from kempe.structure.shares import shares
 from kempe.typing import Array
 
 T = TypeVar("T")
 
 NAME = "listing"
-_NONE_FOUND = "no coloring exists: a search of all the possibilities found none"
 _TOO_MANY = "there are too many colorings to list"
 _MOST_VERTICES = 20_000
 _MOST_COLORS = 4096
@@ -37,6 +37,11 @@ _FIRST_PROBING = 2e5
 _TRYING_SHARE = 1 / 30
 # Independent edges overstate ln Z, and by far more among cliques: by 32 for a blank Sudoku.
 _MARGIN, _MARGIN_AMONG_CLIQUES = 10, 250
+
+
+def _none_found(problem: Problem) -> NoColoringError:
+    reason = f"a search of all the possibilities found none{problem.keeping_rules}"
+    return no_coloring(problem, reason)
 
 
 class _Renamings:
@@ -120,7 +125,7 @@ class _List:
     def with_chances(self) -> Iterator[tuple[Array, Array]]:
         """Batches of colorings, and the share of all the weight that each stands for."""
         if not self.total:
-            raise NoColoringError(_NONE_FOUND)
+            raise _none_found(self.problem)
         for (rows, _), logs in zip(self._batches, self._logs, strict=True):
             yield rows, np.exp(logs - self.log_total)
 
@@ -147,7 +152,7 @@ def _row_work(problem: Problem) -> float:
 
 def _count(listed: _List) -> Count:
     if not listed.total:
-        return Count.zero(NAME, _NONE_FOUND)
+        return Count.zero(NAME, str(_none_found(listed.problem)))
     reason = f"counted from {listed.reason}"
     digits = listed.total.__int__ if listed.problem.is_uniform else None
     return Count.exactly(listed.log_total, digits, NAME, reason)

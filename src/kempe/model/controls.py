@@ -34,7 +34,7 @@ def with_controls(problem: Problem, model: Mapping[str, Any]) -> tuple[Problem, 
 
 
 def _is_on(model: Mapping[str, Any], name: str) -> bool:
-    if model.get(name) not in (None, False, True):
+    if not isinstance(model.get(name, False), bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {model[name]!r}")
     if model.get(name) and model.get("fixed") is None:
         raise InputError(f"{name}=True is about fixed vertices, but none are given")

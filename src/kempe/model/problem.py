@@ -152,6 +152,12 @@ class Problem:
         """Whether it has quotas, and no other rule."""
         return len(self.sums) == 1 and not self.has_gaps and self.quotas is not None
 
+    @property
+    def keeping_rules(self) -> str:
+        """A clause such as " that keeps quotas and the gaps", or "" if there are no rules."""
+        names = [self.sums.rule_names()] * self.has_sums + ["the gaps"] * self.has_gaps
+        return f" that keeps {' and '.join(names)}" * self.has_rules
+
     def keeps_rules(self, rows: Array) -> Array:
         """For each coloring, whether it keeps the sums and the gaps above 1."""
         kept = self.sums.met(rows)

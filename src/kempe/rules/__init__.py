@@ -4,6 +4,6 @@ A new kind of rule is one file with a function from a `Setting` to `Sums`, an en
 `translation.SUM_RULES`, and a keyword in `model.keywords.Model`.
 """
 
-from kempe.rules.translation import naming_groups, refuse_rules, translated
+from kempe.rules.translation import refuse_rules, translated
 
-__all__ = ["naming_groups", "refuse_rules", "translated"]
+__all__ = ["refuse_rules", "translated"]

@@ -1,7 +1,6 @@
 """From the user's graph, colors and keywords to the problem that methods solve."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,7 +16,7 @@ from kempe.model.keywords import Model
 from kempe.model.lists import full_list
 from kempe.model.making import make_palette, make_problem
 from kempe.model.problem import Colors, Problem, Statement
-from kempe.model.sums import NO_SUMS, Sums, in_a_sentence
+from kempe.model.sums import NO_SUMS, Sums
 from kempe.rules import apart, balance, gap, general, max_run, quotas, together
 from kempe.rules.columns import each_of, grouping_of, named_colors
 from kempe.rules.setting import Setting
@@ -46,7 +45,11 @@ def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Proble
     for name in ("lists", "fixed", "forbidden"):
         if isinstance(model.get(name), str):
             model[name] = named_colors(graph, palette, name, model[name])
-    return _on_first_colors(graph, palette, model, len(palette))
+    if isinstance(model.get("rules"), Iterator):
+        model["rules"] = list(model["rules"])
+    factors = make_problem(graph, palette, **{k: model[k] for k in _FACTORS if k in model})
+    problem, controls = with_controls(factors, model)
+    return _stated(problem, Setting(graph, palette, len(palette), model, controls))
 
 
 def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) -> None:
@@ -58,48 +61,28 @@ def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) ->
         raise InputError(f"{subject} does not support {', '.join(names)}: use kempe.sample")
 
 
-@contextmanager
-def naming_groups(problem: Problem) -> Iterator[None]:
-    """Add to a proof that no coloring exists how `together` and `apart` changed the graph."""
-    try:
-        yield
-    except NoColoringError as proof:
-        statement = problem.statement
-        if problem.contradiction or problem.graph is problem.stated.graph:
-            raise
-        notes = [f"together on {each.name!r} makes one vertex" for each in statement.together]
-        notes += [f"apart on {each.name!r} makes neighbors" for each in statement.apart]
-        raise NoColoringError(f"{proof}. Here {in_a_sentence(notes)} of each group") from None
-
-
-def _restated(
-    graph: Graph, palette: Sequence[Hashable], model: dict[str, Any], q: int | None, slack: Any
-) -> Problem | None:
-    q, model = len(palette) if q is None else q, model | ({} if slack is None else {"slack": slack})
-    if q > len(palette):
-        if hasattr(model.get("weights"), "__len__") and not hasattr(model["weights"], "items"):
-            return None
-        more = (object() for _ in range(len(palette), q))
-        palette = range(q) if palette == range(len(palette)) else (*palette, *more)
-    try:
-        return _on_first_colors(graph, palette, model, q)
-    except NoColoringError:
-        return None
-
-
-def _on_first_colors(
-    graph: Graph, palette: Sequence[Hashable], model: dict[str, Any], q: int
-) -> Problem:
-    problem = make_problem(graph, palette, **{k: model[k] for k in _FACTORS if k in model})
-    problem, controls = with_controls(problem, model)
-    if q < problem.q:
-        problem = _narrowed(problem, q)
-    statement = Statement(
-        slack=model.get("slack"), restate=partial(_restated, graph, palette, model)
-    )
-    if graph.gaps is None and not model.keys() & RULES:
+def _stated(unruled: Problem, setting: Setting) -> Problem:
+    """The problem under the setting's rules. `unruled` has the rest of the model."""
+    model, restate = setting.model, partial(_restated, unruled, setting)
+    problem = _narrowed(unruled, setting.q) if setting.q < unruled.q else unruled
+    statement = Statement(slack=model.get("slack"), restate=restate)
+    if setting.graph.gaps is None and not model.keys() & RULES:
         return problem.stated_as(statement)
-    return _with_rules(problem, Setting(graph, palette, q, model, controls), statement)
+    return _with_rules(problem, setting, statement)
+
+
+def _restated(unruled: Problem, setting: Setting, q: int | None, slack: Any) -> Problem | None:
+    palette, q = setting.palette, setting.q if q is None else q
+    model = {**setting.model, "slack": setting.model.get("slack") if slack is None else slack}
+    try:
+        if q <= len(palette):
+            return _stated(unruled, replace(setting, q=q, model=model))
+        more = (object() for _ in range(len(palette), q))
+        colors = q if palette == range(len(palette)) else (*palette, *more)
+        return translated(setting.graph, colors, model)
+    except (NoColoringError, InputError):
+        # An array of weights has no column for a new color.
+        return None
 
 
 def _narrowed(problem: Problem, q: int) -> Problem:

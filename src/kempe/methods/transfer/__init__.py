@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kempe.errors import NoColoringError, NotApplicableError, TooExpensiveError
+from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.rejection.class_sizes import class_sizes
 from kempe.methods.transfer.layers import STEP_WORK, TRANSITION_WORK, BackwardSampler, Forward
@@ -17,13 +17,13 @@ from kempe.methods.transfer.steps import steps_of
 from kempe.model.problem import RULES, Feature, Problem, fact
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import SECOND, Runtime
+from kempe.structure.obstacles import no_coloring
 from kempe.typing import Array
 
 T = TypeVar("T")
 
 NAME = "transfer"
 _SUMMARY = "dynamic programming on the rules' running totals"
-_NONE_FOUND = f"no coloring exists: {_SUMMARY} found none"
 _TOO_MANY = "the rules' running totals take too many values"
 # The entries of all steps, and the work of laying out each entry and each vertex.
 _MOST_ENTRIES, _ENTRY_WORK, _VERTEX_WORK = 2**21, 300, 1500
@@ -70,7 +70,7 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
             if not forward.finished and (stuck or forward.work + forward.forecast() > limit):
                 raise TooExpensiveError(_TOO_MANY)
         if not len(forward.states):
-            raise NoColoringError(_NONE_FOUND)
+            raise no_coloring(problem, f"{_SUMMARY} found none{problem.keeping_rules}")
         return answer(problem)
 
     return Offer(work + rows * _row_work(problem), _SUMMARY, run, forward.finished)
