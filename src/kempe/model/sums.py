@@ -121,7 +121,10 @@ class Sums:
         firsts = np.cumsum([0, *(len(part.sources) for part in parts)])
         return cls(
             np.append(0, np.cumsum(whole("sizes"))),
-            *map(whole, ("members", "loads", "lows", "highs")),
+            whole("members"),
+            whole("loads"),
+            whole("lows"),
+            whole("highs"),
             whole("column_table") if any(part.columns.size for part in parts) else NO_POOLS,
             tuple(source for part in parts for source in part.sources),
             whole("source_of") + firsts[:-1].repeat([len(part) for part in parts]),
@@ -219,7 +222,7 @@ class Sums:
     def binding(self) -> "Sums":
         """The scopes that some assignment breaks."""
         loose = (self.lows <= 0) & (self.highs >= self.scope_loads[:, None])
-        return self.selected(~loose.all(axis=1))
+        return self.selected(np.flatnonzero(~loose.all(axis=1)))
 
     def renumbered(self, positions: Array) -> "Sums":
         """The sums once each vertex v is `positions[v]`. Members that coincide add their loads."""

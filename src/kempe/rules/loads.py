@@ -55,7 +55,7 @@ class Loads:
 
 def exact_number(subject: str, value: Any) -> Fraction:
     """A number ≥ 0 as it was typed: 0.1 is a tenth, and not the float nearest to it."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < math.inf:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{subject} must be a whole number or a decimal, not {value!r}")
     if value < 0:
         raise InputError(f"{subject} must be at least 0, not {value!r}")

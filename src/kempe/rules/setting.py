@@ -76,8 +76,9 @@ class Setting:
             room = shares * slack if relative else slack * scale * whole
             lows = np.minimum(lows, -((room - shares) // whole))
             highs = np.maximum(highs, (shares + room) // whole)
-        bounds = np.maximum(lows, 0), np.minimum(highs, totals[:, None].astype(object))
-        return tuple(each.astype(np.int64)[np.ix_(rows, columns)] for each in bounds)  # type: ignore[return-value]
+        lows, highs = np.maximum(lows, 0), np.minimum(highs, totals[:, None].astype(object))
+        cells = np.ix_(rows, columns)
+        return lows.astype(np.int64)[cells], highs.astype(np.int64)[cells]
 
 
 def _slack(given: Any) -> tuple[Fraction, bool]:

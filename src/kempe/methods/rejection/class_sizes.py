@@ -133,8 +133,8 @@ class ClassSizes:
                 terms.append(terms[-1] * size)
             own = fmpq_poly(terms[::-1], terms[-1])
             series = series.mul_low(own.pow_trunc(times, spare + 1), spare + 1)
-            divisor *= fmpz.fac_ui(low) ** times
-        orders = fmpz.fac_ui(n) * fmpz.bin_uiui(lows.size, self.larger)
+            divisor *= fmpz.fac_ui(fmpz(low)) ** times
+        orders = fmpz.fac_ui(fmpz(n)) * fmpz.bin_uiui(lows.size, self.larger)
         return int((series[spare] * orders / divisor).numer())
 
 

@@ -1,7 +1,9 @@
 """Proposals that keep the edges: exact colorings, under weights that center the class sizes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from kempe.methods.rejection.proposals import MOST_CELLS, Kept, Proposals, check
 from kempe.methods.treewidth import METHOD as TREEWIDTH
 from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within
+from kempe.model.results import Count
 from kempe.runtime import Runtime
 from kempe.structure.shares import tilted_by, tilts
 from kempe.typing import Array
@@ -20,6 +23,8 @@ from kempe.typing import Array
 _TUNING_ROWS, _MOST_TUNINGS = 256, 6
 # It keeps a step finite along sizes that never varied.
 _RIDGE = 0.1
+_offer_sample = cast(Callable[[Problem, Job], Offer[Sampler]], TREEWIDTH.sample)
+_offer_count = cast(Callable[[Problem, Job], Offer[Count]], TREEWIDTH.count)
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,7 @@ class Colorings:
         return Kept(rows[kept], int(kept[-1]) + 1 if kept.size == most else tries, work)
 
     def log_total(self, runtime: Runtime) -> float:
-        assert TREEWIDTH.count is not None
-        counting = TREEWIDTH.count(_tilted(self.problem, self.tilts), self.job)
+        counting = _offer_count(_tilted(self.problem, self.tilts), self.job)
         return counting.run(np.uint64(0), self.job.limit, runtime).log - self._least_tilt
 
 
@@ -86,28 +90,26 @@ def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
     rarity = -odds.log_chance_of_quotas(problem) - odds.log_chance_of_other_rules(problem)
     if rarity > math.log(1 + job.limit / job.size / problem.n):
         return None
-    assert TREEWIDTH.sample is not None
     tries = math.ceil(job.size * math.exp(rarity))
     centered = problem.interchangeable or problem.quotas is None
     first = np.zeros(problem.q) if centered else tilts(problem)
     rounds = 0 if centered or problem.q > _TUNING_ROWS / 4 else _MOST_TUNINGS
     free = _tilted(problem, first)
     try:
-        tables = TREEWIDTH.sample(free, replace(job, size=_TUNING_ROWS))
-        drawing = TREEWIDTH.sample(free, replace(job, size=tries))
+        drawing = _offer_sample(free, replace(job, size=tries))
+        tables = _offer_sample(free, replace(job, size=_TUNING_ROWS)) if rounds else drawing
     except BudgetError:
         return None
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Proposals:
         """Edges hold a large class back, so the tilts are tuned on exact colorings."""
-        assert TREEWIDTH.sample is not None
         slopes, sampler = first, drawing.run(key, limit, runtime)
         for number in range(int(min(rounds, limit / tables.work / 2))):
             sums = _class_loads(problem, sampler.draw(subkey(key, number), _TUNING_ROWS, runtime))
             if (step := _step(problem, slopes, sums)) is None:
                 break
             slopes = slopes + step
-            retuned = TREEWIDTH.sample(_tilted(problem, slopes), replace(job, size=tries))
+            retuned = _offer_sample(_tilted(problem, slopes), replace(job, size=tries))
             sampler = retuned.run(key, limit, runtime)
         return Colorings(problem, sampler, job, slopes)
 

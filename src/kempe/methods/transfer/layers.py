@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.methods.transfer.steps import Steps
+from kempe.methods.transfer.steps import Entries, Steps
 from kempe.model.problem import distinct_rows
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
@@ -46,8 +46,9 @@ class Forward:
     def advance(self, most: float) -> bool:
         """Take the next step, unless it has more than `most` transitions or would not fit."""
         steps, step = self.steps, len(self.layers)
-        block, own = steps.blocks[step], slice(*steps.starts[step : step + 2])
-        cells, loads = steps.cells[own].tolist(), steps.loads[own]
+        block, (start, stop) = steps.blocks[step], steps.starts[step : step + 2]
+        own = Entries(*(each[start:stop] for each in steps.entries))
+        cells, loads = own.cells.tolist(), own.loads
         opened = [*self._open, *(cell for cell in cells if cell not in self._open)]
         columns = [opened.index(cell) for cell in cells]
         states = np.zeros((len(self.states), len(opened)), np.int64)
@@ -55,8 +56,8 @@ class Forward:
         if not step or steps.blocks[step - 1] != block:
             states[:, 0] = steps.sizes[block]
         left, totals = states[:, 0], states[:, columns]
-        least = (-((totals - steps.lows[own]) // loads)).max(axis=1, initial=0)
-        largest = np.minimum(left, ((steps.highs[own] - totals) // loads).min(1, initial=2**62))
+        least = (-((totals - own.lows) // loads)).max(axis=1, initial=0)
+        largest = np.minimum(left, ((own.highs - totals) // loads).min(1, initial=2**62))
         if step + 1 == steps.blocks.size or steps.blocks[step + 1] != block:
             least = np.maximum(least, left)
         choices = (largest - least + 1).clip(0)
@@ -69,11 +70,9 @@ class Forward:
         states, left = states[sources], left[sources]
         totals = totals[sources] + taken[:, None] * loads
         # Totals that can break no bound any more are all made equal, so that their states merge.
-        states[:, columns] = np.where(
-            totals >= steps.enough[own], np.maximum(totals, steps.safe[own]), totals
-        )
+        states[:, columns] = np.where(totals >= own.enough, np.maximum(totals, own.safe), totals)
         states[:, 0] -= taken
-        closed = np.array(columns, int)[steps.closes[own]]
+        closed = np.array(columns, int)[own.closes]
         states, self._open = np.delete(states, closed, 1), np.delete(opened, closed).tolist()
         factorials = self._log_factorials
         logs = self.logs[sources] + taken * steps.logs[step]
@@ -134,7 +133,7 @@ class Forward:
             ends = np.append(ends, np.zeros(layer.starts.size - 1 - ends.size))
             flows = layer.chances * ends.repeat(np.diff(layer.starts))
             means[steps.blocks[step], steps.colors[step]] = flows @ layer.taken
-            ends = np.bincount(layer.sources, flows)
+            ends = np.bincount(layer.sources, flows).astype(float)
         return np.asarray((means / steps.sizes[:, None])[steps.block_of])
 
 

@@ -6,11 +6,27 @@ has a cell for each g consecutive colors, which at most one of its ends may ente
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from kempe.model.problem import Problem
 from kempe.typing import Array
+
+
+class Entries(NamedTuple):
+    """Each vertex that takes a step's color adds a load to some cells."""
+
+    cells: Array
+    loads: Array
+    # What the total may be after the step.
+    lows: Array
+    highs: Array
+    # Totals from `enough` to `safe` can break no bound any more.
+    enough: Array
+    safe: Array
+    # Whether no later step adds to the cell.
+    closes: Array
 
 
 @dataclass(frozen=True)
@@ -23,17 +39,9 @@ class Steps:
     blocks: Array
     colors: Array
     logs: Array
-    # For the entries from `starts[i]` to the next, each vertex that takes the color adds a load to
-    # a cell, whose total must then be from `lows` to `highs`. Totals from `enough` to `safe` can
-    # break no bound any more. `closes` marks the last entry of each cell.
+    # Step i has the entries from `starts[i]` to the next.
     starts: Array
-    cells: Array
-    loads: Array
-    lows: Array
-    highs: Array
-    enough: Array
-    safe: Array
-    closes: Array
+    entries: Entries
     # After each step, the sum over the open cells of the logarithm of their number of totals.
     log_bounds: Array
     # False if some cell needs a load, but no step can add to it.
@@ -107,7 +115,7 @@ def steps_of(problem: Problem) -> Steps:
         colors,
         logs[blocks, colors],
         np.searchsorted(steps[kept], np.arange(blocks.size + 1)),
-        *(each[kept] for each in (cells, loads, lows, highs, enough, safe, closes)),
+        Entries(*(each[kept] for each in (cells, loads, lows, highs, enough, safe, closes))),
         np.bincount(steps, changes, blocks.size).cumsum().clip(0),
         possible,
     )
