@@ -3,7 +3,6 @@
 import numpy as np
 
 from kempe.kernels.problem_arrays import ProblemArrays
-from kempe.kernels.quota_arrays import QuotaArrays
 from kempe.kernels.sums import SumArrays
 from kempe.model.problem import Problem
 from kempe.typing import Array
@@ -22,10 +21,3 @@ def sum_arrays_of(problem: Problem, order: Array | None = None) -> SumArrays:
     by_scope = sums.starts, sums.members, sums.loads, sums.lows, sums.highs, sums.columns
     slopes = sums.sizes / np.maximum(sums.scope_loads, 1)
     return SumArrays(*sums.by_vertex(problem.n), *by_scope, slopes, problem.gaps)
-
-
-def quota_arrays_of(problem: Problem, order: Array | slice = slice(None)) -> QuotaArrays:
-    """The quotas, with the vertices in this order."""
-    loads = problem.loads[order] if problem.has_loads else problem.loads
-    slope = int(np.count_nonzero(loads)) / max(problem.total_load, 1) if loads.size else 1.0
-    return QuotaArrays(problem.lows, problem.highs, loads, slope)

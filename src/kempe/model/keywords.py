@@ -130,8 +130,3 @@ class Model(TypedDict, total=False):
     max_run: int | None
     gap: int | Mapping[Any, Any] | EdgeValues | str | None
     rules: Sequence[Rule] | None
-
-
-def takes_model(function: Any) -> Any:
-    """BRIDGE: it does nothing."""
-    return function

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kempe.errors import NotApplicableError
 from kempe.model.attributes import Grouping
 from kempe.model.graph import Graph
 from kempe.model.lists import ShortLists, full_list, full_lists
@@ -38,7 +37,6 @@ class Feature(StrEnum):
     WEIGHTS = "weights"
     # Quotas and the other bounded sums. Each ties its vertices together, as an edge does.
     SUMS = "quotas or other bounded sums"
-    QUOTAS = SUMS
     # Some edge keeps its colors more than 1 apart in the palette.
     GAPS = "gaps"
 
@@ -211,59 +209,6 @@ class Problem:
         problem = replace(self)
         object.__setattr__(problem, "statement", statement)
         return problem
-
-    # BRIDGE START
-    @property
-    def _plain(self) -> Quotas:
-        if self.has_rules and not self.only_quotas:
-            raise NotApplicableError("it handles no rule but quotas")
-        return self.quotas or Quotas(UNIT_LOADS, UNIT_LOADS, UNIT_LOADS)
-
-    @property
-    def lows(self) -> Array:
-        return self._plain.lows
-
-    @property
-    def highs(self) -> Array:
-        return self._plain.highs
-
-    @property
-    def loads(self) -> Array:
-        return self._plain.loads
-
-    @property
-    def has_quotas(self) -> bool:
-        return self.has_rules
-
-    @property
-    def without_quotas(self) -> "Problem":
-        return self.without_rules
-
-    @property
-    def has_loads(self) -> bool:
-        return self.loads.size > 0
-
-    @property
-    def vertex_loads(self) -> Array:
-        return self.loads if self.has_loads else np.ones(self.n, np.int64)
-
-    @cached_property
-    def total_load(self) -> int:
-        return int(self.loads.sum()) if self.has_loads else self.n
-
-    def class_loads(self, rows: Array) -> Array:
-        cells = (rows + self.q * np.arange(len(rows))[:, None]).ravel()
-        loads = np.tile(self.loads, len(rows)) if self.has_loads else None
-        sums = np.bincount(cells, loads, len(rows) * self.q)
-        return sums.astype(np.int64, copy=False).reshape(len(rows), self.q)
-
-    def broken_quotas(self, rows: Array) -> Array:
-        if not self.has_quotas:
-            return np.zeros((len(rows), 0), bool)
-        sums = self.class_loads(rows)
-        return (sums < self.lows) | (sums > self.highs)
-
-    # BRIDGE END
 
     @cached_property
     def has_soft_edges(self) -> bool:
