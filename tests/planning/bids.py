@@ -46,4 +46,5 @@ def choose(patch, *methods, graph=HOUSE, **options):
     """Sample with these methods alone, and accept whatever they claim."""
     patch.setattr(registry, "all_methods", lambda: methods)
     patch.setattr(acceptance, "accept", lambda claim, *others: claim)
+    patch.setattr(acceptance, "screen", lambda *arguments: None)
     return kempe.sample(graph, 4, **options)

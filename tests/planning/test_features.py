@@ -48,7 +48,6 @@ def test_derived_problems_keep_an_unknown_field():
     assert all("trial" in each.features for each in derived)
 
 
-@pytest.mark.xfail
 def test_no_declaration_claims_all_features_present_and_future():
     claims = []
     for path in Path(kempe.__file__).parent.rglob("*.py"):

@@ -141,6 +141,32 @@ def test_failed_checks_earn_no_second_turn(choice, monkeypatch):
     assert len(turns) == 1
 
 
+@pytest.mark.parametrize("level", ["diagnosed", "estimated"])
+def test_no_statistical_method_can_skip_the_conditions(choice, level):
+    with pytest.raises(TypeError, match="StatisticalOffer"):
+        choice(replace(bidding("glauber", "proved", 1), level=level))
+
+
+def test_the_methods_at_one_part_share_their_evidence_and_parts_do_not(choice):
+    seen = []
+
+    def watching(method):
+        def offer(problem, job):
+            real = method.sample(problem, job)
+            return replace(real, run=lambda *given: seen.append(given[3]) or real.run(*given))
+
+        return replace(method, sample=offer)
+
+    methods = (
+        bidding("switching", "estimated", 0.01, fails=ChecksFailedError),
+        bidding("glauber", "diagnosed", 1),
+    )
+    graph = nx.disjoint_union(nx.cycle_graph(20), nx.cycle_graph(30))
+    choice(*map(watching, methods), graph=graph)
+    assert sorted(evidence.problem.n for evidence in seen) == [20, 20, 30, 30]
+    assert len(set(map(id, seen))) == 2
+
+
 def test_a_new_method_changes_no_other_methods_samples(monkeypatch):
     graph = generators.gnp(300, 10, seed=1)
     before = kempe.sample(graph, 15, 3, seed=1).array

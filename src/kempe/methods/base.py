@@ -117,7 +117,3 @@ class Method:
     reads_short_lists: bool = False
     # Of the methods with the same name here, only one runs: another could pass by seeing less.
     fails_with: str | None = None
-    evidence: str | None = None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "fails_with", self.evidence or self.fails_with)

@@ -11,7 +11,7 @@ import numpy as np
 from kempe.errors import BudgetError, NoColoringError
 from kempe.evidence.claims import Evidence
 from kempe.kernels.rng import subkey
-from kempe.methods.base import StatisticalOffer
+from kempe.methods.base import STATISTICAL_LEVELS, StatisticalOffer
 from kempe.model.results import LEVELS, Count
 from kempe.planning import shares
 from kempe.planning.choosing import plan_closer_count, rank
@@ -152,7 +152,8 @@ def _attempt(
         screen(evidence, subkey(key, _CONDITIONS), limit, runtime)
         claim = offer.run(key, limit, runtime, evidence)
         answer = accept(claim, evidence, subkey(key, _CONDITIONS), limit, runtime)
+    elif offer is None or candidate.level in STATISTICAL_LEVELS:
+        raise TypeError(f"{candidate.way.name} is statistical, so it must make a StatisticalOffer")
     else:
-        assert offer is not None
         answer = offer.run(key, limit, runtime)
     return Solved(answer, candidate.way.name, candidate.level, getattr(answer, "uses_gpu", False))
