@@ -38,6 +38,7 @@ def test_entropy_matches_brute_force():
         assert row["log_per_vertex"] == pytest.approx(case.log_z / case.n, abs=2e-3)
 
 
+@pytest.mark.slow
 def test_chains_that_stay_apart_give_no_figure_and_no_coloring_is_a_row():
     (row,) = sweep("gnp:300:12", 3, beta=30, measure="energy", sweeps=100, threads=1).rows
     assert (row["status"], row["energy"]) == ("gave up", None)

@@ -68,6 +68,7 @@ def test_a_rerun_after_a_kill_makes_only_the_missing_rows(tmp_path):
     assert cut.read_bytes() == whole.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_kill_within_a_row_loses_that_row_alone(tmp_path):
     path = tmp_path / "t.csv"
     counts(path, "cycle:4,5", 2)

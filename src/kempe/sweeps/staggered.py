@@ -16,7 +16,7 @@ from kempe.errors import ChecksFailedError
 from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.runtime import make_runtime
-from kempe.sweeps import energy
+from kempe.sweeps.energy import equilibrium_records
 from kempe.typing import Array
 
 FIGURES = ("staggered", "susceptibility", "binder")
@@ -33,9 +33,7 @@ def measure_staggered(
     def observe(engine: Any) -> Array:
         return Snapshot(problem, engine, sides).measure("staggered", "staggered")
 
-    records = energy.equilibrium_records(
-        problem, observe, sweeps, root_key(seed), make_runtime(threads)
-    )
+    records = equilibrium_records(problem, observe, sweeps, root_key(seed), make_runtime(threads))
     _, error, time = mean_error_and_time(records)
     if math.isnan(error):
         raise ChecksFailedError(f"{sweeps:,} sweeps are too few for the order parameter's error")

@@ -79,7 +79,8 @@ def write_samples(
         check_distinct("vertices", graph.nodes)
         check_distinct("colors", palette)
     if format in MAP_FORMATS:
-        return write_map(graph, _stacked(samples), palette, path, format)
+        write_map(graph, _stacked(samples), palette, path, format)
+        return
     with whole_file(path) as file:
         if format == "npy":
             streams.write_npy(file, batches, (size, graph.n), len(palette))
@@ -144,11 +145,10 @@ def write_layout(
     check_distinct("colors", palette)
     with whole_file(path, graph.sources) as file:
         if format == "xlsx":
-            return write_workbook(file, _sheets(samples, record, first="layout"))
-        rows = field_book.layout_rows(
-            grid_of(graph.cells), chain.from_iterable(batches), size, palette
-        )
-        write_delimited(file, rows, format)
+            write_workbook(file, _sheets(samples, record, first="layout"))
+        else:
+            grid, colorings = grid_of(graph.cells), chain.from_iterable(batches)
+            write_delimited(file, field_book.layout_rows(grid, colorings, size, palette), format)
 
 
 def check_layout(graph: Graph, size: int, path: FilePath, format: str | None) -> str:
