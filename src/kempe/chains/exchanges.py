@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kempe.chains.layout import Layout, layout_of
+from kempe.chains.layout import layout_of
 from kempe.chains.site_engine import SiteEngine
 from kempe.kernels.chains import exchanges
 from kempe.model.problem import Problem
@@ -61,20 +61,3 @@ class Trades(SiteEngine):
                     runtime.advance(len(batch.state) * (steps.stop - start) * each)
 
         in_ranges(run_chains, self.chains, (stop - self.time) * each * self.chains, runtime)
-
-
-class Exchanges(Trades):
-    def __init__(
-        self,
-        layout: Layout,
-        quotas: exchanges.QuotaArrays,
-        colorings: Array,
-        chains: int,
-        key: np.uint64,
-        *,
-        metropolis: bool = True,
-        random_scan: bool = False,
-    ) -> None:
-        SiteEngine.__init__(self, layout, colorings, chains, key)
-        recolors = bool((quotas.lows < quotas.highs).any() or not quotas.loads.all())
-        self._quotas, self._rule = quotas, (metropolis, random_scan, recolors)
