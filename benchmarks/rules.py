@@ -77,7 +77,12 @@ def rosters(_):
         ("1,000 samples on 11 plates, 5 covariates", roster(1000), 11, balanced(5)),
         ("96 wells, diagonals, 8 even in rows and columns", plate(96), 8, lines),
         ("384 wells, the same with 12", plate(384), 12, lines),
-        ("200 trials, 4 equal, at most 2 in a row", generators.empty(200), 4, {**EQUAL, "max_run": 2}),
+        (
+            "200 trials, 4 equal, at most 2 in a row",
+            generators.empty(200),
+            4,
+            {**EQUAL, "max_run": 2},
+        ),
         ("96 wells, diagonals, 8 equal, 4 controls", plate(96), 8, controls),
         ("600 people in 3 arms, 3 covariates", roster(600, sites=8), 3, balanced(3)),
     ]
