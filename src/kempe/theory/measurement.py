@@ -10,10 +10,9 @@ import numpy as np
 
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.chains.chain import Chain
-from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
-from kempe.chains.starts import unlike_starts
 from kempe.errors import InputError
+from kempe.evidence.starts import unlike_starts
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
@@ -140,10 +139,7 @@ def measure_mixing(
             limit = _FORCED_EXACT_WORK if exact else _EXACT_WORK
             return _followed_exactly(report, listed, sweeps, limit, runtime)
 
-    if problem.has_soft_edges and not problem.hard.graph.m:
-        starts = grown_starts(layout_of(problem), problem.beta, chains, subkey(key, 0))
-    else:
-        starts = unlike_starts(problem.hard, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
+    starts = unlike_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
     chain = Chain(
         graph if isinstance(model.get("couplings"), str) else problem.graph,
         problem.palette,

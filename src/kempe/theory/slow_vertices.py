@@ -10,7 +10,7 @@ from math import inf, log, sqrt
 import numpy as np
 from scipy.special import stdtrit
 
-from kempe.chains.diagnostics import Autocorrelation, change_rates
+from kempe.evidence.conditions.autocorrelation import Autocorrelation, change_rates
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.theory.mixing_report import FORGOTTEN
