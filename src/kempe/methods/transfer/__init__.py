@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kempe.errors import NotApplicableError, TooExpensiveError
+from kempe.errors import TooExpensiveError
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.rejection.class_sizes import class_sizes
 from kempe.methods.transfer.layers import STEP_WORK, TRANSITION_WORK, BackwardSampler, Forward
@@ -25,8 +25,8 @@ T = TypeVar("T")
 NAME = "transfer"
 _SUMMARY = "dynamic programming on the rules' running totals"
 _TOO_MANY = "the rules' running totals take too many values"
-# The entries of all steps, and the work of laying out each entry and each vertex.
-_MOST_ENTRIES, _ENTRY_WORK, _VERTEX_WORK = 2**21, 300, 1500
+# The work of sorting the vertices into blocks.
+_VERTEX_WORK, _CELL_WORK = 1500, 50
 # The first steps are taken to forecast the rest, for this share of the limit, within bounds.
 _TRIAL_SHARE, _LEAST_TRIAL, _MOST_TRIAL = 1 / 300, SECOND / 200, SECOND / 20
 
@@ -45,10 +45,10 @@ def _advance(forward: Forward, limit: float, runtime: Runtime) -> None:
 
 
 def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int = 0) -> Offer[T]:
-    entries = problem.q * (problem.n + problem.sums.members.size + 2 * problem.edge_gaps.sum())
-    if entries > _MOST_ENTRIES:
-        raise NotApplicableError("it is for small problems")
-    if 100 * (_ENTRY_WORK * entries + _VERTEX_WORK * problem.n) > max(job.limit, SECOND / 10):
+    if (
+        _VERTEX_WORK * problem.n + _CELL_WORK * problem.n * problem.q
+        > job.limit / 100 + _LEAST_TRIAL
+    ):
         raise TooExpensiveError("even estimating its work would take too long")
     forward = _forward(problem)
     if STEP_WORK * forward.steps.blocks.size > job.limit:

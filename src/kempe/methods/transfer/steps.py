@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kempe.errors import NotApplicableError
 from kempe.model.problem import Problem
 from kempe.typing import Array
+
+_MOST_ENTRIES = 2**19
 
 
 class Entries(NamedTuple):
@@ -84,6 +87,9 @@ def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, 
 def steps_of(problem: Problem) -> Steps:
     """The blocks in the order of their first vertices, each with its colors in turn."""
     block_of, firsts = _blocks(problem)
+    memberships = np.isin(problem.sums.members, firsts).sum() + 2 * problem.edge_gaps.sum()
+    if problem.q * (firsts.size + int(memberships)) > _MOST_ENTRIES:
+        raise NotApplicableError("it is for problems with fewer kinds of vertices")
     sizes, logs = np.bincount(block_of), problem.log_weights_of(firsts)
     blocks, colors = np.nonzero(logs > -np.inf)
     step_of = np.full(logs.shape, -1)
