@@ -107,6 +107,7 @@ def test_counts_up_to_renaming(case):
 
 CASES = {kind: ([kind], {**PLAIN, "n": 6, "q": 3 + (kind == "gap")}) for kind in KINDS} | {
     "a plate": (["quotas", "balance", "together"], {**HARD, "n": 8, "edges": 0.2}),
+    "strata": (["quotas", "balance", "pooled"], {**PLAIN, "n": 9, "q": 2, "edges": 0}),
     "trials": (["quotas", "max_run", "apart"], {**PLAIN, "n": 8, "edges": 0}),
     "channels": (["gap", "pooled", "loads"], {**HARD, "n": 6, "q": 5}),
     "soft": (["together", "gap", "balance", "rules"], {"q": 4}),

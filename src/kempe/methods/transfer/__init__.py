@@ -27,6 +27,7 @@ _SUMMARY = "dynamic programming on the rules' running totals"
 _TOO_MANY = "the rules' running totals take too many values"
 # The work of sorting the vertices into blocks.
 _VERTEX_WORK, _CELL_WORK = 1500, 50
+_WIDEST_FRONTIER = 20
 # The first steps are taken to forecast the rest, for this share of the limit, within bounds.
 _TRIAL_SHARE, _LEAST_TRIAL, _MOST_TRIAL = 1 / 300, SECOND / 200, SECOND / 20
 
@@ -36,19 +37,28 @@ def _forward(problem: Problem) -> Forward:
     return Forward(steps_of(problem))
 
 
-def _advance(forward: Forward, limit: float, runtime: Runtime) -> None:
-    """Go on until the end, or until the next step would take the work past `limit`."""
-    while not forward.finished and (before := forward.work) < limit:
+def _frontier(problem: Problem) -> int:
+    """The most vertices with a choice of colors that ever wait for a later neighbor."""
+    graph = problem.graph
+    waiting = np.flatnonzero((graph.degrees > 0) & (problem.list_sizes > 1))
+    lasts = np.maximum(graph.indices[graph.indptr[waiting + 1] - 1], waiting)
+    changes = np.bincount(waiting, minlength=graph.n) - np.bincount(lasts, minlength=graph.n)
+    return int(changes.cumsum().max())
+
+
+def _advance(forward: Forward, effort: float, limit: float, runtime: Runtime) -> bool:
+    """Go on until `effort` is spent in all. False if a step would take the work past `limit`."""
+    while not forward.finished and (before := forward.work) < effort:
         if not forward.advance((limit - before) / TRANSITION_WORK):
-            return
+            return False
         runtime.advance(forward.work - before)
+    return True
 
 
 def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int = 0) -> Offer[T]:
-    if (
-        _VERTEX_WORK * problem.n + _CELL_WORK * problem.n * problem.q
-        > job.limit / 100 + _LEAST_TRIAL
-    ):
+    if _frontier(problem) > _WIDEST_FRONTIER:
+        raise TooExpensiveError(_TOO_MANY)
+    if problem.n * (_VERTEX_WORK + _CELL_WORK * problem.q) > job.limit / 10 + _LEAST_TRIAL:
         raise TooExpensiveError("even estimating its work would take too long")
     forward = _forward(problem)
     if STEP_WORK * forward.steps.blocks.size > job.limit:
@@ -56,7 +66,7 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
     trial = min(max(_TRIAL_SHARE * job.limit, _LEAST_TRIAL), _MOST_TRIAL)
     # An early forecast is rough, so it must be far beyond the limit to end the trial.
     for effort, margin in ((trial / 16, 0.002), (trial / 4, 0.05), (trial, 2)):
-        _advance(forward, effort, Runtime())
+        _advance(forward, effort, 2 * effort, Runtime())
         work = forward.work + (0 if forward.finished else forward.forecast(margin))
         if work > job.limit and not forward.finished:
             raise TooExpensiveError(_TOO_MANY)
@@ -64,10 +74,8 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
     def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
         runtime.begin("summing over running totals", work)
         while not forward.finished:
-            done = len(forward.layers)
-            _advance(forward, min(4 * forward.work + SECOND, limit), runtime)
-            stuck = len(forward.layers) == done
-            if not forward.finished and (stuck or forward.work + forward.forecast() > limit):
+            fits = _advance(forward, 1.5 * forward.work + _LEAST_TRIAL, limit, runtime)
+            if not forward.finished and not (fits and forward.work + forward.forecast() <= limit):
                 raise TooExpensiveError(_TOO_MANY)
         if not len(forward.states):
             raise no_coloring(problem, f"{_SUMMARY} found none{problem.keeping_rules}")

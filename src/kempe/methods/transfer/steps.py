@@ -61,7 +61,14 @@ def _blocks(problem: Problem) -> tuple[Array, Array]:
         known.setdefault((own, pairs[start:stop].tobytes(), row.tobytes()), len(known))
         for own, start, stop, row in zip(alone, starts[:-1], starts[1:], logs, strict=True)
     ]
-    return np.array(block_of), np.unique(block_of, return_index=True)[1]
+    firsts = np.unique(block_of, return_index=True)[1]
+    if problem.graph.m:
+        return np.array(block_of), firsts
+    # Taking the smallest scopes first, one at a time, keeps few of them open.
+    ranks = np.argsort(np.argsort(problem.sums.sizes, kind="stable"))[scopes]
+    keys = [sorted(ranks[starts[v] : starts[v + 1]].tolist()) for v in firsts.tolist()]
+    order = sorted(range(firsts.size), key=keys.__getitem__)
+    return np.argsort(order)[block_of], firsts[order]
 
 
 def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, Array, Array]:
@@ -85,7 +92,7 @@ def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, 
 
 
 def steps_of(problem: Problem) -> Steps:
-    """The blocks in the order of their first vertices, each with its colors in turn."""
+    """The blocks, each with its colors in turn. With edges, they keep the order of the vertices."""
     block_of, firsts = _blocks(problem)
     memberships = np.isin(problem.sums.members, firsts).sum() + 2 * problem.edge_gaps.sum()
     if problem.q * (firsts.size + int(memberships)) > _MOST_ENTRIES:
