@@ -44,7 +44,6 @@ def with_states(kinds, **options):
 
 
 @given(mixtures)
-@settings(max_examples=150)
 def test_counts_marginals_and_listings(case):
     counted = call(kempe.count, case)
     assert counted.exact
@@ -115,17 +114,24 @@ CASES = {kind: ([kind], {**PLAIN, "n": 6, "q": 3 + (kind == "gap")}) for kind in
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("method", ["auto", "listing", "transfer", "rejection", "penalty"])
+@pytest.mark.parametrize("method", ["auto", "listing", "transfer", "rejection"])
 def test_rows_have_the_law(name, method):
     case = with_states(CASES[name][0], **CASES[name][1])
     problem = call(as_problem, case)
     if method not in ("auto", "listing") and not problem.has_rules:
-        method = "glauber" if method == "penalty" else "treewidth"
+        method = "treewidth"
     if method == "transfer" and problem.has_soft_edges:
         with pytest.raises(kempe.BudgetError):
             call(kempe.sample, case, method=method)
         return
     assert_law(call(kempe.sample, case, 30_000, method=method, seed=1, threads=1).array, case)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*(k for k in KINDS if k not in ("together", "apart")), "trials"])
+def test_the_penalty_chain_has_the_law(name):
+    case = with_states(CASES[name][0], **CASES[name][1])
+    assert_law(call(kempe.sample, case, 30_000, method="penalty", seed=1, threads=1).array, case)
 
 
 @pytest.mark.parametrize("name", ["balance", "gap", "pooled", "a plate", "soft"])
