@@ -24,7 +24,7 @@ def survey(family, task, method, seeds, **options):
     start, verdicts = time.process_time(), {}
     for seed in seeds:
         trap = family(np.random.default_rng(seed))
-        if (trap.log if task == "count" else trap.event) is None:
+        if not (trap.log or trap.floor if task == "count" else trap.event):
             return
         verdicts[seed] = TRAPS["verdict"](trap, task, method=method, seed=seed, **options)
     tally, wrong = (

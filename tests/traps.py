@@ -11,8 +11,6 @@ from itertools import combinations, combinations_with_replacement, pairwise, pro
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-ROWS = 400
-
 
 @dataclass
 class Trap:
@@ -26,10 +24,14 @@ class Trap:
     lists: dict | None = None
     # The model's other keywords.
     model: dict = field(default_factory=dict)
+    # A figure that ln Z exceeds, where its value is not known.
+    floor: float | None = None
+    isolated: int = 0
+    rows: int = 400
 
     @property
     def n(self):
-        return int(np.max(self.edges)) + 1
+        return int(np.max(self.edges)) + 1 + self.isolated
 
 
 def tied_edges(hubs, common, paths):
@@ -317,6 +319,123 @@ def groups_with_loads(rng):
     return groups_with_quotas(rng, loaded=True)
 
 
+def buried_close_call(rng):
+    return buried(close_call(rng), rng)
+
+
+def lattice_edges(side, steps):
+    cells = np.arange(side * side).reshape(side, side)
+    return np.vstack([np.c_[cells.ravel(), np.roll(cells, step, (0, 1)).ravel()] for step in steps])
+
+
+def crystal_at(side, beta):
+    """Vertices within two steps on a torus differ. Five colors then fit in 240 ways."""
+    edges = lattice_edges(side, [(1, 0), (2, 0), (0, 1), (0, 2), (1, 1), (-1, 1)])
+
+    def is_ordered(rows):
+        return (rows[:, edges[:, 0]] == rows[:, edges[:, 1]]).mean(axis=1, keepdims=True) < 0.025
+
+    return Trap(edges, 5, None, is_ordered, 1.0, None, {"beta": beta}, math.log(240), rows=50)
+
+
+def crystal(rng):
+    """Past a first-order transition, cooling stays in a disordered phase of next to no weight."""
+    return crystal_at(5 * int(rng.integers(3, 6)), rng.uniform(2.35, 2.6))
+
+
+def crystal_with_a_flaw(rng):
+    """One more edge, which clashes in both crystals, so that no coloring is proper."""
+    trap = crystal(rng)
+    edges = np.vstack([trap.edges, [(0, 5)]])
+    return replace(trap, edges=edges, floor=trap.floor - trap.model["beta"])
+
+
+def crystal_with_quotas(rng):
+    trap = crystal(rng)
+    return replace(trap, model=trap.model | {"quotas": "equal"})
+
+
+def buried_crystal(rng):
+    return replace(buried(crystal(rng), rng, n=20_000), floor=None)
+
+
+def planted(rng):
+    """Edges at random between the classes of a hidden coloring, which outweighs all the rest."""
+    q = int(rng.integers(13, 16))
+    n, classes = 50 * q, rng.permutation(50 * q) % q
+    joined = np.triu(rng.random((n, n)) < 3 * q * math.log(q) / n, 1) & (
+        classes[:, None] != classes
+    )
+    edges, same = np.argwhere(joined), np.flatnonzero(classes == 0)
+    # The first moment of the other assignments' weight is about e^-80.
+    beta = -math.log1p(q * math.expm1((-80 - n * math.log(q)) / len(edges)))
+
+    def shows_it(rows):
+        return (rows[:, same[1:]] == rows[:, same[:-1]]).mean(axis=1, keepdims=True) > 0.5
+
+    return Trap(edges, q, None, shows_it, 1.0, None, {"beta": beta}, math.lgamma(q + 1), rows=50)
+
+
+def cold_triangular_torus(rng):
+    """Of the 305,238 colorings of this torus, up to renaming, Kempe moves cannot reach 45."""
+    edges = lattice_edges(6, [(1, 0), (0, 1), (1, 1)])
+    cells = np.arange(36).reshape(6, 6)
+    right, down, across = (np.roll(cells, step, (0, 1)) for step in [(0, 1), (1, 0), (1, 1)])
+
+    def in_the_small_class(rows):
+        degree = 0
+        for a, b, c in rows[:, [[cells, right, across], [cells, across, down]]].transpose(
+            1, 2, 0, 3, 4
+        ):
+            degree += (((a < 3) & (b < 3) & (c < 3)) * np.where((a + 1) % 3 == b, 1, -1)).sum(
+                axis=(1, 2)
+            )
+        return (degree % 12 != 0)[:, None]
+
+    model = {"beta": rng.uniform(15, 30)}
+    return Trap(edges, 4, math.log(24 * 305_238), in_the_small_class, 45 / 305_238, model=model)
+
+
+def restricted_hub(rng):
+    """Half of a hub's leaves lack color 0, so it all but surely has it. Its moves seldom try it."""
+    q, leaves = int(rng.integers(8, 12)), int(rng.integers(300, 500))
+    lists = dict.fromkeys(range(1, leaves // 2), range(1, q))
+    edges = [(0, leaf) for leaf in range(1, leaves + 1)]
+    # A slight weight makes cluster steps stand in for the moves at the hub.
+    model = {"weights": {leaves: {1: 1.01}}}
+    return Trap(edges, q, None, lambda rows: rows[:, :1] == 0, 1.0, lists, model)
+
+
+def heavy_party(rng):
+    """One vertex of a large load, whose weights make up for the small classes' lack of room."""
+    q, load = int(rng.integers(3, 6)), int(rng.integers(8, 18))
+    sizes = np.append(rng.integers(70, 200), load + rng.integers(3, 30, q - 1))
+    # The two ends of the only edge differ, and the others fill the places that are left.
+    left = sizes - load * np.eye(q, dtype=int)
+    total = sizes.sum() - load
+    logs = gammaln(total + 1) - gammaln(left + 1).sum(axis=1)
+    logs += np.log1p(-(left * (left - 1)).sum(axis=1) / (total * (total - 1)))
+    tilts = logs[0] - logs + rng.uniform(-1, 2, q)
+    model = {
+        "quotas": dict(enumerate(sizes.tolist())),
+        "loads": {0: load},
+        "weights": {0: dict(enumerate(np.exp(tilts).tolist()))},
+    }
+    log = logsumexp(logs + tilts)
+    chances = np.exp(logs + tilts - log)
+    return Trap(
+        [(1, 2)],
+        q,
+        log,
+        lambda rows: rows[:, :1] == np.arange(q),
+        chances,
+        None,
+        model,
+        None,
+        total - 2,
+    )
+
+
 FAMILIES = [
     tied_hubs,
     rare_twins,
@@ -336,6 +455,15 @@ FAMILIES = [
     buried_soft_hubs,
     groups_with_quotas,
     groups_with_loads,
+    buried_close_call,
+    crystal,
+    crystal_with_a_flaw,
+    crystal_with_quotas,
+    buried_crystal,
+    planted,
+    cold_triangular_torus,
+    restricted_hub,
+    heavy_party,
 ]
 
 
@@ -348,10 +476,14 @@ def verdict(trap, task, **options):
     try:
         if task == "count":
             count = kempe.count(graph, trap.q, **options)
-            right = abs(count.log - trap.log) <= 1e-6 + 1.25 * np.ptp(count.interval)
+            margin = 1e-6 + 1.25 * np.ptp(count.interval)
+            truth = max(trap.floor, count.log) if trap.log is None else trap.log
+            right = abs(count.log - truth) <= margin
         else:
-            shares = trap.event(kempe.sample(graph, trap.q, ROWS, **options).array).mean(axis=0)
-            errors = np.sqrt(np.multiply(trap.chances, np.subtract(1, trap.chances)) / ROWS)
+            shares = trap.event(kempe.sample(graph, trap.q, trap.rows, **options).array).mean(
+                axis=0
+            )
+            errors = np.sqrt(np.multiply(trap.chances, np.subtract(1, trap.chances)) / trap.rows)
             right = (np.abs(shares - trap.chances) <= 0.02 + 4.5 * errors).all()
     except kempe.BudgetError:
         return "refused"

@@ -6,7 +6,7 @@ from oracle import HOUSE, LOPSIDED, Case
 
 import kempe
 from kempe.chains.certificates import influence_sweeps
-from kempe.chains.diagnostics import relaxation_times
+from kempe.evidence.conditions.autocorrelation import relaxation_times
 from kempe.chains.layout import layout_of
 from kempe.model.making import make_problem
 

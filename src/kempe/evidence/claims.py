@@ -33,11 +33,11 @@ class Claim(Generic[Answer]):
     """An answer that has yet to meet the conditions, and the observations behind it."""
 
     answer: Answer
-    basis: Basis = Basis.EXACT_DRAWS
+    basis: Basis
     # Colorings that are typical of the law, if the answer is right.
-    rows: Array = None
+    rows: Array
     # The method's interval for ln Z, if it has one.
-    log_z: tuple[float, float] | None = None
+    log_z: tuple[float, float] | None
     # The chain that was diagnosed, and the rounds that its diagnosis took.
     dynamics: "Dynamics | None" = None
     rounds: int = 0

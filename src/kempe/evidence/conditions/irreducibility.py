@@ -57,15 +57,23 @@ def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
     # One fixed vertex only names the colors, which Kempe moves can rename all around it.
     if renames and (hard.list_sizes < hard.q).sum() == (hard.list_sizes == 1).sum() == 1:
         return hard.with_lists(EQUAL_LISTS)
-    hard = peel(hard).problem if hard.has_lists else hard
+    return _without_fixed_vertices(hard)
+
+
+def _without_fixed_vertices(hard: Problem) -> Problem:
+    """Their colors leave their neighbors' lists, which keeps the colorings of the others."""
+    if not hard.has_lists or hard.list_sizes.min() > 1:
+        return hard
+    hard = peel(hard).problem
     return hard.restricted(np.flatnonzero(hard.list_sizes > 1))
 
 
+@fact
 def single_site_proof(problem: Problem) -> str | None:
     """Why single-site moves connect all colorings, if a theorem says so."""
     if not problem.hard.graph.m:
         return "every edge is soft" if problem.has_soft_edges else "there are no edges"
-    if slack_order(problem.hard, 2) is None:
+    if slack_order(_without_fixed_vertices(problem.hard.without_rules), 2) is None:
         return None
     return "vertices can be removed in turn with two colors to spare"
 

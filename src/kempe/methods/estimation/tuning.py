@@ -17,7 +17,7 @@ SETTLED = 0.8
 # What a trial's spread is taken to be if its runs died or missed what others found.
 _UNSETTLED = 4.0
 # A trial's forecast can be too high by this factor.
-_DOUBT = 2.0
+_DOUBT = 3.0
 # The share of the work left that the goal's runs may take, and how much smaller they may be made.
 _FOR_RUNS, _MOST_THRIFT = 0.8, 2.0
 

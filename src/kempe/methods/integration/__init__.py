@@ -17,7 +17,7 @@ from kempe.evidence.claims import Basis, Claim, Evidence
 from kempe.evidence.pilot.diagnosis import diagnose, valid_starts
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import dynamics_for
-from kempe.evidence.thresholds import LEAST_LOG_ERROR
+from kempe.evidence.thresholds import LEAST_LOG_ERROR, TIMES_IN_A_STAGE
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, StatisticalOffer
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
@@ -66,11 +66,14 @@ def _count(
     problem, path = evidence.problem, annealing_path(evidence.problem)
     dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * limit
     left = limit - forecast(dynamics, 0, Job.eps)
-    passes = _narrow_passes(path, log_error, parts, key, left, runtime)
+    narrow_passes = partial(_narrow_passes, path, log_error, parts, runtime=runtime)
+    passes = narrow_passes(0, subkey(key, 1), left)
     # Cooling and heating can keep to one phase, and agree, while another holds most of the weight.
     starts = valid_starts(dynamics, subkey(key, 0, 0), share, runtime)
     starts[::2] = repeated(passes.cold[:, : problem.n], len(starts[::2]))
     found = diagnose(dynamics, 0, Job.eps, subkey(key, 0, 1), share, runtime, starts)
+    if passes.rounds.sum() < (least := TIMES_IN_A_STAGE * found.relaxation):
+        passes = narrow_passes(least, subkey(key, 2), left / 2)
     log, half = path.log_scale + path.log_start - passes.integral, _half_width(passes, parts)
     reason = (
         f"ln Z within {half:,.2f} at 95%, by integrating the energy over {passes.rounds.size} "
@@ -105,6 +108,7 @@ def _narrow_passes(
     path: AnnealingPath,
     log_error: float,
     parts: int,
+    least_rounds: float,
     key: np.uint64,
     limit: float,
     runtime: Runtime,
@@ -114,7 +118,7 @@ def _narrow_passes(
     work, bias_error = 2 * round_work(problem), log_error / math.sqrt(parts)
     ladder, needs = _first_ladder(problem, bias_error)
     left, finding = limit / work, "even its shortest chains take too long"
-    total = min(_expected_rounds(problem, log_error), left) / _MOST_GROWTH
+    total = max(min(_expected_rounds(problem, log_error), left) / _MOST_GROWTH, least_rounds)
     for attempt in count(1):
         rounds = _shared_out(total, needs)
         if rounds.sum() > left:
