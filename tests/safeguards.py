@@ -28,5 +28,5 @@ class Safeguard:
         trap = self.family(np.random.default_rng(self.seed))
         options = {"method": self.method, "seed": self.seed, "budget": 0.05} | self.options
         switch = nullcontext() if on else mock.patch(f"kempe.{self.target}", self.stand_in)
-        with switch, mock.patch("kempe.planning.advice._remedies", lambda *_: ()):
+        with switch, mock.patch("kempe.planning.advice._remedies", return_value=()):
             return traps.verdict(trap, self.task, **options)

@@ -6,8 +6,8 @@ from oracle import HOUSE, LOPSIDED, Case
 
 import kempe
 from kempe.chains.certificates import influence_sweeps
-from kempe.evidence.conditions.autocorrelation import relaxation_times
 from kempe.chains.layout import layout_of
+from kempe.evidence.conditions.autocorrelation import relaxation_times
 from kempe.model.making import make_problem
 
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from kempe.chains.excursions import Excursions
 from oracle import HOUSE, LOPSIDED_LISTS, Case, assert_uniform, rows_needed
 
 import kempe
 from kempe.chains.blocks import Blocks
-from kempe.chains.excursions import Excursions
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.sites import Glauber

@@ -65,7 +65,10 @@ def _without_fixed_vertices(hard: Problem) -> Problem:
     if not hard.has_lists or hard.list_sizes.min() > 1:
         return hard
     hard = peel(hard).problem
-    return hard.restricted(np.flatnonzero(hard.list_sizes > 1))
+    graph, lists, fixed = hard.graph, hard.editable_lists(), hard.list_sizes == 1
+    slots = fixed[graph.tails] & ~fixed[graph.indices]
+    np.bitwise_and.at(lists, graph.indices[slots], ~hard.lists[graph.tails[slots]])
+    return hard.with_lists(lists).restricted(np.flatnonzero(~fixed))
 
 
 @fact

@@ -53,4 +53,5 @@ def _hub_pull(dynamics: Dynamics) -> float:
     if hubs.size < 2:
         return 0.0
     first, second = map(graph.neighbors, hubs[np.argsort(graph.degrees[hubs], kind="stable")[-2:]])
-    return 3.0 * min(np.intersect1d(first, second).size / math.sqrt(dynamics.problem.q), 5.0)
+    # Each common neighbor multiplies the odds that the two have one color by about 1 + 1/q.
+    return math.expm1(min(np.intersect1d(first, second).size / dynamics.problem.q, 3.5)) / 2
