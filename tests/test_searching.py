@@ -6,14 +6,16 @@ import numpy as np
 import oracle
 import pytest
 from rule_oracle import KINDS, random_ruled
+from scipy.optimize import linear_sum_assignment
 
 import kempe
 from kempe import BudgetError, Graph, InputError, NoColoringError
 from kempe.generators import from_spec, grid
 from kempe.io.problems import as_problem
+from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.annealing import repair
-from kempe.structure.first_coloring import _exhaust, _interchange, valid_coloring
+from kempe.structure.first_coloring import _exhaust, valid_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.optimizing import ground_state
 from kempe.structure.satisfiability import solve_by_sat
@@ -199,11 +201,113 @@ def test_equal_quotas_past_the_easy_sizes(spec, q, uneven):
     assert (rows[0] != rows[2]).any()
 
 
-def test_interchange_four_colors_a_map():
-    graph = from_spec("delaunay:3100", 1)
-    colors = first_of(_interchange(as_problem(graph, 4), np.uint64(0)))
-    assert oracle.is_proper(colors, graph.edges)
-    assert set(colors) == {0, 1, 2, 3}
+@pytest.mark.parametrize(
+    ("spec", "q", "model"),
+    [
+        ("delaunay:3100", 4, {}),
+        ("grid:60:60:diagonals", 4, {}),
+        ("grid:60:60", 6, {"gap": 3}),
+        ("plate:384:diagonals", 12, {"quotas": "equal", "balance": ["row", "column"]}),
+        ("gnp:125:62", 19, {"quotas": "equal"}),
+    ],
+)
+def test_structured_problems_take_little_work(spec, q, model):
+    graph = from_spec(spec, 1)
+    found = kempe.color(graph, q, seed=1, budget=0.02, **model).array.astype(int)
+    assert abs(np.diff(found[graph.edges])).min() >= model.get("gap", 1)
+
+
+def test_items_fill_bins_and_people_get_a_group_from_their_lists():
+    rng = np.random.default_rng(0)
+    loads = rng.integers(1, 100, 3000)
+    model = {"quotas": (0, 110), "loads": dict(enumerate(loads.tolist()))}
+    assert np.bincount(kempe.color(Graph(3000), 1500, seed=1, **model).array, loads).max() <= 110
+    lists = {v: rng.choice(300, 5, replace=False).tolist() for v in range(3000)}
+    found = kempe.color(Graph(3000), 300, quotas="equal", lists=lists, seed=1, budget=0.02)
+    assert set(np.bincount(found.array)) == {10}
+    assert all(found[v] in lists[v] for v in lists)
+
+
+def test_uneven_loads_are_split_exactly_or_a_slack_is_named():
+    rng = np.random.default_rng(0)
+    loads = rng.integers(1, 10**5, 200)
+    found = kempe.color(
+        Graph(200), 4, quotas="equal", loads=dict(enumerate(loads.tolist())), seed=1
+    )
+    assert np.ptp(np.bincount(found.array, loads)) <= 1
+    model = {"quotas": "equal", "loads": dict(enumerate(rng.integers(1, 10**9, 50).tolist()))}
+    with pytest.raises(BudgetError, match='slack="1%"') as refusal:
+        kempe.color(Graph(50), 5, seed=1, budget=0.005, **model)
+    assert kempe.color(Graph(50), 5, seed=1, **model, **refusal.value.remedies[0]).q == 5
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_fewest_bins_for_large_loads_are_proved(seed):
+    rng = np.random.default_rng(seed)
+    loads = rng.integers(1, 4, 5) * 10**4 + rng.integers(0, 100, 5) * (seed % 2)
+    quotas = ["equal", (0, 4 * 10**4), (3 * 10**4, 5 * 10**4)][seed % 3]
+    model = {"quotas": quotas, "loads": dict(enumerate(loads.tolist()))}
+    enough = [q for q in range(1, 6) if brute_force(5, [(0, 1)], q, model)]
+    if not enough:
+        with pytest.raises(NoColoringError):
+            kempe.color(Graph(5, [(0, 1)]), 5, fewest=True, seed=seed, **model)
+        return
+    found = kempe.color(Graph(5, [(0, 1)]), 5, fewest=True, seed=seed, **model)
+    assert found.q == found.lower_bound == enough[0]
+
+
+@pytest.mark.parametrize("n", [9, 14, 16])
+def test_the_chromatic_number_of_small_graphs(n):
+    for seed in range(15):
+        graph = from_spec(f"gnp:{n}:{n // 2}", seed)
+        found = kempe.color(graph, seed=seed)
+        assert oracle.is_proper(found.array, graph.edges)
+        assert found.q == found.lower_bound == found.array.max() + 1
+        assert kempe.count(graph, found.q - 1).value == 0
+
+
+@oracle.needs_public_graphs
+@pytest.mark.parametrize(
+    ("name", "budget", "bound"), [("myciel5", 0.2, 5), ("DSJC250.5", 0.02, 12)]
+)
+def test_lower_bounds_rise_from_below(name, budget, bound):
+    found = kempe.color(oracle.PUBLIC_GRAPHS / "dimacs" / f"{name}.col", seed=1, budget=budget)
+    assert bound <= found.lower_bound <= found.q
+
+
+def test_a_ground_state_finds_a_hidden_crystal():
+    graph = kempe.distance_graph(from_spec("torus:15:15"), 2)
+    for quotas in (None, "equal"):
+        problem = as_problem(graph, 5, beta=2.4, quotas=quotas)
+        assert oracle.is_proper(
+            ground_state(problem, np.uint64(1), SECOND / 4, Runtime()), graph.edges
+        )
+
+
+def test_the_greatest_weight_under_quotas_is_the_optimal_assignment():
+    weights = np.random.default_rng(0).random((40, 8))
+    costs = -np.log(weights).repeat(5, axis=1)
+    found = kempe.color(Graph(40), 8, weights=weights, quotas="equal", seed=1, budget=0.05)
+    assert found.score == pytest.approx(costs[linear_sum_assignment(costs)].sum())
+
+
+def test_the_fewest_colors_come_before_the_score():
+    found = kempe.color(grid(3, 3), 5, fewest=True, spread=[1], weights=[1, 2, 9, 9, 9], threads=2)
+    assert (found.q, found.array.sum()) == (2, 5)
+    assert found.score == pytest.approx(12 - 5 * math.log(2))
+    assert kempe.color(Graph(0), 2, spread=[1]).score == 0
+
+
+@pytest.mark.parametrize("spread", [3, "16,8", [1, -1], [math.inf], [[1]], ["1"], [math.nan]])
+def test_a_bad_spread_is_explained(spread):
+    with pytest.raises(InputError, match="spread must list"):
+        kempe.color(grid(2, 2), 3, spread=spread)
+
+
+def test_an_unknown_feature_is_refused(monkeypatch):
+    monkeypatch.setattr(Problem, "features", frozenset({"a trial feature"}))
+    with pytest.raises(kempe.NotApplicableError, match="a trial feature"):
+        kempe.color(grid(2, 2), 3)
 
 
 def test_the_result_is_a_mapping():
@@ -261,3 +365,14 @@ def test_unchecked_rows_keep_hard_edges_and_quotas(beta, quotas):
     assert (rows[:, 0] == 3).all()
     assert len(np.unique(rows, axis=0)) == 20
     assert all((np.bincount(row) == 8).all() for row in rows) == (quotas == "equal")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_unchecked_rows_keep_every_rule(seed):
+    case = mixture(seed)
+    if len(case.states):
+        options = {"method": "search", "require": "unchecked", "seed": 1}
+        graph, model = Graph(case.n, case.edges), case.keywords(kempe.Rule)
+        rows = kempe.sample(graph, case.q, 10, **options, **model).array
+        assert np.isfinite(case.log_weights(rows)).all()
+        assert len(np.unique(rows, axis=0)) >= min(len(case.states), 2)

@@ -113,7 +113,7 @@ def color(
     1.0
     """
     runtime = make_runtime(1 if threads is None else threads, progress=progress)
-    call = _Call(root_key(seed), number_between("budget", budget), runtime)
+    stages = _Stages(root_key(seed), number_between("budget", budget), runtime)
     costs, fewest = _checked_spread(spread), fewest or colors is None
     if allow_clashes and model.get("beta") in (None, math.inf):
         model["beta"] = 1
@@ -127,18 +127,17 @@ def color(
         raise NotApplicableError(f"the search for one coloring does not handle {feature}")
     if fewest and problem.beta < math.inf:
         raise InputError("where clashes are allowed there are no fewest colors: give the colors")
-    steps = (
-        call.fewest_colors(problem, max(most, problem.q)) if fewest else call.given_colors(problem)
-    )
+    steps = stages.fewest(problem, max(most, problem.q)) if fewest else stages.given(problem)
     is_scored = spread is not None or model.get("weights") is not None
-    best, interrupted = _last(call.least_score(steps, costs) if is_scored else steps)
+    best, interrupted = _last(stages.least_score(steps, costs) if is_scored else steps)
     score = optimizing.score(best.problem, costs, best.colors) if is_scored else None
     return _result(best, interrupted, score)
 
 
 def _checked_spread(spread: Any) -> Array:
     costs = np.array(() if spread is None else spread, object)
-    if costs.ndim != 1 or not all(isinstance(x, Real) and 0 <= x <= MAX_FINITE for x in costs):
+    are_numbers = costs.ndim == 1 and all(isinstance(cost, Real) for cost in costs)
+    if not (are_numbers and all(0 <= cost <= MAX_FINITE for cost in costs)):
         raise InputError(
             "spread must list the costs of colors 1, 2, ... apart, each a number of at least 0, "
             f"such as [16, 8, 4, 2, 1], not {spread!r}"
@@ -162,13 +161,13 @@ def _with_ample_colors(graph: Any, model: Model) -> tuple[Any, int]:
     own = graph
     for name in ("couplings", "gap"):
         if isinstance(values := model.get(name), str):
-            own, model[name] = with_edge_values(graph, values, name)
+            own, model[name] = with_edge_values(graph, values, name)  # type: ignore[literal-required]
     own = as_graph(own)
     listed = 1 + max(chain.from_iterable((own.lists or {}).values()), default=-1)
     return own, listed + own.max_degree + 1
 
 
-class _Call(NamedTuple):
+class _Stages(NamedTuple):
     """The stages of one call. Each yields its best so far."""
 
     key: np.uint64
@@ -180,7 +179,7 @@ class _Call(NamedTuple):
         seconds = 0.1 + 30 * min(problem.n / large, 1) ** 2
         return self.budget * (seconds * SECOND + 4000 * (problem.n + problem.graph.m))
 
-    def fewest_colors(self, problem: Problem, most: int) -> Iterator[_Best]:
+    def fewest(self, problem: Problem, most: int) -> Iterator[_Best]:
         if problem.n <= _TINY and problem.stated is problem and not problem.features:
             colors = exact_coloring(problem.graph)
             if (q := len(set(colors.tolist()))) <= most:
@@ -191,22 +190,21 @@ class _Call(NamedTuple):
         for _ in chain([None], search.improve(self._effort(problem, 250))):
             yield _Best(search.solved, search.colors, search.lower_bound)
 
-    def given_colors(self, problem: Problem) -> Iterator[_Best]:
+    def given(self, problem: Problem) -> Iterator[_Best]:
         limit, key = self.budget * default_limit(problem, 1), subkey(self.key, 1)
         try:
             first = valid_coloring(problem, self.key, limit, self.runtime)
         except BudgetError as error:
             raise self._advised(error, problem, limit / 100) from None
-        effort, bound = self._effort(problem, 250) / 2, large_clique(problem.hard).size
+        effort, bound = self._effort(problem, 150) / 2, large_clique(problem.hard).size
         better = optimizing.fewest_clashes(problem, first, key, effort, self.runtime)
         yield from (_Best(problem, colors, bound) for colors in chain([first], better))
 
     def _advised(self, error: BudgetError, problem: Problem, limit: float) -> BudgetError:
         for slack in _SLACKS if any(rule.widens for rule in problem.sums.sources) else ():
             with suppress(KempeError):
-                valid_coloring(
-                    problem.restated(slack=slack) or problem, self.key, limit, self.runtime
-                )
+                wider = problem.restated(slack=slack) or problem
+                valid_coloring(wider, self.key, limit, self.runtime)
                 advice = f"With slack={json.dumps(slack)} this call succeeds."
                 return type(error)(f"{error}. {advice}", remedies=[{"slack": slack}])
         return type(error)(
@@ -217,10 +215,9 @@ class _Call(NamedTuple):
     def least_score(self, steps: Iterator[_Best], spread: Array) -> Iterator[_Best]:
         for best in steps:
             yield best
-        effort, key = self._effort(best.problem, 90), subkey(self.key, 2)
-        better = optimizing.least_score(
-            best.problem, spread, best.colors, key, effort, self.runtime
-        )
+        (problem, start, _), key = best, subkey(self.key, 2)
+        effort = self._effort(problem, 90)
+        better = optimizing.least_score(problem, spread, start, key, effort, self.runtime)
         yield from (best._replace(colors=colors) for colors in better)
 
 

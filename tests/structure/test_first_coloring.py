@@ -12,7 +12,7 @@ import kempe
 from kempe import BudgetError, Graph, NoColoringError
 from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
-from kempe.structure.first_coloring import first_coloring
+from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.satisfiability import solve_by_sat
 
@@ -22,7 +22,7 @@ GROTZSCH = [(i, (i + 1) % 5) for i in range(5)] + [
 
 
 def find(problem, key=0, limit=10 * SECOND):
-    return first_coloring(problem, np.uint64(key), limit, Runtime())
+    return valid_coloring(problem, np.uint64(key), limit, Runtime())
 
 
 def assert_colors(problem, coloring):

@@ -11,7 +11,7 @@ from oracle import colorings
 from strategies import cases
 
 from kempe import Graph, NoColoringError, generators
-from kempe.chains.irreducibility import kempe_proof, single_site_proof
+from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
 from kempe.model.making import make_problem
 from kempe.structure.chordal import perfect_order
 from kempe.structure.components import bipartite_components, components

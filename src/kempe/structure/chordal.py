@@ -1,4 +1,4 @@
-"""Chordal graphs."""
+"""Recognizing a chordal graph, by maximum cardinality search."""
 
 import numpy as np
 

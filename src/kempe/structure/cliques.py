@@ -24,12 +24,15 @@ _FIRST_ROOT_STEPS = 2000
 def _new_search(problem: Problem) -> CliqueSearch:
     order, degeneracy = degeneracy_order(problem)
     # Cliques lie at the dense end of the order, so the search starts there.
-    order, turns, rows = order[::-1].copy(), np.empty(problem.n, np.uint32), int(degeneracy) + 2
-    turns[order] = np.arange(problem.n)
+    order, ranks, rows = order[::-1].copy(), np.empty(problem.n, np.uint32), int(degeneracy) + 2
+    ranks[order] = np.arange(problem.n)
+    # There the roots with the most earlier neighbors go first, or each would add just one vertex.
+    order[: rows - 1] = order[: rows - 1][::-1]
     near, clique = np.empty((2, rows), np.int64)
-    sets = np.zeros((3, rows, rows // 64 + 1), np.uint64)
+    edges, candidates, branches = np.zeros((3, rows, rows // 64 + 1), np.uint64)
     unions = np.zeros((rows, problem.lists.shape[1]), np.uint64)
-    return CliqueSearch(order, turns, near, *sets, unions, clique, np.zeros(3, np.int64))
+    counts = np.zeros(3, np.int64)
+    return CliqueSearch(order, ranks, near, edges, candidates, branches, unions, clique, counts)
 
 
 def _brief_steps(problem: Problem) -> int:
@@ -41,9 +44,8 @@ def _brief_steps(problem: Problem) -> int:
 def crowded_clique(problem: Problem) -> Array:
     """A clique with more vertices than its lists have colors, if a brief search finds one."""
     search, steps = _new_search(problem), _brief_steps(problem)
-    return search.clique[
-        : find_crowded_clique(arrays_of(problem), search, _FIRST_ROOT_STEPS, steps)
-    ]
+    size = find_crowded_clique(arrays_of(problem), search, _FIRST_ROOT_STEPS, steps)
+    return search.clique[:size]
 
 
 def larger_cliques(problem: Problem, size: int = 0) -> Search:
@@ -56,11 +58,9 @@ def larger_cliques(problem: Problem, size: int = 0) -> Search:
     while root_steps * _STEP_WORK < 2 * SLICE:
         counts[:] = 0
         while counts[TURN] < graph.n:
-            arrays, before = (
-                ProblemArrays(graph.indptr, graph.indices, EQUAL_LISTS, size),
-                counts[STEPS],
-            )
-            if found := find_crowded_clique(arrays, search, root_steps, int(before) + steps):
+            arrays = ProblemArrays(graph.indptr, graph.indices, EQUAL_LISTS, size)
+            before = int(counts[STEPS])
+            if found := find_crowded_clique(arrays, search, root_steps, before + steps):
                 size = found
                 yield search.clique[:size].copy()
             yield _STEP_WORK * float(counts[STEPS] - before)

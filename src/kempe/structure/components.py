@@ -1,4 +1,4 @@
-"""Connected components, and which of them are bipartite."""
+"""Connected components by breadth-first search, and which of them are bipartite."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Cut vertices, and the tree of the biconnected blocks that they join."""
+"""Cut vertices, and the block-cut tree, by Hopcroft and Tarjan's depth-first search."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ NO_JOINT = UNSEEN
 
 
 class BlockTree(NamedTuple):
-    """Blocks, parents first. Each hangs from a *joint*, which counts as its parent's vertex.
+    """Biconnected blocks, parents first. `joints` has the cut vertex that joins each to its parent.
 
-    The top block of a component has NO_JOINT, and has a vertex with a list if the component does.
+    That vertex counts as the parent's.
+    The root block of a component has NO_JOINT, and has a vertex with a list if the component does.
     """
 
     # Each vertex's block.

@@ -1,4 +1,4 @@
-"""Orders of elimination, and the tree decompositions that they give."""
+"""Elimination orders by the minimum-degree heuristic, and their tree decompositions."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kempe.errors import BudgetError, InputError
+from kempe.errors import InputError, OutOfMemoryError
 from kempe.kernels.structure import fill
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
@@ -72,12 +72,26 @@ def eliminated_within(graph: Graph, width: int) -> Array:
         if done != fill.OUT_OF_ROOM:
             return order[:done]
         room *= 4
-    raise BudgetError("finding a tree decomposition would take more than 4 GiB")
+    raise OutOfMemoryError("finding a tree decomposition would take more than 4 GiB")
 
 
 def narrow_order(graph: Graph, width: int) -> Array | None:
-    """The order of least degrees, or None once it would exceed `width`. It takes linear time.
+    """The minimum-degree order, or None once it would exceed `width`. It takes linear time.
 
+    Parameters
+    ----------
+    graph : Graph
+        The graph.
+    width : int
+        The largest width to accept.
+
+    Returns
+    -------
+    ndarray or None
+        The vertices' positions, in their elimination order.
+
+    Examples
+    --------
     >>> square = Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)])
     >>> narrow_order(square, 2).tolist(), narrow_order(square, 1)
     ([0, 2, 1, 3], None)
@@ -103,14 +117,28 @@ def breadth_first(graph: Graph, start: int, size: int) -> Array:
 
 
 def from_order(graph: Graph, order: ArrayLike) -> TreeDecomposition:
-    """The decomposition that an order of elimination gives. No bag lies inside another.
+    """The decomposition that an elimination order gives. No bag lies inside another.
 
+    Parameters
+    ----------
+    graph : Graph
+        The graph.
+    order : array_like
+        Each vertex's position once, the first to be eliminated first.
+
+    Returns
+    -------
+    TreeDecomposition
+        Its bags are the maximal cliques of the graph with its fill edges.
+
+    Examples
+    --------
     >>> from_order(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), [0, 1, 2, 3]).bags
     [[0, 1, 3], [1, 2, 3]]
     """
     order = np.asarray(order)
     if order.shape != (graph.n,) or (np.sort(order) != np.arange(graph.n)).any():
-        raise InputError("an order of elimination must hold each position exactly once")
+        raise InputError("an elimination order must hold each position exactly once")
     elimination = eliminate(graph, order.astype(np.uint32), graph.n)
     assert elimination is not None
     parent, sizes, turns = elimination.parent, elimination.sizes, np.arange(graph.n)
@@ -125,7 +153,7 @@ def from_order(graph: Graph, order: ArrayLike) -> TreeDecomposition:
     return TreeDecomposition.from_rows(
         np.append(0, np.cumsum(sizes[kept] + 1)),
         order[members[np.repeat(kept, sizes + 1)]].astype(np.int64),
-        # The parent -1 hangs each other component from the last.
+        # The parent -1 attaches every other component to the last bag.
         tree[tree[:, 0] != tree[:, 1]],
     )
 
@@ -140,6 +168,18 @@ def roots_of(parents: Array) -> Array:
 def clique_tree(graph: Graph) -> TreeDecomposition | None:
     """The decomposition whose bags are the maximal cliques, or None if the graph is not chordal.
 
+    Parameters
+    ----------
+    graph : Graph
+        The graph.
+
+    Returns
+    -------
+    TreeDecomposition or None
+        A clique tree.
+
+    Examples
+    --------
     >>> sorted(clique_tree(Graph(4, [(0, 1), (1, 2), (2, 0), (2, 3)])).bags)
     [[0, 1, 2], [2, 3]]
     """

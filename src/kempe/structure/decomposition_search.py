@@ -1,4 +1,4 @@
-"""Better orders of elimination than the order of least degrees."""
+"""Elimination orders that beat minimum degree: an advancing front, and simulated annealing."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -24,8 +24,8 @@ from kempe.typing import Array
 # Annealing leaves alone the first vertices, up to one with a separator larger than this.
 _SETTLED = 2
 _MOST_ANNEALED = 2048
-# Cool rounds polish a shape, and hot ones can change it.
-_HEATS = 0.3, 0.55
+# The first temperature of a run. The lower refines an elimination tree, and the higher rebuilds it.
+_TEMPERATURES = 0.3, 0.55
 _WIDEST_SEARCHED = 60
 _WIDEST_FOUND = 250
 
@@ -33,8 +33,23 @@ _WIDEST_FOUND = 250
 def find_decomposition(graph: Graph) -> TreeDecomposition:
     """A narrow tree decomposition, found in about a second. A graph always gives the same one.
 
-    Raises BudgetError if the graph is not chordal and the width would be over 250.
+    Parameters
+    ----------
+    graph : Graph
+        The graph to decompose.
 
+    Returns
+    -------
+    TreeDecomposition
+        The narrowest one found, which is optimal if the graph is chordal.
+
+    Raises
+    ------
+    BudgetError
+        If the graph is not chordal and the width would be over 250.
+
+    Examples
+    --------
     >>> from kempe.generators import grid
     >>> find_decomposition(grid(9, 7)).width
     7
@@ -51,7 +66,7 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
         costs = state_counts(4, 0, min(best.width + 2, _WIDEST_SEARCHED))
         for order in front_orders(graph, costs):
             best = eliminate(graph, order, best.width - 1) or best
-        for seed in range(2 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
+        for seed in range(4 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
             best = eliminate(graph, annealed(best, costs, work, seed), best.width - 1) or best
     return from_order(graph, best.order)
 
@@ -107,7 +122,7 @@ def annealed(start: Elimination, costs: Array, work: float, seed: int) -> Array:
     children = _bits(size, parents[parents >= 0], np.flatnonzero(parents >= 0))
     moves = int(work / (100 + 30 * edges.shape[1]))
     tree = TreeBits(edges, reach, separators, children, parents)
-    anneal(tree, costs, np.empty(size), moves, _HEATS[seed % 2], np.uint64(seed))
+    anneal(tree, costs, np.empty(size), moves, _TEMPERATURES[seed % 2], np.uint64(seed))
     depths, above = (parents >= 0).astype(np.int64), parents.copy()
     while (above >= 0).any():
         depths, above = depths + np.append(depths, 0)[above], np.append(above, -1)[above]

@@ -1,4 +1,4 @@
-"""Orders that remove a vertex of small remaining degree at each step."""
+"""Degeneracy orders, which remove a vertex of small remaining degree at each step."""
 
 import numpy as np
 

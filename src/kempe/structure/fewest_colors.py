@@ -11,21 +11,22 @@ import numpy as np
 from kempe.errors import NoColoringError, TooExpensiveError
 from kempe.kernels.model.adjacency import ABSENT
 from kempe.kernels.rng import subkey
-from kempe.kernels.structure.orders import first_fit
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
+from kempe.model.sums import NO_SUMS, Sums
 from kempe.runtime import SLICE, Runtime, costs
 from kempe.structure.cliques import large_clique, larger_cliques
-from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.first_coloring import search
+from kempe.structure.greedy import smallest_last
 from kempe.structure.obstacles import check_obstacles
-from kempe.structure.renumbering import sorted_rows
 from kempe.structure.satisfiability import solve_by_sat
 from kempe.structure.turns import Search, Turn, in_turns, within
 from kempe.typing import Array
 
 # The shares of the work, where the search for a better coloring has 1.
 _PROOFS_SHARE, _CLIQUES_SHARE = 0.25, 0.1
+# For each vertex and edge.
+_RESTATING_WORK = 300
 _Method = Callable[[Problem, np.uint64, float], Search]
 
 
@@ -47,14 +48,10 @@ class FewestColors:
 
     def find_any(self, limit: float) -> None:
         """Find a first coloring. Raises NoColoringError or BudgetError as `valid_coloring` does."""
-        greedy = _first_fit(self._problem)
+        greedy = smallest_last(self._problem)
         q = int(greedy.max(initial=0)) + (self._problem.n > 0)
         problem = self._problem.restated(q) if q <= self._most else None
-        if (
-            problem is not None
-            and not problem.hard.features
-            and problem.graph.m == self._problem.graph.m
-        ):
+        if problem and not problem.hard.features and problem.graph.m == self._problem.graph.m:
             self.solved, self.colors, self._fewest = problem, greedy, q
             return
         self._runtime.begin("looking for a first coloring")
@@ -86,9 +83,8 @@ class FewestColors:
                 self._runtime.advance(float(work))
 
     def _is_open(self, q: int) -> bool:
-        return (
-            self.lower_bound <= q < min(self._fewest, self._ceiling + 1) and q not in self._proofs
-        )
+        most = min(self._fewest - 1, self._ceiling)
+        return self.lower_bound <= q <= most and q not in self._proofs
 
     def _attempt(self, q: int, limit: float, method: _Method) -> Search:
         """Try q colors, and record the coloring or the proof. It yields only work."""
@@ -97,27 +93,28 @@ class FewestColors:
             if problem is None:
                 raise NoColoringError("a rule needs more colors")
             # Only a clique could be in the way otherwise, and the bound has looked for those.
-            if problem.hard.features or not self.lower_bound <= q > 2:
+            if problem.hard.features or q <= 2 or q < self.lower_bound:
                 check_obstacles(problem)
-            with closing(
-                within(limit, method(problem.hard, subkey(self._key, q), limit))
-            ) as slices:
-                for outcome in slices:
+            attempt = within(limit, method(problem.hard, subkey(self._key, q), limit))
+            with closing(attempt):
+                while self._is_open(q) and (outcome := next(attempt, None)) is not None:
                     if isinstance(outcome, np.ndarray):
                         self.solved, self.colors, self._fewest = problem, outcome, q
                     else:
                         yield outcome
-                    if not self._is_open(q):
-                        break
         except NoColoringError as proof:
             self._proofs[q] = str(proof)
-            if problem is None or not len(sums := problem.stated.sums):
-                self._raise_bound(q + 1)
-            elif (sums.lows.sum(axis=1, dtype=float) > sums.scope_loads).any():
-                # More colors would ask for more still.
-                self._ceiling = min(self._ceiling, q)
-            self._raise_bound(self.lower_bound)
-        yield costs.SEARCH_SETUP + costs.PLANNING_ITEM * (self._problem.n + self._problem.graph.m)
+            self._draw_conclusions(q, problem.stated.sums if problem else NO_SUMS)
+        yield costs.SEARCH_SETUP + _RESTATING_WORK * (self._problem.n + self._problem.graph.m)
+
+    def _draw_conclusions(self, q: int, sums: Sums) -> None:
+        """What else follows if there is no coloring with q colors under these sums."""
+        # The rules that slack widens share the load out, so their bounds change with q.
+        stay = ~np.array([rule.widens for rule in sums.sources])[sums.source_of]
+        if (sums.lows.sum(axis=1, dtype=float) > sums.scope_loads)[stay].any():
+            self._ceiling = min(self._ceiling, q)
+        # A coloring with fewer colors would also be one with q, unless a color has a lower bound.
+        self._raise_bound(q + 1 if stay.all() and not sums.lows.any() else 0)
 
     def _raise_bound(self, bound: int) -> None:
         self.lower_bound = max(self.lower_bound, bound)
@@ -166,14 +163,6 @@ def _search_from(wider: Array, problem: Problem, key: np.uint64, limit: float) -
     if problem.interchangeable:
         wider = np.argsort(np.argsort(-np.bincount(wider), kind="stable"))[wider]
     return search(problem, key, limit, np.where(wider < problem.q, wider, ABSENT).astype(np.uint32))
-
-
-def _first_fit(problem: Problem) -> Array:
-    """The greedy coloring in the smallest-last order."""
-    graph, order = problem.graph, degeneracy_order(problem)[0][::-1]
-    classes = np.zeros(graph.n, np.uint32)
-    first_fit(*sorted_rows(graph, order), classes, np.full(graph.max_degree + 1, -1))
-    return classes[np.argsort(order)]
 
 
 def exact_coloring(graph: Graph) -> Array:

@@ -1,17 +1,18 @@
 """One valid coloring: greedy where that suffices, else local searches and a SAT solver in turns."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
-from kempe.errors import TooExpensiveError
-from kempe.kernels.model.adjacency import ABSENT
+from kempe.errors import NoColoringError, TooExpensiveError
 from kempe.kernels.rng import subkey
-from kempe.kernels.structure import interchange
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, SLICE, Runtime
 from kempe.structure.annealing import repair
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.components import bipartite_components, sides
-from kempe.structure.degeneracy import degeneracy_order, removable
+from kempe.structure.degeneracy import removable
 from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles, no_coloring
 from kempe.structure.satisfiability import solve_by_sat
@@ -21,8 +22,6 @@ from kempe.typing import Array
 
 # The other searches wait until the first has had this much work, so easy problems load one kernel.
 _HEAD_START = SLICE / 20
-# Interchange starts anew after so many tries at one vertex, and gives up after so many starts.
-_MOST_TRIES, _MOST_STARTS = 2000, 8
 # With loads, a problem of at most so many vertices is also searched exhaustively.
 _MOST_EXHAUSTED = 40
 # A total whose bounds are this much narrower than a typical load is found soon or never.
@@ -50,9 +49,8 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
         runtime.begin("looking for a first coloring")
     colors = next(results(search(problem, key, limit), runtime, limit), None)
     if colors is None:
-        keeps = f" that keeps {problem.sums.rule_names()}" if problem.has_sums else ""
         raise TooExpensiveError(
-            f"no coloring with {problem.q:,} colors{keeps} was found, "
+            f"no coloring with {problem.q:,} colors{problem.keeping_rules} was found, "
             "nor a proof that there is none"
         )
     return colors.astype(problem.dtype, copy=False)
@@ -68,6 +66,7 @@ def search(problem: Problem, key: np.uint64, limit: float, start: Array | None =
         return in_turns(
             Turn(_repair_a_coloring(problem, subkey(key, 2), limit, start)),
             Turn(solve_by_sat(problem, subkey(key, 3), limit), 0.5, _HEAD_START),
+            Turn(_spaced_coloring(problem, subkey(key, 4), limit), 0.5, _HEAD_START),
             Turn(_exhaust(problem, limit), 0.5, _HEAD_START),
         )
     return _proper_coloring(problem, key, limit, start)
@@ -80,7 +79,7 @@ def _repair_a_coloring(
     found = yield from until_found(search(problem.without_rules, subkey(key, 0), limit, start))
     if found is None:
         return
-    turns = [Turn(repair(problem, found, subkey(key, 1), edge_weight=1.5))]
+    turns = [Turn(repair(problem, found, subkey(key, 1)))]
     if problem.graph.m:
         turns.append(Turn(repair(problem, found, subkey(key, 2), edge_weight=8.0), 1, _HEAD_START))
     sums = problem.sums
@@ -88,6 +87,17 @@ def _repair_a_coloring(
     if ((widths < _NARROW * sums.scope_loads[:, None]) & (sums.lows > 0)).any():
         limit = SECOND / 2 + limit / 50
     yield from within(limit, in_turns(*turns))
+
+
+def _spaced_coloring(problem: Problem, key: np.uint64, limit: float) -> Search:
+    """A proper coloring with every k-th color keeps all gaps of at most k."""
+    if problem.has_gaps and not problem.has_lists:
+        step = int(problem.gaps.max())
+        fewer = replace(problem.without_rules, palette=problem.palette[::step])
+        with suppress(NoColoringError):
+            check_obstacles(fewer)
+            if (found := (yield from until_found(search(fewer, key, limit)))) is not None:
+                yield from repair(problem, step * found.astype(np.int64), key)
 
 
 def _exhaust(problem: Problem, limit: float) -> Search:
@@ -101,10 +111,7 @@ def _exhaust(problem: Problem, limit: float) -> Search:
         if not tree.finished:
             yield _HEAD_START
     if tree.finished:
-        raise no_coloring(
-            problem,
-            f"a search through all of them found none that keeps {problem.sums.rule_names()}",
-        )
+        raise no_coloring(problem, f"a complete search found none{problem.keeping_rules}")
 
 
 def _proper_coloring(problem: Problem, key: np.uint64, limit: float, start: Array | None) -> Search:
@@ -131,26 +138,5 @@ def _search_core(problem: Problem, key: np.uint64, limit: float, start: Array | 
     yield from in_turns(
         Turn(tabu_search(problem, subkey(key, 0), start)),
         Turn(solve_by_sat(problem, subkey(key, 1), limit), 1, _HEAD_START),
-        Turn(_interchange(problem, subkey(key, 2)), 1, _HEAD_START),
         Turn(evolve(problem, subkey(key, 3), start), 2, _HEAD_START),
     )
-
-
-def _interchange(problem: Problem, key: np.uint64) -> Search:
-    """It four-colors a large map, where local search only pushes the last faults around."""
-    graph, n, q = problem.graph, problem.n, problem.q
-    order, degeneracy = degeneracy_order(problem)
-    if problem.has_lists or q < 3 or degeneracy >= 2 * q:
-        return
-    order, work = order[::-1].astype(np.uint32), SLICE / 50
-    for attempt in range(_MOST_STARTS):
-        colors, progress = np.full(n, ABSENT), np.zeros(3, np.int64)
-        scratch = interchange.Scratch(
-            np.empty(n, np.uint32), np.zeros(n, np.int64), np.zeros(q, np.int64)
-        )
-        while progress[2] < _MOST_TRIES:
-            arrays = graph.indptr, graph.indices, order, colors, scratch, progress
-            interchange.color_by_interchange(*arrays, subkey(key, attempt), int(work / 3))
-            if progress[0] == n:
-                yield np.random.default_rng(key).permutation(q)[colors]
-            yield work

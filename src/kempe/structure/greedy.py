@@ -1,12 +1,23 @@
-"""Coloring vertices in a fixed order, each with a uniform free color."""
+"""Greedy coloring: each vertex in turn takes a free color, a uniform one or the first."""
 
 import numpy as np
 
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure import peeling
 from kempe.kernels.structure.crowding import crowd_in_order
+from kempe.kernels.structure.orders import first_fit
 from kempe.model.problem import Problem
+from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.renumbering import sorted_rows
 from kempe.typing import Array
+
+
+def smallest_last(problem: Problem) -> Array:
+    """First fit in the smallest-last order, with as many colors as that takes, and no lists."""
+    graph, order = problem.graph, degeneracy_order(problem)[0][::-1]
+    classes = np.zeros(graph.n, np.uint32)
+    first_fit(*sorted_rows(graph, order), classes, np.full(graph.max_degree + 1, -1))
+    return classes[np.argsort(order)]
 
 
 class Greedy:

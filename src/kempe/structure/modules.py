@@ -1,4 +1,7 @@
-"""Modules: sets of vertices that every other vertex is joined to entirely or not at all."""
+"""Modules: sets of vertices that every other vertex is joined to entirely or not at all.
+
+They are found by hashing neighborhoods and by partition refinement, and then checked exactly.
+"""
 
 from typing import NamedTuple
 
@@ -29,7 +32,7 @@ class Modules(NamedTuple):
 
 @fact
 def looks_modular(problem: Problem) -> bool:
-    """Whether typical vertices share most of their neighbors with some other: a glance at three."""
+    """Whether typical vertices share most of their neighbors with some other, judged from three."""
     graph = problem.graph
     if graph.m < 3 * graph.n:
         return False
@@ -70,7 +73,7 @@ def find_modules(problem: Problem) -> Modules | None:
 
 
 def _checked(graph: Graph, keys: Array) -> Modules | None:
-    """The sets of equal keys, if they are modules: a clash of hashes never reaches an answer."""
+    """The sets of equal keys, if they are modules: a hash collision never reaches an answer."""
     _, firsts, labels = np.unique(keys, return_index=True, return_inverse=True)
     count = firsts.size
     if not 1 < count < graph.n:

@@ -16,16 +16,15 @@ from kempe.runtime import Runtime
 from kempe.structure.annealing import NO_COLOR_COSTS, energy, minimize
 from kempe.structure.first_coloring import search, valid_coloring
 from kempe.structure.obstacles import check_obstacles
-from kempe.structure.turns import Search, Turn, in_turns, results
+from kempe.structure.turns import Search, Turn, in_turns, results, within
 from kempe.typing import Array
 
 
 def boltzmann_energy(problem: Problem) -> Objective:
     """Minus the logarithm of a valid assignment's weight."""
     costs = problem.clash_costs if problem.has_soft_edges else np.zeros(1)
-    return Objective(
-        np.where(costs < math.inf, costs, 0), np.array([1.0, 0.0]), -problem.log_weights
-    )
+    couplings = np.where(costs < math.inf, costs, 0)
+    return Objective(couplings, np.array([1.0, 0.0]), -problem.log_weights)
 
 
 def ground_state(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
@@ -58,14 +57,12 @@ def fewest_clashes(
     def without_clashes() -> Search:
         with suppress(NoColoringError):
             check_obstacles(proper := problem.at(math.inf).hard)
-            yield from search(proper, subkey(key, 0), effort)
+            yield from within(effort / 3, search(proper, subkey(key, 0), effort))
 
     runtime.begin("looking for fewer clashes", effort)
     objective = _clash_energy(problem)
-    annealing = minimize(problem, objective, start, subkey(key, 1), effort * 0.7)
-    for colors in results(
-        in_turns(Turn(without_clashes(), 0.3), Turn(annealing, 0.7)), runtime, effort
-    ):
+    annealing = minimize(problem, objective, start, subkey(key, 1), effort * 2 / 3)
+    for colors in results(in_turns(Turn(without_clashes()), Turn(annealing, 2)), runtime):
         yield colors
         if energy(problem, objective, colors) == 0:
             return
@@ -80,9 +77,7 @@ def _spread_energy(problem: Problem, spread: Array) -> Objective:
     merged_into = problem.unmerged(np.arange(problem.n))
     slots = problem.graph.slots(merged_into[graph.tails], merged_into[graph.indices])
     couplings = np.bincount(slots + 1, values, 1 + max(problem.graph.indices.size, 1))[1:]
-    return Objective(
-        couplings.astype(float), np.concatenate([[0.0], spread, [0.0]]), NO_COLOR_COSTS
-    )
+    return Objective(couplings.astype(float), np.pad(spread, 1), NO_COLOR_COSTS)
 
 
 def score(problem: Problem, spread: Array, colors: Array) -> float:

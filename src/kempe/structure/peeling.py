@@ -1,4 +1,4 @@
-"""Peeling: setting aside the vertices that have as many choices whatever the others do."""
+"""Peeling: removing simplicial vertices, whose number of free colors never varies."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,11 +33,6 @@ class Peeling:
     def greedy(self) -> Greedy:
         """Extends a uniform coloring of the core to a uniform coloring of all."""
         return Greedy(self.problem, self.order)
-
-    @property
-    def log_count(self) -> float:
-        """The logarithm of the number of ways to extend a coloring of the core."""
-        return float(np.log(self.choices).sum())
 
     def extend_marginals(self, marginals: Array) -> None:
         """Fill in the peeled vertices' rows of an (n, q) array, from those of the core."""

@@ -15,6 +15,7 @@ from kempe.kernels.rng import subkey
 from kempe.kernels.structure import tabu
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE
+from kempe.structure.greedy import smallest_last
 from kempe.structure.turns import Search
 from kempe.typing import Array
 
@@ -67,7 +68,12 @@ def evolve(problem: Problem, key: np.uint64, start: Array | None = None) -> Sear
         return
     rng, blank = np.random.default_rng(key), np.full(problem.n, ABSENT)
     moves = min(max(_MOVES, _MOVES_PER_VERTEX * problem.n), _MAX_MOVES)
-    children = [blank if start is None else start, blank]
+    if start is None:
+        # First fit finds the long-range pattern of many lattices, where local search is slow to.
+        start = np.append(rng.permutation(problem.q), ABSENT).take(
+            smallest_last(problem), mode="clip"
+        )
+    children = [start, blank]
     elite = older = _Partial(problem.n, blank)
     for generation in count(1):
         parents = []

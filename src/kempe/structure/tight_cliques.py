@@ -1,4 +1,7 @@
-"""Cliques with as many vertices as colors, such as a Sudoku's rows. Each uses all of its colors."""
+"""Cliques with as many vertices as colors, such as a Sudoku's rows. Each uses all of its colors.
+
+They are found by a bounded Bron-Kerbosch search.
+"""
 
 from collections.abc import Iterator
 

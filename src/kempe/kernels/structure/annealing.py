@@ -2,8 +2,8 @@
 
 An assignment keeps the lists, but may break hard edges and bounded sums, at a price. A move
 exchanges two colors on a few vertices: one vertex, a pair, or the Kempe chains of either. While
-something is broken, moves start from there, as in focused Metropolis search. So the steps do not
-keep detailed balance, and serve only for searching.
+something is broken, moves start from there, as in focused Metropolis search. Such an excursion from
+a valid assignment is undone if it lasts long. The steps do not keep detailed balance.
 """
 
 import math
@@ -19,10 +19,13 @@ from kempe.kernels.sums import SumArrays, add_vertex, column_of, excess, recolor
 from kempe.typing import Array
 
 # The places in `State.counts`. BROKEN is 0 just if the assignment is valid.
-STEP, BROKEN, SUSPECTS, UNSAVED, WORK = range(5)
-# The places in `State.levels`. LEAST is the least energy of a valid assignment so far.
-ENERGY, LEAST, PENALTY, PRICE = range(4)
+STEP, BROKEN, SUSPECTS, UNSAVED, SAVED_AT, WORK = range(6)
+# The places in `State.levels`. SAVED is the energy of the saved assignment, or else infinite.
+ENERGY, SAVED, PENALTY, PRICE = range(4)
 _NONE = -1
+_Move = tuple[int, int, int]
+# An excursion from a valid assignment may last k steps with the chance _PATIENCE / (_PATIENCE + k).
+_PATIENCE = 20
 # A Kempe chain may grow by k vertices with the chance _REACH / k, so long ones cost little.
 _REACH = 16
 # Each color's cost gets up to this much noise before the cheapest is chosen.
@@ -42,8 +45,8 @@ class Objective(NamedTuple):
     by_color: Array
 
 
-class Model(NamedTuple):
-    """A problem and its objective. `gaps` is 0 at the slots of soft edges, and ends likewise."""
+class Landscape(NamedTuple):
+    """A problem and its objective. `gaps` is 0 at soft edges, and is read as `couplings` is."""
 
     problem: ProblemArrays
     sums: SumArrays
@@ -57,20 +60,18 @@ class Stage(NamedTuple):
     temperature: float = 1.0
     # The steps end once a valid assignment has at most this energy.
     goal: float = 1e300
-    # The price is multiplied by this after a step that ends invalid, and else divided by it.
-    feedback: float = 1.0
     # What a broken edge costs, where a sum that is off by one typical load costs 1.
     edge_weight: float = 1.0
     # The share of the moves that take their Kempe chains along.
     chains: float = 0.05
-    # The share of the steps that start from something broken, if anything is.
-    focus: float = 1.0
-    # The share of the moves that offer a cheap color, where a vertex has enough neighbors.
+    # Once an assignment was valid, the price adapts so that this share of the steps end invalid.
+    excursions: float = 0.1
+    # The share of the moves that offer a cheap color, where a vertex has weights or many neighbors.
     informed: float = 0.9
 
 
 class State(NamedTuple):
-    """An assignment with its totals, and the best valid one so far."""
+    """An assignment with its totals, and the last valid one, which is `saved`."""
 
     colors: Array
     totals: Array
@@ -82,12 +83,22 @@ class State(NamedTuple):
     # The vertices of the present move, and the last step in which each was among them.
     moved: Array
     moved_at: Array
-    best: Array
-    # The vertices that have moved since `best` was saved.
+    saved: Array
+    # The vertices that have moved since then.
     unsaved: Array
     is_unsaved: Array
     counts: Array
     levels: Array
+
+
+@inline
+def _at(values: Array, index: Word) -> Word:
+    return values[np.uint64(min(index, values.size - 1))]
+
+
+@inline
+def _between(start: Word, stop: Word, key: Word, counter: Word) -> Word:
+    return start + below(key, counter, stop - start)
 
 
 @inline
@@ -98,19 +109,19 @@ def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Wor
 
 
 @inline
-def _too_close_to(model: Model, state: State, vertex: int) -> int:
+def _too_close_to(model: Landscape, state: State, vertex: int) -> int:
     """A neighbor whose edge to the vertex is broken, or _NONE."""
     indptr, indices, own = model.problem.indptr, model.problem.indices, state.colors[vertex]
     for slot in range(np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])):
         state.counts[WORK] += 1
-        if abs(own - state.colors[indices[slot]]) < model.gaps[min(slot, model.gaps.size - 1)]:
+        if abs(own - state.colors[indices[slot]]) < _at(model.gaps, slot):
             return np.int64(indices[slot])
     return _NONE
 
 
 @inline
 def _counted_in(
-    model: Model, state: State, scope: int, column: int, inside: bool, key: Word
+    model: Landscape, state: State, scope: int, column: int, inside: bool, key: Word
 ) -> int:
     """Some vertex whose color counts in this column, from `inside` the scope or from anywhere."""
     sums = model.sums
@@ -127,7 +138,7 @@ def _counted_in(
 
 
 @inline
-def _focus(model: Model, state: State, key: Word) -> tuple[int, int, int, int]:
+def _focus(model: Landscape, state: State, key: Word) -> tuple[int, int, int, int]:
     """Pick something broken. Return a vertex at fault, and a total's scope, color and surplus.
 
     Where the total is too small, the vertex is just one that has the color, or _NONE.
@@ -142,18 +153,16 @@ def _focus(model: Model, state: State, key: Word) -> tuple[int, int, int, int]:
                 return other if below(key, 1, 2) else item, _NONE, 0, 0
         else:
             scope, column = divmod(item - n, q)
-            total, low = state.totals[scope, column], sums.lows[scope, column]
+            total = state.totals[scope, column]
             if excess(sums, scope, column, total):
-                surplus = total - low - below(key, 1, sums.highs[scope, column] - low + 1)
+                surplus = total - _between(
+                    sums.lows[scope, column], sums.highs[scope, column] + 1, key, 1
+                )
                 color = below(key, 2, q) if sums.columns.shape[0] else column
                 while column_of(sums, scope, color) != column:
                     color = (color + 1) % q
-                return (
-                    _counted_in(model, state, scope, column, surplus > 0, key),
-                    scope,
-                    color,
-                    surplus,
-                )
+                vertex = _counted_in(model, state, scope, column, surplus > 0, key)
+                return vertex, scope, color, surplus
         counts[SUSPECTS] -= 1
         state.suspects[place], state.is_suspect[item] = state.suspects[counts[SUSPECTS]], False
     return _NONE, _NONE, 0, 0
@@ -168,7 +177,7 @@ def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Wor
     low, high = sums.member_starts[scope], sums.member_starts[scope + 1] - 1
     while low < high:
         # A random pivot ends on a random one of equal loads.
-        middle = low + below(key, 8 + low + high, high - low)
+        middle = _between(low, high, key, 8 + low + high)
         if sums.member_loads[middle] == load:
             return np.int64(sums.members[middle])
         low, high = (middle + 1, high) if sums.member_loads[middle] < load else (low, middle)
@@ -176,7 +185,7 @@ def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Wor
 
 
 @inline
-def _cheap_color(model: Model, state: State, stage: Stage, vertex: int, key: Word) -> int:
+def _cheap_color(model: Landscape, state: State, stage: Stage, vertex: int, key: Word) -> int:
     """Another color for the vertex, about the best for its clashes, sums and weights."""
     (indptr, indices, lists, q), sums, gaps, (couplings, by_distance, by_color) = model
     costs, own, price = state.costs, state.colors[vertex], state.levels[PRICE]
@@ -185,15 +194,9 @@ def _cheap_color(model: Model, state: State, stage: Stage, vertex: int, key: Wor
     hard, soft = price * stage.edge_weight, by_distance[0] / stage.temperature
     start, stop = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])
     for slot in range(start, stop):
-        cost = (
-            hard
-            if gaps[min(slot, gaps.size - 1)]
-            else soft * couplings[min(slot, couplings.size - 1)]
-        )
+        cost = hard if _at(gaps, slot) else soft * _at(couplings, slot)
         costs[np.uint64(state.colors[indices[np.uint64(slot)]])] += cost
-    state.counts[WORK] += (
-        q * (4 + 4 * (sums.starts[vertex + 1] - sums.starts[vertex])) + stop - start
-    )
+    state.counts[WORK] += 4 * q * (1 + sums.starts[vertex + 1] - sums.starts[vertex]) + stop - start
     choice, least, row = own, np.inf, min(vertex, len(by_color) - 1)
     for color in range(q):
         cost = costs[color] + price * recolor_cost(sums, state.totals, vertex, own, color)
@@ -204,38 +207,33 @@ def _cheap_color(model: Model, state: State, stage: Stage, vertex: int, key: Wor
 
 
 @inline
-def _propose(
-    model: Model, state: State, focus: tuple[int, int, int, int], by_load: bool, key: Word
-) -> tuple[int, int, int]:
+def _propose(model: Landscape, state: State, stage: Stage, focus: Word, key: Word) -> _Move:
     """A vertex, its new color, and a vertex of that color which takes the old one, or _NONE."""
-    vertex, scope, color, surplus = focus
-    sums, trades = (
-        model.sums,
-        vertex != _NONE and model.sums.loads.size > 0 and below(key, 0, 3) > 0,
-    )
-    if trades and by_load and scope != _NONE and sums.slopes[scope] < 1:
+    (vertex, scope, color, surplus), sums, (indptr, _, lists, q) = focus, model.sums, model.problem
+    trades = vertex != _NONE and sums.loads.size > 0 and below(key, 0, 3) > 0
+    other = below(key, 2, state.colors.size)
+    if trades and scope != _NONE and sums.slopes[scope] < 1 and below(key, 5, 3) == 0:
         other = _lighter_by(sums, scope, vertex, surplus, key)
     elif trades or surplus < 0:
         if surplus >= 0:
             # A trade inside one of the vertex's scopes leaves that scope's counts as they are.
-            entry = sums.starts[vertex] + below(
-                key, 1, sums.starts[vertex + 1] - sums.starts[vertex] + 1
-            )
+            entry = _between(sums.starts[vertex], sums.starts[vertex + 1] + 1, key, 1)
             scope = np.int64(sums.scopes[entry]) if entry < sums.starts[vertex + 1] else _NONE
-        other = below(key, 2, state.colors.size)
         if scope != _NONE:
-            start = sums.member_starts[scope]
-            other = np.int64(
-                sums.members[start + below(key, 2, sums.member_starts[scope + 1] - start)]
-            )
-    else:
-        return vertex, draw_from_list(model.problem.lists, model.problem.q, vertex, key, 1), _NONE
-    return (vertex, state.colors[other], other) if trades else (other, color, _NONE)
+            entry = _between(sums.member_starts[scope], sums.member_starts[scope + 1], key, 2)
+            other = np.int64(sums.members[entry])
+    vertex = other if surplus < 0 and not trades else vertex
+    degree = np.int64(indptr[vertex + 1]) - np.int64(indptr[vertex])
+    if (2 * degree >= q or len(model.objective.by_color) > 1) and uniform(key, 6) < stage.informed:
+        return vertex, _cheap_color(model, state, stage, vertex, key), _NONE
+    if trades:
+        return vertex, state.colors[other], other
+    return vertex, color if surplus < 0 else draw_from_list(lists, q, vertex, key, 1), _NONE
 
 
 @inline
 def _recolor(
-    model: Model, state: State, vertex: int, new: int, size: int, most: int
+    model: Landscape, state: State, vertex: int, new: int, size: int, most: int
 ) -> tuple[float, float, int, int, int]:
     """Recolor a vertex, and add the neighbors that it then clashes with to the `size` that move.
 
@@ -247,14 +245,13 @@ def _recolor(
     distance = recolor_cost(sums, state.totals, vertex, old, new)
     broken = add_vertex(sums, state.totals, vertex, old, -1)
     broken += add_vertex(sums, state.totals, vertex, new, 1)
-    colors[vertex], row, far = new, min(vertex, len(by_color) - 1), by_distance.size - 1
+    colors[vertex], row = new, min(vertex, len(by_color) - 1)
     energy, shortfall = by_color[row, new] - by_color[row, old] if row >= 0 else 0.0, 0
     start, stop = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])
     for slot in range(start, stop):
-        other, gap = indices[np.uint64(slot)], gaps[np.uint64(min(slot, gaps.size - 1))]
+        other, gap = indices[np.uint64(slot)], _at(gaps, slot)
         before, after = abs(old - colors[other]), abs(new - colors[other])
-        cost = by_distance[np.uint64(min(after, far))] - by_distance[np.uint64(min(before, far))]
-        energy += couplings[np.uint64(min(slot, couplings.size - 1))] * cost
+        energy += _at(couplings, slot) * (_at(by_distance, after) - _at(by_distance, before))
         shortfall += max(gap - after, 0) - max(gap - before, 0)
         if after == 0 and size < most and state.moved_at[other] != step:
             state.moved[size], state.moved_at[other] = other, step
@@ -265,9 +262,9 @@ def _recolor(
 
 
 @inline
-def _note_move(model: Model, state: State, size: int, pair: int) -> None:
-    """List what a move may have broken, and save the assignment if it is the best so far."""
-    sums, counts, levels = model.sums, state.counts, state.levels
+def _note_move(model: Landscape, state: State, size: int, pair: int) -> None:
+    """List the vertices of a move, and what it may have broken."""
+    sums, counts = model.sums, state.counts
     for index in range(size):
         vertex = state.moved[index]
         _enlist(state.unsaved, state.is_unsaved, counts, UNSAVED, vertex)
@@ -280,16 +277,31 @@ def _note_move(model: Model, state: State, size: int, pair: int) -> None:
             if excess(sums, scope, column, state.totals[scope, column]):
                 item = state.colors.size + model.problem.q * scope + column
                 _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, item)
-    if not counts[BROKEN] and levels[ENERGY] < levels[LEAST]:
-        for index in range(counts[UNSAVED]):
-            vertex = state.unsaved[index]
-            state.best[vertex], state.is_unsaved[vertex] = state.colors[vertex], False
-        levels[LEAST], counts[UNSAVED] = levels[ENERGY], 0
+
+
+@inline
+def _set_color(sums: SumArrays, state: State, vertex: int, color: int) -> None:
+    add_vertex(sums, state.totals, vertex, state.colors[vertex], -1)
+    add_vertex(sums, state.totals, vertex, color, 1)
+    state.colors[vertex] = color
+
+
+@inline
+def _end_excursion(sums: SumArrays, state: State) -> None:
+    """Save the assignment if it is valid, and else return to the last one that was."""
+    counts, levels = state.counts, state.levels
+    for index in range(counts[UNSAVED]):
+        vertex = state.unsaved[index]
+        if counts[BROKEN]:
+            _set_color(sums, state, vertex, state.saved[vertex])
+        state.saved[vertex], state.is_unsaved[vertex] = state.colors[vertex], False
+    levels[SAVED] = levels[ENERGY] = levels[SAVED if counts[BROKEN] else ENERGY]
+    counts[UNSAVED], counts[BROKEN], counts[SAVED_AT] = 0, 0, counts[STEP]
 
 
 @inline
 def _attempt(
-    model: Model, state: State, stage: Stage, move: tuple[int, int, int], greedy: bool, key: Word
+    model: Landscape, state: State, stage: Stage, move: _Move, greedy: bool, key: Word
 ) -> bool:
     """Make a move, and undo it unless Metropolis accepts it or, if `greedy`, it is a gain."""
     (first, color, second), colors, moved = move, state.colors, state.moved
@@ -308,34 +320,32 @@ def _attempt(
         )
         energy, penalty = energy + cost, penalty + distance + stage.edge_weight * shortfall
         done, broken = done + 1, broken + totals + shortfall
-    # Between valid assignments the penalty is only a rounding error.
-    change = energy / stage.temperature + (
-        levels[PRICE] * penalty if broken or counts[BROKEN] else 0.0
+    change = energy / stage.temperature + levels[PRICE] * penalty
+    if not broken:
+        # An excursion through invalid assignments is judged as one move.
+        change = (levels[ENERGY] - levels[SAVED] + energy) / stage.temperature
+    accepted = change < -1e-9 or (
+        not greedy and change < 40 and uniform(key, 4) < math.exp(-change)
     )
-    if done == size and (
-        change < -1e-9 or (not greedy and change < 40 and uniform(key, 4) < math.exp(-change))
-    ):
+    if accepted and done == size:
         levels[ENERGY] += energy
         levels[PENALTY] += penalty
         counts[BROKEN] = broken
         _note_move(model, state, size, pair)
         return True
     for index in range(done):
-        vertex = moved[index]
-        add_vertex(model.sums, state.totals, vertex, colors[vertex], -1)
-        colors[vertex] = pair - colors[vertex]
-        add_vertex(model.sums, state.totals, vertex, colors[vertex], 1)
+        _set_color(model.sums, state, moved[index], pair - colors[moved[index]])
     return False
 
 
 @kernel
-def anneal(model: Model, state: State, stage: Stage, key: Word, stop: int) -> None:
+def anneal(model: Landscape, state: State, stage: Stage, key: Word, stop: int) -> None:
     """Take steps until the stage's goal is reached, or the state has had `stop` work in all."""
     counts, levels = state.counts, state.levels
-    while counts[WORK] < stop and levels[LEAST] > stage.goal:
+    while counts[WORK] < stop and levels[SAVED] > stage.goal:
         draws, before = derive(key, ~counts[STEP]), counts[WORK]
         focus = below(draws, 0, state.colors.size), _NONE, 0, 0
-        if counts[BROKEN] and uniform(draws, 3) < stage.focus:
+        if counts[BROKEN]:
             focus = _focus(model, state, draws)
         # A focus that took long to find gets several proposals. Only the last may be a loss.
         tries = 1 + (counts[WORK] - before) // 16
@@ -343,14 +353,12 @@ def anneal(model: Model, state: State, stage: Stage, key: Word, stop: int) -> No
             counts[STEP] += 1
             counts[WORK] += _PROPOSAL_WORK
             draws = derive(key, counts[STEP])
-            move = _propose(model, state, focus, below(draws, 5, 3) == 0, draws)
-            first = move[0]
-            degree = np.int64(model.problem.indptr[first + 1]) - np.int64(
-                model.problem.indptr[first]
-            )
-            if 2 * degree >= model.problem.q and uniform(draws, 6) < stage.informed:
-                move = first, _cheap_color(model, state, stage, first, draws), _NONE
+            move = _propose(model, state, stage, focus, draws)
             if _attempt(model, state, stage, move, turn + 1 < tries, draws):
                 break
-        price = levels[PRICE] * stage.feedback if counts[BROKEN] else levels[PRICE] / stage.feedback
-        levels[PRICE] = min(max(price, 1.0), 1e200)
+        if levels[SAVED] < np.inf:
+            factor = 1 + 0.01 * ((counts[BROKEN] > 0) - stage.excursions)
+            levels[PRICE] = min(max(levels[PRICE] * factor, 1.0), 1e200)
+        patience = _PATIENCE + counts[STEP] - counts[SAVED_AT]
+        if not counts[BROKEN] or (levels[SAVED] < np.inf and below(draws, -1, patience) < tries):
+            _end_excursion(model.sums, state)

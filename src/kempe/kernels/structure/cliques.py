@@ -17,13 +17,13 @@ TURN, STEPS, CUT_SHORT = range(3)
 
 
 class CliqueSearch(NamedTuple):
-    """Each vertex of `order` in turn is the root of a search among its earlier neighbors.
+    """Each vertex of `order` in turn is the root of a search among its neighbors of lower rank.
 
     If a root has at most k of those, the arrays from `near` to `clique` need k + 2 rows.
     """
 
     order: Array
-    turns: Array
+    ranks: Array
     near: Array
     # Rows of bits, with a bit for each vertex of `near`: the edges among them, the common
     # neighbors of `clique[:d]`, and those of them that are still to be tried.
@@ -101,14 +101,14 @@ def find_crowded_clique(
     """Look for a clique with more vertices than colors, and return its size, or else 0.
 
     Each root has about `root_steps`, and the search pauses after `stop` in all. The clique is left
-    at the front of `search.clique`. Without lists it cannot be extended by an earlier vertex.
+    at the front of `search.clique`. Without lists it cannot be extended by a vertex of lower rank.
     """
     indptr, indices, near, counts = problem.indptr, problem.indices, search.near, search.counts
     while counts[TURN] < search.order.size and counts[STEPS] < stop:
         root, count = search.order[counts[TURN]], 0
         for slot in range(indptr[root], indptr[root + 1]):
             near[count] = indices[slot]
-            count += search.turns[indices[slot]] < counts[TURN]
+            count += search.ranks[indices[slot]] < search.ranks[root]
         counts[STEPS] += 1 + count
         if count >= list_size(problem.lists, problem.q, root):
             words, search.clique[0] = (count + 63) >> 6, root

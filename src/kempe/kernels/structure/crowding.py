@@ -1,4 +1,4 @@
-"""Greedy colorings that are as unlike a typical one as is cheap."""
+"""Greedy colorings that favor a few colors, as overdispersed starts for chains."""
 
 from kempe.kernels.chains.updates import clashes, free_color
 from kempe.kernels.colorsets import allows

@@ -29,7 +29,7 @@ def search_blocks(
 ) -> None:
     """Search from each of `roots` not yet seen. Mark each vertex that has a marked descendant.
 
-    `heads[v]` becomes the first vertex of v's block after the one that it hangs from. A root is
+    `heads[v]` becomes the first vertex of v's block after the cut vertex above it. A root is
     the head of its first block.
     """
     order, times, lows, parents, slots = walk

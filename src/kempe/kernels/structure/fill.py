@@ -1,4 +1,4 @@
-"""Eliminating vertices: each one's remaining neighbors are joined into a clique."""
+"""Eliminating vertices: each one's remaining neighbors are joined into a clique, by fill edges."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from kempe.typing import Array
 
 OUT_OF_ROOM = -1
 _GAMMA = np.uint64(GAMMA)
-# The columns of `nodes`. Row n + d heads the ring of the vertices of degree d.
+# The columns of `nodes`. Row n + d heads the circular list of the vertices of degree d.
 _NEXT, _PREVIOUS, DEGREE, _FILL = range(4)
 
 

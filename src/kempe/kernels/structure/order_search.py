@@ -1,4 +1,7 @@
-"""Searching for orders of elimination whose separators cost little, by `costs[size, edges]`."""
+"""Annealing and greedy searches for elimination orders whose separators cost little.
+
+A separator with s vertices and e edges costs `costs[s, e]`.
+"""
 
 from typing import NamedTuple
 
@@ -42,7 +45,7 @@ def _cost(sets: Array, row: int, edges: Array, costs: Array) -> float:
 
 @kernel
 def anneal(tree: TreeBits, costs: Array, own: Array, moves: int, hot: float, key: Word) -> None:
-    """Swap vertices with their parents, by simulated annealing from the heat `hot` down.
+    """Swap vertices with their parents, by simulated annealing from the temperature `hot` down.
 
     `own` receives each separator's cost.
     """
@@ -72,11 +75,11 @@ def anneal(tree: TreeBits, costs: Array, own: Array, moves: int, hot: float, key
         separators[n, high >> 6] &= ~bit(high)
         cost = _cost(separators, n, edges, costs)
         if cost > own[low]:
-            # A rise is weighed against the costs nearby, not the total, or cheap parts would swell.
+            # A rise is compared with nearby costs, not the total, or cheap separators would grow.
             floor = own[high] + _FLOOR * total / n
-            heat = hot + (_COLD - hot) * move / moves
+            temperature = hot + (_COLD - hot) * move / moves
             chance, ratio = uniform(key, 2 * move + 1), (own[low] + floor) / (cost + floor)
-            if chance >= ratio or chance**heat >= ratio:
+            if chance >= ratio or chance**temperature >= ratio:
                 continue
         total = max(total + cost - own[low], cost)
         own[low], own[high] = own[high], cost

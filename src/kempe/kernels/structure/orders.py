@@ -1,4 +1,4 @@
-"""Linear-time searches and vertex orders."""
+"""Linear-time passes: components, degeneracy, maximum cardinality search and first fit."""
 
 import numpy as np
 

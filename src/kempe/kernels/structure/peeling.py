@@ -1,4 +1,4 @@
-"""Removing the vertices whose number of choices is known, and coloring them last."""
+"""Removing simplicial and forced vertices, whose choices are known, and coloring them last."""
 
 import numpy as np
 
