@@ -130,9 +130,9 @@ def test_quotas(problem_of, quotas, table, python):
     Path("t.csv").write_text(table)
     problem = problem_of(f"sample g.csv -q oats,rye --quotas {quotas}")
     rows = np.array(list(product(range(2), repeat=4)))
-    broken = as_problem("g.csv", CROPS, quotas=python).broken_quotas(rows)
+    broken = as_problem("g.csv", CROPS, quotas=python).sums.broken(rows)
     assert broken.any()
-    assert np.array_equal(problem.broken_quotas(rows), broken)
+    assert np.array_equal(problem.sums.broken(rows), broken)
 
 
 @pytest.mark.parametrize("loads", ["groups", "t.csv"])
