@@ -129,6 +129,8 @@ def test_a_file_wins_over_a_spec_of_the_same_name(kempe_cli):
         ("path:0 -q 0", 1),
         ("path:3 -q 1e9", 10**9 * (10**9 - 1) ** 2),
         ("complete:4 -q 3 --edges", 6),
+        ("cycle:4 -q 3 --up-to-renaming", 3),
+        ("cycle:4 -q 3 --rel-error 1e-300", 18),
         ("path:5 -q 3 --distance 2", 6),
         ("path:5 -q 3 --edges --distance 2", 6),
     ],
@@ -240,7 +242,7 @@ def test_plots_are_written(kempe_cli, line):
 
 
 def test_a_scheduler_gets_the_work(kempe_cli, monkeypatch):
-    addresses, executors, stream = [], [], kempe.api.stream
+    addresses, executors, stream = [], [], kempe.stream
 
     def connect(address):
         addresses.append(address)
@@ -251,7 +253,7 @@ def test_a_scheduler_gets_the_work(kempe_cli, monkeypatch):
         return stream(*arguments, **options)
 
     monkeypatch.setattr("kempe.runtime.executors.connect", connect)
-    monkeypatch.setattr("kempe.api.stream", spy)
+    monkeypatch.setattr("kempe.stream", spy)
     remote = kempe_cli("sample map.csv -q 4 --seed 1 --scheduler stand-in")
     assert (addresses, type(executors[0])) == (["stand-in"], ThreadPoolExecutor)
     assert remote.out == kempe_cli("sample map.csv -q 4 --seed 1").out
@@ -262,3 +264,18 @@ def test_help_lists_every_generator_and_method(kempe_cli):
     assert all(f" {name}:" in generate for name in GENERATORS)
     assert all(name in sample for name in METHOD_NAMES)
     assert kempe_cli("--version").out == f"kempe {kempe.__version__}\n"
+
+
+def test_help_leads_with_examples_and_the_common_options(kempe_cli):
+    page = kempe_cli("sample --help").out
+    first = page[: page.index("How many, or their names")]
+    assert first.count("kempe sample") == 4
+    assert page.index("--output ") < page.index("--delimiter") < page.index("--scheduler")
+
+
+def test_compile_fills_the_cache_and_names_it(kempe_cli, monkeypatch):
+    ran = []
+    monkeypatch.setattr("kempe.precompiling._run_job", lambda *job: ran.append(job))
+    result = kempe_cli("compile --threads 1")
+    assert (result.code, bool(ran)) == (0, True)
+    assert Path(result.err.removeprefix("the compiled code is in ").strip()).is_dir()

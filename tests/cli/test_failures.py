@@ -5,13 +5,15 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from kempe import api
+import kempe
 from kempe.cli import terminal
+from kempe.kernels.cache import COMPILING
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs signals and pipes")
 
@@ -86,6 +88,12 @@ def test_a_failure_is_one_last_line_and_an_exit_code(kempe_cli, line, code, comp
         ("--plot picture.doc", "the suffixes are"),
         ("--plot nowhere/picture.png", "there is no folder"),
         ("--plot picture.png", "pip install matplotlib"),
+        ("--fixed c.csv -o c.csv", "overwrite the input c.csv"),
+        ("--quotas b.xlsx#Seats -o b.xlsx", "overwrite the input b.xlsx"),
+        ("--lists c.csv::1,2 --layout c.csv", "overwrite the input c.csv"),
+        ("--weights c.csv --layout c.csv", "overwrite the input c.csv"),
+        ("--decomposition c.txt -o c.txt", "overwrite the input c.txt"),
+        ("--output-format csv -o x.png --plot x.png", "another output"),
     ],
 )
 def test_bad_outputs_fail_before_the_graph_is_read(kempe_cli, monkeypatch, options, complaint):
@@ -97,7 +105,7 @@ def test_bad_outputs_fail_before_the_graph_is_read(kempe_cli, monkeypatch, optio
 
 
 def test_running_out_of_memory_while_writing_leaves_the_old_file(kempe_cli, monkeypatch):
-    rows = api.stream([(0, 1)], 3, 3)
+    rows = kempe.stream([(0, 1)], 3, 3)
     (batch,) = rows
 
     def batches():
@@ -106,7 +114,7 @@ def test_running_out_of_memory_while_writing_leaves_the_old_file(kempe_cli, monk
         assert len(os.listdir()) == 2
         raise MemoryError
 
-    monkeypatch.setattr(api, "stream", lambda *_, **__: replace(rows, batches=batches()))
+    monkeypatch.setattr(kempe, "stream", lambda *_, **__: replace(rows, batches=batches()))
     assert kempe_cli("sample path:2 -q 3 -n 3 -o kept.csv").code == 4
     assert_untouched()
 
@@ -120,9 +128,9 @@ def start(*arguments):
 def test_ctrl_c_does_not_wait_for_a_library_call():
     # The sum holds the interpreter's lock for years, so no handler in Python could run.
     program = (
-        "import signal, kempe.api, kempe.cli\n"
+        "import signal, kempe.cli\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "kempe.api.stream = lambda *_, **__: print(flush=True) or sum(range(10**18))\n"
+        "kempe.stream = lambda *_, **__: print(flush=True) or sum(range(10**18))\n"
         "kempe.cli.main('sample path:2 -q 3 -o kept.csv'.split())"
     )
     with start("-c", program) as process:
@@ -133,6 +141,27 @@ def test_ctrl_c_does_not_wait_for_a_library_call():
         finally:
             process.kill()
         assert "Traceback" not in process.stderr.read()
+    assert_untouched()
+
+
+@posix_only
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_while_writing_leaves_the_old_file(name):
+    number = getattr(signal, name)
+    # A shell makes a background job ignore some signals.
+    program = (
+        f"import signal, kempe.cli; signal.signal(signal.{name}, signal.SIG_DFL)\n"
+        "kempe.cli.main('sample path:9 -q 3 -n 1e9 --threads 1 -o kept.csv'.split())"
+    )
+    with start("-c", program) as process:
+        try:
+            while len(os.listdir()) == 1 and process.poll() is None:
+                time.sleep(0.01)
+            process.send_signal(number)
+            assert process.wait(60) == -number
+        finally:
+            process.kill()
     assert_untouched()
 
 
@@ -168,5 +197,9 @@ def test_the_bar_shows_only_on_a_terminal(monkeypatch):
         bar.timer.join()
         bar.begin("[sampling]", 8)
         bar.advance(2)
+        with monkeypatch.context() as patch:
+            patch.setattr(COMPILING, "is_set", lambda: True)
+            bar.display.refresh()
+    assert "compiling" in screen.getvalue()
     assert "[sampling]" in screen.getvalue()
     assert "25%" in screen.getvalue()

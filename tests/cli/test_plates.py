@@ -140,6 +140,9 @@ def test_the_color_command(tmp_path, kempe_cli):
     result = kempe_cli(f"color complete:4 -q 2 --allow-clashes --clashes {tmp_path}/c.csv")
     assert "2 colors, with 2 clashes" in result.err
     assert sorted(read(tmp_path / "c.csv")[["u", "v"]].values.ravel()) == [0, 1, 2, 3]
+    assert read(tmp_path / "c.csv").cost.tolist() == [1, 1]
+    apart = kempe_cli("color path:2 -q 4 --spread 3,2,1 --weights 3=9 --threads 1").out
+    assert {row["color"] for row in csv.DictReader(apart.splitlines())} == {"0", "3"}
     assert kempe_cli("color complete:4 -q 3").code == 3
     assert "give -q" in kempe_cli("color path:3 --quotas a=1").err
     assert "--allow-clashes" in kempe_cli("color gnp:100:50 -q 13 --budget 0.001 --seed 1").err

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
+import kempe
+from kempe import io
 from kempe.cli.declaring import OUTPUT, input_file, option, output_file
 from kempe.cli.files import check_format, check_plot, save_figure
 from kempe.cli.options import Output, Plot, Seed
@@ -14,8 +16,6 @@ from kempe.errors import InputError
 from kempe.text import Preview
 
 if TYPE_CHECKING:
-    from kempe.model.graph import Graph
-    from kempe.model.results import SampleStream
     from kempe.typing import Array
 
 
@@ -39,9 +39,8 @@ class Assignments(Output):
         """Where the table goes. A layout stands in for it, unless a file is named."""
         return self.output or ("-" if self.layout is None else None)
 
-    def load(self, source: Source, seed: Seed, size: int) -> "Graph":
+    def load(self, source: Source, seed: Seed, size: int) -> "kempe.Graph":
         """The graph. Whatever could not be written for `size` colorings is refused first."""
-        from kempe import io
         from kempe.io.output.samples import check_layout, check_samples
 
         check_format(*self.target, io.SAMPLE_FORMATS + io.MAP_FORMATS)
@@ -65,9 +64,8 @@ class Assignments(Output):
             check_layout(graph, size, self.layout, None)
         return graph
 
-    def write(self, rows: "SampleStream", hide_bar: Callable[[], None] | None = None) -> None:
+    def write(self, rows: "kempe.SampleStream", hide_bar: Callable[[], None] | None = None) -> None:
         """Write and draw the rows. `hide_bar` is called before any go to standard output."""
-        from kempe import io
         from kempe.plotting import draw_coloring
 
         first, kept = list(islice(rows, 1)), list["Array"]()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from kempe import io
 from kempe.cli.declaring import argument
 from kempe.cli.model import OptionalColors
 from kempe.cli.options import AsJson, Seed
@@ -22,7 +23,6 @@ def check(
 
     With --beta, only an edge whose coupling is infinite may not clash.
     """
-    from kempe.io import read_colorings
     from kempe.io.problems import as_problem
     from kempe.model.faults import find_faults
 
@@ -32,7 +32,7 @@ def check(
         raise InputError(
             "to check a rule on the colors, their sizes or gaps, give the colors with -q"
         )
-    rows, palette = read_colorings(coloring, graph, colors.palette, **source.of_text)
+    rows, palette = io.read_colorings(coloring, graph, colors.palette, **source.of_text)
     model = colors.arguments(graph)
     model["colors"] = palette
     faults = find_faults(as_problem(graph, **model), rows)

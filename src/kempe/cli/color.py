@@ -1,11 +1,13 @@
 """`kempe color`."""
 
 import signal
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import typer
 
+import kempe
+from kempe import io
 from kempe.cli import parsing
 from kempe.cli.assignments import Assignments
 from kempe.cli.declaring import COLORS, OUTPUT, flag_of, given, option, output_file
@@ -16,9 +18,6 @@ from kempe.cli.source import ALL, Source
 from kempe.cli.streams import answer_each
 from kempe.cli.terminal import on_interrupt, progress_bar, say
 from kempe.errors import InputError
-
-if TYPE_CHECKING:
-    from kempe.model.coloring import Coloring
 
 INTERRUPTED = 130
 _CLASHES_SHOWN = 10
@@ -55,12 +54,10 @@ def color(
     It is valid, but no fair draw. With --weights or --spread it seeks the best. Ctrl-C writes
     the best so far.
     """
-    from kempe import io, searching
-    from kempe.model.results import SampleStream
 
-    def find(graph: Any, progress: Any = None) -> "Coloring":
+    def find(graph: Any, progress: Any = None) -> "kempe.Coloring":
         model = colors.arguments(graph, search.allow_clashes or search.spread is not None)
-        return searching.color(graph, seed=seed.value, progress=progress, **model, **given(search))
+        return kempe.color(graph, seed=seed.value, progress=progress, **model, **given(search))
 
     if colors.palette is None and colors.names_colors:
         raise InputError("some colors are named, so give -q; --fewest then uses as few as it can")
@@ -81,9 +78,8 @@ def color(
     if len(found.clashes) > _CLASHES_SHOWN and clashes is None:
         say("--clashes FILE lists them all")
     one = found.samples
-    outputs.write(
-        SampleStream(iter([one.array]), 1, one.graph, one.palette, one.guarantee, "search")
-    )
+    rows = kempe.SampleStream(iter([one.array]), 1, graph, one.palette, one.guarantee, one.method)
+    outputs.write(replace(rows, balanced=one.balanced))
     if clashes is not None:
         tails, heads = ([pair[end] for pair in found.clashes] for end in (0, 1))
         columns = {"u": tails, "v": heads, "color": [found[u] for u in tails]}
@@ -92,7 +88,7 @@ def color(
         raise typer.Exit(INTERRUPTED)
 
 
-def _in_a_line(found: "Coloring") -> str:
+def _in_a_line(found: "kempe.Coloring") -> str:
     """The number of colors used, or its bounds if it is not proved the least; then the colors."""
     row = found.array.tolist()
     used = len(set(row))

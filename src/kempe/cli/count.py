@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+import kempe
 from kempe.cli.declaring import METHOD, given, option
 from kempe.cli.model import Colors
 from kempe.cli.options import AsJson, Planning, Seed, UpToRenaming, Workers
@@ -12,10 +13,6 @@ from kempe.cli.streams import answer_each
 from kempe.cli.terminal import json_text, say, say_guarantee
 from kempe.errors import BudgetError
 from kempe.text import scientific
-
-if TYPE_CHECKING:
-    from kempe.model.graph import Graph
-    from kempe.model.results import Count
 
 
 @dataclass
@@ -46,14 +43,13 @@ def count(
     An exact count is printed in full, and an estimate to four digits. With --log-error it
     prints ln Z instead.
     """
-    from kempe import api
 
     options, in_logs = given(counting) | planning.arguments(), counting.log_error is not None
 
-    def counted(graph: "Graph", runtime: dict[str, Any]) -> "Count":
-        return api.count(graph, seed=seed.number, **colors.arguments(graph), **options, **runtime)
+    def counted(graph: "kempe.Graph", runtime: dict[str, Any]) -> "kempe.Count":
+        return kempe.count(graph, seed=seed.number, **colors.arguments(graph), **options, **runtime)
 
-    def line(result: "Count") -> str:
+    def line(result: "kempe.Count") -> str:
         used_seed = None if result.exact and not source.is_random else seed.value
         if as_json:
             return json_text(_as_data(result) | {"seed": used_seed})
@@ -84,7 +80,7 @@ def count(
     print(answer)
 
 
-def _as_data(result: "Count") -> dict[str, Any]:
+def _as_data(result: "kempe.Count") -> dict[str, Any]:
     log, *interval = (x if math.isfinite(x) else None for x in (result.log, *result.interval))
     return {
         # Text, since most readers of JSON round large numbers.
@@ -97,7 +93,7 @@ def _as_data(result: "Count") -> dict[str, Any]:
     }
 
 
-def _within(result: "Count", divisor: int = 1) -> str:
+def _within(result: "kempe.Count", divisor: int = 1) -> str:
     """ln Z over `divisor`, with the digits that its error leaves meaningful."""
     value, (low, high) = result.log / divisor, result.interval
     if low == high:

@@ -1,5 +1,6 @@
 """`kempe explain`."""
 
+import kempe
 from kempe.cli.model import Colors
 from kempe.cli.options import AsJson, Drawing, Seed, Threads
 from kempe.cli.source import Source
@@ -15,14 +16,13 @@ def explain(
     threads: Threads = None,
 ) -> None:
     """Show the graph's structure, and what sampling would do and cost."""
-    from kempe import api
     from kempe.runtime import make_runtime
 
     # The plan and its cost for one core do not depend on `threads`, which `sample` takes too.
     make_runtime(threads)
     graph = source.load(seed)
     with progress_bar():
-        result = api.explain(graph, **colors.arguments(graph), **drawing.arguments())
+        result = kempe.explain(graph, **colors.arguments(graph), **drawing.arguments())
     if as_json:
         print_json(result.to_dict())
     else:

@@ -1,5 +1,6 @@
 """`kempe generate`."""
 
+from kempe import io
 from kempe.cli.files import check_format
 from kempe.cli.options import Output, Seed
 from kempe.cli.source import Source
@@ -21,7 +22,6 @@ def generate(source: Source, seed: Seed, output: Output) -> None:
     Others: torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, empty:N, path:N, cycle:N,
     complete:N, complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
     """
-    from kempe import io
 
     check_format(*output.target, io.WRITTEN_GRAPH_FORMATS)
     io.write_graph(source.load(seed), *output.target)

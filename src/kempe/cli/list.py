@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
+import kempe
+from kempe import io
 from kempe.cli.files import check_format
 from kempe.cli.model import Colors
 from kempe.cli.options import Output, Seed, Threads, UpToRenaming, size_option
@@ -33,9 +35,7 @@ def list(
     They are written as they are found, as csv (sample,vertex,color), tsv, jsonl or parquet.
     They can be exponentially many: ask `kempe count` first, or give -n.
     """
-    from kempe import io
     from kempe.io.problems import as_problem
-    from kempe.model.results import Guarantee, SampleStream
     from kempe.runtime import make_runtime
     from kempe.structure.backtracking import all_colorings
     from kempe.structure.obstacles import check_obstacles
@@ -51,9 +51,9 @@ def list(
     batches = all_colorings(problem, up_to_renaming, make_runtime(threads))
     if not (first := [*islice(batches, 1)]):
         raise NoColoringError("no coloring exists: a search of all the possibilities found none")
-    guarantee = Guarantee("unchecked", None, "a list, in a fixed order")
+    guarantee = kempe.Guarantee("unchecked", None, "a list, in a fixed order")
     rows = _told(chain(first, batches), size)
-    stream = SampleStream(rows, 0, graph, problem.palette, guarantee, "listing")
+    stream = kempe.SampleStream(rows, 0, graph, problem.palette, guarantee, "listing")
     io.write_samples(stream, *output.target)
 
 

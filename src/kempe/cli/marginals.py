@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import kempe
+from kempe import io
 from kempe.cli.files import check_format, check_plot, save_figure
 from kempe.cli.model import Colors
 from kempe.cli.options import Eps, Machine, Output, Planning, Plot, Seed, Size
@@ -31,7 +33,6 @@ def marginals(
     It is exact where that is affordable, and otherwise the frequency in -n samples.
     The table is written as csv, tsv, jsonl or parquet. --plot draws a heat map.
     """
-    from kempe import api, io
     from kempe.io.output.tables import check_table
 
     check_format(*output.target, io.TABLE_FORMATS)
@@ -40,7 +41,7 @@ def marginals(
     check_table(graph.n * len(colors.palette), *output.target)
     problem = colors.arguments(graph) | drawing.arguments()
     with machine.arguments() as runtime:
-        result = api.marginals(graph, seed=seed.number, **problem, **runtime)
+        result = kempe.marginals(graph, seed=seed.number, **problem, **runtime)
     say_guarantee(result.guarantee)
     if result.guarantee.level != "exact":
         seed.tell()

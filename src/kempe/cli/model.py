@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
+import kempe
+from kempe import io
 from kempe.cli import parsing
 from kempe.cli.declaring import COLORS, COMMON, RULES, given, input_file, option
 from kempe.cli.source import SHARED, Encoding, edge_names
@@ -14,7 +16,6 @@ from kempe.text import counted, vertices
 
 if TYPE_CHECKING:
     from kempe.model.factors import EdgeValues
-    from kempe.model.graph import Graph
 
 GROUPS = "groups"
 _QUOTAS = "The sizes of the colors: equal, 4, 2..6, oats=4,rye=..6, or a table."
@@ -104,7 +105,7 @@ class Colors:
         """Whether an option's meaning depends on the colors' number or order."""
         return self.names_colors or any((self.quotas, self.gap, self.rules.balance))
 
-    def arguments(self, graph: "Graph", uses_couplings: bool = False) -> dict[str, Any]:
+    def arguments(self, graph: "kempe.Graph", uses_couplings: bool = False) -> dict[str, Any]:
         """The library's `colors`, and the model's keywords that were given.
 
         `uses_couplings` says that the command has a use for them at any temperature.
@@ -147,7 +148,7 @@ class OptionalColors(Colors):
 class _Tables:
     """Reads the tables about one graph and palette, and tells the user what each gave."""
 
-    graph: "Graph"
+    graph: "kempe.Graph"
     palette: Sequence[Hashable]
     encoding: str | None
 
@@ -160,9 +161,8 @@ class _Tables:
         return dict(zip(names, [*self.graph.nodes] * 2, strict=True))
 
     def _read(self, reader: Callable[..., Any], path: str, *others: Any, **options: Any) -> Any:
-        from kempe.model.graph import Graph
 
-        named = Graph(list(self._aliases)) if self._aliases else self.graph
+        named = kempe.Graph(list(self._aliases)) if self._aliases else self.graph
         options |= {"encoding": self.encoding} if self.encoding else {}
         return reader(path, named, *others, **options)
 
@@ -175,12 +175,11 @@ class _Tables:
         return table
 
     def lists(self, name: str, text: str) -> dict[Any, Any]:
-        from kempe.io import read_lists
         from kempe.rules.columns import named_colors
 
         if not parsing.is_file(text):
             return named_colors(self.graph, self.palette, name, text)
-        read = self._read(read_lists, text, self.palette, forbidden=name == "forbidden")
+        read = self._read(io.read_lists, text, self.palette, forbidden=name == "forbidden")
         sense = "forbidden" if read.inverted else "allowed"
         return self._by_vertex(name, read, f", read as {sense} colors")
 
@@ -194,29 +193,26 @@ class _Tables:
         return {"lists": lists | remaining}
 
     def fixed(self, text: str) -> Any:
-        from kempe.io import read_fixed
 
         if not parsing.is_file(text):
             return text
-        return self._by_vertex("fixed", self._read(read_fixed, text, self.palette))
+        return self._by_vertex("fixed", self._read(io.read_fixed, text, self.palette))
 
     def weights(self, text: str) -> dict[Any, Any]:
-        from kempe.io import read_weights
 
         if parsing.is_inline(text):
             weights = parsing.by_color("--weights", text, self.palette, float)
         else:
-            weights = self._read(read_weights, text, self.palette)
+            weights = self._read(io.read_weights, text, self.palette)
         if isinstance(next(iter(weights.values())), dict):
             return self._by_vertex("weights", weights)
         say(f"weights: {counted(len(weights), 'color')}")
         return weights
 
     def loads(self, text: str) -> Any:
-        from kempe.io import read_loads
 
         if parsing.is_file(text):
-            loads = self._read(read_loads, text)
+            loads = self._read(io.read_loads, text)
         elif text != GROUPS or text in self.graph.attributes:
             return text
         elif (counts := getattr(self.graph, "group_counts", None)) is not None:
@@ -242,11 +238,10 @@ class _Tables:
         return quotas
 
     def by_edge(self, name: str, text: str) -> "EdgeValues":
-        from kempe.io import read_couplings
         from kempe.io.problems import with_edge_values
 
         if parsing.is_file(text):
-            read = self._read(read_couplings, text)
+            read = self._read(io.read_couplings, text)
             tails, heads = ([*map(self._aliases.get, x, x)] for x in (read.tails, read.heads))
             read = replace(read, tails=tails, heads=heads)
         elif text in (columns := getattr(self.graph, "edge_columns", {})):

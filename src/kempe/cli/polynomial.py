@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import kempe
 from kempe.cli.options import AsJson, Budget, Decomposition, Seed, Threads
 from kempe.cli.source import Source
 from kempe.cli.streams import answer_each
@@ -18,10 +19,9 @@ def polynomial(
     decomposition: Decomposition = None,
 ) -> None:
     """Print the chromatic polynomial: the number of colorings, in q."""
-    from kempe.api import chromatic_polynomial
 
     def line(graph: Any, bar: Any = None) -> str:
-        result = chromatic_polynomial(
+        result = kempe.chromatic_polynomial(
             graph, budget=budget, threads=threads, decomposition=decomposition, progress=bar
         )
         if as_json:

@@ -2,6 +2,7 @@
 
 import sys
 
+import kempe
 from kempe.cli.assignments import Assignments
 from kempe.cli.model import Colors
 from kempe.cli.options import Drawing, Machine, Seed
@@ -31,12 +32,11 @@ def sample(
     The table is written as csv (sample,vertex,color), tsv, xlsx, jsonl, npy or parquet. A roster
     or a map comes back with a column of colors.
     """
-    from kempe import api
 
     graph = outputs.load(source, seed, drawing.size)
     problem = colors.arguments(graph) | drawing.arguments()
     with machine.arguments() as runtime:
-        rows = api.stream(graph, seed=seed.value, **problem, **runtime)
+        rows = kempe.stream(graph, seed=seed.value, **problem, **runtime)
         say_guarantee(rows.guarantee)
         bar = runtime["progress"]
         outputs.write(rows, bar.close if bar and sys.stdout.isatty() else None)

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Context
 
+import kempe
+from kempe import io
 from kempe.cli import parsing
 from kempe.cli.declaring import GRAPH, READING, argument, flag_of, given, input_file, option
 from kempe.cli.options import Seed
 from kempe.cli.terminal import progress_bar, say_size
 from kempe.errors import InputError
-
-if TYPE_CHECKING:
-    from kempe.model.graph import Graph
 
 ALL, SHARED = "all", "shared"
 _GRAPH = "A file, - for standard input, or a generator such as gnp:1000:10 or grid:8x8."
@@ -127,7 +126,7 @@ class Source:
         if self.is_random and seed.seed is None:
             raise InputError(f"{self.graph} is random: give the --seed that made it")
 
-    def load(self, seed: Seed) -> "Graph":
+    def load(self, seed: Seed) -> "kempe.Graph":
         """The graph to color, whose size the user is told."""
         if self.is_stream:
             raise InputError(f"--index {ALL} is for count, color and polynomial")
@@ -143,9 +142,8 @@ class Source:
             say_size("the graph to color", derived)
         return derived
 
-    def stream(self) -> Iterator["Graph"]:
+    def stream(self) -> Iterator["kempe.Graph"]:
         """Each graph of a graph6 or sparse6 file, as it arrives."""
-        from kempe import io
 
         self._only(f"--index {ALL}", "index", "format")
         return map(self._derive, io.read_graphs(self.graph, self.reading.format))
@@ -167,14 +165,13 @@ class Source:
             advice = f": --add-{name} FILE adds to a graph" * (name in switches)
             raise InputError(f"{flag_of(name)} does not apply to {kind}{advice}")
 
-    def _generate(self, seed: Seed) -> "Graph":
+    def _generate(self, seed: Seed) -> "kempe.Graph":
         from kempe.generators import from_spec
 
         self._only(f"the generator {self.graph}", "encoding")
         return from_spec(self.graph, seed.value if self.is_random else None)
 
-    def _read(self) -> "Graph":
-        from kempe import io
+    def _read(self) -> "kempe.Graph":
 
         options, of_tables = self._options, ("encoding", "sheet", "delimiter", "columns")
         if self.roster or self.groups:
@@ -205,8 +202,7 @@ class Source:
         # A number is a column's for --couplings, and the gap itself for --gap.
         return text == self.context.params.get("couplings") or not text.isdecimal()
 
-    def _derive(self, original: "Graph") -> "Graph":
-        from kempe import io
+    def _derive(self, original: "kempe.Graph") -> "kempe.Graph":
         from kempe.generators.derived import distance_graph, line_graph
 
         graph = original
@@ -228,7 +224,7 @@ class Source:
         return graph
 
 
-def edge_names(graph: "Graph", backward: bool = False) -> list[str]:
+def edge_names(graph: "kempe.Graph", backward: bool = False) -> list[str]:
     """The name `a--b` of each edge, or `b--a`."""
     labels = list(map(str, graph.nodes))
     tails, heads = graph.edges.T[:: -1 if backward else 1].tolist()

@@ -1,17 +1,16 @@
 """`--index all`: one line of answer for each graph of a stream."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+import kempe
 from kempe.cli.source import Source
 from kempe.cli.terminal import say
 from kempe.errors import BudgetError, InputError, NoColoringError
 
-if TYPE_CHECKING:
-    from kempe.model.graph import Graph
 
-
-def answer_each(source: Source, answer: Callable[["Graph"], str], as_json: bool = False) -> None:
+def answer_each(
+    source: Source, answer: Callable[["kempe.Graph"], str], as_json: bool = False
+) -> None:
     """Print each graph's answer. One that has none still gets its line, so that lines match."""
     refused = 0
     for number, graph in enumerate(source.stream(), 1):

@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
+import kempe
 from kempe.text import counted, vertices
 
 if TYPE_CHECKING:
-    from kempe.model.graph import Graph
-    from kempe.model.results import Guarantee
     from kempe.runtime import Progress
 
 # Work that ends sooner than this, in seconds, shows no bar.
@@ -36,12 +35,12 @@ def print_json(data: Any) -> None:
     print(json_text(data))
 
 
-def say_size(name: str, graph: "Graph") -> None:
+def say_size(name: str, graph: "kempe.Graph") -> None:
     """Tell the user how many vertices and edges were read or made."""
     say(f"{name}: {vertices(graph.n)}, {counted(graph.m, 'edge')}")
 
 
-def say_guarantee(guarantee: "Guarantee") -> None:
+def say_guarantee(guarantee: "kempe.Guarantee") -> None:
     """Tell the user how far the result can be trusted."""
     say(f"guarantee: {guarantee}")
 

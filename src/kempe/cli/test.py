@@ -1,8 +1,10 @@
 """`kempe test`."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import kempe
+from kempe import io
 from kempe.cli.declaring import COMMON, argument, option
 from kempe.cli.model import Colors
 from kempe.cli.options import AsJson, Eps, Machine, Planning, Seed, size_option
@@ -10,9 +12,6 @@ from kempe.cli.source import Source
 from kempe.cli.terminal import print_json, say, say_guarantee
 from kempe.errors import InputError
 from kempe.text import counted
-
-if TYPE_CHECKING:
-    from kempe.model.graph import Graph
 
 
 @dataclass
@@ -53,7 +52,6 @@ def test(
     The p-value is the share of that design's layouts whose one-way F statistic, on the same
     outcomes, is at least that of your layout.
     """
-    from kempe.randomization import randomization_test
     from kempe.rules.columns import cells_of
 
     source.needs_seed(seed)
@@ -65,7 +63,7 @@ def test(
     for keyword, name in (("assignment", table.assignment), ("outcomes", table.outcome)):
         options[keyword] = dict(zip(read.nodes, cells_of(read, keyword, name), strict=True))
     with machine.arguments() as runtime:
-        result = randomization_test(graph, seed=seed.value, **options, **runtime)
+        result = kempe.randomization_test(graph, seed=seed.value, **options, **runtime)
     seen = counted(graph.n - result.missing, "outcome")
     say(f"{table.outcome}: {seen}, {result.missing:,} missing")
     say_guarantee(result.guarantee)
@@ -78,13 +76,11 @@ def test(
         print(f"F = {result.statistic:.4g}, p = {result.pvalue:.4g}")
 
 
-def _read(path: str, source: Source, graph: "Graph") -> "Graph":
+def _read(path: str, source: Source, graph: "kempe.Graph") -> "kempe.Graph":
     """The vertices, with the columns of a table or a map that `sample` wrote as attributes."""
-    from kempe import io
     from kempe.io.formats import format_of
-    from kempe.model.graph import Graph
 
     if format_of(path) in io.MAP_FORMATS:
         return io.read_graph(path, names=source.reading.names)
     names = graph.roster and graph.roster.header[graph.roster.names]
-    return io.from_roster(path, Graph(graph.nodes), names=names, **source.of_text)
+    return io.from_roster(path, kempe.Graph(graph.nodes), names=names, **source.of_text)
