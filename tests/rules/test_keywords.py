@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from oracle import PUBLIC_GRAPHS, needs_public_graphs
 
 import kempe
 from kempe import InputError, NoColoringError, Rule
@@ -243,3 +244,9 @@ def test_a_large_group_apart_is_a_shuffle(q):
     assert {len(set(row)) for row in samples.array.tolist()} == {3000}
     assert len(np.unique(samples.array)) == q
     assert kempe.count(empty(3000), q, **model).value == math.perm(q, 3000)
+
+
+@needs_public_graphs
+def test_geom20_needs_21_channels():
+    found = kempe.color(PUBLIC_GRAPHS / "dimacs" / "GEOM20.col", seed=1)
+    assert (found.q, found.lower_bound) == (21, 21)

@@ -1,6 +1,7 @@
 """From the user's graph, colors and keywords to the problem that methods solve."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -74,15 +75,16 @@ def _stated(unruled: Problem, setting: Setting) -> Problem:
 def _restated(unruled: Problem, setting: Setting, q: int | None, slack: Any) -> Problem | None:
     palette, q = setting.palette, setting.q if q is None else q
     model = {**setting.model, "slack": setting.model.get("slack") if slack is None else slack}
-    try:
-        if q <= len(palette):
+    if q <= len(palette):
+        with suppress(NoColoringError):
             return _stated(unruled, replace(setting, q=q, model=model))
-        more = (object() for _ in range(len(palette), q))
-        colors = q if palette == range(len(palette)) else (*palette, *more)
-        return translated(setting.graph, colors, model)
-    except (NoColoringError, InputError):
-        # An array of weights has no column for a new color.
         return None
+    more = (object() for _ in range(len(palette), q))
+    colors = q if palette == range(len(palette)) else (*palette, *more)
+    # An array of weights has no column for a new color.
+    with suppress(InputError):
+        return translated(setting.graph, colors, model)
+    return None
 
 
 def _narrowed(problem: Problem, q: int) -> Problem:
@@ -107,10 +109,15 @@ def _with_rules(stated: Problem, setting: Setting, statement: Statement) -> Prob
         stated = gap.with_gaps(stated, graph, model.get("gap"))
     parts = [translate(setting) for name, translate in SUM_RULES.items() if name in model]
     balanced = balance.groupings(graph, model.get("balance"))
-    problem = stated = stated.with_sums(
-        Sums.joined(parts + [balance.sums(setting, strata) for strata in balanced])
-    )
+    parts += [balance.sums(setting, strata) for strata in balanced]
+    stated = stated.with_sums(Sums.joined(parts))
+    statement = replace(statement, problem=stated, merged_into=merged_into, balanced=balanced)
+    return _to_solve(stated, setting, replace(statement, together=joined, apart=separate))
 
+
+def _to_solve(stated: Problem, setting: Setting, statement: Statement) -> Problem:
+    """The stated problem with its groups apart as edges or sums, and those together merged."""
+    problem, separate, merged_into = stated, statement.apart, statement.merged_into
     reasons = [_empty_range(stated.sums), *(apart.contradiction(g, setting.q) for g in separate)]
     pairs = [np.empty((0, 2), np.int64)]
     for groups in separate if not any(reasons) else ():
@@ -118,7 +125,7 @@ def _with_rules(stated: Problem, setting: Setting, statement: Statement) -> Prob
         problem = problem.with_sums(Sums.joined([problem.sums, sums]))
         pairs.append(cliques)
     if merged_into is not None or any(map(len, pairs)):
-        positions = np.arange(graph.n) if merged_into is None else merged_into
+        positions = np.arange(stated.n) if merged_into is None else merged_into
         problem, reason = together.contracted(problem, positions, np.vstack(pairs))
         reasons.append(reason)
     contradiction = next((f"no coloring exists: {each}" for each in reasons if each), None)
@@ -127,10 +134,7 @@ def _with_rules(stated: Problem, setting: Setting, statement: Statement) -> Prob
         lists = problem.editable_lists()
         lists[0] = 0
         problem = replace(problem, stored_lists=lists, sums=NO_SUMS)
-    statement = replace(statement, together=joined, apart=separate, balanced=balanced)
-    return problem.stated_as(
-        replace(statement, problem=stated, merged_into=merged_into, contradiction=contradiction)
-    )
+    return problem.stated_as(replace(statement, contradiction=contradiction))
 
 
 def _empty_range(sums: Sums) -> str | None:
