@@ -79,5 +79,5 @@ def outcomes(folder, files, read, truth):
                 misread.append((name, data[:200]))
         except InputError:
             asked.append(name)
-    assert not misread
+    assert not misread, misread
     return asked

@@ -28,7 +28,6 @@ LINES = "1 2\n2 30\n1 30\n4 2\n"
         "\n,\n" + ROWS.replace("\n", ",,\n\n , \n"),
         ROWS.replace(",", " ,\xa0 "),
         '"São Paulo" , "NA"\n"NA","007"\n"007","7"\n',
-        '"São Paulo" NA\nNA 007 # a note\n007   7\n',
         ROWS.replace("\n", ",0.5\n"),
         "uno;dos;peso\n" + ROWS.replace(",", ";").replace("\n", ";0,5\n"),
         "node1,node2,kind\n" + ROWS.replace("\n", ",road\n"),
@@ -71,12 +70,12 @@ def test_integer_labels(tmp_path, text):
         ("Borders, 2024 edition\nMade by hand,\n\nfrom,to\n" + ROWS, NAMES),
         ("My map\nuno,dos,peso\n" + ROWS.replace("\n", ",1\n"), NAMES),
         ("Results\n" + LINES, NUMBERS),
-        ("Some words\n" * 20 + "from,to\n" + ROWS, NAMES),
+        ("Borders\n" * 20 + "from,to\n" + ROWS, NAMES),
     ],
 )
 def test_a_title_is_skipped_and_told(tmp_path, text, edges):
     with pytest.warns(InputWarning) as told:
-        assert content(read_graph(saved(tmp_path, "g.csv", text))) == expected(edges)
+        assert content(read_graph(saved(tmp_path, "g.txt", text))) == expected(edges)
     assert "skipped the title" in str(told[-1].message)
 
 
@@ -85,6 +84,9 @@ def test_a_title_is_skipped_and_told(tmp_path, text, edges):
     [
         ("a b\nc d\ne\n", [("a", "b"), ("c", "d")], ["e"]),
         ("z\nx y\ny u\n", [("x", "y"), ("y", "u")], ["z"]),
+        ('"São Paulo" NA\nNA 007 # a note\n007   7\n', NAMES, []),
+        ("Name\nAnn\nBo\n", [], ["Ann", "Bo"]),
+        ('from,to\na,"two\nlines"\n', [("a", "two\nlines")], []),
         ("u v\n", [("u", "v")], []),
         ("9\n1 2\n2 3\n", [(1, 2), (2, 3)], [9]),
         ("node1,node2\nnode2,node3\n", [("node1", "node2"), ("node2", "node3")], []),
@@ -148,8 +150,8 @@ def test_other_shapes(tmp_path, text, edges, lone):
         ("3\n0 1\n1 2\n", "graph's size", {"header": False}, [(0, 1), (1, 2)], [3]),
         (
             "a,b\nb,c\nTotal,2\n",
-            "--columns 1,2",
-            {"columns": (1, 2)},
+            "if it is a total",
+            {"merge_spellings": False},
             ["ab", "bc", ("Total", "2")],
             [],
         ),
@@ -176,7 +178,7 @@ def test_other_shapes(tmp_path, text, edges, lone):
         ("from,to,room,clash\na,b,r,x\nb,c,r,\n", "column 4", {"keep_zeros": False}, ["ab"], "c"),
         *[
             row
-            for twin in ("OHIO", "Ohio.", "Ｏｈｉｏ")
+            for twin in ("OHIO", "Ohío", "Ohio.", "Ｏｈｉｏ")
             for text in [f"Ohio,Iowa\nIowa,Utah\nUtah,{twin}\n"]
             for path in [[("Ohio", "Iowa"), ("Iowa", "Utah")]]
             for row in (
@@ -211,7 +213,7 @@ def test_other_shapes(tmp_path, text, edges, lone):
         ("a,b and c\nb,c\nb,a\n", "adjlist", {"format": "adjlist"}, ["ab", "ac", "bc"], []),
         (
             "OBJECTID,src_ID,src_NAME,nbr_ID,nbr_NAME\n1,5,a,6,b\n2,6,b,7,c\n",
-            "--columns 2,4 or --columns 3,5",
+            "(--columns 2,4), or as edges in columns 3 'src_NAME', 5 'nbr_NAME' (--columns 3,5)",
             {"columns": "src_NAME,nbr_NAME"},
             ["ab", "bc"],
             [],
@@ -245,7 +247,7 @@ def test_the_message_names_the_option_that_settles_it(
         (",tree,neighbor\n", "a header but no rows"),
         ("0 2\n1 {}\n3 {}\n", "multiline adjacency list"),
         ("from,to,km\na,b,1\nb,c,2\nTotal,,3\n", "line 4: 'Total,,3' is unlike"),
-        ("a,b\nb,c\nc;a\n", "line 3: 'c;a' has another delimiter"),
+        ("a,b\nb,c\nc;a\n", "line 3: 'c;a' is made of other labels"),
         ("a,b\nb,c\n,a\n", "line 3: the first vertex is missing"),
         ('a,b\nb,"c\nc,a\n', "line 2: a quotation mark"),
         ('a,b\nb,"c', "line 2: a quotation mark"),
@@ -254,7 +256,7 @@ def test_the_message_names_the_option_that_settles_it(
         ("a,b\nb,c\nSource: census\n", "line 3: 'Source: census' is unlike"),
         ("from,to\n(ids)\n1,2\n2,3\n", "line 2: '(ids)' is unlike"),
         ("a,b\nb,c\n\nMade in Excel\n", "line 4: 'Made in Excel' is unlike"),
-        ("from,to\n1,2\n#REF!,2\n2,3\n", "line 3: '#REF!,2' is unlike"),
+        ("from,to\n1,2\n#REF!,2\n2,3\n", "line 3: '#REF!' is an error"),
         ("student,exam\n1,2\n2,1\n", "--groups"),
         ("source,target\nsource,a\na,target\n", "may be a header"),
         ("Graph,1\n1,2\n", "line 1: 'Graph, 1' may be a header"),
@@ -263,21 +265,21 @@ def test_the_message_names_the_option_that_settles_it(
         ("from,to\n-,-\n1,2\n", "line 2: '-' may mean no"),
         *[
             (f"plot,neighbor\n1,2\n8,{none}\n9,{none}\n", f"line 3: '{none}' may mean no neighbor")
-            for none in ("NA", "none", "-", "#N/A", "NULL", "n.a.", "<NA>")
+            for none in ("NA", "none", "-", "NULL", "n.a.", "<NA>")
         ],
         ("plot,neighbor\n1,2\n9,NA\n", "line 3: 'NA' may mean no neighbor"),
-        ("exam,other,from,to\na,b,9,10\n", "--columns 1,2 or --columns 3,4"),
+        ("exam,other,from,to\na,b,9,10\n", "column 1 'exam' is not used"),
         ("from,to,clash\na,b,TRUE\nb,c,FALSE\n", "line 3: column 3 may say"),
         ("from,to,weight\n0,1,5\n1,0,2\n5,2,0\n", "line 4: column 3 may say"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
         ("a,b\na,2.0\n2,a\n", "'2.0' and '2' may be one"),
-        ("Utah Idaho\nUtah New Mexico\n", "line 2: 'Utah New Mexico' has more than two cells"),
+        ("Utah Idaho\nUtah New Mexico\n", "line 2 has 'Utah New Mexico'"),
         ("a,b\nb,Zürich\n".encode("cp1252"), "line 2: this is not UTF-8"),
         ("a,b\n".encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_what_would_be_misread_is_refused(tmp_path, text, message):
-    assert message in refusal(read_graph, saved(tmp_path, "g.csv", text))
+    assert message in refusal(read_graph, saved(tmp_path, "g.txt", text))
 
 
 def test_names_do_not_pick_columns_under_a_short_header(tmp_path):

@@ -254,7 +254,11 @@ def independent_reading(path):
 @pytest.mark.filterwarnings("ignore:.*self-loop")
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted(PUBLIC_GRAPHS.glob("*/*")) if path.suffix not in (".td", ".gz")],
+    [
+        path
+        for path in sorted(PUBLIC_GRAPHS.glob("*/*"))
+        if path.suffix not in (".td", ".gz", ".stu")
+    ],
     ids=lambda path: path.name,
 )
 def test_public_graphs(path):

@@ -36,18 +36,18 @@ WIDE = "São Paulo,oats,red clover\n007,rye\nAlice,oats,rye\n"
         "oats,rye,red clover,plot,notes\nx,,x,São Paulo\n,x,,007,wet\nx,x,,Alice\n",
         *[
             f"{header}\n{LONG}"
-            for header in ("Plot,Variety No.", "Plot list,Exclusive variety", "PlotNo,Options")
+            for header in ("Plot,Variety No.", "Plot,Exclusive variety", "PlotNo,Options")
         ],
         "plot,oats,rye,red clover\nSão Paulo,✓,x,✓\n007,X,✓,\nAlice,✓,✔,x\n",
         "PLOT,OATS,Rye,RED CLOVER\nSão Paulo,x,,X\n007,,x\nAlice,x,x,\n",
-        "plot,allowed,soil\n" + LONG.replace("\n", ",clay\n"),
+        "plot,crop,available\nAlice,red clover,no\n" + LONG.replace("\n", ",yes\n"),
         "plot,Forbidden varieties\nSão Paulo,rye\n007,oats;red clover\nAlice,red clover\n",
         "plot,forbidden\nSão Paulo,rye\n007,oats\n007,red clover\nAlice,red clover\nfree,\n",
         "plot,not allowed\nSão Paulo,rye\n007,oats,red clover\nAlice,red clover\n",
     ],
 )
 def test_lists_as_people_type_them(tmp_path, text):
-    assert read_lists(saved(tmp_path, "lists.csv", text), GRAPH, PALETTE) == LISTS
+    assert read_lists(saved(tmp_path, "lists.txt", text), GRAPH, PALETTE) == LISTS
 
 
 @pytest.mark.parametrize("top", ["plot,Busy", "plot,Not forbidden", "# crops to avoid"])
@@ -70,17 +70,17 @@ def test_the_option_and_not_a_word_says_what_colors_mean(tmp_path, top):
     ],
 )
 def test_numbers_that_name_vertices_colors_and_rows(tmp_path, text):
-    assert read_lists(saved(tmp_path, "l.csv", text), Graph(4), range(4)) == {3: [1], 2: [0]}
+    assert read_lists(saved(tmp_path, "l.txt", text), Graph(4), range(4)) == {3: [1], 2: [0]}
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (",0,1\n0,3,1\n1,2,0\n", "may hold row numbers"),
-        ("0,3,1\n1,2,0\n", "may hold row numbers"),
-        ("0,3,1,2\n1,2,0,\n", "may hold row numbers"),
+        (",0,1\n0,3,1\n1,2,0\n", "or as vertices in column 2"),
+        ("0,3,1\n1,2,0\n", "or as vertices in column 2"),
+        ("0,3,1,2\n1,2,0,\n", "or as vertices in column 2"),
         ("0,1\n3,1\n", "may be a header"),
-        ("vertex,color,allowed\n1,2,0\n1,1,1\n", "both hold colors"),
+        ("vertex,color,allowed\n1,2,0\n1,1,1\n", "column 3 'allowed' is not used"),
     ],
 )
 def test_numbers_that_could_be_read_in_two_ways(tmp_path, text, message):
@@ -147,15 +147,15 @@ def test_numbers(tmp_path):
         ("Alice,Rye\n", "line 1: no color is named 'Rye'; did you mean 'rye'?"),
         ("7,rye\nAlice,corn\n", "line 2: no color is named 'corn'; the choices are 'oats'"),
         ("7,rye\nAlice,\n", "line 2: vertex 'Alice' has no colors"),
-        ("plot,allowed,forbidden\n7,rye,oats\n", "keep one kind"),
-        ("plot,oats,rye,corn\n7,1,0,1\n", "line 1: no color is named 'corn'"),
-        ("plot,allowed,blocked\n7,rye,oats\n", "keep one kind"),
-        ("plot,crop,option\n7,rye,oats\n", "'crop' and 'option' both hold"),
+        ("plot,allowed,forbidden\n7,rye,oats\n", "is not used"),
+        ("plot,oats,rye,corn\n7,1,0,1\n", "column 4: no color is named 'corn'"),
+        ("plot,allowed,blocked\n7,rye,oats\n", "is not used"),
+        ("plot,crop,option\n7,rye,oats\n", "column 3 'option' is not used"),
         ("plot,oats,rye\n7,yes,x\n", "line 2: beside 'yes', x may mean yes or no"),
         ("plot,forbidden\n7,\n", "no row gives a vertex a color"),
-        ("vertex,color\n", "no row gives a vertex a color"),
+        ("vertex,color\n", "no rows"),
         ("", "nothing in it"),
-        ("some words\n", "no vertex is named"),
+        ("plot,allowed,soil\n7,rye,clay\n", "lists.csv::1,2"),
     ],
 )
 def test_what_matches_nothing_is_refused(tmp_path, text, message):
@@ -214,7 +214,7 @@ def test_positions(tmp_path):
             [3, 4],
         ]
     assert "'b' has no position" in refusal(read_positions, saved(tmp_path, "xy", "a,1,2"), graph)
-    assert "a number is missing" in refusal(read_positions, saved(tmp_path, "xy", "a,1"), graph)
+    assert "vertex,x,y" in refusal(read_positions, saved(tmp_path, "xy", "a,1"), graph)
 
 
 def test_a_row_of_units_does_not_replace_the_header(tmp_path):

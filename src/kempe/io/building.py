@@ -1,6 +1,8 @@
 """Steps that many readers share, from labels and pairs to a Graph."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,12 +17,6 @@ from kempe.typing import Array
 ALWAYS_BELIEVED = 2 * 10**7
 
 
-class ValuedGraph(Graph):
-    """A graph with the numbers that its file gives to edges, ready to be `couplings`."""
-
-    edge_values: EdgeValues
-
-
 def loopless_graph(
     file: InputFile, nodes: Sequence[Hashable], pairs: Any, values: Any = None, **extras: Any
 ) -> Graph:
@@ -32,11 +28,14 @@ def loopless_graph(
         some = f"{len(looped):,} self-loops, the first" if len(looped) > 1 else "a self-loop"
         file.warn(f"dropped {some} at vertex {nodes[int(looped[0])]!r}")
         pairs = pairs.compress(~loops, axis=0)
-    if values is None:
-        return Graph(nodes, pairs, **extras)
-    graph = ValuedGraph(nodes, pairs, **extras)
-    tails, heads = ([nodes[end] for end in ends] for ends in pairs.T.tolist())
-    graph.edge_values = EdgeValues(tails, heads, np.asarray(values)[~loops].tolist())
+    graph = Graph(nodes, pairs, **extras)
+    return graph if values is None else with_values(graph, pairs, np.asarray(values)[~loops])
+
+
+def with_values(graph: Graph, pairs: Array, values: Array) -> Graph:
+    """Give a graph the numbers of some edges as `edge_values`, ready to be `couplings`."""
+    tails, heads = ([graph.nodes[end] for end in ends] for ends in pairs.T.tolist())
+    vars(graph)["edge_values"] = EdgeValues(tails, heads, values.tolist())
     return graph
 
 
@@ -46,13 +45,17 @@ def named(fallback: Sequence[Hashable], *choices: Sequence[Any]) -> Sequence[Has
     return next(map(typed, distinct), fallback)
 
 
-def coordinates(points: Any) -> Array | None:
-    """An (n, 2) array of finite floats, or None if the points are not that."""
-    try:
-        array = np.array(points, float)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return array if array.shape[1:] == (2,) and np.isfinite(array).all() else None
+def described(graph: Graph, data: Sequence[Mapping[Any, Any]], parse: Any = list) -> Graph:
+    """Give a graph each node's attributes. `pos`, or `x` and `y`, are also its coordinates."""
+    if names := dict.fromkeys(chain.from_iterable(data)):
+        graph.set_attributes({name: parse([each.get(name) for each in data]) for name in names})
+        drawn = (x["graphics"] if isinstance(x.get("graphics"), dict) else x for x in data)
+        with suppress(TypeError, ValueError, OverflowError):
+            places = ((x.get("x"), x.get("y")) if "x" in x else x.get("pos") for x in drawn)
+            points = np.array(list(places), float)
+            if points.shape[1:] == (2,) and np.isfinite(points).all():
+                graph.positions = points
+    return graph
 
 
 def numbers(file: InputFile, words: Sequence[bytes], line: int | None) -> list[int]:

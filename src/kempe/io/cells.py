@@ -1,22 +1,23 @@
-"""The one path from a file's bytes to a table's cells."""
+"""The first stage of reading a table: from a file's bytes to a rectangle of cells."""
 
 import re
-from collections import defaultdict
-from itertools import count, islice
+from collections.abc import Container
+from itertools import islice
 
 import numpy as np
 
 from kempe.io.formats import format_of
-from kempe.io.input_file import InputFile
-from kempe.io.labels import SHEET_ERROR, Names, unguarded
-from kempe.io.sheets import as_csv
+from kempe.io.input_file import PARQUET, WORKBOOK, InputFile
+from kempe.io.labels import SHEET_ERROR
+from kempe.io.options import TableOptions
+from kempe.io.sheets import read_parquet, read_sheet
 from kempe.io.table import Table
 from kempe.kernels.io.text import SLOT, cell_to_a_line, move_slots, number_cells
 from kempe.typing import Array
 
 BLANKS = " "
-_PADDING = " \t\xa0\u200b\ufeff"
-_UNTIDY = re.compile(rf"\r(?:['{_PADDING}]|(?<=[{_PADDING}]\r))|\0")
+# Past so many cells, a rectangle must not be nearly all padding for a few long rows.
+_ALWAYS_PADDED = 2**24
 _QUOTED = r'"(?:[^"]|"")*+"'
 _LINE_OF_CELLS = re.compile(r"(?m)^ *+(?!%|#(?![^\s,;]++[,;\t]#))[^\n\t ;,|:=]*+[\t ;,|:=] *+.*")
 # NetworkX ends an edge's line in a dictionary.
@@ -24,42 +25,63 @@ _ATTRIBUTES = r"\{(?:\}|'[^'\n]*':.*\})"
 _ZERO_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?-?0(?:\.0)?[,)}]")
 
 
-def read_table(file: InputFile, delimiter: str | None = None, keys: Names | None = None) -> Table:
-    """Split a file into cells, without comments, blank rows and the spaces around a cell.
+def read_table(file: InputFile, options: TableOptions, keys: Container[str] = ()) -> Table:
+    """A file's cells as texts, without comments, blank rows, margins and padding."""
+    return read_cells(file, options, keys).tidied().trimmed()
 
-    `keys` are texts expected in the first column. They help to find the delimiter.
+
+def read_cells(
+    file: InputFile, options: TableOptions, keys: Container[str] = (), folding: bool = False
+) -> Table:
+    """A file's cells as it holds them.
+
+    `keys` are texts expected in the first column. They help to find the delimiter, and a line that
+    starts with one is no comment. `folding` lets each cell of long rows go beside the row's first.
     """
-    if converted := as_csv(file):
-        file, delimiter = converted, ","
+    if file.raw.startswith(WORKBOOK):
+        return read_sheet(file, options.sheet)
+    if options.sheet is not None:
+        raise file.error("it is not a workbook, so it has no sheets")
+    if file.raw.startswith(PARQUET):
+        return read_parquet(file)
     declared = re.match(r'"?sep=(.)"?\n', file.text)
-    delimiter = delimiter or (declared[1] if declared else _find_delimiter(file, keys))
-    text = _without_comments(file.text[declared.end() - 1 :] if declared else file.text, delimiter)
-    if "{" in text and keys is None:
-        text = _without_attributes(file, text, delimiter)
+    delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(file, keys))
+    text = file.text[declared.end() - 1 :] if declared else file.text
+    text = _without_comments(text, delimiter, keys)
+    text = _without_attributes(file, text, delimiter) if "{" in text and keys == () else text
     texts, codes, ends = _split(file, text, delimiter)
-    starts = np.concatenate([[0], np.flatnonzero(ends) + 1])
-    lines = np.arange(1, len(starts) + 1, dtype=np.uint32)
-    if '"' in text and "\0" in "".join(texts):
-        breaks = np.array([cell.count("\0") for cell in texts])[codes]
-        lines[1:] += breaks.cumsum(dtype=np.uint32)[starts[1:] - 1]
+    stops = np.flatnonzero(ends) + 1
+    lines = np.arange(1, len(stops) + 2, dtype=np.uint32)
+    if '"' in text and "\n" in (joined := "\r".join(texts)):
+        # Put back the line breaks and delimiters that stood between quotation marks.
+        lines[1:] += np.array([x.count("\0") for x in texts])[codes].cumsum(dtype="u4")[stops - 1]
+        texts = (
+            joined.replace("\0\n", "\0").replace("\n", delimiter).replace("\0", "\n").split("\r")
+        )
     if not ends[-1]:
         raise file.error("a quotation mark is not closed", int(lines[-1]))
-    texts, codes = _tidied(texts, codes, delimiter)
-    places = np.arange(codes.size, dtype=np.int32)
-    places -= np.repeat(starts[:-1].astype(np.int32), np.diff(starts))
     if not codes.all():
-        filled = codes > 0
-        starts = np.append(0, filled.cumsum(dtype=np.uint32)[starts[1:] - 1])
-        codes, places = codes[filled], places[filled]
-        places -= places.min(initial=2**31 - 1)
-        if delimiter == BLANKS:
-            places = (np.arange(codes.size) - starts[:-1].repeat(np.diff(starts))).astype(np.int32)
-    kept = np.diff(starts) > 0
-    starts = np.append(starts[:-1][kept], codes.size)
-    return Table(file, delimiter, texts, codes, places, starts, lines[:-1][kept])
+        # Blank lines go, and so do the empty cells in a run of blanks.
+        kept = (codes > 0) | (~(ends & np.append(True, ends[:-1])) & (delimiter != BLANKS))
+        codes, stops = codes[kept], kept.cumsum(dtype=np.uint32)[stops - 1]
+    sizes = np.diff(stops, prepend=0)
+    lines, sizes, width = lines[:-1][sizes > 0], sizes[sizes > 0], sizes.max()
+    if len(sizes) * width == codes.size:
+        return Table(file, texts, codes.reshape(len(sizes), width), lines, delimiter)
+    if len(sizes) * width <= max(_ALWAYS_PADDED, 8 * codes.size):
+        rectangle = np.zeros((len(sizes), width), np.uint32)
+        rectangle[np.arange(width) < sizes[:, None]] = codes
+    elif folding:
+        rectangle = np.column_stack([codes[starts := sizes.cumsum() - sizes].repeat(sizes), codes])
+        rectangle[starts, 1], lines = 0, lines.repeat(sizes)
+    else:
+        message = f"it has {width:,} cells, far more than other lines: is this --format adjlist?"
+        raise file.error(message, int(lines[sizes.argmax()]))
+    return Table(file, texts, rectangle, lines, delimiter, ragged=True)
 
 
-def _find_delimiter(file: InputFile, keys: Names | None) -> str:
+def _find_delimiter(file: InputFile, keys: Container[str]) -> str:
+    """The mark that follows most keys, or else that most lines have. Never a CSV file's spaces."""
     lines = [match[0][:2000] for match in islice(_LINE_OF_CELLS.finditer(file.text), 200)]
     bare = [re.sub(rf"{_QUOTED}|{_ATTRIBUTES}|\s#\s.*", "_", line).strip(" ") for line in lines]
     bare = [line for line in bare if re.search(r"[\t ;,|]", line)]
@@ -67,26 +89,25 @@ def _find_delimiter(file: InputFile, keys: Names | None) -> str:
     best = max(votes, key=votes.__getitem__)
     # Lines of numbers may mix tabs and spaces, or end in a weight with a decimal comma.
     numeric = all(re.match(r"[0-9]++[ \t]++[0-9]++(?:\s|$)", line) for line in bare)
-    spreadsheet = format_of(file.name) in ("csv", "tsv")
-    if not votes[best] or (not spreadsheet and (numeric or 2 * votes[best] < len(bare))):
-        best = BLANKS
+    blanks = BLANKS * (format_of(file.name) not in ("csv", "tsv"))
+    best = BLANKS if blanks and (numeric or 2 * votes[best] < len(bare)) else best
 
     def keys_before(mark: str) -> int:
-        firsts = (line.split(mark)[0].strip(' "') for line in lines if mark in line)
-        return sum(first in keys for first in firsts) if keys else 0
+        return sum(line.split(mark)[0].strip(' "') in keys for line in lines if mark in line)
 
-    fitting = max(sorted([best, *"\t;,|:= "], key=BLANKS.__eq__), key=keys_before)
+    fitting = max(sorted([best, *"\t;,|:=", *blanks], key=BLANKS.__eq__), key=keys_before)
     return fitting if keys_before(fitting) else best
 
 
-def _without_comments(text: str, delimiter: str) -> str:
+def _without_comments(text: str, delimiter: str, keys: Container[str]) -> str:
     if not any(sign in text for sign in "#%`"):
         return text
     # Where a second cell starts with #, as in a network of hashtags, so may a first.
     mark = re.escape(delimiter)
-    tagged = rf"(?m)^#?[^\s#%{mark}][^\n{mark}]*+{mark}#[^\s#]"
+    tagged = rf"(?m)^#?[^\s#%{mark}][^\n{mark}]*+{mark}(?!{SHEET_ERROR})#[^\s#]"
     sign = "#[ #]" if f"{delimiter}#" in text and re.search(tagged, text) else "#"
-    text = re.sub(rf"\n[ \t]*+(?!{SHEET_ERROR})(?:%|{sign}|```).*", "\n", "\n" + text)[1:]
+    comment = re.compile(rf"\n[ \t]*+(?!{SHEET_ERROR})((?:%|{sign}|```)[^\n{mark}]*).*")
+    text = comment.sub(lambda line: line[0] if line[1] in keys else "\n", "\n" + text)[1:]
     trailing = delimiter == BLANKS and "#" in text
     return re.sub(rf"({_QUOTED})|[ \t]#(?!\S).*", r"\1", text) if trailing else text
 
@@ -140,15 +161,3 @@ def _split(file: InputFile, text: str, delimiter: str) -> tuple[list[str], Array
         arrays = np.frombuffer(content, np.uint8), np.frombuffer(offsets, np.int32)
         number_cells(*arrays, slots, pool, sizes, codes[span], ends[span])
     return ["", *str(pool[: sizes[1]].data, "utf-8").split("\r")[:-1]], codes, ends
-
-
-def _tidied(texts: list[str], codes: Array, delimiter: str) -> tuple[list[str], Array]:
-    """Put back what stood between quotation marks, strip the texts, and merge equal ones."""
-    joined = "\r".join([*texts, ""])
-    untidy = any(sign in joined for sign in f"{_PADDING}'\0") and _UNTIDY.search(joined)
-    if "\n" not in joined and not untidy:
-        return texts, codes
-    texts = joined.replace("\0\n", "\0").replace("\n", delimiter).replace("\0", "\n").split("\r")
-    position: dict[str, int] = defaultdict(count().__next__)
-    renamed = [position[unguarded(text.strip(_PADDING))] for text in texts]
-    return list(position), np.array(renamed, np.uint32).take(codes)

@@ -7,69 +7,86 @@ import re
 from array import array as typed_array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, cycle
+from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.cells import read_table
+from kempe.io.assignments import COLORS, assigned_vertices, assignment_shapes, read_assignment
+from kempe.io.binder import unless_named
+from kempe.io.cells import read_cells
 from kempe.io.formats import MAP_FORMATS, FilePath, format_of
-from kempe.io.gathering import Palette, Places, gathered
-from kempe.io.headers import TOP
-from kempe.io.input_file import (
-    IN_WORKBOOK,
-    InputFile,
-    name_of,
-    pieces,
-    read_blocks,
-    read_file,
-    whole,
-)
-from kempe.io.keyed import key_columns, named_column, read_keyed
-from kempe.io.labels import Names
-from kempe.io.polygons import colors_on_map
-from kempe.io.sheets import as_csv
+from kempe.io.gathering import Cells, Palette, gathered
+from kempe.io.input_file import PARQUET, InputFile, name_of, pieces, read_blocks, whole
+from kempe.io.kinds import Kind, Role
+from kempe.io.labels import Names, vertex_names
+from kempe.io.maps.reading import colors_on_map
+from kempe.io.options import TableOptions, located
+from kempe.io.output.samples import SAMPLE_COLUMNS
+from kempe.io.sheets import of_arrow
 from kempe.io.table import Table
-from kempe.io.writing import SAMPLE_COLUMNS
-from kempe.model.cells import Grid
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
 _PARQUET_ROWS = 2**18
-_AS_WRITTEN = re.compile(rb'"?sample"?([,;\t])"?vertex"?\1"?color"?(?:\1row\1column)?\r?\n')
+_AS_WRITTEN = re.compile(
+    rb'"?sample"?([,;\t])"?vertex"?\1"?color"?(?:\1(?:row|column|block))*\r?\n'
+)
 
 
 def read_colorings(
-    path: FilePath, graph: Graph, palette: Palette | None = None
+    path: FilePath, graph: Graph, palette: Palette | None = None, **options: Any
 ) -> tuple[Array, Palette]:
-    """Read colorings as a (size, n) array of positions in the palette, and that palette.
+    """Read colorings back. It checks only that each vertex has one color.
 
-    The file is one from `write_samples` or `write_layout`, or a table `vertex,color`. With no
-    `palette`, the colors are those in the file. It checks only that each vertex has one color.
+    Parameters
+    ----------
+    path : str or path
+        A file from `write_samples` or `write_layout`, or a table `vertex,color`.
+    graph : Graph
+        The graph whose vertices the file names.
+    palette : sequence, optional
+        The colors. By default they are those in the file.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    array : ndarray
+        A row for each coloring, with each vertex's position in the palette.
+    palette : sequence
+        The palette.
     """
-    name, vertices = name_of(path), Names("vertex", graph.nodes)
-    in_book = IN_WORKBOOK.fullmatch(name) or format_of(name) == "xlsx"
-    converted = as_csv(read_file(path)) if in_book else None
-    blocks = iter([converted.raw]) if converted else read_blocks(path)
-    first = next(blocks, b"")
-    blocks, start = chain([first], blocks), first.removeprefix(codecs.BOM_UTF8)
-    places: Places = 0, 1, 2
-    tables: Iterable[Table]
+    (source, given), vertices = located(path, options), vertex_names(graph)
+    name, blocks = name_of(source), read_blocks(source, given.encoding)
+    first, plain = next(blocks, b""), replace(given, encoding=None) == TableOptions()
+    blocks, start = chain([first], blocks), first.removeprefix(codecs.BOM_UTF8) * plain
+    tables: Iterable[Table] | None = None
     try:
-        if first.startswith(b"\x93NUMPY"):
+        if start.startswith(b"\x93NUMPY"):
             return _read_npy(whole(name, blocks), graph.n, palette)
-        if re.match(rb'\s*\{\s*["}]', start) and format_of(name) not in MAP_FORMATS:
+        if not graph.n:
+            return np.empty((1, 0), np.uint8), palette or ()
+        if format_of(name) in MAP_FORMATS:
+            found = colors_on_map(file := whole(name, blocks), graph)
+            rows = ((0, list(zip(graph.nodes, row, strict=True))) for row in found)
+            tables = [_of_pairs(file, rows, count())]
+        elif re.match(rb'\s*\{\s*["}]', start):
             samples, parts = count(), pieces(name, blocks, quoted=False)
-            tables = (_as_table(part, _json_lines(part), samples) for part in parts)
+            tables = (_of_pairs(part, _json_lines(part), samples) for part in parts)
         elif written := _AS_WRITTEN.match(start):
-            tables = (
-                read_table(part, written[1].decode(), vertices).below(int(not i))
-                for i, part in enumerate(pieces(name, blocks, quoted=True))
-            )
+            given.delimiter, parts = written[1].decode(), pieces(name, blocks, quoted=True)
+            cut = (read_cells(part, given, vertices).tidied() for part in parts)
+            tables = (table.select(slice(not i, None)) for i, table in enumerate(cut))
+        elif (file := whole(name, blocks)) and start.startswith(PARQUET[:4]):
+            tables = _parquet_batches(file)
+        if tables is None:
+            cells = [_of_table(file, graph, palette, given)]
         else:
-            tables, places = _whole_file(whole(name, blocks), graph, vertices, palette)
-        return gathered(InputFile(name, b""), tables, places, vertices, palette)
+            cells = (_of_columns(table, vertices) for table in tables if len(table))  # type: ignore[assignment]
+        return gathered(InputFile(name, b""), cells, graph.nodes, palette)
     except MemoryError:
         raise InputError(f"{name}: there is not enough memory to read it") from None
 
@@ -89,66 +106,49 @@ def _read_npy(file: InputFile, n: int, palette: Palette | None) -> tuple[Array, 
     return array, palette
 
 
-def _whole_file(
-    file: InputFile, graph: Graph, vertices: Names, palette: Palette | None
-) -> tuple[Iterable[Table], Places]:
-    """Parquet, a map, a layout, or a table that a person typed."""
-    if file.raw.startswith(b"PAR1") and _has_samples(file):
-        return _parquet_tables(file), (0, 1, 2)
-    on_map = format_of(file.name) in MAP_FORMATS
-    if (found := colors_on_map(file, graph) if on_map else _layouts(file, graph.cells)) or on_map:
-        colorings = ((0, list(zip(graph.nodes, row, strict=False))) for row in found)
-        return [_as_table(file, colorings, count())], (0, 1, 2)
-    colors = Names("color", palette or ())
-    body = read_keyed(file, vertices, colors.__contains__)
-    if body.names == SAMPLE_COLUMNS or (not body.names and body.width == 3):
-        return [body], (0, 1, 2)
-    (vertex,), others = key_columns(body, [vertices], colors.__contains__)
-    color = named_column(body, "colou?r", others[0] if len(others) == 1 else -1)
-    if color < 0:
-        raise file.error("expected the columns vertex,color or sample,vertex,color")
-    sample = named_column(body, "sample", -1)
-    body.tell(vertices=[vertex], colors=[color])
-    return [body], (None if sample < 0 else sample, vertex, color)
+def _of_columns(table: Table, vertices: Names) -> Cells:
+    """The cells of a table that starts with the columns `sample,vertex,color`."""
+    samples, names, colors = np.pad(table.codes[:, :3], ((0, 0), (0, max(3 - table.width, 0)))).T
+    return Cells(table, samples, table.positions(names, vertices), colors)
 
 
-def _layouts(file: InputFile, grid: object) -> list[list[str]]:
-    """The colorings, if the file is as `write_layout` leaves it."""
-    if not isinstance(grid, Grid):
-        return []
-    table, (height, width) = read_table(file), grid.shape
-    header = list(map(str, grid.column_names))
-    starts = ([corner, *header] for corner in ("", "sample 0"))
-    above = list(map(table.row, range(min(len(table), TOP))))
-    if not (found := [above.index(start) for start in starts if start in above]):
-        return []
-    table = table.below(min(found))
-    rows = list(map(table.row, range(len(table))))
-    for (row, cells), name in zip(enumerate(rows), cycle([None, *map(str, grid.row_names)])):
-        if len(cells) != width + 1 or (cells[0] != name if name else cells[1:] != header):
-            raise table.error(f"expected {width} cells in row {name or 'of names'}", row)
-    tops = range(0, len(rows), height + 1)
-    return [[x for cells in rows[top + 1 : top + 1 + height] for x in cells[1:]] for top in tops]
+def _of_table(file: InputFile, graph: Graph, palette: Palette | None, given: TableOptions) -> Cells:
+    """The cells of a layout, of a roster with its colors, or of a table that a person typed."""
+    labels = None if palette is None else Names("color", palette)
+    color = Role("color", "colors", "colou?rs?", labels, read=lambda _, codes: codes)
+    (vertex, _), *others = assignment_shapes(graph, color)
+    several = replace(color, usual="color", many=True, needs_name=True)
+    long = (
+        Role("sample", "samples", "sample"),
+        replace(vertex, usual="vertex", needs_name=True),
+        color,
+    )
+    shapes = [(vertex, replace(color, usual=COLORS)), long]
+    reading = read_assignment(
+        file, graph, Kind([*shapes, *others, (vertex, several)], unless_named), given
+    )
+    body, colors, owners = reading.body, reading.values[-1], assigned_vertices(reading, graph)
+    if reading.shape[0].name == "sample":
+        return Cells(body, reading.values[0], owners, colors)
+    samples = np.zeros(colors.shape, np.int64)
+    if reading.heads.size:
+        samples += np.arange(len(body))[:, None] * len(reading.heads) // graph.n
+    elif colors.ndim > 1:
+        # A roster has a column for each sample, and keeps those of an earlier run.
+        stems = np.array([body.name(place).partition("_")[0] for place in reading.columns[-1]])
+        samples += np.arange(len(stems))
+        samples, owners, colors = (x[:, stems == stems[-1]] for x in (samples, owners, colors))
+    return Cells(body, samples, owners, colors, numbered=True)
 
 
-def _as_table(
-    file: InputFile, colorings: Iterable[tuple[int, Any]], samples: Iterator[int]
-) -> Table:
+def _of_pairs(file: InputFile, colorings: Iterable[Any], samples: Iterator[int]) -> Table:
     """From each coloring's line and its pairs of vertex and color."""
     position: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     codes, lines = typed_array("I"), typed_array("I")
     for (line, pairs), sample in zip(colorings, samples, strict=False):
         codes.extend(position[str(cell)] for pair in pairs for cell in (sample, *pair))
         lines.extend([line] * len(pairs))
-    return _three_columns(file, list(position), np.asarray(codes), np.asarray(lines))
-
-
-def _has_samples(file: InputFile) -> bool:
-    import pyarrow as pa
-    from pyarrow.parquet import read_schema
-
-    with file.parsing("Parquet"):
-        return set(SAMPLE_COLUMNS) <= set(read_schema(pa.BufferReader(file.raw)).names)
+    return Table(file, list(position), np.asarray(codes).reshape(-1, 3), np.asarray(lines))
 
 
 def _json_lines(file: InputFile) -> Iterator[tuple[int, Any]]:
@@ -159,21 +159,20 @@ def _json_lines(file: InputFile) -> Iterator[tuple[int, Any]]:
                 yield number, json.loads(line).items() or [("", "")]
 
 
-def _parquet_tables(file: InputFile) -> Iterator[Table]:
+def _parquet_batches(file: InputFile) -> Iterator[Table] | None:
+    """The columns `sample,vertex,color` of a Parquet file a piece at a time, if it has them."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
+    def batches() -> Iterator[Table]:
+        with file.parsing("Parquet"):
+            for batch in parquet.iter_batches(
+                _PARQUET_ROWS, columns=(names := list(SAMPLE_COLUMNS))
+            ):
+                table = of_arrow(file, names, batch.columns).select(slice(1, None))
+                texts = ["" if cell is None else str(cell) for cell in table.texts]
+                yield replace(table, texts=texts, lines=table.lines * 0)
+
     with file.parsing("Parquet"):
-        for batch in ParquetFile(pa.BufferReader(file.raw)).iter_batches(_PARQUET_ROWS):
-            texts, columns = [""], []
-            for name in SAMPLE_COLUMNS:
-                column = batch[name].dictionary_encode(null_encoding="encode")
-                columns.append(column.indices.to_numpy().astype(np.uint32) + np.uint32(len(texts)))
-                texts += map(str, column.dictionary.to_pylist())
-            codes = np.column_stack(columns).reshape(-1)
-            yield _three_columns(file, texts, codes, np.zeros(len(batch), np.uint32))
-
-
-def _three_columns(file: InputFile, texts: list[str], codes: Array, lines: Array) -> Table:
-    places = np.tile(np.arange(3, dtype=np.int8), len(lines))
-    return Table(file, ",", texts, codes, places, np.arange(0, codes.size + 1, 3), lines)
+        parquet = ParquetFile(pa.BufferReader(file.raw))
+    return batches() if set(SAMPLE_COLUMNS) <= set(parquet.schema_arrow.names) else None

@@ -1,29 +1,32 @@
 """Tables with something to say about vertices: lists, fixed colors and positions."""
 
-import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cache
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from kempe.io.formats import FilePath
-from kempe.io.input_file import read_file, shown
-from kempe.io.keyed import (
-    key_columns,
-    named_column,
-    names_colors,
-    number_column,
-    read_keyed,
-    ticked_columns,
-    with_color_names,
+from kempe.io.assignments import (
+    COLORS,
+    COLUMN,
+    ROW,
+    assigned_vertices,
+    assignment_shapes,
+    read_assignment,
+    vertex_role,
 )
-from kempe.io.labels import Names, mark, split_cell, words
+from kempe.io.binder import read_as, unless_named
+from kempe.io.formats import FilePath
+from kempe.io.input_file import read_file
+from kempe.io.kinds import NOTES, Kind, Role, is_named
+from kempe.io.labels import CHECKS, NUMBER, Names, as_integer, split_cell, words
+from kempe.io.options import located
 from kempe.io.table import Table
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
-_FORBIDDEN = re.compile(r"(?:forbidden|prohibited|banned|disallowed|not allowed)(?: \w+)?")
-_ALLOWED = re.compile(r"(?:allowed|permitted|fixed)(?: \w+)?")
+_FORBIDDEN = r"(?:forbidden|prohibited|banned|disallowed|not allowed)(?: \w+)?"
+_ALLOWED = r"(?:allowed|permitted|fixed)(?: \w+)?"
 _NO_COLORS = "no row gives a vertex a color: fill in the table, or leave it out"
 MAX_LISTED = 10**7
 
@@ -35,28 +38,54 @@ class AllowedColors(dict[Hashable, list[Hashable]]):
 
 
 def read_lists(
-    path: FilePath, graph: Graph, palette: Sequence[Hashable], *, forbidden: bool = False
+    path: FilePath,
+    graph: Graph,
+    palette: Sequence[Hashable],
+    *,
+    forbidden: bool = False,
+    **options: Any,
 ) -> AllowedColors:
-    """Read the colors that vertices may take, as `{vertex: colors}`.
+    """Read the colors that vertices may take.
 
     A row has a vertex and its colors, in a cell each or all in one, and a vertex may have many
-    rows. Or the header has the colors, and the rows tick them. With `forbidden=True`, or in a
-    column named `forbidden`, the colors are those that the vertex may not take.
+    rows. Or the header has the colors, and the rows tick them.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, perhaps written `FILE#SHEET::A,B`.
+    graph : Graph
+        The graph whose vertices the table names.
+    palette : sequence
+        The colors that it names.
+    forbidden : bool
+        Whether the colors are those that a vertex may not take, as under a name like `forbidden`.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    dict
+        `{vertex: allowed colors}`, to be given as `lists`.
     """
-    body, forbidden, rows = _color_rows(path, graph, palette, forbidden)
+    reading = read_as(path, _kind_of_lists(graph, palette), options)
+    body, (owners, cells, *ticks) = reading.body, reading.values
+    is_grid = bool(reading.heads.size)
+    names = list(map(body.name, reading.columns[not is_grid] + reading.places[2:] * len(ticks)))
+    if forbidden and (ticks or any(is_named(name, _ALLOWED) for name in names)):
+        raise body.file.error("its header speaks of allowed colors: give it as --lists or --fixed")
+    forbidden = forbidden or any(is_named(name, _FORBIDDEN) for name in names)
+    marks = set(body.distinct(body.codes[:, reading.columns[1]])) if is_grid else set()
+    if forbidden and marks & CHECKS and marks & {"x", "X"}:
+        raise body.file.error("a grid of check marks and crosses allows: give it as --lists")
     lists: dict[int, set[int]] = {}
-    blank: dict[int, int] = {}
-    for row, vertex, colors in rows:
-        if colors is not None:
-            lists.setdefault(vertex, set()).update(colors)
-        elif not forbidden:
-            blank.setdefault(vertex, row)
-    for vertex in sorted(blank.keys() - lists.keys(), key=blank.__getitem__):
-        raise body.error(
-            f"vertex {graph.nodes[vertex]!r} has no colors: delete the row to allow it all of "
-            "them, or write [] to allow it none",
-            blank[vertex],
-        )
+    for row, (vertex, own) in enumerate(zip(owners.tolist(), cells, strict=True)):
+        given = [reading.heads[own].tolist()] if is_grid else [x for x in own if x is not None]
+        if given and all(tick[row] for tick in ticks):
+            lists.setdefault(vertex, set()).update(*given)
+    blank = ~np.isin(owners, list(lists)) & (not forbidden)
+    message = "vertex {} has no colors: delete the row to allow it all, or write [] to allow none"
+    body.refuse(body.codes[:, reading.places[0]], blank, message)
     if not lists:
         raise body.file.error(_NO_COLORS)
     if forbidden:
@@ -68,107 +97,100 @@ def read_lists(
     return named
 
 
+def _kind_of_lists(graph: Graph, palette: Sequence[Hashable]) -> Kind:
+    vertex, colors = vertex_role(graph), Names("color", palette)
+
+    def colors_in(text: str) -> list[int]:
+        found = colors.find_all(names := split_cell(text, colors))
+        if min(found, default=0) < 0:
+            raise ValueError(colors.complaint(names[np.argmax(np.less(found, 0))]))
+        return found
+
+    usual = f"{COLORS}|{_ALLOWED}|{_FORBIDDEN}"
+    listed = Role("color", "colors", usual, colors, lambda x, y: x.parsed(y, colors_in), many=True)
+    heads = Names("color", palette, str.casefold)
+    grid = Role("ticks", "ticks", read=_ticks, many=True, across=heads)
+    tick = Role("available", "ticks", "available", read=_ticks, needs_name=True)
+    one = replace(
+        listed, usual=COLORS, many=False, read=lambda x, y: x.parsed(y[:, None], colors_in)
+    )
+    return Kind([(vertex, listed), (vertex, grid), (vertex, one, tick)])
+
+
+def _ticks(body: Table, codes: Array) -> Array:
+    other = body.where(lambda x: NUMBER.fullmatch(x) and as_integer(x) not in ("0", "1"), codes)
+    body.refuse(codes, other, "{} is no tick, though the header is that of a table of ticks")
+    return body.ticks(codes)
+
+
 def read_fixed(
-    path: FilePath, graph: Graph, palette: Sequence[Hashable]
+    path: FilePath, graph: Graph, palette: Sequence[Hashable], **options: Any
 ) -> dict[Hashable, Hashable]:
-    """Read rows `vertex,color` as `{vertex: color}`. An empty color leaves the vertex free."""
-    body, forbidden, rows = _color_rows(path, graph, palette, False)
-    if forbidden:
+    """Read the colors that some vertices must take. An empty cell leaves a vertex free.
+
+    Parameters
+    ----------
+    path : str or path
+        A table `vertex,color` or, for a grid, also `row,column,color` or a layout.
+    graph : Graph
+        The graph whose vertices the table names.
+    palette : sequence
+        The colors that it names.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    dict
+        `{vertex: color}`, to be given as `fixed`.
+    """
+    colors, (name, given) = Names("color", palette), located(path, options)
+    color = Role("color", "colors", f"{COLORS}|fixed (?:{COLORS})", colors)
+    color = replace(color, read=lambda body, codes: body.positions(codes, colors, optional=True))
+    # kempe writes a vertex's attributes beside its color.
+    notes = "|".join([NOTES, *(" ".join(words(str(each))) or "-" for each in graph.attributes)])
+    kind = Kind(assignment_shapes(graph, color), notes=notes)
+    reading = read_assignment(read_file(name, given.encoding), graph, kind, given)
+    body, found, owners = reading.body, reading.values[-1], assigned_vertices(reading, graph)
+    if any(is_named(body.name(place), _FORBIDDEN) for place in reading.places):
         raise body.file.error("its header speaks of forbidden colors: give it as --forbidden")
     fixed: dict[Hashable, Hashable] = {}
-    for row, vertex, colors in rows:
-        label = graph.nodes[vertex]
-        for color in map(palette.__getitem__, colors or ()):
-            if fixed.setdefault(label, color) != color:
-                raise body.error(
-                    f"vertex {label!r} is fixed to both {fixed[label]!r} and {color!r}; "
-                    "a choice of colors belongs in --lists",
-                    row,
-                )
+    rows, filled = (found >= 0).nonzero()[0], found >= 0
+    for row, vertex, at in zip(rows, owners[filled].tolist(), found[filled].tolist(), strict=True):
+        if (first := fixed.setdefault(label := graph.nodes[vertex], palette[at])) != palette[at]:
+            both = f"vertex {label!r} is fixed to both {first!r} and {palette[at]!r}"
+            raise body.error(f"{both}; a choice of colors belongs in --lists", row)
     if not fixed:
         raise body.file.error(_NO_COLORS)
     return fixed
 
 
-def read_positions(path: FilePath, graph: Graph) -> Array:
-    """Read rows `vertex,x,y` or `vertex,row,column` as x and y. Every vertex needs a row."""
-    body = read_keyed(read_file(path), vertices := Names("vertex", graph.nodes))
-    (key,), others = key_columns(body, [vertices], values=2)
-    x = named_column(body, "x|lon|lng|long|longitude|easting", -1)
-    y = named_column(body, "y|lat|latitude|northing", -1)
-    downward = y < 0 and (y := named_column(body, r"rows?(?:[ _]?(?:no|number)\.?)?", -1)) >= 0
-    x = named_column(body, r"col(?:umn)?s?\.?(?:[ _]?(?:no|number)\.?)?", -1) if x < 0 else x
-    unnamed = (place for place in [*others, body.width, body.width] if place not in (x, y))
-    x, y = [next(unnamed) if place < 0 else place for place in (x, y)]
-    points, owners = np.full((graph.n, 2), np.nan), body.positions(key, vertices)
-    points[owners] = np.column_stack([number_column(body, x), number_column(body, y)])
-    for vertex in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
-        raise body.file.error(f"vertex {graph.nodes[vertex]!r} has no position")
-    body.tell(vertices=[key], coordinates=[x, y])
-    return points * (1, -1) if downward else points
+def read_positions(path: FilePath, graph: Graph, **options: Any) -> Array:
+    """Read where to draw each vertex.
 
+    Parameters
+    ----------
+    path : str or path
+        A table `vertex,x,y` or `vertex,row,column`, with a row for every vertex.
+    graph : Graph
+        The graph whose vertices the table names.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
 
-def _color_rows(
-    path: FilePath, graph: Graph, palette: Sequence[Hashable], forbidden: bool
-) -> tuple[Table, bool, Iterator[tuple[int, int, list[int] | None]]]:
-    """The table; whether it forbids; and each row with its vertex and colors (None if blank)."""
-    vertices, colors = Names("vertex", graph.nodes), Names("color", palette)
-
-    def has_colors(text: str) -> bool:
-        return any(name in colors for name in split_cell(text, colors))
-
-    @cache
-    def colors_in(text: str) -> list[int]:
-        names = split_cell(text, colors)
-        for name in names:
-            if colors.find(name) < 0:
-                raise body.error_at(colors.complaint(name), text)
-        return list(map(colors.find, names))
-
-    body = read_keyed(read_file(path), vertices, has_colors)
-    if not len(body):
-        raise body.file.error(_NO_COLORS)
-    (key,), places = key_columns(body, [vertices], has_colors)
-    body = with_color_names(body, palette)
-    grid = ticked_columns(body, has_colors)
-    if grid := [] if key in grid else grid:
-        # Any other column of marks is a mistyped color, which is then told.
-        marked = [p for p in places if None not in map(mark, body.distinct(body.column(p)))]
-        places = [p for p in marked if body.name(p) and colors_in(body.name(p))]
-    else:
-        places = _color_columns(body, places, has_colors)
-    names = [" ".join(words(body.name(place))) for place in ([key] if grid else places)]
-    if forbidden and any(map(_ALLOWED.fullmatch, names)):
-        raise body.file.error("its header speaks of allowed colors: give it as --lists or --fixed")
-    forbidden = forbidden or any(map(_FORBIDDEN.fullmatch, names))
-    marks = body.codes[np.isin(body.places, grid)]
-    said = set(body.distinct(marks[body.ticks(marks)]))
-    if forbidden and said != set(filter(mark, body.distinct(marks))):
-        raise body.file.error("a grid of check marks and crosses allows: give it as --lists")
-
-    def rows() -> Iterator[tuple[int, int, list[int] | None]]:
-        chosen, owners = set(places), body.positions(key, vertices).tolist()
-        for row, (vertex, filled) in enumerate(zip(owners, body.filled(), strict=True)):
-            cells = [(place, cell) for place, cell in filled if place in chosen]
-            texts = [body.name(p) for p, x in cells if x in said] if grid else dict(cells).values()
-            yield row, vertex, [c for t in texts for c in colors_in(t)] if cells or grid else None
-        body.tell(vertices=[key], colors=places)
-
-    return body, forbidden, rows()
-
-
-def _color_columns(body: Table, places: list[int], has_colors: Callable[[str], bool]) -> list[int]:
-    """All of some columns or, if any is named for colors, just those named so or not at all."""
-    colored = set(np.unique(body.places[body.where(has_colors, body.codes)]).tolist())
-    named = [place for place in places if names_colors(body.name(place))]
-    if colored.isdisjoint(named):
-        return places
-    first = body.name(min(colored.intersection(named)))
-    for place in places:
-        name = body.name(place)
-        if place in colored and name.lower() != "weight" and words(name) not in ([], words(first)):
-            raise body.file.error(
-                f"columns {shown(first)} and {shown(name)} both hold colors: keep one kind, under "
-                "one name, and name any other column 'notes'"
-            )
-    return [p for p in places if (p in named and body.column(p).any()) or not words(body.name(p))]
+    Returns
+    -------
+    ndarray
+        Each vertex's x and y.
+    """
+    vertex = vertex_role(graph)
+    x = Role("x", "coordinates", f"x|lon|lng|long|longitude|easting|{COLUMN.usual}")
+    y = Role("y", "coordinates", f"y|lat|latitude|northing|{ROW.usual}")
+    shape = vertex, replace(x, read=Table.numbers), replace(y, read=Table.numbers)
+    reading = read_as(path, Kind([shape], unless_named), options)
+    points, (owners, *places) = np.full((graph.n, 2), np.nan), reading.values
+    points[owners] = np.column_stack(places)
+    twice = (points[owners] != np.column_stack(places)).any(axis=1)
+    reading.body.refuse(reading.body.codes[:, reading.places[0]], twice, "{} has two positions")
+    for place in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
+        raise reading.body.file.error(f"vertex {graph.nodes[place]!r} has no position")
+    return points * (1, -1) if is_named(reading.body.name(reading.places[2]), ROW.usual) else points

@@ -21,12 +21,13 @@ _NOT_GRAPHS = (b"cnf", b"wcnf", b"hs")
 
 
 def read_dimacs(file: InputFile) -> Graph:
-    """Read either format: PACE is DIMACS without the `e`."""
+    """Read either format: PACE is DIMACS without the `e`. `p band` gives each edge a gap."""
     binary = BINARY.match(file.raw)
     end = binary.end() + int(binary[1]) if binary else 0
     lines = PairLines(file.raw[binary.end() : end] if binary else file.data)
     lists: dict[Hashable, list[int]] = {}
-    n, m, pace = -1, -1, False
+    n, m, problem = -1, -1, b""
+    separations: list[int] = []
     for number, line in lines:
         words = line.split()
         if not words or words[0][:1] in b"c#%":
@@ -35,7 +36,7 @@ def read_dimacs(file: InputFile) -> Graph:
         if kind == b"p":
             if n >= 0:
                 raise file.error("a second `p` line: one file holds one graph", number)
-            (n, m), pace = _sizes(file, words, number), words[1] == b"tw"
+            (n, m), problem = _sizes(file, words, number), words[1]
         elif n < 0:
             raise file.error(f"expected `p edge VERTICES EDGES`, not {shown(line)}", number)
         elif kind in _EDGE_PREFIXES or (kind.isdigit() and len(words) == 2):
@@ -44,7 +45,10 @@ def read_dimacs(file: InputFile) -> Graph:
             if not 2 <= len(fields) <= 3:
                 raise file.error(f"an edge needs two vertices, not {shown(line)}", number)
             lines.ends.extend(numbers_up_to(file, fields[:2], n, number))
-            lines.expect(prefix, b" ", len(fields), 1, n)
+            if problem == b"band":
+                separations += numbers(file, fields[2:] or [b"1"], number)
+            else:
+                lines.expect(prefix, b" ", len(fields), 1, n)
         elif kind == b"f" and len(words) > 1:
             colors = numbers(file, words[2:], number)
             if 0 in colors:
@@ -59,8 +63,10 @@ def read_dimacs(file: InputFile) -> Graph:
     pairs -= 1
     pairs = _set_bits(file, file.raw[end:], n) if binary else pairs
     graph = loopless_graph(file, range(1, n + 1), pairs, lists=lists or None)
+    if separations:
+        graph.gaps = np.column_stack([pairs, separations])[pairs[:, 0] != pairs[:, 1]]
     found = f"the header gives {m:,} edges, but {len(pairs):,} follow"
-    doubled = m == 2 * len(pairs) == 2 * graph.m > 0 and not pace
+    doubled = m == 2 * len(pairs) == 2 * graph.m > 0 and problem != b"tw"
     if doubled and (binary or not _may_be_first_half(file, pairs, n)):
         file.warn(f"{found}: it is taken to count each from both ends")
     elif m > len(pairs):

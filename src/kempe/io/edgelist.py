@@ -1,34 +1,40 @@
-"""Edge lists: two labels a row, or one for a vertex with no neighbors."""
+"""Tables that give a graph: an edge in each row, a vertex and its neighbors, or just vertices."""
 
 import re
 from dataclasses import replace
-from itertools import filterfalse, islice
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
+from kempe.io.binder import Reading, bind, chosen_columns, unless_named
 from kempe.io.building import loopless_graph, numbered_labels
-from kempe.io.cells import read_table
-from kempe.io.columns import chosen_columns, edge_rows, find_ends
-from kempe.io.headers import GROUPS, MEMBERS, below_header, named_ends
-from kempe.io.input_file import InputFile, shown
-from kempe.io.keyed import number_column
-from kempe.io.labels import MISSING, NUMBER, PLAIN_INTEGER, split_cell, words
-from kempe.io.neighbors import plain_matrix
+from kempe.io.cells import BLANKS, read_cells, read_table
+from kempe.io.groups import GROUP, MEMBER, WEIGHTS, kept_rows
+from kempe.io.input_file import PARQUET, WORKBOOK, InputFile, shown
+from kempe.io.kinds import NOTES, Kind, Role, are_default_names, is_named, named_ends
+from kempe.io.labels import PLAIN_INTEGER, split_cell, words
+from kempe.io.matrix import plain_matrix
 from kempe.io.options import TableOptions
 from kempe.io.pairs import BULK, LARGEST, PairLines
-from kempe.io.sheets import PARQUET, WORKBOOK
 from kempe.io.table import Table
-from kempe.io.vertices import check_brackets, check_labels, labeled
+from kempe.io.vertices import UNLIKE, check_labels, labeled, refuse_compound_labels, vertices
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
+# How NetworkX's `write_adjlist` starts a file.
+BY_NETWORKX = rb"#.*\s+# GMT "
 _HEAD = 2**14
-# A cell is searched for several labels only where a person may have typed it.
-_TYPED_BY_HAND = 10**4
-_WORD, _NOTE = re.compile(r"\w+"), re.compile(r": |^\(.*[a-z].*\)$|^\W{3,}$")
-_UNLIKE = "is unlike the other rows: if it is a total or a note, start the line with #"
+_COLON = re.compile(rb"^[^#%\n,;\t\0]*:(?:\s|$)", re.MULTILINE)
+_NOTE = re.compile(r": |^\(.*[a-z].*\)$|^\W{3,}$")
+_VERTEX = Role("vertex", "vertices", "vertex|vertices|nodes?|id|names?")
+_NEIGHBORS = Role("neighbors", "neighbors", r"neighbou?r(?:s|ing)?(?: \w+)?", many=True)
+ENDS = Role("source", "edges"), Role("target", "edges")
+_OTHER_FORMATS = (
+    "; or give --groups if a row has a group and its members, --roster if it describes a vertex, "
+    "--format adjlist if it lists a vertex's neighbors, or --format matrix"
+)
 
 
 def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
@@ -36,58 +42,113 @@ def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
     large = len(file.raw) >= BULK and not file.raw.startswith((PARQUET, *WORKBOOK))
     if large and not options.edge_values and (graph := _integer_graph(file, options)):
         return graph
-    table = read_table(file, options.delimiter)
+    table = read_table(file, options)
     if not options.columns and (graph := plain_matrix(table, options)):
         return graph
-    if _is_county_adjacency(table) and not options.edge_values:
-        return _county_graph(table, options)
-    body, ends = _body_and_ends(table, options)
-    tails, heads = map(body.column, ends)
-    if not tails.all():
-        raise body.error("the first vertex is missing: fill in the cell", tails.argmin())
-    codes = np.column_stack([tails, np.where(heads, heads, tails)]).reshape(-1)
-    check_labels(body, codes, tails[tails != heads])
-    if not options.columns:
-        _check_rows(body, ends)
-    nodes, pairs = labeled(body, codes, options.merge_spellings)
-    pairs = pairs.reshape(-1, 2)
-    _check_pairs(body, ends, options, nodes, pairs, heads > 0)
+    reading = _bound(*_with_counties_filled_in(table, options))
+    body, codes = reading.body, reading.body.codes[:, reading.places]
+    body.refuse(codes, codes[:, :1] == 0, "the first vertex is missing: fill in the cell")
+    tails, heads = codes[:, 0], codes[:, -1] * (len(reading.places) > 1)
+    check_labels(body, codes, tails[tails != heads], as_typed := options.merge_spellings is False)
+    if not as_typed and len(reading.places) > 1:
+        _check_rows(reading, tails, heads)
+    ends = np.column_stack([tails, np.where(heads, heads, tails)])
+    nodes, pairs = labeled(body, ends, options.merge_spellings)
+    _check_pairs(reading, options, nodes, pairs, heads > 0)
     valued = chosen_columns(body, [options.edge_values] if options.edge_values else [])
-    if set(valued) & set(ends):
+    if set(valued) & set(reading.places):
         raise file.error(f"column {valued[0] + 1} holds an edge's end, not its value")
-    rows = edge_rows(body, ends, options.keep_zeros, valued)
-    values = number_column(body.without(np.flatnonzero(~rows)), *valued) if valued else None
-    body.tell(edges=ends, couplings=valued)
-    return loopless_graph(file, nodes, pairs.compress(rows, axis=0), values)
+    rows = kept_rows(reading, options, heads > 0, valued)
+    values = body.select(rows).numbers(body.codes[rows, valued[0]]) if valued else None
+    shape, columns = (*reading.shape, Role("", "couplings")), [*reading.columns, valued]
+    replace(reading, shape=shape, columns=columns).tell()
+    return loopless_graph(body.file, nodes, pairs.compress(rows, axis=0), values)
 
 
-def _body_and_ends(table: Table, options: TableOptions) -> tuple[Table, list[int]]:
-    def settle(body: Table) -> None:
-        if not options.columns and body.width == 2:
-            pairs = np.column_stack([body.column(0), body.column(1)])
-            _check_memberships(body, [0, 1], pairs, doubted=True)
+def _bound(table: Table, options: TableOptions) -> Reading:
+    """The reading of a list of edges, or of one column as a list of vertices."""
+    if options.header is None and not (options.edge_values or "1").isdecimal():
+        options = replace(options, header=True)
+    if options.header is None and _has_commented_header(table):
+        options = replace(options, header=False)
+    if table.width == 1 and options.header is None and not is_named(table.row(0)[0], _VERTEX.usual):
+        raise table.file.error(
+            "no line has two cells. If each is a vertex with no neighbors, give --header if the "
+            f"first, {table.shown(0)}, names the column, or else --no-header. If not, give "
+            "--delimiter, such as space, or --format"
+        )
+    if len(options.columns or range(table.width)) == 1:
+        return bind(table, Kind([(_VERTEX,)]), replace(options, header=options.header is not False))
+    notes = "|".join(filter(None, [NOTES, WEIGHTS, " ".join(words(options.edge_values or ""))]))
+    reading = bind(
+        table,
+        Kind([ENDS], partial(_fault_of_edges, valued=options.edge_values), notes, _OTHER_FORMATS),
+        options,
+    )
+    if reading.left_over and _may_hold_vertices(reading, options.edge_values):
+        raise table.file.error(str(reading.unused_column()))
+    return reading
 
-    if not options.columns:
-        check_brackets(table)
-    named = [name for name in [options.edge_values] if name and not name.isdecimal()]
-    body = below_header(table, options.header, options.chosen + named, settle)
-    return body, chosen_columns(body, options.chosen) or find_ends(body, options.edge_values)
+
+def _has_commented_header(table: Table) -> bool:
+    """Whether the comment just above the first row names the ends, as `# from to` does."""
+    if not (table.delimiter and len(table) and table.lines[0] > 1):
+        return False
+    above = next(line for number, line in table.file.lines() if number == table.lines[0] - 1)
+    names = re.split(r"[\s,;]+", above.decode().strip("#% \t\n"))
+    return named_ends(names) == [(0, 1)] and not named_ends(table.row(0))
+
+
+def _fault_of_edges(reading: Reading, valued: str | None) -> str | None:
+    """Further columns describe the edges, and need a name unless they hold numbers."""
+    body, heads = reading.body, reading.body.codes[:, reading.places[1]]
+    if any(reading.by_name) and tuple(reading.places) not in named_ends(body.names):
+        return reading.unused_column()
+    if reading.numbering and (not body.names or body.names[0] == "0") and body.all_numbers(heads):
+        # In a path, the first column counts too, and the third is a weight.
+        fractions = body.where(lambda text: not text.isdigit(), heads).any()
+        if fractions or (body.delimiter == BLANKS and not np.ptp(heads)):
+            return reading.how_to_choose()
+    others = (place for place in reading.unused if str(place + 1) != valued)
+    unnamed = body.codes[:, [p for p in others if is_named(body.name(p) or "weight", "weights?")]]
+    return reading.unused_column() if unnamed.size and not body.all_numbers(unnamed) else None
+
+
+def _may_hold_vertices(reading: Reading, valued: str | None) -> bool:
+    """Whether columns that are left over may hold vertices, and not something said of an edge."""
+    body, places = reading.body, [p for p in reading.left_over if str(p + 1) != valued]
+    (tails, heads), others = reading.values, body.codes[:, places]
+    if all(reading.by_name):
+        # The rivals of ends with usual names are two columns before them.
+        before = [body.codes[:, place] for place in places if place < min(reading.places)][:2]
+        rivals = len(before) == 2 and not body.counts_rows(0)
+        return rivals and (body.share(*before) or not body.share(tails, heads))
+    shared = body.share(others, tails) or body.share(others, heads)
+    if not body.all_numbers(others) or not body.all_numbers(heads):
+        return bool(places) and (shared or body.all_numbers(tails) != body.all_numbers(heads))
+    if not all(text.isdigit() for text in body.distinct(others[:200])):
+        return False
+    # Whole weights look like vertices. But lists of neighbors differ in length, or start apart.
+    if body.name(places[0]) and not are_default_names(body.names[reading.numbering :]):
+        return shared
+    distinct = body.holds(tails).sum() == len(body)
+    constant = body.delimiter == BLANKS and not np.ptp(others)
+    return not others[heads > 0].all() or bool(distinct and shared and not constant)
 
 
 def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
     """Read a large file whose first lines show plain integers, or return None if others follow."""
     head = replace(file, raw=file.data[: file.data.rfind(b"\n", 0, _HEAD) + 1])
     try:
-        table = read_table(head, options.delimiter)
-        body, ends = _body_and_ends(table, options)
+        body = (reading := _bound(read_table(head, options), options)).body
     except InputError:
         return None
-    if ends != [0, 1] or not 1 < body.width < len(body) - 2 or not table.delimiter.isascii():
+    if reading.places != [0, 1] or body.width >= len(body) - 2 or not body.delimiter.isascii():
         return None
     lines, lone = PairLines(file.data, int(body.lines[0])), []
-    lines.expect(b"", table.delimiter.encode(), body.width, 0, LARGEST)
+    lines.expect(b"", body.delimiter.encode(), body.width, 0, LARGEST)
     for _, line in lines:
-        cell = line.strip(b" \n").removesuffix(table.delimiter.encode())
+        cell = line.strip(b" \n").removesuffix(body.delimiter.encode())
         if cell.isdigit() and PLAIN_INTEGER.fullmatch(cell.decode()) and int(cell) <= LARGEST:
             lone.append(len(lines.ends) // 2)
             lines.ends.extend([int(cell)] * 2)
@@ -98,53 +159,60 @@ def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
     paired[lone] = False
     if not paired[-1] and not file.data.endswith(b"\n"):
         return None
-    _check_pairs(body, ends, options, nodes, pairs, paired)
-    body.tell(edges=ends)
+    _check_pairs(reading, options, nodes, pairs, paired)
+    reading.tell()
     return loopless_graph(file, nodes, pairs.compress(paired, axis=0) if lone else pairs)
 
 
-def _is_county_adjacency(table: Table) -> bool:
-    """The Census Bureau's layout: a county's name and code, given once, then a neighbor's."""
-    if table.width != 4 or table.sizes[0] != 4 or table.sizes.min() != 2:
-        return False
-    coded = table.column(3).all() and table.all_numbers(table.codes[table.places % 2 == 1])
-    return bool(coded) and not table.column(0)[table.sizes == 2].any()
-
-
-def _county_graph(table: Table, options: TableOptions) -> Graph:
-    ends = sorted(chosen_columns(table, options.chosen)) or [1, 3]
-    tails, heads = map(table.column, ends)
-    owners = np.maximum.accumulate(np.where(table.sizes > 2, np.arange(len(table)), 0))
-    if not (codes := np.column_stack([tails[owners], heads]).reshape(-1)).all():
-        raise table.error("a county's name or code is missing", codes.argmin() // 2)
-    nodes, pairs = labeled(table, codes, options.merge_spellings)
-    table.tell(edges=ends)
+def _with_counties_filled_in(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
+    """The Census Bureau's layout has a county's name and code once, and then only a neighbor's."""
+    codes = table.codes
+    if table.width != 4 or not codes[0].all() or codes[:, 1].all() or not codes[:, 2:].all():
+        return table, options
+    if not table.all_numbers(codes[:, 1::2]) or codes[codes[:, 1] == 0, 0].any():
+        return table, options
+    own = codes[np.maximum.accumulate(np.arange(len(table)) * (codes[:, 1] > 0)), :2]
     # Each county is listed among its own neighbors.
-    return Graph(nodes, pairs.reshape(-1, 2)[pairs[::2] != pairs[1::2]])
+    table = replace(table, codes=np.hstack([own, codes[:, 2:] * (own[:, 1:] != codes[:, 3:])]))
+    return table, replace(options, header=False, columns=options.columns or ["2", "4"])
 
 
-def _check_memberships(body: Table, ends: list[int], pairs: Array, doubted: bool = False) -> None:
-    """Ask about two columns that share no label, or are named like a group and its member."""
-    names = [body.name(end) for end in ends]
-    if named_ends(names) or not all(re.search(r"[^\W\d]{2}", name) for name in names):
-        return
-    first, second = (set(words(name)) for name in names)
-    usual = (first & GROUPS and second & MEMBERS) or (first & MEMBERS and second & GROUPS)
-    apart = not np.isin(*pairs.T).any() and any(len(np.unique(x)) < len(x) for x in pairs.T)
-    if usual or apart:
-        raise body.file.error(
-            f"{shown(names[0])} and {shown(names[1])} may be groups and their members: give "
-            f"--groups if so, or --header --columns {ends[0] + 1},{ends[1] + 1} if each row below "
-            f"them is an edge{', or --no-header if they are an edge too' * doubted}"
-        )
+def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
+    """Ask about rows that are built unlike the others, such as a note or a list of neighbors."""
+    body, lone = reading.body, heads == 0
+    paired = np.column_stack([tails, heads]).compress(~lone, axis=0)
+    strays = tails * (lone & ~body.holds(paired)[tails]) if lone.any() else tails[:0]
+    if lone[-1] and not strays[-1] and body.delimiter and not body.file.data.endswith(b"\n"):
+        raise body.error("the file ends in half an edge", -1)
+    several = "give --format adjlist if it lists neighbors"
+    refuse_compound_labels(body, heads * ~body.holds(tails)[heads], paired, several)
+    if body.where(lambda text: text.endswith(":"), tails[:100]).all():
+        raise body.error(f"{body.shown(0)} ends its first cell in a colon: {several}", 0)
+    if strays.any():
+        refuse_compound_labels(body, strays, paired, "use one delimiter throughout")
+        apart = np.diff(body.lines, prepend=body.lines[0]) > 1
+        odd = body.where(_NOTE.search, strays) | body.where(re.compile(" ").search, strays * apart)
+        if body.all_numbers(paired):
+            odd |= body.where(lambda text: not text[-1].isdigit(), strays)
+        body.refuse(tails, odd, "{} " + UNLIKE)
 
 
 def _check_pairs(
-    body: Table, ends: list[int], given: TableOptions, nodes: Any, pairs: Array, paired: Array
+    reading: Reading, given: TableOptions, nodes: Any, pairs: Array, paired: Array
 ) -> None:
     """Ask about memberships, and about a first line that may give the graph's size."""
-    if body.names and not given.columns:
-        _check_memberships(body, ends, pairs if paired.all() else pairs[paired])
+    body, names = reading.body, list(map(reading.body.name, reading.places))
+    if not (given.columns or reading.by_name[0]) and all(
+        re.search(r"[^\W\d]{2}", x) for x in names
+    ):
+        tails, heads = pairs[paired].T
+        usual = [{is_named(name, role.usual) for name in names} for role in (GROUP, MEMBER)]
+        repeats = any(len(np.unique(ends)) < len(ends) for ends in (tails, heads))
+        if usual == [{True, False}] * 2 or (repeats and not np.isin(tails, heads).any()):
+            raise body.file.error(
+                f"{shown(names[0])} and {shown(names[1])} may not be an edge's ends: give --header "
+                f"{reading.option()} if they are{_OTHER_FORMATS}"
+            )
     if body.names or given.header is not None or len(pairs) < 3 or not isinstance(nodes[0], int):
         return
     n, m = (nodes[end] for end in pairs[0].tolist())
@@ -163,44 +231,36 @@ def _check_pairs(
         )
 
 
-def _check_rows(body: Table, ends: list[int]) -> None:
-    """Ask about rows that are built unlike the others, such as a total or a note."""
+def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
+    """Each row is a vertex and then its neighbors, in a cell each or all in one."""
+    colons = len(_COLON.findall(file.raw[:10000])) > 1
+    options = replace(options, delimiter=options.delimiter or (":" if colons else None))
+    table = read_cells(file, options, folding=True).tidied().trimmed()
+    if len(table) > 1 and table.width == 2 and table.where("0".__eq__, table.codes[:, 1]).all():
+        raise file.error(
+            "this may be NetworkX's multiline adjacency list, with no edges: if so, save it with "
+            "write_adjlist; if each row is an edge, give --format edgelist"
+        )
+    if by_networkx := re.match(BY_NETWORKX, file.raw):
+        options = replace(options, header=False)
 
-    def refuse(rows: Any, problem: str = _UNLIKE) -> None:
-        for row in np.flatnonzero(rows)[:1]:
-            cells, both = shown(body.delimiter.join(body.row(row))), f"{ends[0] + 1},{ends[1] + 1}"
-            raise body.error(f"{cells} {problem} (--columns {both} reads it as it stands)", row)
+    def fault(reading: Reading) -> str | None:
+        if reading.numbering and not reading.body.names:
+            return reading.how_to_choose()
+        return unless_named(reading)
 
-    tails, heads = map(body.column, ends)
-    lone, owned = heads == 0, body.holds(tails)
-    new = not body.holds(tails[:-1], heads)[tails[-1]]
-    if lone[-1] and not new and not body.file.data.endswith(b"\n"):
-        raise body.error("the file ends in half an edge", -1)
-    if new and len(body) > 2 and not body.all_numbers(tails[-1:]):
-        # A total has a number beside no neighbor, or where the rows above have none.
-        beside = lone.sum() == lone[-1] == 1 and body.all_numbers(body.codes[-1:])
-        summed = body.all_numbers(heads[-1:]) and not body.where(NUMBER.fullmatch, heads[:-1]).any()
-        refuse(np.append(np.zeros(len(body) - 1), beside or summed))
-    texts = list(islice(filterfalse(NUMBER.fullmatch, body.distinct(tails, heads)), 2))
-    if len(texts) == 1 and len(body) > 2:
-        rows = body.where(texts[0].__eq__, tails) | body.where(texts[0].__eq__, heads)
-        refuse(rows & (rows.sum() == 1 or bool(MISSING.fullmatch(texts[0]))))
-    if not lone.any() and owned.sum() < len(body) and len(body.texts) > _TYPED_BY_HAND:
-        return
-    known = set(body.distinct(tails[~lone], heads))
-
-    def holds_several(text: str, every: bool = False) -> bool:
-        pieces = split_cell(text, known)
-        return len(pieces) > 1 and (all if every else any)(piece in known for piece in pieces)
-
-    strays = tails * (lone & ~body.holds(tails[~lone], heads)[tails])
-    refuse(body.where(holds_several, strays), "has another delimiter: use one throughout")
-    numbered = len(known) > 2 and all(map(NUMBER.fullmatch, known))
-    refuse(body.where(lambda x: _NOTE.search(x) or (numbered and not NUMBER.fullmatch(x)), strays))
-    apart = np.diff(body.lines, prepend=body.lines[0]) > 1
-    refuse(body.where(lambda text: " " in text, strays * apart))
-    several = "looks like a list of neighbors: give --format adjlist"
-    refuse(body.where(lambda text: text.endswith(":"), tails).all(keepdims=True), several)
-    known = {text for text in known if _WORD.fullmatch(text)} | set(body.distinct(tails))
-    every = owned.sum() < len(body)
-    refuse(body.where(lambda text: holds_several(text, every), heads * ~owned[heads]), several)
+    reading = bind(table, Kind([(_VERTEX, _NEIGHBORS)[: max(table.width, 1)]], fault), options)
+    body, codes = reading.body, reading.body.codes[:, reading.places]
+    body.refuse(codes, codes[:, :1] == 0, "the first vertex is missing: fill in the cell")
+    check_labels(body, codes, codes[:, 0], options.merge_spellings is False)
+    texts, tails = body.in_order_of_appearance(codes[:, 0])
+    known, position = set(texts), {text: place for place, text in enumerate(texts)}
+    if by_networkx and len(known) < len(body.distinct(codes)):
+        raise file.error("each vertex needs one row: does a label contain the delimiter?")
+    rows, places = codes[:, 1:].nonzero()
+    listed = body.parsed(codes[rows, places + 1], lambda cell: split_cell(cell, known)).tolist()
+    heads = [position.setdefault(name, len(position)) for names in listed for name in names]
+    nodes, merged = vertices(file, list(position), options.merge_spellings)
+    reading.tell()
+    ends = np.column_stack([tails[rows].repeat(list(map(len, listed))), np.array(heads, int)])
+    return loopless_graph(file, nodes, merged.take(ends))

@@ -2,107 +2,156 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
+from kempe.io.assignments import COLORS, vertex_role
+from kempe.io.binder import Reading, read_as, unless_named
 from kempe.io.formats import FilePath
-from kempe.io.headers import are_default_names, row_number_columns
-from kempe.io.input_file import read_file, shown
-from kempe.io.keyed import (
-    by_key,
-    data_columns,
-    key_columns,
-    labels_in,
-    number_column,
-    read_keyed,
-    with_color_names,
-)
-from kempe.io.labels import Names, as_integer, words
+from kempe.io.input_file import shown
+from kempe.io.kinds import Kind, Role
+from kempe.io.labels import Names, as_integer, vertex_names, words
 from kempe.io.table import Table
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
+from kempe.typing import Array
 
-QUOTA = re.compile(r"[0-9]+(?:\.0)?|[0-9]* ?\.\. ?[0-9]*")
-_NAME_THEM = "write `color,weight`, `vertex,color,weight`, or `vertex` and the colors, as a header"
-_LOW, _HIGH = {"min", "minimum", "low", "least"}, {"max", "maximum", "high", "most", "capacity"}
+QUOTA = re.compile(r"[0-9]{1,30}(?:\.0)?|[0-9]{0,30} ?\.\. ?[0-9]{0,30}")
+_LOW, _HIGH = "min|minimum|low|least|at least", "max|maximum|high|most|at most|capacity"
 
 
-def read_weights(path: FilePath, graph: Graph, palette: Sequence[Hashable]) -> dict[Any, Any]:
-    """Read `{color: w}` from rows `color,w`, or `{vertex: {color: w}}` from `vertex,color,w`.
+def read_weights(
+    path: FilePath, graph: Graph, palette: Sequence[Hashable], **options: Any
+) -> dict[Any, Any]:
+    """Read the weights of colors.
 
-    Or the header has the colors, and each row a vertex and its weights.
+    Parameters
+    ----------
+    path : str or path
+        A table `color,weight` or `vertex,color,weight`, or with a column for each color.
+    graph : Graph
+        The graph whose vertices the table names.
+    palette : sequence
+        The colors that it names.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    dict
+        `{color: weight}` or `{vertex: {color: weight}}`, to be given as `weights`.
     """
-    vertices, colors = Names("vertex", graph.nodes), Names("color", palette)
-    body = with_color_names(read_keyed(read_file(path), vertices, narrow=colors), palette)
-    places, numbered = data_columns(body), row_number_columns(body)
-    grid = [place for place in places if body.name(place) in colors]
-    width = len(places) - numbered
-    # Row numbers may also be vertices, and what pandas calls any columns, 0, 1, 2, may be colors.
-    doubtful = numbered and width == 2 and len(grid) < 2 and not body.counts_rows(0)
-    if are_default_names(body.names[numbered:]) and (width < 4 or not numbered):
-        doubtful, grid = doubtful or (numbered and body.all_numbers(body.codes)), []
-    if not body.names and width == 3 and body.counts_rows(0) and body.column(0).all():
-        doubtful = body.holds(body.column(1)).sum() == len(body)
-    if doubtful or 0 < len(body.names) < body.width:
-        raise body.file.error(f"the columns can be read in two ways: {_NAME_THEM}")
-    if len(grid) > 1:
-        (key,), others = key_columns(body, [vertices], values=len(grid))
-        for place in sorted(set(others) - set(grid)):
-            raise body.file.error(f"column {place + 1}: {colors.complaint(body.name(place))}")
-        body.tell(vertices=[key], weights=grid)
-        names = [palette[colors.find(body.name(place))] for place in grid]
-        if len(set(names)) < len(names):
-            raise body.file.error("two columns are named for the same color")
-        rows = by_key(body, [key], [vertices], [number_column(body, p).tolist() for p in grid])
-        return {vertex: dict(zip(names, row, strict=True)) for (vertex,), row in rows.items()}
-    kinds = [vertices, colors] if width > 2 else [colors]
-    keys, place = _keys_and_value(body, kinds, "weight")
-    rows, weights = (
-        by_key(body, keys, kinds, [number_column(body, place).tolist()]),
-        dict[Any, Any](),
-    )
-    for (*vertex, color), (weight,) in rows.items():
-        (weights.setdefault(vertex[0], {}) if vertex else weights)[color] = weight
+    vertex, color = vertex_role(graph), Role("color", "colors", COLORS, Names("color", palette))
+    weight = Role("weight", "weights", "weights?", read=Table.numbers)
+    grid = replace(weight, many=True, across=Names("color", palette, str.casefold))
+    kind = Kind([(color, weight), (vertex, color, weight), (vertex, grid)])
+    reading = read_as(path, kind, options)
+    rows, weights = _by_key(reading), dict[Any, Any]()
+    if names := [palette[place] for place in reading.heads.tolist()]:
+        return {key: dict(zip(names, row, strict=True)) for (key,), row in rows.items()}
+    for (*owner, name), value in rows.items():
+        (weights.setdefault(owner[0], {}) if owner else weights)[name] = value
     return weights
 
 
-def read_couplings(path: FilePath, graph: Graph) -> EdgeValues:
-    """Read rows `u,v,J`, as the library's `couplings`."""
-    body = read_keyed(read_file(path), vertices := Names("vertex", graph.nodes))
-    keys, place = _keys_and_value(body, [vertices, vertices], "coupling")
-    tails, heads = (labels_in(body, key, vertices) for key in keys)
-    return EdgeValues(tails, heads, number_column(body, place).tolist())
+def read_couplings(path: FilePath, graph: Graph, **options: Any) -> EdgeValues:
+    """Read the couplings of edges.
 
+    Parameters
+    ----------
+    path : str or path
+        A table `u,v,J`. Of several further columns, the one named `coupling` is J.
+    graph : Graph
+        The graph whose vertices the table names.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
 
-def read_loads(path: FilePath, graph: Graph) -> dict[Hashable, int]:
-    """Read rows `vertex,load` as `{vertex: load}`."""
-    body = read_keyed(read_file(path), vertices := Names("vertex", graph.nodes))
-    keys, place = _keys_and_value(body, [vertices], "load")
-    rows = by_key(body, keys, [vertices], [_amounts(body, place, r"[0-9]+", "a whole number")])
-    return {vertex: int(load) for (vertex,), (load,) in rows.items()}
-
-
-def read_quotas(path: FilePath, palette: Sequence[Hashable]) -> dict[Hashable, Any]:
-    """Read rows `color,4`, `color,2..6` or `color,min,max` as `{color: (low, high)}`.
-
-    A column named like `min` or `max` gives only that bound. An empty cell gives none.
+    Returns
+    -------
+    EdgeValues
+        Every row, to be given as `couplings`.
     """
-    body = read_keyed(read_file(path), colors := Names("color", palette), QUOTA.fullmatch)
-    keys, others = key_columns(body, [colors], QUOTA.fullmatch)
-    low, high = ([p for p in others if x.intersection(words(body.name(p)))] for x in (_LOW, _HIGH))
-    if not body.names and len(others) == 2:
-        low, high = others[:1], others[1:]
-    if sorted(low + high) == others and len(low) < 2 and len(high) < 2:
-        body.tell(colors=keys, minimums=low, maximums=high)
-        sides = (side[0] if side else body.width for side in (low, high))
-        bounds = (_amounts(body, place, r"[0-9]*", "a whole number") for place in sides)
-        texts = list(map("{}..{}".format, *bounds))
-    elif len(others) == 1:
-        body.tell(colors=keys, sizes=others)
-        texts = _amounts(body, others[0], f"|{QUOTA.pattern}", "a quota such as 4 or 2..6")
-    else:
-        raise body.file.error("expected the columns color,size or color,min,max")
-    rows = by_key(body, keys, [colors], [list(map(parse_quota, texts))])
-    return {color: quota for (color,), (quota,) in rows.items()}
+    ends = [Role(end, "edges", labels=vertex_names(graph)) for end in ("source", "target")]
+    coupling = Role("coupling", "couplings", "couplings?", read=Table.numbers)
+    *pairs, values = read_as(path, Kind([(*ends, coupling)], unless_named), options).values
+    tails, heads = ([graph.nodes[end] for end in each.tolist()] for each in pairs)
+    return EdgeValues(tails, heads, values.tolist())
+
+
+def read_loads(path: FilePath, graph: Graph, **options: Any) -> dict[Hashable, float]:
+    """Read what each vertex counts for in the quotas.
+
+    Parameters
+    ----------
+    path : str or path
+        A table `vertex,load`. A load is any number that is not negative.
+    graph : Graph
+        The graph whose vertices the table names.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    dict
+        `{vertex: load}`, to be given as `loads`.
+    """
+    load = Role("load", "loads", "loads?", read=_loads)
+    rows = _by_key(read_as(path, Kind([(vertex_role(graph), load)]), options))
+    return {vertex: int(x) if x.is_integer() else x for (vertex,), x in rows.items()}
+
+
+def _loads(body: Table, codes: Array) -> Array:
+    loads = body.numbers(codes)
+    body.refuse(codes, ~((loads >= 0) & (loads < 2**53)), "expected a load of 0 or more, not {}")
+    # Nobody writes a whole load with three zeros after a point, unless they mean thousands.
+    thousands = body.where(re.compile(r"[1-9]\d{0,2}\.000").fullmatch, codes)
+    if body.where(re.compile(r"\.").search, codes).sum() == thousands.sum():
+        body.refuse(codes, thousands, "{} may be thousands or not: write it without a point")
+    return loads
+
+
+def read_quotas(
+    path: FilePath, palette: Sequence[Hashable], total: float | None = None, **options: Any
+) -> dict[Hashable, Any]:
+    """Read the sizes of the colors. An empty cell sets no bound.
+
+    Parameters
+    ----------
+    path : str or path
+        A table with rows like `oats,4`, `oats,2..6` or `oats,2,6`, or with a column named `min`
+        or `max` for just that bound.
+    palette : sequence
+        The colors that it names.
+    total : float, optional
+        The load of all vertices. Exact sizes that cannot add up to it are an error.
+    **options
+        `encoding`, `header`, `columns`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    dict
+        `{color: (least, most)}`, to be given as `quotas`.
+    """
+    color = Role("color", "colors", COLORS, Names("color", palette))
+    size = Role("size", "sizes", "sizes?|quotas?", read=lambda body, x: body.parsed(x, _quota))
+    low = Role("min", "minimums", rf"(?:{_LOW})(?: \w+)?", read=_bounds, needs_name=True)
+    high = replace(low, name="max", plural="maximums", usual=rf"(?:{_HIGH})(?: \w+)?|\w+ capacity")
+    kind = Kind([(color, size), (color, low, high), (color, low), (color, high)])
+    reading = read_as(path, kind, options)
+    body, roles, quotas = reading.body, reading.shape[1:], {}
+    for (name,), x in _by_key(reading).items():
+        bounds = dict(zip(roles, x if roles[1:] else [x], strict=True))
+        quotas[name] = bounds.get(size) or (bounds.get(low), bounds.get(high))
+    if size not in roles:
+        return quotas
+    advice = "name the column `max`, `min` or `size`, or write bounds such as ..4"
+    if re.search(rf"\b(?:{_LOW}|{_HIGH})\b", " ".join(words(name := body.name(reading.places[1])))):
+        raise body.file.error(f"{shown(name)} may or may not be a bound: {advice}")
+    exact: list[Any] = [least for least, most in quotas.values() if least == most is not None]
+    if total is not None and len(exact) == len(palette) and sum(exact) != total:
+        sums = f"as exact sizes these add up to {sum(exact):,}, but there are {total:,} to place"
+        raise body.file.error(f"{sums}: correct them or, if they are bounds, {advice}")
+    return quotas
 
 
 def parse_quota(text: str) -> tuple[int | None, int | None]:
@@ -115,22 +164,26 @@ def parse_quota(text: str) -> tuple[int | None, int | None]:
     return int(low) if low.strip() else None, int(high) if high.strip() else None
 
 
-def _amounts(body: Table, place: int, pattern: str, kind: str) -> list[str]:
-    texts = [as_integer(body.texts[code]) for code in body.column(place).tolist()]
-    for row, text in enumerate(texts):
-        if len(text) > 40 or not re.fullmatch(pattern, text):
-            raise body.error(f"expected {kind} in column {place + 1}, not {shown(text)}", row)
-    return texts
+def _quota(text: str) -> tuple[int | None, int | None]:
+    if not QUOTA.fullmatch(whole := as_integer(text)):
+        raise ValueError(f"expected a quota such as 4 or 2..6, not {shown(text)}")
+    return parse_quota(whole)
 
 
-def _keys_and_value(body: Table, kinds: list[Names], name: str) -> tuple[list[int], int]:
-    """The keys' columns, and the only other one, or else the one with a name."""
-    keys, others = key_columns(body, kinds)
-    named = [place for place in others if body.name(place).lower() in (name, f"{name}s")]
-    if len(places := named or others) != 1:
-        raise body.file.error(
-            f"expected the columns {','.join(kind.kind for kind in kinds)},{name}: if there are "
-            f"more, name one '{name}'"
-        )
-    body.tell(keys=keys, **{f"{name}s": places})
-    return keys, places[0]
+def _bounds(body: Table, codes: Array) -> Array:
+    other = body.where(lambda text: not re.fullmatch("[0-9]{1,30}", as_integer(text)), codes)
+    body.refuse(codes, other, "expected a whole number, not {}")
+    return body.parsed(codes, lambda text: int(as_integer(text)))
+
+
+def _by_key(reading: Reading) -> dict[Any, Any]:
+    """Each row's values under its labels, which another row may repeat but not contradict."""
+    pairs = list(zip(reading.shape, (x.tolist() for x in reading.values), strict=True))
+    keys = [map(role.labels.labels.__getitem__, x) for role, x in pairs if role.labels]
+    values = [x for role, x in pairs if not role.labels]
+    found: dict[Any, Any] = {}
+    rows = zip(*values, strict=True) if values[1:] else values[0]
+    for row, (key, value) in enumerate(zip(zip(*keys, strict=True), rows, strict=True)):
+        if found.setdefault(key, value) not in (value,):
+            raise reading.body.error(f"{', '.join(map(repr, key))} has another value above", row)
+    return found

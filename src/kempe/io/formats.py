@@ -23,6 +23,7 @@ _GRAPH_SUFFIXES = {
     "parquet": "parquet",
     "adjlist": "adjlist adj",
     "matrix": "",
+    "toronto": "stu",
     "mtx": "mtx",
     "metis": "graph metis",
     "graphml": "graphml",

@@ -3,59 +3,56 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from kempe.io.input_file import InputFile
 from kempe.io.labels import Names, typed
 from kempe.io.table import Table
+from kempe.io.vertices import refuse_broken_cells
 from kempe.typing import Array
 
 Palette = Sequence[Hashable]
-# The columns of the sample, if any, the vertex and the color.
-Places = tuple[int | None, int, int]
-
 # A sample that is not named by one of these gets a number above them.
 _NUMBERS = range(2**31)
 
 
+class Cells(NamedTuple):
+    """For each colored cell of a table: its sample, its vertex's position and its color's code."""
+
+    table: Table
+    samples: Array
+    vertices: Array
+    colors: Array
+    # Whether `samples` has numbers, and not the codes of their names.
+    numbered: bool = False
+
+
 def gathered(
-    file: InputFile,
-    tables: Iterable[Table],
-    places: Places,
-    vertices: Names,
-    palette: Palette | None,
+    file: InputFile, pieces: Iterable[Cells], nodes: Sequence[Hashable], palette: Palette | None
 ) -> tuple[Array, Palette]:
     """The colorings and their palette. Of rows in `write_samples`' order, only colors are kept."""
-    n = len(vertices.labels)
-    sample, vertex, color = places
-    known = None if palette is None else Names("color", palette)
+    n, known = len(nodes), None if palette is None else Names("color", palette)
     met: dict[str, int] = defaultdict(count().__next__)
     names: dict[str, int] = defaultdict(count(_NUMBERS.stop).__next__)
     colors: list[Array] = []
     others: list[Array] = []
     in_order = 0
-    for table in filter(len, tables):
-        if not n and not table.column(vertex).any():
-            in_order += len(table)
-            continue
-        if not table.column(vertex).any() and "" not in vertices:
-            raise table.error(f"vertex {vertices.labels[0]!r} has no color", 0)
-        columns = table.positions(vertex, vertices)
-        if not (colored := table.column(color)).all() and "" not in (palette or ()):
-            row = colored.argmin()
-            raise table.error(f"vertex {vertices.labels[columns[row]]!r} has no color", row)
-        found = _numbered(table, colored, met) if known is None else table.positions(color, known)
-        colors.append(found.astype(np.min_scalar_type(found.max())))
-        named = np.zeros(len(table), np.uint32) if sample is None else table.column(sample)
-        rows = _numbered(table, named, names, Names("sample", _NUMBERS))
-        if not others and (rows * n + columns == np.arange(len(table)) + in_order).all():
-            in_order += len(table)
+    for table, samples, vertices, codes, numbered in pieces:
+        for at in np.argwhere(codes == 0)[:1] if "" not in (known or ()) else ():
+            raise table.error(f"vertex {nodes[vertices[*at]]!r} has no color", at[0])
+        if known is None:
+            refuse_broken_cells(table, codes)
+        found = _numbered(table, codes, met) if known is None else table.positions(codes, known)
+        colors.append(found.ravel().astype(np.min_scalar_type(found.max())))
+        rows = samples if numbered else _numbered(table, samples, names, Names("sample", _NUMBERS))
+        if not others and ((rows * n + vertices).ravel() == np.arange(rows.size) + in_order).all():
+            in_order += rows.size
         else:
             lines = np.where(table.lines, table.lines.astype(np.int64) + table.file.skipped, 0)
-            others.append(np.array([rows, columns, lines], np.uint32))
-    if not n:
-        return np.empty((max(in_order, 1), 0), np.uint8), palette or ()
+            cells = rows.ravel(), vertices.ravel(), lines.repeat(rows.size // len(lines))
+            others.append(np.array(cells, np.uint32))
     if not colors:
         raise file.error("there is no coloring in it")
     flat = np.concatenate(colors)
@@ -67,7 +64,7 @@ def gathered(
     if not others and not in_order % n:
         return flat.reshape(-1, n), palette
     first = np.array([*np.divmod(np.arange(in_order), n), np.zeros(in_order, int)], np.uint32)
-    order = _order(file, np.concatenate([first, *others], axis=1), vertices.labels, list(names))
+    order = _order(file, np.concatenate([first, *others], axis=1), nodes, list(names))
     return flat[order].reshape(-1, n), palette
 
 
@@ -75,8 +72,7 @@ def _numbered(
     table: Table, codes: Array, numbers: dict[str, int], known: Names | None = None
 ) -> Array:
     """Each cell's position among `known`, or else its entry in `numbers`."""
-    used, positions = table.in_order_of_appearance(codes)
-    texts = list(map(table.texts.__getitem__, used.tolist()))
+    texts, positions = table.in_order_of_appearance(codes)
     found = known.find_all(texts) if known else [-1] * len(texts)
     pairs = zip(found, texts, strict=True)
     return np.array([numbers[text] if at < 0 else at for at, text in pairs]).take(positions)
@@ -95,5 +91,7 @@ def _order(file: InputFile, cells: Array, nodes: Palette, names: list[str]) -> A
     sample, vertex = divmod(at - int(twice), len(nodes))
     number = int(samples[np.sort(firsts)[sample]])
     name = str(number) if number in _NUMBERS else names[number - _NUMBERS.stop]
-    fault = ("is colored twice" if twice else "has no color") + f" in sample {name}" * bool(name)
+    fault = ("is colored twice" if twice else "has no color") + f" in sample {name}" * (
+        len(firsts) > 1
+    )
     raise file.error(f"vertex {nodes[vertex]!r} {fault}", int(lines[order[at]]) if twice else None)

@@ -1,27 +1,31 @@
 """Memberships: graphs in which the members of each group are all neighbors."""
 
 import os
-from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.cells import read_table
-from kempe.io.columns import chosen_columns, edge_rows, label_columns
-from kempe.io.formats import FilePath
-from kempe.io.headers import GROUPS, MEMBERS, below_header
-from kempe.io.input_file import read_file, shown
-from kempe.io.labels import Names, split_cell, words
+from kempe.io.binder import Reading, bind
+from kempe.io.building import with_values
+from kempe.io.cells import BLANKS, read_table
+from kempe.io.formats import FilePath, format_of
+from kempe.io.input_file import InputFile, read_file, sources_of
+from kempe.io.kinds import NOTES, Kind, Role, is_named
+from kempe.io.labels import NUMBER, mark, vertex_names
 from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
-from kempe.io.options import TableOptions
-from kempe.io.table import Table
-from kempe.io.vertices import check_labels, labeled
+from kempe.io.options import OF_TABLES, TableOptions, located
+from kempe.io.vertices import check_labels, labeled, refuse_compound_labels
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
 MAX_PAIRS = 2 * 10**8
+GROUP = Role("group", "groups", "groups?|students?|blocks?")
+MEMBER = Role("member", "members", "members?|vertex|exams?|courses?|plots?|wells?", many=True)
+WEIGHTS = "weights?|cost|length|distance|count|value"
+_OTHER_FORMATS = "; or give --format toronto if a row has only the members of a group"
 
 
 class GroupGraph(Graph):
@@ -54,20 +58,42 @@ class GroupGraph(Graph):
 
     @property
     def shared(self) -> Array:
+        """For each of `edges`, the number of groups that hold both its ends."""
         return self._together[*self.edges.T] if self.m else np.zeros(0, np.int32)
 
     @property
     def group_counts(self) -> Array:
+        """For each of `nodes`, the number of groups that hold it."""
         return np.bincount(self._held.indices, minlength=self.n)
 
 
+def _added(names: Sequence[Hashable], groups: Array, members: Array, base: Graph) -> GroupGraph:
+    """A graph with groups added. If no vertex is in two, they are its attribute `block`."""
+    graph = GroupGraph(groups, members, base.nodes, base)
+    if graph.group_counts.max(initial=0) == 1 and "block" not in graph.attributes:
+        block = dict(zip(members.tolist(), map(names.__getitem__, groups.tolist()), strict=True))
+        graph.set_attributes({"block": list(map(block.get, range(graph.n)))})
+    return graph
+
+
 def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
-    """The graph whose vertices are the members, with an edge between any two that share a group.
+    """Make the graph in which the members of each group are all neighbors.
 
-    `pairs` holds (group, member) pairs, as a list, an array, a two-column data frame or a file, or
-    is a dict `{group: members}`. The groups are added to `graph`, if one is given: each member must
-    then be one of its vertices.
+    Parameters
+    ----------
+    pairs : list, array, data frame, dict or path
+        Pairs (group, member), a dict `{group: members}`, or a file for `read_groups`.
+    graph : graph-like, optional
+        A graph to which the groups are added. Each member must be one of its vertices.
 
+    Returns
+    -------
+    Graph
+        Its `shared` has the number of groups that hold each edge, and its `group_counts` the
+        number that hold each vertex.
+
+    Examples
+    --------
     >>> exams = from_groups({"Ann": ["Art", "Law"], "Bo": ["Art", "Law", "Logic"]})
     >>> exams.nodes, exams.shared.tolist(), exams.group_counts.tolist()
     (['Art', 'Law', 'Logic'], [2, 1, 1], [2, 2, 1])
@@ -79,72 +105,130 @@ def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
         labels = flat_pairs(keyed_pairs(pairs) if keyed else pairs)
     except TypeError:
         raise InputError("give (group, member) pairs, or a dict of lists of members") from None
-    (_, groups), (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])
+    (names, groups), (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])
     if graph is None:
         return GroupGraph(groups, members, nodes, None)
     graph = as_graph(graph)
     position = {label: place for place, label in enumerate(graph.nodes)}
     for label in (label for label in nodes if label not in position):
         raise InputError(f"the member {label!r} is not a vertex of the graph")
-    found = np.array([position[label] for label in nodes], np.int64)
-    return GroupGraph(groups, found[members], graph.nodes, graph)
+    return _added(names, groups, np.array([position[x] for x in nodes], int)[members], graph)
 
 
 def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph:
-    """`from_groups` for a table of `group,member`, with `read_graph`'s options for tables."""
-    given, graph = TableOptions(**options), None if graph is None else as_graph(graph)
-    known = Names("vertex", graph.nodes) if graph else None
+    """Read a table whose rows have a group and one or more of its members, or a Toronto file.
 
-    def settle(body: Table) -> bool:
-        names = [word for name in body.names for word in words(name)]
-        if len(body) and (GROUPS | MEMBERS).intersection(names):
-            return True
-        if known:
-            return not any(name in known for name in body.names)
-        # A word above labels of one pattern, such as s1 and s2, names their column.
-        first = body.distinct(body.column(0)[:200])
-        one_kind = len(first) > 1 and body.alike(set(first) - {body.row(0)[0]}, body.column(0)[:1])
-        return one_kind and not body.alike([body.name(0)], body.column(0))
+    Parameters
+    ----------
+    path : str or path
+        The file, perhaps written `FILE#SHEET::GROUP,MEMBER`.
+    graph : graph-like, optional
+        A graph to which the groups are added.
+    **options
+        The options of `read_graph` for tables.
 
-    table = read_table(read_file(path, given.sheet), given.delimiter)
-    body = below_header(table, given.header, given.chosen, settle)
-    group, member = chosen_columns(body, given.chosen) or _columns(body, known)
-    rows = edge_rows(body, [group, member], given.keep_zeros)
-    groups, members = body.column(group), body.column(member)
-    # A member with no group, or whose row says no, is a vertex all the same.
-    rows, listed = rows & (groups > 0), members > 0
-    if not listed.any():
-        raise body.file.error(f"column {member + 1} has no members")
-    check_labels(body, np.append(groups, members[:0] if known else members), groups[:0])
-    body.tell(groups=[group], members=[member])
-    groups = labeled(body, groups[rows], given.merge_spellings)[1]
-    if graph and known:
-        found = body.without(np.flatnonzero(~listed)).positions(member, known)
-        return GroupGraph(groups, found[rows[listed]], graph.nodes, graph)
-    nodes, found = labeled(body, members[listed], given.merge_spellings)
-    texts = [] if given.columns else body.distinct(members)
-    for text, times in Counter(x for t in texts for x in {t, *split_cell(t, set())}).items():
-        if times > 1:
-            raise body.file.error(
-                f"{shown(text)} is in a cell with other members: give each a row (--columns "
-                f"{group + 1},{member + 1} reads the cells as they stand)"
-            )
-    return GroupGraph(groups, found[rows[listed]], nodes, None)
+    Returns
+    -------
+    Graph
+        As from `from_groups`.
+    """
+    (name, given), base = located(path, options), None if graph is None else as_graph(graph)
+    file = read_file(name, given.encoding)
+    graph = (read_toronto if format_of(name) == "toronto" else _read_table)(file, given, base)
+    graph.sources += sources_of(path)
+    return graph
 
 
-def _columns(body: Table, known: Names | None) -> list[int]:
-    """The groups' column and the members': by their names or labels, or else in that order."""
-    places = label_columns(body)
-    groups, members = (
-        [place for place in places if usual.intersection(words(body.name(place)))]
-        for usual in (GROUPS, MEMBERS)
-    )
-    if len(groups) == len(members) == 1 and groups != members:
-        return groups + members
-    if len(places) > 2:
-        raise body.file.error(
-            "give a row to each member, and --columns GROUP,MEMBER if there are more than two"
+def read_toronto(file: InputFile, options: TableOptions, base: Graph | None = None) -> Any:
+    """Read enrollments as Carter, Laporte and Lee wrote them: a line has one student's exams."""
+    options.limit(["delimiter", "edge_values"], "the toronto format")
+    if options.edge_values not in (None, "shared"):
+        raise file.error(f"its edges have only the values 'shared', not {options.edge_values!r}")
+    table = read_table(file, replace(options, delimiter=options.delimiter or BLANKS))
+    if not len(table):
+        raise file.error("there is nothing in it")
+    groups, codes = table.codes.nonzero()[0], table.codes[table.codes > 0]
+    if base:
+        members = table.positions(table.codes, vertex_names(base), optional=True)[table.codes > 0]
+        return _added(table.lines.tolist(), groups, members, base)
+    nodes, members = labeled(table, codes, False)
+    graph = GroupGraph(groups, np.argsort(np.argsort(nodes))[members], sorted(nodes), None)
+    return with_values(graph, graph.edges, graph.shared) if options.edge_values else graph
+
+
+def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> GroupGraph:
+    options.limit([*OF_TABLES, "keep_zeros", "merge_spellings"], "memberships")
+    known, as_typed = base and vertex_names(base), options.merge_spellings is False
+    member = MEMBER
+    if known:
+        member = replace(
+            MEMBER, labels=known, read=lambda x, codes: x.positions(codes, known, True)
         )
-    if known and not any(text in known for text in body.distinct(body.column(places[1]))):
-        return places[::-1]
-    return places[::-1] if groups == places[1:] or members == places[:1] else places
+    kind = Kind([(GROUP, member)], _fault, f"{NOTES}|{WEIGHTS}", _OTHER_FORMATS)
+    reading = bind(read_table(file, options), kind, options)
+    body, (groups, members) = reading.body, reading.values
+    codes = body.codes[:, reading.places]
+    if not (listed := codes[:, 1:] > 0).any():
+        raise body.file.error(f"column {reading.places[1] + 1} has no members")
+    check_labels(body, codes[:, :1] if known else codes, codes[:, 1:][groups == 0], as_typed)
+    # A member with no group, or whose row says no, is a vertex all the same.
+    counted = listed & kept_rows(reading, options, (groups > 0) & listed.any(axis=1))[:, None]
+    names, groups = labeled(body, groups[counted.nonzero()[0]], options.merge_spellings)
+    if not as_typed and not known:
+        refuse_compound_labels(body, members, members, "give each member a cell of its own")
+    if np.bincount(groups).max(initial=0) < 2:
+        raise body.file.error(
+            f"no group has two members, as read with {reading.in_words()}: give each member a cell "
+            f"of its own, or {reading.how_to_choose()}"
+        )
+    reading.tell()
+    if base:
+        return _added(names, groups, members[counted], base)
+    nodes, found = labeled(body, members[listed], options.merge_spellings)
+    return GroupGraph(groups, found[counted[listed]], nodes, None)
+
+
+def _fault(reading: Reading) -> str | None:
+    """Columns may be left over if the two roles are named. Rows with no header must be clear."""
+    body, codes = reading.body, reading.body.codes[:, reading.places]
+    if not all(map(body.name, reading.places)) and len(reading.places) > 2:
+        repeats = body.holds(codes[:, 0]).sum() < len(body)
+        kinds = {body.all_numbers(column) for column in codes.T[1:]}
+        if repeats or body.share(codes[:, 0], codes[:, 1:]) or len(kinds) > 1:
+            return f"a row may hold several members or not: {reading.how_to_choose()}"
+    return None if all(reading.by_name) else reading.unused_column()
+
+
+def kept_rows(reading: Reading, options: TableOptions, rows: Array, valued: Any = ()) -> Array:
+    """Some rows less those that an unused column denies, with a weight of 0 or a no.
+
+    The user is asked about such a row. Columns that were left out by choice are not looked at.
+    """
+    body, keep, weighed = reading.body, options.keep_zeros, False
+    others = reading.unused
+    if keep is False and options.columns:
+        others = sorted(set(range(body.width)) - set(reading.places))
+    weights = [place for place in others if is_named(body.name(place), WEIGHTS)]
+    others = sorted(
+        others, key=lambda place: (place not in (valued or weights), place < max(reading.places))
+    )
+    for place in () if keep else others:
+        texts = body.distinct(column := body.codes[:, place])
+        if is_named(body.name(place), "id|key") or (not place and body.counts_rows(0)):
+            continue
+        if any(map(NUMBER.fullmatch, texts)):
+            # Only the first column of numbers is a weight, and a coupling of 0 is no edge anyway.
+            asked = not weighed and (place not in valued or keep is False)
+            denied, weighed = body.where(lambda text: mark(text) is False, column) & asked, True
+        elif texts and None not in map(mark, texts):
+            denied = ~body.ticks(column)
+        else:
+            continue
+        for row in np.flatnonzero(denied & rows)[:1] if keep is None else ():
+            raise body.error(
+                f"column {place + 1} may say that {body.shown(row)} is no edge: give --drop-zeros "
+                "if so, or --keep-zeros if every row is an edge",
+                row,
+            )
+        rows = rows & ~denied
+    return rows

@@ -1,200 +1,155 @@
-"""Where the rows of a table of pairs begin: its title, its header and its row numbers."""
+"""Where a table's rows of data begin: below its title and its header, if it has them.
+
+A row is a header on evidence for it and none against it. With both or neither, the user is asked.
+"""
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import chain
 
 import numpy as np
 
 from kempe.io.cells import BLANKS
 from kempe.io.input_file import shown
-from kempe.io.labels import MISSING, NUMBER, words
+from kempe.io.kinds import ROW_NUMBERS, Kind, are_default_names
+from kempe.io.labels import MISSING, NUMBER, split_cell
+from kempe.io.options import TableOptions
 from kempe.io.table import Table
 
-# A header is looked for among this many rows, and its names among this many cells.
-TOP, _WIDEST = 12, 100
-ROW_NUMBERS = re.compile(r"|Unnamed: [0-9.]+|index|level_0")
-_ORDINAL = re.compile(r"(?:\d|(?<=[ _.])[abAB]|(?<=[a-z])[AB])$")
-GROUPS, MEMBERS = {"group", "student", "block"}, {"member", "vertex", "exam", "course", "plot"}
-_TAILS = {"source", "src", "from", "origin", "u", "i"}
-_HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "nbr", "v", "j"}
+# A header is looked for among this many rows.
+TOP = 12
 
 
-def named_ends(names: Sequence[str]) -> list[tuple[int, int]]:
-    """The pairs of columns that are named like an edge's ends.
-
-    >>> named_ends(["weight", "ToNode", "FromNode"]), named_ends(["V1", "V2", "V3", "id_a", "id_b"])
-    ([(2, 1)], [(3, 4)])
-    """
-    spelled, pairs = [words(name) for name in names[:_WIDEST]], []
-    stems = [_ORDINAL.sub("#", name) for name in names]
-    for (tail, one), (head, other) in permutations(enumerate(spelled), 2):
-        own, others = set(one) - set(other), set(other) - set(one)
-        directed = len(own) == len(others) == 1 and own <= _TAILS and others <= _HEADS
-        numbered = (names[tail][-1:] + names[head][-1:]).lower() in ("12", "ab")
-        twins = numbered and stems[tail] == stems[head] and stems.count(stems[tail]) == 2
-        neighbor = other and other[0].startswith("neighbo") and other[1:] in ([], one, one[1:])
-        if one and (directed or twins or neighbor):
-            pairs.append((tail, head))
-    return pairs
-
-
-def are_default_names(cells: Sequence[str]) -> bool:
-    """Whether a row is what pandas or R calls columns that have no names: `0,1` or `V1,V2`."""
-    runs = (("", 0), ("V", 1), ("X", 1))
-    return any(all(c == f"{stem}{i}" for i, c in enumerate(cells, first)) for stem, first in runs)
-
-
-def may_be_default_header(table: Table) -> bool:
-    """Whether the first line, such as `0,1`, is what pandas or R would write as a header."""
-    cells = table.row(0)
-    saved = re.match(r'(?:"?\w+"?[^\w\n])++"?\w+"?\n', table.file.text[:2000])
-    return bool(saved) and len(cells) >= max(2, table.width - 1) and are_default_names(cells)
-
-
-def _settles_as_edge(table: Table) -> bool:
-    """Whether `0,1` above numbers is an edge anyway, or starts a list in order between spaces."""
-    cells, body = table.row(0), table.below(1)
-    (tail, head), tails, heads = table.codes[:2], body.column(0), body.column(1)
-    if (((tails == tail) & (heads == head)) | ((tails == head) & (heads == tail))).any():
-        return True
-    alike = all(body.alike([cell], body.column(place)) for place, cell in enumerate(cells))
-    goes_on = not len(body) or (alike and not {"0", "1", "2"}.isdisjoint(body.row(0)[:2]))
-    return table.delimiter == BLANKS and cells[0] == "0" and goes_on
-
-
-def are_titles(table: Table, row: int) -> bool:
-    """Whether the rows above a row differ from it in width, or a blank line parts them."""
-    apart = row > 0 and table.lines[row] > table.lines[row - 1] + 1
-    return apart or not (table.sizes[:row] == table.sizes[row]).any()
-
-
-def with_row_names(body: Table, first_is_named: bool) -> Table:
-    """If the header is one cell short, the first column is the one with no name, as R has it.
-
-    It is the last instead if the first fits the first name, unless R's quotation marks show.
-    """
-    if not len(body) or body.width != len(body.names) + 1 or body.sizes.min() < body.width - 1:
-        return body
-    if body.holds(body.column(0)).sum() < len(body) or not body.name(0):
-        return body
-    by_r = re.search(r'(?m)^"[0-9]+"[ ,;\t][-0-9]', body.file.text[: 2**16])
-    return replace(body, names=("", *body.names)) if by_r or not first_is_named else body
-
-
-def row_number_columns(body: Table) -> int:
-    """How many columns at the start hold numbers, under no name or one that pandas gives."""
-    for place, name in enumerate(body.names):
-        if not (ROW_NUMBERS.fullmatch(name) and body.all_numbers(body.column(place))):
-            return place
-    return 0
-
-
-def may_have_row_numbers(body: Table) -> bool:
-    """Whether the header is one cell short, above a first column that counts the rows."""
-    return with_row_names(body, False) is not body and body.counts_rows(0)
-
-
-def below_header(
-    table: Table,
-    header: bool | None,
-    columns: Sequence[str] = (),
-    settle: Callable[[Table], bool | None] | None = None,
-) -> Table:
-    """The rows of data. `settle` sees those under a doubtful header, and may vouch for it.
-
-    The header is the row with the named `columns`, or a sure one below titles, or else the first
-    row that reaches a second column. Lone cells above that row are vertices or a title.
-    """
+def below_header(table: Table, kind: Kind, options: TableOptions) -> Table:
+    """The rows of data, with the header as their `names`."""
     if not len(table):
         raise table.file.error("there is nothing in it")
-    wide = np.flatnonzero(table.places[table.starts[1:][:1000] - 1])[:TOP].tolist()
-    if header is False or (header is None and _has_commented_header(table)):
+    if options.header is False:
         return table
-    if not wide and not header:
-        raise table.file.error(
-            "no line has two cells: give --delimiter or --format, or --no-header if each line is "
-            "a vertex with no neighbors"
-        )
-    named = {column for column in columns if not column.isdecimal()}
-    places = [int(column) - 1 for column in columns if column.isdecimal()] or [0, 1]
-    first = wide[0] if wide else 0
-    for row in wide:
-        if named and named <= set(table.row(row)):
-            return _under(table, row)
-        titled = not named and row > first and (header or are_titles(table, row))
-        usual = row == first and not named and named_ends(table.row(row))
-        if (titled or usual) and _is_header(table, row, places):
-            above = table.codes[table.starts[:row]]
-            if row == first or not table.share(above, table.below(row).codes):
-                return _under(table, row)
-    if header and first and all(map(NUMBER.fullmatch, table.row(first))):
-        # The header is a lone cell, such as the number of vertices.
-        first -= 1
-    verdict = bool(header or named or table.file.headed) or _is_header(table, first, places)
-    if verdict is None and not (settle and settle(table.under(first))):
-        raise table.error(
-            f"{shown(', '.join(table.row(first)))} may be a header or a row of data: give "
-            "--header or --no-header (and start any title with #)",
-            first,
-        )
-    if verdict is not False:
-        return _under(table, first)
-    body, lone = table.below(first), table.codes[:first]
-    if not first or body.alike(table.distinct(lone[~table.holds(body.codes)[lone]]), body.codes):
+    # A title has one cell, or several that were merged.
+    wide = [row for row in range(min(len(table), 100)) if len(set(table.row(row))) > 1][:TOP]
+    first, chosen = (wide or [0])[0], options.columns or []
+    if named := {name for name in chosen if not name.isdecimal()}:
+        return under(table, next((row for row in wide if named <= set(table.row(row))), first))
+    places = [int(x) - 1 for x in chosen if 0 < int(x) <= table.width] or [0, 1][: table.width]
+    for row in () if table.headed else wide[1:]:
+        if _are_titles(table, row, kind, options) and _is_header(table, row, kind, places):
+            return under(table, row)
+    if options.header or table.headed:
+        # Above numbers, the header may be a lone cell, such as the number of vertices.
+        return under(table, first - bool(first and all(map(NUMBER.fullmatch, table.row(first)))))
+    if (verdict := _is_header(table, first, kind, places)) is None:
+        cells = shown(", ".join(table.row(first)))
+        if not kind.has_labels:
+            advice = f"give --header or --no-header, and start any title with #{kind.advice}"
+        elif are_default_names(table.row(first)):
+            advice = "name the columns in its place or above it"
+        else:
+            table.file.warn(f"took {cells} for a header")
+            return under(table, first)
+        raise table.error(f"{cells} may be a header or a row of data: {advice}", first)
+    return under(table, first) if verdict else _below_title(table, first, kind)
+
+
+def under(table: Table, row: int) -> Table:
+    """The rows under a header, less the copies of it that joining files leaves."""
+    names, body = tuple(table.row(row)), table.select(slice(row + 1, None))
+    copies = body.codes[:, 0] == table.codes[row, 0]
+    copies[copies] = (body.codes[copies] == table.codes[row]).all(axis=1)
+    # Under `0,1`, a row `0,1` among numbers is data.
+    if copies.any() and not body.alike(names[:2], body.codes[~copies, :2]):
+        body = body.select(~copies)
+    return replace(body, names=names, title=" ".join(dict.fromkeys(table.row(0))) if row else "")
+
+
+def _are_titles(table: Table, row: int, kind: Kind, options: TableOptions) -> bool:
+    """Whether the rows above a row can be titles: they are set apart, and start with no label."""
+    firsts = table.codes[:row, 0]
+    if kind.has_labels:
+        above = (table.row(each) for each in range(row))
+        return not any(kind.is_label(x, p) for cells in above for p, x in enumerate(cells[:2]))
+    sizes = np.count_nonzero(table.codes[: row + 1], axis=1)
+    apart = table.lines[row] > table.lines[row - 1] + 1 or sizes[row] not in sizes[:row]
+    return bool(apart or options.header) and not table.share(firsts, table.codes[row:])
+
+
+def _below_title(table: Table, first: int, kind: Kind) -> Table:
+    """A table with no header, whose rows above `first` have one cell: a label, or a title."""
+    body, lone = table.select(slice(first, None)), table.codes[:first, 0]
+    strangers = table.distinct(lone[~table.holds(body.codes)[lone]]) if first else []
+    if body.alike(strangers, body.codes) or any(kind.is_label(text, 0) for text in strangers):
         return table
-    if not body.all_numbers(body.codes):
+    if not kind.has_labels and not body.all_numbers(body.codes):
         message = "may be a title or a vertex with no neighbors: start a title with #"
-        raise table.error(f"{shown(table.row(0)[0])} {message}, or give --no-header", 0)
+        raise table.error(f"{table.shown(0)} {message}, or give --no-header", 0)
     return replace(body, title=table.row(0)[0])
 
 
-def _under(table: Table, row: int) -> Table:
-    body = table.under(row)
-    if not len(body):
-        raise table.error("there is a header but no rows; give --no-header if it is a row", row)
-    numbered = body.all_numbers(body.column(0)) and not body.all_numbers(body.column(1))
-    return with_row_names(body, not numbered)
-
-
-def _has_commented_header(table: Table) -> bool:
-    """Whether the comment just above the first row names the ends, as `# from to` does."""
-    above = next(line for number, line in table.file.lines() if number >= table.lines[0] - 1)
-    names = re.split(r"[\s,;]+", above.decode().strip("#% \t\n"))
-    return table.lines[0] > 1 and named_ends(names) == [(0, 1)] and not named_ends(table.row(0))
-
-
-def _is_header(table: Table, row: int, places: list[int]) -> bool | None:
-    """Whether a row is a header, or None if nothing settles it."""
-    cells, body = table.row(row)[:_WIDEST], table.under(row)
-    if ROW_NUMBERS.fullmatch(cells[0]) and len(cells) > 2 and are_default_names(cells[1:]):
+def _is_header(table: Table, row: int, kind: Kind, places: list[int]) -> bool | None:
+    """Whether a row is a header, or None if nothing settles it. `places` hold the labels."""
+    cells, body = table.row(row), under(table, row)
+    if ROW_NUMBERS.fullmatch(cells[0]) and are_default_names(cells[1:] or [""]):
         return True
+    if len(cells) > 1 and are_default_names(cells):
+        return _are_default_names_a_header(table, row, kind)
+    usual = any(kind.named_columns(role, cells) for role in kind.roles)
+    labels = [cells[place] for place in places if place < len(cells)] or [""]
+    if kind.has_labels:
+        own = any(cells[: len(shape)] == [role.name for role in shape] for shape in kind.shapes)
+        return own or _is_header_of_known_labels(cells, labels[0], kind, usual)
     if not cells[0]:
         # Row numbers have no name. But this may also be a row that lacks its first vertex.
-        new = body.counts_rows(0) or not body.share(table.column(1)[row:][:1], body.codes)
-        return bool(new and body.column(0).all()) or None
-    places = [place for place in places if place < len(cells) and cells[place]]
-    labels, ends = [cells[place] for place in places], [body.column(place) for place in places]
-    same_kind = body.alike(labels, *ends)
-    if are_default_names(cells):
-        if len(body) and not same_kind:
-            return True
-        doubtful = not row and may_be_default_header(table) and not _settles_as_edge(table)
-        return None if doubtful else False
+        new = body.counts_rows(0) or not body.share(table.codes[row, 1:2], body.codes)
+        return bool(new and body.codes[:, 0].all()) or None
     if all(map(NUMBER.fullmatch, labels)):
         return False
-    usual = bool(named_ends(cells))
     if not len(body):
-        return False if all(len(x) == 1 or x[-1].isdigit() for x in labels) else usual or None
-    # A label that recurs below speaks for an edge. A usual name, or a word above numbers, speaks
-    # for a header.
-    held = body.holds(*ends)
-    recurs = any(held[table.texts.index(label)] for label in labels)
-    above_numbers = [cell for p, cell in enumerate(cells) if body.all_numbers(body.column(p))]
-    names = [cell for cell in above_numbers if cell and not MISSING.fullmatch(cell)]
-    if not all(map(NUMBER.fullmatch, names)):
-        return None if recurs or any(map(NUMBER.fullmatch, cells)) else True
-    if names or same_kind:
-        return None if usual and not recurs else False
-    return (None if recurs else True) if usual else (False if recurs else None)
+        return False if all(len(x) < 2 or x[-1].isdigit() for x in labels) else usual or None
+    recurs = body.share(table.codes[row, places], body.codes[:, places])
+    alike, has_number = body.alike(labels, body.codes[:, places]), any(map(NUMBER.fullmatch, cells))
+    if any(_is_word_above_numbers(cell, body, place) for place, cell in enumerate(cells[:100])):
+        return None if recurs or has_number else True
+    if recurs or alike or has_number:
+        return None if usual and not (recurs and (alike or has_number)) else False
+    return usual or None
+
+
+def _is_header_of_known_labels(
+    cells: list[str], first: str, kind: Kind, usual: bool
+) -> bool | None:
+    """A mistyped row of data is no header: it still has a label or a number, or nearly one."""
+    if NUMBER.fullmatch(first) or kind.is_label(first, 0):
+        return False
+    known = list({role.labels for role in kind.roles if role.labels})
+    parts = (name in names for names in known for x in cells for name in split_cell(x, names))
+    near = chain(parts, (x[:1].isdigit() for x in cells), (names.hint(first) for names in known))
+    return True if usual else False if any(near) else None
+
+
+def _is_word_above_numbers(cell: str, body: Table, place: int) -> bool:
+    """Whether a word stands above numbers, or above numbered labels of one pattern such as `s1`."""
+    column = body.codes[:, place]
+    if not cell or MISSING.fullmatch(cell) or NUMBER.fullmatch(cell):
+        return False
+    texts = body.distinct(column[:200])
+    numbered = len(texts) > 2 and texts[0][-1].isdigit() and body.alike(texts, column[:1])
+    return body.all_numbers(column) or (numbered and not body.alike([cell], body.codes))
+
+
+def _are_default_names_a_header(table: Table, row: int, kind: Kind) -> bool | None:
+    """Whether `0,1` or `V1,V2` is a header, as pandas or R writes one, or a row."""
+    cells, body = table.row(row), table.select(slice(row + 1, None))
+    for place, cell in enumerate(cells if len(body) else ()):
+        recurs = not kind.has_labels and body.share(table.codes[row, place : place + 1], body.codes)
+        if not (body.alike([cell], body.codes[:, place]) or recurs or kind.is_label(cell, place)):
+            return True
+    as_saved = not table.delimiter or re.match(r'(?:"?\w+"?[^\w\n])++"?\w+"?\n', table.file.text)
+    if row or not as_saved or len(cells) < table.width - 1 or not (len(body) or kind.advice):
+        return False
+    # An edge that comes again is an edge anyway, and so is the start of a list in order.
+    again = (np.sort(body.codes[:, :2]) == np.sort(table.codes[0, :2])).all(axis=1).any()
+    goes_on = kind.has_labels or not len(body) or {"0", "1", "2"}.intersection(body.row(0)[:2])
+    in_order = table.delimiter == BLANKS and cells[0] == "0" and goes_on
+    alike = body.alike(cells[:2], body.codes[:, :2]) or not len(body)
+    whole = all(text.isdigit() for text in body.distinct(body.codes[:200, 2:]))
+    return False if (again and not kind.has_labels) or (in_order and alike and whole) else None

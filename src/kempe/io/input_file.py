@@ -1,6 +1,8 @@
-"""A file's bytes, and messages that point into it."""
+"""A file's bytes, unpacked and in UTF-8, and messages that point into it."""
 
+import bz2
 import codecs
+import gzip
 import io
 import lzma
 import os
@@ -10,21 +12,29 @@ import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 from kempe.errors import InputError
-from kempe.io.formats import PACKERS, FilePath
+from kempe.io.formats import FilePath
 
 MAX_BYTES = 2**32 - 1
 # Graphs and tables shrink 3 to 20 times. Far more than that is not worth the memory.
 MAX_EXPANSION = 200
 ALWAYS_EXPANDED = 2**26
 _BLOCK = 2**22
-_PACKED = {".gz": rb"\x1f\x8b", ".bz2": rb"BZh\d1AY&SY", ".xz": rb"\xfd7zXZ\0"}
+WORKBOOK, PARQUET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1\x15"
+# Files that begin so have an encoding of their own.
+_ENCODED = (*WORKBOOK, PARQUET, b"SQLite format 3", b"\0\0\x27\x0a", b"\x93NUMPY", codecs.BOM_UTF8)
+_PACKED = re.compile(rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ\0")
+_PADDING = re.compile(rb"\0*")
 IN_WORKBOOK = re.compile(r"(?i)(.+?\.(?:xls[xmb]?|ods))#(.+)")
-_NOT_UTF8 = "this is not UTF-8 text: save it as UTF-8 (in Excel, as 'CSV UTF-8')"
+_NOT_UTF8 = (
+    "this is not UTF-8 text: give its --encoding, such as cp1252 for Excel's 'CSV' or utf-16 for "
+    "its 'Unicode Text', or save it as 'CSV UTF-8'"
+)
 
 
 class InputWarning(UserWarning):
@@ -39,10 +49,8 @@ class InputFile:
     raw: bytes
     # The lines of the file before `raw`, if it is read in pieces.
     skipped: int = 0
-    # The sheet to read, if it is a workbook.
-    sheet: str | None = None
-    # Whether the first row is known to be a header, as in Parquet.
-    headed: bool = False
+    # What messages call a line.
+    unit: str = "line"
 
     @cached_property
     def data(self) -> bytes:
@@ -65,7 +73,7 @@ class InputFile:
 
     def error(self, message: str, line: int | None = None) -> InputError:
         """An error, to be raised, that names the file and the line."""
-        where = f", line {line + self.skipped}" if line else ""
+        where = f", {self.unit} {line + self.skipped}" if line else ""
         return InputError(f"{self.name}{where}: {message}")
 
     @contextmanager
@@ -87,48 +95,85 @@ class InputFile:
         return graphs[(index or 1) - 1]
 
     def warn(self, message: str) -> None:
+        """Warn that something in the file was left out."""
         warnings.warn(f"{self.name}: {message}", InputWarning, stacklevel=2)
 
 
-def read_file(path: FilePath, sheet: str | None = None) -> InputFile:
-    """Read and unpack a file, or standard input for `-`. `book.xlsx#name` picks a sheet."""
-    name = name_of(path)
-    picked = IN_WORKBOOK.fullmatch(name)
-    if picked and not os.path.exists(path):
-        path, sheet = picked.groups()
-    return replace(whole(name, read_blocks(path)), sheet=sheet)
+def split_path(path: FilePath) -> tuple[str, str | None, str | None]:
+    """The file, the sheet and the columns of a path written `FILE#SHEET::A,B`.
+
+    >>> split_path("book.xlsx#Seats::slot,size"), split_path("seats.csv")
+    (('book.xlsx', 'Seats', 'slot,size'), ('seats.csv', None, None))
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a path must be a string or a Path, not {type(path).__name__}")
+    if os.path.exists(name := os.fspath(path)):
+        return name, None, None
+    name, _, columns = name.partition("::")
+    picked = None if os.path.exists(name) else IN_WORKBOOK.fullmatch(name)
+    return picked[1] if picked else name, picked and picked[2], columns or None
 
 
 def name_of(path: FilePath) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"a path must be a string or a Path, not {type(path).__name__}")
-    return "standard input" if path == "-" else os.fspath(path)
+    """What messages call a file."""
+    return "standard input" if path == "-" else split_path(path)[0]
 
 
-def read_blocks(path: FilePath) -> Iterator[bytes]:
-    """The content of a file, uncompressed, a few megabytes at a time."""
+def sources_of(path: FilePath) -> tuple[str, ...]:
+    """The file as an entry of `Graph.sources`, which no writer may replace."""
+    return () if (file := split_path(path)[0]) == "-" else (os.path.abspath(file),)
+
+
+def read_file(path: FilePath, encoding: str | None = None) -> InputFile:
+    """Read and unpack a file, or standard input for `-`."""
+    return whole(name_of(path), read_blocks(path, encoding))
+
+
+def read_blocks(path: FilePath, encoding: str | None = None) -> Iterator[bytes]:
+    """The content of a file, uncompressed and in UTF-8, a few megabytes at a time."""
     name = name_of(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            first = file.read(_BLOCK)
-            suffix = next((suffix for suffix, sign in _PACKED.items() if re.match(sign, first)), "")
-            if not suffix:
-                yield first
-                yield from iter(partial(file.read, _BLOCK), b"")
-                return
-            packed = io.BytesIO(first + file.read())
-        with PACKERS[suffix](packed, "rb") as unpacked:
-            while block := unpacked.read(_BLOCK):
-                check_expansion(packed.tell(), unpacked.tell())
-                yield block
+            blocks: Iterator[bytes] = iter(partial(file.read, _BLOCK), b"")
+            if _PACKED.match(first := next(blocks, b"")):
+                first = next(blocks := filter(None, _unpacked(first + file.read())), b"")
+            blocks = chain([first], blocks)
+            if encoding and not first.startswith(_ENCODED):
+                blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
+            yield from blocks
     except (EOFError, zlib.error, lzma.LZMAError):
         raise InputError(f"cannot read {name}: the packed data is cut short or damaged") from None
+    except UnicodeError:
+        raise InputError(f"{name}: this is not {encoding} text: give another --encoding") from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name}: {reason}") from None
 
 
+def _unpacked(data: bytes) -> Iterator[bytes]:
+    """Every stream of compressed data.
+
+    The files of `bz2` and `lzma` stop in silence at padding or at a damaged later stream, so their
+    decompressors are driven here.
+    """
+    packed, size = io.BytesIO(data), 0
+    zipped = gzip.GzipFile(fileobj=packed)
+    while data[0] == 0x1F and (block := zipped.read(_BLOCK)):
+        check_expansion(packed.tell(), zipped.tell())
+        yield block
+    while packed.tell() < len(data):
+        stream: Any = bz2.BZ2Decompressor() if data[0] == ord("B") else lzma.LZMADecompressor()
+        while not stream.eof:
+            if not (chunk := packed.read(2**18 * stream.needs_input)) and stream.needs_input:
+                raise EOFError
+            size += len(block := stream.decompress(chunk, _BLOCK))
+            check_expansion(packed.tell(), size)
+            yield block
+        packed.seek(_PADDING.match(data, packed.tell() - len(stream.unused_data)).end())  # type: ignore[union-attr]
+
+
 def check_expansion(packed: int, unpacked: int) -> None:
+    """Refuse data that grows far more than a table does."""
     if unpacked > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed):
         raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
 

@@ -2,22 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from datetime import datetime, time
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 from kempe.arguments import suggestion
 from kempe.io.input_file import shown
+from kempe.model.cells import Grid
+from kempe.model.graph import Graph
 
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]++)*+\.?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 # But 1.000 may be a thousand.
 _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.(?!000$)[0-9]{1,30})?(?:[eE]\+[01]?[0-9])?")
 SHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
-MISSING = re.compile(
-    rf"{SHEET_ERROR}|(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+"
-)
+BROKEN_CELL = "is an error or an uncomputed formula: mend it in a spreadsheet, and save the file"
+MISSING = re.compile(r"(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_TIME = re.compile(r"^0?(\d\d?:\d\d)(?::00)?$")
 WKT = re.compile(r"(?:MULTI)?(?:POLYGON|LINESTRING|POINT)(?: Z)? ?\(+-?[0-9]")
 # What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*+[-=+@]")
@@ -35,6 +40,37 @@ def typed(texts: Sequence[str]) -> Sequence[Hashable]:
     ([7, -1], ['7', '007'])
     """
     return list(map(int, texts)) if all(map(PLAIN_INTEGER.fullmatch, texts)) else texts
+
+
+def typed_cells(texts: Sequence[str | None]) -> list[Any]:
+    """A column as ints or floats if every filled cell is one, or else as texts. Empty is None.
+
+    >>> typed_cells(["2", "", "3.0"]), typed_cells(["2", "0,5"]), typed_cells(["1.1", "1.10"])
+    ([2, None, 3], [2.0, 0.5], ['1.1', '1.10'])
+    """
+    values: dict[Any, Any] = {text: text for text in texts if text}
+    if all(PLAIN_INTEGER.fullmatch(as_integer(text)) for text in values):
+        values = {text: int(as_integer(text)) for text in values}
+    elif all(_DECIMAL.fullmatch(x) and not re.fullmatch(r"-?[1-9]\d*,\d{3}", x) for x in values):
+        numbers = {text: float(text.replace(",", ".")) for text in values}
+        # Codes such as 1.1 and 1.10 must stay apart.
+        values = (
+            numbers if len(set(numbers.values())) == len(set(map(as_integer, values))) else values
+        )
+    return list(map(values.get, texts))
+
+
+def as_text(cell: Any) -> str:
+    """A workbook's or a data frame's cell, as a spreadsheet shows it.
+
+    >>> [as_text(cell) for cell in (2.0, 0.1 + 0.2, time(9), None, float("nan"))]
+    ['2', '0.3', '09:00', '', '']
+    """
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}".replace("nan", "")
+    if isinstance(cell, datetime | time):
+        return re.sub(r" 00:00:00$|(?<=:\d\d):00$", "", str(cell))
+    return "" if cell is None else str(cell)
 
 
 def as_integer(text: str) -> str:
@@ -80,12 +116,17 @@ def unguarded(text: str) -> str:
 
 
 class Names:
-    """Finds the vertex or color that a cell's text stands for."""
+    """Finds the vertex or color that a cell's text stands for.
 
-    def __init__(self, kind: str, labels: Sequence[Hashable]) -> None:
-        self.kind, self.labels = kind, labels
+    A text that spells no label exactly finds the one that `fold` makes equal to it.
+    """
 
-    def __contains__(self, text: str) -> bool:
+    def __init__(
+        self, kind: str, labels: Sequence[Hashable], fold: Callable[[str], str] = str
+    ) -> None:
+        self.kind, self.labels, self._fold = kind, labels, fold
+
+    def __contains__(self, text: Any) -> bool:
         return self.find(text) != _UNKNOWN
 
     def find(self, text: str) -> int:
@@ -96,7 +137,7 @@ class Names:
             return self.labels.index(int(whole)) if known else _UNKNOWN
         position = self._exact.get(text)
         if position is None:
-            position = self._loose.get(loosened(text))
+            position = self._loose.get(self._fold(loosened(text)))
         return self._exact.get(whole, _UNKNOWN) if position is None else position
 
     def find_all(self, texts: list[str]) -> list[int]:
@@ -111,6 +152,8 @@ class Names:
 
     def complaint(self, text: str) -> str:
         """Why `find` failed, with the nearest label."""
+        if not text or re.fullmatch(SHEET_ERROR, text):
+            return f"{shown(text)} {BROKEN_CELL}" if text else f"a {self.kind} is missing"
         if self.find(text) == _AMBIGUOUS:
             return f"{shown(text)} fits more than one {self.kind}: give them distinct names"
         hint = self.hint(text)
@@ -130,12 +173,13 @@ class Names:
 
     @cached_property
     def _loose(self) -> dict[str, int]:
-        return _positions([loosened(str(label)) for label in self.labels])
+        return _positions([self._fold(loosened(str(label))) for label in self.labels])
 
 
 def loosened(text: str) -> str:
-    """Text without what cannot be seen: runs of blanks, and how an accent is encoded."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    """Text without runs of blanks, with one encoding of each accent, and 09:00:00 as 9:00."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    return _TIME.sub(r"\1", text) if ":" in text else text
 
 
 def _positions(texts: list[str]) -> dict[str, int]:
@@ -146,19 +190,31 @@ def _positions(texts: list[str]) -> dict[str, int]:
     return positions
 
 
-def split_cell(text: str, known: "Names | set[str]") -> list[str]:
-    """The names in a cell that may hold several: `a, b`, `a;b`, `a b`, `a/b` or `['a', 'b']`."""
-    if text in known:
+def split_cell(text: str, known: "Names | set[str]", whole: bool = True) -> list[str]:
+    """The names in a cell that may hold several: `a, b`, `a;b`, `a b`, `a/b` or `['a', 'b']`.
+
+    Unless `whole` is false, a cell that is a known name is not split.
+    """
+    if whole and text in known:
         return [text]
     inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "{}", "()") else text
     names: list[str] = []
     for piece in re.split(r"[,;|\n]", inner):
         piece = piece.strip().strip("'\"")
         words = piece.split()
-        several = all(word in known or word.isdigit() for word in words)
+        several = len(words) != 1 and all(word in known or word.isdigit() for word in words)
         parts = list(filter(None, _JOINER.split(piece)))
-        if piece in known:
+        if piece in known and piece != text:
             names.append(piece)
         else:
             names += words if several else parts if any(p in known for p in parts) else [piece]
     return names
+
+
+def vertex_names(graph: Graph) -> Names:
+    """The names of a graph's vertices. On a plate, `A01` and `a1` are `A1`."""
+    return Names("vertex", graph.nodes, _well if isinstance(graph.cells, Grid) else str)
+
+
+def _well(text: str) -> str:
+    return re.sub(r"(?<=[A-Z])0+(?=\d)", "", text.upper())

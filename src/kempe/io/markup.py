@@ -1,7 +1,7 @@
-"""GraphML, GML, graph6 and sparse6.
+"""GraphML and GML.
 
-NetworkX's readers of the first two fail on attributes that do not matter here, and leave out
-nested graphs, so only vertices, edges, names and coordinates are taken from the markup.
+NetworkX's readers fail on attributes that do not matter here, and leave out nested graphs, so the
+markup is read directly.
 """
 
 import html
@@ -10,15 +10,12 @@ from collections.abc import Iterable
 from typing import Any
 from xml.etree import ElementTree
 
-from kempe.io.building import coordinates, loopless_graph, named
+from kempe.io.building import described, loopless_graph, named
 from kempe.io.input_file import InputFile
-from kempe.io.labels import typed
+from kempe.io.labels import typed, typed_cells
 from kempe.io.options import TableOptions
 from kempe.model.graph import Graph
 
-# NetworkX spends about 300 bytes on each vertex that a sparse6 header claims.
-MAX_SPARSE6_VERTICES = 2 * 10**6
-_SIX_BITS = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)")
 # A comment, the end of a list, or a key and its value, which may start a list.
 _GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\]]++)|(\S))')
 
@@ -26,26 +23,32 @@ _GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\
 def read_graphml(file: InputFile, options: TableOptions) -> Graph:
     """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
     with file.parsing("GraphML"):
-        root = ElementTree.fromstring(file.raw)
+        root = ElementTree.fromstring(file.text if options.encoding else file.raw)
     graph = file.chosen(root.findall("{*}graph"), options.index)
     for tag in ("hyperedge", "locator"):
         if graph.find(f".//{{*}}{tag}") is not None:
             raise file.error(f"it has a <{tag}>, which kempe does not read")
     keys = {key.get("id"): key.get("attr.name") for key in root.findall("{*}key")}
-    of_edges = root.findall("{*}key[@for='edge']")
-    defaults = {key.get("attr.name"): key.findtext("{*}default") for key in of_edges}
+    defaults = {
+        kind: {
+            key.get("attr.name"): key.findtext("{*}default")
+            for key in root.findall("{*}key[{*}default]")
+            if key.get("for", "all") in (kind, "all")
+        }
+        for kind in ("node", "edge")
+    }
 
     def attributes(element: Any) -> dict[Any, Any]:
         drawn = element.find("{*}data//{*}Geometry")
         given = {keys.get(data.get("key")): data.text for data in element.iterfind("{*}data")}
-        return given | ({} if drawn is None else drawn.attrib)
+        return defaults[element.tag[-4:]] | given | ({} if drawn is None else drawn.attrib)
 
     nodes = {node.get("id"): attributes(node) for node in graph.iterfind(".//{*}node")}
     edges = graph.findall(".//{*}edge")
     ends = [edge.get(end) for edge in edges for end in ("source", "target")]
     nodes |= {end: {} for end in ends if end not in nodes}
     automatic = all(name == f"n{place}" for place, name in enumerate(nodes))
-    values = _values(file, (defaults | attributes(edge) for edge in edges), options.edge_values)
+    values = _values(file, map(attributes, edges), options.edge_values)
     return _graph(file, nodes, ends, ["name"] * automatic, values)
 
 
@@ -98,27 +101,7 @@ def _graph(file: InputFile, nodes: Any, ends: list[Any], keys: list[str], values
     position = {name: place for place, name in enumerate(nodes)}
     if None in position or not position.keys() >= set(ends):
         raise file.error("a node has no id, or an edge has an end that is no node")
-    choices = [
-        [v if isinstance(v := n.get(key), str) else None for n in nodes.values()] for key in keys
-    ]
-    points = coordinates([(node.get("x"), node.get("y")) for node in nodes.values()])
-    labels = named(typed(list(nodes)), *choices)
-    return loopless_graph(file, labels, [position[end] for end in ends], values, positions=points)
-
-
-def read_graph6(file: InputFile, options: TableOptions) -> Graph:
-    """Read graph6 or sparse6: a graph on each line, with vertices numbered from 0."""
-    from networkx import from_graph6_bytes, from_sparse6_bytes
-    from networkx.readwrite.graph6 import data_to_n
-
-    lines = [(number, line) for number, line in file.lines() if not line.isspace()]
-    number, line = file.chosen(lines, options.index)
-    if not (match := _SIX_BITS.fullmatch(line.strip())):
-        raise file.error("this is neither graph6 nor sparse6", number)
-    sparse, code = match.groups()
-    with file.parsing("sparse6" if sparse else "graph6"):
-        n, _ = data_to_n([byte - 63 for byte in code[:8]])
-        if n > MAX_SPARSE6_VERTICES:
-            raise ValueError(f"it claims {n:,} vertices; the limit is {MAX_SPARSE6_VERTICES:,}")
-        graph = from_sparse6_bytes(b":" + code) if sparse else from_graph6_bytes(code)
-    return loopless_graph(file, range(n), list(graph.edges()))
+    data = [{k: v for k, v in node.items() if k and isinstance(v, str)} for node in nodes.values()]
+    labels = named(typed(list(nodes)), *([node.get(key) for node in data] for key in keys))
+    graph = loopless_graph(file, labels, [position[end] for end in ends], values)
+    return described(graph, data, typed_cells)

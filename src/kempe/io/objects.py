@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.building import coordinates, loopless_graph, numbered_labels
+from kempe.io.building import described, loopless_graph, numbered_labels
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import WKT
-from kempe.io.polygons import from_polygons, holds_polygons, is_shape
+from kempe.io.maps.reading import from_polygons, holds_polygons
+from kempe.io.maps.regions import is_shape
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -26,6 +27,19 @@ _KINDS = (
 def as_graph(graph: Any) -> Graph:
     """Turn any accepted kind of graph into a `Graph`.
 
+    Parameters
+    ----------
+    graph : graph-like
+        A NetworkX, igraph, rustworkx or libpysal graph, a SciPy sparse matrix, pairs of labels, a
+        dict of neighbors, polygons or a file's path.
+
+    Returns
+    -------
+    Graph
+        The same graph, with its nodes' attributes. A `Graph` is returned as it is.
+
+    Examples
+    --------
     >>> g = as_graph([("a", "b"), ("b", "c")])
     >>> g.nodes, g.m
     (['a', 'b', 'c'], 2)
@@ -37,7 +51,7 @@ def as_graph(graph: Any) -> Graph:
 
         return read_graph(graph)
     if _is(graph, "networkx", "Graph"):
-        return Graph(*_networkx_parts(graph), positions=_networkx_positions(graph))
+        return _from_networkx(graph)
     if _is(graph, "igraph", "Graph"):
         return _from_igraph(graph)
     if _is(graph, "rustworkx", "PyGraph", "PyDiGraph"):
@@ -72,8 +86,7 @@ def _is(value: Any, module: str, *classes: str) -> bool:
     return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in classes)
 
 
-def _networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
-    """A NetworkX graph's labels, and its edges as pairs of positions."""
+def _from_networkx(graph: Any) -> Graph:
     nodes = list(graph)
     rows = [row for _, row in graph.adjacency()]
     owners: Iterable[Hashable] = (node for node, _ in graph.adjacency())
@@ -84,30 +97,18 @@ def _networkx_parts(graph: Any) -> tuple[Sequence[Hashable], Array]:
     positions = np.fromiter(labels, np.uint32, len(rows) + degrees.sum())
     tails, heads = np.repeat(positions[: len(rows)], degrees), positions[len(rows) :]
     pairs = np.column_stack([tails, heads])
-    return nodes, pairs if graph.is_directed() else pairs.compress(tails <= heads, axis=0)
-
-
-def _networkx_positions(graph: Any) -> Array | None:
-    """Coordinates from the nodes' `pos`, or `x` and `y`, if every node has them."""
-    points = []
-    for _, data in graph.nodes(data=True):
-        place = data["graphics"] if isinstance(data.get("graphics"), dict) else data
-        if "pos" not in place and "x" not in place:
-            return None
-        points.append(place["pos"] if "pos" in place else (place["x"], place.get("y")))
-    return coordinates(points)
+    pairs = pairs if graph.is_directed() else pairs.compress(tails <= heads, axis=0)
+    return described(Graph(nodes, pairs), [data for _, data in graph.nodes(data=True)])
 
 
 def _from_igraph(graph: Any) -> Graph:
-    attributes = graph.vs.attributes()
-    nodes = graph.vs["name"] if "name" in attributes else range(graph.vcount())
-    if "name" in attributes and len(set(nodes)) < len(nodes):
-        twice = next(name for name, times in Counter(nodes).items() if times > 1)
-        raise InputError(f"two vertices are named {twice!r}")
+    named = "name" in graph.vs.attributes()
+    nodes = graph.vs["name"] if named else range(graph.vcount())
+    for name in (name for name, times in Counter(nodes if named else ()).items() if times > 1):
+        raise InputError(f"two vertices are named {name!r}")
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.uint32, 2 * graph.ecount())
-    placed = {"x", "y"} <= set(attributes)
-    points = list(zip(graph.vs["x"], graph.vs["y"], strict=True)) if placed else []
-    return Graph(nodes, ends.reshape(-1, 2), positions=coordinates(points))
+    data = [vertex.attributes() for vertex in graph.vs] if graph.vs.attributes() else []
+    return described(Graph(nodes, ends.reshape(-1, 2)), data)
 
 
 def _from_neighbors(neighbors: Mapping[Any, Any]) -> Graph:

@@ -1,22 +1,28 @@
-"""What a user can say about a graph's file, where its structure does not settle it."""
+"""What a user can say about a file, where its structure does not settle it."""
 
+import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
+from kempe.io.formats import FilePath
+from kempe.io.input_file import split_path
 
-Columns = Sequence[str | int]
+# The options that every table takes.
+OF_TABLES = ("header", "columns", "delimiter", "sheet")
 
 
 @dataclass
 class TableOptions:
-    """`read_graph`'s options of the same names, checked."""
+    """`read_graph`'s options of the same names, checked. `columns` becomes a list of texts."""
 
     header: bool | None = None
-    columns: Columns | None = None
+    columns: Sequence[Any] | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
     keep_zeros: bool | None = None
     merge_spellings: bool | None = None
     edge_values: str | None = None
@@ -24,6 +30,7 @@ class TableOptions:
     names: str | None = None
     contiguity: str | None = None
     tolerance: float | None = None
+    within: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("header", "keep_zeros", "merge_spellings"):
@@ -32,16 +39,34 @@ class TableOptions:
         if self.index is not None:
             self.index = whole_number("index", self.index, 1)
         if (given := self.columns) is not None:
-            pair = given.split(",") if isinstance(given, str) else given
-            if not isinstance(pair, list | tuple) or len(pair) != 2 or str(pair[0]) == str(pair[1]):
-                raise InputError(f"columns must be two different names or numbers, not {given!r}")
-            self.columns = [str(name).strip() for name in pair]
+            names = (
+                next(csv.reader([given.replace("\n", " ")])) if isinstance(given, str) else given
+            )
+            self.columns = [str(x).strip() for x in names] if hasattr(names, "__iter__") else []
+            if not 0 < len(set(self.columns)) == len(self.columns):
+                raise InputError(f"columns must be different names or numbers, not {given!r}")
         if (mark := self.delimiter) is not None:
             self.delimiter = mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(mark), mark)
             if not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n\0' or mark.isalnum():
                 raise InputError(f"delimiter must be punctuation, tab or space, not {mark!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, TypeError):
+            raise InputError(f"there is no encoding {self.encoding!r}: try cp1252") from None
 
-    @property
-    def chosen(self) -> list[str]:
-        """The columns' names or numbers, if any."""
-        return list(map(str, self.columns or ()))
+    def limit(self, taken: Sequence[str], what: str) -> None:
+        """Refuse any option but the encoding and those `taken`, since it would be ignored."""
+        for name in (field.name for field in fields(self)):
+            if getattr(self, name) is not None and name not in (*taken, "encoding"):
+                flag = "couplings NAME" if name == "edge_values" else name.replace("_", "-")
+                raise InputError(f"--{flag} does not apply to {what}")
+
+
+def located(path: FilePath, options: dict[str, Any]) -> tuple[str, TableOptions]:
+    """The file of a path `FILE#SHEET::A,B`, and the options with that sheet and those columns."""
+    file, sheet, columns = split_path(path)
+    for name, value in (("sheet", sheet), ("columns", columns)):
+        if value is not None and options.get(name) is not None:
+            raise InputError(f"{path} names its {name} already, so leave out --{name}")
+        options = {**options, name: value or options.get(name)}
+    return file, TableOptions(**options)

@@ -8,6 +8,9 @@ from kempe.io.labels import mark
 from kempe.model.graph import Graph
 
 _LABEL = re.compile(r'\s*\S+\s+(?:"(.*?)"(?!\S)|(\S+))')
+# A project also holds numbers for the vertices, each part under a `*Vertices` line of its own.
+_OTHER_PART = re.compile(rb"(?i)\*(?:partition|vector|permutation|cluster)")
+_IN_PART = re.compile(rb"(?i)[^*]|\*vertices")
 
 
 def read_pajek(file: InputFile) -> Graph:
@@ -15,9 +18,12 @@ def read_pajek(file: InputFile) -> Graph:
     names: dict[int, str] = {}
     ends: list[int] = []
     section, n, row = b"", -1, 0
+    skipping: object = False
     for number, line in enumerate(file.text.split("\n"), 1):
         words = line.encode().split()
-        if not words or words[0].startswith(b"%") or words[0].lower() == b"*network":
+        if not words or words[0].startswith(b"%") or (words[0].lower() == b"*network" and n < 0):
+            continue
+        if skipping := _OTHER_PART.fullmatch(words[0]) or (skipping and _IN_PART.match(words[0])):
             continue
         if words[0].startswith(b"*"):
             section, row = words[0].lower(), 0

@@ -5,7 +5,7 @@ from typing import Any
 
 from kempe.arguments import one_of
 from kempe.io.dimacs import BINARY, read_dimacs
-from kempe.io.edgelist import read_edge_list
+from kempe.io.edgelist import BY_NETWORKX, read_adjacency_list, read_edge_list
 from kempe.io.formats import (
     GRAPH_FORMATS,
     MAP_FORMATS,
@@ -15,26 +15,28 @@ from kempe.io.formats import (
     suffix_of,
 )
 from kempe.io.gal import read_gal
-from kempe.io.input_file import InputFile, read_file
-from kempe.io.markup import read_gml, read_graph6, read_graphml
+from kempe.io.graph6 import read_graph6
+from kempe.io.groups import read_toronto
+from kempe.io.input_file import PARQUET, WORKBOOK, InputFile, read_file, sources_of
+from kempe.io.maps.reading import read_polygons
+from kempe.io.markup import read_gml, read_graphml
+from kempe.io.matrix import read_matrix
 from kempe.io.matrix_market import read_matrix_market
 from kempe.io.metis import read_metis
-from kempe.io.neighbors import BY_NETWORKX, read_adjacency_list, read_matrix
-from kempe.io.options import Columns, TableOptions
+from kempe.io.options import OF_TABLES, located
 from kempe.io.pajek import read_pajek
-from kempe.io.polygons import read_polygons
-from kempe.io.sheets import PARQUET, WORKBOOK
 from kempe.model.graph import Graph
 
 _EDGE_LISTS = ("edgelist", "csv", "tsv", "xlsx", "parquet")
-_OF_CELLS = ("header", "delimiter", "sheet")
-_OF_EDGES = (*_OF_CELLS, "columns", "keep_zeros", "merge_spellings", "edge_values")
+_OF_EDGES = (*OF_TABLES, "keep_zeros", "merge_spellings", "edge_values")
+_OF_MAPS = ("index", "names", "contiguity", "tolerance", "within")
 # Each format's reader, and the options that it takes.
 _READERS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("dimacs", "pace"), (read_dimacs,)),
     **dict.fromkeys(_EDGE_LISTS, (read_edge_list, *_OF_EDGES)),
-    "adjlist": (read_adjacency_list, *_OF_CELLS, "merge_spellings"),
-    "matrix": (read_matrix, *_OF_CELLS, "edge_values"),
+    "adjlist": (read_adjacency_list, *OF_TABLES, "merge_spellings"),
+    "matrix": (read_matrix, "header", "delimiter", "sheet", "edge_values"),
+    "toronto": (read_toronto, "delimiter", "edge_values"),
     "mtx": (read_matrix_market,),
     "metis": (read_metis,),
     "graphml": (read_graphml, "index", "edge_values"),
@@ -42,7 +44,7 @@ _READERS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("graph6", "sparse6"), (read_graph6, "index")),
     "gal": (read_gal,),
     "pajek": (read_pajek,),
-    **dict.fromkeys(MAP_FORMATS, (read_polygons, "index", "names", "contiguity", "tolerance")),
+    **dict.fromkeys(MAP_FORMATS, (read_polygons, *_OF_MAPS)),
 }
 _COMMENTS = rb"(?:\s|[#%].*+|//.*+)*+"
 # How a file of each format begins. Those that kempe does not read are here to be named.
@@ -68,34 +70,49 @@ _SIGNATURES = {
 }
 
 
-def read_graph(
-    path: FilePath,
-    format: str | None = None,
-    *,
-    header: bool | None = None,
-    columns: Columns | None = None,
-    delimiter: str | None = None,
-    index: int | None = None,
-    sheet: str | None = None,
-    keep_zeros: bool | None = None,
-    merge_spellings: bool | None = None,
-    edge_values: str | None = None,
-    names: str | None = None,
-    contiguity: str | None = None,
-    tolerance: float | None = None,
-) -> Graph:
-    """Read a graph from a file, compressed or not, or from standard input if `path` is `-`.
+def read_graph(path: FilePath, format: str | None = None, **options: Any) -> Graph:
+    """Read a graph from a file of any format.
 
-    `format` overrides the suffix and the content. For an edge list, `header` says whether the
-    first row names the columns, `columns` picks an edge's two by name or by number from 1, and
-    `delimiter` is the character between cells. `index` picks one graph of many, from 1, and
-    `sheet` one of a workbook, by name. `keep_zeros` says whether a row of weight 0 is an edge, and
-    `merge_spellings` whether `Brazil` and `BRAZIL` are one vertex. An option that is left out is
-    settled by the table's structure, or else asked for in an `InputError`.
-    `edge_values` names a column or an edge attribute, whose numbers the graph then has as
-    `.edge_values`, to be given as `couplings`. `names`, `contiguity` and `tolerance` are those of
-    `from_polygons`. Self-loops are dropped with an `InputWarning`.
+    An option that is left out is settled by the file's structure, or else asked for in an
+    `InputError`. Self-loops are dropped with an `InputWarning`.
 
+    Parameters
+    ----------
+    path : str or path
+        The file, compressed or not, or `-` for standard input. `FILE#SHEET::A,B` picks a
+        workbook's sheet and a table's columns.
+    format : str, optional
+        One of `kempe.io.GRAPH_FORMATS`. It overrides the suffix and the content.
+    **options
+        encoding : str
+            The encoding of a text file that is not in UTF-8, such as `"cp1252"`.
+        header : bool
+            Whether a table's first row names its columns.
+        columns : sequence of str or int
+            The columns to read, by name or by number from 1. The others are not looked at.
+        delimiter : str
+            The character between cells.
+        sheet : str
+            The sheet of a workbook.
+        index : int
+            Which graph or layer of many, from 1.
+        keep_zeros : bool
+            Whether a row of weight 0 is an edge.
+        merge_spellings : bool
+            Whether `Peru` and `PERÚ` are one vertex. False takes every label as it is typed.
+        edge_values : str
+            A column or an edge attribute, whose numbers the graph then has as `edge_values`, to
+            be given as `couplings`.
+        names, contiguity, tolerance, within
+            For a map, as in `from_polygons`.
+
+    Returns
+    -------
+    Graph
+        The graph, with the color lists, gaps and attributes that the file gives it.
+
+    Examples
+    --------
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "map.csv")
@@ -106,18 +123,16 @@ def read_graph(
     """
     if format is not None:
         one_of("format", format, GRAPH_FORMATS)
-    of_tables = header, columns, delimiter, sheet, keep_zeros, merge_spellings, edge_values
-    options = TableOptions(*of_tables, index, names, contiguity, tolerance)
-    file = read_file(path, sheet)
+    name, given = located(path, options)
+    file = read_file(name, given.encoding)
     reader, *taken = _READERS[format := format or _find_format(file)]
-    for option, value in vars(options).items():
-        if value is not None and option not in taken:
-            flag = "couplings NAME" if option == "edge_values" else option.replace("_", "-")
-            raise file.error(f"--{flag} does not apply to the {format} format")
+    given.limit(taken, f"the {format} format of {file.name}")
     try:
-        return reader(file, options) if taken else reader(file)
+        graph: Graph = reader(file, given) if taken else reader(file)
     except MemoryError:
         raise file.error("there is not enough memory to read it") from None
+    graph.sources = sources_of(path)
+    return graph
 
 
 def _find_format(file: InputFile) -> str:

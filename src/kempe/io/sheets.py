@@ -1,113 +1,113 @@
-"""Workbooks and Parquet. They are read as CSV, so that one set of rules reads every table."""
+"""The cells of a workbook, through calamine, and of Parquet, through pyarrow."""
 
-import csv
 import io
+import re
 import zipfile
-from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
-from typing import Any, BinaryIO
+from dataclasses import replace
+from typing import Any
+from xml.etree import ElementTree
 
-from kempe.errors import InputError
-from kempe.io.input_file import InputFile, check_expansion, whole
-from kempe.io.labels import guarded
+import numpy as np
 
-WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-PARQUET = b"PAR1\x15"
+from kempe.io.input_file import InputFile, check_expansion
+from kempe.io.table import Table
 
-
-def as_csv(file: InputFile) -> InputFile | None:
-    """The file as comma-separated text, or None if it is text already."""
-    if file.raw.startswith(WORKBOOK):
-        return InputFile(file.name, _csv(_sheet_rows(file)))
-    if file.sheet is not None:
-        raise file.error("it is not a workbook, so it has no sheets")
-    if not file.raw.startswith(PARQUET):
-        return None
-    with file.parsing("Parquet"):
-        return InputFile(file.name, whole(file.name, _parquet_lines(file)).raw, headed=True)
+# The sheet that tells how kempe made a workbook, whose first sheet then has the colors.
+_ABOUT = "kempe"
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"([^>]*)><f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v>(0?)</v>)?</c>'
+)
 
 
-def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue().encode()
-
-
-def _sheet_rows(file: InputFile) -> Iterator[list[Any]]:
+def read_sheet(file: InputFile, name: str | None) -> Table:
+    """The sheet of a name, or else the only visible one with a table. Merged ranges are filled."""
     try:
-        from python_calamine import CalamineWorkbook
+        from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
     except ImportError:
         raise file.error("a workbook needs the extra 'workbooks' (python-calamine)") from None
     with file.parsing("a workbook"):
-        if zipfile.is_zipfile(packed := io.BytesIO(file.raw)):
-            check_expansion(
-                len(file.raw), sum(p.file_size for p in zipfile.ZipFile(packed).filelist)
-            )
+        parts = zipfile.ZipFile(io.BytesIO(file.raw)) if file.raw.startswith(b"PK") else None
+        check_expansion(len(file.raw), sum(p.file_size for p in parts.filelist) if parts else 0)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.raw))
-        names = [name for name in book.sheet_names if file.sheet in (None, name)]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.width > 1]
+        seen = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+        names = [x for x in book.sheet_names if x == name] if name else seen
+        names = names[:1] if _ABOUT in names else names
+        members = parts.namelist() if parts else []
+        # Of OpenDocument, calamine gives no merged ranges.
+        is_ods = "content.xml" in members
+        sheets = [book.get_sheet_by_name(x, load_merged_cells=not is_ods) for x in names]
+    sheets = [x for x in sheets if x.width > 1] or [x for x in sheets if x.width]
     if len(sheets) != 1:
-        choices = ", ".join(map(repr, book.sheet_names))
-        raise file.error(
-            f"name a sheet that has a table, with --sheet or as FILE#SHEET: one of {choices}"
+        choices = ", ".join(repr(x) + " (hidden)" * (x not in seen) for x in book.sheet_names)
+        fault = f"no sheet {name!r} has a table" if name else "there is not just one table in it"
+        raise file.error(f"{fault}: name one of {choices}, with --sheet or as FILE#SHEET")
+    with file.parsing("a workbook"):
+        cells = sheets[0].to_python(skip_empty_area=False, preserve_errors=True)
+        rows = [[x.value if type(x) is CellError else x for x in row] for row in cells]
+        merged = [] if is_ods else sheets[0].merged_cell_ranges
+        if is_ods and parts and re.search(rb'rows-spanned="(?!1")', parts.read("content.xml")):
+            raise ValueError("it has merged cells: save it as .xlsx, or unmerge them")
+        uncomputed = _uncomputed(parts, sheets[0].name) if "xl/workbook.xml" in members else []
+    for row, column in uncomputed:
+        # A formula with no value may lie outside the range that holds values.
+        rows += [[] for _ in range(row + 1 - len(rows))]
+        rows[row] += [""] * (column + 1 - len(rows[row]))
+        rows[row][column] = "#UNCOMPUTED!"
+    width = max(map(len, rows))
+    sheet = f"#{sheets[0].name}" * (len(book.sheet_names) > 1)
+    file = replace(file, name=file.name + sheet, unit="row")
+    table = Table.of_rows(file, (row + [""] * (width - len(row)) for row in rows))
+    for (top, left), (bottom, right) in merged:
+        table.codes[top : bottom + 1, left : right + 1] = table.codes[top:, left:][:1, :1]
+    return table.select([not str(row[:1]).startswith("['# ") or any(row[1:]) for row in rows])
+
+
+def _uncomputed(parts: Any, name: str) -> list[tuple[int, int]]:
+    """The cells of an .xlsx sheet whose formula has no value, or the 0 that stands in for one."""
+    book = parts.read("xl/workbook.xml")
+    sheet = next(x for x in ElementTree.fromstring(book).iter() if x.get("name") == name)
+    links = ElementTree.fromstring(parts.read("xl/_rels/workbook.xml.rels"))
+    target = next(x.attrib["Target"] for x in links if x.get("Id") in sheet.attrib.values())
+    stale = b'fullCalcOnLoad="1"' in book
+    return [
+        (int(row) - 1, sum((x - 64) * 26**i for i, x in enumerate(reversed(letters))) - 1)
+        for letters, row, kind, zero in _FORMULA.findall(
+            parts.read(f"xl/{target.split('xl/')[-1]}")
         )
-    for row in sheets[0].to_python(skip_empty_area=False):
-        cells = list(map(_as_in_csv, row))
-        yield [] if str(cells[0]).startswith("#") and set(cells[1:]) <= {""} else cells
+        if (stale if zero else b't="str"' not in kind)
+    ]
 
 
-def _as_in_csv(cell: Any) -> Any:
-    """A workbook holds every number as a float, and text that needs no apostrophe."""
-    if isinstance(cell, str):
-        return guarded(cell)
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
-def _parquet_lines(file: InputFile) -> Iterator[bytes]:
+def read_parquet(file: InputFile) -> Table:
+    """A Parquet file, with the index of pandas first, where a CSV file has it."""
     import pyarrow as pa
-    from pyarrow.csv import WriteOptions, write_csv
     from pyarrow.parquet import ParquetFile
 
-    parquet = ParquetFile(pa.BufferReader(file.raw))
-    # pandas puts its index last here, and first in a CSV file.
-    index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    names = sorted(parquet.schema_arrow.names, key=lambda name: name not in index)
-    yield _csv([["" if name.startswith("__index_level_") else name for name in names]])
-    for batch in parquet.iter_batches(use_threads=False):
-        columns = [batch[name] for name in names]
-        for place, column in enumerate(columns):
-            if pa.types.is_nested(column.type):
-                columns[place] = pa.array([None if x is None else str(x) for x in column.tolist()])
-        write_csv(
-            pa.table(columns, names), lines := io.BytesIO(), WriteOptions(include_header=False)
-        )
-        yield lines.getvalue()
+    with file.parsing("Parquet"):
+        table = ParquetFile(pa.BufferReader(file.raw)).read(use_threads=False)
+        columns = list(zip(table.column_names, table.columns, strict=True))
+        for index in reversed((table.schema.pandas_metadata or {}).get("index_columns", [])):
+            if isinstance(index, str):
+                columns.sort(key=lambda column: column[0] != index)
+            elif index["name"] or (index["start"], index["step"]) != (0, 1) or len(columns) < 2:
+                # A range is stored only as its bounds.
+                numbers = np.arange(index["start"], index["stop"], index["step"])
+                columns.insert(0, (index["name"] or "", pa.chunked_array([numbers])))
+        names = [re.sub(r"__index_level_\d+__", "", str(name)) for name, _ in columns]
+        return of_arrow(file, names, [column.combine_chunks() for _, column in columns])
 
 
-def check_sheet(rows: int, columns: int = 1) -> None:
-    """Refuse a sheet that could not be written."""
-    if find_spec("xlsxwriter") is None:
-        raise InputError("a workbook needs the extra 'workbooks' (XlsxWriter)")
-    if rows > 2**20 or columns > 2**14:
-        raise InputError(f"a sheet holds {2**20:,} rows of {2**14:,} cells: write CSV instead")
+def of_arrow(file: InputFile, names: list[str], columns: list[Any]) -> Table:
+    """The table of some Arrow arrays under their names."""
+    import pyarrow as pa
 
-
-def write_sheet(file: BinaryIO, rows: Iterable[Iterable[Any]]) -> None:
-    """A workbook of one sheet. A number stays one if no digit is lost, and all else is text."""
-    check_sheet(0)
-    from xlsxwriter import Workbook
-
-    book = Workbook(held := io.BytesIO(), {"in_memory": True})
-    sheet = book.add_worksheet()
-    for row, cells in enumerate(rows):
-        for column, cell in ((c, x) for c, x in enumerate(cells) if x is not None):
-            if type(cell) in (int, float) and abs(cell) < 1e15:
-                failed = sheet.write_number(row, column, cell)
-            elif (text := str(cell)).startswith("<r>") and text.endswith("</r>"):
-                # XlsxWriter would take this for its own markup.
-                failed = sheet.write_rich_string(row, column, "<", "r", text[2:])
-            else:
-                failed = sheet.write_string(row, column, text)
-            if failed:
-                raise InputError(f"row {row + 1:,} does not fit in a sheet: write CSV instead")
-    book.close()
-    file.write(held.getbuffer())
+    cells, codes = ["", *names], []
+    for place, column in enumerate(columns, 1):
+        if pa.types.is_nested(column.type):
+            column = pa.array([None if x is None else str(x) for x in column.tolist()], pa.string())
+        column = column.dictionary_encode()
+        codes.append(np.append(place, column.indices.cast("i8").fill_null(-len(cells)).to_numpy()))
+        codes[-1][1:] += len(cells)
+        cells += column.dictionary.to_pylist()
+    lines = np.arange(1, len(codes[0]) + 1, dtype=np.uint32)
+    return Table(file, cells, np.column_stack(codes).astype(np.uint32), lines, headed=True)

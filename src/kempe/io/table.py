@@ -1,143 +1,112 @@
-"""A table's cells, with each distinct text held once."""
+"""A rectangle of cells, with each distinct text held once. Every kind of table is read from one."""
 
-import logging
 import re
-from collections.abc import Callable, Collection, Iterator
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.input_file import InputFile, shown
-from kempe.io.labels import CHECKS, NUMBER, Names, mark
+from kempe.io.labels import CHECKS, NUMBER, Names, as_text, mark, unguarded
 from kempe.typing import Array
+
+_PADDING = " \t\n\xa0\u200b\ufeff"
+_UNTIDY = re.compile(rf"\0(?:['{_PADDING}]|(?<=[{_PADDING}]\0))")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The filled cells in reading order: cell i is `texts[codes[i]]`, in column `places[i]`.
+    """The cell in row r and column c is `texts[codes[r, c]]`, and code 0 is the empty cell.
 
-    Row r has the cells from `starts[r]` to `starts[r + 1]`. `texts[0]` is the empty text. `names`
-    and `title` are the header and the first row above it, once they are split off.
+    Until `tidied` is called, `texts` has the cells as the file holds them, of any type. Methods
+    that take `codes` take some of the columns, with all their rows.
     """
 
     file: InputFile
-    delimiter: str
-    texts: list[str]
+    texts: list[Any]
     codes: Array
-    places: Array
-    starts: Array
+    # The line of the file on which each row starts.
     lines: Array
+    # It is empty for a workbook or Parquet.
+    delimiter: str = ""
+    # Whether the lines of a text file differ in their number of cells.
+    ragged: bool = False
+    # Whether the first row is known to be a header, as in Parquet.
+    headed: bool = False
+    # The header and the first row above it, once they are split off.
     names: tuple[str, ...] = ()
     title: str = ""
-    header_line: int | None = None
+
+    @classmethod
+    def of_rows(cls, file: InputFile, rows: Iterable[Sequence[Any]], lines: Any = None) -> "Table":
+        """The table of some rows of equal length."""
+        rows = list(rows)
+        cells = ["", *(cell for row in rows for cell in row)]
+        codes = np.arange(1, len(cells), dtype=np.uint32).reshape(len(rows), -1 if rows else 0)
+        return cls(file, cells, codes, np.array(lines or range(1, len(rows) + 1), np.uint32))
+
+    def tidied(self) -> "Table":
+        """The cells as the texts that a reader sees, without padding, and no blank rows."""
+        table = self
+        if not self.delimiter or _UNTIDY.search(self.joined()):
+            texts = (as_text(cell).strip(_PADDING) for cell in self.texts)
+            position: dict[str, int] = defaultdict(count().__next__)
+            codes = [position[unguarded(text) if self.delimiter else text] for text in texts]
+            table = replace(
+                self, texts=list(position), codes=np.array(codes, "u4").take(self.codes)
+            )
+        return table if table.codes.all() else table.select(table.codes.any(axis=1))
+
+    def trimmed(self) -> "Table":
+        """The table without the empty columns to its left and right."""
+        if self.codes[:1].all():
+            return self
+        filled = np.flatnonzero(self.codes.any(axis=0))
+        return replace(self, codes=self.codes[:, filled[0] : filled[-1] + 1])
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    @cached_property
-    def sizes(self) -> Array:
-        """The number of filled cells in each row."""
-        return np.diff(self.starts)
-
-    @cached_property
-    def rows(self) -> Array:
-        """The row of each cell."""
-        return np.repeat(np.arange(len(self), dtype=np.uint32), self.sizes)
-
-    @cached_property
+    @property
     def width(self) -> int:
-        return int(self.places.max(initial=-1)) + 1
+        """The number of columns."""
+        return int(self.codes.shape[1])
 
-    def column(self, place: int) -> Array:
-        """A column's codes, with 0 where a cell is empty."""
-        if self.codes.size == len(self) * self.width and place < self.width:
-            return self.codes[place :: self.width]
-        column, chosen = np.zeros(len(self), np.uint32), self.places == place
-        column[self.rows[chosen]] = self.codes[chosen]
-        return column
+    def joined(self) -> str:
+        """All the texts, each between two NULs, so that one search covers them."""
+        return "\0".join([*self.texts, ""])
 
     def row(self, row: int) -> list[str]:
         """A row's texts, up to its last filled cell."""
-        span = slice(self.starts[row], self.starts[row + 1])
-        cells = [""] * (self.places[span][-1] + 1)
-        for place, code in zip(self.places[span].tolist(), self.codes[span].tolist(), strict=True):
-            cells[place] = self.texts[code]
-        return cells
-
-    def filled(self) -> Iterator[list[tuple[int, str]]]:
-        """Each row's filled cells, as pairs of column and text."""
-        texts = map(self.texts.__getitem__, self.codes.tolist())
-        cells = zip(self.places.tolist(), texts, strict=True)
-        return (list(islice(cells, size)) for size in self.sizes.tolist())
-
-    def below(self, row: int) -> "Table":
-        """The table from a row on."""
-        first = self.starts[row]
-        cells: dict[str, Any] = {"codes": self.codes[first:], "places": self.places[first:]}
-        return replace(self, **cells, starts=self.starts[row:] - first, lines=self.lines[row:])
-
-    def without(self, rows: Array) -> "Table":
-        """The table less some rows."""
-        if not len(rows):
-            return self
-        kept = ~np.isin(self.rows, rows)
-        starts = np.concatenate([[0], np.cumsum(np.delete(self.sizes, rows))])
-        cells: dict[str, Any] = {"codes": self.codes[kept], "places": self.places[kept]}
-        return replace(self, **cells, starts=starts, lines=np.delete(self.lines, rows))
-
-    def under(self, row: int) -> "Table":
-        """The rows under a header, less the copies of it that joining files leaves."""
-        names, body = tuple(self.row(row)), self.below(row + 1)
-        header = self.codes[self.starts[row] : self.starts[row + 1]]
-        copies = np.flatnonzero((body.codes == header[0])[body.starts[:-1]])
-        copies = copies[body.starts[copies + 1] - body.starts[copies] == header.size]
-        for offset, code in enumerate(header):
-            copies = copies[body.codes[body.starts[copies] + offset] == code]
-        rest = body.without(copies)
-        # Under `0,1`, a row `0,1` among numbers is data.
-        if not (len(rest) and rest.alike(names[:2], rest.codes[:200][rest.places[:200] < 2])):
-            body = rest
-        title = " ".join(self.row(0)) if row else self.title
-        return replace(body, names=names, title=title, header_line=int(self.lines[row]))
-
-    def alike(self, labels: Collection[str], *codes: Array) -> bool:
-        """Whether labels follow a pattern of the first of some cells, as `Plot 1` does `Plot 7`."""
-        others = self.distinct(*(part[:200] for part in codes))
-        patterns = set(map(_pattern, labels))
-        return patterns <= set(map(_pattern, others)) and all(
-            re.search("[0?]", p) for p in patterns
-        )
+        return [self.texts[code] for code in np.trim_zeros(self.codes[row], "b").tolist()]
 
     def name(self, place: int) -> str:
         """A column's name, or "" if it has none."""
         return self.names[place] if place < len(self.names) else ""
 
-    def tell(self, **roles: list[int]) -> None:
-        """Log which header and columns were used, and warn of a skipped title."""
-        if self.title:
-            self.file.warn(f"skipped the title {shown(self.title)}")
-        parts = [f"header {shown(', '.join(self.names))}" if self.names else "no header"]
-        for role, places in roles.items():
-            columns = [f"{p + 1} {shown(self.name(p))}".removesuffix(" ''") for p in places[:6]]
-            listed = ", ".join(columns + ["..."] * (len(places) > 6))
-            parts += [f"{role} in column{'s' * (len(places) > 1)} {listed}"] * bool(places)
-        logging.getLogger("kempe.io").info("%s: %s", self.file.name, "; ".join(parts))
+    def select(self, rows: Any) -> "Table":
+        """The table of some rows, given as a slice or a mask."""
+        return replace(self, codes=self.codes[rows], lines=self.lines[rows])
 
-    def holds(self, *codes: Array) -> Array:
+    def holds(self, codes: Array) -> Array:
         """For each text but the empty one, whether it is among some codes."""
         held = np.zeros(len(self.texts), bool)
-        for part in codes:
-            held[part] = True
+        held[codes] = True
         held[0] = False
         return held
 
-    def distinct(self, *codes: Array) -> list[str]:
-        """The texts among some codes."""
-        return list(map(self.texts.__getitem__, np.flatnonzero(self.holds(*codes)).tolist()))
+    def distinct(self, codes: Array) -> list[str]:
+        """The texts of the filled cells among some codes."""
+        return list(map(self.texts.__getitem__, np.flatnonzero(self.holds(codes)).tolist()))
+
+    def share(self, first: Array, second: Array) -> bool:
+        """Whether two sets of codes have a text in common."""
+        return bool((self.holds(first) & self.holds(second)).any())
 
     def where(self, test: Callable[[str], object], codes: Array) -> Array:
         """For each of some codes, whether it is a text that passes a test."""
@@ -147,60 +116,92 @@ class Table:
 
     def all_numbers(self, codes: Array) -> bool:
         """Whether the filled cells among some codes are numbers, and there are any."""
-        if codes.size and codes[0] and not NUMBER.fullmatch(self.texts[codes[0]]):
-            return False
-        texts = map(self.texts.__getitem__, np.flatnonzero(self.holds(codes)))
-        return bool(codes.any()) and all(map(NUMBER.fullmatch, texts))
-
-    def share(self, first: Array, second: Array) -> bool:
-        """Whether two sets of codes have a text in common."""
-        return bool((self.holds(first) & self.holds(second)).any())
+        parts = (self.distinct(part) for part in (codes[:9], codes))
+        return all(all(map(NUMBER.fullmatch, texts)) for texts in parts) and bool(codes.any())
 
     def counts_rows(self, place: int) -> bool:
         """Whether a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
-        texts = map(self.texts.__getitem__, self.column(place))
+        texts = map(self.texts.__getitem__, self.codes[:, place])
         first = next(texts, "")
         return first in ("0", "1") and all(t == str(i) for i, t in enumerate(texts, int(first) + 1))
 
+    def alike(self, labels: Collection[str], codes: Array) -> bool:
+        """Whether labels follow a pattern of the first of some cells, as `Plot 1` does `Plot 7`."""
+        patterns, others = (set(map(_pattern, x)) for x in (labels, self.distinct(codes[:200])))
+        return patterns <= others and all(re.search("[0?]", pattern) for pattern in patterns)
+
+    def in_order_of_appearance(self, codes: Array) -> tuple[list[str], Array]:
+        """The distinct texts in order of appearance, and each code's position among them."""
+        appears = np.full(len(self.texts), codes.size, np.uint32)
+        np.minimum.at(appears, codes.ravel(), np.arange(codes.size, dtype=np.uint32))
+        used = np.argsort(appears)[: (appears < codes.size).sum()]
+        position = np.empty(len(self.texts), np.uint32)
+        position[used] = np.arange(len(used))
+        return list(map(self.texts.__getitem__, used.tolist())), position.take(codes)
+
+    def positions(self, codes: Array, names: Names, optional: bool = False) -> Array:
+        """Each cell's position among `names`. If they are `optional`, an empty cell gives -1."""
+        found = np.full(len(self.texts), -1 if optional else names.find(""), np.int64)
+        found[self.holds(codes)] = names.find_all(self.distinct(codes))
+        if (positions := found.take(codes)).min(initial=0) < 0:
+            self.refuse(codes, (positions < 0) & ~(optional & (codes == 0)), names.complaint)
+        return positions
+
+    def parsed(self, codes: Array, parse: Callable[[str], Any]) -> Array:
+        """Each cell as an object, or None if it is empty. `parse` raises ValueError at a fault."""
+        values = np.empty(len(self.texts), object)
+        for code in np.flatnonzero(self.holds(codes)).tolist():
+            try:
+                values[code] = parse(self.texts[code])
+            except ValueError as error:
+                raise self.error(str(error), np.argwhere(codes == code)[0, 0]) from None
+        return values[codes]
+
+    def numbers(self, codes: Array) -> Array:
+        """Some cells as floats. A decimal comma is read, unless it may part thousands."""
+        self.refuse(codes, codes == 0, "a number is missing")
+        signs = "[,.]" if self.delimiter == ";" else ","
+        marked = self.where(re.compile(signs).search, codes)
+        if self.where(re.compile(rf"-?[1-9]\d{{0,2}}{signs}\d{{3}}").fullmatch, codes)[
+            marked
+        ].all():
+            self.refuse(
+                codes, marked, "{} may be thousands or a fraction: drop its mark, or add a 0"
+            )
+        return self.parsed(codes, _as_float).astype(float)
+
     def ticks(self, codes: Array) -> Array:
         """For each of some marks, whether it says yes. Beside a check mark, x is a cross."""
+        self.refuse(codes, self.where(lambda x: mark(x) is None, codes), "{} is no number or tick")
         said = set(filter(mark, self.distinct(codes)))
         crosses = said & {"x", "X"}
         if crosses and crosses != said and said.isdisjoint(CHECKS):
             message = f"beside {shown(min(said - crosses))}, x may mean yes or no: write yes and no"
-            raise self.error_at(message, min(crosses))
+            self.refuse(codes, self.where(crosses.__contains__, codes), lambda _: message)
         return self.where((said - crosses or said).__contains__, codes)
 
-    def in_order_of_appearance(self, codes: Array) -> tuple[Array, Array]:
-        """The distinct codes in order of appearance, and each code's position among them."""
-        appears = np.full(len(self.texts), codes.size, np.uint32)
-        np.minimum.at(appears, codes, np.arange(codes.size, dtype=np.uint32))
-        used = np.argsort(appears)[: (appears < codes.size).sum()]
-        position = np.empty(len(self.texts), np.uint32)
-        position[used] = np.arange(len(used))
-        return used, position.take(codes)
-
-    def positions(self, place: int, names: Names) -> Array:
-        """The position among `names` of each cell in a column."""
-        column = self.column(place)
-        used = np.flatnonzero(np.bincount(column, minlength=1))
-        found = np.zeros(len(self.texts), np.int64)
-        found[used] = names.find_all(list(map(self.texts.__getitem__, used.tolist())))
-        positions = found.take(column)
-        if found.min() < 0:
-            row = (positions < 0).argmax()
-            raise self.error(names.complaint(self.texts[column[row]]), row)
-        return positions
+    def refuse(self, codes: Array, faulty: Array, message: str | Callable[[str], str]) -> None:
+        """Raise an error at the first faulty cell, if any. Its text takes the place of `{}`."""
+        if faulty.any():
+            text = self.texts[codes[at := np.unravel_index(faulty.argmax(), faulty.shape)]]
+            said = message(text) if callable(message) else message.replace("{}", shown(text))
+            raise self.error(said, at[0])
 
     def error(self, message: str, row: int | np.integer) -> InputError:
+        """An error, to be raised, that names the file and a row's line."""
         return self.file.error(message, int(self.lines[row]))
 
-    def error_at(self, message: str, text: str) -> InputError:
-        """An error at the first cell that holds a text, or else at the header."""
-        if text not in self.distinct(self.codes):
-            return self.file.error(message, self.header_line)
-        return self.error(message, self.rows[(self.codes == self.texts.index(text)).argmax()])
+    def shown(self, row: int | np.integer) -> str:
+        """A row, quoted for a message."""
+        return shown((self.delimiter or ",").join(self.row(int(row))))
 
 
 def _pattern(text: str) -> str:
-    return re.sub(r"\b[^\W\d]\b", "?", re.sub(r"\d+", "0", text))
+    return "0" if NUMBER.fullmatch(text) else re.sub(r"\b[^\W\d]\b", "?", re.sub(r"\d+", "0", text))
+
+
+def _as_float(text: str) -> float:
+    try:
+        return float(unicodedata.normalize("NFKC", text).translate({0x2212: "-", 44: "."}))
+    except ValueError:
+        raise ValueError(f"expected a number, not {shown(text)}") from None

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.atomic import whole_file
 from kempe.io.building import numbers, numbers_up_to
 from kempe.io.formats import FilePath
 from kempe.io.input_file import read_file, shown
+from kempe.io.output.atomic import whole_file
 from kempe.model.graph import Graph
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.typing import Array

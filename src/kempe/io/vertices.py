@@ -1,27 +1,45 @@
-"""From the texts of a table to the vertices that they name."""
+"""From the texts of a table to the vertices that they name, and the labels that cannot be right."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
 
 from kempe.io.building import numbered_labels
 from kempe.io.input_file import InputFile, shown
-from kempe.io.labels import MISSING, PLAIN_INTEGER, WKT, as_integer, loosened, typed
+from kempe.io.labels import (
+    BROKEN_CELL,
+    MISSING,
+    NUMBER,
+    PLAIN_INTEGER,
+    SHEET_ERROR,
+    WKT,
+    as_integer,
+    loosened,
+    split_cell,
+    typed,
+)
 from kempe.io.table import Table
 from kempe.typing import Array
+
+# A cell is searched for several labels only where a person may have typed it.
+TYPED_BY_HAND = 10**4
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|sum:?")
+UNLIKE = "is unlike the other rows: if it is a total or a note, delete it or start it with #"
+_AS_TYPED = " (--keep-spellings takes every label as it is typed)"
 
 
 def labeled(body: Table, codes: Array, merge: bool | None) -> tuple[Sequence[Any], Array]:
     """Integers in ascending order, or else texts in order of appearance, and the cells' there."""
-    used, positions = body.in_order_of_appearance(codes)
-    nodes, merged = vertices(body.file, list(map(body.texts.__getitem__, used.tolist())), merge)
+    texts, positions = body.in_order_of_appearance(codes)
+    nodes, merged = vertices(body.file, texts, merge)
     if nodes and isinstance(nodes[0], int):
         nodes, ranks = numbered_labels(np.array(nodes, np.int64))
         merged = ranks.take(merged)
-    elif len(nodes) == len(used):
+    elif len(nodes) == len(texts):
         return nodes, positions
     return nodes, merged.astype(np.uint32).take(positions)
 
@@ -48,7 +66,7 @@ def vertices(file: InputFile, texts: list[str], merge: bool | None) -> tuple[Seq
         unite(as_integer)
         return list(map(int, map(as_integer, texts))), positions
     joined = "\0".join(["", *texts, ""])
-    if not (plain := joined.isascii() and "  " not in joined):
+    if not (plain := joined.isascii() and not any(x in joined for x in ("  ", "\n", ":"))):
         unite(loosened)
     if merge is not False and not (plain and joined.islower() and "." not in joined):
         unite(_spelling, ask=merge is None)
@@ -60,32 +78,63 @@ def vertices(file: InputFile, texts: list[str], merge: bool | None) -> tuple[Seq
 
 
 def _spelling(text: str) -> str:
-    return as_integer(unicodedata.normalize("NFKC", text).casefold().removesuffix("."))
+    """A label without case, width, accents and a final period."""
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return as_integer(letters.casefold().removesuffix("."))
 
 
-def check_brackets(table: Table) -> None:
-    """Refuse the half of a tuple that a wrong split leaves."""
-    joined = "\0".join([*table.texts, ""])
-    if match := re.search(r"\0([(\[][^)\]\0]*+)\0", joined):
-        raise table.error_at(
-            f"{shown(match[1])} is part of something in brackets: remove the brackets around an "
-            "edge, or quote a label that contains the delimiter",
-            match[1],
+def refuse_broken_cells(body: Table, codes: Array) -> None:
+    """Refuse what a spreadsheet shows in place of a value, such as `#REF!`."""
+    if re.search(f"\0{SHEET_ERROR}\0", body.joined()):
+        body.refuse(
+            codes, body.where(re.compile(SHEET_ERROR).fullmatch, codes), "{} " + BROKEN_CELL
         )
 
 
-def check_labels(body: Table, codes: Array, vouched: Array) -> None:
-    """Refuse a label of several lines, or one such as `NA` unless it is among `vouched`."""
-    for text in body.distinct(codes) if '"' in body.file.text else ():
-        if "\n" in text:
-            raise body.error_at("a quotation mark is not closed on its line", text)
-    for text in filter(WKT.match, body.distinct(codes[:100])):
-        message = "is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
-        raise body.error_at(f"{shown(text)} {message}", text)
-    doubtful = np.flatnonzero(body.holds(codes) & ~body.holds(vouched))
-    for text in filter(MISSING.fullmatch, body.distinct(doubtful)):
-        raise body.error_at(
-            f"{shown(text)} may mean no neighbor: if so, leave the cell empty; if it is a vertex, "
-            "add a row that has it first and no neighbor",
-            text,
-        )
+def refuse_total(body: Table, codes: Array) -> None:
+    """Refuse a row whose first label names a total, and that has a number but no other label."""
+    for row in np.flatnonzero(
+        body.where(_TOTAL.fullmatch, codes[-TYPED_BY_HAND:, 0])[::-1]
+    ).tolist():
+        others, cells = body.distinct(codes[-1 - row, 1:]), body.row(-1 - row)
+        if all(map(NUMBER.fullmatch, others)) and any(map(NUMBER.fullmatch, cells)):
+            raise body.error(f"{body.shown(-1 - row)} {UNLIKE}", -1 - row)
+
+
+def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> None:
+    """Refuse cells that are absurd as labels. Of such as `NA`, only those not `vouched` for.
+
+    `as_typed` admits labels that merely look wrong.
+    """
+    refuse_broken_cells(body, codes)
+    message = "{} is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
+    body.refuse(codes, body.where(WKT.match, codes[:100]), message)
+    doubtful = codes * ~body.holds(vouched)[codes]
+    message = (
+        "{} may mean no neighbor: if so, leave the cell empty; a vertex of that name needs a row"
+    )
+    body.refuse(codes, body.where(MISSING.fullmatch, doubtful), message + " of its own")
+    if as_typed:
+        return
+    if halves := set(re.findall(r"\0([(\[][^)\]\0]*+)(?=\0)", body.joined())):
+        message = "{} is part of something in brackets: remove those around an edge, or quote it"
+        body.refuse(codes, body.where(halves.__contains__, codes), message)
+    refuse_total(body, codes)
+    texts = list(islice(filterfalse(NUMBER.fullmatch, body.distinct(codes)), 2))
+    if len(texts) == 1 and len(body) > 2 and (odd := body.where(texts[0].__eq__, codes)).sum() == 1:
+        raise body.error(f"{body.shown(row := odd.any(axis=1).argmax())} {UNLIKE}{_AS_TYPED}", row)
+
+
+def refuse_compound_labels(body: Table, codes: Array, known: Array, advice: str) -> None:
+    """Refuse a cell that lists several labels: all `known`, or one beside a comma or the like."""
+    texts = body.distinct(codes[:TYPED_BY_HAND])
+    if texts := [text for text in texts if re.search(r"[ ,;|/&+\n]", text)]:
+        labels = set(body.distinct(known))
+
+        def is_compound(text: str) -> bool:
+            parts = split_cell(text, labels, whole=False)
+            found = sum(part in labels for part in parts)
+            return len(parts) > 1 and found >= (1 if re.search("[,;|\n]", text) else len(parts))
+
+        compound = body.where(set(filter(is_compound, texts)).__contains__, codes)
+        body.refuse(codes, compound, f"{{}} is made of other labels: {advice}{_AS_TYPED}")

@@ -1,0 +1,329 @@
+"""The second stage of reading a table: binding its columns to the roles that its kind declares.
+
+Every way to give the columns the roles of a shape is a reading. Those that explain most of the
+header are tried against all the cells, and the table is read only if exactly one of them holds.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, dropwhile, islice, product
+from typing import Any
+
+import numpy as np
+
+from kempe.arguments import suggestion
+from kempe.errors import InputError
+from kempe.io.cells import read_table
+from kempe.io.formats import FilePath
+from kempe.io.headers import below_header
+from kempe.io.input_file import read_file, shown
+from kempe.io.kinds import ROW_NUMBERS, Kind, Role, are_default_names, is_named
+from kempe.io.labels import words
+from kempe.io.options import OF_TABLES, TableOptions, located
+from kempe.io.table import Table
+from kempe.typing import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One way to read a table: the columns of each role of a shape."""
+
+    body: Table
+    kind: Kind
+    shape: tuple[Role, ...]
+    columns: list[list[int]]
+    # For each role, the columns whose names give it to them.
+    named: list[list[int]]
+    # The columns that the user left in, less the first `numbering`, which hold row numbers.
+    offered: list[int]
+    numbering: int
+
+    @property
+    def places(self) -> list[int]:
+        """The columns of all roles, in their order."""
+        return list(chain.from_iterable(self.columns))
+
+    @cached_property
+    def unused(self) -> list[int]:
+        """The columns that have cells but no role."""
+        left = sorted(set(self.offered) - set(self.places))
+        return [place for place in left if self.body.codes[:, place].any()]
+
+    @property
+    def left_over(self) -> list[int]:
+        """The unused columns that are not notes."""
+        return [p for p in self.unused if not is_named(self.body.name(p), self.kind.notes)]
+
+    @property
+    def by_name(self) -> list[bool]:
+        """For each role, whether a name gave it its first column."""
+        return [own[0] in named for own, named in zip(self.columns, self.named, strict=True)]
+
+    @cached_property
+    def values(self) -> list[Array]:
+        """Each role's values, with an axis for the rows and, if it takes many, for its columns."""
+        values = []
+        for role, places in zip(self.shape, self.columns, strict=True):
+            codes = self.body.codes[:, places if role.many else places[0]]
+            if role.read:
+                codes = role.read(self.body, codes)
+            elif role.labels:
+                codes = self.body.positions(codes, role.labels)
+            values.append(codes)
+        return values
+
+    @cached_property
+    def heads(self) -> Array:
+        """In a grid, the position of the label that each of its columns is named for."""
+        labels, found = self.shape[-1].across, list[int]()
+        for place in self.columns[-1] if labels else ():
+            assert labels
+            if (at := labels.find(name := self.body.name(place))) < 0 or at in found:
+                fault = labels.complaint(name) if at < 0 else f"two columns are for {shown(name)}"
+                raise self.body.file.error(f"column {place + 1}: {fault}; {self.how_to_choose()}")
+            found.append(at)
+        return np.array(found, np.int64)
+
+    def unused_column(self) -> str | None:
+        """What to say of the first column that is left over, if any."""
+        for place in self.left_over:
+            row = self.body.codes[:, place].argmax() if self.body.codes[0, place] == 0 else 0
+            return (
+                f"column {_listed(self.body, [place])} is not used, and line "
+                f"{self.body.lines[row]} has {self.body.shown(row)}: {self.how_to_choose()}"
+            )
+        return None
+
+    def how_to_choose(self) -> str:
+        """Advice on leaving columns out."""
+        roles = ",".join(role.name for role in self.shape)
+        return f"choose the columns for {roles}, as in {self.option()}{self.kind.advice}"
+
+    def option(self) -> str:
+        """How a user chooses this reading's columns."""
+        numbers = ",".join(str(place + 1) for place in self.places[:12])
+        return (
+            f"{self.body.file.name}::{numbers}" if self.kind.has_labels else f"--columns {numbers}"
+        )
+
+    def in_words(self) -> str:
+        """The columns of each role."""
+        roles: dict[str, list[int]] = {}
+        for role, places in zip(self.shape, self.columns, strict=True):
+            roles.setdefault(role.plural, []).extend(places)
+        return roles_in_words(self.body, roles)
+
+    def tell(self) -> None:
+        """Log how the table was read."""
+        numbers = list(range(self.numbering))
+        others = roles_in_words(self.body, {"row numbers": numbers, "unused cells": self.unused})
+        tell(self.body, self.in_words(), others)
+
+
+def roles_in_words(body: Table, roles: dict[str, list[int]]) -> str:
+    """Say which columns hold what."""
+    said = (f"{x} in column{'s' * (len(p) > 1)} {_listed(body, p)}" for x, p in roles.items() if p)
+    return "; ".join(said)
+
+
+def tell(body: Table, *roles: str) -> None:
+    """Log which header and columns were used, and warn of a skipped title."""
+    if body.title:
+        body.file.warn(f"skipped the title {shown(body.title)}")
+    header = f"header {shown(', '.join(body.names))}" if body.names else "no header"
+    told = "; ".join(filter(None, [header, *roles]))
+    logging.getLogger("kempe.io").info("%s: %s", body.file.name, told)
+
+
+def _listed(body: Table, places: Sequence[int]) -> str:
+    columns = [f"{p + 1} {shown(body.name(p))}".removesuffix(" ''") for p in places[:20]]
+    return ", ".join(columns + ["..."] * (len(places) > 20))
+
+
+def unless_named(reading: Reading) -> str | None:
+    """A `Kind.fault` that admits other columns, once the last role is found by its name."""
+    return None if reading.by_name[-1] else reading.unused_column()
+
+
+def read_as(path: FilePath, kind: Kind, given: dict[str, Any]) -> Reading:
+    """Read a file as a table of a kind, and tell how."""
+    file, options = located(path, given)
+    options.limit(OF_TABLES, "this table")
+    keys = next(role.labels for role in kind.roles if role.labels)
+    reading = bind(read_table(read_file(file, options.encoding), options, keys), kind, options)
+    reading.tell()
+    return reading
+
+
+def bind(table: Table, kind: Kind, options: TableOptions) -> Reading:
+    """The one reading of a table that accounts for every cell, or an error that says why not."""
+    body = below_header(table, kind, options)
+    if not len(body):
+        raise table.file.error("there is a header but no rows, so there is nothing in it")
+    scored = list(_scored_readings(body, kind, options))
+    if not scored:
+        shapes = " or ".join(",".join(role.name for role in shape) for shape in kind.shapes[:3])
+        raise table.file.error(f"expected the columns {shapes}, and not {table.shown(0)}")
+    best, faults = max(score for score, _ in scored), []
+    holding: dict[Any, Reading] = {}
+    for reading in (reading for score, reading in scored if score == best):
+        # Of two shapes that take the same columns, the first is meant, unless one is a grid.
+        if (key := (*reading.places, bool(reading.shape[-1].across))) not in holding:
+            try:
+                _check(reading)
+                holding[key] = reading
+            except InputError as error:
+                faults.append((bool(reading.left_over), reading.numbering, error))
+    if not holding:
+        raise min(faults, key=lambda fault: fault[:2])[2]
+    first, *others = holding.values()
+    if others or _only_counting_suggests_row_numbers(first):
+        ways = ", or as ".join(f"{x.in_words()} ({x.option()})" for x in [first, *others][:3])
+        raise table.file.error(
+            f"it may be read as {ways}{', or with no row numbers' * (not others)}: choose the "
+            f"columns, or name them in a header, such as {first.shape[0].name},...{kind.advice}"
+        )
+    return first
+
+
+def _check(reading: Reading) -> None:
+    """Raise an error unless the reading accounts for every cell."""
+    _ = reading.heads, reading.values
+    if fault := (reading.kind.fault or Reading.unused_column)(reading):
+        raise reading.body.file.error(fault)
+
+
+def _only_counting_suggests_row_numbers(reading: Reading) -> bool:
+    """Whether a first column that was left out may as well hold the numbered vertices."""
+    body = reading.body
+    if not reading.numbering or reading.by_name[0] or not body.all_numbers(body.codes[:, 1]):
+        return False
+    return not (body.names and ROW_NUMBERS.fullmatch(body.names[0]))
+
+
+def chosen_columns(body: Table, columns: Sequence[str], by_name: bool = False) -> list[int]:
+    """The columns that a user gave by number from 1, or by name."""
+    places = []
+    for column in columns:
+        numbered = column.isdecimal() and not (by_name and column in body.names)
+        if numbered and int(column) <= body.width and "0" not in columns:
+            places.append(int(column) - 1)
+        elif body.names.count(column) != 1:
+            hint = suggestion(column, body.names) or f" among {_listed(body, range(body.width))}"
+            fault = f"there is no column {column!r}{hint}"
+            raise body.file.error(f"two columns are {column!r}" if column in body.names else fault)
+        elif _may_lack_first_name(body):
+            raise body.file.error("the header is one cell short: choose the columns as numbers")
+        else:
+            places.append(body.names.index(column))
+    return places
+
+
+def _may_lack_first_name(body: Table) -> bool:
+    """Whether the header is one cell short, above a first column that counts the rows, as in R."""
+    return (
+        body.width == len(body.names) + 1 > 1 and body.counts_rows(0) and 0 not in body.codes[:, -1]
+    )
+
+
+def _scored_readings(
+    body: Table, kind: Kind, options: TableOptions
+) -> Iterator[tuple[int, Reading]]:
+    """Each reading, and how many of the header's cells it explains."""
+    # R quotes the row numbers that it gives no name, and no other numbers.
+    short = body.width == len(body.names) + 1 > 1 and body.names[0] and body.delimiter
+    if short and re.search(r'(?m)^"[0-9]+"[ ,;\t][-0-9]', body.file.text[: 2**16]):
+        body = replace(body, names=("", *body.names))
+    if options.columns:
+        places, chosen = chosen_columns(body, options.columns), replace(kind, notes="", fault=None)
+        yield from _of_shapes(body, chosen, places, 0, chosen=True)
+        return
+    places = [p for p in range(body.width) if body.name(p) or body.codes[:, p].any()]
+    yield from _of_shapes(body, kind, places, 0)
+    if _may_lack_first_name(body) and body.names[0]:
+        shifted = _of_shapes(replace(body, names=("", *body.names)), kind, places[1:], 1)
+        yield from ((score - _row_number_score(reading), reading) for score, reading in shifted)
+        return
+    numbering = 0
+    for name in body.names:
+        if not (ROW_NUMBERS.fullmatch(name) and body.all_numbers(body.codes[:, numbering])):
+            break
+        numbering += 1
+        yield from _of_shapes(body, kind, places[numbering:], numbering)
+    # A program that numbers rows also pads the short ones, and has no cause to repeat one.
+    if not numbering and body.width > 2 and not body.ragged and body.counts_rows(0):
+        rest = body.codes[:1000, 1:]
+        if body.names or len(np.unique(rest, axis=0)) == len(rest):
+            yield from _of_shapes(body, kind, places[1:], 1)
+
+
+def _of_shapes(
+    body: Table, kind: Kind, places: list[int], numbering: int, chosen: bool = False
+) -> Iterator[tuple[int, Reading]]:
+    """The readings in which the roles take their columns among `places`."""
+    meaningless = are_default_names(list(dropwhile(ROW_NUMBERS.fullmatch, body.names)))
+    for shape in kind.shapes:
+        named = [[p for p in kind.named_columns(x, body.names) if p in places] for x in shape]
+        ways = list(_by_names(body, kind, shape, named, places))
+        if chosen and places:
+            in_order = [[place] for place in places[: len(shape)]]
+            in_order[-1] += places[len(shape) :] * shape[-1].many
+            ways = [way for way in ways if kind.has_labels and set(chain(*way)) == set(places)]
+            ways += [in_order] * (len(in_order) == len(shape) and not ways)
+        for columns in ways:
+            reading = Reading(body, kind, shape, columns, named, places, numbering)
+            unnamed = [x for x, found in zip(shape, reading.by_name, strict=True) if not found]
+            if shape[-1].across and not named[-1]:
+                continue
+            if not (chosen or meaningless) and any(role.needs_name for role in unnamed):
+                continue
+            explained = sum(len({*x} & {*y}) for x, y in zip(columns, named, strict=True))
+            exact = 2 * any(body.name(own[0]).lower() == "vertex" for own in columns)
+            yield (explained + exact) * (not meaningless) + _row_number_score(reading), reading
+
+
+def _row_number_score(reading: Reading) -> int:
+    """How many names are explained as those of row numbers. A blank may also be above vertices."""
+    body = reading.body
+    if not reading.numbering or not body.names:
+        return 0
+    sure = not reading.kind.has_labels or (all(reading.by_name) and body.counts_rows(0))
+    names = [name for name in body.names[: reading.numbering] if ROW_NUMBERS.fullmatch(name)]
+    return sum(bool(name) or sure for name in names)
+
+
+def _by_names(
+    body: Table, kind: Kind, shape: tuple[Role, ...], named: list[list[int]], places: list[int]
+) -> Iterator[list[list[int]]]:
+    """The ways in which roles take the columns named for them, and the other columns in order."""
+    plain, wanted = sorted({*places} - {*chain(*named)}, key=places.index), named.count([])
+    if len(plain) > wanted:
+        plain = [place for place in plain if not is_named(body.name(place), kind.notes)]
+    unnamed = [role for role, own in zip(shape, named, strict=True) if not own]
+    plain, last = _labels_in_place(body, unnamed, plain), shape[-1]
+    choices = [[[place] for place in own[:3]] or [[]] for own in named]
+    choices[-1] = choices[-1][:1] if last.many else choices[-1]
+    for picks in product(*choices) if len(plain) >= wanted else ():
+        rest = iter(plain)
+        columns = [pick or list(islice(rest, 1)) for pick in picks]
+        if last.many:
+            first, more = columns[-1][0], sorted([*named[-1][1:], *rest])
+            # Columns belong together if they are named alike, or if their cells must be labels.
+            proved = last.labels and not named[-1] and not body.all_numbers(body.codes[:, more])
+            names = words(body.name(first)), list[str]()
+            alike = [p for p in more if p > first and words(body.name(p)) in names]
+            columns[-1] = [first, *(more if last.across or proved else alike)]
+        if len({*chain(*columns)}) == sum(map(len, columns)):
+            yield columns
+
+
+def _labels_in_place(body: Table, roles: list[Role], places: list[int]) -> list[int]:
+    """Two columns in the order of two roles: swapped if known labels are only in the wrong one."""
+    for index, role in enumerate(roles[:2] if len(roles) == len(places) == 2 else ()):
+        if role.labels and not body.all_numbers(body.codes[:99, places]):
+            found = [body.where(role.labels.__contains__, body.codes[:99, p]).any() for p in places]
+            return places[::-1] if found[1 - index] and not found[index] else places
+    return places

@@ -1,0 +1,143 @@
+"""Rosters: tables with a row for each vertex, whose columns become the graph's attributes."""
+
+import copy
+import os
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kempe.errors import InputError
+from kempe.io.binder import chosen_columns, roles_in_words, tell
+from kempe.io.cells import read_cells
+from kempe.io.headers import TOP, under
+from kempe.io.input_file import InputFile, read_file, sources_of
+from kempe.io.labels import typed_cells, vertex_names
+from kempe.io.objects import as_graph, frame_column, is_frame
+from kempe.io.options import located
+from kempe.io.table import Table
+from kempe.io.vertices import refuse_broken_cells, refuse_total, vertices
+from kempe.model.attributes import plain_cells
+from kempe.model.cells import Roster
+from kempe.model.graph import Graph
+from kempe.typing import Array
+
+
+class _NoComments:
+    """The first cells that make a line of a roster a row, though it starts with `#` or `%`."""
+
+    def __contains__(self, text: object) -> bool:
+        return str(text)[:1] in "#%" and str(text)[1:2] != " "
+
+
+def from_roster(
+    table: Any, graph: Any = None, *, names: str | None = None, **options: Any
+) -> Graph:
+    """Make a graph from a table with a row for each vertex, or add its columns to a graph.
+
+    The columns become `Graph.attributes`, which rules such as `balance` name. Results can be
+    written as the same table with one more column.
+
+    Parameters
+    ----------
+    table : str, path or data frame
+        A table with a header.
+    graph : graph-like, optional
+        A graph whose vertices the rows name, in any order. It is not changed. Without one, the
+        rows are the vertices, in their order, and there are no edges.
+    names : str, optional
+        The column that names the vertices. By default it is `vertex`, or else the first.
+    **options
+        `encoding`, `delimiter` or `sheet`, as in `read_graph`.
+
+    Returns
+    -------
+    Graph
+        The graph with the columns as attributes. An empty cell gives a vertex no value.
+
+    Examples
+    --------
+    >>> import pandas
+    >>> samples = from_roster(pandas.DataFrame({"id": ["s1", "s2"], "site": ["Oslo", None]}))
+    >>> samples.nodes, samples.attributes["site"]
+    (['s1', 's2'], {'s1': 'Oslo'})
+    """
+    base, is_file = None if graph is None else as_graph(graph), isinstance(table, str | os.PathLike)
+    name, given = located(table if is_file else "the data frame", options)
+    given.limit(["delimiter", "sheet"] * is_file + ["header"] * bool(given.header), "a roster")
+    if is_file:
+        raw = read_cells(read_file(name, given.encoding), given, _NoComments())
+    else:
+        raw = _frame_cells(InputFile(name, b"", unit="row"), table)
+    body = _below_header(raw, names)
+    usual = [base.roster.header[base.roster.names].strip()] if base and base.roster else []
+    names = (
+        next((x for x in [*usual, "vertex"] if x in body.names), None) if names is None else names
+    )
+    key = int(body.codes.any(axis=0).argmax())
+    key = key if names is None else chosen_columns(body, [str(names)], by_name=True)[0]
+    # The cells as they were, for the table to be given back.
+    rows = raw.codes[np.searchsorted(raw.lines, body.lines)].T.tolist()
+    kept = [plain_cells(map(raw.texts.__getitem__, column)) for column in rows]
+    owners, nodes = _owners(body, key, base)
+    made = copy.copy(base) if base else Graph(nodes if is_file else kept[key])
+    row_of = np.full(made.n, -1)
+    row_of[owners] = np.arange(len(owners))
+    columns = {}
+    for place in (place for place, name in enumerate(body.names) if name):
+        texts = list(map(body.texts.__getitem__, body.codes[:, place].tolist()))
+        cells = [*(typed_cells(texts) if is_file else kept[place]), None]
+        columns[body.names[place]] = list(map(cells.__getitem__, row_of.tolist()))
+    made.set_attributes(columns)
+    header = [body.name(place) for place in range(body.width)]
+    lines, frame = (body.lines, None) if is_file else (None, table)
+    made.roster = Roster(header, kept, owners, key, bool(raw.delimiter), lines, frame)
+    made.sources += sources_of(table) if is_file else ()
+    tell(body, roles_in_words(body, {"names": [key]}))
+    return made
+
+
+def _frame_cells(file: InputFile, frame: Any) -> Table:
+    """A data frame's cells. A named index of pandas is its first column."""
+    if not is_frame(frame):
+        raise InputError(f"a roster must be a file or a data frame, not {type(frame).__name__}")
+    if (index := getattr(getattr(frame, "index", None), "names", [None]))[0] is not None:
+        frame = frame if index[0] in frame.columns else frame.reset_index()
+    header = list(getattr(frame, "column_names", None) or frame.columns)
+    columns = (plain_cells(frame_column(frame, place)) for place in range(len(header)))
+    table = Table.of_rows(file, [header, *zip(*columns, strict=True)])
+    return replace(table, lines=table.lines - 1, headed=True)
+
+
+def _below_header(raw: Table, names: str | None) -> Table:
+    """The header is the row that has `names`, or else the first that fills most columns."""
+    if not len(table := raw.tidied()):
+        raise raw.file.error("there is nothing in it")
+    rows = [set(table.row(row)) - {""} for row in range(1 if raw.headed else min(len(table), TOP))]
+    least = min(max(widths := list(map(len, rows))), max(widths) // 2 + 1)
+    full = (row for row, cells in enumerate(rows) if names in cells or len(cells) >= least)
+    if not len(body := under(table, next(full))):
+        raise raw.file.error("there is a header but no rows")
+    for name in (name for name, times in Counter(body.names).items() if name and times > 1):
+        raise body.file.error(f"two columns are named {name!r}: rename one")
+    refuse_broken_cells(body, body.codes)
+    return body
+
+
+def _owners(body: Table, key: int, base: Graph | None) -> tuple[Array, Any]:
+    """Each row's vertex, and the vertices' labels."""
+    codes = body.codes[:, key]
+    refuse_total(body, body.codes[-1:, :1])
+    body.refuse(codes, codes == 0, f"the name in column {key + 1} is missing: fill in the cell")
+    if base:
+        nodes, owners = base.nodes, body.positions(codes, vertex_names(base))
+    else:
+        texts, positions = body.in_order_of_appearance(codes)
+        nodes, merged = vertices(body.file, texts, merge=False)
+        owners = merged[positions]
+    repeated = np.ones(len(body), bool)
+    repeated[np.unique(owners, return_index=True)[1]] = False
+    message = "{} names an earlier row too: each needs its own name, or give --names another column"
+    body.refuse(codes, repeated, message)
+    return owners, nodes
