@@ -12,7 +12,7 @@ from .errors import (
     TooExpensiveError,
 )
 from .generators.derived import distance_graph, line_graph
-from .io import from_groups, from_polygons, read_graph
+from .io import from_groups, from_polygons, from_roster, read_graph
 from .model.coloring import Coloring
 from .model.graph import Graph
 from .model.keywords import Model, Rule
@@ -54,6 +54,7 @@ __all__ = [
     "explain",
     "from_groups",
     "from_polygons",
+    "from_roster",
     "generators",
     "line_graph",
     "marginals",
