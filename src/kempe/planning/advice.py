@@ -18,9 +18,9 @@ from kempe.runtime import Runtime, costs
 from kempe.runtime.work import Meter
 
 # All trials may spend this share of the default budget, or of a larger one.
-_ALL_TRIALS = 1 / 6
+_ALL_TRIALS = 1 / 5
 # One trial may spend this share of what is left, so the search always has something.
-_ONE_TRIAL = 1 / 3
+_ONE_TRIAL = 1 / 2
 _LOG_ERRORS = 0.5, 5.0, 50.0
 
 Perform = Callable[[Request, Runtime], Any]
@@ -38,7 +38,7 @@ class _Trials:
     @property
     def budget(self) -> float:
         """The largest budget that the next trial may have."""
-        return _ONE_TRIAL * max(self._total - self._meter.work, self._total / 20) / self._unit
+        return _ONE_TRIAL * max(self._total - self._meter.work, self._total / 30) / self._unit
 
     def works(self, budget: float | None = None, **changes: Any) -> bool:
         request = replace(self.request, **changes)

@@ -11,6 +11,8 @@ from kempe.runtime import SECOND
 
 # A forecast that is called sure can still be a little low.
 _MARGIN = 1.2
+# A rough forecast of this many times the limit is no basis for advice.
+_HOPELESS = 100
 # A refusal has the first of these kinds that any of its methods gave.
 _KINDS = (
     errors.ChecksFailedError,
@@ -35,7 +37,7 @@ def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
     for each in leaf.candidates:
         if why := _reason(each, request.job):
             attempts.append(errors.Attempt(each.way.name, each.level, why.cause, str(why)))
-            applies = each.ran or each.work < math.inf or why.work is not None
+            applies = each.ran or why.work is not None
             reasons[f"{each.way.name} ({each.level}): {why}"] = applies
     where = f" on a part of {request.problem.n:,} vertices" if request.depth else ""
     wanted = "a result"
@@ -50,12 +52,13 @@ def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
 
 
 def _reason(candidate: Candidate, job: Job) -> errors.BudgetError | None:
+    """Why it gave no answer. Where only a run can tell, a larger budget comes with no promise."""
     if candidate.refusal or candidate.work == math.inf:
         return candidate.refusal if str(candidate.refusal or "") else None
     reason = f"it would take about {duration(candidate.work)}"
-    if not candidate.sure:
+    if not candidate.sure and candidate.work < _HOPELESS * job.limit:
         reason += f" (budget={_budget_for(candidate.work, job):g} lets it try, but it may fail)"
-    return errors.TooExpensiveError(reason)
+    return errors.TooExpensiveError(reason, work=candidate.work)
 
 
 def sure_budget(plan: Node) -> tuple[dict[str, float], ...]:
