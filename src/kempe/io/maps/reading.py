@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from kempe.arguments import number_between, one_of, suggestion
-from kempe.io.input_file import InputFile, read_file
+from kempe.io.input_file import InputFile, read_file, sources_of
 from kempe.io.maps.contiguity import neighboring_pairs
 from kempe.io.maps.globe import in_degrees, pairs_across_180, pairs_in_meters
 from kempe.io.maps.regions import geometry_column, is_shape, read_regions, regions_in_memory
@@ -69,11 +69,10 @@ def from_polygons(
     >>> from_polygons(plots).m, from_polygons(plots, contiguity="queen").m
     (2, 3)
     """
-    options = TableOptions(names=names, contiguity=contiguity, tolerance=tolerance)
-    options.within = within
+    options = TableOptions(names=names, contiguity=contiguity, tolerance=tolerance, within=within)
     if isinstance(polygons, str | os.PathLike):
         graph = read_polygons(read_file(polygons), options)
-        graph.sources = (os.path.abspath(polygons),)
+        graph.sources = sources_of(polygons)
         return graph
     if _is_geojson(polygons):
         return read_polygons(InputFile("the map", json.dumps(polygons).encode()), options)
@@ -94,7 +93,7 @@ def _is_geojson(value: Any) -> bool:
 
 def read_polygons(file: InputFile, options: TableOptions) -> Graph:
     """The graph of a map in a file."""
-    regions = read_regions(file, options.index, getattr(options, "encoding", None))
+    regions = read_regions(file, options.index, options.encoding)
     if not len(regions.shapes):
         raise file.error("there is no region in it")
     # GDAL gives no shape for coordinates that it cannot read, so its neighbors would be lost.
@@ -118,7 +117,7 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: Tabl
     graph = Graph(nodes, _edges(file, regions, options), positions=centers)
     graph.cells = regions
     lone = np.flatnonzero(graph.degrees == 0)
-    if lone.size and options.tolerance is None and getattr(options, "within", None) is None:
+    if lone.size and options.tolerance is None and options.within is None:
         file.warn(
             f"{lone.size:,} of the regions, such as {nodes[int(lone[0])]!r}, touch no other: if "
             "there are gaps between borders, give --tolerance"
@@ -129,7 +128,7 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: Tabl
 def _edges(file: InputFile, regions: Regions, options: TableOptions) -> Array:
     queen = one_of("contiguity", options.contiguity or "rook", ("rook", "queen")) == "queen"
     n, edges = len(regions.shapes), _pairs(file, regions, queen, "tolerance", options.tolerance)
-    if (within := getattr(options, "within", None)) is None:
+    if (within := options.within) is None:
         return edges
     touching = len(edges)
     edges = _distinct(np.concatenate([edges, _pairs(file, regions, True, "within", within)]), n)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath, format_of, suffix_of
-from kempe.io.input_file import IN_WORKBOOK
+from kempe.io.input_file import split_path
 
 # A shapefile's geometry, index, table, projection and encoding, and other programs' indexes of it.
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
@@ -34,7 +34,7 @@ def check_outputs(
     outputs : iterable of path or None
         The files that a call will write. "-" is standard output, and None is skipped.
     inputs : iterable of path or None, optional
-        The files that it reads. "-" is standard input, and a path may name a sheet.
+        The files that it reads. "-" is standard input, and a path may name a sheet or columns.
 
     Raises
     ------
@@ -43,9 +43,8 @@ def check_outputs(
     """
     taken: dict[Hashable, str] = {}
     for name in (os.fspath(path) for path in inputs if path is not None):
-        picked = None if os.path.exists(name) else IN_WORKBOOK.fullmatch(name)
         role = "standard input" if name == "-" else f"the input {name}"
-        taken |= dict.fromkeys(_identities(picked[1] if picked else name, sys.stdin), role)
+        taken |= dict.fromkeys(_identities(split_path(name)[0], sys.stdin), role)
     for name in (os.fspath(path) for path in outputs if path is not None):
         shown = "standard output" if name == "-" else name
         own = _identities(name, sys.stdout) | ({"-"} if name == "-" else set())

@@ -1,1 +1,0 @@
-from kempe.io.output.atomic import whole_file as whole_file

@@ -1,1 +1,0 @@
-from kempe.io.output.graphs import write_graph as write_graph
