@@ -115,7 +115,7 @@ def test_a_geopackage_keeps_its_keys_and_types(tmp_path, key):
     columns = {key: [10, 20, 35], "time": times, "zoned": times.tz_localize("+02:00")}
     frame = gpd.GeoDataFrame(columns, geometry=[region(x, 0) for x in range(3)], crs=LOCAL)
     frame.to_file(tmp_path / "in.gpkg", layer="map", FID=key, GEOMETRY_NAME="shape")
-    graph = kempe.from_polygons(tmp_path / "in.gpkg", names=key)
+    graph = kempe.read_graph(tmp_path / "in.gpkg", names=key, encoding="cp1252")
     assert graph.nodes == [10, 20, 35]
     io.write_samples(kempe.sample(graph, 2), tmp_path / "map.gpkg")
 

@@ -65,6 +65,8 @@ def _read_layer(file: InputFile, index: int | None, encoding: str | None) -> Reg
         layers = {i: name for i, (name, kind) in enumerate(pyogrio.list_layers(source)) if kind}
     layer = file.chosen(list(layers), index, f" ({', '.join(layers.values())})")
     keyed = file.raw.startswith(b"SQLite")
+    # A GeoPackage is always UTF-8, whatever the other files of a call are.
+    encoding = None if keyed else encoding
     options = {"layer": layer, "return_fids": keyed, "datetime_as_string": True}
     with file.parsing("a map"):
         try:
