@@ -129,7 +129,7 @@ class Chain(BaseChain):
         self._problem, self._key, self._runtime = state.problem, state.key, runtime
         self.dynamics, self.scan, self._blocks = state.dynamics, state.scan, state.blocks
         problem, chains_from = state.problem, (state.colorings, chains, state.key)
-        scan = {"random_scan": self.scan == "random"}
+        scan: dict[str, Any] = {"random_scan": self.scan == "random"}
         metropolis, wsk = self.dynamics == "metropolis", self.dynamics == "wsk"
         if self.dynamics == "block":
             from kempe.chains.block_dynamics import BlockDynamics

@@ -146,3 +146,14 @@ def test_a_shapefiles_own_encoding_is_used(tmp_path, encoding, declared, told, n
     assert graph.nodes == [name, "b"]
     io.write_samples(kempe.sample(graph, 2), tmp_path / "out.shp")
     assert list(gpd.read_file(tmp_path / "out.shp")[name]) == [name, "b"]
+
+
+@pytest.mark.parametrize("suffix", ["geojson", "gpkg", "shp"])
+def test_a_time_keeps_its_zone_and_a_duration_is_text(tmp_path, suffix):
+    moment = pd.Timestamp("2020-01-01 10:00", tz="Europe/Paris")
+    columns = {"at": [moment, None], "lasts": pd.to_timedelta([1, None], unit="h")}
+    frame = gpd.GeoDataFrame(columns, geometry=[region(0, 0), region(1, 0)], crs=LOCAL)
+    io.write_samples(kempe.sample(frame, 2), path := tmp_path / f"out.{suffix}")
+    back = read(path)
+    assert (pd.Timestamp(back["at"][0]), pd.Timedelta(back.lasts[0])) == (moment, frame.lasts[0])
+    assert back[["at", "lasts"]].iloc[1].isna().all()

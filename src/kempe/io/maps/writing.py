@@ -115,8 +115,12 @@ def _through_gdal(
     geometry = _unused("geometry", table.column_names)
     new = {name: arrow_column(values) for name, values in added.items()}
     new[geometry] = pa.array(shapely.to_wkb(shapes), pa.binary())
-    # The fields hold what GDAL knows of each column, such as its width.
-    schema = pa.schema([*table.schema, *pa.table(new).schema])
+    # The fields hold what GDAL knows of each column, such as its width. It drops a named time zone.
+    fields = (
+        x.with_type(pa.timestamp(x.type.unit, "UTC")) if getattr(x.type, "tz", None) else x
+        for x in table.schema
+    )
+    schema = pa.schema([*fields, *pa.table(new).schema])
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         try:

@@ -117,7 +117,7 @@ def arrow_column(values: Any) -> Any:
         if column.type in (pa.string(), pa.large_string()):
             return column.cast(pa.string())
         typed = pa.types.is_primitive(column.type) or column.type == pa.binary()
-        if typed and column.type != pa.null():
+        if typed and column.type != pa.null() and not pa.types.is_duration(column.type):
             return column
     except (pa.ArrowException, OverflowError, TypeError):
         pass

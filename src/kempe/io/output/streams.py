@@ -36,8 +36,8 @@ def _cells(batches: Iterable[Array], most: int, labels: Labels) -> Iterator[list
                 samples = np.arange(len(block)) + (done + top)
                 vertices = np.arange(block.shape[1]) + left
                 places = np.divmod(vertices, len(labels["column"])) if "column" in labels else ()
-                places += (vertices,) * ("block" in labels)
-                tiled = [np.tile(each, len(samples)) for each in (vertices, *places)]
+                blocks = [vertices] * ("block" in labels)
+                tiled = [np.tile(each, len(samples)) for each in (vertices, *places, *blocks)]
                 yield [samples.repeat(len(vertices)), tiled[0], block.ravel(), *tiled[1:]]
         done += height
 
