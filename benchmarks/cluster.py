@@ -8,7 +8,7 @@ from harness import report
 import kempe
 
 GRAPH = kempe.generators.gnp(10**5, 10, seed=1)
-REL_ERROR = 0.02
+REL_ERROR = 0.025
 
 
 def timed_count(workers):

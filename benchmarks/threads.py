@@ -32,29 +32,29 @@ def jobs():
     name, exact = "150 samples by cftp, G(2·10⁴, 10/n), q = 30", partial(sample, method="cftp")
     yield name, exact, (small, 30), (middle, 30, 150)
     name, chain = (
-        "1,500 diagnosed samples, G(2·10⁴, 10/n), q = 15",
+        "12,000 diagnosed samples, G(2·10⁴, 10/n), q = 15",
         partial(sample, method="glauber"),
     )
-    yield name, chain, (small, 15, 100), (middle, 15, 1500)
+    yield name, chain, (small, 15, 100), (middle, 15, 12_000)
     name = "One sample, mostly its pilot, G(2·10⁶, 10/n), q = 15"
     yield name, chain, (gnp(300_000, 10, seed=1), 15), (gnp(2 * 10**6, 10, seed=1), 15)
-    name = "Estimated count, G(5·10⁴, 10/n), q = 15"
-    yield name, count, (small, 15), (gnp(50_000, 10, seed=1), 15)
+    name = "Estimated count, G(8·10⁴, 10/n), q = 15"
+    yield name, count, (small, 15), (gnp(80_000, 10, seed=1), 15)
     name, potts = (
-        "ln Z to ±0.5, 100×100 torus, q = 3, beta = 1",
+        "ln Z to ±0.5, 70×70 torus, q = 3, beta = 1",
         partial(count, beta=1, log_error=0.5),
     )
-    yield name, potts, (torus(20, 20), 3), (torus(100, 100), 3)
+    yield name, potts, (torus(20, 20), 3), (torus(70, 70), 3)
     name, equal = (
         "200 samples in equal classes, G(2000, 10/n), q = 15",
         partial(sample, quotas="equal"),
     )
     yield name, equal, (gnp(300, 10, seed=1), 15, 10), (small, 15, 200)
     yield (
-        "200 Latin squares of side 40",
+        "5,000 Latin squares of side 40",
         sample,
         (generators.rook(15), 15),
-        (generators.rook(40), 40, 200),
+        (generators.rook(40), 40, 5000),
     )
 
 
