@@ -283,7 +283,7 @@ def test_the_least_colors_work_and_far_fewer_are_refused(graph, most):
     q = METHODS[0].least_colors(make_problem(graph, 2))
     assert q <= most
     assert oracle.is_proper(kempe.sample(graph, q, method="cftp", seed=1).array, graph.edges)
-    with pytest.raises(BudgetError, match="would not shrink"):
+    with pytest.raises(BudgetError, match="needs more colors"):
         METHODS[0].sample(make_problem(graph, 4 * q // 5), Job(SECOND))
 
 

@@ -180,6 +180,7 @@ def test_a_hub_whose_colors_differ_in_weight_by_little_after_long_products():
     assert (drawn[:, 0] == 0).mean() == pytest.approx(2 / 3, abs=0.03)
 
 
+@pytest.mark.slow
 def test_a_million_vertex_ladder():
     rungs, q = 500_000, 4
     ladder = generators.grid(2, rungs)
@@ -193,6 +194,7 @@ def test_a_million_vertex_ladder():
     assert (top[1:] == bottom[:-1]).mean() == pytest.approx(3 / 7, abs=0.004)
 
 
+@pytest.mark.slow
 def test_a_star_with_a_million_leaves():
     problem = make_problem(generators.star(10**6), 5)
     assert run("count", problem).log == pytest.approx(math.log(5) + 10**6 * math.log(4), rel=1e-12)
@@ -307,7 +309,7 @@ def test_a_given_decomposition_is_checked_and_used():
         count(generators.cycle(7), 3, decomposition=one_bag)
     with pytest.raises(InputError, match="must be a TreeDecomposition"):
         count(cycle, 3, decomposition=[range(6)])
-    with pytest.raises(BudgetError, match="width 70"):
+    with pytest.raises(BudgetError, match="width, 70"):
         count(generators.star(70), 3, decomposition=TreeDecomposition([range(71)]))
 
 

@@ -35,7 +35,9 @@ def client(cluster):
         yield connected
 
 
-@pytest.fixture(scope="module", params=["threads", "processes", "dask"])
+@pytest.fixture(
+    scope="module", params=["threads", "processes", pytest.param("dask", marks=pytest.mark.slow)]
+)
 def executor(request):
     if request.param == "dask":
         yield request.getfixturevalue("client")
@@ -86,6 +88,7 @@ def test_an_array_travels_at_most_once_for_each_worker(executor, monkeypatch):
     assert journeys == 0 if hasattr(executor, "scheduler") else 1 <= journeys <= 6
 
 
+@pytest.mark.slow
 def test_an_array_passes_the_scheduler_once_and_in_small_parts(client, monkeypatch):
     monkeypatch.setattr(executors, "_BYTES_IN_FLIGHT", 2**18)
     parts, run = [], client.run
@@ -130,6 +133,7 @@ def test_samples_equal_the_local_ones(executor):
     assert np.array_equal(local, remote)
 
 
+@pytest.mark.slow
 def test_a_count_equals_the_local_one(client):
     graph = generators.gnp(200, 4, seed=1)
     local, remote = (
@@ -139,6 +143,7 @@ def test_a_count_equals_the_local_one(client):
     assert local == remote
 
 
+@pytest.mark.slow
 def test_a_killed_dask_worker_loses_nothing(client, tmp_path):
     shared = {"array": ARRAY, "offset": 0, "marker": tmp_path / "died"}
     results = Runtime(executor=client).map(remote_tasks.die_once, shared, range(40))
@@ -170,6 +175,7 @@ def test_other_things_are_not_executors(wrong):
         executors.check_executor(wrong)
 
 
+@pytest.mark.slow
 def test_the_command_line_takes_a_scheduler(cluster, kempe_cli):
     line = "sample grid:5x5 -q 13 -n 3 --method cftp --seed 1"
     remote = kempe_cli(f"{line} --scheduler {cluster.scheduler_address}")
