@@ -57,7 +57,9 @@ class Assignments(Output):
         self._record = {"command": source.context.meta["command"] + fresh, "seed": seed.number}
         if self.positions is not None:
             drawn = getattr(graph, "base", graph)
-            self._places = io.read_positions(self.positions, drawn, **source.of_text)
+            self._places = io.read_positions(
+                self.positions, drawn, encoding=source.reading.encoding
+            )
         if self.table is not None:
             check_samples(graph, size, self.table, self.output_format, self.cells)
         if self.layout is not None:

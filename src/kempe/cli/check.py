@@ -32,7 +32,9 @@ def check(
         raise InputError(
             "to check a rule on the colors, their sizes or gaps, give the colors with -q"
         )
-    rows, palette = io.read_colorings(coloring, graph, colors.palette, **source.of_text)
+    rows, palette = io.read_colorings(
+        coloring, graph, colors.palette, encoding=source.reading.encoding
+    )
     model = colors.arguments(graph)
     model["colors"] = palette
     faults = find_faults(as_problem(graph, **model), rows)

@@ -1,5 +1,6 @@
 """The options that state the model, and their translation to the library's keywords."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -125,7 +126,7 @@ class Colors:
         if self.loads is not None:
             found["loads"] = tables.loads(self.loads)
         if self.quotas is not None:
-            found["quotas"] = tables.quotas(self.quotas)
+            found["quotas"] = tables.quotas(self.quotas, found.get("loads", {}))
         if self.lists is not None:
             found["lists"] = tables.lists("lists", self.lists)
         if self.forbidden is not None:
@@ -163,8 +164,7 @@ class _Tables:
     def _read(self, reader: Callable[..., Any], path: str, *others: Any, **options: Any) -> Any:
 
         named = kempe.Graph(list(self._aliases)) if self._aliases else self.graph
-        options |= {"encoding": self.encoding} if self.encoding else {}
-        return reader(path, named, *others, **options)
+        return reader(path, named, *others, encoding=self.encoding, **options)
 
     def _by_vertex(self, name: str, read: dict[Any, Any], remark: str = "") -> dict[Any, Any]:
         table: dict[Any, Any] = {}
@@ -221,8 +221,9 @@ class _Tables:
             raise InputError(f"--loads {GROUPS} needs --add-groups, or --groups with no --distance")
         return self._by_vertex("loads", loads, f", {sum(loads.values()):,.12g} in all")
 
-    def quotas(self, text: str) -> Any:
-        from kempe.io.factors import QUOTA, parse_quota, read_quotas
+    def quotas(self, text: str, loads: Any) -> Any:
+        from kempe.io.factors import QUOTA, parse_quota
+        from kempe.rules.columns import cells_of, numbers_of
 
         if text == "equal":
             return text
@@ -233,7 +234,10 @@ class _Tables:
         if not parsing.is_file(text):
             choices = "equal, 4, 2..6, oats=4,rye=2..6 or a file"
             raise InputError(f"--quotas takes {choices}, not {text!r}")
-        quotas = read_quotas(text, self.palette)
+        # A vertex that has no load counts for 1.
+        known = numbers_of(self.graph, "loads", cells_of(self.graph, "loads", loads)).tolist()
+        total = parsing.number(f"{sum(1 if math.isnan(x) else x for x in known):.15g}")
+        quotas = io.read_quotas(text, self.palette, total, encoding=self.encoding)
         say(f"quotas: {counted(len(quotas), 'color')}")
         return quotas
 

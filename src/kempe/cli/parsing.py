@@ -97,11 +97,11 @@ def by_color(
 def is_file(text: object) -> bool:
     """Whether an option's value names a file: one that is there, or one with a known suffix."""
     from kempe.io.formats import format_of
-    from kempe.io.input_file import IN_WORKBOOK
+    from kempe.io.input_file import split_path
 
     if not isinstance(text, str):
         return False
-    path = picked[1] if (picked := IN_WORKBOOK.fullmatch(text)) else text
+    path = split_path(text)[0]
     return (
         path == "-" or bool(format_of(path)) or (os.path.exists(path) and not os.path.isdir(path))
     )

@@ -116,11 +116,6 @@ class Source:
         """Whether the user wants an answer for every graph of the file."""
         return self.reading.index == ALL
 
-    @property
-    def of_text(self) -> dict[str, Any]:
-        """The keywords for the reader of any other file."""
-        return {"encoding": self.reading.encoding} if self.reading.encoding else {}
-
     def needs_seed(self, seed: Seed) -> None:
         """Refuse a fresh random graph, for a command about colorings that were made earlier."""
         if self.is_random and seed.seed is None:
@@ -173,16 +168,14 @@ class Source:
 
     def _read(self) -> "kempe.Graph":
 
-        options, of_tables = self._options, ("encoding", "sheet", "delimiter", "columns")
+        options = self._options
         if self.roster or self.groups:
-            # A table's kind shows in its content.
+            kind = "roster" if self.roster else "groups"
+            # A table's format shows in its content. The readers refuse what else does not apply.
             if options.get("format") in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
                 del options["format"]
-            if self.roster:
-                self._only("--roster", "roster", "names", *of_tables)
-                return io.from_roster(self.graph, **options)
-            self._only("--groups", "groups", "header", "keep_zeros", "merge_spellings", *of_tables)
-            return io.read_groups(self.graph, **options)
+            self._only(f"--{kind}", kind, *options.keys() - {"format"})
+            return (io.from_roster if self.roster else io.read_groups)(self.graph, **options)
         named = [self.context.params.get(name) for name in ("couplings", "gap")]
         names = list(dict.fromkeys(filter(self._names_edge_column, named)))
         if len(names) > 1 and self.graph == "-":
@@ -194,10 +187,7 @@ class Source:
         return reads[0]
 
     def _names_edge_column(self, text: str | None) -> bool:
-        from kempe.io.formats import format_of
-
-        of_groups = self.add_groups is not None or format_of(self.graph) == "toronto"
-        if text is None or parsing.is_file(text) or (text == SHARED and of_groups):
+        if text is None or parsing.is_file(text) or (text == SHARED and self.add_groups):
             return False
         # A number is a column's for --couplings, and the gap itself for --gap.
         return text == self.context.params.get("couplings") or not text.isdecimal()
@@ -205,7 +195,7 @@ class Source:
     def _derive(self, original: "kempe.Graph") -> "kempe.Graph":
         from kempe.generators.derived import distance_graph, line_graph
 
-        graph = original
+        graph, encoding = original, self.reading.encoding
         if self.edges:
             if self.add_groups is not None:
                 raise InputError("--add-groups joins vertices, so it does not go with --edges")
@@ -216,9 +206,9 @@ class Source:
         graph = distance_graph(graph, self.distance)
         if self.add_roster is not None:
             names = None if "names" in self._options else self.reading.names
-            graph = io.from_roster(self.add_roster, graph, names=names, **self.of_text)
+            graph = io.from_roster(self.add_roster, graph, names=names, encoding=encoding)
         if self.add_groups is not None:
-            graph = io.read_groups(self.add_groups, graph, **self.of_text)
+            graph = io.read_groups(self.add_groups, graph, encoding=encoding)
         if not self.edges:
             vars(graph)["edge_columns"] = getattr(original, "edge_columns", {})
         return graph

@@ -1,5 +1,6 @@
 """`kempe test`."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
@@ -24,7 +25,9 @@ class Results:
     outcome: Annotated[
         str, option(COMMON, "That column. An empty cell or NA is missing.", metavar="COLUMN")
     ]
-    assignment: Annotated[str, option(COMMON, "The column of colors.", metavar="COLUMN")] = "color"
+    assignment: Annotated[
+        str | None, option(COMMON, "The column of colors, if you renamed it.", metavar="COLUMN")
+    ] = None
 
 
 @dataclass
@@ -52,20 +55,27 @@ def test(
     The p-value is the share of that design's layouts whose one-way F statistic, on the same
     outcomes, is at least that of your layout.
     """
+    from kempe.io.formats import format_of
     from kempe.rules.columns import cells_of
 
     source.needs_seed(seed)
-    graph = source.load(seed)
-    if table.outcome == table.assignment:
-        raise InputError(f"--outcome names the column of colors, {table.outcome!r}")
-    read = _read(table.results, source, graph)
+    graph, reading = source.load(seed), source.reading
+    if format_of(table.results) in io.MAP_FORMATS:
+        read = io.read_graph(table.results, names=reading.names, encoding=reading.encoding)
+    else:
+        read = io.from_roster(table.results, graph, encoding=reading.encoding)
+    # A table that had a column `color` got its new colors in `color2`.
+    written = [name for name in read.attributes if re.fullmatch(r"color\d*", str(name))]
+    assignment = table.assignment or ["color", *written][-1]
+    if table.outcome == assignment:
+        raise InputError(f"--outcome names the column of colors, {assignment!r}")
     options = colors.arguments(graph) | drawing.arguments()
-    for keyword, name in (("assignment", table.assignment), ("outcomes", table.outcome)):
+    for keyword, name in (("assignment", assignment), ("outcomes", table.outcome)):
         options[keyword] = dict(zip(read.nodes, cells_of(read, keyword, name), strict=True))
     with machine.arguments() as runtime:
         result = kempe.randomization_test(graph, seed=seed.value, **options, **runtime)
     seen = counted(graph.n - result.missing, "outcome")
-    say(f"{table.outcome}: {seen}, {result.missing:,} missing")
+    say(f"{table.outcome} by {assignment}: {seen}, {result.missing:,} missing")
     say_guarantee(result.guarantee)
     if as_json:
         # JSON has no infinity, which is the F of a perfect fit.
@@ -74,13 +84,3 @@ def test(
         print_json(figures | {"guarantee": asdict(result.guarantee), "seed": seed.value})
     else:
         print(f"F = {result.statistic:.4g}, p = {result.pvalue:.4g}")
-
-
-def _read(path: str, source: Source, graph: "kempe.Graph") -> "kempe.Graph":
-    """The vertices, with the columns of a table or a map that `sample` wrote as attributes."""
-    from kempe.io.formats import format_of
-
-    if format_of(path) in io.MAP_FORMATS:
-        return io.read_graph(path, names=source.reading.names)
-    names = graph.roster and graph.roster.header[graph.roster.names]
-    return io.from_roster(path, kempe.Graph(graph.nodes), names=names, **source.of_text)
