@@ -172,14 +172,15 @@ def test_check_allows_soft_clashes_only(kempe_cli):
         ("--weights t.csv", "plot,oats,rye\na,1,2\nb,,3\n", "line 3: a number is missing"),
         ("--couplings t.csv", "a,d,2\n", "not in the graph"),
         ("--couplings t.csv", "a,b,-2\n", "ferromagnet"),
-        ("--couplings t.csv", "u,v,km,toll\na,b,2,3\n", "name one 'coupling'"),
+        ("--couplings t.csv", "u,v,km,toll\na,b,2,3\n", "column 4 'toll' is not used"),
         ("--couplings absent.csv", "", "cannot read absent.csv"),
         ("--couplings km", "", "no column 'km'"),
+        ("--quotas t.csv", "oats,9\nrye,9\n", "add up to 18, but there are 4"),
         ("--quotas 2-6", "", "--quotas takes equal"),
         ("--quotas rye=2.5", "", "'rye=2.5'"),
         ("--quotas t.csv", "rye,2-6\n", "line 1: expected a quota"),
-        ("--quotas t.csv", "crop,size,price\nrye,2,3\n", "color,min,max"),
-        ("--quotas 2 --loads t.csv", "a,1.000\n", "line 1: expected a whole number"),
+        ("--quotas t.csv", "crop,size,price\nrye,2,3\n", "column 3 'price' is not used"),
+        ("--quotas 2 --loads t.csv", "a,1.000\n", "line 1: '1.000' may be thousands"),
         ("--quotas 2 --loads groups", "", "needs --add-groups"),
         ("--loads groups", "", "--quotas, which is missing"),
         ("--couplings to", "", "an edge's end"),
@@ -191,6 +192,7 @@ def test_bad_values_are_named(kempe_cli, options, table, message):
     assert (result.code, message in result.err) == (2, True), result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nodes", [range(4), range(1, 5), list("abcd")])
 @pytest.mark.parametrize("palette", [range(2), range(3), CROPS])
 @pytest.mark.parametrize("order", [1, -1])

@@ -83,7 +83,8 @@ def test_a_layout_stands_in_for_the_table_and_can_be_checked(kempe_cli):
     assert kempe_cli("check grid:2x3 -", "Trial 7\n\n" + shown).code == 0
     assert kempe_cli("check grid:2x3 -", ",1,2,3\n1,0,1,0\n2,1,0,0\n").code == 1
     assert (
-        "line 3: expected 3 cells" in kempe_cli("check grid:2x3 -", ",1,2,3\n1,0,1,0\n2,1,0\n").err
+        "line 3: vertex 5 has no color"
+        in kempe_cli("check grid:2x3 -", ",1,2,3\n1,0,1,0\n2,1,0\n").err
     )
     assert "has no color" in kempe_cli("check grid:2x3 -", ",1,2,3\n1,0,1,0\n").err
 

@@ -208,7 +208,8 @@ def _with_flags(error: Exception, options: Collection[str]) -> str:
 
 
 def _failure(code: int, kind: str, message: str) -> typer.Exit:
-    say(message if message.lower().startswith(kind) else f"{kind}: {message}")
+    says_so = code == NO_COLORING and message.lower().startswith(kind)
+    say(message if says_so else f"{kind}: {message}")
     return typer.Exit(code)
 
 

@@ -169,7 +169,7 @@ class Source:
     def _read(self) -> "kempe.Graph":
 
         options = self._options
-        if self.roster or self.groups:
+        if self.roster or (self.groups and options.get("format") != "toronto"):
             kind = "roster" if self.roster else "groups"
             # A table's format shows in its content. The readers refuse what else does not apply.
             if options.get("format") in ("edgelist", "csv", "tsv", "xlsx", "parquet"):
