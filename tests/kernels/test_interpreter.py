@@ -46,6 +46,7 @@ def compared(monkeypatch):
     return names
 
 
+@pytest.mark.slow
 def test_both_ways_agree_on_random_problems(compared, tmp_path):
     rng = np.random.default_rng(0)
     for seed in range(120):
