@@ -176,6 +176,7 @@ def test_files_that_are_no_single_map(frame, tmp_path, kempe_cli):
     assert "made from polygons" in kempe_cli(f"sample path:3 -q 3 -o {tmp_path}/x.gpkg").err
 
 
+@pytest.mark.slow
 def test_libpysal_weights_and_dicts_of_neighbors():
     with warnings.catch_warnings(action="ignore"):
         libpysal = pytest.importorskip("libpysal")

@@ -12,6 +12,8 @@ from kempe.io.output.guard import SIGNATURE, UNEDITED
 Rows = Iterable[Iterable[Any]]
 
 MAX_ROWS, MAX_COLUMNS = 2**20, 2**14
+# Fitting the columns' widths takes longer than writing the cells.
+_MOST_FITTED_ROWS = 5000
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -56,14 +58,15 @@ def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
                     formats[style] = book.add_format(dict(style))
                 if value is not None and _write_cell(sheet, (row, column), value, formats[style]):
                     raise InputError(f"row {row + 1:,} does not fit in a sheet: write CSV instead")
-        sheet.autofit()
+        if (sheet.dim_rowmax or 0) < _MOST_FITTED_ROWS:
+            sheet.autofit()
     book.close()
     file.write(held.getbuffer())
 
 
 def _time_format(value: Any) -> str | None:
     """The format of a date or a time. A workbook has no time zones, and no year before 1900."""
-    if not isinstance(value, date | time | timedelta):
+    if not isinstance(value, (date, time, timedelta)):
         return None
     fits = getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900
     return next(x for kind, x in _TIME_FORMATS.items() if isinstance(value, kind)) if fits else None
@@ -74,7 +77,7 @@ def _write_cell(sheet: Any, place: tuple[int, int], value: Any, format: Any) -> 
     if isinstance(value, bool):
         return sheet.write_boolean(*place, value, format)
     # A longer number would lose digits.
-    if isinstance(value, int | float) and abs(value) < 1e15:
+    if isinstance(value, (int, float)) and abs(value) < 1e15:
         return sheet.write_number(*place, value, format)
     if _time_format(value):
         return sheet.write_datetime(*place, value, format)
