@@ -150,6 +150,7 @@ def test_threads_and_streaming_change_nothing(graph, q, method):
     assert len(np.unique(alone, axis=0)) == len(alone)
 
 
+@pytest.mark.slow
 def test_the_hash_seed_changes_nothing():
     call = "sample([('a', 'b'), ('b', 'c')], set('wxyz'), 9, lists={'a': set('wxy')}, seed=1)"
     code = f"import kempe; print(*kempe.{call})"

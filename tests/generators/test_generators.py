@@ -174,6 +174,7 @@ def closed_walks(edge_lists, n):
     return Counter(zip(*walks, strict=True))
 
 
+@pytest.mark.slow
 def test_switched_regular_graphs_match_enumeration(monkeypatch):
     # Every set of neighbors of vertex 0 leaves the same graphs, up to names.
     star = [(0, v) for v in range(1, 5)]

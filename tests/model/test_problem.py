@@ -77,6 +77,7 @@ def test_python_and_kernels_derive_the_same_keys():
     assert [subkey(key, index) for index in range(5)] == subkeys(key, 5).tolist() == expected
 
 
+@pytest.mark.slow
 def test_a_change_in_a_callees_file_reaches_a_cached_kernel(tmp_path):
     shutil.copytree(
         Path(kempe.__file__).parent, tmp_path / "kempe", ignore=lambda *_: ["__pycache__"]

@@ -247,6 +247,7 @@ def test_a_large_group_apart_is_a_shuffle(q):
 
 
 @needs_public_graphs
+@pytest.mark.filterwarnings("ignore:.*self-loops")
 def test_geom20_needs_21_channels():
     found = kempe.color(PUBLIC_GRAPHS / "dimacs" / "GEOM20.col", seed=1)
     assert (found.q, found.lower_bound) == (21, 21)
