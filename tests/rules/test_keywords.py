@@ -77,6 +77,20 @@ def test_bad_input_is_named(people, model, words):
         as_problem(people, 3, **model)
 
 
+def test_values_as_people_type_them():
+    columns = {"sex": list("FfMM"), "pair": ["x", "x", "NA", "NA"], "age": ["NA", "3", "4", "5"]}
+    graph = kempe.from_roster(pd.DataFrame({"id": list("abcd"), **columns}))
+    with pytest.raises(InputError, match=r"'b' \(row 3\) has 'f', but others have 'F'"):
+        as_problem(graph, 2, balance="sex")
+    with pytest.raises(InputError, match="'NA', which may name a group or mean no value"):
+        as_problem(graph, 2, together="pair")
+    assert kempe.count(graph, 2, together=graph.attributes["pair"]) == 4
+    assert kempe.count(graph, 2, balance="pair") == 4
+    assert kempe.count(graph, ["x", "y"], fixed="pair") == 4
+    assert kempe.count(graph, ["x", "NA"], fixed="pair") == 1
+    assert kempe.count(graph, 3, balance="age:1") == 3 * 6
+
+
 def test_an_unknown_keyword_gets_the_nearest():
     with pytest.raises(TypeError, match="'max_runs'; did you mean 'max_run'"):
         kempe.sample(empty(3), 2, max_runs=2)

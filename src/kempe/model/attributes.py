@@ -1,5 +1,6 @@
 """What is known about each vertex, by column: a roster's, a map's, or a grid's rows and columns."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,14 @@ import numpy as np
 
 from kempe.model.cells import Grid, Regions
 from kempe.typing import Array
+
+# What people and programs write where they have no value.
+MISSING = re.compile(r"(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+")
+
+
+def says_missing(cell: Any) -> bool:
+    """Whether a cell is text such as "NA"."""
+    return isinstance(cell, str) and MISSING.fullmatch(cell.strip()) is not None
 
 
 def _is_empty(cell: Any) -> bool:

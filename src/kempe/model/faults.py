@@ -106,7 +106,10 @@ def _apart(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
             f"{text.listed(problem.graph.nodes, alike)} share color {problem.palette[color]!r}"
         )
 
-    return cells[:, 1:] == cells[:, :-1], words
+    # However many share a color, it is one fault.
+    repeats = cells[:, 1:] == cells[:, :-1]
+    repeats[:, 1:] &= cells[:, 2:] != cells[:, :-2]
+    return repeats, words
 
 
 def _sums(problem: Problem, rows: Array) -> _Marks:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.model.attributes import Grouping
+from kempe.model.attributes import Grouping, says_missing
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
 from kempe.model.sums import Source, Sums
@@ -57,7 +57,8 @@ def _strata(graph: Graph, given: Any) -> Grouping:
 
 def _bands(graph: Graph, name: str, count: int) -> Grouping:
     """Quantile bands. Equal numbers share a band: that of their middle rank."""
-    numbers = numbers_of(graph, f"balance on {name!r}", cells_of(graph, "balance", name))
+    cells = [None if says_missing(cell) else cell for cell in cells_of(graph, "balance", name)]
+    numbers = numbers_of(graph, f"balance on {name!r}", cells)
     known = ~np.isnan(numbers)
     distinct, which, times = np.unique(numbers[known], return_inverse=True, return_counts=True)
     bands = np.arange(distinct.size)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.model.attributes import Grouping, plain_cells
+from kempe.model.attributes import Grouping, plain_cells, says_missing
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
 from kempe.typing import Array
@@ -89,7 +89,27 @@ def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
         values = sorted(values)
     code = {value: index for index, value in enumerate(values)} | {None: -1}
     codes = np.fromiter(map(code.__getitem__, cells), np.int64, graph.n)
-    return Grouping(given if isinstance(given, str) else "group", values, codes)
+    grouping = Grouping(given if isinstance(given, str) else "group", values, codes)
+    if isinstance(given, str) and graph.roster is not None:
+        _check_spellings(graph, keyword, grouping)
+    return grouping
+
+
+def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
+    """Refuse typed values that could be meant as one group or as several."""
+    seen: dict[str, str] = {}
+    for code, value in enumerate(grouping.values):
+        if not isinstance(value, str):
+            continue
+        # As one more stratum, missing values do no harm.
+        if keyword != "balance" and says_missing(value) and grouping.groups[0][code] > 1:
+            doubt = "which may name a group or mean no value: rename it, or empty those cells"
+        elif (other := seen.setdefault(value.casefold(), value)) != value:
+            doubt = f"but others have {other!r}: spell them alike, or more unlike"
+        else:
+            continue
+        vertex = whose(graph, int(np.argmax(grouping.codes == code)))
+        raise InputError(f"{keyword} on {grouping.name!r}: {vertex} has {value!r}, {doubt}")
 
 
 def named_colors(
@@ -118,4 +138,8 @@ def named_colors(
         return [color(position, each) for each in each_of(cell)]
 
     read = color if keyword == "fixed" else colors
-    return {graph.nodes[i]: read(i, cell) for i, cell in enumerate(cells) if cell is not None}
+    return {
+        graph.nodes[position]: read(position, cell)
+        for position, cell in enumerate(cells)
+        if cell is not None and not (says_missing(cell) and cell not in spelled)
+    }
