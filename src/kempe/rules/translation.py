@@ -28,7 +28,7 @@ SUM_RULES: dict[str, Callable[[Setting], Sums]] = {
     "max_run": max_run.sums,
     "rules": general.sums,
 }
-RULES = ("together", "apart", "balance", "gap", *SUM_RULES)
+_RULE_KEYWORDS = ("together", "apart", "balance", "gap", *SUM_RULES)
 _FACTORS = ("lists", "fixed", "forbidden", "weights", "beta", "couplings")
 _KEYWORDS = frozenset(Model.__annotations__)
 
@@ -55,7 +55,7 @@ def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Proble
 
 def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) -> None:
     """Raise InputError if there is any rule but quotas, since `subject` cannot keep it."""
-    names = [name for name in RULES if name != "quotas" and model.get(name) is not None]
+    names = [name for name in _RULE_KEYWORDS if name != "quotas" and model.get(name) is not None]
     if getattr(graph, "gaps", None) is not None:
         names.append("the gaps that came with the graph")
     if names:
@@ -67,7 +67,7 @@ def _stated(unruled: Problem, setting: Setting) -> Problem:
     model, restate = setting.model, partial(_restated, unruled, setting)
     problem = _narrowed(unruled, setting.q) if setting.q < unruled.q else unruled
     statement = Statement(slack=model.get("slack"), restate=restate)
-    if setting.graph.gaps is None and not model.keys() & RULES:
+    if setting.graph.gaps is None and not model.keys() & _RULE_KEYWORDS:
         return problem.stated_as(statement)
     return _with_rules(problem, setting, statement)
 

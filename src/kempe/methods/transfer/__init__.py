@@ -25,7 +25,7 @@ T = TypeVar("T")
 NAME = "transfer"
 _SUMMARY = "dynamic programming on the rules' running totals"
 _TOO_MANY = "the rules' running totals take too many values"
-# The work of sorting the vertices into blocks.
+# The work of sorting the vertices into classes.
 _VERTEX_WORK, _CELL_WORK = 1500, 50
 _WIDEST_FRONTIER = 20
 # The first steps are taken to forecast the rest, for this share of the limit, within bounds.
@@ -61,7 +61,7 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
     if problem.n * (_VERTEX_WORK + _CELL_WORK * problem.q) > job.limit / 10 + _LEAST_TRIAL:
         raise TooExpensiveError("even estimating its work would take too long")
     forward = _forward(problem)
-    if STEP_WORK * forward.steps.blocks.size > job.limit:
+    if STEP_WORK * forward.steps.classes.size > job.limit:
         raise TooExpensiveError("it would take too many steps")
     trial = min(max(_TRIAL_SHARE * job.limit, _LEAST_TRIAL), _MOST_TRIAL)
     # An early forecast is rough, so it must be far beyond the limit to end the trial.
@@ -85,14 +85,14 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
 
 
 def _row_work(problem: Problem) -> float:
-    return 100.0 * _forward(problem).steps.blocks.size + 60 * problem.n
+    return 100.0 * _forward(problem).steps.classes.size + 60 * problem.n
 
 
 def _sampler(problem: Problem) -> Sampler:
     steps, layers = _forward(problem).steps, _forward(problem).layers
     summed = [layer._replace(chances=np.append(0, layer.chances.cumsum())) for layer in layers]
     colors, guarantee = steps.colors.astype(problem.dtype), Guarantee("exact", 0.0, _SUMMARY)
-    return BackwardSampler(steps.block_of, colors, summed, _row_work(problem), guarantee)
+    return BackwardSampler(steps.class_of, colors, summed, _row_work(problem), guarantee)
 
 
 def _count(problem: Problem) -> Count:

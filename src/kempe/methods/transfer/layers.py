@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
     starts: Array
     sources: Array
-    # Of the block's `left` vertices with no color yet, `taken` get the step's.
+    # Of the class's `left` vertices with no color yet, `taken` get the step's.
     left: Array
     taken: Array
     # Given its end, each transition's chance.
@@ -31,7 +31,7 @@ class Layer(NamedTuple):
 
 
 class Forward:
-    """A state holds the block's vertices that are left, then the totals of the open cells."""
+    """A state holds the class's vertices that are left, then the totals of the open cells."""
 
     def __init__(self, steps: Steps) -> None:
         self.steps, self.layers, self.work, self.transitions = steps, list[Layer](), 0.0, 0
@@ -41,24 +41,24 @@ class Forward:
 
     @property
     def finished(self) -> bool:
-        return len(self.layers) == self.steps.blocks.size or not len(self.states)
+        return len(self.layers) == self.steps.classes.size or not len(self.states)
 
     def advance(self, most: float) -> bool:
         """Take the next step, unless it has more than `most` transitions or would not fit."""
         steps, step = self.steps, len(self.layers)
-        block, (start, stop) = steps.blocks[step], steps.starts[step : step + 2]
+        current, (start, stop) = steps.classes[step], steps.starts[step : step + 2]
         own = Entries(*(each[start:stop] for each in steps.entries))
         cells, loads = own.cells.tolist(), own.loads
         opened = [*self._open, *(cell for cell in cells if cell not in self._open)]
         columns = [opened.index(cell) for cell in cells]
         states = np.zeros((len(self.states), len(opened)), np.int64)
         states[:, : len(self._open)] = self.states
-        if not step or steps.blocks[step - 1] != block:
-            states[:, 0] = steps.sizes[block]
+        if not step or steps.classes[step - 1] != current:
+            states[:, 0] = steps.sizes[current]
         left, totals = states[:, 0], states[:, columns]
         least = (-((totals - own.lows) // loads)).max(axis=1, initial=0)
         largest = np.minimum(left, ((own.highs - totals) // loads).min(1, initial=2**62))
-        if step + 1 == steps.blocks.size or steps.blocks[step + 1] != block:
+        if step + 1 == steps.classes.size or steps.classes[step + 1] != current:
             least = np.maximum(least, left)
         choices = (largest - least + 1).clip(0)
         room = _MOST_TRANSITIONS - self.transitions, _MOST_CELLS / len(opened)
@@ -132,16 +132,16 @@ class Forward:
         for step, layer in reversed(list(enumerate(self.layers))):
             ends = np.append(ends, np.zeros(layer.starts.size - 1 - ends.size))
             flows = layer.chances * ends.repeat(np.diff(layer.starts))
-            means[steps.blocks[step], steps.colors[step]] = flows @ layer.taken
+            means[steps.classes[step], steps.colors[step]] = flows @ layer.taken
             ends = np.bincount(layer.sources, flows).astype(float)
-        return np.asarray((means / steps.sizes[:, None])[steps.block_of])
+        return np.asarray((means / steps.sizes[:, None])[steps.class_of])
 
 
 @dataclass(frozen=True)
 class BackwardSampler:
-    """Draws how many of each block take each color, from the last step back, and then shuffles."""
+    """Draws how many of each class take each color, from the last step back, and then shuffles."""
 
-    block_of: Array
+    class_of: Array
     colors: Array
     # Their `chances` are running sums, from 0.
     layers: list[Layer]
@@ -157,8 +157,8 @@ class BackwardSampler:
             goals = low + rng.random(rows) * (high - low)
             chosen = np.minimum(np.searchsorted(layer.chances, goals, "right"), stop) - 1
             taken[:, step], states = layer.taken[chosen], layer.sources[chosen]
-        dealt = np.tile(self.colors, rows).repeat(taken.ravel()).reshape(rows, self.block_of.size)
+        dealt = np.tile(self.colors, rows).repeat(taken.ravel()).reshape(rows, self.class_of.size)
         drawn = np.empty_like(dealt)
-        np.put_along_axis(drawn, np.argsort(self.block_of + rng.random(dealt.shape) / 2), dealt, 1)
+        np.put_along_axis(drawn, np.argsort(self.class_of + rng.random(dealt.shape) / 2), dealt, 1)
         runtime.advance(rows * self.row_work)
         return drawn

@@ -1,7 +1,7 @@
 """The steps of the transfer-matrix method, and the running totals that each must remember.
 
-Vertices with the same scopes, loads, list and weights are exchangeable, and form a *block*. A step
-gives one color to some of one block's vertices. A *cell* is one bounded total. An edge with gap g
+Vertices with the same scopes, loads, list and weights are exchangeable, and form a *class*. A step
+gives one color to some of one class's vertices. A *cell* is one bounded total. An edge with gap g
 has a cell for each g consecutive colors, which at most one of its ends may enter.
 """
 
@@ -34,12 +34,12 @@ class Entries(NamedTuple):
 
 @dataclass(frozen=True)
 class Steps:
-    """Step i offers `colors[i]` to block `blocks[i]`, at a log weight of `logs[i]` a vertex."""
+    """Step i offers `colors[i]` to class `classes[i]`, at a log weight of `logs[i]` a vertex."""
 
-    # Each vertex's block, and each block's size.
-    block_of: Array
+    # Each vertex's class, and each class's size.
+    class_of: Array
     sizes: Array
-    blocks: Array
+    classes: Array
     colors: Array
     logs: Array
     # Step i has the entries from `starts[i]` to the next.
@@ -51,24 +51,24 @@ class Steps:
     possible: bool
 
 
-def _blocks(problem: Problem) -> tuple[Array, Array]:
-    """Each vertex's block, and the first vertex of each. A vertex with edges is alone."""
+def _classes(problem: Problem) -> tuple[Array, Array]:
+    """Each vertex's class, and the first vertex of each. A vertex with edges is alone."""
     starts, scopes, loads = problem.sums.by_vertex(problem.n)
     pairs, logs = np.column_stack([scopes, loads]), problem.log_weights_of()
     alone = (np.arange(1, problem.n + 1) * (problem.graph.degrees > 0)).tolist()
     known: dict[tuple[int, bytes, bytes], int] = {}
-    block_of = [
+    class_of = [
         known.setdefault((own, pairs[start:stop].tobytes(), row.tobytes()), len(known))
         for own, start, stop, row in zip(alone, starts[:-1], starts[1:], logs, strict=True)
     ]
-    firsts = np.unique(block_of, return_index=True)[1]
+    firsts = np.unique(class_of, return_index=True)[1]
     if problem.graph.m:
-        return np.array(block_of), firsts
+        return np.array(class_of), firsts
     # Taking the smallest scopes first, one at a time, keeps few of them open.
     ranks = np.argsort(np.argsort(problem.sums.sizes, kind="stable"))[scopes]
     keys = [sorted(ranks[starts[v] : starts[v + 1]].tolist()) for v in firsts.tolist()]
     order = sorted(range(firsts.size), key=keys.__getitem__)
-    return np.argsort(order)[block_of], firsts[order]
+    return np.argsort(order)[class_of], firsts[order]
 
 
 def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, Array, Array]:
@@ -92,17 +92,17 @@ def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, 
 
 
 def steps_of(problem: Problem) -> Steps:
-    """The blocks, each with its colors in turn. With edges, they keep the order of the vertices."""
-    block_of, firsts = _blocks(problem)
+    """The classes, each with its colors in turn. With edges, the vertices keep their order."""
+    class_of, firsts = _classes(problem)
     memberships = np.isin(problem.sums.members, firsts).sum() + 2 * problem.edge_gaps.sum()
     if problem.q * (firsts.size + int(memberships)) > _MOST_ENTRIES:
         raise NotApplicableError("it is for problems with fewer kinds of vertices")
-    sizes, logs = np.bincount(block_of), problem.log_weights_of(firsts)
-    blocks, colors = np.nonzero(logs > -np.inf)
+    sizes, logs = np.bincount(class_of), problem.log_weights_of(firsts)
+    classes, colors = np.nonzero(logs > -np.inf)
     step_of = np.full(logs.shape, -1)
-    step_of[blocks, colors] = np.arange(blocks.size)
+    step_of[classes, colors] = np.arange(classes.size)
     vertices, cells, loads, lows, highs = _memberships(problem, firsts)
-    steps = step_of[block_of[vertices]]
+    steps = step_of[class_of[vertices]]
     cells, loads, steps = cells[steps >= 0], loads.repeat((steps >= 0).sum(1)), steps[steps >= 0]
     possible = not np.delete(lows, cells).any()
 
@@ -110,7 +110,7 @@ def steps_of(problem: Problem) -> Steps:
     order = np.lexsort((steps, cells))
     cells, loads, steps = cells[order], loads[order], steps[order]
     opens, closes = np.diff(cells, prepend=-1) > 0, np.diff(cells, append=lows.size) > 0
-    amounts, run = loads * sizes[blocks[steps]], opens.cumsum() - 1
+    amounts, run = loads * sizes[classes[steps]], opens.cumsum() - 1
     running = amounts.cumsum()
     past, future = running - (running - amounts)[opens][run], running[closes][run] - running
     binds = (lows[cells] > 0) | (highs[cells] < past + future)
@@ -122,13 +122,13 @@ def steps_of(problem: Problem) -> Steps:
 
     kept = np.flatnonzero(binds)[np.argsort(steps[binds], kind="stable")]
     return Steps(
-        block_of,
+        class_of,
         sizes,
-        blocks,
+        classes,
         colors,
-        logs[blocks, colors],
-        np.searchsorted(steps[kept], np.arange(blocks.size + 1)),
+        logs[classes, colors],
+        np.searchsorted(steps[kept], np.arange(classes.size + 1)),
         Entries(*(each[kept] for each in (cells, loads, lows, highs, enough, safe, closes))),
-        np.bincount(steps, changes, blocks.size).cumsum().clip(0),
+        np.bincount(steps, changes, classes.size).cumsum().clip(0),
         possible,
     )
