@@ -195,7 +195,7 @@ class _Stages(NamedTuple):
         try:
             first = valid_coloring(problem, self.key, limit, self.runtime)
         except BudgetError as error:
-            raise self._advised(error, problem, limit / 100) from None
+            raise self._advised(error, problem, limit / 200) from None
         effort, bound = self._effort(problem, 150) / 2, large_clique(problem.hard).size
         better = optimizing.fewest_clashes(problem, first, key, effort, self.runtime)
         yield from (_Best(problem, colors, bound) for colors in chain([first], better))

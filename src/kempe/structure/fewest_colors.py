@@ -64,7 +64,7 @@ class FewestColors:
         reason = self._proofs.get(q, "more vertices than that are all neighbors of one another")
         raise NoColoringError(
             f"no coloring exists with any number of colors up to {self._most:,}. "
-            f"With {q:,}, {reason}"
+            f"With {q:,}, {reason.removeprefix('no coloring exists: ')}"
         )
 
     def improve(self, effort: float) -> Iterator[None]:

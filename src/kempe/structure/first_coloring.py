@@ -28,11 +28,6 @@ _MOST_EXHAUSTED = 40
 _NARROW = 1 / 300
 
 
-def first_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """`valid_coloring`, ignoring the sums and the gaps."""
-    return valid_coloring(problem.hard.without_rules, key, limit, runtime)
-
-
 def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
     """Some coloring that keeps the hard edges, lists and rules. It is far from uniform.
 

@@ -11,6 +11,7 @@ import numpy as np
 from kempe.errors import NoColoringError
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure.annealing import Objective
+from kempe.model.factors import MAX_FINITE
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.structure.annealing import NO_COLOR_COSTS, energy, minimize
@@ -96,7 +97,8 @@ def least_score(
         # The least clash then costs far more than any change of the score.
         span = objective.couplings.sum() * objective.by_distance.max()
         span += problem.n * np.ptp(np.append(objective.by_color, 0))
-        barrier = 100 * span / clashes.couplings[clashes.couplings > 0].min()
+        weakest = float(clashes.couplings[clashes.couplings > 0].min())
+        barrier = min(100 * float(span) / weakest, MAX_FINITE)
     runtime.begin("looking for a better score", effort)
     kept = problem if most else problem.at(math.inf)
     for colors in results(minimize(kept, objective, start, key, effort, barrier), runtime):

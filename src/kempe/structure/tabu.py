@@ -24,7 +24,7 @@ _MAX_TABLE = 2**27
 # Beyond this, moves would overflow the table's int32.
 _MAX_MOVES = 2**31 - 2**27
 # Each generation gets the larger of these numbers of moves.
-_MOVES, _MOVES_PER_VERTEX = 8000, 24
+_MOVES, _MOVES_PER_VERTEX = 3000, 10
 # The best coloring of so many generations returns as a parent after as many more.
 _CYCLE = 10
 
@@ -84,8 +84,8 @@ def evolve(problem: Problem, key: np.uint64, start: Array | None = None) -> Sear
         if generation % _CYCLE == 0:
             parents[0], older, elite = older.colors, elite, _Partial(problem.n, blank)
         children = [_crossed(pair, problem.q, rng) for pair in (parents, parents[::-1])]
-        if ((children[0] == ABSENT) == (parents[0] == ABSENT)).all():
-            # The parents are the same, so that crossing them has nothing more to give.
+        if np.count_nonzero(children[0] == ABSENT) <= 2 * parent.uncolored:
+            # The parents are nearly the same, so that crossing them has nothing more to give.
             children[1] = blank
         yield 2e4 * problem.q
 
