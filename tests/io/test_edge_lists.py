@@ -326,3 +326,28 @@ def test_a_late_no_is_found_in_a_large_file(tmp_path, monkeypatch):
 def test_a_written_vertex_named_na_reads_back(tmp_path, name):
     write_graph([("AO", "NA")], tmp_path / name)
     assert content(read_graph(tmp_path / name)) == expected([("AO", "NA")])
+
+
+def test_one_column_is_a_list_of_vertices(tmp_path):
+    path = saved(tmp_path, "class.csv", "Pupil\nAnn Ash\nBo Birch\n")
+    assert "--header if the first, 'Pupil', names the column" in refusal(read_graph, path)
+    assert content(read_graph(path, header=True)) == expected([], ["Ann Ash", "Bo Birch"])
+    path = saved(tmp_path, "pairs.csv", "1 2\n2 3\n")
+    assert "--delimiter" in refusal(read_graph, path)
+    assert read_graph(path, delimiter="space").m == 2
+
+
+def test_a_chosen_cell_of_neighbors_is_not_one_label(tmp_path):
+    path = saved(tmp_path, "g.csv", 'Town,People,Borders\nAsh,9,"Elm, Fir"\nElm,7,Ash\nFir,3,Ash\n')
+    assert "--format adjlist" in refusal(read_graph, path, columns="1,3")
+    graph = read_graph(path, "adjlist", columns="1,3")
+    assert content(graph) == expected([("Ash", "Elm"), ("Ash", "Fir")])
+
+
+def test_a_hub_does_not_widen_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr("kempe.io.cells._ALWAYS_PADDED", 0)
+    rows = ["0 " + " ".join(map(str, range(1, 99))), *(f"{v} {v + 1}" for v in range(1, 98)), "99"]
+    path = saved(tmp_path, "g.txt", "\n".join(rows))
+    assert "line 1: it has 99 cells" in refusal(read_graph, path)
+    edges = [(0, v) for v in range(1, 99)] + [(v, v + 1) for v in range(1, 98)]
+    assert content(read_graph(path, "adjlist")) == expected(edges, [99])

@@ -13,7 +13,7 @@ import pytest
 from io_helpers import content, expected, refusal, saved
 from oracle import PUBLIC_GRAPHS, needs_public_graphs
 
-from kempe.io import InputWarning, read_graph
+from kempe.io import InputWarning, read_graph, read_graphs
 
 # The path 1 - 2 - 4, and 3 alone.
 GRAPH = expected([(1, 2), (2, 4)], [3])
@@ -82,6 +82,10 @@ def test_dimacs_lists_and_loops(tmp_path):
         ("g.gr.bz2", bz2.compress(FILES["g.gr"].encode())),
         ("g.mtx", FILES["g.mtx"].replace(" .5", " +1.0e+00")),
         ("g.net", "*Network g\n*Vertices 4\n*Arcs\n1 2 0.5\n*Edgeslist\n2 4 1\n"),
+        (
+            "g.paj",
+            "*Network g\n*Vertices 4\n*Edges\n1 2\n2 4\n*Vector v\n*Vertices 4\n1\n1\n2\n2\n",
+        ),
         ("g.net", "*Vertices 4\n*Matrix\n0 1 0 0\n0 0 0 1\n0 0 0 0\n0 0 0 0\n"),
         (
             "g.gml",
@@ -119,6 +123,57 @@ def test_coordinates(tmp_path):
     ]
 
 
+def test_band_files_give_gaps(tmp_path):
+    path = saved(tmp_path, "g.col", "p band 3 3\ne 1 1 9\ne 1 2 3\ne 3 2 2\n")
+    with pytest.warns(InputWarning, match="self-loop"):
+        assert read_graph(path).gaps.tolist() == [[0, 1, 3], [2, 1, 2]]
+    assert read_graph(saved(tmp_path, "g.col", FILES["g.col"])).gaps is None
+
+
+def test_attributes_and_their_defaults(tmp_path):
+    keys = (
+        '<key id="s" attr.name="site" for="node"><default>north</default></key>'
+        '<key id="w" attr.name="w" for="all"><default>2.5</default></key>'
+    )
+    nodes = '<node id="a"><data key="s">007</data><data key="w">4</data></node><node id="b"/>'
+    text = f'<graphml>{keys}<graph>{nodes}<edge source="a" target="b"/></graph></graphml>'
+    graph = read_graph(saved(tmp_path, "g.graphml", text), edge_values="w")
+    assert graph.edge_values.values == [2.5]
+    assert graph.attributes == {"site": {"a": "007", "b": "north"}, "w": {"a": 4, "b": 2.5}}
+    text = 'graph [ node [ id 1 age 30 ] node [ id 2 sex "F" ] ]'
+    attributes = read_graph(saved(tmp_path, "g.gml", text)).attributes
+    assert (attributes["age"], attributes["sex"]) == ({1: 30}, {2: "F"})
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_every_stream_of_a_packed_file_is_read(tmp_path, pack):
+    first, second = pack(b"1 2\n"), pack(b"2 4\n3\n")
+    for padding in (b"", bytes(8)):
+        assert content(read_graph(saved(tmp_path, "g", first + padding + second))) == GRAPH
+    for damaged in (second[:-3], b"?" + second[1:]):
+        assert "cannot read" in refusal(read_graph, saved(tmp_path, "g", first + damaged))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_read_when_it_is_named(tmp_path, encoding):
+    path = saved(tmp_path, "g.csv", "from,to\nKöln,Liège\n".encode(encoding))
+    assert "--encoding" in refusal(read_graph, path)
+    assert read_graph(path, encoding=encoding).nodes == ["Köln", "Liège"]
+    assert "not ascii text" in refusal(read_graph, path, encoding="ascii")
+    assert "no encoding 'zip'" in refusal(read_graph, path, encoding="zip")
+
+
+@pytest.mark.parametrize("write", [nx.to_graph6_bytes, nx.to_sparse6_bytes])
+def test_a_stream_of_graphs_matches_networkx(tmp_path, write):
+    sizes = [*range(18), 32, 62, 63, 64, 130]
+    graphs = [nx.gnp_random_graph(n, p, seed=n) for n in sizes for p in (0.05, 0.3, 1)]
+    path = saved(tmp_path, "many.g6", b"".join(write(graph, header=False) for graph in graphs))
+    for read, graph in zip(read_graphs(path), graphs, strict=True):
+        assert (read.n, read.edges.tolist()) == (len(graph), sorted(map(list, graph.edges)))
+        assert read.degrees.tolist() == [degree for _, degree in graph.degree]
+    assert "line 2" in refusal(list, read_graphs(saved(tmp_path, "cut.g6", "A_\nIheA@\n")))
+
+
 def test_graph6_and_sparse6(tmp_path):
     graphs = [nx.petersen_graph(), nx.path_graph(70)]
     lines = nx.to_graph6_bytes(graphs[0], header=False), nx.to_sparse6_bytes(graphs[1])
@@ -145,6 +200,7 @@ BAD_FILES = [
     ("g.txt", "graph G {\n a -- b\n}\n", "DOT"),
     ("g.txt", '{"nodes": []}', "JSON"),
     ("g", "*Vertices 2\n*Edges\n1 3\n", "line 3: vertex 3"),
+    ("g.paj", "*Vertices 2\n*Cluster c\n1\n*Network b\n*Vertices 2\n", "one network"),
     ("g.gr", "p tw 3 2\n1 2\n", "but 1 follow"),
     ("g.col.b", b"11\np edge 4 2\n\x00\x80\x00", "need 4 bytes"),
     ("g.graphml", XML.format("<hyperedge/>"), "hyperedge"),

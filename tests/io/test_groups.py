@@ -6,7 +6,7 @@ import pytest
 from io_helpers import content, expected, refusal, saved
 
 from kempe import Graph
-from kempe.io import from_groups, read_groups
+from kempe.io import from_groups, read_graph, read_groups
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -72,7 +72,7 @@ def test_doubtful_tables(tmp_path, text, message):
 
 
 def test_bad_groups():
-    assert "'z' is not a vertex" in refusal(from_groups, [(1, "z")], [("a", "b")])
+    assert "no vertex" in refusal(from_groups, [(1, "z")], [("a", "b")])
     assert "missing" in refusal(from_groups, [(None, "z")])
     assert "lists of members" in refusal(from_groups, {"Ann": "Art"})
     assert "the limit is" in refusal(from_groups, {1: range(10**5)})
@@ -81,3 +81,22 @@ def test_bad_groups():
 def test_a_table_with_no_members_is_an_error(tmp_path):
     (path := tmp_path / "groups.csv").write_text("student,exam\ns1,\ns2,\n")
     assert "no members" in refusal(read_groups, path)
+
+
+def test_toronto_files_need_no_flag(tmp_path):
+    path = saved(tmp_path, "term.stu", "0003 0001 \n0002\n0001 0003 0002\n")
+    graph = read_graph(path, edge_values="shared")
+    assert (graph.nodes, graph.group_counts.tolist()) == (["0001", "0002", "0003"], [2, 2, 2])
+    assert graph.shared.tolist() == graph.edge_values.values == [1, 2, 1]
+    assert content(read_groups(path)) == content(graph)
+
+
+def test_chosen_columns_leave_the_others_unread(tmp_path):
+    path = saved(tmp_path, "g.csv", "ID,Team,Paid\n1,red,y\n2,red,-\n3,blue,#REF!\n")
+    assert content(read_groups(path, columns="Team,ID")) == expected([(1, 2)], [3])
+
+
+def test_groups_that_do_not_overlap_are_blocks(tmp_path):
+    path = saved(tmp_path, "blocks.csv", "block,plot\nI,0\nI,1\nII,3\nII,2\n")
+    assert read_groups(path, Graph(5)).attributes["block"] == {0: "I", 1: "I", 2: "II", 3: "II"}
+    assert "block" not in from_groups({"I": [0, 1], "II": [1, 2]}, Graph(3)).attributes

@@ -138,3 +138,11 @@ def test_bad_objects(graph, message):
 def test_paths(tmp_path):
     path = saved(tmp_path, "g.txt", "1 2\n")
     assert as_graph(path).m == as_graph(str(path)).m == 1
+
+
+def test_node_attributes_are_kept():
+    graph = nx.Graph([("a", "b")])
+    graph.add_nodes_from([("a", {"site": "north"}), ("c", {"site": "south", "age": 3})])
+    attributes = as_graph(graph).attributes
+    assert attributes == {"site": {"a": "north", "c": "south"}, "age": {"c": 3}}
+    assert as_graph(igraph.Graph(2, vertex_attrs={"age": [None, 4]})).attributes["age"] == {1: 4}

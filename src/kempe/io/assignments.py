@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from kempe.io.binder import Reading, bind
-from kempe.io.cells import read_cells
-from kempe.io.input_file import InputFile
+from kempe.io.binder import Reading
 from kempe.io.kinds import Kind, Role
 from kempe.io.labels import Names, as_text, vertex_names, words
-from kempe.io.options import OF_TABLES, TableOptions
 from kempe.io.table import Table
-from kempe.model.cells import Grid
+from kempe.model.cells import Grid, grid_of
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -30,62 +29,44 @@ def vertex_role(graph: Graph) -> Role:
     return Role("vertex", "vertices", f"vertex|{usual}".strip("|"), vertex_names(graph))
 
 
-def assignment_shapes(graph: Graph, color: Role) -> list[tuple[Role, ...]]:
+def kind_of_assignments(graph: Graph, color: Role) -> Kind:
     """A vertex and its color or, in a grid, also a row, a column and a color, or a layout."""
     if not isinstance(grid := graph.cells, Grid):
-        return [(vertex_role(graph), color)]
+        return Kind([(vertex_role(graph), color)])
     row = replace(ROW, labels=Names("row", grid.row_names, str.upper))
-    column = replace(COLUMN, labels=Names("column", grid.column_names, _unpadded), needs_name=True)
+    column = replace(COLUMN, labels=Names("column", grid.column_names), needs_name=True)
     layout = replace(color, plural="a layout", many=True, across=column.labels)
-    return [(vertex_role(graph), color), (row, column, color), (row, layout)]
-
-
-def _unpadded(text: str) -> str:
-    return text.lstrip("0")
+    shapes = [(vertex_role(graph), color), (row, column, color), (row, layout)]
+    return Kind(shapes, prepare=partial(_as_one_layout, grid=grid, colors=color.labels))
 
 
 def assigned_vertices(reading: Reading, graph: Graph) -> Array:
     """The vertex of each of a reading's colors."""
     *keys, colors = reading.values
-    if reading.shape[0].name != "row":
-        return np.broadcast_to(keys[-1].reshape(-1, *[1] * (colors.ndim - 1)), colors.shape)
-    assert isinstance(graph.cells, Grid)
-    rows = keys[0].reshape(-1, *[1] * (colors.ndim - 1))
-    columns = keys[1].reshape(rows.shape) if keys[1:] else reading.heads
-    return np.broadcast_to(rows * graph.cells.shape[1] + columns, colors.shape)
+    first = keys[0 if reading.shape[0].name == "row" else -1].reshape(-1, *[1] * (colors.ndim - 1))
+    if reading.shape[0].name == "row":
+        first = first * grid_of(graph.cells).shape[1] + (keys[1] if keys[1:] else reading.heads)
+    return np.broadcast_to(first, colors.shape)
 
 
-def read_assignment(file: InputFile, graph: Graph, kind: Kind, options: TableOptions) -> Reading:
-    """Bind a table to a kind that has the `assignment_shapes`, and tell how."""
-    options.limit(OF_TABLES, "this table")
-    raw = read_cells(file, options, vertex_names(graph))
-    table, colors = raw.tidied().trimmed(), kind.shapes[0][-1].labels
-    if isinstance(graph.cells, Grid) and len(table) and not options.columns:
-        # Of several layouts, one below another, each has a header that names its sample.
-        again = table.where(re.compile(r"sample [1-9]\d*").fullmatch, table.codes[:, 0])
-        table = (colors and _with_labels(raw, table, graph.cells, colors)) or table.select(~again)
-    (reading := bind(table, kind, options)).tell()
-    return reading
-
-
-def _with_labels(raw: Table, table: Table, grid: Grid, colors: Names) -> Table | None:
-    """If a table is a layout without names for its rows and columns, the layout with them."""
+def _as_one_layout(raw: Table, table: Table, grid: Grid, colors: Names | None) -> Table:
+    """Give a layout the names of its rows and columns if it lacks them, and only one header."""
     (height, width), names = grid.shape, list(map(str, grid.column_names))
-    size = height * width
+    # Of several layouts, one below another, each has a header that names its sample.
+    table = table.select(~table.where(re.compile(r"sample [1-9]\d*").fullmatch, table.codes[:, 0]))
     found = raw if raw.codes.shape == grid.shape else table
-    if found.codes.shape == grid.shape:
-        rows = [[as_text(found.texts[x]).strip() for x in row] for row in found.codes.tolist()]
-    elif (
-        table.width == 1 and sum(map(len, lines := table.parsed(table.codes, str).ravel())) == size
-    ):
+    rows = [
+        [as_text(found.texts[x]).strip() for x in row] for row in found.codes[: height + 1].tolist()
+    ]
+    if table.width == 1 and len(letters := "".join(chain(*rows))) == height * width > len(table):
         # A Sudoku is often typed with a character for each cell.
-        rows = np.array(list("".join(lines))).reshape(grid.shape).tolist()
-    else:
-        return None
+        rows = np.array(list(letters)).reshape(grid.shape).tolist()
+    if not colors or np.shape(rows) != grid.shape or rows[0] == ["", *names[:-1]]:
+        return table
     rows = [["" if x in _BLANKS and x not in colors else x for x in row] for row in rows]
-    filled = [cell for row in rows for cell in row if cell]
-    if 2 * sum(cell in colors for cell in filled) <= len(filled) or rows[0] == ["", *names[:-1]]:
-        return None
+    filled = list(filter(None, chain(*rows)))
+    if 2 * sum(cell in colors for cell in filled) <= len(filled):
+        return table
     if width < 4 and table.all_numbers(table.codes):
         raise raw.file.error(
             "it may be a layout or a row for each vertex: write the numbers of the rows and "

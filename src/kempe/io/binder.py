@@ -5,21 +5,20 @@ header are tried against all the cells, and the table is read only if exactly on
 """
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, dropwhile, islice, product
+from itertools import chain, dropwhile, product
 from typing import Any
 
 import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.io.cells import read_table
+from kempe.io.cells import read_cells
 from kempe.io.formats import FilePath
 from kempe.io.headers import below_header
-from kempe.io.input_file import read_file, shown
+from kempe.io.input_file import InputFile, read_file, shown
 from kempe.io.kinds import ROW_NUMBERS, Kind, Role, are_default_names, is_named
 from kempe.io.labels import words
 from kempe.io.options import OF_TABLES, TableOptions, located
@@ -78,23 +77,23 @@ class Reading:
     @cached_property
     def heads(self) -> Array:
         """In a grid, the position of the label that each of its columns is named for."""
-        labels, found = self.shape[-1].across, list[int]()
-        for place in self.columns[-1] if labels else ():
-            assert labels
-            if (at := labels.find(name := self.body.name(place))) < 0 or at in found:
+        if not (labels := self.shape[-1].across):
+            return np.zeros(0, np.int64)
+        found = labels.find_all(names := list(map(self.body.name, self.columns[-1])))
+        for place, name, at in zip(self.columns[-1], names, found, strict=True):
+            if at < 0 or found.count(at) > 1:
                 fault = labels.complaint(name) if at < 0 else f"two columns are for {shown(name)}"
-                raise self.body.file.error(f"column {place + 1}: {fault}; {self.how_to_choose()}")
-            found.append(at)
-        return np.array(found, np.int64)
+                others = replace(self, columns=[self.columns[0], self.named[-1]]).how_to_choose()
+                raise self.body.file.error(f"column {place + 1}: {fault}; or {others}")
+        return np.array(found)
 
     def unused_column(self) -> str | None:
         """What to say of the first column that is left over, if any."""
         for place in self.left_over:
-            row = self.body.codes[:, place].argmax() if self.body.codes[0, place] == 0 else 0
-            return (
-                f"column {_listed(self.body, [place])} is not used, and line "
-                f"{self.body.lines[row]} has {self.body.shown(row)}: {self.how_to_choose()}"
-            )
+            row = self.body.codes[:, place].nonzero()[0][0]
+            where = f"{self.body.file.unit} {self.body.lines[row]} has {self.body.shown(row)}"
+            name = _listed(self.body, [place])
+            return f"column {name} is not used, and {where}: {self.how_to_choose()}"
         return None
 
     def how_to_choose(self) -> str:
@@ -104,10 +103,8 @@ class Reading:
 
     def option(self) -> str:
         """How a user chooses this reading's columns."""
-        numbers = ",".join(str(place + 1) for place in self.places[:12])
-        return (
-            f"{self.body.file.name}::{numbers}" if self.kind.has_labels else f"--columns {numbers}"
-        )
+        option = f"{self.body.file.name}::" if self.kind.has_labels else "--columns "
+        return option + ",".join(str(place + 1) for place in self.places)
 
     def in_words(self) -> str:
         """The columns of each role."""
@@ -121,6 +118,10 @@ class Reading:
         numbers = list(range(self.numbering))
         others = roles_in_words(self.body, {"row numbers": numbers, "unused cells": self.unused})
         tell(self.body, self.in_words(), others)
+
+
+# A reading, after the number of the header's cells that it explains.
+Scored = tuple[int, Reading]
 
 
 def roles_in_words(body: Table, roles: dict[str, list[int]]) -> str:
@@ -144,64 +145,59 @@ def _listed(body: Table, places: Sequence[int]) -> str:
 
 
 def unless_named(reading: Reading) -> str | None:
-    """A `Kind.fault` that admits other columns, once the last role is found by its name."""
-    return None if reading.by_name[-1] else reading.unused_column()
+    """A `Kind.fault` that admits other columns if the last role is found by its name.
+
+    So must the first role be, if the first column may hold row numbers.
+    """
+    sure = reading.by_name[-1] and (reading.by_name[0] or not reading.body.counts_rows(0))
+    return None if sure else reading.unused_column()
 
 
 def read_as(path: FilePath, kind: Kind, given: dict[str, Any]) -> Reading:
-    """Read a file as a table of a kind, and tell how."""
-    file, options = located(path, given)
+    """Read a file as a table of a kind that has labels, and tell how."""
+    name, options = located(path, given)
+    return read_as_kind(read_file(name, options.encoding), kind, options)
+
+
+def read_as_kind(file: InputFile, kind: Kind, options: TableOptions) -> Reading:
+    """`read_as` for a file that is in memory."""
     options.limit(OF_TABLES, "this table")
-    keys = next(role.labels for role in kind.roles if role.labels)
-    reading = bind(read_table(read_file(file, options.encoding), options, keys), kind, options)
-    reading.tell()
+    raw = read_cells(file, options, next(role.labels for role in kind.roles if role.labels))
+    table = raw.tidied().trimmed()
+    table = kind.prepare(raw, table) if kind.prepare and not options.columns else table
+    (reading := bind(table, kind, options)).tell()
     return reading
 
 
 def bind(table: Table, kind: Kind, options: TableOptions) -> Reading:
     """The one reading of a table that accounts for every cell, or an error that says why not."""
-    body = below_header(table, kind, options)
-    if not len(body):
+    if not len(body := below_header(table, kind, options)):
         raise table.file.error("there is a header but no rows, so there is nothing in it")
-    scored = list(_scored_readings(body, kind, options))
-    if not scored:
+    if not (scored := list(_scored_readings(body, kind, options))):
         shapes = " or ".join(",".join(role.name for role in shape) for shape in kind.shapes[:3])
         raise table.file.error(f"expected the columns {shapes}, and not {table.shown(0)}")
     best, faults = max(score for score, _ in scored), []
     holding: dict[Any, Reading] = {}
     for reading in (reading for score, reading in scored if score == best):
-        # Of two shapes that take the same columns, the first is meant, unless one is a grid.
-        if (key := (*reading.places, bool(reading.shape[-1].across))) not in holding:
-            try:
-                _check(reading)
-                holding[key] = reading
-            except InputError as error:
-                faults.append((bool(reading.left_over), reading.numbering, error))
+        try:
+            _ = reading.heads, reading.values
+            if fault := (reading.kind.fault or Reading.unused_column)(reading):
+                raise body.file.error(fault)
+            # Of two shapes that take the same columns, the first is meant, unless one is a grid.
+            holding.setdefault((*reading.places, reading.heads.size), reading)
+        except InputError as error:
+            faults.append((bool(reading.left_over), reading.numbering, error))
     if not holding:
         raise min(faults, key=lambda fault: fault[:2])[2]
     first, *others = holding.values()
-    if others or _only_counting_suggests_row_numbers(first):
+    # Only a header can vouch for row numbers.
+    if others or (first.numbering and not body.names):
         ways = ", or as ".join(f"{x.in_words()} ({x.option()})" for x in [first, *others][:3])
         raise table.file.error(
             f"it may be read as {ways}{', or with no row numbers' * (not others)}: choose the "
             f"columns, or name them in a header, such as {first.shape[0].name},...{kind.advice}"
         )
     return first
-
-
-def _check(reading: Reading) -> None:
-    """Raise an error unless the reading accounts for every cell."""
-    _ = reading.heads, reading.values
-    if fault := (reading.kind.fault or Reading.unused_column)(reading):
-        raise reading.body.file.error(fault)
-
-
-def _only_counting_suggests_row_numbers(reading: Reading) -> bool:
-    """Whether a first column that was left out may as well hold the numbered vertices."""
-    body = reading.body
-    if not reading.numbering or reading.by_name[0] or not body.all_numbers(body.codes[:, 1]):
-        return False
-    return not (body.names and ROW_NUMBERS.fullmatch(body.names[0]))
 
 
 def chosen_columns(body: Table, columns: Sequence[str], by_name: bool = False) -> list[int]:
@@ -224,106 +220,79 @@ def chosen_columns(body: Table, columns: Sequence[str], by_name: bool = False) -
 
 def _may_lack_first_name(body: Table) -> bool:
     """Whether the header is one cell short, above a first column that counts the rows, as in R."""
-    return (
-        body.width == len(body.names) + 1 > 1 and body.counts_rows(0) and 0 not in body.codes[:, -1]
-    )
+    short = body.name(0) and body.width == len(body.names) + 1
+    return bool(short) and body.counts_rows(0) and 0 not in body.codes[:, -1]
 
 
-def _scored_readings(
-    body: Table, kind: Kind, options: TableOptions
-) -> Iterator[tuple[int, Reading]]:
-    """Each reading, and how many of the header's cells it explains."""
-    # R quotes the row numbers that it gives no name, and no other numbers.
-    short = body.width == len(body.names) + 1 > 1 and body.names[0] and body.delimiter
-    if short and re.search(r'(?m)^"[0-9]+"[ ,;\t][-0-9]', body.file.text[: 2**16]):
-        body = replace(body, names=("", *body.names))
+def _scored_readings(body: Table, kind: Kind, options: TableOptions) -> Iterator[Scored]:
+    """The readings of the chosen columns, or else of all, with and without row numbers."""
     if options.columns:
         places, chosen = chosen_columns(body, options.columns), replace(kind, notes="", fault=None)
         yield from _of_shapes(body, chosen, places, 0, chosen=True)
         return
     places = [p for p in range(body.width) if body.name(p) or body.codes[:, p].any()]
     yield from _of_shapes(body, kind, places, 0)
-    if _may_lack_first_name(body) and body.names[0]:
-        shifted = _of_shapes(replace(body, names=("", *body.names)), kind, places[1:], 1)
-        yield from ((score - _row_number_score(reading), reading) for score, reading in shifted)
-        return
-    numbering = 0
-    for name in body.names:
-        if not (ROW_NUMBERS.fullmatch(name) and body.all_numbers(body.codes[:, numbering])):
+    if _may_lack_first_name(body):
+        yield from _of_shapes(replace(body, names=("", *body.names)), kind, places[1:], 1)
+    for place, name in enumerate(body.names):
+        if not (ROW_NUMBERS.fullmatch(name) and body.all_numbers(body.codes[:, place])):
             break
-        numbering += 1
-        yield from _of_shapes(body, kind, places[numbering:], numbering)
+        for score, reading in _of_shapes(body, kind, places[place + 1 :], place + 1):
+            # A blank may also stand above vertices that are an index of pandas.
+            sure = name or not kind.has_labels or (all(reading.by_name) and body.counts_rows(0))
+            yield score + place + bool(sure), reading
     # A program that numbers rows also pads the short ones, and has no cause to repeat one.
-    if not numbering and body.width > 2 and not body.ragged and body.counts_rows(0):
-        rest = body.codes[:1000, 1:]
-        if body.names or len(np.unique(rest, axis=0)) == len(rest):
-            yield from _of_shapes(body, kind, places[1:], 1)
+    if kind.has_labels and not (body.names or body.ragged) and body.counts_rows(0):
+        distinct = len(np.unique(rest := body.codes[:1000, 1:], axis=0)) == len(rest)
+        yield from _of_shapes(body, kind, places[1:], 1) if distinct else ()
 
 
 def _of_shapes(
     body: Table, kind: Kind, places: list[int], numbering: int, chosen: bool = False
-) -> Iterator[tuple[int, Reading]]:
+) -> Iterator[Scored]:
     """The readings in which the roles take their columns among `places`."""
-    meaningless = are_default_names(list(dropwhile(ROW_NUMBERS.fullmatch, body.names)))
+    # Without a header, or under one such as `0,1,2`, no name is evidence.
+    has_names = not are_default_names(list(dropwhile(ROW_NUMBERS.fullmatch, body.names)))
     for shape in kind.shapes:
         named = [[p for p in kind.named_columns(x, body.names) if p in places] for x in shape]
         ways = list(_by_names(body, kind, shape, named, places))
-        if chosen and places:
-            in_order = [[place] for place in places[: len(shape)]]
-            in_order[-1] += places[len(shape) :] * shape[-1].many
+        if chosen:
             ways = [way for way in ways if kind.has_labels and set(chain(*way)) == set(places)]
-            ways += [in_order] * (len(in_order) == len(shape) and not ways)
-        for columns in ways:
+            ways = ways or _in_order(shape, places)
+        for columns in ways if named[-1] or not shape[-1].across else ():
             reading = Reading(body, kind, shape, columns, named, places, numbering)
             unnamed = [x for x, found in zip(shape, reading.by_name, strict=True) if not found]
-            if shape[-1].across and not named[-1]:
-                continue
-            if not (chosen or meaningless) and any(role.needs_name for role in unnamed):
-                continue
-            explained = sum(len({*x} & {*y}) for x, y in zip(columns, named, strict=True))
-            exact = 2 * any(body.name(own[0]).lower() == "vertex" for own in columns)
-            yield (explained + exact) * (not meaningless) + _row_number_score(reading), reading
+            if chosen or not has_names or not any(role.needs_name for role in unnamed):
+                score = sum(len({*x} & {*y}) for x, y in zip(columns, named, strict=True))
+                # The name `vertex` outweighs all its synonyms.
+                score += 2 * any(body.name(own[0]).lower() == "vertex" for own in columns)
+                yield score * has_names, reading
 
 
-def _row_number_score(reading: Reading) -> int:
-    """How many names are explained as those of row numbers. A blank may also be above vertices."""
-    body = reading.body
-    if not reading.numbering or not body.names:
-        return 0
-    sure = not reading.kind.has_labels or (all(reading.by_name) and body.counts_rows(0))
-    names = [name for name in body.names[: reading.numbering] if ROW_NUMBERS.fullmatch(name)]
-    return sum(bool(name) or sure for name in names)
+def _in_order(shape: tuple[Role, ...], places: list[int]) -> list[list[list[int]]]:
+    """The way in which the roles take columns in order, if there are enough."""
+    columns = [[place] for place in places[: len(shape)]]
+    columns[-1] += places[len(shape) :] * shape[-1].many
+    return [columns] * (len(columns) == len(shape))
 
 
 def _by_names(
     body: Table, kind: Kind, shape: tuple[Role, ...], named: list[list[int]], places: list[int]
 ) -> Iterator[list[list[int]]]:
     """The ways in which roles take the columns named for them, and the other columns in order."""
-    plain, wanted = sorted({*places} - {*chain(*named)}, key=places.index), named.count([])
-    if len(plain) > wanted:
+    taken, wanted, last = set(chain(*named)), named.count([]), shape[-1]
+    if len(plain := [place for place in places if place not in taken]) > wanted:
         plain = [place for place in plain if not is_named(body.name(place), kind.notes)]
-    unnamed = [role for role, own in zip(shape, named, strict=True) if not own]
-    plain, last = _labels_in_place(body, unnamed, plain), shape[-1]
-    choices = [[[place] for place in own[:3]] or [[]] for own in named]
-    choices[-1] = choices[-1][:1] if last.many else choices[-1]
+    choices = [own[: 1 if role.many else 3] or [-1] for role, own in zip(shape, named, strict=True)]
     for picks in product(*choices) if len(plain) >= wanted else ():
         rest = iter(plain)
-        columns = [pick or list(islice(rest, 1)) for pick in picks]
+        columns = [[next(rest) if pick < 0 else pick] for pick in picks]
         if last.many:
             first, more = columns[-1][0], sorted([*named[-1][1:], *rest])
             # Columns belong together if they are named alike, or if their cells must be labels.
             proved = last.labels and not named[-1] and not body.all_numbers(body.codes[:, more])
             names = words(body.name(first)), list[str]()
             alike = [p for p in more if p > first and words(body.name(p)) in names]
-            columns[-1] = [first, *(more if last.across or proved else alike)]
+            columns[-1] += more if last.across or proved else alike
         if len({*chain(*columns)}) == sum(map(len, columns)):
             yield columns
-
-
-def _labels_in_place(body: Table, roles: list[Role], places: list[int]) -> list[int]:
-    """Two columns in the order of two roles: swapped if known labels are only in the wrong one."""
-    for index, role in enumerate(roles[:2] if len(roles) == len(places) == 2 else ()):
-        if role.labels and not body.all_numbers(body.codes[:99, places]):
-            found = [body.where(role.labels.__contains__, body.codes[:99, p]).any() for p in places]
-            return places[::-1] if found[1 - index] and not found[index] else places
-    return places

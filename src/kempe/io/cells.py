@@ -31,12 +31,13 @@ def read_table(file: InputFile, options: TableOptions, keys: Container[str] = ()
 
 
 def read_cells(
-    file: InputFile, options: TableOptions, keys: Container[str] = (), folding: bool = False
+    file: InputFile, options: TableOptions, keys: Container[str] | None = (), folding: bool = False
 ) -> Table:
     """A file's cells as it holds them.
 
     `keys` are texts expected in the first column. They help to find the delimiter, and a line that
-    starts with one is no comment. `folding` lets each cell of long rows go beside the row's first.
+    starts with one is no comment. With None, no line is one. `folding` lets each cell of very
+    long rows go beside the row's first cell, in two columns.
     """
     if file.raw.startswith(WORKBOOK):
         return read_sheet(file, options.sheet)
@@ -45,9 +46,11 @@ def read_cells(
     if file.raw.startswith(PARQUET):
         return read_parquet(file)
     declared = re.match(r'"?sep=(.)"?\n', file.text)
-    delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(file, keys))
+    delimiter = options.delimiter or (
+        declared[1] if declared else _find_delimiter(file, keys or ())
+    )
     text = file.text[declared.end() - 1 :] if declared else file.text
-    text = _without_comments(text, delimiter, keys)
+    text = text if keys is None else _without_comments(text, delimiter, keys)
     text = _without_attributes(file, text, delimiter) if "{" in text and keys == () else text
     texts, codes, ends = _split(file, text, delimiter)
     stops = np.flatnonzero(ends) + 1

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.assignments import COLORS, assigned_vertices, assignment_shapes, read_assignment
-from kempe.io.binder import unless_named
+from kempe.io.assignments import COLORS, assigned_vertices, kind_of_assignments
+from kempe.io.binder import read_as_kind, unless_named
 from kempe.io.cells import read_cells
 from kempe.io.formats import MAP_FORMATS, FilePath, format_of
 from kempe.io.gathering import Cells, Palette, gathered
 from kempe.io.input_file import PARQUET, InputFile, name_of, pieces, read_blocks, whole
-from kempe.io.kinds import Kind, Role
+from kempe.io.kinds import Role
 from kempe.io.labels import Names, vertex_names
 from kempe.io.maps.reading import colors_on_map
 from kempe.io.options import TableOptions, located
@@ -116,17 +116,11 @@ def _of_table(file: InputFile, graph: Graph, palette: Palette | None, given: Tab
     """The cells of a layout, of a roster with its colors, or of a table that a person typed."""
     labels = None if palette is None else Names("color", palette)
     color = Role("color", "colors", "colou?rs?", labels, read=lambda _, codes: codes)
-    (vertex, _), *others = assignment_shapes(graph, color)
+    (vertex, _), *others = (kind := kind_of_assignments(graph, color)).shapes
+    own = Role("sample", "samples", "sample"), replace(vertex, usual="vertex", needs_name=True)
     several = replace(color, usual="color", many=True, needs_name=True)
-    long = (
-        Role("sample", "samples", "sample"),
-        replace(vertex, usual="vertex", needs_name=True),
-        color,
-    )
-    shapes = [(vertex, replace(color, usual=COLORS)), long]
-    reading = read_assignment(
-        file, graph, Kind([*shapes, *others, (vertex, several)], unless_named), given
-    )
+    shapes = [(vertex, replace(color, usual=COLORS)), (*own, color), *others, (vertex, several)]
+    reading = read_as_kind(file, replace(kind, shapes=shapes, fault=unless_named), given)
     body, colors, owners = reading.body, reading.values[-1], assigned_vertices(reading, graph)
     if reading.shape[0].name == "sample":
         return Cells(body, reading.values[0], owners, colors)

@@ -11,16 +11,13 @@ from kempe.io.assignments import (
     COLUMN,
     ROW,
     assigned_vertices,
-    assignment_shapes,
-    read_assignment,
+    kind_of_assignments,
     vertex_role,
 )
 from kempe.io.binder import read_as, unless_named
 from kempe.io.formats import FilePath
-from kempe.io.input_file import read_file
 from kempe.io.kinds import NOTES, Kind, Role, is_named
 from kempe.io.labels import CHECKS, NUMBER, Names, as_integer, split_cell, words
-from kempe.io.options import located
 from kempe.io.table import Table
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -144,13 +141,12 @@ def read_fixed(
     dict
         `{vertex: color}`, to be given as `fixed`.
     """
-    colors, (name, given) = Names("color", palette), located(path, options)
+    colors = Names("color", palette)
     color = Role("color", "colors", f"{COLORS}|fixed (?:{COLORS})", colors)
     color = replace(color, read=lambda body, codes: body.positions(codes, colors, optional=True))
     # kempe writes a vertex's attributes beside its color.
-    notes = "|".join([NOTES, *(" ".join(words(str(each))) or "-" for each in graph.attributes)])
-    kind = Kind(assignment_shapes(graph, color), notes=notes)
-    reading = read_assignment(read_file(name, given.encoding), graph, kind, given)
+    notes = "|".join(filter(None, [NOTES, *(" ".join(words(str(x))) for x in graph.attributes)]))
+    reading = read_as(path, replace(kind_of_assignments(graph, color), notes=notes), options)
     body, found, owners = reading.body, reading.values[-1], assigned_vertices(reading, graph)
     if any(is_named(body.name(place), _FORBIDDEN) for place in reading.places):
         raise body.file.error("its header speaks of forbidden colors: give it as --forbidden")

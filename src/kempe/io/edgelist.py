@@ -30,7 +30,7 @@ _COLON = re.compile(rb"^[^#%\n,;\t\0]*:(?:\s|$)", re.MULTILINE)
 _NOTE = re.compile(r": |^\(.*[a-z].*\)$|^\W{3,}$")
 _VERTEX = Role("vertex", "vertices", "vertex|vertices|nodes?|id|names?")
 _NEIGHBORS = Role("neighbors", "neighbors", r"neighbou?r(?:s|ing)?(?: \w+)?", many=True)
-ENDS = Role("source", "edges"), Role("target", "edges")
+_ENDS = Role("source", "edges"), Role("target", "edges")
 _OTHER_FORMATS = (
     "; or give --groups if a row has a group and its members, --roster if it describes a vertex, "
     "--format adjlist if it lists a vertex's neighbors, or --format matrix"
@@ -80,19 +80,13 @@ def _bound(table: Table, options: TableOptions) -> Reading:
     if len(options.columns or range(table.width)) == 1:
         return bind(table, Kind([(_VERTEX,)]), replace(options, header=options.header is not False))
     notes = "|".join(filter(None, [NOTES, WEIGHTS, " ".join(words(options.edge_values or ""))]))
-    reading = bind(
-        table,
-        Kind([ENDS], partial(_fault_of_edges, valued=options.edge_values), notes, _OTHER_FORMATS),
-        options,
-    )
-    if reading.left_over and _may_hold_vertices(reading, options.edge_values):
-        raise table.file.error(str(reading.unused_column()))
-    return reading
+    fault = partial(_fault_of_edges, valued=options.edge_values)
+    return bind(table, Kind([_ENDS], fault, notes, _OTHER_FORMATS), options)
 
 
 def _has_commented_header(table: Table) -> bool:
     """Whether the comment just above the first row names the ends, as `# from to` does."""
-    if not (table.delimiter and len(table) and table.lines[0] > 1):
+    if not (table.delimiter and table.lines[0] > 1):
         return False
     above = next(line for number, line in table.file.lines() if number == table.lines[0] - 1)
     names = re.split(r"[\s,;]+", above.decode().strip("#% \t\n"))
@@ -100,40 +94,37 @@ def _has_commented_header(table: Table) -> bool:
 
 
 def _fault_of_edges(reading: Reading, valued: str | None) -> str | None:
-    """Further columns describe the edges, and need a name unless they hold numbers."""
-    body, heads = reading.body, reading.body.codes[:, reading.places[1]]
-    if any(reading.by_name) and tuple(reading.places) not in named_ends(body.names):
-        return reading.unused_column()
-    if reading.numbering and (not body.names or body.names[0] == "0") and body.all_numbers(heads):
-        # In a path, the first column counts too, and the third is a weight.
-        fractions = body.where(lambda text: not text.isdigit(), heads).any()
-        if fractions or (body.delimiter == BLANKS and not np.ptp(heads)):
-            return reading.how_to_choose()
-    others = (place for place in reading.unused if str(place + 1) != valued)
-    unnamed = body.codes[:, [p for p in others if is_named(body.name(p) or "weight", "weights?")]]
-    return reading.unused_column() if unnamed.size and not body.all_numbers(unnamed) else None
-
-
-def _may_hold_vertices(reading: Reading, valued: str | None) -> bool:
-    """Whether columns that are left over may hold vertices, and not something said of an edge."""
-    body, places = reading.body, [p for p in reading.left_over if str(p + 1) != valued]
+    """Further columns must describe the edges. It is a fault if they may hold vertices."""
+    body, places = reading.body, [p for p in reading.unused if str(p + 1) != valued]
+    bare = body.codes[:, [p for p in places if is_named(body.name(p) or "weight", "weights?")]]
+    places = [place for place in places if place in reading.left_over]
     (tails, heads), others = reading.values, body.codes[:, places]
-    if all(reading.by_name):
+    if bare.size and not body.all_numbers(bare):
+        doubt = True
+    elif any(reading.by_name):
         # The rivals of ends with usual names are two columns before them.
         before = [body.codes[:, place] for place in places if place < min(reading.places)][:2]
         rivals = len(before) == 2 and not body.counts_rows(0)
-        return rivals and (body.share(*before) or not body.share(tails, heads))
+        doubt = rivals and (body.share(*before) or not body.share(tails, heads))
+        doubt = doubt or tuple(reading.places) not in named_ends(body.names)
+    else:
+        doubt = bool(places) and _may_be_vertices(reading, others, body.name(places[0]))
+    return (reading.unused_column() or reading.how_to_choose()) if doubt else None
+
+
+def _may_be_vertices(reading: Reading, others: Array, name: str) -> bool:
+    body, (tails, heads) = reading.body, reading.values
     shared = body.share(others, tails) or body.share(others, heads)
     if not body.all_numbers(others) or not body.all_numbers(heads):
-        return bool(places) and (shared or body.all_numbers(tails) != body.all_numbers(heads))
+        return shared or body.all_numbers(tails) != body.all_numbers(heads)
     if not all(text.isdigit() for text in body.distinct(others[:200])):
         return False
+    if name and not are_default_names(body.names[reading.numbering :]):
+        return shared or body.counts_rows(0) > reading.numbering
     # Whole weights look like vertices. But lists of neighbors differ in length, or start apart.
-    if body.name(places[0]) and not are_default_names(body.names[reading.numbering :]):
-        return shared
-    distinct = body.holds(tails).sum() == len(body)
+    distinct = body.holds(tails).sum() == len(body) and (shared or body.counts_rows(0))
     constant = body.delimiter == BLANKS and not np.ptp(others)
-    return not others[heads > 0].all() or bool(distinct and shared and not constant)
+    return not others[heads > 0].all() or bool(distinct and not constant)
 
 
 def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
@@ -202,9 +193,8 @@ def _check_pairs(
 ) -> None:
     """Ask about memberships, and about a first line that may give the graph's size."""
     body, names = reading.body, list(map(reading.body.name, reading.places))
-    if not (given.columns or reading.by_name[0]) and all(
-        re.search(r"[^\W\d]{2}", x) for x in names
-    ):
+    worded = all(re.search(r"[^\W\d]{2}", name) for name in names)
+    if worded and len(names) > 1 and not (given.columns or reading.by_name[0]):
         tails, heads = pairs[paired].T
         usual = [{is_named(name, role.usual) for name in names} for role in (GROUP, MEMBER)]
         repeats = any(len(np.unique(ends)) < len(ends) for ends in (tails, heads))
@@ -243,13 +233,7 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
         )
     if by_networkx := re.match(BY_NETWORKX, file.raw):
         options = replace(options, header=False)
-
-    def fault(reading: Reading) -> str | None:
-        if reading.numbering and not reading.body.names:
-            return reading.how_to_choose()
-        return unless_named(reading)
-
-    reading = bind(table, Kind([(_VERTEX, _NEIGHBORS)[: max(table.width, 1)]], fault), options)
+    reading = bind(table, Kind([(_VERTEX, _NEIGHBORS)[: table.width]], unless_named), options)
     body, codes = reading.body, reading.body.codes[:, reading.places]
     body.refuse(codes, codes[:, :1] == 0, "the first vertex is missing: fill in the cell")
     check_labels(body, codes, codes[:, 0], options.merge_spellings is False)

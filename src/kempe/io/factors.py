@@ -148,7 +148,8 @@ def read_quotas(
     if re.search(rf"\b(?:{_LOW}|{_HIGH})\b", " ".join(words(name := body.name(reading.places[1])))):
         raise body.file.error(f"{shown(name)} may or may not be a bound: {advice}")
     exact: list[Any] = [least for least, most in quotas.values() if least == most is not None]
-    if total is not None and len(exact) == len(palette) and sum(exact) != total:
+    excess = 0 if total is None else round(sum(exact) - total, 6)
+    if excess > 0 or (excess < 0 and len(exact) == len(palette)):
         sums = f"as exact sizes these add up to {sum(exact):,}, but there are {total:,} to place"
         raise body.file.error(f"{sums}: correct them or, if they are bounds, {advice}")
     return quotas

@@ -19,6 +19,7 @@ from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
 from kempe.io.options import OF_TABLES, TableOptions, located
 from kempe.io.vertices import check_labels, labeled, refuse_compound_labels
 from kempe.model.graph import Graph
+from kempe.model.names import positions_of
 from kempe.typing import Array
 
 MAX_PAIRS = 2 * 10**8
@@ -109,10 +110,8 @@ def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
     if graph is None:
         return GroupGraph(groups, members, nodes, None)
     graph = as_graph(graph)
-    position = {label: place for place, label in enumerate(graph.nodes)}
-    for label in (label for label in nodes if label not in position):
-        raise InputError(f"the member {label!r} is not a vertex of the graph")
-    return _added(names, groups, np.array([position[x] for x in nodes], int)[members], graph)
+    found = positions_of(nodes, graph.nodes, "groups: no vertex")
+    return _added(names, groups, found[members], graph)
 
 
 def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph:
@@ -145,8 +144,6 @@ def read_toronto(file: InputFile, options: TableOptions, base: Graph | None = No
     if options.edge_values not in (None, "shared"):
         raise file.error(f"its edges have only the values 'shared', not {options.edge_values!r}")
     table = read_table(file, replace(options, delimiter=options.delimiter or BLANKS))
-    if not len(table):
-        raise file.error("there is nothing in it")
     groups, codes = table.codes.nonzero()[0], table.codes[table.codes > 0]
     if base:
         members = table.positions(table.codes, vertex_names(base), optional=True)[table.codes > 0]
@@ -179,7 +176,7 @@ def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> G
     if np.bincount(groups).max(initial=0) < 2:
         raise body.file.error(
             f"no group has two members, as read with {reading.in_words()}: give each member a cell "
-            f"of its own, or {reading.how_to_choose()}"
+            f"of its own, or choose other --columns{_OTHER_FORMATS}"
         )
     reading.tell()
     if base:
@@ -192,7 +189,9 @@ def _fault(reading: Reading) -> str | None:
     """Columns may be left over if the two roles are named. Rows with no header must be clear."""
     body, codes = reading.body, reading.body.codes[:, reading.places]
     if not all(map(body.name, reading.places)) and len(reading.places) > 2:
-        repeats = body.holds(codes[:, 0]).sum() < len(body)
+        # Row numbers, or a group that has many rows, leave just one column for members.
+        numbered = body.counts_rows(0) and not (body.names or body.ragged)
+        repeats = numbered or body.holds(codes[:, 0]).sum() < len(body)
         kinds = {body.all_numbers(column) for column in codes.T[1:]}
         if repeats or body.share(codes[:, 0], codes[:, 1:]) or len(kinds) > 1:
             return f"a row may hold several members or not: {reading.how_to_choose()}"

@@ -18,12 +18,11 @@ from kempe.io.table import Table
 
 # A header is looked for among this many rows.
 TOP = 12
+_BY_R = re.compile(r'(?m)^"[0-9]+"[ ,;\t][-0-9]')
 
 
 def below_header(table: Table, kind: Kind, options: TableOptions) -> Table:
     """The rows of data, with the header as their `names`."""
-    if not len(table):
-        raise table.file.error("there is nothing in it")
     if options.header is False:
         return table
     # A title has one cell, or several that were merged.
@@ -41,7 +40,7 @@ def below_header(table: Table, kind: Kind, options: TableOptions) -> Table:
     if (verdict := _is_header(table, first, kind, places)) is None:
         cells = shown(", ".join(table.row(first)))
         if not kind.has_labels:
-            advice = f"give --header or --no-header, and start any title with #{kind.advice}"
+            advice = f"give --header or --no-header, and start any title with '# '{kind.advice}"
         elif are_default_names(table.row(first)):
             advice = "name the columns in its place or above it"
         else:
@@ -59,6 +58,9 @@ def under(table: Table, row: int) -> Table:
     # Under `0,1`, a row `0,1` among numbers is data.
     if copies.any() and not body.alike(names[:2], body.codes[~copies, :2]):
         body = body.select(~copies)
+    # R gives its row numbers no name, and quotes no other numbers.
+    short = table.delimiter and names[0] and table.width == len(names) + 1
+    names = ("", *names) if short and _BY_R.search(table.file.text[: 2**16]) else names
     return replace(body, names=names, title=" ".join(dict.fromkeys(table.row(0))) if row else "")
 
 
@@ -80,7 +82,7 @@ def _below_title(table: Table, first: int, kind: Kind) -> Table:
     if body.alike(strangers, body.codes) or any(kind.is_label(text, 0) for text in strangers):
         return table
     if not kind.has_labels and not body.all_numbers(body.codes):
-        message = "may be a title or a vertex with no neighbors: start a title with #"
+        message = "may be a title or a vertex with no neighbors: start a title with '# '"
         raise table.error(f"{table.shown(0)} {message}, or give --no-header", 0)
     return replace(body, title=table.row(0)[0])
 

@@ -50,6 +50,8 @@ class Kind:
     notes: str = NOTES
     # Other ways to read a doubtful file, to be added to a message.
     advice: str = ""
+    # From the file's cells as it holds them, and their table, to the table that is to be read.
+    prepare: Callable[[Table, Table], Table] | None = None
 
     @property
     def roles(self) -> list[Role]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.binder import chosen_columns, roles_in_words, tell
-from kempe.io.cells import read_cells
+from kempe.io.cells import BLANKS, read_cells
 from kempe.io.headers import TOP, under
 from kempe.io.input_file import InputFile, read_file, sources_of
-from kempe.io.labels import typed_cells, vertex_names
+from kempe.io.labels import as_text, typed_cells, vertex_names
 from kempe.io.objects import as_graph, frame_column, is_frame
 from kempe.io.options import located
 from kempe.io.table import Table
@@ -22,13 +22,6 @@ from kempe.model.attributes import plain_cells
 from kempe.model.cells import Roster
 from kempe.model.graph import Graph
 from kempe.typing import Array
-
-
-class _NoComments:
-    """The first cells that make a line of a roster a row, though it starts with `#` or `%`."""
-
-    def __contains__(self, text: object) -> bool:
-        return str(text)[:1] in "#%" and str(text)[1:2] != " "
 
 
 def from_roster(
@@ -67,10 +60,10 @@ def from_roster(
     name, given = located(table if is_file else "the data frame", options)
     given.limit(["delimiter", "sheet"] * is_file + ["header"] * bool(given.header), "a roster")
     if is_file:
-        raw = read_cells(read_file(name, given.encoding), given, _NoComments())
+        raw = read_cells(read_file(name, given.encoding), given, keys=None).without_comments()
     else:
         raw = _frame_cells(InputFile(name, b"", unit="row"), table)
-    body = _below_header(raw, names)
+    body, top = _below_header(raw, names)
     usual = [base.roster.header[base.roster.names].strip()] if base and base.roster else []
     names = (
         next((x for x in [*usual, "vertex"] if x in body.names), None) if names is None else names
@@ -79,6 +72,7 @@ def from_roster(
     key = key if names is None else chosen_columns(body, [str(names)], by_name=True)[0]
     # The cells as they were, for the table to be given back.
     rows = raw.codes[np.searchsorted(raw.lines, body.lines)].T.tolist()
+    header = [as_text(raw.texts[code]) for code in raw.codes[raw.lines == top][0].tolist()]
     kept = [plain_cells(map(raw.texts.__getitem__, column)) for column in rows]
     owners, nodes = _owners(body, key, base)
     made = copy.copy(base) if base else Graph(nodes if is_file else kept[key])
@@ -90,7 +84,6 @@ def from_roster(
         cells = [*(typed_cells(texts) if is_file else kept[place]), None]
         columns[body.names[place]] = list(map(cells.__getitem__, row_of.tolist()))
     made.set_attributes(columns)
-    header = [body.name(place) for place in range(body.width)]
     lines, frame = (body.lines, None) if is_file else (None, table)
     made.roster = Roster(header, kept, owners, key, bool(raw.delimiter), lines, frame)
     made.sources += sources_of(table) if is_file else ()
@@ -110,19 +103,28 @@ def _frame_cells(file: InputFile, frame: Any) -> Table:
     return replace(table, lines=table.lines - 1, headed=True)
 
 
-def _below_header(raw: Table, names: str | None) -> Table:
-    """The header is the row that has `names`, or else the first that fills most columns."""
-    if not len(table := raw.tidied()):
-        raise raw.file.error("there is nothing in it")
+def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
+    """The rows of data, and the header's line. It has `names`, or is the first that is no title."""
+    (table := raw.tidied()).trimmed()
+    if table.delimiter == BLANKS and table.ragged:
+        raise raw.file.error("its lines differ in their number of words: give its --delimiter")
     rows = [set(table.row(row)) - {""} for row in range(1 if raw.headed else min(len(table), TOP))]
-    least = min(max(widths := list(map(len, rows))), max(widths) // 2 + 1)
-    full = (row for row, cells in enumerate(rows) if names in cells or len(cells) >= least)
-    if not len(body := under(table, next(full))):
+    # A title fills less than half of the columns, or has a blank line below it.
+    widest, apart = max(map(len, rows)), np.diff(table.lines, append=0) != 1
+    full = [
+        2 * len(x) > widest or (2 * len(x) == widest and not apart[i]) for i, x in enumerate(rows)
+    ]
+    top = next((row for row, cells in enumerate(rows) if names in cells), full.index(True))
+    if not len(body := under(table, top)):
         raise raw.file.error("there is a header but no rows")
+    filled = np.flatnonzero(body.codes.any(axis=0)).tolist()
+    for place in (place for place in filled[1:] if not body.name(place)):
+        message = f"column {place + 1} has no name in {table.shown(top)}: name it, or give --names"
+        raise table.error(f"{message} if the header is further down", top)
     for name in (name for name, times in Counter(body.names).items() if name and times > 1):
         raise body.file.error(f"two columns are named {name!r}: rename one")
     refuse_broken_cells(body, body.codes)
-    return body
+    return body, table.lines[top]
 
 
 def _owners(body: Table, key: int, base: Graph | None) -> tuple[Array, Any]:

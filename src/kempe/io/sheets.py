@@ -59,7 +59,7 @@ def read_sheet(file: InputFile, name: str | None) -> Table:
     table = Table.of_rows(file, (row + [""] * (width - len(row)) for row in rows))
     for (top, left), (bottom, right) in merged:
         table.codes[top : bottom + 1, left : right + 1] = table.codes[top:, left:][:1, :1]
-    return table.select([not str(row[:1]).startswith("['# ") or any(row[1:]) for row in rows])
+    return table.without_comments()
 
 
 def _uncomputed(parts: Any, name: str) -> list[tuple[int, int]]:

@@ -47,7 +47,9 @@ class Table:
         """The table of some rows of equal length."""
         rows = list(rows)
         cells = ["", *(cell for row in rows for cell in row)]
-        codes = np.arange(1, len(cells), dtype=np.uint32).reshape(len(rows), -1 if rows else 0)
+        filled = [type(cell) is not str or cell != "" for cell in cells]
+        codes = np.arange(len(cells), dtype=np.uint32) * np.array(filled)
+        codes = codes[1:].reshape(len(rows), -1 if rows else 0)
         return cls(file, cells, codes, np.array(lines or range(1, len(rows) + 1), np.uint32))
 
     def tidied(self) -> "Table":
@@ -64,10 +66,17 @@ class Table:
 
     def trimmed(self) -> "Table":
         """The table without the empty columns to its left and right."""
-        if self.codes[:1].all():
+        if not len(self):
+            raise self.file.error("there is nothing in it")
+        if self.codes[0].all():
             return self
         filled = np.flatnonzero(self.codes.any(axis=0))
         return replace(self, codes=self.codes[:, filled[0] : filled[-1] + 1])
+
+    def without_comments(self) -> "Table":
+        """The table without the rows whose one cell starts with `# `."""
+        firsts = [str(self.texts[code]).startswith("# ") for code in self.codes[:, 0].tolist()]
+        return self.select(~np.array(firsts, bool) | self.codes[:, 1:].any(axis=1))
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -28,7 +28,7 @@ from kempe.typing import Array
 # A cell is searched for several labels only where a person may have typed it.
 TYPED_BY_HAND = 10**4
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|sum:?")
-UNLIKE = "is unlike the other rows: if it is a total or a note, delete it or start it with #"
+UNLIKE = "is unlike the other rows: if it is a total or a note, delete it"
 _AS_TYPED = " (--keep-spellings takes every label as it is typed)"
 
 

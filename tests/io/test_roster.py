@@ -1,0 +1,73 @@
+from datetime import date
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from io_helpers import refusal, saved, workbook
+
+from kempe import Graph
+from kempe.io import InputWarning, from_roster
+
+TEXT = "#,site,age,dose\n3, north ,30,0.5\n#1,007,,2\n2,NA,41,1.25\n"
+
+
+def test_a_file_gives_typed_attributes_and_keeps_its_cells(tmp_path):
+    graph = from_roster(path := saved(tmp_path, "r.csv", TEXT))
+    assert (graph.nodes, graph.m, graph.sources) == (["3", "#1", "2"], 0, (str(path),))
+    cells = {name: graph.attributes[name].cells for name in ("site", "age", "dose")}
+    assert cells == {"site": ["north", "007", "NA"], "age": [30, None, 41], "dose": [0.5, 2, 1.25]}
+    assert graph.roster.columns[1:3] == [[" north ", "007", "NA"], ["30", None, "41"]]
+    assert graph.roster.lines.tolist() == [2, 3, 4]
+
+
+def test_numbered_rows_keep_their_order(tmp_path):
+    assert from_roster(saved(tmp_path, "r.csv", "id,x\n9,a\n2,b\n")).nodes == [9, 2]
+
+
+@pytest.mark.parametrize("top", ["Class 4\n\n", "Class 4\n# by the office\n,\n"])
+def test_a_title_is_skipped(tmp_path, top):
+    with pytest.warns(InputWarning, match="skipped the title 'Class 4'"):
+        graph = from_roster(saved(tmp_path, "r.csv", top + "name,sex\nAnn Ash,F\n"))
+    assert graph.attributes["sex"] == {"Ann Ash": "F"}
+
+
+def test_a_workbook_keeps_the_types_of_its_cells(tmp_path):
+    path = saved(tmp_path, "r.xlsx", workbook({"A": [["age", "id"], [30, "007"], [4.5, 8]]}))
+    graph = from_roster(path, names="id")
+    assert (graph.nodes, graph.roster.columns) == (["007", "8"], [[30, 4.5], ["007", 8]])
+
+
+def test_data_frames():
+    frame = pd.DataFrame({"id": ["7", "b"], "born": [date(2001, 2, 3), None]})
+    for given in (frame, frame.set_index("id"), pa.Table.from_pandas(frame)):
+        graph = from_roster(given)
+        assert (graph.nodes, graph.attributes["born"]) == (["7", "b"], {"7": date(2001, 2, 3)})
+        assert graph.roster.frame is given
+    assert "row 2: 'a' names an earlier" in refusal(from_roster, pd.DataFrame({"id": ["a", "a"]}))
+
+
+def test_columns_are_added_to_a_copy_of_a_graph(tmp_path):
+    base = Graph(["a", "b", "c"], [(0, 1)])
+    graph = from_roster(saved(tmp_path, "r.csv", "yield,vertex\n3,c\n5,a\n"), base)
+    assert (graph.attributes["yield"].cells, graph.m, base.attributes) == ([5, None, 3], 1, {})
+    assert graph.roster.vertices.tolist() == [2, 0]
+    path = saved(tmp_path, "r.csv", "plot,yield\nz,1\n")
+    assert "line 2: no vertex is named 'z'" in refusal(from_roster, path, base)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("id,x\n1,a\n2,b\n1.0,c\n", {}, "line 4: '1.0' names an earlier row too"),
+        ("id,x\n1,a\n,b\n", {}, "line 3: the name in column 1 is missing"),
+        ("id,x\na,1\nb,2\nTotal,3\n", {}, "line 4: 'Total,3' is unlike"),
+        ("id,site\n1,a\n", {"names": "cite"}, "did you mean 'site'"),
+        ("id,x,x\n1,a,b\n", {}, "two columns are named 'x'"),
+        ("Name\nAsh, Ann\nBirch, Bo\n", {}, "column 2 has no name"),
+        ("Name\nAnn Ash\nBo Birch\n", {}, "--delimiter"),
+        ("id,x\n", {}, "no rows"),
+        ("id,x\n1,a\n", {"header": False}, "--header does not apply"),
+    ],
+)
+def test_bad_rosters(tmp_path, text, options, message):
+    assert message in refusal(from_roster, saved(tmp_path, "r.txt", text), **options)

@@ -1,0 +1,84 @@
+"""A cell of a workbook or of Parquet is what its user sees."""
+
+from datetime import datetime, time
+
+import openpyxl
+import pandas as pd
+import pytest
+import xlsxwriter
+from io_helpers import content, expected, refusal, saved
+
+from kempe import Graph, io
+
+
+def book_of(path, rows, merged=(), hidden=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    if hidden:
+        (sheet := book.create_sheet("old")).sheet_state = "hidden"
+        for row in hidden:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_merged_ranges_are_filled(tmp_path):
+    rows = [["Spring term"], ["student", "exam"], ["Ann", "Art"], [None, "Law"], ["Bo", "Logic"]]
+    path = book_of(tmp_path / "b.xlsx", rows, ["A1:B1", "A3:A4"])
+    with pytest.warns(io.InputWarning, match="skipped the title 'Spring term'"):
+        assert content(io.read_groups(path)) == expected([("Art", "Law")], ["Logic"])
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "=A2"])
+def test_an_error_or_a_formula_with_no_value_is_refused(tmp_path, cell):
+    path = book_of(tmp_path / "b.xlsx", [["from", "to", "next"], ["a", "b", "c"], ["b", cell, "a"]])
+    assert "row 3" in refusal(io.read_graph, path, columns="from,to")
+    assert "uncomputed formula" in refusal(io.from_roster, path)
+    assert "uncomputed formula" in refusal(io.read_fixed, f"{path}::1,2", Graph("ab"), "bc")
+    assert io.read_graph(path, columns="from,next").m == 2
+
+
+@pytest.mark.parametrize("value", [0, "c"])
+def test_a_formula_counts_only_if_its_value_was_saved(tmp_path, value):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as book:
+        (sheet := book.add_worksheet()).write_column(0, 0, ["from", "a"])
+        sheet.write("B1", "to")
+        sheet.write_formula("B2", "=C9", None, value)
+    if value:
+        assert io.read_graph(path).nodes == ["a", "c"]
+    else:
+        assert "uncomputed formula" in refusal(io.read_graph, path)
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    path = book_of(tmp_path / "b.xlsx", [["name"], ["Ann"]], hidden=[["from", "to"], [1, 2]])
+    assert io.read_graph(path).nodes == io.read_graph(path, sheet="Sheet").nodes == ["Ann"]
+    assert io.read_graph(f"{path}#old").m == 1
+    assert "'old' (hidden)" in refusal(io.read_graph, path, sheet="new")
+    assert "names its sheet already" in refusal(io.read_graph, f"{path}#old", sheet="Sheet")
+
+
+@pytest.mark.parametrize(
+    ("cell", "color"),
+    [
+        (time(9), "09:00"),
+        (time(9), "9:00"),
+        (time(14, 30), "14:30:00"),
+        (datetime(2030, 5, 6), "2030-05-06"),
+        (datetime(2030, 5, 6, 9), "2030-05-06 09:00"),
+        (0.1 + 0.2, "0.3"),
+    ],
+)
+def test_times_and_numbers_match_as_they_are_shown(tmp_path, cell, color):
+    path = book_of(tmp_path / "b.xlsx", [["exam", "slot"], ["a", cell]])
+    assert io.read_fixed(path, Graph(["a"]), ["other", color]) == {"a": color}
+
+
+def test_a_range_index_of_pandas_is_a_column(tmp_path):
+    frame = pd.DataFrame({"color1": [2, 0], "color2": [1, 2]}, pd.RangeIndex(2))
+    for each in (frame, frame.rename_axis("vertex")):
+        path = saved(tmp_path, "l.parquet", each.to_parquet())
+        assert io.read_lists(path, Graph(3), range(3)) == {0: [1, 2], 1: [0, 2]}
