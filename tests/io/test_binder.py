@@ -46,7 +46,7 @@ READERS = {
 # A header, which may be empty, and rows. No cell repeats what another says.
 TABLES = [
     ("edges", "from,to,kind", "a,b,road b,c,rail d,,"),
-    ("edges", "", "5,2,0.5 2,3,1.5 3,4,2.5"),
+    ("edges", "", "5,7,0.5 7,3,1.5 3,4,2.5"),
     ("valued edges", "from,to,km", "a,b,2 b,c,3"),
     ("neighbors", "name,neighbors", "a,b,c d,e"),
     ("matrix", ",a,b,c", "a,,2,3 b,,,4 c,,,"),

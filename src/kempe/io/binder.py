@@ -294,5 +294,7 @@ def _by_names(
             names = words(body.name(first)), list[str]()
             alike = [p for p in more if p > first and words(body.name(p)) in names]
             columns[-1] += more if last.across or proved else alike
-        if len({*chain(*columns)}) == sum(map(len, columns)):
+        # Of three columns or more, only the first can be the key without a name for it.
+        used = list(chain(*columns))
+        if len(set(used)) == len(used) and (named[0] or len(used) < 3 or used[0] == min(used)):
             yield columns

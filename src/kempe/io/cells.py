@@ -44,7 +44,7 @@ def read_cells(
     if options.sheet is not None:
         raise file.error("it is not a workbook, so it has no sheets")
     if file.raw.startswith(PARQUET):
-        return read_parquet(file)
+        return read_parquet(file, numbered=bool(keys))
     declared = re.match(r'"?sep=(.)"?\n', file.text)
     delimiter = options.delimiter or (
         declared[1] if declared else _find_delimiter(file, keys or ())

@@ -117,7 +117,10 @@ def _of_table(file: InputFile, graph: Graph, palette: Palette | None, given: Tab
     labels = None if palette is None else Names("color", palette)
     color = Role("color", "colors", "colou?rs?", labels, read=lambda _, codes: codes)
     (vertex, _), *others = (kind := kind_of_assignments(graph, color)).shapes
-    own = Role("sample", "samples", "sample"), replace(vertex, usual="vertex", needs_name=True)
+    own = (
+        Role("sample", "samples", "sample", needs_name=True),
+        replace(vertex, usual="vertex", needs_name=True),
+    )
     several = replace(color, usual="color", many=True, needs_name=True)
     shapes = [(vertex, replace(color, usual=COLORS)), (*own, color), *others, (vertex, several)]
     reading = read_as_kind(file, replace(kind, shapes=shapes, fault=unless_named), given)

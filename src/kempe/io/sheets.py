@@ -78,8 +78,11 @@ def _uncomputed(parts: Any, name: str) -> list[tuple[int, int]]:
     ]
 
 
-def read_parquet(file: InputFile) -> Table:
-    """A Parquet file, with the index of pandas first, where a CSV file has it."""
+def read_parquet(file: InputFile, numbered: bool) -> Table:
+    """A Parquet file, with the index of pandas first, where a CSV file has it.
+
+    The default index, 0, 1, 2 with no name, is left out unless the table may be `numbered` by it.
+    """
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -89,7 +92,7 @@ def read_parquet(file: InputFile) -> Table:
         for index in reversed((table.schema.pandas_metadata or {}).get("index_columns", [])):
             if isinstance(index, str):
                 columns.sort(key=lambda column: column[0] != index)
-            elif index["name"] or (index["start"], index["step"]) != (0, 1) or len(columns) < 2:
+            elif index["name"] or (index["start"], index["step"]) != (0, 1) or numbered:
                 # A range is stored only as its bounds.
                 numbers = np.arange(index["start"], index["stop"], index["step"])
                 columns.insert(0, (index["name"] or "", pa.chunked_array([numbers])))
