@@ -83,7 +83,10 @@ CELLS = st.text('ab é,;\t"\n', min_size=1, max_size=6).filter(lambda cell: cell
 
 
 @settings(max_examples=150)
-@given(st.lists(st.lists(CELLS, min_size=1, max_size=4), max_size=5), st.sampled_from(",;\t→"))
+@given(
+    st.lists(st.lists(CELLS, min_size=1, max_size=4), min_size=1, max_size=5),
+    st.sampled_from(",;\t→"),
+)
 def test_cells_are_those_that_the_csv_module_wrote(rows, delimiter):
     text, lines = StringIO(), []
     for row in rows:

@@ -1,6 +1,7 @@
 """Memberships: graphs in which the members of each group are all neighbors."""
 
 import os
+import re
 from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
@@ -144,6 +145,8 @@ def read_toronto(file: InputFile, options: TableOptions, base: Graph | None = No
     if options.edge_values not in (None, "shared"):
         raise file.error(f"its edges have only the values 'shared', not {options.edge_values!r}")
     table = read_table(file, replace(options, delimiter=options.delimiter or BLANKS))
+    joined = table.where(re.compile("[,;]").search, table.codes)
+    table.refuse(table.codes, joined, "{} may hold several exams: give the --delimiter")
     groups, codes = table.codes.nonzero()[0], table.codes[table.codes > 0]
     if base:
         members = table.positions(table.codes, vertex_names(base), optional=True)[table.codes > 0]
@@ -174,10 +177,11 @@ def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> G
     if not as_typed and not known:
         refuse_compound_labels(body, members, members, "give each member a cell of its own")
     if np.bincount(groups).max(initial=0) < 2:
-        raise body.file.error(
-            f"no group has two members, as read with {reading.in_words()}: give each member a cell "
-            f"of its own, or choose other --columns{_OTHER_FORMATS}"
+        advice = ", or choose other --columns" * (body.width > 2) + _OTHER_FORMATS * (
+            not body.names
         )
+        fault = f"no group has two members, as read with {reading.in_words()}"
+        raise body.file.error(f"{fault}: give each member a cell of its own{advice}")
     reading.tell()
     if base:
         return _added(names, groups, members[counted], base)

@@ -12,9 +12,10 @@ import numpy as np
 from kempe.io.cells import BLANKS
 from kempe.io.input_file import shown
 from kempe.io.kinds import ROW_NUMBERS, Kind, are_default_names
-from kempe.io.labels import MISSING, NUMBER, split_cell
+from kempe.io.labels import NUMBER, split_cell
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
+from kempe.model.attributes import MISSING
 
 # A header is looked for among this many rows.
 TOP = 12

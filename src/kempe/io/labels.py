@@ -11,6 +11,7 @@ from typing import Any
 
 from kempe.arguments import suggestion
 from kempe.io.input_file import shown
+from kempe.model.attributes import MISSING as MISSING
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
 
@@ -20,7 +21,6 @@ NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]++)*+\.?|\.[0-9]++)(?:[eE][-+]?
 _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.(?!000$)[0-9]{1,30})?(?:[eE]\+[01]?[0-9])?")
 SHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 BROKEN_CELL = "is an error or an uncomputed formula: mend it in a spreadsheet, and save the file"
-MISSING = re.compile(r"(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _TIME = re.compile(r"^0?(\d\d?:\d\d)(?::00)?$")
 WKT = re.compile(r"(?:MULTI)?(?:POLYGON|LINESTRING|POINT)(?: Z)? ?\(+-?[0-9]")

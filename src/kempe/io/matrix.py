@@ -11,9 +11,10 @@ from kempe.io.cells import read_table
 from kempe.io.headers import TOP
 from kempe.io.input_file import InputFile
 from kempe.io.kinds import ROW_NUMBERS, are_default_names, named_ends
-from kempe.io.labels import MISSING, NUMBER, Names, as_integer, mark, typed
+from kempe.io.labels import NUMBER, Names, as_integer, mark, typed
 from kempe.io.options import TableOptions
 from kempe.io.table import Table
+from kempe.model.attributes import MISSING
 from kempe.model.graph import Graph
 from kempe.typing import Array
 

@@ -59,7 +59,8 @@ class TableOptions:
         for name in (field.name for field in fields(self)):
             if getattr(self, name) is not None and name not in (*taken, "encoding"):
                 flag = "couplings NAME" if name == "edge_values" else name.replace("_", "-")
-                raise InputError(f"--{flag} does not apply to {what}")
+                also = " (or FILE::A,B)" * (name == "columns")
+                raise InputError(f"--{flag}{also} does not apply to {what}")
 
 
 def located(path: FilePath, options: dict[str, Any]) -> tuple[str, TableOptions]:

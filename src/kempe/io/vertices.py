@@ -12,7 +12,6 @@ from kempe.io.building import numbered_labels
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import (
     BROKEN_CELL,
-    MISSING,
     NUMBER,
     PLAIN_INTEGER,
     SHEET_ERROR,
@@ -23,6 +22,7 @@ from kempe.io.labels import (
     typed,
 )
 from kempe.io.table import Table
+from kempe.model.attributes import MISSING
 from kempe.typing import Array
 
 # A cell is searched for several labels only where a person may have typed it.
