@@ -140,7 +140,9 @@ def regret(number):
     """The seconds of the default and of the quickest method at its level; None if refused."""
     rng = np.random.default_rng(number)
     name, graph, q, options = KINDS[number % len(KINDS)](rng)
-    task = "count" if graph.n < 5000 and rng.random() < 0.25 else "sample"
+    # Counts under lists or rules take far longer than the rest, so only small ones are asked for.
+    most = 5000 if options.keys() <= {"beta"} else 40
+    task = "count" if graph.n < most and rng.random() < 0.25 else "sample"
     if task == "sample":
         options["size"] = min(int(rng.choice([1, 1, 1, 30, 1000])), 10**6 // graph.n)
     function = getattr(kempe, task)
