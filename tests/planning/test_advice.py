@@ -50,6 +50,7 @@ def test_the_least_budget_that_works_is_named(function):
 def test_a_budget_that_only_memory_needs_is_named(monkeypatch):
     monkeypatch.setattr(memory, "_GIB", 2**14)
     monkeypatch.setattr(memory, "_BYTES_PER_WORK", memory._BYTES_PER_WORK / 2**16)
+    monkeypatch.setattr("kempe.planning.advice._more_colors", lambda trials: [])
     options = {"colors": 4, "method": "treewidth", "require": "exact"}
     refusal, advice = advice_that_works(kempe.count, generators.grid(7, 7), **options)
     assert isinstance(refusal, OutOfMemoryError)

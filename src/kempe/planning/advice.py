@@ -17,8 +17,9 @@ from kempe.planning.tree import Request
 from kempe.runtime import Runtime, costs
 from kempe.runtime.work import Meter
 
-# All trials may spend this share of the default budget, or of a larger one.
-_ALL_TRIALS = 1 / 5
+# All trials may spend this share of the default budget or of a larger one, but at most so many
+# times a small one.
+_ALL_TRIALS, _MOST_TIMES = 1 / 5, 16
 # One trial may spend this share of what is left, so the search always has something.
 _ONE_TRIAL = 1 / 2
 _LOG_ERRORS = 0.5, 5.0, 50.0
@@ -33,7 +34,8 @@ class _Trials:
     def __init__(self, request: Request, perform: Perform, runtime: Runtime) -> None:
         self.request, self._perform, self._meter = request, perform, Meter(runtime.advance)
         self._unit = request.job.limit / request.job.budget
-        self._total = _ALL_TRIALS * max(request.job.budget, 1) * self._unit
+        budget = request.job.budget
+        self._total = min(_ALL_TRIALS * max(budget, 1), _MOST_TIMES * budget) * self._unit
 
     @property
     def budget(self) -> float:
@@ -46,7 +48,9 @@ class _Trials:
             return False
         budget = min(budget or request.job.budget, self.budget)
         job = replace(request.job, budget=budget, limit=budget * self._unit)
-        self._meter.work += costs.PLANNING_ITEM * (request.problem.n + request.problem.graph.m)
+        # Planning reports no work, and may take a small share of the limit.
+        items = request.problem.n + request.problem.graph.m
+        self._meter.work += costs.PLANNING_ITEM * items + job.limit / 20
         try:
             # A count of 0 is an answer, but no advice should lead to one.
             return bool(self._perform(replace(request, job=job), Runtime(progress=self._meter)))
@@ -86,8 +90,8 @@ def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
     else:
         yield from foreseen
     if problem.statement.restate:
-        yield from _more_slack(trials)
-        yield from _more_colors(trials)
+        # Where rules are too tight, the colors are groups whose number the user cannot change.
+        yield from [*_more_slack(trials)] or _more_colors(trials)
     for error in _LOG_ERRORS if request.task == "count" else ():
         looser = job.with_log_error(error)
         if error > (job.log_error or job.rel_error) and trials.works(job=looser):

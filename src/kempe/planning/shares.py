@@ -25,6 +25,8 @@ _SPLIT_PREMIUM = 3.0
 _PATIENCE = 3.0
 # A method that was stopped is taken to need at least this many times the work that it was given.
 _GROWTH = 2.0
+# One that itself expects to need this many times the whole limit gets no further turn.
+_HOPELESS = 30
 # Past this share of the limit a turn gets all of it, since a restart would waste too much.
 _LAST_TURN = 1 / 4
 # An exact part keeps the share of so cheap an estimate, in case its method fails.
@@ -89,9 +91,9 @@ def turn_limit(leaf: Leaf) -> float:
 
 def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: float) -> Candidate:
     """The candidate with its new estimate. Only a lack of work earns it another turn."""
-    work = math.inf
-    if refusal.cause == TooExpensiveError.cause and given < limit:
-        work = min(max(_GROWTH * given, refusal.work or 0.0), limit)
+    work, needed = math.inf, refusal.work or 0.0
+    if refusal.cause == TooExpensiveError.cause and given < limit and needed < _HOPELESS * limit:
+        work = min(max(_GROWTH * given, needed), limit)
     return replace(first, work=work, refusal=refusal.with_traceback(None), ran=True)
 
 
