@@ -9,6 +9,9 @@ from oracle import SIGNIFICANCE, pooled_p_value
 
 import kempe
 from kempe.generators import cycle, empty, grid
+from kempe.io.problems import as_problem
+from kempe.methods.base import Job
+from kempe.methods.transfer import METHOD
 
 
 def sequences(n, bounds):
@@ -79,5 +82,11 @@ def test_edges_with_quotas_match_a_listing():
 
 def test_too_many_totals_are_refused():
     strata = [dict(enumerate(row)) for row in np.random.default_rng(1).integers(4, size=(4, 300))]
-    with pytest.raises(kempe.TooExpensiveError, match="too many values"):
+    with pytest.raises(kempe.OutOfMemoryError, match="too many values"):
         kempe.count(empty(300), 4, balance=strata, method="transfer")
+
+
+def test_uneven_loads_are_refused_before_a_run():
+    loads = dict(enumerate(np.random.default_rng(1).integers(1, 10**6, 40).tolist()))
+    with pytest.raises(kempe.OutOfMemoryError, match="too many values"):
+        METHOD.sample(as_problem(empty(40), 4, quotas="equal", loads=loads), Job(6e10))

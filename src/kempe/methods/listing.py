@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kempe.errors import NoColoringError, NotApplicableError, TooExpensiveError
+from kempe.errors import NoColoringError, NotApplicableError, OutOfMemoryError, TooExpensiveError
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.rejection.odds import log_chance_of_other_rules
 from kempe.model.problem import POTTS, RULES, Problem, fact
@@ -93,7 +93,7 @@ class _List:
             if self.with_rows:
                 self._batches.append((rows.astype(self.problem.dtype), kinds.copy()))
             if not self.fits(self.tally.total()):
-                raise TooExpensiveError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
+                raise OutOfMemoryError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
         return self.search.finished
 
     @cached_property
@@ -218,7 +218,7 @@ def _foreseen_work(listed: _List, limit: float) -> float:
             raise TooExpensiveError(_TOO_MANY if colorings else "its search would be too long")
         if (effort := 4 * effort) > _PROBING_SHARE * min(limit, 10 * work):
             if not listed.fits(colorings):
-                raise TooExpensiveError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
+                raise OutOfMemoryError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
             return work
 
 

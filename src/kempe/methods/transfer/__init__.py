@@ -3,13 +3,14 @@
 It suits few colors with few rules open at once, such as a sequence of trials or one stratification.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from kempe.errors import TooExpensiveError
+from kempe.errors import BudgetError, OutOfMemoryError, TooExpensiveError
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.rejection.class_sizes import class_sizes
 from kempe.methods.transfer.layers import STEP_WORK, TRANSITION_WORK, BackwardSampler, Forward
@@ -24,12 +25,16 @@ T = TypeVar("T")
 
 NAME = "transfer"
 _SUMMARY = "dynamic programming on the rules' running totals"
-_TOO_MANY = "the rules' running totals take too many values"
 # The work of sorting the vertices into classes.
 _VERTEX_WORK, _CELL_WORK = 1500, 50
 _WIDEST_FRONTIER = 20
 # The first steps are taken to forecast the rest, for this share of the limit, within bounds.
 _TRIAL_SHARE, _LEAST_TRIAL, _MOST_TRIAL = 1 / 300, SECOND / 200, SECOND / 20
+
+
+def _too_many(work: float) -> BudgetError:
+    reason = "the rules' running totals take too many values"
+    return TooExpensiveError(reason, work=work) if work < math.inf else OutOfMemoryError(reason)
 
 
 @fact
@@ -57,7 +62,7 @@ def _advance(forward: Forward, effort: float, limit: float, runtime: Runtime) ->
 
 def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int = 0) -> Offer[T]:
     if _frontier(problem) > _WIDEST_FRONTIER:
-        raise TooExpensiveError(_TOO_MANY)
+        raise _too_many(math.inf)
     if problem.n * (_VERTEX_WORK + _CELL_WORK * problem.q) > job.limit / 10 + _LEAST_TRIAL:
         raise TooExpensiveError("even estimating its work would take too long")
     forward = _forward(problem)
@@ -69,14 +74,15 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
         _advance(forward, effort, 2 * effort, Runtime())
         work = forward.work + (0 if forward.finished else forward.forecast(margin))
         if work > job.limit and not forward.finished:
-            raise TooExpensiveError(_TOO_MANY)
+            raise _too_many(work)
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
         runtime.begin("summing over running totals", work)
         while not forward.finished:
             fits = _advance(forward, 1.5 * forward.work + _LEAST_TRIAL, limit, runtime)
-            if not forward.finished and not (fits and forward.work + forward.forecast() <= limit):
-                raise TooExpensiveError(_TOO_MANY)
+            needed = forward.work + (0 if forward.finished else forward.forecast())
+            if not forward.finished and (needed > limit or not fits):
+                raise _too_many(needed)
         if not len(forward.states):
             raise no_coloring(problem, f"{_SUMMARY} found none{problem.keeping_rules}")
         return answer(problem)

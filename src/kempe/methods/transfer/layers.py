@@ -37,11 +37,18 @@ class Forward:
         self.steps, self.layers, self.work, self.transitions = steps, list[Layer](), 0.0, 0
         self.states, self.logs = np.zeros((int(steps.possible), 1), np.int64), np.zeros(1)
         self._open: list[int] = [-1]
+        # The transitions of the last step that was tried.
+        self._latest = 0.0
         self._log_factorials = np.append(0, np.log(np.arange(steps.sizes.max()) + 1).cumsum())
 
     @property
     def finished(self) -> bool:
         return len(self.layers) == self.steps.classes.size or not len(self.states)
+
+    @property
+    def _room(self) -> float:
+        """The most transitions that the next step may have."""
+        return min(_MOST_TRANSITIONS - self.transitions, _MOST_CELLS / (len(self._open) + 1))
 
     def advance(self, most: float) -> bool:
         """Take the next step, unless it has more than `most` transitions or would not fit."""
@@ -61,8 +68,8 @@ class Forward:
         if step + 1 == steps.classes.size or steps.classes[step + 1] != current:
             least = np.maximum(least, left)
         choices = (largest - least + 1).clip(0)
-        room = _MOST_TRANSITIONS - self.transitions, _MOST_CELLS / len(opened)
-        if choices.sum() > min(most, *room):
+        self._latest = float(choices.sum())
+        if self._latest > min(most, self._room):
             return False
 
         sources = np.arange(len(states)).repeat(choices)
@@ -110,7 +117,8 @@ class Forward:
         seen = np.array([layer.sources.size for layer in self.layers[recent]] or [1])
         power = min(np.log(seen).sum() / max(bounds[recent].sum(), 1), 1)
         transitions = margin * np.exp((power * bounds[done:]).clip(max=200)).sum()
-        if self.transitions + transitions > _MOST_TRANSITIONS:
+        transitions = max(transitions, self._latest)
+        if self.transitions + transitions > _MOST_TRANSITIONS or self._latest > self._room:
             return math.inf
         each = TRANSITION_WORK + CELL_WORK * len(self._open)
         return float(STEP_WORK * (bounds.size - done) + each * transitions)

@@ -117,7 +117,10 @@ def steps_of(problem: Problem) -> Steps:
     lows, highs, enough = (lows[cells] - future).clip(0), highs[cells], lows[cells]
     safe = highs - future
     spans = np.minimum(highs, past) - np.where(enough == 0, np.maximum(lows, safe), lows)
-    logs_after = np.where(closes | ~binds, 0, np.log1p(spans.clip(0)))
+    # With uneven loads, the subsets so far reach fewer totals than the span holds.
+    choices = np.log1p(sizes[classes[steps]])
+    reached = choices.cumsum() - (choices.cumsum() - choices)[opens][run]
+    logs_after = np.where(closes | ~binds, 0, np.minimum(np.log1p(spans.clip(0)), reached))
     changes = logs_after - np.roll(logs_after, 1)
 
     kept = np.flatnonzero(binds)[np.argsort(steps[binds], kind="stable")]
