@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import kempe
-from kempe import InputError
+from kempe import KempeError
 from kempe.generators import grid
 from kempe.randomization import one_way_f, randomization_test
 
@@ -80,10 +80,16 @@ def test_a_statistic_of_ones_own_gets_names_and_no_missing_outcome():
         assert len(colors) == len(outcomes) == 3
         return outcomes[colors == "c"].sum() - outcomes[colors == "a"].sum()
 
-    outcomes = pd.Series([3.0, math.nan, 9.5, "NA", "6.5"])
+    outcomes = pd.Series([3.0, math.nan, 9.5, "NA", "6,5"])
     test = randomization_test(KITE, list("abc"), LAYOUT, outcomes, 50, c_less_a, seed=1)
     assert (test.statistic, test.missing) == (6.5, 3)
     assert test.pvalue == (1 + (test.null >= 6.5).sum()) / 51
+
+
+def test_yes_and_no_are_outcomes():
+    died = {vertex: value > 5 for vertex, value in OUTCOMES.items()}
+    test = randomization_test(KITE, list("abc"), LAYOUT, died, 9)
+    assert test.statistic == pytest.approx(scipy_f(np.arange(6) % 3, np.array([0, 0, 1, 0, 1, 1])))
 
 
 def test_the_layouts_own_seed_does_not_draw_it_again():
@@ -104,6 +110,8 @@ def test_the_layouts_own_seed_does_not_draw_it_again():
         ({"assignment": list("abcabc")}, "must be .vertex: value"),
         ({"outcomes": OUTCOMES | {9: 1.0}}, "no vertex.* 9"),
         ({"outcomes": OUTCOMES | {2: "lodged"}}, "vertex 2 has 'lodged'"),
+        ({"outcomes": OUTCOMES | {2: "nil"}}, "not a number"),
+        ({"method": "search"}, "unchecked"),
         ({"outcomes": OUTCOMES | {2: math.inf}}, "not a number"),
         ({"outcomes": {0: 1.0}}, "at least two"),
         ({"outcomes": "yield"}, "'yield'"),
@@ -114,5 +122,5 @@ def test_the_layouts_own_seed_does_not_draw_it_again():
 )
 def test_bad_input_is_named(changes, complaint):
     arguments = {"assignment": LAYOUT, "outcomes": OUTCOMES, "size": 9} | changes
-    with pytest.raises(InputError, match=complaint):
+    with pytest.raises(KempeError, match=complaint):
         randomization_test(iter(KITE), list("abc"), **arguments)

@@ -15,7 +15,7 @@ import numpy as np
 from kempe import api
 from kempe.arguments import Seed, generator, whole_number
 from kempe.errors import InputError
-from kempe.io.labels import MISSING, Names
+from kempe.io.labels import Names, typed_cells
 from kempe.io.problems import as_problem
 from kempe.model.faults import find_faults
 from kempe.model.graph import Graph
@@ -28,6 +28,8 @@ from kempe.typing import Array
 MAX_DRAWS = 10**8
 # Statistics that differ by less than this share are tied: only rounding tells them apart.
 _TIE = 1e-10
+# How R, spreadsheets, pandas and SAS write a missing number. "none" and "-" may mean zero.
+_MISSING = {"na", "n/a", "nan", "."}
 _CELLS_AT_ONCE = 2**18
 
 
@@ -125,10 +127,7 @@ def randomization_test(
     if (faults := find_faults(problem, assigned[None], 1)).count:
         fault = faults.first[0].removeprefix("sample 0: ")
         raise InputError(f"this design cannot have given the assignment: {fault}")
-    cells = cells_of(units, "outcomes", outcomes)
-    values = numbers_of(
-        units, "outcomes", [None if MISSING.fullmatch(str(x)) else x for x in cells]
-    )
+    values = _numbers(units, outcomes)
     if (seen := np.flatnonzero(~np.isnan(values))).size < 2:
         raise InputError("at least two vertices need an outcome")
 
@@ -139,9 +138,8 @@ def randomization_test(
         return np.array([statistic(row, values[seen]) for row in named], float)
 
     (observed,), step = of_rows(assigned[None]), 1 + _CELLS_AT_ONCE // units.n
-    draws = api.stream(
-        graph, colors, size, seed=generator(seed).spawn(1)[0], **{"eps": 0.001} | design
-    )
+    design = {"eps": 0.001, "seed": generator(seed).spawn(1)[0], **design}
+    draws = api.stream(graph, colors, size, **design)
     blocks = (batch[top : top + step] for batch in draws for top in range(0, len(batch), step))
     null = np.concatenate([of_rows(block) for block in blocks])
     if math.isnan(observed) or np.isnan(null).any():
@@ -158,13 +156,13 @@ def one_way_f(rows: Array, outcomes: Array) -> Array:
     Colors that a row does not use take no degree of freedom. Where the mean squares between and
     within the colors are both zero or undefined, it is 0.
     """
-    used, groups = np.unique(rows, return_inverse=True)
-    groups = groups.reshape(rows.shape) + used.size * np.arange(len(rows))[:, None]
+    # Each pair of a row and a color is one group.
+    keys = rows.astype(np.int64) + (np.arange(len(rows))[:, None] << 32)
+    used, groups, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
     centered = outcomes - outcomes[0]
     centered = (centered - centered.mean()) / (np.abs(centered).max() or 1)
-    sizes = np.bincount(groups.ravel(), minlength=len(rows) * used.size)
-    sums = np.bincount(groups.ravel(), np.tile(centered, len(rows)), sizes.size)
-    fitted, k = sums[groups] / sizes[groups], np.count_nonzero(sizes.reshape(len(rows), -1), axis=1)
+    means = np.bincount(groups, np.tile(centered, len(rows))) / sizes
+    fitted, k = means[groups].reshape(rows.shape), np.bincount(used >> 32)
     between, within = (np.square(part).sum(axis=1) for part in (fitted, centered - fitted))
     # A perfect fit leaves residuals of rounding alone.
     within[within < 1e-24 * between] = 0
@@ -182,3 +180,11 @@ def _color_positions(units: Graph, palette: Any, assignment: Any) -> Array:
         if positions[vertex] < 0:
             raise InputError(f"{whose(units, vertex)}: {known.complaint(str(cell))}")
     return positions
+
+
+def _numbers(units: Graph, outcomes: Any) -> Array:
+    """Each vertex's outcome, or NaN. Text may have decimal commas, and True counts as 1."""
+    cells = cells_of(units, "outcomes", outcomes)
+    texts = ("" if x is None else str(int(x) if isinstance(x, bool) else x).strip() for x in cells)
+    typed = typed_cells(["" if text.lower() in _MISSING else text for text in texts])
+    return numbers_of(units, "outcomes", typed)

@@ -85,7 +85,9 @@ class Colors:
     loads: Annotated[
         str | None, input_file(RULES, _LOADS, metavar="FILE|COLUMN", needs="quotas")
     ] = None
-    gap: Annotated[str | None, input_file(RULES, _GAP, metavar="K|FILE|NAME")] = None
+    gap: Annotated[
+        Any, input_file(RULES, _GAP, metavar="K|FILE|NAME", parse=parsing.number_or_text)
+    ] = None
     encoding: Encoding = None
 
     def __post_init__(self) -> None:
@@ -120,9 +122,8 @@ class Colors:
             if self.rules.beta is None and not uses_couplings:
                 say("note: without --beta every edge is hard, unless its coupling is 0")
         if self.gap is not None:
-            found["gap"] = (
-                int(self.gap) if self.gap.isdecimal() else tables.by_edge("gap", self.gap)
-            )
+            named = isinstance(self.gap, str)
+            found["gap"] = tables.by_edge("gap", self.gap) if named else self.gap
         if self.loads is not None:
             found["loads"] = tables.loads(self.loads)
         if self.quotas is not None:

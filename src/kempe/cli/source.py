@@ -190,7 +190,8 @@ class Source:
         if text is None or parsing.is_file(text) or (text == SHARED and self.add_groups):
             return False
         # A number is a column's for --couplings, and the gap itself for --gap.
-        return text == self.context.params.get("couplings") or not text.isdecimal()
+        is_word = isinstance(parsing.number_or_text(text), str)
+        return is_word or text == self.context.params.get("couplings")
 
     def _derive(self, original: "kempe.Graph") -> "kempe.Graph":
         from kempe.generators.derived import distance_graph, line_graph
