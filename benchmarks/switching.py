@@ -7,7 +7,6 @@ import argparse
 import math
 import time
 import tracemalloc
-from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -15,11 +14,12 @@ from harness import report, seconds
 
 import kempe
 from kempe import generators
+from kempe.evidence.claims import Evidence
 from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.methods.estimation import METHODS
-from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.methods.estimation.switching.insertion import InsertionOrder, core_first
 from kempe.methods.estimation.switching.runs import Switching
 from kempe.model.making import make_problem
@@ -33,6 +33,11 @@ LATIN = {5: 161280, 7: 61479419904000, 9: 5524751496156892842531225600}
 SUDOKU = 6670903752021072936960
 GRID_10_Q3, GRID_8_Q4 = 508279521493590763140, 21347600864026839539754492
 HYPERCUBE_4_Q4 = 1321860
+
+
+def solve(task, problem, job, key):
+    offer = getattr(METHOD, task)(problem, job)
+    return offer.run(key, job.limit, Runtime(), Evidence(problem)).answer
 
 
 def complete_bipartite(a, b, q):
@@ -63,10 +68,10 @@ def time_pass(n):
     tracemalloc.start()
     setting = Switching((InsertionOrder.of(problem, core_first(problem)).with_switching(),), 1, 1.0)
     runs = range(max(1, 10**6 // n))
-    perform(setting, Order(KEY), runs, Runtime())
+    perform(setting, RunRequest(KEY), runs, Runtime())
     memory = tracemalloc.get_traced_memory()[1] / graph.m
     tracemalloc.stop()
-    one = seconds(lambda: perform(setting, Order(KEY), runs, Runtime())) / len(runs)
+    one = seconds(lambda: perform(setting, RunRequest(KEY), runs, Runtime())) / len(runs)
     chain = kempe.Chain(graph, 15, seed=1, threads=1)
     sweep = seconds(lambda: chain.run(sweeps=10 * len(runs))) / (10 * len(runs))
     detail = f"{1e3 * one:.3g} ms; an edge takes {1e9 * one / graph.m:.0f} ns, {memory:.0f} bytes"
@@ -110,7 +115,7 @@ def speed(full):
     for name, graph, q, fixed, (first, further) in samples:
         problem, rows = make_problem(graph, q, fixed=fixed), 20
         start = time.process_time()
-        sampler = METHOD.sample(problem, Job(2 * LIMIT, rows)).run(KEY, 2 * LIMIT, Runtime())
+        sampler = solve("sample", problem, Job(2 * LIMIT, rows), KEY)
         pilot = time.process_time() - start
         sampler.draw(KEY, rows, Runtime())
         row = (time.process_time() - start - pilot) / rows
@@ -155,11 +160,7 @@ def calibration(seeds):
         counts = []
         for seed in range(seeds):
             try:
-                counts.append(
-                    METHOD.count(replace(problem), Job(LIMIT)).run(
-                        subkey(KEY, seed), LIMIT, Runtime()
-                    )
-                )
+                counts.append(solve("count", problem, Job(LIMIT), subkey(KEY, seed)))
             except kempe.BudgetError:
                 continue
         hits = sum(count.interval[0] <= truth <= count.interval[1] for count in counts)
@@ -167,12 +168,10 @@ def calibration(seeds):
         # The bound that a pilot claims, against the same quantity from many more runs.
         excesses = []
         for seed in range(seeds // 20):
-            sampler = METHOD.sample(replace(problem), Job(LIMIT)).run(
-                subkey(KEY, seed), LIMIT, Runtime()
-            )
+            sampler = solve("sample", problem, Job(LIMIT), subkey(KEY, seed))
             runs = range(int(0.2 * SECOND / sampler.setting.run_work))
             weights = np.exp(
-                perform(sampler.setting, Order(KEY), runs, Runtime()).log_weights - truth
+                perform(sampler.setting, RunRequest(KEY), runs, Runtime()).log_weights - truth
             )
             excesses.append((weights - math.exp(sampler.log_ceiling - truth)).clip(0).mean())
         detail = f"{len(counts)} of {seeds} returned; TV at most {max(excesses):.1g}, claimed 0.01"

@@ -361,9 +361,9 @@ def buried_crystal(rng):
 
 def planted(rng):
     """Edges at random between the classes of a hidden coloring, which outweighs all the rest."""
-    q = int(rng.integers(13, 16))
-    n, classes = 50 * q, rng.permutation(50 * q) % q
-    joined = np.triu(rng.random((n, n)) < 3 * q * math.log(q) / n, 1) & (
+    q = int(rng.integers(15, 18))
+    n, classes = 60 * q, rng.permutation(60 * q) % q
+    joined = np.triu(rng.random((n, n)) < 2.7 * q * math.log(q) / n, 1) & (
         classes[:, None] != classes
     )
     edges, same = np.argwhere(joined), np.flatnonzero(classes == 0)
@@ -373,37 +373,34 @@ def planted(rng):
     def shows_it(rows):
         return (rows[:, same[1:]] == rows[:, same[:-1]]).mean(axis=1, keepdims=True) > 0.5
 
-    return Trap(edges, q, None, shows_it, 1.0, None, {"beta": beta}, math.lgamma(q + 1), rows=50)
+    return Trap(edges, q, None, shows_it, 1.0, None, {"beta": beta}, math.lgamma(q + 1), rows=10)
 
 
-def cold_triangular_torus(rng):
-    """Of the 305,238 colorings of this torus, up to renaming, Kempe moves cannot reach 45."""
-    edges = lattice_edges(6, [(1, 0), (0, 1), (1, 1)])
-    cells = np.arange(36).reshape(6, 6)
-    right, down, across = (np.roll(cells, step, (0, 1)) for step in [(0, 1), (1, 0), (1, 1)])
+def cold_kagome(rng):
+    """No clash ever occurs, and no Kempe swap changes the parity of the clockwise triangles."""
+    rings = np.arange(9 * 18).reshape(9, 18)
+    tips = rings.size + np.arange(81).reshape(9, 9)
+    apexes = np.dstack([tips, np.roll(tips, -1, 0)]).ravel()
+    left, right = rings.ravel(), np.roll(rings, -1, 1).ravel()
 
-    def in_the_small_class(rows):
-        degree = 0
-        for a, b, c in rows[:, [[cells, right, across], [cells, across, down]]].transpose(
-            1, 2, 0, 3, 4
-        ):
-            degree += (((a < 3) & (b < 3) & (c < 3)) * np.where((a + 1) % 3 == b, 1, -1)).sum(
-                axis=(1, 2)
-            )
-        return (degree % 12 != 0)[:, None]
+    def is_odd(rows):
+        return ((rows[:, left] + 1) % 3 == rows[:, right]).sum(axis=1, keepdims=True) % 2
 
-    model = {"beta": rng.uniform(15, 30)}
-    return Trap(edges, 4, math.log(24 * 305_238), in_the_small_class, 45 / 305_238, model=model)
+    edges = np.vstack([np.c_[left, right], np.c_[left, apexes], np.c_[right, apexes]])
+    # The share comes from a transfer matrix over the nine rings.
+    return Trap(edges, 3, None, is_odd, 0.0638, model={"beta": rng.uniform(12, 30)}, rows=2000)
 
 
 def restricted_hub(rng):
-    """Half of a hub's leaves lack color 0, so it all but surely has it. Its moves seldom try it."""
-    q, leaves = int(rng.integers(8, 12)), int(rng.integers(300, 500))
-    lists = dict.fromkeys(range(1, leaves // 2), range(1, q))
-    edges = [(0, leaf) for leaf in range(1, leaves + 1)]
-    # A slight weight makes cluster steps stand in for the moves at the hub.
-    model = {"weights": {leaves: {1: 1.01}}}
-    return Trap(edges, q, None, lambda rows: rows[:, :1] == 0, 1.0, lists, model)
+    """Half of a ring lacks one color, so its hub all but surely has it. Lists block the way."""
+    q, n = int(rng.integers(12, 20)), 12_000
+    color, ring = int(rng.integers(q)), np.arange(1, n + 1)
+    lists = dict.fromkeys(ring[rng.random(n) < 0.5].tolist(), tuple({*range(q)} - {color}))
+    near = ring[rng.random(n) < 0.4]
+    edges = np.vstack([np.c_[ring, np.roll(ring, 1)], np.c_[0 * near, near]])
+    # A slight weight makes cluster steps stand in for the tempered transitions at the hub.
+    model = {"weights": {n: {color - 1 if color else 1: 1.01}}}
+    return Trap(edges, q, None, lambda rows: rows[:, :1] == color, 1.0, lists, model, rows=20)
 
 
 def heavy_party(rng):
@@ -461,7 +458,7 @@ FAMILIES = [
     crystal_with_quotas,
     buried_crystal,
     planted,
-    cold_triangular_torus,
+    cold_kagome,
     restricted_hub,
     heavy_party,
 ]

@@ -20,7 +20,7 @@ from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 from kempe.structure.decomposition import narrow_order
-from kempe.structure.first_coloring import first_coloring
+from kempe.structure.first_coloring import valid_coloring
 
 
 def problem_of(case):
@@ -72,7 +72,7 @@ def test_automatic_blocks_are_trees_that_cover_the_graph(q):
     parts = [blocks.vertices(block) for block in range(len(blocks))]
     assert sorted(np.concatenate(parts)) == list(range(graph.n))
     assert all(graph.subgraph(part).m == part.size - 1 for part in parts)
-    start = first_coloring(make_problem(graph, 7), np.uint64(1), 1e9, Runtime())
+    start = valid_coloring(make_problem(graph, 7), np.uint64(1), 1e9, Runtime())
     colors = start.astype(problem.dtype)
     blocks.update(colors, np.arange(len(blocks)), np.uint64(2))
     assert is_proper(colors, graph.edges)

@@ -1,11 +1,9 @@
 """The moves of a diagnosed chain, each alone, against brute force."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from kempe.chains.excursions import Excursions
 from oracle import HOUSE, LOPSIDED_LISTS, Case, assert_uniform, rows_needed
 
 import kempe
@@ -13,7 +11,7 @@ from kempe.chains.blocks import Blocks
 from kempe.chains.layout import layout_of
 from kempe.chains.moves import Moves
 from kempe.chains.sites import Glauber
-from kempe.chains.starts import planted_start
+from kempe.evidence.starts import planted_start
 from kempe.model.making import make_problem
 from kempe.runtime import Runtime
 
@@ -50,22 +48,12 @@ def test_a_move_keeps_the_uniform_law(case, use_lanes, kind):
     assert_uniform(chains.read(), case.colorings)
 
 
-def test_excursions_keep_the_uniform_law():
+def test_block_updates_keep_the_uniform_law():
     case = Case(5, HOUSE, 4)
     problem, chains = chains_at_equilibrium(case, True)
-    excursions = replace(Excursions.of(problem), soft=layout_of(problem.at(1.0)))
-    for chains.time in range(2):
-        excursions.make(chains, Runtime())
-    assert_uniform(chains.read(), case.colorings)
-
-
-def test_excursions_alone_join_colorings_that_no_single_step_does():
-    case = Case(3, [(0, 1), (1, 2), (0, 2)], 3)
-    problem, chains = chains_at_equilibrium(case, True)
-    chains.write(np.array(case.colorings[:1]))
-    excursions = Excursions(Blocks(problem, [[0], [1], [2]]), layout_of(problem.at(0.5)))
-    for chains.time in range(150):
-        excursions.make(chains, Runtime())
+    before = chains.read()
+    Moves(blocks=Blocks(problem)).make(chains, Runtime())
+    assert (chains.read() != before).any(axis=1).mean() > 0.8
     assert_uniform(chains.read(), case.colorings)
 
 
@@ -74,7 +62,7 @@ def test_any_color_can_be_planted_where_there_are_two_to_spare(seed):
     rng, graph = np.random.default_rng(seed), kempe.generators.k_tree(200, 2, seed=seed)
     lists = {v: [0, *rng.choice(range(1, 8), 3, replace=False).tolist()] for v in range(graph.n)}
     problem, hubs = make_problem(graph, 8, lists), rng.permutation(graph.n)[:60]
-    start = planted_start(problem, hubs, 0, np.uint64(seed))
+    start = planted_start(problem, hubs, 0, np.uint64(seed), np.zeros(graph.n, problem.dtype))
     assert (start[graph.edges[:, 0]] != start[graph.edges[:, 1]]).all()
     assert all(start[v] in lists[v] for v in lists)
     assert all(0 in start[[hub, *np.intersect1d(graph.neighbors(hub), hubs)]] for hub in hubs)

@@ -5,15 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import traps
 from oracle import LOPSIDED, LOPSIDED_4, LOPSIDED_LISTS, SIGNIFICANCE, assert_uniform
 from potts_oracle import Potts, assert_law, random_potts
 from scipy.stats import chi2
 
 import kempe
 from kempe import generators
+from kempe.evidence.claims import Evidence
 from kempe.io.problems import as_problem
-from kempe.methods.estimation.annealing.runs import Annealing, make_oven
-from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.annealing import estimators
+from kempe.methods.estimation.annealing.anchors import annealing_path
+from kempe.methods.estimation.annealing.runs import Annealing, InfiniteTemperature
+from kempe.methods.estimation.ledger import RunLedger
+from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.runtime import Runtime
 
 ANNEALING = {"method": "annealing", "seed": 1, "threads": 1}
@@ -25,11 +30,13 @@ MODELS = {
 }
 
 
-def setting_of(model, order=None, **options):
+def setting_of(model, leads=None, metropolis=True, clusters=False):
     problem = as_problem(kempe.Graph(model.n, model.edges), model.q, **model.model)
-    ladder = np.linspace(0, 1, 9)
+    ladder, path = np.linspace(0, 1, 9), annealing_path(problem, leads)
     # Steps this coarse make the weights uneven, so that runs resample.
-    return Annealing(make_oven(problem, order), ladder**3, ladder, 0.0, 128, **options)
+    return Annealing(
+        path, InfiniteTemperature(path, metropolis), ladder**3, ladder, 0.0, 128, clusters
+    )
 
 
 def p_value(rows, weights, model):
@@ -50,17 +57,43 @@ def p_value(rows, weights, model):
 )
 def test_every_assignment_gets_its_weight(name, front, options):
     model = MODELS[name]
-    setting = setting_of(model, np.arange(model.n) if front else None, **options)
+    setting = setting_of(model, np.geomspace(8, 1, model.n) if front else None, **options)
     setting = replace(setting, effort=setting.effort * (1 + 3 * setting.clusters))
-    runs = perform(setting, Order(np.uint64(1), np.arange(model.n)), range(12_000), Runtime())
+    runs = perform(setting, RunRequest(np.uint64(1), np.arange(model.n)), range(12_000), Runtime())
     weights = np.exp(runs.log_weights)
     assert p_value(runs.rows, weights, model) > SIGNIFICANCE
     tilted = weights * np.where(runs.rows[:, 0] < runs.rows[:, 1], 1.15, 0.85)
     assert p_value(runs.rows, tilted, model) < SIGNIFICANCE
 
 
+def test_heating_the_proper_colorings_gives_every_assignment_its_weight():
+    model = Potts(6, LOPSIDED, 3, beta=1.5)
+    problem = as_problem(kempe.Graph(model.n, model.edges), model.q, **model.model)
+    ledger = RunLedger(Evidence(problem, ground_states=[None]), np.uint64(1), 1e10, Runtime())
+    (heating,) = estimators._heating(ledger, annealing_path(problem))
+    runs = perform(
+        heating.setting, RunRequest(np.uint64(1), np.arange(6)), range(20_000), Runtime()
+    )
+    weights = np.exp(runs.log_weights)
+    assert p_value(runs.rows, weights, model) > SIGNIFICANCE
+    assert p_value(runs.rows, weights, model.slightly_wrong) < SIGNIFICANCE
+
+
+def test_a_crystal_is_counted_from_its_ordered_side():
+    """Beside its 240 colorings, each vertex can take 4 other colors, at 3 clashes each."""
+    trap = traps.crystal_at(15, 3.2)
+    count = kempe.count(kempe.Graph(trap.n, trap.edges), 5, beta=3.2, seed=1, threads=1)
+    assert count.log == pytest.approx(math.log(240) + 225 * 4 * math.exp(-9.6), abs=0.07)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_huge_beta_gives_no_overflow():
+    count = kempe.count(generators.cycle(7), 3, beta=1e6, **ANNEALING)
+    assert count.log == pytest.approx(math.log(126), abs=0.1)
+
+
 def test_threads_and_tasks_do_not_change_a_run():
-    setting, order = setting_of(MODELS["mixed"]), Order(np.uint64(2), np.arange(5))
+    setting, order = setting_of(MODELS["mixed"]), RunRequest(np.uint64(2), np.arange(5))
     whole = perform(setting, order, range(200), Runtime())
     part = perform(setting, order, range(setting.batch, 150), Runtime(3))
     assert np.array_equal(part.log_weights, whole.log_weights[setting.batch : 150])

@@ -10,13 +10,16 @@ from potts_oracle import Potts, random_potts
 import kempe
 from kempe import BudgetError, InputError, generators
 from kempe.methods import integration
-from kempe.methods.integration import passes, phases
+from kempe.methods.estimation.annealing.anchors import annealing_path
+from kempe.methods.integration import passes
 from kempe.methods.integration.ladder import Ladder
+from kempe.model.making import make_problem
+from kempe.runtime import Runtime
 
 
 @pytest.fixture(autouse=True)
 def no_advice(monkeypatch):
-    monkeypatch.setattr("kempe.planning.advice.colors_that_work", lambda *_: None)
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *_: ())
 
 
 def integrated(graph, q, log_error, seed=1, **options):
@@ -80,16 +83,13 @@ def test_a_jump_anywhere_is_within_the_quadrature_bound():
 
 def test_chains_that_lag_widen_the_interval(monkeypatch):
     monkeypatch.setattr(passes.Glauber, "cluster_step", lambda *_: None)
-    monkeypatch.setattr(phases, "find_other_phase", lambda *_: None)
-    count = integrated(generators.torus(64, 64), 2, 200.0, beta=1.5)
-    truth = ising_torus(64, 1.5)
-    assert holds(count, truth)
-    assert not holds(count, truth, stretch=0.05)
+    path = annealing_path(make_problem(generators.torus(64, 64), 2, beta=1.5))
+    made = integration._narrow_passes(path, 200.0, 1, 0, np.uint64(1), 1e10, Runtime())
+    error = abs(path.log_start - made.integral - ising_torus(64, 1.5))
+    assert made.noise < error < made.noise + made.lag
 
 
-def test_joined_groups_are_right_or_refused(monkeypatch):
-    # Without the rule on frozen vertices, which refuses most of these at once.
-    monkeypatch.setattr(phases, "refuse_frozen_vertices", lambda _: None)
+def test_joined_groups_are_right_or_refused():
     options = {"method": "integration", "log_error": 1.0, "budget": 0.01, "seed": 1}
     verdicts = {
         traps.verdict(family(np.random.default_rng(seed)), "count", **options)
@@ -99,18 +99,23 @@ def test_joined_groups_are_right_or_refused(monkeypatch):
     assert verdicts == {"right", "refused"}
 
 
-def test_frozen_hubs_and_second_phases_are_refused():
-    with pytest.raises(BudgetError, match="vertex 0 can freeze it"):
-        integrated(generators.complete_bipartite(2, 200), 4, 2.0)
-    with pytest.raises(BudgetError, match="unlike starts stay apart"):
-        integrated(generators.cubic(8, 8, 8, periodic=True), 3, 30.0)
+def test_second_phases_and_lasting_clashes_are_refused():
+    with pytest.raises(BudgetError, match="remembers its past"):
+        integrated(generators.complete_bipartite(40, 40), 5, 2.0, budget=0.01)
     with pytest.raises(BudgetError, match="ends with clashes"):
         integrated(generators.triangular_torus(7, 7), 3, 5.0, budget=0.02)
 
 
+def test_infinite_temperature_leaves_nothing_to_integrate():
+    arguments, model = (generators.complete(5), 2, 1.0), {"fixed": {0: 0}, "beta": 0}
+    with pytest.raises(BudgetError, match="no energy to integrate"):
+        integrated(*arguments, **model)
+    assert integrated(*arguments, method="auto", **model).log == pytest.approx(math.log(16))
+
+
 def test_parts_share_the_error(monkeypatch):
     asked, run = [], integration._count
-    monkeypatch.setattr(integration, "_count", lambda *a: asked.append(a[1:3]) or run(*a))
+    monkeypatch.setattr(integration, "_count", lambda *a: asked.append(a[:2]) or run(*a))
     first, second = generators.torus(40, 40).edges, generators.torus(38, 42).edges
     graph = kempe.Graph(3196, np.vstack([first, second + 1600]))
     count = integrated(graph, 3, 6.0, method="auto")

@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 
 import kempe
 from kempe import BudgetError, Graph, generators
+from kempe.evidence.claims import Evidence
 from kempe.kernels.methods import latin as kernels
 from kempe.kernels.rng import subkeys
 from kempe.methods import latin
@@ -42,8 +43,9 @@ def fits_no_subsquare_rate(squares):
 
 
 def sampler_of(order, limit=SECOND):
-    offer = latin.METHOD.sample(make_problem(generators.rook(order), order), Job(limit))
-    return offer.run(np.uint64(1), limit, Runtime())
+    problem = make_problem(generators.rook(order), order)
+    offer = latin.METHOD.sample(problem, Job(limit))
+    return offer.run(np.uint64(1), limit, Runtime(), Evidence(problem)).answer
 
 
 @pytest.mark.parametrize("order", [2, 3, 4])
@@ -85,7 +87,7 @@ def test_the_first_proper_square_after_a_fixed_time_is_rejected():
 @pytest.mark.parametrize("order", [4, 6, 7, 12])
 def test_the_starts_are_unlike_and_no_shuffle_changes_their_statistics(order):
     rng = np.random.default_rng(order)
-    starts = latin.unlike_starts(order, rng)
+    starts = latin.unlike_squares(order, rng)
     assert oracle.is_proper(starts.reshape(len(starts), -1), generators.rook(order).edges)
     statistics = latin.invariants(latin.tables(starts))
     assert np.array_equal(statistics[:, 0], intercalates(starts))
@@ -100,14 +102,14 @@ def test_a_chain_that_only_shuffles_fails_the_diagnosis(monkeypatch):
         squares[:] = latin.tables(latin.shuffled(squares[:, 0], np.random.default_rng(key)))
 
     monkeypatch.setattr(latin, "advance", shuffle)
-    with pytest.raises(BudgetError, match="did not forget their starts"):
+    with pytest.raises(BudgetError, match="remembers its past"):
         sampler_of(8, SECOND / 10)
 
 
 def test_a_slower_chain_gets_longer_rows(monkeypatch):
     usual, advance = sampler_of(10).moves, latin.advance
-    monkeypatch.setattr(latin, "advance", lambda s, k, moves, r: advance(s, k, moves // 20, r))
-    assert 10 * usual < sampler_of(10).moves < 40 * usual
+    monkeypatch.setattr(latin, "advance", lambda s, k, moves, r: advance(s, k, moves // 10, r))
+    assert 5 * usual < sampler_of(10).moves < 20 * usual
 
 
 def test_the_default_call_answers_for_a_large_order():

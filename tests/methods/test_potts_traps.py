@@ -39,7 +39,7 @@ def test_the_traps_answers_match_brute_force(beta):
     ],
 )
 def test_each_is_right_or_refused(task, method, monkeypatch):
-    monkeypatch.setattr("kempe.planning.advice.colors_that_work", lambda *_: None)
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *_: ())
     cases = (
         (traps.weighted_hubs, 0),
         (traps.paid_clash, 0),
@@ -72,7 +72,7 @@ def test_light_colors_that_avoid_a_cold_clash_are_found(monkeypatch):
     # The heaviest assignment meets this quota exactly.
     bounded = kempe.count(graph, 3, quotas={0: 2}, **options, **case.model)
     assert bounded.log == pytest.approx(case.log_z, abs=0.1)
-    monkeypatch.setattr(anchors, "_WARM_COST", math.inf)
+    monkeypatch.setattr(anchors, "COLD_COST", math.inf)
     assert kempe.count(graph, 3, **options, **case.model).log < case.log_z - 20
 
 

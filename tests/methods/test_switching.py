@@ -2,7 +2,6 @@
 
 import math
 import pickle
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -15,11 +14,13 @@ from traps import bipartite_count
 
 import kempe
 from kempe import generators
+from kempe.evidence.claims import Evidence
+from kempe.evidence.conditions.importance_weights import Weights
+from kempe.evidence.thresholds import HEAVY_TAIL
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.methods.estimation import METHODS, ledger
-from kempe.methods.estimation.runs import Order, perform
-from kempe.methods.estimation.weights import HEAVY_TAIL, Weights
+from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
@@ -30,9 +31,8 @@ SWITCHING = {"method": "switching", "seed": 1, "threads": 1}
 
 
 def solve(task, problem, limit=60 * SECOND, key=KEY, runtime=None, **wishes):
-    # A problem remembers its runs, so each call gets a copy.
-    offer = getattr(METHOD, task)(replace(problem), Job(limit, **wishes))
-    return offer.run(key, limit, runtime or Runtime())
+    offer = getattr(METHOD, task)(problem, Job(limit, **wishes))
+    return offer.run(key, limit, runtime or Runtime(), Evidence(problem)).answer
 
 
 def bipartite_log(a, b, q):
@@ -122,7 +122,7 @@ def test_latin_squares_that_no_kempe_chain_reaches_get_their_share():
 @pytest.mark.parametrize("eps", [0.1, 0.01, 1e-4])
 def test_the_true_excess_is_below_the_reported_bound(eps):
     sampler = solve("sample", make_problem(generators.rook(5), 5), eps=eps)
-    logs = perform(sampler.setting, Order(KEY), range(10_000), Runtime()).log_weights
+    logs = perform(sampler.setting, RunRequest(KEY), range(10_000), Runtime()).log_weights
     excess = (np.exp(logs) - math.exp(sampler.log_ceiling)).clip(0).mean() / 161_280
     assert excess <= sampler.guarantee.tv == eps
 

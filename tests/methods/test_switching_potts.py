@@ -15,12 +15,13 @@ from scipy.stats import chi2
 import kempe
 from kempe import generators
 from kempe.errors import BudgetError
+from kempe.evidence.claims import Evidence
+from kempe.evidence.conditions.importance_weights import Weights
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.runs import RunRequest, perform
+from kempe.methods.estimation.switching.estimators import other_estimators
 from kempe.methods.estimation.switching.insertion import InsertionOrder, core_first
-from kempe.methods.estimation.switching.routes import unlike_routes
 from kempe.methods.estimation.switching.runs import Switching
-from kempe.methods.estimation.weights import Weights
 from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.runtime import Runtime
@@ -50,7 +51,7 @@ def run(problem, switching, particles, runs, moves=0.0, order=None):
     order = np.arange(problem.n, dtype=np.uint32) if order is None else order
     grown = InsertionOrder.of(problem, order).with_moves(np.full(problem.n, moves))
     setting = Switching((grown.with_switching() if switching else grown,), particles, 100.0)
-    return perform(setting, Order(np.uint64(7), np.arange(problem.n)), range(runs), Runtime())
+    return perform(setting, RunRequest(np.uint64(7), np.arange(problem.n)), range(runs), Runtime())
 
 
 @cache
@@ -227,7 +228,7 @@ def test_rare_clashes_and_light_colors_are_counted(graph, q, model):
     ],
 )
 def test_those_that_no_run_would_meet_are_refused(graph, q, model, reason, monkeypatch):
-    monkeypatch.setattr("kempe.planning.advice.colors_that_work", lambda *_: None)
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *_: ())
     with pytest.raises(BudgetError, match=reason):
         count(graph, q, **{"budget": 0.005} | model)
 
@@ -241,10 +242,10 @@ def test_every_unlike_route_has_the_right_mean():
         weights={v: {0: 1.3} for v in range(10)},
     )
     case = replace(case, couplings={(0, 2): math.inf})
-    ledger = RunLedger(problem_of(case), np.uint64(1), 1e11, Runtime())
-    ledger.watched = np.arange(3)
-    routes = list(unlike_routes(ledger))
-    assert any(route.setting.pins for route in routes)
-    for route in routes:
-        weights = Weights(ledger.run(route.setting.resized(8), 3000).log_weights)
+    ledger = RunLedger(Evidence(problem_of(case)), np.uint64(1), 1e11, Runtime())
+    ledger.compared = np.arange(3)
+    estimators = list(other_estimators(ledger))
+    assert any(estimator.setting.pins for estimator in estimators)
+    for estimator in estimators:
+        weights = Weights(ledger.run(estimator.setting.resized(8), 3000).log_weights)
         assert weights.log_mean == pytest.approx(case.log_z, abs=0.04)

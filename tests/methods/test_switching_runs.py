@@ -20,8 +20,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import chi2
 
 from kempe import generators
+from kempe.evidence.conditions.importance_weights import Weights
 from kempe.kernels.rng import subkey
-from kempe.methods.estimation.runs import Order, perform
+from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.methods.estimation.switching import runs as runs_module
 from kempe.methods.estimation.switching.insertion import (
     InsertionOrder,
@@ -30,7 +31,6 @@ from kempe.methods.estimation.switching.insertion import (
     scattered,
 )
 from kempe.methods.estimation.switching.runs import Switching
-from kempe.methods.estimation.weights import Weights
 from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.runtime import Runtime
@@ -105,7 +105,7 @@ def problem_of(case):
 
 
 def run(insertion, particles, runs, rows=False):
-    order = Order(KEY, np.arange(insertion.order.size * rows))
+    order = RunRequest(KEY, np.arange(insertion.order.size * rows))
     return perform(Switching((insertion,), particles, 100.0), order, range(runs), Runtime())
 
 
@@ -187,7 +187,7 @@ def test_slices_and_tasks_do_not_change_a_run(monkeypatch):
     whole = run(insertion, 6, 40, rows=True)
     monkeypatch.setattr(runs_module, "SLICE", 1000.0)
     pieces = perform(
-        Switching((insertion,), 6, 1e9), Order(KEY, np.arange(25)), range(10, 40), Runtime(2)
+        Switching((insertion,), 6, 1e9), RunRequest(KEY, np.arange(25)), range(10, 40), Runtime(2)
     )
     assert np.array_equal(pieces.rows, whole.rows[10:])
     assert np.array_equal(pieces.log_weights, whole.log_weights[10:])

@@ -13,7 +13,6 @@ from kempe.evidence.suspects import freedom
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE, TRACED_VERTICES
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
-from kempe.structure.twins import closest_twins
 from kempe.typing import Array
 
 SNAPSHOTS = 64
@@ -179,14 +178,13 @@ def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
     by_degree = watched[np.argsort(-problem.graph.degrees[watched], kind="stable")]
     highest = by_degree[:_ALL_PAIRED]
     all_pairs = highest[np.array(np.triu_indices(highest.size, 1))]
-    twins = np.array([watched, closest_twins(problem.graph, watched)[0]])
     if not problem.interchangeable:
         marked = by_degree[np.isin(by_degree, dynamics.hubs)]
         owners, colors = problem.allowed(marked[:_MOST_MARKS]).nonzero()
         codes = np.unique(_codes(np.array([owners, problem.color_classes[colors]])))
         owners, classes = np.divmod(codes[:_MOST_MARKS], 2**32)
         marks = np.array([marked[owners], classes])
-    return Observer(problem, watched, watched, np.hstack([all_pairs, twins, watch.pairs]), marks)
+    return Observer(problem, watched, watched, np.hstack([all_pairs, watch.pairs]), marks)
 
 
 def watch_list(problem: Problem, stage: Stage, rng: np.random.Generator) -> Watch:

@@ -9,7 +9,7 @@ from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.thresholds import LEAST_RUNS, LIGHTEST_TAIL
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.runs import RunRequest, Setting, perform
+from kempe.methods.estimation.runs import RunRequest, Setting, joined, perform
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_within
@@ -80,7 +80,11 @@ class Sampling:
         ledger.afford(self.goal.least_runs * setting.run_work, finding)
         count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))
         ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
-        trial = ledger.note(setting, ledger.run_for_answer(setting, count))
+        first = ledger.run(setting, count // 4)
+        if (weights := Weights(first.log_weights)).are_too_uneven:
+            return ledger.note(setting, first), max(2, weights.dilution(count))
+        rest = ledger.run_for_answer(setting, count - count // 4)
+        trial = ledger.note(setting, joined([first, rest]))
         # Otherwise runs of twice the size cost less, with all their pilot runs.
         pays = self.size * self._runs_per_row(trial.weights) <= 2 * self.goal.runs
         if pays and not trial.weights.have_heavy_tail:

@@ -18,8 +18,8 @@ SETTLED = 0.8
 _UNSETTLED = 4.0
 # A trial's forecast can be too high by this factor.
 _DOUBT = 3.0
-# The share of the work left that the goal's runs may take, and how much smaller they may be made.
-_FOR_RUNS, _MOST_THRIFT = 0.8, 2.0
+# Runs that would take more than this share of the work left are made up to so many times smaller.
+_FOR_RUNS, _MOST_THRIFT = 0.2, 2.0
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The test of whether a problem can order, and the routes that bear out an estimate."""
+"""The test for suspect vertices, and the estimators that confirm an estimate."""
 
 import math
 
@@ -10,16 +10,17 @@ from oracle import LOPSIDED, LOPSIDED_LISTS, Case
 
 import kempe
 from kempe import generators
+from kempe.evidence.claims import Evidence
+from kempe.evidence.conditions.agreement import Cells
+from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.suspects import suspect_vertices
 from kempe.io import as_graph
 from kempe.methods.estimation import ledger
-from kempe.methods.estimation.agreement import Cells
-from kempe.methods.estimation.ledger import RunLedger, Trial
+from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.sampling import Sampling
-from kempe.methods.estimation.switching.routes import unlike_routes
-from kempe.methods.estimation.weights import Weights
+from kempe.methods.estimation.switching.estimators import other_estimators
 from kempe.model.making import make_problem
 from kempe.runtime import Runtime
-from kempe.structure.ordering import ordering_sites
 
 
 def least_eigenvalue(graph, q):
@@ -36,7 +37,7 @@ def test_it_follows_the_least_eigenvalue_of_the_bethe_hessian():
         graph = nx.planted_partition_graph(2, half, within, across, seed=seed)
         least, degree = least_eigenvalue(graph, q), max(d for _, d in graph.degree)
         if not 0 < least < 0.2 and degree <= 4 * q:
-            verdicts.append(bool(ordering_sites(make_problem(as_graph(graph), q)).size))
+            verdicts.append(bool(suspect_vertices(make_problem(as_graph(graph), q)).size))
             assert verdicts[-1] == (least <= 0)
     assert 10 < sum(verdicts) < len(verdicts) - 10
 
@@ -45,7 +46,7 @@ def test_it_finds_every_place_that_orders():
     pieces = [nx.complete_bipartite_graph(18, 18), nx.complete_bipartite_graph(9, 9)]
     graph = nx.disjoint_union_all([*pieces, nx.random_regular_graph(3, 3000, seed=1)])
     graph.add_edges_from([(0, 100), (40, 200)])
-    sites = set(ordering_sites(make_problem(as_graph(graph), 6)).tolist())
+    sites = set(suspect_vertices(make_problem(as_graph(graph), 6)).tolist())
     assert set(range(54)) <= sites <= {*range(54), 100, 200}
 
 
@@ -54,12 +55,12 @@ def test_it_finds_every_place_that_orders():
     [(generators.gnp(5000, 10, seed=1), 12), (generators.grid(60, 60), 5), (generators.rook(9), 9)],
 )
 def test_ordinary_graphs_cannot_order(graph, q):
-    assert not ordering_sites(make_problem(graph, q)).size
+    assert not suspect_vertices(make_problem(graph, q)).size
 
 
 def test_heat_melts_order():
     def sites(beta):
-        return ordering_sites(make_problem(generators.grid(40, 40), 2, beta=beta)).size
+        return suspect_vertices(make_problem(generators.grid(40, 40), 2, beta=beta)).size
 
     assert sites(0.4) == 0 < sites(0.9)
 
@@ -68,13 +69,13 @@ def test_heat_melts_order():
 def test_every_unlike_route_gives_uniform_samples(case, monkeypatch):
     from oracle import assert_uniform
 
-    monkeypatch.setattr(ledger, "ordering_sites", lambda problem: np.array([0, 3, 1, 4]))
+    monkeypatch.setattr(ledger, "suspect_vertices", lambda problem: np.array([0, 3, 1, 4]))
     problem = make_problem(kempe.Graph(case.n, case.edges), case.q, case.lists)
-    book, task = RunLedger(problem, np.uint64(1), 1e10, Runtime()), Sampling(0.01, 26_000)
-    routes = list(unlike_routes(book))
-    assert sum(len(route.setting.cases) > 1 for route in routes) == 2
-    for route in routes[2:]:
-        trial, _ = task.measure(book, route.setting.resized(4))
+    book, task = RunLedger(Evidence(problem), np.uint64(1), 1e10, Runtime()), Sampling(0.01, 26_000)
+    estimators = list(other_estimators(book))
+    assert sum(len(estimator.setting.cases) > 1 for estimator in estimators) == 2
+    for estimator in estimators[2:]:
+        trial, _ = task.measure(book, estimator.setting.resized(4))
         assert trial.weights.log_mean == pytest.approx(math.log(len(case.colorings)), abs=0.03)
         rows = task.result(book, trial, "").draw(np.uint64(2), 26_000, Runtime())
         assert_uniform(rows, case.colorings)
@@ -109,11 +110,10 @@ def test_counts_keep_both_modes_of_tied_hubs(gadget):
     assert traps.verdict(trap, "count", method="switching", seed=0) == "right"
 
 
-def test_without_witnesses_a_mode_is_lost(monkeypatch):
-    monkeypatch.setattr(ledger, "ordering_sites", lambda problem: np.empty(0, np.int64))
-    trap = traps.hubs_tied_by_paths(2, 1020, {}, 256)
-    verdicts = [traps.verdict(trap, "count", method="switching", seed=seed) for seed in range(4)]
-    assert "wrong" in verdicts
+def test_a_method_that_skips_the_cross_check_is_not_accepted(monkeypatch):
+    monkeypatch.setattr(ledger, "suspect_vertices", lambda problem: np.empty(0, np.int64))
+    with pytest.raises(kempe.ChecksFailedError, match="no other estimator confirms"):
+        kempe.count(generators.complete_bipartite(2, 40), 5, method="switching", seed=1)
 
 
 def ring_of_groups(size):
