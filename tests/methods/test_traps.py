@@ -17,6 +17,11 @@ PRISM = [(0, 1), (1, 2), (0, 2), (3, 4), (4, 5), (3, 5), (0, 3), (1, 4), (2, 5)]
 CLIQUE = list(combinations(range(4), 2))
 
 
+@pytest.fixture(autouse=True)
+def no_advice(monkeypatch):
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *_: ())
+
+
 def assert_share(hits, expected):
     assert binomtest(int(hits.sum()), hits.size, expected).pvalue > 1e-4
 
