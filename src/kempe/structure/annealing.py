@@ -123,10 +123,11 @@ def minimize(
     objective = objective._replace(by_distance=objective.by_distance.copy())
     objective.by_distance[0] += barrier
     tolerance = 1e-6 * temperatures[-1]
-    stage = Stage(goal=problem.n * floors.mean() - energy(problem, objective, start) + tolerance)
-    if barrier or not problem.has_soft_edges:
-        # Few single vertices can move without a new clash, but every Kempe chain can.
-        stage = stage._replace(chains=0.9, informed=0.3)
+    goal = problem.n * floors.mean() - energy(problem, objective, start) + tolerance
+    # Few single vertices can move without a new clash, but every Kempe chain can.
+    stage = Stage(goal=goal, chains=0.9, informed=0.3)
+    if problem.has_soft_edges and not barrier:
+        stage = stage._replace(informed=0.9, looks=4)
     if problem.has_sums:
         # Tight sums leave few valid moves, so most changes take an excursion.
         stage = stage._replace(informed=0.8, excursions=0.7)

@@ -28,6 +28,8 @@ _Move = tuple[int, int, int]
 _PATIENCE = 20
 # A Kempe chain may grow by k vertices with the chance _REACH / k, so long ones cost little.
 _REACH = 16
+# A chain passes a soft edge whose clash costs more than a uniform share of so many temperatures.
+_WEAK = 15.0
 # Each color's cost gets up to this much noise before the cheapest is chosen.
 _NOISE = 3.0
 # Nanoseconds for a proposal, and for each neighbor and each scope of a vertex that it moves.
@@ -68,6 +70,8 @@ class Stage(NamedTuple):
     excursions: float = 0.1
     # The share of the moves that offer a cheap color, where a vertex has weights or many neighbors.
     informed: float = 0.9
+    # How many vertices a step looks at for one with a clash, while the assignment is valid.
+    looks: int = 0
 
 
 class State(NamedTuple):
@@ -109,12 +113,12 @@ def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Wor
 
 
 @inline
-def _too_close_to(model: Landscape, state: State, vertex: int) -> int:
-    """A neighbor whose edge to the vertex is broken, or _NONE."""
+def _too_close_to(model: Landscape, state: State, vertex: int, least: int) -> int:
+    """A neighbor whose color is closer than their gap, or than `least`; or _NONE."""
     indptr, indices, own = model.problem.indptr, model.problem.indices, state.colors[vertex]
     for slot in range(np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])):
         state.counts[WORK] += 1
-        if abs(own - state.colors[indices[slot]]) < _at(model.gaps, slot):
+        if abs(own - state.colors[indices[slot]]) < max(_at(model.gaps, slot), least):
             return np.int64(indices[slot])
     return _NONE
 
@@ -148,7 +152,7 @@ def _focus(model: Landscape, state: State, key: Word) -> tuple[int, int, int, in
         place = below(key, draw, counts[SUSPECTS])
         item = state.suspects[place]
         if item < n:
-            other = _too_close_to(model, state, item)
+            other = _too_close_to(model, state, item, 0)
             if other != _NONE:
                 return other if below(key, 1, 2) else item, _NONE, 0, 0
         else:
@@ -233,15 +237,16 @@ def _propose(model: Landscape, state: State, stage: Stage, focus: Word, key: Wor
 
 @inline
 def _recolor(
-    model: Landscape, state: State, vertex: int, new: int, size: int, most: int
+    model: Landscape, state: State, vertex: int, new: int, size: int, chain: Word
 ) -> tuple[float, float, int, int, int]:
     """Recolor a vertex, and add the neighbors that it then clashes with to the `size` that move.
 
+    `chain` has the largest size, and the cost up to which a soft edge's clash is left as it is.
     Return the changes in the energy, in the sums' distance from their bounds, in the number of
-    broken totals and in the edges' shortfall, and the new size, which is at most `most`.
+    broken totals and in the edges' shortfall, and the new size.
     """
     (indptr, indices, _, _), sums, gaps, (couplings, by_distance, by_color) = model
-    colors, old, step = state.colors, state.colors[vertex], state.counts[STEP]
+    colors, old, step, (most, weak) = state.colors, state.colors[vertex], state.counts[STEP], chain
     distance = recolor_cost(sums, state.totals, vertex, old, new)
     broken = add_vertex(sums, state.totals, vertex, old, -1)
     broken += add_vertex(sums, state.totals, vertex, new, 1)
@@ -253,7 +258,8 @@ def _recolor(
         before, after = abs(old - colors[other]), abs(new - colors[other])
         energy += _at(couplings, slot) * (_at(by_distance, after) - _at(by_distance, before))
         shortfall += max(gap - after, 0) - max(gap - before, 0)
-        if after == 0 and size < most and state.moved_at[other] != step:
+        joins = after == 0 and (gap > 0 or _at(couplings, slot) * by_distance[0] > weak)
+        if joins and size < most and state.moved_at[other] != step:
             state.moved[size], state.moved_at[other] = other, step
             size += 1
     scopes = sums.starts[vertex + 1] - sums.starts[vertex]
@@ -312,12 +318,11 @@ def _attempt(
     moved[0], moved[1] = first, second
     state.moved_at[first] = state.moved_at[moved[size - 1]] = counts[STEP]
     most = size + np.int64(_REACH / (uniform(key, 3) + 1e-9)) * (uniform(key, 7) < stage.chains)
+    chain = most, _WEAK * stage.temperature * uniform(key, -2)
     done, energy, penalty, broken = 0, 0.0, 0.0, counts[BROKEN]
     while done < size and allows(lists, moved[done], pair - colors[moved[done]]):
-        vertex = moved[done]
-        cost, distance, totals, shortfall, size = _recolor(
-            model, state, vertex, pair - colors[vertex], size, most
-        )
+        vertex, new = moved[done], pair - colors[moved[done]]
+        cost, distance, totals, shortfall, size = _recolor(model, state, vertex, new, size, chain)
         energy, penalty = energy + cost, penalty + distance + stage.edge_weight * shortfall
         done, broken = done + 1, broken + totals + shortfall
     change = energy / stage.temperature + levels[PRICE] * penalty
@@ -343,10 +348,15 @@ def anneal(model: Landscape, state: State, stage: Stage, key: Word, stop: int) -
     """Take steps until the stage's goal is reached, or the state has had `stop` work in all."""
     counts, levels = state.counts, state.levels
     while counts[WORK] < stop and levels[SAVED] > stage.goal:
-        draws, before = derive(key, ~counts[STEP]), counts[WORK]
-        focus = below(draws, 0, state.colors.size), _NONE, 0, 0
-        if counts[BROKEN]:
-            focus = _focus(model, state, draws)
+        draws = derive(key, ~counts[STEP])
+        vertex = below(draws, 0, state.colors.size)
+        for look in range(0 if counts[BROKEN] else stage.looks):
+            if _too_close_to(model, state, vertex, 1) == _NONE:
+                vertex = below(draws, 1 + look, state.colors.size)
+            else:
+                break
+        before = counts[WORK]
+        focus = _focus(model, state, draws) if counts[BROKEN] else (vertex, _NONE, 0, 0)
         # A focus that took long to find gets several proposals. Only the last may be a loss.
         tries = 1 + (counts[WORK] - before) // 16
         for turn in range(tries):
