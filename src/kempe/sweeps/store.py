@@ -10,8 +10,7 @@ from typing import Any
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath
-from kempe.io.output.spelling import csv_cell
-from kempe.io.output.tables import write_table
+from kempe.io.output.tables import write_delimited, write_table
 from kempe.sweeps.grid import Point
 from kempe.sweeps.measures import Row
 
@@ -38,10 +37,9 @@ class Store:
 
     def append(self, row: Row) -> None:
         """Add a row, and see it onto the disk."""
-        line = ",".join(_cell(row[name]) for name in self.header)
         try:
             with open(self.path, "ab") as file:
-                file.write(f"{line}\n".encode())
+                write_delimited(file, [map(row.get, self.header)], "csv")
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
@@ -90,10 +88,6 @@ class Store:
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"{self.path} {fault}, so it is left as it is: name another file")
-
-
-def _cell(value: Any) -> str:
-    return "" if value is None else csv_cell(value)
 
 
 def columns_of(rows: Iterable[Row], names: Iterable[str]) -> dict[str, list[Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from kempe.io.maps.writing import write_map
 from kempe.io.output import field_book, streams
 from kempe.io.output.atomic import whole_file
 from kempe.io.output.guard import check_outputs
-from kempe.io.output.spelling import check_distinct, csv_cell, verbatim_cell
-from kempe.io.output.tables import DELIMITERS, write_delimited, write_parquet
+from kempe.io.output.spelling import Verbatim, check_distinct
+from kempe.io.output.tables import DELIMITERS, write_columns, write_delimited
 from kempe.io.output.workbook import (
     MAX_COLUMNS,
     MAX_ROWS,
@@ -89,7 +89,8 @@ def write_samples(
         elif format == "xlsx":
             write_workbook(file, _sheets(samples, record, first="table"))
         elif _as_roster(graph, size):
-            _write_roster(file, samples, format, cells)
+            table = _roster_table(graph, palette, _stacked(samples), cells, format == "parquet")
+            write_columns(file, *table, format)
         elif format == "parquet":
             streams.write_parquet_rows(file, batches, _labels(samples, cells))
         else:
@@ -193,8 +194,9 @@ def _roster_table(
     roster = graph.roster
     assert roster is not None
     header, columns = colored_roster(roster, graph.nodes, palette, colorings)
-    if typed and roster.is_text:
-        columns[: len(roster.header)] = map(_as_numbers, columns[: len(roster.header)])
+    for place in range(len(roster.header) * roster.is_text):
+        header[place], own = Verbatim(header[place]), columns[place]
+        columns[place] = _as_numbers(own) if typed else [x and Verbatim(x) for x in own]
     vertices = [*roster.vertices, *np.setdiff1d(np.arange(graph.n), roster.vertices)]
     for name in ("row", "column", "block") if cells else ():
         if name in graph.attributes and name not in map(str.lower, header):
@@ -210,21 +212,6 @@ def _as_numbers(column: list[Any]) -> list[Any]:
         if list(map(str, numbers)) == list(map(str, column)):
             return numbers
     return column
-
-
-def _write_roster(file: BinaryIO, samples: Any, format: str, cells: bool) -> None:
-    graph, typed = samples.graph, format == "parquet"
-    header, columns = _roster_table(graph, samples.palette, _stacked(samples), cells, typed)
-    if typed:
-        return write_parquet(file, header, columns)
-    # What came from a CSV file goes back untouched, and gets no apostrophe against formulas.
-    own = len(graph.roster.header) * graph.roster.is_text
-    spellers = [lambda x: verbatim_cell(str(x))] * own + [csv_cell] * (len(header) - own)
-    texts = [
-        [x if x is None else spell(x) for x in (name, *column)]
-        for spell, name, column in zip(spellers, header, columns, strict=True)
-    ]
-    write_delimited(file, zip(*texts, strict=True), format, str)
 
 
 def _sheets(

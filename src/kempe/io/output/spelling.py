@@ -19,6 +19,10 @@ _WIDEST_PADDED = 64
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[\s#%{`]|\s$')
 
 
+class Verbatim(str):
+    """Text from a CSV file, which goes back to one with no apostrophe added."""
+
+
 def csv_cell(value: Any) -> str:
     """A value as a cell that a spreadsheet takes for text, unless it is a number.
 
@@ -27,11 +31,7 @@ def csv_cell(value: Any) -> str:
     """
     if isinstance(value, int | float):
         return str(value)
-    return verbatim_cell(guarded(str(value)))
-
-
-def verbatim_cell(text: str) -> str:
-    """Text as a cell, in quotation marks if it needs them."""
+    text = value if isinstance(value, Verbatim) else guarded(str(value))
     return quoted(text) if _NEEDS_QUOTES.search(text) else text
 
 

@@ -1,6 +1,6 @@
 """Writing a table of named columns, such as marginals."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -45,19 +45,27 @@ def write_table(
     """
     values = [c.tolist() if isinstance(c, np.ndarray) else list(c) for c in columns.values()]
     format = check_table(max(map(len, values), default=0), path, format)
-    rows = zip(*values, strict=True)
     with whole_file(path, inputs) as file:
-        if format == "parquet":
-            write_parquet(file, list(columns), values)
-        elif format == "jsonl":
-            keys = [f"{json_value(name)}:" for name in columns]
-            pairs = (map(str.__add__, keys, map(json_value, row)) for row in rows)
-            lines = ("{" + ",".join(items) + "}\n" for items in pairs)
-            file.writelines(line.encode(errors="backslashreplace") for line in lines)
-        elif format == "xlsx":
-            write_workbook(file, {"table": chain([map(Styled, columns)], rows)})
-        else:
-            write_delimited(file, chain([list(columns)], rows), format)
+        write_columns(file, list(columns), values, format)
+
+
+def write_columns(file: BinaryIO, names: list[str], columns: list[list[Any]], format: str) -> None:
+    """Write columns, whose names may repeat, to an open file."""
+    rows = zip(*columns, strict=True)
+    if format == "parquet":
+        import pyarrow as pa
+        from pyarrow import parquet
+
+        parquet.write_table(pa.table(list(map(arrow_column, columns)), names=names), file)
+    elif format == "jsonl":
+        keys = [f"{json_value(name)}:" for name in names]
+        pairs = (map(str.__add__, keys, map(json_value, row)) for row in rows)
+        lines = ("{" + ",".join(items) + "}\n" for items in pairs)
+        file.writelines(line.encode(errors="backslashreplace") for line in lines)
+    elif format == "xlsx":
+        write_workbook(file, {"table": chain([map(Styled, names)], rows)})
+    else:
+        write_delimited(file, chain([names], rows), format)
 
 
 def check_table(rows: int, path: FilePath, format: str | None) -> str:
@@ -67,21 +75,11 @@ def check_table(rows: int, path: FilePath, format: str | None) -> str:
     return format
 
 
-def write_delimited(
-    file: BinaryIO, rows: Rows, format: str, spell: Callable[[Any], str] = csv_cell
-) -> None:
+def write_delimited(file: BinaryIO, rows: Rows, format: str) -> None:
     """Write rows as CSV or TSV. None is an empty cell."""
-    cells = (("" if x is None else spell(x) for x in row) for row in rows)
+    cells = (("" if x is None else csv_cell(x) for x in row) for row in rows)
     lines = (DELIMITERS[format].join(row) + "\n" for row in cells)
     file.writelines(line.encode(errors="backslashreplace") for line in lines)
-
-
-def write_parquet(file: BinaryIO, names: list[str], columns: Iterable[Sequence[Any]]) -> None:
-    """Write columns as Parquet."""
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    parquet.write_table(pa.table(list(map(arrow_column, columns)), names=names), file)
 
 
 def write_marginals(marginals: Marginals, path: FilePath = "-", format: str | None = None) -> None:
