@@ -5,6 +5,7 @@ python benchmarks/files.py [--full]
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -62,6 +63,23 @@ def reading(folder, full):
     report("Write 5 million edges, DIMACS", time, "s")
 
 
+def other_tables(folder):
+    random = np.random.default_rng(1)
+    graphs = [nx.gnp_random_graph(9, 0.4, seed=seed) for seed in range(100)]
+    for name, write, theirs in (
+        ("graph6", nx.to_graph6_bytes, nx.read_graph6),
+        ("sparse6", nx.to_sparse6_bytes, nx.read_sparse6),
+    ):
+        path = folder / f"many.{name}"
+        path.write_bytes(b"".join(write(graph, header=False) for graph in graphs) * 100)
+        ours = lambda p=path: sum(graph.m for graph in io.read_graphs(p))  # noqa: E731
+        compare(f"Read 10,000 graphs, {name}", ours, partial(theirs, path), "NetworkX", 1)
+    columns = {f"x{i}": random.integers(10**i + 1, size=10**5) for i in range(5)}
+    pa.csv.write_csv(pa.table({"id": [f"s{i}" for i in range(10**5)], **columns}), folder / "r.csv")
+    time = seconds(lambda: kempe.from_roster(folder / "r.csv"), 2)
+    report("Read a roster of 100,000 rows and 6 columns", time, "s")
+
+
 def converting():
     numbered = kempe.generators.gnp(10**5, 10, seed=1).to_networkx()
     for name, graph in (("integer", numbered), ("text", nx.relabel_nodes(numbered, str))):
@@ -90,5 +108,6 @@ def writing(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         reading(Path(scratch), "--full" in sys.argv)
+        other_tables(Path(scratch))
         converting()
         writing(Path(scratch))

@@ -136,6 +136,7 @@ def test_absurd_quotas(tmp_path, text, message):
 
 def test_loads_are_any_numbers_that_are_not_negative(tmp_path):
     assert READERS["loads"](saved(tmp_path, "t.csv", "a;2,5\nb;3\n")) == {"a": 2.5, "b": 3}
+    assert "thousands" in refusal(READERS["loads"], saved(tmp_path, "t.csv", "a;2,5\nb;1.200\n"))
     for bad in ("-1", "inf", "many", "1.000"):
         assert "line 2" in refusal(READERS["loads"], saved(tmp_path, "t.csv", f"a,1\nb,{bad}\n"))
 

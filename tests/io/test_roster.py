@@ -20,6 +20,11 @@ def test_a_file_gives_typed_attributes_and_keeps_its_cells(tmp_path):
     assert graph.roster.lines.tolist() == [2, 3, 4]
 
 
+def test_values_that_differ_invisibly_are_one(tmp_path):
+    graph = from_roster(saved(tmp_path, "r.csv", "id,site\na,S\u00e3o P\nb,Sa\u0303o\xa0P\n"))
+    assert graph.attributes["site"].cells == ["S\u00e3o P"] * 2
+
+
 def test_numbered_rows_keep_their_order(tmp_path):
     assert from_roster(saved(tmp_path, "r.csv", "id,x\n9,a\n2,b\n")).nodes == [9, 2]
 
@@ -66,6 +71,7 @@ def test_columns_are_added_to_a_copy_of_a_graph(tmp_path):
         ("Name\nAsh, Ann\nBirch, Bo\n", {}, "column 2 has no name"),
         ("Name\nAnn Ash\nBo Birch\n", {}, "--delimiter"),
         ("id,x\n", {}, "no rows"),
+        ("", {}, "nothing in it"),
         ("id,x\n1,a\n", {"header": False}, "--header does not apply"),
     ],
 )

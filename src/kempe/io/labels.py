@@ -48,15 +48,19 @@ def typed_cells(texts: Sequence[str | None]) -> list[Any]:
     >>> typed_cells(["2", "", "3.0"]), typed_cells(["2", "0,5"]), typed_cells(["1.1", "1.10"])
     ([2, None, 3], [2.0, 0.5], ['1.1', '1.10'])
     """
-    values: dict[Any, Any] = {text: text for text in texts if text}
+    first: dict[str, str] = {}
+    distinct = filter(None, dict.fromkeys(texts))
+    values: dict[Any, Any] = {x: first.setdefault(loosened(x), x) for x in distinct}
+    # A comma may part thousands, or a point may beside commas.
+    commas = [re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in values if "," in text]
+    doubtful = commas and (all(commas) or "." in "".join(values))
     if all(PLAIN_INTEGER.fullmatch(as_integer(text)) for text in values):
         values = {text: int(as_integer(text)) for text in values}
-    elif all(_DECIMAL.fullmatch(x) and not re.fullmatch(r"-?[1-9]\d*,\d{3}", x) for x in values):
+    elif all(map(_DECIMAL.fullmatch, values)) and not doubtful:
         numbers = {text: float(text.replace(",", ".")) for text in values}
         # Codes such as 1.1 and 1.10 must stay apart.
-        values = (
-            numbers if len(set(numbers.values())) == len(set(map(as_integer, values))) else values
-        )
+        if len(set(numbers.values())) == len(set(map(as_integer, values))):
+            values = numbers
     return list(map(values.get, texts))
 
 

@@ -74,9 +74,10 @@ class Table:
         return replace(self, codes=self.codes[:, filled[0] : filled[-1] + 1])
 
     def without_comments(self) -> "Table":
-        """The table without the rows whose one cell starts with `# `."""
-        firsts = [str(self.texts[code]).startswith("# ") for code in self.codes[:, 0].tolist()]
-        return self.select(~np.array(firsts, bool) | self.codes[:, 1:].any(axis=1))
+        """The table without the rows whose one cell starts with `# `, or is a code fence."""
+        firsts = (str(self.texts[code]) for code in self.codes[:, :1].ravel().tolist())
+        marked = np.array([text.startswith(("# ", "```")) for text in firsts], bool)
+        return self.select(~marked | self.codes[:, 1:].any(axis=1))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -169,14 +170,12 @@ class Table:
     def numbers(self, codes: Array) -> Array:
         """Some cells as floats. A decimal comma is read, unless it may part thousands."""
         self.refuse(codes, codes == 0, "a number is missing")
-        signs = "[,.]" if self.delimiter == ";" else ","
-        marked = self.where(re.compile(signs).search, codes)
-        if self.where(re.compile(rf"-?[1-9]\d{{0,2}}{signs}\d{{3}}").fullmatch, codes)[
-            marked
-        ].all():
-            self.refuse(
-                codes, marked, "{} may be thousands or a fraction: drop its mark, or add a 0"
-            )
+        european = self.delimiter == ";" or any("," in text for text in self.distinct(codes))
+        for sign in ",." if european else ",":
+            marked = self.where(re.compile(f"[{sign}]").search, codes)
+            grouped = self.where(re.compile(rf"-?[1-9]\d{{0,2}}[{sign}]\d{{3}}").fullmatch, codes)
+            message = "{} may be thousands or a fraction: drop its mark, or add a 0 at its end"
+            self.refuse(codes, marked * (marked == grouped).all(), message)
         return self.parsed(codes, _as_float).astype(float)
 
     def ticks(self, codes: Array) -> Array:
