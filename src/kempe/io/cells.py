@@ -40,7 +40,8 @@ def read_cells(
     long rows go beside the row's first cell, in two columns.
     """
     if file.raw.startswith(WORKBOOK):
-        return read_sheet(file, options.sheet)
+        # Users add their results to the table of a field book, which is then read as a roster.
+        return read_sheet(file, options.sheet, "table" if keys is None else None)
     if options.sheet is not None:
         raise file.error("it is not a workbook, so it has no sheets")
     if file.raw.startswith(PARQUET):

@@ -72,6 +72,22 @@ def format_of(path: FilePath) -> str | None:
 def output_format(path: FilePath, format: str | None, choices: Sequence[str]) -> str:
     """The format to write: the one given, or the suffix's, or the first for a plain name.
 
+    Parameters
+    ----------
+    path : str or path
+        The file to be written.
+    format : str or None
+        The format that the user named, if any.
+    choices : sequence of str
+        The formats that can hold the result.
+
+    Returns
+    -------
+    str
+        One of `choices`.
+
+    Examples
+    --------
     >>> output_format("out.jsonl.gz", None, SAMPLE_FORMATS), output_format("-", None, ["csv"])
     ('jsonl', 'csv')
     """

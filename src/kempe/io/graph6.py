@@ -24,7 +24,7 @@ _SMALL = 62
 def read_graph6(file: InputFile, options: TableOptions) -> Graph:
     """Read the only graph of a file, or the one that `index` picks."""
     lines = [(number, line) for number, line in file.lines() if not line.isspace()]
-    return _graph(file, *file.chosen(lines, options.index))
+    return _graph(file, *file.chosen(lines, options.index, " (some commands take --index all)"))
 
 
 def read_graphs(path: FilePath, format: str | None = None) -> Iterator[Graph]:

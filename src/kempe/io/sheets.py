@@ -19,8 +19,11 @@ _FORMULA = re.compile(
 )
 
 
-def read_sheet(file: InputFile, name: str | None) -> Table:
-    """The sheet of a name, or else the only visible one with a table. Merged ranges are filled."""
+def read_sheet(file: InputFile, name: str | None, own: str | None) -> Table:
+    """The sheet of a name, or else the only visible one with a table. Merged ranges are filled.
+
+    Of a workbook that kempe wrote, it is the sheet `own` if there is one, or else the first.
+    """
     try:
         from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
     except ImportError:
@@ -31,7 +34,7 @@ def read_sheet(file: InputFile, name: str | None) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.raw))
         seen = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
         names = [x for x in book.sheet_names if x == name] if name else seen
-        names = names[:1] if _ABOUT in names else names
+        names = [own if own and own in names else names[0]] if _ABOUT in names else names
         members = parts.namelist() if parts else []
         # Of OpenDocument, calamine gives no merged ranges.
         is_ods = "content.xml" in members

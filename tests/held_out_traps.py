@@ -1,0 +1,349 @@
+"""Random families with a hidden bottleneck and a known answer, on which no method was tuned.
+
+python tests/held_out_traps.py [FAMILY ...] [--seeds A:B] [--budget X] [--method NAME] [--check]
+
+Each problem is counted and sampled. The answers come from sums over class sizes, transfer matrices
+and symmetry, and use nothing of kempe. `--check` tests them by brute force on tiny sizes instead.
+
+In most families a weak field on many vertices favors one phase, so that chains fall into it, while
+a large weight on one vertex gives most of the mass to another.
+"""
+
+import argparse
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import combinations, permutations, product
+
+import numpy as np
+
+import kempe
+
+ROWS = 400
+
+
+@dataclass
+class Trap:
+    """`z` gives the partition function for any (n, q) weights, or is None if it is unknown."""
+
+    edges: list
+    weights: np.ndarray
+    z: Callable | None
+    model: dict = field(default_factory=dict)
+    # Triples of a vertex, some colors, and the probability that it takes one of them.
+    probes: list = field(default_factory=list)
+
+    def probability(self, vertex, colors):
+        clamped = self.weights.copy()
+        clamped[vertex, ~np.isin(range(clamped.shape[1]), colors)] = 0
+        return self.z(clamped) / self.z(self.weights)
+
+    def probed(self, vertices, colors):
+        self.probes = [(v, colors, self.probability(v, colors)) for v in vertices]
+        return self
+
+    def levered(self, rng, colors, others):
+        """Weight vertex 0 so that it mostly takes some colors, and probe it and some others."""
+        wanted, now = rng.uniform(0.7, 0.9), np.clip(self.probability(0, colors), 1e-12, 1 - 1e-12)
+        self.weights[0, colors] *= wanted / (1 - wanted) * (1 - now) / now
+        return self.probed([0, *others], colors)
+
+
+def disordered(rng, n, q, side=(), colors=(), nats=0.0):
+    """Random weights, so that no two vertices are twins, with a field against a side's colors."""
+    weights = rng.lognormal(0, 0.15, (n, q))
+    weights[np.ix_(list(side), list(colors))] *= math.exp(-nats / max(len(side), 1))
+    return weights
+
+
+def by_class_sizes(weights):
+    """The total weight of the assignments of some vertices, for each vector of class sizes."""
+    totals = {(0,) * weights.shape[1]: 1.0}
+    for row in weights:
+        grown = defaultdict(float)
+        for (sizes, total), (color, weight) in product(totals.items(), enumerate(row)):
+            grown[(*sizes[:color], sizes[color] + 1, *sizes[color + 1 :])] += total * weight
+        totals = grown
+    return np.array(list(totals)), np.array(list(totals.values()))
+
+
+def sides(rng, tiny, low, high):
+    a, b = (3, 4) if tiny else rng.integers(low, high, 2).tolist()
+    return a, b, list(product(range(a), range(a, a + b)))
+
+
+def soft_sides(rng, tiny=False, bounded=False):
+    """A cold complete bipartite graph, with a coupling for each vertex of the second side."""
+    a, b, edges = sides(rng, tiny, 22, 34)
+    beta, strengths = rng.uniform(0.5, 0.9), rng.uniform(0.7, 1.3, b)
+    low, high = (int(0.3 * (a + b)), int(0.55 * (a + b))) if bounded else (0, a + b)
+
+    def z(weights):
+        sizes, totals = by_class_sizes(weights[:a])
+        # Given the first side, the others are independent. Column k has k vertices of color 0.
+        table = np.zeros((len(totals), a + b + 1))
+        table[np.arange(len(totals)), sizes[:, 0]] = totals
+        for row, strength in zip(weights[a:], strengths, strict=True):
+            local = row * np.exp(-beta * strength * sizes)
+            table = np.roll(table, 1, axis=1) * local[:, :1] + table * local[:, 1:].sum(1)[:, None]
+        return table[:, low : high + 1].sum()
+
+    model = {"beta": beta, "couplings": {(u, v): strengths[v - a] for u, v in edges}}
+    model |= {"quotas": {0: (low, high)}} if bounded else {}
+    weights = disordered(rng, a + b, 3, range(1, a), [0], rng.uniform(3, 6))
+    return Trap(edges, weights, z, model).levered(rng, [0], [1, a, a + 1])
+
+
+def bounded_sides(rng, tiny=False):
+    """The same, with a quota on one color that removes some of the phases."""
+    return soft_sides(rng, tiny, bounded=True)
+
+
+def heavy_clique(rng, tiny=False):
+    """A warm clique whose few heavy vertices can change color only with many light ones."""
+    n, heavy = (9, 2) if tiny else (int(rng.integers(60, 90)), int(rng.integers(3, 6)))
+    loads = rng.integers(1, 4, n)
+    loads[:heavy] = rng.uniform(0.2, 0.45, heavy) * loads.sum()
+    total, beta = int(loads.sum()), rng.uniform(0.002, 0.01)
+    low = int(rng.uniform(0.4, 0.5) * total)
+
+    def z(weights):
+        # Row k and column s have k vertices of color 0, with a load of s.
+        table = np.zeros((n + 1, total + 1))
+        table[0, 0] = 1
+        for (first, second), load in zip(weights, loads, strict=True):
+            table = first * np.roll(table, (1, load), (0, 1)) + second * table
+        clashes = np.array([math.comb(k, 2) + math.comb(n - k, 2) for k in range(n + 1)])
+        return np.exp(-beta * clashes) @ table[:, low : low + 2].sum(axis=1)
+
+    model = {"beta": beta, "quotas": {0: (low, low + 1)}, "loads": dict(enumerate(loads.tolist()))}
+    trap = Trap(list(combinations(range(n), 2)), disordered(rng, n, 2), z, model)
+    return trap.levered(rng, [0], range(1, heavy))
+
+
+def limited_runs(rng, tiny=False):
+    """A sequence with a limit on runs, whose two interleaved sides repel each other."""
+    n, longest = (10, 2) if tiny else (int(rng.integers(60, 90)), int(rng.integers(2, 5)))
+    side = np.append([0, 1], rng.integers(2, size=n - 2))
+    first, second = (np.flatnonzero(side == each).tolist() for each in (0, 1))
+    beta = rng.uniform(10, 16) / len(second)
+
+    def z(weights):
+        # By the last color and the length of its run: each side's number of vertices of color 0.
+        shape = len(first) + 1, len(second) + 1
+        runs, start = np.zeros((2, longest, *shape)), np.zeros(shape)
+        start[0, 0] = 1
+        for vertex, row in enumerate(weights):
+            begun = runs[::-1].sum(axis=1, keepdims=True) + start * (vertex == 0)
+            runs = np.concatenate([begun, runs[:, :-1]], axis=1) * row[:, None, None, None]
+            runs[0] = np.roll(runs[0], 1, axis=1 + side[vertex])
+        i, j = np.indices(shape)
+        clashes = i * j + (len(first) - i) * (len(second) - j)
+        return (runs.sum(axis=(0, 1)) * np.exp(-beta * clashes)).sum()
+
+    weights = disordered(rng, n, 2, first[1:], [0], rng.uniform(2, 4))
+    trap = Trap(list(product(first, second)), weights, z, {"beta": beta, "max_run": longest})
+    return trap.levered(rng, [0], [1, first[-1], second[-1]])
+
+
+def balanced_strata(rng, tiny=False):
+    """Two repelling sides, with strata that cut across both and must be halved, and pairs apart."""
+    halves = [2, 2, 1] if tiny else [*rng.integers(3, 9, 5).tolist(), 1, 1, 1]
+    n, strata = 2 * sum(halves), [np.arange(2 * k) for k in halves]
+    strata = [members + 2 * sum(halves[:i]) for i, members in enumerate(strata)]
+    first, second = list(range(0, n, 2)), list(range(1, n, 2))
+    beta = rng.uniform(10, 16) / len(second)
+
+    def z(weights):
+        totals = np.ones(1)
+        for members, half in zip(strata, halves, strict=True):
+            one, other = np.ones(1), np.ones(1)
+            for u, v in members.reshape(-1, 2):
+                one = np.convolve(one, weights[u, ::-1])
+                other = np.convolve(other, weights[v, ::-1])
+            # With k of color 0 on the first side, the stratum has half - k on the second.
+            totals = np.convolve(totals, one * other[half::-1])
+        k = np.arange(len(totals))
+        return totals @ np.exp(-beta * 2 * k * (n // 2 - k))
+
+    named = {int(v): i for i, members in enumerate(strata) for v in members}
+    model = {
+        "beta": beta,
+        "balance": {v: i for v, i in named.items() if halves[i] > 1},
+        "apart": {v: i for v, i in named.items() if halves[i] == 1},
+    }
+    weights = disordered(rng, n, 2, first[1:], [0], rng.uniform(3, 6))
+    return Trap(list(product(first, second)), weights, z, model).levered(rng, [0], [1, n - 2])
+
+
+def separated_sides(rng, tiny=False):
+    """Channels on a complete bipartite graph: one side is low, high, or between the other's."""
+    a, b, edges = sides(rng, tiny, 22, 34)
+    q, gaps = 5 if tiny else int(rng.integers(6, 8)), rng.integers(2, 4, b)
+    units = [[0], [1, 2], *([v] for v in range(3, a))]
+    uses = np.arange(2**q)[:, None] >> np.arange(q) & 1
+    apart = np.abs(np.arange(q)[:, None] - np.arange(q))
+
+    def z(weights):
+        # The total weight of the first side, for each set of colors that it uses.
+        totals = np.eye(2**q)[0]
+        for unit in units:
+            sets = np.arange(2**q)[:, None] | 1 << np.arange(q)
+            totals = np.bincount(sets.ravel(), np.outer(totals, weights[unit].prod(0)).ravel())
+        for row, gap in zip(weights[a:], gaps, strict=True):
+            totals = totals * ((uses @ (apart < gap) == 0) @ row)
+        return totals.sum()
+
+    model = {"gap": {(u, v): int(gaps[v - a]) for u, v in edges}, "together": {1: "x", 2: "x"}}
+    lower = list(range(q // 2))
+    weights = disordered(rng, a + b, q, range(1, a), lower, rng.uniform(3, 6))
+    return Trap(edges, weights, z, model).levered(rng, lower, [1, a, a + 1])
+
+
+def frozen_ring(rng, tiny=False):
+    """A ring of uniquely colorable clusters with nearly hard edges, joined by weak ones."""
+    q, clusters, size = (
+        (3, 2, 4) if tiny else (4, int(rng.integers(3, 7)), int(rng.integers(40, 60)))
+    )
+    n, couplings, links = clusters * size, {}, []
+    classes = np.tile(np.append(range(q), rng.integers(q, size=size - q)), clusters)
+    for start in range(0, n, size):
+        # Each vertex is joined to an earlier one of every other class, which forces its color.
+        for v, other in product(range(start, start + size), range(q)):
+            earlier = start + np.flatnonzero(classes[start:v] == other)
+            for u in rng.permutation(earlier)[:3] if other != classes[v] else ():
+                couplings[int(u), v] = rng.uniform(35, 60)
+        ends = rng.integers(size, size=(6, 2)) + np.array([start, (start + size) % n])
+        fresh = {(u, v) for u, v in ends.tolist() if (v, u) not in couplings}
+        couplings |= (weak := {edge: rng.uniform(0.3, 1.5) for edge in sorted(fresh)})
+        links.append(weak)
+    renamings = np.array(list(permutations(range(q))))
+
+    def z(weights):
+        # A broken nearly hard edge weighs at most exp(-35), and is left out.
+        chain = np.eye(len(renamings))
+        for start, weak in zip(range(0, n, size), links, strict=True):
+            members = np.arange(start, start + size)
+            step = weights[members, renamings[:, classes[members]]].prod(axis=1)[:, None]
+            for (u, v), j in weak.items():
+                step = step * np.exp(-j * (renamings[:, [classes[u]]] == renamings[:, classes[v]]))
+            chain = chain @ (step * np.ones_like(chain))
+        return np.trace(chain)
+
+    trap = Trap(list(couplings), disordered(rng, n, q), z, {"beta": 1.0, "couplings": couplings})
+    return trap.levered(rng, [0], [size - 1, size, n - 1])
+
+
+def reflected_channels(rng, tiny=False):
+    """Gaps and a symmetric quota on a sparse bipartite graph. One weight breaks the reflection."""
+    half, q, degree = (3, 4, 2) if tiny else (int(rng.integers(150, 400)), 6, 8)
+    edges = {(u, half + int(v)) for _ in range(degree) for u, v in enumerate(rng.permutation(half))}
+    weights, odds, upper = np.ones((2 * half, q)), rng.uniform(3, 9), list(range(q // 2, q))
+    weights[0, upper] = odds
+    model = {"gap": 2, "quotas": dict.fromkeys([0, q - 1], (0, half))}
+    return Trap(sorted(edges), weights, None, model, [(0, upper, odds / (1 + odds))])
+
+
+FAMILIES = {
+    family.__name__: family
+    for family in (
+        soft_sides,
+        bounded_sides,
+        heavy_clique,
+        limited_runs,
+        balanced_strata,
+        separated_sides,
+        frozen_ring,
+        reflected_channels,
+    )
+}
+
+
+def _groups(values):
+    return [[v for v in values if values[v] == value] for value in set(values.values())]
+
+
+def brute_force(trap):
+    """Every assignment and its weight, straight from the definitions of the keywords."""
+    (n, q), model = trap.weights.shape, trap.model
+    rows = np.array(list(product(range(q), repeat=n)))
+    mass = trap.weights[np.arange(n), rows].prod(axis=1)
+    for u, v in trap.edges:
+        gap = model.get("gap", 1)
+        near = np.abs(rows[:, u] - rows[:, v]) < (gap[u, v] if isinstance(gap, dict) else gap)
+        cost = model.get("beta", math.inf) * model.get("couplings", {}).get((u, v), 1)
+        mass[near] *= math.exp(-cost)
+    loads = [model.get("loads", {}).get(v, 1) for v in range(n)]
+    for color, (low, high) in model.get("quotas", {}).items():
+        mass *= ((rows == color) @ loads >= low) & ((rows == color) @ loads <= high)
+    for start in range(n - model.get("max_run", n)):
+        mass *= np.ptp(rows[:, start : start + model["max_run"] + 1], axis=1) > 0
+    for group in _groups(model.get("together", {})):
+        mass *= np.ptp(rows[:, group], axis=1) == 0
+    for group, color in product(_groups(model.get("apart", {})), range(q)):
+        mass *= (rows[:, group] == color).sum(axis=1) <= 1
+    for group, color in product(_groups(model.get("balance", {})), range(q)):
+        mass *= abs((rows[:, group] == color).sum(axis=1) - len(group) / q) < 1
+    return rows, mass
+
+
+def checked(trap, seed, budget, method):
+    """Whether the known answers are those of brute force."""
+    rows, mass = brute_force(trap)
+    pairs = [(mass[np.isin(rows[:, v], c)].sum() / mass.sum(), p) for v, c, p in trap.probes]
+    pairs += [(mass.sum(), trap.z(trap.weights))] if trap.z else []
+    yield "oracle", "right" if all(math.isclose(*x, rel_tol=1e-6) for x in pairs) else "wrong"
+
+
+def verdicts(trap, seed, budget, method):
+    """What comes of a count and of a sample. A right one is called wrong about once in 10⁵."""
+    (n, q), options = trap.weights.shape, {"seed": seed, "budget": budget, "method": method}
+    graph, options = kempe.Graph(n, trap.edges), {"weights": trap.weights, **trap.model, **options}
+
+    def count():
+        found = kempe.count(graph, q, **options)
+        width = found.interval[1] - found.interval[0]
+        return abs(found.log - math.log(trap.z(trap.weights))) <= 0.002 + 1.5 * width
+
+    def sample():
+        rows = kempe.sample(graph, q, ROWS, **options).array
+        errors = (np.isin(rows[:, v], colors).mean() - p for v, colors, p in trap.probes)
+        return max(map(abs, errors)) <= 0.01 + 2.4 / math.sqrt(ROWS)
+
+    for job in (count, sample) if trap.z else (sample,):
+        try:
+            yield job.__name__, "right" if job() else "wrong"
+        except kempe.BudgetError:
+            yield job.__name__, "refused"
+        except Exception as error:
+            print(f"  seed {seed}, {job.__name__}: {error!r}")
+            yield job.__name__, "crashed"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("families", nargs="*", help=", ".join(FAMILIES))
+    parser.add_argument("--seeds", default="0:5")
+    parser.add_argument("--budget", type=float, default=1.0)
+    parser.add_argument("--method", default="auto")
+    parser.add_argument("--check", action="store_true")
+    asked, failed = parser.parse_args(), False
+    for name in asked.families or FAMILIES:
+        began, tally, faults = time.process_time(), Counter(), []
+        for seed in range(*map(int, asked.seeds.split(":"))):
+            trap = FAMILIES[name](np.random.default_rng(seed), tiny=asked.check)
+            judge = checked if asked.check else verdicts
+            for job, verdict in judge(trap, seed, asked.budget, asked.method):
+                tally[f"{job} {verdict}"] += 1
+                faults += [f"{job} {seed}"] * (verdict in ("wrong", "crashed"))
+        seconds, failed = time.process_time() - began, failed or bool(faults)
+        print(
+            f"{name}: {dict(sorted(tally.items()))}, faults {faults}, {seconds:.0f} s", flush=True
+        )
+    raise SystemExit(failed)
+
+
+if __name__ == "__main__":
+    main()
