@@ -66,7 +66,7 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
         costs = state_counts(4, 0, min(best.width + 2, _WIDEST_SEARCHED))
         for order in front_orders(graph, costs):
             best = eliminate(graph, order, best.width - 1) or best
-        for seed in range(4 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
+        for seed in range(2 if _SETTLED < best.width < _WIDEST_SEARCHED else 0):
             best = eliminate(graph, annealed(best, costs, work, seed), best.width - 1) or best
     return from_order(graph, best.order)
 
