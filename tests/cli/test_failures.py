@@ -166,6 +166,7 @@ def test_a_signal_while_writing_leaves_the_old_file(name):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_closed_pipe_ends_an_endless_run_quietly():
     with start("-m", "kempe", "sample", "path:9", "-q", "3", "-n", str(10**12)) as process:
         try:
