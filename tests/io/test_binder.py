@@ -111,7 +111,14 @@ def test_no_cell_changes_unnoticed(tmp_path, caplog, kind, header, body):
 )
 def test_an_unused_column_is_an_error_whose_advice_works(tmp_path, kind, text, result):
     message = refusal(READERS[kind], saved(tmp_path, "t.csv", text))
-    assert READERS[kind](re.search(r"as in (\S+)$", message)[1]) == result
+    assert READERS[kind](re.search(r"as in ([^\s;]+)", message)[1]) == result
+
+
+def test_advice_names_every_plausible_choice(tmp_path):
+    path = saved(tmp_path, "t.csv", "plot,first,second\n0,5,6\n1,7,8\n")
+    choices = re.findall(r"::[\d,]+", refusal(READERS["numbered lists"], path))
+    read = [READERS["numbered lists"](f"{path}{choice}") for choice in choices]
+    assert read == [{0: [5], 1: [7]}, {5: [6], 7: [8]}, {0: [5, 6], 1: [7, 8]}]
 
 
 def test_chosen_columns_take_the_roles_in_order(tmp_path):

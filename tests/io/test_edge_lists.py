@@ -271,6 +271,8 @@ def test_the_message_names_the_option_that_settles_it(
         ("exam,other,from,to\na,b,9,10\n", "column 1 'exam' is not used"),
         ("from,to,clash\na,b,TRUE\nb,c,FALSE\n", "line 3: column 3 may say"),
         ("from,to,weight\n0,1,5\n1,0,2\n5,2,0\n", "line 4: column 3 may say"),
+        ("ID,Age\n1,3\n2,41\n3,28\n", "--roster"),
+        ("from,to\na,b\nb,c\nTotal,\n", "line 4: 'Total' is unlike"),
         ("(1, 2)\n(1, 3)\n", "brackets"),
         ("a,b\na,2.0\n2,a\n", "'2.0' and '2' may be one"),
         ("Utah Idaho\nUtah New Mexico\n", "line 2 has 'Utah New Mexico'"),

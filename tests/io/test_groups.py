@@ -46,6 +46,7 @@ def test_groups_add_up():
         "student,exam,sits\nAnn,Art,yes\nAnn,Law,yes\nBo,Logic,yes\n",
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*in no group")
 def test_tables_of_memberships(tmp_path, text):
     graph = read_groups(saved(tmp_path, "g.csv", text))
     assert content(graph) == expected([("Art", "Law")], ["Logic"])
@@ -65,6 +66,9 @@ def test_tables_of_memberships(tmp_path, text):
         ("student,exam\nAnn,Art\nANN,Law\n", "--merge-spellings"),
         ("student,exam,sits\nAnn,Art,yes\nAnn,Law,no\n", "--drop-zeros"),
         ("student,exam\n", "header"),
+        ("student,exam\ns1,Art;Law\ns1,Logic\ns2,Art;Music\n", "'Art;Law' is made of other"),
+        ("student,exam\ns1,Art\n,Law\ns2,Law\ns2,Art\n", "line 3: 'Law' has a group in another"),
+        ("student,exam 1,exam 2\ns1,x,x\ns2,,x\n", "no group has two members"),
     ],
 )
 def test_doubtful_tables(tmp_path, text, message):

@@ -98,13 +98,18 @@ class Reading:
 
     def how_to_choose(self) -> str:
         """Advice on leaving columns out."""
-        roles = ",".join(role.name for role in self.shape)
-        return f"choose the columns for {roles}, as in {self.option()}{self.kind.advice}"
+        roles, ways, left = ",".join(x.name for x in self.shape), [self.option()], self.left_over
+        if left and self.places[0] == 0 and self.body.counts_rows(0):
+            others = sorted([*self.places[1:], left[0]])
+            ways.append(f"{self.option(others)} if column 1 numbers the rows")
+        if left and self.shape[-1].many and not self.shape[-1].across:
+            ways.append(f"{self.option(self.places + left)} if all are {self.shape[-1].plural}")
+        return f"choose the columns for {roles}, as in {' or '.join(ways)}{self.kind.advice}"
 
-    def option(self) -> str:
-        """How a user chooses this reading's columns."""
+    def option(self, places: Sequence[int] = ()) -> str:
+        """How a user chooses some columns, by default those of this reading."""
         option = f"{self.body.file.name}::" if self.kind.has_labels else "--columns "
-        return option + ",".join(str(place + 1) for place in self.places)
+        return option + ",".join(str(place + 1) for place in places or self.places)
 
     def in_words(self) -> str:
         """The columns of each role."""

@@ -198,7 +198,8 @@ def _check_pairs(
         tails, heads = pairs[paired].T
         usual = [{is_named(name, role.usual) for name in names} for role in (GROUP, MEMBER)]
         repeats = any(len(np.unique(ends)) < len(ends) for ends in (tails, heads))
-        if usual == [{True, False}] * 2 or (repeats and not np.isin(tails, heads).any()):
+        roster = is_named(names[0], _VERTEX.usual) and len(np.unique(tails)) == len(tails)
+        if usual == [{True, False}] * 2 or roster or (repeats and not np.isin(tails, heads).any()):
             raise body.file.error(
                 f"{shown(names[0])} and {shown(names[1])} may not be an edge's ends: give --header "
                 f"{reading.option()} if they are{_OTHER_FORMATS}"

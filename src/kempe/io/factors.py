@@ -18,6 +18,7 @@ from kempe.typing import Array
 
 QUOTA = re.compile(r"[0-9]{1,30}(?:\.0)?|[0-9]{0,30} ?\.\. ?[0-9]{0,30}")
 _LOW, _HIGH = "min|minimum|low|least|at least", "max|maximum|high|most|at most|capacity"
+_NAME_BOUNDS = "; or name the columns of bounds `min` and `max`"
 
 
 def read_weights(
@@ -136,7 +137,9 @@ def read_quotas(
     size = Role("size", "sizes", "sizes?|quotas?", read=lambda body, x: body.parsed(x, _quota))
     low = Role("min", "minimums", rf"(?:{_LOW})(?: \w+)?", read=_bounds, needs_name=True)
     high = replace(low, name="max", plural="maximums", usual=rf"(?:{_HIGH})(?: \w+)?|\w+ capacity")
-    kind = Kind([(color, size), (color, low, high), (color, low), (color, high)])
+    kind = Kind(
+        [(color, size), (color, low, high), (color, low), (color, high)], advice=_NAME_BOUNDS
+    )
     reading = read_as(path, kind, options)
     body, roles, quotas = reading.body, reading.shape[1:], {}
     for (name,), x in _by_key(reading).items():

@@ -172,21 +172,26 @@ def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> G
         raise body.file.error(f"column {reading.places[1] + 1} has no members")
     check_labels(body, codes[:, :1] if known else codes, codes[:, 1:][groups == 0], as_typed)
     # A member with no group, or whose row says no, is a vertex all the same.
+    lone = codes[:, 1:] * (groups == 0)[:, None]
+    message = "{} has a group in another row, but none here: fill in the cell"
+    body.refuse(lone, body.holds(codes[groups > 0, 1:])[lone], message)
     counted = listed & kept_rows(reading, options, (groups > 0) & listed.any(axis=1))[:, None]
     names, groups = labeled(body, groups[counted.nonzero()[0]], options.merge_spellings)
-    if not as_typed and not known:
-        refuse_compound_labels(body, members, members, "give each member a cell of its own")
-    if np.bincount(groups).max(initial=0) < 2:
-        advice = ", or choose other --columns" * (body.width > 2) + _OTHER_FORMATS * (
-            not body.names
-        )
-        fault = f"no group has two members, as read with {reading.in_words()}"
-        raise body.file.error(f"{fault}: give each member a cell of its own{advice}")
-    reading.tell()
     if base:
-        return _added(names, groups, members[counted], base)
-    nodes, found = labeled(body, members[listed], options.merge_spellings)
-    return GroupGraph(groups, found[counted[listed]], nodes, None)
+        graph = _added(names, groups, members[counted], base)
+    else:
+        if not as_typed:
+            refuse_compound_labels(body, members, None, "give each member a cell of its own")
+        nodes, found = labeled(body, members[listed], options.merge_spellings)
+        graph = GroupGraph(groups, found[counted[listed]], nodes, None)
+    if not graph._together.nnz:
+        advice = ", or choose other --columns" * (body.width > 2)
+        fault = f"no group has two members, as read with {reading.in_words()}"
+        raise body.file.error(f"{fault}: write each member's name in a cell of its own{advice}")
+    if lone.any():
+        body.file.warn(f"{np.count_nonzero(lone):,} of the members are in no group")
+    reading.tell()
+    return graph
 
 
 def _fault(reading: Reading) -> str | None:

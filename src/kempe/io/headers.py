@@ -147,7 +147,7 @@ def _are_default_names_a_header(table: Table, row: int, kind: Kind) -> bool | No
         if not (body.alike([cell], body.codes[:, place]) or recurs or kind.is_label(cell, place)):
             return True
     as_saved = not table.delimiter or re.match(r'(?:"?\w+"?[^\w\n])++"?\w+"?\n', table.file.text)
-    if row or not as_saved or len(cells) < table.width - 1 or not (len(body) or kind.advice):
+    if row or not as_saved or len(cells) < table.width - 1 or (kind.has_labels and not len(body)):
         return False
     # An edge that comes again is an edge anyway, and so is the start of a list in order.
     again = (np.sort(body.codes[:, :2]) == np.sort(table.codes[0, :2])).all(axis=1).any()

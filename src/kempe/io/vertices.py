@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import filterfalse, islice
 from typing import Any
@@ -92,12 +93,11 @@ def refuse_broken_cells(body: Table, codes: Array) -> None:
 
 
 def refuse_total(body: Table, codes: Array) -> None:
-    """Refuse a row whose first label names a total, and that has a number but no other label."""
-    for row in np.flatnonzero(
-        body.where(_TOTAL.fullmatch, codes[-TYPED_BY_HAND:, 0])[::-1]
-    ).tolist():
-        others, cells = body.distinct(codes[-1 - row, 1:]), body.row(-1 - row)
-        if all(map(NUMBER.fullmatch, others)) and any(map(NUMBER.fullmatch, cells)):
+    """Refuse a row that names a total, has only numbers beside it, and is nobody's neighbor."""
+    named = body.where(_TOTAL.fullmatch, codes[-TYPED_BY_HAND:, 0])
+    for row in np.flatnonzero(named[::-1]).tolist():
+        once = not (codes[:, 1:] == codes[-1 - row, 0]).any()
+        if once and all(map(NUMBER.fullmatch, body.distinct(codes[-1 - row, 1:]))):
             raise body.error(f"{body.shown(-1 - row)} {UNLIKE}", -1 - row)
 
 
@@ -125,11 +125,16 @@ def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> N
         raise body.error(f"{body.shown(row := odd.any(axis=1).argmax())} {UNLIKE}{_AS_TYPED}", row)
 
 
-def refuse_compound_labels(body: Table, codes: Array, known: Array, advice: str) -> None:
-    """Refuse a cell that lists several labels: all `known`, or one beside a comma or the like."""
+def refuse_compound_labels(body: Table, codes: Array, known: Array | None, advice: str) -> None:
+    """Refuse a cell that lists several labels: all `known`, or one beside a comma or the like.
+
+    With None, what is known are the cells themselves, and any part that two of them have.
+    """
     texts = body.distinct(codes[:TYPED_BY_HAND])
     if texts := [text for text in texts if re.search(r"[ ,;|/&+\n]", text)]:
-        labels = set(body.distinct(known))
+        labels = set(body.distinct(codes if known is None else known))
+        parts = Counter(part for text in texts for part in {*split_cell(text, set())} - {text})
+        labels |= {part for part, times in parts.items() if times > 1 and known is None}
 
         def is_compound(text: str) -> bool:
             parts = split_cell(text, labels, whole=False)
