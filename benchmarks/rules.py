@@ -9,6 +9,7 @@ its model is not counted, and its one solution is not a uniform draw.
 import argparse
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -69,9 +70,11 @@ def first_and_further(name, graph, q, model, first_target, further_target, rows=
 
 def rosters(_):
     lines = {**EQUAL, "balance": ["row", "column"]}
+    example = kempe.from_roster(Path(__file__).parents[1] / "examples" / "samples.csv")
     patients = balanced(3, together="patient")
     controls = {**EQUAL, "fixed": {"A1": 0, "H12": 0, "A12": 1, "H1": 1}}
     jobs = [
+        ("96 samples of 71 patients on 4 plates, 3 covariates", example, 4, patients),
         ("300 samples on 4 plates, 4 covariates", roster(300), 4, balanced(4)),
         ("150 patients of 1 to 3 samples on 4 plates, 3 covariates", roster(150, 3), 4, patients),
         ("1,000 samples on 11 plates, 5 covariates", roster(1000), 11, balanced(5)),
@@ -126,7 +129,7 @@ def large(asked):
     by_area = {**EQUAL, "loads": dict(enumerate(areas.tolist())), "slack": "2%"}
     timed("map of 3,100, 5 of equal area within 2%", None, regions, 5, **by_area)
     for q in (21, 25) if asked.geom20 else ():
-        timed(f"GEOM20 with its gaps, {q} channels", None, kempe.read(asked.geom20), q)
+        timed(f"GEOM20 with its gaps, {q} channels", None, kempe.read_graph(asked.geom20), q)
     tracemalloc.start()
     one_group = dict.fromkeys(range(15_000), "all")
     timed("15,000 apart in 16,000 colors", None, empty(15_000), 16_000, apart=one_group)

@@ -11,7 +11,7 @@ from rule_oracle import Ruled, random_ruled
 import kempe
 from kempe.chains.penalty.cooling import CoolingChains
 from kempe.chains.penalty.engine import PenaltyChains, Setting
-from kempe.chains.penalty.passes import heavy_vertices, passes_of
+from kempe.chains.penalty.passes import FORBIDDEN, heavy_vertices, passes_of
 from kempe.io.problems import as_problem
 from kempe.runtime import Runtime
 
@@ -47,7 +47,7 @@ def after(case, setting, rounds=4):
 @cases
 @pytest.mark.parametrize("kind", range(4), ids=["recolor", "trade", "Kempe", "Kempe trade"])
 def test_each_move_keeps_the_law(case, kind):
-    route = passes_of(problem_of(case))[0][0]
+    route = passes_of(problem_of(case))[0]
     chains, moved = after(case, Setting(route, 0.8, np.eye(4)[kind], 0.5, 1, patience=1.5))
     assert_law(chains.read(), case)
     assert moved > 0.02
@@ -55,16 +55,16 @@ def test_each_move_keeps_the_law(case, kind):
 
 @cases
 def test_each_pass_keeps_the_law(case):
-    for route in (route for forms in passes_of(problem_of(case)) for route in forms):
+    for route in passes_of(problem_of(case)):
         chains, _ = after(case, Setting(route, 0.5, EVERY_KIND, 0.5, 1, patience=2))
         assert_law(chains.read(), case)
 
 
 def test_the_cases_have_every_kind_of_pass():
     problems = [problem_of(case) for case in CASES.values()]
-    routes = [route for each in problems for forms in passes_of(each) for route in forms]
+    routes = [route for each in problems for route in passes_of(each)]
     assert any(route.worm for route in routes)
-    assert any(route.paired and not route.soft.all() for route in routes)
+    assert any(route.paired and FORBIDDEN in route.factors for route in routes)
     assert any(route.strata.size and not route.worm for route in routes)
     assert any(heavy_vertices(each).size for each in problems)
     assert any(each.sums.columns.size for each in problems)
@@ -73,7 +73,7 @@ def test_the_cases_have_every_kind_of_pass():
 def test_the_first_visit_after_a_fixed_time_would_be_biased():
     case = CASES["balance"]
     problem = problem_of(case)
-    setting = Setting(passes_of(problem)[0][0], 0.2, np.eye(4)[0])
+    setting = Setting(passes_of(problem)[0], 0.2, np.eye(4)[0])
     chains, rows = PenaltyChains(problem, case.draw(ROWS, seed=1), KEY), []
     chains.walk(setting, 4, Runtime())
     while chains.chains > 100:
@@ -86,8 +86,7 @@ def test_the_first_visit_after_a_fixed_time_would_be_biased():
 @cases
 def test_totals_and_energies_are_kept_up_to_date(case):
     problem = problem_of(case)
-    soft = np.ones(len(problem.sums), bool)
-    routes = [replace(route, soft=soft) for forms in passes_of(problem) for route in forms]
+    routes = [replace(route, factors=np.ones(len(problem.sums))) for route in passes_of(problem)]
     settings = tuple(Setting(route, 0.3, EVERY_KIND) for route in routes)
     chains = CoolingChains(problem, case.draw(200, seed=1), KEY, settings)
     for setting in settings:
@@ -99,11 +98,19 @@ def test_totals_and_energies_are_kept_up_to_date(case):
     assert not chains.valid.all()
 
 
+def test_equal_colorings_have_equal_energies():
+    """The diagnosis would take a chain's own rounding error for a memory of its past."""
+    case = CASES["runs, pools, soft, weights, lists"]
+    chains, _ = after(case, Setting(passes_of(problem_of(case))[0], 0.5, EVERY_KIND, 0.5, 9, 99), 1)
+    rows = np.column_stack([chains.read(), chains.energies()])
+    assert len(np.unique(rows, axis=0)) == len(np.unique(rows[:, :-1], axis=0))
+
+
 def test_many_colors_keep_the_law():
     """Past 64 colors, a recoloring draws from the list without a mask."""
     lists = {0: [0, 65, 69], 1: [0, 3, 65], 2: [3, 65, 69], 3: [0, 3, 69]}
     case = Ruled(4, [(0, 1)], 70, lists=lists, stated={"quotas": {0: (1, 1), 65: (0, 1)}})
-    for (route,) in passes_of(problem_of(case)):
+    for route in passes_of(problem_of(case)):
         chains, moved = after(case, Setting(route, 0.5, EVERY_KIND, 0.5, 2, patience=4))
         assert_law(chains.read(), case)
         assert moved > 0.2
@@ -111,7 +118,7 @@ def test_many_colors_keep_the_law():
 
 def test_a_pass_that_cannot_end_is_undone():
     problem = as_problem(kempe.Graph(2, []), 2, quotas=1, weights={0: 1e99})
-    setting = Setting(passes_of(problem)[0][0], 1.0, np.eye(4)[0], 1, 4, patience=20)
+    setting = Setting(passes_of(problem)[0], 1.0, np.eye(4)[0], 1, 4, patience=20)
     chains = PenaltyChains(problem, np.tile([0, 1], (32, 1)), KEY, (setting,))
     chains.advance(2, Runtime())
     assert (chains.read() == [0, 1]).all()

@@ -8,6 +8,7 @@ import numpy as np
 
 from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import repeated
+from kempe.chains.penalty.passes import misses_per_hit
 from kempe.errors import NotApplicableError
 from kempe.evidence.claims import Claim, Evidence
 from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
@@ -24,6 +25,8 @@ from kempe.runtime import Runtime
 from kempe.typing import Array
 
 NAME = "penalty"
+# Each chain has its own totals, which can take far more memory than its colors.
+_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,17 @@ class PenaltySampler:
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         starts = repeated(np.random.default_rng(subkey(key, 0)).permutation(self.starts), rows)
-        chains = self.dynamics.start(starts, subkey(key, 1), math.inf, runtime)
-        self.dynamics.run(chains, self.rounds, runtime)
+        problem = self.dynamics.problem
+        group = 1 + _CELLS_AT_ONCE // (
+            problem.n + problem.sums.members.size + problem.sums.lows.size
+        )
+        for first in range(0, rows, group):
+            some = starts[first : first + group]
+            chains = self.dynamics.start(some, subkey(key, 1, first), math.inf, runtime)
+            self.dynamics.run(chains, self.rounds, runtime)
+            some[:] = chains.read()
         # Local Kempe moves reach every coloring only up to the colors' names.
-        return renamed_within(self.dynamics.problem.color_classes, chains.read(), subkey(key, 2))
+        return renamed_within(problem.color_classes, starts, subkey(key, 2))
 
 
 def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
@@ -60,7 +70,7 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
         recipe = found.dynamics, found.starts, found.rounds, found.row_work
         return found.claim(PenaltySampler(*recipe, Guarantee("diagnosed", None, reason)))
 
-    work = forecast(dynamics_for(problem), job.size, job.eps)
+    work = forecast(dynamics_for(problem), job.size, job.eps) * misses_per_hit(problem)
     summary = f"a chain with a penalty, irreducible as {proof}"
     return StatisticalOffer(work, summary, run, partial(has_no_suspects, problem))
 

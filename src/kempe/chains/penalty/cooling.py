@@ -24,13 +24,15 @@ class CoolingChains(PenaltyChains):
         super().__init__(problem, colorings, key, settings)
         colors, totals, _, energies = self.state
         missed = distances(problem, totals).sum(axis=(1, 2)) + shortfalls(problem, colors)
-        energies[:, 1] = settings[0].price * missed
+        energies[:, 0], energies[:, 1] = super().energies(), settings[0].price * missed
 
     def energies(self) -> Array:
         return np.asarray(self.state[3].sum(axis=1))
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
-        self.strictness, steps = self.beta, (stop - self.time) / len(self.settings)
+        # Quotas that held from the start must hold however warm it is.
+        self.strictness = max(self.beta, 1e-100)
+        steps = (stop - self.time) / len(self.settings)
         slices = math.ceil(steps * self.step_work / SLICE)
         for setting in self.settings * slices:
             self.walk(setting, steps / slices / self.problem.n, runtime)

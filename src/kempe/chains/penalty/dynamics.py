@@ -7,7 +7,7 @@ import numpy as np
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.chains.engine import Engine
 from kempe.chains.penalty.engine import PenaltyChains, Setting, step_costs
-from kempe.chains.penalty.passes import heavy_vertices, passes_of, signatures
+from kempe.chains.penalty.passes import heavy_vertices, kinds_of, passes_of, signatures
 from kempe.chains.penalty.tuning import repaired, tuned
 from kempe.kernels.chains.sum_moves import KEMPE
 from kempe.kernels.rng import subkey
@@ -16,6 +16,8 @@ from kempe.runtime import Runtime
 from kempe.typing import Array
 
 _WATCHED_SETS, _WATCHED_COLORS = 24, 4
+# What Python adds to a pass, however many chains make it.
+_PASS_WORK = 1e5
 
 
 class PenaltyDynamics(Dynamics):
@@ -38,8 +40,18 @@ class PenaltyDynamics(Dynamics):
 
     def round_work(self, chains: int) -> float:
         step, looking = step_costs(self.problem)
-        sweep = self.problem.n * (step + looking * (1 + self.everywhere))
-        return float(len(passes_of(self.problem)) * sweep)
+        sweep = self.problem.n * (step + 3 * looking * self.everywhere)
+        # Rules that cross each other leave few moves, unless many vertices are of one kind.
+        kinds = np.count_nonzero(kinds_of(self.problem) == np.arange(self.problem.n))
+        crossed = len(signatures(self.problem)[0]) > 1
+        slowness = 1 + 3 * crossed * min(kinds * self.problem.q / (4 * self.problem.n), 1)
+        return float(len(passes_of(self.problem)) * sweep * slowness + self._overhead(chains))
+
+    def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:
+        return measured - self._overhead(chains.chains) + self._overhead(rows)
+
+    def _overhead(self, chains: int) -> float:
+        return len(passes_of(self.problem)) * _PASS_WORK / chains
 
     def repaired(
         self, starts: Array, held: Array | None, key: np.uint64, limit: float, runtime: Runtime
@@ -63,7 +75,7 @@ class PenaltyDynamics(Dynamics):
         assert isinstance(chains, PenaltyChains)
         before = chains.work
         chains.advance(rounds * self.problem.n, runtime)
-        return (chains.work - before) / chains.chains
+        return (chains.work - before) / chains.chains + rounds * self._overhead(chains.chains)
 
     def observables(self, chains: Engine) -> Array:
         """The energy, and how many vertices of some sets of like vertices have some colors.

@@ -31,13 +31,13 @@ from kempe.runtime.costs import update_work
 from kempe.runtime.ranges import in_ranges
 from kempe.typing import Array
 
-# No chain pays this price.
-_FORBIDDING = 1e200
 # Kernels take these for a beta of 0 and of infinity.
 _LEAST_BETA, _MOST_BETA = 1e-200, 1e290
 # Block trades may look at this many places for each step of a pass.
 _PLACES_FOR_A_STEP = 16
 _ENDLESS = 1e9
+# Numbers of edges, and the work that waiting for memory adds to a vertex.
+_CACHE_MISSES = [1e5, 3e6], [0, 200]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,23 @@ class Setting:
 
 @fact
 def step_costs(problem: Problem) -> Array:
-    """The work of a step, and that of looking at the edges of one vertex."""
-    looking = update_work(problem.n, 2 * problem.graph.m / problem.n, 8) * (problem.graph.m > 0)
-    memberships = problem.sums.members.size / problem.n
-    step = costs.PENALTY_STEP + 4 * memberships + problem.has_lists * problem.q / 64
-    return np.array([step, looking * (1 if problem.is_uniform and not problem.has_gaps else 3)])
+    """The work of a step, and what it adds for each vertex past the first whose edges it reads."""
+    n, m = problem.n, problem.graph.m
+    reading = update_work(n, 2 * m / n, 8) * (m > 0) * (1 + (_has_factors(problem)))
+    step = (
+        costs.PENALTY_STEP + 4 * problem.sums.members.size / n + problem.has_lists * problem.q / 64
+    )
+    # Only the first vertex comes in sequence. In a large graph the others are not in the cache.
+    return np.array([step + reading, 10 + reading + np.interp(m, *_CACHE_MISSES)])
+
+
+def _counts_only(problem: Problem) -> bool:
+    is_whole = problem.only_quotas and problem.sums.members.size == problem.n
+    return is_whole and not problem.sums.has_loads and problem.q <= 64
+
+
+def _has_factors(problem: Problem) -> bool:
+    return problem.has_gaps or not problem.is_uniform
 
 
 @fact
@@ -102,19 +114,20 @@ class PenaltyChains(Engine):
         self.problem, self.settings, self.beta = problem, settings, problem.beta
         self.chains, self.time, self.steps_per_sweep = len(colorings), 0, problem.n
         self.strictness, self.work, self.hubs = 1.0, 0.0, np.zeros(problem.n, bool)
-        self._rng, self.undone = np.random.default_rng(key), 0
+        self._rng = np.random.default_rng(key)
         colors = np.array(colorings, problem.dtype, order="C")
         totals = problem.sums.totals(colors)
         broken = np.count_nonzero(distances(problem, totals), axis=(1, 2))
-        energies = np.zeros((self.chains, 2))
-        if problem.has_soft_edges:
-            (tails, heads), couplings = problem.graph.edges.T, problem.edge_couplings
-            energies[:, 0] = [couplings[row[tails] == row[heads]].sum() for row in colors]
-        self.state = colors, totals, broken + shortfalls(problem, colors), energies
+        self.state = (
+            colors,
+            totals,
+            broken + shortfalls(problem, colors),
+            np.zeros((self.chains, 2)),
+        )
 
     @property
     def step_work(self) -> float:
-        return float(step_costs(self.problem).sum())
+        return float(step_costs(self.problem)[0])
 
     @property
     def valid(self) -> Array:
@@ -125,7 +138,9 @@ class PenaltyChains(Engine):
         return self.state[0].copy() if vertices is None else self.state[0].take(vertices, axis=1)
 
     def energies(self) -> Array:
-        return self.state[3][:, 0].copy()
+        # A running sum would drift, so that equal energies would no longer compare as equal.
+        (tails, heads), couplings = self.problem.graph.edges.T, self.problem.edge_couplings
+        return np.array([couplings[row[tails] == row[heads]].sum() for row in self.state[0]])
 
     def select(self, indices: Array) -> None:
         """Make chain i a copy of chain `indices[i]`."""
@@ -147,8 +162,8 @@ class PenaltyChains(Engine):
     def visit(self, setting: Setting, runtime: Runtime) -> float:
         """Run valid chains for as many visits as the sweeps bring on average. Return their share.
 
-        A chain that takes too long is put back. That keeps the law, because the
-        pass is reversible and its reverse is just as long.
+        A chain that takes too long is put back. That keeps the law, because the pass is reversible
+        and its reverse is just as long.
         """
         before = tuple(array.copy() for array in self.state)
         # With no bound on the patience, no path between two valid colorings is too long.
@@ -157,7 +172,6 @@ class PenaltyChains(Engine):
             return self.walk(setting, patience, runtime, setting.sweeps * setting.share)
         finally:
             lost = ~self.valid
-            self.undone += int(lost.sum())
             for array, earlier in zip(self.state, before, strict=True) if lost.any() else ():
                 array[lost] = earlier[lost]
 
@@ -165,36 +179,23 @@ class PenaltyChains(Engine):
         self, setting: Setting, sweeps: float, runtime: Runtime, visits: float = _ENDLESS
     ) -> float:
         """Run for `sweeps`, or until `visits` for each vertex. Return the share of visits."""
-        problem, (sums, blocks), route = self.problem, _model(self.problem), setting.route
-        price, mix = float(setting.price), setting.mix.cumsum()
-        prices = Prices(
-            np.where(route.soft, price, _FORBIDDING), price, max(self.strictness, 1e-100)
-        )
-        model, each = (
-            (arrays_of(problem), self._factors(), sums, blocks, prices),
-            step_costs(problem),
-        )
-        counts = np.zeros((self.chains, 3), np.int64)
-        whole, key = (
-            (*self.state, counts, np.arange(self.chains)),
-            self._rng.bit_generator.random_raw(1)[0],
-        )
+        problem, route, each = self.problem, setting.route, step_costs(self.problem)
+        prices = Prices(setting.price * route.factors, float(setting.price), self.strictness)
+        model = arrays_of(problem), self._factors(), *_model(problem), prices
+        moves = route.reach, route.strata, setting.mix.cumsum(), self.hubs
+        common = *moves, _counts_only(problem), float(visits), float(sweeps)
+        key, counts = self._rng.bit_generator.random_raw(1)[0], np.zeros((self.chains, 3), np.int64)
         ranks = np.tile(np.arange(problem.q * route.paired), (self.chains, 1))
         ranks = self._rng.permuted(ranks, axis=1) if route.paired else ranks
         work = problem.n * each.sum() * min(sweeps, visits / setting.share)
-        group = int(SLICE / work) + 1
+        group, kernel = int(SLICE / work) + 1, follow_worms if route.worm else scan_pools
 
         def run_chains(first: int, last: int, runtime: Runtime) -> None:
-            scratch = _scratch(problem)
             for start in range(first, last, group):
                 some = slice(start, min(start + group, last))
-                walkers = Walkers(*(array[some] for array in whole))
-                pools = _pools(route, walkers.colors, ranks[some])
-                scan = Scan(
-                    *pools, route.reach, route.strata, mix, self.hubs, float(visits), float(sweeps)
-                )
-                scratch.stamps[:] = 0
-                (follow_worms if route.worm else scan_pools)(*model, scan, walkers, scratch, key)
+                walkers = Walkers(*(array[some] for array in (*self.state, counts)), start)
+                scan = Scan(*_pools(route, walkers.colors, ranks[some]), *common)
+                kernel(*model, scan, walkers, _scratch(problem), key)
                 runtime.advance(float(walkers.counts[:, :2].sum(axis=0) @ each))
 
         in_ranges(run_chains, self.chains, self.chains * work, runtime)
@@ -204,7 +205,7 @@ class PenaltyChains(Engine):
 
     def _factors(self) -> Factors | None:
         problem = self.problem
-        if problem.is_uniform and not problem.has_gaps:
+        if not _has_factors(problem):
             return None
         beta = min(max(self.beta, _LEAST_BETA), _MOST_BETA)
         couplings = problem.couplings if self.beta < math.inf else problem.couplings[:0]
@@ -212,7 +213,7 @@ class PenaltyChains(Engine):
 
 
 def _scratch(problem: Problem) -> Scratch:
-    members, stamps = np.empty((2, problem.n + 2), np.uint32)
+    members, stamps = np.empty(2 * problem.n + 2, np.uint32), np.zeros(problem.n, np.uint32)
     touched = np.empty((problem.sums.members.size + 1, 2), np.int64)
     return Scratch(members, stamps, np.zeros(len(problem.sums), np.int64), touched)
 

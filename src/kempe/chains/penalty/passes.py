@@ -1,8 +1,9 @@
-"""The passes that make up a round of the penalty chain, and what they need to know of the rules.
+"""The passes that make up a round of the penalty chain.
 
-The first pass offers every vertex any color. Where rules cut across each other, few such moves keep
-them. So further passes match the colors in pairs, and within each pair trade vertices that are
-alike in all rules, or in all but one. A broken bound is then soon mended by another such trade.
+The first offers every vertex any color. Where rules cut across each other, few such moves keep
+them. So further passes trade colors within strata: vertices that are alike in all rules, or in all
+but one. A paired pass also matches the colors at random, and trades only within each pair, where a
+broken bound is soon mended.
 """
 
 import math
@@ -14,21 +15,22 @@ from kempe.kernels.chains.sum_moves import HEAVY
 from kempe.model.problem import Problem, distinct_rows, fact
 from kempe.typing import Array
 
-# Beyond this many, rules are taken in families.
+# The factor on the price of a rule that a pass must keep. No chain pays it.
+FORBIDDEN = 1e200
+# Beyond this many, several rules share a family and its passes.
 _MOST_FAMILIES = 8
 # Where lists have less than this share of the colors, a trade seldom suits both vertices.
-_SHORT_LISTS = 0.4
+_SHORT_LISTS, _MOST_CELLS = 0.4, 2**28
+# With this many vertices of each color in a stratum, pairing costs little and always pays.
+_DENSE = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Pass:
-    """Trades join vertices within `reach` places in `order`, among those of two colors if `paired`.
-
-    `soft` says which scopes' bounds it may break.
-    """
+    """A sequence of the vertices, the factor on each scope's price, and the rest as in `Scan`."""
 
     order: Array
-    soft: Array
+    factors: Array
     reach: int = 1
     paired: bool = False
     worm: bool = False
@@ -40,12 +42,10 @@ def bulks(problem: Problem) -> Array:
     """Each vertex's largest load in any rule, in units of that rule's lower quartile."""
     sums, sizes = problem.sums, np.zeros(problem.n)
     rules = sums.source_of[sums.scope_of]
+    sizes[sums.members[sums.loads == 1]] = 1
     for rule in np.unique(rules[sums.loads > 1]):
-        loads = sums.loads[rules == rule]
-        np.maximum.at(
-            sizes, sums.members[rules == rule], loads / np.quantile(loads, 0.25, method="lower")
-        )
-    sizes[sums.members[(sums.loads == 1) & (sizes[sums.members] == 0)]] = 1
+        members, loads = sums.members[rules == rule], sums.loads[rules == rule]
+        np.maximum.at(sizes, members, loads / np.quantile(loads, 0.25, method="lower"))
     return sizes.clip(max=problem.n)
 
 
@@ -54,9 +54,19 @@ def heavy_vertices(problem: Problem) -> Array:
     return np.flatnonzero(bulks(problem) >= HEAVY)
 
 
+def misses_per_hit(problem: Problem) -> float:
+    """About how many trades miss the narrow bounds on a sum of uneven loads for each that hits."""
+    if (quotas := problem.quotas) is None or not quotas.loads.size:
+        return 1.0
+    loads = np.unique(quotas.loads)
+    width = np.median(quotas.highs - quotas.lows) + np.gcd.reduce(loads)
+    # Vertices of one load can always trade.
+    return max(float(loads.std() / width * (loads.size / problem.n) ** 2), 1.0)
+
+
 @fact
 def signatures(problem: Problem) -> tuple[Array, Array]:
-    """A hash of each vertex's scopes in each family of rules, and each scope's family.
+    """For each family of rules, a hash of each vertex's scopes in it; and each scope's family.
 
     A scope of all vertices tells none apart, so it is in no family, marked -1.
     """
@@ -81,31 +91,32 @@ def kinds_of(problem: Problem) -> Array:
 
 
 @fact
-def passes_of(problem: Problem) -> tuple[tuple[Pass, ...], ...]:
-    """For each pass of a round, the forms that it may take. The first is over all vertices."""
-    (keys, families), n = signatures(problem), problem.n
-    every_rule = np.ones(families.size, bool)
-    passes = [(Pass(np.arange(n, dtype=np.uint32), every_rule, n),)]
-    if problem.quotas and problem.list_sizes.mean() < _SHORT_LISTS * problem.q:
-        passes.append((_worm(problem, every_rule),))
+def passes_of(problem: Problem) -> tuple[Pass, ...]:
+    """The passes of a round. The first alone makes the chain irreducible."""
+    (keys, families), n, rules = signatures(problem), problem.n, problem.sums.source_of
+    # A rule with more scopes has more ways to break, and so needs a higher price.
+    factors = 0.6 + np.log(np.bincount(rules)[rules])
+    factors = (factors / factors.max(initial=0.6)).clip(0.25)
+    passes = [Pass(np.arange(n, dtype=np.uint32), factors, n)]
+    short = problem.list_sizes.mean() < _SHORT_LISTS * problem.q
+    if problem.quotas and short and n * problem.q <= _MOST_CELLS:
+        passes.append(_worm(problem, factors))
     if len(keys):
-        passes.append(_among_alike(problem, keys, every_rule))
+        passes += _within_strata(problem, keys, factors)
     for family in range(len(keys) if len(keys) > 1 else 0):
-        others = np.roll(keys, -family, axis=0)[1:]
-        passes.append(
-            _among_alike(problem, np.vstack([bulks(problem), others]), families == family)
-        )
+        others = np.vstack([bulks(problem), np.roll(keys, -family, axis=0)[1:]])
+        passes += _within_strata(problem, others, np.where(families == family, 1, FORBIDDEN))
     return tuple(passes)
 
 
-def _worm(problem: Problem, soft: Array) -> Pass:
+def _worm(problem: Problem, factors: Array) -> Pass:
     colors, vertices = np.nonzero(problem.allowed().T)
     sizes = np.bincount(colors, minlength=problem.q)
     strata = np.column_stack([sizes.cumsum() - sizes, sizes]).astype(np.uint32)
-    return Pass(vertices.astype(np.uint32), soft, worm=True, strata=strata)
+    return Pass(vertices.astype(np.uint32), factors, worm=True, strata=strata)
 
 
-def _among_alike(problem: Problem, keys: Array, soft: Array) -> tuple[Pass, Pass]:
+def _within_strata(problem: Problem, keys: Array, factors: Array) -> list[Pass]:
     """Passes over the vertices sorted by their keys. Those with equal keys are a stratum."""
     shuffled = np.random.default_rng(0).permutation(problem.n)
     order = shuffled[np.lexsort(keys[:, shuffled])].astype(np.uint32)
@@ -114,6 +125,12 @@ def _among_alike(problem: Problem, keys: Array, soft: Array) -> tuple[Pass, Pass
     strata = np.column_stack([firsts, sizes]).astype(np.uint32).repeat(sizes, axis=0)
     # A pair of colors has 2/q of a stratum, and a trade reaches half as far to either side.
     reach = math.ceil(strata[:, 1].mean() / problem.q)
-    if soft.all():
-        return Pass(order, soft, reach + 1, True), Pass(order, soft, reach * problem.q // 2 + 1)
-    return Pass(order, soft, reach, True), Pass(order, soft, strata=strata)
+    if FORBIDDEN in factors:
+        passes = [Pass(order, factors, reach, True), Pass(order, factors, strata=strata)]
+    else:
+        # Where any rule may break, trades with the next strata are of use too.
+        passes = [
+            Pass(order, factors, reach + 1, True),
+            Pass(order, factors, reach * problem.q // 2),
+        ]
+    return passes[: 1 if reach > _DENSE else 2]

@@ -1,34 +1,40 @@
 """Bringing colorings within the rules, and tuning the penalty chain.
 
 Any price and any mix of moves give the right law. They are chosen for the largest expected squared
-jump distance for the work.
+jump distance for the work, and are fixed before the diagnosis begins.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from kempe.chains.penalty.engine import PenaltyChains, Setting
-from kempe.chains.penalty.passes import Pass, kinds_of, passes_of
-from kempe.kernels.chains.sum_moves import KEMPE
+from kempe.chains.penalty.passes import FORBIDDEN, Pass, bulks, heavy_vertices, kinds_of, passes_of
+from kempe.kernels.chains.sum_moves import KEMPE, TRADE
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.typing import Array
 
-_HIGH_PRICE, _LEAST_PRICE, _PRICE_STEP = 10.0, 0.1, 0.75
+_LEAST_PRICE, _PRICE_STEP = 0.1, 0.75
 # A high price keeps a start as unlike the others as it was. Lower ones get it out of dead ends.
-_REPAIR_PRICES = 1.2, 0.4, 0.6, 1.2, 0.15, 0.25, 0.4, 1.2
-# The steps of a trial, the most of them, and how many times as long a chain may take in one.
-_TRIAL_STEPS, _MOST_TRIAL_STEPS, _TRIAL_PATIENCE = 8_000, 200_000, 16
-# A lower price is worth this loss of speed: only excursions make the chain irreducible.
-_GOOD_ENOUGH = 0.8
-_SELDOM = 0.2
+_REPAIR_PRICES = 3.0, 1.0, 3.0, 0.6, 1.0, 3.0, 0.2, 0.4, 0.7, 3.0
+# The fewest and the most steps of a trial, and how many times as long a chain may take in one.
+_TRIAL_STEPS, _PATIENCE = (8_000, 200_000), 16
+# A trial is repeated until its jump is large enough to be known to about 10%.
+_LARGE_JUMP, _MOST_REPEATS = 300, 6
+# Heavy vertices are the slowest and count for more, but one of them must not be all that counts.
+_BULKIEST = 4
+# A lower price is worth this loss of speed, since only excursions make the chain irreducible.
+_GOOD_ENOUGH = 0.7
+# Below this share of visits, a loss of speed is due to long excursions and not to noise.
+_FEW_VISITS = 0.2
 # Each kind of move and each pass keeps about this share, however little it seems to do.
 _LEAST_CHANCE, _LEAST_SWEEPS = 0.03, 0.2
-_MOST_SWEEPS = 4
-_ENOUGH, _MOST_REPEATS = 300, 6
+# A round should displace this share of the vertices, within a range of sweeps.
+_JUMP_OF_A_ROUND, _JUMP_OF_A_PASS, _SWEEPS = 0.5, 30, (0.5, 10)
 
 
 def temptation(problem: Problem) -> float:
@@ -42,9 +48,15 @@ def temptation(problem: Problem) -> float:
     return float((gains if problem.has_gaps else gains[problem.sums.members]).max(initial=0))
 
 
-def _first_mix(problem: Problem) -> Array:
-    mix = np.array([1.0, 1.0, 1.0, 1.0]) * [1, problem.has_sums, *[problem.hard.graph.m > 0] * 2]
-    return np.asarray(mix / mix.sum())
+def _first_setting(problem: Problem, route: Pass) -> Setting:
+    """A price at which rules seldom break, and equal chances for the moves that can be of use."""
+    has_edges, is_first = problem.hard.graph.m > 0, route is passes_of(problem)[0]
+    mix = np.array([is_first or has_edges, problem.has_sums, has_edges, has_edges], float)
+    mix = np.eye(4)[0] if route.worm else mix / mix.sum()
+    bounds = problem.sums.lows.size + problem.gaps.size
+    return Setting(
+        route, 2 + math.log1p(bounds) / 2 + temptation(problem) / route.factors.min(initial=1), mix
+    )
 
 
 def repaired(
@@ -52,43 +64,51 @@ def repaired(
 ) -> tuple[Array, Array]:
     """Each proper coloring, changed until it keeps the rules or `limit` is spent; and which do."""
     rows, pending = colorings.copy(), np.arange(len(colorings))
-    # Weights and soft edges would only pull against the rules.
-    hard, routes = problem.hard, passes_of(problem)
-    chains, mix = PenaltyChains(hard, colorings, key), _first_mix(problem)
-    for number in count():
-        valid = chains.valid
-        rows[pending[valid]], pending = chains.read()[valid], pending[~valid]
+    chains = PenaltyChains(problem, colorings, key)
+    for setting in _repair_settings(problem):
+        if (valid := chains.valid).any():
+            rows[pending[valid]], pending = chains.read()[valid], pending[~valid]
+            chains.select(np.flatnonzero(~valid))
         if not pending.size or chains.work >= limit:
-            return rows, ~np.isin(np.arange(len(rows)), pending)
-        chains.select(np.flatnonzero(~valid))
-        # Each price is kept for a number of rounds that doubles whenever the list starts again.
-        turn = int(math.log2(1 + number / (8 * len(_REPAIR_PRICES))))
-        stage = (number - 8 * len(_REPAIR_PRICES) * (2**turn - 1)) // (8 * 2**turn)
-        for route, *_ in routes:
-            setting = Setting(route, _HIGH_PRICE * _REPAIR_PRICES[stage], mix)
-            chains.walk(setting, 1 + 1000 / problem.n, runtime)
-    raise AssertionError
+            break
+        chains.walk(setting, 1 + 1000 / problem.n, runtime)
+    return rows, ~np.isin(np.arange(len(rows)), pending)
+
+
+def _repair_settings(problem: Problem) -> Iterator[Setting]:
+    """Rounds at each of the prices in turn, twice as many whenever the list starts again."""
+    settings = [_first_setting(problem, route) for route in passes_of(problem)]
+    # Recolorings are the quickest way to mend the sizes of the classes.
+    yield from [replace(settings[0], price=3 * settings[0].price, mix=np.eye(4)[0])] * 6
+    for turn in count(3):
+        for factor in _REPAIR_PRICES:
+            for _ in range(2**turn):
+                yield from (replace(each, price=factor * each.price) for each in settings)
 
 
 def tuned(
     chains: PenaltyChains, needs_kempe: bool, limit: float, runtime: Runtime
 ) -> tuple[Setting, ...]:
     """The settings of a round, from trials on copies of the first of `chains`."""
-    routes = passes_of(chains.problem)
+    problem, routes = chains.problem, passes_of(chains.problem)
     trials = _Trials(chains, limit / len(routes), runtime)
-    settings, speeds = zip(
-        *(max(map(trials.best, forms), key=lambda found: found[1]) for forms in routes), strict=True
-    )
-    if needs_kempe and settings[0].mix[KEMPE] < 10 * _LEAST_CHANCE:
-        mix = settings[0].mix + 10 * _LEAST_CHANCE * np.eye(4)[KEMPE]
-        settings = replace(settings[0], mix=mix / mix.sum()), *settings[1:]
+    settings, speeds = zip(*map(trials.best, routes), strict=True)
+    if needs_kempe:
+        mix = 0.8 * settings[0].mix + 0.2 * np.eye(4)[KEMPE]
+        settings = replace(settings[0], mix=mix), *settings[1:]
     lengths = np.maximum(np.array(speeds) / max(speeds), _LEAST_SWEEPS)
-    # Where a sweep changes little, a round has several, and the diagnosis less to look at.
-    lengths *= np.clip(0.5 / (lengths @ speeds * chains.step_work), 0.5, _MOST_SWEEPS)
-    return tuple(
-        trials.measured(trials.measured(replace(each, sweeps=x))[0])[0]
-        for each, x in zip(settings, lengths.tolist(), strict=True)
-    )
+    lengths[[_moves_heavy_vertices(problem, route) for route in routes]] = lengths.sum() / 2
+    # Each pass takes Python some time, so a round of a small problem is made longer.
+    longer = min(_JUMP_OF_A_PASS * len(routes) / problem.n, 2) * (len(routes) > 3)
+    jump = max(_JUMP_OF_A_ROUND, longer)
+    lengths *= np.clip(jump / (lengths @ speeds * chains.step_work), *_SWEEPS)
+    resized = (replace(each, sweeps=x) for each, x in zip(settings, lengths.tolist(), strict=True))
+    return tuple(trials.measured(each)[0] for each in resized)
+
+
+def _moves_heavy_vertices(problem: Problem, route: Pass) -> bool:
+    """Under several rules only this pass's excursions do, and too seldom for trials to show it."""
+    return route.paired and FORBIDDEN not in route.factors and heavy_vertices(problem).size > 0
 
 
 class _Trials:
@@ -97,62 +117,65 @@ class _Trials:
     def __init__(self, chains: PenaltyChains, limit: float, runtime: Runtime) -> None:
         n, q = chains.problem.n, chains.problem.q
         # A broken quota is mended by one move among q².
-        steps = min(max(_TRIAL_STEPS, 4 * q * q, n / 2), _MOST_TRIAL_STEPS)
+        steps = float(np.clip(max(4 * q * q, n / 16), *_TRIAL_STEPS))
         steps = max(min(steps, limit / (100 * chains.step_work)), 100)
-        copies = int(np.clip(steps / max(n, q * q), 2, 32))
+        copies = max(int(steps / max(1.5 * n, q * q)), 1)
         self._chains, self._runtime = chains.copies(np.zeros(copies, int)), runtime
         self._sweeps, self._most = steps / copies / n, _MOST_REPEATS * steps * chains.step_work
 
     def best(self, route: Pass) -> tuple[Setting, float]:
         """A good setting and its speed: first the price, then the mix, then the price again."""
-        problem = self._chains.problem
-        high, mix = _HIGH_PRICE + temptation(problem), _first_mix(problem)
-        setting, speed = self._descend(Setting(route, high, mix, 1.0, self._sweeps))
-        if route.worm:
+        first = _first_setting(self._chains.problem, route)
+        setting, speed = self._descend(replace(first, sweeps=self._sweeps))
+        kinds = np.flatnonzero(first.mix)
+        if kinds.size == 1:
             return setting, speed
-        pure = [replace(setting, mix=0.9 * row + 0.1 * mix) for row in np.eye(4)[mix > 0]]
-        speeds = np.array([self.measured(each)[1] for each in pure])
         mix = np.zeros(4)
-        mix[_first_mix(problem) > 0] = (speeds / speeds.max()) ** 4
-        mix[mix < 0.2] = 0
-        mix[:2] += _LEAST_CHANCE * np.array([not route.paired, problem.has_sums])
+        for kind in kinds:
+            mix[kind] = self.measured(
+                replace(setting, mix=0.1 * first.mix + 0.9 * np.eye(4)[kind])
+            )[1]
+        mix = np.where(mix > 2 / 3 * mix.max(), (mix / mix.max()) ** 4, 0)
+        mix[0] += _LEAST_CHANCE * (first.mix[0] > 0)
+        mix[TRADE] += _LEAST_CHANCE * (first.mix[TRADE] > 0) * min(1, 1e4 / self._chains.problem.n)
         price = setting.price / _PRICE_STEP**2
         return self._descend(replace(setting, price=price, mix=mix / mix.sum()))
 
     def _descend(self, setting: Setting) -> tuple[Setting, float]:
         """The lowest price, from this one down, at which the chain is about as quick as at any."""
         best, fastest = (setting, 0.0), 0.0
+        enough = _GOOD_ENOUGH ** (
+            2 if _moves_heavy_vertices(self._chains.problem, setting.route) else 1
+        )
         while setting.price > _LEAST_PRICE:
             setting, speed = self.measured(setting)
             fastest = max(fastest, speed)
-            if speed >= _GOOD_ENOUGH * fastest:
+            if speed >= enough * fastest:
                 best = setting, speed
-            elif speed < fastest / 2 and setting.share < _SELDOM:
+            elif speed < fastest / 2 and setting.share < _FEW_VISITS:
                 break
-            quiet = setting.share > 0.999 and setting.price > _HIGH_PRICE / 2
-            setting = replace(setting, price=setting.price * _PRICE_STEP ** (1 + quiet))
+            setting = replace(setting, price=setting.price * _PRICE_STEP)
         return best
 
     def measured(self, setting: Setting) -> tuple[Setting, float]:
-        """The setting with its measured share, and the vertices that it displaces for each work."""
-        chains, work = self._chains, self._chains.work
-        setting = replace(setting, patience=_TRIAL_PATIENCE * max(setting.sweeps, self._sweeps))
-        distance, spacings = 0.0, []
-        while (
-            len(spacings) < _MOST_REPEATS and distance < _ENOUGH and chains.work - work < self._most
-        ):
-            before = chains.read()
+        """The setting with its measured share, and its squared jump for each unit of work."""
+        chains, work, before, spacings = self._chains, self._chains.work, self._chains.read(), []
+        setting = replace(setting, patience=_PATIENCE * max(setting.sweeps, self._sweeps))
+        for _ in range(_MOST_REPEATS):
             spacings.append(1 / chains.visit(setting, self._runtime))
-            distance += _jump(chains.problem, before, chains.read())
             setting = replace(setting, share=1 / float(np.mean(spacings)))
-        return setting, float(distance / (chains.work - work + 1))
+            jump = _squared_jump(chains.problem, before, chains.read())
+            if jump >= _LARGE_JUMP or chains.work - work >= self._most:
+                break
+        return setting, jump / (chains.work - work + 1)
 
 
-def _jump(problem: Problem, before: Array, after: Array) -> float:
-    """Half the squared distance between the tables that count each kind of vertex in each color."""
+def _squared_jump(problem: Problem, before: Array, after: Array) -> float:
+    """Half the squared distance between the tables of the load of each kind in each color."""
     rows, vertices = np.nonzero(before != after)
     codes = (rows * problem.n + kinds_of(problem)[vertices]) * problem.q
     cells = np.concatenate([codes + colors[rows, vertices] for colors in (before, after)])
-    changes = np.bincount(np.unique(cells, return_inverse=True)[1], np.repeat([1, -1], rows.size))
+    sizes = bulks(problem)[vertices].clip(1, _BULKIEST)
+    changes = np.bincount(np.unique(cells, return_inverse=True)[1], np.append(sizes, -sizes))
     # Trades within a kind leave the table as it is, but they are not worthless.
     return float(changes @ changes / 2 + rows.size / 100 + 1e-3)

@@ -41,6 +41,8 @@ class Scan(NamedTuple):
     mix: Array
     # For each vertex, whether all its moves take its Kempe chain along.
     hubs: Array
+    # Whether the only rule is on the numbers of vertices in at most 64 colors.
+    counts_only: bool
     # A pool ends after this many steps for each vertex that keep every rule, or this many in all.
     visits: float
     steps: float
@@ -74,9 +76,10 @@ class Walkers(NamedTuple):
     broken: Array
     # The couplings of the clashing edges, and the penalty.
     energies: Array
-    # The steps, the vertices whose edges were read, and the steps that kept every rule.
+    # The steps, the further vertices whose edges were read, and the steps that kept every rule.
     counts: Array
-    numbers: Array
+    # The number of the first chain, which picks its random bits.
+    first: int
 
 
 class Scratch(NamedTuple):
@@ -175,7 +178,7 @@ def _propose(
     if kind & KEMPE:
         # A Kempe chain of s vertices is proposed with a chance like 1/s, which keeps steps short.
         degree = np.int64(graph.indptr[vertex + ONE] - graph.indptr[vertex])
-        most = (count + 4 * degree / graph.q) / (1 - uniform(key, 3))
+        most = (count + degree / graph.q) / (1 - uniform(key, 3))
     return Move(old, new, count, checked, most, 0.0)
 
 
@@ -232,20 +235,26 @@ def _grow(
     for index in range(count):
         stamps[members[index]] = stamp
     while done < count:
-        vertex, done = np.uint64(members[done]), done + 1
+        vertex, done, known = np.uint64(members[done]), done + 1, count
         new = move.old + move.new - colors[vertex]
         if not allows(graph.lists, vertex, new):
             return 0, done - 1
         if factors is not None and not factors.any_hard:
             continue
         for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
-            near = graph.indices[np.uint64(slot)]
-            joins = colors[near] == new and stamps[near] != stamp
-            if joins and (factors is None or factors.beta * coupling(factors, slot) >= _HARD):
-                if count + 1 > move.most:
-                    return 0, done
-                members[count], stamps[near] = near, stamp
-                count += 1
+            # A branch on the neighbor's color would be a coin toss.
+            members[np.uint64(count)] = near = graph.indices[np.uint64(slot)]
+            joins = colors[near] == new
+            if factors is not None:
+                joins &= factors.beta * coupling(factors, slot) >= _HARD
+            count += joins
+        listed, count = count, known
+        for index in range(known, listed):
+            members[np.uint64(count)] = near = members[np.uint64(index)]
+            count += stamps[near] != stamp
+            stamps[near] = stamp
+        if count > move.most:
+            return 0, done
     return count, done
 
 
@@ -371,6 +380,30 @@ def _step(
     return broken, looked
 
 
+@inline
+def _recolor_by_sizes(
+    graph: ProblemArrays, sums: SumArrays, unit: Word, state: Word, vertex: Word, key: Word
+) -> int:
+    """A quicker `_step`, for a recoloring if `Scan.counts_only`.
+
+    `unit` is the price of one unit of distance from a bound, and the factor on the weight for it.
+    """
+    (colors, totals, energies), (price, odds) = state, unit
+    sizes, lows, highs = totals[0], sums.lows[0], sums.highs[0]
+    old, new = np.uint64(colors[vertex]), np.uint64(_free_color(graph, colors, vertex, True, key))
+    left, joined = sizes[old], sizes[new]
+    farther = np.int64(left <= lows[old]) - (left > highs[old])
+    farther += np.int64(joined >= highs[new]) - (joined < lows[new])
+    chance = (odds if farther > 0 else 1.0) * (odds if farther > 1 else 1.0)
+    moves = np.int64(uniform(key, 4) < chance) & (new != old)
+    colors[vertex] = new if moves else old
+    sizes[old] -= moves
+    sizes[new] += moves
+    energies[1] += moves * farther * price
+    broken = np.int64(left == lows[old]) - (left == highs[old] + 1)
+    return moves * (broken + np.int64(joined == highs[new]) - (joined == lows[new] - 1))
+
+
 @kernel
 def scan_pools(
     graph: ProblemArrays,
@@ -391,7 +424,9 @@ def scan_pools(
     has made its visits gets a negative `broken`.
     """
     model, paired, stamp = (graph, sums, prices, scratch), scan.mates.shape[1] > 0, 0
-    for chain in range(walkers.numbers.size):
+    price = prices.scopes[0] if scan.counts_only else 0.0
+    unit = price, math.exp(-prices.strictness * price)
+    for chain in range(walkers.broken.size):
         colors, counts, broken = walkers.colors[chain], walkers.counts[chain], walkers.broken[chain]
         state = colors, walkers.totals[chain], walkers.energies[chain]
         vertices, end = scan.pools[chain * paired], 0
@@ -405,7 +440,7 @@ def scan_pools(
                 ):
                     end += 1
             pool, size = vertices[start:end], end - start
-            own = derive(derive(key, walkers.numbers[chain]), start)
+            own = derive(derive(key, walkers.first + chain), start)
             half = (size + 1) // 2
             turn, offset, tick = below(own, 0, size), below(own, 1, half), below(own, 2, 2 * half)
             stride = 1 + below(own, 3, 2) * (2 * half - 2)
@@ -417,16 +452,19 @@ def scan_pools(
                 place = (tick >> 1) + (tick & 1) * offset
                 place += turn + half * ((tick & 1) - (place >= half))
                 place -= size * (place >= size)
-                site, coin = _site(scan, pool, place, pair, draws), uniform(draws, 0)
+                vertex, coin = np.uint64(pool[np.uint64(place)]), uniform(draws, 0)
                 kind = np.int64(coin > scan.mix[0]) + (coin > scan.mix[1]) + (coin > scan.mix[2])
-                kind |= KEMPE * scan.hubs[pool[place]]
-                change, looked = _step(
-                    model, factors, bulks, state, site, kind, (draws, stamp, broken == 0)
-                )
-                broken += change
+                kind |= KEMPE * scan.hubs[vertex]
+                if factors is None and bulks is None and kind == 0 and scan.counts_only:
+                    broken += _recolor_by_sizes(graph, sums, unit, state, vertex, draws)
+                else:
+                    site = _site(scan, pool, place, pair, draws)
+                    step = draws, stamp, broken == 0
+                    change, looked = _step(model, factors, bulks, state, site, kind, step)
+                    broken += change
+                    counts[1] += max(looked - 1, 0)
                 visits -= broken == 0
                 counts[0] += 1
-                counts[1] += looked
                 counts[2] += broken == 0
             if visits and scan.visits < scan.steps:
                 broken = -1
@@ -451,10 +489,10 @@ def follow_worms(
     are reversible if the head's law is in proportion to the sizes of the strata.
     """
     model, pool, stamp = (graph, sums, prices, scratch), scan.pools[0], 0
-    for chain in range(walkers.numbers.size):
+    for chain in range(walkers.broken.size):
         colors, counts, broken = walkers.colors[chain], walkers.counts[chain], walkers.broken[chain]
         state = colors, walkers.totals[chain], walkers.energies[chain]
-        own, head = derive(key, walkers.numbers[chain]), 0
+        own, head = derive(key, walkers.first + chain), 0
         while scan.strata[head, 0] + scan.strata[head, 1] <= below(own, 0, pool.size):
             head += 1
         visits = int(colors.size * scan.visits + 2 * uniform(own, 1))
@@ -464,11 +502,9 @@ def follow_worms(
             place = scan.strata[head, 0] + below(draws, 1, scan.strata[head, 1])
             if colors[pool[place]] == head:
                 site = Site(pool, place, place, place, 1, -1)
-                change, looked = _step(
-                    model, factors, None, state, site, 0, (draws, stamp, broken == 0)
-                )
+                step = draws, stamp, broken == 0
+                change = _step(model, factors, None, state, site, 0, step)[0]
                 broken, head = broken + change, np.int64(colors[pool[place]])
-                counts[1] += looked
             visits -= broken == 0
             counts[0] += 1
             counts[2] += broken == 0

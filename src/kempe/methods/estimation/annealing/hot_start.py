@@ -12,7 +12,7 @@ import numpy as np
 from kempe.chains.exchanges import Trades, exchange_work
 from kempe.chains.penalty.cooling import CoolingChains
 from kempe.chains.penalty.engine import Setting, step_costs
-from kempe.chains.penalty.passes import passes_of
+from kempe.chains.penalty.passes import FORBIDDEN, passes_of
 from kempe.chains.penalty.tuning import temptation
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
@@ -44,10 +44,10 @@ class HotStart:
         """At the end, a factor of about exp(-hardness) is left for breaking any rule."""
         (shuffled, shuffle), sums = _shuffle_of(softened), softened.sums
         price = hardness + math.log1p(sums.lows.size + softened.gaps.size) + temptation(original)
-        soft = np.arange(len(sums)) >= (shuffle is not None)
+        factors = np.where(np.arange(len(sums)) < (shuffle is not None), FORBIDDEN, 1)
         keeps_sizes = shuffle is not None and (sums.lows[0] == sums.highs[0]).all()
         trades = 1.0 if keeps_sizes else _TRADES * softened.has_sums
-        routes = [replace(forms[-1], soft=soft) for forms in passes_of(softened)]
+        routes = [replace(route, factors=factors) for route in passes_of(softened)]
         mix = np.array([1 - trades, trades, 0, 0])
         return cls(softened, tuple(Setting(each, price, mix) for each in routes), shuffled, shuffle)
 
