@@ -69,6 +69,10 @@ def test_the_solver_keeps_to_its_slices_and_survives_ctrl_c():
     search = solve_by_sat(problem, np.uint64(0), 10 * SECOND)
     works = [next(search) for _ in range(8)]
     assert 0 < max(works) < SLICE
-    Timer(0.02, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
+
+    def interrupt_it():
+        Timer(0.02, signal.raise_signal, [signal.SIGINT]).start()
         sum(search)
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_it()
