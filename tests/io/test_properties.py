@@ -69,6 +69,7 @@ def outcome(path, format, header):
     return list(graph.nodes), content(graph)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", io.GRAPH_FORMATS)
 @given(data=st.data())
 def test_any_bytes_give_a_graph_or_an_input_error(folder, format, data):
