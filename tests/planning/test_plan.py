@@ -167,6 +167,14 @@ def test_the_methods_at_one_part_share_their_evidence_and_parts_do_not(choice):
     assert len(set(map(id, seen))) == 2
 
 
+def test_a_part_whose_hopeful_exact_method_fails_has_a_share_of_the_error(choice):
+    exact = bidding("listing", "exact", 0.01, fails=TooExpensiveError)
+    hopeful = replace(exact, sample=lambda *given: replace(exact.sample(*given), sure=False))
+    graph = nx.disjoint_union(nx.cycle_graph(20), nx.cycle_graph(30))
+    samples = choice(hopeful, bidding("glauber", "proved", 1), graph=graph, eps=0.02)
+    assert (samples.method, samples.guarantee.tv) == ("glauber", pytest.approx(0.02))
+
+
 def test_a_new_method_changes_no_other_methods_samples(monkeypatch):
     graph = generators.gnp(300, 10, seed=1)
     before = kempe.sample(graph, 15, 3, seed=1).array

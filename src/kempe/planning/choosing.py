@@ -190,8 +190,9 @@ def _share_out(plan: Node, competing: bool = False) -> None:
     """Give each leaf its share of the error and of the work, and rank its candidates."""
     leaves = sorted(leaves_of(plan), key=lambda leaf: leaf.request.problem.n)
     for leaf in leaves if len(leaves) > 1 else ():
+        # Only a leaf that is sure of an exact answer can do without a share of the error.
+        leaf.quick = leaf.quick and leaf.sure
         if leaf.quick:
-            # It has no share of the error, should its quick candidates fail after all.
             leaf.request = replace(leaf.request, require="exact")
     leaves = [leaf for leaf in leaves if not leaf.quick]
     copies = [leaf.request.copies for leaf in leaves]
