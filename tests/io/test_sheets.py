@@ -82,3 +82,10 @@ def test_a_range_index_of_pandas_is_a_column(tmp_path):
     for each in (frame, frame.rename_axis("vertex")):
         path = saved(tmp_path, "l.parquet", each.to_parquet())
         assert io.read_lists(path, Graph(3), range(3)) == {0: [1, 2], 1: [0, 2]}
+
+
+def test_options_that_would_be_ignored_are_refused(tmp_path):
+    path = book_of(tmp_path / "b.xlsx", [["", "a", "b"], ["a", 0, 1], ["b", 1, 0]])
+    assert io.read_graph(path).m == 1
+    assert "no --delimiter" in refusal(io.read_graph, path, delimiter=";")
+    assert "drop --keep-zeros" in refusal(io.read_graph, path, keep_zeros=True)

@@ -39,6 +39,8 @@ def read_cells(
     starts with one is no comment. With None, no line is one. `folding` lets each cell of very
     long rows go beside the row's first cell, in two columns.
     """
+    if options.delimiter and file.raw.startswith((*WORKBOOK, PARQUET)):
+        raise file.error("it is not text, so it has no --delimiter")
     if file.raw.startswith(WORKBOOK):
         # Users add their results to the table of a field book, which is then read as a roster.
         return read_sheet(file, options.sheet, "table" if keys is None else None)

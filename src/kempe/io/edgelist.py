@@ -224,7 +224,7 @@ def _check_pairs(
 
 def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     """Each row is a vertex and then its neighbors, in a cell each or all in one."""
-    colons = len(_COLON.findall(file.raw[:10000])) > 1
+    colons = b"\0" not in file.raw[:100] and len(_COLON.findall(file.raw[:10000])) > 1
     options = replace(options, delimiter=options.delimiter or (":" if colons else None))
     table = read_cells(file, options, folding=True).tidied().trimmed()
     if len(table) > 1 and table.width == 2 and table.where("0".__eq__, table.codes[:, 1]).all():

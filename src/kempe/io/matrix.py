@@ -61,6 +61,8 @@ def plain_matrix(table: Table, options: TableOptions) -> Graph | None:
                     "this may be a matrix or a list of edges: give --format matrix, or --columns "
                     "with the two that hold an edge's ends"
                 )
+    if options.keep_zeros:
+        raise table.file.error("in a matrix 0 is no edge: drop --keep-zeros, or give --columns")
     return _graph(body, rows, options.edge_values)
 
 
