@@ -13,7 +13,7 @@ class InputError(KempeError, ValueError):
 
 
 class NoColoringError(KempeError):
-    """It is proved that no proper coloring exists."""
+    """Raised on a proof that no proper coloring exists."""
 
 
 class Attempt(NamedTuple):

@@ -37,7 +37,7 @@ def test_the_errors_of_copies_add_up_and_the_reason_is_one_parts():
     part = Count(2.0, (1.99, 2.01), Guarantee("estimated", None, "within 1%"), "switching")
     whole = split_of(Potts(8, EDGES, 3)).count([part])
     assert whole.interval == pytest.approx((7.96, 8.04))
-    assert whole.guarantee.reason == "in the weakest of 4 parts, within 1%"
+    assert whole.guarantee.reason == "in the least certain of 4 parts, within 1%"
 
 
 def test_rules_inside_components_leave_them_independent():

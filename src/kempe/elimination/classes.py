@@ -58,7 +58,7 @@ def check_palette(problem: Problem, limit: float) -> None:
 
 @fact
 def merged_classes(problem: Problem) -> Classes:
-    """As few classes as the lists and weights allow."""
+    """The colors in as few classes as the lists and weights allow."""
     lists, list_of = _distinct_lists(problem)
     if problem.interchangeable:
         return Classes(np.array([problem.q]), list_of[:0], list_of, np.arange(2), np.arange(1))

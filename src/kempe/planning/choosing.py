@@ -227,7 +227,7 @@ def _rank_in_turn(
 
 
 def methods_for(request: Request) -> list[Method]:
-    """Those that the user allows, that can do the task and are strong enough; weakest first."""
+    """The methods that are allowed, can do the task and are strong enough, weakest first."""
     strong, features = LEVELS[LEVELS.index(request.require) :], request.problem.features
     able = [
         method

@@ -61,7 +61,10 @@ def _share(candidate: Candidate, request: Request, rivals: Sequence[Candidate]) 
 
 
 def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Those that are worth their cost, strongest first; then the others; then an unchecked one."""
+    """Sort the candidates by strength if their guarantee is worth its cost, and else by cost.
+
+    An unchecked method comes after these, and last come those that exceed the limit.
+    """
 
     def place(each: Candidate) -> tuple[bool, bool, int, float]:
         strength = each.strength if each.work <= _share(each, request, candidates) else -1

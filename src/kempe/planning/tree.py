@@ -58,7 +58,7 @@ class Candidate:
 
 @dataclass
 class Leaf:
-    """Its candidates come best first. `quick` ones are exact and cheap, so no others were asked."""
+    """A part with its candidates, best first. If `quick`, only cheap exact ones were asked."""
 
     request: Request
     candidates: list[Candidate] = field(default_factory=list)

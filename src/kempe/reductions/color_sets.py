@@ -164,7 +164,7 @@ def _subsets(states: Array, free: Array, size: int, most: float) -> tuple[Array,
 
 
 def completions(layers: Sequence[Layer], weights: Sequence[Array]) -> Iterator[Array]:
-    """From the end back to the start: the exact number of ways to finish from each state."""
+    """The exact number of ways to finish from each state, for each layer from the last back."""
     yield (later := np.ones(1, object))
     for layer, weight in zip(layers[::-1], weights[::-1], strict=True):
         terms = layer.ways * weight[layer.kinds] * later[layer.targets]
@@ -179,5 +179,5 @@ def sums_by(places: Array, terms: Array, size: int) -> Array:
 
 
 def logarithms(numbers: Array) -> Array:
-    """Of whole numbers of any size. Those that are not positive give minus infinity."""
+    """The logarithms of whole numbers of any size, and minus infinity where not positive."""
     return np.array([math.log(x) if x > 0 else -math.inf for x in numbers.tolist()])

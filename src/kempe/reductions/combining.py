@@ -33,7 +33,8 @@ def weakest(guarantees: Sequence[Guarantee], remark: str = "") -> Guarantee:
     bounds = [guarantee.tv for guarantee in guarantees if guarantee.tv is not None]
     reason = worst.reason
     if len(guarantees) > 1:
-        reason = f"in the weakest of {len(guarantees):,} parts, {reason}"
+        which = "one" if worst.level == "exact" else "the least certain"
+        reason = f"in {which} of {len(guarantees):,} parts, {reason}"
     tv = sum(bounds) if len(bounds) == len(guarantees) else None
     return Guarantee(worst.level, tv, f"{reason}; {remark}" if remark else reason)
 

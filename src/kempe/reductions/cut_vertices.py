@@ -93,7 +93,7 @@ class Detached(Split):
 
 
 def _has_colors_to_spare(problem: Problem) -> bool:
-    """Whether it has neither a hub nor a dense part, which chains would be slow to recolor."""
+    """Whether the graph has no hub and no dense part, which chains would be slow to recolor."""
     busiest = (problem.graph.degrees / problem.list_sizes).max()
     return busiest < 1 or (busiest <= _HUB_DEGREE and slack_order(problem, 2) is not None)
 

@@ -25,7 +25,7 @@ from kempe.structure.peeling import peel
 from kempe.typing import Array
 
 _GUARANTEE = Guarantee(
-    "exact", 0.0, "the colors of one vertex or edge force the rest, or let it peel"
+    "exact", 0.0, "the colors of one vertex or edge force the rest, or leave equal choices"
 )
 
 

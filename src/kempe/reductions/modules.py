@@ -43,7 +43,7 @@ class _Module:
         self.parts: dict[int, int] | None = None
 
     def choices(self) -> Array:
-        """The number of colors in each kind of set that each vertex may take."""
+        """For each kind of color set (see `color_sets`), how many of its colors each vertex has."""
         return self.kinds.examples.astype(np.int64) @ self.allowed.T
 
     def inside(self, counts: Sequence[Count]) -> Array:

@@ -17,7 +17,9 @@ from kempe.structure.peeling import Peeling, peel
 from kempe.typing import Array
 
 _ALL_PEEL = Guarantee(
-    "exact", 0.0, "every vertex peels: it has the same number of choices whatever the others take"
+    "exact",
+    0.0,
+    "taken in turn, each vertex has as many free colors whatever the earlier ones took",
 )
 
 
@@ -46,7 +48,9 @@ class Peeled(Split):
 
     def _guarantee(self, answers: Sequence[Count | Sampler]) -> Guarantee:
         peeled = self.peeling.order.size
-        remark = f"{peeled:,} more {'vertex peels' if peeled == 1 else 'vertices peel'} exactly"
+        remark = (
+            f"{peeled:,} more {'vertex is' if peeled == 1 else 'vertices are'} then colored exactly"
+        )
         return weakest([answers[0].guarantee], remark) if answers else _ALL_PEEL
 
     def count(self, counts: Sequence[Count]) -> Count:

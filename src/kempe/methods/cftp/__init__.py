@@ -40,7 +40,7 @@ GUARANTEE = Guarantee("exact", 0.0, "coupling from the past led every start to t
 
 @dataclass(frozen=True)
 class PerfectSampler:
-    """Its first block has `sweeps` sweeps, at least two. Some block must be able to succeed."""
+    """Draws by coupling from the past, with `sweeps` ≥ 2 in the first block. One must coalesce."""
 
     problem: Problem
     sweeps: int

@@ -59,7 +59,7 @@ def forecast(problem: Problem) -> int | None:
 def pilot(
     problem: Problem, key: np.uint64, blocks: int, most: float, runtime: Runtime
 ) -> tuple[int, float]:
-    """Sweep blocks, which are then discarded, until nearly all end in one coloring or they stall.
+    """Run trial copies of the bounding chain until nearly all have coalesced, or they stall.
 
     Returns a length that was enough for those that did, and their share. It does `most` sweeps at
     most.
