@@ -42,11 +42,10 @@ def test_groups_add_up():
         "student,exam 1,exam 2\ns1,Art,Law\ns2,,Law\ns3,Logic,\n",
         "student,exams\n1,Art,Law\n2,Law\n3,Logic\n",
         "Nummer;Fach\ns1;Art\ns1;Law\ns2;Law\ns3;Logic\n",
-        "year,course,student\n1,Art,Ann\n1,Law,Ann\n2,Logic,\n",
+        "year,course,student\n1,Art,Ann\n1,Law,Ann\n2,Logic,Bo\n",
         "student,exam,sits\nAnn,Art,yes\nAnn,Law,yes\nBo,Logic,yes\n",
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*in no group")
 def test_tables_of_memberships(tmp_path, text):
     graph = read_groups(saved(tmp_path, "g.csv", text))
     assert content(graph) == expected([("Art", "Law")], ["Logic"])
@@ -66,8 +65,9 @@ def test_tables_of_memberships(tmp_path, text):
         ("student,exam\nAnn,Art\nANN,Law\n", "--merge-spellings"),
         ("student,exam,sits\nAnn,Art,yes\nAnn,Law,no\n", "--drop-zeros"),
         ("student,exam\n", "header"),
+        ("student,exam\ns1,Art\n〃,Law\n", "line 3: '〃' is a ditto mark"),
         ("student,exam\ns1,Art;Law\ns1,Logic\ns2,Art;Music\n", "'Art;Law' is made of other"),
-        ("student,exam\ns1,Art\n,Law\ns2,Law\ns2,Art\n", "line 3: 'Law' has a group in another"),
+        ("student,exam\ns1,Art\n,Law\ns2,Law\ns2,Art\n", "line 3: the group is missing"),
         ("student,exam 1,exam 2\ns1,x,x\ns2,,x\n", "no group has two members"),
     ],
 )

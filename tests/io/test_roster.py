@@ -29,7 +29,9 @@ def test_numbered_rows_keep_their_order(tmp_path):
     assert from_roster(saved(tmp_path, "r.csv", "id,x\n9,a\n2,b\n")).nodes == [9, 2]
 
 
-@pytest.mark.parametrize("top", ["Class 4\n\n", "Class 4\n# by the office\n,\n"])
+@pytest.mark.parametrize(
+    "top", ["Class 4\n\n", "Class 4,Class 4\n", "Class 4\n# by the office\n,\n"]
+)
 def test_a_title_is_skipped(tmp_path, top):
     with pytest.warns(InputWarning, match="skipped the title 'Class 4'"):
         graph = from_roster(saved(tmp_path, "r.csv", top + "name,sex\nAnn Ash,F\n"))
@@ -67,10 +69,12 @@ def test_columns_are_added_to_a_copy_of_a_graph(tmp_path):
         ("id,x\n1,a\n,b\n", {}, "line 3: the name in column 1 is missing"),
         ("id,x\na,1\nb,2\nTotal,3\n", {}, "line 4: 'Total,3' is unlike"),
         ("id,site\n1,a\n", {"names": "cite"}, "did you mean 'site'"),
-        ("id,x,x\n1,a,b\n", {}, "two columns are named 'x'"),
+        ("id,x,x\n1,a,b\n", {}, "column 2 has no name of its own"),
         ("Name\nAsh, Ann\nBirch, Bo\n", {}, "column 2 has no name"),
         ("Name\nAnn Ash\nBo Birch\n", {}, "--delimiter"),
         ("id,x\n", {}, "no rows"),
+        ("id,x\na,1\nb,2\nAverage,1.5\n", {}, "line 4: 'Average,1.5' is unlike"),
+        ("id,x\na,1\nb,\n\nBy Jo\n", {}, "line 5: 'By Jo' is unlike"),
         ("", {}, "nothing in it"),
         ("id,x\n1,a\n", {"header": False}, "--header does not apply"),
     ],

@@ -119,7 +119,10 @@ def _without_comments(text: str, delimiter: str, keys: Container[str]) -> str:
 
 
 def _without_attributes(file: InputFile, text: str, delimiter: str) -> str:
-    """Take NetworkX's dictionaries off the lines, but keep a weight of 0."""
+    """Remove the dictionary of attributes with which NetworkX ends each edge's line.
+
+    A weight of 0 stays as a third cell, so that the user is asked whether that is an edge.
+    """
     mark = re.escape(delimiter)
     if re.search(rf"(?m)^[^\n\t{mark}]++{mark}{_ATTRIBUTES}$", text[: 2**16]):
         raise file.error("this is NetworkX's multiline adjacency list: save it with write_adjlist")

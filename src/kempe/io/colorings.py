@@ -139,7 +139,7 @@ def _of_table(file: InputFile, graph: Graph, palette: Palette | None, given: Tab
 
 
 def _of_pairs(file: InputFile, colorings: Iterable[Any], samples: Iterator[int]) -> Table:
-    """From each coloring's line and its pairs of vertex and color."""
+    """The table `sample,vertex,color` of colorings, each a line number and its pairs."""
     position: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     codes, lines = typed_array("I"), typed_array("I")
     for (line, pairs), sample in zip(colorings, samples, strict=False):

@@ -170,12 +170,11 @@ def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> G
     codes = body.codes[:, reading.places]
     if not (listed := codes[:, 1:] > 0).any():
         raise body.file.error(f"column {reading.places[1] + 1} has no members")
-    check_labels(body, codes[:, :1] if known else codes, codes[:, 1:][groups == 0], as_typed)
-    # A member with no group, or whose row says no, is a vertex all the same.
-    lone = codes[:, 1:] * (groups == 0)[:, None]
-    message = "{} has a group in another row, but none here: fill in the cell"
-    body.refuse(lone, body.holds(codes[groups > 0, 1:])[lone], message)
-    counted = listed & kept_rows(reading, options, (groups > 0) & listed.any(axis=1))[:, None]
+    check_labels(body, codes[:, :1] if known else codes, groups[:0], as_typed)
+    message = "the group is missing: fill in the cell, with a group of its own for a lone member"
+    body.refuse(groups, (groups == 0) & listed.any(axis=1), message)
+    # A member whose row says no is a vertex all the same.
+    counted = listed & kept_rows(reading, options, listed.any(axis=1))[:, None]
     names, groups = labeled(body, groups[counted.nonzero()[0]], options.merge_spellings)
     if base:
         graph = _added(names, groups, members[counted], base)
@@ -188,8 +187,6 @@ def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> G
         advice = ", or choose other --columns" * (body.width > 2)
         fault = f"no group has two members, as read with {reading.in_words()}"
         raise body.file.error(f"{fault}: write each member's name in a cell of its own{advice}")
-    if lone.any():
-        body.file.warn(f"{np.count_nonzero(lone):,} of the members are in no group")
     reading.tell()
     return graph
 

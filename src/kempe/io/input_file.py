@@ -192,7 +192,7 @@ def whole(name: str, blocks: Iterable[bytes], skipped: int = 0) -> InputFile:
 
 
 def pieces(name: str, blocks: Iterable[bytes], quoted: bool) -> Iterator[InputFile]:
-    """Cut blocks anew at line ends, but if `quoted` not between quotation marks."""
+    """Regroup blocks into pieces of whole lines. If `quoted`, no piece ends in a quoted cell."""
     held: list[bytes] = []
     skipped = quotes = 0
     for block in blocks:

@@ -97,7 +97,10 @@ def _values(file: InputFile, edges: Iterable[dict[Any, Any]], name: str | None) 
 
 
 def _graph(file: InputFile, nodes: Any, ends: list[Any], keys: list[str], values: Any) -> Graph:
-    """From each node's attributes by its id, the edges' ends, and the attributes that may label."""
+    """Build the graph from `nodes`, which has each node's attributes under its id.
+
+    `ends` has two ids for each edge, and `keys` the attributes to try as labels.
+    """
     position = {name: place for place, name in enumerate(nodes)}
     if None in position or not position.keys() >= set(ends):
         raise file.error("a node has no id, or an edge has an end that is no node")

@@ -2,7 +2,6 @@
 
 import copy
 import os
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,7 @@ from kempe.io.labels import as_text, typed_cells, vertex_names
 from kempe.io.objects import as_graph, frame_column, is_frame
 from kempe.io.options import located
 from kempe.io.table import Table
-from kempe.io.vertices import refuse_broken_cells, refuse_total, vertices
+from kempe.io.vertices import UNLIKE, refuse_broken_cells, refuse_total, vertices
 from kempe.model.attributes import plain_cells
 from kempe.model.cells import Roster
 from kempe.model.graph import Graph
@@ -108,21 +107,24 @@ def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
     (table := raw.tidied()).trimmed()
     if table.delimiter == BLANKS and table.ragged:
         raise raw.file.error("its lines differ in their number of words: give its --delimiter")
-    rows = [set(table.row(row)) - {""} for row in range(1 if raw.headed else min(len(table), TOP))]
-    # A title fills less than half of the columns, or has a blank line below it.
-    widest, apart = max(map(len, rows)), np.diff(table.lines, append=0) != 1
-    full = [
-        2 * len(x) > widest or (2 * len(x) == widest and not apart[i]) for i, x in enumerate(rows)
-    ]
+    rows = [table.row(row) for row in range(1 if raw.headed else min(len(table), TOP))]
+    # A title fills less than half of the columns, or half if it is merged or above a blank line.
+    sizes, apart = [len({*cells} - {""}) for cells in rows], np.diff(table.lines, append=0) != 1
+    titled = [apart[row] or cells.count(cells[-1]) > 1 for row, cells in enumerate(rows)]
+    full = [2 * size >= max(sizes) + titled[row] for row, size in enumerate(sizes)]
     top = next((row for row, cells in enumerate(rows) if names in cells), full.index(True))
     if not len(body := under(table, top)):
         raise raw.file.error("there is a header but no rows")
-    filled = np.flatnonzero(body.codes.any(axis=0)).tolist()
-    for place in (place for place in filled[1:] if not body.name(place)):
-        message = f"column {place + 1} has no name in {table.shown(top)}: name it, or give --names"
-        raise table.error(f"{message} if the header is further down", top)
-    for name in (name for name, times in Counter(body.names).items() if name and times > 1):
-        raise body.file.error(f"two columns are named {name!r}: rename one")
+    for place in np.flatnonzero(body.codes.any(axis=0)).tolist()[1:]:
+        if not (name := body.name(place)) or body.names.count(name) > 1:
+            fault = f"column {place + 1} has no name of its own in {table.shown(top)}"
+            raise table.error(
+                f"{fault}: name it, or give --names if the header is further down", top
+            )
+    # A footnote stands alone, below a blank line.
+    alone = (np.count_nonzero(body.codes, axis=1) == 1) & (np.count_nonzero(body.codes[0]) > 1)
+    for row in np.flatnonzero(alone[1:] & (np.diff(body.lines) > 1)) + 1:
+        raise body.error(f"{body.shown(row)} {UNLIKE}", row)
     refuse_broken_cells(body, body.codes)
     return body, table.lines[top]
 

@@ -46,9 +46,9 @@ def read_sheet(file: InputFile, name: str | None, own: str | None) -> Table:
         raise file.error(f"{fault}: name one of {choices}, with --sheet or as FILE#SHEET")
     with file.parsing("a workbook"):
         cells = sheets[0].to_python(skip_empty_area=False, preserve_errors=True)
-        rows = [[x.value if type(x) is CellError else x for x in row] for row in cells]
+        rows = [[x.value if type(x) is CellError else _whole(x) for x in row] for row in cells]
         merged = [] if is_ods else sheets[0].merged_cell_ranges
-        if is_ods and parts and re.search(rb'rows-spanned="(?!1")', parts.read("content.xml")):
+        if is_ods and parts and re.search(rb'-spanned="(?!1")', parts.read("content.xml")):
             raise ValueError("it has merged cells: save it as .xlsx, or unmerge them")
         uncomputed = _uncomputed(parts, sheets[0].name) if "xl/workbook.xml" in members else []
     for row, column in uncomputed:
@@ -63,6 +63,11 @@ def read_sheet(file: InputFile, name: str | None, own: str | None) -> Table:
     for (top, left), (bottom, right) in merged:
         table.codes[top : bottom + 1, left : right + 1] = table.codes[top:, left:][:1, :1]
     return table.without_comments()
+
+
+def _whole(cell: Any) -> Any:
+    """A workbook holds every number as a float. Whole ones are shown, and kept, as ints."""
+    return int(cell) if type(cell) is float and cell.is_integer() else cell
 
 
 def _uncomputed(parts: Any, name: str) -> list[tuple[int, int]]:

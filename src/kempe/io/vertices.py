@@ -28,7 +28,8 @@ from kempe.typing import Array
 
 # A cell is searched for several labels only where a person may have typed it.
 TYPED_BY_HAND = 10**4
-_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|sum:?")
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|(?:sum|average|mean):?")
+_DITTO = "[\"〃”″]|''|[Dd]itto"
 UNLIKE = "is unlike the other rows: if it is a total or a note, delete it"
 _AS_TYPED = " (--keep-spellings takes every label as it is typed)"
 
@@ -86,10 +87,13 @@ def _spelling(text: str) -> str:
 
 def refuse_broken_cells(body: Table, codes: Array) -> None:
     """Refuse what a spreadsheet shows in place of a value, such as `#REF!`."""
-    if re.search(f"\0{SHEET_ERROR}\0", body.joined()):
-        body.refuse(
-            codes, body.where(re.compile(SHEET_ERROR).fullmatch, codes), "{} " + BROKEN_CELL
-        )
+    _refuse_texts(body, codes, SHEET_ERROR, "{} " + BROKEN_CELL)
+
+
+def _refuse_texts(body: Table, codes: Array, pattern: str, message: str) -> None:
+    """Refuse the first cell whose whole text matches a pattern."""
+    if found := set(re.findall(f"\0({pattern})(?=\0)", body.joined())):
+        body.refuse(codes, body.where(found.__contains__, codes), message)
 
 
 def refuse_total(body: Table, codes: Array) -> None:
@@ -109,6 +113,7 @@ def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> N
     refuse_broken_cells(body, codes)
     message = "{} is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
     body.refuse(codes, body.where(WKT.match, codes[:100]), message)
+    _refuse_texts(body, codes, _DITTO, "{} is a ditto mark: write the label out")
     doubtful = codes * ~body.holds(vouched)[codes]
     message = (
         "{} may mean no neighbor: if so, leave the cell empty; a vertex of that name needs a row"
@@ -116,9 +121,8 @@ def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> N
     body.refuse(codes, body.where(MISSING.fullmatch, doubtful), message + " of its own")
     if as_typed:
         return
-    if halves := set(re.findall(r"\0([(\[][^)\]\0]*+)(?=\0)", body.joined())):
-        message = "{} is part of something in brackets: remove those around an edge, or quote it"
-        body.refuse(codes, body.where(halves.__contains__, codes), message)
+    message = "{} is part of something in brackets: remove those around an edge, or quote it"
+    _refuse_texts(body, codes, r"[(\[][^)\]\0]*+", message)
     refuse_total(body, codes)
     texts = list(islice(filterfalse(NUMBER.fullmatch, body.distinct(codes)), 2))
     if len(texts) == 1 and len(body) > 2 and (odd := body.where(texts[0].__eq__, codes)).sum() == 1:
