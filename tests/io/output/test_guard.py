@@ -111,6 +111,15 @@ def edit_workbook(path):
     book.save(path)
 
 
+def edit_one_part(path):
+    """As a library does that leaves the workbook's properties alone."""
+    with zipfile.ZipFile(path) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    with zipfile.ZipFile(path, "w") as book:
+        for name, content in parts.items():
+            book.writestr(name, content.replace(b"<v>0</v>", b"<v>7</v>"))
+
+
 def add_file(path):
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("notes.txt", "mine")
@@ -120,6 +129,7 @@ def add_file(path):
     ("path", "add"),
     [
         ("out.xlsx", edit_workbook),
+        ("out.xlsx", edit_one_part),
         ("out.gpkg", lambda path: plots().to_file(path, layer="roads")),
         ("out.gpkg", lambda path: plots().to_file(path, layer="out")),
         ("out.gpkg", lambda path: plots().to_file(path, layer="out", mode="a")),

@@ -246,3 +246,21 @@ def test_lists_are_not_lost(tmp_path):
         io.write_graph(graph, tmp_path / "g.col")
     assert (tmp_path / "g.col").read_text() == "p edge 2 1\ne 1 2\nf 2 1 3\n"
     assert "color lists" in refusal(io.write_graph, graph, tmp_path / "g.csv")
+
+
+@pytest.mark.parametrize("format", ["edgelist", "csv"])
+def test_a_label_made_of_other_labels_reads_back(tmp_path, format):
+    graph = io.as_graph([("a", "a b"), ("b", "a, z"), ("a", "b")])
+    io.write_graph(graph, path := tmp_path / f"graph.{format}")
+    assert nx.utils.graphs_equal(io.read_graph(path).to_networkx(), graph.to_networkx())
+
+
+def test_gaps_and_attributes_are_not_lost(tmp_path):
+    band = io.read_graph(saved(tmp_path, "band.col", "p band 3 3\ne 2 1 3\ne 1 2 2\ne 2 3 2\n"))
+    io.write_graph(band, tmp_path / "out.col")
+    assert (tmp_path / "out.col").read_text() == "p band 3 2\ne 1 2 3\ne 2 3 2\n"
+    assert "gaps" in refusal(io.write_graph, band, tmp_path / "out.csv")
+    roster = io.from_roster(saved(tmp_path, "r.csv", "id,site,age\na,Oslo,41\nb,Bonn,\n"))
+    io.write_graph(roster, tmp_path / "out.graphml")
+    back = io.read_graph(tmp_path / "out.graphml").attributes
+    assert (back["site"], back["age"]) == ({"a": "Oslo", "b": "Bonn"}, {"a": 41})

@@ -39,7 +39,7 @@ def painted_layout(graph: Graph, grid: Grid, colorings: Array, palette: Sequence
         layout_rows(grid, colorings, len(colorings), range(len(palette)))
     ):
         if not 0 <= (row := place % (len(borders) + 2) - 1) < len(borders):
-            yield map(Styled, cells)
+            yield [Styled(cell, (("bold", True), ("align", "center"))) for cell in cells]
             continue
         pairs = zip(cells[1:], borders[row], strict=True)
         yield [Styled(cells[0]), *(Styled(palette[c], fills[c] + lines) for c, lines in pairs)]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
 from kempe.io.input_file import InputWarning
-from kempe.io.labels import MISSING
+from kempe.io.labels import split_cell
 from kempe.io.objects import as_graph
 from kempe.io.output.atomic import whole_file
 from kempe.io.output.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
+from kempe.model.attributes import MISSING
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -47,8 +49,9 @@ def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> 
     plain = suffix_of(path) in (".txt", ".dat")
     format = output_format(path, format or ("edgelist" if plain else None), WRITTEN_GRAPH_FORMATS)
     graph = as_graph(graph)
-    if graph.lists and format != "dimacs":
-        raise InputError(f"the graph has color lists, which {format} cannot hold: write dimacs")
+    if (graph.lists or graph.gaps is not None) and format != "dimacs":
+        own = "color lists" if graph.lists else "gaps"
+        raise InputError(f"the graph has {own}, which {format} cannot hold: write dimacs")
     if format not in _NUMBERED:
         check_distinct("vertices", graph.nodes)
     elif not isinstance(graph.nodes, range) and list(graph.nodes) != list(range(1, graph.n + 1)):
@@ -73,11 +76,18 @@ def _edge_lines(
 
 def _numbered(graph: Graph, format: str) -> Iterator[bytes]:
     header, form = _NUMBERED[format]
+    header = header if graph.gaps is None else header.replace("edge", "band")
     yield header.format(n=graph.n, m=graph.m).encode()
     numbers = range(1, graph.n + 1)
     # Matrix Market stores the lower triangle.
     edges = graph.edges[:, ::-1] if format == "mtx" else graph.edges
-    yield from _edge_lines(edges, spelled(numbers, str, form), spelled(numbers, str, "{}\n"))
+    if graph.gaps is None:
+        yield from _edge_lines(edges, spelled(numbers, str, form), spelled(numbers, str, "{}\n"))
+    else:
+        # Of an edge's several gaps the widest holds, and here it comes last.
+        gaps = {frozenset(x[:2]): x[2] for x in sorted(graph.gaps.tolist(), key=itemgetter(2))}
+        for u, v in edges.tolist():
+            yield f"e {u + 1} {v + 1} {gaps.get(frozenset((u, v)), 1)}\n".encode()
     lists = graph.lists or {}
     for number, label in enumerate(graph.nodes if lists else (), 1):
         if label in lists:
@@ -94,8 +104,12 @@ def _labeled(graph: Graph, format: str) -> Iterator[bytes]:
     lone = last if format == "edgelist" else spelled(graph.nodes, spell, "{}" + mark + "\n")
     own_row = graph.degrees == 0
     if not isinstance(graph.nodes, range):
-        # Without a row of its own, a label such as NA would be taken for a missing neighbor.
-        own_row |= np.fromiter(map(MISSING.fullmatch, map(str, graph.nodes)), bool, graph.n)
+        # Without a row of its own, NA would be read as no neighbor, and "a b" as both a and b.
+        texts = set(map(str, graph.nodes))
+        for place, text in enumerate(map(str, graph.nodes)):
+            parts = () if text.isalnum() else split_cell(text, texts, whole=False)
+            if MISSING.fullmatch(text) or (len(parts) > 1 and not texts.isdisjoint(parts)):
+                own_row[place] = True
     yield joined(lone(np.flatnonzero(own_row)))
 
 
@@ -108,7 +122,11 @@ def _write_graphml(graph: Graph, file: Any) -> None:
     import networkx
 
     drawn = graph.to_networkx()
+    for name, values in graph.attributes.items():
+        # GraphML holds only numbers, truth values and text.
+        cells = {v: x if isinstance(x, int | float) else str(x) for v, x in values.items()}
+        networkx.set_node_attributes(drawn, cells, str(name))
     if graph.positions is not None:
         for label, (x, y) in zip(graph.nodes, graph.positions.tolist(), strict=True):
-            drawn.nodes[label].update(x=x, y=y)
+            drawn.nodes[label].update({"x": x, "y": y} | drawn.nodes[label])
     networkx.write_graphml(drawn, file)

@@ -4,9 +4,11 @@ import os
 import re
 import stat
 import sys
+import zlib
 from collections.abc import Hashable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath, format_of, suffix_of
@@ -14,10 +16,11 @@ from kempe.io.input_file import split_path
 
 # A shapefile's geometry, index, table, projection and encoding, and other programs' indexes of it.
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
-# The description of a GeoPackage's layer, and the author of a workbook, that kempe wrote.
+# The description of a GeoPackage's layer, or of a workbook, that kempe wrote.
 SIGNATURE = "Colored by kempe"
-# Their date of last change, which any other program replaces when it saves one.
+# A layer's date of last change, which other programs replace when they save one.
 UNEDITED = "1980-01-01T00:00:00.000Z"
+WORKBOOK_PROPERTIES = "docProps/core.xml"
 
 
 def check_outputs(
@@ -110,12 +113,15 @@ def _content_fault(name: str) -> str | None:
     return f"it has {kind[1]}, which would be lost: name another file, or delete this one first"
 
 
-def _is_own_workbook(name: str) -> bool:
-    from zipfile import ZipFile
+def workbook_signature(book: ZipFile) -> bytes:
+    """`SIGNATURE` with a checksum of all the parts of a workbook but the one that holds it."""
+    parts = sorted((x.filename, x.CRC) for x in book.filelist if x.filename != WORKBOOK_PROPERTIES)
+    return f"{SIGNATURE} ({zlib.crc32(repr(parts).encode()):08x})".encode()
 
+
+def _is_own_workbook(name: str) -> bool:
     with ZipFile(name) as book:
-        properties = book.read("docProps/core.xml").decode()
-    return f">{SIGNATURE}<" in properties and f">{UNEDITED[:19]}Z</dcterms:modified>" in properties
+        return workbook_signature(book) in book.read(WORKBOOK_PROPERTIES)
 
 
 def _is_own_geopackage(name: str) -> bool:
@@ -131,8 +137,6 @@ def _is_own_geopackage(name: str) -> bool:
 
 
 def _is_own_archive(name: str) -> bool:
-    from zipfile import ZipFile
-
     with ZipFile(name) as archive:
         return set(archive.namelist()) <= set(parts_of(f"{layer_name(name)}.shp"))
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from importlib.util import find_spec
 from typing import Any, BinaryIO, NamedTuple
+from zipfile import ZipFile
 
 from kempe.errors import InputError
-from kempe.io.output.guard import SIGNATURE, UNEDITED
+from kempe.io.output.guard import SIGNATURE, WORKBOOK_PROPERTIES, workbook_signature
 
 Rows = Iterable[Iterable[Any]]
 
@@ -45,10 +46,12 @@ def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
     from xlsxwriter import Workbook
 
     book = Workbook(held := io.BytesIO(), {"in_memory": True})
-    book.set_properties({"author": SIGNATURE, "created": datetime.fromisoformat(UNEDITED)})
+    book.set_properties({"comments": SIGNATURE})
     formats: dict[Any, Any] = {(): None}
     for name, rows in sheets.items():
         sheet = book.add_worksheet(name)
+        # A layout is printed to be taken into the field, so it is one page wide.
+        sheet.fit_to_pages(1, 0)
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
                 value, style = cell if isinstance(cell, Styled) else (cell, ())
@@ -61,7 +64,14 @@ def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
         if (sheet.dim_rowmax or 0) < _MOST_FITTED_ROWS:
             sheet.autofit()
     book.close()
-    file.write(held.getbuffer())
+    # The signature lets a rerun tell that nothing in the workbook has changed since.
+    with ZipFile(held) as unsigned, ZipFile(signed := io.BytesIO(), "w") as copy:
+        for part in unsigned.filelist:
+            content = unsigned.read(part)
+            if part.filename == WORKBOOK_PROPERTIES:
+                content = content.replace(SIGNATURE.encode(), workbook_signature(unsigned))
+            copy.writestr(part, content)
+    file.write(signed.getbuffer())
 
 
 def _time_format(value: Any) -> str | None:
