@@ -12,7 +12,10 @@ from rule_oracle import KINDS, random_ruled
 
 import kempe
 from kempe.io.problems import as_problem
+from kempe.methods.base import Job
+from kempe.methods.rejection import shuffles, tables
 from kempe.model.faults import find_faults
+from kempe.runtime import Runtime
 
 PLAIN = {"beta": math.inf, "weighted": False, "listed": False}
 HARD = {"beta": math.inf}
@@ -139,3 +142,19 @@ def test_rejection_estimates_the_count(name):
     case = with_states(CASES[name][0], **CASES[name][1])
     counted = call(kempe.count, case, method="rejection", rel_error=0.02, seed=1)
     assert counted.log == pytest.approx(case.log_z, abs=0.04)
+
+
+@pytest.mark.parametrize("side", [shuffles, tables])
+@pytest.mark.parametrize(
+    ("seed", "kinds", "options"),
+    [(seed, ["quotas"], PLAIN) for seed in range(4)]
+    + [(4, ["quotas", "max_run"], {}), (5, ["quotas", "gap"], HARD), (6, ["pooled"], {})],
+)
+def test_both_kinds_of_proposals(side, seed, kinds, options):
+    case, size = random_ruled(seed, kinds, q=4 + ("gap" in kinds), n=6, **options), 40_000
+    offer = side.offer(call(as_problem, case), Job(1e10))
+    proposals = offer.run(np.uint64(1), 1e10, Runtime())
+    kept = proposals.attempt(np.uint64(2), 10**7, size, Runtime())
+    assert_law(kept.rows, case)
+    log = proposals.log_total(Runtime()) + math.log(len(kept.rows) / kept.tries)
+    assert log == pytest.approx(case.log_z, abs=4 / math.sqrt(len(kept.rows)))

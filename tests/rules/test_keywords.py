@@ -50,7 +50,7 @@ def test_known_values():
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        ({"balance": "sexe"}, "no attribute is named 'sexe'; did you mean 'sex'"),
+        ({"balance": "sexe"}, "no column or attribute is named 'sexe'; did you mean 'sex'"),
         ({"together": "zzz"}, "there are .*'family'"),
         ({"apart": 3}, "apart must be {vertex: value}"),
         ({"apart": {"a": [1]}}, "vertex 'a' .*needs a single value"),

@@ -223,7 +223,7 @@ class Problem:
 
     @cached_property
     def features(self) -> frozenset[Feature]:
-        """What it has beyond the uniform law on proper colorings with equal lists."""
+        """The features that it has beyond the uniform law on proper colorings with equal lists."""
         present = {
             Feature.LISTS: self.has_lists,
             Feature.SOFT: self.has_soft_edges,

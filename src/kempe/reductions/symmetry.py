@@ -81,7 +81,7 @@ def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) ->
 
 
 def _log_sum(terms: list[tuple[Fraction, Count]], end: int | None) -> float:
-    """Of the terms, or of one end of their intervals."""
+    """The logarithm of the sum of the terms, or of one end of their intervals."""
     logs = [
         math.log(share.numerator)
         - math.log(share.denominator)

@@ -23,7 +23,7 @@ def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
             names = ", ".join(map(repr, list(attributes)[:20]))
             known = f"; there are {names}" if names else "; the graph has none, so add a roster"
             raise InputError(
-                f"{keyword}: no attribute is named {given!r}"
+                f"{keyword}: no column or attribute is named {given!r}"
                 + (suggestion(given, attributes) or known)
             )
         return attributes[given].cells

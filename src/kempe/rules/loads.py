@@ -30,7 +30,7 @@ class Loads:
 
     @property
     def unit(self) -> float | None:
-        """As `Source` has it."""
+        """The user's load for each whole one here, or None if vertices are just counted."""
         return 1 / self.scale if self.given else None
 
     def bounds(self, subject: str, low: Any, high: Any, total: int) -> tuple[int, int]:

@@ -45,7 +45,7 @@ class Setting:
         return positions_of(names, self.palette, complaint)
 
     def check_unneeded(self, colors: Array, low: int) -> None:
-        """Raise NoColoringError if one of these colors has a low bound, but may not be used."""
+        """Raise NoColoringError if a rule gives a low bound above 0 to a color past the first q."""
         if low and (colors >= self.q).any():
             raise NoColoringError("a rule needs one of the later colors")
 
@@ -82,7 +82,7 @@ class Setting:
 
 
 def _slack(given: Any) -> tuple[Fraction, bool]:
-    """Its size, and whether it is a share."""
+    """The amount of slack, and whether that is a fraction of the share."""
     if not isinstance(given, str):
         return exact_number("slack", 0 if given is None else given), False
     percent = as_number(given.strip().removesuffix("%"))

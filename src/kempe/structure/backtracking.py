@@ -74,7 +74,7 @@ class Backtracking:
 
     @property
     def work(self) -> int:
-        """What it has spent."""
+        """The work that the search has done so far."""
         return int(self._trail.cursor[WORK])
 
     @property

@@ -1,4 +1,4 @@
-"""Rejection sampling: propose what keeps the edges or the quotas, and keep what breaks nothing.
+"""Rejection sampling: draw under the edges or under the quotas, and accept what meets the rest.
 
 Its samples are exact. Its counts are estimated from independent tries, so no phase can hide.
 """
@@ -69,10 +69,11 @@ def _sampler(
 ) -> Sampler:
     share = _PILOT_ROWS / (_PILOT_ROWS + job.size)
     pilot = _gather(proposals, key, _PILOT_ROWS, share * limit, runtime)
-    reason = f"rejection from {proposals.name}, of which about 1 in {pilot.tries // _PILOT_ROWS:,}"
-    return _Sampler(
-        proposals, pilot.work / _PILOT_ROWS, Guarantee("exact", 0.0, f"{reason} is kept")
+    reason = (
+        f"{proposals.name} were drawn until one met all the conditions "
+        f"(about 1 in {pilot.tries // _PILOT_ROWS:,} does)"
     )
+    return _Sampler(proposals, pilot.work / _PILOT_ROWS, Guarantee("exact", 0.0, reason))
 
 
 def _successes_needed(rel_error: float) -> int:

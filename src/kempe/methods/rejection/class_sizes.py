@@ -68,7 +68,7 @@ class ClassSizes:
 
     @property
     def work(self) -> float:
-        """That of `tables`. It is infinite if they would be too large."""
+        """The work of computing `tables`. It is infinite if they would be too large."""
         cells, widths = self.lows.size * (self.spare + 1), self._likely[1] - self.least + 1
         if not self.spare:
             return 100.0 * self.lows.size

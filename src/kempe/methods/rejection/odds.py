@@ -20,10 +20,11 @@ def color_shares(problem: Problem) -> Array:
 
 
 def log_chance_of_quotas(problem: Problem) -> float:
-    """Of meeting the quotas, under weights that center the sizes. Edges make those vary less."""
+    """The log chance of meeting the quotas, under weights that center the class sizes."""
     if (quotas := problem.quotas) is None:
         return 0.0
     squares = float(np.square(quotas.loads, dtype=float).sum()) if quotas.loads.size else problem.n
+    # Edges make the sizes vary less.
     repulsion = 1 + 2 * problem.graph.m / problem.n / max(problem.q - 1, 1)
     widths = np.sqrt(1 + 2 * math.pi * squares * shares(problem) / repulsion)
     logs = np.log((quotas.highs - quotas.lows + 1) / widths).clip(max=0)
@@ -33,7 +34,7 @@ def log_chance_of_quotas(problem: Problem) -> float:
 
 @fact
 def log_chance_of_other_rules(problem: Problem) -> float:
-    """Of keeping the gaps and the sums other than quotas, were they independent."""
+    """The log chance of meeting the gaps and the sums other than quotas, were they independent."""
     q, first, log = problem.q, int(problem.quotas is not None), 0.0
     if problem.has_gaps:
         room = (q - problem.edge_gaps).clip(0)

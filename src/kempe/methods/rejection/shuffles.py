@@ -73,7 +73,7 @@ def _shuffles(problem: Problem, sizes: ClassSizes) -> Shuffles:
 
 
 def _log_chance(problem: Problem) -> float:
-    """Of a shuffle's being kept, were its vertices and edges independent."""
+    """The log chance that a shuffle is accepted, were its vertices and edges independent."""
     n, share = problem.n, odds.color_shares(problem)
     alike = min(float(share @ (n * share - 1).clip(0)) / max(n - 1, 1), 0.999)
     log = float(np.log1p(alike * np.expm1(-problem.clash_costs)).sum()) / 2

@@ -33,7 +33,7 @@ class Colorings:
     sampler: Sampler
     job: Job
     tilts: Array
-    name = "exact colorings"
+    name = "random colorings"
 
     @property
     def _least_tilt(self) -> float:

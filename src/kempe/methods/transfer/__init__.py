@@ -24,6 +24,7 @@ from kempe.typing import Array
 T = TypeVar("T")
 
 NAME = "transfer"
+_REASON = "exact tallies of the ways to meet the rules, a few vertices at a time"
 _SUMMARY = "dynamic programming on the rules' running totals"
 # The work of sorting the vertices into classes.
 _VERTEX_WORK, _CELL_WORK = 1500, 50
@@ -84,7 +85,7 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
             if not forward.finished and (needed > limit or not fits):
                 raise _too_many(needed)
         if not len(forward.states):
-            raise no_coloring(problem, f"{_SUMMARY} found none{problem.keeping_rules}")
+            raise no_coloring(problem, f"an exact count found none{problem.keeping_rules}")
         return answer(problem)
 
     return Offer(work + rows * _row_work(problem), _SUMMARY, run, forward.finished)
@@ -97,14 +98,17 @@ def _row_work(problem: Problem) -> float:
 def _sampler(problem: Problem) -> Sampler:
     steps, layers = _forward(problem).steps, _forward(problem).layers
     summed = [layer._replace(chances=np.append(0, layer.chances.cumsum())) for layer in layers]
-    colors, guarantee = steps.colors.astype(problem.dtype), Guarantee("exact", 0.0, _SUMMARY)
+    colors, guarantee = (
+        steps.colors.astype(problem.dtype),
+        Guarantee("exact", 0.0, f"drawn from {_REASON}"),
+    )
     return BackwardSampler(steps.class_of, colors, summed, _row_work(problem), guarantee)
 
 
 def _count(problem: Problem) -> Count:
     forward = _forward(problem)
     digits = forward.count if problem.is_uniform else None
-    return Count.exactly(float(forward.logs[0]), digits, NAME, _SUMMARY)
+    return Count.exactly(float(forward.logs[0]), digits, NAME, f"counted from {_REASON}")
 
 
 def _marginals(problem: Problem) -> Array:
