@@ -174,7 +174,7 @@ def _read_table(file: InputFile, options: TableOptions, base: Graph | None) -> G
     message = "the group is missing: fill in the cell, with a group of its own for a lone member"
     body.refuse(groups, (groups == 0) & listed.any(axis=1), message)
     # A member whose row says no is a vertex all the same.
-    counted = listed & kept_rows(reading, options, listed.any(axis=1))[:, None]
+    counted = listed & kept_rows(reading, options, listed.max(axis=1))[:, None]
     names, groups = labeled(body, groups[counted.nonzero()[0]], options.merge_spellings)
     if base:
         graph = _added(names, groups, members[counted], base)
