@@ -141,7 +141,7 @@ class Colors:
 
 @dataclass(kw_only=True)
 class OptionalColors(Colors):
-    """The same, for commands that can do without -q."""
+    """The model's options, for commands that can do without -q."""
 
     colors: Annotated[int | list[str] | None, _COLORS] = None  # type: ignore[assignment]
 
@@ -263,7 +263,7 @@ class _Tables:
 
 
 def _added_up(read: "EdgeValues") -> "EdgeValues":
-    """The same rows, each with the sum of all that name its edge from either end."""
+    """Give each row the sum of all the rows that name its edge, from either end."""
     edges = list(map(frozenset, zip(read.tails, read.heads, strict=True)))
     sums = dict.fromkeys(edges, 0.0)
     for edge, value in zip(edges, read.values, strict=True):

@@ -73,7 +73,7 @@ class Seed:
 
     @property
     def value(self) -> int:
-        """The same number, for a result that does."""
+        """The seed, for a result that depends on it. A fresh one is told to the user."""
         self.tell()
         return self.number
 
@@ -102,7 +102,7 @@ class Planning:
 
 @dataclass
 class Drawing(Planning):
-    """The same, with how many samples to draw and how near to their law."""
+    """The method, the number of samples, and how near they must be to their law."""
 
     size: Size = 1
     eps: Eps = 0.01
