@@ -28,6 +28,8 @@ _FOLLOWING_WORK = 0.2 * SECOND
 _SHARE, _LEAST_WORK = 1 / 32, 0.002 * SECOND
 # It may take this many times its share, to have as many particles as there are colors.
 _MOST_WORK = 16
+# Rather than make runs this many times larger, it tries the other estimators.
+_LARGEST_STEP = 16
 _ATTEMPTS, _RETRIED_ESTIMATORS = 3, 3
 
 
@@ -46,7 +48,8 @@ def cross_checked(
         if factor is not None:
             # A tail that stays heavy is often a phase that these runs meet late, and others early.
             uneven += 1
-            better = others() if uneven == 2 and ledger.compared.size else []
+            is_due = uneven == 2 or (uneven == 1 and factor > _LARGEST_STEP)
+            better = others() if is_due and ledger.compared.size else []
         elif ledger.compared.size:
             check = CrossCheck(ledger, trial)
             if (refuting := check.find_refutation(others())) is None:

@@ -19,7 +19,7 @@ _UNSETTLED = 4.0
 # A trial's forecast can be too high by this factor.
 _DOUBT = 3.0
 # Runs that would take more than this share of the work left are made up to so many times smaller.
-_FOR_RUNS, _MOST_THRIFT = 0.2, 2.0
+_THRIFT = (0.2, 2.0), (0.6, 3.0)
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,9 @@ class Estimator:
         """The setting whose runs should have the goal's variance, and `least` of their size now."""
         wanted, left = self.spread / goal.variance, self.ledger.limit - self.ledger.spent
         # Where the budget is tight, smaller runs may still pass the same checks.
-        affordable = _FOR_RUNS * left / (goal.least_runs * self.setting.run_work)
-        factor = min(wanted, max(affordable, wanted / _MOST_THRIFT))
+        factor, affordable = wanted, left / (goal.least_runs * self.setting.run_work)
+        for share, times in _THRIFT:
+            factor = min(factor, max(share * affordable, wanted / times))
         # Far smaller runs than were tried might behave quite differently.
         return self.setting.resized(max(factor, least))
 
