@@ -319,6 +319,58 @@ def groups_with_loads(rng):
     return groups_with_quotas(rng, loaded=True)
 
 
+def light_twins(rng):
+    """Two hubs whose common neighbors are too few for them to count as heavy."""
+    q = int(rng.integers(200, 260))
+    return hubs_tied_by_paths(2, 4 * q - 4, {}, q)
+
+
+def listed_star(rng):
+    """The one color of many that the leaves lack is rare at the hub at first, and heavy later."""
+    q = int(rng.integers(200, 260))
+    leaves = round(q * (math.log(q) + rng.uniform(0, 1)))
+    lists = dict.fromkeys(range(1, leaves + 1), range(1, q))
+    log = np.logaddexp(leaves * math.log(q - 1), math.log(q - 1) + leaves * math.log(q - 2))
+    return Trap([(0, leaf) for leaf in lists], q, log, lists=lists)
+
+
+def small_groups(rng):
+    """A ring of groups that are too small for any vertex to count as heavy."""
+    q, ring = 4, int(rng.choice([5, 7, 9]))
+    return replace(potts_groups([8] * ring, ring, math.inf, np.ones((ring, q))), model={})
+
+
+def close_call_among_hubs(rng):
+    """Wheels with larger hubs keep the pair from being traced for its degree."""
+    trap = close_call(rng)
+    edges, spokes = [np.array(trap.edges)], np.arange(1, 1801)
+    for _ in range(25):
+        hub = edges[-1].max() + 1
+        rim = hub + spokes
+        edges += [np.c_[rim[::3], [hub] * 600], [(2, rim[1])], np.c_[rim, np.roll(rim, 1)]]
+    return replace(trap, edges=np.vstack(edges), log=None)
+
+
+def rival_ends(rng):
+    """Both ends of an edge want one color, and whichever is colored first takes it."""
+    weight = rng.uniform(2000, 5000)
+    return Trap([(0, 1)], 2, math.log(2 * weight), model={"weights": {0: weight}})
+
+
+def cold_odd_cycle(rng):
+    """Two colors must clash once, and every edge is as good a place as the last one."""
+    n, beta = 2 * int(rng.integers(2, 5)) + 1, rng.uniform(9, 11)
+    log = math.log((1 + math.exp(-beta)) ** n + math.expm1(-beta) ** n)
+    return Trap([(v, (v + 1) % n) for v in range(n)], 2, log, model={"beta": beta})
+
+
+def lopsided_sides(rng):
+    """The small side of a complete bipartite graph all but surely has one color."""
+    left, right = int(rng.integers(25, 35)), int(rng.integers(90, 120))
+    edges = list(product(range(left), range(left, left + right)))
+    return Trap(edges, 4, None, lambda rows: rows[:, :1] == rows[:, 1:2], 1.0)
+
+
 def buried_close_call(rng):
     return buried(close_call(rng), rng)
 
@@ -452,6 +504,13 @@ FAMILIES = [
     buried_soft_hubs,
     groups_with_quotas,
     groups_with_loads,
+    light_twins,
+    listed_star,
+    small_groups,
+    close_call_among_hubs,
+    rival_ends,
+    cold_odd_cycle,
+    lopsided_sides,
     buried_close_call,
     crystal,
     crystal_with_a_flaw,
