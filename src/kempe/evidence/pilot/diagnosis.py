@@ -53,7 +53,7 @@ class Diagnosis:
         """What it found, for a guarantee's reason."""
         return (
             f"in {len(self.starts)} chains from unlike starts the slowest vertex relaxed in "
-            f"{self.relaxation:.3g} sweeps, so each row ran {self.rounds:,}"
+            f"{self.relaxation:,.1f} rounds, so each row ran {self.rounds:,}"
         )
 
     def claim(
@@ -103,7 +103,7 @@ def diagnose(
             return Diagnosis(dynamics, ends, relaxation, length, length * each, stage.rows, elapsed)
         finding = (
             f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r} remembers "
-            f"its past for {relaxation:,.0f} sweeps or more"
+            f"its past for {relaxation:,.0f} rounds or more"
         )
         if _add_moves(dynamics, watched, stage):
             continue

@@ -9,6 +9,7 @@ import numpy as np
 
 from kempe.chains.exchanges import exchange_work
 from kempe.chains.layout import layout_of
+from kempe.chains.penalty.passes import misses_per_hit
 from kempe.chains.sites import Glauber
 from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.errors import BudgetError, NoColoringError
@@ -18,6 +19,7 @@ from kempe.kernels.rng import subkey
 from kempe.methods import listing
 from kempe.methods.base import Job, Sampler
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
+from kempe.methods.estimation.annealing.hot_start import HotStart
 from kempe.methods.estimation.annealing.runs import (
     FEWEST_PARTICLES,
     LANES,
@@ -54,7 +56,7 @@ class TunedAnnealing(Estimator):
     ) -> None:
         # Alone, an edge's share of the variance falls like e^(-beta·J).
         cooled = betas - betas.min()
-        distances = cooled / cooled.max() / 8 - np.expm1(-cooled * _strongest(path) / 4)
+        distances = cooled / cooled.max() / 8 - np.expm1(-cooled * _strongest(path, origin) / 4)
         distances = np.abs(distances - distances[0]) / np.ptp(distances)
         length = thermodynamic_length(ledger.problem)
         self._learned = Annealing(path, origin, betas, distances, length, _FIRST_EFFORT, clusters)
@@ -97,8 +99,12 @@ class ZeroTemperature:
         return Glauber(layout_of(self.softened), starts, count, subkey(key, 1), metropolis=True)
 
 
-def _strongest(path: AnnealingPath) -> float:
-    return float(path.softened.couplings.max(initial=1.0))
+def _strongest(path: AnnealingPath, origin: Origin) -> float:
+    """The largest energy of one clash, or of a few steps away from a rule's bounds."""
+    price = 0.0
+    if isinstance(origin, HotStart) and not (origin.shuffle and path.softened.only_quotas):
+        price = origin.settings[0].price
+    return float(path.softened.couplings.max(initial=max(1.0, 4 * price)))
 
 
 def thermodynamic_length(problem: Problem) -> float:
@@ -111,11 +117,9 @@ def thermodynamic_length(problem: Problem) -> float:
 def predicted_work(problem: Problem, goal: Goal) -> float:
     """The work of the pilot and the goal's runs."""
     if problem.has_rules:
-        # Trades move two vertices a step.
-        sweep, memory = (
-            problem.n * exchange_work(problem.n, mean_degree(problem)),
-            _USUAL_MEMORY / 4,
-        )
+        sweep = problem.n * exchange_work(problem.n, mean_degree(problem))
+        # Trades move two vertices a step, but uneven loads seldom hit narrow bounds.
+        memory = _USUAL_MEMORY / 4 * misses_per_hit(problem)
     else:
         soft = problem if problem.has_soft_edges else problem.at(1.0)
         sweep, memory = sweep_work(soft, LANES, True), _USUAL_MEMORY
@@ -157,10 +161,8 @@ def fronts(ledger: RunLedger) -> Iterator[Estimator]:
 def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters: bool) -> Estimator:
     origin: Origin = InfiniteTemperature(path, metropolis)
     if ledger.problem.has_rules:
-        from kempe.methods.estimation.annealing.hot_start import HotStart
-
         origin = HotStart.of(path.softened, without_strong_weights(ledger.problem), HARDNESS)
-    betas = np.append(0, np.geomspace(0.01 / _strongest(path), 1, _KNOTS))
+    betas = np.append(0, np.geomspace(0.01 / _strongest(path, origin), 1, _KNOTS))
     return TunedAnnealing(ledger, path, origin, betas, clusters)
 
 
