@@ -205,7 +205,7 @@ def test_dead_runs_are_not_a_count_of_zero(task, monkeypatch):
         raise kempe.BudgetError("no proof either way")
 
     monkeypatch.setattr(ledger, "valid_coloring", give_up)
-    with pytest.raises(kempe.BudgetError, match="died") as refusal:
+    with pytest.raises(kempe.BudgetError, match="dead end") as refusal:
         solve(task, make_problem(generators.complete(5), 4), limit=SECOND)
     assert refusal.value.best is None
 

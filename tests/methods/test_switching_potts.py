@@ -222,7 +222,7 @@ def test_rare_clashes_and_light_colors_are_counted(graph, q, model):
 @pytest.mark.parametrize(
     ("graph", "q", "model", "reason"),
     [
-        (generators.cycle(5), 2, {"beta": 1000}, "died"),
+        (generators.cycle(5), 2, {"beta": 1000}, "dead end"),
         (Graph(2, [(0, 1)]), 2, {"weights": {0: 1e300, 1: 1e-300}}, "differ by more than"),
         (adjacent_hubs(100, 1500), 5, {"beta": 22, "budget": 1}, "rare clashes"),
     ],

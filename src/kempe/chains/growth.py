@@ -1,4 +1,4 @@
-"""Colorings of low energy, grown in unlike ways, for chains with soft edges to start from."""
+"""Colorings of low energy, grown in different ways, for chains with soft edges to start from."""
 
 import numpy as np
 
@@ -16,9 +16,9 @@ def grown_starts(layout: Layout, beta: float, count: int, key: np.uint64) -> Arr
     rows = np.zeros((count, layout.n), layout.dtype)
     for number, colors in enumerate(rows):
         roots = rng.permutation(layout.n).astype(np.uint32)
-        whim = 1e-3 if number % 2 == 0 else 10 ** rng.uniform(-1, 0.5)
+        noise = 1e-3 if number % 2 == 0 else 10 ** rng.uniform(-1, 0.5)
         own_key = rng.integers(2**64, dtype=np.uint64)
-        growth = Growth(roots, number % 4 < 3, rng.random(layout.q), whim, own_key)
+        growth = Growth(roots, number % 4 < 3, rng.random(layout.q), noise, own_key)
         scratch = np.zeros(layout.n, np.uint8), np.empty_like(roots), np.empty(layout.q)
         grow_coloring(layout.arrays, factors, growth, colors, *scratch)
     return rows.take(layout.rows, axis=1)

@@ -34,7 +34,7 @@ def influences(layout: Layout, list_sizes: Array) -> Array | None:
     soft_cost, soft_strength = (row_sums(np.where(is_hard, 0, each)) for each in (costs, strengths))
 
     def largest_chance(own: Array | float, others: Array, heaviest: Array | float) -> Array:
-        """Of a color of weight `own`, given the total and the largest of the other weights."""
+        """The largest chance of a color of weight `own`, given the others' total and largest."""
         left = np.maximum(others - heaviest * hard_edges, 0)
         spread = left * np.exp(-heaviest * soft_cost / left)
         return own / (own + np.fmax(np.maximum(left - heaviest * soft_strength, 0), spread))

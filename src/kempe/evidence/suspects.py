@@ -121,7 +121,7 @@ def _correlation_roots(problem: Problem) -> Array:
 
 
 def _pulled_together(problem: Problem) -> Array:
-    """Vertices that share a color with another far more often than runs would start them so."""
+    """Whether each vertex has so many neighbors in common with another that they tend to agree."""
     sizes, pulled = problem.list_sizes, np.zeros(problem.n, bool)
     # Each common neighbor multiplies the odds of equal colors by about 1 + 1/|L|.
     needed = sizes * np.log1p(np.maximum(thresholds.NEGLIGIBLE_SHARE * sizes, 1))

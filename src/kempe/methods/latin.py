@@ -1,4 +1,4 @@
-"""Latin squares of any side, by the chain of Jacobson and Matthews (1996).
+"""Random Latin squares of any side, by the Jacobson–Matthews chain.
 
 The chain also passes through squares with one improper cell. A *move* here takes it to its next
 proper square, and moves keep the uniform law. So a run is a fixed number of moves: the first proper
@@ -133,7 +133,7 @@ class _Squares(Engine):
 
 
 class JacobsonMatthews(Dynamics):
-    """Its observables are the numbers of 2 × 2 subsquares and the parities."""
+    """The chain on Latin squares, observed through its 2 × 2 subsquares and its parities."""
 
     def __init__(self, problem: Problem, cells: Array) -> None:
         self.problem, self._cells = problem, cells
@@ -198,7 +198,7 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
             sampler = LatinSampler(cells, _as_squares(starts, cells), 0, shuffling, guarantee)
             return Claim(sampler, Basis.EXACT_DRAWS, starts, None)
         found = diagnose(dynamics, job.size, job.eps, subkey(key, 1), limit, runtime, starts)
-        reason = f"Jacobson and Matthews' chain is irreducible, and {found.clause}"
+        reason = f"the Jacobson–Matthews chain provably reaches every square; {found.clause}"
         recipe = _as_squares(found.starts, cells), side * found.rounds, found.row_work + shuffling
         return found.claim(LatinSampler(cells, *recipe, Guarantee("diagnosed", None, reason)))
 

@@ -136,7 +136,7 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> StatisticalOf
     if proof is None and not (everywhere and _may_be_a_map(problem)):
         raise unproved
     make_dynamics = partial(GlauberDynamics, problem, everywhere, with_blocks=proof is None)
-    basis = f"the chain is irreducible ({proof}), and"
+    basis = f"a Markov chain that provably reaches every coloring ({proof});"
     if proof is None:
         basis = (
             "no theorem says that this chain reaches every four-coloring of a map, "

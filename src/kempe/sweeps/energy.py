@@ -37,7 +37,7 @@ _CRITICAL_VALUE = 2.05
 def measure_energy(
     graph: Graph, q: int, *, sweeps: int, seed: int, threads: int, **model: Any
 ) -> dict[str, Any]:
-    """Means along chains from unlike starts. Chains that stay apart widen the errors."""
+    """The energy and the specific heat for each vertex, as means along diagnosed chains."""
     refuse_rules(graph, model, "the energy")
     problem, key, runtime = as_problem(graph, q, **model), root_key(seed), make_runtime(threads)
     if not problem.n:
@@ -88,7 +88,7 @@ def equilibrium_records(
 def measure_entropy(
     graph: Graph, q: int, *, sweeps: int, tolerance: float, budget: float, **shared: Any
 ) -> dict[str, Any]:
-    """The same, with ln Z to within `tolerance` for each vertex, and S = ln Z + beta · E."""
+    """The energy's figures, ln Z to within `tolerance` a vertex, and S = ln Z + beta · E."""
     row, beta = measure_energy(graph, q, sweeps=sweeps, **shared), shared.get("beta", math.inf)
     count = api.count(graph, q, log_error=tolerance * graph.n, budget=budget, **shared)
     if not count:

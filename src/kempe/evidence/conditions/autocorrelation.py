@@ -24,7 +24,7 @@ def change_rates(traces: Array, lag: int, partner: int = 0) -> Array:
 
 
 class Autocorrelation:
-    """Of each of k statistics and, as entry k, of all pooled.
+    """The autocorrelation function of each of k statistics and, as entry k, of all pooled.
 
     `traces` is (snapshots, chains, k), with at least two of each of the first, and times are in
     snapshots. Pooling shows a slow mode that is faint in each statistic. `known` has, for the

@@ -25,7 +25,7 @@ _LONGEST_SEARCH = 4 * SECOND
 
 
 def check(evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
-    """Raise a BudgetError if a hidden coloring could matter, and searches do not settle it."""
+    """Refuse if a proper coloring that no run finds could matter, unless searches settle it."""
     problem, effort = evidence.problem.without_rules, min(limit / 4, _LONGEST_SEARCH)
     if evidence.has_no_hidden_coloring:
         return

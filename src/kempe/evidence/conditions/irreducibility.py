@@ -32,8 +32,8 @@ def check(claim: Claim[object], problem: Problem) -> None:
     as_run = _as_run(problem.without_rules, claim.rows, everywhere)
     if as_run is not None and not (kempe_proof if everywhere else single_site_proof)(as_run):
         raise ChecksFailedError(
-            "clashes or light colors were too rare in its run to free the chain, "
-            "and without them its moves are not proved to reach every coloring"
+            "its chain may be unable to reach some colorings: that could take clashes or "
+            "colors of low weight, and those were too rare in its run"
         )
 
 
@@ -61,7 +61,7 @@ def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
 
 
 def _without_fixed_vertices(hard: Problem) -> Problem:
-    """Their colors leave their neighbors' lists, which keeps the colorings of the others."""
+    """The problem on the vertices that are not fixed, less their fixed neighbors' colors."""
     if not hard.has_lists or hard.list_sizes.min() > 1:
         return hard
     hard = peel(hard).problem

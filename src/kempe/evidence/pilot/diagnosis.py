@@ -50,10 +50,10 @@ class Diagnosis:
 
     @property
     def clause(self) -> str:
-        """What it found, for a guarantee's reason."""
+        """The findings in words, for a guarantee's reason."""
         return (
-            f"in {len(self.starts)} chains from unlike starts the slowest vertex relaxed in "
-            f"{self.relaxation:,.1f} rounds, so each row ran {self.rounds:,}"
+            f"{len(self.starts)} test chains from different starts forgot them in about "
+            f"{self.relaxation:,.1f} rounds, so each sample ran for {self.rounds:,}"
         )
 
     def claim(

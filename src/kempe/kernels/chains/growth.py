@@ -22,9 +22,9 @@ class Growth(NamedTuple):
     roots: Array
     # Whether it spreads breadth first from each root. If not, every vertex is a root.
     spreads: bool
-    # Added to each color's cost, with a uniform draw times `whim` for each vertex.
-    dislikes: Array
-    whim: float
+    # Added to each color's cost, with a uniform draw times `noise` for each vertex.
+    biases: Array
+    noise: float
     key: Word
 
 
@@ -34,8 +34,8 @@ def _cheapest_color(
 ) -> int:
     best, least = -1, math.inf
     for color in range(problem.q):
-        cost = costs[color] - log_weight(factors, vertex, color) + growth.dislikes[color]
-        cost += growth.whim * uniform(growth.key, np.int64(vertex) * problem.q + color)
+        cost = costs[color] - log_weight(factors, vertex, color) + growth.biases[color]
+        cost += growth.noise * uniform(growth.key, np.int64(vertex) * problem.q + color)
         if allows(problem.lists, vertex, color) and (best < 0 or cost < least):
             best, least = color, cost
     return best

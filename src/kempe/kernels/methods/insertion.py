@@ -36,9 +36,11 @@ def greedy_order(
     winners: Array,
     order: Array,
 ) -> None:
-    """Always place the vertex with the largest gain × (1 + placed neighbors).
+    """Fill `order` by a weighted maximum cardinality search.
 
-    `scores`, in [0, 1], choose where a component starts. `stamps` and `winners` (2n) start as 0.
+    Next comes the vertex v with the largest `gains[v]` × (1 + its neighbors in the order so far).
+    `scores`, in [0, 1], choose where a component starts. `stamps`, the times at which vertices are
+    first reached, and the tournament tree `winners` (2n) start as 0.
     """
     n, clock = order.size, 0
     for vertex in range(n):

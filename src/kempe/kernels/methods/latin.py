@@ -29,9 +29,9 @@ def _excursion(square: Array, key: Word) -> int:
     at random; r2, c2 and s2 are the ones that stay.
     """
     symbol, column, row = square[0], square[1], square[2]
-    order = len(symbol)
-    r, c = np.uint64(below(key, -1, order)), np.uint64(below(key, -2, order))
-    s1, s = np.uint64(symbol[r, c]), np.uint64(below(key, -3, order - 1))
+    side = len(symbol)
+    r, c = np.uint64(below(key, -1, side)), np.uint64(below(key, -2, side))
+    s1, s = np.uint64(symbol[r, c]), np.uint64(below(key, -3, side - 1))
     s += np.uint64(s >= s1)
     r1, c1, r2, c2, s2 = np.uint64(row[c, s]), np.uint64(column[r, s]), r, c, s
     steps = 1
@@ -54,7 +54,7 @@ def _excursion(square: Array, key: Word) -> int:
 
 @kernel
 def walk(squares: Array, keys: Array, steps: Array, first: int, last: int) -> None:
-    """Take each square, of order 2 or more, through moves `first` to `last`; add to its steps."""
+    """Take each square, of side 2 or more, through moves `first` to `last`; add to its steps."""
     for index in range(keys.size):
         for move in range(first, last):
             steps[index] += _excursion(squares[index], derive(keys[index], move))

@@ -51,34 +51,34 @@ def _copy(source: Array, target: Array, start: Word, stop: Word) -> None:
 
 
 @inline
-def _allot(swarm: Particles, total: float, places: int, offset: float) -> None:
+def _allot(population: Particles, total: float, places: int, offset: float) -> None:
     """Share out places by systematic sampling: in expectation, in proportion to weight."""
     reached, given, last = offset, 0, 0
     scale = places / total
-    for particle in range(swarm.weights.size):
-        reached += swarm.weights[particle] * scale
+    for particle in range(population.weights.size):
+        reached += population.weights[particle] * scale
         due = min(int(reached), places)
-        swarm.offspring[particle] = due - given
+        population.offspring[particle] = due - given
         given = due
-        last = particle if swarm.weights[particle] > 0 else last
+        last = particle if population.weights[particle] > 0 else last
     # Rounding can leave a place over.
-    swarm.offspring[last] += places - given
+    population.offspring[last] += places - given
 
 
 @inline
-def _resample(swarm: Particles, total: float, start: int, stop: int, offset: float) -> int:
+def _resample(population: Particles, total: float, start: int, stop: int, offset: float) -> int:
     """Give the places of light particles to copies of heavy ones. Return the work."""
-    particles, vacant, copies = swarm.weights.size, 0, 0
-    _allot(swarm, total, particles, offset)
+    particles, vacant, copies = population.weights.size, 0, 0
+    _allot(population, total, particles, offset)
     for particle in range(particles):
-        swarm.weights[particle] = total / particles
-        for _ in range(1, swarm.offspring[particle]):
-            while swarm.offspring[vacant]:
+        population.weights[particle] = total / particles
+        for _ in range(1, population.offspring[particle]):
+            while population.offspring[vacant]:
                 vacant += 1
-            _copy(swarm.colors[particle], swarm.colors[vacant], start, stop)
-            _copy(swarm.free[particle], swarm.free[vacant], np.int64(0), swarm.free.shape[1])
+            _copy(population.colors[particle], population.colors[vacant], start, stop)
+            _copy(population.free[particle], population.free[vacant], np.int64(0), population.free.shape[1])
             _copy(
-                swarm.chances[particle], swarm.chances[vacant], np.int64(0), swarm.chances.shape[1]
+                population.chances[particle], population.chances[vacant], np.int64(0), population.chances.shape[1]
             )
             vacant += 1
             copies += 1
@@ -97,7 +97,7 @@ def _fetch_ahead(recipe: RunRecipe, colors: Array, vertex: int) -> None:
 
 
 @inline
-def _move(recipe: RunRecipe, swarm: Particles, vertex: int, key: Word) -> int:
+def _move(recipe: RunRecipe, population: Particles, vertex: int, key: Word) -> int:
     """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
     first, counter, work = np.int64(recipe.component_starts[vertex]), np.int64(0), 0
     for _ in range(recipe.moves[vertex]):
@@ -107,14 +107,14 @@ def _move(recipe: RunRecipe, swarm: Particles, vertex: int, key: Word) -> int:
             work += 5
             if recipe.problem.indices[recipe.problem.indptr[root + 1] - 1] > vertex:
                 break
-        for particle in range(swarm.weights.size):
-            colors = swarm.colors[particle]
+        for particle in range(population.weights.size):
+            colors = population.colors[particle]
             color = draw_from_list(recipe.problem.lists, recipe.problem.q, root, key, counter)
             counter += 1
             work += 8
-            if swarm.weights[particle] > 0 and color != colors[root]:
+            if population.weights[particle] > 0 and color != colors[root]:
                 work += kempe_move(
-                    recipe.problem, recipe.factors, colors, root, color, vertex + 1, swarm.scratch,
+                    recipe.problem, recipe.factors, colors, root, color, vertex + 1, population.scratch,
                     derive(key, counter),
                 )  # fmt: skip
     return work
@@ -123,30 +123,30 @@ def _move(recipe: RunRecipe, swarm: Particles, vertex: int, key: Word) -> int:
 @kernel
 def advance_runs(
     recipe: RunRecipe,
-    swarm: Particles,
+    population: Particles,
     key: Word,
     first_run: int,
     step: int,
-    quota: float,
+    most_work: float,
     log_weights: Array,
     rows: Array,
     losses: Array,
 ) -> tuple[int, int]:
-    """Go on from `step`, which is n * run + vertex, until the work passes `quota`.
+    """Go on from `step`, which is n * run + vertex, until the work passes `most_work`.
 
     Each run adds to its entry of `log_weights` and fills its row, if `rows` has any. `losses`, if
     not empty, adds up how much each vertex shrinks the effective sample size. Return the step
     reached and the work done.
     """
-    particles, n = swarm.colors.shape
-    weights, work = swarm.weights, 0
+    particles, n = population.colors.shape
+    weights, work = population.weights, 0
     run, vertex = divmod(step, n)
-    while run < log_weights.size and work <= quota:
+    while run < log_weights.size and work <= most_work:
         first = np.int64(recipe.component_starts[vertex])
         if vertex == first:
             weights[:] = 1.0
         if _LARGEST_CACHED < vertex < n - 4:
-            _fetch_ahead(recipe, swarm.colors[0], vertex)
+            _fetch_ahead(recipe, population.colors[0], vertex)
         vertex_key = derive(derive(key, first_run + run), vertex)
         rounding_key = derive(vertex_key, ROUNDING)
         slot, last = np.int64(recipe.direct[vertex]), np.int64(recipe.earlier[vertex])
@@ -157,22 +157,22 @@ def advance_runs(
             before += weight
             squares_before += weight * weight
             weight *= weigh_vertex(
-                recipe, recipe.factors, swarm.colors[particle], np.uint64(vertex),
-                swarm.free[particle], swarm.chances[particle], rounding_key, particle,
+                recipe, recipe.factors, population.colors[particle], np.uint64(vertex),
+                population.free[particle], population.chances[particle], rounding_key, particle,
             )  # fmt: skip
             weights[particle] = weight
             total += weight
             squares += weight * weight
-        words, edges = swarm.free.shape[1], slot - recipe.problem.indptr[vertex]
+        words, edges = population.free.shape[1], slot - recipe.problem.indptr[vertex]
         work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
-        work += particles * (swarm.chances.shape[1] + edges * (swarm.chances.size > 0))
+        work += particles * (population.chances.shape[1] + edges * (population.chances.size > 0))
         unevenness = squares_before / before**2
         while total > 0:
             if losses.size:
                 losses[vertex] += squares / total**2 / unevenness - 1
                 unevenness = squares / total**2
             if total**2 < _LEAST_SHARE * particles * squares:
-                work += _resample(swarm, total, first, vertex + 1, uniform(vertex_key, counter))
+                work += _resample(population, total, first, vertex + 1, uniform(vertex_key, counter))
                 counter += 1
                 unevenness = 1 / particles
             if not _SMALLEST_TOTAL < total < _LARGEST_TOTAL:
@@ -184,8 +184,8 @@ def advance_runs(
                 # Drawn after resampling, so that copies of a particle part ways at once.
                 for particle in range(particles):
                     if weights[particle] > 0:
-                        swarm.colors[particle, np.uint64(vertex)] = draw_color(
-                            recipe.factors, swarm.free[particle], swarm.chances[particle],
+                        population.colors[particle, np.uint64(vertex)] = draw_color(
+                            recipe.factors, population.free[particle], population.chances[particle],
                             recipe.problem.q, vertex_key, counter + particle,
                         )  # fmt: skip
                 counter += particles
@@ -196,8 +196,8 @@ def advance_runs(
             for particle in range(particles):
                 if weights[particle] > 0:
                     weight, spent = add_edges(
-                        recipe, swarm.colors[particle], vertex, slot, stop, vertex_key, counter,
-                        swarm.scratch,
+                        recipe, population.colors[particle], vertex, slot, stop, vertex_key, counter,
+                        population.scratch,
                     )  # fmt: skip
                     counter += _EDGES_AT_ONCE
                     work += spent
@@ -209,15 +209,15 @@ def advance_runs(
             log_weights[run] = -math.inf
             vertex = n - 1
         elif recipe.component_starts[vertex + 1] == first:
-            work += _move(recipe, swarm, vertex, derive(vertex_key, MOVES))
+            work += _move(recipe, population, vertex, derive(vertex_key, MOVES))
         else:
             # The component is finished: one particle, drawn by weight, stands for all.
             log_weights[run] += math.log(total / particles)
             if rows.shape[0]:
-                _allot(swarm, total, np.int64(1), uniform(vertex_key, counter))
+                _allot(population, total, np.int64(1), uniform(vertex_key, counter))
                 for particle in range(particles):
-                    if swarm.offspring[particle]:
-                        _copy(swarm.colors[particle], rows[run], first, vertex + 1)
+                    if population.offspring[particle]:
+                        _copy(population.colors[particle], rows[run], first, vertex + 1)
         vertex += 1
         if vertex == n:
             run, vertex = run + 1, 0

@@ -29,7 +29,7 @@ class Counting:
         return trial, max(3, weights.dilution(LEAST_RUNS))
 
     def _run_until_narrow(self, ledger: RunLedger, setting: Setting) -> Runs:
-        """Stop early if the weights are too uneven to be worth going on with."""
+        """Make runs until their interval is narrow enough, or their weights prove too uneven."""
         rounds, more = list[Runs](), LEAST_RUNS
         finding = f"it takes many {setting} to come within {100 * self.rel_error:g}%"
         ledger.afford(more * setting.run_work, finding)

@@ -56,7 +56,7 @@ class RunLedger:
         return self._run(setting, runs, self.compared, patience)
 
     def run_for_answer(self, setting: Setting, runs: int) -> Runs:
-        """The same, keeping `typical_rows` if a condition will look at whole colorings."""
+        """Like `run`, but keep `typical_rows` if a condition will look at whole colorings."""
         if self.problem.is_uniform and not self.problem.has_rules:
             return self.run(setting, runs)
         done = self._run(setting, runs, np.arange(self.problem.n), math.inf)
@@ -114,5 +114,5 @@ def why_not(setting: Setting, weights: Weights | None) -> str:
     if weights is None:
         return "its Kempe chains are too long"
     if not weights.alive.size:
-        return f"all {weights.runs} {setting} died (no proof that there is no coloring)"
+        return f"all {weights.runs} {setting} reached a dead end (no proof that none exists)"
     return f"the weights of {weights.runs:,} {setting} are too uneven"

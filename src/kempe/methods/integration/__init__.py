@@ -78,7 +78,7 @@ def _count(
     reason = (
         f"ln Z within {half:,.2f} at 95%, by integrating the energy over {passes.rounds.size} "
         f"temperatures (noise {passes.noise:.2f}, lag {passes.lag:.2f}, quadrature "
-        f"{passes.quadrature:.2f}); {len(starts)} chains from unlike starts end in one phase"
+        f"{passes.quadrature:.2f}); {len(starts)} chains from different starts end in one phase"
     )
     count = Count(log, (log - half, log + half), Guarantee("estimated", None, reason), NAME)
     return found.claim(count, Basis.CHAIN_AVERAGES, count.interval)

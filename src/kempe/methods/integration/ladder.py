@@ -28,7 +28,7 @@ class Ladder:
 
     @classmethod
     def for_cost(cls, strongest: float) -> "Ladder":
-        """From 0 to 1, where the strongest edge's clash costs `strongest`."""
+        """A ladder of betas from 0 to 1, where the strongest edge's clash costs `strongest`."""
         panels = max(math.ceil(math.log1p(strongest * (_GROWTH - 1)) / math.log(_GROWTH)), 1)
         bounds = _GROWTH ** np.arange(-panels, 1.0) - _GROWTH**-panels
         return cls(bounds / bounds[-1])

@@ -58,7 +58,7 @@ class Passes:
 
     @cached_property
     def _variances(self) -> Array:
-        """Of each rung's mean over all the passes."""
+        """The variance of each rung's mean over all the passes."""
         return self.energies.var(axis=1, ddof=1).mean(axis=0) / self._integrals.size
 
     @property
@@ -171,7 +171,7 @@ def _remove_domain_walls(chains: Glauber, cold: Array, key: np.uint64) -> None:
 
 
 def _mean_energies(chains: Glauber, count: int, rounds: int, runtime: Runtime) -> Array:
-    """Of the first `count` chains, each with its copies, which take no cluster steps."""
+    """The mean energy of each of the first `count` chains, with its copies in spare lanes."""
     # The first rounds at a rung, a third of a short stay and an eighth of a long one, only settle.
     total, settling = np.zeros(chains.chains), min(rounds // 3, 16 + rounds // 8)
     for number in range(-settling, rounds - settling):

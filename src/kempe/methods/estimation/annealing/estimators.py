@@ -108,7 +108,7 @@ def _strongest(path: AnnealingPath, origin: Origin) -> float:
 
 
 def thermodynamic_length(problem: Problem) -> float:
-    """From infinite temperature to the problem's own, were the edges independent."""
+    """The integral of the energy's standard deviation over beta, were the edges independent."""
     costs = problem.clash_costs if problem.has_soft_edges else None
     reach = problem.graph.m if costs is None else np.square(np.expm1(-costs / 2)).sum() / 2
     return 2 * math.sqrt(reach / max(problem.q - 1, 1))

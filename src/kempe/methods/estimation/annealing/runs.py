@@ -118,7 +118,7 @@ class Annealing(Setting):
         return joined([self._anneal(request, batch, runtime) for batch in batches])
 
     def _anneal(self, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
-        """Its losses are two rows: the energy's variance at each step, and its squared change."""
+        """Make one batch of runs. Its losses are the energy's variance and squared change."""
         path, runs, ladder = self.path, len(numbers), self.ladder
         n, key, shape = path.softened.n, subkey(request.key, numbers.start), (runs, self.particles)
         chains = self.origin.chains(runs * self.particles, subkey(key, 0), runtime)

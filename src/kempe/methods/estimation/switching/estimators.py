@@ -130,20 +130,20 @@ def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
 
 def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
     """Estimators that commit to a phase in other ways: by other roots, orders and pins."""
-    problem, rng, sites = ledger.problem, ledger.rng, ledger.compared
+    problem, rng, suspects = ledger.problem, ledger.rng, ledger.compared
     if factors.obstacle(problem):
         return
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
     by_switching = switching.work * switching.variance < direct.work * direct.variance
     for delay in _DELAYS:
-        order = insertion.most_constrained_first(problem, delay, rng.choice(sites), rng)
+        order = insertion.most_constrained_first(problem, delay, rng.choice(suspects), rng)
         yield Insertion(ledger, [_grown(ledger, order)], by_switching, True)
     for tilt, kind in ((0, False), (0, True), (0.5, by_switching), (1, by_switching)):
         order = insertion.scattered(problem, tilt, rng)
         yield Insertion(ledger, [_grown(ledger, order)], kind, True)
     if problem.n * problem.q > _MOST_LIST_BITS:
         return
-    for delay, pins in zip(_DELAYS[::2], (sites[:2], rng.permutation(sites)[:2]), strict=True):
+    for delay, pins in zip(_DELAYS[::2], (suspects[:2], rng.permutation(suspects)[:2]), strict=True):
         cases = []
         for colors, copies in _cases(problem, pins):
             with suppress(NoColoringError):

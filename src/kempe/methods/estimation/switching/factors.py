@@ -34,12 +34,12 @@ def obstacle(problem: Problem) -> str | None:
 
 
 def least_particles(problem: Problem) -> int:
-    """So many that neither a light color nor a clash that matters is too rare to show."""
+    """The particles that a run needs, to meet every light color and clash that matters."""
     return particles_for_weights(problem) * _particles_for_clashes(problem)
 
 
 def particles_for_weights(problem: Problem) -> int:
-    """So many that a run tries a vertex's lightest color as often as it would without weights."""
+    """The particles at which a run tries each color as often as one would without weights."""
     return round(math.exp(_relative_logs(problem)[0].max())) if problem.has_weights else 1
 
 

@@ -109,12 +109,12 @@ class InsertionOrder:
         return cls(order, recipe, problem.dtype, log_scale, factors.least_particles(problem))
 
     def with_switching(self) -> "InsertionOrder":
-        """The same, but every edge of a vertex after its first is added by switching."""
+        """A copy in which every edge of a vertex after its first is added by switching."""
         direct = np.minimum(self.recipe.problem.indptr[:-1] + np.uint32(1), self.recipe.earlier)
         return replace(self, recipe=self.recipe._replace(direct=direct))
 
     def with_moves(self, losses: Array) -> "InsertionOrder":
-        """The same, with Kempe moves where a pilot's weights grew uneven."""
+        """A copy with Kempe moves where a pilot's weights grew uneven."""
         due = np.floor(_MOVE_RATE * np.cumsum(losses.clip(0, _MOST_LOSS)))
         moves = np.diff(due, prepend=0).astype(np.uint32)
         return replace(self, recipe=self.recipe._replace(moves=moves))

@@ -73,7 +73,7 @@ class Switching(Setting):
         recipe, n, q = case.recipe, case.order.size, case.recipe.problem.q
         weighted = recipe.factors is not None
         queue, options = np.empty(n, np.uint32), np.empty(q, np.uint32)
-        swarm = Particles(
+        population = Particles(
             np.zeros((self.particles, n), case.dtype),
             np.empty(self.particles),
             np.empty((self.particles, -(-q // 64)), np.uint64),
@@ -86,9 +86,9 @@ class Switching(Setting):
         factor = cache_factor(recipe.problem.indices.size // 2)
         step, work, limit = 0, 0.0, request.patience * len(numbers) * self.run_work
         while step < n * len(numbers) and work < limit:
-            quota = min(SLICE, limit - work) / factor
+            most_work = min(SLICE, limit - work) / factor
             step, spent = advance_runs(
-                recipe, swarm, request.key, numbers.start, step, quota, log_weights, rows, losses
+                recipe, population, request.key, numbers.start, step, most_work, log_weights, rows, losses
             )
             work += factor * spent
             runtime.advance(factor * spent)
