@@ -104,7 +104,7 @@ SAFEGUARDS = {
         traps.close_call,
         "sample",
         "switching",
-        seed=2,
+        seed=3,
     ),
     "suspects with many neighbors": Safeguard(
         "evidence.thresholds.HEAVY_DEGREE", math.inf, traps.listed_star, *BY_SWITCHING

@@ -45,7 +45,7 @@ def unlike_starts(
     greedy.fill(random, subkey(key, 0))
     greedy.crowd(crowded, subkey(key, 1))
     starts[::2], starts[1::2] = random, crowded
-    for number in np.flatnonzero(np.arange(count) % 4 >= 2) if frozen.size else ():
+    for number in (k for k in range(count) if k % 4 >= 2 and frozen.size):
         waits = rng.standard_exponential(frozen.size) / (1 + problem.graph.degrees[frozen])
         ranked = frozen[np.argsort(waits)]
         color = rng.choice(np.flatnonzero(problem.allowed(ranked[:1])))

@@ -64,8 +64,6 @@ COMPARED_VERTICES = 64
 UNSEEN_RUNS = 4.0
 # The odds against chance at which a cell gets fresh runs, and at which a finding is believed.
 SUSPICIOUS, CONVINCING = 30, 300
-# A lead in ln Z of so many standard errors gets fresh runs too: a lost phase only lowers ln Z.
-SUSPICIOUS_LEAD = 0.7
 
 # Thermodynamic integration
 

@@ -89,7 +89,7 @@ def relaxation_times(traces: Array) -> Array:
 
 def indicators(values: Array) -> Array:
     """Numbers (snapshots, chains, k), as the sides of their quartiles that they are on."""
-    late = np.sort(np.vstack(values[len(values) // 2 :]), axis=0)
+    late = np.sort(np.concatenate(values[len(values) // 2 :]), axis=0)
     quartiles = late[len(late) * np.arange(1, 4) // 4]
     return np.dstack([*(values > level for level in quartiles), values < quartiles[0]])
 

@@ -5,13 +5,14 @@ the one before found slowest. It ends when a stage has lasted many of their auto
 """
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from kempe.arguments import root_key
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.errors import TooExpensiveError
-from kempe.evidence.claims import Answer, Basis, Claim
+from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.forecast import BURN_IN, ROWS_AT_ONCE, chain_count, rounds_per_row
 from kempe.evidence.pilot.observer import NO_PAIRS
 from kempe.evidence.pilot.stages import (
@@ -28,6 +29,8 @@ from kempe.kernels.rng import subkey
 from kempe.runtime import Runtime
 from kempe.structure.first_coloring import valid_coloring
 from kempe.typing import Array
+
+T = TypeVar("T")
 
 # A pilot does not give up on a rough estimate before it has spent this share of its limit.
 _EARLY = 1 / 25
@@ -58,10 +61,10 @@ class Diagnosis:
 
     def claim(
         self,
-        answer: Answer,
+        answer: T,
         basis: Basis = Basis.CHAIN_STATES,
         log_z: tuple[float, float] | None = None,
-    ) -> Claim[Answer]:
+    ) -> Claim[T]:
         """The claim of an answer that rests on this chain."""
         return Claim(answer, basis, self.states, log_z, self.dynamics, self.pilot_rounds)
 

@@ -51,34 +51,42 @@ def _copy(source: Array, target: Array, start: Word, stop: Word) -> None:
 
 
 @inline
-def _allot(population: Particles, total: float, places: int, offset: float) -> None:
+def _allot(state: Particles, total: float, places: int, offset: float) -> None:
     """Share out places by systematic sampling: in expectation, in proportion to weight."""
     reached, given, last = offset, 0, 0
     scale = places / total
-    for particle in range(population.weights.size):
-        reached += population.weights[particle] * scale
+    for particle in range(state.weights.size):
+        reached += state.weights[particle] * scale
         due = min(int(reached), places)
-        population.offspring[particle] = due - given
+        state.offspring[particle] = due - given
         given = due
-        last = particle if population.weights[particle] > 0 else last
+        last = particle if state.weights[particle] > 0 else last
     # Rounding can leave a place over.
-    population.offspring[last] += places - given
+    state.offspring[last] += places - given
 
 
 @inline
-def _resample(population: Particles, total: float, start: int, stop: int, offset: float) -> int:
+def _resample(state: Particles, total: float, start: int, stop: int, offset: float) -> int:
     """Give the places of light particles to copies of heavy ones. Return the work."""
-    particles, vacant, copies = population.weights.size, 0, 0
-    _allot(population, total, particles, offset)
+    particles, vacant, copies = state.weights.size, 0, 0
+    _allot(state, total, particles, offset)
     for particle in range(particles):
-        population.weights[particle] = total / particles
-        for _ in range(1, population.offspring[particle]):
-            while population.offspring[vacant]:
+        state.weights[particle] = total / particles
+        for _ in range(1, state.offspring[particle]):
+            while state.offspring[vacant]:
                 vacant += 1
-            _copy(population.colors[particle], population.colors[vacant], start, stop)
-            _copy(population.free[particle], population.free[vacant], np.int64(0), population.free.shape[1])
+            _copy(state.colors[particle], state.colors[vacant], start, stop)
             _copy(
-                population.chances[particle], population.chances[vacant], np.int64(0), population.chances.shape[1]
+                state.free[particle],
+                state.free[vacant],
+                np.int64(0),
+                state.free.shape[1],
+            )
+            _copy(
+                state.chances[particle],
+                state.chances[vacant],
+                np.int64(0),
+                state.chances.shape[1],
             )
             vacant += 1
             copies += 1
@@ -97,7 +105,7 @@ def _fetch_ahead(recipe: RunRecipe, colors: Array, vertex: int) -> None:
 
 
 @inline
-def _move(recipe: RunRecipe, population: Particles, vertex: int, key: Word) -> int:
+def _move(recipe: RunRecipe, state: Particles, vertex: int, key: Word) -> int:
     """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
     first, counter, work = np.int64(recipe.component_starts[vertex]), np.int64(0), 0
     for _ in range(recipe.moves[vertex]):
@@ -107,14 +115,14 @@ def _move(recipe: RunRecipe, population: Particles, vertex: int, key: Word) -> i
             work += 5
             if recipe.problem.indices[recipe.problem.indptr[root + 1] - 1] > vertex:
                 break
-        for particle in range(population.weights.size):
-            colors = population.colors[particle]
+        for particle in range(state.weights.size):
+            colors = state.colors[particle]
             color = draw_from_list(recipe.problem.lists, recipe.problem.q, root, key, counter)
             counter += 1
             work += 8
-            if population.weights[particle] > 0 and color != colors[root]:
+            if state.weights[particle] > 0 and color != colors[root]:
                 work += kempe_move(
-                    recipe.problem, recipe.factors, colors, root, color, vertex + 1, population.scratch,
+                    recipe.problem, recipe.factors, colors, root, color, vertex + 1, state.scratch,
                     derive(key, counter),
                 )  # fmt: skip
     return work
@@ -123,7 +131,7 @@ def _move(recipe: RunRecipe, population: Particles, vertex: int, key: Word) -> i
 @kernel
 def advance_runs(
     recipe: RunRecipe,
-    population: Particles,
+    state: Particles,
     key: Word,
     first_run: int,
     step: int,
@@ -138,15 +146,15 @@ def advance_runs(
     not empty, adds up how much each vertex shrinks the effective sample size. Return the step
     reached and the work done.
     """
-    particles, n = population.colors.shape
-    weights, work = population.weights, 0
+    particles, n = state.colors.shape
+    weights, work = state.weights, 0
     run, vertex = divmod(step, n)
     while run < log_weights.size and work <= most_work:
         first = np.int64(recipe.component_starts[vertex])
         if vertex == first:
             weights[:] = 1.0
         if _LARGEST_CACHED < vertex < n - 4:
-            _fetch_ahead(recipe, population.colors[0], vertex)
+            _fetch_ahead(recipe, state.colors[0], vertex)
         vertex_key = derive(derive(key, first_run + run), vertex)
         rounding_key = derive(vertex_key, ROUNDING)
         slot, last = np.int64(recipe.direct[vertex]), np.int64(recipe.earlier[vertex])
@@ -157,22 +165,22 @@ def advance_runs(
             before += weight
             squares_before += weight * weight
             weight *= weigh_vertex(
-                recipe, recipe.factors, population.colors[particle], np.uint64(vertex),
-                population.free[particle], population.chances[particle], rounding_key, particle,
+                recipe, recipe.factors, state.colors[particle], np.uint64(vertex),
+                state.free[particle], state.chances[particle], rounding_key, particle,
             )  # fmt: skip
             weights[particle] = weight
             total += weight
             squares += weight * weight
-        words, edges = population.free.shape[1], slot - recipe.problem.indptr[vertex]
+        words, edges = state.free.shape[1], slot - recipe.problem.indptr[vertex]
         work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
-        work += particles * (population.chances.shape[1] + edges * (population.chances.size > 0))
+        work += particles * (state.chances.shape[1] + edges * (state.chances.size > 0))
         unevenness = squares_before / before**2
         while total > 0:
             if losses.size:
                 losses[vertex] += squares / total**2 / unevenness - 1
                 unevenness = squares / total**2
             if total**2 < _LEAST_SHARE * particles * squares:
-                work += _resample(population, total, first, vertex + 1, uniform(vertex_key, counter))
+                work += _resample(state, total, first, vertex + 1, uniform(vertex_key, counter))
                 counter += 1
                 unevenness = 1 / particles
             if not _SMALLEST_TOTAL < total < _LARGEST_TOTAL:
@@ -184,8 +192,8 @@ def advance_runs(
                 # Drawn after resampling, so that copies of a particle part ways at once.
                 for particle in range(particles):
                     if weights[particle] > 0:
-                        population.colors[particle, np.uint64(vertex)] = draw_color(
-                            recipe.factors, population.free[particle], population.chances[particle],
+                        state.colors[particle, np.uint64(vertex)] = draw_color(
+                            recipe.factors, state.free[particle], state.chances[particle],
                             recipe.problem.q, vertex_key, counter + particle,
                         )  # fmt: skip
                 counter += particles
@@ -196,8 +204,8 @@ def advance_runs(
             for particle in range(particles):
                 if weights[particle] > 0:
                     weight, spent = add_edges(
-                        recipe, population.colors[particle], vertex, slot, stop, vertex_key, counter,
-                        population.scratch,
+                        recipe, state.colors[particle], vertex, slot, stop, vertex_key, counter,
+                        state.scratch,
                     )  # fmt: skip
                     counter += _EDGES_AT_ONCE
                     work += spent
@@ -209,15 +217,15 @@ def advance_runs(
             log_weights[run] = -math.inf
             vertex = n - 1
         elif recipe.component_starts[vertex + 1] == first:
-            work += _move(recipe, population, vertex, derive(vertex_key, MOVES))
+            work += _move(recipe, state, vertex, derive(vertex_key, MOVES))
         else:
             # The component is finished: one particle, drawn by weight, stands for all.
             log_weights[run] += math.log(total / particles)
             if rows.shape[0]:
-                _allot(population, total, np.int64(1), uniform(vertex_key, counter))
+                _allot(state, total, np.int64(1), uniform(vertex_key, counter))
                 for particle in range(particles):
-                    if population.offspring[particle]:
-                        _copy(population.colors[particle], rows[run], first, vertex + 1)
+                    if state.offspring[particle]:
+                        _copy(state.colors[particle], rows[run], first, vertex + 1)
         vertex += 1
         if vertex == n:
             run, vertex = run + 1, 0

@@ -22,8 +22,6 @@ from kempe.typing import Array
 
 _SUSPICIOUS = math.log(thresholds.SUSPICIOUS)
 _FRESH_RUNS, _MOST_FRESH_RUNS = 48, 1500
-# Following a lead in ln Z may take half the estimate's own work, or half of this.
-_FOLLOWING_WORK = 0.2 * SECOND
 # Each estimator first gets this share of the estimate's own work, or this much.
 _SHARE, _LEAST_WORK = 1 / 32, 0.002 * SECOND
 # It may take this many times its share, to have as many particles as there are colors.
@@ -74,7 +72,7 @@ class CrossCheck:
 
     def __init__(self, ledger: RunLedger, trial: Trial) -> None:
         self.ledger, self.trial, self.cells = ledger, trial, Cells(ledger.problem, trial)
-        self.agreeing, self._own_work = 0, trial.weights.runs * trial.setting.run_work
+        self.agreeing = 0
         self._compared, self._suspicion = {trial}, np.zeros(self.cells.members.shape[1])
 
     def find_refutation(self, others: list[Estimator]) -> Trial | None:
@@ -85,7 +83,7 @@ class CrossCheck:
         if len(others) < thresholds.CONFIRMATIONS:
             raise ChecksFailedError(finding)
         ledger.afford(1, finding)
-        work = max(_SHARE * self._own_work, _LEAST_WORK)
+        work = max(_SHARE * self.trial.weights.runs * self.trial.setting.run_work, _LEAST_WORK)
         work = min(work, (ledger.limit - ledger.spent) / (8 * len(others) + 1)) / TRIAL_RUNS
         # Small trials show an estimator where its moves or its steps should go, and what they cost.
         for other, share in product(others, (1 / 16, 1 / 4)):
@@ -98,9 +96,8 @@ class CrossCheck:
                 return refuting
             agreeing = [other for other in others if self._agrees(other)]
             self.agreeing += len(agreeing)
-            refuting = next(filter(None, map(self._follow_lead, others)), None)
-            if refuting or self.agreeing >= thresholds.CONFIRMATIONS:
-                return refuting
+            if self.agreeing >= thresholds.CONFIRMATIONS:
+                return None
             others = sorted((e for e in others if e not in agreeing), key=Estimator.rank)
             others, work = others[:_RETRIED_ESTIMATORS], 4 * work
             ledger.afford(len(others) * TRIAL_RUNS * work or math.inf, finding)
@@ -138,35 +135,16 @@ class CrossCheck:
                     yield refuting
                 self._suspicion[doubted] = 0
 
-    def _fresh_trials(self, setting: Setting, most_runs: float) -> Iterator[Trial]:
-        """Ever larger trials of fresh runs, each with the runs of the one before."""
-        batches, more, total = [], _FRESH_RUNS, 0
-        while (total := total + more) <= most_runs:
-            self.ledger.afford(more * setting.run_work, "its estimators seem to disagree")
-            batches.append(self.ledger.run(setting, more))
-            runs, more = joined(batches), total
-            yield Trial(setting, Weights(runs.log_weights), runs.rows)
-
     def _retest_cells(self, setting: Setting, doubted: Array) -> Trial | None:
         """Make fresh runs until they show these cells to be heavier, or not. Doubt refutes too."""
-        for again in self._fresh_trials(setting, 2 * _MOST_FRESH_RUNS):
-            odds = self._odds(again)[doubted]
-            if odds.max() <= 0 or is_convincing(np.logaddexp.reduce(odds), odds.size):
-                break
-        self._compared.add(again)
-        self.ledger.evidence.trials.append(again)
-        return again if odds.max() > 0 else None
-
-    def _follow_lead(self, other: Estimator) -> Trial | None:
-        """If an estimator is somewhat above the trial, make runs until it falls back or stays."""
-        ledger, own = self.ledger, self.trial.weights
-        if other.weights is None or other.spread > 2 * thresholds.CONFIRMING_SPREAD:
-            return None
-        work = min(max(self._own_work, _FOLLOWING_WORK) / 2, (ledger.limit - ledger.spent) / 2)
-        ahead = lead(other.weights, own)
-        fresh = self._fresh_trials(other.setting, work / other.setting.run_work)
-        while ahead > thresholds.SUSPICIOUS_LEAD and (again := next(fresh, None)):
-            if (ahead := lead(again.weights, own)) > thresholds.SIGNIFICANT:
-                ledger.evidence.trials.append(again)
-                return again
-        return None
+        ledger, batches, more = self.ledger, [], _FRESH_RUNS
+        while True:
+            ledger.afford(more * setting.run_work, "its estimators seem to disagree")
+            batches.append(ledger.run(setting, more))
+            runs = joined(batches)
+            again = Trial(setting, Weights(runs.log_weights), runs.rows)
+            odds, more = self._odds(again)[doubted], again.weights.runs
+            is_settled = odds.max() <= 0 or is_convincing(np.logaddexp.reduce(odds), odds.size)
+            if is_settled or more >= _MOST_FRESH_RUNS:
+                self._compared.add(again := ledger.note(setting, runs))
+                return again if odds.max() > 0 else None

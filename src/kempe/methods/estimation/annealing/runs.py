@@ -122,7 +122,9 @@ class Annealing(Setting):
         path, runs, ladder = self.path, len(numbers), self.ladder
         n, key, shape = path.softened.n, subkey(request.key, numbers.start), (runs, self.particles)
         chains = self.origin.chains(runs * self.particles, subkey(key, 0), runtime)
-        population = annealing.Populations(*np.zeros((2, *shape)), np.empty(shape, np.int64))
+        population = annealing.Populations(
+            np.zeros(shape), np.zeros(shape), np.empty(shape, np.int64)
+        )
         losses, steps, coins = np.zeros((2, self.steps)), np.diff(ladder), subkey(key, 1)
         sweeps = np.diff(np.linspace(0, self.sweeps, self.steps + 1).round().astype(int))
         clusters = np.zeros_like(sweeps)

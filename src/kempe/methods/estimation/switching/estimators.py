@@ -143,7 +143,9 @@ def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
         yield Insertion(ledger, [_grown(ledger, order)], kind, True)
     if problem.n * problem.q > _MOST_LIST_BITS:
         return
-    for delay, pins in zip(_DELAYS[::2], (suspects[:2], rng.permutation(suspects)[:2]), strict=True):
+    for delay, pins in zip(
+        _DELAYS[::2], (suspects[:2], rng.permutation(suspects)[:2]), strict=True
+    ):
         cases = []
         for colors, copies in _cases(problem, pins):
             with suppress(NoColoringError):

@@ -73,7 +73,7 @@ class Switching(Setting):
         recipe, n, q = case.recipe, case.order.size, case.recipe.problem.q
         weighted = recipe.factors is not None
         queue, options = np.empty(n, np.uint32), np.empty(q, np.uint32)
-        population = Particles(
+        state = Particles(
             np.zeros((self.particles, n), case.dtype),
             np.empty(self.particles),
             np.empty((self.particles, -(-q // 64)), np.uint64),
@@ -88,7 +88,15 @@ class Switching(Setting):
         while step < n * len(numbers) and work < limit:
             most_work = min(SLICE, limit - work) / factor
             step, spent = advance_runs(
-                recipe, population, request.key, numbers.start, step, most_work, log_weights, rows, losses
+                recipe,
+                state,
+                request.key,
+                numbers.start,
+                step,
+                most_work,
+                log_weights,
+                rows,
+                losses,
             )
             work += factor * spent
             runtime.advance(factor * spent)
