@@ -13,6 +13,7 @@ import kempe
 from kempe import generators
 from kempe.errors import ChecksFailedError, TooExpensiveError
 from kempe.methods import registry
+from kempe.model.tree_decomposition import TreeDecomposition
 
 
 @pytest.fixture
@@ -173,6 +174,13 @@ def test_a_part_whose_hopeful_exact_method_fails_has_a_share_of_the_error(choice
     graph = nx.disjoint_union(nx.cycle_graph(20), nx.cycle_graph(30))
     samples = choice(hopeful, bidding("glauber", "proved", 1), graph=graph, eps=0.02)
     assert (samples.method, samples.guarantee.tv) == ("glauber", pytest.approx(0.02))
+
+
+def test_a_decomposition_is_not_ignored_by_a_named_method():
+    square = generators.cycle(4)
+    given = TreeDecomposition([[0, 1, 2], [0, 2, 3]], [(0, 1)])
+    with pytest.raises(kempe.InputError, match="uses no decomposition"):
+        kempe.count(square, 3, decomposition=given, method="listing")
 
 
 def test_a_new_method_changes_no_other_methods_samples(monkeypatch):

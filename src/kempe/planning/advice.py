@@ -97,7 +97,8 @@ def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
         if error > (job.log_error or job.rel_error) and trials.works(job=looser):
             yield {"log_error": error}
             break
-    unchecked = {"require": LEVELS[0], "method": "search", "job": replace(job, size=1)}
+    one = replace(job, size=1, decomposition=None)
+    unchecked = {"require": LEVELS[0], "method": "search", "job": one}
     if request.task == "sample" and request.require != LEVELS[0] and trials.works(**unchecked):
         yield {"require": LEVELS[0]}
 

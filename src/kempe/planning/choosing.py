@@ -6,7 +6,13 @@ from dataclasses import replace
 from itertools import repeat
 
 from kempe.arguments import one_of
-from kempe.errors import BudgetError, NoColoringError, NotApplicableError, TooExpensiveError
+from kempe.errors import (
+    BudgetError,
+    InputError,
+    NoColoringError,
+    NotApplicableError,
+    TooExpensiveError,
+)
 from kempe.methods import registry
 from kempe.methods.base import Method
 from kempe.model.lists import ShortLists
@@ -44,6 +50,8 @@ def make_plan(request: Request) -> Node:
     problem, job = request.problem, request.job
     one_of("require", request.require, LEVELS)
     method = one_of("method", request.method, registry.NAMES)
+    if job.decomposition is not None and method not in (registry.AUTO, "treewidth", "rejection"):
+        raise InputError(f'method="{method}" uses no decomposition: method="treewidth" does')
     if isinstance(problem.stored_lists, ShortLists):
         offers = (ask(m, request, job.limit) for m in methods_for(request) if m.reads_short_lists)
         if quick := [candidate for candidate in offers if candidate.work <= job.limit]:
