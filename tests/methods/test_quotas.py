@@ -117,6 +117,12 @@ def test_tuning_for_many_colors_keeps_to_its_limit():
     assert 0 < meter.work < SECOND / 20
 
 
+def test_a_vertex_that_the_rules_force_does_not_count_as_stuck():
+    rules = [kempe.Rule([0, 1], high=1, colors=[1, 2], pooled=True)]
+    model = {"rules": rules, "lists": {0: [1, 2]}, "method": "penalty", "budget": 0.05}
+    assert (kempe.sample(generators.empty(3), 3, 20, seed=1, **model).array[:, 1] == 0).all()
+
+
 def test_a_repair_leaves_held_vertices_alone():
     problem = as_problem(generators.empty(30), 3, quotas="equal")
     starts, held = np.zeros((2, 30), np.uint8), np.arange(30) < np.array([[10], [11]])

@@ -64,8 +64,8 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
     def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Sampler]:
         found = diagnose(dynamics_for(problem), job.size, job.eps, key, limit, runtime)
         reason = (
-            f"the chain is irreducible ({proof}), and is seen only while it keeps the rules; "
-            f"{found.clause}"
+            f"a Markov chain that can reach every assignment ({proof}), sampled only when it "
+            f"meets all the rules; {found.clause}"
         )
         recipe = found.dynamics, found.starts, found.rounds, found.row_work
         return found.claim(PenaltySampler(*recipe, Guarantee("diagnosed", None, reason)))

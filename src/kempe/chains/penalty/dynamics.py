@@ -91,9 +91,10 @@ class PenaltyDynamics(Dynamics):
 
     @cached_property
     def _watched(self) -> tuple[Array, Array, Array]:
-        """The members of the watched sets, the set of each, and the cells (set, color) to count.
+        """Random sets of vertices to count colors in, such as the women of one site.
 
-        A set has the vertices that agree with a random one in some of the families of rules.
+        Each has the vertices that share their scopes with a random one in two or more rules.
+        Return their members, the number of each member's set, and the codes set * q + color.
         """
         keys, rng, sets = signatures(self.problem)[0], np.random.default_rng(0), []
         if len(keys) < 2:
@@ -107,6 +108,7 @@ class PenaltyDynamics(Dynamics):
         return np.concatenate(sets), numbers.repeat(list(map(len, sets))), cells
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
-        new = slow[~self._swappers[slow] & (self.problem.hard.graph.degrees[slow] > 0)]
-        self._swappers[new], self.hubs = True, np.union1d(self.hubs, new)
-        return bool(new.size)
+        """Give the slow vertices Kempe moves. As hubs, their unvisited colors get trial starts."""
+        known, self.hubs = self.hubs.size, np.union1d(self.hubs, slow)
+        self._swappers[slow] = self.problem.hard.graph.degrees[slow] > 0
+        return self.hubs.size > known

@@ -1,4 +1,4 @@
-"""The passes that make up a round of the penalty chain.
+"""The passes over the vertices that make up a round, the penalty chain's unit of time.
 
 The first offers every vertex any color. Where rules cut across each other, few such moves keep
 them. So further passes trade colors within strata: vertices that are alike in all rules, or in all
@@ -66,8 +66,9 @@ def misses_per_hit(problem: Problem) -> float:
 
 @fact
 def signatures(problem: Problem) -> tuple[Array, Array]:
-    """For each family of rules, a hash of each vertex's scopes in it; and each scope's family.
+    """For each family (one rule, or a few if there are many), a hash of each vertex's scopes.
 
+    Also return each scope's family.
     A scope of all vertices tells none apart, so it is in no family, marked -1.
     """
     sums, families = problem.sums, np.full(len(problem.sums), -1)
@@ -117,7 +118,10 @@ def _worm(problem: Problem, factors: Array) -> Pass:
 
 
 def _within_strata(problem: Problem, keys: Array, factors: Array) -> list[Pass]:
-    """Passes over the vertices sorted by their keys. Those with equal keys are a stratum."""
+    """Passes in which a vertex trades colors only with vertices like it.
+
+    `keys` has a column for each vertex that describes it. Those with equal columns are a stratum.
+    """
     shuffled = np.random.default_rng(0).permutation(problem.n)
     order = shuffled[np.lexsort(keys[:, shuffled])].astype(np.uint32)
     firsts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))

@@ -27,7 +27,7 @@ _TRIAL_STEPS, _PATIENCE = (8_000, 200_000), 16
 _LARGE_JUMP, _MOST_REPEATS = 300, 6
 # Heavy vertices are the slowest and count for more, but one of them must not be all that counts.
 _BULKIEST = 4
-# A lower price is worth this loss of speed, since only excursions make the chain irreducible.
+# A lower price is worth this loss of speed.
 _GOOD_ENOUGH = 0.7
 # Below this share of visits, a loss of speed is due to long excursions and not to noise.
 _FEW_VISITS = 0.2
@@ -89,19 +89,25 @@ def _repair_settings(problem: Problem) -> Iterator[Setting]:
 def tuned(
     chains: PenaltyChains, needs_kempe: bool, limit: float, runtime: Runtime
 ) -> tuple[Setting, ...]:
-    """The settings of a round, from trials on copies of the first of `chains`."""
+    """The price, moves and length of each pass, from trials on copies of the first of `chains`."""
     problem, routes = chains.problem, passes_of(chains.problem)
     trials = _Trials(chains, limit / len(routes), runtime)
-    settings, speeds = zip(*map(trials.best, routes), strict=True)
+    found = [trials.best(route) for route in routes]
+    first, speed = found[0]
     if needs_kempe:
-        mix = 0.8 * settings[0].mix + 0.2 * np.eye(4)[KEMPE]
-        settings = replace(settings[0], mix=mix), *settings[1:]
+        first = replace(first, mix=0.8 * first.mix + 0.2 * np.eye(4)[KEMPE])
+        found[0] = first, speed
+    if first.share > 2 * _FEW_VISITS:
+        # The quickest chain may always keep the rules, but only excursions make it irreducible.
+        exploring = replace(first, mix=(first.mix + np.eye(4)[0]) / 2)
+        found.append((trials.descend(exploring, _GOOD_ENOUGH**4)[0], 0.0))
+    settings, speeds = zip(*found, strict=True)
     lengths = np.maximum(np.array(speeds) / max(speeds), _LEAST_SWEEPS)
-    lengths[[_moves_heavy_vertices(problem, route) for route in routes]] = lengths.sum() / 2
-    # Each pass takes Python some time, so a round of a small problem is made longer.
+    lengths[[_moves_heavy_vertices(problem, each.route) for each in settings]] = lengths.sum() / 2
+    # Each pass takes Python some time, so a round of many passes over few vertices is made longer.
     longer = min(_JUMP_OF_A_PASS * len(routes) / problem.n, 2) * (len(routes) > 3)
-    jump = max(_JUMP_OF_A_ROUND, longer)
-    lengths *= np.clip(jump / (lengths @ speeds * chains.step_work), *_SWEEPS)
+    jump = lengths @ speeds * chains.step_work
+    lengths *= np.clip(max(_JUMP_OF_A_ROUND, longer) / jump, *_SWEEPS)
     resized = (replace(each, sweeps=x) for each, x in zip(settings, lengths.tolist(), strict=True))
     return tuple(trials.measured(each)[0] for each in resized)
 
@@ -125,28 +131,26 @@ class _Trials:
 
     def best(self, route: Pass) -> tuple[Setting, float]:
         """A good setting and its speed: first the price, then the mix, then the price again."""
-        first = _first_setting(self._chains.problem, route)
-        setting, speed = self._descend(replace(first, sweeps=self._sweeps))
-        kinds = np.flatnonzero(first.mix)
-        if kinds.size == 1:
+        problem = self._chains.problem
+        first = replace(_first_setting(problem, route), sweeps=self._sweeps)
+        enough = _GOOD_ENOUGH ** (1 + _moves_heavy_vertices(problem, route))
+        setting, speed = self.descend(first, enough)
+        if np.count_nonzero(first.mix) == 1:
             return setting, speed
-        mix = np.zeros(4)
-        for kind in kinds:
-            mix[kind] = self.measured(
-                replace(setting, mix=0.1 * first.mix + 0.9 * np.eye(4)[kind])
-            )[1]
-        mix = np.where(mix > 2 / 3 * mix.max(), (mix / mix.max()) ** 4, 0)
+        speeds = np.zeros(4)
+        for kind in np.flatnonzero(first.mix):
+            mostly = 0.1 * first.mix + 0.9 * np.eye(4)[kind]
+            speeds[kind] = self.measured(replace(setting, mix=mostly))[1]
+        mix = np.where(speeds > _GOOD_ENOUGH * speeds.max(), (speeds / speeds.max()) ** 4, 0)
         mix[0] += _LEAST_CHANCE * (first.mix[0] > 0)
-        mix[TRADE] += _LEAST_CHANCE * (first.mix[TRADE] > 0) * min(1, 1e4 / self._chains.problem.n)
+        # In a large problem a trade waits for memory, and costs as much as many recolorings.
+        mix[TRADE] += _LEAST_CHANCE * (first.mix[TRADE] > 0) * min(1, 1e4 / problem.n)
         price = setting.price / _PRICE_STEP**2
-        return self._descend(replace(setting, price=price, mix=mix / mix.sum()))
+        return self.descend(replace(setting, price=price, mix=mix / mix.sum()), enough)
 
-    def _descend(self, setting: Setting) -> tuple[Setting, float]:
-        """The lowest price, from this one down, at which the chain is about as quick as at any."""
+    def descend(self, setting: Setting, enough: float) -> tuple[Setting, float]:
+        """The lowest price, from this one down, that has `enough` of the speed of the best."""
         best, fastest = (setting, 0.0), 0.0
-        enough = _GOOD_ENOUGH ** (
-            2 if _moves_heavy_vertices(self._chains.problem, setting.route) else 1
-        )
         while setting.price > _LEAST_PRICE:
             setting, speed = self.measured(setting)
             fastest = max(fastest, speed)

@@ -127,7 +127,7 @@ class Bulks(NamedTuple):
 
 @inline
 def _site(scan: Scan, pool: Array, place: int, pair: int, key: Word) -> Site:
-    """The site at this place, with a random partner. The choice does not depend on the colors."""
+    """Draw a partner for a trade by the vertex `pool[place]`, without looking at any color."""
     reach = min(scan.reach, (pool.size + 1) // 2)
     first, width = place - reach, 2 * reach + 1
     if scan.strata.shape[0]:
