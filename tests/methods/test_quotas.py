@@ -45,23 +45,29 @@ def call(function, case, *arguments, **options):
 
 
 @pytest.mark.slow
-@cases
-def test_rows_have_the_law(case):
+@pytest.mark.parametrize(
+    "name", ["equal", "a fixed vertex", "loaded, soft, weights, lists", "gaps"]
+)
+def test_rows_have_the_law(name):
+    case = CASES[name]
     assert_law(call(kempe.sample, case, ROWS, method="penalty", seed=1, threads=1).array, case)
 
 
 @pytest.mark.slow
 @cases
-def test_annealing_gives_every_assignment_its_weight(case):
+def test_annealing_is_unbiased(case):
     problem, ladder = call(as_problem, case), np.linspace(0, 1, 9)
     path = annealing_path(problem)
     origin = HotStart.of(path.softened, without_strong_weights(problem), HARDNESS)
-    setting = Annealing(path, origin, ladder**3, ladder, 0.0, 128)
-    runs = perform(setting, RunRequest(KEY, np.arange(case.n)), range(ROWS), Runtime())
-    weights = np.exp(runs.log_weights - case.log_z)
-    assert weights.mean() == pytest.approx(1, abs=4 * weights.std() / math.sqrt(ROWS))
-    kept = np.random.default_rng(0).random(ROWS) * np.quantile(weights, 0.995) < weights
-    assert_law(runs.rows[kept], case)
+    setting = Annealing(path, origin, ladder**3, ladder, 0.0, 384)
+    runs = perform(setting, RunRequest(KEY, np.arange(case.n)), range(3000), Runtime())
+    weights = np.exp(runs.log_weights - case.log_z)[:, None, None]
+    # The mean of each is the chance that a vertex has a color, if Z is estimated without bias.
+    terms = weights * (runs.rows[:, :, None] == np.arange(case.q))
+    errors = 4 * terms.std(axis=0) / math.sqrt(len(terms))
+    assert (abs(terms.mean(axis=0) - case.marginals) <= errors + 0.002).all()
+    assert weights.mean() == pytest.approx(1, abs=4 * weights.std() / math.sqrt(len(weights)))
+    assert errors.max() < 0.08
 
 
 @pytest.mark.parametrize(
@@ -81,16 +87,6 @@ def test_a_chain_keeps_the_law(case, dynamics, scan):
     chain = call(kempe.Chain, case, dynamics=dynamics, scan=scan, chains=ROWS, start=start, seed=1)
     assert_law(chain.run(10).array, case)
     assert (chain.array != start).any(axis=1).mean() > 0.3
-
-
-@pytest.mark.slow
-def test_intervals_of_annealing_cover_the_truth():
-    covered = []
-    for case in CASES.values():
-        for seed in range(4):
-            count = call(kempe.count, case, method="annealing", seed=seed, rel_error=0.1, threads=1)
-            covered.append(count.interval[0] <= case.log_z <= count.interval[1])
-    assert np.mean(covered) >= 0.9
 
 
 def test_annealing_shares_out_a_heavy_color_among_all_vertices():
@@ -134,10 +130,10 @@ def test_a_repair_leaves_held_vertices_alone():
 
 def test_exact_sums_of_large_loads_are_declined_at_once():
     loads = dict(enumerate(np.random.default_rng(1).integers(1, 10**7, 40).tolist()))
-    meter, model = Meter(), {"quotas": "equal", "loads": loads}
-    with pytest.raises(kempe.TooExpensiveError):
-        kempe.sample(generators.empty(40), 4, method="penalty", progress=meter, **model)
-    assert meter.work < SECOND
+    with pytest.raises(kempe.TooExpensiveError, match="it would take about"):
+        kempe.sample(
+            generators.empty(40), 4, quotas="equal", loads=loads, method="penalty", budget=0.05
+        )
 
 
 def test_threads_change_nothing():

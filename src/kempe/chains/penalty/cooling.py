@@ -27,7 +27,7 @@ class CoolingChains(PenaltyChains):
         energies[:, 0], energies[:, 1] = super().energies(), settings[0].price * missed
 
     def energies(self) -> Array:
-        return np.asarray(self.state[3].sum(axis=1))
+        return np.asarray(self.state.energies.sum(axis=1))
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
         # Quotas that held from the start must hold however warm it is.

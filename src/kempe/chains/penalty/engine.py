@@ -8,6 +8,7 @@ with the law wanted. Time must be counted in visits: the first after a fixed tim
 import math
 from copy import copy
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,6 +56,18 @@ class Setting:
     share: float = 1.0
     sweeps: float = 1.0
     patience: float = 1.0
+
+
+class State(NamedTuple):
+    """The first fields of `Walkers`, which last from one pass to the next."""
+
+    colors: Array
+    totals: Array
+    broken: Array
+    energies: Array
+
+    def of(self, chains: Array | slice) -> "State":
+        return State(*(array[chains] for array in self))
 
 
 @fact
@@ -118,12 +131,8 @@ class PenaltyChains(Engine):
         colors = np.array(colorings, problem.dtype, order="C")
         totals = problem.sums.totals(colors)
         broken = np.count_nonzero(distances(problem, totals), axis=(1, 2))
-        self.state = (
-            colors,
-            totals,
-            broken + shortfalls(problem, colors),
-            np.zeros((self.chains, 2)),
-        )
+        broken += shortfalls(problem, colors)
+        self.state = State(colors, totals, broken, np.zeros((self.chains, 2)))
 
     @property
     def step_work(self) -> float:
@@ -132,19 +141,23 @@ class PenaltyChains(Engine):
     @property
     def valid(self) -> Array:
         """Whether each chain keeps every rule."""
-        return np.asarray(self.state[2] == 0)
+        return np.asarray(self.state.broken == 0)
 
     def read(self, vertices: Array | None = None) -> Array:
-        return self.state[0].copy() if vertices is None else self.state[0].take(vertices, axis=1)
+        return (
+            self.state.colors.copy()
+            if vertices is None
+            else self.state.colors.take(vertices, axis=1)
+        )
 
     def energies(self) -> Array:
         # A running sum would drift, so that equal energies would no longer compare as equal.
         (tails, heads), couplings = self.problem.graph.edges.T, self.problem.edge_couplings
-        return np.array([couplings[row[tails] == row[heads]].sum() for row in self.state[0]])
+        return np.array([couplings[row[tails] == row[heads]].sum() for row in self.state.colors])
 
     def select(self, indices: Array) -> None:
         """Make chain i a copy of chain `indices[i]`."""
-        self.state, self.chains = tuple(array[indices] for array in self.state), len(indices)
+        self.state, self.chains = self.state.of(indices), len(indices)
 
     def copies(self, indices: Array) -> "PenaltyChains":
         """Copies of some chains, which draw on the same random numbers and have done no work."""
@@ -182,8 +195,7 @@ class PenaltyChains(Engine):
         problem, route, each = self.problem, setting.route, step_costs(self.problem)
         prices = Prices(setting.price * route.factors, float(setting.price), self.strictness)
         model = arrays_of(problem), self._factors(), *_model(problem), prices
-        moves = route.reach, route.strata, setting.mix.cumsum(), self.hubs
-        common = *moves, _counts_only(problem), float(visits), float(sweeps)
+        moves = route.reach, route.strata, setting.mix.cumsum(), self.hubs, _counts_only(problem)
         key, counts = self._rng.bit_generator.random_raw(1)[0], np.zeros((self.chains, 3), np.int64)
         ranks = np.tile(np.arange(problem.q * route.paired), (self.chains, 1))
         ranks = self._rng.permuted(ranks, axis=1) if route.paired else ranks
@@ -193,8 +205,9 @@ class PenaltyChains(Engine):
         def run_chains(first: int, last: int, runtime: Runtime) -> None:
             for start in range(first, last, group):
                 some = slice(start, min(start + group, last))
-                walkers = Walkers(*(array[some] for array in (*self.state, counts)), start)
-                scan = Scan(*_pools(route, walkers.colors, ranks[some]), *common)
+                walkers = Walkers(*self.state.of(some), counts[some], start)
+                pools, mates = _pools(route, walkers.colors, ranks[some])
+                scan = Scan(pools, mates, *moves, float(visits), float(sweeps))
                 kernel(*model, scan, walkers, _scratch(problem), key)
                 runtime.advance(float(walkers.counts[:, :2].sum(axis=0) @ each))
 

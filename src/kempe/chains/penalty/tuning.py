@@ -124,7 +124,7 @@ class _Trials:
         n, q = chains.problem.n, chains.problem.q
         # A broken quota is mended by one move among q².
         steps = float(np.clip(max(4 * q * q, n / 16), *_TRIAL_STEPS))
-        steps = max(min(steps, limit / (100 * chains.step_work)), 100)
+        steps = max(min(steps, limit / (200 * chains.step_work)), 100)
         copies = max(int(steps / max(1.5 * n, q * q)), 1)
         self._chains, self._runtime = chains.copies(np.zeros(copies, int)), runtime
         self._sweeps, self._most = steps / copies / n, _MOST_REPEATS * steps * chains.step_work

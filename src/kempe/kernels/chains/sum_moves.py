@@ -93,11 +93,11 @@ class Scratch(NamedTuple):
 
 
 class Move(NamedTuple):
-    """The first `count` of `Scratch.members` exchange the colors `old` and `new`."""
+    """The first `size` of `Scratch.members` exchange the colors `old` and `new`."""
 
-    old: int
-    new: int
-    count: int
+    old: Word
+    new: Word
+    size: int
     # How many of them are known to fit their new color, and how many it may grow to.
     checked: int
     most: float
@@ -126,9 +126,9 @@ class Bulks(NamedTuple):
 
 
 @inline
-def _site(scan: Scan, pool: Array, place: int, pair: int, key: Word) -> Site:
+def _site(scan: Scan, pool: Array, place: Word, pair: int, key: Word) -> Site:
     """Draw a partner for a trade by the vertex `pool[place]`, without looking at any color."""
-    reach = min(scan.reach, (pool.size + 1) // 2)
+    reach: Word = min(scan.reach, (pool.size + 1) // 2)
     first, width = place - reach, 2 * reach + 1
     if scan.strata.shape[0]:
         first, width = np.int64(scan.strata[place, 0]), np.int64(scan.strata[place, 1])
@@ -139,7 +139,7 @@ def _site(scan: Scan, pool: Array, place: int, pair: int, key: Word) -> Site:
 
 
 @inline
-def _free_color(graph: ProblemArrays, colors: Array, vertex: Word, hard: bool, key: Word) -> int:
+def _free_color(graph: ProblemArrays, colors: Array, vertex: Word, hard: bool, key: Word) -> Word:
     """A uniform other color of the list that, if `hard`, no neighbor has. There are at most 64."""
     taken = bit(colors[vertex])
     if hard:
@@ -170,7 +170,7 @@ def _propose(
     elif site.pair >= 0:
         new = site.pair - old
     elif graph.q <= 64:
-        checked = np.int64(hard & (kind < KEMPE))
+        checked = 1 if hard and kind < KEMPE else 0
         new = _free_color(graph, colors, vertex, checked > 0, key)
     else:
         new = draw_from_list(graph.lists, graph.q, vertex, key, 2)
@@ -231,7 +231,7 @@ def _grow(
 
     Return their number, or 0 if a list or `move.most` forbids it, and how many were looked at.
     """
-    members, stamps, count, done = scratch.members, scratch.stamps, move.count, move.checked
+    members, stamps, count, done = scratch.members, scratch.stamps, move.size, move.checked
     for index in range(count):
         stamps[members[index]] = stamp
     while done < count:
@@ -320,7 +320,7 @@ def _price(
             before = distance(sums, scope, column, total)
             after = distance(sums, scope, column, total + change)
             penalty += prices.scopes[scope] * (after - before)
-            broken += np.int64(after > 0) - np.int64(before > 0)
+            broken += (after > 0) - (before > 0)
     return penalty, broken
 
 
@@ -492,7 +492,7 @@ def follow_worms(
     for chain in range(walkers.broken.size):
         colors, counts, broken = walkers.colors[chain], walkers.counts[chain], walkers.broken[chain]
         state = colors, walkers.totals[chain], walkers.energies[chain]
-        own, head = derive(key, walkers.first + chain), 0
+        own, head = derive(key, walkers.first + chain), np.int64(0)
         while scan.strata[head, 0] + scan.strata[head, 1] <= below(own, 0, pool.size):
             head += 1
         visits = int(colors.size * scan.visits + 2 * uniform(own, 1))
