@@ -6,9 +6,16 @@ import rule_traps
 from rule_traps import verdict
 
 from kempe.chains.penalty import engine
+from kempe.planning import advice
 
 # No chain crosses the bottlenecks of the others at every size.
 MAY_BE_REFUSED = {"two_bands", "crowded_runs", "alternating_pools"}
+
+
+@pytest.fixture(autouse=True)
+def no_advice(monkeypatch):
+    """Looking for a remedy would take longer than the refusal."""
+    monkeypatch.setattr(advice, "_remedies", lambda *_: [])
 
 
 def trap(family, seed=1):
