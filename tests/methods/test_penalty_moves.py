@@ -86,7 +86,8 @@ def test_the_first_visit_after_a_fixed_time_would_be_biased():
 @cases
 def test_totals_and_energies_are_kept_up_to_date(case):
     problem = problem_of(case)
-    routes = [replace(route, factors=np.ones(len(problem.sums))) for route in passes_of(problem)]
+    ones = np.ones(len(problem.sums))
+    routes = [replace(route, factors=ones, steepness=1) for route in passes_of(problem)]
     settings = tuple(Setting(route, 0.3, EVERY_KIND) for route in routes)
     chains = CoolingChains(problem, case.draw(200, seed=1), KEY, settings)
     for setting in settings:

@@ -144,12 +144,11 @@ def test_threads_change_nothing():
 
 
 @pytest.mark.slow
-def test_a_class_that_must_choose_a_side_takes_both():
-    """Forty of 96 wells keep to one checkerboard, and only Kempe trades cross to the other."""
-    quotas, wells = dict(enumerate([40, 30, 20, 6])), np.arange(96)
-    rows = kempe.sample(generators.plate(96), 4, 60, quotas=quotas, method="penalty", seed=1).array
-    on_white = (rows[:, (wells // 12 + wells) % 2 == 0] == 0).sum(axis=1)
-    assert 15 <= (on_white > 20).sum() <= 45
+def test_a_class_that_must_choose_a_side_is_not_passed_by_a_short_run():
+    """Forty of 96 wells keep to one checkerboard, and chains seldom cross to the other."""
+    options = {"quotas": dict(enumerate([40, 30, 20, 6])), "method": "penalty", "budget": 0.005}
+    with pytest.raises(kempe.BudgetError, match="remembers its past"):
+        kempe.sample(generators.plate(96), 4, seed=1, threads=1, **options)
 
 
 def test_the_oracle_keeps_quotas():

@@ -45,6 +45,7 @@ class PenaltyDynamics(Dynamics):
         kinds = np.count_nonzero(kinds_of(self.problem) == np.arange(self.problem.n))
         crossed = len(signatures(self.problem)[0]) > 1
         slowness = 1 + 3 * crossed * min(kinds * self.problem.q / (4 * self.problem.n), 1)
+        slowness *= 1 + 4 * crossed * (heavy_vertices(self.problem).size > 0)
         return float(len(passes_of(self.problem)) * sweep * slowness + self._overhead(chains))
 
     def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:

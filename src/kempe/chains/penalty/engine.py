@@ -194,7 +194,9 @@ class PenaltyChains(Engine):
         """Run for `sweeps`, or until `visits` for each vertex. Return the share of visits."""
         problem, route, each = self.problem, setting.route, step_costs(self.problem)
         prices = Prices(setting.price * route.factors, float(setting.price), self.strictness)
-        model = arrays_of(problem), self._factors(), *_model(problem), prices
+        sums, blocks = _model(problem)
+        sums = sums._replace(slopes=route.steepness * sums.slopes)
+        model = arrays_of(problem), self._factors(), sums, blocks, prices
         moves = route.reach, route.strata, setting.mix.cumsum(), self.hubs, _counts_only(problem)
         key, counts = self._rng.bit_generator.random_raw(1)[0], np.zeros((self.chains, 3), np.int64)
         ranks = np.tile(np.arange(problem.q * route.paired), (self.chains, 1))

@@ -23,17 +23,22 @@ _MOST_FAMILIES = 8
 _SHORT_LISTS, _MOST_CELLS = 0.4, 2**28
 # With this many vertices of each color in a stratum, pairing costs little and always pays.
 _DENSE = 4
+_FLATTEST = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Pass:
-    """A sequence of the vertices, the factor on each scope's price, and the rest as in `Scan`."""
+    """A sequence of the vertices, the factor on each scope's price, and the rest as in `Scan`.
+
+    `steepness` multiplies what each further unit outside a bound adds to the distance.
+    """
 
     order: Array
     factors: Array
     reach: int = 1
     paired: bool = False
     worm: bool = False
+    steepness: float = 1.0
     strata: Array = field(default_factory=lambda: np.empty((0, 2), np.uint32))
 
 
@@ -132,9 +137,9 @@ def _within_strata(problem: Problem, keys: Array, factors: Array) -> list[Pass]:
     if FORBIDDEN in factors:
         passes = [Pass(order, factors, reach, True), Pass(order, factors, strata=strata)]
     else:
+        # A heavy vertex that moves breaks all its bounds by much, which must remain affordable.
+        steepness = float(np.clip(HEAVY / bulks(problem).max(initial=1), _FLATTEST, 1))
         # Where any rule may break, trades with the next strata are of use too.
-        passes = [
-            Pass(order, factors, reach + 1, True),
-            Pass(order, factors, reach * problem.q // 2),
-        ]
+        paired = Pass(order, factors, reach + 1, True, steepness=steepness)
+        passes = [paired, Pass(order, factors, reach * problem.q // 2)]
     return passes[: 1 if reach > _DENSE else 2]

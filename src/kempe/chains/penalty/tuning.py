@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from kempe.chains.penalty.engine import PenaltyChains, Setting
-from kempe.chains.penalty.passes import FORBIDDEN, Pass, bulks, heavy_vertices, kinds_of, passes_of
+from kempe.chains.penalty.passes import Pass, bulks, kinds_of, passes_of
 from kempe.kernels.chains.sum_moves import KEMPE, TRADE
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
@@ -31,6 +31,8 @@ _BULKIEST = 4
 _GOOD_ENOUGH = 0.7
 # Below this share of visits, a loss of speed is due to long excursions and not to noise.
 _FEW_VISITS = 0.2
+# The pass that moves heavy vertices goes down to this share of visits, whatever its speed.
+_VISITS_FOR_HEAVY = 0.04
 # Each kind of move and each pass keeps about this share, however little it seems to do.
 _LEAST_CHANCE, _LEAST_SWEEPS = 0.03, 0.2
 # A round should displace this share of the vertices, within a range of sweeps.
@@ -103,18 +105,14 @@ def tuned(
         found.append((trials.descend(exploring, _GOOD_ENOUGH**4)[0], 0.0))
     settings, speeds = zip(*found, strict=True)
     lengths = np.maximum(np.array(speeds) / max(speeds), _LEAST_SWEEPS)
-    lengths[[_moves_heavy_vertices(problem, each.route) for each in settings]] = lengths.sum() / 2
+    # Under several rules only the flatter pass moves heavy vertices, too seldom for trials to show.
+    lengths[[each.route.steepness < 1 for each in settings]] = lengths.sum() / 2
     # Each pass takes Python some time, so a round of many passes over few vertices is made longer.
     longer = min(_JUMP_OF_A_PASS * len(routes) / problem.n, 2) * (len(routes) > 3)
     jump = lengths @ speeds * chains.step_work
     lengths *= np.clip(max(_JUMP_OF_A_ROUND, longer) / jump, *_SWEEPS)
     resized = (replace(each, sweeps=x) for each, x in zip(settings, lengths.tolist(), strict=True))
     return tuple(trials.measured(each)[0] for each in resized)
-
-
-def _moves_heavy_vertices(problem: Problem, route: Pass) -> bool:
-    """Under several rules only this pass's excursions do, and too seldom for trials to show it."""
-    return route.paired and FORBIDDEN not in route.factors and heavy_vertices(problem).size > 0
 
 
 class _Trials:
@@ -133,8 +131,7 @@ class _Trials:
         """A good setting and its speed: first the price, then the mix, then the price again."""
         problem = self._chains.problem
         first = replace(_first_setting(problem, route), sweeps=self._sweeps)
-        enough = _GOOD_ENOUGH ** (1 + _moves_heavy_vertices(problem, route))
-        setting, speed = self.descend(first, enough)
+        setting, speed = self.descend(first)
         if np.count_nonzero(first.mix) == 1:
             return setting, speed
         speeds = np.zeros(4)
@@ -146,15 +143,16 @@ class _Trials:
         # In a large problem a trade waits for memory, and costs as much as many recolorings.
         mix[TRADE] += _LEAST_CHANCE * (first.mix[TRADE] > 0) * min(1, 1e4 / problem.n)
         price = setting.price / _PRICE_STEP**2
-        return self.descend(replace(setting, price=price, mix=mix / mix.sum()), enough)
+        return self.descend(replace(setting, price=price, mix=mix / mix.sum()))
 
-    def descend(self, setting: Setting, enough: float) -> tuple[Setting, float]:
+    def descend(self, setting: Setting, enough: float = _GOOD_ENOUGH) -> tuple[Setting, float]:
         """The lowest price, from this one down, that has `enough` of the speed of the best."""
         best, fastest = (setting, 0.0), 0.0
         while setting.price > _LEAST_PRICE:
             setting, speed = self.measured(setting)
             fastest = max(fastest, speed)
-            if speed >= enough * fastest:
+            for_heavy = setting.route.steepness < 1 and setting.share > _VISITS_FOR_HEAVY
+            if speed >= enough * fastest or for_heavy:
                 best = setting, speed
             elif speed < fastest / 2 and setting.share < _FEW_VISITS:
                 break

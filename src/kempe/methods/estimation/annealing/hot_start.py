@@ -47,7 +47,7 @@ class HotStart:
         factors = np.where(np.arange(len(sums)) < (shuffle is not None), FORBIDDEN, 1)
         keeps_sizes = shuffle is not None and (sums.lows[0] == sums.highs[0]).all()
         trades = 1.0 if keeps_sizes else _TRADES * softened.has_sums
-        routes = [replace(route, factors=factors) for route in passes_of(softened)]
+        routes = [replace(route, factors=factors, steepness=1) for route in passes_of(softened)]
         mix = np.array([1 - trades, trades, 0, 0])
         return cls(softened, tuple(Setting(each, price, mix) for each in routes), shuffled, shuffle)
 
