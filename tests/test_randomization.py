@@ -80,7 +80,7 @@ def test_a_statistic_of_ones_own_gets_names_and_no_missing_outcome():
         assert len(colors) == len(outcomes) == 3
         return outcomes[colors == "c"].sum() - outcomes[colors == "a"].sum()
 
-    outcomes = pd.Series([3.0, math.nan, 9.5, "NA", "6,5"])
+    outcomes = pd.Series([3, math.nan, "9,5", "NA", "6,5"])
     test = randomization_test(KITE, list("abc"), LAYOUT, outcomes, 50, c_less_a, seed=1)
     assert (test.statistic, test.missing) == (6.5, 3)
     assert test.pvalue == (1 + (test.null >= 6.5).sum()) / 51

@@ -188,3 +188,15 @@ def test_the_field_book_records_a_command_that_repeats_it(kempe_cli):
     assert record["command"].endswith(f"-o book.xlsx --seed {record['seed']}")
     assert kempe_cli(record["command"].removeprefix("kempe ")).code == 0
     assert (dict(sheet("kempe")), sheet("layout")) == (record, first)
+
+
+@pytest.mark.parametrize("option", ["-o", "--layout"])
+def test_results_can_be_typed_into_the_field_book(kempe_cli, option):
+    openpyxl = pytest.importorskip("openpyxl")
+    kempe_cli(f"sample plate:6 -q a,b,c --quotas equal {option} book.xlsx")
+    book = openpyxl.load_workbook("book.xlsx")
+    for row, value in enumerate(["signal", 1, 2.5, None, 4, 5, 6], 1):
+        book["table"].cell(row, 6, value)
+    book.save("book.xlsx")
+    result = kempe_cli("test plate:6 book.xlsx -q a,b,c --quotas equal --outcome signal -n 9")
+    assert (result.code, "5 outcomes, 1 missing" in result.err) == (0, True), result.err
