@@ -56,6 +56,8 @@ class Setting:
     share: float = 1.0
     sweeps: float = 1.0
     patience: float = 1.0
+    # As measured.
+    step_work: float = 0.0
 
 
 class State(NamedTuple):
@@ -127,7 +129,7 @@ class PenaltyChains(Engine):
         self.problem, self.settings, self.beta = problem, settings, problem.beta
         self.chains, self.time, self.steps_per_sweep = len(colorings), 0, problem.n
         self.strictness, self.work, self.hubs = 1.0, 0.0, np.zeros(problem.n, bool)
-        self._rng = np.random.default_rng(key)
+        self._rng, self.steps = np.random.default_rng(key), 0
         colors = np.array(colorings, problem.dtype, order="C")
         totals = problem.sums.totals(colors)
         broken = np.count_nonzero(distances(problem, totals), axis=(1, 2))
@@ -215,7 +217,7 @@ class PenaltyChains(Engine):
 
         in_ranges(run_chains, self.chains, self.chains * work, runtime)
         steps, looked, visited = counts.sum(axis=0).tolist()
-        self.work += steps * each[0] + looked * each[1]
+        self.work, self.steps = self.work + steps * each[0] + looked * each[1], self.steps + steps
         return float((visited + 1) / (steps + 1))
 
     def _factors(self) -> Factors | None:

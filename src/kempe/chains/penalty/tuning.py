@@ -31,6 +31,8 @@ _BULKIEST = 4
 _GOOD_ENOUGH = 0.7
 # Below this share of visits, a loss of speed is due to long excursions and not to noise.
 _FEW_VISITS = 0.2
+# Above this share, excursions may be too rare to count on.
+_MANY_VISITS = 0.5
 # The pass that moves heavy vertices goes down to this share of visits, whatever its speed.
 _VISITS_FOR_HEAVY = 0.04
 # Each kind of move and each pass keeps about this share, however little it seems to do.
@@ -99,17 +101,17 @@ def tuned(
     if needs_kempe:
         first = replace(first, mix=0.8 * first.mix + 0.2 * np.eye(4)[KEMPE])
         found[0] = first, speed
-    if first.share > 2 * _FEW_VISITS:
+    if first.share > _MANY_VISITS:
         # The quickest chain may always keep the rules, but only excursions make it irreducible.
-        exploring = replace(first, mix=(first.mix + np.eye(4)[0]) / 2)
-        found.append((trials.descend(exploring, _GOOD_ENOUGH**4)[0], 0.0))
+        found[0] = replace(first, price=first.price / _PRICE_STEP), speed
+        found.append((trials.exploring(found[0][0]), 0.0))
     settings, speeds = zip(*found, strict=True)
     lengths = np.maximum(np.array(speeds) / max(speeds), _LEAST_SWEEPS)
     # Under several rules only the flatter pass moves heavy vertices, too seldom for trials to show.
     lengths[[each.route.steepness < 1 for each in settings]] = lengths.sum() / 2
     # Each pass takes Python some time, so a round of many passes over few vertices is made longer.
     longer = min(_JUMP_OF_A_PASS * len(routes) / problem.n, 2) * (len(routes) > 3)
-    jump = lengths @ speeds * chains.step_work
+    jump = (lengths * speeds) @ [each.step_work for each in settings]
     lengths *= np.clip(max(_JUMP_OF_A_ROUND, longer) / jump, *_SWEEPS)
     resized = (replace(each, sweeps=x) for each, x in zip(settings, lengths.tolist(), strict=True))
     return tuple(trials.measured(each)[0] for each in resized)
@@ -131,7 +133,7 @@ class _Trials:
         """A good setting and its speed: first the price, then the mix, then the price again."""
         problem = self._chains.problem
         first = replace(_first_setting(problem, route), sweeps=self._sweeps)
-        setting, speed = self.descend(first)
+        setting, speed = self._descend(first)
         if np.count_nonzero(first.mix) == 1:
             return setting, speed
         speeds = np.zeros(4)
@@ -143,16 +145,23 @@ class _Trials:
         # In a large problem a trade waits for memory, and costs as much as many recolorings.
         mix[TRADE] += _LEAST_CHANCE * (first.mix[TRADE] > 0) * min(1, 1e4 / problem.n)
         price = setting.price / _PRICE_STEP**2
-        return self.descend(replace(setting, price=price, mix=mix / mix.sum()))
+        return self._descend(replace(setting, price=price, mix=mix / mix.sum()))
 
-    def descend(self, setting: Setting, enough: float = _GOOD_ENOUGH) -> tuple[Setting, float]:
-        """The lowest price, from this one down, that has `enough` of the speed of the best."""
+    def exploring(self, setting: Setting) -> Setting:
+        """The setting with more recolorings, at a price that makes excursions common."""
+        setting = replace(setting, mix=(setting.mix + np.eye(4)[0]) / 2)
+        while setting.share > _MANY_VISITS and setting.price > _LEAST_PRICE:
+            setting = self.measured(replace(setting, price=setting.price * _PRICE_STEP))[0]
+        return setting
+
+    def _descend(self, setting: Setting) -> tuple[Setting, float]:
+        """The lowest price, from this one down, at which the chain is about as quick as at any."""
         best, fastest = (setting, 0.0), 0.0
         while setting.price > _LEAST_PRICE:
             setting, speed = self.measured(setting)
             fastest = max(fastest, speed)
             for_heavy = setting.route.steepness < 1 and setting.share > _VISITS_FOR_HEAVY
-            if speed >= enough * fastest or for_heavy:
+            if speed >= _GOOD_ENOUGH * fastest or for_heavy:
                 best = setting, speed
             elif speed < fastest / 2 and setting.share < _FEW_VISITS:
                 break
@@ -161,7 +170,8 @@ class _Trials:
 
     def measured(self, setting: Setting) -> tuple[Setting, float]:
         """The setting with its measured share, and its squared jump for each unit of work."""
-        chains, work, before, spacings = self._chains, self._chains.work, self._chains.read(), []
+        chains, spacings = self._chains, []
+        before, work, steps = chains.read(), chains.work, chains.steps
         setting = replace(setting, patience=_PATIENCE * max(setting.sweeps, self._sweeps))
         for _ in range(_MOST_REPEATS):
             spacings.append(1 / chains.visit(setting, self._runtime))
@@ -169,7 +179,8 @@ class _Trials:
             jump = _squared_jump(chains.problem, before, chains.read())
             if jump >= _LARGE_JUMP or chains.work - work >= self._most:
                 break
-        return setting, jump / (chains.work - work + 1)
+        work = chains.work - work + 1
+        return replace(setting, step_work=work / (chains.steps - steps + 1)), jump / work
 
 
 def _squared_jump(problem: Problem, before: Array, after: Array) -> float:
