@@ -98,7 +98,7 @@ def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
             yield {"log_error": error}
             break
     one = replace(job, size=1, decomposition=None)
-    unchecked = {"require": LEVELS[0], "method": "search", "job": one}
+    unchecked: Remedy = {"require": LEVELS[0], "method": "search", "job": one}
     if request.task == "sample" and request.require != LEVELS[0] and trials.works(**unchecked):
         yield {"require": LEVELS[0]}
 
