@@ -49,8 +49,9 @@ def command_sections():
     for name, command in get_command(make_app()).commands.items():
         yield f"## kempe {name}\n"
         for paragraph in inspect.cleandoc(command.help).replace("\b\n", "").split("\n\n"):
-            is_example = paragraph.startswith("  ")
-            yield f"```text\n{paragraph}\n```\n" if is_example else f"{plain(paragraph)}\n"
+            words, *example = re.split(r"(?m)^  (?=\S)", paragraph, maxsplit=1)
+            yield f"{plain(words)}\n"
+            yield from (f"```text\n{lines}\n```\n" for lines in example)
         yield "| Argument or option | Meaning |\n| --- | --- |"
         for parameter in command.params:
             names = ", ".join(f"`{each}`" for each in parameter.opts + parameter.secondary_opts)

@@ -14,10 +14,10 @@ from .formats import TABLE_FORMATS as TABLE_FORMATS
 from .formats import WRITTEN_GRAPH_FORMATS as WRITTEN_GRAPH_FORMATS
 from .formats import output_format as output_format
 from .graph6 import read_graphs as read_graphs
-from .groups import from_groups as from_groups
-from .groups import read_groups as read_groups
 from .input_file import InputWarning as InputWarning
 from .maps.reading import from_polygons as from_polygons
+from .memberships import from_groups as from_groups
+from .memberships import read_groups as read_groups
 from .objects import as_graph as as_graph
 from .output.graphs import write_graph as write_graph
 from .output.samples import write_layout as write_layout

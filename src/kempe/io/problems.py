@@ -7,7 +7,7 @@ import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.io.groups import GroupGraph
+from kempe.io.group_graph import GroupGraph
 from kempe.io.objects import _is, as_graph, frame_column, is_frame
 from kempe.io.reading import read_graph
 from kempe.model.factors import EdgeValues

@@ -16,7 +16,6 @@ from kempe.io.formats import (
 )
 from kempe.io.gal import read_gal
 from kempe.io.graph6 import read_graph6
-from kempe.io.groups import read_toronto
 from kempe.io.input_file import PARQUET, WORKBOOK, InputFile, read_file, sources_of
 from kempe.io.maps.reading import read_polygons
 from kempe.io.markup import read_gml, read_graphml
@@ -25,6 +24,7 @@ from kempe.io.matrix_market import read_matrix_market
 from kempe.io.metis import read_metis
 from kempe.io.options import OF_TABLES, located
 from kempe.io.pajek import read_pajek
+from kempe.io.toronto import read_toronto
 from kempe.model.graph import Graph
 
 _EDGE_LISTS = ("edgelist", "csv", "tsv", "xlsx", "parquet")

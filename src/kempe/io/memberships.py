@@ -1,0 +1,76 @@
+"""`from_groups` and `read_groups`: a graph from memberships in memory or in a file."""
+
+import os
+from collections.abc import Mapping, Set
+from typing import Any
+
+from kempe.errors import InputError
+from kempe.io.formats import FilePath, format_of
+from kempe.io.group_graph import GroupGraph, with_groups
+from kempe.io.groups import read_memberships
+from kempe.io.input_file import read_file, sources_of
+from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
+from kempe.io.options import located
+from kempe.io.toronto import read_toronto
+from kempe.model.names import positions_of
+
+
+def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
+    """Make the graph in which the members of each group are all neighbors.
+
+    Parameters
+    ----------
+    pairs : list, array, data frame, dict or path
+        Pairs (group, member), a dict `{group: members}`, or a file for `read_groups`.
+    graph : graph-like, optional
+        A graph to which the groups are added. Each member must be one of its vertices.
+
+    Returns
+    -------
+    Graph
+        Its `shared` has the number of groups that hold each edge, and its `group_counts` the
+        number that hold each vertex.
+
+    Examples
+    --------
+    >>> exams = from_groups({"Ann": ["Art", "Law"], "Bo": ["Art", "Law", "Logic"]})
+    >>> exams.nodes, exams.shared.tolist(), exams.group_counts.tolist()
+    (['Art', 'Law', 'Logic'], [2, 1, 1], [2, 2, 1])
+    """
+    if isinstance(pairs, str | os.PathLike):
+        return read_groups(pairs, graph)
+    try:
+        keyed = isinstance(pairs, Mapping) and not isinstance(pairs, Set)
+        labels = flat_pairs(keyed_pairs(pairs) if keyed else pairs)
+    except TypeError:
+        raise InputError("give (group, member) pairs, or a dict of lists of members") from None
+    (names, groups), (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])
+    if graph is None:
+        return GroupGraph(groups, members, nodes, None)
+    graph = as_graph(graph)
+    found = positions_of(nodes, graph.nodes, "groups: no vertex")
+    return with_groups(names, groups, found[members], graph)
+
+
+def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph:
+    """Read a table whose rows have a group and one or more of its members, or a Toronto file.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, perhaps written `FILE#SHEET::GROUP,MEMBER`.
+    graph : graph-like, optional
+        A graph to which the groups are added.
+    **options
+        The options of `read_graph` for tables.
+
+    Returns
+    -------
+    Graph
+        As from `from_groups`.
+    """
+    (name, given), base = located(path, options), None if graph is None else as_graph(graph)
+    file = read_file(name, given.encoding)
+    graph = (read_toronto if format_of(name) == "toronto" else read_memberships)(file, given, base)
+    graph.sources += sources_of(path)
+    return graph
