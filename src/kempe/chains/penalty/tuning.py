@@ -33,6 +33,8 @@ _GOOD_ENOUGH = 0.7
 _FEW_VISITS = 0.2
 # Above this share, excursions may be too rare to count on.
 _MANY_VISITS = 0.5
+# A smaller share cannot be measured, in one pool or in many.
+_LEAST_SHARES = 0.001, 0.03
 # The pass that moves heavy vertices goes down to this share of visits, whatever its speed.
 _VISITS_FOR_HEAVY = 0.04
 # Each kind of move and each pass keeps about this share, however little it seems to do.
@@ -159,6 +161,8 @@ class _Trials:
         best, fastest = (setting, 0.0), 0.0
         while setting.price > _LEAST_PRICE:
             setting, speed = self.measured(setting)
+            if best[1] and setting.share < _LEAST_SHARES[setting.route.paired]:
+                break
             fastest = max(fastest, speed)
             for_heavy = setting.route.steepness < 1 and setting.share > _VISITS_FOR_HEAVY
             if speed >= _GOOD_ENOUGH * fastest or for_heavy:

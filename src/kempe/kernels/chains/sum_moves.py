@@ -291,9 +291,22 @@ def _gather_shifts(
     shifts, touched, listed, kept = scratch.shifts, scratch.touched, 0, 0
     for index in range(members.size):
         vertex = np.uint64(members[index])
-        sign = 1 if colors[vertex] == old else -1
-        for entry in range(sums.starts[vertex], sums.starts[vertex + ONE]):
-            scope = sums.scopes[np.uint64(entry)]
+        sign, other = (
+            1 if colors[vertex] == old else -1,
+            np.uint64(members[members.size - 1 - index]),
+        )
+        first, last = sums.starts[vertex], sums.starts[vertex + ONE]
+        offset = sums.starts[other] - first
+        # The two vertices of a trade mostly have the same scopes and loads, which cancel.
+        in_step = members.size == 2 and sums.starts[other + ONE] - last == offset
+        for entry in range(first, last):
+            scope, twin = sums.scopes[np.uint64(entry)], np.uint64(entry + offset)
+            if (
+                in_step
+                and scope == sums.scopes[twin]
+                and sums.loads[np.uint64(entry)] == sums.loads[twin]
+            ):
+                continue
             touched[np.uint64(listed), 0] = scope
             listed += shifts[scope] == 0
             shifts[scope] += sign * sums.loads[np.uint64(entry)]
