@@ -54,7 +54,7 @@ def test_it_finds_every_place_that_orders():
     ("graph", "q"),
     [(generators.gnp(5000, 10, seed=1), 12), (generators.grid(60, 60), 5), (generators.rook(9), 9)],
 )
-def test_ordinary_graphs_cannot_order(graph, q):
+def test_ordinary_graphs_have_no_suspects(graph, q):
     assert not suspect_vertices(make_problem(graph, q)).size
 
 
@@ -66,7 +66,8 @@ def test_heat_melts_order():
 
 
 @pytest.mark.parametrize("case", [Case(6, LOPSIDED, 4), LOPSIDED_LISTS])
-def test_every_unlike_route_gives_uniform_samples(case, monkeypatch):
+@pytest.mark.slow
+def test_every_other_estimator_gives_uniform_samples(case, monkeypatch):
     from oracle import assert_uniform
 
     monkeypatch.setattr(ledger, "suspect_vertices", lambda problem: np.array([0, 3, 1, 4]))
@@ -105,6 +106,7 @@ DIP = 2, 40, {3: 100}, 5
 @pytest.mark.parametrize(
     "gadget", [DIP, (2, 0, {3: 25, 4: 55}, 3), (2, 1020, {}, 256), (4, 420, {}, 100)]
 )
+@pytest.mark.slow
 def test_counts_keep_both_modes_of_tied_hubs(gadget):
     trap = traps.hubs_tied_by_paths(*gadget)
     assert traps.verdict(trap, "count", method="switching", seed=0) == "right"

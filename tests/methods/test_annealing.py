@@ -79,6 +79,7 @@ def test_heating_the_proper_colorings_gives_every_assignment_its_weight():
     assert p_value(runs.rows, weights, model.slightly_wrong) < SIGNIFICANCE
 
 
+@pytest.mark.slow
 def test_a_crystal_is_counted_from_its_ordered_side():
     """Beside its 240 colorings, each vertex can take 4 other colors, at 3 clashes each."""
     trap = traps.crystal_at(15, 3.2)

@@ -39,6 +39,7 @@ def test_the_closed_form_matches_brute_force():
         assert ising_torus(4, beta) == pytest.approx(Potts(16, edges, 2, beta).log_z)
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_whole_model_and_not_a_control():
     """Copies of a lopsided model, with hard and soft edges, weights and lists."""
     held = wrongly = 0
@@ -89,6 +90,7 @@ def test_chains_that_lag_widen_the_interval(monkeypatch):
     assert made.noise < error < made.noise + made.lag
 
 
+@pytest.mark.slow
 def test_joined_groups_are_right_or_refused():
     options = {"method": "integration", "log_error": 1.0, "budget": 0.01, "seed": 1}
     verdicts = {
@@ -113,6 +115,7 @@ def test_infinite_temperature_leaves_nothing_to_integrate():
     assert integrated(*arguments, method="auto", **model).log == pytest.approx(math.log(16))
 
 
+@pytest.mark.slow
 def test_parts_share_the_error(monkeypatch):
     asked, run = [], integration._count
     monkeypatch.setattr(integration, "_count", lambda *a: asked.append(a[:2]) or run(*a))

@@ -38,6 +38,7 @@ def test_the_traps_answers_match_brute_force(beta):
         ("sample", "glauber"),
     ],
 )
+@pytest.mark.slow
 def test_each_is_right_or_refused(task, method, monkeypatch):
     monkeypatch.setattr("kempe.planning.advice._remedies", lambda *_: ())
     cases = (
@@ -57,6 +58,7 @@ def test_each_is_right_or_refused(task, method, monkeypatch):
     assert verdicts.count("right") >= 2
 
 
+@pytest.mark.slow
 def test_light_colors_that_avoid_a_cold_clash_are_found(monkeypatch):
     """Weights from 1e-300 to 1e300 pay for a clash until it is far too cold for a chain to move."""
     rng, case = np.random.default_rng(7), random_potts(7, hard=0.15)

@@ -50,6 +50,7 @@ def bipartite_log(a, b, q):
         (Graph(1), 4, 4),
     ],
 )
+@pytest.mark.slow
 def test_published_counts(graph, q, count):
     result = kempe.count(graph, q, rel_error=0.03, **SWITCHING)
     assert (result.guarantee.level, result.exact, result.value) == ("estimated", False, None)
@@ -64,6 +65,7 @@ def test_published_counts(graph, q, count):
         (generators.rook(5), 5, math.log(161_280)),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_no_more(graph, q, truth):
     problem = make_problem(graph, q)
     counts = [solve("count", problem, key=subkey(KEY, i), rel_error=0.1) for i in range(50)]

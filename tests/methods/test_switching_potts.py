@@ -136,6 +136,7 @@ def test_every_assignment_has_its_weight_in_expectation(name, switching):
 
 @every_case
 @both_ways
+@pytest.mark.slow
 def test_the_kernel_draws_from_the_enumerated_law(name, switching):
     size, expected = 60_000, defaultdict(float)
     for (colors, weight), chance in law_of_a_pass(name, switching).items():
@@ -233,7 +234,7 @@ def test_those_that_no_run_would_meet_are_refused(graph, q, model, reason, monke
         count(graph, q, **{"budget": 0.005} | model)
 
 
-def test_every_unlike_route_has_the_right_mean():
+def test_every_other_estimator_has_the_right_mean():
     case = Potts(
         10,
         [*map(tuple, adjacent_hubs(8).edges.tolist())],

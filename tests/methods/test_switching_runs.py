@@ -150,6 +150,7 @@ def p_value_of_unit_weights(rows, weights, support):
 
 @pytest.mark.parametrize("name", ["hub last", "narrow lists", "two components", "wide"])
 @pytest.mark.parametrize("switching", [False, True])
+@pytest.mark.slow
 def test_particles_with_moves_give_every_coloring_weight_one(name, switching):
     case = CASES[name]
     runs = run(grown(problem_of(case), switching, moves=True), 3, 150_000, rows=True)
@@ -160,6 +161,7 @@ def test_particles_with_moves_give_every_coloring_weight_one(name, switching):
 
 
 @pytest.mark.parametrize(("switching", "moves"), [(False, False), (False, True), (True, True)])
+@pytest.mark.slow
 def test_ten_particles_count_the_latin_squares_of_order_five(switching, moves):
     insertion = grown(make_problem(generators.rook(5), 5), switching, moves)
     weights = Weights(run(insertion, 10, 40_000).log_weights)

@@ -75,6 +75,7 @@ def degree_of_map(rows, graph):
     return degree
 
 
+@pytest.mark.slow
 def test_the_triangular_torus_is_sampled_from_its_dominant_kempe_class():
     """On the 6×6 torus the other class holds 45 of 305,238 colorings; inside one, WSK is right."""
     graph = generators.triangular_torus(9, 9)
@@ -162,6 +163,7 @@ def twins_among_larger_hubs():
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_a_frozen_pair_among_larger_hubs_is_found_and_freed(seed):
     graph, expected = twins_among_larger_hubs(), traps.hubs_tied_by_paths(2, 40, {3: 100}, 5)
     samples = kempe.sample(graph, 5, 400, method="glauber", seed=seed, budget=0.1)
@@ -183,6 +185,7 @@ def test_a_frozen_pair_among_larger_hubs_is_found_and_freed(seed):
         (traps.groups_with_loads, "sample", "penalty"),
     ],
 )
+@pytest.mark.slow
 def test_a_random_trap_is_answered_rightly(family, task, method):
     trap = family(np.random.default_rng(2))
     assert traps.verdict(trap, task, method=method, seed=2, budget=0.1) == "right"

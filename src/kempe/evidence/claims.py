@@ -38,9 +38,10 @@ class Claim(Generic[Answer]):
     rows: Array
     # The method's interval for ln Z, if it has one.
     log_z: tuple[float, float] | None
-    # The chain that was diagnosed, and the rounds that its diagnosis took.
+    # The chain that was diagnosed, the rounds that this took, and more rows of its hubs' colors.
     dynamics: "Dynamics | None" = None
     rounds: int = 0
+    hub_colors: Array | None = None
     # The estimators of other kinds that agree with weighted runs.
     confirmations: int = 0
 

@@ -69,6 +69,8 @@ def equilibrium_records(
     runtime: Runtime,
 ) -> Array:
     """(sweeps, chains) values of `observe`, along chains that meet the conditions for an answer."""
+    if problem.has_rules:
+        raise InputError("a parameter sweep's chains cannot keep quotas or other rules")
     check_obstacles(problem.hard)
     evidence, dynamics = Evidence(problem), dynamics_for(problem)
     limit = _CHECKING_FACTOR * sweeps * _CHAINS * dynamics.round_work(_CHAINS) + _CHECKING_WORK

@@ -35,15 +35,22 @@ def check(
     hubs, classes = dynamics.hubs, problem.color_classes
     examples, places = np.unique(classes, return_index=True)[1], np.arange(hubs.size)
     visited = np.zeros((hubs.size, examples.size), bool)
-    visited[places, classes[claim.rows[:, hubs]]] = True
+    seen = (
+        claim.rows[:, hubs]
+        if claim.hub_colors is None
+        else np.vstack([claim.hub_colors, claim.rows[:, hubs]])
+    )
+    visited[places, classes[seen]] = True
     waiting = problem.allowed(hubs)[:, examples] & ~visited
     at_once, left = np.clip(_CELLS_AT_ONCE // problem.n, 1, _CHAINS_AT_ONCE), limit
     patience = max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS) + 16 * problem.q
     while waiting.any():
+        if left < 0:
+            raise TooExpensiveError("it takes long to weigh the colors that its runs never saw")
         key, columns = subkey(key, 0), np.flatnonzero(waiting.any(axis=0))[:at_once]
         wanted = {examples[column]: hubs[waiting[:, column]] for column in columns}
         starts = _trial_starts(dynamics, wanted, claim.rows[-1], subkey(key, 1), left, runtime)
-        left -= len(starts) * costs.PLANTING_ITEM * (problem.n + problem.graph.m)
+        left -= len(starts) * (costs.PART + costs.PLANTING_ITEM * (problem.n + problem.graph.m))
         # A start counts only for the vertices that have the color in it, after any repair.
         planted = (starts[:, hubs] == examples[columns, None]) & waiting[:, columns].T
         impossible = columns[~planted.any(axis=1)]
@@ -52,14 +59,13 @@ def check(
         chains = dynamics.start(starts, subkey(key, 2), left, runtime)
         returns_due = thresholds.RETURNS * planted
         for _ in range(patience):
-            if returns_due.max() <= 0:
+            if returns_due.max() <= 0 or left < 0:
                 break
-            if (left := left - len(starts) * dynamics.run(chains, 1, runtime)) < 0:
-                raise TooExpensiveError("it takes long to weigh the colors that its runs never saw")
+            left -= len(starts) * dynamics.run(chains, 1, runtime)
             returns_due -= visited[places, classes[chains.read(hubs)]]
         if returns_due.max() > 0:
             chain, hub = np.unravel_index(returns_due.argmax(), returns_due.shape)
-            raise ChecksFailedError(
+            raise (TooExpensiveError if left < 0 else ChecksFailedError)(
                 f"no run gave vertex {problem.graph.nodes[int(hubs[hub])]!r} the color "
                 f"{problem.palette[int(examples[columns[chain]])]!r}, yet a chain that started so "
                 "was not seen to leave it"

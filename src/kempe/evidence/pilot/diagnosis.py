@@ -47,8 +47,8 @@ class Diagnosis:
     relaxation: float
     rounds: int
     row_work: float
-    # States of the last stage, and the rounds of all stages.
-    states: Array
+    # The last stage, and the rounds of all stages.
+    stage: Stage
     pilot_rounds: int
 
     @property
@@ -66,7 +66,8 @@ class Diagnosis:
         log_z: tuple[float, float] | None = None,
     ) -> Claim[T]:
         """The claim of an answer that rests on this chain."""
-        return Claim(answer, basis, self.states, log_z, self.dynamics, self.pilot_rounds)
+        chain = self.dynamics, self.pilot_rounds, self.stage.hub_colors
+        return Claim(answer, basis, self.stage.rows, log_z, *chain)
 
 
 def diagnose(
@@ -103,7 +104,7 @@ def diagnose(
         unexplained = stage.overlooked or not np.isin(stage.frozen, dynamics.hubs).all()
         if not (is_short or unexplained) and needed <= limit:
             ends = chains.read()
-            return Diagnosis(dynamics, ends, relaxation, length, length * each, stage.rows, elapsed)
+            return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
         finding = (
             f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r} remembers "
             f"its past for {relaxation:,.0f} rounds or more"

@@ -42,6 +42,8 @@ class Stage:
     round_work: float
     # Some of the states that the chains went through, and their last.
     rows: Array
+    # The hubs' colors at every snapshot, unless all colors are alike.
+    hub_colors: Array
     # How much more often a vertex agreed with its own past than with another chain's.
     staleness: Array
     # The vertices, ascending, whose color no chain was seen to change.
@@ -94,15 +96,18 @@ def run_stage(
     observe, trace = Observer(problem, np.arange(problem.n), renamed), _tracer(dynamics, watch)
     screen, traces, totals, histories = _Screen(observe.subjects.size), [], [], []
     snapshots, work, measured = min(rounds, SNAPSHOTS), 0.0, np.zeros(1)
-    # Only the conditions for lists, weights and soft edges look at more states than the last.
-    kept = 0 if problem.is_uniform and problem.interchangeable else _KEPT_CELLS // problem.n
-    spacing, rows = rounds // snapshots, []
+    # Only the conditions for weights and soft edges look at more states than the last.
+    kept = 0 if problem.is_uniform else _KEPT_CELLS // problem.n
+    spacing, rows, hub_colors = rounds // snapshots, [], []
     stride = max(min(snapshots * chains.chains // (kept + 1), snapshots // 2), 1)
     for snapshot in range(SNAPSHOTS):
         work += dynamics.run(chains, spacing, runtime)
         if watch.vertices.size:
             traces.append(trace(chains))
             totals.append(dynamics.observables(chains))
+        hub_colors.append(
+            chains.read(dynamics.hubs[:0] if problem.interchangeable else dynamics.hubs)
+        )
         if renamed.size:
             histories.append(chains.read(renamed))
         if kept and watch.vertices.size and snapshot % stride == 0:
@@ -126,6 +131,7 @@ def run_stage(
         rounds=spacing * taken,
         round_work=work / (spacing * taken),
         rows=np.vstack([*rows, chains.read()]),
+        hub_colors=np.vstack(hub_colors),
         staleness=staleness,
         frozen=np.flatnonzero(screen.still[: problem.n] & (problem.list_sizes > 1)),
         ties=ties,

@@ -174,6 +174,8 @@ def _heating(ledger: RunLedger, path: AnnealingPath) -> list[Estimator]:
     problem, limit = ledger.problem, min(ledger.limit / 4, _LISTING_WORK)
     if problem.has_weights or problem.has_rules or not ledger.evidence.ground_states:
         return []
+    if not (cheapest := problem.clash_costs.min()):
+        return []
     proper, job, key = problem.at(math.inf).hard, Job(_LISTING_WORK), np.uint64(0)
     exact: Any = listing.METHOD
     try:
@@ -181,6 +183,6 @@ def _heating(ledger: RunLedger, path: AnnealingPath) -> list[Estimator]:
         count = exact.count(proper, job).run(key, limit, ledger.runtime)
     except (BudgetError, NoColoringError):
         return []
-    coldest = (HARDNESS + math.log1p(problem.graph.m)) / problem.clash_costs.min()
+    coldest = (HARDNESS + math.log1p(problem.graph.m)) / cheapest
     origin = ZeroTemperature(path.softened, count.log, colorings)
     return [TunedAnnealing(ledger, path, origin, np.geomspace(max(coldest, 2), 1, _KNOTS), False)]
