@@ -110,6 +110,8 @@ class PenaltyDynamics(Dynamics):
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
         """Give the slow vertices Kempe moves. As hubs, their unvisited colors get trial starts."""
-        known, self.hubs = self.hubs.size, np.union1d(self.hubs, slow)
-        self._swappers[slow] = self.problem.hard.graph.degrees[slow] > 0
-        return self.hubs.size > known
+        degrees, self.hubs = self.problem.hard.graph.degrees[slow], np.union1d(self.hubs, slow)
+        # A vertex that its neighbors cannot block needs a longer run, and no other moves.
+        new = slow[(degrees >= self.problem.list_sizes[slow] - 1) & (degrees > 0) & ~self._swappers[slow]]
+        self._swappers[new] = True
+        return bool(new.size)

@@ -196,19 +196,27 @@ def _block_shape(bulks: Bulks, site: Site, q: int, key: Word) -> tuple[int, int]
 
 @inline
 def _with_block(
-    move: Move, shape: Word, sizes: Array, colors: Array, site: Site, members: Array, key: Word
+    move: Move, shape: Word, model: Word, colors: Array, site: Site, members: Array, key: Word
 ) -> Move:
     """The recoloring, traded for a uniform set of the light vertices of its new color.
 
     Of k among N, with M of the old color, the Hastings ratio is C(N, k) / C(M + k, k).
+    `model` is the graph, the vertices' bulks, and whether any edge is hard.
     """
-    (count, width), pool, found, behind, cost = shape, site.pool, 0, 0, 0.0
+    (count, width), (graph, sizes, any_hard), pool = shape, model, site.pool
     first = (site.first + pool.size + below(key, 7, site.width - width + 1)) % pool.size
+    found, behind, cost = 0, 0, 0.0
     for place in range(first, first + width):
         vertex = members[1 + found] = pool[place - pool.size * (place >= pool.size)]
-        light = (sizes[vertex] >= HEAVY - 1) & (sizes[vertex] < HEAVY)
-        behind += light & (colors[vertex] == move.old)
-        found += light & (colors[vertex] == move.new)
+        is_old, is_new = colors[vertex] == move.old, colors[vertex] == move.new
+        light = (is_old | is_new) & (sizes[vertex] >= HEAVY - 1) & (sizes[vertex] < HEAVY)
+        # One that a neighbor blocks would spoil the move. The move changes no one's being blocked.
+        if light and any_hard:
+            for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
+                near = colors[graph.indices[np.uint64(slot)]]
+                light &= (near != move.old) & (near != move.new)
+        behind += light & is_old
+        found += light & is_new
     if found < count:
         return Move(move.old, move.old, 1, 0, 1.0, 0.0)
     for done in range(count):
@@ -362,7 +370,9 @@ def _step(
     kind *= shape[0] == 0
     move = _propose(graph, factors is None, colors, site, kind, scratch.members, key)
     if bulks is not None and shape[0] and move.new != move.old:
-        move = _with_block(move, shape, bulks.sizes, colors, site, scratch.members, key)
+        any_hard = True if factors is None else factors.any_hard
+        blocks = graph, bulks.sizes, any_hard
+        move = _with_block(move, shape, blocks, colors, site, scratch.members, key)
     if move.new == move.old:
         return 0, move.checked
     count, looked = _grow(graph, factors, colors, move, scratch, stamp)
