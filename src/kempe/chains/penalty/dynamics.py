@@ -112,6 +112,8 @@ class PenaltyDynamics(Dynamics):
         """Give the slow vertices Kempe moves. As hubs, their unvisited colors get trial starts."""
         degrees, self.hubs = self.problem.hard.graph.degrees[slow], np.union1d(self.hubs, slow)
         # A vertex that its neighbors cannot block needs a longer run, and no other moves.
-        new = slow[(degrees >= self.problem.list_sizes[slow] - 1) & (degrees > 0) & ~self._swappers[slow]]
+        new = slow[
+            (degrees >= self.problem.list_sizes[slow] - 1) & (degrees > 0) & ~self._swappers[slow]
+        ]
         self._swappers[new] = True
         return bool(new.size)
