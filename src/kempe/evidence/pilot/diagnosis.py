@@ -87,6 +87,7 @@ def diagnose(
     chains = dynamics.start(starts, root_key(rng), limit / 2, runtime)
     watch, rounds, spent, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0.0, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
+    frozen = np.arange(problem.n)
     while (needed := spent + round_work * rounds) <= limit:
         stage = run_stage(dynamics, chains, rounds, watch, runtime)
         rounds, round_work = stage.rounds, stage.round_work * chains.chains
@@ -101,7 +102,9 @@ def diagnose(
         each = dynamics.row_round_work(stage.round_work, chains, min(size, ROWS_AT_ONCE))
         is_short = rounds < enough
         needed = spent + is_short * enough * round_work + size * length * each
-        unexplained = stage.overlooked or not np.isin(stage.frozen, dynamics.hubs).all()
+        # Where a quota gives one color most vertices, each stage sees others keep it by chance.
+        frozen = np.intersect1d(frozen, stage.frozen) if problem.has_rules else stage.frozen
+        unexplained = stage.overlooked or not np.isin(frozen, dynamics.hubs).all()
         if not (is_short or unexplained) and needed <= limit:
             ends = chains.read()
             return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
