@@ -119,6 +119,13 @@ def test_a_vertex_that_the_rules_force_does_not_count_as_stuck():
     assert (kempe.sample(generators.empty(3), 3, 20, seed=1, **model).array[:, 1] == 0).all()
 
 
+@pytest.mark.slow
+def test_vertices_that_keep_a_large_class_by_chance_do_not_count_as_stuck():
+    graph, quotas = kempe.Graph(1000, [(0, 1)]), {0: 960, 1: 20, 2: 20}
+    rows = kempe.sample(graph, 3, quotas=quotas, method="penalty", budget=0.05, seed=1).array
+    assert np.bincount(rows[0]).tolist() == [960, 20, 20]
+
+
 def test_a_repair_leaves_held_vertices_alone():
     problem = as_problem(generators.empty(30), 3, quotas="equal")
     starts, held = np.zeros((2, 30), np.uint8), np.arange(30) < np.array([[10], [11]])
