@@ -18,6 +18,8 @@ SETTLED = 0.8
 _UNSETTLED = 4.0
 # A trial's forecast can be too high by this factor.
 _DOUBT = 3.0
+# A pilot does not give up on a forecast before it has spent this share of its limit.
+_EARLY = 1 / 300
 # Runs that would take more than this share of the work left are made up to so many times smaller.
 _THRIFT = (0.2, 2.0), (0.6, 3.0)
 
@@ -131,7 +133,9 @@ def best_of(
             return best
         ledger.look_for_proof_of_none()
         finding = why_not(best.setting, best.weights)
-        ledger.afford(min(estimator.least_work(goal) for estimator in estimators), finding, _DOUBT)
+        # The first trials are untuned, so they say little of what later ones will cost.
+        if ledger.spent > _EARLY * ledger.limit:
+            ledger.afford(min(each.least_work(goal) for each in estimators), finding, _DOUBT)
         bar = 4 * best.cost if best.spread < 5 * SETTLED else math.inf
         estimators = [
             estimator
