@@ -56,7 +56,7 @@ class TunedAnnealing(Estimator):
     ) -> None:
         # Alone, an edge's share of the variance falls like e^(-beta·J).
         cooled = betas - betas.min()
-        distances = cooled / cooled.max() / 8 - np.expm1(-cooled * _strongest(path, origin) / 4)
+        distances = cooled / cooled.max() / 8 - np.expm1(-cooled * _strongest(path) / 4)
         distances = np.abs(distances - distances[0]) / np.ptp(distances)
         length = thermodynamic_length(ledger.problem)
         self._learned = Annealing(path, origin, betas, distances, length, _FIRST_EFFORT, clusters)
@@ -99,12 +99,8 @@ class ZeroTemperature:
         return Glauber(layout_of(self.softened), starts, count, subkey(key, 1), metropolis=True)
 
 
-def _strongest(path: AnnealingPath, origin: Origin) -> float:
-    """The largest energy of one clash, or of a few steps away from a rule's bounds."""
-    price = 0.0
-    if isinstance(origin, HotStart) and not (origin.shuffle and path.softened.only_quotas):
-        price = origin.settings[0].price
-    return float(path.softened.couplings.max(initial=max(1.0, 4 * price)))
+def _strongest(path: AnnealingPath) -> float:
+    return float(path.softened.couplings.max(initial=1.0))
 
 
 def thermodynamic_length(problem: Problem) -> float:
@@ -162,7 +158,7 @@ def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters:
     origin: Origin = InfiniteTemperature(path, metropolis)
     if ledger.problem.has_rules:
         origin = HotStart.of(path.softened, without_strong_weights(ledger.problem), HARDNESS)
-    betas = np.append(0, np.geomspace(0.01 / _strongest(path, origin), 1, _KNOTS))
+    betas = np.append(0, np.geomspace(0.01 / _strongest(path), 1, _KNOTS))
     return TunedAnnealing(ledger, path, origin, betas, clusters)
 
 
