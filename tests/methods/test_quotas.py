@@ -89,6 +89,18 @@ def test_a_chain_keeps_the_law(case, dynamics, scan):
     assert (chain.array != start).any(axis=1).mean() > 0.3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["rejection", "annealing"])
+def test_intervals_cover_the_truth(method):
+    covered = []
+    for case in QUOTAS.values():
+        for seed in range(15):
+            low, high = call(kempe.count, case, method=method, seed=seed, rel_error=0.1).interval
+            covered.append(low <= case.log_z <= high)
+            assert high - low < 0.2
+    assert np.mean(covered) >= 0.92
+
+
 def test_annealing_shares_out_a_heavy_color_among_all_vertices():
     weights = {v: {0: 1e40, 1: 1e20} for v in range(6)}
     case = Quoted(6, [(0, 1), (1, 2)], 3, weights=weights, quotas={0: (0, 2), 1: (0, 3)})

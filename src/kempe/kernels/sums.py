@@ -51,7 +51,7 @@ def distance(sums: SumArrays, scope: Word, column: Word, total: Word) -> float:
 @inline
 def add_vertex(sums: SumArrays, totals: Array, vertex: Word, color: Word, sign: int) -> Word:
     """Add a vertex to the totals, or with `sign` -1 remove it. Return the change in broken ones."""
-    change = 0
+    change: Word = 0
     for entry in range(sums.starts[vertex], sums.starts[np.int64(vertex) + 1]):
         scope = sums.scopes[entry]
         column = column_of(sums, scope, color)

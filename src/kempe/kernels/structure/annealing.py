@@ -113,7 +113,7 @@ def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Wor
 
 
 @inline
-def _too_close_to(model: Landscape, state: State, vertex: int, least: int) -> int:
+def _too_close_to(model: Landscape, state: State, vertex: int, least: int) -> Word:
     """A neighbor whose color is closer than their gap, or than `least`; or _NONE."""
     indptr, indices, own = model.problem.indptr, model.problem.indices, state.colors[vertex]
     for slot in range(np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])):
@@ -126,7 +126,7 @@ def _too_close_to(model: Landscape, state: State, vertex: int, least: int) -> in
 @inline
 def _counted_in(
     model: Landscape, state: State, scope: int, column: int, inside: bool, key: Word
-) -> int:
+) -> Word:
     """Some vertex whose color counts in this column, from `inside` the scope or from anywhere."""
     sums = model.sums
     start = sums.member_starts[scope]
@@ -173,7 +173,7 @@ def _focus(model: Landscape, state: State, key: Word) -> tuple[int, int, int, in
 
 
 @inline
-def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Word) -> int:
+def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Word) -> Word:
     """A member whose load is about `surplus` less than the vertex's. Members ascend by load."""
     load = -surplus
     for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
