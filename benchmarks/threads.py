@@ -63,7 +63,8 @@ def main(words):
         if not words or any(word in name for word in words):
             function(*warm_up, threads=2)
             calls = (partial(function, *arguments, threads=threads) for threads in (2, 1))
-            two, one = (seconds(call, 1, time.perf_counter) for call in calls)
+            # A first run also pays for fresh memory from the system.
+            two, one = (seconds(call, 2, time.perf_counter) for call in calls)
             report(name, one / two, "× on two threads", at_least=1.7, detail=f"{one:.1f} s on one")
 
 
