@@ -1,4 +1,4 @@
-"""What every public kind of chain shares: starting, running and reading its colorings."""
+"""The base class of the public chains, which starts them, runs them and reads their colorings."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
@@ -37,7 +37,7 @@ def starting_colorings(
 
 
 class BaseChain:
-    """The user's view of an engine. A subclass sets the three attributes."""
+    """The public wrapper of an `Engine`. A subclass sets the three attributes."""
 
     _problem: Problem
     _engine: Engine

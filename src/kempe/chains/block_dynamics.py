@@ -11,7 +11,7 @@ from kempe.typing import Array
 
 
 class BlockDynamics(Engine):
-    """Chains that take the blocks in turn, or uniformly at random. None means tree-like blocks."""
+    """Block dynamics with a systematic or random scan. If `blocks` is None, they are tree-like."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ _MOST_TRIES = 4
 
 
 class Blocks:
-    """Blocks of positions, which may overlap. None means tree-like ones.
+    """Sets of vertices, which may overlap, for block updates. None selects tree-like blocks.
 
     They must cover the vertices unless `cover` is false. Threads may share them.
     `works` has the work of updating each block, and `work` is their sum. Raises BudgetError for
@@ -95,9 +95,9 @@ class Blocks:
 
 
 def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
-    """For each hub, a narrow block of it and as many of its neighbors as that allows.
+    """For each hub, a block of low treewidth that holds it and as many neighbors as possible.
 
-    Hubs that share much of their neighborhoods hold one another still, so they share a block.
+    Hubs with many common neighbors are strongly correlated, so they share a block.
     """
     graph, width = problem.graph, min(max(widest_block(problem.q, _AUTOMATIC_TERMS), 1), 3)
     hubs = np.unique(np.asarray(hubs, np.int64))
@@ -114,7 +114,7 @@ def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
 
 
 def _automatic(problem: Problem) -> tuple[Array, Array]:
-    """Induced trees that split the vertices, and a block around each hub."""
+    """The default blocks: a partition into induced trees, and a block around each hub."""
     graph, q = problem.graph, problem.q
     # With many colors tables are costly, so trees stay small enough to draw by rejection.
     most = _LARGEST_TREE if q * q <= _AUTOMATIC_TERMS else min(q // 2, _LARGEST_TREE)

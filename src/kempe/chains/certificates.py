@@ -1,4 +1,4 @@
-"""Step counts that a theorem guarantees, from any start."""
+"""Proved bounds on the mixing time from any start, by Dobrushin influences and by coupling."""
 
 import math
 
@@ -14,17 +14,18 @@ _STALLED = 0.003
 
 
 def influence_work(layout: Layout) -> float:
-    """The work of following the certificate through one sweep."""
+    """The work of propagating the influence bound through one sweep."""
     return layout.n * (4 + (1 if layout.n < 50_000 else 2.5) * layout.mean_degree)
 
 
 def influence_sweeps(
     layout: Layout, list_sizes: Array, eps: float, most: float
 ) -> tuple[int, float] | None:
-    """Sweeps of systematic heat-bath that bring TV to `eps`, and the bound. None past `most`.
+    """The systematic heat-bath sweeps that bring TV to `eps`, and the bound on TV that they give.
 
-    Couple two runs so that an update disagrees as seldom as it can. A vertex then disagrees with
-    chance at most the sum of its neighbors' chances, each times that neighbor's influence.
+    It returns None if that takes more than `most`. Under a maximal coupling of two runs, a vertex
+    disagrees with probability at most the sum of its neighbors' probabilities, each times that
+    neighbor's influence.
     """
     if (bounds := influences(layout, list_sizes)) is None:
         return None

@@ -23,7 +23,7 @@ class Dynamics(ABC):
 
     @property
     def renamed(self) -> Array:
-        """The vertices, ascending, at which a move can rename the colors of a frozen region."""
+        """The vertices, ascending, at which a move can permute the colors of a frozen region."""
         return NO_VERTICES
 
     @abstractmethod
@@ -31,7 +31,7 @@ class Dynamics(ABC):
         """The expected work of one round, for each of this many chains."""
 
     def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:
-        """The work of a round for each of `rows` rows, given what it took for each of `chains`."""
+        """The work of a round for each of `rows` chains, given that `measured` with `chains`."""
         return measured
 
     def repaired(
@@ -52,7 +52,7 @@ class Dynamics(ABC):
         """Advance the chains by whole rounds, and return the work for each chain."""
 
     def observables(self, chains: Engine) -> Array:
-        """A (chains, k) array of numbers about whole colorings, to be traced as well."""
+        """A (chains, k) array of statistics of whole colorings, for the pilot to trace."""
         return np.empty((chains.chains, 0))
 
     def add_moves(self, slow: Array, affordable: float) -> bool:

@@ -18,7 +18,7 @@ def exchange_work(n: int, mean_degree: float) -> float:
 
 
 class Trades(SiteEngine):
-    """A step offers a vertex the color of a random other, in trade for its own.
+    """Kawasaki dynamics: each step proposes to exchange the colors of two vertices.
 
     Heat-bath chooses between the two colorings by their weights; Metropolis moves more often.
     The problem's only rule must be its quotas, and `colorings` must meet them.

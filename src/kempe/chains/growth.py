@@ -1,4 +1,4 @@
-"""Colorings of low energy, grown in different ways, for chains with soft edges to start from."""
+"""Low-energy colorings, built greedily in several orders, as starts for chains with soft edges."""
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from kempe.typing import Array
 
 
 def grown_starts(layout: Layout, beta: float, count: int, key: np.uint64) -> Array:
-    """`count` greedy colorings that keep the lists. Any edge may clash, even a hard one.
+    """`count` greedy low-energy colorings that keep the lists. Even a hard edge may clash.
 
-    By turns they use few colors and many. Most spread from one root, and some from everywhere.
+    They alternate between using few colors and many. Three in four grow from one root, and the
+    others from many.
     """
     rng, factors = np.random.default_rng(key), layout.factors(beta)
     rows = np.zeros((count, layout.n), layout.dtype)

@@ -1,4 +1,4 @@
-"""How far one neighbor's color can move a vertex's heat-bath law, in total variation.
+"""Dobrushin influences: how far one neighbor's color can move a vertex's conditional law.
 
 docs/guarantees.md proves the bounds.
 """
@@ -54,7 +54,10 @@ def influences(layout: Layout, list_sizes: Array) -> Array | None:
 
 
 def _lighter_colors(layout: Layout, sizes: Array) -> tuple[Array, Array]:
-    """For each row, ln of the second weight and of all but the first, where the first is 1."""
+    """For each row, ln of the second-largest weight and ln of the sum of all but the largest.
+
+    Weights are relative to the largest.
+    """
     logs, lists, q = layout.log_weights, layout.lists, layout.q
     if not logs.any():
         with np.errstate(divide="ignore"):

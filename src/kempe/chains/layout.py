@@ -30,7 +30,7 @@ def _independent_sets(problem: Problem) -> Array:
 
 
 def scan_order(problem: Problem) -> Array:
-    """One independent set after another; by degree within each, which the CPU can predict."""
+    """The vertices by independent set, and by degree within each, which helps branch prediction."""
     degrees = np.minimum(problem.graph.degrees, 255)
     rank = (_independent_sets(problem).astype(np.int64) << 8) | degrees
     rank = rank.astype(np.min_scalar_type(rank.max(initial=0)))
@@ -39,7 +39,9 @@ def scan_order(problem: Problem) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Row i is vertex `order[i]`, and `set_bounds` are the rows at which independent sets start.
+    """A problem's arrays with the vertices renumbered in scan order.
+
+    Row i is vertex `order[i]`, and `set_bounds` are the rows at which independent sets start.
 
     A slot's J is `unit` times its entry of `couplings`, which is empty if all are equal and finite.
     `log_weights` is as `Factors` has it.

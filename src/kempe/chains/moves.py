@@ -1,4 +1,4 @@
-"""What a diagnosed chain does between heat-bath sweeps, to free vertices that would freeze."""
+"""The Kempe, cluster, tempered and block moves that a chain adds to its heat-bath sweeps."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -50,7 +50,7 @@ class Moves:
 
     @property
     def renames(self) -> bool:
-        """Whether a move can rename the colors of a region that is stuck."""
+        """Whether a move can permute the colors of a frozen region."""
         return self.cluster or bool(self.swappers.size)
 
     def run(self, chains: SiteEngine, rounds: int, runtime: Runtime) -> float:
@@ -122,7 +122,7 @@ class Moves:
 def engine_for(
     moves: Moves, layout: Layout, starts: Array, count: int, key: np.uint64, runtime: Runtime
 ) -> SiteEngine:
-    """Heat-bath chains: on the runtime's device, unless moves would fetch them after each sweep."""
+    """Make heat-bath chains on the runtime's device, or on the CPU if there are extra moves."""
     if moves:
         return Glauber(layout, starts, count, key)
     return glauber_on(runtime, layout, starts, count, key)

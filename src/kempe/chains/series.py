@@ -110,7 +110,7 @@ class Series:
 
     @property
     def tau(self) -> dict[str, Any]:
-        """The sweeps that one independent record takes: τ = 1 + 2 Σ ρ. NaN if it is unknown."""
+        """Each integrated autocorrelation time, τ = 1 + 2 Σ ρ, in sweeps. NaN if it is unknown."""
         return self._estimate(2, self.every)
 
     def _columns(self) -> Iterator[tuple[str, Array, Array]]:

@@ -26,7 +26,7 @@ def cluster_work(layout: Layout, lanes: int = 1) -> float:
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:
-    """An empty array for lanes: a row that straddled two cache lines would cost two fetches."""
+    """An empty array aligned to a cache line, so that no row of lanes straddles two."""
     raw = np.empty(math.prod(shape) * dtype.itemsize + CACHE_LINE, np.uint8)
     skip = -raw.ctypes.data % CACHE_LINE
     return raw[skip : skip + raw.size - CACHE_LINE].view(dtype).reshape(shape)
@@ -71,7 +71,7 @@ class SiteEngine(Engine):
         self._uniform = self._hard and not len(self.layout.log_weights)
 
     def _choose_kernels(self) -> None:
-        """Settle all that depends on whether the edges are hard."""
+        """Choose the kernels and lanes, which depend on whether the edges are hard."""
         self.lanes = 1
 
     def _need_uniform(self) -> None:

@@ -24,7 +24,7 @@ _LARGE = 5000
 
 
 def lane_count(n: int, q: int, chains: int) -> int:
-    """How many chains of a systematic scan share a vector: 1 for none."""
+    """The number of chains that share a SIMD vector in a systematic scan, or 1 for scalar code."""
     if q > 64:
         # Each lane draws its own color, so a spare one costs as much as a chain.
         full = CACHE_LINE // lane_bytes(q)
@@ -113,7 +113,7 @@ class Glauber(SiteEngine):
         self._sweep = scans.sweep_kernel(rule, self.lanes > 1, self._uniform)
 
     def _suits_sets(self) -> bool:
-        """Whether lanes can take the vertices of each independent set, and would repay it."""
+        """Whether to vectorize over the vertices of each independent set instead of over chains."""
         layout, factors = self.layout, self._factors
         large = layout.n > max(_LARGE, VERTICES_AT_ONCE * layout.set_bounds.size)
         alike = not (len(layout.lists) or factors.couplings.size or len(factors.log_weights) > 1)

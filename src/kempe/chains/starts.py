@@ -17,7 +17,10 @@ from kempe.typing import Array
 
 
 def removal_order(problem: Problem) -> Array:
-    """Vertices that greedy can always color, last first; with a choice of two if possible."""
+    """The vertices that greedy coloring cannot fail on, in the reverse of the order of coloring.
+
+    If possible, the order leaves each vertex at least two free colors.
+    """
     order = slack_order(problem, 2)
     return removable(problem, 1) if order is None else order
 

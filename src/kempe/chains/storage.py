@@ -31,7 +31,7 @@ _BEYOND_LOG_WEIGHTS = 746
 
 @dataclass(frozen=True)
 class State:
-    """All that decides where chains are and where they go next."""
+    """Everything needed to resume saved chains exactly."""
 
     problem: Problem
     dynamics: str

@@ -1,4 +1,4 @@
-"""The one forecast of what a sweep of Glauber dynamics costs."""
+"""The forecast of the work of one sweep of Glauber dynamics."""
 
 from kempe.chains.sites import lane_count, potts_lane_count
 from kempe.model.problem import Problem, fact

@@ -1,4 +1,4 @@
-"""`kempe check`."""
+"""`kempe check`: report the constraints that given colorings violate."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`kempe color`."""
+"""`kempe color`: search for one valid coloring."""
 
 import signal
 from dataclasses import dataclass, replace

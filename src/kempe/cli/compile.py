@@ -1,4 +1,4 @@
-"""`kempe compile`."""
+"""`kempe compile`: fill the cache of compiled kernels."""
 
 from kempe.cli.options import Threads
 from kempe.cli.terminal import progress_bar, say

@@ -1,4 +1,4 @@
-"""`kempe count`."""
+"""`kempe count`: count the colorings, exactly or by estimation."""
 
 import math
 from dataclasses import asdict, dataclass

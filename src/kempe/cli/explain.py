@@ -1,4 +1,4 @@
-"""`kempe explain`."""
+"""`kempe explain`: show the plan and its forecast cost, without running it."""
 
 import kempe
 from kempe.cli.model import Colors

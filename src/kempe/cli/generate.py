@@ -1,4 +1,4 @@
-"""`kempe generate`."""
+"""`kempe generate`: write a generated graph."""
 
 from kempe import io
 from kempe.cli.files import check_format

@@ -1,4 +1,4 @@
-"""`kempe list`."""
+"""`kempe list`: enumerate every proper coloring."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice

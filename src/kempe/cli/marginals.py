@@ -1,4 +1,4 @@
-"""`kempe marginals`."""
+"""`kempe marginals`: the probability of each color at each vertex."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`kempe mixing`."""
+"""`kempe mixing`: measure how fast a Markov chain mixes."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`kempe polynomial`."""
+"""`kempe polynomial`: compute the chromatic polynomial."""
 
 from typing import Any
 

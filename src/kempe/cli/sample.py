@@ -1,4 +1,4 @@
-"""`kempe sample`."""
+"""`kempe sample`: draw random colorings."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`kempe sweep`."""
+"""`kempe sweep`: make one measurement over a grid of parameters."""
 
 from dataclasses import astuple, dataclass
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`kempe test`."""
+"""`kempe test`: Fisher's randomization test of an experiment."""
 
 import re
 from dataclasses import asdict, dataclass

@@ -1,4 +1,4 @@
-"""One pass over a program's steps, in which threads share out the states of each large table."""
+"""Evaluate the steps of variable elimination in order, dividing large tables among threads."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Soft edges and weights, as the factors that multiply the terms."""
+"""The Boltzmann factors of soft edges and the weights of colors, for variable elimination."""
 
 import math
 
@@ -40,7 +40,10 @@ def make_factors(
 
 
 def _split(logs: Array) -> Array:
-    """Pairs (x, e) for exp(logs). The remainder is exact, so large equal sums of logs still tie."""
+    """Write exp(logs) as pairs (mantissa, exponent).
+
+    The remainder is exact, so large equal sums of logs still tie.
+    """
     pairs, rest = np.empty((*logs.shape, 2)), np.fmod(logs, LOG_BASE)
     pairs[..., 0], pairs[..., 1] = np.exp(rest), np.rint((logs - rest) / LOG_BASE)
     return pairs

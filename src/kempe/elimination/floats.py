@@ -70,7 +70,7 @@ def marginals(program: Program, limit: float, runtime: Runtime) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class TableSampler:
-    """Draws by walking down the tables."""
+    """An exact sampler, by backward sampling through the tables of variable elimination."""
 
     program: Program
     values: Array

@@ -202,7 +202,7 @@ def _primes(wanted: int) -> list[int]:
 
 
 def _combined(residues: list[Array], primes: list[int], signed: bool = False) -> Array:
-    """The smallest numbers with these residues, one array of them for each prime."""
+    """Rebuild integers from their residues, one array for each prime, by Chinese remaindering."""
     from flint import fmpz
 
     def merged(first: tuple[Array, Any], second: tuple[Array, Any]) -> tuple[Array, Any]:

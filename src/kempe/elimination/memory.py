@@ -34,7 +34,7 @@ def over_budget(needed: float, work_limit: float, work: float = 0.0) -> OutOfMem
 
 
 def check_memory(needed: float, work_limit: float) -> None:
-    """Refuse if so many bytes exceed the budget, and raise MemoryError if the machine."""
+    """Raise a BudgetError if `needed` bytes exceed the budget, or MemoryError if the machine."""
     if needed > memory_limit(work_limit):
         raise over_budget(needed, work_limit)
     if needed > (room := room_for_tables(work_limit)):

@@ -53,7 +53,7 @@ class Demand:
         return max(self.load(schedule), 1), self.work(schedule)
 
     def effort(self, schedule: Schedule) -> float:
-        """What a search is worth: less, the further the best schedule is from fitting."""
+        """The work worth spending on a better order. It falls as the schedule gets too large."""
         load = self.load(schedule)
         return _SHARE * (self.work(schedule) if load <= 1 else self.limit / (4 * load))
 
@@ -111,7 +111,7 @@ def choose_schedule(
 
 
 def _state_counts(problem: Problem, classes: Classes, width: int) -> Array:
-    """Guesses for lists of the typical length and number of classes."""
+    """Estimated table sizes by separator, for lists of the typical length and classes."""
     q = round(float(np.exp(np.log(problem.list_sizes).mean())))
     distinct = round(np.diff(classes.option_starts)[classes.list_of].mean()) - 1
     counts = state_counts(q, min(distinct, q), width)

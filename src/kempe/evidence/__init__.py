@@ -1,5 +1,5 @@
-"""The one standard of evidence for statistical answers: those that are estimated or diagnosed.
+"""Convergence checks and cross-checks for estimated and diagnosed answers.
 
-A method hands in a `Claim`, and `acceptance.accept` holds it to each file of `conditions/`.
+A method returns a `Claim`, and `acceptance.accept` applies the checks in `conditions/` to it.
 docs/diagnosis.md describes them.
 """

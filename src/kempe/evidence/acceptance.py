@@ -19,7 +19,10 @@ from kempe.runtime import Runtime
 
 
 def screen(evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
-    """Refuse, before a method spends its work, if no answer of any method could be accepted."""
+    """Run the check that depends only on the problem, before a method spends any work.
+
+    It raises a BudgetError if a proper coloring that annealing would miss could dominate Z.
+    """
     hidden_coloring.check(evidence, subkey(key, 0), limit, runtime)
 
 

@@ -22,7 +22,10 @@ _COOLED_CHAINS = 16
 
 @dataclass(frozen=True)
 class AnnealingPath:
-    """`softened` has only soft edges, and is all but the problem itself at beta = 1."""
+    """The path from beta = 0 to beta = 1 of `softened`, in which every edge is soft.
+
+    Hard edges get a large finite coupling, so at beta = 1 the law is close to the problem's.
+    """
 
     softened: Problem
     # The edges that must not clash at the end, or None if any energy is such a clash.
@@ -32,7 +35,10 @@ class AnnealingPath:
 
     @classmethod
     def of(cls, problem: Problem, leads: Array | None = None) -> "AnnealingPath":
-        """A hard edge cools as many times as fast as the lesser of its ends' `leads`."""
+        """Build the path.
+
+        A hard edge's coupling is multiplied by the smaller of its ends' `leads`.
+        """
         costs, graph = problem.clash_costs, problem.graph
         hard, hardness = costs == math.inf, np.array(thresholds.HARDNESS + math.log1p(graph.m))
         if leads is not None:
@@ -51,7 +57,7 @@ class AnnealingPath:
         return float(np.log(problem.list_sizes).sum())
 
     def hot_chains(self, count: int, key: np.uint64, runtime: Runtime, metropolis: bool) -> Glauber:
-        """Chains at beta = 0, each at an exact draw."""
+        """Start `count` chains at beta = 0, each from an exact sample."""
         problem, layout = self.softened, layout_of(self.softened)
         starts = problem.allowed().argmax(axis=1) if problem.has_lists else np.zeros(problem.n)
         starts = starts.astype(problem.dtype)[None]
@@ -75,7 +81,7 @@ class AnnealingPath:
         return invalid
 
     def cool(self, key: np.uint64, runtime: Runtime) -> tuple[Array, Array]:
-        """A few quick runs of annealed importance sampling: their last states, and their ln W."""
+        """Make a few short runs of annealed importance sampling. Return their states and ln W."""
         chains = self.hot_chains(_COOLED_CHAINS, key, runtime, metropolis=True)
         logs = np.full(_COOLED_CHAINS, self.log_start)
         strongest = self.softened.clash_costs.max(initial=1.0)

@@ -1,4 +1,4 @@
-"""What a statistical method hands in, and what is known of a problem so far."""
+"""A statistical answer that awaits its checks, and the evidence gathered about a problem."""
 
 import math
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ Answer = TypeVar("Answer", covariant=True)
 
 
 class Basis(Enum):
-    """What an answer is made of."""
+    """The kind of Monte Carlo output behind an answer, which decides the checks that apply."""
 
     # States of a Markov chain, each of which must have the right law.
     CHAIN_STATES = auto()
@@ -48,7 +48,7 @@ class Claim(Generic[Answer]):
 
 @dataclass
 class Evidence:
-    """What the methods have found out about one problem. Each later one must account for it."""
+    """The results of all methods tried on one problem. A later answer must agree with them."""
 
     problem: Problem
     trials: list["Trial"] = field(default_factory=list)
@@ -60,5 +60,5 @@ class Evidence:
 
     @property
     def lower_bound(self) -> float:
-        """A figure that ln Z almost surely exceeds."""
+        """The highest lower confidence bound on ln Z from any trial so far."""
         return max((trial.weights.lower_bound for trial in self.trials), default=-math.inf)

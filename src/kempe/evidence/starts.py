@@ -1,4 +1,4 @@
-"""The one maker of overdispersed starts: colorings on both sides of the likely bottlenecks."""
+"""Overdispersed starts for chains: colorings on both sides of the likely bottlenecks."""
 
 from contextlib import suppress
 from itertools import cycle
@@ -89,7 +89,11 @@ def planted_start(
 def _unlike_cores(
     core: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
-    """Searched colorings, but bipartite components split the colors in as many ways as can be."""
+    """Varied colorings of the core, found by search.
+
+    With interchangeable colors, bipartite components instead divide the colors between their two
+    sides, in different proportions.
+    """
     found = [*random_starts(core, 1, subkey(key, 2), limit, runtime)]
     with suppress(BudgetError):
         for attempt in range(1, count):

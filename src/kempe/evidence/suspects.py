@@ -1,4 +1,4 @@
-"""The one test for suspect vertices: those at which a method could miss a phase.
+"""Find the vertices at which phases may differ, from degrees and the Bethe Hessian's spectrum.
 
 A phase is a set of colorings that local moves seldom leave, such as one way to share out the colors
 between the sides of a dense bipartite graph. A method can stay in one and show no sign of others.
@@ -25,7 +25,7 @@ _LARGEST_ROOT = 0.95
 
 @fact
 def freedom(problem: Problem) -> Array:
-    """The other free colors that each vertex would have, were its neighbors' colors independent."""
+    """Each vertex's expected number of other free colors, if its neighbors were independent."""
     # A neighbor across a soft edge rules its color out only some of the time.
     strength = -math.expm1(-problem.clash_costs.max()) if problem.has_soft_edges else 1.0
     kept = math.log1p(-strength / max(problem.q - 1, 2))
@@ -36,7 +36,10 @@ def freedom(problem: Problem) -> Array:
 
 @fact
 def frozen_vertices(problem: Problem) -> Array:
-    """The vertices that single-site updates would seldom change, unless a short list is why."""
+    """The vertices that single-site updates would seldom change, as few colors are free there.
+
+    With lists, only vertices with more than q neighbors count.
+    """
     crowded = problem.graph.degrees > problem.q * problem.has_lists
     return np.flatnonzero((freedom(problem) < thresholds.FROZEN_FREEDOM) & crowded)
 
@@ -98,7 +101,10 @@ def _unstable(problem: Problem) -> Array:
 
 @fact
 def _correlation_roots(problem: Problem) -> Array:
-    """For each vertex, the root of the strongest correlation along an edge to one like it."""
+    """For each vertex, the square root of the strongest correlation along one of its edges.
+
+    The neighbor is assumed to have the same list and weights.
+    """
     weighted = tilted(problem) if problem.has_sums else problem
     choices, strongest = problem.list_sizes.astype(float), np.full(problem.n, problem.beta)
     if weighted.has_weights:

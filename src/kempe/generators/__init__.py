@@ -1,4 +1,4 @@
-"""Graphs made to order, on the vertices 0 to n - 1, in time about linear in their size."""
+"""Graph generators. Vertices are 0 to n - 1, and the time is about linear in the graph's size."""
 
 from kempe.generators.classic import (
     complete,

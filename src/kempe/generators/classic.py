@@ -1,4 +1,4 @@
-"""Grids and other graphs that involve no chance. A grid's cells are numbered row by row."""
+"""Grids and other deterministic graphs. A grid's cells are numbered row by row."""
 
 from string import ascii_uppercase
 

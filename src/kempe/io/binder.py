@@ -1,7 +1,7 @@
-"""The second stage of reading a table: binding its columns to the roles that its kind declares.
+"""The second stage of reading a table: matching its columns to the roles of its kind.
 
-Every way to give the columns the roles of a shape is a reading. Those that explain most of the
-header are tried against all the cells, and the table is read only if exactly one of them holds.
+A *reading* is one assignment of columns to roles. The readings that best match the header are
+checked against all the cells, and the table is accepted only if exactly one passes.
 """
 
 import logging
@@ -76,7 +76,7 @@ class Reading:
 
     @cached_property
     def heads(self) -> Array:
-        """In a grid, the position of the label that each of its columns is named for."""
+        """For a table with a column for each label, the position of each column's label."""
         if not (labels := self.shape[-1].across):
             return np.zeros(0, np.int64)
         found = labels.find_all(names := list(map(self.body.name, self.columns[-1])))
@@ -88,7 +88,7 @@ class Reading:
         return np.array(found)
 
     def unused_column(self) -> str | None:
-        """What to say of the first column that is left over, if any."""
+        """A message about the first unused column that is not a note, or None."""
         for place in self.left_over:
             row = self.body.codes[:, place].nonzero()[0][0]
             where = f"{self.body.file.unit} {self.body.lines[row]} has {self.body.shown(row)}"
@@ -119,7 +119,7 @@ class Reading:
         return roles_in_words(self.body, roles)
 
     def tell(self) -> None:
-        """Log how the table was read."""
+        """Log which columns were given which roles."""
         numbers = list(range(self.numbering))
         others = roles_in_words(self.body, {"row numbers": numbers, "unused cells": self.unused})
         tell(self.body, self.in_words(), others)
@@ -150,7 +150,9 @@ def _listed(body: Table, places: Sequence[int]) -> str:
 
 
 def unless_named(reading: Reading) -> str | None:
-    """A `Kind.fault` that admits other columns if the last role is found by its name.
+    """A `Kind.fault` that allows unused columns if the last role's column was found by name.
+
+    If the first column may hold row numbers, the first role must be found by name too.
 
     So must the first role be, if the first column may hold row numbers.
     """
@@ -159,7 +161,7 @@ def unless_named(reading: Reading) -> str | None:
 
 
 def read_as(path: FilePath, kind: Kind, given: dict[str, Any]) -> Reading:
-    """Read a file as a table of a kind that has labels, and tell how."""
+    """Read a file as a table of a kind that has labels, and log how it was read."""
     name, options = located(path, given)
     return read_as_kind(read_file(name, options.encoding), kind, options)
 

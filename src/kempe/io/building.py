@@ -40,7 +40,7 @@ def with_values(graph: Graph, pairs: Array, values: Array) -> Graph:
 
 
 def named(fallback: Sequence[Hashable], *choices: Sequence[Any]) -> Sequence[Hashable]:
-    """The first of some lists of names that gives each vertex its own, or else the fallback."""
+    """The first list of names that are all present and distinct, or else `fallback`."""
     distinct = (names for names in choices if len(set(names) - {None}) == len(fallback))
     return next(map(typed, distinct), fallback)
 
@@ -59,7 +59,7 @@ def described(graph: Graph, data: Sequence[Mapping[Any, Any]], parse: Any = list
 
 
 def numbers(file: InputFile, words: Sequence[bytes], line: int | None) -> list[int]:
-    """Words that must be whole numbers."""
+    """Parse words as whole numbers, or raise an InputError that names the line."""
     if words and (not b"".join(words).isdigit() or max(map(len, words)) > 18):
         word = next(word for word in words if not word.isdigit() or len(word) > 18)
         raise file.error(f"expected a whole number of up to 18 digits, not {shown(word)}", line)
@@ -69,7 +69,7 @@ def numbers(file: InputFile, words: Sequence[bytes], line: int | None) -> list[i
 def numbers_up_to(
     file: InputFile, words: Sequence[bytes], n: int, line: int, kind: str = "vertex"
 ) -> list[int]:
-    """Words that must be numbers from 1 to n."""
+    """Parse words as numbers from 1 to n, or raise an InputError that names the line."""
     found = numbers(file, words, line)
     for number in (min(found), max(found)) if found else ():
         if not 1 <= number <= n:
@@ -78,7 +78,7 @@ def numbers_up_to(
 
 
 def check_size(file: InputFile, n: int, m: int = 0, line: int | None = None) -> None:
-    """Refuse a header's claim before anything is allocated for it."""
+    """Refuse a header that declares too many vertices or edges, before anything is allocated."""
     most = min(MAX_VERTICES, max(ALWAYS_BELIEVED, len(file.raw)))
     if n > most:
         raise file.error(f"the header claims {n:,} vertices; the limit is {most:,}", line)

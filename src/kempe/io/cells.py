@@ -87,7 +87,10 @@ def read_cells(
 
 
 def _find_delimiter(file: InputFile, keys: Container[str]) -> str:
-    """The mark that follows most keys, or else that most lines have. Never a CSV file's spaces."""
+    """Guess the delimiter: the one after most keys, or else in most lines.
+
+    A space is never chosen for a CSV file.
+    """
     lines = [match[0][:2000] for match in islice(_LINE_OF_CELLS.finditer(file.text), 200)]
     bare = [re.sub(rf"{_QUOTED}|{_ATTRIBUTES}|\s#\s.*", "_", line).strip(" ") for line in lines]
     bare = [line for line in bare if re.search(r"[\t ;,|]", line)]

@@ -1,4 +1,4 @@
-"""Tables with something to say about vertices: lists, fixed colors and positions."""
+"""Read the tables that give vertices their lists, fixed colors or positions."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace

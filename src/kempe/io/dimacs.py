@@ -77,7 +77,7 @@ def read_dimacs(file: InputFile) -> Graph:
 
 
 def _may_be_first_half(file: InputFile, pairs: Array, n: int) -> bool:
-    """Whether the last line is cut, or the edges are in an order with room for as many again."""
+    """Whether the file may be truncated: its last line is cut, or its sorted edges stop early."""
     low, high = pairs.min(axis=1), pairs.max(axis=1)
     u, v = int(low[-1]), int(high[-1])
     rooms = (low, comb(n - u - 1, 2) + n - v - 1), (high, comb(n, 2) - comb(v, 2) - u - 1)

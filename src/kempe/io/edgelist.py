@@ -94,7 +94,7 @@ def _has_commented_header(table: Table) -> bool:
 
 
 def _fault_of_edges(reading: Reading, valued: str | None) -> str | None:
-    """Further columns must describe the edges. It is a fault if they may hold vertices."""
+    """A message if unused columns may hold vertices instead of data about the edges."""
     body, places = reading.body, [p for p in reading.unused if str(p + 1) != valued]
     bare = body.codes[:, [p for p in places if is_named(body.name(p) or "weight", "weights?")]]
     places = [place for place in places if place in reading.left_over]
@@ -156,7 +156,7 @@ def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
 
 
 def _with_counties_filled_in(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
-    """The Census Bureau's layout has a county's name and code once, and then only a neighbor's."""
+    """Fill down the Census Bureau's adjacency layout, which names each county only once."""
     codes = table.codes
     if table.width != 4 or not codes[0].all() or codes[:, 1].all() or not codes[:, 2:].all():
         return table, options
@@ -169,7 +169,7 @@ def _with_counties_filled_in(table: Table, options: TableOptions) -> tuple[Table
 
 
 def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
-    """Ask about rows that are built unlike the others, such as a note or a list of neighbors."""
+    """Refuse rows whose shape differs from the others', such as a note or a list of neighbors."""
     body, lone = reading.body, heads == 0
     paired = np.column_stack([tails, heads]).compress(~lone, axis=0)
     strays = tails * (lone & ~body.holds(paired)[tails]) if lone.any() else tails[:0]
@@ -191,7 +191,7 @@ def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
 def _check_pairs(
     reading: Reading, given: TableOptions, nodes: Any, pairs: Array, paired: Array
 ) -> None:
-    """Ask about memberships, and about a first line that may give the graph's size."""
+    """Refuse a table that may hold memberships, or whose first line may be the graph's size."""
     body, names = reading.body, list(map(reading.body.name, reading.places))
     worded = all(re.search(r"[^\W\d]{2}", name) for name in names)
     if worded and len(names) > 1 and not (given.columns or reading.by_name[0]):

@@ -1,4 +1,4 @@
-"""From a row for each sample and vertex to an array, a piece of the file at a time."""
+"""Read a long table, with a row for each sample and vertex, into an array, in chunks."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -32,7 +32,7 @@ class Cells(NamedTuple):
 def gathered(
     file: InputFile, pieces: Iterable[Cells], nodes: Sequence[Hashable], palette: Palette | None
 ) -> tuple[Array, Palette]:
-    """The colorings and their palette. Of rows in `write_samples`' order, only colors are kept."""
+    """The array of colorings and their palette. Rows in `write_samples`' order take less memory."""
     n, known = len(nodes), None if palette is None else Names("color", palette)
     met: dict[str, int] = defaultdict(count().__next__)
     names: dict[str, int] = defaultdict(count(_NUMBERS.stop).__next__)

@@ -58,7 +58,7 @@ def read_memberships(file: InputFile, options: TableOptions, base: Graph | None)
 
 
 def _fault(reading: Reading) -> str | None:
-    """Columns may be left over if the two roles are named. Rows with no header must be clear."""
+    """A message if unused columns or a missing header make the reading doubtful, or None."""
     body, codes = reading.body, reading.body.codes[:, reading.places]
     if not all(map(body.name, reading.places)) and len(reading.places) > 2:
         # Row numbers, or a group that has many rows, leave just one column for members.
@@ -71,9 +71,9 @@ def _fault(reading: Reading) -> str | None:
 
 
 def kept_rows(reading: Reading, options: TableOptions, rows: Array, valued: Any = ()) -> Array:
-    """Some rows less those that an unused column denies, with a weight of 0 or a no.
+    """Filter out the rows that an unused column marks as absent, by a weight of 0 or a "no".
 
-    The user is asked about such a row. Columns that were left out by choice are not looked at.
+    Such a row is an error unless `keep_zeros` says what to do with it.
     """
     body, keep, weighed = reading.body, options.keep_zeros, False
     others = reading.unused

@@ -1,6 +1,7 @@
-"""Where a table's rows of data begin: below its title and its header, if it has them.
+"""Find where a table's data begins, below its title and its header if it has them.
 
-A row is a header on evidence for it and none against it. With both or neither, the user is asked.
+A row is taken as a header if there is evidence for that and none against. With both or neither, an
+error asks the user to say.
 """
 
 import re
@@ -52,7 +53,7 @@ def below_header(table: Table, kind: Kind, options: TableOptions) -> Table:
 
 
 def under(table: Table, row: int) -> Table:
-    """The rows under a header, less the copies of it that joining files leaves."""
+    """The rows below a header, without the repeated headers that concatenating files leaves."""
     names, body = tuple(table.row(row)), table.select(slice(row + 1, None))
     copies = body.codes[:, 0] == table.codes[row, 0]
     copies[copies] = (body.codes[copies] == table.codes[row]).all(axis=1)
@@ -120,7 +121,7 @@ def _is_header(table: Table, row: int, kind: Kind, places: list[int]) -> bool | 
 def _is_header_of_known_labels(
     cells: list[str], first: str, kind: Kind, usual: bool
 ) -> bool | None:
-    """A mistyped row of data is no header: it still has a label or a number, or nearly one."""
+    """Whether a row is a header. One with a label, a number or a near miss is mistyped data."""
     if NUMBER.fullmatch(first) or kind.is_label(first, 0):
         return False
     known = list({role.labels for role in kind.roles if role.labels})

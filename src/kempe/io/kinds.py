@@ -1,4 +1,4 @@
-"""How a kind of table declares itself: the roles of its columns, and the shapes that they form."""
+"""Declarations of the kinds of table: the roles of their columns, and the allowed combinations."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ _HEADS = {"target", "tgt", "dst", "dest", "destination", "to", "nbr", "v", "j"}
 
 @dataclass(frozen=True, eq=False)
 class Role:
-    """What a column is for."""
+    """The role of a column, such as vertex or color: its usual names, and how to parse it."""
 
     name: str
     # What the role is called when the reading is told.

@@ -1,4 +1,4 @@
-"""Labels and colors as text: typing them, guarding them, and finding them again."""
+"""Labels and colors as text: type inference, escaping for spreadsheets, and lookup."""
 
 import re
 import unicodedata
@@ -98,7 +98,7 @@ def words(name: str) -> list[str]:
 
 
 def mark(text: str) -> bool | None:
-    """Whether a cell of a grid says yes, or None if it says neither yes nor no."""
+    """Whether a cell means yes (True), no (False) or neither (None)."""
     if NUMBER.fullmatch(text):
         return bool(re.search("[1-9]", text.lower().partition("e")[0]))
     return True if text.lower() in _YES else False if text.lower() in _NO else None
@@ -181,7 +181,7 @@ class Names:
 
 
 def loosened(text: str) -> str:
-    """Text without runs of blanks, with one encoding of each accent, and 09:00:00 as 9:00."""
+    """Normalize text for matching: collapse blanks, apply NFC, and write 09:00:00 as 9:00."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     return _TIME.sub(r"\1", text) if ":" in text else text
 

@@ -112,7 +112,7 @@ def _from_igraph(graph: Any) -> Graph:
 
 
 def _from_neighbors(neighbors: Mapping[Any, Any]) -> Graph:
-    """The keys come first, in their order."""
+    """The graph of a `{vertex: neighbors}` dict. The keys are its first vertices, in order."""
     try:
         pairs = keyed_pairs(neighbors)
     except TypeError:

@@ -1,4 +1,4 @@
-"""What a user can say about a file, where its structure does not settle it."""
+"""The options that say how to read a file, where its format is ambiguous."""
 
 import csv
 from collections.abc import Sequence

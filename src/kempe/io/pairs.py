@@ -1,4 +1,4 @@
-"""Lines that hold two numbers, read in bulk by a kernel while the caller takes the others."""
+"""Fast parsing of lines that hold two numbers. Other lines are left to the caller."""
 
 from array import array
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Pajek. NetworkX's reader takes neither unnamed vertices nor a second section of edges."""
+"""Read Pajek files, including unnamed vertices and several sections of edges."""
 
 import re
 

@@ -168,7 +168,10 @@ class Table:
         return values[codes]
 
     def numbers(self, codes: Array) -> Array:
-        """Some cells as floats. A decimal comma is read, unless it may part thousands."""
+        """Parse the cells `codes` as floats, accepting a decimal comma.
+
+        It raises an InputError if a separator could mark either decimals or thousands.
+        """
         self.refuse(codes, codes == 0, "a number is missing")
         european = self.delimiter == ";" or any("," in text for text in self.distinct(codes))
         for sign in ",." if european else ",":
@@ -179,7 +182,7 @@ class Table:
         return self.parsed(codes, _as_float).astype(float)
 
     def ticks(self, codes: Array) -> Array:
-        """For each of some marks, whether it says yes. Beside a check mark, x is a cross."""
+        """Parse the cells `codes` as yes or no. An x means no if the table has check marks too."""
         self.refuse(codes, self.where(lambda x: mark(x) is None, codes), "{} is no number or tick")
         said = set(filter(mark, self.distinct(codes)))
         crosses = said & {"x", "X"}

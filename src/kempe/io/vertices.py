@@ -1,4 +1,4 @@
-"""From the texts of a table to the vertices that they name, and the labels that cannot be right."""
+"""Convert a table's cells to vertices, and reject labels that are probably mistakes."""
 
 import re
 import unicodedata
@@ -35,7 +35,10 @@ _AS_TYPED = " (--keep-spellings takes every label as it is typed)"
 
 
 def labeled(body: Table, codes: Array, merge: bool | None) -> tuple[Sequence[Any], Array]:
-    """Integers in ascending order, or else texts in order of appearance, and the cells' there."""
+    """The distinct labels, and each cell's position among them.
+
+    Integers are sorted, and texts are in order of appearance.
+    """
     texts, positions = body.in_order_of_appearance(codes)
     nodes, merged = vertices(body.file, texts, merge)
     if nodes and isinstance(nodes[0], int):
@@ -106,9 +109,10 @@ def refuse_total(body: Table, codes: Array) -> None:
 
 
 def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> None:
-    """Refuse cells that are absurd as labels. Of such as `NA`, only those not `vouched` for.
+    """Refuse cells that cannot be labels, such as spreadsheet errors, geometries and ditto marks.
 
-    `as_typed` admits labels that merely look wrong.
+    Texts such as `NA` are refused unless `vouched` for. `as_typed` admits labels that merely look
+    wrong.
     """
     refuse_broken_cells(body, codes)
     message = "{} is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"

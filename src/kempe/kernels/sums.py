@@ -43,7 +43,10 @@ def excess(sums: SumArrays, scope: Word, column: Word, total: Word) -> Word:
 
 @inline
 def distance(sums: SumArrays, scope: Word, column: Word, total: Word) -> float:
-    """0 within the bounds. Outside it is 1, and 1 more for each further typical load."""
+    """A total's penalty distance: 0 within its bounds, else 1 plus the further excess in loads.
+
+    The excess beyond the first unit is measured in typical loads of the scope.
+    """
     outside = excess(sums, scope, column, total)
     return 1.0 + (outside - 1) * sums.slopes[scope] if outside else 0.0
 
@@ -75,9 +78,3 @@ def recolor_cost(sums: SumArrays, totals: Array, vertex: Word, old: Word, new: W
             cost += distance(sums, scope, joined, totals[scope, joined] + load)
             cost -= distance(sums, scope, joined, totals[scope, joined])
     return cost
-
-
-@inline
-def too_close(sums: SumArrays, slot: Word, color: Word, other: Word) -> Word:
-    """Whether the two colors break the edge at this slot, by a clash or by its gap."""
-    return abs(np.int64(color) - np.int64(other)) < (sums.gaps[slot] if sums.gaps.size else 1)

@@ -31,7 +31,7 @@ _LOOSEST_LOG_ERROR = 0.69
 
 @dataclass(frozen=True)
 class Job:
-    """What is wanted of one part of a problem."""
+    """The work limit, number of samples and error tolerances for one part of a problem."""
 
     # The most work that is of any use. Making the offer should cost a small share of it.
     limit: float
@@ -54,7 +54,7 @@ class Job:
 
 
 class Sampler(Protocol):
-    """Ready to draw. It can be pickled, and threads may draw from it at once."""
+    """A prepared sampler. It can be pickled, and several threads may draw from it at once."""
 
     @property
     def guarantee(self) -> Guarantee: ...
@@ -69,7 +69,7 @@ class Sampler(Protocol):
 
 @dataclass(frozen=True)
 class Offer(Generic[Answer]):
-    """The predicted work of the whole job, all rows included, and how to do it."""
+    """A method's forecast of the work for a whole job, and the function that runs it."""
 
     work: float
     # A clause for `explain`, such as "a tree decomposition of width 4".

@@ -71,7 +71,11 @@ def shuffled(symbols: Array, rng: np.random.Generator) -> Array:
 
 
 def unlike_squares(side: int, rng: np.random.Generator) -> Array:
-    """Two groups' tables, with the fewest intercalates and the most, and two irregular squares."""
+    """Overdispersed Latin squares, as starts for the chains.
+
+    They are the Cayley tables of two groups, with few and with many intercalates (2 × 2
+    subsquares), and two squares built from random matchings.
+    """
     left, right = np.ogrid[:side, :side]
     twos = side & -side
     cyclic = (left + right) % side

@@ -1,4 +1,4 @@
-"""Exact answers from a list of all the colorings up to renaming, where they are few."""
+"""Exact answers by enumerating the colorings up to renaming, with backtracking."""
 
 import math
 from collections import Counter
@@ -45,7 +45,7 @@ def _none_found(problem: Problem) -> NoColoringError:
 
 
 class _Renamings:
-    """How many colorings a listed one stands for: its kind tells how many of each class it uses."""
+    """Counts the renamings of a listed coloring, from how many colors of each class it uses."""
 
     def __init__(self, problem: Problem) -> None:
         sizes = np.bincount(problem.color_classes)
@@ -175,7 +175,7 @@ def _marginals(listed: _List) -> Array:
 
 @fact
 def _apparent_log_count(problem: Problem) -> float:
-    """A low guess at ln Z up to renaming, which takes no search and compiles nothing new."""
+    """A rough, low estimate of ln Z up to renaming, which treats the edges as independent."""
     graph, q, sizes = problem.hard.graph, problem.q, problem.list_sizes
     if problem.has_lists:
         tails, heads = graph.edges.T
@@ -207,7 +207,7 @@ def _apparent_log_count(problem: Problem) -> float:
 
 
 def _foreseen_work(listed: _List, limit: float) -> float:
-    """Knuth's estimate, with more paths for as long as the answer is in doubt."""
+    """Knuth's estimate of the backtracking work, with more probes while it is near the limit."""
     search, effort = listed.new_search(), _FIRST_PROBING
     while True:
         work, colorings = search.estimate(effort)

@@ -165,7 +165,7 @@ def _may_be_a_map(problem: Problem) -> bool:
 
 
 def _is_planar(problem: Problem) -> bool:
-    """A torus has Kempe classes that no local statistic tells apart. A plane is not known to."""
+    """Whether the graph is planar. On a torus, Kempe classes can be locally indistinguishable."""
     import networkx
 
     return networkx.is_planar(networkx.Graph(problem.graph.edges.tolist()))

@@ -1,4 +1,4 @@
-"""Sampling under rules, by a chain that may break them at a price and is seen while it does not."""
+"""Sample under rules by a Markov chain that penalizes violations and records only valid states."""
 
 import math
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ _SEARCHING_SHARE = 0.1
 
 
 def _starts(problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """Up to `count` colorings. Moves may be unable to leave one, so each has its own search."""
+    """Up to `count` valid colorings, each from its own search, as the chain may be reducible."""
     found, meter = [valid_coloring(problem, subkey(key, 0), limit, runtime)], Meter(runtime.advance)
     with suppress(BudgetError):
         while len(found) < count and (left := _SEARCHING_SHARE * limit - meter.work) > 0:

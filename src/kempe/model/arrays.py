@@ -1,4 +1,4 @@
-"""Handing a problem to the kernels."""
+"""Convert a problem to the plain arrays that the kernels take."""
 
 import numpy as np
 

@@ -102,14 +102,14 @@ def blocks_of(attributes: Mapping[Any, Any]) -> list[Any] | None:
 
 
 def grid_of(cells: Grid | Regions | None) -> Grid:
-    """A graph's `cells`, which must be a grid's."""
+    """Return a graph's `cells` if they form a grid, and otherwise raise InputError."""
     if not isinstance(cells, Grid):
         raise InputError("only a generated grid or plate has rows and columns")
     return cells
 
 
 def regions_of(cells: Grid | Regions | None) -> Regions:
-    """A graph's `cells`, which must be a map's."""
+    """Return a graph's `cells` if they are a map's regions, and otherwise raise InputError."""
     if not isinstance(cells, Regions):
         raise InputError("only a graph that was made from polygons can be written as a map")
     return cells

@@ -1,4 +1,4 @@
-"""Fixed vertices as controls, which may sit side by side and keep their colors to themselves."""
+"""Fixed vertices as experimental controls: they may be adjacent, and their colors are reserved."""
 
 from collections.abc import Mapping
 from typing import Any

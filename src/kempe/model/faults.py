@@ -1,4 +1,4 @@
-"""Where given colorings break a problem's rules, in the user's words."""
+"""Find the constraints that given colorings violate, and report them with the user's labels."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -194,7 +194,7 @@ class Graph:
         return graph
 
     def inherit(self, other: "Graph") -> None:
-        """Take on all that another graph on the same vertices knows about them.
+        """Copy the lists, positions, attributes and other data of a graph on the same vertices.
 
         Parameters
         ----------

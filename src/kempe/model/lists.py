@@ -1,4 +1,4 @@
-"""Lists of allowed colors: as bits, or by their colors where the bits would be mostly alike."""
+"""Lists of allowed colors, stored as bit sets, or as arrays of colors where that is smaller."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,10 @@ def full_lists(n: int, q: int) -> Array:
 
 
 class Naming(NamedTuple):
-    """Colors that `vertices` are held to or, if it `forbids`, kept from. Each has its owner."""
+    """One keyword's allowed colors for `vertices` or, if it `forbids`, their forbidden colors.
+
+    `owners` gives the vertex to which each entry of `colors` belongs.
+    """
 
     forbids: bool
     vertices: Array
@@ -105,7 +108,7 @@ class ShortLists:
 
 
 def stored_lists(n: int, q: int, namings: Sequence[Naming]) -> Array | ShortLists:
-    """What all the namings together allow, in the form that suits it."""
+    """The lists that all the `namings` allow together, as bits or as `ShortLists`."""
     named = sum(each.colors.size for each in namings)
     if n * q <= max(_MANY_BITS, n * _MANY_COLORS, named * _SPARSITY):
         return _as_bits(n, q, namings)

@@ -49,7 +49,7 @@ POTTS = frozenset({Feature.LISTS, Feature.SOFT, Feature.WEIGHTS})
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """How a problem came from the user's words.
+    """The problem as the user stated it, and how it maps to the problem that is solved.
 
     `problem` has the user's vertices and edges, and every rule but `together` and `apart`, whose
     groups are beside it; it is None if there are no rules. `merged_into[v]` is the vertex that
@@ -205,7 +205,7 @@ class Problem:
         return self.statement.restate(q, slack) if self.statement.restate else None
 
     def stated_as(self, statement: Statement) -> "Problem":
-        """A copy that knows how it came from the user's words."""
+        """A copy that records the user's original statement of the problem."""
         problem = replace(self)
         object.__setattr__(problem, "statement", statement)
         return problem
@@ -456,7 +456,7 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 
 def fact(function: Callable[..., T]) -> Callable[..., T]:
-    """Compute a function of a problem once, however many methods ask for it."""
+    """A decorator that caches a function of a problem on that problem."""
 
     @wraps(function)
     def remembered(problem: Problem, *arguments: Hashable) -> T:

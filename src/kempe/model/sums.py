@@ -220,7 +220,7 @@ class Sums:
         )
 
     def binding(self) -> "Sums":
-        """The scopes that some assignment breaks."""
+        """Only the scopes that constrain anything, because some assignment violates them."""
         loose = (self.lows <= 0) & (self.highs >= self.scope_loads[:, None])
         return self.selected(np.flatnonzero(~loose.all(axis=1)))
 

@@ -29,7 +29,7 @@ Remedy = Mapping[str, Any]
 
 
 class _Trials:
-    """Runs changed calls on one thread, where the work that they report is repeatable."""
+    """Retries a refused call with changed arguments, on one thread so that work is repeatable."""
 
     def __init__(self, request: Request, perform: Perform, runtime: Runtime) -> None:
         self.request, self._perform, self._meter = request, perform, Meter(runtime.advance)
@@ -75,7 +75,10 @@ def with_advice(perform: Perform, request: Request, runtime: Runtime) -> Any:
 
 
 def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
-    """`foreseen` has a budget that the forecasts vouch for, which is too large for a trial."""
+    """Yield the changes of arguments that make the call succeed in a trial.
+
+    `foreseen` holds a budget that is sure to suffice by the forecasts, but is too large to try.
+    """
     request = trials.request
     problem, job = request.problem, request.job
     if request.method != AUTO and trials.works(method=AUTO):
@@ -104,7 +107,10 @@ def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
 
 
 def _more_slack(trials: _Trials) -> Iterator[Remedy]:
-    """In whole vertices, or in percent if the user's slack is or if there are loads."""
+    """Yield the least slack that works, if any does.
+
+    It is in percent if the user's slack is or if there are loads, and otherwise in vertices.
+    """
     problem = trials.request.problem
     given, in_percent = problem.slack, isinstance(problem.slack, str) or problem.sums.has_loads
 

@@ -85,7 +85,10 @@ def _reductions(request: Request, when: When, among: Sequence[Reduction]) -> lis
 
 
 def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
-    """The tree of the splits that cannot hurt. Its leaves have only their quick candidates."""
+    """Build the plan's tree from the reductions that need no comparison with methods.
+
+    Its leaves hold only their cheap exact candidates so far.
+    """
     for reduction in _reductions(request, When.ALWAYS, reductions):
         if split := reduction.split(request.problem, request.task, request.job):
             return _branch(request, reduction, split)
@@ -117,7 +120,7 @@ def _requests(request: Request, split: Split) -> list[Request]:
 
 
 def _grow_part(request: Request, whole: Request, reduction: Reduction, split: Split) -> Node | None:
-    """None for a part with no coloring, where that does not settle the whole."""
+    """Plan one part. Return None if it has no coloring, but the whole problem still may."""
     try:
         # A part that is rid of a feature may be open to reductions that the whole was not.
         if reduction.settles and whole.problem.features - LISTS <= request.problem.features:
@@ -173,7 +176,7 @@ def plan_closer_count(rough: Node, rel_error: float) -> Node:
 
 
 def _find_quick(leaf: Leaf, limit: float) -> bool:
-    """Nothing beats a cheap exact answer, so a small part is offered to those ways first."""
+    """Look for an exact method or reduction within `limit` work, and return whether one exists."""
     request = leaf.request
     graph, limit = request.problem.graph, min(limit, request.job.limit)
     if request.method != registry.AUTO or costs.ASKING_VERTEX * graph.n > limit:
@@ -212,7 +215,7 @@ def _share_out(plan: Node, competing: bool = False) -> None:
 def _rank_in_turn(
     whole: Request, leaves: Sequence[Leaf], weights: Sequence[float], competing: bool
 ) -> None:
-    """The leaves divide the whole's `eps`, and the variance of its ln Z, by these weights."""
+    """Divide `eps` and the variance of ln Z among the leaves by `weights`, and rank each leaf."""
     job, limit, total = whole.job, whole.job.limit, sum(weights)
     for done, (leaf, weight) in enumerate(zip(leaves, weights, strict=True)):
         # The errors of distinct parts add in quadrature, and those of copies add up.
@@ -276,7 +279,7 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
 
 
 def rank(leaf: Leaf) -> None:
-    """Ask every way for its offer, unless its last answer stands, and put the best first."""
+    """Get a forecast from each method and reduction, reusing those still valid, and sort them."""
     request, known = leaf.request, {each.way: each for each in leaf.candidates}
     tried = {getattr(way, "fails_with", None) for way, each in known.items() if each.ran} - {None}
     asked: list[Candidate] = []
@@ -291,7 +294,7 @@ def rank(leaf: Leaf) -> None:
 
 
 def _stands(candidate: Candidate, limit: float) -> bool:
-    """Whether asking again for so much work would bring the same answer, or one as good."""
+    """Whether a candidate's forecast or refusal is still valid under a new work limit."""
     if isinstance(candidate.refusal, NotApplicableError) or candidate.work <= candidate.limit:
         return True
     return limit <= candidate.limit

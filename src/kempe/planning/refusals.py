@@ -52,7 +52,7 @@ def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
 
 
 def _reason(candidate: Candidate, job: Job) -> errors.BudgetError | None:
-    """Why it gave no answer. Where only a run can tell, a larger budget comes with no promise."""
+    """The error that says why a candidate gave no answer, or None if there is nothing to say."""
     if candidate.refusal or candidate.work == math.inf:
         return candidate.refusal if str(candidate.refusal or "") else None
     reason = f"it would take about {duration(candidate.work)}"
@@ -69,7 +69,7 @@ def sure_budget(plan: Node) -> tuple[dict[str, float], ...]:
 
 
 def _budget_for(work: float, job: Job) -> float:
-    """Rounded up to two digits."""
+    """The budget that covers `work` with a margin, rounded up to two significant digits."""
     budget = job.budget * _MARGIN * work / job.limit
     digits = 1 - math.floor(math.log10(budget))
     return round(math.ceil(budget * 10.0**digits) / 10.0**digits, digits)

@@ -26,7 +26,7 @@ _CONDITIONS = crc32(b"conditions")
 
 @dataclass(frozen=True)
 class Solved:
-    """A sampler, a count or marginals, as the task was; and the method of its weakest part."""
+    """A sampler, a count or marginals, with the method and level of its least certain part."""
 
     answer: Any
     method: str
@@ -56,7 +56,7 @@ def solve(plan: Node, key: np.uint64, runtime: Runtime) -> Solved:
 
 
 def _weigh(plan: Branch, key: np.uint64, runtime: Runtime) -> list[Solved]:
-    """The parts' counts. Estimates are rough at first, and made anew if that could matter."""
+    """Count the parts. Rough estimates are refined if their error could bias samples too much."""
     counted = [
         _solve_part(plan, node, subkey(key, 1, number), runtime) or _ZERO
         for number, node in enumerate(plan.counts)
@@ -72,7 +72,7 @@ def _weigh(plan: Branch, key: np.uint64, runtime: Runtime) -> list[Solved]:
 
 
 def _solve_part(plan: Branch, part: Node | None, key: np.uint64, runtime: Runtime) -> Solved | None:
-    """None for a part with no coloring, where that does not settle the whole."""
+    """Solve one part. Return None if it has no coloring, but the whole problem still may."""
     try:
         return solve(part, key, runtime) if part else None
     except NoColoringError:
@@ -109,7 +109,10 @@ def _count(plan: Branch, key: np.uint64, runtime: Runtime) -> Solved:
 
 
 def _whole(plan: Branch, answer: Any, parts: Sequence[Solved]) -> Solved:
-    """A split that competed with the methods keeps its own name, if its parts are exact."""
+    """Label a branch's answer with the method and level of its least certain part.
+
+    A reduction that was chosen over the methods gives its own name, if all its parts are exact.
+    """
     own, competed = (
         Solved(answer, plan.reduction.name, "exact"),
         plan.reduction.when is When.IF_CHEAPER,
@@ -123,7 +126,7 @@ def _strength(solved: Solved) -> int:
 
 
 def _solve_leaf(leaf: Leaf, key: np.uint64, runtime: Runtime) -> Solved:
-    """Give the best candidate a turn, and rank them all anew each time that one refuses."""
+    """Run the best candidate within a work limit. After each refusal, rank again and repeat."""
     best, evidence = None, Evidence(leaf.request.problem)
     while candidate := leaf.chosen:
         limit = shares.turn_limit(leaf)

@@ -1,4 +1,4 @@
-"""How much work a stronger guarantee is worth, and how rival methods take turns.
+"""Allocate work among competing methods, trading cost against the strength of the guarantee.
 
 Forecasts are rough, so the methods form a portfolio with restarts: each turn's limit follows the
 rivals' estimates, and a method that is stopped has its own estimate raised. All of it is counted
@@ -44,7 +44,7 @@ def _always_worth(request: Request, work: float) -> float:
 
 
 def worth(way: Method | Reduction, request: Request, rivals: Sequence[Candidate]) -> float:
-    """The most work at which a method or a split with a sure forecast would beat these rivals."""
+    """The most work at which a method or reduction with a sure forecast beats `rivals`."""
     cheapest = min((each.work for each in rivals if each.strength), default=math.inf)
     exact = [each.work for each in rivals if each.level == "exact" and each.sure]
     premium = 1.0 if isinstance(way, Method) else _SPLIT_PREMIUM
@@ -53,7 +53,7 @@ def worth(way: Method | Reduction, request: Request, rivals: Sequence[Candidate]
 
 
 def _share(candidate: Candidate, request: Request, rivals: Sequence[Candidate]) -> float:
-    """The most work that this candidate's guarantee is worth."""
+    """The most work at which this candidate is preferred to rivals with weaker guarantees."""
     if candidate.sure or candidate.branch:
         return worth(candidate.way, request, rivals)
     weaker = [each.work for each in rivals if 0 < each.strength < candidate.strength]
@@ -93,7 +93,7 @@ def turn_limit(leaf: Leaf) -> float:
 
 
 def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: float) -> Candidate:
-    """The candidate with its new estimate. Only a lack of work earns it another turn."""
+    """Update a candidate after a refusal. It can run again only if it ran out of work."""
     work, needed = math.inf, refusal.work or 0.0
     if refusal.cause == TooExpensiveError.cause and given < limit and needed < _HOPELESS * limit:
         work = min(max(_GROWTH * given, needed), limit)

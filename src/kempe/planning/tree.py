@@ -32,7 +32,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A way to solve a leaf: a method's offer, a competing split, or the reason for neither."""
+    """A method or a reduction that might solve a leaf, with its forecast or its refusal."""
 
     way: Method | Reduction
     level: str

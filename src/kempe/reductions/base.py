@@ -17,7 +17,7 @@ from kempe.typing import Array
 
 
 class Split:
-    """A problem in terms of its parts. It defines the tasks that its reduction offers to do."""
+    """A problem split into parts, with the ways to combine their counts, samples and marginals."""
 
     # A clause for `explain`, such as "split into 4 components".
     summary: str

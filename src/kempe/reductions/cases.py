@@ -25,7 +25,7 @@ _NO_CASE = (
 
 
 class Pattern(NamedTuple):
-    """Colors for the vertices, and how many of their colorings are renamings of these."""
+    """One coloring of the conditioned vertices, and the number of its renamings."""
 
     colors: tuple[int, ...]
     ways: int

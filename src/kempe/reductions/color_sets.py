@@ -46,7 +46,10 @@ class Kinds:
         return sets @ strides[self.classes]
 
     def onto(self, inside: Array, transposed: bool = False) -> Array:
-        """Inclusion–exclusion: from the colorings inside a set, those that use all of it."""
+        """Count the colorings that use all of a color set from those within it.
+
+        This is inclusion–exclusion over the subsets.
+        """
         table = inside.reshape(self.shape)
         for size in self.shape:
             signed = [[(-1) ** (s + t) * math.comb(s, t) for s in range(size)] for t in range(size)]
@@ -57,7 +60,7 @@ class Kinds:
 
 
 class Layer(NamedTuple):
-    """One module's layer: its moves, sorted by the state that they leave."""
+    """One module's transitions in the dynamic program, sorted by their source state."""
 
     module: int
     # The module's own bit, and those of its waiting neighbors. Without such neighbors its one

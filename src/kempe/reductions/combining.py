@@ -54,7 +54,7 @@ def product(counts: Sequence[Count], guarantee: Guarantee, factors: Array = _NO_
 
 
 def quotient(count: Count, divisors: Array) -> Count:
-    """The count divided by many small whole numbers, whose product must divide it."""
+    """The count divided by many small integers, whose product must divide it."""
     log, low, high = (np.array([count.log, *count.interval]) - np.log(divisors).sum()).tolist()
     value = count.compute_value and partial(_exact_product, [count], divisors, floordiv)
     return replace(count, log=log, interval=(low, high), compute_value=value)

@@ -1,4 +1,4 @@
-"""Connected components are independent. Large ones are parts of their own; small ones share."""
+"""Split a problem into its connected components. Small components are grouped into one part."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -88,7 +88,7 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
 
 
 def _split_all(problem: Problem, task: str, job: Job) -> Split | None:
-    """An estimate is quicker, and easier to check, for each component by itself."""
+    """Split a count into all its components, since each is easier to estimate and check alone."""
     if task != "count":
         return None
     count, labels = _components(problem)

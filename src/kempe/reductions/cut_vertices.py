@@ -33,7 +33,11 @@ _HUB_DEGREE = 3
 def _rejoined(
     inner: Sampler, matching: Sequence[Array], n: int, key: np.uint64, rows: int, runtime: Runtime
 ) -> Array:
-    """`matching` has the detached blocks' vertices from the top down, their joints and copies."""
+    """Draw with the blocks detached, then swap colors in each to agree at its cut vertex.
+
+    `matching` has the detached blocks' vertices from the root down, their cut vertices, and the
+    copies of those.
+    """
     array = np.require(inner.draw(key, rows, runtime), requirements=["C", "W"])
     match_copies(array, *matching)
     return array[:, :n].copy()

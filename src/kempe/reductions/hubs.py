@@ -20,7 +20,7 @@ _GAP = 3
 
 
 def _hubs(problem: Problem) -> Array:
-    """The most vertices that stand out from all the others."""
+    """The largest set of top-degree vertices whose degrees far exceed those of all the others."""
     graph = problem.graph
     busy = np.argpartition(-graph.degrees, min(_MOST_HUBS, graph.n - 1))[: _MOST_HUBS + 1]
     busy = busy[np.lexsort((busy, -graph.degrees[busy]))]

@@ -17,7 +17,7 @@ _CELLS_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class LayerSampler:
-    """One module's layer. Its colors are in the order of their classes."""
+    """Samples one module's color set and coloring. Its colors are sorted by class."""
 
     layer: Layer
     # Each state's moves end before `ends`, and `chances` is their running total within a state.
@@ -69,7 +69,10 @@ class LayerSampler:
     def colorings(
         self, kind: int, colors: Array, rows: int, rng: np.random.Generator, runtime: Runtime
     ) -> Array:
-        """Colorings by places in the set `colors`, that use all of it if the layer says so."""
+        """Draw the module's colorings, as indices into `colors`.
+
+        If the layer requires it, those that do not use every color of the set are rejected.
+        """
         kept, missing, allowed = [], rows, self.allowed[:, colors]
         choices, sizes = np.argsort(~allowed, axis=1, kind="stable"), allowed.sum(axis=1)
         while missing > 0:

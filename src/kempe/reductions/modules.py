@@ -58,7 +58,7 @@ class _Module:
         return table
 
     def mixed(self, shares: Array, marginals: Sequence[Array]) -> Array:
-        """The sum over the kinds of the marginals inside a set, each times its share."""
+        """The module's marginals: a mixture over the kinds of color set, weighted by `shares`."""
         sets = self.kinds.examples
         if self.parts is None:
             return self.allowed * ((shares / np.maximum(self.choices().T, 1)) @ sets)
@@ -155,7 +155,7 @@ def _layers(found: Modules, kinds: Kinds, limit: float) -> list[Layer]:
 def _small_layers(
     edges: tuple[tuple[int, int], ...], sizes: tuple[int, ...], shape: tuple[int, ...]
 ) -> list[Layer]:
-    """The parts of another split often differ only in their lists, and share these."""
+    """Cached layers for a small quotient graph, shared by parts that differ only in their lists."""
     kinds = Kinds([size - 1 for size in shape])
     return color_sets.make_layers(Graph(len(sizes), edges), sizes, kinds, _SMALL_LAYERS_WORK)
 

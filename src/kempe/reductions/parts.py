@@ -1,4 +1,4 @@
-"""What the splits with many parts share: planning equal parts once, and the cost of planning."""
+"""Helpers for reductions with many parts: deduplicating equal parts, and the cost of planning."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from kempe.typing import Array
 
 
 def part_work(graph: Graph, task: str) -> float:
-    """The overhead of one weighed part. Samples and marginals plan its count as well."""
+    """The work of planning one part. It is doubled where the part's count is needed as well."""
     return (costs.PART + costs.PART_ITEM * (graph.n + graph.m)) * (1 if task == "count" else 2)
 
 
@@ -21,14 +21,14 @@ def groups_of(labels: Array) -> list[Array]:
 
 
 class DistinctParts(list[Problem]):
-    """Problems that differ in graph, model or number of colors."""
+    """A list of problems without duplicates, compared by graph, model and number of colors."""
 
     def __init__(self) -> None:
         self._places: dict[tuple[Any, ...], int] = {}
         self._graphs: dict[tuple[bytes, bytes], int] = {}
 
     def place_of(self, part: Problem) -> int:
-        """The place of this part or of its equal. It is added if it has none."""
+        """The index of this part or of an equal one, after appending it if there is none."""
         rows = part.graph.indptr.tobytes(), part.graph.indices.tobytes()
         factors = part.lists, part.couplings, part.log_weights, part.gaps
         key = (

@@ -1,4 +1,4 @@
-"""Fixing the colors of a clique only names them, if no other vertex has a list.
+"""Remove the fixed colors of a clique by symmetry, if no other vertex has a list.
 
 Every coloring of the clique has equally many extensions. So solve the problem with nothing fixed,
 whose symmetry many methods need, and rename each row's colors to fit.

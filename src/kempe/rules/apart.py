@@ -1,4 +1,4 @@
-"""`apart`: the vertices with one value all differ. A small group is a clique, a large one a sum."""
+"""`apart`: vertices with the same value get distinct colors, by a clique or by a bounded sum."""
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def cliques_and_sums(setting: Setting, groups: Grouping, has_sums: bool) -> tupl
 
 
 def contradiction(groups: Grouping, q: int) -> str | None:
-    """Words for a group with more vertices than there are colors."""
+    """A message for a group with more vertices than there are colors, or None."""
     sizes = groups.groups[0]
     for value in np.flatnonzero(sizes > q)[:1].tolist():
         return (

@@ -34,7 +34,10 @@ class Loads:
         return 1 / self.scale if self.given else None
 
     def bounds(self, subject: str, low: Any, high: Any, total: int) -> tuple[int, int]:
-        """The user's bounds in this unit, for a scope of this total. None leaves an end open."""
+        """Convert the user's bounds to integer loads, for a scope whose loads sum to `total`.
+
+        A bound of None leaves that end open.
+        """
         least = 0 if low is None else self._amount(subject, low)
         if least > MAX_TOTAL_LOAD:
             raise InputError(f"{subject} is too large: {low!r}")

@@ -1,4 +1,4 @@
-"""What the translation of each rule is given, and the bounds around a fair share."""
+"""The input to each rule's translation, and the bounds around a proportional share."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Setting:
 
     @cached_property
     def open_colors(self) -> Array:
-        """The colors that no control keeps to itself."""
+        """The colors that are not reserved for controls."""
         return np.setdiff1d(np.arange(self.q), self.controls[self.controls >= 0])
 
     def colors(self, names: Sequence[Any], complaint: str) -> Array:

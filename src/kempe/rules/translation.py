@@ -116,7 +116,7 @@ def _with_rules(stated: Problem, setting: Setting, statement: Statement) -> Prob
 
 
 def _to_solve(stated: Problem, setting: Setting, statement: Statement) -> Problem:
-    """The stated problem with its groups apart as edges or sums, and those together merged."""
+    """Apply `apart` as edges or sums, and `together` by merging vertices."""
     problem, separate, merged_into = stated, statement.apart, statement.merged_into
     reasons = [_empty_range(stated.sums), *(apart.contradiction(g, setting.q) for g in separate)]
     pairs = [np.empty((0, 2), np.int64)]
@@ -138,7 +138,7 @@ def _to_solve(stated: Problem, setting: Setting, statement: Statement) -> Proble
 
 
 def _empty_range(sums: Sums) -> str | None:
-    """Words for bounds between which no sum of the loads lies."""
+    """A message for bounds that no sum of the loads can meet, or None."""
     for scope in np.flatnonzero((sums.lows > sums.highs).any(axis=1))[:1].tolist():
         return (
             f"under {sums.source(scope).name}, no sum of the loads of {sums.scope_name(scope)} "

@@ -1,4 +1,4 @@
-"""Where work runs, who hears of its progress, and the machine's limits.
+"""Threads, executors, progress reports and the machine's limits.
 
 None of it changes a result.
 """

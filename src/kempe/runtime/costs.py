@@ -137,5 +137,5 @@ def potts_update_work(
 
 
 def visit_work(mean_degree: float) -> float:
-    """The work of visiting a vertex in the search for a Kempe chain."""
+    """The work, in nanoseconds, of visiting one vertex in the search for a Kempe chain."""
     return VISIT + VISIT_EDGE * mean_degree

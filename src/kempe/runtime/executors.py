@@ -124,7 +124,7 @@ class Workers:
             submission.carried |= missing
 
     def _deliver(self) -> None:
-        """Dask can address each worker. One that dies meanwhile is passed over."""
+        """Send `shared` directly to each Dask worker that lacks it, skipping any that dies."""
         run = self._executor.run
         with _executor_faults(OSError):
             lacks = run(receive, self._manifest, {}, on_error="ignore")
@@ -158,7 +158,7 @@ def _perform(
 
 @contextmanager
 def _executor_faults(*kinds: type[BaseException]) -> Iterator[None]:
-    """Tell of the executor's own errors, and of these kinds, as a KempeError."""
+    """Raise the executor's own errors, and those of the given kinds, as a KempeError."""
     kinds += CancelledError, BrokenExecutor
     if dask := sys.modules.get("distributed"):
         kinds += dask.KilledWorker, dask.client.ClosedClientError

@@ -11,7 +11,7 @@ SLICE = 0.2 * SECOND
 
 
 class Progress(Protocol):
-    """Hears how a long call is going, from any thread."""
+    """The interface that receives progress reports of a long call, from any thread."""
 
     def begin(self, stage: str, work: float | None) -> None:
         """A stage starts, with this much work ahead if that is known."""

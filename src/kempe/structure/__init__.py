@@ -1,1 +1,1 @@
-"""What can be known of a graph before any sampling."""
+"""Graph algorithms that run before sampling: decompositions, orders, cliques and searches."""

@@ -27,7 +27,7 @@ _AGREEING_RUNS = 5
 
 
 class Annealer:
-    """An assignment that moves, and the last valid one that it has been."""
+    """The state of simulated annealing: the current assignment, and the last valid one."""
 
     def __init__(
         self, problem: Problem, objective: Objective, start: Array, key: np.uint64
@@ -65,7 +65,7 @@ class Annealer:
         )
 
     def run(self, stage: Stage, work: float) -> Generator[float, None, bool]:
-        """Take steps for so much work, which it yields. Return whether the goal is reached."""
+        """Anneal for `work`, yielding the work of each slice. Return whether the goal is met."""
         counts, levels = self.state.counts, self.state.levels
         stop = counts[annealing.WORK] + work
         while (done := int(counts[annealing.WORK])) < stop and levels[annealing.SAVED] > stage.goal:
@@ -76,7 +76,7 @@ class Annealer:
 
 
 def repair(problem: Problem, start: Array, key: np.uint64, edge_weight: float = 1.5) -> Search:
-    """A valid assignment, from one that keeps the lists. The problem's edges are all hard."""
+    """Search for a valid assignment, from one that keeps the lists. All edges must be hard."""
     annealer = Annealer(problem, _NO_OBJECTIVE, start, key)
     levels, stage = annealer.state.levels, Stage(edge_weight=edge_weight)
     work = 1e5 + 300.0 * (problem.n + problem.sums.members.size)

@@ -1,4 +1,4 @@
-"""Every coloring of a problem, or one of each set that differ only by a renaming."""
+"""Enumerate a problem's colorings by backtracking, all of them or one for each renaming class."""
 
 import math
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _BATCH_CELLS = 2**18
 
 
 class Backtracking:
-    """One search. Colors of one class are first used in ascending order.
+    """A resumable backtracking search. Colors of one class are first used in ascending order.
 
     A coloring's *kind* is the sum of `strides` over the colors that it uses.
     """

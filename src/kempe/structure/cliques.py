@@ -36,7 +36,7 @@ def _new_search(problem: Problem) -> CliqueSearch:
 
 
 def _brief_steps(problem: Problem) -> int:
-    """The steps that a search may take where it is not known to be needed."""
+    """The step limit for a brief, speculative clique search."""
     graph, degeneracy = problem.graph, degeneracy_order(problem)[1]
     return min(800 * graph.m, 2 * 10**6 + graph.m // 4) + 4 * (int(degeneracy) + 2) ** 2
 

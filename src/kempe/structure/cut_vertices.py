@@ -27,7 +27,7 @@ class BlockTree(NamedTuple):
 
 @fact
 def block_tree(problem: Problem) -> BlockTree | None:
-    """None if there is no cut vertex.
+    """The block-cut tree of the graph, or None if there is no cut vertex.
 
     >>> from kempe.model.graph import Graph
     >>> bow = Graph(5, [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (2, 4)])

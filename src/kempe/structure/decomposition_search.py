@@ -72,7 +72,10 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
 
 
 def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
-    """Orders that cross the graph with one front: as it is numbered, and two from a far end."""
+    """Yield elimination orders that sweep the graph with one front.
+
+    The first is the given numbering, and two more start from a peripheral vertex.
+    """
     yield np.arange(graph.n, dtype=np.uint32)
     seeds = breadth_first(graph, 0, graph.n)[::-1].copy()
     # The first prices favor a connected front, such as a grid's row rather than its diagonal. That
@@ -87,7 +90,7 @@ def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
 
 @lru_cache(maxsize=64)
 def state_counts(q: int, distinct: int, width: int) -> Array:
-    """Entry [s, e] guesses how many partitions s vertices with e edges have in q colors.
+    """Entry [s, e] estimates the q-colorings up to renaming of s vertices with e edges.
 
     `distinct` of the colors can be told from all others. The figure is exact for k-trees.
     """

@@ -24,7 +24,10 @@ def degeneracy_order(problem: Problem) -> tuple[Array, int]:
 
 @fact
 def removable(problem: Problem, slack: int) -> Array:
-    """All that can be removed in turn, each with |L(v)| ≥ remaining degree + slack, in order."""
+    """The vertices, in order, that can be removed in turn while they have enough colors.
+
+    Each needs |L(v)| ≥ remaining degree + `slack`.
+    """
     return _remove(problem.graph, problem.graph.degrees + slack - problem.list_sizes, 0)[0]
 
 

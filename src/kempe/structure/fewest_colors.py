@@ -1,4 +1,4 @@
-"""The fewest colors: searches lower an upper bound while proofs raise a lower one, in turns."""
+"""Bound the chromatic number, alternating searches for colorings with proofs of lower bounds."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -31,7 +31,7 @@ _Method = Callable[[Problem, np.uint64, float], Search]
 
 
 class FewestColors:
-    """The search on the user's problem, restated with at most `most` colors.
+    """The search for the fewest colors, up to `most`, with which the problem has a coloring.
 
     `colors` is the best coloring so far, of the problem `solved`. It is proved that there is none
     with fewer colors than `lower_bound`. With sums, more colors can fail where fewer succeed.
@@ -108,7 +108,7 @@ class FewestColors:
         yield costs.SEARCH_SETUP + _RESTATING_WORK * (self._problem.n + self._problem.graph.m)
 
     def _draw_conclusions(self, q: int, sums: Sums) -> None:
-        """What else follows if there is no coloring with q colors under these sums."""
+        """Update the bounds on the number of colors, given that q fail under these sums."""
         # The rules that slack widens share the load out, so their bounds change with q.
         stay = ~np.array([rule.widens for rule in sums.sources])[sums.source_of]
         if (sums.lows.sum(axis=1, dtype=float) > sums.scope_loads)[stay].any():
@@ -159,7 +159,10 @@ def _search_for_proof(problem: Problem, key: np.uint64, limit: float) -> Search:
 
 
 def _search_from(wider: Array, problem: Problem, key: np.uint64, limit: float) -> Search:
-    """Start from a coloring less its last colors, which are its rarest if their names are free."""
+    """Search from the coloring `wider`, after uncoloring the vertices with colors q and above.
+
+    Interchangeable colors are first sorted so that those are the rarest.
+    """
     if problem.interchangeable:
         wider = np.argsort(np.argsort(-np.bincount(wider), kind="stable"))[wider]
     return search(problem, key, limit, np.where(wider < problem.q, wider, ABSENT).astype(np.uint32))

@@ -52,7 +52,7 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
 
 
 def search(problem: Problem, key: np.uint64, limit: float, start: Array | None = None) -> Search:
-    """Look for one coloring of a problem whose edges are all hard. Its first is the answer.
+    """Search for one coloring of a problem with only hard edges. Its first array is the result.
 
     The problem passes `check_obstacles`. `start` is a proper coloring of some vertices, with the
     others ABSENT.
@@ -70,7 +70,7 @@ def search(problem: Problem, key: np.uint64, limit: float, start: Array | None =
 def _repair_a_coloring(
     problem: Problem, key: np.uint64, limit: float, start: Array | None
 ) -> Search:
-    """With few colors a proper coloring is hard to find, so one repair hardly ever leaves them."""
+    """Find a proper coloring without the rules, then repair it by annealing until it keeps them."""
     found = yield from until_found(search(problem.without_rules, subkey(key, 0), limit, start))
     if found is None:
         return

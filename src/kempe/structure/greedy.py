@@ -13,7 +13,7 @@ from kempe.typing import Array
 
 
 def smallest_last(problem: Problem) -> Array:
-    """First fit in the smallest-last order, with as many colors as that takes, and no lists."""
+    """A greedy coloring in smallest-last order. It ignores the lists and the number of colors."""
     graph, order = problem.graph, degeneracy_order(problem)[0][::-1]
     classes = np.zeros(graph.n, np.uint32)
     first_fit(*sorted_rows(graph, order), classes, np.full(graph.max_degree + 1, -1))
@@ -21,7 +21,7 @@ def smallest_last(problem: Problem) -> Array:
 
 
 class Greedy:
-    """Colors the vertices of `order`, in rows where all other vertices have their colors."""
+    """Greedy coloring of the vertices of `order`, given the colors of all the other vertices."""
 
     def __init__(self, problem: Problem, order: Array) -> None:
         graph = problem.graph
@@ -40,5 +40,5 @@ class Greedy:
         return peeling.color_in_order(self.order, self._arrays, rows, key)
 
     def crowd(self, rows: Array, key: np.uint64) -> None:
-        """Like `fill` where that cannot fail, but with few colors."""
+        """Like `fill`, but favoring a few colors. Every vertex must be sure of a free color."""
         crowd_in_order(self.order, self._arrays, rows, key)

@@ -32,7 +32,7 @@ class Modules(NamedTuple):
 
 @fact
 def looks_modular(problem: Problem) -> bool:
-    """Whether typical vertices share most of their neighbors with some other, judged from three."""
+    """Guess from three vertices whether typical ones share most of their neighbors with another."""
     graph = problem.graph
     if graph.m < 3 * graph.n:
         return False
@@ -54,7 +54,7 @@ def _shares_neighbors(graph: Graph, vertex: int) -> bool:
 
 @fact
 def find_modules(problem: Problem) -> Modules | None:
-    """Two or more modules that hold all the vertices, and not one each.
+    """A partition into at least two modules, not all single vertices, or None if none is found.
 
     >>> wheel = Graph(6, [(v, (v + 1) % 5) for v in range(5)] + [(v, 5) for v in range(5)])
     >>> find_modules(Problem(wheel, range(4))).labels.tolist()
@@ -73,7 +73,7 @@ def find_modules(problem: Problem) -> Modules | None:
 
 
 def _checked(graph: Graph, keys: Array) -> Modules | None:
-    """The sets of equal keys, if they are modules: a hash collision never reaches an answer."""
+    """The partition by equal keys, checked exactly against hash collisions. None if it fails."""
     _, firsts, labels = np.unique(keys, return_index=True, return_inverse=True)
     count = firsts.size
     if not 1 < count < graph.n:
@@ -131,7 +131,7 @@ def _joined_sets(graph: Graph) -> Array:
 
 
 def _maximal_modules(graph: Graph) -> Array:
-    """For a connected graph that is no join. The module of vertex 0 takes a second search."""
+    """The maximal modules of a graph that is connected and has a connected complement."""
     labels = _modules_without(graph, 0)
     sizes = np.bincount(labels)
     if sizes.max() > 1:
@@ -142,7 +142,7 @@ def _maximal_modules(graph: Graph) -> Array:
 
 
 def _modules_without(graph: Graph, vertex: int) -> Array:
-    """Set the vertex apart, and split each set by its members' neighbors outside it."""
+    """The maximal modules that do not contain `vertex`, by partition refinement."""
     tags, label_tags = _tags(2 * graph.n).reshape(2, -1)
     labels, entries = (np.arange(graph.n) == vertex).astype(np.int64), tags[graph.indices]
     for _ in range(_REFINEMENTS):

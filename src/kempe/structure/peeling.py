@@ -15,7 +15,7 @@ from kempe.typing import Array
 
 @dataclass(frozen=True)
 class Peeling:
-    """Color `core` first; then `order[i]` has exactly `choices[i]` free colors."""
+    """The result of peeling. Once `core` is colored, `order[i]` has `choices[i]` free colors."""
 
     # The problem with each forced color taken out of the neighbors' lists.
     problem: Problem
@@ -46,7 +46,10 @@ class Peeling:
 
 @fact
 def peel(problem: Problem) -> Peeling:
-    """Peel all that can be. Raise NoColoringError if that leaves a vertex without a color."""
+    """Repeatedly remove simplicial and forced vertices.
+
+    It raises NoColoringError if that leaves a vertex without a color.
+    """
     if not problem.is_uniform:
         return Peeling.nothing(problem)
     perfect = perfect_order(problem) if problem.interchangeable else None

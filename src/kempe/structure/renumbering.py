@@ -1,4 +1,4 @@
-"""A graph's rows under another numbering of its vertices."""
+"""A graph's adjacency rows after a permutation of its vertices."""
 
 import numpy as np
 

@@ -97,7 +97,7 @@ def _solve(solver: Any, assumptions: list[int], problem: Problem) -> Search:
 
 
 def _least_core(solver: Any, problem: Problem) -> list[int]:
-    """The assumptions of the last proof, less each that a brief search shows to be needless."""
+    """Shrink the last unsatisfiable core, by dropping each assumption that proves unnecessary."""
     core = solver.get_core() or []
     for literal in core[:]:
         others = [other for other in core if other != literal]
@@ -107,7 +107,7 @@ def _least_core(solver: Any, problem: Problem) -> list[int]:
 
 
 def _choices(problem: Problem, rng: np.random.Generator) -> _Choices:
-    """Where colors are interchangeable, those of one clique are fixed."""
+    """Number the SAT variables. With interchangeable colors, fix one clique to break symmetry."""
     allowed = problem.allowed()
     if problem.interchangeable:
         clique = large_clique(problem)[: problem.q]
@@ -120,7 +120,7 @@ def _choices(problem: Problem, rng: np.random.Generator) -> _Choices:
 
 
 def _edge_clauses(problem: Problem, choices: _Choices) -> _Clauses:
-    """A color for each vertex, and none too close to a neighbor's. Spare colors do no harm."""
+    """The clauses that give each vertex at least one color, and keep the edges and their gaps."""
     q, numbers, starts = problem.q, choices.variables.tolist(), choices.starts.tolist()
     yield [[_TRUE], *(numbers[starts[vertex] : starts[vertex + 1]] for vertex in range(problem.n))]
     codes, sizes = choices.owners * q + choices.colors, np.diff(choices.starts)
@@ -146,7 +146,7 @@ def _counted(problem: Problem) -> Array:
 
 
 def _sum_clauses(problem: Problem, choices: _Choices) -> _Clauses:
-    """No spare colors, and for each total a counter that adds up its loads in unary."""
+    """The clauses that give each vertex at most one color, and a unary counter for each total."""
     if not problem.has_sums:
         return
     for own in np.split(-choices.variables, choices.starts[1:-1]):

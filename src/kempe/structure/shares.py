@@ -44,7 +44,7 @@ def tilts(problem: Problem) -> Array:
 
 
 def tilted_by(problem: Problem, slopes: Array) -> Problem:
-    """The problem with such weights in place of its quotas, and with no other rule."""
+    """The problem without rules, and with log weight `slopes[c]` for each unit of load in c."""
     free, quotas = problem.without_rules, problem.quotas
     if quotas is None or not slopes.any():
         return free

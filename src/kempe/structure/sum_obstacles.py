@@ -85,7 +85,7 @@ def _by_single_loads(scope: _Scope) -> str | None:
 
 
 def _by_lists(scope: _Scope) -> str | None:
-    """Hall's conditions. A minimum cut between the lists and the colors shows which one fails."""
+    """A violation of Hall's condition between lists and bounds, found by a minimum cut, or None."""
     problem, members = scope.problem, scope.members
     if (problem.list_sizes[members] == problem.q).all() or scope.loads.sum() >= 2**31:
         return None
@@ -113,7 +113,7 @@ def _by_lists(scope: _Scope) -> str | None:
 
 
 def _unmatched(links: Array, needs: Array, rooms: Array) -> Array:
-    """Rows that together need more than their columns have room for. None are, if all fit."""
+    """A set of rows that need more than their columns can hold. It is empty if all fit."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
@@ -138,7 +138,10 @@ def _clique_cover(problem: Problem) -> Array:
 
 
 def _by_cliques(scope: _Scope) -> str | None:
-    """k colors can go to at most k vertices of each clique."""
+    """A proof that the scope's bounds cannot be met, or None.
+
+    It uses the fact that k colors can go to at most k vertices of each clique.
+    """
     problem, q, total = scope.problem, scope.problem.q, scope.loads.sum()
     pools = (problem.sums.column_table[scope.number] != np.arange(q)).any()
     if pools or not problem.graph.m or float(total) * q >= 2**62:

@@ -37,7 +37,10 @@ class _Partial(NamedTuple):
 def _improved(
     problem: Problem, start: Array, key: np.uint64, moves: int
 ) -> Generator[float | Array, None, _Partial]:
-    """Yield the work of so many moves, and a coloring if they complete one. Return their best."""
+    """Run tabu search for `moves` moves, and return the best partial coloring.
+
+    It yields its work, and a complete coloring if it finds one.
+    """
     graph, n, q, colors = problem.graph, problem.n, problem.q, start.astype(np.uint32)
     waiting = np.argsort(colors != ABSENT, kind="stable").astype(np.uint32)
     barred_until = np.where(problem.allowed(), np.int32(0), np.int32(2**31 - 1))
@@ -63,7 +66,10 @@ def tabu_search(problem: Problem, key: np.uint64, start: Array | None = None) ->
 
 
 def evolve(problem: Problem, key: np.uint64, start: Array | None = None) -> Search:
-    """Like `tabu_search`, and stronger on dense graphs. It needs interchangeable colors."""
+    """Search by the memetic algorithm HEAD, which beats `tabu_search` on dense graphs.
+
+    It needs interchangeable colors.
+    """
     if problem.n * problem.q > _MAX_TABLE or not problem.interchangeable:
         return
     rng, blank = np.random.default_rng(key), np.full(problem.n, ABSENT)

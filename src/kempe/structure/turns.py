@@ -26,7 +26,7 @@ class Turn(NamedTuple):
 
 
 def in_turns(*turns: Turn) -> Search:
-    """Give each slice to the search that is furthest behind its share, until all have ended."""
+    """Interleave searches until all end, always advancing the one furthest behind its share."""
     with ExitStack() as stack:
         spent = {turn: turn.delay for turn in turns}
         for turn in turns:
@@ -43,7 +43,7 @@ def in_turns(*turns: Turn) -> Search:
 
 
 def within(limit: float, search: Search) -> Search:
-    """The search until it has done more than `limit` work."""
+    """Pass on what a search yields, until it has done more than `limit` work."""
     with closing(search):
         for outcome in search:
             yield outcome

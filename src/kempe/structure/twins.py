@@ -1,4 +1,4 @@
-"""Hubs that share many neighbors, and so hold each other to one color or to two."""
+"""Find hubs with many common neighbors, whose colors are therefore strongly correlated."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The block dynamics of section 5.5, run on a graph of any size.
+"""The block dynamics of the random-graph paper's section 5.5, run on a graph of any size.
 
 A step redraws S ∪ {u}. The new color of u depends only on the components of G[S] next to u, and no
 later step looks at the colors in S. So a step redraws just those, and a run ends by redrawing S.

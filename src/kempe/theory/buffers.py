@@ -1,4 +1,4 @@
-"""The buffer around the high-degree vertices (section 5.2), and the structure report."""
+"""The buffer around high-degree vertices (random-graph paper, section 5.2), and its report."""
 
 import math
 from collections.abc import Hashable, Iterable

@@ -1,4 +1,4 @@
-"""Cutting a tree decomposition at its centroids, as Theorem 1 and Claim 3 both do."""
+"""Centroid splits of a tree decomposition (the chordal-graph paper, Theorem 1 and Claim 3)."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass

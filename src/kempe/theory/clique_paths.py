@@ -1,4 +1,4 @@
-"""A path decomposition of a chordal graph whose bags are unions of few cliques (Claim 3)."""
+"""A path decomposition whose bags are unions of few cliques (chordal-graph paper, Claim 3)."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""Bounding one reversible chain's relaxation time by another's (Proposition 3, Corollary 1)."""
+"""Comparison of reversible chains' relaxation times.
+
+See Proposition 3 and Corollary 1 of the chordal-graph paper.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

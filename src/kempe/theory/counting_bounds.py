@@ -1,4 +1,6 @@
-"""The inequalities between numbers of list colorings (Lemmas 2 to 4, Corollary 2).
+"""Inequalities between numbers of list colorings.
+
+They are Lemmas 2 to 4 and Corollary 2 of the chordal-graph paper.
 
 The true ratios come from `kempe.count`, so they reach any graph that it counts exactly.
 """

@@ -1,4 +1,4 @@
-"""Coupling times: of the Kempe chain on a chordal graph (Lemma 9), and of single-site chains."""
+"""Coupling times of Kempe dynamics (chordal-graph paper, Lemma 9) and of single-site chains."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""Both sides of the entropy factorization (Fact 5.4 to Proposition 5.9) for a given function."""
+"""Both sides of the entropy factorization, for a given function.
+
+See Fact 5.4 to Proposition 5.9 of the random-graph paper.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Iterable

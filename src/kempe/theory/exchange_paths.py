@@ -1,4 +1,7 @@
-"""Single-site paths that carry out a Kempe exchange, and their congestion (Lemma 8)."""
+"""Canonical paths of single-site moves for a Kempe exchange, and their congestion.
+
+See Lemma 8 of the chordal-graph paper.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass

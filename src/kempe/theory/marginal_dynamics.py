@@ -1,4 +1,7 @@
-"""From the marginal chain on U back to Glauber dynamics (section 5.5), exactly on a small graph."""
+"""Compare the marginal chain on U with Glauber dynamics, exactly, on a small graph.
+
+See section 5.5 of the random-graph paper.
+"""
 
 import math
 from collections.abc import Iterable

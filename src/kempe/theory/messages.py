@@ -1,4 +1,7 @@
-"""The message of equation (2) on trees of good and bad nodes (sections 4.2 to 4.4)."""
+"""The tree recursion's message, on trees of good and bad nodes.
+
+See equation (2) and sections 4.2 to 4.4 of the random-graph paper.
+"""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence

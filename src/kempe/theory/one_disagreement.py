@@ -1,4 +1,4 @@
-"""The recursive coupling of section 4.1, as an exact joint law."""
+"""The recursive coupling of the random-graph paper's section 4.1, as an exact joint law."""
 
 from dataclasses import dataclass
 from typing import Any, Unpack

@@ -1,4 +1,4 @@
-"""Projection and restriction for a partition of the colorings (Proposition 2)."""
+"""Projection and restriction chains for a partition (the chordal-graph paper, Proposition 2)."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -80,7 +80,9 @@ def projection(
     blocks: VertexSets = None,
     **model: Unpack[Model],
 ) -> Projection:
-    """Decompose a chain into a projection chain and restriction chains (Proposition 2).
+    """Decompose a chain into a projection chain and restriction chains.
+
+    This is Proposition 2 of the chordal-graph paper.
 
     The chain is the random scan of the dynamics. The limits are those of `transition_matrix`, and
     10⁴ parts.

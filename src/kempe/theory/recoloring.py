@@ -1,4 +1,7 @@
-"""Paths of single recolorings (Lemma 5.1), and extending a coloring (Proposition 5.11)."""
+"""Paths of single recolorings, and extending a coloring.
+
+See Lemma 5.1 and Proposition 5.11 of the random-graph paper.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

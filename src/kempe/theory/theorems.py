@@ -1,4 +1,4 @@
-"""The centroid recursion, and the bounds of Theorems 1 to 3 as natural logarithms.
+"""The chordal-graph paper's centroid recursion, and its Theorems 1 to 3, in logarithms.
 
 The true values stand beside them where the graph has at most 2·10⁴ colorings.
 """
@@ -155,7 +155,7 @@ def chordal_bounds(graph: Any, colors: Colors) -> TimeBounds:
 
 
 def kempe_bounds(graph: Any, colors: Colors) -> TimeBounds:
-    """Theorem 3, for the Kempe chain on a chordal graph with q ≥ ω, sharpened.
+    """Theorem 3 of the chordal-graph paper, sharpened: Kempe dynamics on a chordal graph, q ≥ ω.
 
     τ_rel ≤ nq/(q − ω + 1), and that times ln 4n bounds the mixing time; the paper has 4ωn².
 

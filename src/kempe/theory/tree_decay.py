@@ -1,4 +1,7 @@
-"""Strong spatial mixing and total influence decay on trees, beside Proposition 4.3."""
+"""Strong spatial mixing and total influence decay on trees.
+
+They are compared with Proposition 4.3 of the random-graph paper.
+"""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,7 @@
-"""Removing one vertex: good pairs of colors and the intermediate chain (Lemmas 1 and 5 to 7)."""
+"""Removing one vertex: good pairs of colors, and the intermediate chain.
+
+See Lemmas 1 and 5 to 7 of the chordal-graph paper.
+"""
 
 from dataclasses import dataclass, field
 from math import inf, log

@@ -1,1 +1,1 @@
-"""Chains under quotas. They may break them at a price, and are seen only while they meet them."""
+"""Penalty chains, which may violate the rules at an energy cost. Only valid states are recorded."""

@@ -1,4 +1,4 @@
-"""The chains of annealing under rules, which harden with beta as the edges do."""
+"""Chains for annealing under rules, in which the penalties grow with beta as the couplings do."""
 
 import math
 
@@ -11,9 +11,9 @@ from kempe.typing import Array
 
 
 class CoolingChains(PenaltyChains):
-    """Chains that are watched at every step, whether they keep the rules or not.
+    """Penalty chains for annealing, whose states count whether or not they keep the rules.
 
-    Their energy includes the penalty, at the one price of all `settings`.
+    Their energy includes the penalty, at the price that all `settings` share.
     """
 
     lanes = 1

@@ -1,4 +1,4 @@
-"""The penalty chain, as the diagnosis starts, runs and watches it."""
+"""The penalty chain as a `Dynamics`, so that a pilot can start, run and diagnose it."""
 
 from functools import cached_property
 
@@ -21,7 +21,7 @@ _PASS_WORK = 1e5
 
 
 class PenaltyDynamics(Dynamics):
-    """With `everywhere` every vertex gets Kempe moves, which `hubs` get in any case."""
+    """The penalty chain. `hubs` get Kempe moves, and with `everywhere` all vertices do."""
 
     def __init__(self, problem: Problem, hubs: Array, everywhere: bool) -> None:
         self.problem, self.everywhere = problem, everywhere
@@ -79,9 +79,10 @@ class PenaltyDynamics(Dynamics):
         return (chains.work - before) / chains.chains + rounds * self._overhead(chains.chains)
 
     def observables(self, chains: Engine) -> Array:
-        """The energy, and how many vertices of some sets of like vertices have some colors.
+        """The energy, and counts of colors within sets of similar vertices.
 
-        Like vertices trade freely, so no single one shows whether their table of counts mixes.
+        Similar vertices exchange colors freely, so single vertices can decorrelate while these
+        counts do not.
         """
         (members, sets, colors), q = self._watched, self.problem.q
         cells = (sets * q + row for row in chains.read(members))
@@ -92,7 +93,7 @@ class PenaltyDynamics(Dynamics):
 
     @cached_property
     def _watched(self) -> tuple[Array, Array, Array]:
-        """Random sets of vertices to count colors in, such as the women of one site.
+        """Random intersections of strata in which to count colors, such as one site's women.
 
         Each has the vertices that share their scopes with a random one in two or more rules.
         Return their members, the number of each member's set, and the codes set * q + color.

@@ -1,8 +1,9 @@
-"""Chains that may break the rules at a price, and the chain that they induce on valid colorings.
+"""Chains that penalize violations of the rules, and the induced chain on valid colorings.
 
-Their law is the model's without rules, times a factor that is positive, and 1 where all rules are
-kept. So if the moves connect all colorings, the visits to the valid ones are an irreducible chain
-with the law wanted. Time must be counted in visits: the first after a fixed time is biased.
+Their stationary law is the model's without rules, times a positive factor that is 1 where all rules
+hold. So if the moves connect all colorings, the visits to valid ones form an irreducible chain with
+the target law. Time must be counted in visits, since the first valid state after a fixed time is
+biased.
 """
 
 import math
@@ -43,7 +44,7 @@ _CACHE_MISSES = [1e5, 3e6], [0, 200]
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """How a pass is run.
+    """The tuned parameters of one pass of the penalty chain.
 
     `price` is paid for each unit of distance from a bound or a gap. `mix` has the chance of each
     kind of move. About `share` of the steps end with every rule kept. A round gives it `sweeps`
@@ -117,7 +118,7 @@ def shortfalls(problem: Problem, rows: Array) -> Array:
 
 
 class PenaltyChains(Engine):
-    """A chain at each of `colorings`, which must keep the lists and the hard edges.
+    """Penalty chains, started at `colorings`, which must keep the lists and the hard edges.
 
     Their sweep is a round: a pass with each of `settings`, from a valid coloring to another.
     The penalty is multiplied by `strictness`, and the couplings by `beta`.
@@ -175,10 +176,11 @@ class PenaltyChains(Engine):
                 self.visit(setting, runtime)
 
     def visit(self, setting: Setting, runtime: Runtime) -> float:
-        """Run valid chains for as many visits as the sweeps bring on average. Return their share.
+        """Advance valid chains by a fixed number of visits to valid colorings.
 
-        A chain that takes too long is put back. That keeps the law, because the pass is reversible
-        and its reverse is just as long.
+        It returns the fraction of steps that were such visits. A chain that takes too long is reset
+        to its start. That preserves the law, because the pass is reversible and its reverse is
+        equally long.
         """
         before = tuple(array.copy() for array in self.state)
         # With no bound on the patience, no path between two valid colorings is too long.
@@ -193,7 +195,10 @@ class PenaltyChains(Engine):
     def walk(
         self, setting: Setting, sweeps: float, runtime: Runtime, visits: float = _ENDLESS
     ) -> float:
-        """Run for `sweeps`, or until `visits` for each vertex. Return the share of visits."""
+        """Run for `sweeps`, or until `visits` valid states for each vertex.
+
+        It returns the fraction of steps that ended in a valid coloring.
+        """
         problem, route, each = self.problem, setting.route, step_costs(self.problem)
         prices = Prices(setting.price * route.factors, float(setting.price), self.strictness)
         sums, blocks = _model(problem)

@@ -60,7 +60,7 @@ def heavy_vertices(problem: Problem) -> Array:
 
 
 def misses_per_hit(problem: Problem) -> float:
-    """About how many trades miss the narrow bounds on a sum of uneven loads for each that hits."""
+    """The rough number of exchanges that violate a narrow quota on loads for each that keeps it."""
     if (quotas := problem.quotas) is None or not quotas.loads.size:
         return 1.0
     loads = np.unique(quotas.loads)

@@ -44,7 +44,7 @@ _JUMP_OF_A_ROUND, _JUMP_OF_A_PASS, _SWEEPS = 0.5, 30, (0.5, 10)
 
 
 def temptation(problem: Problem) -> float:
-    """The most that a vertex under a rule can gain by its weights and its soft edges."""
+    """The most log weight that one vertex under a rule can gain from weights and soft edges."""
     gains = np.zeros(problem.n)
     if problem.has_weights:
         gains += np.ptp(problem.log_weights, axis=1)
@@ -55,7 +55,7 @@ def temptation(problem: Problem) -> float:
 
 
 def _first_setting(problem: Problem, route: Pass) -> Setting:
-    """A price at which rules seldom break, and equal chances for the moves that can be of use."""
+    """The starting point for tuning: a high penalty, and equal rates for the useful moves."""
     has_edges, is_first = problem.hard.graph.m > 0, route is passes_of(problem)[0]
     mix = np.array([is_first or has_edges, problem.has_sums, has_edges, has_edges], float)
     mix = np.eye(4)[0] if route.worm else mix / mix.sum()
@@ -82,7 +82,7 @@ def repaired(
 
 
 def _repair_settings(problem: Problem) -> Iterator[Setting]:
-    """Rounds at each of the prices in turn, twice as many whenever the list starts again."""
+    """Yield rounds at each penalty in turn, doubling their number after each cycle."""
     settings = [_first_setting(problem, route) for route in passes_of(problem)]
     # Recolorings are the quickest way to mend the sizes of the classes.
     yield from [replace(settings[0], price=3 * settings[0].price, mix=np.eye(4)[0])] * 6
@@ -120,7 +120,7 @@ def tuned(
 
 
 class _Trials:
-    """Short runs that measure how far a setting takes a chain for each unit of work."""
+    """Short runs that measure a setting's squared jump distance for each unit of work."""
 
     def __init__(self, chains: PenaltyChains, limit: float, runtime: Runtime) -> None:
         n, q = chains.problem.n, chains.problem.q
@@ -132,7 +132,7 @@ class _Trials:
         self._sweeps, self._most = steps / copies / n, _MOST_REPEATS * steps * chains.step_work
 
     def best(self, route: Pass) -> tuple[Setting, float]:
-        """A good setting and its speed: first the price, then the mix, then the price again."""
+        """Tune the penalty, then the mix of moves, then the penalty. Return a setting and speed."""
         problem = self._chains.problem
         first = replace(_first_setting(problem, route), sweeps=self._sweeps)
         setting, speed = self._descend(first)
@@ -150,14 +150,14 @@ class _Trials:
         return self._descend(replace(setting, price=price, mix=mix / mix.sum()))
 
     def exploring(self, setting: Setting) -> Setting:
-        """The setting with more recolorings, at a price that makes excursions common."""
+        """The setting with more recolorings, and a penalty so low that violations are common."""
         setting = replace(setting, mix=(setting.mix + np.eye(4)[0]) / 2)
         while setting.share > _MANY_VISITS and setting.price > _LEAST_PRICE:
             setting = self.measured(replace(setting, price=setting.price * _PRICE_STEP))[0]
         return setting
 
     def _descend(self, setting: Setting) -> tuple[Setting, float]:
-        """The lowest price, from this one down, at which the chain is about as quick as at any."""
+        """The lowest penalty, from the setting's down, at which the chain is near its top speed."""
         best, fastest = (setting, 0.0), 0.0
         while setting.price > _LEAST_PRICE:
             setting, speed = self.measured(setting)
@@ -188,7 +188,10 @@ class _Trials:
 
 
 def _squared_jump(problem: Problem, before: Array, after: Array) -> float:
-    """Half the squared distance between the tables of the load of each kind in each color."""
+    """The squared jump distance between two states, ignoring swaps of exchangeable vertices.
+
+    It is half the squared distance between their tables of load by kind of vertex and by color.
+    """
     rows, vertices = np.nonzero(before != after)
     codes = (rows * problem.n + kinds_of(problem)[vertices]) * problem.q
     cells = np.concatenate([codes + colors[rows, vertices] for colors in (before, after)])

@@ -33,7 +33,7 @@ def check(claim: Claim[object], evidence: Evidence) -> None:
 
 
 def is_convincing(log_odds: float, tests: int) -> bool:
-    """Whether the odds, for the best of so many tests, are too high to be chance."""
+    """Whether the log odds are significant, after a Bonferroni correction for `tests` tests."""
     return log_odds >= math.log(thresholds.CONVINCING * tests)
 
 
@@ -46,7 +46,10 @@ def lead(first: Weights, second: Weights) -> float:
 
 
 class Cells:
-    """What one trial says of each cell's weight."""
+    """Importance-sampling estimates, from one trial, of the total weight of each cell.
+
+    A cell is a set of colorings that is invariant under renaming, as the module defines it.
+    """
 
     def __init__(self, problem: Problem, trial: Trial) -> None:
         self.logs, rows = trial.weights.logs[:_MOST_RUNS], trial.rows[:_MOST_RUNS]
@@ -64,7 +67,7 @@ class Cells:
 
     @cached_property
     def log_ceilings(self) -> Array:
-        """What each cell's weight is almost surely below, unless these runs lost a phase."""
+        """An upper confidence bound on each cell's log weight, if the runs missed no phase."""
         scale, runs = self.logs.max(), len(self.logs)
         weights = np.exp(self.logs - scale).astype(np.float32)
         mean, square = np.array([weights, weights**2]) @ self.members / runs
@@ -74,10 +77,10 @@ class Cells:
         return scale + np.log(mean + margin, dtype=float)
 
     def log_odds_above(self, other: "Cells") -> Array:
-        """For each cell, the evidence that it is heavier than the other trial's ceiling.
+        """For each cell, a log e-value for its weight exceeding the other trial's upper bound.
 
-        It is the logarithm of the capital after betting so on each run. Were the ceiling right,
-        the capital would reach k with a chance of at most 1/k, however heavy the weights' tail.
+        This is testing by betting, averaged over a few stakes. If the bound holds, the e-value
+        reaches k with probability at most 1/k, however heavy the tail of the importance weights is.
         """
         odds, ceilings = np.zeros(self.members.shape[1]), other.log_ceilings
         if self.logs.max() == -math.inf:

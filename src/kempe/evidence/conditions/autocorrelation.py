@@ -1,7 +1,7 @@
-"""A run is many autocorrelation times long: the times for which a chain agrees with its own past.
+"""Autocorrelation functions and exponential autocorrelation times of categorical statistics.
 
-The baseline is the agreement between different chains, so a chain that is stuck where the others
-are not stays correlated forever.
+The correlation at a lag is how often a chain agrees with its own past, beyond the agreement between
+different chains. So a chain that is stuck apart from the others never decorrelates.
 """
 
 from collections.abc import Iterator
@@ -75,7 +75,7 @@ class Autocorrelation:
         return times
 
     def _estimates(self) -> Iterator[tuple[int, Array, Array, Array]]:
-        """Each lag, its correlations, their standard errors, and the most that can be resolved."""
+        """Yield each lag, its correlations, their errors, and the largest resolvable value."""
         for lag in self.lags:
             pairs = (len(self._traces) - lag) * self._pooled_chains
             error = np.sqrt(2 * (1 - self._baseline) / (self._scale * pairs)) + 1 / pairs
@@ -88,7 +88,10 @@ def relaxation_times(traces: Array) -> Array:
 
 
 def indicators(values: Array) -> Array:
-    """Numbers (snapshots, chains, k), as the sides of their quartiles that they are on."""
+    """Turn numeric traces (snapshots, chains, k) into indicators of exceeding each quartile.
+
+    One more indicator marks the values below the first quartile.
+    """
     late = np.sort(np.concatenate(values[len(values) // 2 :]), axis=0)
     quartiles = late[len(late) * np.arange(1, 4) // 4]
     return np.dstack([*(values > level for level in quartiles), values < quartiles[0]])

@@ -1,8 +1,9 @@
-"""No single hidden proper coloring could outweigh the answer.
+"""Check that Z is not dominated by a proper coloring that annealing cannot find.
 
-With soft edges, a proper coloring brings all its renamings and their excitations. If those could
-rival the Z that cooling finds, the answer depends on whether one exists. Below the Kesten–Stigum
-threshold cooling would not find it, so a search must find one or rule it out.
+With soft edges, a proper coloring contributes to Z with all its renamings and their low-energy
+excitations. If that could rival the Z found by annealing, the answer depends on whether such a
+coloring exists. Below the Kesten–Stigum threshold annealing would not find it, so a search must
+find one or rule it out.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Hot and cold starts agree with the answer.
+"""Check for metastability, by comparing chains from hot and cold starts with the answer.
 
 At a first-order transition both phases are locally stable, so a run stays in the one it began in.
 Chains from ground states, and chains cooled from infinite temperature, must reach the energies of
@@ -36,7 +36,7 @@ _COPIES, _TALLIED_SWEEPS = 16, 32
 def check(
     claim: Claim[object], evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime
 ) -> None:
-    """Raise ChecksFailedError if a start stays in a phase that the answer lacks."""
+    """Raise ChecksFailedError if a chain stays in a phase that the answer does not cover."""
     problem = evidence.problem
     if problem.is_uniform or total_correlation(problem).max() < 1:
         return
@@ -106,7 +106,7 @@ def _relax(
     limit: float,
     runtime: Runtime,
 ) -> tuple[Array, Array]:
-    """Where chains from the starts ended, and whether each was apart at every look."""
+    """Run chains from `starts`. Return their states, and whether `is_apart` held at every check."""
     if not (stuck := is_apart(starts)).any():
         return starts, stuck
     chains = dynamics.start(starts, key, limit, runtime)

@@ -1,4 +1,4 @@
-"""The importance weights of independent runs vary little, and their tail is light."""
+"""Diagnostics of importance weights: their variance, and Hill's estimate of their tail index."""
 
 import math
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _SHORTEST_TAIL, _SIGHTINGS = 5, 6
 
 
 class Weights:
-    """The weights W of independent runs, given as ln W. A dead run has -inf.
+    """The importance weights W of independent runs, given as ln W. A run with W = 0 has -inf.
 
     >>> round(math.exp(Weights(np.log([1.0, 2.0, 6.0])).log_mean), 6)
     3.0
@@ -39,7 +39,7 @@ class Weights:
 
     @cached_property
     def relative_variance(self) -> float:
-        """Var W / (E W)², with one more run that is off by 100%: rare ones may be unseen."""
+        """Var W / (E W)², with one pseudo-observation that is off by 100%, for unseen rare runs."""
         if not self.alive.size:
             return math.inf
         squares = np.square(np.expm1(self.logs - self.log_mean)).sum()
@@ -52,14 +52,18 @@ class Weights:
 
     @cached_property
     def spread(self) -> float:
-        """Like the relative variance, but it goes on growing when a few runs carry the mean."""
+        """The variance of ln W among the runs with W > 0, plus the odds of W = 0.
+
+        It is close to the relative variance when small, but keeps growing when a few runs dominate
+        the mean.
+        """
         if self.alive.size < 2:
             return math.inf
         return float(self.alive.var(ddof=1)) + self.runs / self.alive.size - 1
 
     @cached_property
     def lower_bound(self) -> float:
-        """A figure that ln Z almost surely exceeds, however heavy the tail."""
+        """A lower confidence bound on ln Z that holds however heavy the weights' tail is."""
         # Markov's inequality, and E ln W ≤ ln E W.
         by_mean = self.log_mean - math.log(CONVINCING)
         if self.alive.size < self.runs:
@@ -69,7 +73,7 @@ class Weights:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """An interval for ln Z that chance alone all but never misses."""
+        """A conservative confidence interval for ln Z, 1.5 times as wide as the 95% interval."""
         return self.log_mean - 1.5 * self.half_width, self.log_mean + 1.5 * self.half_width
 
     @property
@@ -81,13 +85,14 @@ class Weights:
         return self.tail_index > HEAVY_TAIL
 
     def contradict(self, lower_bound: float) -> bool:
-        """Whether these runs have missed much of what others found."""
+        """Whether the upper confidence limit of ln Z lies below a lower bound from other runs."""
         return self.bounds[1] < lower_bound
 
     def dilution(self, runs: int) -> float:
-        """The factor for the particles at which `runs` new runs do not overlook the heaviest here.
+        """The factor by which to multiply the particles, given the largest weight seen here.
 
-        They would either meet its like several times, or feel it little.
+        With that many, `runs` new runs either meet such an outlier several times or are little
+        affected by it.
         """
         if not self.alive.size:
             return 1.0
@@ -132,7 +137,7 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Complete runs of one setting, with their colors at the vertices that are compared."""
+    """A batch of complete runs of one setting: their weights, and their colors at some vertices."""
 
     setting: Any
     weights: Weights

@@ -1,7 +1,8 @@
-"""The chain is irreducible on the scale of its run. A reducible one settles on the wrong law.
+"""Check that a chain is irreducible in practice, given which events occurred in its run.
 
-A soft edge that never clashed was hard for that run, and a light color that a vertex never took was
-missing from its list. A theorem must connect the colorings of that problem too.
+A soft edge that never clashed acted as a hard edge, and a color of low weight that a vertex never
+took acted as if it were not in the list. A theorem must show that the moves connect the colorings
+of that more constrained problem too.
 """
 
 import math
@@ -38,7 +39,11 @@ def check(claim: Claim[object], problem: Problem) -> None:
 
 
 def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
-    """The hard problem that the rows kept, less its fixed vertices. None if nothing is cold."""
+    """The hard problem that the run effectively sampled, without its fixed vertices.
+
+    Strong edges that never clash in `rows` become hard, and colors far lighter than any seen are
+    removed. It returns None if there are no such edges or colors.
+    """
     graph, costs = problem.graph, problem.clash_costs
     cold = np.flatnonzero((costs > COLD_COST) & (costs < math.inf))
     for row in rows:
@@ -73,7 +78,7 @@ def _without_fixed_vertices(hard: Problem) -> Problem:
 
 @fact
 def single_site_proof(problem: Problem) -> str | None:
-    """Why single-site moves connect all colorings, if a theorem says so."""
+    """The reason why Glauber dynamics is irreducible, or None if no theorem applies."""
     if not problem.hard.graph.m:
         return "every edge is soft" if problem.has_soft_edges else "there are no edges"
     if slack_order(_without_fixed_vertices(problem.hard.without_rules), 2) is None:
@@ -83,7 +88,7 @@ def single_site_proof(problem: Problem) -> str | None:
 
 @fact
 def kempe_proof(problem: Problem) -> str | None:
-    """Why Kempe moves connect all colorings, if a theorem says so."""
+    """The reason why Kempe dynamics is irreducible, or None if no theorem applies."""
     if problem.has_lists or not problem.hard.graph.m:
         return single_site_proof(problem)
     if not problem.is_uniform:

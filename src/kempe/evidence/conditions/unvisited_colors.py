@@ -1,8 +1,8 @@
-"""A color that a slow vertex never took is weighed, by a trial start in that color.
+"""Check the colors that a slow vertex never took, by starting test chains in them.
 
-A vertex that keeps to one class of colors in every run shows no autocorrelation, whether the other
-classes are rare or only hard to reach. A chain that is started in one and leaves it shows it to be
-light. One that stays has found colorings that the answer lacks.
+A vertex that stays in one class of colors in every run shows no autocorrelation, whether the other
+classes are improbable or only hard to reach. If a chain started in such a class leaves it, the
+class has little weight. If it stays, it has found colorings that the answer lacks.
 """
 
 from contextlib import suppress

@@ -1,7 +1,8 @@
-"""The one diagnosis loop: it judges a chain's convergence, and measures its relaxation time.
+"""Diagnose a Markov chain's convergence, and estimate its relaxation time, by a pilot run.
 
-It runs chains from overdispersed starts in stages of growing length. Each traces the vertices that
-the one before found slowest. It ends when a stage has lasted many of their autocorrelation times.
+Chains run from overdispersed starts in stages of growing length. Each stage traces the vertices
+that were slowest in the previous one. The pilot ends when a stage has lasted many of their
+autocorrelation times.
 """
 
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ _SLOW = 8.0
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A row is `rounds` rounds of the dynamics from one of `starts`, where the pilot ended."""
+    """The pilot's result: each sample needs `rounds` rounds from one of its final `starts`."""
 
     dynamics: Dynamics
     starts: Array
@@ -79,7 +80,10 @@ def diagnose(
     runtime: Runtime,
     starts: Array | None = None,
 ) -> Diagnosis:
-    """Measure the chain, or raise TooExpensiveError once the pilot and `size` rows cannot fit."""
+    """Run the pilot, and return the chain's relaxation time and the rounds for each sample.
+
+    It raises TooExpensiveError once the pilot and `size` samples cannot fit within `limit`.
+    """
     runtime.begin("measuring the chain")
     problem, rng = dynamics.problem, np.random.default_rng(key)
     if starts is None:
@@ -122,7 +126,10 @@ def diagnose(
 
 
 def valid_starts(dynamics: Dynamics, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """A pilot's starts. One that cannot be made to keep the rules shows that the chain sticks."""
+    """Overdispersed valid starts.
+
+    Raise TooExpensiveError if one cannot be made to keep the rules.
+    """
     starts = unlike_starts(dynamics.problem, chain_count(dynamics), key, limit, runtime)
     starts, valid = dynamics.repaired(starts, None, subkey(key, 8), limit / 20, runtime)
     if not valid.any():

@@ -19,7 +19,7 @@ ROWS_AT_ONCE = 64
 
 
 def chain_count(dynamics: Dynamics) -> int:
-    """The pilot's chains: many where they are cheap."""
+    """The number of chains in the pilot, which is larger where a round is cheap."""
     table = _CHAINS_WITHOUT_LANES if dynamics.problem.has_rules else _CHAINS_BY_ROUND_WORK
     affordable = next(
         chains for chains, work in table if chains * dynamics.round_work(chains) <= work
@@ -28,7 +28,7 @@ def chain_count(dynamics: Dynamics) -> int:
 
 
 def rounds_per_row(n: int, relaxation: float, eps: float) -> int:
-    """The rounds after which all n vertices have forgotten a start, but for a chance of `eps`."""
+    """The rounds for one sample: a safety margin times `relaxation` times ln(n / eps)."""
     return math.ceil(thresholds.ROW_MARGIN * relaxation * math.log(max(n, 2) / eps))
 
 
@@ -48,7 +48,10 @@ def forecast(dynamics: Dynamics, size: int, eps: float) -> float:
 
 
 def _hub_pull(dynamics: Dynamics) -> float:
-    """The rounds that the two largest hubs may need to part, against common neighbors."""
+    """A heuristic for the relaxation time, in rounds, that the two largest hubs add.
+
+    Their common neighbors favor giving both the same color, which slows the chain.
+    """
     graph, hubs = dynamics.problem.graph, dynamics.hubs
     if hubs.size < 2:
         return 0.0

@@ -11,7 +11,7 @@ NO_PAIRS = np.empty((2, 0), np.int64)
 
 
 class Observer:
-    """Reads the colors of some vertices, and things about them that no renaming changes.
+    """Computes the statistics that a pilot traces: colors, and invariants under renaming.
 
     Kempe moves can rename the colors of a region that is stuck. They cannot hide how many colors
     the neighbors of each of `centers` have, whether each of `pairs` (2, k) shares a color, or

@@ -35,7 +35,10 @@ class Watch:
 
 @dataclass(frozen=True)
 class Stage:
-    """Times are in rounds. `staleness` has an entry for every vertex."""
+    """The measurements of one stage of a pilot. Times are in rounds.
+
+    `staleness` has an entry for every vertex, which is high where it decorrelates slowly.
+    """
 
     rounds: int
     # For each chain.
@@ -59,13 +62,13 @@ class Stage:
 
 
 def whole_snapshots(rounds: float) -> int:
-    """The next length that a stage can have."""
+    """Round a stage's length up, so that its snapshots are evenly spaced."""
     unit = _SCREENINGS if rounds <= SNAPSHOTS else SNAPSHOTS
     return unit * math.ceil(rounds / unit)
 
 
 class _Screen:
-    """Compares a few looks at many statistics, each with the look before."""
+    """A cheap test for autocorrelation, which compares each of a few snapshots with the last."""
 
     def __init__(self, statistics: int) -> None:
         self.excess, self.still = np.zeros(statistics, np.int16), np.ones(statistics, bool)
@@ -194,7 +197,7 @@ def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
 
 
 def watch_list(problem: Problem, stage: Stage, rng: np.random.Generator) -> Watch:
-    """The stalest vertices and ties, the vertices with the least freedom, and some at random."""
+    """Choose what to trace: slow vertices and pairs, the most constrained, and some at random."""
     if problem.n <= TRACED_VERTICES + _TIGHTEST + _AT_RANDOM:
         return Watch(np.arange(problem.n), stage.ties)
     # It lies between 0 and 1/2, so it only breaks ties in staleness.

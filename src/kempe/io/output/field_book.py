@@ -1,4 +1,4 @@
-"""The sheets that make a workbook fit to be handed on: the layout, the balance and the record."""
+"""The extra sheets of a field book: the layout, the balance, and how the design was drawn."""
 
 import colorsys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ _SIDES = {"top": (-1, 0), "bottom": (1, 0), "left": (0, -1), "right": (0, 1)}
 def layout_rows(
     grid: Grid, colorings: Iterable[Array], size: int, palette: Sequence[Hashable]
 ) -> Iterator[list[Any]]:
-    """Colorings as they lie, under the columns' names, with a blank row between two."""
+    """The rows that show colorings as grids, with column names and a blank row between two."""
     for number, coloring in enumerate(colorings):
         yield from [[]] * (number > 0)
         yield [f"sample {number}" if size > 1 else None, *grid.column_names]

@@ -116,7 +116,7 @@ def write_layout(
     *,
     record: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write colorings of a grid or plate as they lie.
+    """Write colorings of a grid or plate in its own rows and columns.
 
     The columns' names are on top, and the rows' on the left. A blank row parts two samples. In a
     workbook the cells are colored, the blocks are outlined, and the sheets of `write_samples`

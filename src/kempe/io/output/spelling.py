@@ -1,4 +1,4 @@
-"""Turning arrays of positions into lines of text, without a Python step for each line."""
+"""Format arrays of indices as lines of text, with vectorized operations."""
 
 import json
 import math

@@ -83,7 +83,7 @@ def _time_format(value: Any) -> str | None:
 
 
 def _write_cell(sheet: Any, place: tuple[int, int], value: Any, format: Any) -> int:
-    """Returns XlsxWriter's code, which is 0 on success."""
+    """Write one cell according to its type. Return XlsxWriter's code, which is 0 on success."""
     if isinstance(value, bool):
         return sheet.write_boolean(*place, value, format)
     # A longer number would lose digits.

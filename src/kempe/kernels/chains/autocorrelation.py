@@ -1,4 +1,4 @@
-"""Statistics for the convergence checks."""
+"""Counts of changes along traces, and other statistics for the convergence diagnostics."""
 
 import numpy as np
 

@@ -108,7 +108,7 @@ def split_rows(indptr: Array, indices: Array, place: Array, blocks: BlockRows) -
 def _draw_until_proper(
     start: int, stop: int, blocks: BlockRows, lists: Array, q: int, key: Word, colors: Array
 ) -> None:
-    """Give each member a color that no outside neighbor has; start over after a clash inside."""
+    """Resample a block by rejection: avoid outside neighbors' colors, restart at an inner clash."""
     _, members, inner_indptr, inner, outer_indptr, outer = blocks
     index, counter = start, 0
     while index < stop:

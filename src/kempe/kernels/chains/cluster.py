@@ -106,7 +106,7 @@ def _sum_gains(
     first: int,
     second: int,
 ) -> None:
-    """The logarithm of each swap's ratio of weights: -inf if it breaks a list."""
+    """Compute each cluster's log weight ratio for a swap, which is -inf if it breaks a list."""
     for index in range(count):
         vertex = scratch.members[index]
         old, new = (first, second) if scratch.marks[vertex] == _FIRST else (second, first)

@@ -31,7 +31,7 @@ class QuotaArrays(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """The steps from `start` to `stop`, and their rule."""
+    """The range of steps, `start` to `stop`, and the options of their update rule."""
 
     start: int
     stop: int
@@ -78,7 +78,7 @@ def exchange(
     steps: Steps,
     sums: Array,
 ) -> None:
-    """Advance each chain of the batch. `sums` is room for the load of each color."""
+    """Advance each chain by Kawasaki steps. `sums` is scratch space for each color's load."""
     n = graph.indptr.size - 1
     for unit in range(batch.state.shape[0]):
         colors, chain = batch.state[unit], batch.first + unit

@@ -1,4 +1,4 @@
-"""Growing a coloring of low energy."""
+"""Greedy construction of a low-energy coloring."""
 
 import math
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _UNSEEN, _WAITING, _COLORED = range(3)
 
 
 class Growth(NamedTuple):
-    """How one coloring grows."""
+    """The parameters of one greedy low-energy coloring: its roots, color biases and noise."""
 
     # Every vertex, in the order in which they may become roots.
     roots: Array
@@ -51,7 +51,7 @@ def grow_coloring(
     queue: Array,
     costs: Array,
 ) -> None:
-    """Give each vertex in turn its cheapest color beside those colored so far, clash or not.
+    """Give each vertex in turn the color of least energy given those so far, allowing clashes.
 
     `marks` is n zeros, `queue` has room for n vertices, and `costs` for q floats.
     """

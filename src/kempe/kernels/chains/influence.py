@@ -1,4 +1,4 @@
-"""The recursion of the influence certificate."""
+"""One sweep of the Dobrushin influence recursion, which bounds the distance to stationarity."""
 
 from kempe.kernels.jit import kernel
 from kempe.typing import Array

@@ -11,7 +11,7 @@ from kempe.typing import Array
 
 @inline
 def size_limit(reach: float, n: int, key: Word, counter: int) -> int:
-    """A limit that a chain of s vertices is within with probability min(1, reach / s)."""
+    """A random size limit, which a Kempe chain of size s meets with chance min(1, reach / s)."""
     return int(min(n, reach / (1.0 - uniform(key, counter))))
 
 

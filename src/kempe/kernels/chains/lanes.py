@@ -34,7 +34,7 @@ def _emit_bits(keys: Vector, counters: Vector) -> Vector:
 
 
 def emit_digits(keys: Vector, time: Any) -> Vector:
-    """One digit for each of the chains of these keys."""
+    """Emit 16 random bits (a digit) for each of the chains of these keys."""
     counters = Vector.splat(keys.builder, keys.builder.mul(time, I64(GAMMA)), keys.lanes)
     return _emit_bits(keys, counters).reinterpreted(DIGIT_BITS)
 
@@ -70,7 +70,7 @@ def fold_neighbors(
 
 
 def pick_bits(candidates: Vector, digits: Vector) -> tuple[Vector, Vector]:
-    """The bit that `draw_rank` picks in each lane, and the lanes whose digit does not decide it."""
+    """Pick a uniform set bit in each lane, and mark the lanes that need more random bits."""
     count = candidates.popcount().resized(DIGIT_BITS)
     rank = digits.multiply_high(count).resized(8)
     return _isolate_bit(candidates, rank), (digits * count).compare(">", ~count + 1)

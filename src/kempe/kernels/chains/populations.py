@@ -1,4 +1,4 @@
-"""Measuring and resampling chains where they lie, as `state[unit, v, lane]`."""
+"""Measure and resample a population of chains in place, in the layout `state[unit, v, lane]`."""
 
 from typing import Any
 

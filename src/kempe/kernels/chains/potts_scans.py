@@ -62,7 +62,7 @@ def update_exactly(
     draw: tuple[Word, int, int],
     width: int,
 ) -> None:
-    """One step of one chain. `draw` is its key, its lane and the time."""
+    """Update one vertex of one chain in float64. `draw` is the chain's key, lane and time."""
     key, lane, time = draw
     metropolis = rule & METROPOLIS
     colors[vertex] = _exact_color(problem, factors, metropolis, colors, vertex, key, lane, time)
@@ -78,7 +78,10 @@ def update_quickly(
     draw: tuple[Word, int, int],
     width: int,
 ) -> None:
-    """The same, for heat-bath with q ≤ `width` ≤ 64. Rows of weights are padded to `width`."""
+    """Like `update_exactly`, but vectorized over colors, for heat-bath with q ≤ `width` ≤ 64.
+
+    Rows of weights are padded to `width`.
+    """
     key, lane, time = draw
     digit = bits(key, time) >> np.uint64(lane * DIGIT_BITS)
     allowed = list_word(problem.lists, problem.q, vertex, 0)

@@ -27,7 +27,7 @@ _REST = np.uint64(64 - DIGIT_BITS)
 
 
 class Factors(NamedTuple):
-    """What weighs an assignment, beyond the lists."""
+    """The Potts model's inverse temperature, couplings and log weights, as kernels take them."""
 
     # Positive and finite, so that its product with a coupling, or with 0, is never NaN.
     beta: float
@@ -50,7 +50,7 @@ def log_weight(factors: Factors, vertex: Word, color: Word) -> float:
 
 @inline
 def _random_fraction(key: Word, lane: int, time: int) -> Word:
-    """64 bits, which start with the chain's digit."""
+    """A uniform 64-bit fraction, whose first 16 bits are the digit that the vector code uses."""
     digit = bits(key, time) >> (np.uint64(lane) * _DIGIT)
     return (digit << _REST) | (bits(derive(key, lane), time) >> _DIGIT)
 
@@ -65,7 +65,7 @@ def as_float(fraction: Word) -> float:
 def _clash_sums(
     problem: ProblemArrays, factors: Factors, colors: Array, vertex: Word, first: int, second: int
 ) -> tuple[float, float]:
-    """The couplings to the neighbors of each of two colors."""
+    """The sums of the couplings to the neighbors of color `first`, and of color `second`."""
     slots = range(problem.indptr[np.uint64(vertex)], problem.indptr[np.uint64(vertex) + ONE])
     if not factors.couplings.size:
         firsts, seconds = 0, 0
@@ -91,7 +91,7 @@ def metropolis_color(
     lane: int,
     time: int,
 ) -> Word:
-    """A uniform color of the vertex's list, with the Metropolis chance; else its own."""
+    """A Metropolis update: propose a uniform color of the list, and return it or the old one."""
     fraction = _random_fraction(key, lane, time)
     count = np.uint64(list_size(problem.lists, problem.q, vertex))
     # The product's whole part picks the color, and the rest is a new uniform fraction.

@@ -34,7 +34,7 @@ _I8 = ir.IntType(8)
 
 
 class _Site:
-    """Emits the code that looks at one vertex, from the first four arguments of an intrinsic.
+    """Emits the LLVM code that reads one vertex, from the first four arguments of an intrinsic.
 
     They are the problem, its factors, the colors (a row of `lanes` for each vertex) and the
     vertex. Its vectors have `width` lanes.
@@ -109,7 +109,7 @@ class _Site:
             yield slot, self.colors_of(self._whole(self._indices.data, slot))
 
     def counts(self, *wanted: Vector, bits: int = 16) -> list[Vector]:
-        """For each vector of colors, the number of neighbors that have them."""
+        """For each vector of colors, each lane's number of neighbors of that color."""
         builder = self.builder
         # Given a constant 1, LLVM would make two instructions of each masked addition.
         one = self.splat(builder.zext(self._any(self._indices), I64), 8)
@@ -130,7 +130,7 @@ class _Site:
         return [total.get() for total in totals]
 
     def clash_sums(self, *wanted: Vector) -> list[Floats]:
-        """For each vector of colors, the couplings to the neighbors that have them."""
+        """For each vector of colors, each lane's sum of couplings to neighbors of that color."""
         builder, sums = self.builder, [Variable(self.floats(0, 64)) for _ in wanted]
         given, one = self._any(self._couplings), Variable(Floats.constant(builder, [1.0], 64))
         unit = builder.bitcast(one.address(), self._couplings.data.type)
@@ -228,7 +228,7 @@ def _uneven_chances(site: _Site, own: Vector, new: Vector) -> Floats:
 def _metropolis_row(
     site: _Site, digits: Vector, count: Any, powers: Any, uneven: bool
 ) -> tuple[Vector, Vector]:
-    """The new colors, and the lanes that are undecided."""
+    """Emit a Metropolis update in each lane. Return the new colors and the undecided lanes."""
     own, counts = site.colors_of(site.vertex), site.splat(count, DIGIT_BITS)
     new = _listed_colors(site, digits.multiply_high(counts).resized(8), count)
     # The fraction that decides acceptance lies from `low` up to `high`, unless that wraps around.
@@ -246,7 +246,7 @@ def _metropolis_row(
 
 
 def _heat_bath_row(site: _Site, digits: Vector, uneven: bool) -> tuple[Vector, Vector]:
-    """The new colors, and the lanes that are undecided."""
+    """Emit a heat-bath update in each lane. Return the new colors and the undecided lanes."""
     weight = _uneven_weights(site) if uneven else _even_weights(site)
     total, running = Variable(site.floats(0, 32)), Variable(site.floats(0, 32), COLORS_AT_ONCE)
     with counting(site.builder, I64(0), site.q) as color:

@@ -1,4 +1,4 @@
-"""Metropolis moves on colorings that may break bounded sums and gaps, at a price.
+"""Metropolis moves of the penalty chain, whose states may violate bounded sums and gaps.
 
 Every move exchanges two colors on a set of vertices: one vertex (a recoloring), two (a trade),
 the Kempe chains of either, or a heavy vertex and a block of light ones.
@@ -58,7 +58,7 @@ class Factors(NamedTuple):
 
 
 class Prices(NamedTuple):
-    """A coloring's weight is multiplied by exp(-strictness * penalty)."""
+    """The penalties for violated rules. A weight is multiplied by exp(-strictness * penalty)."""
 
     # For each scope, the penalty for each unit of distance from its bounds.
     scopes: Array
@@ -68,7 +68,7 @@ class Prices(NamedTuple):
 
 
 class Walkers(NamedTuple):
-    """A row or an entry for each chain."""
+    """The state and counters of the penalty chains, with a row or an entry for each chain."""
 
     colors: Array
     totals: Array
@@ -119,7 +119,7 @@ class Site(NamedTuple):
 
 
 class Bulks(NamedTuple):
-    """Each vertex's load in typical loads, and how many places a block trade may look at."""
+    """Each vertex's load relative to a typical one, and the search width of a block exchange."""
 
     sizes: Array
     affordable: float
@@ -161,7 +161,7 @@ def _propose(
     members: Array,
     key: Word,
 ) -> Move:
-    """A recoloring or a trade. `hard` says that all edges are. Its reverse is just as likely."""
+    """Propose a recoloring or an exchange, symmetrically. `hard` says that all edges are hard."""
     vertex = np.uint64(site.pool[site.place])
     members[0], old, count, checked = vertex, np.int64(colors[vertex]), 1, 0
     if kind & TRADE:
@@ -184,7 +184,7 @@ def _propose(
 
 @inline
 def _block_shape(bulks: Bulks, site: Site, q: int, key: Word) -> tuple[int, int]:
-    """For how many light vertices the step trades its own, if any, and among how many places."""
+    """The number of light vertices to exchange for this heavy one, or 0, and the search width."""
     bulk = bulks.sizes[site.pool[site.place]]
     if bulk < HEAVY:
         return 0, 0
@@ -198,7 +198,7 @@ def _block_shape(bulks: Bulks, site: Site, q: int, key: Word) -> tuple[int, int]
 def _with_block(
     move: Move, shape: Word, model: Word, colors: Array, site: Site, members: Array, key: Word
 ) -> Move:
-    """The recoloring, traded for a uniform set of the light vertices of its new color.
+    """Extend a recoloring to an exchange with a uniform set of light vertices of the new color.
 
     Of k among N, with M of the old color, the Hastings ratio is C(N, k) / C(M + k, k).
     `model` is the graph, the vertices' bulks, and whether any edge is hard.
@@ -235,7 +235,7 @@ def _grow(
     scratch: Scratch,
     stamp: int,
 ) -> tuple[int, int]:
-    """Stamp the move's vertices, and add those that hard edges draw in.
+    """Extend the move along hard edges to whole Kempe chains, and stamp their vertices.
 
     Return their number, or 0 if a list or `move.most` forbids it, and how many were looked at.
     """
@@ -506,7 +506,7 @@ def follow_worms(
     scratch: Scratch,
     key: Word,
 ) -> None:
-    """Like `scan_pools`, but each recoloring takes a vertex out of the color that the last filled.
+    """Worm updates: each recoloring takes a vertex out of the color that the last one filled.
 
     That color is the worm's head. Stratum c has the vertices whose lists allow color c. The moves
     are reversible if the head's law is in proportion to the sizes of the strata.

@@ -84,7 +84,7 @@ def taken_bits(neighbors: Array, start: Word, end: Word, colors: Array) -> Word:
 
 @inline
 def most_attempts(q: int) -> int:
-    """Among more than 64 colors, rejection is quickest. This many failures end it."""
+    """The most rejection-sampling attempts for a free color if q > 64, before counting them."""
     return 8 * ((q + 63) // 64)
 
 

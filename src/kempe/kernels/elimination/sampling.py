@@ -1,4 +1,4 @@
-"""Drawing colorings by walking down the tables, many rows side by side.
+"""Backward sampling through the tables of variable elimination, for many colorings at once.
 
 A branch on a random value is often mispredicted, so each stage is a plain loop over the rows.
 """

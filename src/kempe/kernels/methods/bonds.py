@@ -33,7 +33,10 @@ class RunFactors(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room for n vertices and for q colors. Only bonds need `shares` and `marks`, all False."""
+    """Scratch arrays for Kempe-chain searches on n vertices with q colors.
+
+    Only soft edges and weights need `shares` and `marks`. `marks` starts as all False.
+    """
 
     queue: Array
     options: Array

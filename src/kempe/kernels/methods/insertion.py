@@ -1,4 +1,4 @@
-"""Orders in which the switching sampler grows a graph, and what it needs to know of each edge."""
+"""Insertion orders for the switching sampler, and counts of the triangles that edges close."""
 
 import numpy as np
 

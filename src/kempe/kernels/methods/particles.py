@@ -1,4 +1,4 @@
-"""Runs of the switching sampler: particles in step, with resampling and Kempe moves.
+"""The switching sampler as sequential Monte Carlo, with resampling and Kempe moves.
 
 A plain pass is a run with one particle.
 """
@@ -52,7 +52,7 @@ def _copy(source: Array, target: Array, start: Word, stop: Word) -> None:
 
 @inline
 def _allot(state: Particles, total: float, places: int, offset: float) -> None:
-    """Share out places by systematic sampling: in expectation, in proportion to weight."""
+    """Systematic resampling: give each particle offspring in proportion to its weight."""
     reached, given, last = offset, 0, 0
     scale = places / total
     for particle in range(state.weights.size):
@@ -67,7 +67,7 @@ def _allot(state: Particles, total: float, places: int, offset: float) -> None:
 
 @inline
 def _resample(state: Particles, total: float, start: int, stop: int, offset: float) -> int:
-    """Give the places of light particles to copies of heavy ones. Return the work."""
+    """Resample the particles in place, and equalize their weights. Return the work."""
     particles, vacant, copies = state.weights.size, 0, 0
     _allot(state, total, particles, offset)
     for particle in range(particles):

@@ -65,7 +65,10 @@ def weigh_vertex(
     recipe: RunRecipe, factors: RunFactors | None, colors: Array, vertex: Word, free: Array,
     chances: Array, key: Word, counter: int,
 ) -> float:  # fmt: skip
-    """The factor for placing a vertex. It leaves in `free` or `chances` what `draw_color` needs."""
+    """The importance weight's factor for placing a vertex.
+
+    It leaves in `free` or `chances` what `draw_color` needs.
+    """
     if factors is None:
         return _find_free(recipe, colors, vertex, free)
     total = weigh_colors(recipe.problem, factors, colors, vertex, recipe.direct[vertex], chances)
@@ -136,7 +139,7 @@ def _has_uneven_weights(factors: RunFactors | None) -> bool:
 
 @inline
 def _ways_in(recipe: RunRecipe, colors: Array, vertex: Word, horizon: Word) -> Word:
-    """A superset of the colors, modulo 64, from which a chain can enter the vertex."""
+    """A superset of the colors, modulo 64, through which a Kempe chain can reach the vertex."""
     start, stop = recipe.problem.indptr[vertex], recipe.problem.indptr[vertex + np.uint64(1)]
     # Lists and weights matter all along a chain, and a long row has nearly every color anyway.
     must_search = recipe.problem.lists.shape[0] > 0 or _has_uneven_weights(recipe.factors)

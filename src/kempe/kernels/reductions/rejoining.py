@@ -1,4 +1,4 @@
-"""Joining blocks that were colored apart."""
+"""Combine colorings of biconnected blocks, swapping colors to agree at the cut vertices."""
 
 from kempe.kernels.jit import kernel
 from kempe.typing import Array

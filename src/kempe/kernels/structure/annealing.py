@@ -57,7 +57,7 @@ class Landscape(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """The settings of some steps. The price of what is broken is in units of the temperature."""
+    """The parameters of one stage of annealing. Penalties are in units of the temperature."""
 
     temperature: float = 1.0
     # The steps end once a valid assignment has at most this energy.
@@ -143,7 +143,7 @@ def _counted_in(
 
 @inline
 def _focus(model: Landscape, state: State, key: Word) -> tuple[int, int, int, int]:
-    """Pick something broken. Return a vertex at fault, and a total's scope, color and surplus.
+    """Pick a violated constraint. Return a vertex in it, and a total's scope, color and surplus.
 
     Where the total is too small, the vertex is just one that has the color, or _NONE.
     """
@@ -190,7 +190,7 @@ def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Wor
 
 @inline
 def _cheap_color(model: Landscape, state: State, stage: Stage, vertex: int, key: Word) -> int:
-    """Another color for the vertex, about the best for its clashes, sums and weights."""
+    """Another color for the vertex, of nearly least cost in clashes, sums and weights."""
     (indptr, indices, lists, q), sums, gaps, (couplings, by_distance, by_color) = model
     costs, own, price = state.costs, state.colors[vertex], state.levels[PRICE]
     for color in range(q):
@@ -269,7 +269,7 @@ def _recolor(
 
 @inline
 def _note_move(model: Landscape, state: State, size: int, pair: int) -> None:
-    """List the vertices of a move, and what it may have broken."""
+    """Record a move's vertices as unsaved, and list the constraints that it may have violated."""
     sums, counts = model.sums, state.counts
     for index in range(size):
         vertex = state.moved[index]

@@ -101,7 +101,7 @@ def _add_loads(sums: SumArrays, trail: Trail, vertex: int, color: int, sign: int
 
 @inline
 def _strike_gaps(constraints: Constraints, trail: Trail, vertex: int, color: int, on: bool) -> int:
-    """Take the colors within its gaps from a vertex's neighbors, or give them back."""
+    """Remove from a vertex's neighbors the colors that its gaps forbid, or restore them."""
     work, q = 0, trail.uses.size
     for slot in range(constraints.indptr[vertex], constraints.indptr[vertex + 1]):
         other, gap = constraints.indices[slot], constraints.sums.gaps[slot]

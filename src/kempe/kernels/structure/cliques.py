@@ -38,7 +38,10 @@ class CliqueSearch(NamedTuple):
 
 @inline
 def _list_branches(search: CliqueSearch, size: int, words: int, classes: int) -> None:
-    """A clique of more than `classes` candidates has a vertex outside so many independent sets."""
+    """Find the vertices to branch on: those that `classes` greedy independent sets leave out.
+
+    A clique of more than `classes` candidates must contain one of them.
+    """
     branches, free = search.branches[size], search.branches[0]
     for word in range(words):
         branches[word] = search.candidates[size, word]

@@ -11,7 +11,10 @@ UNSEEN = -1
 
 
 class Walk(NamedTuple):
-    """All int32 but `slots`. `times` starts as UNSEEN, and `slots` as `indptr[:-1]`."""
+    """The arrays of the depth-first search, all int32 but `slots`.
+
+    `times` starts as UNSEEN, and `slots` as `indptr[:-1]`.
+    """
 
     # The vertices in the order of their first visits, and each one's place in that order.
     order: Array

@@ -1,4 +1,4 @@
-"""Following a small disturbance of the disordered state, to see where it grows."""
+"""Linear stability of the disordered phase, by iterating a small perturbation."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _STEP = 1.8
 def spread_disturbance(
     indptr: Array, indices: Array, ties: Array, stiffness: float, cap: float, field: Array
 ) -> float:
-    """One step down the Bethe Hessian's quadratic form, in place. Return the sum of squares.
+    """One descent sweep on the Bethe Hessian's quadratic form. Return the sum of squares.
 
     The colors at the ends of an edge uv have the correlation −ties[u]·ties[v]. The diagonal is
     multiplied by `stiffness`, and the field is kept within ±`cap`.

@@ -22,7 +22,7 @@ _AHEAD = 8
 def _gather(
     indptr: Array, indices: Array, lists: Array, degree: Array, vertex: Word, near: Array
 ) -> bool:
-    """Put the remaining neighbors in `near`; False at a cheap sign that the vertex must stay."""
+    """Put the remaining neighbors in `near`. Return False if a quick test rules out peeling."""
     size = 0
     for slot in range(indptr[vertex], indptr[vertex + 1]):
         other = indices[slot]

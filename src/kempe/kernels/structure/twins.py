@@ -19,7 +19,10 @@ def find_twins(
     twins: Array,
     shared: Array,
 ) -> None:
-    """Fill `twins` and `shared`. `tally` is 0 at `vertices` and -1 elsewhere."""
+    """For each vertex, find the one that shares most neighbors with it, and how many.
+
+    The results go in `twins` and `shared`. `tally` is 0 at `vertices` and -1 elsewhere.
+    """
     for index in range(vertices.size):
         vertex = vertices[index]
         start, end = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])

@@ -1,4 +1,4 @@
-"""Pushing many laws at once through sparse transition matrices."""
+"""Multiply many probability distributions at once by sparse transition matrices."""
 
 import numpy as np
 

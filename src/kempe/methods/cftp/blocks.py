@@ -1,4 +1,7 @@
-"""The bounding chain, run in blocks of sweeps, and the colorings that it moves along with it."""
+"""The bounding chain of coupling from the past, run in blocks of heat-bath sweeps.
+
+It keeps a set of possible colors at each vertex. A block coalesces if every set has one color.
+"""
 
 import math
 from collections.abc import Iterator
@@ -29,7 +32,7 @@ def sweep_work(problem: Problem) -> float:
 
 @fact
 def most_barred(problem: Problem) -> int:
-    """Δ, with each color missing from a list as one more neighbor, and fixed vertices left out."""
+    """The most colors that neighbors and the list can forbid at a vertex that is not fixed."""
     if not problem.has_lists:
         return problem.graph.max_degree
     sizes = problem.list_sizes
@@ -54,9 +57,10 @@ def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array | None]:
 
 
 class BoundingChains:
-    """One block for each key, swept in step. Vertices are in sweep order.
+    """Independent bounding chains, one for each key, with the vertices in sweep order.
 
-    The same random bits move `colors`, a copy of `starts`: a proper coloring for each key, or none.
+    `starts`, if given, has a proper coloring for each key. Its copy `colors` is updated with the
+    same random bits as that key's bounding chain.
     """
 
     def __init__(self, problem: Problem, keys: Array, starts: Array | None = None) -> None:

@@ -1,6 +1,7 @@
-"""Whether the bounding chain will coalesce, and in how many sweeps: a mean field, then trials.
+"""Forecast the bounding chain's coalescence time, by mean-field theory and then by pilot runs.
 
-Nothing here bears on exactness: it only picks a block's length, before the block's bits are drawn.
+The forecast cannot bias the samples: it only sets a block's length, before the block's random bits
+are drawn.
 """
 
 import math
@@ -41,7 +42,7 @@ CONFIRMED_SIZE = 150_000
 
 
 def surely_shrinks(problem: Problem) -> bool:
-    """With q > 3Δ every block may end in one coloring, so no pilot has to show it."""
+    """Whether q > 3Δ, where coalescence is proved and needs no pilot run."""
     return problem.q > 3 * most_barred(problem)
 
 
@@ -98,7 +99,10 @@ def least_colors(problem: Problem) -> int | None:
 
 
 def _probe(dense: Problem, blocks: int) -> int:
-    """The sweeps that a dense spot needs, or 0: the mean field is blind to cliques and the like."""
+    """The sweeps that a dense subgraph takes to coalesce in trials, or 0 if one trial fails.
+
+    The mean-field forecast cannot see cliques and other dense subgraphs.
+    """
     sweeps, succeeded = pilot(dense, np.uint64(0), blocks, MOST_SWEEPS, Runtime())
     return sweeps if succeeded == 1 else 0
 

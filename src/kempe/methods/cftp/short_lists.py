@@ -1,4 +1,7 @@
-"""Coupling from the past where lists are kept by their colors: its cost follows them, not q."""
+"""Coupling from the past with Huber's bounding chain, for lists stored as arrays of colors.
+
+Its cost depends on the lists' sizes, and not on q.
+"""
 
 from dataclasses import dataclass
 from itertools import count
@@ -20,7 +23,7 @@ _TRIAL_SHARE = 0.1
 
 
 def _sweep_work(problem: Problem) -> float:
-    """The mean of the first few, in which sets are as large as degrees."""
+    """The mean work of the first few sweeps, in which bounding sets are as large as degrees."""
     degrees = problem.graph.degrees + 1.0
     return costs.SHORT_LISTS_SWEEP + float(degrees @ (20 + degrees**2 / 8))
 
@@ -40,7 +43,7 @@ class _Sampler:
         return self
 
     def from_the_past(self, key: np.uint64, sweeps: int, runtime: Runtime) -> Array | None:
-        """The coloring to which so many sweeps lead every assignment, if they do."""
+        """Run from `sweeps` sweeps in the past. Return the coloring if the chain coalesces."""
         graph, lists, work = self.problem.graph, self.lists, _sweep_work(self.problem)
         instance = Instance(
             graph.indptr, graph.indices, lists.q, lists.held, lists.starts, lists.colors
@@ -69,7 +72,7 @@ class _Sampler:
 
 
 def offer(guarantee: Guarantee, problem: Problem, job: Job) -> Offer[Sampler]:
-    """One trial's success shows that a coloring exists, and that every row will end."""
+    """Offer the sampler if a trial coalesces, which shows that sampling will terminate."""
     lists = problem.stored_lists
     if not isinstance(lists, ShortLists) or not problem.list_sizes.all():
         raise NotApplicableError("")

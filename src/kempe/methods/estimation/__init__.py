@@ -32,7 +32,7 @@ from kempe.structure.degeneracy import slack_order
 
 @dataclass(frozen=True)
 class _Kind:
-    """A kind of run: what it should cost, and how its pilot chooses an estimator."""
+    """A family of estimators, with its forecast and the pilot that chooses among them."""
 
     name: str
     summary: Callable[[Problem], str]
@@ -66,12 +66,12 @@ class _Kind:
 
 
 def _is_easy(problem: Problem) -> bool:
-    """Whether runs should neither die nor need a cross-check."""
+    """Whether there are no suspect vertices, and greedy coloring cannot reach a dead end."""
     return has_no_suspects(problem) and slack_order(problem.hard, 1) is not None
 
 
 def _other_estimators(estimator: Estimator) -> list[Estimator]:
-    """Annealing can stay in a metastable phase, so more of the same cannot confirm it."""
+    """The estimators for a cross-check, which must differ in kind from the given one."""
     ledger = estimator.ledger
     by_switching = () if ledger.problem.has_rules else switching.other_estimators(ledger)
     others = [*by_switching, *annealing.fronts(ledger)]

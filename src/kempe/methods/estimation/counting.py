@@ -1,4 +1,4 @@
-"""Counting: the mean weight of independent runs, made in rounds until its interval is narrow."""
+"""Estimate Z as the mean importance weight of independent runs, until the interval is narrow."""
 
 import math
 
@@ -13,7 +13,7 @@ _VARIANCE = 0.2
 
 
 class Counting:
-    """Z to within `rel_error` at 95%."""
+    """The task of estimating Z to within `rel_error`, at 95% confidence."""
 
     def __init__(self, rel_error: float) -> None:
         self.rel_error = rel_error
@@ -21,7 +21,10 @@ class Counting:
         self.goal = Goal(_VARIANCE, max(runs, LEAST_RUNS), LEAST_RUNS)
 
     def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
-        """Runs, and if their interval cannot be trusted, the factor by which to enlarge them."""
+        """Return a trial, and the factor by which to enlarge the runs if their weights are bad.
+
+        The factor is None unless the weights vary too much or have a heavy tail.
+        """
         trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
         weights = trial.weights
         if not (weights.are_too_uneven or weights.have_heavy_tail):

@@ -37,7 +37,10 @@ def cross_checked(
     measure: Callable[[Setting], tuple[Trial, float | None]],
     make_others: Callable[[Estimator], list[Estimator]],
 ) -> tuple[Trial, int]:
-    """What `measure` makes of this estimator or a better one, and how many others agree."""
+    """Measure with this estimator, or with a better one if it is refuted.
+
+    Return the result, and how many other estimators agree with it.
+    """
     ledger, setting = estimator.ledger, estimator.setting_for(goal)
     others, refutations, uneven = cache(partial(make_others, estimator)), 0, 0
     while refutations < _ATTEMPTS:
@@ -103,7 +106,7 @@ class CrossCheck:
             ledger.afford(len(others) * TRIAL_RUNS * work or math.inf, finding)
 
     def shares_blind_spot(self, other: Estimator, refuting: Trial) -> bool:
-        """Whether the estimator, though precise, has not shown what the refuting runs found."""
+        """Whether a precise estimator also missed the colorings that the `refuting` runs found."""
         if not other.is_precise or other.setting is refuting.setting:
             return False
         assert other.trial is not None
@@ -136,7 +139,10 @@ class CrossCheck:
                 self._suspicion[doubted] = 0
 
     def _retest_cells(self, setting: Setting, doubted: Array) -> Trial | None:
-        """Make fresh runs until they show these cells to be heavier, or not. Doubt refutes too."""
+        """Retest the `doubted` cells on fresh runs.
+
+        An inconclusive result counts as a refutation.
+        """
         ledger, batches, more = self.ledger, [], _FRESH_RUNS
         while True:
             ledger.afford(more * setting.run_work, "its estimators seem to disagree")

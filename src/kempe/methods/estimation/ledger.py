@@ -1,4 +1,4 @@
-"""Making one method's weighted runs within its limit, and recording what they show."""
+"""Perform one method's importance-sampling runs within a work limit, and record the results."""
 
 import math
 from contextlib import suppress
@@ -56,7 +56,10 @@ class RunLedger:
         return self._run(setting, runs, self.compared, patience)
 
     def run_for_answer(self, setting: Setting, runs: int) -> Runs:
-        """Like `run`, but keep `typical_rows` if a condition will look at whole colorings."""
+        """Like `run`, but also resample whole colorings by weight into `typical_rows`.
+
+        The checks need them only with soft edges, weights or rules.
+        """
         if self.problem.is_uniform and not self.problem.has_rules:
             return self.run(setting, runs)
         done = self._run(setting, runs, np.arange(self.problem.n), math.inf)
@@ -82,12 +85,12 @@ class RunLedger:
         return done
 
     def note(self, setting: Setting, runs: Runs) -> Trial:
-        """Keep runs as evidence. Runs that were cut short are none."""
+        """Add complete runs to the evidence, and return them as a `Trial`."""
         self.evidence.trials.append(trial := Trial(setting, Weights(runs.log_weights), runs.rows))
         return trial
 
     def look_for_proof_of_none(self) -> None:
-        """Once many runs have all died, let a search try to raise NoColoringError."""
+        """If many runs all had weight 0, run a search, which may raise NoColoringError."""
         due = self.spent > min(self.limit / 300, SECOND)
         if due and self.evidence.lower_bound == -math.inf and not self._searched:
             self._searched, effort = True, self.limit / 10
@@ -97,12 +100,12 @@ class RunLedger:
             self.spent += effort
 
     def afford(self, work: float, finding: str, doubt: float = 1.0) -> None:
-        """Give up unless this much more work, divided by `doubt`, is within the limit."""
+        """Raise TooExpensiveError unless `work / doubt` more work fits within the limit."""
         if self.spent + work / doubt > self.limit:
             raise TooExpensiveError(finding, work=self.spent + work / doubt)
 
     def best_count(self) -> Count | None:
-        """The best figure so far, which is unreliable."""
+        """The best estimate so far, marked as unreliable, or None if every run had weight 0."""
         if (bound := self.evidence.lower_bound) == -math.inf:
             return None
         best = max(self.evidence.trials, key=lambda trial: trial.weights.lower_bound)
@@ -110,7 +113,7 @@ class RunLedger:
 
 
 def why_not(setting: Setting, weights: Weights | None) -> str:
-    """Why these runs will not do, as a clause."""
+    """A clause for an error message, which says why these runs are unusable."""
     if weights is None:
         return "its Kempe chains are too long"
     if not weights.alive.size:

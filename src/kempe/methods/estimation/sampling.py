@@ -1,4 +1,4 @@
-"""Sampling: a run's coloring is accepted with probability min(1, W / M)."""
+"""Sample by rejection: a run of importance weight W is accepted with probability min(1, W / M)."""
 
 import math
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class RejectionSampler:
 
 
 class Sampling:
-    """A sampler within `eps` of the law, for `size` rows."""
+    """The task of drawing `size` samples, each within total variation `eps` of the target."""
 
     def __init__(self, eps: float, size: int) -> None:
         self.eps, self.size = eps, size
@@ -75,7 +75,7 @@ class Sampling:
         self.goal = Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
 
     def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
-        """Runs, and if rejection from their like would not pay, the factor to enlarge them by."""
+        """Return a trial, and a factor by which to enlarge the runs if rejection is inefficient."""
         finding = f"it takes {self.goal.runs:,.0f} {setting}"
         ledger.afford(self.goal.least_runs * setting.run_work, finding)
         count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))

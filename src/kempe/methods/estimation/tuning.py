@@ -39,7 +39,7 @@ class Goal:
 
 
 class Estimator:
-    """One sequence of distributions that ends in the law. It is tuned by its own trials."""
+    """A sequence of distributions that ends at the target, tuned by its own pilot runs."""
 
     def __init__(self, ledger: RunLedger, setting: Setting) -> None:
         self.ledger, self.setting = ledger, setting
@@ -48,7 +48,7 @@ class Estimator:
 
     @property
     def least_run_work(self) -> float:
-        """A smaller run could overlook two vertices' having one color."""
+        """The least work of a run that is large enough not to miss a rare, important clash."""
         return 0.0
 
     def tuned(self, run_work: float) -> Setting:
@@ -78,7 +78,7 @@ class Estimator:
 
     @property
     def spread(self) -> float:
-        """The trial's spread, or what its shortfall from the others' findings shows it to be."""
+        """The variance of the trial's ln W, raised if its mean is below other trials' bound."""
         weights, bound = self.weights, self.ledger.evidence.lower_bound
         if weights is None or weights.alive.size < 2:
             return math.inf
@@ -92,14 +92,14 @@ class Estimator:
 
     @property
     def cost(self) -> float:
-        """Spread times work: the less, the better."""
+        """Variance times work, the inverse of the estimator's efficiency."""
         return (self.spread + 0.01) * self.setting.run_work
 
     def rank(self) -> tuple[float, float]:
         return self.cost, -self.weights.lower_bound if self.weights else math.inf
 
     def least_work(self, goal: Goal) -> float:
-        """A hopeful figure for the work of the goal's runs."""
+        """An optimistic estimate of the work of the goal's runs."""
         if self.weights is None:
             return 0.0
         if self.spread == math.inf:
@@ -109,7 +109,7 @@ class Estimator:
         return goal.work(self.setting.run_work, min(self.spread, max(skew, _UNSETTLED)))
 
     def setting_for(self, goal: Goal, least: float = 1 / 8) -> Setting:
-        """The setting whose runs should have the goal's variance, and `least` of their size now."""
+        """The setting resized to reach the goal's variance, by a factor of at least `least`."""
         wanted, left = self.spread / goal.variance, self.ledger.limit - self.ledger.spent
         # Where the budget is tight, smaller runs may still pass the same checks.
         factor, affordable = wanted, left / (goal.least_runs * self.setting.run_work)
@@ -122,7 +122,7 @@ class Estimator:
 def best_of(
     ledger: RunLedger, estimators: list[Estimator], run_work: float, goal: Goal
 ) -> Estimator:
-    """Give each estimator the same work, then four times as much to the better ones, and so on."""
+    """Choose an estimator by racing: each round drops the poor ones and quadruples the work."""
     ledger.afford(TRIAL_RUNS * run_work, "even its pilot runs would take too long")
     while True:
         for estimator in estimators:

@@ -90,7 +90,7 @@ def _half_width(passes: Passes, parts: int) -> float:
 
 
 def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
-    """A ladder that is fine enough, and its rungs' needs, were the edges independent."""
+    """The first temperature ladder and each rung's share of rounds, assuming independent edges."""
     costs = problem.clash_costs
     ladder = Ladder.for_cost(float(costs.max()))
     costs = np.quantile(costs, np.linspace(0, 1, _QUANTILES))[:, None]
@@ -143,7 +143,7 @@ def _narrow_passes(
 
 
 def _next_total(total: float, growth: float, left: float) -> float:
-    """A long leap is made in two, for a better forecast, if the first leaves most of the work."""
+    """The rounds of the next pass. A large increase is made in two steps, if the budget allows."""
     halfway = min(_MOST_GROWTH * total, left / 6)
     if growth > _MOST_GROWTH and halfway > 3 * total:
         return halfway

@@ -1,4 +1,4 @@
-"""The temperatures at which the energy is measured, and the rules that integrate it."""
+"""The temperature ladder of thermodynamic integration, and its quadrature rules."""
 
 import math
 from dataclasses import dataclass

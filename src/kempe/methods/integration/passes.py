@@ -24,7 +24,7 @@ _ROUNDS_OF_A_COPY = 12
 
 
 def chain_count(n: int) -> int:
-    """A large graph needs long chains, which lag less, more than it needs many."""
+    """The number of chains. Large graphs get fewer and longer ones, which reduces hysteresis."""
     return 16 if n < 2000 else 8 if n < 8000 else 4
 
 
@@ -83,7 +83,7 @@ class Passes:
 
     @property
     def noise(self) -> float:
-        """The half-width at 95% from chance alone."""
+        """The half-width of the 95% interval, from Monte Carlo error alone."""
         return self._critical_value * self._stderr
 
     @property
@@ -92,17 +92,20 @@ class Passes:
 
     @property
     def clear_lag(self) -> float:
-        """What half of the bracket has beyond noise."""
+        """Half the difference between cooling and heating, less what noise could explain."""
         return max(self._half_bracket - NOISE * self._stderr, 0.0)
 
     @property
     def lag(self) -> float:
-        """Half of the bracket. Its clear part counts double, as heating may start out warm."""
+        """A bound on the hysteresis error: half the difference between cooling and heating.
+
+        Its significant part counts double, since heating may not start from equilibrium.
+        """
         return self._half_bracket + self.clear_lag
 
     @property
     def usual_chance(self) -> float:
-        """What chance seldom exceeds in `noise` and `lag` together, for passes of this length."""
+        """A level that `noise` plus `lag` seldom exceeds through Monte Carlo error alone."""
         return (self._critical_value + NOISE) * self._stderr_by_rungs
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What rejection needs of a source of proposals."""
+"""The interface of a proposal distribution for rejection sampling."""
 
 from typing import NamedTuple, Protocol
 
@@ -27,7 +27,7 @@ class Kept(NamedTuple):
 
 
 class Proposals(Protocol):
-    """Independent tries, each of which is kept as σ with a chance of σ's weight over one total."""
+    """Independent proposals. A try is accepted as σ with probability weight(σ) / a constant."""
 
     @property
     def problem(self) -> Problem: ...
@@ -40,4 +40,4 @@ class Proposals(Protocol):
         """Make `tries` tries, or fewer if they bring `most` rows."""
 
     def log_total(self, runtime: Runtime) -> float:
-        """The logarithm of that total."""
+        """The logarithm of the constant that divides the weights in `Proposals`' acceptance."""

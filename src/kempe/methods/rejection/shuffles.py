@@ -61,7 +61,10 @@ def _work(problem: Problem, refills: bool, tries: float, placed: float) -> float
 
 
 def _shuffles(problem: Problem, sizes: ClassSizes) -> Shuffles:
-    """Weights of colors alone are in the law of the sizes. Any others are left to rejection."""
+    """Build the proposals. Weights shared by all vertices enter the law of the class sizes.
+
+    Weights that differ between vertices are applied by rejection.
+    """
     factors, scale = Factors(1.0, problem.clash_costs, UNIT_WEIGHTS), 0.0
     if len(problem.log_weights) > 1:
         tops = problem.log_weights_of().max(axis=1, keepdims=True)

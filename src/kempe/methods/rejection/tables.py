@@ -63,7 +63,7 @@ def _class_loads(problem: Problem, rows: Array) -> Array:
 
 
 def _tilted(problem: Problem, slopes: Array) -> Problem:
-    """The problem with such weights in place of all its rules."""
+    """The problem without its rules, exponentially tilted by `slopes`."""
     return (tilted_by(problem, slopes) if slopes.any() else problem).without_rules
 
 
@@ -102,7 +102,7 @@ def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
         return None
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Proposals:
-        """Edges hold a large class back, so the tilts are tuned on exact colorings."""
+        """Tune the tilts on exact samples, since the edges shift the mean class sizes."""
         slopes, sampler = first, drawing.run(key, limit, runtime)
         for number in range(int(min(rounds, limit / tables.work / 2))):
             sums = _class_loads(problem, sampler.draw(subkey(key, number), _TUNING_ROWS, runtime))

@@ -1,1 +1,1 @@
-"""Heat-bath updates that move every coloring at once: see docs/perfect-sampling.md."""
+"""The bounding-chain updates of coupling from the past: see docs/perfect-sampling.md."""

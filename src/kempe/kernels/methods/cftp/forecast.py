@@ -1,4 +1,4 @@
-"""The bounding sets' sizes in a mean field: each neighbor is an independent, typical one."""
+"""A mean-field forecast of the bounding sets' sizes, with independent, typical neighbors."""
 
 import math
 

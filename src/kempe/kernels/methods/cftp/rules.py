@@ -29,7 +29,7 @@ class Instance(NamedTuple):
 
 @inline
 def reach(doubtful: Word, taken: Word, safe: Word) -> float:
-    """How far down a random order of the doubtful colors a free one may stand and still win.
+    """The threshold below which the first free doubtful color is taken instead of the sure one.
 
     Neighbors have `taken` of those colors, fewer than all. With J the place of the first free one,
     from 0, and u uniform, J + u < reach has the chance that heat-bath gives to the free ones.

@@ -100,7 +100,7 @@ def _collect_doubtful(
 
 @inline
 def _candidate(instance: Instance, vertex: Word, key: Word, attempt: int) -> int:
-    """A uniform color of the vertex's list."""
+    """A uniform color of the vertex's list, by one try of rejection and then by its rank."""
     size = instance.list_sizes[vertex]
     # Counting along a long list is slow, and guessing a color of it is quick.
     if 2 * size > instance.q:
@@ -112,7 +112,7 @@ def _candidate(instance: Instance, vertex: Word, key: Word, attempt: int) -> int
 
 @inline
 def _is_plain(instance: Instance, vertex: Word, heads: Array, color: int) -> bool:
-    """Whether each neighbor's set is one color, and not this one."""
+    """Whether every neighbor has coalesced to one color, and none to `color`."""
     slot, end = np.uint64(instance.indptr[vertex]), np.uint64(instance.indptr[vertex + ONE])
     while slot < end:
         other = instance.indices[slot]

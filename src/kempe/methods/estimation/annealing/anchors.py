@@ -1,8 +1,8 @@
-"""Weights as edges, so that cooling turns them on together with the other edges.
+"""Encode weights as soft edges to extra fixed vertices (anchors), so that they are annealed too.
 
-If the weights acted in full from the start, they would pay for clashes while it is warm. The colors
-that avoid such a clash can be too light for any chain to find once it has become too costly.
-Under rules, the same holds for the heavy colors that a rule has no room for.
+At full strength from the start, weights would favor clashes at high temperature. The colors that
+avoid such a clash can have too little weight for a chain to find them later. Under rules, the same
+holds for colors of high weight whose use a rule limits.
 """
 
 import math
@@ -51,7 +51,7 @@ def needs_anchors(problem: Problem) -> bool:
 
 @fact
 def anchored(problem: Problem) -> tuple[Problem, float]:
-    """A problem with the same law and no weights, and what its ln Z lacks.
+    """An equivalent problem with anchors in place of weights, and the constant to add to ln Z.
 
     Vertex n + c is fixed to color c, and has an edge to each vertex at which c is not the heaviest.
     """

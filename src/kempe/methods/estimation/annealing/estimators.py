@@ -47,7 +47,10 @@ _LISTING_WORK = 4 * SECOND
 
 
 class TunedAnnealing(Estimator):
-    """Each trial moves the steps to where the energy varied most and changed most slowly."""
+    """Population annealing whose schedule is adapted after each trial.
+
+    Temperatures are placed more densely where the energy varied most and decorrelated slowest.
+    """
 
     setting: Annealing
 
@@ -84,7 +87,7 @@ class TunedAnnealing(Estimator):
 
 @dataclass(frozen=True)
 class ZeroTemperature:
-    """The origin of a run that heats: a list of all the proper colorings."""
+    """The starting distribution of a run that heats: uniform on the listed proper colorings."""
 
     softened: Problem
     log_start: float
@@ -137,15 +140,15 @@ def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
 
 
 def plain(ledger: RunLedger) -> Estimator:
-    """Cooling the whole graph at once."""
+    """The estimator that anneals all edges at the same rate."""
     return _cooling(ledger, annealing_path(ledger.problem), True, not ledger.problem.has_rules)
 
 
 def fronts(ledger: RunLedger) -> Iterator[Estimator]:
-    """Cooling in which the hard edges harden outward from a root, while the rest is still hot.
+    """Yield estimators in which hard edges are annealed first near a root, and later farther out.
 
-    Like switching, and unlike plain cooling, it commits to a phase where it starts. Its sweeps get
-    it through dense graphs on which switching's runs die.
+    Like the switching sampler, and unlike uniform annealing, they select a phase at the root. Their
+    sweeps also cope with dense graphs, on which switching reaches dead ends.
     """
     problem, rng = ledger.problem, ledger.rng
     for delay in (0, 1, 0.5) if problem.hard.graph.m else ():

@@ -41,7 +41,10 @@ class HotStart:
 
     @classmethod
     def of(cls, softened: Problem, original: Problem, hardness: float) -> "HotStart":
-        """At the end, a factor of about exp(-hardness) is left for breaking any rule."""
+        """Build the start.
+
+        At beta = 1, breaking any rule costs a factor of about exp(-hardness).
+        """
         (shuffled, shuffle), sums = _shuffle_of(softened), softened.sums
         price = hardness + math.log1p(sums.lows.size + softened.gaps.size) + temptation(original)
         factors = np.where(np.arange(len(sums)) < (shuffle is not None), FORBIDDEN, 1)
@@ -67,7 +70,7 @@ class HotStart:
 
     @property
     def _only_trades(self) -> bool:
-        """Whether no rule is left to harden, so that the quicker `Trades` will do."""
+        """Whether the shuffle meets all the rules, so that the faster `Trades` chain suffices."""
         return self.shuffle is not None and self.problem.only_quotas
 
     def chains(self, count: int, key: np.uint64, runtime: Runtime) -> CoolingChains | Trades:

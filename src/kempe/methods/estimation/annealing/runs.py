@@ -38,7 +38,7 @@ class Origin(Protocol):
 
 @dataclass(frozen=True)
 class InfiniteTemperature:
-    """The origin of a problem without rules."""
+    """The starting distribution at beta = 0, for a problem without rules."""
 
     path: AnnealingPath
     metropolis: bool = True
@@ -89,7 +89,7 @@ class Annealing(Setting):
 
     @property
     def steps(self) -> int:
-        """More steps than the weights call for would only spend time on measuring energies."""
+        """The number of temperatures, capped where more would barely reduce the variance."""
         return int(max(_LEAST_STEPS, min(self.sweeps / _LEAST_SWEEPS, 64 + 4 * self.length**2)))
 
     @property

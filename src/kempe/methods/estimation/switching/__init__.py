@@ -1,1 +1,4 @@
-"""The switching sampler: weighted runs that add one vertex at a time."""
+"""The switching sampler: sequential importance sampling that adds one vertex at a time.
+
+It resolves a clash on a new edge by swapping the colors of a Kempe chain.
+"""

@@ -95,7 +95,7 @@ def predicted_work(problem: Problem, goal: Goal) -> float:
 
 
 def _suits_plain_passes(problem: Problem) -> bool:
-    """Large and tree-like, with no vertex at which a Kempe chain could cost a whole pass."""
+    """Whether one particle suffices: the graph is large, tree-like and has no high degree."""
     tame = problem.graph.m > 1000 and problem.graph.max_degree <= 4 * problem.q
     return tame and forecast.switching_cost(problem).variance < 2 * SETTLED
 
@@ -110,7 +110,7 @@ def _grown(ledger: RunLedger, order: Array, problem: Problem | None = None) -> I
 
 
 def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
-    """The cheapest way found to grow the graph with weights that vary little."""
+    """The cheapest switching estimator found whose importance weights have a small variance."""
     problem, estimators = ledger.problem, list[Estimator]()
     if (least := factors.least_particles(problem)) > 1:
         finding = f"it needs runs of {least:,} particles, to meet rare clashes or light colors"
@@ -159,7 +159,7 @@ def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
 
 
 def _cases(problem: Problem, pins: Array) -> list[tuple[list[int], int]]:
-    """The colors of as many of the pins as keeps the cases few, each with its renamings."""
+    """Enumerate the colorings of the first few `pins` up to renaming, with their multiplicities."""
     classes, cases = problem.color_classes, [(list[int](), 1)]
     for allowed in problem.allowed(pins):
         finer = []

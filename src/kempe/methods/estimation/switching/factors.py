@@ -45,7 +45,7 @@ def particles_for_weights(problem: Problem) -> int:
 
 @fact
 def _particles_for_clashes(problem: Problem) -> int:
-    """Common neighbors that are placed later can make a rare clash a common one."""
+    """The particles needed to sample rare clashes that later common neighbors make likely."""
     if not problem.has_soft_edges:
         return 1
     graph, sizes, costs = problem.graph, problem.list_sizes, problem.clash_costs
@@ -70,7 +70,10 @@ def _settled_slots(problem: Problem) -> Array:
 
 
 def relative_weights(problem: Problem) -> Array:
-    """The weights over each list's lightest, and 0 outside it: a row a vertex, or one for all."""
+    """The weights divided by the least in each list, and 0 outside the list.
+
+    There is a row for each vertex, or one row for all.
+    """
     return np.exp(_relative_logs(problem)[0])
 
 

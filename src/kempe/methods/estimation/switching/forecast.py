@@ -68,7 +68,7 @@ def branching(problem: Problem) -> float:
 
 @fact
 def direct_cost(problem: Problem) -> Cost:
-    """Without switching, a vertex's weight is the number of colors that its neighbors leave."""
+    """The cost without switching, where a vertex's weight factor is its number of free colors."""
     n, m, q = problem.n, problem.graph.m, max(problem.q, 2)
     closing, closed = _closing_paths(problem)
     # In a graph with no geometry, the last vertices have all their neighbors placed.

@@ -17,10 +17,10 @@ NAME = "switching"
 
 @dataclass(frozen=True)
 class Switching(Setting):
-    """A run is a population of particles for each case. It adds their weights, and keeps one's row.
+    """A stratified run: one population of particles for each case, or coloring of pinned vertices.
 
-    The cases share out the colorings, and each stands for exp(`log_copies`) renamings of itself.
-    Where there are several, no run can lose one of them.
+    The run adds the cases' weights and keeps the coloring of one. The cases partition the
+    colorings, each standing for exp(`log_copies`) renamings, so no run can miss a case.
     """
 
     cases: tuple[InsertionOrder, ...]
