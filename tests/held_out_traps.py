@@ -20,6 +20,7 @@ from itertools import combinations, permutations, product
 import numpy as np
 
 import kempe
+from kempe.methods.registry import names_for
 
 ROWS = 400
 
@@ -312,7 +313,8 @@ def verdicts(trap, seed, budget, method):
         errors = (np.isin(rows[:, v], colors).mean() - p for v, colors, p in trap.probes)
         return max(map(abs, errors)) <= 0.01 + 2.4 / math.sqrt(ROWS)
 
-    for job in (count, sample) if trap.z else (sample,):
+    jobs = (count, sample) if trap.z else (sample,)
+    for job in (job for job in jobs if method in names_for(job.__name__)):
         try:
             yield job.__name__, "right" if job() else "wrong"
         except kempe.BudgetError:

@@ -19,6 +19,8 @@ _JOBS = (
     "count(torus(32, 32), 3, beta=2, log_error=1); sample(torus(32, 32), 3, beta=1)",
     "for rows in (6, 16): sample(grid(rows, 8, diagonals=True), 8, quotas='equal')",
     "sample(grid(8, 12, diagonals=True), 8, quotas='equal', balance=['row', 'column'])",
+    "sample(empty(96), 4, quotas='equal', together={v: v * 3 // 4 for v in range(96)},"
+    " balance=[{v: v * 3 // 4 % k for v in range(96)} for k in (2, 3, 5)])",
     "sample(empty(200), 4, quotas='equal', max_run=2); sample(rook(20), 20)",
     "color(gnp(60, 20, seed=1), budget=0.1); color(gnp(60, 8, seed=1), 9, spread=[1], budget=0.1)",
     "sample(delaunay(300, seed=1), 6); sample(grid(40, 40), 13)",
