@@ -77,16 +77,23 @@ def test_device_engines_share_their_graph_and_can_resample():
 def test_device_samples_match_the_cpu(q, level, monkeypatch):
     from kempe.chains.gpu import GpuGlauber
 
-    reads, read = [], GpuGlauber.read
-    monkeypatch.setattr(GpuGlauber, "read", lambda self: reads.append(1) or read(self))
+    engines, read = {}, GpuGlauber.read
+
+    def recorded_read(self, *vertices):
+        engines[id(self)] = self
+        return read(self, *vertices)
+
+    monkeypatch.setattr(GpuGlauber, "read", recorded_read)
     cpu, gpu = (
         kempe.sample(cycle(7), q, 3, method="glauber", seed=1, device=device)
         for device in ("cpu", "cuda")
     )
-    assert (gpu.guarantee.level, reads) == (level, [1])
+    *pilots, rows = engines.values()
+    assert (gpu.guarantee.level, rows.chains, bool(pilots)) == (level, 3, level == "diagnosed")
     assert np.array_equal(gpu.array, cpu.array)
 
 
+@pytest.mark.slow
 def test_on_the_simulator():
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "test_device"]
     environment = {**os.environ, "NUMBA_ENABLE_CUDASIM": "1"}
