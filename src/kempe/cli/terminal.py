@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import kempe
+from kempe.signals import handling
 from kempe.text import counted, vertices
 
 if TYPE_CHECKING:
@@ -48,17 +49,9 @@ def say_guarantee(guarantee: "kempe.Guarantee") -> None:
 @contextmanager
 def on_interrupt(handler: Any) -> Iterator[None]:
     """Handle Ctrl-C and a polite kill in this way for a while, unless they are being ignored."""
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if threading.current_thread() is not threading.main_thread():
-        numbers = []
-    before = {
-        n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
-    }
-    try:
+    numbers = signal.SIGINT, signal.SIGTERM
+    with handling([n for n in numbers if signal.getsignal(n) != signal.SIG_IGN], handler):
         yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)
 
 
 class _Teller(logging.Handler):

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, BinaryIO
@@ -13,8 +12,7 @@ from typing import Any, BinaryIO
 from kempe.errors import InputError
 from kempe.io.formats import PACKERS, FilePath
 from kempe.io.output.guard import check_outputs, is_stream
-
-_STOPS = [getattr(signal, x) for x in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, x)]
+from kempe.signals import STOPS, handling, signals_deferred
 
 
 @contextmanager
@@ -87,12 +85,12 @@ def _staging(stale: Iterable[str] = ()) -> Iterator[Callable[[str], BinaryIO]]:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
-    fatal = [number for number in _STOPS if signal.getsignal(number) == signal.SIG_DFL]
-    with _handling(fatal, clean_up_and_die):
+    fatal = [number for number in STOPS if signal.getsignal(number) == signal.SIG_DFL]
+    with handling(fatal, clean_up_and_die):
         try:
             yield stage
             # A signal between two renames would leave old parts beside new ones.
-            with _signals_deferred():
+            with signals_deferred():
                 _remove(stale)
                 for partial, target in targets.items():
                     os.replace(partial, target)
@@ -104,26 +102,3 @@ def _remove(names: Iterable[str]) -> None:
     for name in names:
         with suppress(FileNotFoundError):
             os.unlink(name)
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    caught: list[int] = []
-    try:
-        with _handling(filter(signal.getsignal, _STOPS), lambda number, _: caught.append(number)):
-            yield
-    finally:
-        for number in caught:
-            signal.raise_signal(number)
-
-
-@contextmanager
-def _handling(numbers: Iterable[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
-    """Handle signals in this way for a while. Python allows that in the main thread only."""
-    allowed = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, handler) for number in numbers if allowed}
-    try:
-        yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)
