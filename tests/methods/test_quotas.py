@@ -19,6 +19,7 @@ from kempe.methods.estimation.annealing.hot_start import HotStart
 from kempe.methods.estimation.annealing.runs import Annealing
 from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.runtime import SECOND, Runtime
+from kempe.runtime.work import Meter
 
 PLAIN = {"beta": math.inf, "weighted": False, "listed": False}
 QUOTAS = {
@@ -106,16 +107,6 @@ def test_annealing_shares_out_a_heavy_color_among_all_vertices():
     case = Quoted(6, [(0, 1), (1, 2)], 3, weights=weights, quotas={0: (0, 2), 1: (0, 3)})
     counted = call(kempe.count, case, method="annealing", seed=1, threads=1)
     assert counted.log == pytest.approx(case.log_z, abs=0.1)
-
-
-class Meter:
-    work = 0.0
-
-    def begin(self, stage, work):
-        pass
-
-    def advance(self, work):
-        self.work += work
 
 
 def test_tuning_for_many_colors_keeps_to_its_limit():

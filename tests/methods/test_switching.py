@@ -24,6 +24,7 @@ from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.model.graph import Graph
 from kempe.model.making import make_problem
 from kempe.runtime import SECOND, Runtime
+from kempe.runtime.work import Meter
 
 KEY = subkey(np.uint64(7), 0)
 METHOD = METHODS[0]
@@ -168,16 +169,6 @@ def test_threads_and_pickling_change_nothing():
     sampler = solve("sample", problem, size=50)
     copy = pickle.loads(pickle.dumps(solve("sample", problem, runtime=Runtime(3), size=50)))
     assert np.array_equal(sampler.draw(KEY, 50, Runtime()), copy.draw(KEY, 50, Runtime(3)))
-
-
-class Meter:
-    work = 0.0
-
-    def begin(self, stage, work):
-        pass
-
-    def advance(self, work):
-        self.work += work
 
 
 @pytest.mark.parametrize("task", ["count", "sample"])

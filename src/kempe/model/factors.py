@@ -48,16 +48,28 @@ def checked_beta(beta: Any) -> float:
     return abs(float(beta))
 
 
-def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
-    """The coupling of each slot of `graph.indices`."""
-    given = as_edge_values("couplings", couplings)
+def named_edges(
+    keyword: str, graph: Graph, by_edge: Any
+) -> tuple[Array, Array, Any, Callable[[int], str]]:
+    """Look up the edges that a keyword gives values to.
+
+    Return the positions of their ends, the values as given, and a function that names the edge of
+    a row for an error message.
+    """
+    given = as_edge_values(keyword, by_edge)
 
     def edge(row: int) -> str:
-        return f"couplings: the edge ({given.tails[row]!r}, {given.heads[row]!r})"
+        return f"{keyword}: the edge ({given.tails[row]!r}, {given.heads[row]!r})"
 
-    tails = positions_of(given.tails, graph.nodes, "couplings: no vertex")
-    heads = positions_of(given.heads, graph.nodes, "couplings: no vertex")
-    values = floats_of(given.values, edge)
+    tails = positions_of(given.tails, graph.nodes, f"{keyword}: no vertex")
+    heads = positions_of(given.heads, graph.nodes, f"{keyword}: no vertex")
+    return tails, heads, given.values, edge
+
+
+def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
+    """The coupling of each slot of `graph.indices`."""
+    tails, heads, given, edge = named_edges("couplings", graph, couplings)
+    values = floats_of(given, edge)
     forward, backward = graph.slots(tails, heads), graph.slots(heads, tails)
     for faulty, words in (
         (forward < 0, "is not in the graph"),

@@ -7,9 +7,8 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.factors import as_edge_values, floats_of
+from kempe.model.factors import floats_of, named_edges
 from kempe.model.graph import Graph
-from kempe.model.names import positions_of
 from kempe.model.problem import MAX_COLORS, Problem
 from kempe.typing import Array
 
@@ -33,16 +32,10 @@ def with_gaps(problem: Problem, graph: Graph, gap: Any) -> Problem:
 
 def _by_edge(graph: Graph, gap: Any) -> Array:
     """Three rows: the ends of each edge that is named, and its gap."""
-    given = as_edge_values("gap", gap)
-
-    def edge(row: int) -> str:
-        return f"gap: the edge ({given.tails[row]!r}, {given.heads[row]!r})"
-
-    tails = positions_of(given.tails, graph.nodes, "gap: no vertex")
-    heads = positions_of(given.heads, graph.nodes, "gap: no vertex")
+    tails, heads, given, edge = named_edges("gap", graph, gap)
     for row in np.flatnonzero(graph.slots(tails, heads) < 0)[:1].tolist():
         raise InputError(f"{edge(row)} is not in the graph")
-    values = floats_of(given.values, edge)
+    values = floats_of(given, edge)
     # NaN is an empty cell, which sets no rule.
     values[np.isnan(values)] = 0
     for row in np.flatnonzero(values != values.clip(0, MAX_COLORS).round())[:1].tolist():
