@@ -1,10 +1,12 @@
 """What each command answers."""
 
 import csv
+import inspect
 import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 from oracle import HOUSE, HOUSE_4, assert_uniform, colorings, rows_needed
 
 import kempe
+from kempe.cli.app import make_app
 from kempe.generators.specs import GENERATORS
 from kempe.methods.registry import NAMES as METHOD_NAMES
 
@@ -249,7 +252,7 @@ def test_a_scheduler_gets_the_work(kempe_cli, monkeypatch):
         return ThreadPoolExecutor(1)
 
     def spy(*arguments, **options):
-        executors.append(options["executor"])
+        executors.append(options.get("executor"))
         return stream(*arguments, **options)
 
     monkeypatch.setattr("kempe.runtime.executors.connect", connect)
@@ -268,9 +271,35 @@ def test_help_lists_every_generator_and_method(kempe_cli):
 
 def test_help_leads_with_examples_and_the_common_options(kempe_cli):
     page = kempe_cli("sample --help").out
-    first = page[: page.index("How many, or their names")]
+    first = page[: page.index("The number of colors, or their names")]
     assert first.count("kempe sample") == 4
     assert page.index("--output ") < page.index("--delimiter") < page.index("--scheduler")
+
+
+@pytest.mark.parametrize(
+    ("command", "function"),
+    [
+        ("sample", "sample"),
+        ("marginals", "marginals"),
+        ("test", "randomization_test"),
+        ("mixing", "theory.measure_mixing"),
+        ("sweep", "sweep"),
+    ],
+)
+def test_the_defaults_on_a_help_page_are_the_librarys(command, function):
+    parameters, compared = inspect.signature(attrgetter(function)(kempe)).parameters, 0
+    for name, option in make_app().commands[command].options.items():
+        stated = re.search(r"Default: ([\d.]+)\.$", option.description)
+        if stated and name in parameters:
+            assert float(stated[1]) == parameters[name].default, name
+            compared += 1
+    assert compared
+
+
+def test_a_long_seed_is_not_rounded(kempe_cli):
+    kempe_cli(f"sample path:30 -q 3 --seed {2**70 + 1} -o rows.npy")
+    expected = kempe.sample(kempe.generators.path(30), 3, seed=2**70 + 1).array
+    assert np.array_equal(np.load("rows.npy"), expected)
 
 
 def test_compile_fills_the_cache_and_names_it(kempe_cli, monkeypatch):

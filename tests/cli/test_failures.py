@@ -55,6 +55,8 @@ def assert_untouched():
         ("sample star:100000 -q 3 --edges", 2, "the limit is"),
         ("check tree:5 kept.csv", 2, "give the --seed"),
         ("check path:3 kept.csv --fixed kept.csv", 2, "give the colors with -q"),
+        ("sample path:3 -q 3 --quota equal", 2, "--quotas"),
+        ("sample path:3", 2, "Missing option"),
         ("check - -", 2, "cannot both"),
         ("sample path:3 -q 3 --fixed a.csv --fixed b.csv", 2, "--fixed is given 2 times"),
         ("sample kept.csv -q 3 --header --no-header", 2, "given 2 times"),
@@ -182,7 +184,7 @@ def test_help_imports_nothing_heavy():
     with start("-X", "importtime", "-m", "kempe", "--help") as process:
         page, imports = process.communicate()
     assert "sample" in page
-    assert "typer" in imports
+    assert "click" in imports
     assert "numpy" not in imports
 
 

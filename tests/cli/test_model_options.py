@@ -13,7 +13,7 @@ from io_helpers import frame_layouts, outcomes
 
 import kempe
 from kempe import io
-from kempe.cli.model import Colors
+from kempe.cli import model
 from kempe.io.problems import as_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::kempe.io.InputWarning")
@@ -34,14 +34,14 @@ def problem_of(kempe_cli, monkeypatch):
     """The problem that a command hands to the library."""
 
     def run(line, stdin=""):
-        made, arguments = [], Colors.arguments
+        made, keywords = [], model.keywords
 
-        def catch(colors, graph):
-            made.append(as_problem(graph, **arguments(colors, graph)))
+        def catch(call, graph):
+            made.append(as_problem(graph, **keywords(call, graph)))
             raise kempe.BudgetError("caught")
 
         with monkeypatch.context() as patch:
-            patch.setattr(Colors, "arguments", catch)
+            patch.setattr(model, "keywords", catch)
             result = kempe_cli(line, stdin)
         assert made, result.err
         return made[0]

@@ -1,4 +1,4 @@
-"""Turns each command's function into a typer command, and each error into an exit code."""
+"""Builds the program from the commands' modules, and turns each error into an exit code."""
 
 import atexit
 import gc
@@ -9,36 +9,23 @@ import shlex
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
-from inspect import Parameter, Signature, getdoc
-from typing import Annotated, Any, get_args
+from inspect import getdoc
+from typing import Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from kempe import __version__
-from kempe.cli.declaring import PANELS, Declared, call_with, flag_of, flat_parameters
+from kempe.cli.declaring import SECTIONS, Call, Option, flag_of
 from kempe.cli.parsing import is_file
-from kempe.cli.terminal import notices, on_interrupt, say
+from kempe.cli.terminal import INTERRUPTED, notices, on_interrupt, say
 from kempe.errors import BudgetError, InputError, KempeError, NoColoringError
 
-# Each is a function in the module of the same name.
+# Each is a module of this package.
 COMMANDS = (
-    "sample",
-    "color",
-    "count",
-    "list",
-    "marginals",
-    "polynomial",
-    "explain",
-    "check",
-    "test",
-    "generate",
-    "mixing",
-    "sweep",
-    "compile",
+    *("sample", "color", "count", "list", "marginals", "polynomial", "explain"),
+    *("check", "test", "generate", "mixing", "sweep", "compile"),
 )
 BAD_INPUT, NO_COLORING, GAVE_UP, CLOSED_PIPE = 2, 3, 4, 141
 
@@ -52,20 +39,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         make_app()(arguments, prog_name="kempe")
 
 
-def make_app() -> typer.Typer:
-    """The typer application with all commands."""
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+def make_app() -> click.Group:
+    """The program, with all its commands."""
+    app = click.Group(
+        commands=list(map(_Command, COMMANDS)),
+        help="Uniformly random proper colorings of a graph, and their number, with a guarantee.",
         epilog="Exit codes: 1 check found a fault, 2 bad input, 3 no coloring, 4 gave up.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
-    app.callback()(_program)
-    for name in COMMANDS:
-        function = getattr(import_module(f"kempe.cli.{name}"), name)
-        app.command(name, cls=_Command)(_callback(function))
-    return app
+    app.list_commands = lambda ctx: list(COMMANDS)  # type: ignore[method-assign]
+    return click.version_option(__version__, message="kempe %(version)s")(app)
 
 
 def _prepare_process() -> None:
@@ -80,137 +63,105 @@ def _prepare_process() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"kempe {__version__}")
-        raise typer.Exit
+class _Command(click.Command):
+    """The command of one module. click splits its line, and the values are checked here."""
 
+    def __init__(self, name: str) -> None:
+        module = import_module(f"kempe.cli.{name}")
+        # Of two options with one name the later holds, so a command can adapt a shared one.
+        self.options: dict[str, Option] = {option.name: option for option in module.OPTIONS}
+        self._run = module.run
+        # A backspace tells click not to refill a paragraph, here one that ends in an example.
+        text = re.sub(r"(?m)^(?=.+\n  \S)", "\b\n", getdoc(module.run) or "")
+        parameters = list(map(_for_click, self.options.values()))
+        super().__init__(name, params=parameters, help=text, short_help=text.partition("\n")[0])
 
-def _program(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Uniformly random proper colorings of a graph, and their number, with a guarantee."""
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in SECTIONS}
+        for option in self.options.values():
+            sections.setdefault(option.section, []).append((option.usage, option.description))
+        for title in filter(sections.get, sections):
+            with formatter.section(title):
+                formatter.write_dl(sections[title])
 
-
-class _Command(TyperCommand):
-    """A command that keeps its line as typed, and refuses an option that is given twice."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        ctx.meta["command"] = shlex.join(["kempe", ctx.info_name, *args])
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["line"] = shlex.join(["kempe", str(self.name), *args])
         for parameter, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
             if times > 1:
-                say(f"error: {parameter.opts[-1]} is given {times} times: give it once")
-                raise typer.Exit(BAD_INPUT)
+                ctx.fail(f"{parameter.opts[-1]} is given {times} times: give it once")
         return super().parse_args(ctx, args)
 
-
-def _callback(function: Callable[..., None]) -> Callable[..., None]:
-    """The function that typer calls for a command, with all its options as parameters."""
-    parameters = {parameter.name: parameter for parameter in flat_parameters(function)}
-    declared: dict[str, Declared] = {
-        name: get_args(parameter.annotation)[1]
-        for name, parameter in parameters.items()
-        if parameter.annotation is not typer.Context
-    }
-
-    def run(**values: Any) -> None:
-        with _exit_codes(declared), notices():
-            call_with(function, values | _checked(declared, values))
-
-    shown = [parameters[name] for name in parameters.keys() - declared.keys()]
-    for name in sorted(declared, key=lambda name: _place(declared[name])):
-        shown.append(_for_typer(parameters[name], declared[name]))
-    shown = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in shown]
-    run.__signature__ = Signature(shown)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
-    # Typer would keep the docstring's line breaks inside a paragraph.
-    run.__doc__ = re.sub(r"(?<=\S)\n(?=\S)", " ", getdoc(function) or "")
-    return run
-
-
-def _place(declared: Declared) -> int:
-    return (*PANELS, declared.panel).index(declared.panel)
-
-
-def _for_typer(parameter: Parameter, declared: Declared) -> Parameter:
-    kind = str if declared.parse else get_args(parameter.annotation)[0]
-    details: dict[str, Any] = {"help": declared.help, "metavar": declared.metavar}
-    if declared.positional:
-        return parameter.replace(annotation=Annotated[kind, typer.Argument(**details)])
-    # A switch that is off by default needs no --no- form.
-    flags = declared.flags or [flag_of(parameter.name)] * (parameter.default is False)
-    info = typer.Option(*flags, rich_help_panel=declared.panel, **details)
-    return parameter.replace(annotation=Annotated[kind, info])
-
-
-def _checked(declared: dict[str, Declared], values: dict[str, Any]) -> dict[str, Any]:
-    """The parsed values of the options that were given, if they go together and harm no file."""
-    from kempe.io.output.guard import check_outputs
-
-    used = {name: values[name] for name in declared if values[name] is not None}
-    used = {name: value for name, value in used.items() if value is not False}
-    for name, text in used.items():
-        flag = (flag_of(name), *declared[name].flags)[-1]
-        if (needs := declared[name].needs.split()) and not used.keys() & needs:
-            missing = " or ".join(map(flag_of, needs))
-            raise InputError(f"{flag} is for {missing}, which is missing")
+    def invoke(self, ctx: click.Context) -> None:
         try:
-            used[name] = parse(text) if (parse := declared[name].parse) else text
-        except ValueError as error:
-            raise InputError(f"{flag}: {error}") from None
-    inputs, outputs = (
-        [values[name] for name in used if declared[name].role == role]
-        for role in ("input", "output")
-    )
-    if inputs.count("-") > 1:
-        raise InputError("two inputs cannot both come from standard input")
-    if "encoding" in used and not any(map(is_file, inputs)):
-        raise InputError("--encoding is for a file to read, but there is none")
-    check_outputs(outputs, inputs)
-    return used
+            try:
+                with notices():
+                    self._run(Call(line=ctx.meta["line"], **self._values(ctx.params)))
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            _discard_output()
+            ctx.exit(CLOSED_PIPE)
+        except OSError as error:
+            _discard_output()
+            place = f"{error.filename}: " if error.filename else ""
+            say(f"error: {place}{error.strerror or error}")
+            ctx.exit(BAD_INPUT)
+        except MemoryError:
+            say("gave up: out of memory")
+            ctx.exit(GAVE_UP)
+        except KempeError as error:
+            ctx.exit(self._report(error))
+
+    def _values(self, texts: dict[str, Any]) -> dict[str, Any]:
+        """Each option's value, once those that were given go together and endanger no file."""
+        from kempe.io.output.guard import check_outputs
+
+        given = [option for name, option in self.options.items() if texts[name] is not None]
+        for option in given:
+            if (needs := option.needs.split()) and all(texts[name] is None for name in needs):
+                missing = " or ".join(map(flag_of, needs))
+                raise InputError(f"{option.flags[-1]} is for {missing}, which is missing")
+        inputs = [texts[option.name] for option in given if option.file == "input"]
+        if inputs.count("-") > 1:
+            raise InputError("two inputs cannot both come from standard input")
+        if texts.get("encoding") is not None and not any(map(is_file, inputs)):
+            raise InputError("--encoding is for a file to read, but there is none")
+        check_outputs([texts[option.name] for option in given if option.file == "output"], inputs)
+        values = {name: option.default for name, option in self.options.items()}
+        for option in given:
+            try:
+                text = texts[option.name]
+                values[option.name] = option.parse(text) if option.parse else text
+            except ValueError as error:
+                raise InputError(f"{option.flags[-1]}: {error}") from None
+        return values
+
+    def _report(self, error: KempeError) -> int:
+        """Print the library's message with its keywords as options, and return the exit code."""
+
+        def as_option(match: re.Match[str]) -> str:
+            name, _, value = match.groups()
+            option = f"{flag_of(name)} {value}".removesuffix(" True")
+            return option if name in self.options else match[0]
+
+        keyword = r"""(?<![\w'"])(\w+)=(["']?)(\w+(?:[.+-]\d+)*%?)\2"""
+        message = re.sub(keyword, as_option, str(error)).replace("kempe.color", "`kempe color`")
+        if isinstance(error, NoColoringError):
+            say(message if message.lower().startswith("no coloring") else f"no coloring: {message}")
+            return NO_COLORING
+        say(f"{'gave up' if isinstance(error, BudgetError) else 'error'}: {message}")
+        return GAVE_UP if isinstance(error, BudgetError) else BAD_INPUT
 
 
-@contextmanager
-def _exit_codes(options: Collection[str]) -> Iterator[None]:
-    try:
-        try:
-            yield
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        _discard_output()
-        raise typer.Exit(CLOSED_PIPE) from None
-    except NoColoringError as error:
-        raise _failure(NO_COLORING, "no coloring", _with_flags(error, options)) from None
-    except BudgetError as error:
-        raise _failure(GAVE_UP, "gave up", _with_flags(error, options)) from None
-    except MemoryError:
-        raise _failure(GAVE_UP, "gave up", "out of memory") from None
-    except KempeError as error:
-        raise _failure(BAD_INPUT, "error", _with_flags(error, options)) from None
-    except OSError as error:
-        _discard_output()
-        place = f"{error.filename}: " if error.filename else ""
-        raise _failure(BAD_INPUT, "error", f"{place}{error.strerror or error}") from None
-
-
-def _with_flags(error: Exception, options: Collection[str]) -> str:
-    """The library's message, with its keywords written as this command's options."""
-
-    def as_flag(match: re.Match[str]) -> str:
-        name, _, value = match.groups()
-        return match[0] if name not in options else f"{flag_of(name)} {value}".removesuffix(" True")
-
-    keyword = r"""(?<![\w'"])(\w+)=(["']?)(\w+(?:[.+-]\d+)*%?)\2"""
-    return re.sub(keyword, as_flag, str(error)).replace("kempe.color", "`kempe color`")
-
-
-def _failure(code: int, kind: str, message: str) -> typer.Exit:
-    says_so = code == NO_COLORING and message.lower().startswith(kind)
-    say(message if says_so else f"{kind}: {message}")
-    return typer.Exit(code)
+def _for_click(option: Option) -> click.Parameter:
+    """The parameter from which click gives text, True or False for a switch, or None if absent."""
+    if not option.flags:
+        return click.Argument([option.name])
+    if option.usage.endswith(option.flags[-1]):
+        return click.Option([*option.flags, option.name], is_flag=True, default=None)
+    return click.Option([*option.flags, option.name], required=option.required)
 
 
 def _discard_output() -> None:

@@ -1,95 +1,86 @@
 """The options that say where colorings go: a table, a layout, a map or a picture."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
 import kempe
 from kempe import io
-from kempe.cli.declaring import OUTPUT, input_file, option, output_file
-from kempe.cli.files import check_format, check_plot, save_figure
-from kempe.cli.options import Output, Plot, Seed
-from kempe.cli.source import Source
+from kempe.cli import options, source
+from kempe.cli.declaring import OUTPUT, Call, Option
+from kempe.cli.files import check_format, save_picture
 from kempe.cli.terminal import say
 from kempe.errors import InputError
 from kempe.text import Preview
 
-if TYPE_CHECKING:
-    from kempe.typing import Array
+_LAYOUT = "Write a grid or plate in its own rows and columns: .csv, .tsv, .xlsx or -."
+_POSITIONS = "Where to draw the vertices: a table vertex,x,y or vertex,row,column."
+
+OPTIONS = (
+    *options.TARGET,
+    options.PLOT,
+    Option(OUTPUT, "--layout FILE", _LAYOUT, file="output"),
+    Option(OUTPUT, "--cells", "Add each cell's row and column to the table, for a grid or plate."),
+    Option(OUTPUT, "--positions FILE", _POSITIONS, file="input", needs="plot"),
+)
 
 
-@dataclass
-class Assignments(Output):
-    """Where colorings go."""
+class Assignments:
+    """Loads the `graph`, and refuses before the work what could not hold `size` colorings of it."""
 
-    plot: Plot = None
-    layout: Annotated[
-        str | None, output_file(OUTPUT, "Write a grid or plate as it lies: .csv, .tsv, .xlsx or -.")
-    ] = None
-    cells: Annotated[
-        bool, option(OUTPUT, "Add each cell's row and column to the table, for a grid or plate.")
-    ] = False
-    positions: Annotated[
-        str | None, input_file(OUTPUT, "For --plot: vertex,x,y or vertex,row,column.", needs="plot")
-    ] = None
-
-    @property
-    def table(self) -> str | None:
-        """Where the table goes. A layout stands in for it, unless a file is named."""
-        return self.output or ("-" if self.layout is None else None)
-
-    def load(self, source: Source, seed: Seed, size: int) -> "kempe.Graph":
-        """The graph. Whatever could not be written for `size` colorings is refused first."""
+    def __init__(self, call: Call, size: int) -> None:
         from kempe.io.output.samples import check_layout, check_samples
 
-        check_format(*self.target, io.SAMPLE_FORMATS + io.MAP_FORMATS)
-        check_format(self.layout or "-", None, io.LAYOUT_FORMATS)
-        check_plot(self.plot)
-        if self.table is None and (self.cells or self.output_format):
+        self._call, self._has_table = call, call.output is not None or call.layout is None
+        self.uses_standard_output = call.layout == "-" or (
+            self._has_table and call.target[0] == "-"
+        )
+        check_format(*call.target, io.SAMPLE_FORMATS + io.MAP_FORMATS)
+        check_format(call.layout or "-", None, io.LAYOUT_FORMATS)
+        if not self._has_table and (call.cells or call.output_format):
             raise InputError(
                 "--cells and --output-format are for the table: with --layout, give -o"
             )
-        if self.plot is not None and size == 0:
+        if call.plot is not None and size == 0:
             raise InputError("--plot needs a sample to draw, but -n is 0")
-        graph, self._places = source.load(seed), None
-        fresh = f" --seed {seed.number}" * (source.context.params["seed"] is None)
-        self._record = {"command": source.context.meta["command"] + fresh, "seed": seed.number}
-        if self.positions is not None:
-            drawn = getattr(graph, "base", graph)
-            self._places = io.read_positions(
-                self.positions, drawn, encoding=source.reading.encoding
-            )
-        if self.table is not None:
-            check_samples(graph, size, self.table, self.output_format, self.cells)
-        if self.layout is not None:
-            check_layout(graph, size, self.layout, None)
-        return graph
+        self.graph, self._positions = source.load(call), None
+        if call.positions is not None:
+            drawn = getattr(self.graph, "base", self.graph)
+            self._positions = io.read_positions(call.positions, drawn, encoding=call.encoding)
+        if self._has_table:
+            check_samples(self.graph, size, *call.target, bool(call.cells))
+        if call.layout is not None:
+            check_layout(self.graph, size, call.layout, None)
 
     def write(self, rows: "kempe.SampleStream", hide_bar: Callable[[], None] | None = None) -> None:
         """Write and draw the rows. `hide_bar` is called before any go to standard output."""
-        from kempe.plotting import draw_coloring
-
-        first, kept = list(islice(rows, 1)), list["Array"]()
+        call, first, kept = self._call, list(islice(rows, 1)), list[Any]()
         for grouping in rows.balanced if first else ():
             counts = grouping.table(first[0][0], len(rows.palette))
             heading = f"balance of {grouping.name}" + ", in the first sample" * (rows.size > 1)
             say(Preview([heading], "", grouping.values, rows.palette, counts.item, 24).text())
-        if hide_bar and "-" in (self.table, self.layout):
+        if hide_bar and self.uses_standard_output:
             hide_bar()
 
-        def batches() -> Iterator["Array"]:
+        def batches() -> Iterator[Any]:
             for batch in chain(first, rows):
-                if self.layout is not None and self.table is not None:
+                if call.layout is not None and self._has_table:
                     kept.append(batch.copy())
                 yield batch
 
-        stream = replace(rows, batches=batches())
-        if self.table is not None:
-            io.write_samples(stream, *self.target, cells=self.cells, record=self._record)
+        line = call.line + f" --seed {call.silent_seed}" * (call.seed is None)
+        stream, record = (
+            replace(rows, batches=batches()),
+            {"command": line, "seed": call.silent_seed},
+        )
+        if self._has_table:
+            io.write_samples(stream, *call.target, cells=bool(call.cells), record=record)
             stream = replace(rows, batches=iter(kept))
-        if self.layout is not None:
-            io.write_layout(stream, self.layout, record=self._record)
-        if self.plot is not None:
-            axes = draw_coloring(rows.graph, first[0][0], rows.palette, self._places, None)
-            save_figure(axes.figure, self.plot)
+        if call.layout is not None:
+            io.write_layout(stream, call.layout, record=record)
+        if call.plot is not None:
+            from kempe.plotting import draw_coloring
+
+            axes = draw_coloring(rows.graph, first[0][0], rows.palette, self._positions, None)
+            save_picture(axes, call.plot)

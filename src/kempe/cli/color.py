@@ -1,94 +1,78 @@
 """`kempe color`: search for one valid coloring."""
 
 import signal
-from dataclasses import dataclass, replace
-from typing import Annotated, Any
-
-import typer
+import sys
+from dataclasses import replace
+from typing import Any
 
 import kempe
 from kempe import io
-from kempe.cli import parsing
-from kempe.cli.assignments import Assignments
-from kempe.cli.declaring import COLORS, OUTPUT, flag_of, given, option, output_file
+from kempe.cli import assignments, model, options, parsing, source
+from kempe.cli.declaring import COLORS, OUTPUT, Call, Option, flag_of
 from kempe.cli.files import check_format
-from kempe.cli.model import OptionalColors
-from kempe.cli.options import Budget, Seed, Threads
-from kempe.cli.source import ALL, Source
-from kempe.cli.streams import answer_each
-from kempe.cli.terminal import on_interrupt, progress_bar, say
+from kempe.cli.terminal import INTERRUPTED, on_interrupt, progress_bar, say
 from kempe.errors import InputError
 
-INTERRUPTED = 130
 _CLASHES_SHOWN = 10
 _SPREAD = "The cost of neighbors 1, 2, ... colors apart, times their coupling: 16,8,4,2,1."
 
+_SEARCH = (
+    Option(COLORS, "--fewest", "Use as few colors as possible, from the start of -q."),
+    Option(COLORS, "--allow-clashes", "Allow clashes, and minimize the sum of their couplings."),
+    Option(COLORS, "--spread COSTS", _SPREAD, parsing.numbers),
+    options.BUDGET,
+    options.THREADS,
+)
+_OUTPUTS = (
+    *assignments.OPTIONS,
+    Option(
+        OUTPUT, "--clashes FILE", "Write the pairs that clash, with their costs.", file="output"
+    ),
+)
+OPTIONS = (*source.OPTIONS, *model.WITH_OPTIONAL_COLORS, *_SEARCH, *_OUTPUTS)
 
-@dataclass
-class Search:
-    """The keywords that say what the search seeks, and for how long."""
 
-    fewest: Annotated[bool, option(COLORS, "Use as few as possible, from the start of -q.")] = False
-    allow_clashes: Annotated[
-        bool, option(COLORS, "Seek the least sum of couplings that clash.")
-    ] = False
-    spread: Annotated[
-        list[float] | None, option(COLORS, _SPREAD, metavar="COSTS", parse=parsing.numbers)
-    ] = None
-    budget: Budget = 1.0
-    threads: Threads = None
-
-
-def color(
-    source: Source,
-    colors: OptionalColors,
-    seed: Seed,
-    search: Search,
-    outputs: Assignments,
-    clashes: Annotated[
-        str | None, output_file(OUTPUT, "Write the pairs that clash here, with their costs.")
-    ] = None,
-) -> None:
+def run(call: Call) -> None:
     """Find one coloring by search, with the fewest colors unless -q is given.
 
-    It is valid, but no fair draw. With --weights or --spread it seeks the best. Ctrl-C writes
-    the best so far.
+    It is valid, but not a fair draw. With --weights or --spread it seeks the best score. Ctrl-C
+    writes the best so far.
     """
 
-    def find(graph: Any, progress: Any = None) -> "kempe.Coloring":
-        model = colors.arguments(graph, search.allow_clashes or search.spread is not None)
-        return kempe.color(graph, seed=seed.value, progress=progress, **model, **given(search))
+    def find(graph: "kempe.Graph", progress: Any) -> "kempe.Coloring":
+        keywords = model.keywords(call, graph, bool(call.allow_clashes or call.spread))
+        keywords |= call.given(*_SEARCH)
+        return kempe.color(graph, seed=call.announce_seed(), progress=progress, **keywords)
 
-    if colors.palette is None and colors.names_colors:
+    if call.colors is None and model.names_colors(call):
         raise InputError("some colors are named, so give -q; --fewest then uses as few as it can")
-    if source.is_stream:
-        for name in [*given(outputs), *["clashes"] * bool(clashes)]:
-            raise InputError(f"--index {ALL} prints lines, and does not go with {flag_of(name)}")
-        return answer_each(source, lambda graph: _in_a_line(find(graph)))
-    if clashes is not None:
-        check_format(clashes, None, io.TABLE_FORMATS)
-    if clashes == "-" and "-" in (outputs.table, outputs.layout):
+    if call.index == source.ALL:
+        for name in call.given(*_OUTPUTS):
+            raise InputError(f"--index all prints lines, and does not go with {flag_of(name)}")
+        return source.answer_each(call, lambda graph: _as_line(find(graph, None)))
+    check_format(call.clashes or "-", None, io.TABLE_FORMATS)
+    outputs = assignments.Assignments(call, 1)
+    if call.clashes == "-" and outputs.uses_standard_output:
         raise InputError("--clashes - takes standard output, so name a file for the coloring")
-    graph = outputs.load(source, seed, 1)
     with progress_bar() as progress, on_interrupt(signal.default_int_handler):
-        found = find(graph, progress)
+        found = find(outputs.graph, progress)
     say(f"found: {found.summary()}")
     for u, v in found.clashes[:_CLASHES_SHOWN]:
         say(f"clash: {u} and {v} both have {found[u]}")
-    if len(found.clashes) > _CLASHES_SHOWN and clashes is None:
+    if len(found.clashes) > _CLASHES_SHOWN and call.clashes is None:
         say("--clashes FILE lists them all")
-    one = found.samples
+    one, graph = found.samples, outputs.graph
     rows = kempe.SampleStream(iter([one.array]), 1, graph, one.palette, one.guarantee, one.method)
     outputs.write(replace(rows, balanced=one.balanced))
-    if clashes is not None:
+    if call.clashes is not None:
         tails, heads = ([pair[end] for pair in found.clashes] for end in (0, 1))
         columns = {"u": tails, "v": heads, "color": [found[u] for u in tails]}
-        io.write_table(columns | {"cost": found.clash_costs}, clashes)
+        io.write_table(columns | {"cost": found.clash_costs}, call.clashes)
     if found.interrupted:
-        raise typer.Exit(INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
 
-def _in_a_line(found: "kempe.Coloring") -> str:
+def _as_line(found: "kempe.Coloring") -> str:
     """The number of colors used, or its bounds if it is not proved the least; then the colors."""
     row = found.array.tolist()
     used = len(set(row))

@@ -1,10 +1,13 @@
 """`kempe compile`: fill the cache of compiled kernels."""
 
-from kempe.cli.options import Threads
+from kempe.cli.declaring import Call
+from kempe.cli.options import THREADS
 from kempe.cli.terminal import progress_bar, say
 
+OPTIONS = (THREADS,)
 
-def compile(threads: Threads = None) -> None:
+
+def run(call: Call) -> None:
     """Compile kempe for this machine now, so that no later run has to.
 
     Run it when you build a container, or before jobs start on a cluster. NUMBA_CACHE_DIR chooses
@@ -13,5 +16,5 @@ def compile(threads: Threads = None) -> None:
     from kempe.precompiling import compile_kernels
 
     with progress_bar("compiling") as bar:
-        folder = compile_kernels(threads, bar)
+        folder = compile_kernels(call.threads, bar)
     say(f"the compiled code is in {folder}")

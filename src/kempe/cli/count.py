@@ -1,80 +1,65 @@
 """`kempe count`: count the colorings, exactly or by estimation."""
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from dataclasses import asdict
+from typing import Any
 
 import kempe
-from kempe.cli.declaring import METHOD, given, option
-from kempe.cli.model import Colors
-from kempe.cli.options import AsJson, Planning, Seed, UpToRenaming, Workers
-from kempe.cli.source import Source
-from kempe.cli.streams import answer_each
-from kempe.cli.terminal import json_text, say, say_guarantee
+from kempe.cli import model, options, source
+from kempe.cli.declaring import METHOD, Call, Option
+from kempe.cli.parsing import number
+from kempe.cli.terminal import json_text, say
 from kempe.errors import BudgetError
 from kempe.text import scientific
 
-
-@dataclass
-class Counting:
-    """The keywords that only a count has."""
-
-    up_to_renaming: UpToRenaming = False
-    rel_error: Annotated[
-        float | None,
-        option(METHOD, "An estimate's relative error, at 95%. Default: 0.05.", metavar="X"),
-    ] = None
-    log_error: Annotated[
-        float | None, option(METHOD, "In its place, an error in ln Z, of any size.", metavar="X")
-    ] = None
+ERRORS = (
+    Option(METHOD, "--rel-error X", "An estimate's relative error at 95%. Default: 0.05.", number),
+    Option(METHOD, "--log-error X", "In its place, the error in ln Z, of any size.", number),
+)
+_COUNTING = (options.UP_TO_RENAMING, *ERRORS, *options.PLANNING)
+_HARDWARE = (options.THREADS, options.SCHEDULER)
+OPTIONS = (*source.OPTIONS, *model.OPTIONS, *_COUNTING, *_HARDWARE, options.JSON)
 
 
-def count(
-    source: Source,
-    colors: Colors,
-    seed: Seed,
-    counting: Counting,
-    planning: Planning,
-    workers: Workers,
-    as_json: AsJson = False,
-) -> None:
+def run(call: Call) -> None:
     """Count the proper colorings.
 
     An exact count is printed in full, and an estimate to four digits. With --log-error it
     prints ln Z instead.
     """
+    counting, is_stream = call.given(*_COUNTING), call.index == source.ALL
 
-    options, in_logs = given(counting) | planning.arguments(), counting.log_error is not None
-
-    def counted(graph: "kempe.Graph", runtime: dict[str, Any]) -> "kempe.Count":
-        return kempe.count(graph, seed=seed.number, **colors.arguments(graph), **options, **runtime)
+    def count(graph: "kempe.Graph") -> "kempe.Count":
+        keywords = model.keywords(call, graph) | counting | runtime
+        return kempe.count(graph, seed=call.silent_seed, **keywords)
 
     def line(result: "kempe.Count") -> str:
-        used_seed = None if result.exact and not source.is_random else seed.value
-        if as_json:
-            return json_text(_as_data(result) | {"seed": used_seed})
-        number = _within(result).split()[0] if in_logs else str(result)
-        return f"~{number}" if source.is_stream and not result.exact else number
+        is_repeatable = result.exact and (is_stream or not source.is_random(call))
+        seed = None if is_repeatable else call.announce_seed()
+        if call.json:
+            return json_text(_as_data(result) | {"seed": seed})
+        text = _log_with_error(result).split()[0] if call.log_error else str(result)
+        return f"~{text}" if is_stream and not result.exact else text
 
-    if source.is_stream:
-        with workers.arguments(bar=False) as runtime:
-            return answer_each(source, lambda graph: line(counted(graph, runtime)), as_json)
-    graph = source.load(seed)
-    with workers.arguments() as runtime:
+    if is_stream:
+        with options.runtime(call, bar=False) as runtime:
+            return source.answer_each(call, lambda graph: line(count(graph)))
+    graph = source.load(call)
+    with options.runtime(call) as runtime:
         try:
-            result = counted(graph, runtime)
+            result = count(graph)
         except BudgetError as error:
             if error.best is not None:
                 say(f"an unreliable guess: {scientific(error.best.log)}")
             raise
         # The exact digits may take long, so they are found while the bar shows.
         answer = line(result)
-    say_guarantee(result.guarantee)
-    if in_logs and result and graph.n:
-        say(f"ln Z for each vertex: {_within(result, graph.n)}")
+    say(f"guarantee: {result.guarantee}")
+    if call.log_error and result and graph.n:
+        say(f"ln Z for each vertex: {_log_with_error(result, graph.n)}")
     elif not result.exact:
         say("95% interval: {} to {}".format(*map(scientific, result.interval)))
-    elif result and (result.weighted or not (as_json or answer.isdecimal())):
+    elif result and (result.weighted or not (call.json or answer.isdecimal())):
         # An exact sum of weights is printed to four digits.
         say(f"ln Z = {result.log:.12g}")
     print(answer)
@@ -84,8 +69,8 @@ def _as_data(result: "kempe.Count") -> dict[str, Any]:
     log, *interval = (x if math.isfinite(x) else None for x in (result.log, *result.interval))
     return {
         # Text, since most readers of JSON round large numbers.
-        "count": (number := str(result)),
-        "exact": result.exact and number.isdigit(),
+        "count": (text := str(result)),
+        "exact": result.exact and text.isdigit(),
         "log": log,
         "interval": interval,
         "guarantee": asdict(result.guarantee),
@@ -93,7 +78,7 @@ def _as_data(result: "kempe.Count") -> dict[str, Any]:
     }
 
 
-def _within(result: "kempe.Count", divisor: int = 1) -> str:
+def _log_with_error(result: "kempe.Count", divisor: int = 1) -> str:
     """ln Z over `divisor`, with the digits that its error leaves meaningful."""
     value, (low, high) = result.log / divisor, result.interval
     if low == high:

@@ -1,83 +1,89 @@
-"""How an option is declared: once, as an annotated parameter of a command or field of a dataclass.
+"""How an option is declared, and how a command receives the values of its options.
 
-A dataclass among a command's parameters, or among another's fields, adds all its own fields as
-options. A name that occurs in several is one option. `app.py` shows typer the flat list.
+Each command is a module with a tuple `OPTIONS` and a function `run(call)`, whose docstring is its
+help text.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, is_dataclass
-from inspect import Parameter, signature
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, Literal
 
-# The help page's panels, in their order. The first is typer's own.
-COMMON, GRAPH, READING, COLORS, RULES = None, "Graph", "Reading files", "Colors", "Rules"
+from kempe.cli.terminal import say
+
+# The sections of a help page, in their order.
+COMMON, GRAPH, READING, COLORS, RULES = "Options", "Graph", "Reading files", "Colors", "Rules"
 OUTPUT, METHOD, MACHINE = "Output", "Method", "Machine"
-PANELS = (COMMON, GRAPH, READING, COLORS, RULES, OUTPUT, METHOD, MACHINE)
+SECTIONS = (COMMON, GRAPH, READING, COLORS, RULES, OUTPUT, METHOD, MACHINE)
 
 
 @dataclass(frozen=True)
-class Declared:
-    """An option or, if its `metavar` comes with `positional`, an argument.
+class Option:
+    """One option or positional argument.
 
-    `parse` turns its text into its value, and raises ValueError at bad text. `needs` names the
-    parameters of which one must be given too. `role` says that its text may name a file.
+    `usage` is written as in a manual page: "-n, --size N", "--edges", "--header/--no-header" or
+    "GRAPH". `parse` turns the text into the value, and raises ValueError at bad text. `needs` names
+    the options of which one must be given too. `file` says that the text may name a file, so that
+    no output of a call replaces one of its inputs.
     """
 
-    panel: str | None
+    section: str
+    usage: str
     help: str
-    flags: tuple[str, ...] = ()
-    metavar: str | None = None
     parse: Callable[[str], Any] | None = None
+    file: Literal["input", "output"] | None = None
     needs: str = ""
-    role: Literal["input", "output"] | None = None
-    positional: bool = False
+    default: Any = None
+    required: bool = False
 
+    @cached_property
+    def flags(self) -> list[str]:
+        """The words of `usage` that begin with a dash. A positional argument has none."""
+        return [word.rstrip(",") for word in self.usage.split() if word.startswith("-")]
 
-def option(panel: str | None, help: str, *flags: str, **details: Any) -> Declared:
-    """An option in one of the help page's panels. Its flag is by default its parameter's name."""
-    return Declared(panel, help, flags, **details)
+    @cached_property
+    def name(self) -> str:
+        """The attribute of `Call` that holds its value, which is also the library's keyword."""
+        word = (self.flags or [self.usage])[-1].partition("/")[0]
+        return word.strip("-").replace("-", "_").lower()
 
-
-def input_file(panel: str | None, help: str, *flags: str, **details: Any) -> Declared:
-    """An option that may name a file to read, which no output may then replace."""
-    return option(panel, help, *flags, role="input", **{"metavar": "FILE", **details})
-
-
-def output_file(panel: str | None, help: str, *flags: str, **details: Any) -> Declared:
-    """An option that names a file to write, which is checked before the work."""
-    return option(panel, help, *flags, role="output", metavar="FILE", **details)
-
-
-def argument(metavar: str, help: str) -> Declared:
-    """A positional argument that may name a file to read."""
-    return Declared(COMMON, help, metavar=metavar, role="input", positional=True)
+    @property
+    def description(self) -> str:
+        """Its whole entry on a help page."""
+        default = f" Default: {self.default}." * (self.default is not None)
+        return self.help + default + " Required." * self.required
 
 
 def flag_of(name: str) -> str:
-    """The long flag of a parameter."""
+    """The long flag for a keyword."""
     return "--" + name.replace("_", "-")
 
 
-def flat_parameters(owner: Callable[..., Any]) -> Iterator[Parameter]:
-    """The parameters of a command, with each dataclass replaced by its fields."""
-    for parameter in signature(owner).parameters.values():
-        if is_dataclass(group := parameter.annotation):
-            yield from flat_parameters(group)  # type: ignore[arg-type]
-        else:
-            yield parameter
+class Call(SimpleNamespace):
+    """The value of each of a command's options, or None, and the command `line` as it was typed."""
 
+    _announced = False
 
-def call_with(owner: Callable[..., Any], values: dict[str, Any]) -> Any:
-    """Call a command with the values of its flat parameters, building each dataclass first."""
-    arguments = {
-        name: call_with(kind, values) if is_dataclass(kind) else values[name]  # type: ignore[arg-type]
-        for name, parameter in signature(owner).parameters.items()
-        for kind in [parameter.annotation]
-    }
-    return owner(**arguments)
+    def given(self, *options: Option) -> dict[str, Any]:
+        """Those of the options that have a value, as keywords for the library."""
+        values = {option.name: vars(self).get(option.name) for option in options}
+        return {name: value for name, value in values.items() if value is not None}
 
+    @property
+    def target(self) -> tuple[str, str | None]:
+        """The path and the format of the output, as the library's writers take them."""
+        return self.output or "-", self.output_format
 
-def given(group: Any) -> dict[str, Any]:
-    """A dataclass's fields that differ from their defaults, as keywords for the library."""
-    values = ((field, getattr(group, field.name)) for field in fields(group))
-    return {field.name: value for field, value in values if value is not field.default}
+    @cached_property
+    def silent_seed(self) -> int:
+        """The user's seed or a fresh one, for a result that may turn out not to depend on it."""
+        return int.from_bytes(os.urandom(6)) if self.seed is None else self.seed
+
+    def announce_seed(self) -> int:
+        """The same seed, for a result that depends on it. A fresh one is shown to the user once."""
+        if self.seed is None and not self._announced:
+            say(f"to repeat this run: --seed {self.silent_seed}")
+        self._announced = True
+        return self.silent_seed

@@ -1,12 +1,14 @@
 """`kempe generate`: write a generated graph."""
 
 from kempe import io
+from kempe.cli import options, source
+from kempe.cli.declaring import Call
 from kempe.cli.files import check_format
-from kempe.cli.options import Output, Seed
-from kempe.cli.source import Source
+
+OPTIONS = (*source.OPTIONS, *options.TARGET)
 
 
-def generate(source: Source, seed: Seed, output: Output) -> None:
+def run(call: Call) -> None:
     """Write a generated graph, or convert a file.
 
     It is written as dimacs, pace, edgelist, csv, tsv, mtx or graphml.
@@ -22,6 +24,5 @@ def generate(source: Source, seed: Seed, output: Output) -> None:
     Others: torus:ROWSxCOLUMNS, triangular_torus:ROWSxCOLUMNS, empty:N, path:N, cycle:N,
     complete:N, complete_bipartite:AxB, star:LEAVES, hypercube:DIMENSION, rook:ORDER, sudoku:BOX.
     """
-
-    check_format(*output.target, io.WRITTEN_GRAPH_FORMATS)
-    io.write_graph(source.load(seed), *output.target)
+    check_format(*call.target, io.WRITTEN_GRAPH_FORMATS)
+    io.write_graph(source.load(call), *call.target)

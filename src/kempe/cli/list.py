@@ -2,34 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
 import kempe
 from kempe import io
+from kempe.cli import model, options, parsing, source
+from kempe.cli.declaring import COMMON, Call, Option
 from kempe.cli.files import check_format
-from kempe.cli.model import Colors
-from kempe.cli.options import Output, Seed, Threads, UpToRenaming, size_option
-from kempe.cli.source import Source
 from kempe.cli.terminal import say
-from kempe.errors import InputError, NoColoringError
+from kempe.errors import NoColoringError
 from kempe.text import counted
-
-if TYPE_CHECKING:
-    from kempe.typing import Array
 
 # A .npy file begins with its number of rows, which is not known until the end.
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
+_MOST = Option(COMMON, "-n, --size N", "Stop after so many.", parsing.positive_whole_number)
+_LISTING = (_MOST, options.UP_TO_RENAMING, options.THREADS)
+OPTIONS = (*source.OPTIONS, *model.OPTIONS, *options.TARGET, *_LISTING)
 
-def list(
-    source: Source,
-    colors: Colors,
-    seed: Seed,
-    output: Output,
-    size: Annotated[int | None, size_option("Stop after so many.")] = None,
-    up_to_renaming: UpToRenaming = False,
-    threads: Threads = None,
-) -> None:
+
+def run(call: Call) -> None:
     """List every proper coloring.
 
     They are written as they are found, as csv (sample,vertex,color), tsv, jsonl or parquet.
@@ -40,24 +32,22 @@ def list(
     from kempe.structure.backtracking import all_colorings
     from kempe.structure.obstacles import check_obstacles
 
-    check_format(*output.target, FORMATS)
-    if size is not None and size < 1:
-        raise InputError(f"-n must be at least 1, not {size}")
-    graph = source.load(seed)
-    problem = as_problem(graph, **colors.arguments(graph))
-    if colors.weights is not None:
+    check_format(*call.target, FORMATS)
+    graph = source.load(call)
+    problem = as_problem(graph, **model.keywords(call, graph))
+    if call.weights is not None:
         say("note: a list has every coloring, so a weight matters only where it is 0")
     check_obstacles(problem)
-    batches = all_colorings(problem, up_to_renaming, make_runtime(threads))
-    if not (first := [*islice(batches, 1)]):
+    batches = all_colorings(problem, bool(call.up_to_renaming), make_runtime(call.threads))
+    if not (first := list(islice(batches, 1))):
         raise NoColoringError("no coloring exists: a search of all the possibilities found none")
     guarantee = kempe.Guarantee("unchecked", None, "a list, in a fixed order")
-    rows = _told(chain(first, batches), size)
+    rows = _first_rows(chain(first, batches), call.size)
     stream = kempe.SampleStream(rows, 0, graph, problem.palette, guarantee, "listing")
-    io.write_samples(stream, *output.target)
+    io.write_samples(stream, *call.target)
 
 
-def _told(batches: Iterable["Array"], most: int | None) -> Iterator["Array"]:
+def _first_rows(batches: Iterable[Any], most: int | None) -> Iterator[Any]:
     """The first `most` rows. The user is then told how many they were, and whether that is all."""
     done = 0
     for batch in batches:

@@ -1,33 +1,27 @@
 """`kempe marginals`: the probability of each color at each vertex."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import kempe
 from kempe import io
-from kempe.cli.files import check_format, check_plot, save_figure
-from kempe.cli.model import Colors
-from kempe.cli.options import Eps, Machine, Output, Planning, Plot, Seed, Size
-from kempe.cli.source import Source
-from kempe.cli.terminal import say_guarantee
+from kempe.cli import model, options, source
+from kempe.cli.declaring import Call
+from kempe.cli.files import check_format, save_picture
+from kempe.cli.terminal import say
+
+_SAMPLES = (replace(options.SIZE, default=10_000), replace(options.EPS, default=0.001))
+_METHOD = (*_SAMPLES, *options.PLANNING)
+OPTIONS = (
+    *source.OPTIONS,
+    *model.OPTIONS,
+    *options.TARGET,
+    options.PLOT,
+    *_METHOD,
+    *options.HARDWARE,
+)
 
 
-@dataclass
-class Frequencies(Planning):
-    """The method, and the samples that stand in where exact marginals cost too much."""
-
-    size: Size = 10_000
-    eps: Eps = 0.001
-
-
-def marginals(
-    source: Source,
-    colors: Colors,
-    seed: Seed,
-    output: Output,
-    drawing: Frequencies,
-    machine: Machine,
-    plot: Plot = None,
-) -> None:
+def run(call: Call) -> None:
     """Find the chance of each color at each vertex.
 
     It is exact where that is affordable, and otherwise the frequency in -n samples.
@@ -35,16 +29,15 @@ def marginals(
     """
     from kempe.io.output.tables import check_table
 
-    check_format(*output.target, io.TABLE_FORMATS)
-    check_plot(plot)
-    graph = source.load(seed)
-    check_table(graph.n * len(colors.palette), *output.target)
-    problem = colors.arguments(graph) | drawing.arguments()
-    with machine.arguments() as runtime:
-        result = kempe.marginals(graph, seed=seed.number, **problem, **runtime)
-    say_guarantee(result.guarantee)
+    check_format(*call.target, io.TABLE_FORMATS)
+    graph = source.load(call)
+    check_table(graph.n * len(call.colors), *call.target)
+    keywords = model.keywords(call, graph) | call.given(*_METHOD)
+    with options.runtime(call) as runtime:
+        result = kempe.marginals(graph, seed=call.silent_seed, **keywords, **runtime)
+    say(f"guarantee: {result.guarantee}")
     if result.guarantee.level != "exact":
-        seed.tell()
-    io.write_marginals(result, *output.target)
-    if plot is not None:
-        save_figure(result.plot().figure, plot)
+        call.announce_seed()
+    io.write_marginals(result, *call.target)
+    if call.plot is not None:
+        save_picture(result.plot(), call.plot)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from kempe.errors import InputError
+from kempe.io.formats import format_of
 
 
 def whole_number(text: str) -> int:
@@ -16,13 +17,21 @@ def whole_number(text: str) -> int:
     return value
 
 
+def positive_whole_number(text: str) -> int:
+    """An integer that is at least 1."""
+    if (value := whole_number(text)) < 1:
+        raise ValueError(f"must be at least 1, not {value}")
+    return value
+
+
 def number(text: str) -> int | float:
     """A number, as an int if it is whole."""
     try:
-        value = float(text)
+        # A float would round a long seed.
+        value = int(text) if text.isdecimal() else float(text)
     except ValueError:
         raise ValueError(f"expected a number, not {text!r}") from None
-    return int(value) if value.is_integer() else value
+    return int(value) if value % 1 == 0 else value
 
 
 def number_or_text(text: str) -> int | float | str:
@@ -51,22 +60,31 @@ def numbers(text: str) -> list[int | float]:
     return list(map(number, names(text)))
 
 
-def colors(text: str) -> int | list[str]:
-    """The number of colors, or their names.
+def beta(text: str) -> float:
+    """An inverse temperature."""
+    from kempe.model.factors import checked_beta
 
-    >>> colors("4"), colors("oats, winter rye")
-    (4, ['oats', 'winter rye'])
+    return checked_beta(number(text))
+
+
+def palette(text: str) -> Sequence[Hashable]:
+    """The colors, from their number or their names.
+
+    >>> palette("4"), palette("oats, winter rye")
+    (range(0, 4), ('oats', 'winter rye'))
     """
+    from kempe.model.making import make_palette
+
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
         raise ValueError(
             f"{text} is ambiguous: write {text.replace(',', '')} for the number, "
             f"or '{text.replace(',', ', ')}' for names"
         )
     if "," in text:
-        return names(text)
+        return make_palette(names(text))
     if not isinstance(value := number_or_text(text), int):
         raise ValueError(f"expected a whole number, or names with commas between, not {text!r}")
-    return value
+    return make_palette(value)
 
 
 def by_color(
@@ -96,15 +114,13 @@ def by_color(
 
 def is_file(text: object) -> bool:
     """Whether an option's value names a file: one that is there, or one with a known suffix."""
-    from kempe.io.formats import format_of
     from kempe.io.input_file import split_path
 
     if not isinstance(text, str):
         return False
     path = split_path(text)[0]
-    return (
-        path == "-" or bool(format_of(path)) or (os.path.exists(path) and not os.path.isdir(path))
-    )
+    exists = os.path.exists(path) and not os.path.isdir(path)
+    return exists or path == "-" or format_of(path) is not None
 
 
 def is_inline(text: str) -> bool:

@@ -3,34 +3,28 @@
 from typing import Any
 
 import kempe
-from kempe.cli.options import AsJson, Budget, Decomposition, Seed, Threads
-from kempe.cli.source import Source
-from kempe.cli.streams import answer_each
+from kempe.cli import options, source
+from kempe.cli.declaring import Call
 from kempe.cli.terminal import json_text, progress_bar
 from kempe.text import digits
 
+_METHOD = (options.BUDGET, options.DECOMPOSITION, options.THREADS)
+OPTIONS = (*source.OPTIONS, *_METHOD, options.JSON)
 
-def polynomial(
-    source: Source,
-    seed: Seed,
-    as_json: AsJson = False,
-    budget: Budget = 1.0,
-    threads: Threads = None,
-    decomposition: Decomposition = None,
-) -> None:
-    """Print the chromatic polynomial: the number of colorings, in q."""
 
-    def line(graph: Any, bar: Any = None) -> str:
-        result = kempe.chromatic_polynomial(
-            graph, budget=budget, threads=threads, decomposition=decomposition, progress=bar
-        )
-        if as_json:
+def run(call: Call) -> None:
+    """Print the chromatic polynomial: the number of colorings, as a polynomial in q."""
+    keywords = call.given(*_METHOD)
+
+    def line(graph: "kempe.Graph", bar: Any = None) -> str:
+        result = kempe.chromatic_polynomial(graph, progress=bar, **keywords)
+        if call.json:
             return json_text({"coefficients": list(map(digits, result.coefficients))})
         return str(result)
 
-    if source.is_stream:
-        return answer_each(source, line, as_json)
-    graph = source.load(seed)
+    if call.index == source.ALL:
+        return source.answer_each(call, line)
+    graph = source.load(call)
     with progress_bar() as bar:
         answer = line(graph, bar)
     print(answer)

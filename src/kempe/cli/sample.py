@@ -3,21 +3,15 @@
 import sys
 
 import kempe
-from kempe.cli.assignments import Assignments
-from kempe.cli.model import Colors
-from kempe.cli.options import Drawing, Machine, Seed
-from kempe.cli.source import Source
-from kempe.cli.terminal import say_guarantee
+from kempe.cli import assignments, model, options, source
+from kempe.cli.declaring import Call
+from kempe.cli.terminal import say
+
+DRAWING = (options.SIZE, options.EPS, *options.PLANNING)
+OPTIONS = (*source.OPTIONS, *model.OPTIONS, *DRAWING, *assignments.OPTIONS, *options.HARDWARE)
 
 
-def sample(
-    source: Source,
-    colors: Colors,
-    seed: Seed,
-    drawing: Drawing,
-    outputs: Assignments,
-    machine: Machine,
-) -> None:
+def run(call: Call) -> None:
     """Draw uniformly random proper colorings: assignments in which neighbors differ.
 
     A field trial, in which no variety touches itself:
@@ -32,11 +26,10 @@ def sample(
     The table is written as csv (sample,vertex,color), tsv, xlsx, jsonl, npy or parquet. A roster
     or a map comes back with a column of colors.
     """
-
-    graph = outputs.load(source, seed, drawing.size)
-    problem = colors.arguments(graph) | drawing.arguments()
-    with machine.arguments() as runtime:
-        rows = kempe.stream(graph, seed=seed.value, **problem, **runtime)
-        say_guarantee(rows.guarantee)
+    outputs = assignments.Assignments(call, call.size)
+    keywords = model.keywords(call, outputs.graph) | call.given(*DRAWING)
+    with options.runtime(call) as runtime:
+        rows = kempe.stream(outputs.graph, seed=call.announce_seed(), **keywords, **runtime)
+        say(f"guarantee: {rows.guarantee}")
         bar = runtime["progress"]
         outputs.write(rows, bar.close if bar and sys.stdout.isatty() else None)

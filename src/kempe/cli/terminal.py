@@ -10,19 +10,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-import kempe
 from kempe.signals import handling
-from kempe.text import counted, vertices
 
 if TYPE_CHECKING:
     from kempe.runtime import Progress
 
 # Work that ends sooner than this, in seconds, shows no bar.
 BAR_DELAY = 0.7
+# The exit code after Ctrl-C.
+INTERRUPTED = 130
 
 
 def say(text: str) -> None:
-    """Tell the user something, apart from the data."""
+    """Print a message on standard error, apart from the data."""
     print(text, file=sys.stderr, flush=True)
 
 
@@ -31,38 +31,18 @@ def json_text(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False, allow_nan=False, default=str)
 
 
-def print_json(data: Any) -> None:
-    """Print data as one line of JSON."""
-    print(json_text(data))
-
-
-def say_size(name: str, graph: "kempe.Graph") -> None:
-    """Tell the user how many vertices and edges were read or made."""
-    say(f"{name}: {vertices(graph.n)}, {counted(graph.m, 'edge')}")
-
-
-def say_guarantee(guarantee: "kempe.Guarantee") -> None:
-    """Tell the user how far the result can be trusted."""
-    say(f"guarantee: {guarantee}")
-
-
 @contextmanager
 def on_interrupt(handler: Any) -> Iterator[None]:
-    """Handle Ctrl-C and a polite kill in this way for a while, unless they are being ignored."""
+    """Handle SIGINT and SIGTERM in this way during a block, unless they are being ignored."""
     numbers = signal.SIGINT, signal.SIGTERM
     with handling([n for n in numbers if signal.getsignal(n) != signal.SIG_IGN], handler):
         yield
 
 
-class _Teller(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
-
-
 @contextmanager
 def notices() -> Iterator[None]:
     """Show how each table was read, and each warning as one line."""
-    logger, handler = logging.getLogger("kempe.io"), _Teller()
+    logger, handler = logging.getLogger("kempe.io"), logging.StreamHandler(sys.stderr)
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -84,6 +64,8 @@ def progress_bar(stage: str = "planning") -> Iterator["Progress | None"]:
 
 
 class _Bar:
+    """A `Progress` that rich draws, and that says "compiling" while numba does."""
+
     def __init__(self, stage: str) -> None:
         from rich import console, progress, text
 

@@ -1,52 +1,32 @@
 """`kempe test`: Fisher's randomization test of an experiment."""
 
+import math
 import re
-from dataclasses import asdict, dataclass
-from typing import Annotated
+from dataclasses import asdict, replace
 
 import kempe
 from kempe import io
-from kempe.cli.declaring import COMMON, argument, option
-from kempe.cli.model import Colors
-from kempe.cli.options import AsJson, Eps, Machine, Planning, Seed, size_option
-from kempe.cli.source import Source
-from kempe.cli.terminal import print_json, say, say_guarantee
+from kempe.cli import model, options, source
+from kempe.cli.declaring import COMMON, Call, Option
+from kempe.cli.terminal import json_text, say
 from kempe.errors import InputError
+from kempe.io.formats import format_of
 from kempe.text import counted
 
-
-@dataclass
-class Results:
-    """The table of an experiment, with its assignment and what was measured."""
-
-    results: Annotated[
-        str, argument("RESULTS", "The table that sample wrote, with a column of outcomes added.")
-    ]
-    outcome: Annotated[
-        str, option(COMMON, "That column. An empty cell or NA is missing.", metavar="COLUMN")
-    ]
-    assignment: Annotated[
-        str | None, option(COMMON, "The column of colors, if you renamed it.", metavar="COLUMN")
-    ] = None
+_RESULTS = (
+    Option(COMMON, "RESULTS", "The table that sample wrote, with outcomes added.", file="input"),
+    Option(COMMON, "--outcome COLUMN", "Their column. Empty or NA is missing.", required=True),
+    Option(COMMON, "--assignment COLUMN", "The column of colors, if you renamed it."),
+)
+_DRAWING = (
+    replace(options.SIZE, help="The number of further draws of the design.", default=9999),
+    replace(options.EPS, default=0.001),
+    *options.PLANNING,
+)
+OPTIONS = (*source.OPTIONS, *_RESULTS, *model.OPTIONS, *_DRAWING, *options.HARDWARE, options.JSON)
 
 
-@dataclass
-class Redrawing(Planning):
-    """The method and the number of the further draws."""
-
-    size: Annotated[int, size_option("The number of further draws of the design.")] = 9999
-    eps: Eps = 0.001
-
-
-def test(
-    source: Source,
-    table: Results,
-    colors: Colors,
-    seed: Seed,
-    drawing: Redrawing,
-    machine: Machine,
-    as_json: AsJson = False,  # noqa: PT028
-) -> None:
+def run(call: Call) -> None:
     """Test whether the colors of an experiment had an effect, by a randomization test.
 
     Give GRAPH, the colors and the rules that made the layout:
@@ -55,32 +35,32 @@ def test(
     The p-value is the share of that design's layouts whose one-way F statistic, on the same
     outcomes, is at least that of your layout.
     """
-    from kempe.io.formats import format_of
     from kempe.rules.columns import cells_of
 
-    source.needs_seed(seed)
-    graph, reading = source.load(seed), source.reading
-    if format_of(table.results) in io.MAP_FORMATS:
-        read = io.read_graph(table.results, names=reading.names, encoding=reading.encoding)
+    graph = source.load(call, made_before=True)
+    if format_of(call.results) in io.MAP_FORMATS:
+        read = io.read_graph(call.results, names=call.names, encoding=call.encoding)
     else:
-        read = io.from_roster(table.results, graph, encoding=reading.encoding)
+        read = io.from_roster(call.results, graph, encoding=call.encoding)
     # A table that had a column `color` got its new colors in `color2`.
     written = [name for name in read.attributes if re.fullmatch(r"color\d*", str(name))]
-    assignment = table.assignment or ["color", *written][-1]
-    if table.outcome == assignment:
+    assignment = call.assignment or ["color", *written][-1]
+    if call.outcome == assignment:
         raise InputError(f"--outcome names the column of colors, {assignment!r}")
-    options = colors.arguments(graph) | drawing.arguments()
-    for keyword, name in (("assignment", assignment), ("outcomes", table.outcome)):
-        options[keyword] = dict(zip(read.nodes, cells_of(read, keyword, name), strict=True))
-    with machine.arguments() as runtime:
-        result = kempe.randomization_test(graph, seed=seed.value, **options, **runtime)
+    keywords = model.keywords(call, graph) | call.given(*_DRAWING)
+    for keyword, name in (("assignment", assignment), ("outcomes", call.outcome)):
+        keywords[keyword] = dict(zip(read.nodes, cells_of(read, keyword, name), strict=True))
+    with options.runtime(call) as runtime:
+        result = kempe.randomization_test(graph, seed=call.announce_seed(), **keywords, **runtime)
     seen = counted(graph.n - result.missing, "outcome")
-    say(f"{table.outcome} by {assignment}: {seen}, {result.missing:,} missing")
-    say_guarantee(result.guarantee)
-    if as_json:
+    say(f"{call.outcome} by {assignment}: {seen}, {result.missing:,} missing")
+    say(f"guarantee: {result.guarantee}")
+    if call.json:
         # JSON has no infinity, which is the F of a perfect fit.
-        statistic = result.statistic if result.statistic < float("inf") else None
-        figures = {"statistic": statistic, "pvalue": result.pvalue, "draws": drawing.size}
-        print_json(figures | {"guarantee": asdict(result.guarantee), "seed": seed.value})
+        statistic = result.statistic if result.statistic < math.inf else None
+        figures = {"statistic": statistic, "pvalue": result.pvalue, "draws": call.size}
+        print(
+            json_text(figures | {"guarantee": asdict(result.guarantee), "seed": call.silent_seed})
+        )
     else:
         print(f"F = {result.statistic:.4g}, p = {result.pvalue:.4g}")

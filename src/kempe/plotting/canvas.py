@@ -1,7 +1,7 @@
 """Axes, and the paints that stand for colors."""
 
 from collections.abc import Hashable, Sequence
-from importlib.util import find_spec
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -43,9 +43,13 @@ _PLAIN_PAINTS = SAFE_PAINTS | {
 }
 
 
-def require_matplotlib() -> None:
-    if find_spec("matplotlib") is None:
-        raise InputError("plots need matplotlib, kempe's extra 'plot': pip install matplotlib")
+def require_matplotlib() -> Any:
+    """Import matplotlib and return it, or say how to install it."""
+    try:
+        return import_module("matplotlib")
+    except ImportError:
+        message = "plots need matplotlib, kempe's extra 'plot': pip install matplotlib"
+        raise InputError(message) from None
 
 
 def new_axes(width: float = 7.0, height: float = 5.5) -> Any:

@@ -73,7 +73,7 @@ def sweep(
     >>> sweep("grid:2..3x=", [3, 4], measure="count").columns["count"]
     ['18', '84', '246', '9612']
     """
-    grid, settings = checked_sweep(measure, settings, graphs, colors, seeds, beta, q_per_d)
+    grid, settings = checked_sweep(measure, graphs, colors, seeds, beta, q_per_d, **settings)
     runtime = make_runtime(threads, "cpu", executor, progress)
     coordinates = [name for name in grid.names if name != "dynamics"]
     parsers: dict[str, Any] = dict.fromkeys([*coordinates, "q"], number)
@@ -101,11 +101,18 @@ def sweep(
     return Sweep(grid, measure, [rows[point] for point in points], len(points) - len(missing))
 
 
-def checked_sweep(measure: str, given: Row, *axes: Any) -> tuple[ParameterGrid, Row]:
-    """The grid for `make_grid`'s first five arguments, and all the settings that do not vary."""
-    measured, given = MEASURES[one_of("measure", measure, MEASURES)], dict(given)
+def checked_sweep(
+    measure: str,
+    graphs: str,
+    colors: Values | None = None,
+    seeds: Values = 1,
+    beta: Numbers | None = None,
+    q_per_d: Numbers | None = None,
+    **given: Any,
+) -> tuple[ParameterGrid, Row]:
+    """Validate the arguments of `sweep`. Return the grid, and the settings that do not vary."""
+    measured = MEASURES[one_of("measure", measure, MEASURES)]
     dynamics = given.pop("dynamics", measured.dynamics) if measured.dynamics else None
-    graphs, colors, seeds, beta, q_per_d = axes
     return make_grid(graphs, colors, seeds, beta, q_per_d, dynamics), measured.validated(given)
 
 
