@@ -39,13 +39,13 @@ def derive(key: Word, index: Word) -> Word:
 @inline
 def below(key: Word, counter: Word, bound: Word) -> Word:
     """A uniform int64 in [0, bound), to within bound / 2**64."""
-    return np.int64(multiply_high(bits(key, counter), np.uint64(bound)))
+    return np.int64(multiply_high(bits(key, np.uint64(counter)), np.uint64(bound)))
 
 
 @inline
 def uniform(key: Word, counter: Word) -> Word:
     """A uniform float in [0, 1)."""
-    return np.int64(bits(key, counter) >> np.uint64(11)) * 2.0**-53
+    return np.int64(bits(key, np.uint64(counter)) >> np.uint64(11)) * 2.0**-53
 
 
 def subkey(key: np.uint64, *path: int) -> np.uint64:
