@@ -14,7 +14,7 @@ from harness import report, seconds
 
 import kempe
 from kempe import generators
-from kempe.evidence.claims import Evidence
+from kempe.evidence.attempt import Attempt, Evidence
 from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
@@ -37,7 +37,7 @@ HYPERCUBE_4_Q4 = 1321860
 
 def solve(task, problem, job, key):
     offer = getattr(METHOD, task)(problem, job)
-    return offer.run(key, job.limit, Runtime(), Evidence(problem)).answer
+    return offer.run(Attempt(Evidence(problem), key, job.limit, Runtime())).answer
 
 
 def complete_bipartite(a, b, q):

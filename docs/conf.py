@@ -4,8 +4,6 @@ import inspect
 import re
 from importlib import import_module
 
-from typer.main import get_command
-
 import kempe
 from kempe.cli.app import make_app
 
@@ -46,18 +44,16 @@ def plain(text):
 
 
 def command_sections():
-    for name, command in get_command(make_app()).commands.items():
+    for name, command in make_app().commands.items():
         yield f"## kempe {name}\n"
         for paragraph in inspect.cleandoc(command.help).replace("\b\n", "").split("\n\n"):
             words, *example = re.split(r"(?m)^  (?=\S)", paragraph, maxsplit=1)
             yield f"{plain(words)}\n"
             yield from (f"```text\n{lines}\n```\n" for lines in example)
         yield "| Argument or option | Meaning |\n| --- | --- |"
-        for parameter in command.params:
-            names = ", ".join(f"`{each}`" for each in parameter.opts + parameter.secondary_opts)
-            shown = parameter.default not in (None, False, [], ()) and not parameter.required
-            default = f" The default is `{parameter.default}`." * shown
-            yield f"| {names} | {plain(parameter.help)}{default} |"
+        for option in command.options.values():
+            usage = option.usage.replace("|", r"\|")
+            yield f"| `{usage}` | {plain(option.description)} |"
         yield ""
 
 

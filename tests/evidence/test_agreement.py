@@ -10,8 +10,8 @@ from oracle import LOPSIDED, LOPSIDED_LISTS, Case
 
 import kempe
 from kempe import generators
-from kempe.evidence.claims import Evidence
-from kempe.evidence.conditions.agreement import Cells
+from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.conditions.agreement import CellWeights
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.suspects import suspect_vertices
 from kempe.io import as_graph
@@ -70,9 +70,10 @@ def test_heat_melts_order():
 def test_every_other_estimator_gives_uniform_samples(case, monkeypatch):
     from oracle import assert_uniform
 
-    monkeypatch.setattr(ledger, "suspect_vertices", lambda problem: np.array([0, 3, 1, 4]))
+    monkeypatch.setattr(ledger, "suspect_vertices", lambda problem: np.array([1, 3, 5]))
     problem = make_problem(kempe.Graph(case.n, case.edges), case.q, case.lists)
-    book, task = RunLedger(Evidence(problem), np.uint64(1), 1e10, Runtime()), Sampling(0.01, 26_000)
+    book = RunLedger(Attempt(Evidence(problem), np.uint64(1), 1e10, Runtime()))
+    task = Sampling(0.01, 26_000)
     estimators = list(other_estimators(book))
     assert sum(len(estimator.setting.cases) > 1 for estimator in estimators) == 2
     for estimator in estimators[2:]:
@@ -94,7 +95,7 @@ def test_a_cell_that_one_route_lacks_is_noticed_and_chance_is_not():
 
     def odds(shares, other_shares, sigma=0.4):
         main, other = trial_of(rng, 128, shares), trial_of(rng, 16, other_shares, sigma=sigma)
-        return Cells(problem, other).log_odds_above(Cells(problem, main)).max()
+        return CellWeights(problem, other).log_odds_above(CellWeights(problem, main)).max()
 
     assert min(odds(0.0, 0.7) for _ in range(50)) > math.log(300)
     assert max(odds(0.3, 0.3, sigma) for sigma in (0.2, 2.0) for _ in range(200)) < math.log(300)

@@ -14,7 +14,7 @@ from traps import bipartite_count
 
 import kempe
 from kempe import generators
-from kempe.evidence.claims import Evidence
+from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.conditions.importance_weights import Weights
 from kempe.evidence.thresholds import HEAVY_TAIL
 from kempe.kernels.rng import subkey
@@ -33,7 +33,7 @@ SWITCHING = {"method": "switching", "seed": 1, "threads": 1}
 
 def solve(task, problem, limit=60 * SECOND, key=KEY, runtime=None, **wishes):
     offer = getattr(METHOD, task)(problem, Job(limit, **wishes))
-    return offer.run(key, limit, runtime or Runtime(), Evidence(problem)).answer
+    return offer.run(Attempt(Evidence(problem), key, limit, runtime or Runtime())).answer
 
 
 def bipartite_log(a, b, q):

@@ -15,7 +15,7 @@ from scipy.stats import chi2
 import kempe
 from kempe import generators
 from kempe.errors import BudgetError
-from kempe.evidence.claims import Evidence
+from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.conditions.importance_weights import Weights
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import RunRequest, perform
@@ -243,7 +243,7 @@ def test_every_other_estimator_has_the_right_mean():
         weights={v: {0: 1.3} for v in range(10)},
     )
     case = replace(case, couplings={(0, 2): math.inf})
-    ledger = RunLedger(Evidence(problem_of(case)), np.uint64(1), 1e11, Runtime())
+    ledger = RunLedger(Attempt(Evidence(problem_of(case)), np.uint64(1), 1e11, Runtime()))
     ledger.compared = np.arange(3)
     estimators = list(other_estimators(ledger))
     assert any(estimator.setting.pins for estimator in estimators)

@@ -45,6 +45,5 @@ def bidding(name, level, seconds, needs=0.0, fails=None, turns=None):
 def choose(patch, *methods, graph=HOUSE, **options):
     """Sample with these methods alone, and accept whatever they claim."""
     patch.setattr(registry, "all_methods", lambda: methods)
-    patch.setattr(acceptance, "accept", lambda claim, *others: claim)
-    patch.setattr(acceptance, "screen", lambda *arguments: None)
+    patch.setattr(acceptance, "checked_answer", lambda run, found, *turn: run(*turn, found))
     return kempe.sample(graph, 4, **options)

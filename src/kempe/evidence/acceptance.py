@@ -4,9 +4,12 @@ Two more come first, since they decide how long a method runs: `autocorrelation`
 `importance_weights` for weighted runs.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from kempe.evidence.claims import Answer, Basis, Claim, Evidence
+from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.claims import Answer, Basis, Claim
 from kempe.evidence.conditions import (
     agreement,
     hidden_coloring,
@@ -18,23 +21,20 @@ from kempe.kernels.rng import subkey
 from kempe.runtime import Runtime
 
 
-def screen(evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
-    """Run the check that depends only on the problem, before a method spends any work.
-
-    It raises a BudgetError if a proper coloring that annealing would miss could dominate Z.
-    """
-    hidden_coloring.check(evidence, subkey(key, 0), limit, runtime)
-
-
-def accept(
-    claim: Claim[Answer], evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime
+def checked_answer(
+    run: Callable[[Attempt], Claim[Answer]],
+    evidence: Evidence,
+    key: np.uint64,
+    limit: float,
+    runtime: Runtime,
 ) -> Answer:
-    """The claim's answer, if it meets every condition. Otherwise raise a BudgetError."""
-    agreement.check(claim, evidence)
+    """Run a method. Return its answer if that meets every condition, or raise a BudgetError."""
+    # This condition depends only on the problem, so it comes before the method spends any work.
+    hidden_coloring.check(Attempt(evidence, subkey(key, 0), limit, runtime))
+    claim = run(Attempt(evidence, subkey(key, 1), limit, runtime))
     # Exact draws cannot be trapped in a phase.
     if claim.basis is not Basis.EXACT_DRAWS:
-        screen(evidence, key, limit, runtime)
-        irreducibility.check(claim, evidence.problem)
-        unvisited_colors.check(claim, evidence.problem, subkey(key, 1), limit, runtime)
-        hot_and_cold.check(claim, evidence, subkey(key, 2), limit, runtime)
+        checks = Attempt(evidence, subkey(key, 2), limit, runtime)
+        for condition in (agreement, irreducibility, unvisited_colors, hot_and_cold):
+            condition.check(claim, checks)
     return claim.answer

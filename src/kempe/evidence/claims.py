@@ -1,16 +1,13 @@
-"""A statistical answer that awaits its checks, and the evidence gathered about a problem."""
+"""A statistical answer that awaits its checks."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from kempe.model.problem import Problem
 from kempe.typing import Array
 
 if TYPE_CHECKING:
     from kempe.chains.dynamics import Dynamics
-    from kempe.evidence.conditions.importance_weights import Trial
 
 Answer = TypeVar("Answer", covariant=True)
 
@@ -44,21 +41,3 @@ class Claim(Generic[Answer]):
     hub_colors: Array | None = None
     # The estimators of other kinds that agree with weighted runs.
     confirmations: int = 0
-
-
-@dataclass
-class Evidence:
-    """The results of all methods tried on one problem. A later answer must agree with them."""
-
-    problem: Problem
-    trials: list["Trial"] = field(default_factory=list)
-    # Assignments of high weight that searches found. They may break the rules.
-    ground_states: list[Array] = field(default_factory=list)
-    # The work that was spent in vain on finding or ruling out a hidden coloring.
-    searched: float = 0.0
-    has_no_hidden_coloring: bool = False
-
-    @property
-    def lower_bound(self) -> float:
-        """The highest lower confidence bound on ln Z from any trial so far."""
-        return max((trial.weights.lower_bound for trial in self.trials), default=-math.inf)

@@ -11,7 +11,6 @@ from kempe.chains.layout import layout_of
 from kempe.chains.starts import random_starts, removal_order
 from kempe.chains.sweep_cost import mean_degree
 from kempe.errors import BudgetError
-from kempe.evidence.suspects import frozen_vertices
 from kempe.kernels.rng import subkey
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.problem import Problem
@@ -31,12 +30,10 @@ def unlike_starts(
 ) -> Array:
     """`count` colorings that keep the lists and the hard edges, but perhaps not the rules.
 
-    Of each four, the first is random and the second crowded into a few colors. The other two give
-    one color to as many frozen vertices as they can. With soft edges, every other start is grown
-    into an ordered phase instead.
+    Every other one is random. The rest are crowded into a few colors or, with soft edges, grown
+    into an ordered phase.
     """
-    free, rng = problem.without_rules, np.random.default_rng(subkey(key, 4))
-    hard, frozen = free.hard, frozen_vertices(free)
+    hard = problem.without_rules.hard
     order, starts = removal_order(hard), np.empty((count, problem.n), problem.dtype)
     if order.size < problem.n:
         core = np.delete(np.arange(problem.n), order)
@@ -45,13 +42,8 @@ def unlike_starts(
     greedy.fill(random, subkey(key, 0))
     greedy.crowd(crowded, subkey(key, 1))
     starts[::2], starts[1::2] = random, crowded
-    for number in (k for k in range(count) if k % 4 >= 2 and frozen.size):
-        waits = rng.standard_exponential(frozen.size) / (1 + problem.graph.degrees[frozen])
-        ranked = frozen[np.argsort(waits)]
-        color = rng.choice(np.flatnonzero(problem.allowed(ranked[:1])))
-        starts[number] = planted_start(free, ranked, color, subkey(key, 5, number), starts[number])
     if problem.has_soft_edges:
-        grown = ordered_starts(free, count // 2, subkey(key, 6))
+        grown = ordered_starts(problem.without_rules, count // 2, subkey(key, 6))
         starts[1::2][: len(grown)] = grown
     if problem.has_sums:
         _pack_large_classes(problem, starts, subkey(key, 7))

@@ -55,6 +55,17 @@ def total_correlation(problem: Problem) -> Array:
 
 
 @fact
+def dense_parts(problem: Problem) -> list[Array]:
+    """The nested sets of vertices whose total correlation reaches 1, 1.5, 2.25 and so on."""
+    correlations, parts, level = total_correlation(problem), list[Array](), 1.0
+    while (part := np.flatnonzero(correlations >= level)).size:
+        if not parts or part.size < parts[-1].size:
+            parts.append(part)
+        level *= thresholds.DENSITY_STEP
+    return parts
+
+
+@fact
 def suspect_vertices(problem: Problem) -> Array:
     """The vertices at which phases may differ, the likeliest first.
 

@@ -21,6 +21,8 @@ HEAVY_DEGREE = 4
 STABILITY_MARGIN = 0.1
 # Among more colors than this, two vertices agree too seldom for a few runs to show it.
 MANY_COLORS = 16
+# A part this much more strongly coupled than the rest can order alone, unseen in the totals.
+DENSITY_STEP = 1.5
 
 # Markov chains
 

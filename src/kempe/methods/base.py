@@ -16,7 +16,8 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from kempe.evidence.claims import Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Claim
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
@@ -88,8 +89,7 @@ class StatisticalOffer(Generic[Answer]):
 
     work: float
     summary: str
-    # It also gets what the methods before it have found out about the same problem.
-    run: Callable[[np.uint64, float, Runtime, Evidence], Claim[Answer]]
+    run: Callable[[Attempt], Claim[Answer]]
     is_likely: Callable[[], bool] = bool
     sure: ClassVar[bool] = False
 

@@ -12,7 +12,8 @@ from kempe.chains.sites import Kempe
 from kempe.chains.starts import random_starts
 from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.errors import NotApplicableError
-from kempe.evidence.claims import Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Claim
 from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.forecast import forecast
@@ -143,10 +144,10 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> StatisticalOf
             "so the answer rests on the checks alone:"
         )
 
-    def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Sampler]:
+    def run(attempt: Attempt) -> Claim[Sampler]:
         if proof is None and not _is_planar(problem):
             raise unproved
-        found = diagnose(dynamics := make_dynamics(), job.size, job.eps, key, limit, runtime)
+        found = diagnose(dynamics := make_dynamics(), attempt, job.size, job.eps)
         reason = f"{basis} {found.clause}{dynamics.moves.describe(problem.n)}"
         renames = problem.interchangeable and single_site_proof(problem) is None
         recipe = layout_of(problem), found.starts, dynamics.moves, found.rounds, renames

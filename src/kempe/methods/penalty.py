@@ -10,7 +10,8 @@ from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import repeated
 from kempe.chains.penalty.passes import misses_per_hit
 from kempe.errors import NotApplicableError
-from kempe.evidence.claims import Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Claim
 from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.forecast import forecast
@@ -61,8 +62,8 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
             "even without the rules, its moves are not proved to reach every coloring"
         )
 
-    def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Sampler]:
-        found = diagnose(dynamics_for(problem), job.size, job.eps, key, limit, runtime)
+    def run(attempt: Attempt) -> Claim[Sampler]:
+        found = diagnose(dynamics_for(problem), attempt, job.size, job.eps)
         reason = (
             f"a Markov chain that can reach every assignment ({proof}), sampled only when it "
             f"meets all the rules; {found.clause}"

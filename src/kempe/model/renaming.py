@@ -1,8 +1,15 @@
 """Renaming colors within `Problem.color_classes`, which keeps the law."""
 
+import math
+
 import numpy as np
 
 from kempe.typing import Array
+
+
+def log_renamings(classes: Array) -> float:
+    """ln of the number of permutations of the colors that keep every color's class."""
+    return sum(math.lgamma(size + 1) for size in np.bincount(classes))
 
 
 def renamed_within(classes: Array, rows: Array, seed: np.uint64 | np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError
-from kempe.evidence.claims import Evidence
+from kempe.evidence.attempt import Evidence
 from kempe.kernels.rng import subkey
 from kempe.methods.base import STATISTICAL_LEVELS, StatisticalOffer
 from kempe.model.results import LEVELS, Count
@@ -19,9 +19,6 @@ from kempe.planning.refusals import refusal
 from kempe.planning.tree import Branch, Candidate, Leaf, Node
 from kempe.reductions.base import When
 from kempe.runtime import Runtime
-
-# The key of the conditions, apart from those that a method derives by counting.
-_CONDITIONS = crc32(b"conditions")
 
 
 @dataclass(frozen=True)
@@ -150,11 +147,9 @@ def _attempt(
         return solve(candidate.branch, key, runtime)
     offer, limit = candidate.offer, float(limit)
     if isinstance(offer, StatisticalOffer):
-        from kempe.evidence.acceptance import accept, screen
+        from kempe.evidence.acceptance import checked_answer
 
-        screen(evidence, subkey(key, _CONDITIONS), limit, runtime)
-        claim = offer.run(key, limit, runtime, evidence)
-        answer = accept(claim, evidence, subkey(key, _CONDITIONS), limit, runtime)
+        answer = checked_answer(offer.run, evidence, key, limit, runtime)
     elif offer is None or candidate.level in STATISTICAL_LEVELS:
         raise TypeError(f"{candidate.way.name} is statistical, so it must make a StatisticalOffer")
     else:

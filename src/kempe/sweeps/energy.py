@@ -14,8 +14,9 @@ from kempe.chains.layout import layout_of
 from kempe.chains.series import mean_error_and_time
 from kempe.chains.sites import Glauber
 from kempe.errors import InputError, NoColoringError, TooExpensiveError
-from kempe.evidence.acceptance import accept, screen
-from kempe.evidence.claims import Basis, Evidence
+from kempe.evidence.acceptance import checked_answer
+from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.io.problems import as_problem
@@ -72,12 +73,14 @@ def equilibrium_records(
     if problem.has_rules:
         raise InputError("a parameter sweep's chains cannot keep quotas or other rules")
     check_obstacles(problem.hard)
-    evidence, dynamics = Evidence(problem), dynamics_for(problem)
+    dynamics = dynamics_for(problem)
     limit = _CHECKING_FACTOR * sweeps * _CHAINS * dynamics.round_work(_CHAINS) + _CHECKING_WORK
-    screen(evidence, subkey(key, 0), limit, runtime)
-    found = diagnose(dynamics, 0, 1.0, subkey(key, 1), limit, runtime)
-    claim = found.claim(found.starts, Basis.CHAIN_AVERAGES)
-    starts = accept(claim, evidence, subkey(key, 0), limit, runtime)
+
+    def equilibrate(attempt: Attempt) -> Claim[Array]:
+        found = diagnose(dynamics, attempt, 0, 1.0)
+        return found.claim(found.starts, Basis.CHAIN_AVERAGES)
+
+    starts = checked_answer(equilibrate, Evidence(problem), subkey(key, 0), limit, runtime)
     chains = Glauber(layout_of(problem), starts, _CHAINS, subkey(key, 2), metropolis=True)
     records = np.empty((sweeps, _CHAINS))
     for row in records:

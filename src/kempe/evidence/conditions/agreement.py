@@ -12,7 +12,8 @@ import numpy as np
 
 from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
-from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.suspects import has_no_suspects
 from kempe.model.problem import Problem
@@ -23,12 +24,12 @@ _MOST_RUNS, _MOST_CLASSES = 2048, 32
 _STAKES = (0.05, 0.25, 0.75)
 
 
-def check(claim: Claim[object], evidence: Evidence) -> None:
+def check(claim: Claim[object], attempt: Attempt) -> None:
     """Raise ChecksFailedError if other runs found more, or too few confirm weighted runs."""
-    if claim.log_z and claim.log_z[1] < evidence.lower_bound:
+    if claim.log_z and claim.log_z[1] < attempt.evidence.lower_bound:
         raise ChecksFailedError("another method's runs found more colorings than its own did")
     unconfirmed = claim.confirmations < thresholds.CONFIRMATIONS
-    if claim.basis is Basis.WEIGHTED_RUNS and unconfirmed and not has_no_suspects(evidence.problem):
+    if claim.basis is Basis.WEIGHTED_RUNS and unconfirmed and not has_no_suspects(attempt.problem):
         raise ChecksFailedError("there may be several phases, and no other estimator confirms it")
 
 
@@ -45,7 +46,7 @@ def lead(first: Weights, second: Weights) -> float:
     return (first.log_mean - second.log_mean) / math.sqrt(variance)
 
 
-class Cells:
+class CellWeights:
     """Importance-sampling estimates, from one trial, of the total weight of each cell.
 
     A cell is a set of colorings that is invariant under renaming, as the module defines it.
@@ -76,7 +77,7 @@ class Cells:
         margin = thresholds.SIGNIFICANT * error + thresholds.UNSEEN_RUNS * typical / runs
         return scale + np.log(mean + margin, dtype=float)
 
-    def log_odds_above(self, other: "Cells") -> Array:
+    def log_odds_above(self, other: "CellWeights") -> Array:
         """For each cell, a log e-value for its weight exceeding the other trial's upper bound.
 
         This is testing by betting, averaged over a few stakes. If the bound holds, the e-value

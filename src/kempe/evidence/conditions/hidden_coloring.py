@@ -3,7 +3,8 @@
 With soft edges, a proper coloring contributes to Z with all its renamings and their low-energy
 excitations. If that could rival the Z found by annealing, the answer depends on whether such a
 coloring exists. Below the Kesten–Stigum threshold annealing would not find it, so a search must
-find one or rule it out.
+find one or rule it out. Each dense part is tested alone, since the entropy of the rest would mask
+its lack of any.
 """
 
 import math
@@ -13,68 +14,67 @@ import numpy as np
 from kempe.errors import BudgetError, ChecksFailedError, NoColoringError, TooExpensiveError
 from kempe.evidence import thresholds
 from kempe.evidence.annealing_path import AnnealingPath
-from kempe.evidence.claims import Evidence
-from kempe.evidence.suspects import freedom, total_correlation
-from kempe.kernels.rng import subkey
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.suspects import dense_parts, freedom, total_correlation
 from kempe.model.problem import Problem
-from kempe.runtime import SECOND, Runtime
+from kempe.model.renaming import log_renamings
+from kempe.runtime import SECOND
 from kempe.structure.degeneracy import slack_order
 from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.optimizing import ground_state
+from kempe.typing import Array
 
 _LONGEST_SEARCH = 4 * SECOND
+_FINDING = (
+    "one coloring with few or no clashes could outweigh all that cooling reaches, "
+    "and no search found one or ruled it out"
+)
 
 
-def check(evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
+def check(attempt: Attempt) -> None:
     """Refuse if a proper coloring that no run finds could matter, unless searches settle it."""
-    problem, effort = evidence.problem.without_rules, min(limit / 4, _LONGEST_SEARCH)
-    if evidence.has_no_hidden_coloring:
-        return
-    if effort > evidence.searched:
-        evidence.searched = effort
-        evidence.has_no_hidden_coloring = not _could_hide(problem, key, runtime) or _is_settled(
-            evidence, subkey(key, 1), effort, runtime
-        )
-    if evidence.has_no_hidden_coloring:
-        return
-    finding = (
-        "one coloring with few or no clashes could outweigh all that cooling reaches, "
-        "and no search found one or ruled it out"
-    )
-    if effort < _LONGEST_SEARCH:
-        raise TooExpensiveError(finding, work=min(4 * limit, 4 * _LONGEST_SEARCH))
-    raise ChecksFailedError(finding)
+    evidence, effort = attempt.evidence, min(attempt.limit / 4, _LONGEST_SEARCH)
+    if attempt.problem.has_soft_edges and effort > evidence.searched:
+        problem, evidence.searched = attempt.problem.without_rules, effort
+        # The first is the largest, so what is found for it covers the others.
+        parts = (part for part in dense_parts(problem) if _could_hide(problem, part, attempt))
+        if (part := next(parts, None)) is None or _is_settled(problem, part, effort, attempt):
+            evidence.searched = math.inf
+    if attempt.problem.has_soft_edges and evidence.searched < math.inf:
+        if evidence.searched < _LONGEST_SEARCH:
+            raise TooExpensiveError(_FINDING, work=4 * min(attempt.limit, _LONGEST_SEARCH))
+        raise ChecksFailedError(_FINDING)
 
 
-def _could_hide(problem: Problem, key: np.uint64, runtime: Runtime) -> bool:
-    if not problem.has_soft_edges:
+def _could_hide(problem: Problem, part: Array, attempt: Attempt) -> bool:
+    if np.median(total_correlation(problem)[part]) > problem.q - 1:
         return False
-    # The entropy of weakly coupled vertices would mask a dense part's lack of it.
-    coupled = np.flatnonzero((correlations := total_correlation(problem)) >= 1)
-    if not coupled.size or correlations[coupled].mean() > problem.q - 1:
+    core = problem.restricted(part)
+    if slack_order(core, 1) is not None:
         return False
-    core = problem.restricted(coupled)
-    if slack_order(core.at(math.inf).hard, 1) is not None:
-        return False
-    hidden = sum(math.lgamma(size + 1) for size in np.bincount(core.color_classes))
-    hidden += np.log1p(freedom(core)).sum()
+    hidden = log_renamings(core.color_classes) + np.log1p(freedom(core)).sum()
     if core.has_weights:
         hidden += core.log_weights_of().mean(axis=1, where=core.allowed()).sum()
-    cooled = AnnealingPath.of(core).cool(subkey(key, 0), runtime)[1].max()
+    cooled = AnnealingPath.of(core).cool(attempt)[1].max()
     return bool(hidden - cooled > math.log(thresholds.NEGLIGIBLE_SHARE))
 
 
-def _is_settled(evidence: Evidence, key: np.uint64, effort: float, runtime: Runtime) -> bool:
-    """Whether searches find the ground state, which `hot_and_cold` then starts from."""
-    problem, searches = evidence.problem.without_rules, thresholds.AGREEING_SEARCHES
+def _is_settled(problem: Problem, part: Array, effort: float, attempt: Attempt) -> bool:
+    """Whether searches find the part's ground state, which `hot_and_cold` then starts from."""
+    core = problem.restricted(part)
+
+    def search(among: Problem) -> Array:
+        return ground_state(among, attempt.key(), effort / 16, attempt.runtime)
+
     try:
-        evidence.ground_states.append(valid_coloring(problem.at(math.inf), key, effort, runtime))
-    except NoColoringError:
-        # A coloring with one clash could hide as well, unless every search ends at one weight.
-        keys = (subkey(key, number) for number in range(searches))
-        found = np.array([ground_state(problem, own, effort / 16, runtime) for own in keys])
-        evidence.ground_states.append(found[0])
-        return bool(np.allclose(logs := problem.log_weight_of_each(found), logs[0]))
+        try:
+            found = [valid_coloring(core.at(math.inf), attempt.key(), effort, attempt.runtime)]
+        except NoColoringError:
+            # A coloring with one clash could hide as well, unless every search ends at one weight.
+            found = [search(core) for _ in range(thresholds.AGREEING_SEARCHES)]
+        state = found[0] if part.size == problem.n else search(problem.pinned(part, found[0]))
     except BudgetError:
+        attempt.spend(effort)
         return False
-    return True
+    attempt.evidence.ground_states.append(state)
+    return bool(np.allclose(logs := core.log_weight_of_each(np.array(found)), logs[0]))

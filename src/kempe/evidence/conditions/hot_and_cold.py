@@ -8,7 +8,6 @@ the answer's own colorings. One that does not is in another phase, which must be
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 
@@ -18,13 +17,13 @@ from kempe.chains.sites import Glauber
 from kempe.errors import BudgetError, ChecksFailedError
 from kempe.evidence import thresholds
 from kempe.evidence.annealing_path import AnnealingPath
-from kempe.evidence.claims import Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Claim
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.starts import ordered_starts
-from kempe.evidence.suspects import total_correlation
-from kempe.kernels.rng import subkey
-from kempe.model.problem import Problem
-from kempe.runtime import SECOND, Runtime
+from kempe.evidence.suspects import dense_parts
+from kempe.model.renaming import log_renamings
+from kempe.runtime import SECOND
 from kempe.structure.optimizing import ground_state
 from kempe.typing import Array
 
@@ -33,39 +32,34 @@ _SEARCH_WORK, _SEARCH_ITEM = 0.02 * SECOND, 2000
 _COPIES, _TALLIED_SWEEPS = 16, 32
 
 
-def check(
-    claim: Claim[object], evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime
-) -> None:
+def check(claim: Claim[object], attempt: Attempt) -> None:
     """Raise ChecksFailedError if a chain stays in a phase that the answer does not cover."""
-    problem = evidence.problem
-    if problem.is_uniform or total_correlation(problem).max() < 1:
+    problem = attempt.problem
+    if problem.is_uniform or not dense_parts(problem):
         return
-    runtime.begin("comparing hot and cold starts")
+    attempt.runtime.begin("comparing hot and cold starts")
     path, log_z = AnnealingPath.of(problem.without_rules), claim.log_z and claim.log_z[0]
-    # The noise of weakly coupled vertices would mask a transition in a dense part.
-    coupled = np.flatnonzero(total_correlation(problem) >= 1)
-    core = path.softened.restricted(coupled)
+    # The noise of the other vertices would mask a transition in a dense part.
+    cores = [(part, path.softened.restricted(part)) for part in dense_parts(problem)]
 
-    def energy(rows: Array) -> Array:
-        return -core.log_weight_of_each(rows[:, coupled])
+    def energies(rows: Array) -> Array:
+        return -np.array([core.log_weight_of_each(rows[:, part]) for part, core in cores]).T
 
     # Rounding must not tell equal energies apart.
-    own = energy(claim.rows[-_MOST_ROWS:])
-    lowest, highest = np.array([own.min(), own.max()]) + 1e-9 * np.abs(own).max() * np.r_[-1, 1]
-    relax = partial(_relax, key=subkey(key, 0), limit=limit, runtime=runtime)
+    own = energies(claim.rows[-_MOST_ROWS:])
+    rounding = 1e-9 * np.abs(own).max()
+    lowest, highest = own.min(axis=0) - rounding, own.max(axis=0) + rounding
     dynamics = claim.dynamics if problem.has_rules and claim.dynamics else dynamics_for(problem)
-    starts = _cold_starts(evidence, dynamics, subkey(key, 1), limit, runtime)
-    states, stuck = relax(dynamics, starts, lambda rows: energy(rows) < lowest)
-    if stuck.any() and problem.has_rules:
-        raise _other_phase("from a ground state", "lower")
+    starts = _cold_starts(dynamics, attempt)
+    states, stuck = _relax(dynamics, starts, lambda rows: energies(rows) < lowest, attempt)
     for state in states[stuck]:
-        log_z = path.cool(subkey(key, 2), runtime)[1].max() if log_z is None else log_z
-        if not _is_negligible(_log_phase_bound(problem, state, subkey(key, 3), runtime), log_z):
+        log_z = path.cool(attempt)[1].max() if log_z is None else log_z
+        if problem.has_rules or not _is_negligible(_log_phase_bound(state, attempt), log_z):
             raise _other_phase("from a ground state", "lower")
     # A diagnosis has hot starts of its own, and under rules all weighted runs begin hot.
     if claim.dynamics is None and log_z is not None and not problem.has_rules:
-        starts, logs = path.cool(subkey(key, 2), runtime)
-        stuck = relax(dynamics_for(path.softened), starts, lambda rows: energy(rows) > highest)[1]
+        (starts, logs), dynamics = path.cool(attempt), dynamics_for(path.softened)
+        stuck = _relax(dynamics, starts, lambda rows: energies(rows) > highest, attempt)[1]
         # Quick cooling gives too low a weight, by more the more its runs vary.
         if stuck.any() and not _is_negligible(logs[stuck].max() + logs[stuck].std(), log_z):
             raise _other_phase("that were cooled slowly", "higher")
@@ -81,54 +75,51 @@ def _is_negligible(log_weight: float, log_z: float) -> bool:
     return log_weight - log_z < math.log(thresholds.NEGLIGIBLE_SHARE)
 
 
-def _cold_starts(
-    evidence: Evidence, dynamics: Dynamics, key: np.uint64, limit: float, runtime: Runtime
-) -> Array:
+def _cold_starts(dynamics: Dynamics, attempt: Attempt) -> Array:
     """Valid colorings of high weight: grown greedily, and found by search."""
-    problem, free = evidence.problem, evidence.problem.without_rules
-    grown = ordered_starts(free, _GROWN_STARTS, subkey(key, 0))
+    problem, found, runtime = attempt.problem, attempt.evidence.ground_states, attempt.runtime
+    grown = ordered_starts(free := problem.without_rules, _GROWN_STARTS, attempt.key())
     # Without weights, nothing outweighs a coloring with no clash.
     if problem.has_weights or not (free.log_weight_of_each(grown) == 0).any():
         effort = _SEARCH_WORK + _SEARCH_ITEM * min(problem.n + problem.graph.m, 10**6)
         with suppress(BudgetError):
-            evidence.ground_states.append(ground_state(free, subkey(key, 1), effort, runtime))
-    starts = np.vstack([grown, *evidence.ground_states]).astype(problem.dtype)
-    starts, valid = dynamics.repaired(starts, None, subkey(key, 2), limit / 20, runtime)
+            found.append(ground_state(free, attempt.key(), effort, runtime))
+    starts = np.vstack([grown, *found]).astype(problem.dtype)
+    starts, valid = dynamics.repaired(starts, None, attempt.key(), attempt.limit / 20, runtime)
     return starts[valid]
 
 
 def _relax(
-    dynamics: Dynamics,
-    starts: Array,
-    is_apart: Callable[[Array], Array],
-    *,
-    key: np.uint64,
-    limit: float,
-    runtime: Runtime,
+    dynamics: Dynamics, starts: Array, is_apart: Callable[[Array], Array], attempt: Attempt
 ) -> tuple[Array, Array]:
-    """Run chains from `starts`. Return their states, and whether `is_apart` held at every check."""
-    if not (stuck := is_apart(starts)).any():
-        return starts, stuck
-    chains = dynamics.start(starts, key, limit, runtime)
-    for _ in range(thresholds.RELAXATION_SWEEPS // _ROUNDS_BETWEEN_LOOKS):
-        dynamics.run(chains, _ROUNDS_BETWEEN_LOOKS, runtime)
-        if not (stuck := stuck & is_apart(starts := chains.read())).any():
-            break
-    return starts, stuck
+    """Run chains from `starts`. Return their states, and whether each one stayed apart.
+
+    `is_apart` has a column for each dense part, and one of them must hold at every look.
+    """
+    if (stuck := is_apart(starts)).any():
+        chains = dynamics.start(starts, attempt.key(), attempt.limit, attempt.runtime)
+        for _ in range(thresholds.RELAXATION_SWEEPS // _ROUNDS_BETWEEN_LOOKS):
+            attempt.spend(
+                len(starts) * dynamics.run(chains, _ROUNDS_BETWEEN_LOOKS, attempt.runtime)
+            )
+            if not (stuck := stuck & is_apart(starts := chains.read())).any():
+                break
+    return starts, stuck.any(axis=1)
 
 
-def _log_phase_bound(problem: Problem, state: Array, key: np.uint64, runtime: Runtime) -> float:
+def _log_phase_bound(state: Array, attempt: Attempt) -> float:
     """An upper bound on ln of the weight of the state's phase, with its renamings and shifts.
 
     A phase's entropy is at most the sum of the entropies of its vertices.
     """
-    n, q = problem.n, problem.q
-    chains, tallies = Glauber(layout_of(problem), state[None], _COPIES, key), np.zeros(n * q)
+    problem, n, q = attempt.problem, attempt.problem.n, attempt.problem.q
+    chains = Glauber(layout_of(problem), state[None], _COPIES, attempt.key())
+    tallies = np.zeros(n * q)
     for _ in range(_TALLIED_SWEEPS):
-        chains.advance(n, runtime)
+        chains.advance(n, attempt.runtime)
         tallies += np.bincount((chains.read() + q * np.arange(n)).ravel(), minlength=n * q)
     chances = tallies[tallies > 0] / (looks := _COPIES * _TALLIED_SWEEPS)
     # The second term is Miller and Madow's correction for the bias of observed frequencies.
     entropy = -chances @ np.log(chances) + (chances.size - n) / (2 * looks)
-    copies = math.log(n) + sum(math.lgamma(k + 1) for k in np.bincount(problem.color_classes))
+    copies = math.log(n) + log_renamings(problem.color_classes)
     return float(problem.log_weight_of_each(chains.read()).mean() + entropy + copies)

@@ -12,22 +12,20 @@ import numpy as np
 from kempe.chains.dynamics import Dynamics
 from kempe.errors import ChecksFailedError, NoColoringError, TooExpensiveError
 from kempe.evidence import thresholds
+from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Claim
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.starts import planted_start
-from kempe.kernels.rng import subkey
-from kempe.model.problem import Problem
-from kempe.runtime import Runtime, costs
+from kempe.runtime import costs
 from kempe.structure.first_coloring import valid_coloring
 from kempe.typing import Array
 
 _CHAINS_AT_ONCE, _CELLS_AT_ONCE = 64, 2**27
 
 
-def check(
-    claim: Claim[object], problem: Problem, key: np.uint64, limit: float, runtime: Runtime
-) -> None:
+def check(claim: Claim[object], attempt: Attempt) -> None:
     """Start chains in every unvisited class. Raise ChecksFailedError if one stays there."""
+    problem, runtime = attempt.problem, attempt.runtime
     # Without rules, weighted runs are compared with runs in which suspect vertices are pinned.
     if problem.interchangeable or not (claim.dynamics or problem.has_rules):
         return
@@ -35,37 +33,34 @@ def check(
     hubs, classes = dynamics.hubs, problem.color_classes
     examples, places = np.unique(classes, return_index=True)[1], np.arange(hubs.size)
     visited = np.zeros((hubs.size, examples.size), bool)
-    seen = (
-        claim.rows[:, hubs]
-        if claim.hub_colors is None
-        else np.vstack([claim.hub_colors, claim.rows[:, hubs]])
-    )
-    visited[places, classes[seen]] = True
+    visited[places, classes[claim.rows[:, hubs]]] = True
+    if claim.hub_colors is not None:
+        visited[places, classes[claim.hub_colors]] = True
     waiting = problem.allowed(hubs)[:, examples] & ~visited
-    at_once, left = np.clip(_CELLS_AT_ONCE // problem.n, 1, _CHAINS_AT_ONCE), limit
+    at_once = np.clip(_CELLS_AT_ONCE // problem.n, 1, _CHAINS_AT_ONCE)
     patience = max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS) + 16 * problem.q
     while waiting.any():
-        if left < 0:
-            raise TooExpensiveError("it takes long to weigh the colors that its runs never saw")
-        key, columns = subkey(key, 0), np.flatnonzero(waiting.any(axis=0))[:at_once]
+        attempt.afford(0, "it takes long to weigh the colors that its runs never saw")
+        columns = np.flatnonzero(waiting.any(axis=0))[:at_once]
         wanted = {examples[column]: hubs[waiting[:, column]] for column in columns}
-        starts = _trial_starts(dynamics, wanted, claim.rows[-1], subkey(key, 1), left, runtime)
-        left -= len(starts) * (costs.PART + costs.PLANTING_ITEM * (problem.n + problem.graph.m))
+        starts = _trial_starts(dynamics, wanted, claim.rows[-1], attempt)
+        items = problem.n + problem.graph.m
+        attempt.spend(len(starts) * (costs.PART + costs.PLANTING_ITEM * items))
         # A start counts only for the vertices that have the color in it, after any repair.
         planted = (starts[:, hubs] == examples[columns, None]) & waiting[:, columns].T
         impossible = columns[~planted.any(axis=1)]
         waiting[waiting[:, impossible].argmax(axis=0), impossible] = False
         waiting[:, columns] &= ~planted.T
-        chains = dynamics.start(starts, subkey(key, 2), left, runtime)
+        chains = dynamics.start(starts, attempt.key(), attempt.left, runtime)
         returns_due = thresholds.RETURNS * planted
         for _ in range(patience):
-            if returns_due.max() <= 0 or left < 0:
+            if returns_due.max() <= 0 or attempt.left < 0:
                 break
-            left -= len(starts) * dynamics.run(chains, 1, runtime)
+            attempt.spend(len(starts) * dynamics.run(chains, 1, runtime))
             returns_due -= visited[places, classes[chains.read(hubs)]]
         if returns_due.max() > 0:
             chain, hub = np.unravel_index(returns_due.argmax(), returns_due.shape)
-            raise (TooExpensiveError if left < 0 else ChecksFailedError)(
+            raise (TooExpensiveError if attempt.left < 0 else ChecksFailedError)(
                 f"no run gave vertex {problem.graph.nodes[int(hubs[hub])]!r} the color "
                 f"{problem.palette[int(examples[columns[chain]])]!r}, yet a chain that started so "
                 "was not seen to leave it"
@@ -73,27 +68,22 @@ def check(
 
 
 def _trial_starts(
-    dynamics: Dynamics,
-    wanted: dict[int, Array],
-    given: Array,
-    key: np.uint64,
-    limit: float,
-    runtime: Runtime,
+    dynamics: Dynamics, wanted: dict[int, Array], given: Array, attempt: Attempt
 ) -> Array:
     """For each color, a valid coloring that gives it to some of its wanted vertices.
 
     It is `given` only on proof that the first of them cannot have the color.
     """
-    problem, free = dynamics.problem, dynamics.problem.without_rules
+    problem, effort, runtime = dynamics.problem, attempt.left / 20, attempt.runtime
     starts = np.empty((len(wanted), problem.n), problem.dtype)
     held = np.zeros(starts.shape, bool)
     for row, (color, vertices) in enumerate(wanted.items()):
-        starts[row] = planted_start(free, vertices, color, subkey(key, 0, row), given)
+        starts[row] = planted_start(problem.without_rules, vertices, color, attempt.key(), given)
         held[row, vertices] = starts[row, vertices] == color
-    starts, valid = dynamics.repaired(starts, held, subkey(key, 1), limit / 200, runtime)
+    starts, valid = dynamics.repaired(starts, held, attempt.key(), effort / 10, runtime)
     for row, (color, vertices) in enumerate(wanted.items()):
         if not (valid[row] and held[row].any()):
             starts[row], pinned = given, problem.hard.pinned(vertices[:1], np.array([color]))
             with suppress(NoColoringError):
-                starts[row] = valid_coloring(pinned, subkey(key, 2, row), limit / 20, runtime)
+                starts[row] = valid_coloring(pinned, attempt.key(), effort, runtime)
     return starts

@@ -10,15 +10,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from kempe.arguments import root_key
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.errors import TooExpensiveError
+from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.forecast import BURN_IN, ROWS_AT_ONCE, chain_count, rounds_per_row
 from kempe.evidence.pilot.observer import NO_PAIRS
 from kempe.evidence.pilot.stages import (
     SNAPSHOTS,
-    Stage,
+    PilotStage,
     Watch,
     run_stage,
     watch_list,
@@ -26,8 +26,6 @@ from kempe.evidence.pilot.stages import (
 )
 from kempe.evidence.starts import unlike_starts
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE
-from kempe.kernels.rng import subkey
-from kempe.runtime import Runtime
 from kempe.structure.first_coloring import valid_coloring
 from kempe.typing import Array
 
@@ -49,7 +47,7 @@ class Diagnosis:
     rounds: int
     row_work: float
     # The last stage, and the rounds of all stages.
-    stage: Stage
+    stage: PilotStage
     pilot_rounds: int
 
     @property
@@ -72,31 +70,27 @@ class Diagnosis:
 
 
 def diagnose(
-    dynamics: Dynamics,
-    size: int,
-    eps: float,
-    key: np.uint64,
-    limit: float,
-    runtime: Runtime,
-    starts: Array | None = None,
+    dynamics: Dynamics, attempt: Attempt, size: int, eps: float, starts: Array | None = None
 ) -> Diagnosis:
     """Run the pilot, and return the chain's relaxation time and the rounds for each sample.
 
-    It raises TooExpensiveError once the pilot and `size` samples cannot fit within `limit`.
+    It raises TooExpensiveError once the pilot and `size` samples cannot fit within the limit.
     """
+    problem, runtime = dynamics.problem, attempt.runtime
     runtime.begin("measuring the chain")
-    problem, rng = dynamics.problem, np.random.default_rng(key)
     if starts is None:
-        starts = valid_starts(dynamics, root_key(rng), limit / 2, runtime)
-    chains = dynamics.start(starts, root_key(rng), limit / 2, runtime)
-    watch, rounds, spent, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0.0, 0
+        starts = valid_starts(dynamics, attempt)
+    chains = dynamics.start(starts, attempt.key(), attempt.left / 2, runtime)
+    watch, rounds, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
     frozen = np.arange(problem.n)
-    while (needed := spent + round_work * rounds) <= limit:
+    while True:
+        attempt.afford(round_work * rounds, finding)
         stage = run_stage(dynamics, chains, rounds, watch, runtime)
         rounds, round_work = stage.rounds, stage.round_work * chains.chains
-        spent, elapsed = spent + round_work * rounds, elapsed + rounds
-        watched, watch = watch.vertices, watch_list(problem, stage, rng)
+        attempt.spend(round_work * rounds)
+        elapsed += rounds
+        watched, watch = watch.vertices, watch_list(problem, stage, attempt.rng)
         if not watched.size:
             rounds = SNAPSHOTS if chains.chains > 8 else 2 * BURN_IN
             rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * dynamics.least_relaxation))
@@ -105,12 +99,12 @@ def diagnose(
         length, enough = rounds_per_row(problem.n, relaxation, eps), TIMES_IN_A_STAGE * relaxation
         each = dynamics.row_round_work(stage.round_work, chains, min(size, ROWS_AT_ONCE))
         is_short = rounds < enough
-        needed = spent + is_short * enough * round_work + size * length * each
+        needed = is_short * enough * round_work + size * length * each
         # Where a quota gives one color most vertices, each stage sees others keep it by chance.
         frozen = np.intersect1d(frozen, stage.frozen) if problem.has_rules else stage.frozen
         unexplained = stage.overlooked or not np.isin(frozen, dynamics.hubs).all()
-        if not (is_short or unexplained) and needed <= limit:
-            ends = chains.read()
+        if not (is_short or unexplained) and needed <= attempt.left:
+            ends = stage.rows[-chains.chains :]
             return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
         finding = (
             f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r} remembers "
@@ -119,22 +113,23 @@ def diagnose(
         if _add_moves(dynamics, watched, stage):
             continue
         # An estimate from a stage that was too short is rough, and may only show the starts.
-        if needed > (3 if is_short else 1) * limit and spent > _EARLY * limit * is_short:
-            break
+        is_final = not is_short or attempt.spent > _EARLY * attempt.limit
+        if is_final and needed > attempt.left + 2 * attempt.limit * is_short:
+            attempt.afford(needed, finding)
         rounds = whole_snapshots(np.clip(1.25 * enough, 1.5 * rounds, 4 * rounds))
-    raise TooExpensiveError(finding, work=needed)
 
 
-def valid_starts(dynamics: Dynamics, key: np.uint64, limit: float, runtime: Runtime) -> Array:
+def valid_starts(dynamics: Dynamics, attempt: Attempt) -> Array:
     """Overdispersed valid starts.
 
     Raise TooExpensiveError if one cannot be made to keep the rules.
     """
-    starts = unlike_starts(dynamics.problem, chain_count(dynamics), key, limit, runtime)
-    starts, valid = dynamics.repaired(starts, None, subkey(key, 8), limit / 20, runtime)
+    limit, runtime = attempt.left / 2, attempt.runtime
+    starts = unlike_starts(dynamics.problem, chain_count(dynamics), attempt.key(), limit, runtime)
+    starts, valid = dynamics.repaired(starts, None, attempt.key(), limit / 20, runtime)
     if not valid.any():
         # Its NoColoringError is a better answer than a refusal.
-        valid_coloring(dynamics.problem, subkey(key, 9), limit / 20, runtime)
+        valid_coloring(dynamics.problem, attempt.key(), limit / 20, runtime)
     if not valid.all():
         raise TooExpensiveError(
             f"{(~valid).sum()} of its {len(starts)} starts could not be made to keep the rules"
@@ -142,7 +137,7 @@ def valid_starts(dynamics: Dynamics, key: np.uint64, limit: float, runtime: Runt
     return starts
 
 
-def _add_moves(dynamics: Dynamics, watched: Array, stage: Stage) -> bool:
+def _add_moves(dynamics: Dynamics, watched: Array, stage: PilotStage) -> bool:
     # A slow hub slows its neighbors too, and they are not the cause.
     stands_out = np.isin(watched, dynamics.hubs) | (stage.times > 4 * np.median(stage.times))
     slow = np.union1d(watched[stands_out & (stage.times > _SLOW)], stage.frozen)

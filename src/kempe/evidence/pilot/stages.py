@@ -18,8 +18,6 @@ from kempe.typing import Array
 SNAPSHOTS = 64
 _SCREENINGS = 8
 _TIGHTEST = _AT_RANDOM = TRACED_VERTICES // 4
-# Every pair among this many of the watched vertices of highest degree is traced.
-_ALL_PAIRED = 24
 _MOST_TIES, _MOST_MARKS = 2**17, 2048
 _KEPT_CELLS = 2**20
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
@@ -34,7 +32,7 @@ class Watch:
 
 
 @dataclass(frozen=True)
-class Stage:
+class PilotStage:
     """The measurements of one stage of a pilot. Times are in rounds.
 
     `staleness` has an entry for every vertex, which is high where it decorrelates slowly.
@@ -90,7 +88,7 @@ class _Screen:
 
 def run_stage(
     dynamics: Dynamics, chains: Engine, rounds: int, watch: Watch, runtime: Runtime
-) -> Stage:
+) -> PilotStage:
     """Advance the chains by `rounds`, and measure them.
 
     A stage that is a little too short goes on while it has snapshots to spare.
@@ -130,7 +128,7 @@ def run_stage(
     ties, stuck_ties = _tied_pairs(problem, renamed, histories)
     overlooked = not np.isin(observe.subjects[screen.stuck], watch.vertices).all()
     overlooked |= not np.isin(_codes(stuck_ties), _codes(watch.pairs)).all()
-    return Stage(
+    return PilotStage(
         rounds=spacing * taken,
         round_work=work / (spacing * taken),
         rows=np.vstack([*rows, chains.read()]),
@@ -184,19 +182,17 @@ def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
     problem, watched, marks = dynamics.problem, watch.vertices, NO_PAIRS
     if not dynamics.renamed.size:
         return Observer(problem, watched, watched[:0])
-    by_degree = watched[np.argsort(-problem.graph.degrees[watched], kind="stable")]
-    highest = by_degree[:_ALL_PAIRED]
-    all_pairs = highest[np.array(np.triu_indices(highest.size, 1))]
     if not problem.interchangeable:
-        marked = by_degree[np.isin(by_degree, dynamics.hubs)]
+        marked = np.intersect1d(watched, dynamics.hubs)
+        marked = marked[np.argsort(-problem.graph.degrees[marked], kind="stable")]
         owners, colors = problem.allowed(marked[:_MOST_MARKS]).nonzero()
         codes = np.unique(_codes(np.array([owners, problem.color_classes[colors]])))
         owners, classes = np.divmod(codes[:_MOST_MARKS], 2**32)
         marks = np.array([marked[owners], classes])
-    return Observer(problem, watched, watched, np.hstack([all_pairs, watch.pairs]), marks)
+    return Observer(problem, watched, watched, watch.pairs, marks)
 
 
-def watch_list(problem: Problem, stage: Stage, rng: np.random.Generator) -> Watch:
+def watch_list(problem: Problem, stage: PilotStage, rng: np.random.Generator) -> Watch:
     """Choose what to trace: slow vertices and pairs, the most constrained, and some at random."""
     if problem.n <= TRACED_VERTICES + _TIGHTEST + _AT_RANDOM:
         return Watch(np.arange(problem.n), stage.ties)

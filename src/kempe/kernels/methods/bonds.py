@@ -32,8 +32,8 @@ class RunFactors(NamedTuple):
     least_factor: float
 
 
-class Scratch(NamedTuple):
-    """Scratch arrays for Kempe-chain searches on n vertices with q colors.
+class ChainScratch(NamedTuple):
+    """ChainScratch arrays for Kempe-chain searches on n vertices with q colors.
 
     Only soft edges and weights need `shares` and `marks`. `marks` starts as all False.
     """
@@ -100,7 +100,7 @@ def locate(totals: Array, count: Word, target: float) -> int:
 @kernel
 def find_chain(
     problem: ProblemArrays, factors: RunFactors, colors: Array, root: int, color: int,
-    reach: Reach, key: Word, scratch: Scratch,
+    reach: Reach, key: Word, scratch: ChainScratch,
 ) -> tuple[float, int, int]:  # fmt: skip
     """Put the chain of (root, color) along bonds in the queue, and change no color.
 

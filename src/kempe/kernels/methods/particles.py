@@ -11,7 +11,7 @@ import numpy as np
 from kempe.kernels.colorsets import draw_from_list
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import prefetch
-from kempe.kernels.methods.bonds import Scratch
+from kempe.kernels.methods.bonds import ChainScratch
 from kempe.kernels.methods.switching import (
     MOVES,
     ROUNDING,
@@ -41,7 +41,7 @@ class Particles(NamedTuple):
     free: Array  # (particles, words of a list)
     chances: Array  # (particles, q) with soft edges or weights, and else (particles, 0)
     offspring: Array
-    scratch: Scratch
+    scratch: ChainScratch
 
 
 @inline

@@ -16,9 +16,9 @@ from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.kempe_chains import spread_swap, swap_back
 from kempe.kernels.machine import popcount
 from kempe.kernels.methods.bonds import (
+    ChainScratch,
     Reach,
     RunFactors,
-    Scratch,
     entry,
     find_chain,
     locate,
@@ -189,7 +189,7 @@ def _try_swap(
 
 @inline
 def _weigh_swap(
-    problem: ProblemArrays, factors: RunFactors | None, colors: Array, scratch: Scratch,
+    problem: ProblemArrays, factors: RunFactors | None, colors: Array, scratch: ChainScratch,
     edge: tuple[int, int], color: int, keep: bool, key: Word,
 ) -> tuple[float, int]:  # fmt: skip
     """`_try_swap` for the edge (vertex, slot), but along bonds: 0, or min(1, the chain's ratio)."""
@@ -247,7 +247,7 @@ def add_edges(
     stop: int,
     key: Word,
     counter: int,
-    scratch: Scratch,
+    scratch: ChainScratch,
 ) -> tuple[float, int]:
     """Add the vertex's edges in a range of slots, one draw each. Return the weight and the work."""
     problem, factors, options = recipe.problem, recipe.factors, scratch.options
@@ -306,7 +306,7 @@ def add_edges(
 @inline
 def kempe_move(
     problem: ProblemArrays, factors: RunFactors | None, colors: Array, root: int, color: int,
-    horizon: int, scratch: Scratch, key: Word,
+    horizon: int, scratch: ChainScratch, key: Word,
 ) -> int:  # fmt: skip
     """Swap the chain of (root, color) among the vertices before `horizon`. Return the work."""
     own, queue = np.int64(colors[root]), scratch.queue

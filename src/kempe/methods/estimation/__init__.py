@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from kempe.errors import BudgetError
-from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.suspects import has_no_suspects
 from kempe.methods.base import Job, Method, StatisticalOffer
 from kempe.methods.estimation.annealing import estimators as annealing
@@ -26,7 +25,6 @@ from kempe.methods.estimation.switching.forecast import branching
 from kempe.methods.estimation.switching.runs import NAME as SWITCHING
 from kempe.methods.estimation.tuning import Estimator, Goal
 from kempe.model.problem import POTTS, Feature, Problem
-from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 
 
@@ -42,9 +40,9 @@ class _Kind:
     def offer(self, counts: bool, problem: Problem, job: Job) -> StatisticalOffer[Any]:
         task = Counting(job.rel_error) if counts else Sampling(job.eps, job.size)
 
-        def run(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Any]:
-            ledger = RunLedger(evidence, key, limit, runtime)
-            runtime.begin(f"{self.name}: pilot")
+        def run(attempt: Attempt) -> Claim[Any]:
+            ledger = RunLedger(attempt)
+            ledger.runtime.begin(f"{self.name}: pilot")
             try:
                 estimator, measure = self.quickest(ledger, task.goal), partial(task.measure, ledger)
                 trial, agreeing = cross_checked(estimator, task.goal, measure, _other_estimators)

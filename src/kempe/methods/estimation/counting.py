@@ -5,7 +5,7 @@ import math
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.thresholds import CRITICAL_VALUE, LEAST_RUNS
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.runs import Runs, Setting, joined
+from kempe.methods.estimation.runs import Runs, RunSetting, joined
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.results import Count, Guarantee
 
@@ -20,7 +20,7 @@ class Counting:
         runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
         self.goal = Goal(_VARIANCE, max(runs, LEAST_RUNS), LEAST_RUNS)
 
-    def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
+    def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
         """Return a trial, and the factor by which to enlarge the runs if their weights are bad.
 
         The factor is None unless the weights vary too much or have a heavy tail.
@@ -31,7 +31,7 @@ class Counting:
             return trial, None
         return trial, max(3, weights.dilution(LEAST_RUNS))
 
-    def _run_until_narrow(self, ledger: RunLedger, setting: Setting) -> Runs:
+    def _run_until_narrow(self, ledger: RunLedger, setting: RunSetting) -> Runs:
         """Make runs until their interval is narrow enough, or their weights prove too uneven."""
         rounds, more = list[Runs](), LEAST_RUNS
         finding = f"it takes many {setting} to come within {100 * self.rel_error:g}%"
@@ -43,12 +43,12 @@ class Counting:
             missing = weights.runs * ((weights.half_width / math.log1p(self.rel_error)) ** 2 - 1)
             if missing <= 0 or weights.are_too_uneven:
                 return runs
-            if ledger.spent + missing * setting.run_work / 1.3 > ledger.limit:
+            if missing * setting.run_work / 1.3 > ledger.left:
                 ledger.note(setting, runs)
                 ledger.afford(missing * setting.run_work, finding)
             # Few, large rounds leave little room to stop on a lucky stretch.
             more = math.ceil(min(missing + weights.runs / 20, weights.runs))
-            more = min(more, math.ceil((ledger.limit - ledger.spent) / setting.run_work))
+            more = min(more, math.ceil(ledger.left / setting.run_work))
 
     def result(self, ledger: RunLedger, trial: Trial, remark: str) -> Count:
         weights, setting = trial.weights, trial.setting

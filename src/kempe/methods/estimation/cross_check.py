@@ -12,10 +12,10 @@ import numpy as np
 
 from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
-from kempe.evidence.conditions.agreement import Cells, is_convincing, lead
+from kempe.evidence.conditions.agreement import CellWeights, is_convincing, lead
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.methods.estimation.ledger import RunLedger, why_not
-from kempe.methods.estimation.runs import Setting, joined
+from kempe.methods.estimation.runs import RunSetting, joined
 from kempe.methods.estimation.tuning import TRIAL_RUNS, Estimator, Goal, best_of
 from kempe.runtime import SECOND
 from kempe.typing import Array
@@ -34,7 +34,7 @@ _ATTEMPTS, _RETRIED_ESTIMATORS = 3, 3
 def cross_checked(
     estimator: Estimator,
     goal: Goal,
-    measure: Callable[[Setting], tuple[Trial, float | None]],
+    measure: Callable[[RunSetting], tuple[Trial, float | None]],
     make_others: Callable[[Estimator], list[Estimator]],
 ) -> tuple[Trial, int]:
     """Measure with this estimator, or with a better one if it is refuted.
@@ -74,7 +74,7 @@ class CrossCheck:
     """Compares one trial with all the others."""
 
     def __init__(self, ledger: RunLedger, trial: Trial) -> None:
-        self.ledger, self.trial, self.cells = ledger, trial, Cells(ledger.problem, trial)
+        self.ledger, self.trial, self.cells = ledger, trial, CellWeights(ledger.problem, trial)
         self.agreeing = 0
         self._compared, self._suspicion = {trial}, np.zeros(self.cells.members.shape[1])
 
@@ -87,7 +87,7 @@ class CrossCheck:
             raise ChecksFailedError(finding)
         ledger.afford(1, finding)
         work = max(_SHARE * self.trial.weights.runs * self.trial.setting.run_work, _LEAST_WORK)
-        work = min(work, (ledger.limit - ledger.spent) / (8 * len(others) + 1)) / TRIAL_RUNS
+        work = min(work, ledger.left / (8 * len(others) + 1)) / TRIAL_RUNS
         # Small trials show an estimator where its moves or its steps should go, and what they cost.
         for other, share in product(others, (1 / 16, 1 / 4)):
             if other.setting.run_work < share * work:
@@ -114,12 +114,12 @@ class CrossCheck:
         return not is_ahead and self._odds(other.trial).max() < _SUSPICIOUS
 
     def _odds(self, other: Trial) -> Array:
-        return Cells(self.ledger.problem, other).log_odds_above(self.cells)
+        return CellWeights(self.ledger.problem, other).log_odds_above(self.cells)
 
     def _agrees(self, other: Estimator) -> bool:
         if other.trial is None or not other.is_precise:
             return False
-        odds = self.cells.log_odds_above(Cells(self.ledger.problem, other.trial))
+        odds = self.cells.log_odds_above(CellWeights(self.ledger.problem, other.trial))
         return not is_convincing(odds.max(), odds.size)
 
     def _refutations(self) -> Iterator[Trial]:
@@ -138,7 +138,7 @@ class CrossCheck:
                     yield refuting
                 self._suspicion[doubted] = 0
 
-    def _retest_cells(self, setting: Setting, doubted: Array) -> Trial | None:
+    def _retest_cells(self, setting: RunSetting, doubted: Array) -> Trial | None:
         """Retest the `doubted` cells on fresh runs.
 
         An inconclusive result counts as a refutation.

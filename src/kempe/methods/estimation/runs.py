@@ -35,7 +35,7 @@ class RunRequest(NamedTuple):
     patience: float = math.inf
 
 
-class Setting(ABC):
+class RunSetting(ABC):
     """How to make one run. It can be pickled, and prints as a plural: "runs of 8 particles"."""
 
     # The name that `method=` takes for runs of this kind.
@@ -59,7 +59,7 @@ class Setting(ABC):
         """The bytes of one thread's particles, beyond the first."""
 
     @abstractmethod
-    def resized(self, factor: float) -> "Setting":
+    def resized(self, factor: float) -> "RunSetting":
         """With about `factor` times the work in a run, which divides the variance by as much."""
 
     @abstractmethod
@@ -67,7 +67,7 @@ class Setting(ABC):
         """Make the numbered runs on this thread. The first is a multiple of `batch`."""
 
 
-def perform(setting: Setting, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
+def perform(setting: RunSetting, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
     """Make the numbered runs, wherever the runtime puts its tasks."""
     task_work = min(max(len(numbers) * setting.run_work / _TASKS, _SMALLEST_TASK), _LARGEST_TASK)
     size = setting.batch * math.ceil(task_work / setting.run_work / setting.batch)
@@ -75,7 +75,7 @@ def perform(setting: Setting, request: RunRequest, numbers: range, runtime: Runt
     return joined(list(runtime.map(_perform_task, (setting, request), tasks)))
 
 
-def _perform_task(shared: tuple[Setting, RunRequest], numbers: range, runtime: Runtime) -> Runs:
+def _perform_task(shared: tuple[RunSetting, RunRequest], numbers: range, runtime: Runtime) -> Runs:
     return shared[0].perform(shared[1], numbers, runtime)
 
 

@@ -9,7 +9,7 @@ from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.thresholds import LEAST_RUNS, LIGHTEST_TAIL
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.runs import RunRequest, Setting, joined, perform
+from kempe.methods.estimation.runs import RunRequest, RunSetting, joined, perform
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_within
@@ -29,7 +29,7 @@ class RejectionSampler:
     """Rejection sampling from independent runs, with the ceiling M that a pilot chose."""
 
     problem: Problem
-    setting: Setting
+    setting: RunSetting
     log_ceiling: float
     runs_per_row: float
     guarantee: Guarantee
@@ -74,7 +74,7 @@ class Sampling:
         runs_per_row = _USUAL_RUNS_PER_ROW * reach ** (LIGHTEST_TAIL / (1 - LIGHTEST_TAIL))
         self.goal = Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
 
-    def measure(self, ledger: RunLedger, setting: Setting) -> tuple[Trial, float | None]:
+    def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
         """Return a trial, and a factor by which to enlarge the runs if rejection is inefficient."""
         finding = f"it takes {self.goal.runs:,.0f} {setting}"
         ledger.afford(self.goal.least_runs * setting.run_work, finding)

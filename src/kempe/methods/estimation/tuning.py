@@ -8,7 +8,7 @@ import numpy as np
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.thresholds import CONFIRMING_SPREAD
 from kempe.methods.estimation.ledger import RunLedger, why_not
-from kempe.methods.estimation.runs import Runs, Setting
+from kempe.methods.estimation.runs import Runs, RunSetting
 
 # A trial is cut short when it has done this many times its expected work.
 TRIAL_RUNS, _TRIAL_PATIENCE = 16, 3
@@ -41,7 +41,7 @@ class Goal:
 class Estimator:
     """A sequence of distributions that ends at the target, tuned by its own pilot runs."""
 
-    def __init__(self, ledger: RunLedger, setting: Setting) -> None:
+    def __init__(self, ledger: RunLedger, setting: RunSetting) -> None:
         self.ledger, self.setting = ledger, setting
         # The last one, if it was complete.
         self.trial: Trial | None = None
@@ -51,7 +51,7 @@ class Estimator:
         """The least work of a run that is large enough not to miss a rare, important clash."""
         return 0.0
 
-    def tuned(self, run_work: float) -> Setting:
+    def tuned(self, run_work: float) -> RunSetting:
         """The setting for the next trial."""
         return self.setting.resized(run_work / self.setting.run_work)
 
@@ -98,6 +98,10 @@ class Estimator:
     def rank(self) -> tuple[float, float]:
         return self.cost, -self.weights.lower_bound if self.weights else math.inf
 
+    def is_outclassed_by(self, best: "Estimator") -> bool:
+        """Whether its last trial was far less efficient than one that is fairly precise."""
+        return self.trial is not None and best.spread < _UNSETTLED and self.cost > 4 * best.cost
+
     def least_work(self, goal: Goal) -> float:
         """An optimistic estimate of the work of the goal's runs."""
         if self.weights is None:
@@ -108,11 +112,11 @@ class Estimator:
         skew = 2 * (self.weights.log_mean - float(np.median(self.weights.alive)))
         return goal.work(self.setting.run_work, min(self.spread, max(skew, _UNSETTLED)))
 
-    def setting_for(self, goal: Goal, least: float = 1 / 8) -> Setting:
+    def setting_for(self, goal: Goal, least: float = 1 / 8) -> RunSetting:
         """The setting resized to reach the goal's variance, by a factor of at least `least`."""
-        wanted, left = self.spread / goal.variance, self.ledger.limit - self.ledger.spent
+        wanted = self.spread / goal.variance
         # Where the budget is tight, smaller runs may still pass the same checks.
-        factor, affordable = wanted, left / (goal.least_runs * self.setting.run_work)
+        factor, affordable = wanted, self.ledger.left / (goal.least_runs * self.setting.run_work)
         for share, times in _THRIFT:
             factor = min(factor, max(share * affordable, wanted / times))
         # Far smaller runs than were tried might behave quite differently.
@@ -125,23 +129,25 @@ def best_of(
     """Choose an estimator by racing: each round drops the poor ones and quadruples the work."""
     ledger.afford(TRIAL_RUNS * run_work, "even its pilot runs would take too long")
     while True:
-        for estimator in estimators:
+        best = min(estimators, key=Estimator.rank)
+        for estimator in sorted(estimators, key=Estimator.rank):
+            if estimator.is_outclassed_by(best):
+                continue
             if estimator.trial is None or estimator.setting.run_work < run_work / 2:
                 estimator.try_out(run_work)
-        best = min(estimators, key=Estimator.rank)
+                best = min(estimators, key=Estimator.rank)
         if best.spread <= SETTLED:
             return best
         ledger.look_for_proof_of_none()
         finding = why_not(best.setting, best.weights)
         # The first trials are untuned, so they say little of what later ones will cost.
         if ledger.spent > _EARLY * ledger.limit:
-            ledger.afford(min(each.least_work(goal) for each in estimators), finding, _DOUBT)
-        bar = 4 * best.cost if best.spread < 5 * SETTLED else math.inf
+            ledger.afford(min(each.least_work(goal) for each in estimators) / _DOUBT, finding)
         estimators = [
             estimator
             for estimator in estimators
-            if ledger.spent + estimator.least_work(goal) / _DOUBT <= ledger.limit
-            and (estimator.weights is None or estimator.cost <= bar)
+            if estimator.least_work(goal) / _DOUBT <= ledger.left
+            and not estimator.is_outclassed_by(best)
         ] or [best]
         estimators += [variant for estimator in estimators for variant in estimator.variants()]
         run_work *= 4

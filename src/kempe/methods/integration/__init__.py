@@ -6,19 +6,18 @@ interval adds the noise, the chains' lag and the quadrature's error. docs/potts.
 
 import math
 from functools import partial
-from itertools import count
 
 import numpy as np
 
 from kempe.chains.engine import repeated
 from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.evidence.annealing_path import AnnealingPath
-from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose, valid_starts
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.thresholds import LEAST_LOG_ERROR, TIMES_IN_A_STAGE
-from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, StatisticalOffer
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
 from kempe.methods.estimation.annealing.estimators import thermodynamic_length
@@ -26,7 +25,6 @@ from kempe.methods.integration.ladder import Ladder
 from kempe.methods.integration.passes import Passes, chain_count, make_passes, round_work
 from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
-from kempe.runtime import Runtime
 from kempe.typing import Array
 
 NAME = "integration"
@@ -60,20 +58,19 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Count]:
     return StatisticalOffer(work, "the energy, integrated from infinite temperature", run)
 
 
-def _count(
-    log_error: float, parts: int, key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence
-) -> Claim[Count]:
-    problem, path = evidence.problem, annealing_path(evidence.problem)
-    dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * limit
-    left = limit - forecast(dynamics, 0, Job.eps)
-    narrow_passes = partial(_narrow_passes, path, log_error, parts, runtime=runtime)
-    passes = narrow_passes(0, subkey(key, 1), left)
+def _count(log_error: float, parts: int, attempt: Attempt) -> Claim[Count]:
+    problem, path = attempt.problem, annealing_path(attempt.problem)
+    dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * attempt.limit
+    # The diagnosis has a limit of its own, so that long passes cannot starve it.
+    pilot = Attempt(attempt.evidence, attempt.key(), share, attempt.runtime)
+    attempt.limit -= forecast(dynamics, 0, Job.eps)
+    passes = _narrow_passes(path, log_error, parts, 0, attempt)
     # Cooling and heating can keep to one phase, and agree, while another holds most of the weight.
-    starts = valid_starts(dynamics, subkey(key, 0, 0), share, runtime)
+    starts = valid_starts(dynamics, pilot)
     starts[::2] = repeated(passes.cold[:, : problem.n], len(starts[::2]))
-    found = diagnose(dynamics, 0, Job.eps, subkey(key, 0, 1), share, runtime, starts)
+    found = diagnose(dynamics, pilot, 0, Job.eps, starts)
     if passes.rounds.sum() < (least := TIMES_IN_A_STAGE * found.relaxation):
-        passes = narrow_passes(least, subkey(key, 2), left / 2)
+        passes = _narrow_passes(path, log_error, parts, least, attempt)
     log, half = path.log_scale + path.log_start - passes.integral, _half_width(passes, parts)
     reason = (
         f"ln Z within {half:,.2f} at 95%, by integrating the energy over {passes.rounds.size} "
@@ -105,27 +102,19 @@ def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
 
 
 def _narrow_passes(
-    path: AnnealingPath,
-    log_error: float,
-    parts: int,
-    least_rounds: float,
-    key: np.uint64,
-    limit: float,
-    runtime: Runtime,
+    path: AnnealingPath, log_error: float, parts: int, least_rounds: float, attempt: Attempt
 ) -> Passes:
     """Make longer passes on finer ladders, each afresh, until the interval is narrow."""
     problem = path.softened
     work, bias_error = 2 * round_work(problem), log_error / math.sqrt(parts)
     ladder, needs = _first_ladder(problem, bias_error)
-    left, finding = limit / work, "even its shortest chains take too long"
+    left, finding = attempt.left / work, "even its shortest chains take too long"
     total = max(min(_expected_rounds(problem, log_error), left) / _MOST_GROWTH, least_rounds)
-    for attempt in count(1):
-        rounds = _shared_out(total, needs)
-        if rounds.sum() > left:
-            break
+    while (rounds := _shared_out(total, needs)).sum() <= left:
         left -= (total := float(rounds.sum()))
-        runtime.begin(f"{NAME}: cooling and heating", total * work)
-        passes = make_passes(path, ladder, rounds, subkey(key, attempt), runtime)
+        attempt.runtime.begin(f"{NAME}: cooling and heating", total * work)
+        passes = make_passes(path, ladder, rounds, attempt.key(), attempt.runtime)
+        attempt.spend(total * work)
         half = _half_width(passes, parts)
         if half <= log_error and passes.valid:
             return passes

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import TooExpensiveError
-from kempe.evidence.claims import Basis, Claim, Evidence
+from kempe.evidence.attempt import Attempt
+from kempe.evidence.claims import Basis, Claim
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.methods.rejection import shuffles, tables
@@ -111,8 +112,9 @@ def _offer(
         runtime.begin(f"trying {proposals.name}")
         return answer(job, proposals, subkey(key, 1), limit, runtime)
 
-    def claim(key: np.uint64, limit: float, runtime: Runtime, evidence: Evidence) -> Claim[Count]:
-        return Claim(run(key, limit, runtime), Basis.EXACT_DRAWS, np.empty((0, problem.n)), None)
+    def claim(attempt: Attempt) -> Claim[Count]:
+        count = run(attempt.key(), attempt.limit, attempt.runtime)
+        return Claim(count, Basis.EXACT_DRAWS, np.empty((0, problem.n)), None)
 
     if answer is _count:
         return StatisticalOffer(best.work, best.summary, claim)

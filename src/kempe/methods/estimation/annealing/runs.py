@@ -11,7 +11,7 @@ from kempe.chains.sweep_cost import sweep_work
 from kempe.evidence.annealing_path import AnnealingPath
 from kempe.kernels.methods import annealing
 from kempe.kernels.rng import subkey
-from kempe.methods.estimation.runs import RunRequest, Runs, Setting, joined
+from kempe.methods.estimation.runs import RunRequest, Runs, RunSetting, joined
 from kempe.runtime import Runtime, costs
 from kempe.typing import Array
 
@@ -56,7 +56,7 @@ class InfiniteTemperature:
 
 
 @dataclass(frozen=True)
-class Annealing(Setting):
+class Annealing(RunSetting):
     """A run takes its particles from `origin` to beta = 1, resampling them on the way.
 
     Its steps are spread as evenly over `distances`, which run from 0 to 1 beside `betas`. `length`

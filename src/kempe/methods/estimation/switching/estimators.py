@@ -72,7 +72,8 @@ class Insertion(Estimator):
     def variants(self) -> list[Estimator]:
         if self.has_variant or self.losses is None:
             return []
-        self.has_variant, twin = True, copy(self)
+        self.has_variant = True
+        twin = copy(self)
         twin.moving = True
         return [twin]
 
@@ -105,7 +106,7 @@ def _first_run_work(problem: Problem) -> float:
 
 
 def _grown(ledger: RunLedger, order: Array, problem: Problem | None = None) -> InsertionOrder:
-    ledger.spent += forecast.ordering_work(ledger.problem)
+    ledger.spend(forecast.ordering_work(ledger.problem))
     return InsertionOrder.of(problem or ledger.problem, order)
 
 

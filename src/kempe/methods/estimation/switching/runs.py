@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kempe.kernels.methods.bonds import Scratch
+from kempe.kernels.methods.bonds import ChainScratch
 from kempe.kernels.methods.particles import Particles, advance_runs
 from kempe.kernels.rng import bits, subkey
-from kempe.methods.estimation.runs import RunRequest, Runs, Setting
+from kempe.methods.estimation.runs import RunRequest, Runs, RunSetting
 from kempe.methods.estimation.switching.forecast import cache_factor
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.runtime import SLICE, Runtime
@@ -16,7 +16,7 @@ NAME = "switching"
 
 
 @dataclass(frozen=True)
-class Switching(Setting):
+class Switching(RunSetting):
     """A stratified run: one population of particles for each case, or coloring of pinned vertices.
 
     The run adds the cases' weights and keeps the coloring of one. The cases partition the
@@ -79,7 +79,7 @@ class Switching(Setting):
             np.empty((self.particles, -(-q // 64)), np.uint64),
             np.empty((self.particles, q * weighted)),
             np.empty(self.particles, np.uint32),
-            Scratch(queue, options, np.empty(q * weighted), np.zeros(n * weighted, bool)),
+            ChainScratch(queue, options, np.empty(q * weighted), np.zeros(n * weighted, bool)),
         )
         log_weights, losses = np.zeros(len(numbers)), np.zeros(n * request.losses)
         rows = np.zeros((len(numbers) * bool(request.vertices.size), n), case.dtype)

@@ -1,0 +1,60 @@
+"""One method's attempt at a problem, and the evidence that outlasts it."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kempe.arguments import root_key
+from kempe.errors import TooExpensiveError
+from kempe.model.problem import Problem
+from kempe.runtime import Runtime
+from kempe.typing import Array
+
+if TYPE_CHECKING:
+    from kempe.evidence.conditions.importance_weights import Trial
+
+
+@dataclass
+class Evidence:
+    """The results of all methods tried on one problem. A later answer must agree with them."""
+
+    problem: Problem
+    trials: list["Trial"] = field(default_factory=list)
+    # Assignments of high weight that searches found. They may break the rules.
+    ground_states: list[Array] = field(default_factory=list)
+    # The most work that a search for a hidden coloring was given; infinite once it is settled.
+    searched: float = 0.0
+    # The work of all attempts, which does not depend on the threads or the device.
+    spent: float = 0.0
+
+    @property
+    def lower_bound(self) -> float:
+        """The highest lower confidence bound on ln Z from any trial so far."""
+        return max((trial.weights.lower_bound for trial in self.trials), default=-math.inf)
+
+
+class Attempt:
+    """The work limit, the random keys and the runtime of one method, or of the checks on it."""
+
+    def __init__(self, evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
+        self.evidence, self.problem, self.runtime = evidence, evidence.problem, runtime
+        self.limit, self.spent, self.rng = limit, 0.0, np.random.default_rng(key)
+
+    @property
+    def left(self) -> float:
+        return self.limit - self.spent
+
+    def key(self) -> np.uint64:
+        """A random key that is independent of all before it."""
+        return root_key(self.rng)
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        self.evidence.spent += work
+
+    def afford(self, work: float, finding: str) -> None:
+        """Raise TooExpensiveError, which states `finding`, unless `work` more fits in the limit."""
+        if work > self.left:
+            raise TooExpensiveError(finding, work=self.spent + work)
