@@ -11,8 +11,8 @@ from kempe import BudgetError, InputError, NoColoringError, generators, theory
 from kempe.runtime import Runtime
 from kempe.structure.chordal import perfect_order
 from kempe.theory import couplings
-from kempe.theory.couplings import Coupling
-from kempe.theory.states import problem_of
+from kempe.theory.couplings import CoupledChains
+from kempe.theory.inputs import problem_of
 
 BULL = Case(6, [(0, 1), (0, 2), (1, 2), (1, 3), (2, 4), (4, 5), (2, 5)], 4)
 
@@ -39,7 +39,7 @@ def one_step(coupling, starts, runs):
 def test_each_copy_is_the_chain(case, dynamics, order):
     graph, starts = atlas.graph_of(case), [7, len(case.colorings) - 30]
     space = theory.state_space(graph, case.q, lists=case.lists)
-    pairs = one_step(Coupling(space.problem, dynamics, order), space.array[starts], 15_000)
+    pairs = one_step(CoupledChains(space.problem, dynamics, order), space.array[starts], 15_000)
     laws = atlas.step_matrix(case, dynamics, order and [order[:1]])[starts]
     for copy, start in enumerate(starts):
         atlas.assert_follows(space.index(pairs[:, copy]), laws[copy], start)
@@ -59,7 +59,7 @@ def test_lemma_9():
         rows = space.array[np.lexsort(space.array[:, order[::-1]].T)]
         starts = rows[rng.integers(len(rows) - 1) :][:2]
         first = int((starts[0] != starts[1])[order].argmax())
-        pairs = one_step(Coupling(space.problem, "kempe"), starts, 400)
+        pairs = one_step(CoupledChains(space.problem, "kempe"), starts, 400)
         agree = (pairs[:, 0] == pairs[:, 1])[:, order]
         assert agree[:, :first].all()
         chance = (q - int(earlier[first])) / (len(graph) * q)
@@ -92,7 +92,10 @@ def test_coupling_on_a_large_graph_ignores_threads_and_slices(monkeypatch):
 def test_copies_that_have_met_are_equal_and_proper(dynamics, q):
     graph = nx.power(nx.path_graph(40), 2)
     pair = ((np.arange(40) + np.array([[0], [1]])) % 3).astype(np.uint8)
-    assert Coupling(problem_of(graph, q), dynamics).run(pair, np.uint64(1), 10**6, Runtime()) < inf
+    assert (
+        CoupledChains(problem_of(graph, q), dynamics).run(pair, np.uint64(1), 10**6, Runtime())
+        < inf
+    )
     assert (pair[0] == pair[1]).all()
     assert is_proper(pair, list(graph.edges))
 

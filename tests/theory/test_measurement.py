@@ -107,6 +107,15 @@ def test_noise_from_chains_that_span_the_graph_is_not_taken_for_memory():
         assert theory.measure_mixing(nx.path_graph(60), 2, **given).sweeps_to_mix < 30
 
 
+def test_a_coupling_of_0_and_blocks_that_can_be_read_once_are_kept():
+    given = {"beta": 1, "couplings": {(0, 1): 0, (1, 2): 2}, "sweeps": 8, "seed": 1}
+    assert not theory.measure_mixing(iter(HOUSE), 4, **given).exact
+    # The exact attempt reads the blocks before it finds that the sweeps are too many.
+    given = {"dynamics": "block", "sweeps": 2000, "chains": 4, "seed": 1}
+    blocks = ([v] for v in range(9))
+    assert not theory.measure_mixing(generators.grid(3, 3), 4, blocks=blocks, **given).exact
+
+
 def test_bad_requests():
     with pytest.raises(theory.TooLargeError):
         theory.measure_mixing(generators.grid(8, 8), 4, exact=True)

@@ -46,8 +46,9 @@ def test_a_tight_vertex_named_last_is_no_dead_end():
     [
         (nx.grid_2d_graph(8, 8), 5, "colorings"),
         (nx.path_graph(1001), 2, "1,000 vertices"),
-        (nx.path_graph(2), 10**9, "colorings"),
-        (nx.complete_graph(16), 15, "steps of search"),
+        (nx.path_graph(2), 10**9, "colors"),
+        (nx.path_graph(2), 10**6, "colorings"),
+        (nx.mycielski_graph(6), 5, "steps of search"),
     ],
 )
 def test_large_inputs_are_refused(graph, colors, message):

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 from theory import atlas
 
-from kempe import InputError, generators, theory
+from kempe import Graph, InputError, generators, theory
 from kempe.theory import locality
 
 GRAPHS = [
@@ -71,6 +71,12 @@ def test_buffers_match_networkx_under_the_users_labels():
             true = sorted((len(part), cycle_rank(part)) for part in parts)
             assert sorted(zip(found.sizes, found.cycle_ranks, strict=True)) == true
             assert (np.diff(found.sizes) <= 0).all()
+
+
+def test_a_graphs_own_lists_do_not_matter_to_its_structure():
+    graph = Graph(3, [(0, 1), (1, 2)], lists={0: [4, 5]})
+    assert theory.high_degree_buffer(graph, 2, marked=[0]).buffer == [0, 1]
+    assert theory.marked_tree(graph, 0).message(0.5) == 1.75
 
 
 def test_the_cutoff_is_not_rounded_down_by_floating_point():

@@ -4,7 +4,8 @@ from .buffered_chain import smallest_cutoff as smallest_cutoff
 from .buffers import degree_cutoff as degree_cutoff
 from .buffers import high_degree_buffer as high_degree_buffer
 from .buffers import structure_report as structure_report
-from .clique_paths import path_decomposition as path_decomposition
+from .centroids import centroid_recursion as centroid_recursion
+from .centroids import path_decomposition as path_decomposition
 from .comparison import compare_chains as compare_chains
 from .convergence import mixing_time as mixing_time
 from .convergence import tv_curve as tv_curve
@@ -19,6 +20,7 @@ from .exchange_paths import kempe_comparison as kempe_comparison
 from .influence import influence_matrix as influence_matrix
 from .influence import marginal_boundedness as marginal_boundedness
 from .influence import spectral_independence as spectral_independence
+from .inputs import TooLargeError as TooLargeError
 from .locality import ball_cycle_ranks as ball_cycle_ranks
 from .locality import high_degree_bound as high_degree_bound
 from .locality import high_degree_share as high_degree_share
@@ -39,9 +41,7 @@ from .spectrum import classes as classes
 from .spectrum import relaxation_time as relaxation_time
 from .spectrum import spectral_gap as spectral_gap
 from .states import StateSpace as StateSpace
-from .states import TooLargeError as TooLargeError
 from .states import state_space as state_space
-from .theorems import centroid_recursion as centroid_recursion
 from .theorems import chordal_bounds as chordal_bounds
 from .theorems import kempe_bounds as kempe_bounds
 from .theorems import treewidth_bounds as treewidth_bounds

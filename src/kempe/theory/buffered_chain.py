@@ -1,7 +1,8 @@
-"""The block dynamics of the random-graph paper's section 5.5, run on a graph of any size.
+"""Block dynamics that resamples the high-degree buffer with each update, on a graph of any size.
 
-A step redraws S ∪ {u}. The new color of u depends only on the components of G[S] next to u, and no
-later step looks at the colors in S. So a step redraws just those, and a run ends by redrawing S.
+This is section 5.5 of the random-graph paper: a step resamples the buffer S and one other vertex u.
+The new color of u depends only on the components of S next to u, and no later step reads the colors
+in S. So a step here resamples just those components, and a run ends by resampling S.
 """
 
 from bisect import bisect_left
@@ -16,11 +17,10 @@ from kempe.chains.blocks import Blocks
 from kempe.chains.engine import Engine, repeated
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SLICE, Runtime, make_runtime
 from kempe.theory.buffers import Buffer, high_degree_buffer
-from kempe.theory.states import problem_of
+from kempe.theory.inputs import ListKeywords, problem_of
 from kempe.typing import Array
 
 # The blocks may hold this many vertices in all, beyond one for each vertex of the graph.
@@ -29,7 +29,7 @@ _LONGEST_SLICE = 2**20
 
 
 def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
-    """First each vertex of U with the components of G[S] next to it, then each component."""
+    """A block for each vertex of U with the components of S next to it, then each component."""
     rest, inside = buffer.rest_positions(), np.flatnonzero(buffer.in_buffer)
     entries = np.ones(inside.size, bool), (buffer.components, inside)
     members = csr_array(entries, shape=(buffer.sizes.size, problem.n))
@@ -47,8 +47,11 @@ def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
         ) from None
 
 
-def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[Model]) -> int:
-    """The smallest D, by bisection, at which U is not empty and `BufferedChain` can be built.
+def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -> int:
+    """Find the smallest degree cutoff at which `BufferedChain` can be built, by bisection.
+
+    A lower cutoff gives a larger buffer, which must leave some vertex outside it, and have
+    components of small enough treewidth to be resampled exactly.
 
     Parameters
     ----------
@@ -84,7 +87,7 @@ def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[Model]) -> int:
 
 
 class _BufferedDynamics(Engine):
-    """A step redraws a uniform one of the first `rest` blocks, and a run ends with the others."""
+    """A step resamples one of the first `rest` blocks at random. A run ends with the others."""
 
     def __init__(self, blocks: Blocks, rest: int, colorings: Array, key: np.uint64) -> None:
         self._blocks, self._colorings, self._key = blocks, colorings, key
@@ -117,11 +120,14 @@ class _BufferedDynamics(Engine):
 
 
 class BufferedChain(BaseChain):
-    """Block dynamics whose step resamples the buffer S and a uniform vertex of U, exactly.
+    """Block dynamics whose step resamples the high-degree buffer and one other vertex.
 
-    The colors on U, `marginal`, follow the marginal chain. Like `kempe.Chain`, it does not check
-    that it has mixed. A buffer too wide to resample is a BudgetError. A sweep has a step for each
-    vertex of U.
+    The buffer S and the other vertices U are those of `high_degree_buffer`. A step draws a uniform
+    vertex of U, and resamples it together with S, exactly; a sweep has a step for each vertex of U.
+    So the colors on U follow `marginal_chain`. See section 5.5 of the random-graph paper.
+
+    Like `kempe.Chain`, it does not check that it has mixed. A buffer whose treewidth is too large
+    raises BudgetError, and `smallest_cutoff` finds a cutoff that works.
 
     Parameters
     ----------
@@ -160,7 +166,7 @@ class BufferedChain(BaseChain):
         start: Any = None,
         seed: Seed = None,
         threads: int | None = None,
-        **model: Unpack[Model],
+        **model: Unpack[ListKeywords],
     ) -> None:
         self._problem = problem = problem_of(graph, colors, **model)
         chains = checked_chain_count(problem, chains)
@@ -174,5 +180,5 @@ class BufferedChain(BaseChain):
 
     @property
     def marginal(self) -> Array:
-        """The columns of `array` for the vertices `buffer.rest`."""
+        """The current colors on U: the columns of `array` for the vertices `buffer.rest`."""
         return self._engine.read(self._rest)

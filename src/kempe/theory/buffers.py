@@ -1,4 +1,7 @@
-"""The buffer around high-degree vertices (random-graph paper, section 5.2), and its report."""
+"""The buffer around the vertices of high degree, and a report on a graph's local structure.
+
+See section 5.2 of the random-graph paper, which calls the buffer S and the other vertices U.
+"""
 
 import math
 from collections.abc import Hashable, Iterable
@@ -14,6 +17,7 @@ from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError
 from kempe.io import as_graph
 from kempe.model.graph import Graph
+from kempe.theory.inputs import labels_at, vertex_positions
 from kempe.theory.locality import (
     PathShare,
     ball_cycle_ranks,
@@ -21,13 +25,12 @@ from kempe.theory.locality import (
     high_degree_share,
     two_cycles_bound,
 )
-from kempe.theory.neighborhoods import labels_at, within
-from kempe.theory.states import problem_of, vertex_positions
+from kempe.theory.neighborhoods import within
 from kempe.typing import Array
 
 
 def degree_cutoff(d: float, eta: float = 0.5) -> int:
-    """The paper's cutoff for a high degree, D = ⌊(1 + η/3)d⌋.
+    """The degree D = ⌊(1 + η/3)d⌋ above which the random-graph paper calls a degree high.
 
     Parameters
     ----------
@@ -60,9 +63,10 @@ def chosen_cutoff(graph: Graph, cutoff: int | None, eta: float = 0.5) -> int:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Buffer:
-    """`high` has the degrees above `cutoff`, `buffer` (S) adds their neighbors, `rest` (U) is left.
+    """A split of the vertices into the `buffer` S and the `rest` U.
 
-    `is_high` and `in_buffer` say the same for each of `graph.nodes`.
+    `high` lists the vertices whose degree is above `cutoff`, and `buffer` adds their neighbors.
+    `is_high` and `in_buffer` say the same with a boolean for each of `graph.nodes`.
     """
 
     graph: Graph
@@ -94,13 +98,13 @@ class Buffer:
 
     @cached_property
     def components(self) -> Array:
-        """For each vertex of `buffer`, the number of its component of G[S], largest first."""
+        """For each vertex of `buffer`, its component in the graph induced on S, largest first."""
         labels = connected_components(self._induced.to_scipy(), connection="strong")[1]
         return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
     @property
     def sizes(self) -> Array:
-        """The number of vertices in each component of G[S]."""
+        """The number of vertices in each component of the graph induced on S."""
         return np.bincount(self.components)
 
     @property
@@ -117,7 +121,10 @@ class Buffer:
 def high_degree_buffer(
     graph: Any, cutoff: int | None = None, *, marked: Iterable[Any] = ()
 ) -> Buffer:
-    """Find the buffer S: the vertices of high degree, with their neighbors (section 5.2).
+    """Split a graph into the buffer S, the high degrees and their neighbors, and the rest U.
+
+    On G(n, d/n) with a high enough cutoff the components of S are small, so block dynamics can
+    resample S exactly. See section 5.2 of the random-graph paper.
 
     Parameters
     ----------
@@ -127,7 +134,7 @@ def high_degree_buffer(
         The degree D above which a degree is high. The default is `degree_cutoff` of the average
         degree.
     marked : iterable
-        Further vertices that join the buffer with their neighbors, as in Lemma 5.10.
+        Further vertices that join the buffer with their neighbors, as in the paper's Lemma 5.10.
 
     Returns
     -------
@@ -144,13 +151,13 @@ def high_degree_buffer(
     cutoff = chosen_cutoff(graph, cutoff)
     high = graph.degrees > cutoff
     seeds = high.copy()
-    seeds[vertex_positions(problem_of(graph, graph.n), marked, "marked")] = True
+    seeds[vertex_positions(graph, marked, "marked")] = True
     return Buffer(graph, cutoff, high, within(graph, seeds, 1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StructureReport:
-    """What sections 3 and 5.2 ask of a graph. Print it to see the paper's figures beside these."""
+    """A graph's local structure. Print it to see the paper's figures for G(n, d/n) beside it."""
 
     d: float
     buffer: Buffer
@@ -195,10 +202,11 @@ def structure_report(
     path_vertices: int = 10,
     reach: int = 0,
 ) -> StructureReport:
-    """Tabulate `high_degree_buffer`, `ball_cycle_ranks` and `high_degree_share` for a graph.
+    """Compare a graph's local structure with what the random-graph paper proves for G(n, d/n).
 
-    The paper's own radii and lengths are 0 for any graph that fits in memory, so they are
-    parameters here.
+    The report tabulates `high_degree_buffer`, `ball_cycle_ranks` and `high_degree_share`. The
+    paper's own radii and lengths are 0 for any graph that fits in memory, so they are parameters
+    here.
 
     Parameters
     ----------

@@ -1,6 +1,6 @@
-"""Comparison of reversible chains' relaxation times.
+"""The comparison of two reversible chains by canonical paths, after Diaconis and Saloff-Coste.
 
-See Proposition 3 and Corollary 1 of the chordal-graph paper.
+It is Proposition 3 and Corollary 1 of the chordal-graph paper.
 """
 
 from collections import defaultdict
@@ -25,7 +25,13 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`congestion[x, y]` is ρ of that transition; `relaxation` is Proposition 3."""
+    """The congestion of canonical paths, and the bound on a relaxation time that it gives.
+
+    `congestion[x, y]` is the flow that the paths send through the transition from x to y, each path
+    weighted by its length, over that transition's own stationary flow. `relaxation` is the chain's
+    relaxation time beside its bound: `max_congestion` × `other_relaxation_time`, times the largest
+    ratio of the two stationary laws.
+    """
 
     congestion: csr_array = field(repr=False)
     max_congestion: float
@@ -41,7 +47,11 @@ def compare_chains(
     stationary: ArrayLike | None = None,
     other_stationary: ArrayLike | None = None,
 ) -> Comparison:
-    """Bound a reversible chain's relaxation time by comparison with another's (Proposition 3).
+    """Bound a reversible chain's relaxation time by that of another on the same states.
+
+    Each move of the other chain is routed along weighted paths of the first, and the bound is the
+    other's relaxation time × the paths' congestion. This is Proposition 3 of the chordal-graph
+    paper.
 
     Parameters
     ----------
@@ -70,9 +80,8 @@ def compare_chains(
     relaxation time = 2 ≤ 2
     """
     matrix, law = _reversible("matrix", matrix, stationary)
-    other, other_law = _reversible(
-        "other", other, stationary if other_stationary is None else other_stationary
-    )
+    other_stationary = stationary if other_stationary is None else other_stationary
+    other, other_law = _reversible("other", other, other_stationary)
     if matrix.shape != other.shape:
         raise InputError(f"matrix has {law.size} states, but other has {other_law.size}")
     demand = diags_array(other_law) @ (other - diags_array(other.diagonal()))
@@ -83,7 +92,11 @@ def compare_chains(
 def comparison_of(
     matrix: csr_array, other: csr_array, load: csr_array, law: Array, other_law: Array
 ) -> Comparison:
-    """Proposition 3, given each transition's sum of weight × length × π′(α) P′(α, β)."""
+    """Compare two chains, given the `load` that the paths put on each move of `matrix`.
+
+    A path between x and y adds weight × length × π′(x) P′(x, y) to each of its moves, where π′ is
+    `other_law` and P′ is `other`.
+    """
     congestion = load.tocoo()
     congestion.eliminate_zeros()
     if congestion.nnz:
@@ -100,6 +113,7 @@ def comparison_of(
 
 
 def _routed(demand: Any, paths: WeightedPaths) -> Any:
+    """The load that the paths put on each move, given the other chain's flow `demand`."""
     load, size = type(demand)(demand.shape), demand.shape[0]
     weights: defaultdict[tuple[int, int], float] = defaultdict(float)
     for weight, states in paths:
@@ -115,6 +129,7 @@ def _routed(demand: Any, paths: WeightedPaths) -> Any:
 
 
 def _reversible(name: str, given: Any, stationary: ArrayLike | None) -> tuple[csr_array, Array]:
+    """The user's transition matrix and stationary law, if they satisfy detailed balance."""
     try:
         matrix = csr_array(given, dtype=float)
     except (TypeError, ValueError):

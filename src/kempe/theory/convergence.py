@@ -1,21 +1,19 @@
 """The worst start's total-variation distance and the mixing time, by powers of the matrix."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count, islice
+from itertools import cycle, islice
 from math import inf
 from typing import Any, Unpack
 
 import numpy as np
-from scipy.sparse import vstack
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
-from kempe.kernels.theory.laws import PANEL, push_panels
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors
-from kempe.runtime import SECOND, SLICE
+from kempe.runtime import SECOND
+from kempe.theory.inputs import ListKeywords, check_size, problem_of
 from kempe.theory.spectrum import class_labels
-from kempe.theory.states import StateSpace, check_size, problem_of
+from kempe.theory.states import enumerate_states
 from kempe.theory.transitions import ExactChain, VertexSets, exact_chain
 from kempe.typing import Array
 
@@ -24,37 +22,27 @@ MAX_CURVE_STATES = 200_000
 MAX_TABLE = 50_000_000
 _WORK_LIMIT = 60 * SECOND
 _ROUNDING = 1e-12
+# The laws of this many starts stay in the cache while they take a step together.
+_LAWS_AT_ONCE = 64
 
 
-def distinct_starts(space: StateSpace) -> Array:
-    """One state for each orbit under permutations of the colors that no list tells apart."""
-    kinds = space.problem.color_classes
-    by_kind = np.argsort(kinds, kind="stable")
-    ranks = np.empty_like(kinds)
-    ranks[by_kind] = np.arange(kinds.size) - np.searchsorted(kinds[by_kind], kinds[by_kind])
-    # Keep the states in which the colors of each kind first appear in ascending order.
-    kept = np.arange(len(space))
-    used = np.zeros((len(space), kinds.max() + 1), np.min_scalar_type(kinds.size))
-    for column in space.array.T:
-        kind, rank = kinds[column[kept]], ranks[column[kept]]
-        seen = used[kept, kind]
-        used[kept, kind] = seen + (rank == seen)
-        kept = kept[rank <= seen]
-    return kept
+class DistanceCurve:
+    """Yields the worst start's total-variation distance from uniform after 0, 1, 2, ... steps.
 
-
-class Distances:
-    """Iterate for the worst start's TV after 0, 1, 2, ... steps. `work` is one step's cost."""
+    `work` is the cost of one step.
+    """
 
     def __init__(self, chain: ExactChain) -> None:
-        self._size, self._starts = len(chain.space), distinct_starts(chain.space)
-        check_size("colorings × distinct starts", self._size * self._starts.size, MAX_TABLE)
+        # Starts that differ by a renaming of colors are equally far from uniform.
+        starts = enumerate_states(chain.space.problem, orbits=True).array
+        self._size, self._starts = len(chain.space), chain.space.index(starts)
+        check_size("for colorings × distinct starts", self._size * len(starts), MAX_TABLE)
         self._steps = [chain.random_step()] if chain.scan == "random" else list(chain.updates())
-        self._panels = -(-self._starts.size // PANEL)
         entries = sum(step.nnz for step in self._steps) / len(self._steps)
-        self.work = 200 + (5 * entries + 10 * self._size) * self._panels
+        self.work = 10_000 + (entries + 2 * self._size) * (len(starts) + 4) / 3
 
     def class_sizes(self) -> Array:
+        """The number of states in each communicating class."""
         return np.bincount(class_labels(sum(self._steps[1:], self._steps[0]))[1])
 
     def steps_until(self, eps: float, limit: float) -> float:
@@ -71,18 +59,16 @@ class Distances:
 
     def __iter__(self) -> Iterator[float]:
         yield 1 - 1 / self._size
-        # Following the differences from uniform keeps small distances accurate.
-        excess = np.full((self._panels, self._size * PANEL), -1 / self._size)
-        panel, column = np.divmod(np.arange(self._panels * PANEL), PANEL)
-        excess[panel, np.resize(self._starts, panel.size) * PANEL + column] += 1
-        stack = vstack(self._steps, format="csr")
-        rows = stack.indptr.astype(np.int64), stack.indices.astype(np.int32, copy=False), stack.data
-        scratch = np.empty_like(excess[0]), np.empty(PANEL)
-        stride = 2 * int(np.clip(SLICE / 4 / self.work, 1, 16))
-        for first in count(0, stride):
-            norms = np.zeros(stride)
-            push_panels(*rows, first, excess, *scratch, norms)
-            yield from (norms / 2).tolist()
+        # Each column is a law minus the uniform one, which keeps small distances accurate.
+        batches = np.array_split(self._starts, -(-self._starts.size // _LAWS_AT_ONCE))
+        laws = [(np.arange(self._size)[:, None] == starts) - 1 / self._size for starts in batches]
+        halves = np.full(self._size, 0.5)
+        for step in cycle(self._steps):
+            distance = 0.0
+            for place, batch in enumerate(laws):
+                laws[place] = step @ batch
+                distance = max(distance, float((halves @ abs(laws[place])).max()))
+            yield distance
 
 
 def tv_curve(
@@ -95,12 +81,13 @@ def tv_curve(
     blocks: VertexSets = None,
     order: Iterable[Any] | None = None,
     budget: float = 1.0,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> Array:
     """The total-variation distance from uniform of the worst start, after 0 to `steps` steps.
 
-    Limits: 2·10⁵ colorings, 5·10⁷ for their number times that of the starts that differ by more
-    than a renaming of colors, and `budget` minutes of work.
+    It is computed exactly, from the transition matrix. Limits: 2·10⁵ colorings; 5·10⁷ for colorings
+    × starts, where starts that differ by a renaming of colors count once; and `budget` minutes of
+    work.
 
     Parameters
     ----------
@@ -135,7 +122,7 @@ def tv_curve(
     """
     steps, limit = whole_number("steps", steps), _WORK_LIMIT * number_between("budget", budget)
     problem = problem_of(graph, colors, **model)
-    distances = Distances(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
+    distances = DistanceCurve(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
     if steps * distances.work > limit:
         needed = np.ceil(steps * distances.work / _WORK_LIMIT)
         raise BudgetError(f"{steps:,} exact steps need budget={needed:.0f}")
@@ -152,11 +139,13 @@ def mixing_time(
     order: Iterable[Any] | None = None,
     eps: float = 0.25,
     budget: float = 1.0,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> float:
-    """The fewest steps after which every start is within `eps` of uniform; inf if reducible.
+    """The fewest steps after which every start's law is within `eps` of uniform.
 
-    A step is one update, under both scans. The limits are those of `tv_curve`.
+    The distance is total variation, and a step is one update under both scans. The time is infinite
+    if some communicating class is too small for its starts ever to come so near. The limits are
+    those of `tv_curve`.
 
     Parameters
     ----------
@@ -193,4 +182,4 @@ def mixing_time(
     limit = _WORK_LIMIT * number_between("budget", budget)
     problem = problem_of(graph, colors, **model)
     chain = exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES)
-    return Distances(chain).steps_until(eps, limit)
+    return DistanceCurve(chain).steps_until(eps, limit)

@@ -1,8 +1,7 @@
-"""Inequalities between numbers of list colorings.
+"""Inequalities between numbers of list colorings, from the chordal-graph paper.
 
-They are Lemmas 2 to 4 and Corollary 2 of the chordal-graph paper.
-
-The true ratios come from `kempe.count`, so they reach any graph that it counts exactly.
+They are its Lemmas 2 to 4 and Corollary 2. The true ratios come from `kempe.count`, so they reach
+any graph that it counts exactly.
 """
 
 from collections.abc import Iterable
@@ -14,48 +13,52 @@ import numpy as np
 from kempe.api import count
 from kempe.arguments import number_between
 from kempe.errors import InputError
-from kempe.model.graph import Graph
-from kempe.model.keywords import Model
-from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.structure.degeneracy import degeneracy_order
-from kempe.theory.bound import Bound, require_slack
-from kempe.theory.states import problem_of, vertex_positions
+from kempe.theory.bound import Bound
+from kempe.theory.inputs import (
+    ListKeywords,
+    as_keywords,
+    color_position,
+    problem_of,
+    require_slack,
+    vertex_position,
+)
 
 
 def alpha(chromatic_number: int) -> int:
-    """The paper's constant α, corrected for graphs with no edges."""
+    """The paper's constant α = 24(χ − 1), raised to 24 for graphs with no edges."""
     return 24 * max(1, chromatic_number - 1)
 
 
 def exact_alpha(problem: Problem) -> int:
-    """α for the graph's true chromatic number."""
+    """α for the graph's true chromatic number, which exact counts find."""
     enough = degeneracy_order(problem)[1] + 1
     colorable = (q for q in range(2, enough) if _log_count(Problem(problem.graph, range(q))) > -inf)
     return alpha(next(colorable, enough))
 
 
 def without_vertex(problem: Problem, vertex: int) -> Problem:
-    """G − v, under the same lists."""
+    """The problem on the graph G − v, under the same lists."""
     return problem.restricted(np.delete(np.arange(problem.n), vertex))
 
 
 def _log_count(problem: Problem, fixed: dict[int, int] | None = None) -> float:
-    graph = Graph.from_rows(range(problem.n), problem.graph.indptr, problem.graph.indices)
-    lists = dict(enumerate(map(np.flatnonzero, problem.allowed()))) if problem.has_lists else None
-    return count(graph, problem.q, lists=lists, fixed=fixed, require="exact").log
+    return count(**as_keywords(problem), fixed=fixed, require="exact").log
 
 
 def _listed_color(problem: Problem, vertex: Any, color: Any) -> tuple[int, int]:
-    (position,) = vertex_positions(problem, [vertex], "vertex").tolist()
-    (place,) = positions_of([color], problem.palette, "color: no color").tolist()
+    position, place = vertex_position(problem.graph, vertex), color_position(problem, color)
     if problem.has_lists and not problem.allowed()[position, place]:
         raise InputError(f"color {color!r} is not in the list of vertex {vertex!r}")
     return position, place
 
 
 def product_sum(terms: Iterable[float], eps: float) -> Bound:
-    """Lemma 2: Σx ≥ (1 − ε)A if each x is in [0, 1 − ε] and Π(1 − x) ≤ ε^A, for the largest A.
+    """Bound a sum Σx from below, given that the product Π(1 − x) is small.
+
+    By Lemma 2 of the chordal-graph paper, Σx ≥ (1 − ε)A if each x is in [0, 1 − ε] and Π(1 − x) ≤
+    ε^A. The bound is for the largest such whole number A.
 
     Parameters
     ----------
@@ -81,8 +84,14 @@ def product_sum(terms: Iterable[float], eps: float) -> Bound:
     return Bound("sum", float(values.sum()), "≥", (1 - eps) * power)
 
 
-def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Model]) -> Bound:
-    """Lemma 3: Z(G)/Z(G − v) ≥ max(|L(v)|/α, 2), for lists of degree + 1, and degree + 2 at v.
+def extension_ratio(
+    graph: Any, colors: Colors, vertex: Any, **model: Unpack[ListKeywords]
+) -> Bound:
+    """The mean number of ways to extend a coloring of G − v to v, beside its lower bound.
+
+    With Z the number of colorings, Lemma 3 of the chordal-graph paper says Z(G)/Z(G − v) ≥
+    max(|L(v)|/α, 2), where L(v) is the list of v, and α = 24·max(1, chromatic number − 1). Each
+    list needs degree + 1 colors, and that of v degree + 2.
 
     Parameters
     ----------
@@ -106,7 +115,7 @@ def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Mod
     Z(G) / Z(G − v) = 2.333 ≥ 2
     """
     problem = problem_of(graph, colors, **model)
-    (position,) = vertex_positions(problem, [vertex], "vertex")
+    position = vertex_position(problem.graph, vertex)
     require_slack(problem, 1, "Lemma 3")
     size = int(problem.list_sizes[position])
     if size < problem.graph.degrees[position] + 2:
@@ -116,9 +125,12 @@ def extension_ratio(graph: Any, colors: Colors, vertex: Any, **model: Unpack[Mod
 
 
 def color_probability(
-    graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[Model]
+    graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[ListKeywords]
 ) -> Bound:
-    """Corollary 2: v has color c with chance at most min(1/2, α/|L(v)|), for lists of degree + 2.
+    """The chance that v has the color c in a uniform coloring, beside its upper bound.
+
+    Corollary 2 of the chordal-graph paper bounds it by min(1/2, α/|L(v)|), where L(v) is the list
+    of v, and α = 24·max(1, chromatic number − 1). Each list needs degree + 2 colors.
 
     Parameters
     ----------
@@ -152,11 +164,13 @@ def color_probability(
 
 
 def pinning_ratio(
-    graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[Model]
+    graph: Any, colors: Colors, vertex: Any, color: Any, **model: Unpack[ListKeywords]
 ) -> Bound:
-    """Lemma 4: Z(G, v = c)/Z(G − v) ≥ Π(1 − min(1/2, α/|L(w)|)), for lists of degree + 1.
+    """The share of the colorings of G − v that leave c free at v, beside its lower bound.
 
-    The product is over the neighbors w whose list has c.
+    Lemma 4 of the chordal-graph paper bounds it by Π(1 − min(1/2, α/|L(w)|)), over the neighbors w
+    whose list L(w) has c, where α = 24·max(1, chromatic number − 1). Each list needs degree + 1
+    colors.
 
     Parameters
     ----------

@@ -1,4 +1,7 @@
-"""Coupling times of Kempe dynamics (chordal-graph paper, Lemma 9) and of single-site chains."""
+"""The time until two coupled copies of a chain meet, for Kempe and for Glauber dynamics.
+
+The coupling of Kempe dynamics is that of Lemma 9 of the chordal-graph paper, corrected.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,20 +14,19 @@ from kempe.api import sample
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.rng import subkey
-from kempe.kernels.theory import couplings
+from kempe.kernels.theory.couplings import CoupledCopies, couple_glauber, couple_kempe
 from kempe.model.arrays import arrays_of
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime, make_runtime
 from kempe.theory.bound import Bound
-from kempe.theory.clique_paths import chordal_order, clique_number
-from kempe.theory.states import coloring_row, problem_of
+from kempe.theory.inputs import chordal_order, coloring_row, problem_of, require_chordal
 from kempe.typing import Array
 
 _NEVER = 2**61
 _WORK_LIMIT = 60 * SECOND
 
 
-class Coupling:
+class CoupledChains:
     """Two copies of a chain that share their randomness. `order` is None for a random scan.
 
     Single-site chains use the maximal coupling at each update; `kempe` needs a chordal graph.
@@ -39,23 +41,21 @@ class Coupling:
     def run(
         self, pair: Array, key: np.uint64, steps: int, runtime: Runtime, limit: float = inf
     ) -> float:
-        """Advance the (2, n) `pair`. Return when they meet, or inf if not in `steps`."""
-        problem, copies = self._problem, couplings.CoupledCopies(pair, key)
-        own: tuple[Any, ...]
-        if self._dynamics == "kempe":
-            kernel, own = couplings.couple_kempe, (self._order, np.empty(problem.n, np.uint32))
-        else:
-            metropolis, laws = self._dynamics == "metropolis", np.empty((2, problem.q))
-            kernel, own = couplings.couple_glauber, (metropolis, self._order, laws)
+        """Advance the (2, n) `pair` in place, and return the step at which its colorings meet.
+
+        That is inf if they have not met after `steps`. More work than `limit` is a BudgetError.
+        """
+        problem, is_kempe = self._problem, self._dynamics == "kempe"
+        kernel = couple_kempe if is_kempe else couple_glauber
+        scratch = np.empty(problem.n, np.uint32), np.empty((2, 0 if is_kempe else problem.q))
+        copies = CoupledCopies(pair, key, self._order, self._dynamics == "metropolis", *scratch)
         step, apart = 0, int(np.count_nonzero(pair[0] != pair[1]))
         while apart and step < steps:
             if limit <= 0:
-                raise BudgetError(
-                    f"after {step:,} steps the copies still differ at {apart:,} vertices; "
-                    "raise budget or lower runs"
-                )
+                state = f"after {step:,} steps the copies still differ at {apart:,} vertices"
+                raise BudgetError(f"{state}; raise budget or lower runs")
             work = int(min(SLICE, limit + 1))
-            step, left, apart = kernel(arrays_of(problem), *own, copies, step, steps, work, apart)
+            step, left, apart = kernel(arrays_of(problem), copies, step, steps, work, apart)
             limit -= work - left
             runtime.advance(work - left)
         return inf if apart else step
@@ -63,7 +63,11 @@ class Coupling:
 
 @dataclass(frozen=True, eq=False)
 class CouplingTimes:
-    """`times` are in steps. `mean` is beside Σ nq/(q − d(v)), and `paper_bound` is ωn²."""
+    """The coupling `times` in steps, their `mean`, and the `paper_bound` ωn² on the mean.
+
+    `mean` stands beside the sharper bound Σ nq/(q − d(v)), where d(v) is the number of neighbors
+    that precede v in a perfect elimination order.
+    """
 
     times: Array = field(repr=False)
     mean: Bound
@@ -80,11 +84,12 @@ def kempe_coupling_times(
     budget: float = 1.0,
     threads: int | None = None,
 ) -> CouplingTimes:
-    """How long two copies of the Kempe chain take to meet, on a chordal graph with q ≥ ω.
+    """Measure how long two coupled copies of Kempe dynamics take to meet.
 
-    Both draw the same vertex v and color c. Each swaps the chain of (v, c), unless a neighbor of v
-    that is earlier in a perfect elimination order has c. By default they start from a uniform
-    coloring and a shift of its colors, which differ everywhere. Limit: `budget` minutes of work.
+    The graph is chordal, with no clique larger than q. Both copies draw the same vertex v and color
+    c. Each swaps the Kempe chain of (v, c), unless a neighbor that precedes v in a perfect
+    elimination order has c. By default they start from a uniform coloring and a cyclic shift of its
+    colors, which differ everywhere. See Lemma 9 of the chordal-graph paper.
 
     Parameters
     ----------
@@ -118,21 +123,20 @@ def kempe_coupling_times(
     problem, runtime = problem_of(graph, colors), make_runtime(threads)
     runs = whole_number("runs", runs, 1, 10**6)
     limit = _WORK_LIMIT * number_between("budget", budget) / runs
-    omega, n, q = clique_number(problem, "the Kempe coupling"), problem.n, problem.q
+    omega, n, q = require_chordal(problem, "the Kempe coupling"), problem.n, problem.q
     key = root_key(seed)
     if starts is None:
-        first = sample(problem.graph, q, seed=int(subkey(key, 0))).array[0].astype(np.int64)
-        rows = [first, (first + 1) % q]
+        (first,) = sample(problem.graph, q, seed=int(subkey(key, 0)), threads=threads).array
+        rows = [first, (first.astype(np.int64) + 1) % q]
     elif isinstance(starts, Mapping) or len(starts) != 2:
         raise InputError("starts must be a pair of colorings")
     else:
         rows = [coloring_row(problem, start, "starts") for start in starts]
-    coupling = Coupling(problem, "kempe")
+    coupling = CoupledChains(problem, "kempe")
 
     def meet(run: int, runtime: Runtime) -> float:
-        return coupling.run(
-            np.array(rows, problem.dtype), subkey(key, 1, run), _NEVER, runtime, limit
-        )
+        pair = np.array(rows, problem.dtype)
+        return coupling.run(pair, subkey(key, 1, run), _NEVER, runtime, limit)
 
     times = np.fromiter(runtime.map_locally(meet, range(runs)), np.int64)
     expected = float((n * q / (q - chordal_order(problem, "Lemma 9")[1].astype(float))).sum())

@@ -1,4 +1,4 @@
-"""Both sides of the entropy factorization, for a given function.
+"""Approximate tensorization of entropy: both of its sides, for a given function.
 
 See Fact 5.4 to Proposition 5.9 of the random-graph paper.
 """
@@ -17,12 +17,11 @@ from scipy.special import kl_div
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.influence import least_marginal, spectral_constant
-from kempe.theory.pinnings import Law, law_of
+from kempe.theory.inputs import ListKeywords, check_size, problem_of
+from kempe.theory.pinnings import MarginalLaw, law_of
 from kempe.theory.spectrum import class_labels
-from kempe.theory.states import check_size, problem_of
 from kempe.theory.transitions import block_update
 from kempe.typing import Array
 
@@ -31,37 +30,43 @@ MAX_BLOCK_CELLS = 10**8
 
 @dataclass(frozen=True, eq=False)
 class EntropyFactorization:
-    """`entropy` is Ent f. `local` is k/r times the mean of Ent^S f over the r-sets S of k vertices.
+    """The two sides of the inequality `entropy` ≤ C · `local`, for one function f.
 
-    For r = 1 that is the sum over the vertices. Inequality (9) says `entropy` ≤ C · `local`.
+    `entropy` is Ent f = E[f ln(f / E f)]. `local` is k/r times the mean, over the sets of r =
+    `block_size` of the k vertices, of the expected entropy of f given the colors outside the set.
+    For r = 1 that is the sum of the single-vertex entropies.
     """
 
     entropy: float
     local: float
     block_size: int
-    law: Law = field(repr=False)
+    law: MarginalLaw = field(repr=False)
 
     @property
     def constant(self) -> float:
-        """The least C that will do for this function."""
+        """The least C for which the inequality holds for this function."""
         if self.local:
             return self.entropy / self.local
         return math.inf if self.entropy else 0.0
 
     @cached_property
     def connected(self) -> bool:
-        """Whether single recolorings connect the support under every pinning."""
+        """Whether single-vertex moves connect the colorings, under every pinning."""
         columns = np.arange(self.law.vertices.size)[:, None]
         moves: csr_array = sum(block_update(self.law.support, column) for column in columns)
         return all(class_labels(moves[rows][:, rows])[0] == 1 for _, rows in self.law.pinnings())
 
     @cached_property
     def _least(self) -> float:
+        """b, the least positive marginal under any pinning, or 1/2 if that is less."""
         return min(0.5, least_marginal(self.law).value)
 
     @property
     def log_elementary_bound(self) -> float:
-        """The logarithm of Lemma 5.6's C, 4·b^−(3k + 1), times r; infinite if not `connected`."""
+        """ln(4r·b^−(3k + 1)), a C that holds for every function (Lemma 5.6).
+
+        b is the least positive marginal under any pinning. It is infinite unless `connected`.
+        """
         if not self.connected:
             return math.inf
         exponent = 3 * self.law.vertices.size + 1
@@ -69,7 +74,7 @@ class EntropyFactorization:
 
     @cached_property
     def spectral_bound(self) -> float:
-        """Theorem 5.7's C, by the formula of Remark 5.8; infinite where that gives nothing."""
+        """The C that spectral independence gives (Theorem 5.7), or inf if it gives none."""
         if not self.connected:
             return math.inf
         k, r = self.law.vertices.size, self.block_size
@@ -80,12 +85,12 @@ class EntropyFactorization:
 
 
 def _entropy_within(groups: Array, weights: Array, values: Array) -> float:
+    """The expected entropy of `values` given the group, under the law `weights`."""
     # Measuring from a value of each group makes a constant function's entropy exactly 0.
     base = np.empty(groups.max() + 1)
     base[groups] = values
-    means = base + np.bincount(groups, weights * (values - base[groups])) / np.bincount(
-        groups, weights
-    )
+    excess = np.bincount(groups, weights * (values - base[groups]))
+    means = base + excess / np.bincount(groups, weights)
     return float(weights @ kl_div(values, means[groups]))
 
 
@@ -96,12 +101,18 @@ def entropy_factorization(
     *,
     vertices: Iterable[Any] | None = None,
     block_size: int = 1,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> EntropyFactorization:
-    """The entropy of a non-negative `function` of `{vertex: color}`, beside its local entropies.
+    """Compare a function's entropy with the sum of its local entropies.
+
+    The entropy of f ≥ 0 under the uniform law on colorings is E[f ln(f / E f)]. A local entropy is
+    the same given the colors outside one vertex or block. A constant that bounds their ratio for
+    all f bounds the mixing time of Glauber dynamics: see Lemma 5.6 and Theorem 5.7 of the
+    random-graph paper.
 
     With `vertices` the law is the marginal on them, and the function sees only them. Limits:
-    200,000 colorings, and 10⁸ for colorings × blocks × vertices; the bounds also try every pinning.
+    200,000 colorings, and 10⁸ for colorings × blocks × vertices. The result's bounds have the
+    limits of `spectral_independence`.
 
     Parameters
     ----------

@@ -1,6 +1,7 @@
-"""Canonical paths of single-site moves for a Kempe exchange, and their congestion.
+"""Canonical paths that carry out the swap of a Kempe chain by single-site moves.
 
-See Lemma 8 of the chordal-graph paper.
+Their congestion compares Glauber with Kempe dynamics: see Lemma 8 of the chordal-graph paper, which
+calls such a swap a Kempe exchange.
 """
 
 from collections.abc import Hashable, Iterator, Mapping
@@ -11,20 +12,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.structure.components import components
-from kempe.theory.bound import Bound, require_slack
-from kempe.theory.clique_paths import clique_number, decompose_into_path
+from kempe.theory.bound import Bound
+from kempe.theory.centroids import decompose_into_path
 from kempe.theory.comparison import Comparison, comparison_of
-from kempe.theory.states import (
-    MAX_CELLS,
-    StateSpace,
+from kempe.theory.inputs import (
     check_size,
+    color_position,
     coloring_row,
     problem_of,
-    vertex_positions,
+    require_chordal,
+    require_slack,
+    vertex_position,
 )
+from kempe.theory.states import MAX_CELLS, StateSpace
 from kempe.theory.transitions import ExactChain, exact_chain
 from kempe.typing import Array
 
@@ -36,7 +38,7 @@ _BATCH_PATHS = 1_000_000
 
 
 class CanonicalPath(NamedTuple):
-    """`moves` are `(vertex, new color)`. The weights of an exchange's paths add up to 1."""
+    """One path: its `moves` as `(vertex, new color)`, and its `weight` among the swap's paths."""
 
     weight: float
     moves: list[tuple[Hashable, Hashable]]
@@ -44,13 +46,20 @@ class CanonicalPath(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class KempeComparison(Comparison):
-    """`congestion_bound` is Lemma 8, with its constants."""
+    """A `Comparison` of Metropolis with Kempe dynamics.
+
+    `congestion_bound` is the largest congestion, beside the bound of Lemma 8.
+    """
 
     congestion_bound: Bound
 
 
-class _Stage(NamedTuple):
-    """Path i extends path `parents[i]` of the stage before, and has reached `rows[i]`."""
+class _PathExtension(NamedTuple):
+    """All the paths after one more move of `vertex`.
+
+    Path i extends the earlier path `parents[i]`, and has reached the coloring `rows[i]`. `moved[i]`
+    is false if the vertex kept its color.
+    """
 
     vertex: int
     parents: Array
@@ -60,14 +69,21 @@ class _Stage(NamedTuple):
 
 
 def log_congestion_bound(problem: Problem, omega: int, cliques: float) -> float:
-    """ln of 2nq²(1 + ω/(q − Δ − 1))^(2K), where a bag has K = `cliques` cliques."""
+    """The logarithm of Lemma 8's bound on the congestion, 2nq²(1 + ω/(q − Δ − 1))^(2K).
+
+    K = `cliques` is the most cliques in a bag of the path decomposition.
+    """
     spare = problem.q - problem.graph.max_degree - 1
     return log(2 * problem.n * problem.q**2) + 2 * cliques * log1p(omega / spare)
 
 
 def _schedule(problem: Problem) -> tuple[list[tuple[int, bool]], float]:
-    """Each vertex twice, as (vertex, whether it takes its final color); and the bound on ρ."""
-    omega = clique_number(problem, "Lemma 8")
+    """The order of the moves, and the logarithm of the bound on the congestion.
+
+    Each vertex comes twice, as (vertex, whether it takes its final color): it takes a temporary
+    color at its first bag of the path decomposition, and its final color at its last.
+    """
+    omega = require_chordal(problem, "Lemma 8")
     require_slack(problem, 2, "Lemma 8")
     path = decompose_into_path(problem, range(problem.n))
     spans: dict[Any, tuple[int, int]] = path.intervals()
@@ -76,9 +92,9 @@ def _schedule(problem: Problem) -> tuple[list[tuple[int, bool]], float]:
     return [(vertex, final) for _, final, vertex in events], bound
 
 
-def _stages(
+def _extensions(
     problem: Problem, events: list[tuple[int, bool]], starts: Array, ends: Array, most: int
-) -> Iterator[_Stage]:
+) -> Iterator[_PathExtension]:
     """Grow all the paths from each row of `starts` to the same row of `ends`, a move at a time."""
     rows, exchanges, weights = starts, np.arange(len(starts)), np.ones(len(starts))
     on_chain = starts != ends
@@ -99,15 +115,18 @@ def _stages(
         rows, exchanges = rows[parents], exchanges[parents]
         moved = rows[:, vertex] != colors
         rows[:, vertex] = colors
-        yield _Stage(vertex, parents, rows, weights, moved)
+        yield _PathExtension(vertex, parents, rows, weights, moved)
 
 
 def canonical_paths(
     graph: Any, colors: Colors, start: Mapping[Any, Any], vertex: Any, color: Any
 ) -> list[CanonicalPath]:
-    """The paths of Lemma 8 for the Kempe exchange that gives `vertex` the `color` in `start`.
+    """List the paths of single-site moves that carry out one swap of a Kempe chain.
 
-    The graph is chordal, with q ≥ Δ + 2. Limits: 10⁵ paths, and 2·10⁸ for paths × vertices.
+    The swap is the one that gives `vertex` the `color` in `start`. Along a path decomposition, each
+    vertex of the chain takes any free temporary color, and later its final one. The paths' weights
+    add up to 1. This is Lemma 8 of the chordal-graph paper, for a chordal graph with at least two
+    more colors than its largest degree. Limits: 10⁵ paths, and 2·10⁸ for paths × vertices.
 
     Parameters
     ----------
@@ -120,7 +139,7 @@ def canonical_paths(
     vertex : hashable
         The vertex at which the Kempe chain starts.
     color : hashable
-        The color that the exchange gives it.
+        The color that the swap gives it.
 
     Returns
     -------
@@ -136,23 +155,23 @@ def canonical_paths(
     problem = problem_of(graph, colors)
     nodes, palette = problem.graph.nodes, problem.palette
     row = coloring_row(problem, start, "start").astype(problem.dtype)
-    (position,) = vertex_positions(problem, [vertex], "vertex")
-    (target,) = positions_of([color], palette, "color: no color")
+    position, target = vertex_position(problem.graph, vertex), color_position(problem, color)
     events, _ = _schedule(problem)
     check_size("colors", problem.q, MAX_LISTED_PATHS)
     most = min(MAX_LISTED_PATHS, MAX_CELLS // max(problem.n, problem.q))
     end = _exchanged(problem, row, position, target)
     paths = [CanonicalPath(1.0, [])]
-    for stage in _stages(problem, events, row[None], end[None], most):
-        steps = stage.parents, stage.weights, stage.moved, stage.rows[:, stage.vertex]
+    for step in _extensions(problem, events, row[None], end[None], most):
+        columns = step.parents, step.weights, step.moved, step.rows[:, step.vertex]
         paths = [
-            CanonicalPath(weight, paths[old].moves + moved * [(nodes[stage.vertex], palette[new])])
-            for old, weight, moved, new in zip(*(step.tolist() for step in steps), strict=True)
+            CanonicalPath(weight, paths[old].moves + moved * [(nodes[step.vertex], palette[new])])
+            for old, weight, moved, new in zip(*(each.tolist() for each in columns), strict=True)
         ]
     return paths
 
 
 def _exchanged(problem: Problem, row: Array, vertex: int, color: int) -> Array:
+    """The coloring after the swap of the Kempe chain that gives the vertex the color."""
     pair = np.flatnonzero((row == row[vertex]) | (row == color))
     _, labels = components(problem.restricted(pair))
     chain = pair[labels == labels[np.searchsorted(pair, vertex)]]
@@ -165,13 +184,13 @@ def _load(space: StateSpace, events: list[tuple[int, bool]], starts: Array, ends
     """For each single-site move, the sum of weight × length over the paths that make it."""
     states, lengths, history = starts, np.zeros(len(starts)), []
     rows = space.array[starts], space.array[ends]
-    for stage in _stages(space.problem, events, *rows, MAX_CELLS // space.problem.n):
-        states, lengths = states[stage.parents], lengths[stage.parents] + stage.moved
-        before = states[stage.moved]
-        states[stage.moved] = after = space.index(stage.rows[stage.moved])
-        history.append((stage.parents, stage.moved, before, after))
+    for step in _extensions(space.problem, events, *rows, MAX_CELLS // space.problem.n):
+        states, lengths = states[step.parents], lengths[step.parents] + step.moved
+        before = states[step.moved]
+        states[step.moved] = after = space.index(step.rows[step.moved])
+        history.append((step.parents, step.moved, before, after))
     load = csr_array((len(space), len(space)))
-    carried: Array = stage.weights * lengths
+    carried: Array = step.weights * lengths
     for parents, moved, before, after in reversed(history):
         load += csr_array((carried[moved], (before, after)), shape=load.shape)
         carried = np.bincount(parents, carried)
@@ -179,9 +198,10 @@ def _load(space: StateSpace, events: list[tuple[int, bool]], starts: Array, ends
 
 
 def kempe_comparison(graph: Any, colors: Colors) -> KempeComparison:
-    """Route every Kempe exchange along `canonical_paths`, and so bound the Metropolis chain.
+    """Bound the Metropolis chain's relaxation time by that of Kempe dynamics.
 
-    Limits: 2·10⁵ colorings, and 10⁹ for the sum of (q − 1)^(chain's size) over the exchanges.
+    Every swap of a Kempe chain is routed along its `canonical_paths`, whose conditions hold here
+    too. Limits: 2·10⁵ colorings, and 10⁹ for the sum of (q − 1)^(chain's size) over the swaps.
 
     Parameters
     ----------
@@ -193,7 +213,7 @@ def kempe_comparison(graph: Any, colors: Colors) -> KempeComparison:
     Returns
     -------
     KempeComparison
-        The result of `compare_chains`, with Lemma 8 as `.congestion_bound`.
+        The result of `compare_chains`, with the paper's bound as `.congestion_bound`.
 
     Examples
     --------

@@ -1,4 +1,7 @@
-"""The influence matrix, spectral independence and marginal boundedness."""
+"""The influence matrix, spectral independence and marginal boundedness (random-graph paper).
+
+A pinning fixes the colors of some vertices, and the law is then conditioned on them.
+"""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -9,10 +12,9 @@ import numpy as np
 
 from kempe.api import marginals
 from kempe.errors import BudgetError
-from kempe.model.keywords import Model
-from kempe.model.problem import Colors, Fixed, Problem
-from kempe.theory.pinnings import Law, law_of
-from kempe.theory.states import TooLargeError, check_size, problem_of
+from kempe.model.problem import Colors, Problem
+from kempe.theory.inputs import ListKeywords, TooLargeError, as_keywords, check_size, problem_of
+from kempe.theory.pinnings import MarginalLaw, law_of
 from kempe.theory.transport import largest_distance
 from kempe.typing import Array
 
@@ -21,7 +23,10 @@ MAX_SIDE = 2000
 
 @dataclass(frozen=True)
 class Extreme:
-    """A `value`, and a `pinning` beyond the user's `fixed` under which it is reached."""
+    """The largest or least `value` of a quantity, and a `pinning` under which it is reached.
+
+    The pinning is `{vertex: color}` for the vertices that are fixed beyond the user's `fixed`.
+    """
 
     value: float
     pinning: dict[Hashable, Hashable]
@@ -33,11 +38,12 @@ class Extreme:
         return self.compute_bound()
 
 
-def influence_matrix(graph: Any, colors: Colors, **model: Unpack[Model]) -> Array:
-    """Ψ[u, i, v, j] = P(v has j | u has i) − P(v has j), by positions in the nodes and palette.
+def influence_matrix(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -> Array:
+    """How far fixing one vertex's color shifts the marginal law of each other vertex.
 
-    It is 0 where u = v or u cannot have i. `fixed` is the pinning. It needs exact marginals, as
-    a small treewidth gives, and vertices × colors of 2,000 at most.
+    Entry [u, i, v, j] is P(v has color j | u has color i) − P(v has color j) in a uniform coloring,
+    by positions in the nodes and the palette. It is 0 where u = v, or where u cannot have i. It
+    needs exact marginals, as a small treewidth gives, and vertices × colors of 2,000 at most.
 
     Parameters
     ----------
@@ -51,7 +57,7 @@ def influence_matrix(graph: Any, colors: Colors, **model: Unpack[Model]) -> Arra
     Returns
     -------
     numpy.ndarray
-        Ψ, with shape (n, q, n, q).
+        The influences, with shape (n, q, n, q).
 
     Examples
     --------
@@ -59,40 +65,33 @@ def influence_matrix(graph: Any, colors: Colors, **model: Unpack[Model]) -> Arra
     [[-0.5, 0.5], [0.5, -0.5]]
     """
     problem = problem_of(graph, colors, **model)
-    nodes, palette, n, q = problem.graph.nodes, problem.palette, problem.n, problem.q
+    n, q = problem.n, problem.q
     check_size("for vertices × colors", n * q, MAX_SIDE)
-    allowed = {
-        node: [palette[c] for c in np.flatnonzero(row).tolist()]
-        for node, row in zip(nodes, problem.allowed(), strict=True)
-    }
     # One default budget is shared among all the pinnings.
-    exact: dict[str, Any] = {"require": "exact", "budget": 1 / max(n * q, 1)}
-
-    def given(pinning: Fixed) -> Array:
-        try:
-            return marginals(problem.graph, palette, lists=allowed, fixed=pinning, **exact).array
-        except BudgetError as error:
-            raise TooLargeError(f"too large for exact marginals: {error}") from None
-
-    chances, influence = given(None), np.zeros((n, q, n, q))
-    for u, i in np.argwhere(chances > 0).tolist():
-        influence[u, i] = given({nodes[u]: palette[i]}) - chances
-        influence[u, i, u] = 0
+    keywords = as_keywords(problem) | {"require": "exact", "budget": 1 / max(n * q, 1)}
+    try:
+        chances, influence = marginals(**keywords).array, np.zeros((n, q, n, q))
+        for u, i in np.argwhere(chances > 0).tolist():
+            influence[u, i] = marginals(**keywords, fixed={u: i}).array - chances
+            influence[u, i, u] = 0
+    except BudgetError as error:
+        raise TooLargeError(f"too large for exact marginals: {error}") from None
     return influence
 
 
-def _top_eigenvalue(law: Law, rows: Array) -> float:
+def _top_eigenvalue(law: MarginalLaw, rows: Array) -> float:
+    """The largest eigenvalue of the influence matrix, given that the state is among `rows`."""
     chances = law.marginals(rows)
     owners, colors = np.nonzero(chances)
     roots, weights = np.sqrt(chances[owners, colors]), law.weights[rows]
-    # Ψ is similar to the correlation matrix of the indicators, less its diagonal blocks.
+    # It is similar to the correlation matrix of the indicators, less its diagonal blocks.
     scaled = law.indicators[rows][:, owners, colors] * np.sqrt(weights / weights.sum())[:, None]
     symmetric = scaled.T @ scaled / np.outer(roots, roots) - np.outer(roots, roots)
     symmetric[owners[:, None] == owners] = 0
     return float(np.linalg.eigvalsh(symmetric)[-1])
 
 
-def spectral_constant(law: Law, worst: bool) -> Extreme:
+def spectral_constant(law: MarginalLaw, worst: bool) -> Extreme:
     """The largest eigenvalue of a law's influence matrix, unpinned or under the worst pinning."""
     side = law.vertices.size * law.problem.q
     check_size("for vertices × colors", side, MAX_SIDE)
@@ -113,12 +112,13 @@ def spectral_independence(
     *,
     worst: bool = False,
     vertices: Iterable[Any] | None = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> Extreme:
-    """The largest eigenvalue of Ψ given `fixed`, or under the `worst` pinning on top of that.
+    """The constant of spectral independence: the top eigenvalue of `influence_matrix`.
 
-    With `vertices` it is for the marginal law on them. `bound` is Corollary 1.5's: twice the
-    `coupling_independence`. Limits: 200,000 colorings, and 20,000 pinnings up to renaming colors.
+    With `worst`, it is the largest under any pinning, which fixes the colors of further vertices.
+    The bound is twice the `coupling_independence`, by Corollary 1.5 of the random-graph paper.
+    Limits: 200,000 colorings, and 20,000 pinnings up to renaming colors.
 
     Parameters
     ----------
@@ -147,7 +147,7 @@ def spectral_independence(
     return spectral_constant(law_of(problem_of(graph, colors, **model), vertices), worst)
 
 
-def least_marginal(law: Law) -> Extreme:
+def least_marginal(law: MarginalLaw) -> Extreme:
     """The least positive marginal of a law under any pinning."""
     value, worst = 1.0, {}
     for pinning, rows in law.pinnings():
@@ -157,7 +157,8 @@ def least_marginal(law: Law) -> Extreme:
     return Extreme(value, worst, partial(_marginal_floor, law))
 
 
-def _marginal_floor(law: Law) -> float | None:
+def _marginal_floor(law: MarginalLaw) -> float | None:
+    """The bound q^−(D + 1), or None if a neighbor that is not fixed has too short a list."""
     problem, graph = law.problem, law.problem.graph
     around = np.concatenate([graph.neighbors(vertex) for vertex in law.vertices])
     sizes = problem.list_sizes[around]
@@ -167,12 +168,17 @@ def _marginal_floor(law: Law) -> float | None:
 
 
 def marginal_boundedness(
-    graph: Any, colors: Colors, *, vertices: Iterable[Any] | None = None, **model: Unpack[Model]
+    graph: Any,
+    colors: Colors,
+    *,
+    vertices: Iterable[Any] | None = None,
+    **model: Unpack[ListKeywords],
 ) -> Extreme:
-    """The least positive chance of a color at one of `vertices`, under any pinning of the others.
+    """The least positive chance of a color at a vertex, however other vertices are fixed.
 
-    `bound` is the lower bound q^−(D + 1) of Proposition 5.11, with D their largest degree. It needs
-    two more colors than neighbors at each free neighbor. Limits: as `spectral_independence`.
+    Proposition 5.11 of the random-graph paper bounds it from below by q^−(D + 1), where D is the
+    largest degree among `vertices`. That needs degree + 2 colors at each of their neighbors that is
+    not fixed, and the bound is None otherwise. The limits are those of `spectral_independence`.
 
     Parameters
     ----------

@@ -1,4 +1,7 @@
-"""Section 3 of the random-graph paper: few cycles in a ball, few high degrees along a path."""
+"""The local structure of G(n, d/n): few cycles in a ball, and few high degrees along a path.
+
+See section 3 of the random-graph paper.
+"""
 
 import math
 from collections.abc import Hashable
@@ -9,11 +12,11 @@ import numpy as np
 
 from kempe.arguments import number_between, whole_number
 from kempe.io import as_graph
-from kempe.kernels.theory import balls
+from kempe.kernels.theory.balls import ball_ranks, extend_walks, find_path
 from kempe.model.graph import Graph
 from kempe.runtime import SECOND, SLICE
-from kempe.theory.neighborhoods import labels_at, within
-from kempe.theory.states import check_size
+from kempe.theory.inputs import check_size, labels_at
+from kempe.theory.neighborhoods import within
 from kempe.typing import Array
 
 MAX_BALL_WORK = int(60 * SECOND)
@@ -24,9 +27,10 @@ _PROBES = 200
 
 
 def ball_cycle_ranks(graph: Any, radius: int) -> Array:
-    """For each vertex, 0 if its ball is a tree, 1 if it is unicyclic, and 2 if it has more cycles.
+    """Count the independent cycles in the ball around each vertex: 0, 1, or 2 for more.
 
-    It refuses at once if a sample of the balls shows that all would take over about a minute.
+    A ball is the subgraph induced on the vertices within `radius` edges. The call is refused at
+    once if a sample of the balls shows that all would take over about a minute.
 
     Parameters
     ----------
@@ -47,27 +51,24 @@ def ball_cycle_ranks(graph: Any, radius: int) -> Array:
     """
     graph = as_graph(graph)
     radius = min(whole_number("radius", radius), graph.n)
-    seen, queue = np.zeros(graph.n // 64 + 1, np.uint64), np.empty(graph.n, np.uint32)
-    ranks = np.empty(graph.n, np.int8)
+    ranks, what = np.empty(graph.n, np.int8), f"steps to search every ball of radius {radius}"
+    out = ranks, np.zeros(graph.n // 64 + 1, np.uint64), np.empty(graph.n, np.uint32)
     stride = max(1, graph.n // _PROBES)
     for step in (stride, 1) if stride > 1 else (1,):
         centers, spent = np.arange(0, graph.n, step), 0
         while centers.size:
-            done, work = balls.ball_ranks(
-                graph.indptr, graph.indices, centers, radius, int(SLICE), seen, queue, ranks
-            )
+            done, work = ball_ranks(graph.indptr, graph.indices, centers, radius, int(SLICE), out)
             centers, spent = centers[done:], spent + work
-            check_size(
-                f"steps to search every ball of radius {radius}", spent * step, MAX_BALL_WORK
-            )
+            check_size(what, spent * step, MAX_BALL_WORK)
     return ranks
 
 
 @dataclass(frozen=True)
 class PathShare:
-    """`path` has the largest `share` of vertices near a high degree. Lemma 3.3 wants ½ at most.
+    """The `path` with the largest `share` of vertices near one of high degree.
 
-    `overall` is the share among all vertices. If no path is that long, `path` is empty.
+    Lemma 3.3 of the random-graph paper gives the `bound` 1/2 on G(n, d/n). `overall` is the share
+    among all vertices. If no path is long enough, `path` is empty.
     """
 
     share: float
@@ -77,10 +78,11 @@ class PathShare:
 
 
 def high_degree_share(graph: Any, cutoff: int, *, vertices: int, reach: int = 0) -> PathShare:
-    """Find the simple path with the largest share of vertices near a high degree (Lemma 3.3).
+    """Find the simple path with the largest share of vertices near one of high degree.
 
-    The search is exact. Limits: 64 vertices on the path, 2·10⁸ for that number times n, and 10⁸
-    steps of backtracking, of which a graph with few short cycles needs hardly any.
+    On G(n, d/n), Lemma 3.3 of the random-graph paper bounds that share by 1/2 for long paths. The
+    search is exact. Limits: 64 vertices on the path, 2·10⁸ for that number times n, and 10⁸ steps
+    of backtracking, of which a graph with few short cycles needs hardly any.
 
     Parameters
     ----------
@@ -115,28 +117,27 @@ def high_degree_share(graph: Any, cutoff: int, *, vertices: int, reach: int = 0)
 
 
 def _heaviest_path(graph: Graph, weight: Array, vertices: int) -> Array:
+    """The simple path on so many `vertices` whose weights have the largest sum, if any."""
     best = np.empty((vertices, graph.n, 2), np.int8)
     via = np.full((vertices, graph.n), -1, np.int32)
-    best[0] = weight[:, None]
+    best[0], walks = weight[:, None], (weight, best, via)
     for length in range(1, vertices):
-        balls.extend_walks(graph.indptr, graph.indices, weight, length, best, via)
-    path, slots = np.empty((2, vertices), np.int64)
-    steps = MAX_PATH_STEPS
+        extend_walks(graph.indptr, graph.indices, walks, length)
+    stack, steps = np.empty((2, vertices), np.int64), MAX_PATH_STEPS
     heaviest = min(int(best[-1].max(initial=-1)), int(weight.sum())) if vertices <= graph.n else -1
     for target in range(heaviest, -1, -1):
-        found, steps = balls.find_path(
-            graph.indptr, graph.indices, weight, best, via, target, steps, path, slots
-        )
+        found, steps = find_path(graph.indptr, graph.indices, walks, target, steps, stack)
         if found:
-            return path
+            return stack[0]
         check_size("steps to search the paths", MAX_PATH_STEPS - steps, MAX_PATH_STEPS)
-    return path[:0]
+    return stack[0, :0]
 
 
 def two_cycles_bound(n: int, d: float, vertices: int) -> float:
-    """Bound the chance that G(n, d/n) has a small connected subgraph with two cycles (Lemma 3.2).
+    """Bound the chance that G(n, d/n) has a small connected subgraph with two cycles.
 
-    A ball of radius ℓ with two cycles has such a subgraph on 4ℓ + 1 vertices.
+    This is Lemma 3.2 of the random-graph paper. A ball of radius ℓ with two cycles has such a
+    subgraph on at most 4ℓ + 1 vertices.
 
     Parameters
     ----------
@@ -164,9 +165,9 @@ def two_cycles_bound(n: int, d: float, vertices: int) -> float:
 
 
 def high_degree_bound(d: float, cutoff: int, vertices: int = 1, edges: int = 0) -> float:
-    """Bound the chance that given vertices of G(n, d/n) all have a high degree (Lemma 3.4).
+    """Bound the chance that some given vertices of G(n, d/n) all have a high degree.
 
-    The lemma's free parameter z takes its best value.
+    This is the Chernoff bound of Lemma 3.4 of the random-graph paper, at its best exponent.
 
     Parameters
     ----------

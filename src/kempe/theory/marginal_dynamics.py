@@ -1,4 +1,4 @@
-"""Compare the marginal chain on U with Glauber dynamics, exactly, on a small graph.
+"""Glauber dynamics for a marginal law, and its exact comparison with block and Glauber dynamics.
 
 See section 5.5 of the random-graph paper.
 """
@@ -12,13 +12,13 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import high_degree_buffer
-from kempe.theory.pinnings import Law, law_of, projected
+from kempe.theory.inputs import ListKeywords, check_size, problem_of
+from kempe.theory.pinnings import MarginalLaw, law_of, projected
 from kempe.theory.spectrum import inverse, matrix_gap
-from kempe.theory.states import StateSpace, check_size, enumerate_states, problem_of
+from kempe.theory.states import StateSpace, enumerate_states
 from kempe.theory.transitions import block_update
 from kempe.typing import Array
 
@@ -28,7 +28,7 @@ MAX_ENTRIES = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class MarginalChain:
-    """One step of the chain on `states` is `matrix`, which is reversible for `stationary`."""
+    """A chain on `states` whose transition `matrix` is reversible for the law `stationary`."""
 
     states: StateSpace
     stationary: Array
@@ -36,11 +36,12 @@ class MarginalChain:
 
     @property
     def gap(self) -> float:
-        """1 − λ₂ for one step."""
+        """The spectral gap 1 − λ₂ of one step."""
         return matrix_gap(self.matrix, self.stationary)
 
 
-def _heat_bath(law: Law) -> MarginalChain:
+def _heat_bath(law: MarginalLaw) -> MarginalChain:
+    """The random-scan heat-bath dynamics for a law that need not be uniform."""
     total = csr_array((len(law.array),) * 2)
     for column in np.arange(law.vertices.size)[:, None]:
         weighted = block_update(law.support, column) @ diags_array(law.weights)
@@ -49,11 +50,12 @@ def _heat_bath(law: Law) -> MarginalChain:
 
 
 def marginal_chain(
-    graph: Any, colors: Colors, vertices: Iterable[Any], **model: Unpack[Model]
+    graph: Any, colors: Colors, vertices: Iterable[Any], **model: Unpack[ListKeywords]
 ) -> MarginalChain:
-    """Glauber dynamics for the marginal law ν on `vertices`, up to 200,000 colorings of the graph.
+    """Build Glauber dynamics for the marginal law of a uniform coloring on some vertices.
 
-    A step redraws one of them, chosen uniformly, from ν given the others.
+    A step resamples a uniform one of `vertices` from that law, given the colors of the others among
+    them. Limit: 200,000 colorings of the graph.
 
     Parameters
     ----------
@@ -82,10 +84,13 @@ def marginal_chain(
 
 @dataclass(frozen=True)
 class BufferedGaps:
-    """Gaps in continuous time, at rate 1 for each of the `rest` vertices of U.
+    """The spectral gaps of the buffered block dynamics and of the marginal chain on U.
 
-    Lemma 5.16 says `block_gap` = min(`rest`, `marginal_gap`). `inside_blocks` is Proposition 5.17,
-    in logarithms, with an infinite bound where its conditions fail. `glauber` is Lemma 5.2.
+    They are in continuous time, at rate 1 for each of the `rest` vertices of U, and Lemma 5.16 says
+    `block_gap` = min(`rest`, `marginal_gap`). `inside_blocks` is the logarithm of the longest
+    relaxation time of Glauber dynamics within one block, beside the bound of Proposition 5.17,
+    which is infinite where its conditions fail. `glauber` is the relaxation time of Glauber
+    dynamics on the whole graph, beside the bound that Lemma 5.2 makes of those two.
     """
 
     rest: int
@@ -96,11 +101,14 @@ class BufferedGaps:
 
 
 def buffered_gaps(
-    graph: Any, colors: Colors, *, cutoff: int | None = None, **model: Unpack[Model]
+    graph: Any, colors: Colors, *, cutoff: int | None = None, **model: Unpack[ListKeywords]
 ) -> BufferedGaps:
-    """The gaps of the block dynamics on the blocks S ∪ {u} and of the marginal chain on U.
+    """Compute the spectral gaps that lead from the buffered chain to Glauber dynamics.
 
-    S and U are those of `high_degree_buffer`. Limits: 20,000 colorings, and 5·10⁷ matrix entries.
+    The buffer S and the other vertices U are those of `high_degree_buffer`. The chains are that of
+    `BufferedChain`, `marginal_chain` on U, and Glauber dynamics within a block and on the whole
+    graph. See section 5.5 of the random-graph paper. Limits: 20,000 colorings, and 5·10⁷ matrix
+    entries.
 
     Parameters
     ----------
@@ -143,18 +151,18 @@ def buffered_gaps(
     if applies and buffer.cycle_ranks.max(initial=0) <= 1:
         parts = (connected_components(problem.graph.subgraph(b).to_scipy())[1] for b in blocks)
         log_bound = (1 + 2 * max(int(np.bincount(p).max()) for p in parts)) * math.log(problem.q)
-    comparison = problem.n * slowest * inverse(block_gap) * (rest.size if inside.size else 1)
-    return BufferedGaps(
-        rest.size,
-        block_gap,
-        rest.size * _heat_bath(projected(space, rest)).gap,
-        Bound("ln relaxation time", math.log(slowest), "≤", log_bound),
-        Bound("relaxation time", inverse(matrix_gap(sum(updates) / problem.n)), "≤", comparison),
-    )
+    bound = problem.n * slowest * inverse(block_gap) * (rest.size if inside.size else 1)
+    marginal_gap = rest.size * _heat_bath(projected(space, rest)).gap
+    inside_blocks = Bound("ln relaxation time", math.log(slowest), "≤", log_bound)
+    glauber = Bound("relaxation time", inverse(matrix_gap(sum(updates) / problem.n)), "≤", bound)
+    return BufferedGaps(rest.size, block_gap, marginal_gap, inside_blocks, glauber)
 
 
 def _slowest_inside(space: StateSpace, step: csr_array, block: Array, groups: Array) -> float:
-    """The longest relaxation time of the block's own Glauber dynamics, at rate 1 a vertex."""
+    """The longest relaxation time of Glauber dynamics in a block, under any colors outside it.
+
+    Each vertex is updated at rate 1. `groups` numbers the states by their colors outside the block.
+    """
     members = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
     distinct = {space.array[rows][:, block].tobytes(): rows for rows in members}
     return inverse(block.size * min(matrix_gap(step[rows][:, rows]) for rows in distinct.values()))

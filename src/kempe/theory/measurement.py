@@ -1,5 +1,6 @@
 """How fast a chain mixes: exactly on a small state space, and by measurement on a large one."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -13,6 +14,7 @@ from kempe.chains.chain import Chain
 from kempe.chains.layout import layout_of
 from kempe.errors import InputError
 from kempe.evidence.starts import unlike_starts
+from kempe.io import as_graph
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
@@ -22,13 +24,13 @@ from kempe.rules import refuse_rules
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
 from kempe.structure.obstacles import check_obstacles
-from kempe.theory.convergence import MAX_CURVE_STATES, Distances
-from kempe.theory.couplings import Coupling
+from kempe.theory.convergence import MAX_CURVE_STATES, DistanceCurve
+from kempe.theory.couplings import CoupledChains
+from kempe.theory.inputs import TooLargeError, check_size
 from kempe.theory.mixing_report import FORGOTTEN, Mixing
 from kempe.theory.slow_vertices import TraceRecorder
 from kempe.theory.spectrum import inverse, matrix_gap
-from kempe.theory.states import TooLargeError, check_size
-from kempe.theory.transitions import ExactChain, VertexSets, check_rule, exact_chain
+from kempe.theory.transitions import ExactChain, VertexSets, check_chain, exact_chain
 from kempe.typing import Array
 
 MAX_SWEEPS = 10**6
@@ -64,12 +66,12 @@ def measure_mixing(
     progress: Progress | None = None,
     **model: Unpack[Model],
 ) -> Mixing:
-    """Measure how fast a dynamics comes within `eps` of its stationary law.
+    """Measure how fast a Markov chain comes within total variation `eps` of its stationary law.
 
-    The answer is exact where that takes ten seconds or so. Otherwise independent chains are
-    observed, which can show that mixing is slow but not prove it fast. Exact answers and coupling
-    times need hard edges, and no weights or quotas. Limits: 10⁶ sweeps, and 10⁷ for sweeps ×
-    chains.
+    The answer is computed exactly from the transition matrix where that takes ten seconds or less.
+    Otherwise it is estimated from the autocorrelations and coupling times of independent chains,
+    which can show that mixing is slow but cannot prove it fast. Exact answers and coupling times
+    need hard edges, and no weights or quotas. Limits: 10⁶ sweeps, and 10⁷ for sweeps × chains.
 
     Parameters
     ----------
@@ -118,8 +120,11 @@ def measure_mixing(
     True
     """
     refuse_rules(None, model, "measure_mixing")
+    # Both the problem and the chain read these. Only the user's own graph has edge attributes.
+    graph = graph if isinstance(model.get("couplings"), str) else as_graph(graph)
+    blocks = list(blocks) if isinstance(blocks, Iterator) else blocks
     problem = as_problem(graph, colors, **model)
-    check_rule(problem, dynamics, scan, blocks)
+    check_chain(problem, dynamics, scan, blocks)
     sweeps = whole_number("sweeps", sweeps, 4, MAX_SWEEPS)
     most = MAX_SWEEPS_OF_ALL_CHAINS // sweeps
     if chains is None:
@@ -137,22 +142,12 @@ def measure_mixing(
         with suppress(*() if exact else (TooLargeError,)):
             listed = exact_chain(problem, dynamics, scan, blocks, most=MAX_CURVE_STATES)
             limit = _FORCED_EXACT_WORK if exact else _EXACT_WORK
-            return _followed_exactly(report, listed, sweeps, limit, runtime)
+            return _computed_exactly(report, listed, sweeps, limit, runtime)
 
     starts = unlike_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
-    chain = Chain(
-        graph if isinstance(model.get("couplings"), str) else problem.graph,
-        problem.palette,
-        **model,
-        dynamics=dynamics,
-        scan=scan,
-        blocks=blocks,
-        chains=chains,
-        start=starts,
-        seed=int(subkey(key, 1)),
-        threads=threads,
-        device=device,
-    )
+    keywords: dict[str, Any] = {"dynamics": dynamics, "scan": scan, "blocks": blocks, **model}
+    keywords |= {"seed": int(subkey(key, 1)), "threads": threads, "device": device}
+    chain = Chain(graph, problem.palette, chains=chains, start=starts, **keywords)
     report = _measured(report, problem, chain, sweeps, subkey(key, 2), runtime)
     if coupling and plain and _has_coupling(problem, dynamics, scan):
         times = _coupling_times(report, problem, starts, subkey(key, 3), runtime)
@@ -160,13 +155,14 @@ def measure_mixing(
     return report
 
 
-def _followed_exactly(
+def _computed_exactly(
     report: Mixing, chain: ExactChain, sweeps: int, limit: int, runtime: Runtime
 ) -> Mixing:
-    per_sweep, distances = len(chain.sites), Distances(chain)
+    """Complete the report from the worst start's exact distance after each step."""
+    per_sweep, distances = len(chain.sites), DistanceCurve(chain)
     work = sweeps * per_sweep * distances.work
     check_size("nanoseconds of work for this many sweeps", work, limit)
-    runtime.begin("following every start", work)
+    runtime.begin("computing exact distances", work)
     steps = np.zeros(sweeps * per_sweep + 1)
     for step, distance in enumerate(takewhile(_NEGLIGIBLE.__lt__, islice(distances, steps.size))):
         steps[step] = distance
@@ -190,7 +186,7 @@ def _followed_exactly(
 
 
 def _decay_time(curve: Array, noise: float) -> float:
-    """The sweeps for each factor of e, over the second half of the curve's fall to `noise`."""
+    """The sweeps in which a curve falls by e, over the second half of its fall to `noise`."""
     lost = np.flatnonzero(~(curve > noise))
     last = lost[0] - 1 if lost.size else curve.size - 1
     if last < 1:
@@ -202,6 +198,7 @@ def _decay_time(curve: Array, noise: float) -> float:
 def _measured(
     report: Mixing, problem: Problem, chain: Chain, sweeps: int, key: np.uint64, runtime: Runtime
 ) -> Mixing:
+    """Complete the report by running the chains, and recording their overlap with their starts."""
     starts, kept = chain.array, max(sweeps // 2, 2)
     recorder = TraceRecorder(problem, starts, sweeps, kept, np.random.default_rng(key))
 
@@ -210,7 +207,7 @@ def _measured(
         chance = 1 / problem.q if problem.interchangeable else _overlap(colorings[1:], starts[:-1])
         return _overlap(colorings, starts) - chance
 
-    runtime.begin("watching the chains", sweeps)
+    runtime.begin("running chains", sweeps)
     curve = np.full(sweeps + 1, excess(starts))
     for sweep in range(1, sweeps + 1):
         colorings = chain.run(sweeps=1).array
@@ -243,6 +240,7 @@ def _measured(
 
 
 def _overlap(first: Array, second: Array) -> float:
+    """The share of places at which two arrays of colorings agree."""
     return np.count_nonzero(first == second) / first.size
 
 
@@ -265,15 +263,16 @@ def _has_coupling(problem: Problem, dynamics: str, scan: str) -> bool:
 def _coupling_times(
     report: Mixing, problem: Problem, starts: Array, key: np.uint64, runtime: Runtime
 ) -> Array:
+    """The sweeps until each of a few coupled pairs meets, or inf if it did not in the run."""
     n, steps = problem.n, (report.curve.size - 1) * problem.n
     if report.scan == "random":
-        coupling = Coupling(problem, report.dynamics)
+        coupling = CoupledChains(problem, report.dynamics)
     else:
         # Renumbered in the order of the scan, the graph is read from front to back.
         layout = layout_of(problem)
         graph = Graph.from_rows(range(n), layout.indptr, layout.indices)
         renumbered = Problem(graph, problem.palette, layout.lists)
-        coupling = Coupling(renumbered, report.dynamics, np.arange(n))
+        coupling = CoupledChains(renumbered, report.dynamics, np.arange(n))
         starts = starts.take(layout.order, axis=1)
 
     def meet(run: int, runtime: Runtime) -> float:

@@ -1,6 +1,7 @@
-"""The tree recursion's message, on trees of good and bad nodes.
+"""A recursion on trees of good and bad nodes, which bounds how far a disagreement spreads.
 
-See equation (2) and sections 4.2 to 4.4 of the random-graph paper.
+A good node damps what its children pass up, and a bad one, such as a node of high degree, adds it
+all up. See equation (2) and sections 4.2 to 4.4 of the random-graph paper.
 """
 
 import math
@@ -18,8 +19,8 @@ from kempe.model.graph import Graph
 from kempe.model.names import positions_of
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import chosen_cutoff
-from kempe.theory.neighborhoods import labels_at, position_of, rooted, search, within
-from kempe.theory.states import check_size, problem_of, vertex_positions
+from kempe.theory.inputs import check_size, labels_at, vertex_position, vertex_positions
+from kempe.theory.neighborhoods import rooted, search, within
 from kempe.typing import Array
 
 MAX_NODES = 10**7
@@ -27,7 +28,10 @@ MAX_NODES = 10**7
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarkedTree:
-    """Node i is named `nodes[i]`. The root is node 0, and `parent[i]` comes before i."""
+    """A rooted tree in which each node has a `cost`, and is `bad` or good.
+
+    Node i is named `nodes[i]`. The root is node 0, and `parent[i]` comes before i.
+    """
 
     nodes: Sequence[Hashable]
     parent: Array
@@ -35,13 +39,20 @@ class MarkedTree:
     cost: Array
 
     def message(self, alpha: float) -> float:
-        """φ: a node's cost, plus its children's sum if it is bad, or α times their largest."""
+        """The root's message φ, for a damping factor `alpha` between 0 and 1.
+
+        A node's message is its cost, plus the sum of its children's messages if it is bad, or
+        `alpha` times the largest of them if it is good.
+        """
         alpha, message = number_between("alpha", alpha, 0, 1), np.zeros(len(self.nodes))
         pass_messages(self.parent, self.bad, self.cost, alpha, message)
         return float(message[0])
 
     def rerooting(self, node: Any, alpha: float) -> Bound:
-        """Lemma 4.6: φ at `node` once the root is removed, beside ℓ·α^(−ℓ) times φ at the root."""
+        """The message at `node` once the root is removed and `node` becomes the root.
+
+        Lemma 4.6 bounds it by ℓ·alpha^(−ℓ) times the root's message, where ℓ is the node's depth.
+        """
         place = int(positions_of([node], self.nodes, "no node")[0])
         if place == 0:
             raise InputError(f"{node!r} is the root: choose another node")
@@ -54,7 +65,7 @@ class MarkedTree:
         return Bound("rerooted message", moved.message(alpha), "≤", float(bound))
 
     def good_nodes_before_cost(self) -> float:
-        """The fewest good nodes on the way to a positive cost: ℓ in Proposition 4.8."""
+        """The fewest good ancestors of any node with a positive cost: ℓ in Proposition 4.8."""
         counts, bad = [0], self.bad.tolist()
         for parent in self.parent[1:].tolist():
             counts.append(counts[parent] + (not bad[parent]))
@@ -65,6 +76,7 @@ class MarkedTree:
 
 
 def _edges(parent: Array, above: int = -1) -> Graph:
+    """The forest of each node and its parent, leaving out the parents up to `above`."""
     children = np.flatnonzero(parent > above)
     return Graph(parent.size, np.column_stack([children, parent[children]]))
 
@@ -72,7 +84,10 @@ def _edges(parent: Array, above: int = -1) -> Graph:
 def marked_tree(
     tree: Any, root: Any, *, bad: Iterable[Any] = (), cost: float | Mapping[Any, float] = 1.0
 ) -> MarkedTree:
-    """Root a tree, and mark its bad nodes and its costs, for the message of equation (2).
+    """Root a tree and mark its bad nodes and costs, to compute the root's message.
+
+    A node's message is its cost, plus the sum of its children's messages if it is bad, or a
+    fraction of the largest if it is good. This is equation (2) of the random-graph paper.
 
     Parameters
     ----------
@@ -88,7 +103,7 @@ def marked_tree(
     Returns
     -------
     MarkedTree
-        The rooted tree, whose `.message` and `.rerooting` compute equation (2) and Lemma 4.6.
+        The rooted tree, with the methods `.message` and `.rerooting`.
 
     Examples
     --------
@@ -96,15 +111,15 @@ def marked_tree(
     >>> marked_tree(star, "hub").message(0.5), marked_tree(star, "hub", bad=["hub"]).message(0.5)
     (1.5, 3.0)
     """
-    problem = problem_of(tree, 1)
-    order, parent, _ = rooted(problem.graph, root)
-    marks, costs = np.zeros(problem.n, bool), np.zeros(problem.n)
-    marks[vertex_positions(problem, bad, "bad")] = True
+    tree = as_graph(tree)
+    order, parent, _ = rooted(tree, root)
+    marks, costs = np.zeros(tree.n, bool), np.zeros(tree.n)
+    marks[vertex_positions(tree, bad, "bad")] = True
     if isinstance(cost, Mapping):
-        costs[vertex_positions(problem, cost, "cost")] = list(map(_cost, cost.values()))
+        costs[vertex_positions(tree, cost, "cost")] = list(map(_cost, cost.values()))
     else:
         costs[:] = _cost(cost)
-    return MarkedTree(labels_at(problem.graph, order), parent, marks[order], costs[order])
+    return MarkedTree(labels_at(tree, order), parent, marks[order], costs[order])
 
 
 def _cost(value: Any) -> float:
@@ -120,11 +135,13 @@ def ball_trees(
     reach: int = 0,
     margin: int = 1,
 ) -> tuple[MarkedTree, MarkedTree]:
-    """The trees Y and Z of section 4.3 for a ball with at most one cycle, which is contracted.
+    """Turn a ball with at most one cycle into two marked trees, by contracting that cycle.
 
-    Nodes within `reach` of the cycle or of a degree above `cutoff` are bad. In Y a node costs its
-    number of vertices, so the unit is 2(D^R + 1). In Z it costs the number of those within `margin`
-    of the ball's outside. The cycle's node is named by the tuple of its vertices.
+    These are the trees Y and Z of section 4.3 of the random-graph paper, as `marked_tree` makes
+    them. Nodes within `reach` of the cycle or of a degree above `cutoff` are bad. In Y a node costs
+    its number of vertices, which leaves out the paper's factor 2(D^R + 1). In Z it costs the number
+    of those within `margin` of the ball's outside. The cycle's node is named by the tuple of its
+    vertices.
 
     Parameters
     ----------
@@ -156,7 +173,7 @@ def ball_trees(
     """
     graph = as_graph(graph)
     cutoff, reach = chosen_cutoff(graph, cutoff), whole_number("reach", reach)
-    found = search(graph, position_of(graph, center, "center"), whole_number("radius", radius))
+    found = search(graph, vertex_position(graph, center, "center"), whole_number("radius", radius))
     size, degrees = found.order.size, graph.degrees[found.order]
     ball = Graph(size, Graph.from_rows(range(size), *graph.renamed_rows(found.order)).edges)
     if ball.m > size:
@@ -196,10 +213,11 @@ def _cycle(ball: Graph, parent: Array) -> Array:
 def galton_watson_tree(
     d: float, depth: int, *, cutoff: int, reach: int = 0, bad_levels: int = 0, seed: Seed = None
 ) -> MarkedTree:
-    """Section 4.4's tree, down to `depth`: Poisson(d + 1) children, each node costing 1.
+    """Draw a marked Galton–Watson tree, which stands in for a ball of G(n, d/n).
 
-    Nodes within `reach` of one with more than cutoff − 3 children are bad, as are the first
-    `bad_levels` levels: 0 for the paper's X, and 2h for its Y. The marks need `depth + reach`
+    Each node has Poisson(d + 1) children and the cost 1, as in section 4.4 of the random-graph
+    paper. Nodes within `reach` of one with more than `cutoff` − 3 children are bad, as are the
+    first `bad_levels` levels: 0 for the paper's X, and 2h for its Y. The marks need `depth + reach`
     levels, which may hold 10⁷ nodes. A seed gives the same tree at every depth.
 
     Parameters

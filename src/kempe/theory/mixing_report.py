@@ -13,9 +13,10 @@ from kempe.typing import Array
 # The excess overlap below which the start counts as forgotten.
 FORGOTTEN = 0.01
 _TABLE_ROWS = 12
-_TIMES = (
-    "sweeps_to_mix",
+# In this order they are also the columns of a parameter sweep's stored table.
+TIMES = (
     "sweeps_to_forget",
+    "sweeps_to_mix",
     "relaxation_time",
     "autocorrelation_time",
     "slowest_time",
@@ -25,13 +26,21 @@ _TIMES = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mixing:
-    """All times are in sweeps, and infinite if the run was too short to see their end.
+    """How fast a chain mixes. Times are in sweeps, and infinite if the run did not see their end.
 
-    If `exact`, `curve` is the worst start's distance from uniform after 0, 1, ... sweeps, and it
-    reaches `eps` at `sweeps_to_mix`. Otherwise `curve` is the overlap with the start in excess of
-    chance, which falls from 1 and reaches 0.01 at `sweeps_to_forget`; `sweeps_to_mix` is then an
-    estimate, the slowest decay time seen × ln(n/eps). The autocorrelation times are integrated,
-    for the median and for the slowest vertex, whose lags and correlations are `slowest_curve`.
+    If `exact`, `curve` is the worst start's total-variation distance from uniform after 0, 1, ...
+    sweeps, and it reaches `eps` at `sweeps_to_mix`. The chain then has `colorings` states, in
+    `classes` communicating classes.
+
+    Otherwise `curve` is the share of vertices that have their starting color, in excess of chance.
+    It is scaled to start at 1, and reaches 0.01 at `sweeps_to_forget`. `sweeps_to_mix` is then an
+    estimate: the longest exponential autocorrelation time seen × ln(n/eps). `autocorrelation_time`
+    and `slowest_time` are the integrated autocorrelation times of the median vertex and of
+    `slowest_vertex`, whose lags and correlations are the rows of `slowest_curve`. `coupling_times`
+    says when each pair of coupled chains met.
+
+    `relaxation_time` is the inverse of the spectral gap for an exact random scan, and otherwise the
+    time in which `curve` falls by a factor e.
     """
 
     n: int
@@ -53,6 +62,7 @@ class Mixing:
 
     @property
     def exact(self) -> bool:
+        """Whether the figures were computed from the transition matrix, and not measured."""
         return self.colorings is not None
 
     @property
@@ -61,14 +71,14 @@ class Mixing:
         return None if self.coupling_times is None else float(np.median(self.coupling_times))
 
     def summary(self) -> dict[str, Any]:
-        """The single figures, ready for JSON or a table's row. An infinite time is None.
+        """Collect `exact` and the times, ready for JSON. An infinite time is None.
 
         Returns
         -------
         dict
             The figures by name.
         """
-        return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in _TIMES}
+        return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in TIMES}
 
     def table(self) -> dict[str, list[Any]]:
         """The curve, as columns.
@@ -105,7 +115,7 @@ class Mixing:
         width = max(map(len, figures))
         lines = [self._title(), *(f"{name:{width}}  {value}" for name, value in figures.items())]
         lines += ["", f"{'sweep':>7}  {self._curve_name()}"]
-        shown = np.unique(np.geomspace(1, self._last_of_note(), _TABLE_ROWS - 1).round())
+        shown = np.unique(np.geomspace(1, self._last_shown(), _TABLE_ROWS - 1).round())
         lines += [f"{sweep:7,.0f}  {self.curve[int(sweep)]:9.3g}" for sweep in [0, *shown]]
         return "\n".join(lines)
 
@@ -127,7 +137,7 @@ class Mixing:
         from kempe.plotting import new_axes
 
         axes = new_axes() if axes is None else axes
-        last, floor = self._last_of_note(), self._floor()
+        last, floor = self._last_shown(), self._noise_level()
         style = {"marker": "." if last <= 60 else ""}
         axes.plot(np.maximum(self.curve[: last + 1], floor / 10), label=self._curve_name(), **style)
         level = self.eps if self.exact else FORGOTTEN
@@ -138,18 +148,13 @@ class Mixing:
             seen = np.logical_and.accumulate(correlations > floor).sum() + 1
             last = max(last, lags[:seen][-1])
             label = f"autocorrelation of the slowest vertex, {shortened(self.slowest_vertex)}"
-            axes.plot(
-                lags[:seen], np.maximum(correlations[:seen], floor / 10), label=label, **style
-            )
+            axes.plot(lags[:seen], correlations[:seen].clip(floor / 10), label=label, **style)
         if self.coupling_times is not None:
             met = np.sort(self.coupling_times[np.isfinite(self.coupling_times)])
             apart = np.maximum(1 - np.arange(met.size + 1) / self.coupling_times.size, floor / 10)
             last = max(last, met.max(initial=0) * 1.05)
-            steps = np.append(0, met), [self.curve.size - 1]
-            label = "share of coupled pairs still apart"
-            axes.step(
-                np.append(*steps), [*apart, apart[-1]], where="post", linestyle="--", label=label
-            )
+            times, label = [0, *met, self.curve.size - 1], "share of coupled pairs still apart"
+            axes.step(times, [*apart, apart[-1]], "--", where="post", label=label)
         axes.set(xlabel="sweeps", xlim=(0, last), yscale="log", ylim=(floor, 1.5))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_title(self._title().replace("; ", "\n"), fontsize="medium")
@@ -158,12 +163,12 @@ class Mixing:
             text.set_parse_math(False)
         return axes
 
-    def _floor(self) -> float:
+    def _noise_level(self) -> float:
         return min(1e-6, self.eps / 10) if self.exact else FORGOTTEN / 10
 
-    def _last_of_note(self) -> int:
+    def _last_shown(self) -> int:
         """The sweep after which the curve is only noise, and is not shown."""
-        spent = np.flatnonzero(self.curve[1:] <= self._floor())
+        spent = np.flatnonzero(self.curve[1:] <= self._noise_level())
         return int(spent[0]) + 1 if spent.size else self.curve.size - 1
 
     def _curve_name(self) -> str:

@@ -1,4 +1,7 @@
-"""The recursive coupling of the random-graph paper's section 4.1, as an exact joint law."""
+"""A recursive coupling of two laws that differ in one vertex's color, as an exact joint law.
+
+See section 4.1 of the random-graph paper.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -7,14 +10,19 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.keywords import Model
-from kempe.model.names import positions_of
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
-from kempe.theory.neighborhoods import position_of, search
-from kempe.theory.pinnings import Law, law_of
-from kempe.theory.states import StateSpace, check_size, problem_of
-from kempe.theory.transport import Transport, hamming, other_columns
+from kempe.theory.inputs import (
+    ListKeywords,
+    check_size,
+    color_position,
+    problem_of,
+    vertex_position,
+)
+from kempe.theory.neighborhoods import search
+from kempe.theory.pinnings import MarginalLaw, law_of
+from kempe.theory.states import StateSpace
+from kempe.theory.transport import TransportProblem, hamming, other_columns
 from kempe.typing import Array
 
 MAX_FREE_VERTICES = 100
@@ -25,9 +33,10 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DisagreementCoupling:
-    """`joint[i, j]` is the chance of the pair of colorings `left[i]` and `right[j]`.
+    """A coupling: `joint[i, j]` is the chance of the colorings `left[i]` and `right[j]`.
 
-    `distance` is their mean Hamming distance beside the bound of Lemma 4.5, and `optimal` is W₁.
+    `distance` is their mean Hamming distance, beside the bound of Lemma 4.5. `optimal` is the least
+    that any coupling reaches, which is the Wasserstein distance.
     """
 
     left: StateSpace
@@ -40,10 +49,13 @@ class DisagreementCoupling:
         return f"<DisagreementCoupling: {self.optimal:.4g} ≤ {self.distance}>"
 
 
-class _Recursion:
-    """A pinning has a color for each position, -1 where it is free."""
+class _RecursiveCoupling:
+    """Builds the coupling under each pinning that the recursion meets, once for each.
 
-    def __init__(self, law: Law, radius: int, top: int) -> None:
+    A pinning is an array with each vertex's fixed color, or -1 where it is free.
+    """
+
+    def __init__(self, law: MarginalLaw, radius: int, top: int) -> None:
         self.law, self.radius, self.top = law, radius, top
         self.known: dict[tuple[bytes, int, int, int], Array] = {}
         self.cells = 0
@@ -51,18 +63,19 @@ class _Recursion:
         self.influence = self.child_distance = 0.0
 
     def rows(self, pinning: Array) -> Array:
+        """The numbers of the colorings that agree with a pinning."""
         pinned = pinning >= 0
         return np.flatnonzero((self.law.array[:, pinned] == pinning[pinned]).all(axis=1))
 
     def ball(self, pinning: Array, vertex: int) -> tuple[Array, Array]:
-        """The inside and the sphere of the ball around a vertex, among the free ones."""
+        """Among the free vertices: those nearer to a vertex than `radius`, and those at it."""
         free = np.flatnonzero(pinning < 0)
         graph = self.law.problem.graph.subgraph(free)
         order, _, depth = search(graph, np.searchsorted(free, vertex), self.radius)
         return free[order[depth < self.radius]], free[order[depth == self.radius]]
 
     def moves(self, pinning: Array, vertex: int, a: int, b: int) -> Array:
-        """The chance of each coloring with b at the vertex, given each one with a."""
+        """The coupling, as the law of the coloring with b at the vertex given each with a."""
         key = pinning.tobytes(), vertex, a, b
         if key not in self.known:
             left, right = (self.rows(_pin(pinning, vertex, color)) for color in (a, b))
@@ -82,9 +95,8 @@ class _Recursion:
     ) -> Array:
         states, (inside, sphere) = self.law.array, self.ball(pinning, vertex)
         if sphere.size == 0:
-            same = (
-                hamming(*(np.delete(states[rows], inside, axis=1) for rows in (left, right))) == 0
-            )
+            outsides = (np.delete(states[rows], inside, axis=1) for rows in (left, right))
+            same = hamming(*outsides) == 0
             return same / same.sum(axis=1, keepdims=True)
         first, second = self.law.marginals(left)[sphere], self.law.marginals(right)[sphere]
         distances = abs(first - second).sum(axis=1) / 2
@@ -108,10 +120,9 @@ class _Recursion:
         return moves
 
     def distance(self, moves: Array, left: Array, right: Array) -> float:
-        """The mean Hamming distance of a coupling of these rows."""
-        return float(
-            (moves * hamming(self.law.array[left], self.law.array[right])).sum() / left.size
-        )
+        """The mean Hamming distance under a coupling of the colorings `left` and `right`."""
+        distances = hamming(self.law.array[left], self.law.array[right])
+        return float((moves * distances).sum() / left.size)
 
 
 def _pin(pinning: Array, vertex: int, color: int) -> Array:
@@ -121,6 +132,7 @@ def _pin(pinning: Array, vertex: int, color: int) -> Array:
 
 
 def _maximal_coupling(first: Array, second: Array) -> Array:
+    """The joint law of two colors with these marginals that agree as often as possible."""
     common = np.minimum(first, second)
     apart = max(1 - common.sum(), _ROUNDING)
     return np.diag(common) + np.outer(first - common, second - common) / apart
@@ -134,15 +146,19 @@ def one_disagreement_coupling(
     b: Any,
     *,
     radius: int = 2,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> DisagreementCoupling:
-    """Couple the laws with `vertex` at color a and at color b, by the recursion of section 4.1.
+    """Couple the uniform laws with `vertex` fixed to color a and to color b, recursively.
 
-    It maximally couples the least influenced vertex at distance `radius`, pins it and goes on;
-    a disagreement there starts a new coupling. When none is left, the ball's inside is redrawn.
-    The bound is Lemma 4.5's, |inside| + δ·H(|sphere|)·W, with the largest total influence δ on the
-    sphere and the largest distance W of a new coupling that occur. Limits: those of
-    `coupling_independence`, 100 free vertices, 50,000 couplings and 5·10⁷ pairs in them all.
+    This is the coupling of section 4.1 of the random-graph paper. Among the vertices at distance
+    `radius`, it takes the one whose two marginals are nearest, couples its colors maximally, fixes
+    it and goes on. A disagreement there starts a new coupling of the same kind. When no such vertex
+    is left, the inside of the ball is resampled.
+
+    Lemma 4.5 bounds the mean Hamming distance by |inside| + δ·H(|sphere|)·W. Here H is the harmonic
+    number, δ the largest sum of total-variation distances on the sphere, and W the largest mean
+    distance of a new coupling. Limits: those of `coupling_independence`, 100 free vertices, 50,000
+    couplings, and 5·10⁷ pairs of colorings in them all.
 
     Parameters
     ----------
@@ -172,25 +188,21 @@ def one_disagreement_coupling(
     <DisagreementCoupling: 1.481 ≤ distance = 1.914 ≤ 2.272>
     """
     problem = problem_of(graph, colors, **model)
-    top, radius = position_of(problem.graph, vertex, "vertex"), whole_number("radius", radius, 2)
-    ends = positions_of([a, b], problem.palette, "no color").tolist()
+    top, radius = vertex_position(problem.graph, vertex), whole_number("radius", radius, 2)
+    ends = color_position(problem, a, "a"), color_position(problem, b, "b")
     check_size("free vertices", (problem.list_sizes > 1).sum(), MAX_FREE_VERTICES)
     law = law_of(problem)
     left, right = (np.flatnonzero(law.array[:, top] == color) for color in ends)
     if ends[0] == ends[1] or not (left.size and right.size):
         raise InputError(f"{a!r} and {b!r} must be two colors that vertex {vertex!r} can have")
-    transport = Transport(law, left, right, top, other_columns(law.support, top))
+    transport = TransportProblem(law, left, right, top, other_columns(law.support, top))
     transport.check()
     pinning = np.where(problem.list_sizes == 1, law.array[0].astype(np.int64), -1)
-    recursion = _Recursion(law, radius, top)
+    recursion = _RecursiveCoupling(law, radius, top)
     moves = recursion.moves(pinning, top, *ends)
     inside, sphere = recursion.ball(pinning, top)
     harmonic = sum(1 / size for size in range(1, sphere.size + 1))
     bound = inside.size + recursion.influence * harmonic * recursion.child_distance
-    return DisagreementCoupling(
-        StateSpace(problem, law.array[left]),
-        StateSpace(problem, law.array[right]),
-        moves / left.size,
-        Bound("distance", recursion.distance(moves, left, right), "≤", bound),
-        transport.distance(),
-    )
+    distance = Bound("distance", recursion.distance(moves, left, right), "≤", bound)
+    first, second = (StateSpace(problem, law.array[rows]) for rows in (left, right))
+    return DisagreementCoupling(first, second, moves / left.size, distance, transport.distance())

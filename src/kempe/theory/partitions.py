@@ -1,4 +1,7 @@
-"""Projection and restriction chains for a partition (the chordal-graph paper, Proposition 2)."""
+"""The decomposition of a chain into a projection chain and restriction chains.
+
+This is Proposition 2 of the chordal-graph paper.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,11 +12,10 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from kempe.errors import InputError
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
+from kempe.theory.inputs import ListKeywords, check_size, problem_of, vertex_position
 from kempe.theory.spectrum import matrix_gap
-from kempe.theory.states import check_size, problem_of, vertex_positions
 from kempe.theory.transitions import ExactChain, VertexSets, exact_chain
 from kempe.typing import Array
 
@@ -24,10 +26,12 @@ Partition = Callable[[dict[Hashable, Hashable]], Hashable] | Iterable[Hashable]
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A chain cut into `parts`. `matrix` moves between them, with law `stationary`.
+    """A chain whose states are partitioned into `parts`, the i-th with the states `members[i]`.
 
-    `restrictions[i]` moves within part i, whose states are `members[i]`; a move that would leave
-    it is a self-loop. `escape` is γ, the largest chance of leaving a part. `gap` is Proposition 2.
+    The projection chain moves between the parts, with the transition `matrix`, the law `stationary`
+    and the spectral gap `projection_gap`. `restrictions[i]` moves within part i, and stays put
+    where the chain would leave it. `escape` is the largest chance of leaving a part in one step.
+    `gap` is the whole chain's spectral gap, beside the lower bound that these give.
     """
 
     parts: list[Hashable]
@@ -42,7 +46,7 @@ class Projection:
 
 
 def project(chain: ExactChain, parts: Sequence[Hashable], labels: Array) -> Projection:
-    """Cut a chain by `labels`, the position in `parts` of each state. No part may be empty."""
+    """Decompose a chain, given the position in `parts` of each state. No part may be empty."""
     check_size("parts", len(parts), MAX_PARTS)
     step, size, sizes = chain.random_step(), len(labels), np.bincount(labels)
     member = csr_array((np.ones(size), labels, np.arange(size + 1)))
@@ -59,14 +63,12 @@ def project(chain: ExactChain, parts: Sequence[Hashable], labels: Array) -> Proj
     outer = matrix_gap(matrix, sizes / size)
     bound = outer and min(outer / 3, outer * float(gaps.min()) / (3 * escape + outer))
     gap = Bound("spectral gap", matrix_gap(step), "≥", bound)
-    members = np.split(order, ends[1:-1])
-    return Projection(
-        list(parts), members, sizes / size, matrix, restrictions, gaps, outer, escape, gap
-    )
+    members, law = np.split(order, ends[1:-1]), sizes / size
+    return Projection(list(parts), members, law, matrix, restrictions, gaps, outer, escape, gap)
 
 
 def project_on_vertex(chain: ExactChain, position: int) -> Projection:
-    """Cut a chain by one vertex's color."""
+    """Decompose a chain by the color of one vertex."""
     colors, labels = np.unique(chain.space.array[:, position], return_inverse=True)
     return project(chain, [chain.space.palette[color] for color in colors.tolist()], labels)
 
@@ -78,14 +80,14 @@ def projection(
     *,
     dynamics: str = "metropolis",
     blocks: VertexSets = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> Projection:
-    """Decompose a chain into a projection chain and restriction chains.
+    """Decompose a chain along a partition of its states, to bound its spectral gap.
 
-    This is Proposition 2 of the chordal-graph paper.
-
-    The chain is the random scan of the dynamics. The limits are those of `transition_matrix`, and
-    10⁴ parts.
+    The projection chain moves between the parts, and a restriction chain within each. With their
+    gaps λ̄ and at least λ, and the largest chance γ of leaving a part, the chain's gap is at least
+    min(λ̄/3, λ̄λ/(3γ + λ̄)). This is Proposition 2 of the chordal-graph paper. The chain is the
+    random scan of the dynamics. The limits are those of `transition_matrix`, and 10⁴ parts.
 
     Parameters
     ----------
@@ -135,9 +137,9 @@ def vertex_projection(
     *,
     dynamics: str = "metropolis",
     blocks: VertexSets = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> Projection:
-    """`projection` for the partition by the color of `vertex`.
+    """Decompose a chain as `projection` does, with a part for each color of one vertex.
 
     Parameters
     ----------
@@ -166,5 +168,5 @@ def vertex_projection(
     ([0, 1, 2, 3], 0.1481)
     """
     problem = problem_of(graph, colors, **model)
-    (position,) = vertex_positions(problem, [vertex], "vertex")
+    position = vertex_position(problem.graph, vertex)
     return project_on_vertex(exact_chain(problem, dynamics, blocks=blocks), position)

@@ -1,4 +1,7 @@
-"""The law of the colors on some vertices of a small graph, and its pinnings."""
+"""The marginal law of a uniform coloring on some vertices of a small graph, and its pinnings.
+
+A pinning fixes the colors of some of those vertices, and conditions the law on them.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +12,8 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.model.problem import Problem
-from kempe.theory.states import StateSpace, check_size, enumerate_states, vertex_positions
+from kempe.theory.inputs import check_size, vertex_positions
+from kempe.theory.states import StateSpace, enumerate_states
 from kempe.typing import Array
 
 MAX_STATES = 200_000
@@ -17,13 +21,13 @@ MAX_CELLS = 30_000_000
 MAX_PINNINGS = 20_000
 MAX_PINNED_CELLS = 10**9
 
-# Colors by column of `Law.array`.
+# Colors by column of `MarginalLaw.array`.
 Pinning = Mapping[int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Law:
-    """The marginal on the positions `vertices`: row i of `support` has chance `weights[i]`."""
+class MarginalLaw:
+    """The marginal on the positions `vertices`: state i of `support` has chance `weights[i]`."""
 
     problem: Problem
     vertices: Array
@@ -55,7 +59,7 @@ class Law:
         return self.problem.color_classes.tolist()
 
     def unlike_colors(self, column: int, rows: Array, used: Iterable[int]) -> Iterator[int]:
-        """The colors that a column takes, but only one of those that a renaming exchanges."""
+        """The colors that a column takes in `rows`, up to renamings that keep the `used` colors."""
         used, kinds = set(used), set()
         for color in np.flatnonzero(np.bincount(self.array[rows, column])).tolist():
             if color in used:
@@ -65,7 +69,10 @@ class Law:
                 yield color
 
     def pinnings(self, every: bool = True) -> list[tuple[Pinning, Array]]:
-        """Each feasible pinning up to renaming colors, with its rows; or only the empty one."""
+        """Each possible pinning up to renaming colors, with the rows that agree with it.
+
+        If `every` is false, the empty pinning is the only one.
+        """
         found: list[tuple[Pinning, Array]] = [({}, np.arange(len(self.array), dtype=np.int32))]
         width = self.indicators[0].size
         cells = len(self.array) * width
@@ -82,20 +89,20 @@ class Law:
         return found
 
 
-def law_of(problem: Problem, vertices: Iterable[Any] | None = None) -> Law:
+def law_of(problem: Problem, vertices: Iterable[Any] | None = None) -> MarginalLaw:
     """The uniform law, or its marginal on the user's vertices."""
     if vertices is None:
         positions = np.arange(problem.n)
     else:
-        positions = np.unique(vertex_positions(problem, vertices, "vertices"))
+        positions = np.unique(vertex_positions(problem.graph, vertices, "vertices"))
     return projected(enumerate_states(problem, MAX_STATES), positions)
 
 
-def projected(space: StateSpace, positions: Array) -> Law:
+def projected(space: StateSpace, positions: Array) -> MarginalLaw:
     """The marginal of the uniform law on ascending positions."""
     if positions.size == 0:
         raise InputError("this needs at least one vertex")
     _, first, counts = np.unique(space.groups(positions), return_index=True, return_counts=True)
     rows = np.ascontiguousarray(space.array[first][:, positions])
     support = StateSpace(space.problem.restricted(positions), rows)
-    return Law(space.problem, positions, support, counts / len(space))
+    return MarginalLaw(space.problem, positions, support, counts / len(space))

@@ -1,8 +1,9 @@
-"""Paths of single recolorings, and extending a coloring.
+"""Paths of single-vertex moves between two colorings, and the extension of a partial coloring.
 
 See Lemma 5.1 and Proposition 5.11 of the random-graph paper.
 """
 
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -12,16 +13,12 @@ import numpy as np
 from kempe.arguments import Seed, root_key, whole_number
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.problem_arrays import ProblemArrays
-from kempe.kernels.rng import subkey
-from kempe.kernels.theory import recoloring
-from kempe.model.keywords import Model
+from kempe.kernels.theory.recoloring import COLOR, TAGS, VERTEX, LiftScratch, LinkedPath, lift
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order, removable, slack_order
 from kempe.structure.first_coloring import valid_coloring
-from kempe.structure.greedy import Greedy
-from kempe.structure.obstacles import check_obstacles
-from kempe.theory.states import check_size, coloring_row, problem_of
+from kempe.theory.inputs import ListKeywords, check_size, coloring_row, problem_of
 from kempe.typing import Array
 
 MAX_COLORS = 10**7
@@ -59,13 +56,14 @@ def recoloring_path(
     end: Mapping[Any, Any],
     *,
     max_moves: int = 10**7,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> RecoloringPath:
-    """Moves of one vertex each that turn `start` into `end` through proper colorings.
+    """Find single-vertex moves that lead from `start` to `end` through proper colorings.
 
-    The vertices that are not fixed must be removable one by one, each with two more colors than
-    neighbors left. A vertex in the way takes the color that its neighbors need latest. With few
-    colors to spare the path can still be exponentially long: past `max_moves` it is a BudgetError.
+    By Lemma 5.1 of the random-graph paper they exist if the vertices that are not fixed can be
+    removed one by one, each with two more colors than it has neighbors left. A vertex that blocks a
+    neighbor's move takes the color that its neighbors need latest. With few colors to spare the
+    path can still be exponentially long: past `max_moves` it is a BudgetError.
 
     Parameters
     ----------
@@ -97,16 +95,14 @@ def recoloring_path(
     max_moves = whole_number("max_moves", max_moves, 0, MAX_MOVES)
     first, last = coloring_row(problem, start, "start"), coloring_row(problem, end, "end")
     free, part = _without_fixed(problem)
-    order = _roomiest_order(part)[::-1]
+    order = _removal_order(part)[::-1]
     vertices, new_colors = _lift(part, order, first[free[order]], last[free[order]], max_moves)
-    distance = int((first != last).sum())
-    return RecoloringPath(
-        free[order][vertices], new_colors, problem.graph.nodes, problem.palette, distance
-    )
+    nodes, distance = problem.graph.nodes, int((first != last).sum())
+    return RecoloringPath(free[order][vertices], new_colors, nodes, problem.palette, distance)
 
 
 def _without_fixed(problem: Problem) -> tuple[Array, Problem]:
-    """The positions that have a choice, and the problem that the others leave them."""
+    """The positions with a choice of colors, and their problem once the fixed colors are taken."""
     is_fixed = problem.list_sizes == 1
     if problem.has_lists:
         edges, lists = problem.graph.edges, problem.lists.copy()
@@ -118,9 +114,9 @@ def _without_fixed(problem: Problem) -> tuple[Array, Problem]:
     return free, problem.restricted(free)
 
 
-def _roomiest_order(problem: Problem) -> Array:
-    order = slack_order(problem, 2)
-    if order is None:
+def _removal_order(problem: Problem) -> Array:
+    """An order of removal in which each vertex has as many colors to spare as possible."""
+    if slack_order(problem, 2) is None:
         stuck = np.setdiff1d(np.arange(problem.n), removable(problem, 2))
         raise InputError(
             f"Lemma 5.1 does not apply: in a part of {stuck.size:,} vertices, which includes "
@@ -129,48 +125,43 @@ def _roomiest_order(problem: Problem) -> Array:
     # The more colors each vertex has to spare, the less often it is in the way.
     if problem.interchangeable:
         return degeneracy_order(problem)[0]
-    enough, too_much = 2, int(problem.list_sizes.min()) + 1
-    while too_much - enough > 1:
-        slack = (enough + too_much) // 2
-        if (better := slack_order(problem, slack)) is None:
-            too_much = slack
-        else:
-            enough, order = slack, better
-    return order
+    slacks = range(int(problem.list_sizes.min(initial=problem.q)) + 1)
+    too_much = bisect_left(slacks, True, 2, key=lambda slack: slack_order(problem, slack) is None)
+    return removable(problem, too_much - 1)
 
 
 def _lift(
     problem: Problem, order: Array, start: Array, end: Array, max_moves: int
 ) -> tuple[Array, Array]:
+    """The vertices, as places in `order`, and the new colors of a path built along that order."""
     rows = problem.graph.renamed_rows(order)
     lists = problem.lists[order] if problem.has_lists else problem.lists
     first = np.ones(problem.n + 1, np.int64)
     # Pages that the path does not reach are never touched.
     moves, tags = np.zeros((max_moves + 1, 4), np.int32), np.zeros(max_moves + 1, np.int64)
     neighbors = np.empty((problem.graph.max_degree, 3), np.int64)
-    scratch = recoloring.LiftScratch(
-        neighbors, np.empty((max_moves, 2), np.int32), np.zeros(problem.q, np.int32)
-    )
-    arrays, path = ProblemArrays(*rows, lists, problem.q), recoloring.LinkedPath(first, moves, tags)
+    events = np.empty((max_moves, 2), np.int32)
+    scratch = LiftScratch(neighbors, events, np.zeros(problem.q, np.int32))
+    arrays, path = ProblemArrays(*rows, lists, problem.q), LinkedPath(first, moves, tags)
     done = 0
     while done < problem.n:
-        done = recoloring.lift(arrays, start, end, done, int(SLICE), path, scratch)
+        done = lift(arrays, start, end, done, int(SLICE), path, scratch)
         if done < 0:
             raise BudgetError(
-                f"the path has more than {max_moves:,} moves: use more colors, or raise max_moves"
+                f"the path passes {max_moves:,} moves: add colors, or raise max_moves"
             )
-    vertices, colors = np.empty((2, first[-1] - 1), np.int32)
-    recoloring.unlink(moves, vertices, colors)
-    return vertices, colors.astype(problem.dtype)
+    in_time = 1 + np.argsort((tags[1 : first[-1]] - tags[0]) % TAGS)
+    return moves[in_time, VERTEX], moves[in_time, COLOR].astype(problem.dtype)
 
 
 def extend_coloring(
     graph: Any, colors: Colors, fixed: Mapping[Any, Any], *, seed: Seed = None, **model: Any
 ) -> dict[Hashable, Hashable]:
-    """Some proper coloring that agrees with `fixed`. For a uniform one, use `kempe.sample`.
+    """Find some proper coloring that agrees with `fixed`. For a uniform one, use `kempe.sample`.
 
-    By Proposition 5.11 it exists for any proper coloring of U, if q > D and the graph has any
-    coloring: color the high degrees, which have no neighbor in U, and then the rest greedily.
+    By Proposition 5.11 of the random-graph paper, every proper coloring of the vertices outside a
+    `high_degree_buffer` extends, if q is above the buffer's cutoff and the graph has any coloring.
+    Where there is no extension, NoColoringError is raised.
 
     Parameters
     ----------
@@ -195,19 +186,6 @@ def extend_coloring(
     >>> extend_coloring([("a", "b"), ("b", "c")], ["red", "blue"], {"a": "blue"})
     {'a': 'blue', 'b': 'red', 'c': 'blue'}
     """
-    problem, key = problem_of(graph, colors, fixed=fixed, **model), root_key(seed)
-    check_obstacles(problem)
-    free, part = _without_fixed(problem)
-    easy = removable(part, 1)
-    core = np.setdiff1d(np.arange(part.n), easy)
-    found = np.zeros((1, part.n), problem.dtype)
-    if core.size:
-        found[0, core] = valid_coloring(part.restricted(core), key, 60 * SECOND, Runtime())
-    Greedy(part, easy[::-1]).fill(found, subkey(key, 3))
-    row = np.zeros(problem.n, np.int64)
-    if problem.has_lists:
-        row = problem.allowed().argmax(axis=1)
-    row[free] = found[0]
-    return dict(
-        zip(problem.graph.nodes, map(problem.palette.__getitem__, row.tolist()), strict=True)
-    )
+    problem = problem_of(graph, colors, fixed=fixed, **model)
+    row = valid_coloring(problem, root_key(seed), 60 * SECOND, Runtime()).tolist()
+    return dict(zip(problem.graph.nodes, map(problem.palette.__getitem__, row), strict=True))

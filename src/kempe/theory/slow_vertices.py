@@ -18,8 +18,9 @@ from kempe.typing import Array
 
 _MOST_TRACED = 10_000
 _TRACE_CELLS = 2**24
-# A correlation that is still this high at the longest lag has not been seen to end.
+# If a correlation is still this high at the longest lag, the run is too short to integrate it.
 _UNFINISHED = 0.1
+# The significance level of the test for memory that all vertices share.
 _FALSE_ALARMS = 1e-4
 # A later lag must show a slower decay than lag 1 does by this many standard errors.
 _DECAY_MARGIN = 3.0
@@ -27,7 +28,11 @@ _DECAY_MARGIN = 3.0
 
 @dataclass(frozen=True)
 class VertexTimes:
-    """Integrated autocorrelation times; the slowest vertex's `correlations` and their decay."""
+    """The integrated autocorrelation times of the median and of the slowest vertex.
+
+    That vertex has the `correlations` at `lags`, and the exponential autocorrelation time
+    `decay_time`.
+    """
 
     median_time: float
     slowest_time: float
@@ -49,12 +54,13 @@ class TraceRecorder:
     ) -> None:
         self._problem, self._rng, self._kept, self._sweeps_left = problem, rng, kept, sweeps
         self._free = np.flatnonzero(problem.list_sizes > 1)
-        self._room = int(np.clip(_TRACE_CELLS // (kept * len(starts)), 8, _MOST_TRACED))
+        self._capacity = int(np.clip(_TRACE_CELLS // (kept * len(starts)), 8, _MOST_TRACED))
         self._previous = starts
         # How often each vertex differed from the last sweep: in its own chain, and in another.
         self._changes = np.zeros((2, problem.n))
 
     def record(self, colorings: Array) -> None:
+        """Take the chains' colorings after one more sweep."""
         self._sweeps_left -= 1
         if self._sweeps_left < self._kept:
             if self._sweeps_left == self._kept - 1:
@@ -62,16 +68,16 @@ class TraceRecorder:
             colors = colorings.take(self._traced, axis=1)
             matches = colors == colorings.take(self._partners, axis=1)
             self._values[self._sweeps_left] = np.hstack([colors, matches])
-        elif self._free.size > self._room:
+        elif self._free.size > self._capacity:
             pair, self._previous = np.stack([self._previous, colorings]), colorings
             self._changes[0] += change_rates(pair, 1)
             self._changes[1] += 1 if self._problem.interchangeable else change_rates(pair, 1, 1)
 
     def _choose_vertices(self, chains: int) -> None:
         problem, traced, rng = self._problem, self._free, self._rng
-        self._typical = min(traced.size, self._room)
-        if traced.size > self._room:
-            self._typical, few = self._room // 2, self._room // 4
+        self._typical = min(traced.size, self._capacity)
+        if traced.size > self._capacity:
+            self._typical, few = self._capacity // 2, self._capacity // 4
             own, other = self._changes
             mobility = np.divide(own, other, out=np.full(problem.n, inf), where=other > 0)
             spare = problem.list_sizes - problem.graph.degrees
@@ -82,7 +88,7 @@ class TraceRecorder:
         self._values = np.empty((self._kept, chains, 2 * traced.size), problem.dtype)
 
     def times(self) -> VertexTimes | None:
-        """The times, or None if nothing that is traced is known to have a second value."""
+        """Estimate the autocorrelation times, or return None if no traced statistic ever varied."""
         count, chains = self._traced.size, self._values.shape[1]
         if count == 0:
             return None
@@ -134,6 +140,7 @@ class TraceRecorder:
 
 
 def _random_step(graph: Graph, vertices: Array, rng: np.random.Generator) -> Array:
+    """A uniform neighbor of each vertex, or the vertex itself if it has none."""
     moved, degrees = vertices.copy(), graph.degrees[vertices]
     slots = graph.indptr[vertices[degrees > 0]] + rng.integers(degrees[degrees > 0])
     moved[degrees > 0] = graph.indices[slots]
@@ -141,13 +148,16 @@ def _random_step(graph: Graph, vertices: Array, rng: np.random.Generator) -> Arr
 
 
 def _decay_time(statistic: Autocorrelation) -> float:
-    """From lag 1, where noise matters least, unless a later lag clearly shows a slower part."""
+    """The exponential autocorrelation time of one statistic.
+
+    It comes from lag 1, where noise matters least, unless a later lag clearly shows a slower mode.
+    """
     first, later = statistic.at(1)[0], statistic.relaxation_times(_DECAY_MARGIN)[0]
     return max(-1 / log(first) if 0 < first < 1 else 0.0, float(later))
 
 
 def _integrated_times(correlations: Array, lags: Array) -> Array:
-    """1 + 2Σρ(lag), up to the first lag at which ρ is not positive."""
+    """For each column, 1 + 2Σρ(lag), up to the first lag at which ρ is not positive."""
     kept = np.where(np.logical_and.accumulate(correlations > 0), correlations, 0)
     areas = 2 * np.trapezoid(kept, lags, axis=0)
     return np.where(correlations.min(axis=0) > _UNFINISHED, inf, areas)

@@ -4,13 +4,12 @@ from math import inf
 from typing import Any, Unpack
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors
-from kempe.theory.states import problem_of
+from kempe.theory.inputs import ListKeywords, problem_of
 from kempe.theory.transitions import VertexSets, exact_chain, transition_matrix
 from kempe.typing import Array
 
@@ -18,7 +17,7 @@ _DENSE_STATES = 200
 
 
 def class_labels(matrix: Any) -> tuple[int, Array]:
-    """The number of classes of a reversible chain, and the class of each state."""
+    """The number of communicating classes of a reversible chain, and the class of each state."""
     # With moves that go both ways, strong components are the same and need no transpose.
     return connected_components(csr_array(matrix), connection="strong")
 
@@ -37,7 +36,7 @@ def matrix_gap(matrix: Any, stationary: Array | None = None) -> float:
     if stationary is not None:
         matrix = diags_array(root) @ matrix @ diags_array(1 / root)
     if size <= _DENSE_STATES:
-        return float(1 - np.linalg.eigvalsh(matrix.toarray() if issparse(matrix) else matrix)[-2])
+        return float(1 - np.linalg.eigvalsh(csr_array(matrix).toarray())[-2])
 
     def deflated(vector: Array) -> Array:
         # Adding I keeps the wanted eigenvalue away from 0, where a relative tolerance never holds.
@@ -55,11 +54,12 @@ def classes(
     *,
     dynamics: str = "heat-bath",
     blocks: VertexSets = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> list[Array]:
-    """The sets of colorings that the dynamics connects, largest first, as arrays of rows.
+    """Find the communicating classes: the sets of colorings that the dynamics connects.
 
-    They are the same for both scans. The limits are those of `transition_matrix`.
+    A chain is irreducible if it has one class. The classes are the same for both scans. The limits
+    are those of `transition_matrix`.
 
     Parameters
     ----------
@@ -77,7 +77,7 @@ def classes(
     Returns
     -------
     list of numpy.ndarray
-        The communicating classes, with rows as in `StateSpace.array`.
+        The classes, largest first, with rows as in `StateSpace.array`.
 
     Examples
     --------
@@ -97,11 +97,12 @@ def spectral_gap(
     *,
     dynamics: str = "heat-bath",
     blocks: VertexSets = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> float:
-    """1 − λ₂ for one step of a random scan: 0 if it is reducible, 1 if there is one coloring.
+    """The spectral gap 1 − λ₂ of the transition matrix for one step of a random scan.
 
-    The limits are those of `transition_matrix`.
+    λ₂ is the second largest eigenvalue. The gap is 0 if the chain is reducible, and 1 if there is
+    only one coloring. The limits are those of `transition_matrix`.
 
     Parameters
     ----------
@@ -135,7 +136,7 @@ def relaxation_time(
     *,
     dynamics: str = "heat-bath",
     blocks: VertexSets = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> float:
     """1 / `spectral_gap`, in steps of a random scan; infinite if the chain is reducible.
 
@@ -166,5 +167,5 @@ def relaxation_time(
 
 
 def inverse(gap: float) -> float:
-    """The relaxation time that goes with a gap."""
+    """The relaxation time 1/gap, which is infinite for a gap of 0."""
     return 1 / gap if gap else inf

@@ -8,73 +8,42 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kempe.chains.starts import checked_starts
 from kempe.errors import InputError, NoColoringError
-from kempe.io.problems import as_problem
 from kempe.kernels.theory import enumeration
-from kempe.model.arrays import arrays_of
-from kempe.model.keywords import Model
-from kempe.model.names import positions_of
-from kempe.model.problem import Colors, Feature, Problem
-from kempe.rules import refuse_rules
+from kempe.model.problem import Colors, Problem
+from kempe.runtime import Runtime
+from kempe.structure.backtracking import Backtracking
+from kempe.structure.obstacles import check_obstacles
+from kempe.theory.inputs import ListKeywords, check_size, coloring_row, problem_of
 from kempe.typing import Array
 
 MAX_VERTICES = 1000
 MAX_STATES = 4_000_000
 MAX_CELLS = 200_000_000
-# Backtracking may read this many neighbors for each state that it is allowed to find.
-_LOOKS_PER_STATE = 250
-
-
-class TooLargeError(InputError):
-    """The input is past the size limit of a tool for small graphs."""
-
-
-def check_size(what: str, size: float, limit: int) -> None:
-    """Refuse a `size` past `limit`."""
-    if size > limit:
-        raise TooLargeError(f"too large for an exact answer: more than {limit:,} {what}")
-
-
-def problem_of(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
-    """Validate the arguments that every function here starts with."""
-    refuse_rules(None, model, "kempe.theory")
-    problem = as_problem(graph, colors, **model)
-    if lacking := problem.features - {Feature.LISTS}:
-        raise InputError(
-            "kempe.theory is about the uniform law on proper colorings: it does not support "
-            + " or ".join(sorted(lacking))
-        )
-    return problem
-
-
-def vertex_positions(problem: Problem, vertices: Iterable[Any], name: str) -> Array:
-    """The positions of the user's vertices, which came in the argument `name`."""
-    if isinstance(vertices, str) or not isinstance(vertices, Iterable):
-        raise InputError(f"{name} needs a collection of vertices, not {vertices!r}")
-    return positions_of(list(vertices), problem.graph.nodes, f"{name}: no vertex")
-
-
-def coloring_row(problem: Problem, coloring: Mapping[Any, Any], name: str) -> Array:
-    """A proper coloring `{vertex: color}` as positions in the palette."""
-    if not hasattr(coloring, "items"):
-        raise InputError(f"{name} must map vertices to colors, not be a {type(coloring).__name__}")
-    return checked_starts(problem, dict(coloring.items()), 1, name)[0].astype(np.int64)
+MAX_COLORS = 1_000_000
+# Backtracking may do this much work for each state that it is allowed to find.
+_WORK_PER_STATE = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StateSpace:
-    """`array[i, j]` is the position in `palette` of the color that state i gives `nodes[j]`."""
+    """All the proper colorings of a small graph, as the numbered states of a Markov chain.
+
+    `array[i, j]` is the position in `palette` of the color that state i gives to `nodes[j]`, and
+    `space[i]` is the same state as `{vertex: color}`. The states are in lexicographic order.
+    """
 
     problem: Problem
     array: Array
 
     @property
     def nodes(self) -> Sequence[Hashable]:
+        """The vertices' labels, in the order of the columns of `array`."""
         return self.problem.graph.nodes
 
     @property
     def palette(self) -> Sequence[Hashable]:
+        """The colors' names."""
         return self.problem.palette
 
     def __len__(self) -> int:
@@ -88,7 +57,7 @@ class StateSpace:
         return f"<StateSpace of {len(self):,} colorings of {self.problem.n:,} vertices>"
 
     def index(self, colorings: Mapping[Any, Any] | ArrayLike) -> Any:
-        """Find the numbers of states.
+        """Find the number of the state that is a given coloring, or of each of several.
 
         Parameters
         ----------
@@ -115,7 +84,7 @@ class StateSpace:
         return places if given.ndim == 2 else int(places[0])
 
     def groups(self, vertices: Iterable[int]) -> Array:
-        """Number the states by their colors at these positions, in lexicographic order from 0.
+        """Group the states that agree on some vertices, and number the groups from 0.
 
         Parameters
         ----------
@@ -135,44 +104,33 @@ class StateSpace:
         return np.unique(codes, return_inverse=True)[1]
 
 
-def enumerate_states(problem: Problem, most: int = MAX_STATES) -> StateSpace:
-    """List the colorings, or raise TooLargeError at a cost in proportion to `most`."""
+def enumerate_states(problem: Problem, most: int = MAX_STATES, orbits: bool = False) -> StateSpace:
+    """List the colorings by backtracking, or raise TooLargeError at a cost in proportion to `most`.
+
+    With `orbits`, list only one of the colorings that differ by a renaming of colors.
+    """
     check_size("vertices", problem.n, MAX_VERTICES)
-    most = min(most, MAX_CELLS // max(problem.n, 1))
-    graph, order = problem.graph, _tightest_first(problem)
-    work = _LOOKS_PER_STATE * max(most, 100_000)
-
-    def search(room: int) -> tuple[int, Array]:
-        rows, colors = np.empty((room, graph.n), problem.dtype), np.full(graph.n, -1, np.int64)
-        return enumeration.list_colorings(
-            arrays_of(problem), order, most + 1, work, colors, rows
-        ), rows
-
-    count, _ = search(0)
-    if count == enumeration.GAVE_UP:
-        check_size("steps of search to list the colorings", np.inf, work)
-    check_size("colorings", count, most)
-    if count == 0:
+    check_size("colors", problem.q, MAX_COLORS)
+    if not problem.n:
+        return StateSpace(problem, np.empty((1, 0), problem.dtype))
+    check_obstacles(problem)
+    classes = problem.color_classes if orbits else np.arange(problem.q)
+    search, found, count = Backtracking(problem, classes, np.zeros(problem.q)), [], 0
+    limit = _WORK_PER_STATE * max(most, 100_000)
+    for batch, _ in search.batches(limit, Runtime()):
+        found.append(batch.astype(problem.dtype))
+        check_size("colorings", count := count + len(batch), min(most, MAX_CELLS // problem.n))
+    check_size("steps of search to list the colorings", 0 if search.finished else np.inf, limit)
+    if not count:
         raise NoColoringError("no coloring exists: an exhaustive search found none")
-    _, rows = search(count)
-    return StateSpace(problem, rows[np.lexsort(rows.T[::-1])] if graph.n else rows)
+    rows = np.concatenate(found)
+    return StateSpace(problem, rows[np.lexsort(rows.T[::-1])])
 
 
-def _tightest_first(problem: Problem) -> Array:
-    # Placing next the vertex with the fewest colors to spare meets dead ends early.
-    spare = problem.list_sizes - problem.graph.degrees / (problem.n + 1)
-    order = np.empty(problem.n, np.int64)
-    for place in range(problem.n):
-        order[place] = vertex = int(spare.argmin())
-        spare[problem.graph.neighbors(vertex)] -= 1
-        spare[vertex] = np.inf
-    return order
+def state_space(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -> StateSpace:
+    """List every proper coloring, in the order of the rows of `transition_matrix`.
 
-
-def state_space(graph: Any, colors: Colors, **model: Unpack[Model]) -> StateSpace:
-    """Every proper coloring, in the order of the rows of `transition_matrix`.
-
-    Limits: 1,000 vertices, 4·10⁶ colorings, and 2·10⁸ for their product.
+    Limits: 1,000 vertices, 10⁶ colors, 4·10⁶ colorings, and 2·10⁸ for colorings × vertices.
 
     Parameters
     ----------

@@ -1,100 +1,58 @@
-"""The chordal-graph paper's centroid recursion, and its Theorems 1 to 3, in logarithms.
+"""The bounds on relaxation and mixing times of the chordal-graph paper's Theorems 1 to 3.
 
 The true values stand beside them where the graph has at most 2·10⁴ colorings.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import ceil, inf, log
 from typing import Any, Unpack
 
 import numpy as np
 
 from kempe.errors import BudgetError
-from kempe.io import as_graph
-from kempe.methods.treewidth import checked_decomposition
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND
-from kempe.structure.decomposition import clique_tree
-from kempe.structure.decomposition_search import find_decomposition
 from kempe.structure.degeneracy import degeneracy_order
-from kempe.theory.bound import Bound, require_slack
-from kempe.theory.centroids import MAX_VERTICES, Separator, centroid_separators
-from kempe.theory.clique_paths import clique_number, decompose_into_path
-from kempe.theory.convergence import Distances
+from kempe.theory.bound import Bound
+from kempe.theory.centroids import centroid_recursion, decompose_into_path
+from kempe.theory.convergence import DistanceCurve
 from kempe.theory.counting_bounds import alpha
 from kempe.theory.exchange_paths import log_congestion_bound
+from kempe.theory.inputs import (
+    ListKeywords,
+    TooLargeError,
+    problem_of,
+    require_chordal,
+    require_slack,
+)
 from kempe.theory.spectrum import matrix_gap
-from kempe.theory.states import TooLargeError, check_size, problem_of
-from kempe.theory.transitions import check_rule, exact_chain
+from kempe.theory.transitions import check_chain, exact_chain
 from kempe.theory.vertex_removal import log_removal_constant
 
 TRUE_VALUE_STATES = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class CentroidRecursion:
-    """`separators` in depth-first order. `removed` is the most vertices along one branch."""
-
-    separators: list[Separator] = field(repr=False)
-    width: int
-    removed: Bound
-
-
 @dataclass(frozen=True)
 class TimeBounds:
-    """Natural logarithms of times, in steps of a random scan. Mixing is to a distance of 1/4."""
+    """The natural logarithms of the `relaxation` and `mixing` times, beside their bounds.
+
+    The times are in steps of a random scan, and mixing is to a total-variation distance of 1/4.
+    """
 
     relaxation: Bound
     mixing: Bound
 
 
-def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecursion:
-    """Follow the recursion of Theorem 1: remove a centroid bag, and go on in each piece.
-
-    Limit: 10⁶ vertices.
-
-    Parameters
-    ----------
-    graph : graph-like
-        Any graph that `kempe.sample` takes.
-    decomposition : TreeDecomposition or path, optional
-        A tree decomposition of the graph, or its .td file. By default one is searched for.
-
-    Returns
-    -------
-    CentroidRecursion
-        The `.separators`, and the most vertices `.removed` along a branch, beside its bound.
-
-    Examples
-    --------
-    >>> centroid_recursion([(v, v + 1) for v in range(7)]).removed
-    vertices removed along a branch = 5 ≤ 6
-    """
-    graph = as_graph(graph)
-    check_size("vertices", graph.n, MAX_VERTICES)
-    if decomposition is None:
-        tree = clique_tree(graph) or find_decomposition(graph)
-    else:
-        tree = checked_decomposition(graph, decomposition)
-    separators = centroid_separators(tree, graph.nodes)
-    removed: list[int] = []
-    for separator in separators:
-        above = 0 if separator.parent is None else removed[separator.parent]
-        removed.append(above + len(separator.vertices))
-    most = (tree.width + 1) * len(tree.bags).bit_length()
-    bound = Bound("vertices removed along a branch", max(removed, default=0), "≤", most)
-    return CentroidRecursion(separators, tree.width, bound)
-
-
 def treewidth_bounds(
-    graph: Any, colors: Colors, *, decomposition: Any = None, **model: Unpack[Model]
+    graph: Any, colors: Colors, *, decomposition: Any = None, **model: Unpack[ListKeywords]
 ) -> TimeBounds:
-    """Theorem 1, for the Metropolis chain with lists of degree + 2: τ_rel ≤ n·C^r.
+    """Bound the Metropolis chain's relaxation and mixing times by way of treewidth.
 
-    r counts the vertices along a branch of `centroid_recursion`, and C = 2^(8α²) takes the
-    degeneracy + 1 for the chromatic number.
+    This is Theorem 1 of the chordal-graph paper, for lists of at least degree + 2 colors. The
+    relaxation time is at most n·C^r, where r is the most vertices that `centroid_recursion` removes
+    along a branch, C = 2^(8α²) and α = 24·max(1, degeneracy). The mixing time is at most that times
+    ln(4 × the product of the lists' sizes).
 
     Parameters
     ----------
@@ -125,9 +83,11 @@ def treewidth_bounds(
 
 
 def chordal_bounds(graph: Any, colors: Colors) -> TimeBounds:
-    """Theorem 2, for the Metropolis chain on a chordal graph with q ≥ Δ + 2.
+    """Bound the Metropolis chain's relaxation and mixing times on a chordal graph.
 
-    τ_rel is at most the congestion of Lemma 8 times the Kempe chain's nq/(q − ω + 1).
+    This is Theorem 2 of the chordal-graph paper, for q ≥ Δ + 2 colors and the largest degree Δ. The
+    relaxation time is at most that of Kempe dynamics, nq/(q − ω + 1) with the clique number ω,
+    times the bound on the congestion of `canonical_paths`.
 
     Parameters
     ----------
@@ -147,7 +107,7 @@ def chordal_bounds(graph: Any, colors: Colors) -> TimeBounds:
     ln relaxation time = 2.188 ≤ 10.35
     """
     problem = _nonempty(graph, colors)
-    omega = clique_number(problem, "Theorem 2")
+    omega = require_chordal(problem, "Theorem 2")
     require_slack(problem, 2, "Theorem 2")
     cliques = decompose_into_path(problem, range(problem.n)).cliques_per_bag.bound
     congestion = log_congestion_bound(problem, omega, cliques)
@@ -155,9 +115,11 @@ def chordal_bounds(graph: Any, colors: Colors) -> TimeBounds:
 
 
 def kempe_bounds(graph: Any, colors: Colors) -> TimeBounds:
-    """Theorem 3 of the chordal-graph paper, sharpened: Kempe dynamics on a chordal graph, q ≥ ω.
+    """Bound the relaxation and mixing times of Kempe dynamics on a chordal graph.
 
-    τ_rel ≤ nq/(q − ω + 1), and that times ln 4n bounds the mixing time; the paper has 4ωn².
+    With q colors and the clique number ω ≤ q, the relaxation time is at most nq/(q − ω + 1), and
+    the mixing time at most that times ln 4n, rounded up. This sharpens the 4ωn² of Theorem 3 of the
+    chordal-graph paper.
 
     Parameters
     ----------
@@ -177,14 +139,14 @@ def kempe_bounds(graph: Any, colors: Colors) -> TimeBounds:
     TimeBounds(relaxation=ln relaxation time = 1.099 ≤ 1.504, mixing=ln mixing time = 1.386 ≤ 2.485)
     """
     problem = _nonempty(graph, colors)
-    relaxation = _kempe_relaxation(problem, clique_number(problem, "Theorem 3"))
+    relaxation = _kempe_relaxation(problem, require_chordal(problem, "Theorem 3"))
     steps = ceil(relaxation * log(4 * problem.n))
     return _beside_true_values(problem, "kempe", log(relaxation), log(steps))
 
 
-def _nonempty(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
+def _nonempty(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -> Problem:
     problem = problem_of(graph, colors, **model)
-    check_rule(problem, "metropolis", "random", None)
+    check_chain(problem, "metropolis", "random", None)
     return problem
 
 
@@ -193,6 +155,7 @@ def _kempe_relaxation(problem: Problem, omega: int) -> float:
 
 
 def _glauber_bounds(problem: Problem, log_relaxation: float) -> TimeBounds:
+    """Add the mixing time's bound, τ·ln(4Z), to a bound on the relaxation time τ."""
     log_states = float(np.log(problem.list_sizes).sum())
     log_mixing = log_relaxation + log(log(4) + log_states)
     return _beside_true_values(problem, "metropolis", log_relaxation, log_mixing)
@@ -201,11 +164,12 @@ def _glauber_bounds(problem: Problem, log_relaxation: float) -> TimeBounds:
 def _beside_true_values(
     problem: Problem, dynamics: str, log_relaxation: float, log_mixing: float
 ) -> TimeBounds:
+    """The two bounds, with the true times if the state space is small enough."""
     relaxation = mixing = None
     with suppress(TooLargeError, BudgetError):
         chain = exact_chain(problem, dynamics, most=TRUE_VALUE_STATES)
         relaxation = log(1 / matrix_gap(chain.random_step()))
-        steps = Distances(chain).steps_until(0.25, 5 * SECOND)
+        steps = DistanceCurve(chain).steps_until(0.25, 5 * SECOND)
         mixing = log(steps) if steps else -inf
     return TimeBounds(
         Bound("ln relaxation time", relaxation, "≤", log_relaxation),

@@ -1,4 +1,4 @@
-"""The sparse transition matrix of each dynamics.
+"""The sparse transition matrix of each dynamics, on the listed colorings of a small graph.
 
 Every update is a symmetric matrix, so every dynamics keeps the uniform law.
 """
@@ -11,21 +11,15 @@ from typing import Any, Unpack
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from kempe.chains.blocks import Blocks
 from kempe.chains.chain import check_dynamics
 from kempe.chains.layout import scan_order
 from kempe.errors import InputError
 from kempe.kernels.theory import enumeration
 from kempe.model.arrays import arrays_of
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Problem
-from kempe.theory.states import (
-    MAX_STATES,
-    StateSpace,
-    check_size,
-    enumerate_states,
-    problem_of,
-    vertex_positions,
-)
+from kempe.theory.inputs import ListKeywords, check_size, problem_of, vertex_positions
+from kempe.theory.states import MAX_STATES, StateSpace, enumerate_states
 from kempe.typing import Array
 
 MAX_ENTRIES = 200_000_000
@@ -34,48 +28,46 @@ VertexSets = Iterable[Iterable[Any]] | None
 
 
 def block_update(space: StateSpace, block: Array) -> csr_array:
-    """Redraw the colors at these positions uniformly, given all the others."""
-    return _redrawn(*_agreeing_outside(space, block))
-
-
-def _redrawn(together: csr_array, sizes: Array) -> csr_array:
-    together.data /= np.repeat(sizes, sizes)
-    return together
+    """The matrix of the heat-bath update of the vertices at these positions, given all others."""
+    groups = space.groups(np.setdiff1d(np.arange(space.problem.n), block)).astype(np.int32)
+    sizes = np.bincount(groups)[groups]
+    check_size("matrix entries", sizes.sum(), MAX_ENTRIES)
+    # Row g of the transpose is the uniform law on the states of group g.
+    members = csr_array((1 / sizes, groups, np.arange(len(space) + 1, dtype=np.int32)))
+    return members.T.tocsr()[groups]
 
 
 def _cluster_update(space: StateSpace) -> csr_array:
-    """A uniform draw among the states that differ only by swaps of two colors' Kempe chains."""
+    """Draw two colors, and swap each of their Kempe chains with probability 1/2.
+
+    That is a uniform draw among the states that are equal once the two colors are merged.
+    """
     problem, total = space.problem, csr_array((len(space), len(space)))
     pairs = problem.q * (problem.q - 1) // 2
     check_size("pairs of colors × colorings", pairs * (space.array.size + 10_000), MAX_ENTRIES)
     for first, second in combinations(range(problem.q), 2):
         merged = StateSpace(problem, np.where(space.array == second, first, space.array))
-        total += _redrawn(*_agreeing_outside(merged, np.empty(0, int)))
+        total += block_update(merged, np.empty(0, int))
         check_size("matrix entries", total.nnz, MAX_ENTRIES)
     return total / pairs if pairs else eye_array(len(space), format="csr")
 
 
-def _agreeing_outside(space: StateSpace, block: Array) -> tuple[csr_array, Array]:
-    groups = space.groups(np.setdiff1d(np.arange(space.problem.n), block)).astype(np.int32)
-    sizes = np.bincount(groups)[groups]
-    check_size("matrix entries", sizes.sum(), MAX_ENTRIES)
-    member = csr_array((np.ones(len(space)), groups, np.arange(len(space) + 1, dtype=np.int32)))
-    return member.T.tocsr()[groups], sizes
-
-
-def _metropolis_update(space: StateSpace, vertex: int) -> csr_array:
-    together, sizes = _agreeing_outside(space, np.array([vertex]))
-    choices = space.problem.list_sizes[vertex]
-    return together / choices + diags_array(1 - sizes / choices, format="csr")
+def _metropolis_update(space: StateSpace, site: Array) -> csr_array:
+    """A color from the vertex's list is accepted if it is free, and is then uniform among those."""
+    heat_bath = block_update(space, site)
+    accepted = np.diff(heat_bath.indptr) / space.problem.list_sizes[site]
+    return diags_array(accepted) @ heat_bath + diags_array(1 - accepted, format="csr")
 
 
 def _kempe_update(space: StateSpace, vertex: int, always_swap: bool) -> csr_array:
+    """Draw a color, and swap its Kempe chain C at the vertex: always, or with chance 1/|C|."""
     problem, graph, count, q = space.problem, space.problem.graph, len(space), space.problem.q
     check_size("matrix entries", count * q, MAX_ENTRIES)
     states = np.arange(count, dtype=np.int32)
-    targets, sizes = np.repeat(states, q).reshape(count, q), np.zeros((count, q), np.int32)
+    targets, sizes = moves = np.zeros((2, count, q), np.int32)
+    targets[:] = states[:, None]
     scratch = np.empty(graph.n, problem.dtype), np.empty(graph.n, np.uint32)
-    enumeration.kempe_targets(arrays_of(problem), space.array, vertex, *scratch, targets, sizes)
+    enumeration.kempe_targets(arrays_of(problem), space.array, vertex, scratch, moves)
     chances = (sizes > 0) / (q if always_swap else q * np.maximum(sizes, 1.0))
     chances[states, space.array[:, vertex]] = 1 - chances.sum(axis=1)
     rows = np.arange(0, count * q + 1, q, dtype=np.int32)
@@ -87,7 +79,7 @@ def _kempe_update(space: StateSpace, vertex: int, always_swap: bool) -> csr_arra
 
 @dataclass(frozen=True, eq=False)
 class ExactChain:
-    """A dynamics on a listed state space. `sites` holds the positions that each update is at."""
+    """A dynamics on a listed state space. `sites` has the vertices' positions for each update."""
 
     space: StateSpace
     dynamics: str
@@ -103,7 +95,7 @@ class ExactChain:
             elif self.dynamics == "cluster":
                 update = _cluster_update(self.space)
             elif self.dynamics == "metropolis":
-                update = _metropolis_update(self.space, int(site[0]))
+                update = _metropolis_update(self.space, site)
             else:
                 update = _kempe_update(self.space, int(site[0]), self.dynamics == "wsk")
             entries += update.nnz
@@ -111,26 +103,24 @@ class ExactChain:
             yield update
 
     def random_step(self) -> csr_array:
-        """The matrix of one update at a uniform site."""
+        """The matrix of one step of a random scan, which is the mean of the updates."""
         updates = self.updates()
         total = sum(updates, next(updates))
         total.data /= len(self.sites)
         return total
 
     def sweep(self) -> csr_array:
-        """The matrix of all the updates in order."""
+        """The matrix of one sweep of a systematic scan, which is the updates' product."""
         total = eye_array(len(self.space), format="csr")
         for update in self.updates():
-            products = np.bincount(total.indices, minlength=len(self.space)) @ np.diff(
-                update.indptr
-            )
+            products = np.diff(update.indptr)[total.indices].sum()
             check_size("matrix entries", min(products, len(self.space) ** 2), MAX_ENTRIES)
             total = total @ update
         return total
 
 
-def check_rule(problem: Problem, dynamics: str, scan: str, blocks: VertexSets) -> None:
-    """Refuse a description that is not of a chain."""
+def check_chain(problem: Problem, dynamics: str, scan: str, blocks: VertexSets) -> None:
+    """Refuse a dynamics, scan and blocks that do not define a chain on this problem."""
     check_dynamics(dynamics, scan, blocks is not None)
     if problem.n == 0:
         raise InputError("a chain needs a graph with at least one vertex")
@@ -146,24 +136,22 @@ def exact_chain(
     order: Iterable[Any] | None = None,
     most: int = MAX_STATES,
 ) -> ExactChain:
-    """Validate the user's description of a chain, and list its states: `most` at most."""
-    check_rule(problem, dynamics, scan, blocks)
+    """Validate the user's description of a chain, and list its states, up to `most` of them."""
+    check_chain(problem, dynamics, scan, blocks)
     if order is not None and (scan != "systematic" or dynamics in ("block", "cluster")):
         raise InputError("order is for a systematic scan of vertices; blocks keep their own order")
     space = enumerate_states(problem, most)
     if blocks is not None:
-        sites = [vertex_positions(problem, block, "blocks") for block in blocks]
+        sites = [vertex_positions(problem.graph, block, "blocks") for block in blocks]
         if not sites:
             raise InputError("blocks is empty")
     elif dynamics == "cluster":
         sites = [np.arange(problem.n)]
     elif dynamics == "block":
-        from kempe.chains import blocks as default
-
-        found = default.Blocks(problem)
+        found = Blocks(problem)
         sites = [found.vertices(block) for block in range(len(found))]
     elif order is not None:
-        positions = vertex_positions(problem, order, "order")
+        positions = vertex_positions(problem.graph, order, "order")
         if not np.array_equal(np.sort(positions), np.arange(problem.n)):
             raise InputError("order must name every vertex once")
         sites = list(positions[:, None])
@@ -180,11 +168,12 @@ def transition_matrix(
     scan: str = "random",
     blocks: VertexSets = None,
     order: Iterable[Any] | None = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> csr_array:
-    """The matrix of one step of a random scan, or of one whole sweep of a systematic scan.
+    """The transition matrix of one step of a random scan, or one sweep of a systematic scan.
 
-    Rows and columns follow `state_space`, whose limits hold, with 2·10⁸ entries at most.
+    Rows and columns are the colorings of `state_space`, whose limits hold. The matrix may have
+    2·10⁸ entries.
 
     Parameters
     ----------

@@ -1,17 +1,21 @@
-"""Coupling independence: the Wasserstein distance that a change of one pinned color makes."""
+"""Coupling independence: the Wasserstein distance that a change of one vertex's color makes.
+
+See Definition 1.3 of the random-graph paper.
+"""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Unpack
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment, linprog
 from scipy.sparse import eye_array, kron, vstack
 
-from kempe.model.keywords import Model
 from kempe.model.problem import Colors
-from kempe.theory.pinnings import Law, Pinning, law_of
-from kempe.theory.states import StateSpace, check_size, problem_of
+from kempe.theory.inputs import ListKeywords, check_size, problem_of
+from kempe.theory.pinnings import MarginalLaw, Pinning, law_of
+from kempe.theory.states import StateSpace
 from kempe.typing import Array
 
 MAX_PAIRS = 500_000
@@ -42,11 +46,17 @@ def hamming(left: Array, right: Array) -> Array:
     return distances
 
 
-class Transport:
-    """Moving the uniform law on some rows to that on others, at the cost of Hamming distance."""
+class TransportProblem:
+    """Optimal transport, at the cost of Hamming distance, between two uniform laws.
 
-    def __init__(self, law: Law, left: Array, right: Array, column: int, others: Array) -> None:
-        # `others` numbers the rows by all but the pinned column. Common mass need not move.
+    They are on the states `left` and `right`, which differ in the pinned `column`. `others` numbers
+    all states by their other columns.
+    """
+
+    def __init__(
+        self, law: MarginalLaw, left: Array, right: Array, column: int, others: Array
+    ) -> None:
+        # Mass that both laws share need not move.
         _, first, state = np.unique(
             others[np.concatenate([left, right])], return_index=True, return_inverse=True
         )
@@ -58,16 +68,17 @@ class Transport:
         self._unit, self._equal = left.size * right.size, left.size == right.size
 
     def bounds(self) -> tuple[float, float]:
-        """The sum of the marginals' distances, and the cost of moving the rest independently."""
+        """A lower and an upper bound on `distance`.
+
+        They are the sum of the marginals' distances, and the cost of an independent coupling.
+        """
         total, indicators = self._supply.sum(), self._law.indicators
         if total == 0:
             return 1.0, 1.0
         given = np.einsum("i,ivc->vc", self._supply, indicators[self._sources])
         taken = np.einsum("i,ivc->vc", self._demand, indicators[self._sinks])
-        lower, upper = (
-            abs(given - taken).sum(axis=1) / 2,
-            total - (given * taken).sum(axis=1) / total,
-        )
+        lower = abs(given - taken).sum(axis=1) / 2
+        upper = total - (given * taken).sum(axis=1) / total
         lower[self._column] = upper[self._column] = self._unit
         return float(lower.sum() / self._unit), float(upper.sum() / self._unit)
 
@@ -79,33 +90,29 @@ class Transport:
         return pairs / limit
 
     def distance(self) -> float:
-        """W₁, counting the pinned vertex."""
+        """The Wasserstein distance, counting the pinned vertex, by a linear program."""
         if self._sources.size == 0:
             return 1.0
         self.check()
         costs = hamming(self._law.array[self._sources], self._law.array[self._sinks]) - 1
         if self._equal:
-            return 1 + float(
-                costs[linear_sum_assignment(costs)].sum() * self._supply[0] / self._unit
-            )
+            cost = costs[linear_sum_assignment(costs)].sum() * self._supply[0]
+            return 1 + float(cost / self._unit)
         sources, sinks = costs.shape
-        sums = vstack(
-            [
-                kron(eye_array(sources), np.ones((1, sinks))),
-                kron(np.ones((1, sources)), eye_array(sinks)),
-            ]
-        )
+        sent = kron(eye_array(sources), np.ones((1, sinks)))
+        sums = vstack([sent, kron(np.ones((1, sources)), eye_array(sinks))])
         masses = np.concatenate([self._supply, self._demand])
         result = linprog(costs.ravel(), A_eq=sums, b_eq=masses, options={"presolve": False})
         return 1 + float(result.fun / self._unit)
 
 
 def other_columns(space: StateSpace, column: int) -> Array:
-    """Number the states by their colors everywhere else."""
+    """Number the states by their colors at all vertices but one."""
     return space.groups(other for other in range(space.problem.n) if other != column)
 
 
-def _changes(law: Law, worst: bool) -> Iterator[tuple[Pinning, Array, int, int, int]]:
+def _changes(law: MarginalLaw, worst: bool) -> Iterator[tuple[Pinning, Array, int, int, int]]:
+    """Each pinning and its rows, with each free column and two of its colors, up to renaming."""
     for pinning, rows in law.pinnings(worst):
         for column in range(law.vertices.size):
             if column not in pinning:
@@ -115,26 +122,24 @@ def _changes(law: Law, worst: bool) -> Iterator[tuple[Pinning, Array, int, int, 
                             yield pinning, rows, column, a, b
 
 
-def largest_distance(law: Law, worst: bool) -> CouplingIndependence:
-    """The coupling independence of a uniform law, unpinned or under the worst pinning."""
-    changes = []
-    for change in _changes(law, worst):
-        changes.append(change)
-        check_size("pairs of pinnings", len(changes), MAX_CHANGES)
+def largest_distance(law: MarginalLaw, worst: bool) -> CouplingIndependence:
+    """The coupling independence of a uniform law, unpinned or under the worst pinning.
+
+    A linear program is solved only where its upper bound exceeds the largest distance so far.
+    """
+    changes = list(islice(_changes(law, worst), MAX_CHANGES + 1))
+    check_size("pairs of pinnings", len(changes), MAX_CHANGES)
     others = [other_columns(law.support, column) for column in range(law.vertices.size)]
 
-    def transport(number: int) -> Transport:
+    def transport(number: int) -> TransportProblem:
         _, rows, column, a, b = changes[number]
         colors = law.array[rows, column]
-        return Transport(law, rows[colors == a], rows[colors == b], column, others[column])
+        return TransportProblem(law, rows[colors == a], rows[colors == b], column, others[column])
 
     if not changes:
         return CouplingIndependence(0.0, None, None, {})
-    bounds = []
-    for number in range(len(changes)):
-        problem = transport(number)
-        bounds.append((problem.check(), *problem.bounds()))
-    shares, lower, upper = np.array(bounds).T
+    problems = map(transport, range(len(changes)))
+    shares, lower, upper = np.array([(each.check(), *each.bounds()) for each in problems]).T
     best = int(lower.round(12).argmax())
     value = float(lower[best])
     check_size("times the limit on pairs, in all", shares[upper > value].sum(), MAX_SHARES)
@@ -149,14 +154,17 @@ def largest_distance(law: Law, worst: bool) -> CouplingIndependence:
 
 
 def coupling_independence(
-    graph: Any, colors: Colors, *, worst: bool = False, **model: Unpack[Model]
+    graph: Any, colors: Colors, *, worst: bool = False, **model: Unpack[ListKeywords]
 ) -> CouplingIndependence:
-    """The largest W₁ between the laws with one vertex at two colors, given `fixed`.
+    """The most vertices that a change of one vertex's color must change, on average.
 
-    The cost is Hamming distance, that vertex included. With `worst`, all further pinnings count,
-    as in Definition 1.3. Limits: as `spectral_independence`, and once common mass is set aside,
-    500,000 pairs of colorings to couple, or 1.6·10⁷ where the two colors are equally likely,
-    and 20 times that in all.
+    That is the largest Wasserstein distance, under Hamming distance, between the uniform laws with
+    one vertex fixed to each of two colors. That vertex counts too. With `worst`, it is the largest
+    under any pinning of further vertices, as in Definition 1.3 of the random-graph paper.
+
+    The limits are those of `spectral_independence`, and on the pairs of colorings to couple once
+    the mass that both laws share is set aside: 500,000, or 1.6·10⁷ where the two colors are equally
+    likely, and 20 times that in all.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Strong spatial mixing and total influence decay on trees.
+"""Strong spatial mixing and the decay of total influence on trees, by belief propagation.
 
 They are compared with Proposition 4.3 of the random-graph paper.
 """
@@ -13,14 +13,13 @@ import numpy as np
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError, NoColoringError
-from kempe.kernels.theory.trees import spread_difference, subtree_marginals
-from kempe.model.keywords import Model
+from kempe.kernels.theory.trees import propagate_difference, subtree_marginals
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
+from kempe.theory.inputs import ListKeywords, check_size, problem_of, vertex_positions
 from kempe.theory.neighborhoods import SearchTree, rooted
-from kempe.theory.states import check_size, problem_of, vertex_positions
 from kempe.typing import Array
 
 MAX_CELLS = 50_000_000
@@ -28,8 +27,11 @@ MAX_PASSED_CELLS = 500_000_000
 MAX_MARGINAL_CELLS = 5_000_000
 
 
-def _proposition(problem: Problem) -> tuple[float, float, float]:
-    """C_SSM, C_TID and the rate, for the least Δ that Lemma A.1 allows. Infinite if none does."""
+def _decay_constants(problem: Problem) -> tuple[float, float, float]:
+    """Proposition 4.3's constants for spatial mixing and for total influence, and its rate.
+
+    They are for the least degree bound Δ that Lemma A.1 allows, and infinite if it allows none.
+    """
     q, free = problem.q, problem.list_sizes > 1
     slack = int((problem.list_sizes - problem.graph.degrees)[free].min(initial=q))
     degree = max(q - slack, q // 2 + 1)
@@ -42,12 +44,14 @@ def _proposition(problem: Problem) -> tuple[float, float, float]:
 
 
 def _rooted_lists(problem: Problem, root: Any) -> tuple[SearchTree, Array]:
+    """The rooted tree, and each node's list as a row of booleans, in the tree's order."""
     check_size("for vertices × colors", problem.n * problem.q, MAX_CELLS)
     tree = rooted(problem.graph, root)
     return tree, problem.allowed()[tree.order]
 
 
 def _log_marginals(tree: SearchTree, allowed: Array) -> Array:
+    """The logarithm of each color's chance at each node, within that node's subtree."""
     logs = np.where(allowed, 0.0, -np.inf)
     if not subtree_marginals(tree.parent, logs):
         raise NoColoringError("no proper coloring of the tree agrees with the lists and pinnings")
@@ -55,13 +59,17 @@ def _log_marginals(tree: SearchTree, allowed: Array) -> Array:
 
 
 def total_influence(
-    tree: Any, colors: Colors, root: Any, **model: Unpack[Model]
+    tree: Any, colors: Colors, root: Any, **model: Unpack[ListKeywords]
 ) -> dict[int, Bound]:
-    """For each distance: the sum over that sphere of the TV between two colors at the root.
+    """How far a change of the root's color shifts the marginals at each distance in a tree.
 
-    It is the largest over the pairs of colors (Definition 4.2), given `fixed`. The bound is
-    infinite where Proposition 4.3 does not apply: it needs q = (1 + η)Δ with η < 1 and Δ ≥ 7/η², so
-    q ≥ 17. Limits: 5·10⁷ for vertices × colors, and ten times that over the pairs of unlike colors.
+    The total influence at a distance is the sum, over the vertices there, of the total-variation
+    distance between their marginals under two colors of the root, for the worst two (Definition 4.2
+    of the random-graph paper). Proposition 4.3 bounds it if q = (1 + η)Δ for a degree bound Δ, with
+    η < 1 and Δ ≥ 7/η², which needs q ≥ 17. Otherwise the bound is infinite.
+
+    Limits: 5·10⁷ for vertices × colors, and ten times that over all pairs of colors that the lists
+    tell apart.
 
     Parameters
     ----------
@@ -98,10 +106,10 @@ def total_influence(
     for a, b in pairs:
         difference[0] = 0
         difference[0, [a, b]] = 1, -1
-        spread_difference(found.parent, logs, difference)
+        propagate_difference(found.parent, logs, difference)
         distances = np.abs(difference, out=difference).sum(axis=1) / 2
         largest = np.maximum(largest, np.bincount(found.depth, distances))
-    _, constant, rate = _proposition(problem)
+    _, constant, rate = _decay_constants(problem)
     return {
         distance: Bound("total influence", value, "≤", constant * rate**distance)
         for distance, value in enumerate(largest[1:].tolist(), 1)
@@ -115,13 +123,16 @@ def spatial_mixing(
     distance: int,
     *,
     boundaries: Iterable[Mapping[Any, Any]] | None = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> Bound:
-    """The largest |P(root has c | σ) / P(root has c | τ) − 1| over colorings σ, τ of a sphere.
+    """How far the colors at some distance in a tree can change the root's marginal.
 
-    That is Definition 4.1, given `fixed`. All colorings of the sphere are tried, which is refused
-    past 5·10⁶ / q distinct marginals at a vertex; on a larger tree, name some `boundaries`.
-    The bound is as in `total_influence`. It starts at distance 2: at 1 the ratio is infinite.
+    The value is the largest |P(root has c | σ) / P(root has c | τ) − 1| over the colors c and the
+    colorings σ and τ of the vertices at that distance: strong spatial mixing, Definition 4.1 of the
+    random-graph paper. The bound has the conditions of `total_influence`.
+
+    All those colorings are tried, which is refused past 5·10⁶ / q distinct marginals at a vertex.
+    On a larger tree, name some `boundaries`.
 
     Parameters
     ----------
@@ -132,9 +143,9 @@ def spatial_mixing(
     root : hashable
         The vertex at the root.
     distance : int
-        The radius of the sphere, in edges.
+        The distance of the boundary from the root, at least 2: at 1 the ratio is infinite.
     boundaries : iterable of mappings, optional
-        The colorings of the sphere to compare. The default is all.
+        The colorings of the boundary to compare. The default is all.
     **model
         `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
 
@@ -162,16 +173,17 @@ def spatial_mixing(
     roots = roots[:, roots.max(axis=0) > -np.inf]
     with np.errstate(over="ignore"):
         value = float(np.expm1(np.ptp(roots, axis=0).max()))
-    constant, _, rate = _proposition(problem)
+    constant, _, rate = _decay_constants(problem)
     return Bound("ratio − 1", value, "≤", constant * rate**distance)
 
 
 def _pinned(
     problem: Problem, tree: SearchTree, allowed: Array, boundary: Mapping[Any, Any], distance: int
 ) -> Array:
+    """The lists `allowed`, with the user's boundary vertices fixed to their colors."""
     if not isinstance(boundary, Mapping):
         raise InputError(f"each of boundaries must map vertices to colors, not be {boundary!r}")
-    places = np.argsort(tree.order)[vertex_positions(problem, boundary, "boundaries")]
+    places = np.argsort(tree.order)[vertex_positions(problem.graph, boundary, "boundaries")]
     for place in places[tree.depth[places] < distance][:1]:
         vertex = problem.graph.nodes[int(tree.order[place])]
         raise InputError(f"boundaries: vertex {vertex!r} is nearer to the root than {distance}")
@@ -209,7 +221,7 @@ def _all_root_marginals(tree: SearchTree, allowed: Array, logs: Array, distance:
 
 @dataclass(frozen=True)
 class DecayParameters:
-    """κ, ρ, R and r of Corollary 4.4, and its inequality (1)."""
+    """The constants κ and ρ and the distances R and r of Corollary 4.4, and its inequality (1)."""
 
     kappa: float
     rho: float
@@ -219,7 +231,11 @@ class DecayParameters:
 
 
 def decay_parameters(d: float, eta: float = 0.5) -> DecayParameters:
-    """The radii that the proof of Corollary 4.4 picks. They are far beyond any real graph.
+    """The constants that the random-graph paper picks to make its recursive coupling contract.
+
+    They come from the proof of Corollary 4.4: the decay rates κ and ρ, the `radius` R of
+    `one_disagreement_coupling`, and the `reach` r within which a high degree makes a vertex bad.
+    Both distances are far beyond the diameter of any real random graph.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Removing one vertex: good pairs of colors, and the intermediate chain.
+"""How much one more vertex can slow the Metropolis chain, with each step of the proof.
 
 See Lemmas 1 and 5 to 7 of the chordal-graph paper.
 """
@@ -11,15 +11,12 @@ import numpy as np
 
 from kempe.arguments import number_between
 from kempe.errors import InputError
-from kempe.kernels.colorsets import ONE
-from kempe.model.keywords import Model
-from kempe.model.lists import full_list
 from kempe.model.problem import Colors, Problem
-from kempe.theory.bound import Bound, require_slack
+from kempe.theory.bound import Bound
 from kempe.theory.counting_bounds import exact_alpha, without_vertex
+from kempe.theory.inputs import ListKeywords, check_size, problem_of, require_slack, vertex_position
 from kempe.theory.partitions import Projection, project_on_vertex
 from kempe.theory.spectrum import matrix_gap
-from kempe.theory.states import check_size, problem_of, vertex_positions
 from kempe.theory.transitions import exact_chain
 from kempe.typing import Array
 
@@ -28,10 +25,11 @@ MAX_COLORS = 2000
 
 @dataclass(frozen=True, eq=False)
 class GoodPairs:
-    """`good[i, j]` says whether `projection.parts` i and j form a good pair.
+    """The objects of the proof of Lemma 1, for the `projection` on one vertex's color.
 
-    `intermediate` draws a color from the projection's stationary law, and takes it if the pair is
-    good. `bounds` holds each step of the proof of Lemma 1, under the paper's name for it.
+    `good[i, j]` says whether the colors `projection.parts[i]` and `[j]` form a good pair. The chain
+    `intermediate` draws a color from the projection's stationary law, and moves there if the pair
+    is good. `bounds` holds each step of the proof, under the paper's name for it.
     """
 
     projection: Projection = field(repr=False)
@@ -41,7 +39,7 @@ class GoodPairs:
 
 
 def log_removal_constant(alpha: int) -> float:
-    """ln C of Lemma 1."""
+    """ln C for C = 2^(8α²), the most by which one vertex multiplies the relaxation time."""
     return 8 * alpha**2 * log(2)
 
 
@@ -51,12 +49,16 @@ def good_pairs(
     vertex: Any,
     *,
     threshold: float | None = None,
-    **model: Unpack[Model],
+    **model: Unpack[ListKeywords],
 ) -> GoodPairs:
-    """Follow the proof of Lemma 1 at `vertex`, for the Metropolis chain and lists of degree + 2.
+    """Check each step of the proof that a vertex slows the Metropolis chain by a bounded factor.
 
-    Two colors are a good pair if P̄[c → c′]/π̄(c′) ≥ K/n. The paper's K = 2^(−6α²)/α makes every
-    pair good on a small graph; `threshold` sets another, for which Claim 2 and Lemma 7 are not
+    This is Lemma 1 of the chordal-graph paper, for lists of degree + 2 colors. It projects the
+    chain on the vertex's color, as `vertex_projection` does. Two colors c and c′ form a good pair
+    if the projection moves from c to c′ with at least K/n times the stationary chance of c′.
+
+    The paper's K = 2^(−6α²)/α, with α = 24·max(1, chromatic number − 1), makes every pair good on a
+    small graph. `threshold` sets another K, for which the bounds of Claim 2 and Lemma 7 are not
     promised, and are left out. The limits are those of `transition_matrix`, and 2,000 colors.
 
     Parameters
@@ -83,16 +85,16 @@ def good_pairs(
     intermediate gap = 1 ≥ 0.1667
     """
     problem = problem_of(graph, colors, **model)
-    (position,) = vertex_positions(problem, [vertex], "vertex")
+    position = vertex_position(problem.graph, vertex)
     if problem.n < 2:
         raise InputError("Lemma 1 needs at least two vertices")
     require_slack(problem, 2, "Lemma 1")
     check_size("colors", problem.q, MAX_COLORS)
-    log_k = None if threshold is None else log(number_between("threshold", threshold))
     cut = project_on_vertex(exact_chain(problem, "metropolis"), position)
     alpha, log_n = exact_alpha(problem), log(problem.n)
-    if log_k is None:
-        log_k = -6 * alpha**2 * log(2) - log(alpha)
+    log_k = -6 * alpha**2 * log(2) - log(alpha)
+    if threshold is not None:
+        log_k = log(number_between("threshold", threshold))
 
     rates = cut.matrix.toarray() / cut.stationary
     with np.errstate(divide="ignore"):
@@ -106,21 +108,15 @@ def good_pairs(
 
     log_gap, log_inner = log(cut.projection_gap), log(inner) if inner else -inf
     pinned = _pinned_gaps(problem, position)
-    growth = log(pinned.min() / cut.gap.value)
+    growth, ratio = log(pinned.min() / cut.gap.value), float((cut.restriction_gaps / pinned).min())
+    log_c = log_removal_constant(alpha)
     bounds = {
-        "Remark 1": Bound(
-            "restriction gap / gap of G − v",
-            float((cut.restriction_gaps / pinned).min()),
-            "≥",
-            1 / 4,
-        ),
+        "Remark 1": Bound("restriction gap / gap of G − v", ratio, "≥", 1 / 4),
         "Claim 2": Bound("mass of the good colors", float(good_mass.min()), "≥", 2 / 3),
         "Lemma 7": Bound("intermediate gap", inner, "≥", 1 / 6),
         "Lemma 6": Bound("ln projection gap", log_gap, "≥", log_k - log_n + log_inner),
         "Lemma 5": Bound("ln projection gap", log_gap, "≥", -7 * alpha**2 * log(2) - log_n),
-        "Lemma 1": Bound(
-            "ln (relaxation time / that of G − v)", growth, "≤", log_removal_constant(alpha)
-        ),
+        "Lemma 1": Bound("ln (relaxation time / that of G − v)", growth, "≤", log_c),
     }
     if threshold is not None:
         del bounds["Claim 2"], bounds["Lemma 7"]
@@ -131,12 +127,8 @@ def _pinned_gaps(problem: Problem, vertex: int) -> Array:
     """For each color c of v, the gap on G − v once v's neighbors have lost c."""
     gaps = []
     for color in np.flatnonzero(problem.allowed()[vertex]).tolist():
-        lists = (
-            problem.lists.copy()
-            if problem.has_lists
-            else np.tile(full_list(problem.q), (problem.n, 1))
-        )
-        lists[problem.graph.neighbors(vertex), color // 64] &= ~(ONE << np.uint64(color % 64))
+        lists = problem.editable_lists()
+        lists[problem.graph.neighbors(vertex), color // 64] &= ~np.uint64(1 << color % 64)
         rest = without_vertex(problem.with_lists(lists), vertex)
         gaps.append(matrix_gap(exact_chain(rest, "metropolis").random_step()))
     return np.array(gaps)

@@ -11,12 +11,21 @@ from kempe.typing import Array
 # The weight of a walk that does not exist. It stays negative when a path's weight is added.
 NO_WALK = -100
 
+# Each vertex's cycle rank, then room for one search: a zeroed bit for each vertex, and a queue.
+BallRanks = tuple[Array, Array, Array]
+# Each vertex's weight, and the arrays `best` and `via` that `extend_walks` fills.
+Walks = tuple[Array, Array, Array]
+
 
 @kernel
-def spread(
+def breadth_first(
     indptr: Array, indices: Array, queue: Array, size: int, radius: int, depth: Array, parent: Array
 ) -> int:
-    """Search from `queue[:size]`, whose depth is 0 where all else is -1. Return the new size."""
+    """Search breadth first from `queue[:size]`, and return how many vertices were reached.
+
+    `depth` starts as 0 at those sources and -1 elsewhere. `parent[i]` becomes the place in `queue`
+    of the vertex from which `queue[i]` was reached.
+    """
     head = 0
     while head < size and depth[queue[head]] < radius:
         vertex = queue[head]
@@ -33,17 +42,13 @@ def spread(
 
 @kernel
 def ball_ranks(
-    indptr: Array,
-    indices: Array,
-    centers: Array,
-    radius: int,
-    limit: int,
-    seen: Array,
-    queue: Array,
-    ranks: Array,
+    indptr: Array, indices: Array, centers: Array, radius: int, limit: int, out: BallRanks
 ) -> tuple[int, int]:
-    """Set each center's cycle rank, capped at 2, until `limit`. Return (centers done, work)."""
-    done = work = 0
+    """Find the number of independent cycles, up to 2, in the ball around each center.
+
+    It stops once its work reaches `limit`, and returns the number of centers done and that work.
+    """
+    (ranks, seen, queue), done, work = out, 0, 0
     while done < centers.size and work < limit:
         center = centers[done]
         queue[0] = center
@@ -86,17 +91,18 @@ def ball_ranks(
 
 @inline
 def _onward(best: Array, via: Array, length: int, vertex: Word, previous: Word) -> int:
+    """The weight of the heaviest walk from `vertex` that does not begin by going to `previous`."""
     return best[length, vertex, 1 if via[length, vertex] == previous else 0]
 
 
 @kernel
-def extend_walks(
-    indptr: Array, indices: Array, weight: Array, length: int, best: Array, via: Array
-) -> None:
-    """Find the heaviest walks of `length` edges that never step straight back.
+def extend_walks(indptr: Array, indices: Array, walks: Walks, length: int) -> None:
+    """Find the heaviest non-backtracking walks of `length` edges, given the shorter ones.
 
-    `best[length, v]` has the two heaviest from v that start differently; the first goes `via`.
+    `best[length, v]` gets the weights of the two heaviest from v whose first steps differ, and
+    `via[length, v]` the first step of the heavier.
     """
+    weight, best, via = walks
     for vertex in range(weight.size):
         first = second = NO_WALK
         for slot in range(indptr[vertex], indptr[vertex + 1]):
@@ -112,18 +118,14 @@ def extend_walks(
 
 @kernel
 def find_path(
-    indptr: Array,
-    indices: Array,
-    weight: Array,
-    best: Array,
-    via: Array,
-    target: int,
-    steps: int,
-    path: Array,
-    slots: Array,
+    indptr: Array, indices: Array, walks: Walks, target: int, steps: int, stack: Array
 ) -> tuple[bool, int]:
-    """Look for a simple path of weight `target`, pruning by walks. Return (found, steps left)."""
-    last = path.size - 1
+    """Search depth first for a simple path of weight `target`, pruned by the walks' weights.
+
+    Row 0 of `stack` gets the path. Return whether one was found, and how many `steps` are left.
+    """
+    weight, best, via = walks
+    path, slots, last = stack[0], stack[1], stack.shape[1] - 1
     for start in range(weight.size):
         if best[last, start, 0] < target:
             continue

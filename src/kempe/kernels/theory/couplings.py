@@ -16,26 +16,26 @@ from kempe.typing import Array
 
 
 class CoupledCopies(NamedTuple):
-    """Two colorings, as a (2, n) array, and the key of the draws that they share."""
+    """Two colorings as a (2, n) array, the key of their shared draws, and their dynamics."""
 
     pair: Array
     key: Word
+    # For Kempe dynamics, each vertex's place in a perfect elimination order. For Glauber dynamics,
+    # the order of a systematic scan, or nothing for a random one.
+    order: Array
+    metropolis: bool
+    # Room for a Kempe chain, and for the (2, q) laws of a vertex's new color.
+    queue: Array
+    laws: Array
 
 
 @kernel
 def couple_kempe(
-    problem: ProblemArrays,
-    rank: Array,
-    queue: Array,
-    copies: CoupledCopies,
-    step: int,
-    stop: int,
-    work: int,
-    apart: int,
+    problem: ProblemArrays, copies: CoupledCopies, step: int, stop: int, work: int, apart: int
 ) -> tuple[int, int, int]:
-    """Both copies swap the chain of one (v, c), unless a neighbor of v of lower rank has c."""
+    """Both copies swap the Kempe chain of one (v, c), unless an earlier neighbor of v has c."""
     indptr, indices, q = problem.indptr, problem.indices, problem.q
-    pair, key = copies
+    pair, key, rank, _, queue, _ = copies
     n = rank.size
     while apart and step < stop and work > 0:
         vertex, color = below(key, 2 * step, n), below(key, 2 * step + 1, q)
@@ -53,9 +53,8 @@ def couple_kempe(
             _, size = swap_chain(problem, colors, vertex, color, n, queue)
             for place in range(size):
                 other = queue[place]
-                apart += (colors[other] ^ own ^ color == twin[other]) - (
-                    colors[other] == twin[other]
-                )
+                agreed = colors[other] ^ own ^ color == twin[other]
+                apart += agreed - (colors[other] == twin[other])
                 work -= 10 + indptr[other + 1] - indptr[other]
     return step, work, apart
 
@@ -64,6 +63,7 @@ def couple_kempe(
 def _fill_law(
     neighbors: Array, lists: Array, colors: Array, vertex: int, metropolis: bool, law: Array
 ) -> None:
+    """Set `law` to the distribution of the vertex's color after one update."""
     listed = 0.0
     for color in range(law.size):
         law[color] = allows(lists, vertex, color)
@@ -81,7 +81,10 @@ def _fill_law(
 
 @inline
 def _draw_maximally(own: Array, twin: Array, point: float) -> int:
-    """The color at `point`, where the mass that both laws share comes first."""
+    """The color for a uniform `point`, under the maximal coupling of two laws.
+
+    The mass that both laws share comes first, so that the same point gives both copies one color.
+    """
     last = 0
     for color in range(own.size):
         point -= min(own[color], twin[color])
@@ -99,22 +102,11 @@ def _draw_maximally(own: Array, twin: Array, point: float) -> int:
 
 @kernel
 def couple_glauber(
-    problem: ProblemArrays,
-    metropolis: bool,
-    order: Array,
-    laws: Array,
-    copies: CoupledCopies,
-    step: int,
-    stop: int,
-    work: int,
-    apart: int,
+    problem: ProblemArrays, copies: CoupledCopies, step: int, stop: int, work: int, apart: int
 ) -> tuple[int, int, int]:
-    """Both copies update one vertex, and agree on its color as often as their laws allow.
-
-    An empty `order` means a random scan. `laws` is room for (2, q) floats.
-    """
+    """Both copies update one vertex, and agree on its color as often as their laws allow."""
     indptr, indices, lists = problem.indptr, problem.indices, problem.lists
-    pair, key = copies
+    pair, key, order, metropolis, _, laws = copies
     n = pair.shape[1]
     while apart and step < stop and work > 0:
         vertex = order[step % n] if order.size else below(key, 2 * step, n)

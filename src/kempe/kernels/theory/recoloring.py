@@ -1,7 +1,8 @@
-"""A path between two colorings, built by lifting it to one more vertex at a time.
+"""A path of single-vertex moves between two colorings, built by adding one vertex at a time.
 
+The new vertex moves just before an earlier neighbor would take its color, and once more at the end.
 The moves form a circular list in time order, with move 0 as its head. Each has a tag that grows
-along the list, so that two moves compare in constant time (Dietz and Sleator's relabeling).
+along the list, so that two moves compare in constant time (Dietz and Sleator's order maintenance).
 """
 
 from typing import NamedTuple
@@ -39,11 +40,13 @@ class LiftScratch(NamedTuple):
 
 @inline
 def _gap(tags: Array, base: int, move: int) -> int:
+    """How far the tag of `move` lies after that of `base`, around the circle of tags."""
     return ((tags[move] - tags[base] - 1) & (TAGS - 1)) + 1
 
 
 @inline
 def _insert(moves: Array, tags: Array, new: int, following: int, vertex: int, color: int) -> None:
+    """Link the move number `new` before `following`, spreading out the tags if they are crowded."""
     base = moves[following, PREVIOUS]
     count, end = 1, following
     while _gap(tags, base, end) <= count * count:
@@ -85,9 +88,10 @@ def lift(
     path: LinkedPath,
     scratch: LiftScratch,
 ) -> int:
-    """Add vertices from `vertex` on until `limit`. Return the next, or -1 if `moves` is full.
+    """Add the vertices from `vertex` on to the path, until `limit` work is spent.
 
-    Each vertex has two more colors than earlier neighbors.
+    Each has two more colors than earlier neighbors. Return the next vertex to add, or -1 if the
+    path has no room for its moves.
     """
     indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
     first, moves, tags = path
@@ -130,12 +134,3 @@ def lift(
         vertex += 1
         first[vertex] = new
     return vertex
-
-
-@kernel
-def unlink(moves: Array, vertices: Array, colors: Array) -> None:
-    """Write the moves out in time order."""
-    move = 0
-    for time in range(vertices.size):
-        move = moves[move, NEXT]
-        vertices[time], colors[time] = moves[move, VERTEX], moves[move, COLOR]

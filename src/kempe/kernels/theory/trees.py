@@ -8,7 +8,10 @@ from kempe.typing import Array
 
 @kernel
 def pass_messages(parent: Array, bad: Array, cost: Array, alpha: float, message: Array) -> None:
-    """A bad node sums its children's messages; a good one takes alpha times the largest."""
+    """Fill `message`, which starts as zeros, from the leaves up.
+
+    A node's is its cost, plus the sum of its children's if it is bad, or `alpha` times the largest.
+    """
     for node in range(parent.size - 1, -1, -1):
         message[node] += cost[node]
         if node and bad[parent[node]]:
@@ -19,7 +22,7 @@ def pass_messages(parent: Array, bad: Array, cost: Array, alpha: float, message:
 
 @inline
 def _likeliest(logs: Array, node: int, skipped: int) -> tuple[int, float]:
-    """Among the colors but `skipped`: the likeliest, and the logarithm of their total."""
+    """Among a node's colors but `skipped`: the likeliest, and the log of their total chance."""
     top, peak = 0, -math.inf
     for color in range(logs.shape[1]):
         if color != skipped and logs[node, color] > peak:
@@ -33,7 +36,10 @@ def _likeliest(logs: Array, node: int, skipped: int) -> tuple[int, float]:
 
 @kernel
 def subtree_marginals(parent: Array, logs: Array) -> bool:
-    """Turn lists (0 or -inf) into each node's log-marginals in its subtree. False if none exist."""
+    """Turn `logs` into each node's log-marginals within its subtree, by belief propagation.
+
+    They start as 0 for a color in the node's list, and -inf else. Return whether a coloring exists.
+    """
     for node in range(parent.size - 1, -1, -1):
         top, total = _likeliest(logs, node, -1)
         if total == -math.inf:
@@ -50,8 +56,12 @@ def subtree_marginals(parent: Array, logs: Array) -> bool:
 
 
 @kernel
-def spread_difference(parent: Array, logs: Array, difference: Array) -> None:
-    """Carry row 0, the difference of two laws at the root, down to every node."""
+def propagate_difference(parent: Array, logs: Array, difference: Array) -> None:
+    """Fill each row of `difference` with the difference of that node's two marginal laws.
+
+    Row 0 is given: the difference of two laws for the root's color. `logs` has the subtrees'
+    marginals.
+    """
     q = logs.shape[1]
     for node in range(1, parent.size):
         above = parent[node]
