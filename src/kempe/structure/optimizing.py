@@ -10,11 +10,11 @@ import numpy as np
 
 from kempe.errors import NoColoringError
 from kempe.kernels.rng import subkey
-from kempe.kernels.structure.annealing import Objective
+from kempe.kernels.structure.annealing import Objective, Stage
 from kempe.model.factors import MAX_FINITE
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
-from kempe.structure.annealing import NO_COLOR_COSTS, energy, minimize
+from kempe.structure.annealing import NO_COLOR_COSTS, Annealer, energy, minimize
 from kempe.structure.first_coloring import search, valid_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.turns import Search, Turn, in_turns, results, within
@@ -26,6 +26,16 @@ def boltzmann_energy(problem: Problem) -> Objective:
     costs = problem.clash_costs if problem.has_soft_edges else np.zeros(1)
     couplings = np.where(costs < math.inf, costs, 0)
     return Objective(couplings, np.array([1.0, 0.0]), -problem.log_weights)
+
+
+def wandered(
+    problem: Problem, start: Array, key: np.uint64, work: float, runtime: Runtime
+) -> Array:
+    """A valid assignment, after random moves from `start` that only roughly keep the law."""
+    annealer = Annealer(problem, boltzmann_energy(problem), start, key)
+    for done in annealer.run(Stage(goal=-np.inf, chains=0.3, informed=0.0), work):
+        runtime.advance(done)
+    return annealer.state.saved
 
 
 def ground_state(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
