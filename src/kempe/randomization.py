@@ -5,7 +5,6 @@ assignment is one draw from the design. Its statistic is ranked among those of f
 gives a valid Monte Carlo p-value however the outcomes of neighbors are correlated.
 """
 
-import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -142,7 +141,7 @@ def randomization_test(
     draws = api.stream(graph, colors, size, **design)
     blocks = (batch[top : top + step] for batch in draws for top in range(0, len(batch), step))
     null = np.concatenate([of_rows(block) for block in blocks])
-    if math.isnan(observed) or np.isnan(null).any():
+    if np.isnan(observed) or np.isnan(null).any():
         raise InputError("the statistic is NaN for some assignment: it must always be a number")
     margin = _TIE * np.nan_to_num(np.median(np.abs(null)), posinf=0)
     reached = (null >= observed) | np.isclose(null, observed, rtol=_TIE, atol=margin)
@@ -172,6 +171,7 @@ def one_way_f(rows: Array, outcomes: Array) -> Array:
 
 
 def _color_positions(units: Graph, palette: Any, assignment: Any) -> Array:
+    """Each vertex's assigned color, as a position in the palette."""
     known, cells = Names("color", palette), cells_of(units, "assignment", assignment)
     positions = np.array(known.find_all(list(map(str, cells))), np.int64)
     for vertex, cell in enumerate(cells):

@@ -3,10 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from kempe import generators
+from kempe import InputError, generators
 from kempe.errors import ChecksFailedError
 from kempe.sweeps import sweep
-from kempe.sweeps.staggered import FIGURES, jackknife
+from kempe.sweeps.equilibrium import STAGGERED, jackknife
 
 
 def enumerated(rows, columns, q, beta):
@@ -28,7 +28,7 @@ def exact_figures(m, law, n):
 @pytest.mark.parametrize(("q", "beta"), [(2, 0.9), (3, 1.5), (3, np.inf)])
 def test_the_figures_match_exact_enumeration(q, beta):
     (row,) = sweep("grid:3x3", q, beta=beta, measure="staggered", sweeps=2000, threads=1).rows
-    found, widths = (np.array([row[name + end] for name in FIGURES]) for end in ("", "_error"))
+    found, widths = (np.array([row[name + end] for name in STAGGERED]) for end in ("", "_error"))
     assert (abs(found - exact_figures(*enumerated(3, 3, q, beta), 9)) < 2 * widths).all()
     warmer = exact_figures(*enumerated(3, 3, q, min(0.8 * beta, 2)), 9)
     assert (abs(found - warmer) > 2 * widths).any()
@@ -49,11 +49,17 @@ def test_a_graph_with_no_sides_or_a_run_too_short_gives_no_figure():
     assert (short["status"], short["binder"]) == ("gave up", None)
 
 
+@pytest.mark.parametrize("measure", ["energy", "staggered"])
+def test_a_run_too_short_for_any_error_is_refused(measure):
+    with pytest.raises(InputError, match="sweeps must be at least 8"):
+        sweep("torus:8x8", 2, beta=0.8, measure=measure, sweeps=7)
+
+
 def test_a_failed_condition_of_equilibrium_gives_no_figure(monkeypatch):
     def refuse(*_):
         raise ChecksFailedError("hot and cold starts disagree")
 
-    monkeypatch.setattr("kempe.sweeps.energy.accept", refuse)
+    monkeypatch.setattr("kempe.sweeps.equilibrium.checked_answer", refuse)
     (row,) = sweep("grid:3x3", 2, beta=1, measure="staggered").rows
     assert (row["reason"], row["binder"]) == ("hot and cold starts disagree", None)
 

@@ -80,7 +80,7 @@ def cycle(n: int) -> Graph:
 
 
 def complete(n: int) -> Graph:
-    """The clique on n vertices.
+    """The complete graph on n vertices, in which every two are neighbors.
 
     Parameters
     ----------
@@ -103,7 +103,7 @@ def complete(n: int) -> Graph:
 
 
 def star(leaves: int) -> Graph:
-    """Vertex 0 joined to each of the `leaves` others.
+    """The star: vertex 0 is the only neighbor of each of the other vertices, its leaves.
 
     Parameters
     ----------
@@ -126,7 +126,7 @@ def star(leaves: int) -> Graph:
 
 
 def complete_bipartite(a: int, b: int) -> Graph:
-    """K(a, b): each of the first a vertices joined to each of the last b.
+    """The complete bipartite graph K(a, b): the first a vertices are neighbors of the last b.
 
     Parameters
     ----------
@@ -152,7 +152,7 @@ def complete_bipartite(a: int, b: int) -> Graph:
 
 
 def hypercube(dimension: int) -> Graph:
-    """The numbers below 2**dimension, joined where they differ in one bit.
+    """The hypercube: the numbers below 2**dimension, neighbors if they differ in one bit.
 
     Parameters
     ----------
@@ -176,7 +176,7 @@ def hypercube(dimension: int) -> Graph:
 
 
 def grid(rows: int, columns: int, *, diagonals: bool = False) -> Graph:
-    """The cells of a rectangle, joined where they share a side or, with `diagonals`, a corner.
+    """The square lattice: the cells of a rectangle, which are neighbors if they share a side.
 
     Parameters
     ----------
@@ -236,7 +236,7 @@ def plate(wells: int = 96, *, diagonals: bool = False) -> Graph:
 
 
 def torus(rows: int, columns: int) -> Graph:
-    """The grid that wraps around both ways. Each side is at least 3.
+    """The square lattice with periodic boundaries both ways. Each side is at least 3.
 
     Parameters
     ----------
@@ -257,7 +257,7 @@ def torus(rows: int, columns: int) -> Graph:
 
 
 def triangular_torus(rows: int, columns: int) -> Graph:
-    """The torus with one diagonal in each square, so that every degree is 6.
+    """The triangular lattice with periodic boundaries: `torus` with a diagonal in each square.
 
     Parameters
     ----------
@@ -278,7 +278,7 @@ def triangular_torus(rows: int, columns: int) -> Graph:
 
 
 def rook(order: int) -> Graph:
-    """The cells of a square, joined within rows and columns.
+    """The rook's graph: the cells of a square, which are neighbors within a row or a column.
 
     Its colorings with `order` colors are the Latin squares.
 
@@ -330,12 +330,14 @@ def sudoku(box: int = 3) -> Graph:
 
 
 def _cells(rows: int, columns: int, least: int = 0) -> Array:
+    """The numbers of a grid's vertices, as a (rows, columns) array."""
     rows, columns = vertex_count("rows", rows, least), vertex_count("columns", columns, least)
     check_size(rows * columns, 0)
     return np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)
 
 
 def _touching(cells: Array, diagonals: bool) -> list[tuple[Array, Array]]:
+    """The pairs of cells that share a side or, with `diagonals`, a corner."""
     sides = [(cells[:, :-1], cells[:, 1:]), (cells[:-1], cells[1:])]
     corners = [(cells[:-1, :-1], cells[1:, 1:]), (cells[:-1, 1:], cells[1:, :-1])]
     return sides + corners if switch("diagonals", diagonals) else sides
@@ -352,6 +354,7 @@ def _laid_out(graph: Graph, grid: Grid) -> Graph:
 
 
 def _wrapped(cells: Array, *steps: tuple[int, int]) -> Graph:
+    """The periodic lattice that joins each cell to those at these (row, column) `steps`."""
     graph = _lattice(cells, *((cells, np.roll(cells, step, (0, 1))) for step in steps))
     graph.periods = np.diag(cells.shape[::-1])
     return graph

@@ -16,10 +16,11 @@ from kempe.typing import Array
 
 # A small graph with a hub can have a huge derived graph, which must be refused early.
 MAX_DERIVED_EDGES = 2 * 10**8
+_STEPS = int(SLICE / 10)
 
 
 class DerivedGraph(Graph):
-    """A graph that stands for the vertices of `base`, or for its edges, and is drawn as such."""
+    """A graph whose vertices are those of `base`, or its edges. Pictures draw `base`."""
 
     base: Graph
     of_edges: bool
@@ -34,9 +35,10 @@ class DerivedGraph(Graph):
 
 
 def line_graph(graph: Any) -> Graph:
-    """A vertex (u, v) for each edge, u being earlier in `nodes`; joined where they share an end.
+    """The line graph, whose proper colorings are the edge colorings of `graph`.
 
-    Its colorings are the edge colorings of `graph`.
+    It has a vertex (u, v) for each edge, with u earlier than v in `nodes`. Two are neighbors if
+    their edges share an end.
 
     Parameters
     ----------
@@ -74,9 +76,9 @@ def line_graph(graph: Any) -> Graph:
 
 
 def distance_graph(graph: Any, k: int) -> Graph:
-    """The same vertices, joined where their distance is at most `k`.
+    """The graph on the same vertices in which those up to `k` edges apart are neighbors.
 
-    Its colorings are the distance-k colorings of `graph`.
+    Its proper colorings are the distance-k colorings of `graph`.
 
     Parameters
     ----------
@@ -101,21 +103,17 @@ def distance_graph(graph: Any, k: int) -> Graph:
         return graph
     name = f"the distance-{k} graph"
     _check_edges(graph.max_degree * (graph.max_degree + 1) // 2, name)
-    seen_from, queue = np.full(graph.n, -1, np.int32), np.empty(graph.n, np.uint32)
     buffer = np.empty((graph.n + 2**20, 2), np.uint32)
+    arrays = np.full(graph.n, -1, np.int32), np.empty(graph.n, np.uint32), buffer
     found, source, total = [], 0, 0
     while source < graph.n:
-        source, filled = pairs_within(
-            graph.indptr, graph.indices, k, source, seen_from, queue, buffer, int(SLICE / 10)
-        )
-        total += filled
-        _check_edges(total, name)
+        source, filled = pairs_within(graph.indptr, graph.indices, k, source, _STEPS, arrays)
+        _check_edges(total := total + filled, name)
         found.append(buffer[:filled].copy())
     return DerivedGraph(graph.nodes, np.concatenate(found), graph, of_edges=False)
 
 
 def _check_edges(count: int, name: str) -> None:
     if count > MAX_DERIVED_EDGES:
-        raise InputError(
-            f"{name} would have at least {count:,} edges; the limit is {MAX_DERIVED_EDGES:,}"
-        )
+        limit = f"the limit is {MAX_DERIVED_EDGES:,}"
+        raise InputError(f"{name} would have at least {count:,} edges; {limit}")

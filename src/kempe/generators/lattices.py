@@ -42,7 +42,7 @@ def honeycomb(rows: int, columns: int, *, periodic: bool = False) -> Graph:
 
 
 def kagome(rows: int, columns: int, *, periodic: bool = False) -> Graph:
-    """Triangles that share corners, as `rows` × `columns` unit cells of three vertices.
+    """The kagome lattice of corner-sharing triangles, as unit cells of three vertices.
 
     If `periodic`, it wraps around both ways, each side is at least 3, and every degree is 4.
 
@@ -130,7 +130,7 @@ def _planar(
     bonds: Sequence[_Bond],
     periodic: bool,
 ) -> Graph:
-    """`sites` are the places of a cell's vertices, in fractions of a row and of a column."""
+    """A lattice on rhombic unit cells, whose vertices lie at `sites`, in fractions of a cell."""
     n, edges = _repeated({"rows": rows, "columns": columns}, len(sites), bonds, periodic)
     places = np.indices((rows, columns)).reshape(2, -1, 1).transpose(1, 2, 0) + np.array(sites)
     graph = Graph(n, edges, positions=places.reshape(n, 2) @ _RHOMBUS)

@@ -1,4 +1,4 @@
-"""Arrays of edges, from which the generators build their graphs."""
+"""The generators' checks of their arguments, and the arrays of edges that they build from."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,12 @@ from kempe.typing import Array
 
 
 def vertex_count(name: str, value: int, least: int = 0) -> int:
+    """The argument `name`, if it is a whole number from `least` to the limit on vertices."""
     return whole_number(name, value, least, MAX_VERTICES)
 
 
 def switch(name: str, value: bool) -> bool:
+    """The argument `name`, if it is True or False."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r}")
     return bool(value)
@@ -26,7 +28,7 @@ def check_size(vertices: int, edges: float) -> None:
 
 
 def joining(*ends: tuple[ArrayLike, ArrayLike]) -> Array:
-    """The (m, 2) edges that join each array of tails to its array of heads, broadcast."""
+    """An (m, 2) array of edges. Each of `ends` is their tails and heads, which are broadcast."""
     blocks = [np.broadcast_arrays(tails, heads) for tails, heads in ends]
     pairs = np.empty((sum(tails.size for tails, _ in blocks), 2), np.uint32)
     start = 0

@@ -27,7 +27,7 @@ _SWITCHES_AT_ONCE = 2**21
 
 
 def gnp(n: int, d: float, seed: Seed = None) -> Graph:
-    """G(n, d/n): each pair is an edge with probability d/n, so the average degree is about d.
+    """The Erdős–Rényi graph G(n, d/n): each pair is an edge with probability d/n.
 
     Parameters
     ----------
@@ -63,10 +63,10 @@ def gnp(n: int, d: float, seed: Seed = None) -> Graph:
 def regular(n: int, d: int, seed: Seed = None) -> Graph:
     """A uniformly random graph on n labeled vertices, each of degree d.
 
-    The ends of edges are paired at random. For d ≤ 3 or d ≥ n - 4 a pairing with a loop or a
-    repeat is thrown away, so the graph is exactly uniform. Otherwise the few faulty pairs are
-    paired again, and then every edge is switched with random others several times: a Markov chain
-    whose law tends to the uniform one. That length is checked against enumeration, not proved.
+    It comes from the configuration model, which pairs the ends of edges at random. For d ≤ 3 or d ≥
+    n − 4, a pairing with a loop or a repeated edge is rejected, so the graph is exactly uniform.
+    Otherwise the few faulty pairs are paired again, and a Markov chain of edge switches follows,
+    whose law tends to the uniform one. Its length is checked against enumeration, not proved.
 
     Parameters
     ----------
@@ -95,7 +95,7 @@ def regular(n: int, d: int, seed: Seed = None) -> Graph:
     sparser, rng = min(d, n - 1 - d), generator(seed)
     edges = joining(np.divmod(_simple_pairing(n, sparser, rng), n))
     if sparser > _EXACTLY_UNIFORM_DEGREE:
-        edges = _switched(edges, n, sparser, _growth_key(rng))
+        edges = _switched(edges, n, sparser, _kernel_key(rng))
     if d == sparser:
         return Graph(n, edges)
     complement = ~np.tri(n, dtype=bool)
@@ -104,9 +104,10 @@ def regular(n: int, d: int, seed: Seed = None) -> Graph:
 
 
 def barabasi_albert(n: int, k: int, seed: Seed = None) -> Graph:
-    """A graph with hubs: each new vertex is joined to k earlier ones, drawn by their degrees.
+    """The Barabási–Albert graph of preferential attachment, whose degrees follow a power law.
 
-    It starts from a star with k leaves, as NetworkX's does, and has k(n - k) edges.
+    Each new vertex is joined to k earlier ones, drawn in proportion to their degrees. It starts
+    from a star with k leaves, as NetworkX's does, and has k(n − k) edges.
 
     Parameters
     ----------
@@ -132,7 +133,7 @@ def barabasi_albert(n: int, k: int, seed: Seed = None) -> Graph:
     check_size(n, k * (n - k))
     edges = np.zeros((k * (n - k), 2), np.uint32)
     edges[:k, 1] = np.arange(1, k + 1)
-    attach_by_degree(edges.reshape(-1), k, np.zeros(n, np.uint32), _growth_key(seed))
+    attach_by_degree(edges.reshape(-1), k, np.zeros(n, np.uint32), _kernel_key(seed))
     return Graph(n, edges)
 
 
@@ -166,7 +167,7 @@ def tree(n: int, seed: Seed = None) -> Graph:
 
 
 def k_tree(n: int, k: int, seed: Seed = None) -> Graph:
-    """A clique of k vertices, then each new vertex joined to a uniformly random k-clique.
+    """A random k-tree: after a first clique, each new vertex joins a uniform clique of size k.
 
     Parameters
     ----------
@@ -217,7 +218,7 @@ def partial_k_tree(n: int, k: int, keep: float = 0.7, seed: Seed = None) -> Grap
     keep = _number_up_to("keep", keep, 1)
     earlier, sizes = _first_clique(n, k)
     rng = generator(seed)
-    grow_k_tree(earlier, _growth_key(rng))
+    grow_k_tree(earlier, _kernel_key(rng))
     edges = _edges_to(earlier, sizes)
     return Graph(n, edges if keep == 1 else edges[rng.random(len(edges)) < keep])
 
@@ -248,7 +249,7 @@ def chordal(n: int, k: int = 4, seed: Seed = None) -> Graph:
     100
     """
     earlier, sizes = _first_clique(n, k)
-    grow_chordal(earlier, sizes, _growth_key(seed))
+    grow_chordal(earlier, sizes, _kernel_key(seed))
     return Graph(n, _edges_to(earlier, sizes))
 
 
@@ -281,7 +282,7 @@ def delaunay(n: int, seed: Seed = None) -> Graph:
     return Graph(n, joining((triangles, np.roll(triangles, 1, axis=1))), positions=points)
 
 
-def _growth_key(seed: Seed) -> np.uint64:
+def _kernel_key(seed: Seed) -> np.uint64:
     # Users give a graph and its coloring the same seed, and the two must not share their bits.
     return subkey(root_key(seed), 2**62)
 
@@ -293,7 +294,7 @@ def _number_up_to(name: str, value: float, most: int) -> float:
 
 
 def _successes(trials: int, chance: float, rng: np.random.Generator) -> Array:
-    """The ascending numbers of the trials that succeed, found by skipping the failures."""
+    """The ascending indices of the successes among Bernoulli trials, from geometric gaps."""
     if chance == 1:
         return np.arange(trials)
     found, last = [np.empty(0, np.int64)], -1
@@ -356,5 +357,6 @@ def _first_clique(n: int, k: int) -> tuple[Array, Array]:
 
 
 def _edges_to(earlier: Array, sizes: Array) -> Array:
+    """The edges from each vertex v to the first `sizes[v]` vertices in its row of `earlier`."""
     tails = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
     return joining((tails, earlier[np.arange(earlier.shape[1]) < sizes[:, None]]))

@@ -1,9 +1,11 @@
 """A generator and its arguments as one word, such as `gnp:1000:10` or `grid:8x8:diagonals`."""
 
+import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import Parameter, getmembers, isfunction, signature
-from typing import NamedTuple
+from typing import Any
 
 from kempe.arguments import Seed, suggestion
 from kempe.errors import InputError
@@ -18,18 +20,11 @@ GENERATORS: dict[str, Callable[..., Graph]] = {
 }
 
 
-class Spec(NamedTuple):
-    name: str
-    # The text of each numerical argument that is given.
-    words: list[str]
-    # The keywords that are turned on, such as `periodic`.
-    switches: list[str]
-
-
 def from_spec(spec: str, seed: Seed = None) -> Graph:
-    """The graph that `name:argument:argument` names. An `x` may stand for a later colon.
+    """Make the graph that a text such as `gnp:1000:10` names, as the commands do.
 
-    A last word, `periodic` or `diagonals`, turns that keyword on. `seed` decides a random graph.
+    The text is a generator's name and its arguments, with colons between. An `x` may stand for any
+    colon but the first. A last word, `periodic` or `diagonals`, turns that keyword on.
 
     Parameters
     ----------
@@ -54,11 +49,14 @@ def from_spec(spec: str, seed: Seed = None) -> Graph:
     """
     name, words, switches = split_spec(spec)
     keywords = dict.fromkeys(switches, True) | ({"seed": seed} if is_random(spec) else {})
-    return GENERATORS[name](*(_number(word, spec) for word in words), **keywords)
+    return GENERATORS[name](*map(parse_number, words), **keywords)
 
 
-def split_spec(spec: str) -> Spec:
-    """The parts of a spec, whose name and form are checked."""
+def split_spec(spec: str) -> tuple[str, list[str], list[str]]:
+    """Split a spec into its generator's name, the text of its numbers, and its switches.
+
+    A switch is a last word that turns a keyword on, such as `periodic`. The form is checked.
+    """
     name = _name(spec)
     rest = spec.partition(":")[2]
     words = re.split("[:x×]", rest) if rest else []
@@ -67,7 +65,7 @@ def split_spec(spec: str) -> Spec:
     needed = sum(parameter.default is Parameter.empty for parameter in parameters)
     if not needed <= len(words) <= len(parameters):
         raise InputError(f"{spec!r} does not have the form {usage(name)}")
-    return Spec(name, words, switches)
+    return name, words, switches
 
 
 def is_random(spec: str) -> bool:
@@ -85,6 +83,7 @@ def usage(name: str) -> str:
 
 
 def numerical_parameters(name: str) -> list[Parameter]:
+    """A generator's parameters that a spec gives as numbers, in their order."""
     parameters = signature(GENERATORS[name]).parameters.values()
     return [p for p in parameters if p.name != "seed" and p.kind is not Parameter.KEYWORD_ONLY]
 
@@ -102,9 +101,10 @@ def _name(spec: str) -> str:
     return name
 
 
-def _number(word: str, spec: str) -> float:
-    try:
-        number = float(word)
-    except ValueError:
-        raise InputError(f"{word!r} in {spec!r} is not a number") from None
-    return int(number) if number.is_integer() else number
+def parse_number(text: str) -> Any:
+    """An int if the text's value is whole, and else a float."""
+    with suppress(ValueError):
+        # A float would round a long seed.
+        if not math.isnan(value := int(text) if text.strip().isdecimal() else float(text)):
+            return int(value) if value % 1 == 0 else value
+    raise InputError(f"{text!r} is not a number")

@@ -1,4 +1,4 @@
-"""Axes, and the paints that stand for colors."""
+"""New axes, and paints. A paint is the display color that stands for a vertex's color."""
 
 from collections.abc import Hashable, Sequence
 from importlib import import_module
@@ -61,7 +61,10 @@ def new_axes(width: float = 7.0, height: float = 5.5) -> Any:
 
 
 def distinct_paints(palette: Sequence[Hashable]) -> list[str] | None:
-    """A paint such as "#E69F00" for each color, or None if there are more than sixteen."""
+    """A paint such as "#E69F00" for each color, or None if there are more than sixteen.
+
+    If all the colors have names such as "red", they get those paints.
+    """
     distinct = [*SAFE_PAINTS.values(), *_MORE_PAINTS]
     if len(palette) > len(distinct):
         return None
@@ -81,5 +84,5 @@ def paints(palette: Sequence[Hashable], colors: Array) -> Array:
 
 
 def ink_on(paint: Array) -> str:
-    """Black or white, whichever reads better on an RGB or RGBA paint."""
+    """The color for text on an RGB or RGBA paint: black or white, by its luminance."""
     return "black" if paint[:3] @ (0.299, 0.587, 0.114) > 0.5 else "white"

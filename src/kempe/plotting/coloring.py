@@ -22,12 +22,17 @@ _MAX_LINES = 200_000
 _MAX_PIXELS = 2000
 # The degrees of width that moving part of a map across the 180th meridian must save.
 _WORTH_TURNING = 60
+_TEXT = {"ha": "center", "va": "center", "parse_math": False, "zorder": 4}
 
 
 def draw_coloring(
     graph: Graph, colors: Array, palette: Sequence[Hashable], positions: Any, axes: Any
 ) -> Any:
-    """Draw a grid as cells, a map as regions, and all else as dots and lines. Returns the axes."""
+    """Draw a grid as cells, a map as regions, and any other graph as dots and lines.
+
+    `colors` has a position in `palette` for each vertex. `positions` and `axes` may be None. The
+    axes are returned.
+    """
     of_edges = isinstance(graph, DerivedGraph) and graph.of_edges
     graph = graph.base if isinstance(graph, DerivedGraph) else graph
     regions = graph.cells if positions is None and not of_edges else None
@@ -42,23 +47,23 @@ def draw_coloring(
         _draw_in_order(axes, colors, palette)
     elif positions is not None and not of_edges and (found := as_cells(graph, positions)):
         # A well's row and column are its name already.
-        labels = range(graph.n) if found[1] is graph.cells else graph.nodes
-        _draw_cells(axes, labels, found[0], colors[found[0]], palette)
-        _name_rows_and_columns(axes, found[1])
+        cells, grid = found
+        labels = range(graph.n) if grid is graph.cells else graph.nodes
+        _draw_cells(axes, labels, cells, colors[cells], palette)
+        _name_rows_and_columns(axes, grid)
         if blocks := blocks_of(graph.attributes):
-            _outline_blocks(
-                axes, np.unique(list(map(str, blocks)), return_inverse=True)[1][found[0]]
-            )
+            _outline_blocks(axes, np.unique(list(map(str, blocks)), return_inverse=True)[1][cells])
     else:
         places = computed_positions(graph) if positions is None else positions
         _draw_network(axes, graph, places, colors, palette, of_edges)
-    _draw_key(axes, np.unique(colors), palette)
+    _draw_legend(axes, np.unique(colors), palette)
     return axes
 
 
 def _draw_cells(
     axes: Any, nodes: Sequence[Hashable], cells: Array, colors: Array, palette: Sequence[Hashable]
 ) -> None:
+    """Draw the (rows, columns) array `colors` as an image, with labels where they fit."""
     rows, columns = colors.shape
     side = max(rows, columns)
     aspect = "equal" if side <= 30 * min(rows, columns) else columns / rows / 1.5
@@ -74,11 +79,10 @@ def _draw_cells(
         colors, room = colors.ravel(), 330 / side
         labels = [nodes[vertex] for vertex in cells.ravel().tolist()]
         named = any(isinstance(label, str) for label in labels)
-        if named and _write(
-            axes, centers - (0, 0.18), labels, paints(palette, colors), room, "bold"
-        ):
+        grounds = paints(palette, colors)
+        if named and _write(axes, centers - (0, 0.18), labels, grounds, room, "bold"):
             centers += (0, 0.2)
-        _write_colors(axes, centers, colors, palette, room)
+        _write(axes, centers, [palette[color] for color in colors.tolist()], grounds, room)
 
 
 def _outline_blocks(axes: Any, blocks: Array) -> None:
@@ -102,6 +106,7 @@ def _name_rows_and_columns(axes: Any, grid: Grid) -> None:
 
 
 def _draw_regions(axes: Any, nodes: Sequence[Hashable], regions: Regions, paint: Array) -> None:
+    """Fill each region with its paint and, on a small map, write its name in its largest part."""
     import shapely
     from matplotlib.collections import PathCollection
     from matplotlib.path import Path
@@ -125,18 +130,17 @@ def _draw_regions(axes: Any, nodes: Sequence[Hashable], regions: Regions, paint:
     axes.set_aspect(1 / max(math.cos(math.radians(latitude)), 0.2))
     if points.size and len(nodes) <= _MAX_LABELED and not isinstance(nodes, range):
         scale = 400 / max(np.ptp(points, axis=0).max(), 1e-300)
-        largest = np.argsort(shapely.area(parts), kind="stable")
-        for vertex, shape in dict(
-            zip(owners[wholes][largest], parts[largest], strict=True)
-        ).items():
+        by_area = np.argsort(shapely.area(parts), kind="stable")
+        largest = dict(zip(owners[wholes][by_area], parts[by_area], strict=True))
+        for vertex, shape in largest.items():
             if shape.area > 0 and shape.is_valid:
                 radius, name = shapely.maximum_inscribed_circle(shape), shortened(nodes[vertex])
                 size = np.clip(3 * scale * radius.length / max(len(name), 2), 5, 10)
-                _text(axes, radius.coords[0], name, paint[vertex], size, "normal")
+                axes.text(*radius.coords[0], name, color=ink_on(paint[vertex]), size=size, **_TEXT)
 
 
 def _joined_at_180(parts: Array) -> Array:
-    """The polygons, with the western ones moved a turn east if that makes the map much narrower."""
+    """The polygons, with the western ones moved 360° east if the map is then much narrower."""
     import shapely
 
     wests, _, easts, _ = shapely.bounds(parts).T
@@ -160,6 +164,7 @@ def _edge_lines(graph: Graph, places: Array) -> Array:
 
 
 def _draw_in_order(axes: Any, colors: Array, palette: Sequence[Hashable]) -> None:
+    """Draw a pixel for each vertex, row by row, for a graph that is too large to lay out."""
     columns = math.isqrt(colors.size - 1) + 1
     pixels = np.zeros((-(-colors.size // columns), columns, 4), np.float32)
     pixels.reshape(-1, 4)[: colors.size] = paints(palette, colors)
@@ -169,23 +174,18 @@ def _draw_in_order(axes: Any, colors: Array, palette: Sequence[Hashable]) -> Non
 
 
 def _draw_network(
-    axes: Any,
-    graph: Graph,
-    places: Array,
-    colors: Array,
-    palette: Sequence[Hashable],
-    of_edges: bool,
+    axes: Any, graph: Graph, places: Array, colors: Array, palette: Sequence[Any], of_edges: bool
 ) -> None:
+    """Draw the vertices as dots and the edges as lines, with the paints on one or the other."""
     from matplotlib.collections import LineCollection
+    from matplotlib.transforms import offset_copy
 
     diameter = float(np.clip(100 / math.sqrt(graph.n), 1.5, 24))
     paint = paints(palette, colors)
     labeled = graph.n <= _MAX_LABELED
     if of_edges:
-        width = np.clip(30 / math.sqrt(graph.m), 0.3, 4)
-        axes.add_collection(
-            LineCollection(list(_edge_lines(graph, places)), colors=paint, lw=width)
-        )
+        width, lines = np.clip(30 / math.sqrt(graph.m), 0.3, 4), list(_edge_lines(graph, places))
+        axes.add_collection(LineCollection(lines, colors=paint, lw=width))
         diameter /= 3
     elif graph.m <= _MAX_LINES:
         # One path, broken by NaN, draws far faster than a collection.
@@ -198,34 +198,20 @@ def _draw_network(
     axes.margins(0.08 if labeled else 0.03)
     if not labeled:
         return
+    below = offset_copy(axes.transData, axes.figure, y=-diameter / 2 - 2, units="points")
+    style = _TEXT | {"va": "top", "size": 9 if graph.n <= 25 else 7, "transform": below}
+    box = {"color": "white", "alpha": 0.7, "pad": 0.3, "lw": 0}
     for label, place in zip(graph.nodes, places, strict=True):
-        axes.annotate(
-            shortened(label),
-            place,
-            xytext=(0, -diameter / 2 - 2),
-            textcoords="offset points",
-            bbox={"color": "white", "alpha": 0.7, "pad": 0.3, "lw": 0},
-            ha="center",
-            va="top",
-            fontsize=9 if graph.n <= 25 else 7,
-            parse_math=False,
-        )
+        axes.text(*place, shortened(label), bbox=box, **style)
     # Past the safe palette, paints alone do not tell colors apart.
     if len(palette) > len(SAFE_PAINTS) and not of_edges:
-        _write_colors(axes, places, colors, palette, room=diameter)
-
-
-def _write_colors(
-    axes: Any, places: Array, colors: Array, palette: Sequence[Hashable], room: float
-) -> None:
-    names = [palette[color] for color in colors.tolist()]
-    _write(axes, places, names, paints(palette, colors), room, "normal")
+        _write(axes, places, [palette[color] for color in colors.tolist()], paint, diameter)
 
 
 def _write(
-    axes: Any, places: Array, labels: list[Hashable], grounds: Array, room: float, weight: str
+    axes: Any, places: Array, labels: list[Any], grounds: Array, room: float, weight: str = "normal"
 ) -> bool:
-    """Write each label at its place if the longest fits in `room` points, and say if it does."""
+    """Write each label on its paint if the longest fits in `room` points, and say if it does."""
     names = list(map(shortened, labels))
     fitting = [min(12, 0.55 * room, 1.6 * room / max(1, len(name))) for name in names]
     if min(fitting) < 5:
@@ -233,16 +219,12 @@ def _write(
     # They share a size, unless a few long ones would make all hard to read.
     most = max(0.875 * min(fitting), 9)
     for name, place, paint, size in zip(names, places, grounds, fitting, strict=True):
-        _text(axes, place, name, paint, min(size, most), weight)
+        axes.text(*place, name, color=ink_on(paint), size=min(size, most), weight=weight, **_TEXT)
     return True
 
 
-def _text(axes: Any, place: Any, name: str, ground: Array, size: float, weight: str) -> None:
-    style = {"color": ink_on(ground), "fontsize": size, "parse_math": False, "zorder": 4}
-    axes.text(*place, name, ha="center", va="center", weight=weight, **style)
-
-
-def _draw_key(axes: Any, used: Array, palette: Sequence[Hashable]) -> None:
+def _draw_legend(axes: Any, used: Array, palette: Sequence[Hashable]) -> None:
+    """Name the paints of the `used` colors: in a legend, or on a color bar if they are many."""
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Normalize
     from matplotlib.patches import Patch

@@ -56,7 +56,7 @@ def as_cells(graph: Graph, positions: Array) -> tuple[Array, Grid] | None:
 
 
 def computed_positions(graph: Graph) -> Array:
-    """Lay out each component with edges of about unit length, and stack them on shelves."""
+    """Lay out each component with edges of about unit length, and pack the components in rows."""
     from scipy.sparse.csgraph import connected_components
 
     matrix = graph.to_scipy()
@@ -78,7 +78,7 @@ def computed_positions(graph: Graph) -> Array:
 
 
 def _shape(matrix: Any, part: Array) -> Array:
-    """Coordinates from 0 for one component, given room for its vertices."""
+    """The coordinates of one component, from 0: a circle if it is small, else a stress layout."""
     n = matrix.shape[0]
     if len(part) <= max(2, n // 1000):
         points = np.exp(2j * np.pi * np.arange(len(part)) / len(part)) * len(part) / 4
@@ -90,10 +90,10 @@ def _shape(matrix: Any, part: Array) -> Array:
 
 
 def _stress_layout(matrix: Any, most_pivots: int) -> Array:
-    """Complex points whose distances to neighbors, and to some pivots, are near the graph's.
+    """Points in the complex plane whose distances are near the graph's, by stress majorization.
 
-    It starts from classical scaling and lowers the stress. The pivots keep each step linear,
-    where NetworkX's layouts are quadratic.
+    It starts from classical multidimensional scaling. Only the distances to neighbors and to some
+    pivot vertices count, which keeps each step linear, where NetworkX's layouts are quadratic.
     """
     from scipy.sparse.csgraph import dijkstra
 
@@ -121,6 +121,7 @@ def _stress_layout(matrix: Any, most_pivots: int) -> Array:
 
 
 def _cell_labels(graph: Graph) -> Array | None:
+    """Positions from labels (row, column), if all are such and they fill a grid."""
     if not all(
         isinstance(label, tuple) and [type(part) for part in label] == [int, int]
         for label in graph.nodes

@@ -22,13 +22,9 @@ def draw_marginals(
         axes = new_axes(np.clip(3 + 0.55 * q, 5, 10), np.clip(1.5 + 0.25 * n, 3, 10))
     if not chances.size:
         return axes
+    pixels, extent = _averaged(_averaged(chances).T).T, (-0.5, q - 0.5, n - 0.5, -0.5)
     image = axes.imshow(
-        _averaged(_averaged(chances).T).T,
-        cmap="viridis",
-        vmin=0,
-        extent=(-0.5, q - 0.5, n - 0.5, -0.5),
-        aspect="auto",
-        interpolation="nearest",
+        pixels, "viridis", vmin=0, extent=extent, aspect="auto", interpolation="nearest"
     )
     axes.figure.colorbar(image, ax=axes, label="probability")
     axes.set(xlabel="color", ylabel="vertex" + " (runs of them averaged)" * (n > _MAX_PIXELS))
@@ -44,6 +40,7 @@ def draw_marginals(
 
 
 def _averaged(rows: Array) -> Array:
+    """The rows or, if they outnumber the pixels, the means of consecutive ones."""
     if len(rows) <= _MAX_PIXELS:
         return rows
     bounds = np.linspace(0, len(rows), _MAX_PIXELS + 1).astype(int)

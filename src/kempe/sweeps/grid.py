@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from typing import Any
 
 from kempe.arguments import number_between, one_of, whole_number
 from kempe.chains.chain import DYNAMICS
 from kempe.errors import InputError
-from kempe.generators.specs import numerical_parameters, split_spec
+from kempe.generators.specs import numerical_parameters, parse_number, split_spec
 from kempe.model.factors import checked_beta
 
 MAX_POINTS = 10**6
@@ -24,13 +24,19 @@ RATIO = "q_per_d"
 # The generator's arguments, then q or its ratio, beta if it is given, the seed, and for mixing the
 # dynamics.
 Point = tuple[Any, ...]
+# A row of the table, or a part of one, by column.
+Row = dict[str, Any]
 Values = int | str | Iterable[int]
 Numbers = float | str | Iterable[float]
 
 
 @dataclass(frozen=True)
 class ParameterGrid:
-    """`names` are a point's coordinates, and `axes` the values of those that vary on their own."""
+    """The points of a parameter sweep.
+
+    `names` are a point's coordinates. `axes` has the values of each, but for a generator's argument
+    that repeats the one before it.
+    """
 
     # Its name, and the word after its numbers if there is one: `cubic:periodic`.
     generator: str
@@ -40,10 +46,8 @@ class ParameterGrid:
     @property
     def points(self) -> list[Point]:
         """Every combination of the axes' values."""
-        free = list(self.axes)
-        sources: list[int] = []
-        for name in self.names:
-            sources.append(free.index(name) if name in free else sources[-1])
+        # A coordinate that has no axis of its own repeats the one before it.
+        sources = [total - 1 for total in accumulate(name in self.axes for name in self.names)]
         return [tuple(values[i] for i in sources) for values in product(*self.axes.values())]
 
     def spec(self, point: Point) -> str:
@@ -93,15 +97,6 @@ def make_grid(
     return ParameterGrid(":".join([generator, *switches]), (*names, *model), axes | model)
 
 
-def number(text: str) -> Any:
-    """An int if the text's value is whole, else a float. Raises ValueError if it is neither."""
-    if text.strip().isdecimal():
-        return int(text)
-    if math.isnan(value := float(text)):
-        raise ValueError(text)
-    return int(value) if value.is_integer() else value
-
-
 def _dynamics(given: Any) -> list[str]:
     names = re.split(r"\s*,\s*", given) if isinstance(given, str) else given
     names = list(names) if isinstance(names, Iterable) else []
@@ -121,10 +116,11 @@ def _values(name: str, given: Any, check: Callable[[str, Any], Any]) -> list[Any
     values = list(islice(given, MAX_POINTS + 1)) if isinstance(given, Iterable) else [given]
     if not 0 < len(values) <= MAX_POINTS:
         raise InputError(f"{name} must have from 1 to {MAX_POINTS:,} values")
-    return sorted({number(str(check(name, value))) for value in values})
+    return sorted({parse_number(str(check(name, value))) for value in values})
 
 
 def _numbers(name: str, text: str) -> Iterator[Any]:
+    """The values of a text such as "1,4..6,10..20..5"."""
     if re.search(r",0\d\d\b", text):
         raise InputError(f"{name}: commas part the values, so write {text!r} without grouping")
     for word in text.split(","):
@@ -137,7 +133,8 @@ def _numbers(name: str, text: str) -> Iterator[Any]:
 
 
 def _span(word: str) -> Iterator[Any]:
-    first, *rest = map(number, word.split(".."))
+    """The values of one number, of FIRST..LAST or of FIRST..LAST..STEP. Else a ValueError."""
+    first, *rest = map(parse_number, word.split(".."))
     if not rest:
         yield first
         return

@@ -1,8 +1,8 @@
 """What a parameter sweep can measure at a point: its settings, and the columns that it fills."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,67 +10,59 @@ from kempe import api
 from kempe.arguments import number_between, one_of, suggestion, whole_number
 from kempe.chains.chain import SCANS
 from kempe.errors import InputError, NoColoringError
+from kempe.generators.pairs import switch
 from kempe.methods import registry
 from kempe.model.graph import Graph
 from kempe.model.results import LEVELS
-from kempe.sweeps.energy import measure_energy, measure_entropy
-from kempe.sweeps.staggered import FIGURES as STAGGERED_FIGURES
-from kempe.sweeps.staggered import measure_staggered
+from kempe.sweeps.equilibrium import (
+    ENERGIES,
+    STAGGERED,
+    measure_energy,
+    measure_entropy,
+    measure_staggered,
+)
+from kempe.sweeps.grid import Row
 from kempe.text import scientific
 from kempe.theory.measurement import MAX_SWEEPS, measure_mixing
-
-Row = dict[str, Any]
+from kempe.theory.mixing_report import TIMES
 
 # Longer counts are rounded, even where they are exact: `log` has the precision.
 _MOST_DIGITS = 100
-_TIMES = (
-    "sweeps_to_forget",
-    "sweeps_to_mix",
-    "relaxation_time",
-    "autocorrelation_time",
-    "slowest_time",
-    "coupling_time",
-)
+# The columns that hold text. All others that a measure fills hold floats.
+TEXT_COLUMNS = ("count", "level", "counted_by")
+# The default of a setting that has a column in the table only if it is given.
+_ABSENT = object()
 
 
 @dataclass(frozen=True)
 class Measure:
-    """One kind of measurement. `run` takes a graph, q and the settings, and returns a row."""
+    """One kind of measurement. `run` takes a graph, q and the settings, and fills the `columns`."""
 
     run: Callable[..., Row]
-    # Each setting's default, and a function of its name and a value that validates it.
-    settings: dict[str, tuple[Any, Callable[[str, Any], Any]]]
-    columns: dict[str, type]
+    # The settings with their defaults. These and the columns are in the stored table's order.
+    defaults: Row
+    columns: tuple[str, ...]
     # The column that is plotted by default.
     figure: str
-    # Settings that have no default. A table has their columns only if they are given.
-    optional: dict[str, Callable[[str, Any], Any]] = field(default_factory=dict)
-    # The default, if the measure takes a list of dynamics as an axis of the grid.
-    dynamics: str | None = None
+    least_sweeps: int = 8
 
-    def validated(self, given: Mapping[str, Any]) -> Row:
+    def validated(self, given: Row) -> Row:
         """Every setting. A wrong one must stop the sweep, not fill its table with refusals."""
-        names = [*self.settings, *self.optional]
-        for name in given.keys() - names:
-            known = names + ["dynamics"] * bool(self.dynamics)
-            hint = suggestion(name, known) or f"; it has {', '.join(known)}"
+        for name in given.keys() - self.defaults.keys():
+            hint = suggestion(name, self.defaults) or f"; it has {', '.join(self.defaults)}"
             raise InputError(f"this measure has no setting {name!r}{hint}")
-        settings = {
-            name: check(name, given.get(name, default))
-            for name, (default, check) in self.settings.items()
-        }
-        for name, check in self.optional.items():
-            if given.get(name) is not None:
-                settings[name] = check(name, given[name])
-        if "log_error" in settings:
-            if "rel_error" in given:
+        settings = self.defaults | {name: x for name, x in given.items() if x is not None}
+        if given.get("log_error") is not None:
+            if given.get("rel_error") is not None:
                 raise InputError("give either rel_error or log_error")
             del settings["rel_error"]
-        return settings
+        if "sweeps" in settings:
+            whole_number("sweeps", settings["sweeps"], self.least_sweeps)
+        return {name: _CHECKS[name](name, x) for name, x in settings.items() if x is not _ABSENT}
 
 
 def color_weights(given: Any) -> dict[int, float]:
-    """From `{color: w}` or text such as "0=2,1=0.5", for colors numbered from 0."""
+    """The colors' weights, from `{color: w}` or text such as "0=2,1=0.5". Colors count from 0."""
     try:
         if isinstance(given, str):
             pairs = [word.split("=") for word in given.split(",")]
@@ -93,7 +85,7 @@ def _weights_text(name: str, value: Any) -> str:
 
 def _mixing(graph: Graph, q: int, **options: Any) -> Row:
     report = measure_mixing(graph, q, **options)
-    times = {name: getattr(report, name) for name in _TIMES}
+    times = {name: getattr(report, name) for name in TIMES}
     return {name: float(time) for name, time in times.items() if time is not None}
 
 
@@ -112,71 +104,52 @@ def _count(graph: Graph, q: int, **options: Any) -> Row:
     }
 
 
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise InputError(f"{name} must be True or False, not {value!r}")
-    return value
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(("eps", "rel_error"), partial(number_between, high=1)),
+    **dict.fromkeys(("log_error", "tolerance", "budget"), number_between),
+    **dict.fromkeys(("exact", "coupling"), switch),
+    # They are an axis of the grid, which checks them.
+    "dynamics": lambda name, value: value,
+    "scan": partial(one_of, choices=SCANS),
+    "sweeps": partial(whole_number, most=MAX_SWEEPS),
+    "chains": lambda name, value: None if value is None else whole_number(name, value, 4),
+    "require": partial(one_of, choices=LEVELS),
+    "method": lambda name, value: one_of(name, value, registry.names_for("count")),
+    "weights": _weights_text,
+}
 
 
-def _chains(name: str, value: Any) -> int | None:
-    return None if value is None else whole_number(name, value, 4)
+def _with_errors(*names: str) -> list[str]:
+    return [column for name in names for column in (name, f"{name}_error")]
 
 
-def _counting_method(name: str, value: Any) -> str:
-    return one_of(name, value, registry.names_for("count"))
-
-
-def _with_errors(*names: str) -> dict[str, type]:
-    return {column: float for name in names for column in (name, f"{name}_error")}
-
-
-_WEIGHTS: dict[str, Any] = {"weights": _weights_text}
-_ENERGY_SWEEPS: dict[str, Any] = {"sweeps": (1000, partial(whole_number, least=8, most=MAX_SWEEPS))}
-_ENERGIES = {**_with_errors("energy", "specific_heat"), "energy_time": float}
-_fraction = partial(number_between, high=1)
-_LOGS = dict.fromkeys(("log", "log_low", "log_high", "log_per_vertex"), float)
+_CHAIN = {"dynamics": "heat-bath", "scan": "systematic", "sweeps": 100, "chains": None}
+_COUNTING = {"rel_error": 0.05, "require": "estimated", "method": "auto", "budget": 1.0}
+_AVERAGING = {"sweeps": 1000, "weights": _ABSENT}
 
 MEASURES = {
+    # Exact and measured times are defined differently, so one table has only one kind.
     "mixing": Measure(
         _mixing,
-        {
-            "scan": ("systematic", partial(one_of, choices=SCANS)),
-            "sweeps": (100, partial(whole_number, least=4, most=MAX_SWEEPS)),
-            "chains": (None, _chains),
-            "eps": (0.25, _fraction),
-            # Exact and measured times are defined differently, so one table has one kind.
-            "exact": (False, _flag),
-            "coupling": (True, _flag),
-        },
-        dict.fromkeys(_TIMES, float),
+        {**_CHAIN, "eps": 0.25, "exact": False, "coupling": True, "weights": _ABSENT},
+        TIMES,
         "sweeps_to_mix",
-        _WEIGHTS,
-        dynamics="heat-bath",
+        least_sweeps=4,
     ),
     "count": Measure(
         _count,
-        {
-            "rel_error": (0.05, _fraction),
-            "require": ("estimated", partial(one_of, choices=LEVELS)),
-            "method": ("auto", _counting_method),
-            "budget": (1.0, number_between),
-        },
-        {"count": str, **_LOGS, "level": str, "counted_by": str},
+        {**_COUNTING, "log_error": _ABSENT, "weights": _ABSENT},
+        ("count", "log", "log_low", "log_high", "log_per_vertex", "level", "counted_by"),
         "log_per_vertex",
-        {"log_error": number_between, **_WEIGHTS},
     ),
-    "energy": Measure(measure_energy, _ENERGY_SWEEPS, _ENERGIES, "energy", _WEIGHTS),
+    "energy": Measure(measure_energy, _AVERAGING, (*ENERGIES, "energy_time"), "energy"),
     "staggered": Measure(
-        measure_staggered,
-        _ENERGY_SWEEPS,
-        {**_with_errors(*STAGGERED_FIGURES), "staggered_time": float},
-        "binder",
-        _WEIGHTS,
+        measure_staggered, _AVERAGING, (*_with_errors(*STAGGERED), "staggered_time"), "binder"
     ),
     "entropy": Measure(
         measure_entropy,
-        {**_ENERGY_SWEEPS, "tolerance": (1e-3, number_between), "budget": (1.0, number_between)},
-        {**_ENERGIES, **_with_errors("log_per_vertex", "entropy"), "level": str, "counted_by": str},
+        {"sweeps": 1000, "tolerance": 1e-3, "budget": 1.0},
+        (*ENERGIES, "energy_time", *_with_errors("log_per_vertex", "entropy"), *TEXT_COLUMNS[1:]),
         "entropy",
     ),
 }

@@ -9,15 +9,11 @@ from typing import Any
 
 from kempe import __version__
 from kempe.arguments import one_of
-from kempe.sweeps.grid import RATIO, ParameterGrid
-from kempe.sweeps.measures import MEASURES, Row
+from kempe.sweeps.grid import RATIO, ParameterGrid, Row
+from kempe.sweeps.measures import MEASURES, TEXT_COLUMNS
 from kempe.sweeps.store import VERSION, columns_of
 from kempe.text import counted
 
-FIGURES = {
-    name: [column for column, kind in measure.columns.items() if kind is float]
-    for name, measure in MEASURES.items()
-}
 # An axis whose values span this factor is logarithmic.
 _WIDE = 30
 _LABELS = {
@@ -104,7 +100,7 @@ class Sweep:
         paints = [paint for name, paint in SAFE_PAINTS.items() if name != "yellow"]
         styles = list(product(("-", "--", ":", "-."), paints))
         for index, (label, rows) in enumerate(series.items()):
-            _draw_series(axes, rows, x, y, label, *styles[index % len(styles)], index)
+            _draw_series(axes, rows, x, y, label, styles[index % len(styles)], index)
         for mark, meaning in (("^", "longer than the run"), ("x", "no result")):
             if any(line.get_marker() == mark for line in axes.lines):
                 axes.plot([], [], mark, color="gray", label=meaning)
@@ -127,40 +123,42 @@ def chosen_axes(grid: ParameterGrid, measure: str, x: str | None, y: str | None)
     y = y or MEASURES[measure].figure
     if "d" in grid.names and "q" in grid.names:
         parameters.append(RATIO)
-    return one_of("x", x, parameters), one_of("y", y, FIGURES[measure])
+    figures = [column for column in MEASURES[measure].columns if column not in TEXT_COLUMNS]
+    return one_of("x", x, parameters), one_of("y", y, figures)
 
 
 def _equations(row: Row, names: list[str]) -> str:
+    """Some of a row's parameters as a label, such as "q = 3, beta = 1"."""
     return ", ".join(
         row[name] if name == "dynamics" else f"{name} = {row[name]:,}" for name in names
     )
 
 
 def _draw_series(
-    axes: Any, rows: list[Row], x: str, y: str, label: str, dash: str, paint: str, index: int
+    axes: Any, rows: list[Row], x: str, y: str, label: str, style: tuple[str, str], index: int
 ) -> None:
+    """Draw the rows for one choice of the other parameters: a dot each, and the medians' line."""
+    dash, paint = style
     found: dict[float, list[float]] = {row[x]: [] for row in rows}
     for row in rows:
         if row[y] is not None:
             found[row[x]].append(row[y])
     medians = [median(values or [math.nan]) for values in found.values()]
     axes.plot(list(found), medians, dash, color=paint, label=label or None)
-    dots = [(place, value) for place, values in found.items() for value in values]
-    axes.plot([dot[0] for dot in dots], [dot[1] for dot in dots], ".", color=paint)
-    if barred := [row for row in rows if row.get(f"{y}_error")]:
-        bars = ([row[name] for row in barred] for name in (x, y, f"{y}_error"))
-        axes.errorbar(*bars, fmt="none", color=paint, linewidth=1)
-    # What has no height goes along an edge, each series in a lane of its own.
-    lane = 0.01 * (index % 8)
-    for mark, value, height in (("^", math.inf, 1 - lane), ("x", None, lane)):
+    dots = [row for row in rows if row[y] is not None and math.isfinite(row[y])]
+    errors = [row.get(f"{y}_error") or math.nan for row in dots]
+    axes.errorbar(
+        [row[x] for row in dots], [row[y] for row in dots], errors, fmt=".", color=paint, lw=1
+    )
+    # Infinite and missing values are marked along the top and bottom, at an offset for each series.
+    offset, edge = 0.01 * (index % 8), {"transform": axes.get_xaxis_transform(), "clip_on": False}
+    for mark, value, height in (("^", math.inf, 1 - offset), ("x", None, offset)):
         if places := [row[x] for row in rows if row[y] == value]:
-            edge = axes.get_xaxis_transform()
-            axes.plot(
-                places, [height] * len(places), mark, color=paint, transform=edge, clip_on=False
-            )
+            axes.plot(places, [height] * len(places), mark, color=paint, **edge)
 
 
 def _scale_axes(axes: Any, places: list[float], values: list[float | None], linear: bool) -> None:
+    """Make an axis logarithmic if its values span a wide range, unless both must be `linear`."""
     from matplotlib.ticker import MaxNLocator
 
     heights = [value for value in values if value is not None and math.isfinite(value)]

@@ -1,6 +1,6 @@
 """Making a parameter sweep's missing rows, here or on an executor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from kempe import __version__
@@ -11,10 +11,10 @@ from kempe.io.formats import FilePath
 from kempe.model.graph import Graph
 from kempe.model.problem import MAX_COLORS
 from kempe.runtime import Progress, Runtime, make_runtime
-from kempe.sweeps.grid import RATIO, Numbers, ParameterGrid, Values, make_grid, number
-from kempe.sweeps.measures import MEASURES, Row, color_weights
+from kempe.sweeps.grid import RATIO, Numbers, ParameterGrid, Row, Values, make_grid
+from kempe.sweeps.measures import MEASURES, color_weights
 from kempe.sweeps.report import Sweep
-from kempe.sweeps.store import VERSION, Store
+from kempe.sweeps.store import VERSION, SweepFile, header_of
 
 _STATUSES = {NoColoringError: "no coloring", BudgetError: "gave up", InputError: "invalid"}
 
@@ -47,7 +47,7 @@ def sweep(
     beta : float, iterable of float or str, optional
         Inverse temperatures. Without them, every edge is hard.
     q_per_d : float, iterable of float or str, optional
-        In place of `colors`: q is the nearest whole number to this multiple of the generator's d,
+        In point of `colors`: q is the nearest whole number to this multiple of the generator's d,
         or else of the graph's mean degree.
     measure : {"mixing", "count", "energy", "staggered", "entropy"}, default "mixing"
         What to measure.
@@ -75,21 +75,21 @@ def sweep(
     """
     grid, settings = checked_sweep(measure, graphs, colors, seeds, beta, q_per_d, **settings)
     runtime = make_runtime(threads, "cpu", executor, progress)
-    coordinates = [name for name in grid.names if name != "dynamics"]
-    parsers: dict[str, Any] = dict.fromkeys([*coordinates, "q"], number)
-    parsers |= {"vertices": int, "edges": int, "status": str, **MEASURES[measure].columns}
-    # Stored tables have the dynamics among the settings, although it may vary.
-    varying = {"dynamics": str} if "dynamics" in grid.names else {}
-    header = [*parsers, "reason", "generator", *varying, *settings, VERSION]
-    parsers |= {"reason": str, **varying}
     constants = {"generator": grid.generator, **settings}
-    store = None if output is None else Store(output, header, grid.names, parsers, constants)
+    header = header_of(grid, MEASURES[measure].columns, settings)
+    store = None if output is None else SweepFile(output, header, grid.names, constants)
     rows = store.tidy() if store else {}
     points = grid.points
     missing = [point for point in points if point not in rows]
     runtime.begin("sweeping", len(missing))
     tasks = [(grid.spec(point), dict(zip(grid.names, point, strict=True))) for point in missing]
-    for index, figures in _outcomes(runtime, (measure, settings), tasks):
+    outcomes: Iterator[tuple[int, Row]]
+    if executor is None:
+        outcomes = enumerate(_figures((measure, settings), task, runtime) for task in tasks)
+    else:
+        # Rows differ widely in cost, so none waits for an earlier one.
+        outcomes = runtime.as_finished(_figures, (measure, settings), tasks, lead=len(tasks))
+    for index, figures in outcomes:
         row = dict.fromkeys(header) | tasks[index][1] | figures | constants
         row[VERSION] = __version__
         rows[missing[index]] = row
@@ -111,31 +111,20 @@ def checked_sweep(
     **given: Any,
 ) -> tuple[ParameterGrid, Row]:
     """Validate the arguments of `sweep`. Return the grid, and the settings that do not vary."""
-    measured = MEASURES[one_of("measure", measure, MEASURES)]
-    dynamics = given.pop("dynamics", measured.dynamics) if measured.dynamics else None
-    return make_grid(graphs, colors, seeds, beta, q_per_d, dynamics), measured.validated(given)
-
-
-def _outcomes(
-    runtime: Runtime, job: tuple[str, Row], tasks: Sequence[tuple[str, Row]]
-) -> Iterator[tuple[int, Row]]:
-    if runtime.executor is None:
-        return enumerate(_figures(job, task, runtime) for task in tasks)
-    # Rows differ widely in cost, so none waits for an earlier one.
-    return runtime.as_finished(_figures, job, tasks, lead=len(tasks))
+    settings = MEASURES[one_of("measure", measure, MEASURES)].validated(given)
+    return make_grid(graphs, colors, seeds, beta, q_per_d, settings.pop("dynamics", None)), settings
 
 
 def _figures(job: tuple[str, Row], task: tuple[str, Row], runtime: Runtime) -> Row:
-    (measure, settings), (spec, place) = job, task
-    options = settings | {
-        name: place[name] for name in ("beta", "seed", "dynamics") if name in place
-    }
+    """Measure one point, given as its graph's spec and its coordinates. A refusal is a row too."""
+    (measure, settings), (spec, point) = job, task
+    options = settings | {name: point[name] for name in point.keys() & {"beta", "seed", "dynamics"}}
     if "weights" in options:
         options["weights"] = color_weights(options["weights"])
     row: Row = {"status": "ok"}
     try:
-        graph = from_spec(spec, place["seed"])
-        row |= {"vertices": graph.n, "edges": graph.m, "q": _color_count(place, graph)}
+        graph = from_spec(spec, point["seed"])
+        row |= {"vertices": graph.n, "edges": graph.m, "q": _color_count(point, graph)}
         return row | MEASURES[measure].run(graph, row["q"], threads=runtime.threads, **options)
     except (NoColoringError, BudgetError, InputError) as refusal:
         status = next(word for kind, word in _STATUSES.items() if isinstance(refusal, kind))
@@ -144,9 +133,10 @@ def _figures(job: tuple[str, Row], task: tuple[str, Row], runtime: Runtime) -> R
         return row | {"status": status, "reason": " ".join(str(refusal).split())}
 
 
-def _color_count(place: Row, graph: Graph) -> int:
-    if RATIO not in place:
-        return place["q"]
-    degree = place.get("d", 2 * graph.m / max(graph.n, 1))
+def _color_count(point: Row, graph: Graph) -> int:
+    """The point's q: its own, or its ratio times the degree, rounded."""
+    if RATIO not in point:
+        return point["q"]
+    degree = point.get("d", 2 * graph.m / max(graph.n, 1))
     # Halves go up, also where the product is a rounding error short of one.
-    return int(min(place[RATIO] * degree, MAX_COLORS + 1) + 0.5 + 1e-9)
+    return int(min(point[RATIO] * degree, MAX_COLORS + 1) + 0.5 + 1e-9)

@@ -3,30 +3,38 @@
 import csv
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from kempe.errors import InputError
+from kempe.generators.specs import parse_number
 from kempe.io.formats import FilePath
 from kempe.io.output.tables import write_delimited, write_table
-from kempe.sweeps.grid import Point
-from kempe.sweeps.measures import Row
+from kempe.sweeps.grid import ParameterGrid, Point, Row
+from kempe.sweeps.measures import TEXT_COLUMNS
 
 # The last column: the version of kempe that made the row.
 VERSION = "version"
 _WHOLE_VERSION = re.compile(r"\d+\.\d+\.\d+\S*")
+_SIZES = ("q", "vertices", "edges")
+
+
+def header_of(grid: ParameterGrid, figures: Iterable[str], settings: Iterable[str]) -> list[str]:
+    """The table's columns. Stored tables have the dynamics among the settings, though it varies."""
+    point = dict.fromkeys(name for name in (*grid.names, *_SIZES) if name != "dynamics")
+    dynamics = ["dynamics"] * ("dynamics" in grid.names)
+    return [*point, "status", *figures, "reason", "generator", *dynamics, *settings, VERSION]
 
 
 @dataclass(frozen=True)
-class Store:
-    """`parsers` read the columns that vary, and the `settings` are the same in every row."""
+class SweepFile:
+    """The stored table. The `coordinates` tell its rows apart, and all share the `settings`."""
 
     path: FilePath
     header: list[str]
     coordinates: tuple[str, ...]
-    parsers: Mapping[str, Callable[[str], Any]]
     settings: Row
 
     def tidy(self) -> dict[Point, Row]:
@@ -70,10 +78,7 @@ class Store:
             return None
         try:
             cells = dict(zip(self.header, next(csv.reader([line])), strict=True))
-            row = {
-                name: parse(cells[name]) if cells[name] or name in self.coordinates else None
-                for name, parse in self.parsers.items()
-            }
+            row = {name: self._value(name, cells[name]) for name in cells.keys() - self.settings}
             if not _WHOLE_VERSION.fullmatch(cells[VERSION]):
                 raise ValueError
         except (ValueError, csv.Error):
@@ -85,6 +90,13 @@ class Store:
                 made = cells[name] or None
                 raise self._refusal(f"has rows made with {name} = {made}, not {value}")
         return cells | row | self.settings
+
+    def _value(self, column: str, text: str) -> Any:
+        if not text and column not in self.coordinates:
+            return None
+        if column in (*TEXT_COLUMNS, "status", "reason", "dynamics", VERSION):
+            return text
+        return parse_number(text) if column in (*self.coordinates, *_SIZES) else float(text)
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"{self.path} {fault}, so it is left as it is: name another file")

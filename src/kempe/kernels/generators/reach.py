@@ -1,26 +1,22 @@
-"""Which vertices lie within a distance of one another."""
+"""The pairs of vertices within a distance of one another, by a breadth-first search from each."""
 
 from kempe.kernels.jit import kernel
 from kempe.typing import Array
 
+# The last source that reached each vertex, which starts as -1; a queue; and the pairs found.
+Search = tuple[Array, Array, Array]
+
 
 @kernel
 def pairs_within(
-    indptr: Array,
-    indices: Array,
-    distance: int,
-    source: int,
-    seen_from: Array,
-    queue: Array,
-    pairs: Array,
-    steps: int,
+    indptr: Array, indices: Array, distance: int, source: int, steps: int, arrays: Search
 ) -> tuple[int, int]:
-    """Search from `source` on, until `pairs` may overflow or `steps` are spent.
+    """Search from each vertex from `source` on, until the pairs may overflow or `steps` are spent.
 
-    Returns the next source and the number of pairs. `seen_from` starts as -1.
+    Return the next source and the number of pairs.
     """
-    n = queue.size
-    filled = 0
+    seen_from, queue, pairs = arrays
+    n, filled = queue.size, 0
     while source < n and filled + n <= len(pairs) and steps > 0:
         queue[0], seen_from[source] = source, source
         head, tail, depth = 0, 1, 0

@@ -1,19 +1,25 @@
-"""The energy, specific heat and entropy at one point of a sweep, for each vertex."""
+"""Equilibrium averages at one point of a parameter sweep, from independent Markov chains.
+
+They are the energy, the specific heat and the entropy for each vertex, and the staggered order
+parameter of a bipartite graph with its susceptibility and Binder cumulant.
+"""
 
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from kempe import api
 from kempe.arguments import root_key
 from kempe.chains.base import starting_colorings
 from kempe.chains.engine import Engine
 from kempe.chains.layout import layout_of
+from kempe.chains.observables import Snapshot, checked_observables, side_of_each
 from kempe.chains.series import mean_error_and_time
 from kempe.chains.sites import Glauber
-from kempe.errors import InputError, NoColoringError, TooExpensiveError
+from kempe.errors import ChecksFailedError, InputError, NoColoringError, TooExpensiveError
 from kempe.evidence.acceptance import checked_answer
 from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.claims import Basis, Claim
@@ -23,9 +29,9 @@ from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
-from kempe.rules import refuse_rules
 from kempe.runtime import SECOND, Runtime, make_runtime
 from kempe.structure.obstacles import check_obstacles
+from kempe.sweeps.grid import Row
 from kempe.typing import Array
 
 # The checks may take this many times the work of the recorded sweeps, and this much more.
@@ -34,44 +40,44 @@ _CHAINS = 8
 # Standard errors in a 95% half-width, for the fewest independent records that get an error.
 _CRITICAL_VALUE = 2.05
 
+ENERGIES = ("energy", "energy_error", "specific_heat", "specific_heat_error")
+STAGGERED = ("staggered", "susceptibility", "binder")
+
 
 def measure_energy(
     graph: Graph, q: int, *, sweeps: int, seed: int, threads: int, **model: Any
-) -> dict[str, Any]:
-    """The energy and the specific heat for each vertex, as means along diagnosed chains."""
-    refuse_rules(graph, model, "the energy")
+) -> Row:
+    """The mean energy and the specific heat for each vertex, with half-widths at 95%."""
     problem, key, runtime = as_problem(graph, q, **model), root_key(seed), make_runtime(threads)
     if not problem.n:
         raise InputError("a figure for each vertex needs a vertex")
     if not problem.has_soft_edges:
         # There is no energy, provided that there is a coloring.
         starting_colorings(problem.hard, None, 1, subkey(key, 0), runtime)
-        names = "energy", "energy_error", "specific_heat", "specific_heat_error"
-        return dict.fromkeys(names, 0.0)
-    energies = equilibrium_records(problem, lambda chains: chains.energies(), sweeps, key, runtime)
+        return dict.fromkeys(ENERGIES, 0.0)
+    energies = _records(problem, lambda chains: chains.energies(), sweeps, key, runtime)
     energy, error, time = mean_error_and_time(energies)
     heat, heat_error, _ = mean_error_and_time(np.square(problem.beta * (energies - energy)))
     if math.isnan(error) or math.isnan(heat_error):
         raise TooExpensiveError(f"the chains still remember their starts after {sweeps:,} sweeps")
-    return {
-        "energy": energy / problem.n,
-        "energy_error": _CRITICAL_VALUE * error / problem.n,
-        "specific_heat": (heat + (problem.beta * error) ** 2) / problem.n,
-        "specific_heat_error": _CRITICAL_VALUE * heat_error / problem.n,
-        "energy_time": None if math.isnan(time) else time,
-    }
+    # The variance about the estimated mean is too small by that estimate's own variance.
+    heat += (problem.beta * error) ** 2
+    totals = np.array([energy, _CRITICAL_VALUE * error, heat, _CRITICAL_VALUE * heat_error])
+    row = dict(zip(ENERGIES, (totals / problem.n).tolist(), strict=True))
+    return row | {"energy_time": None if math.isnan(time) else time}
 
 
-def equilibrium_records(
+def _records(
     problem: Problem,
     observe: Callable[[Engine], Array],
     sweeps: int,
     key: np.uint64,
     runtime: Runtime,
 ) -> Array:
-    """(sweeps, chains) values of `observe`, along chains that meet the conditions for an answer."""
-    if problem.has_rules:
-        raise InputError("a parameter sweep's chains cannot keep quotas or other rules")
+    """The values of `observe` after each sweep of each chain, as a (sweeps, chains) array.
+
+    The chains start in equilibrium, as far as the conditions for a statistical answer can tell.
+    """
     check_obstacles(problem.hard)
     dynamics = dynamics_for(problem)
     limit = _CHECKING_FACTOR * sweeps * _CHAINS * dynamics.round_work(_CHAINS) + _CHECKING_WORK
@@ -92,8 +98,8 @@ def equilibrium_records(
 
 def measure_entropy(
     graph: Graph, q: int, *, sweeps: int, tolerance: float, budget: float, **shared: Any
-) -> dict[str, Any]:
-    """The energy's figures, ln Z to within `tolerance` a vertex, and S = ln Z + beta · E."""
+) -> Row:
+    """The energy's figures, with ln Z and the entropy ln Z + beta · energy for each vertex."""
     row, beta = measure_energy(graph, q, sweeps=sweeps, **shared), shared.get("beta", math.inf)
     count = api.count(graph, q, log_error=tolerance * graph.n, budget=budget, **shared)
     if not count:
@@ -109,3 +115,44 @@ def measure_entropy(
         "level": count.guarantee.level,
         "counted_by": count.method,
     }
+
+
+def measure_staggered(
+    graph: Graph, q: int, *, sweeps: int, seed: int, threads: int, **model: Any
+) -> Row:
+    """⟨m⟩, n(⟨m²⟩ − ⟨m⟩²) and 1 − ⟨m⁴⟩/(3⟨m²⟩²) for the staggered order parameter m."""
+    problem = as_problem(graph, q, **model)
+    checked_observables(problem, "staggered")
+    sides = side_of_each(problem)
+
+    def observe(engine: Any) -> Array:
+        return Snapshot(problem, engine, sides).measure("staggered", "staggered")
+
+    records = _records(problem, observe, sweeps, root_key(seed), make_runtime(threads))
+    _, error, time = mean_error_and_time(records)
+    if math.isnan(error):
+        raise ChecksFailedError(f"{sweeps:,} sweeps are too few for the order parameter's error")
+    row: Row = {"staggered_time": None if math.isnan(time) else time}
+    for name, value, width in zip(STAGGERED, *jackknife(records, problem.n), strict=True):
+        if math.isfinite(value):
+            row |= {name: float(value), f"{name}_error": float(width)}
+    return row
+
+
+def jackknife(records: Array, n: int) -> tuple[Array, Array]:
+    """Those three figures from (sweeps, chains) values of m, and their half-widths at 95%.
+
+    The jackknife leaves out one independent chain at a time, so it allows for autocorrelation of
+    any length.
+    """
+
+    def figures(first: Array, second: Array, fourth: Array) -> Array:
+        # Where m is always 0, the cumulant is undefined.
+        with np.errstate(invalid="ignore"):
+            return np.array([first, n * (second - first**2), 1 - fourth / (3 * second**2)])
+
+    chains = records.shape[1]
+    moments = np.array([(records**power).mean(axis=0) for power in (1, 2, 4)])
+    left_out = figures(*(moments.sum(axis=1, keepdims=True) - moments) / (chains - 1))
+    errors = np.sqrt((chains - 1) * left_out.var(axis=1))
+    return figures(*moments.mean(axis=1)), stdtrit(chains - 1, 0.975) * errors
