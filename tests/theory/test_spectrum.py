@@ -99,6 +99,11 @@ def test_curves_keep_to_their_budget():
         theory.mixing_time(HOUSE, 4, budget=1e-6)
 
 
+def test_a_systematic_scan_has_no_spectral_gap():
+    with pytest.raises(InputError, match="random scan only"):
+        theory.spectral_gap(HOUSE, 4, scan="systematic")
+
+
 def test_a_dense_matrix_is_refused():
     with pytest.raises(theory.TooLargeError, match="matrix entries"):
         theory.spectral_gap([(0, 1)], 1000)

@@ -26,7 +26,7 @@ def run(call: Call) -> None:
     if call.colors is None and (has_rules or model.names_colors(call)):
         raise InputError("to check lists, quotas, balance or gaps, give the colors with -q")
     rows, palette = io.read_colorings(call.coloring, graph, call.colors, encoding=call.encoding)
-    keywords = model.keywords(call, graph) | {"colors": palette}
+    keywords = {**model.keywords(call, graph), "colors": palette}
     faults, checked = (
         find_faults(as_problem(graph, **keywords), rows),
         counted(len(rows), "coloring"),

@@ -149,7 +149,7 @@ def _read(call: Call) -> "kempe.Graph":
         _allow_only(call, f"--{kind}", kind, *keywords, *["format"] * is_table)
         return (io.from_roster if call.roster else io.read_groups)(call.graph, **keywords)
     # A number is a column's for --couplings, where it stays text, and the gap itself for --gap.
-    columns = [
+    columns: list[Any] = [
         text
         for text in dict.fromkeys(map(vars(call).get, ("couplings", "gap")))
         if isinstance(text, str) and not is_file(text) and not (text == SHARED and call.add_groups)

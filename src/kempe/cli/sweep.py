@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import kempe
 from kempe import io
 from kempe.cli import count, mixing, options
 from kempe.cli.declaring import COLORS, COMMON, OUTPUT, Call, Option
@@ -47,13 +48,14 @@ def run(call: Call) -> None:
     The result is one table, with a row for each point, even a refused one. With -o each row is
     saved once it is done, so the same command resumes where it was stopped.
     """
+    from kempe.sweeps.grid import make_grid
     from kempe.sweeps.report import chosen_axes
-    from kempe.sweeps.running import checked_sweep, sweep
 
     table, keywords = None if call.output == "-" else call.output, call.given(*_GRID, *_SETTINGS)
-    chosen_axes(checked_sweep(**keywords)[0], call.measure, call.x, call.y)
+    grid = make_grid(call.graphs, call.colors, call.seeds, call.beta, call.q_per_d)
+    chosen_axes(grid, call.measure, call.x, call.y)
     with options.runtime(call) as runtime:
-        result = sweep(output=table, **keywords, **runtime)
+        result = kempe.sweep(output=table, **keywords, **runtime)
     say(str(result))
     if table is None:
         io.write_table(result.columns)

@@ -120,11 +120,11 @@ def chosen_axes(grid: ParameterGrid, measure: str, x: str | None, y: str | None)
     """The plot's parameter and figure: the user's, validated, or the defaults."""
     parameters = [name for name in grid.axes if name not in ("seed", "dynamics")]
     x = RATIO if x == "q/d" else x or max(parameters, key=lambda name: len(grid.axes[name]))
-    y = y or MEASURES[measure].figure
+    measured = MEASURES[one_of("measure", measure, MEASURES)]
     if "d" in grid.names and "q" in grid.names:
         parameters.append(RATIO)
-    figures = [column for column in MEASURES[measure].columns if column not in TEXT_COLUMNS]
-    return one_of("x", x, parameters), one_of("y", y, figures)
+    figures = [column for column in measured.columns if column not in TEXT_COLUMNS]
+    return one_of("x", x, parameters), one_of("y", y or measured.figure, figures)
 
 
 def _equations(row: Row, names: list[str]) -> str:

@@ -11,7 +11,7 @@ from kempe.io.formats import FilePath
 from kempe.model.graph import Graph
 from kempe.model.problem import MAX_COLORS
 from kempe.runtime import Progress, Runtime, make_runtime
-from kempe.sweeps.grid import RATIO, Numbers, ParameterGrid, Row, Values, make_grid
+from kempe.sweeps.grid import RATIO, Numbers, Row, Values, make_grid
 from kempe.sweeps.measures import MEASURES, color_weights
 from kempe.sweeps.report import Sweep
 from kempe.sweeps.store import VERSION, SweepFile, header_of
@@ -73,7 +73,8 @@ def sweep(
     >>> sweep("grid:2..3x=", [3, 4], measure="count").columns["count"]
     ['18', '84', '246', '9612']
     """
-    grid, settings = checked_sweep(measure, graphs, colors, seeds, beta, q_per_d, **settings)
+    settings = MEASURES[one_of("measure", measure, MEASURES)].validated(settings)
+    grid = make_grid(graphs, colors, seeds, beta, q_per_d, settings.pop("dynamics", None))
     runtime = make_runtime(threads, "cpu", executor, progress)
     constants = {"generator": grid.generator, **settings}
     header = header_of(grid, MEASURES[measure].columns, settings)
@@ -99,20 +100,6 @@ def sweep(
     if store and missing:
         store.tidy()
     return Sweep(grid, measure, [rows[point] for point in points], len(points) - len(missing))
-
-
-def checked_sweep(
-    measure: str,
-    graphs: str,
-    colors: Values | None = None,
-    seeds: Values = 1,
-    beta: Numbers | None = None,
-    q_per_d: Numbers | None = None,
-    **given: Any,
-) -> tuple[ParameterGrid, Row]:
-    """Validate the arguments of `sweep`. Return the grid, and the settings that do not vary."""
-    settings = MEASURES[one_of("measure", measure, MEASURES)].validated(given)
-    return make_grid(graphs, colors, seeds, beta, q_per_d, settings.pop("dynamics", None)), settings
 
 
 def _figures(job: tuple[str, Row], task: tuple[str, Row], runtime: Runtime) -> Row:

@@ -1,6 +1,6 @@
 """The worst start's total-variation distance and the mixing time, by powers of the matrix."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import cycle, islice
 from math import inf
 from typing import Any, Unpack
@@ -11,10 +11,10 @@ from kempe.arguments import number_between, whole_number
 from kempe.errors import BudgetError
 from kempe.model.problem import Colors
 from kempe.runtime import SECOND
-from kempe.theory.inputs import ListKeywords, check_size, problem_of
+from kempe.theory.inputs import check_size
 from kempe.theory.spectrum import class_labels
 from kempe.theory.states import enumerate_states
-from kempe.theory.transitions import ExactChain, VertexSets, exact_chain
+from kempe.theory.transitions import ExactChain, ScanKeywords, chain_of
 from kempe.typing import Array
 
 MAX_CURVE_STATES = 200_000
@@ -72,16 +72,7 @@ class DistanceCurve:
 
 
 def tv_curve(
-    graph: Any,
-    colors: Colors,
-    steps: int,
-    *,
-    dynamics: str = "heat-bath",
-    scan: str = "random",
-    blocks: VertexSets = None,
-    order: Iterable[Any] | None = None,
-    budget: float = 1.0,
-    **model: Unpack[ListKeywords],
+    graph: Any, colors: Colors, steps: int, *, budget: float = 1.0, **chain: Unpack[ScanKeywords]
 ) -> Array:
     """The total-variation distance from uniform of the worst start, after 0 to `steps` steps.
 
@@ -97,18 +88,11 @@ def tv_curve(
         The number of colors q, or their names.
     steps : int
         The number of updates to follow.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    scan : {"random", "systematic"}
-        Whether each update is at a random vertex, or at the next of a fixed sequence.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    order : iterable, optional
-        The sequence of vertices of a systematic scan. The default is `kempe.Chain`'s.
     budget : float
         The most work, in minutes of one core.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `scan`, `blocks`, `order`, `lists`, `fixed` and `forbidden`, as in
+        `transition_matrix`.
 
     Returns
     -------
@@ -121,8 +105,7 @@ def tv_curve(
     [0.5, 0.25, 0.125, 0.0625]
     """
     steps, limit = whole_number("steps", steps), _WORK_LIMIT * number_between("budget", budget)
-    problem = problem_of(graph, colors, **model)
-    distances = DistanceCurve(exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES))
+    distances = DistanceCurve(chain_of(graph, colors, chain, MAX_CURVE_STATES))
     if steps * distances.work > limit:
         needed = np.ceil(steps * distances.work / _WORK_LIMIT)
         raise BudgetError(f"{steps:,} exact steps need budget={needed:.0f}")
@@ -133,13 +116,9 @@ def mixing_time(
     graph: Any,
     colors: Colors,
     *,
-    dynamics: str = "heat-bath",
-    scan: str = "random",
-    blocks: VertexSets = None,
-    order: Iterable[Any] | None = None,
     eps: float = 0.25,
     budget: float = 1.0,
-    **model: Unpack[ListKeywords],
+    **chain: Unpack[ScanKeywords],
 ) -> float:
     """The fewest steps after which every start's law is within `eps` of uniform.
 
@@ -153,20 +132,13 @@ def mixing_time(
         Any graph that `kempe.sample` takes.
     colors : int or iterable
         The number of colors q, or their names.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    scan : {"random", "systematic"}
-        Whether each update is at a random vertex, or at the next of a fixed sequence.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    order : iterable, optional
-        The sequence of vertices of a systematic scan. The default is `kempe.Chain`'s.
     eps : float
         The total-variation distance to reach.
     budget : float
         The most work, in minutes of one core.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `scan`, `blocks`, `order`, `lists`, `fixed` and `forbidden`, as in
+        `transition_matrix`.
 
     Returns
     -------
@@ -180,6 +152,4 @@ def mixing_time(
     """
     eps = number_between("eps", eps, _ROUNDING, 1)
     limit = _WORK_LIMIT * number_between("budget", budget)
-    problem = problem_of(graph, colors, **model)
-    chain = exact_chain(problem, dynamics, scan, blocks, order, MAX_CURVE_STATES)
-    return DistanceCurve(chain).steps_until(eps, limit)
+    return DistanceCurve(chain_of(graph, colors, chain, MAX_CURVE_STATES)).steps_until(eps, limit)

@@ -68,7 +68,7 @@ def influence_matrix(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) 
     n, q = problem.n, problem.q
     check_size("for vertices × colors", n * q, MAX_SIDE)
     # One default budget is shared among all the pinnings.
-    keywords = as_keywords(problem) | {"require": "exact", "budget": 1 / max(n * q, 1)}
+    keywords = {**as_keywords(problem), "require": "exact", "budget": 1 / max(n * q, 1)}
     try:
         chances, influence = marginals(**keywords).array, np.zeros((n, q, n, q))
         for u, i in np.argwhere(chances > 0).tolist():

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array, diags_array
 from kempe.errors import InputError
 from kempe.model.problem import Colors
 from kempe.theory.bound import Bound
-from kempe.theory.inputs import ListKeywords, check_size, problem_of, vertex_position
+from kempe.theory.inputs import check_size, vertex_position
 from kempe.theory.spectrum import matrix_gap
-from kempe.theory.transitions import ExactChain, VertexSets, exact_chain
+from kempe.theory.transitions import ChainKeywords, ExactChain, chain_of
 from kempe.typing import Array
 
 MAX_PARTS = 10_000
@@ -74,13 +74,7 @@ def project_on_vertex(chain: ExactChain, position: int) -> Projection:
 
 
 def projection(
-    graph: Any,
-    colors: Colors,
-    partition: Partition,
-    *,
-    dynamics: str = "metropolis",
-    blocks: VertexSets = None,
-    **model: Unpack[ListKeywords],
+    graph: Any, colors: Colors, partition: Partition, **chain: Unpack[ChainKeywords]
 ) -> Projection:
     """Decompose a chain along a partition of its states, to bound its spectral gap.
 
@@ -98,12 +92,9 @@ def projection(
     partition : callable or sequence
         A function from `{vertex: color}` to the name of its part, or such a name for each state of
         `state_space`.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `blocks`, `lists`, `fixed` and `forbidden`, as in `transition_matrix`. The
+        default dynamics is "metropolis" here.
 
     Returns
     -------
@@ -116,10 +107,10 @@ def projection(
     >>> cut.parts, cut.gap
     ([True, False], spectral gap = 0.1122 ≥ 0.01196)
     """
-    chain = exact_chain(problem_of(graph, colors, **model), dynamics, blocks=blocks)
-    states = range(len(chain.space))
+    listed = chain_of(graph, colors, {"dynamics": "metropolis", **chain})
+    states = range(len(listed.space))
     if callable(partition):
-        partition = [partition(chain.space[state]) for state in states]
+        partition = [partition(listed.space[state]) for state in states]
     places: dict[Hashable, int] = {}
     try:
         labels = np.array([places.setdefault(name, len(places)) for name in partition])
@@ -127,17 +118,11 @@ def projection(
         raise InputError("partition must give each coloring a hashable name") from None
     if len(labels) != len(states):
         raise InputError(f"partition has {len(labels):,} names for {len(states):,} colorings")
-    return project(chain, list(places), labels)
+    return project(listed, list(places), labels)
 
 
 def vertex_projection(
-    graph: Any,
-    colors: Colors,
-    vertex: Any,
-    *,
-    dynamics: str = "metropolis",
-    blocks: VertexSets = None,
-    **model: Unpack[ListKeywords],
+    graph: Any, colors: Colors, vertex: Any, **chain: Unpack[ChainKeywords]
 ) -> Projection:
     """Decompose a chain as `projection` does, with a part for each color of one vertex.
 
@@ -149,12 +134,9 @@ def vertex_projection(
         The number of colors q, or their names.
     vertex : hashable
         The vertex v.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `blocks`, `lists`, `fixed` and `forbidden`, as in `transition_matrix`. The
+        default dynamics is "metropolis" here.
 
     Returns
     -------
@@ -167,6 +149,5 @@ def vertex_projection(
     >>> cut.parts, round(cut.projection_gap, 4)
     ([0, 1, 2, 3], 0.1481)
     """
-    problem = problem_of(graph, colors, **model)
-    position = vertex_position(problem.graph, vertex)
-    return project_on_vertex(exact_chain(problem, dynamics, blocks=blocks), position)
+    listed = chain_of(graph, colors, {"dynamics": "metropolis", **chain})
+    return project_on_vertex(listed, vertex_position(listed.space.problem.graph, vertex))

@@ -9,8 +9,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from kempe.model.problem import Colors
-from kempe.theory.inputs import ListKeywords, problem_of
-from kempe.theory.transitions import VertexSets, exact_chain, transition_matrix
+from kempe.theory.transitions import (
+    ChainKeywords,
+    chain_of,
+)
 from kempe.typing import Array
 
 _DENSE_STATES = 200
@@ -48,14 +50,7 @@ def matrix_gap(matrix: Any, stationary: Array | None = None) -> float:
     return float(2 - value)
 
 
-def classes(
-    graph: Any,
-    colors: Colors,
-    *,
-    dynamics: str = "heat-bath",
-    blocks: VertexSets = None,
-    **model: Unpack[ListKeywords],
-) -> list[Array]:
+def classes(graph: Any, colors: Colors, **chain: Unpack[ChainKeywords]) -> list[Array]:
     """Find the communicating classes: the sets of colorings that the dynamics connects.
 
     A chain is irreducible if it has one class. The classes are the same for both scans. The limits
@@ -67,12 +62,8 @@ def classes(
         Any graph that `kempe.sample` takes.
     colors : int or iterable
         The number of colors q, or their names.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `blocks`, `lists`, `fixed` and `forbidden`, as in `transition_matrix`.
 
     Returns
     -------
@@ -85,20 +76,13 @@ def classes(
     >>> len(classes(triangle, 3)), len(classes(triangle, 3, dynamics="kempe"))
     (6, 1)
     """
-    chain = exact_chain(problem_of(graph, colors, **model), dynamics, blocks=blocks)
-    _, labels = class_labels(chain.random_step())
-    rows = chain.space.array[np.argsort(labels, kind="stable")]
+    listed = chain_of(graph, colors, chain)
+    _, labels = class_labels(listed.random_step())
+    rows = listed.space.array[np.argsort(labels, kind="stable")]
     return sorted(np.split(rows, np.bincount(labels).cumsum()[:-1]), key=len, reverse=True)
 
 
-def spectral_gap(
-    graph: Any,
-    colors: Colors,
-    *,
-    dynamics: str = "heat-bath",
-    blocks: VertexSets = None,
-    **model: Unpack[ListKeywords],
-) -> float:
+def spectral_gap(graph: Any, colors: Colors, **chain: Unpack[ChainKeywords]) -> float:
     """The spectral gap 1 − λ₂ of the transition matrix for one step of a random scan.
 
     λ₂ is the second largest eigenvalue. The gap is 0 if the chain is reducible, and 1 if there is
@@ -110,12 +94,8 @@ def spectral_gap(
         Any graph that `kempe.sample` takes.
     colors : int or iterable
         The number of colors q, or their names.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `blocks`, `lists`, `fixed` and `forbidden`, as in `transition_matrix`.
 
     Returns
     -------
@@ -127,17 +107,10 @@ def spectral_gap(
     >>> round(spectral_gap([(0, 1)], 3), 6)
     0.25
     """
-    return matrix_gap(transition_matrix(graph, colors, dynamics=dynamics, blocks=blocks, **model))
+    return matrix_gap(chain_of(graph, colors, chain).random_step())
 
 
-def relaxation_time(
-    graph: Any,
-    colors: Colors,
-    *,
-    dynamics: str = "heat-bath",
-    blocks: VertexSets = None,
-    **model: Unpack[ListKeywords],
-) -> float:
+def relaxation_time(graph: Any, colors: Colors, **chain: Unpack[ChainKeywords]) -> float:
     """1 / `spectral_gap`, in steps of a random scan; infinite if the chain is reducible.
 
     Parameters
@@ -146,12 +119,8 @@ def relaxation_time(
         Any graph that `kempe.sample` takes.
     colors : int or iterable
         The number of colors q, or their names.
-    dynamics : str
-        The update rule, as in `kempe.Chain`.
-    blocks : iterable of iterables, optional
-        The sets of vertices that block dynamics resamples, as in `kempe.Chain`.
-    **model
-        `lists`, `fixed` and `forbidden`, as in `kempe.Model`.
+    **chain
+        `dynamics`, `blocks`, `lists`, `fixed` and `forbidden`, as in `transition_matrix`.
 
     Returns
     -------
@@ -163,7 +132,7 @@ def relaxation_time(
     >>> round(relaxation_time([(0, 1)], 3), 6)
     4.0
     """
-    return inverse(spectral_gap(graph, colors, dynamics=dynamics, blocks=blocks, **model))
+    return inverse(spectral_gap(graph, colors, **chain))
 
 
 def inverse(gap: float) -> float:

@@ -27,6 +27,20 @@ MAX_ENTRIES = 200_000_000
 VertexSets = Iterable[Iterable[Any]] | None
 
 
+class ChainKeywords(ListKeywords, total=False):
+    """The keywords of `transition_matrix` that describe a random scan."""
+
+    dynamics: str
+    blocks: VertexSets
+
+
+class ScanKeywords(ChainKeywords, total=False):
+    """All the keywords of `transition_matrix`."""
+
+    scan: str
+    order: Iterable[Any] | None
+
+
 def block_update(space: StateSpace, block: Array) -> csr_array:
     """The matrix of the heat-bath update of the vertices at these positions, given all others."""
     groups = space.groups(np.setdiff1d(np.arange(space.problem.n), block)).astype(np.int32)
@@ -104,6 +118,8 @@ class ExactChain:
 
     def random_step(self) -> csr_array:
         """The matrix of one step of a random scan, which is the mean of the updates."""
+        if self.scan != "random":
+            raise InputError("this is defined for a random scan only")
         updates = self.updates()
         total = sum(updates, next(updates))
         total.data /= len(self.sites)
@@ -158,6 +174,14 @@ def exact_chain(
     else:
         sites = list((np.arange(problem.n) if scan == "random" else scan_order(problem))[:, None])
     return ExactChain(space, dynamics, scan, sites)
+
+
+def chain_of(graph: Any, colors: Colors, keywords: Any, most: int = MAX_STATES) -> ExactChain:
+    """The chain that the user describes by `ScanKeywords`, if it has at most `most` states."""
+    model = dict(keywords)
+    names = model.keys() & {"dynamics", "scan", "blocks", "order"}
+    chain = {name: model.pop(name) for name in names}
+    return exact_chain(problem_of(graph, colors, **model), most=most, **chain)
 
 
 def transition_matrix(

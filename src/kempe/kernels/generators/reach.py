@@ -4,12 +4,12 @@ from kempe.kernels.jit import kernel
 from kempe.typing import Array
 
 # The last source that reached each vertex, which starts as -1; a queue; and the pairs found.
-Search = tuple[Array, Array, Array]
+PairSearch = tuple[Array, Array, Array]
 
 
 @kernel
 def pairs_within(
-    indptr: Array, indices: Array, distance: int, source: int, steps: int, arrays: Search
+    indptr: Array, indices: Array, distance: int, source: int, steps: int, arrays: PairSearch
 ) -> tuple[int, int]:
     """Search from each vertex from `source` on, until the pairs may overflow or `steps` are spent.
 
