@@ -26,7 +26,7 @@ from kempe.model.problem import Problem
 from kempe.model.results import Count, Guarantee
 from kempe.planning import choosing
 from kempe.reductions import clique, hubs
-from kempe.reductions.cases import Cases, Pattern
+from kempe.reductions.cases import conditioned
 
 
 def matches(case):
@@ -104,8 +104,10 @@ def test_estimated_weights_are_charged_for():
     def estimate(log):
         return Count(log, (log - 0.01, log + 0.01), Guarantee("estimated", None, "so"), "")
 
-    patterns = [Pattern((0, 0), 3), Pattern((0, 1), 6)]
-    split = Cases(Problem(kempe.Graph(3), range(3)), np.arange(2), patterns, "sample", "2 hubs")
+    patterns = {(0, 0): 3, (0, 1): 6}
+    split = conditioned(
+        Problem(kempe.Graph(3), range(3)), np.arange(2), patterns, "sample", "2 hubs"
+    )
     even = split.sampler([Exact(), Exact()], [estimate(math.log(2)), estimate(0)]).guarantee
     # At worst one count is 1% too high and the other 1% too low.
     assert (even.level, even.tv) == ("estimated", pytest.approx(0.005, rel=0.02))

@@ -69,6 +69,15 @@ class Sampler(Protocol):
 
 
 @dataclass(frozen=True)
+class FunctionSampler:
+    """A `Sampler` that wraps a function, such as a `partial` of a module's own, which pickles."""
+
+    draw: Callable[[np.uint64, int, Runtime], Array]
+    row_work: float
+    guarantee: Guarantee
+
+
+@dataclass(frozen=True)
 class Offer(Generic[Answer]):
     """A method's forecast of the work for a whole job, and the function that runs it."""
 

@@ -8,10 +8,11 @@ at least one vertex, at least one color and no empty list; it may be disconnecte
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from kempe.methods.base import Job, Sampler
 from kempe.model.problem import Feature, Problem
-from kempe.model.results import LEVELS, Count
+from kempe.model.results import LEVELS, Count, Guarantee
 from kempe.runtime import Runtime
 from kempe.typing import Array
 
@@ -32,6 +33,13 @@ class Split:
     weighs: bool = False
     # The weakest level that the parts' answers may have, whatever the user allows.
     require: str = LEVELS[0]
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.n, self.q, self.dtype = problem, problem.n, problem.q, problem.dtype
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A sampler takes its split to the workers, which need none of the graphs.
+        return {name: each for name, each in vars(self).items() if name not in ("problem", "parts")}
 
     def count(self, counts: Sequence[Count]) -> Count:
         """The whole count. The planner fills in its `method`."""
@@ -66,6 +74,8 @@ class When(Enum):
 
 @dataclass(frozen=True)
 class Reduction:
+    """A way to split problems, under the name that results and `explain` show."""
+
     name: str
     when: When
     # Called with the problem, the task ("sample", "count" or "marginals") and the job.
@@ -73,3 +83,18 @@ class Reduction:
     supports: frozenset[Feature]
     # Whether neither it nor a reduction before it in the registry can apply to its parts.
     settles: bool = False
+
+
+def weakest(guarantees: Sequence[Guarantee], remark: str) -> Guarantee:
+    """The level of the weakest part, and the sum of the errors. `remark` ends the reason."""
+    if not guarantees:
+        return Guarantee("exact", 0.0, remark)
+    # The figure that comes with a refusal has no level of trust at all.
+    worst = min(guarantees, key=lambda each: ("unreliable", *LEVELS).index(each.level))
+    bounds = [guarantee.tv for guarantee in guarantees if guarantee.tv is not None]
+    reason = worst.reason
+    if len(guarantees) > 1:
+        which = "one" if worst.level == "exact" else "the least certain"
+        reason = f"in {which} of {len(guarantees):,} parts, {reason}"
+    tv = sum(bounds) if len(bounds) == len(guarantees) else None
+    return Guarantee(worst.level, tv, f"{reason}; {remark}" if remark else reason)

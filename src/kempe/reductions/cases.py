@@ -1,7 +1,15 @@
-"""Conditioning on the colors of a few vertices: each coloring falls under exactly one case."""
+"""Cutset conditioning: fix a few vertices in every way, and weigh each case by its count.
+
+The graph is cut into *pieces*, which form a tree. A piece's *border* is its vertices that are
+fixed, and its *joint* is the one of them that it shares with its parent. A case is a coloring of
+the border. Counts pass up the tree by the sum-product algorithm, and samples are drawn from the top
+down. Hubs and cliques make a single piece, and cut vertices make several.
+"""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,109 +17,168 @@ import numpy as np
 
 from kempe.errors import NoColoringError
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Sampler
+from kempe.methods.base import FunctionSampler, Sampler
+from kempe.methods.categorical import Categoricals
 from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within, renamed_within
-from kempe.model.results import Count, Guarantee
-from kempe.reductions.base import Split
-from kempe.reductions.combining import Composed, weakest
+from kempe.model.results import Count
+from kempe.reductions.base import Split, weakest
 from kempe.reductions.parts import part_work
 from kempe.runtime import Runtime
+from kempe.structure.cut_vertices import NO_JOINT
 from kempe.typing import Array
 
-_NO_CASE = (
-    "no coloring exists: no choice of colors for the vertices of highest degree extends to the rest"
-)
 
+class Piece(NamedTuple):
+    """A piece, with a row for each case, sorted by the joint's color."""
 
-class Pattern(NamedTuple):
-    """One coloring of the conditioned vertices, and the number of its renamings."""
-
-    colors: tuple[int, ...]
-    ways: int
-
-
-def _mixed(
-    problem: Problem,
-    samplers: Sequence[Sampler],
-    chances: Array,
-    key: np.uint64,
-    rows: int,
-    runtime: Runtime,
-) -> Array:
-    rng, array = np.random.default_rng(subkey(key, 0)), np.empty((rows, problem.n), problem.dtype)
-    cases = rng.choice(chances.size, rows, p=chances)
-    for case in np.unique(cases).tolist():
-        alike = np.flatnonzero(cases == case)
-        array[alike] = samplers[case].draw(subkey(key, 1, case), alike.size, runtime)
-    return renamed_within(problem.color_classes, array, rng)
+    vertices: Array
+    joint: int
+    # The joint's color in each case, or 0 if there is no joint.
+    given: Array
+    # The same for the other vertices of the border, from which other pieces may hang.
+    colors: dict[int, Array]
+    # Each case's part, and the renaming that turns that part's colorings into its own.
+    parts: Array
+    renamings: Array
 
 
 class Cases(Split):
+    """The `pieces` come parents first. `what` names their borders, for messages."""
+
+    weighs = True
+    require = "exact"
+
     def __init__(
-        self, problem: Problem, vertices: Array, patterns: Sequence[Pattern], task: str, what: str
+        self, problem: Problem, pieces: Sequence[Piece], parts: Sequence[Problem], what: str
     ) -> None:
-        self.problem, self.ways = problem, [pattern.ways for pattern in patterns]
-        self.parts = [problem.pinned(vertices, np.array(pattern.colors)) for pattern in patterns]
-        # A single case has all the weight, whatever its count.
-        self.weighs = len(patterns) != 1
-        cases = f"{len(patterns):,} cases" if self.weighs else "one case"
+        super().__init__(problem)
+        self.pieces, self.parts, self.classes = pieces, parts, problem.color_classes
+        # How many renamings of its border each part stands for.
+        self.ways = [1] * len(parts)
+        cases = f"{len(parts):,} cases" if len(parts) != 1 else "one case"
         self.summary = f"fix the colors of {what}, in {cases} up to renaming"
         self.remark = f"{what} fixed, in {cases} up to renaming"
-        self.work = len(patterns) * part_work(problem.graph, task)
-        self.row_work = 10.0 * problem.n + 40.0 * problem.q
+        self.disproof = f"no coloring exists: no choice of colors for {what} extends to the rest"
+        self.row_work = 10.0 * problem.n + 40.0 * problem.q + 200.0 * len(pieces)
 
-    def _logs(self, logs: Sequence[float]) -> Array:
-        return np.array([math.log(ways) + log for ways, log in zip(self.ways, logs, strict=True)])
+    def _upward(
+        self, values: Array, times: np.ufunc, plus: np.ufunc
+    ) -> tuple[Array, list[tuple[Array, Array]]]:
+        """Z, and for each piece its cases' terms and their sums by the joint's color.
 
-    def _chances(self, counts: Sequence[Count]) -> Array:
-        if not self.weighs:
-            return np.ones(1)
-        if not any(counts):
-            raise NoColoringError(_NO_CASE)
-        logs = self._logs([count.log for count in counts])
-        odds = np.exp(logs - logs.max())
-        return odds / odds.sum()
+        The parts' `values` are integers or logarithms, with the operations to match.
+        """
+        ones, steps = np.full(self.q, times.identity, values.dtype), []
+        below: dict[int, Array] = defaultdict(ones.copy)
+        for piece in reversed(self.pieces):
+            terms, sums = values[piece.parts], np.full(self.q, plus.identity, values.dtype)
+            for vertex, colors in piece.colors.items():
+                terms = times(terms, below[vertex][colors])
+            plus.at(sums, piece.given, terms)
+            below[piece.joint] = times(below[piece.joint], sums)
+            steps.append((terms, sums))
+        return below[NO_JOINT][0], steps[::-1]
+
+    def _upward_logs(self, logs: Sequence[float]) -> tuple[Array, list[tuple[Array, Array]]]:
+        weighted = np.add([*map(math.log, self.ways)], logs)
+        return self._upward(weighted, np.add, np.logaddexp)
+
+    def _chances(self, counts: Sequence[Count]) -> list[Array]:
+        """For each piece, its cases' chances given the joint's color."""
+        log, steps = self._upward_logs([count.log for count in counts] or [0.0] * len(self.ways))
+        if log == -math.inf:
+            raise NoColoringError(self.disproof)
+        return [
+            np.exp(terms - np.nan_to_num(sums, neginf=0.0)[piece.given])
+            for piece, (terms, sums) in zip(self.pieces, steps, strict=True)
+        ]
+
+    def _value(self, counts: Sequence[Count]) -> int:
+        values = [ways * int(count) for ways, count in zip(self.ways, counts, strict=True)]
+        return int(self._upward(np.array(values, object), np.multiply, np.add)[0])
 
     def count(self, counts: Sequence[Count]) -> Count:
-        if not any(counts):
-            return Count.zero("", _NO_CASE)
-
-        def value() -> int:
-            return sum(ways * int(count) for ways, count in zip(self.ways, counts, strict=True))
-
         # Adding the intervals' ends is safe, since independent errors would partly cancel.
-        columns = zip(*((count.log, *count.interval) for count in counts), strict=True)
-        log, low, high = (float(np.logaddexp.reduce(self._logs(logs))) for logs in columns)
+        columns = np.reshape([(count.log, *count.interval) for count in counts], (-1, 3)).T
+        log, low, high = (float(self._upward_logs(logs)[0]) for logs in columns)
+        if log == -math.inf:
+            return Count.zero("", self.disproof)
         guarantee = weakest([count.guarantee for count in counts if count], self.remark)
-        exact = all(count.exact for count in counts)
-        return Count(log, (low, high), guarantee, "", value if exact else None)
+        value = partial(self._value, counts) if all(count.exact for count in counts) else None
+        return Count(log, (low, high), guarantee, "", value)
 
     def weighing_error(self, counts: Sequence[Count]) -> float:
         # Errors h in the logarithms move chances p by about the sum of p(1 - p)h. The exponential
         # allows for a rare case whose count is too low while the others' are too high.
-        error = 0.0
-        for chance, count in zip(self._chances(counts).tolist(), counts, strict=False):
+        if all(count.exact for count in counts):
+            return 0.0
+        (chances,), error = self._chances(counts), 0.0
+        for chance, count in zip(chances.tolist(), counts, strict=True):
             if count:
                 half = max(count.interval[1] - count.log, count.log - count.interval[0])
                 error += chance * (1 - chance) * math.expm1(2 * half) / 2
         return error
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        chances, possible = self._chances(counts), [sampler for sampler in samplers if sampler]
-        guarantees = [each.guarantee for each in possible] + [c.guarantee for c in counts if c]
-        worst = weakest(guarantees, self.remark)
+        tables = [
+            Categoricals(np.searchsorted(piece.given, np.arange(self.q + 1)), chances)
+            for piece, chances in zip(self.pieces, self._chances(counts), strict=True)
+        ]
+        guarantees = [each.guarantee for each in samplers if each]
+        worst = weakest([*guarantees, *(each.guarantee for each in counts if each)], self.remark)
         # A row comes from one case, so the cases' own errors do not add up.
-        tv = max(sampler.guarantee.tv or 0.0 for sampler in possible) + self.weighing_error(counts)
-        row_work = self.row_work + max(sampler.row_work for sampler in possible)
-        draw = partial(_mixed, self.problem, samplers, chances)
-        return Composed(draw, row_work, Guarantee(worst.level, tv, worst.reason))
+        tv = max(each.tv or 0.0 for each in guarantees) + self.weighing_error(counts)
+        works = np.array([sampler.row_work if sampler else 0 for sampler in samplers])
+        row_work = self.row_work + sum(works[piece.parts].max() for piece in self.pieces)
+        draw = partial(self._draw, tables, samplers)
+        return FunctionSampler(draw, row_work, replace(worst, tv=tv))
+
+    def _draw(
+        self,
+        tables: Sequence[Categoricals],
+        samplers: Sequence[Sampler],
+        key: np.uint64,
+        rows: int,
+        runtime: Runtime,
+    ) -> Array:
+        rng, array = np.random.default_rng(subkey(key, 0)), np.empty((rows, self.n), self.dtype)
+        for number, (piece, table) in enumerate(zip(self.pieces, tables, strict=True), 1):
+            given = array[:, piece.joint] if piece.joint != NO_JOINT else np.zeros(rows)
+            cases = table.draw(given.astype(int), rng)
+            for part in np.unique(piece.parts[cases]).tolist():
+                alike = np.flatnonzero(piece.parts[cases] == part)
+                drawn = samplers[part].draw(subkey(key, number, part), alike.size, runtime)
+                array[np.ix_(alike, piece.vertices)] = piece.renamings[cases[alike, None], drawn]
+        return renamed_within(self.classes, array, rng)
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
     ) -> Array:
-        array = np.zeros((self.problem.n, self.problem.q))
-        for chance, part in zip(self._chances(counts), marginals, strict=True):
-            if chance:
-                array += chance * part
-        return averaged_within(self.problem.color_classes, array)
+        array = np.empty((self.n, self.q))
+        for piece, chances in zip(self.pieces, self._chances(counts), strict=True):
+            if piece.joint != NO_JOINT:
+                chances = chances * array[piece.joint, piece.given]
+            mixed = np.zeros((piece.vertices.size, self.q))
+            for case in np.flatnonzero(chances).tolist():
+                mixed[:, piece.renamings[case]] += chances[case] * marginals[piece.parts[case]]
+            array[piece.vertices] = mixed
+        return averaged_within(self.classes, array)
+
+
+def conditioned(
+    problem: Problem, vertices: Array, patterns: dict[tuple[int, ...], int], task: str, what: str
+) -> Cases:
+    """One piece, with a case for each coloring of `vertices`, given with its number of renamings.
+
+    Its cases need not be exact, but none may be merely diagnosed: after a failed diagnosis of the
+    whole, that would be a second chance to overlook the same fault.
+    """
+    parts, cases = [problem.pinned(vertices, np.array(each)) for each in patterns], len(patterns)
+    unchanged = np.broadcast_to(np.arange(problem.q, dtype=problem.dtype), (cases, problem.q))
+    whole = np.arange(problem.n), NO_JOINT, np.zeros(cases, int)
+    split = Cases(problem, [Piece(*whole, {}, np.arange(cases), unchanged)], parts, what)
+    split.ways, split.work = list(patterns.values()), cases * part_work(problem.graph, task)
+    # A single case has all the weight, whatever its count.
+    split.weighs, split.require = cases != 1, "estimated"
+    return split

@@ -7,7 +7,7 @@ import numpy as np
 from kempe.methods.base import Job
 from kempe.model.problem import Problem
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.cases import Cases, Pattern
+from kempe.reductions.cases import conditioned
 from kempe.reductions.parts import part_work
 from kempe.structure.peeling import peel
 from kempe.structure.tight_cliques import tight_cliques
@@ -25,8 +25,8 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     cliques = [np.array(members) for members, _ in tight_cliques(problem)]
     cliques.sort(key=lambda clique: -graph.degrees[clique].sum())
     for clique in cliques[:_CLIQUES_TRIED]:
-        pattern = Pattern(tuple(range(q)), math.factorial(q))
-        split = Cases(problem, clique, [pattern], task, f"a clique of {q} vertices")
+        patterns = {tuple(range(q)): math.factorial(q)}
+        split = conditioned(problem, clique, patterns, task, f"a clique of {q} vertices")
         if 2 * peel(split.parts[0]).core.size <= graph.n:
             split.require = "exact"
             return split

@@ -24,6 +24,10 @@ MAX_COLORS = 56
 _SLOTS = 58
 _BARS = np.uint64(2**_SLOTS - 1)
 _MOST_CELLS = 2**23
+TOO_FEW_COLORS = (
+    "no coloring exists: groups of vertices that are all joined to one another need different "
+    "colors, and there are too few to share out"
+)
 
 
 class Kinds:
@@ -33,6 +37,7 @@ class Kinds:
         self.shape = tuple(size + 1 for size in class_sizes)
         self.count = math.prod(self.shape)
         self.classes = np.repeat(np.arange(len(class_sizes)), class_sizes)
+        self.first_state = self.classes.astype(np.uint64)[None] << np.uint64(_SLOTS)
 
     @cached_property
     def examples(self) -> Array:
@@ -42,8 +47,7 @@ class Kinds:
 
     def of(self, sets: Array) -> Array:
         """The kind of each row of q booleans."""
-        strides = self.count // np.cumprod(self.shape)
-        return sets @ strides[self.classes]
+        return sets @ (self.count // np.cumprod(self.shape))[self.classes]
 
     def onto(self, inside: Array, transposed: bool = False) -> Array:
         """Count the colorings that use all of a color set from those within it.
@@ -59,7 +63,7 @@ class Kinds:
         return table.ravel()
 
 
-class Layer(NamedTuple):
+class Transitions(NamedTuple):
     """One module's transitions in the dynamic program, sorted by their source state."""
 
     module: int
@@ -75,19 +79,18 @@ class Layer(NamedTuple):
     kinds: Array
     ways: Array
 
-    def after(self, states: Array, sets: Array) -> Array:
-        """The states, not yet sorted, once the module has these sets."""
-        return states & ~self.own | self.barred * sets
+
+def next_states(states: Array, sets: Array, own: np.uint64, barred: np.uint64) -> Array:
+    """The states, not yet sorted, once the module with these bits has these sets."""
+    return states & ~own | barred * sets
 
 
-def first_state(kinds: Kinds) -> Array:
-    return kinds.classes.astype(np.uint64)[None] << np.uint64(_SLOTS)
-
-
-def make_layers(quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: float) -> list[Layer]:
-    """Every module's layer, or none if finding them takes more than `limit` work."""
-    layers: list[Layer] = []
-    states, q = first_state(kinds), kinds.classes.size
+def make_layers(
+    quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: float
+) -> list[Transitions]:
+    """Every module's transitions, or none if finding them takes more than `limit` work."""
+    layers: list[Transitions] = []
+    states, q = kinds.first_state, kinds.classes.size
     limit -= costs.COLOR_SETS_COLOR * q * quotient.n
     for module, own, barred in _module_order(quotient, sizes):
         # A layer that is too dear to repeat for a quarter of the rest ends the search early.
@@ -105,24 +108,16 @@ def make_layers(quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: floa
             return []
         limit -= costs.COLOR_SETS_CELL * sets.size
         bits = np.uint64(own), np.uint64(barred)
-        layer = Layer(module, *bits, len(states), sources, sources, sets, sources, ways)
-        after = layer.after(states[sources], sets)
+        after = next_states(states[sources], sets, *bits)
         alive = sets.any(axis=1) & (np.bitwise_and.reduce(after, axis=1) & _BARS == 0)
         if not alive.any():
-            raise no_sets()
+            raise NoColoringError(TOO_FEW_COLORS)
         after, sets = np.sort(after[alive], axis=1), sets[alive]
         firsts, targets = distinct_rows(after)
+        moves = sources[alive], targets, sets, kinds.of(sets), ways[alive]
+        layers.append(Transitions(module, *bits, len(states), *moves))
         states = after[firsts]
-        layer = layer._replace(sources=sources[alive], targets=targets, ways=ways[alive])
-        layers.append(layer._replace(sets=sets, kinds=kinds.of(sets)))
     return layers
-
-
-def no_sets() -> NoColoringError:
-    return NoColoringError(
-        "no coloring exists: groups of vertices that are all joined to one another need "
-        "different colors, and there are too few to share out"
-    )
 
 
 def _module_order(quotient: Graph, sizes: Sequence[int]) -> Iterator[tuple[int, int, int]]:
@@ -166,7 +161,7 @@ def _subsets(states: Array, free: Array, size: int, most: float) -> tuple[Array,
     return sources[order], masks[order, None] >> np.arange(q) & 1 == 1, ways[order]
 
 
-def completions(layers: Sequence[Layer], weights: Sequence[Array]) -> Iterator[Array]:
+def completions(layers: Sequence[Transitions], weights: Sequence[Array]) -> Iterator[Array]:
     """The exact number of ways to finish from each state, for each layer from the last back."""
     yield (later := np.ones(1, object))
     for layer, weight in zip(layers[::-1], weights[::-1], strict=True):

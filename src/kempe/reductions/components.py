@@ -1,38 +1,21 @@
 """Split a problem into its connected components. Small components are grouped into one part."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Sampler
+from kempe.methods.base import Job
 from kempe.model.problem import POTTS, Feature, Problem
-from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import Composed, power, product, weakest
 from kempe.reductions.parts import DistinctParts, groups_of
-from kempe.runtime import Runtime, costs
+from kempe.reductions.product import Product
+from kempe.runtime import costs
 from kempe.structure.components import components
 from kempe.typing import Array
 
 # Past this many, components share a part with those of like size: each part costs a plan.
 _LONE_COMPONENTS = 48
 _TINY_COMPONENT = 16
-
-
-def _side_by_side(
-    groups: Sequence[Array],
-    samplers: Sequence[Sampler],
-    key: np.uint64,
-    rows: int,
-    runtime: Runtime,
-) -> Array:
-    blocks = [each.draw(subkey(key, number), rows, runtime) for number, each in enumerate(samplers)]
-    array = np.empty((rows, sum(map(len, groups))), blocks[0].dtype)
-    for vertices, block in zip(groups, blocks, strict=True):
-        array[:, vertices] = block
-    return array
 
 
 def _components(problem: Problem) -> tuple[int, Array]:
@@ -44,34 +27,15 @@ def _components(problem: Problem) -> tuple[int, Array]:
     return components(Problem(problem.ties, problem.palette))
 
 
-class Components(Split):
+class Components(Product):
     def __init__(self, problem: Problem, task: str, count: int, groups: Sequence[Array]) -> None:
-        self.problem, self.groups = problem, groups
-        self.summary = f"split into {count:,} components"
+        super().__init__(problem)
+        self.summary, self.places = f"split into {count:,} components", groups
         self.parts = [problem.restricted(group) for group in groups]
         if task == "count":
             distinct = DistinctParts()
-            places = [distinct.place_of(part) for part in self.parts]
-            self.parts, self.repeats = distinct, np.bincount(places).tolist()
-
-    def count(self, counts: Sequence[Count]) -> Count:
-        powers = [power(count, times) for count, times in zip(counts, self.repeats, strict=True)]
-        # A part's reason states its own error, so it must not read as that of all its copies.
-        each = np.arange(len(counts)).repeat(self.repeats).tolist()
-        return product(powers, weakest([counts[place].guarantee for place in each]))
-
-    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        row_work = sum(sampler.row_work for sampler in samplers)
-        guarantee = weakest([sampler.guarantee for sampler in samplers])
-        return Composed(partial(_side_by_side, self.groups, samplers), row_work, guarantee)
-
-    def marginals(
-        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
-    ) -> Array:
-        array = np.empty((self.problem.n, self.problem.q))
-        for group, part in zip(self.groups, marginals, strict=True):
-            array[group] = part
-        return array
+            numbers = [distinct.place_of(part) for part in self.parts]
+            self.parts, self.repeats = distinct, np.bincount(numbers).tolist()
 
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:

@@ -7,20 +7,19 @@ copy multiplies the count by q. Exchanging two colors in the block makes it agre
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from kempe.kernels.reductions.rejoining import match_copies
-from kempe.methods.base import Job, Sampler
+from kempe.methods.base import Job
 from kempe.model.graph import Graph
 from kempe.model.lists import full_lists
 from kempe.model.problem import LISTS, UNIT_COUPLINGS, Problem
-from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import Composed, quotient
 from kempe.reductions.parts import groups_of
-from kempe.runtime import Runtime, costs
+from kempe.reductions.product import Product
+from kempe.runtime import costs
 from kempe.structure.cut_vertices import NO_JOINT, BlockTree, block_tree
 from kempe.structure.degeneracy import slack_order
 from kempe.typing import Array
@@ -30,27 +29,16 @@ _LARGE = 2**15
 _HUB_DEGREE = 3
 
 
-def _rejoined(
-    inner: Sampler, matching: Sequence[Array], n: int, key: np.uint64, rows: int, runtime: Runtime
-) -> Array:
-    """Draw with the blocks detached, then swap colors in each to agree at its cut vertex.
+class Detached(Product):
+    """The blocks `loose` get copies of their joints, which are numbered after the vertices."""
 
-    `matching` has the detached blocks' vertices from the root down, their cut vertices, and the
-    copies of those.
-    """
-    array = np.require(inner.draw(key, rows, runtime), requirements=["C", "W"])
-    match_copies(array, *matching)
-    return array[:, :n].copy()
-
-
-class Detached(Split):
     def __init__(self, problem: Problem, tree: BlockTree, loose: Array, task: str) -> None:
-        self.problem, self.tree, self.loose, self.task = problem, tree, loose, task
+        super().__init__(problem)
+        self.tree, self.loose, self.task = tree, loose, task
         self.summary = f"detach {loose.size:,} of the blocks at their cut vertices"
-        self.work, self.row_work = (
-            costs.BLOCKS_ITEM * (problem.n + problem.graph.m),
-            4.0 * problem.n,
-        )
+        self.work = costs.BLOCKS_ITEM * (problem.n + problem.graph.m)
+        self.row_work, self.divisors = 4.0 * problem.n, np.full(loose.size, problem.q)
+        self.n, self.places = problem.n + loose.size, [slice(None)]
         # For each block, the copy of its joint, or else the joint itself.
         self.copies = tree.joints.copy()
         self.copies[loose] = problem.n + np.arange(loose.size)
@@ -74,25 +62,24 @@ class Detached(Split):
             part = part.pinned(self.copies[self.loose], np.zeros(self.loose.size, np.int64))
         return [part]
 
-    def count(self, counts: Sequence[Count]) -> Count:
-        return quotient(counts[0], np.full(self.loose.size, self.problem.q))
-
-    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        (inner,), labels = samplers, self.tree.labels
+    @cached_property
+    def _matching(self) -> tuple[Array, Array, Array]:
+        """The detached blocks' vertices from the root down, their joints, and those' copies."""
+        labels = self.tree.labels
         vertices = np.argsort(labels, kind="stable")
-        vertices = vertices[self.copies[labels[vertices]] >= self.problem.n]
-        matching = vertices, self.tree.joints[labels[vertices]], self.copies[labels[vertices]]
-        draw = partial(_rejoined, inner, matching, self.problem.n)
-        return Composed(draw, inner.row_work + self.row_work, inner.guarantee)
+        vertices = vertices[self.copies[labels[vertices]] >= labels.size]
+        return vertices, self.tree.joints[labels[vertices]], self.copies[labels[vertices]]
 
-    def marginals(
-        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
-    ) -> Array:
-        array, members = marginals[0][: self.problem.n].copy(), groups_of(self.tree.labels)
+    def complete(self, rows: Array, key: np.uint64) -> Array:
+        match_copies(rows, *self._matching)
+        return rows[:, : -self.loose.size].copy()
+
+    def complete_marginals(self, array: Array) -> Array:
+        array, members = array[: -self.loose.size], groups_of(self.tree.labels)
         for block in self.loose.tolist():
             # The copy has color 0, so that column is the chance of sharing the joint's color.
             same, joint = array[members[block], :1], array[self.tree.joints[block]]
-            array[members[block]] = same * joint + (1 - same) * (1 - joint) / (self.problem.q - 1)
+            array[members[block]] = same * joint + (1 - same) * (1 - joint) / (self.q - 1)
         return array.clip(0, 1)
 
 

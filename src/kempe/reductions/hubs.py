@@ -6,7 +6,7 @@ from kempe.methods.base import Job
 from kempe.model.lists import MAX_LIST_BITS
 from kempe.model.problem import LISTS, Problem
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.cases import Cases, Pattern
+from kempe.reductions.cases import conditioned
 from kempe.reductions.parts import groups_of, part_work
 from kempe.text import counted
 from kempe.typing import Array
@@ -29,20 +29,22 @@ def _hubs(problem: Problem) -> Array:
     return busy[: gaps.max(initial=-1) + 1]
 
 
-def _patterns(problem: Problem, hubs: Array, most: float) -> list[Pattern] | None:
-    """The hubs' proper colorings up to renaming, or None if there are more than `most`."""
+def _patterns(problem: Problem, hubs: Array, most: float) -> dict[tuple[int, ...], int] | None:
+    """The hubs' proper colorings up to renaming, each with its number of renamings.
+
+    It is None if there are more than `most`.
+    """
     classes = [colors.tolist() for colors in groups_of(problem.color_classes)]
-    patterns = [Pattern((), 1)]
+    patterns: dict[tuple[int, ...], int] = {(): 1}
     for place, (hub, allowed) in enumerate(zip(hubs, problem.allowed(hubs), strict=True)):
         joined = np.flatnonzero(np.isin(hubs[:place], problem.graph.neighbors(hub))).tolist()
-        longer = []
-        for colors, ways in patterns:
+        longer = {}
+        for colors, ways in patterns.items():
             options = dict.fromkeys(set(colors) - {colors[other] for other in joined}, 1)
             for members in classes:
                 if (used := len(set(colors).intersection(members))) < len(members):
                     options[members[used]] = len(members) - used
-            choices = sorted(color for color in options if allowed[color])
-            longer += [Pattern((*colors, color), ways * options[color]) for color in choices]
+            longer |= {(*colors, c): ways * options[c] for c in sorted(options) if allowed[c]}
             if len(longer) > most:
                 return None
         patterns = longer
@@ -58,10 +60,7 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
         return None
     if (patterns := _patterns(problem, hubs, most)) is None:
         return None
-    split = Cases(problem, hubs, patterns, task, counted(hubs.size, "hub"))
-    # Where a diagnosis of the whole has failed, one of a case must not be a second chance.
-    split.require = "estimated"
-    return split
+    return conditioned(problem, hubs, patterns, task, counted(hubs.size, "hub"))
 
 
 REDUCTION = Reduction("hubs", When.IF_CHEAPER, _split, LISTS)

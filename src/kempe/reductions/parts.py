@@ -1,10 +1,12 @@
 """Helpers for reductions with many parts: deduplicating equal parts, and the cost of planning."""
 
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
 from kempe.model.graph import Graph
+from kempe.model.lists import full_list
 from kempe.model.problem import Problem
 from kempe.runtime import costs
 from kempe.typing import Array
@@ -20,24 +22,25 @@ def groups_of(labels: Array) -> list[Array]:
     return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
 
 
+def as_bits(allowed: Array) -> Array:
+    """Rows of booleans, one for each color, as `Problem.lists` holds them."""
+    padded = np.zeros((len(allowed), 64 * full_list(allowed.shape[1]).size), bool)
+    padded[:, : allowed.shape[1]] = allowed
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
 class DistinctParts(list[Problem]):
     """A list of problems without duplicates, compared by graph, model and number of colors."""
 
     def __init__(self) -> None:
         self._places: dict[tuple[Any, ...], int] = {}
-        self._graphs: dict[tuple[bytes, bytes], int] = {}
 
     def place_of(self, part: Problem) -> int:
         """The index of this part or of an equal one, after appending it if there is none."""
-        rows = part.graph.indptr.tobytes(), part.graph.indices.tobytes()
-        factors = part.lists, part.couplings, part.log_weights, part.gaps
-        key = (
-            self._graphs.setdefault(rows, len(self._graphs)),
-            part.q,
-            part.beta,
-            part.has_sums and part.sums.key,
-            *(array.tobytes() for array in factors),
-        )
+        graph, sums = part.graph, part.has_sums and part.sums.key
+        arrays = graph.indptr, graph.indices, part.lists, part.couplings, part.log_weights
+        digests = (sha256(array.tobytes()).digest() for array in (*arrays, part.gaps))
+        key = part.q, part.beta, sums, *digests
         if key not in self._places:
             self._places[key] = len(self)
             self.append(part)

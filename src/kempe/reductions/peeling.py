@@ -1,72 +1,35 @@
 """Peeling simplicial and fixed vertices: solve the core that is left, then color them greedily."""
 
-from collections.abc import Sequence
-from functools import partial
-
 import numpy as np
 
-from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Sampler
+from kempe.methods.base import Job
 from kempe.methods.registry import PEELING
 from kempe.model.problem import LISTS, Problem
-from kempe.model.results import Count, Guarantee
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import Composed, product, weakest
-from kempe.runtime import Runtime
+from kempe.reductions.product import Product
 from kempe.structure.peeling import Peeling, peel
+from kempe.text import counted
 from kempe.typing import Array
 
-_ALL_PEEL = Guarantee(
-    "exact",
-    0.0,
-    "taken in turn, each vertex has as many free colors whatever the earlier ones took",
-)
+_ALL_PEEL = "taken in turn, each vertex has as many free colors whatever the earlier ones took"
 
 
-def _extended(
-    peeling: Peeling,
-    inner: Sequence[Sampler],
-    work: float,
-    key: np.uint64,
-    rows: int,
-    runtime: Runtime,
-) -> Array:
-    array = np.empty((rows, peeling.problem.n), peeling.problem.dtype)
-    for sampler in inner:
-        array[:, peeling.core] = sampler.draw(subkey(key, 1), rows, runtime)
-    peeling.greedy.fill(array, subkey(key, 0))
-    runtime.advance(rows * work)
-    return array
-
-
-class Peeled(Split):
+class Peeled(Product):
     def __init__(self, peeling: Peeling) -> None:
-        self.peeling, problem, peeled = peeling, peeling.problem, peeling.order
-        self.summary = f"peel {peeled.size:,} of the vertices, exactly"
-        self.parts = [problem.restricted(peeling.core)] if peeling.core.size else []
-        self.row_work = 8.0 * peeled.size + float(problem.graph.degrees[peeled].sum())
+        super().__init__(problem := peeling.problem)
+        self.peeling, peeled, self.factors = peeling, peeling.order.size, peeling.choices
+        self.summary, self.remark = f"peel {peeled:,} of the vertices, exactly", _ALL_PEEL
+        self.row_work = 8.0 * peeled + float(problem.graph.degrees[peeling.order].sum())
+        if peeling.core.size:
+            self.parts, self.places = [problem.restricted(peeling.core)], [peeling.core]
+            more = counted(peeled, "more vertex is", "more vertices are")
+            self.remark = f"{more} then colored exactly"
 
-    def _guarantee(self, answers: Sequence[Count | Sampler]) -> Guarantee:
-        peeled = self.peeling.order.size
-        remark = (
-            f"{peeled:,} more {'vertex is' if peeled == 1 else 'vertices are'} then colored exactly"
-        )
-        return weakest([answers[0].guarantee], remark) if answers else _ALL_PEEL
+    def complete(self, rows: Array, key: np.uint64) -> Array:
+        self.peeling.greedy.fill(rows, key)
+        return rows
 
-    def count(self, counts: Sequence[Count]) -> Count:
-        return product(counts, self._guarantee(counts), self.peeling.choices)
-
-    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        draw = partial(_extended, self.peeling, samplers, self.row_work)
-        row_work = self.row_work + sum(sampler.row_work for sampler in samplers)
-        return Composed(draw, row_work, self._guarantee(samplers))
-
-    def marginals(
-        self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
-    ) -> Array:
-        array = np.empty((self.peeling.problem.n, self.peeling.problem.q))
-        if marginals:
-            array[self.peeling.core] = marginals[0]
+    def complete_marginals(self, array: Array) -> Array:
         self.peeling.extend_marginals(array)
         return array
 

@@ -4,17 +4,12 @@ Every coloring of the clique has equally many extensions. So solve the problem w
 whose symmetry many methods need, and rename each row's colors to fit.
 """
 
-from collections.abc import Sequence
-from functools import partial
-
 import numpy as np
 
-from kempe.methods.base import Job, Sampler
+from kempe.methods.base import Job
 from kempe.model.problem import EQUAL_LISTS, LISTS, Problem
-from kempe.model.results import Count
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.combining import Composed, quotient, weakest
-from kempe.runtime import Runtime
+from kempe.reductions.product import Product
 from kempe.structure.degeneracy import slack_order
 from kempe.structure.peeling import peel
 from kempe.typing import Array
@@ -23,31 +18,21 @@ from kempe.typing import Array
 _HUB = 2
 
 
-def _renamed(
-    inner: Sampler, clique: Array, names: Array, key: np.uint64, rows: int, runtime: Runtime
-) -> Array:
-    """The clique's colors get the first of `names`, and the other colors the rest, ascending."""
-    array, ranks = inner.draw(key, rows, runtime), np.tile(np.arange(names.size), (rows, 1))
-    np.put_along_axis(ranks, array[:, clique], np.arange(-clique.size, 0), axis=1)
-    return np.take_along_axis(names[ranks.argsort().argsort()], array, axis=1)
-
-
-class Renamed(Split):
-    summary = "the fixed vertices form a clique, so they only rename the colors"
+class Renamed(Product):
+    summary = remark = "the fixed vertices form a clique, so they only rename the colors"
 
     def __init__(self, problem: Problem, clique: Array) -> None:
-        self.problem, self.clique, self.row_work = problem, clique, 5.0 * problem.n
-        self.parts = [problem.with_lists(EQUAL_LISTS)]
+        super().__init__(problem)
+        self.clique, self.row_work, fixed = clique, 5.0 * problem.n, problem.allowed(clique)
+        self.names = np.append(fixed.argmax(axis=1), np.flatnonzero(~fixed.any(axis=0)))
+        self.parts, self.places = [problem.with_lists(EQUAL_LISTS)], [slice(None)]
+        self.divisors = problem.q - np.arange(clique.size)
 
-    def count(self, counts: Sequence[Count]) -> Count:
-        return quotient(counts[0], self.problem.q - np.arange(self.clique.size))
-
-    def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        (inner,), fixed = samplers, self.problem.allowed(self.clique)
-        names = np.append(fixed.argmax(axis=1), np.flatnonzero(~fixed.any(axis=0)))
-        draw = partial(_renamed, inner, self.clique, names.astype(self.problem.dtype))
-        guarantee = weakest([inner.guarantee], self.summary)
-        return Composed(draw, inner.row_work + self.row_work, guarantee)
+    def complete(self, rows: Array, key: np.uint64) -> Array:
+        """The clique's colors get the first of `names`, and the others the rest, ascending."""
+        ranks = np.tile(np.arange(self.q), (len(rows), 1))
+        np.put_along_axis(ranks, rows[:, self.clique], np.arange(-self.clique.size, 0), axis=1)
+        return np.take_along_axis(self.names.astype(self.dtype)[ranks.argsort().argsort()], rows, 1)
 
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:

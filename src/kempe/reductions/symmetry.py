@@ -10,10 +10,10 @@ import numpy as np
 
 from kempe.errors import InputError, TooExpensiveError
 from kempe.methods.base import Job
-from kempe.model.lists import full_list
 from kempe.model.problem import POTTS, RULES, Problem
 from kempe.model.results import LEVELS, Count
 from kempe.reductions.base import Reduction, Split, When
+from kempe.reductions.parts import as_bits
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 from kempe.typing import Array
@@ -27,7 +27,8 @@ class Symmetric(Split):
     summary = "a coloring exists, and nothing tells the colors apart"
 
     def __init__(self, problem: Problem, limit: float) -> None:
-        self.problem, self.limit = problem.hard, limit
+        super().__init__(problem.hard)
+        self.limit = limit
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
@@ -36,7 +37,7 @@ class Symmetric(Split):
             from kempe.structure.first_coloring import valid_coloring
 
             valid_coloring(self.problem, np.uint64(0), self.limit, runtime)
-        return np.full((self.problem.n, self.problem.q), 1 / self.problem.q)
+        return np.full((self.n, self.q), 1 / self.q)
 
 
 def _split(problem: Problem, task: str, job: Job) -> Split | None:
@@ -57,13 +58,15 @@ def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) ->
         raise InputError("with weights or soft edges there is no count up to renaming")
     if not (whole := count_of(problem, 0)):
         return whole
-    terms: list[tuple[Fraction, Count]] = []
+    terms, logs = [], np.full(3, -math.inf)
     for number, (share, part) in enumerate(_fixed_colors(problem), 1):
-        terms.append((share, whole if part is problem else count_of(part, number)))
+        terms.append((share, count := whole if part is problem else count_of(part, number)))
+        log_share = math.log(share.numerator) - math.log(share.denominator)
+        logs = np.logaddexp(logs, np.add(log_share, [count.log, *count.interval]))
         # With one class the counts only fall, and the shares add up to 1.
-        exact = all(count.exact for _, count in terms)
-        negligible = -math.inf if exact else _log_sum(terms, 0) + _NEGLIGIBLE
-        if problem.interchangeable and terms[-1][1].interval[1] <= negligible:
+        exact = all(each.exact for _, each in terms)
+        negligible = -math.inf if exact else logs[1] + _NEGLIGIBLE
+        if problem.interchangeable and count.interval[1] <= negligible:
             break
     weakest = min((count for _, count in terms), key=lambda c: LEVELS.index(c.guarantee.level))
     reason = f"up to renaming, by Burnside's lemma; {weakest.guarantee.reason}"
@@ -71,24 +74,8 @@ def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) ->
     def value() -> int:
         return int(sum(share * int(count) for share, count in terms))
 
-    return replace(
-        weakest,
-        log=_log_sum(terms, None),
-        interval=(_log_sum(terms, 0), _log_sum(terms, 1)),
-        guarantee=replace(weakest.guarantee, reason=reason),
-        compute_value=value if exact else None,
-    )
-
-
-def _log_sum(terms: list[tuple[Fraction, Count]], end: int | None) -> float:
-    """The logarithm of the sum of the terms, or of one end of their intervals."""
-    logs = [
-        math.log(share.numerator)
-        - math.log(share.denominator)
-        + (count.log if end is None else count.interval[end])
-        for share, count in terms
-    ]
-    return float(np.logaddexp.reduce(logs))
+    (log, low, high), guarantee = logs.tolist(), replace(weakest.guarantee, reason=reason)
+    return Count(log, (low, high), guarantee, weakest.method, value if exact else None)
 
 
 def _fixed_colors(problem: Problem) -> Iterator[tuple[Fraction, Problem]]:
@@ -114,8 +101,7 @@ def _fixed_colors(problem: Problem) -> Iterator[tuple[Fraction, Problem]]:
         elif plain:
             yield share, replace(problem, palette=range(kept.sum()))
         else:
-            bits = np.packbits(np.resize(kept, 64 * full_list(problem.q).size), bitorder="little")
-            yield share, problem.with_lists(problem.editable_lists() & bits.view(np.uint64))
+            yield share, problem.with_lists(problem.editable_lists() & as_bits(kept[None]))
 
 
 def _needed_colors(problem: Problem) -> Array:
