@@ -11,18 +11,16 @@ from kempe.arguments import Seed, number_between, one_of, root_key, whole_number
 from kempe.errors import InputError
 from kempe.io import as_graph
 from kempe.io.problems import as_problem
-from kempe.kernels.rng import subkey
 from kempe.methods import registry
 from kempe.methods.base import Job
 from kempe.model.keywords import Model
 from kempe.model.polynomial import Polynomial
 from kempe.model.problem import Colors, Problem
 from kempe.model.results import Count, Marginals, Samples, SampleStream
-from kempe.planning import calls
+from kempe.planning import calls, explaining
 from kempe.planning.choosing import default_limit
 from kempe.planning.explaining import Explanation
 from kempe.planning.tree import Request
-from kempe.reductions.symmetry import count_orbits
 from kempe.runtime import Progress, Runtime, make_runtime
 from kempe.runtime.limits import memory_as_budget
 
@@ -289,16 +287,11 @@ def count(
     if log_error is not None:
         job = job.with_log_error(max(number_between("log_error", log_error), _FINEST_ERROR))
     runtime, key = make_runtime(threads, "cpu", executor, progress), root_key(seed)
-    one_of("for a count, method", method, registry.names_for("count"))
-
-    def count_of(part: Problem, number: int) -> Count:
-        return calls.count(
-            Request(part, "count", job, require, method), subkey(key, number), runtime
-        )
-
-    if up_to_renaming:
-        return count_orbits(problem, count_of)
-    return calls.count(Request(problem, "count", job, require, method), key, runtime)
+    if method != registry.AUTO:
+        one_of("for a count, method", method, registry.names_for("count"))
+    return calls.count(
+        Request(problem, "count", job, require, method), key, runtime, up_to_renaming
+    )
 
 
 @memory_as_budget()
@@ -537,7 +530,7 @@ def explain(
     """
     problem = as_problem(graph, colors, **model)
     job = _job(problem, budget, decomposition, size=size, eps=eps)
-    return calls.explain(Request(problem, "sample", job, require, method))
+    return explaining.explain(Request(problem, "sample", job, require, method))
 
 
 def _rows(request: Request, seed: Seed, runtime: Runtime) -> SampleStream:

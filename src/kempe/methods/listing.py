@@ -1,16 +1,16 @@
 """Exact answers by enumerating the colorings up to renaming, with backtracking."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable
+from functools import partial
+from operator import mul
+from typing import Any
 
 import numpy as np
 
-from kempe.errors import NoColoringError, NotApplicableError, OutOfMemoryError, TooExpensiveError
-from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.errors import NotApplicableError, OutOfMemoryError, TooExpensiveError
+from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler
+from kempe.methods.categorical import Categoricals
 from kempe.methods.rejection.odds import log_chance_of_other_rules
 from kempe.model.problem import POTTS, RULES, Problem, fact
 from kempe.model.renaming import averaged_within, renamed_within
@@ -21,8 +21,6 @@ from kempe.structure.degeneracy import removable
 from kempe.structure.obstacles import no_coloring
 from kempe.structure.shares import shares
 from kempe.typing import Array
-
-T = TypeVar("T")
 
 NAME = "listing"
 _TOO_MANY = "there are too many colorings to list"
@@ -39,138 +37,94 @@ _TRYING_SHARE = 1 / 30
 _MARGIN, _MARGIN_AMONG_CLIQUES = 10, 250
 
 
-def _none_found(problem: Problem) -> NoColoringError:
-    reason = f"a search of all the possibilities found none{problem.keeping_rules}"
-    return no_coloring(problem, reason)
+class _Enumeration:
+    """The colorings found so far. Without weights they are only counted, unless `with_rows`.
 
+    Each stands for all its renamings, whose number follows from its *kind*: how many colors of each
+    class it uses, as a number in mixed radix.
+    """
 
-class _Renamings:
-    """Counts the renamings of a listed coloring, from how many colors of each class it uses."""
-
-    def __init__(self, problem: Problem) -> None:
-        sizes = np.bincount(problem.color_classes)
+    def __init__(self, problem: Problem, with_rows: bool) -> None:
+        self.problem, self.with_rows = problem, with_rows or not problem.is_uniform
+        self.row_work = 100.0 + 5 * problem.n + 40 * problem.q
+        # The colorings listed, the number that they stand for, and the logarithm of those' weight.
+        self.listed, self.total, self.log_weight = 0, 0, -math.inf
+        self._batches: list[tuple[Array, Array]] = []
+        sizes = np.bincount(classes := problem.color_classes)
         # A kind must fit in an int64, so the colors of further classes are told apart.
         shared = (sizes > 1) & (np.cumsum(np.log2(sizes + 1) * (sizes > 1)) < 62)
-        own = np.where(shared[problem.color_classes], 0, 1 + np.arange(problem.q))
-        self.classes = np.unique(problem.color_classes + sizes.size * own, return_inverse=True)[1]
+        own = np.where(shared[classes], 0, 1 + np.arange(problem.q))
+        self._classes = np.unique(classes + sizes.size * own, return_inverse=True)[1]
         self._sizes, strides = sizes[shared].tolist(), np.zeros(sizes.size, np.int64)
         strides[shared] = np.cumprod(sizes[shared] + 1) // (sizes[shared] + 1)
-        self.strides = strides[problem.color_classes]
+        self.new_search = partial(Backtracking, problem.hard, self._classes, strides[classes])
 
-    def of(self, kind: int) -> int:
+    def _renamings(self, kind: int) -> int:
         product = 1
         for size in self._sizes:
             kind, used = divmod(kind, size + 1)
             product *= math.perm(size, used)
         return product
 
-
-class _List:
-    """The colorings found so far. Without weights they are only counted, unless `with_rows`."""
-
-    def __init__(self, problem: Problem, with_rows: bool) -> None:
-        self.problem, self.renamings = problem, _Renamings(problem)
-        self.with_rows = with_rows or not problem.is_uniform
-        self.tally: Counter[int] = Counter()
-        self._batches: list[tuple[Array, Array]] = []
-
-    def new_search(self) -> Backtracking:
-        return Backtracking(self.problem.hard, self.renamings.classes, self.renamings.strides)
-
-    @cached_property
-    def search(self) -> Backtracking:
-        return self.new_search()
-
-    def fits(self, colorings: float) -> bool:
+    def check_room(self, colorings: float) -> None:
         row_bytes = self.problem.n * self.problem.dtype.itemsize + 24
-        return not self.with_rows or colorings * row_bytes <= _MOST_BYTES
+        if self.with_rows and colorings * row_bytes > _MOST_BYTES:
+            raise OutOfMemoryError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
 
-    def extend(self, limit: float, runtime: Runtime) -> bool:
-        """Search on until `limit` is spent in all. Whether the list is then complete."""
-        for rows, kinds in self.search.batches(limit, runtime, self.with_rows):
+    def extend(self, search: Backtracking, limit: float, runtime: Runtime) -> bool:
+        """Search on until `limit` is spent in all. Return whether the list is then complete."""
+        for rows, kinds in search.batches(limit, runtime, self.with_rows):
             distinct, times = np.unique(kinds, return_counts=True)
-            self.tally.update(dict(zip(distinct.tolist(), times.tolist(), strict=True)))
-            if self.with_rows:
-                self._batches.append((rows.astype(self.problem.dtype), kinds.copy()))
-            if not self.fits(self.tally.total()):
-                raise OutOfMemoryError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
-        return self.search.finished
-
-    @cached_property
-    def total(self) -> int:
-        return sum(times * self.renamings.of(kind) for kind, times in self.tally.items())
+            copies = [self._renamings(kind) for kind in distinct.tolist()]
+            self.listed += kinds.size
+            self.total += sum(map(mul, copies, times.tolist()))
+            if self.with_rows and kinds.size:
+                logs = np.array([*map(math.log, copies)])[np.searchsorted(distinct, kinds)]
+                logs += self.problem.log_weight_of_each(rows)
+                self._batches.append((rows.astype(self.problem.dtype), logs))
+                log_sum = logs.max() + np.log(np.exp(logs - logs.max()).sum())
+                self.log_weight = float(np.logaddexp(self.log_weight, log_sum))
+            self.check_room(self.listed)
+        return search.finished
 
     @property
-    def reason(self) -> str:
-        renamed = " up to renaming" * (self.total != self.tally.total())
-        return f"a list of all the colorings, which are {self.tally.total():,}{renamed}"
+    def _reason(self) -> str:
+        renamed = " up to renaming" * (self.total != self.listed)
+        return f"a list of all the colorings, which are {self.listed:,}{renamed}"
 
-    @cached_property
-    def _logs(self) -> list[Array]:
-        """For each batch, the log weight of all that each of its colorings stands for."""
-        known = sorted(self.tally)
-        copies = np.array([math.log(self.renamings.of(kind)) for kind in known])
-        return [
-            copies[np.searchsorted(known, kinds)] + self.problem.log_weight_of_each(rows)
-            for rows, kinds in self._batches
-        ]
+    def count(self) -> Count:
+        digits = self.total.__int__ if self.problem.is_uniform else None
+        log = math.log(self.total) if digits else self.log_weight
+        return Count.exactly(log, digits, NAME, f"counted from {self._reason}")
 
-    @cached_property
-    def log_total(self) -> float:
-        if self.problem.is_uniform:
-            return math.log(self.total)
-        top = max(logs.max() for logs in self._logs)
-        return float(top + math.log(sum(np.exp(logs - top).sum() for logs in self._logs)))
+    def sampler(self) -> Sampler:
+        rows, logs = map(np.concatenate, zip(*self._batches, strict=True))
+        table = Categoricals(np.array([0, len(rows)]), np.exp(logs - self.log_weight))
+        guarantee = Guarantee("exact", 0.0, f"drawn from {self._reason}")
+        draw = partial(_draw, rows, table, self._classes, self.row_work)
+        return FunctionSampler(draw, self.row_work, guarantee)
 
-    def with_chances(self) -> Iterator[tuple[Array, Array]]:
-        """Batches of colorings, and the share of all the weight that each stands for."""
-        if not self.total:
-            raise _none_found(self.problem)
-        for (rows, _), logs in zip(self._batches, self._logs, strict=True):
-            yield rows, np.exp(logs - self.log_total)
+    def marginals(self) -> Array:
+        n, q = self.problem.n, self.problem.q
+        array = np.zeros(n * q)
+        for rows, logs in self._batches:
+            chances = np.exp(logs - self.log_weight)
+            np.add.at(array, (rows + q * np.arange(n)).ravel(), chances.repeat(n))
+        return averaged_within(self._classes, array.reshape(n, q))
 
 
-@dataclass(frozen=True)
-class _ListSampler:
-    colorings: Array
-    running_chances: Array
-    classes: Array
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        rng = np.random.default_rng(key)
-        goals = rng.random(rows) * self.running_chances[-1]
-        chosen = np.searchsorted(self.running_chances[:-1], goals, "right")
-        runtime.advance(rows * self.row_work)
-        return renamed_within(self.classes, self.colorings[chosen], rng)
-
-
-def _row_work(problem: Problem) -> float:
-    return 100.0 + 5 * problem.n + 40 * problem.q
-
-
-def _count(listed: _List) -> Count:
-    if not listed.total:
-        return Count.zero(NAME, str(_none_found(listed.problem)))
-    reason = f"counted from {listed.reason}"
-    digits = listed.total.__int__ if listed.problem.is_uniform else None
-    return Count.exactly(listed.log_total, digits, NAME, reason)
-
-
-def _sampler(listed: _List) -> Sampler:
-    rows, chances = map(np.concatenate, zip(*listed.with_chances(), strict=True))
-    guarantee = Guarantee("exact", 0.0, f"drawn from {listed.reason}")
-    classes, row_work = listed.renamings.classes, _row_work(listed.problem)
-    return _ListSampler(rows, chances.cumsum(), classes, row_work, guarantee)
-
-
-def _marginals(listed: _List) -> Array:
-    n, q = listed.problem.n, listed.problem.q
-    array = np.zeros(n * q)
-    for rows, chances in listed.with_chances():
-        np.add.at(array, (rows + q * np.arange(n)).ravel(), chances.repeat(n))
-    return averaged_within(listed.renamings.classes, array.reshape(n, q))
+def _draw(
+    listed: Array,
+    table: Categoricals,
+    classes: Array,
+    work: float,
+    key: np.uint64,
+    rows: int,
+    runtime: Runtime,
+) -> Array:
+    rng = np.random.default_rng(key)
+    runtime.advance(rows * work)
+    return renamed_within(classes, listed[table.draw(np.zeros(rows, int), rng)], rng)
 
 
 @fact
@@ -206,7 +160,7 @@ def _apparent_log_count(problem: Problem) -> float:
     return max(guess, math.log(2) * removable(problem.hard, 2).size) - renamings
 
 
-def _foreseen_work(listed: _List, limit: float) -> float:
+def _foreseen_work(listed: _Enumeration, limit: float) -> float:
     """Knuth's estimate of the backtracking work, with more probes while it is near the limit."""
     search, effort = listed.new_search(), _FIRST_PROBING
     while True:
@@ -217,12 +171,11 @@ def _foreseen_work(listed: _List, limit: float) -> float:
         if work > limit * max(3, 1000 * _FIRST_PROBING / effort):
             raise TooExpensiveError(_TOO_MANY if colorings else "its search would be too long")
         if (effort := 4 * effort) > _PROBING_SHARE * min(limit, 10 * work):
-            if not listed.fits(colorings):
-                raise OutOfMemoryError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
+            listed.check_room(colorings)
             return work
 
 
-def _offer(problem: Problem, job: Job, answer: Callable[[_List], T], rows: int = 0) -> Offer[T]:
+def _offer(answer: Callable[[_Enumeration], Any], problem: Problem, job: Job) -> Offer[Any]:
     if problem.n > _MOST_VERTICES or problem.q > _MOST_COLORS:
         raise NotApplicableError(
             f"it takes at most {_MOST_VERTICES:,} vertices and {_MOST_COLORS:,} colors"
@@ -231,36 +184,31 @@ def _offer(problem: Problem, job: Job, answer: Callable[[_List], T], rows: int =
         raise TooExpensiveError("even estimating its search would take too long")
     if _apparent_log_count(problem) > math.log(job.limit):
         raise TooExpensiveError(_TOO_MANY)
-    listed = _List(problem, with_rows=answer is not _count)
+    listed = _Enumeration(problem, with_rows=answer is not _Enumeration.count)
     work, trial = _foreseen_work(listed, job.limit), _TRYING_SHARE * job.limit
+    search = listed.new_search()
     if work <= trial:
-        sure = listed.extend(trial, Runtime())
-        work = listed.search.work * (1 if sure else 4)
+        work = search.work if listed.extend(search, trial, Runtime()) else 4 * search.work
 
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Any:
         runtime.begin("listing colorings", work)
-        if not listed.extend(limit, runtime):
-            raise TooExpensiveError(
-                f"its search had not ended after {listed.tally.total():,} colorings"
-            )
+        if not listed.extend(search, limit, runtime):
+            raise TooExpensiveError(f"its search had not ended after {listed.listed:,} colorings")
+        if not listed.total:
+            reason = f"a search of all the possibilities found none{problem.keeping_rules}"
+            raise no_coloring(problem, reason)
         return answer(listed)
 
+    rows_work = job.size * listed.row_work * (answer is _Enumeration.sampler)
     summary = "a list of all the colorings, up to renaming"
-    return Offer(work + rows * _row_work(problem), summary, run, listed.search.finished)
-
-
-def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
-    return _offer(problem, job, _sampler, job.size)
-
-
-def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
-    return _offer(problem, job, _count)
-
-
-def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
-    return _offer(problem, job, _marginals)
+    return Offer(work + rows_work, summary, run, search.finished)
 
 
 METHOD = Method(
-    NAME, "exact", _offer_sample, _offer_count, _offer_marginals, supports=POTTS | RULES
+    NAME,
+    "exact",
+    sample=partial(_offer, _Enumeration.sampler),
+    count=partial(_offer, _Enumeration.count),
+    marginals=partial(_offer, _Enumeration.marginals),
+    supports=POTTS | RULES,
 )

@@ -4,15 +4,17 @@ Each argument is searched by doubling and then bisection. A trial is the changed
 the same seed and a part of the budget, and all trials together have a bounded share of work.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from kempe.errors import BudgetError, KempeError, NoColoringError
 from kempe.methods.registry import AUTO
 from kempe.model.problem import MAX_COLORS
 from kempe.model.results import LEVELS
+from kempe.planning.refusals import sure_budget
+from kempe.planning.running import Solver
 from kempe.planning.tree import Request
 from kempe.runtime import Runtime, costs
 from kempe.runtime.work import Meter
@@ -20,97 +22,132 @@ from kempe.runtime.work import Meter
 # All trials may spend this share of the default budget or of a larger one, but at most so many
 # times a small one.
 _ALL_TRIALS, _MOST_TIMES = 1 / 5, 16
+# A call that spent its whole budget leaves them only this share of that, as its user has waited.
+_AFTER_LONG_WAIT = 1 / 4
 # One trial may spend this share of what is left, so the search always has something.
-_ONE_TRIAL = 1 / 2
-_LOG_ERRORS = 0.5, 5.0, 50.0
+_ONE_TRIAL = 1 / 3
 
-Perform = Callable[[Request, Runtime], Any]
-Remedy = Mapping[str, Any]
+Perform = Callable[[Request, Solver], Any]
+
+
+class Remedy(NamedTuple):
+    """A value that works for an argument, and a smaller one whose trial was cut short, if any."""
+
+    name: str
+    value: Any
+    untested: Any = None
+
+    def __str__(self) -> str:
+        if self.value == LEVELS[0]:
+            return (
+                f'For valid colorings with no claim about their law, pass require="{self.value}"; '
+                "for just one, use kempe.color."
+            )
+        maybe = self.untested and f"; {self._with(self.untested)} may do too, but takes longer"
+        return f"With {self._with(self.value)} this call succeeds{maybe or ''}."
+
+    def _with(self, value: Any) -> str:
+        if self.name == "colors":
+            return f"{value:,} colors"
+        return f'{self.name}="{value}"' if isinstance(value, str) else f"{self.name}={value:.12g}"
 
 
 class _Trials:
     """Retries a refused call with changed arguments, on one thread so that work is repeatable."""
 
-    def __init__(self, request: Request, perform: Perform, runtime: Runtime) -> None:
-        self.request, self._perform, self._meter = request, perform, Meter(runtime.advance)
-        self._unit = request.job.limit / request.job.budget
-        budget = request.job.budget
-        self._total = min(_ALL_TRIALS * max(budget, 1), _MOST_TIMES * budget) * self._unit
+    def __init__(self, request: Request, perform: Perform, refused: Solver) -> None:
+        self.request, self._perform = request, perform
+        self._meter, job = Meter(refused.runtime.advance), request.job
+        self._unit = job.limit / job.budget
+        total = min(_ALL_TRIALS * max(job.budget, 1), _MOST_TIMES * job.budget) * self._unit
+        self._total = max(total - refused.spent / 2, _AFTER_LONG_WAIT * total)
 
     @property
     def budget(self) -> float:
         """The largest budget that the next trial may have."""
-        return _ONE_TRIAL * max(self._total - self._meter.work, self._total / 30) / self._unit
+        return _ONE_TRIAL * max(self._total - self._meter.work, self._total / 15) / self._unit
 
-    def works(self, budget: float | None = None, **changes: Any) -> bool:
-        request = replace(self.request, **changes)
+    def works(self, budget: float | None = None, **changes: Any) -> bool | None:
+        """Whether the changed call succeeds. None if only the trial's limit stopped it."""
+        request, budget = replace(self.request, **changes), budget or self.request.job.budget
         if request.problem is None:
             return False
-        budget = min(budget or request.job.budget, self.budget)
-        job = replace(request.job, budget=budget, limit=budget * self._unit)
+        tried = min(budget, self.budget)
+        job = replace(request.job, budget=tried, limit=tried * self._unit)
         # Planning reports no work, and may take a small share of the limit.
         items = request.problem.n + request.problem.graph.m
         self._meter.work += costs.PLANNING_ITEM * items + job.limit / 20
+        solver = Solver(job.limit, Runtime(progress=self._meter))
         try:
             # A count of 0 is an answer, but no advice should lead to one.
-            return bool(self._perform(replace(request, job=job), Runtime(progress=self._meter)))
+            return bool(self._perform(replace(request, job=job), solver))
         except NoColoringError as proof:
             # For the user's own problem, a proof is better than any advice.
             if request.problem is self.request.problem:
                 raise proof from None
-        except (BudgetError, MemoryError):
+        except BudgetError as error:
+            if error.work and job.limit < error.work <= budget * self._unit:
+                return None
+        except MemoryError:
             pass
         return False
 
 
 def with_advice(perform: Perform, request: Request, runtime: Runtime) -> Any:
     """The result of `perform`, or its refusal with the changes that would make it succeed."""
+    solver = Solver(request.job.limit, runtime)
     try:
-        return perform(request, runtime)
+        return perform(request, solver)
     except BudgetError as error:
         runtime.begin("refused: looking for a change that works")
-        remedies = list(_remedies(_Trials(request, perform, runtime), error.remedies))
-        message = " ".join([f"{error}.", *(_in_words(remedy) for remedy in remedies)])
-        raise type(error)(message, error.best, error.attempts, remedies) from None
+        foreseen = solver.plan and sure_budget(solver.plan)
+        remedies = list(_remedies(_Trials(request, perform, solver), foreseen))
+        message = " ".join([f"{error}.", *map(str, remedies)])
+        changes = [{remedy.name: remedy.value} for remedy in remedies]
+        raise type(error)(message, error.best, error.attempts, changes, error.work) from None
 
 
-def _remedies(trials: _Trials, foreseen: Sequence[Remedy]) -> Iterator[Remedy]:
+def _remedies(trials: _Trials, foreseen: float | None) -> Iterator[Remedy]:
     """Yield the changes of arguments that make the call succeed in a trial.
 
-    `foreseen` holds a budget that is sure to suffice by the forecasts, but is too large to try.
+    `foreseen` is a budget that is sure to suffice by the forecasts, but may be too large to try.
     """
     request = trials.request
     problem, job = request.problem, request.job
     if request.method != AUTO and trials.works(method=AUTO):
-        yield {"method": AUTO}
+        yield Remedy("method", AUTO)
     for level in reversed(LEVELS[1 : LEVELS.index(request.require)]):
         if trials.works(require=level):
-            yield {"require": level}
+            yield Remedy("require", level)
             break
     most = int(trials.budget / job.budget) - 1
-    if times := _least(lambda more: trials.works((1 + more) * job.budget), most):
-        yield {"budget": (1 + times) * job.budget}
-    else:
-        yield from foreseen
+    budgets = _least("budget", lambda more: (1 + more) * job.budget, trials.works, most)
+    yield from budgets or ([Remedy("budget", foreseen)] if foreseen else [])
     if problem.statement.restate:
         # Where rules are too tight, the colors are groups whose number the user cannot change.
-        yield from [*_more_slack(trials)] or _more_colors(trials)
-    for error in _LOG_ERRORS if request.task == "count" else ():
-        looser = job.with_log_error(error)
-        if error > (job.log_error or job.rel_error) and trials.works(job=looser):
-            yield {"log_error": error}
-            break
+        yield from _more_slack(trials) or _more_colors(trials)
+    if request.task == "count":
+        yield from _larger_error(trials)
     one = replace(job, size=1, decomposition=None)
-    unchecked: Remedy = {"require": LEVELS[0], "method": "search", "job": one}
+    unchecked: dict[str, Any] = {"require": LEVELS[0], "method": "search", "job": one}
     if request.task == "sample" and request.require != LEVELS[0] and trials.works(**unchecked):
-        yield {"require": LEVELS[0]}
+        yield Remedy("require", LEVELS[0])
 
 
-def _more_slack(trials: _Trials) -> Iterator[Remedy]:
-    """Yield the least slack that works, if any does.
+def _larger_error(trials: _Trials) -> list[Remedy]:
+    """The least of a few values of `log_error` that works. If the largest fails, so would all."""
+    job, found = trials.request.job, []
+    for error in 50.0, 5.0, 0.5:
+        if error <= (job.log_error or job.rel_error):
+            break
+        if not trials.works(job=job.with_log_error(error)):
+            break
+        found = [Remedy("log_error", error)]
+    return found
 
-    It is in percent if the user's slack is or if there are loads, and otherwise in vertices.
-    """
+
+def _more_slack(trials: _Trials) -> list[Remedy]:
+    """The slack is in percent if the user's is or if there are loads, and otherwise in vertices."""
     problem = trials.request.problem
     given, in_percent = problem.slack, isinstance(problem.slack, str) or problem.sums.has_loads
 
@@ -120,16 +157,15 @@ def _more_slack(trials: _Trials) -> Iterator[Remedy]:
         return f"{more}%" if in_percent else (given or 0) + more
 
     most = (100 if in_percent else problem.n) * any(each.widens for each in problem.sums.sources)
-    if more := _least(lambda k: trials.works(problem=problem.restated(slack=slack(k))), most):
-        yield {"slack": slack(more)}
+    return _least("slack", slack, lambda x: trials.works(problem=problem.restated(slack=x)), most)
 
 
-def _more_colors(trials: _Trials) -> Iterator[Remedy]:
+def _more_colors(trials: _Trials) -> list[Remedy]:
     problem = trials.request.problem
 
-    def works(more: int) -> bool:
+    def works(q: int) -> bool | None:
         with suppress(KempeError):
-            wider = problem.restated(q=problem.q + more)
+            wider = problem.restated(q=q)
             # More colors are of no use if every vertex has a list of its own.
             if wider and wider.list_sizes.sum() > problem.list_sizes.sum():
                 return trials.works(problem=wider)
@@ -137,29 +173,20 @@ def _more_colors(trials: _Trials) -> Iterator[Remedy]:
 
     reach = int(problem.edge_gaps.max(initial=1)) if problem.has_gaps else 1
     most = min(4 * reach * (problem.graph.max_degree + 1), MAX_COLORS - problem.q)
-    if more := _least(works, most):
-        yield {"colors": problem.q + more}
+    return _least("colors", lambda more: problem.q + more, works, most)
 
 
-def _least(works: Callable[[int], bool], most: int) -> int | None:
-    """The least number from 1 to `most` that works, to within a sixteenth; None if none does."""
-    fails, good = 0, 1
-    while good <= most and not works(good):
-        fails, good = good, 2 * good
-    if good > most:
-        return None
-    while good - fails > max(good // 16, 1):
-        middle = (fails + good) // 2
-        fails, good = (fails, middle) if works(middle) else (middle, good)
-    return good
-
-
-def _in_words(remedy: Remedy) -> str:
-    ((name, value),) = remedy.items()
-    if value == LEVELS[0]:
-        return (
-            f'For valid colorings with no claim about their law, pass require="{value}"; '
-            "for just one, use kempe.color."
-        )
-    change = f'{name}="{value}"' if isinstance(value, str) else f"{name}={value:.12g}"
-    return f"With {f'{value:,} colors' if name == 'colors' else change} this call succeeds."
+def _least(
+    name: str, value: Callable[[int], Any], works: Callable[[Any], bool | None], most: int
+) -> list[Remedy]:
+    """The least of `value(1)` to `value(most)` that works, to within a sixteenth, if any does."""
+    fails, good, untested = 0, 0, 0
+    while not good or good - fails > max(good // 16, 1):
+        step = (fails + good) // 2 if good else 2 * fails or 1
+        if step > most:
+            return []
+        if outcome := works(value(step)):
+            good = step
+        else:
+            fails, untested = step, (untested or step) if outcome is None else 0
+    return [Remedy(name, value(good), value(untested) if untested else None)]

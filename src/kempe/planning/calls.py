@@ -15,11 +15,10 @@ from kempe.methods.base import Sampler
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS, Count, Guarantee, Marginals, SampleStream
 from kempe.planning.advice import with_advice
-from kempe.planning.choosing import default_limit, make_plan
-from kempe.planning.explaining import Explanation, describe
-from kempe.planning.refusals import sure_budget
-from kempe.planning.running import Solved, solve
-from kempe.planning.tree import Branch, Node, Request, nodes_of
+from kempe.planning.choosing import default_limit
+from kempe.planning.running import Solver
+from kempe.planning.tree import Request
+from kempe.reductions import symmetry
 from kempe.runtime import SECOND, Runtime
 from kempe.runtime.limits import memory_as_budget
 from kempe.typing import Array
@@ -36,13 +35,12 @@ def rows(request: Request, key: np.uint64, runtime: Runtime) -> SampleStream:
     return with_advice(partial(_rows, key), request, runtime)
 
 
-def count(request: Request, key: np.uint64, runtime: Runtime) -> Count:
-    """The number of colorings, or the sum of their weights. It is 0 only on proof."""
+def count(request: Request, key: np.uint64, runtime: Runtime, orbits: bool = False) -> Count:
+    """The number of colorings, or their weight, or the number of their `orbits` under renaming."""
     try:
-        found = with_advice(partial(_count, key), request, runtime)
+        return with_advice(partial(_count_orbits if orbits else _count, key), request, runtime)
     except NoColoringError as proof:
         return Count.zero("proof", str(proof))
-    return replace(found, weighted=True) if found and not request.problem.is_uniform else found
 
 
 def marginals(request: Request, key: np.uint64, runtime: Runtime) -> Marginals:
@@ -51,30 +49,22 @@ def marginals(request: Request, key: np.uint64, runtime: Runtime) -> Marginals:
     return found if isinstance(found, Marginals) else _frequencies(request.problem, found)
 
 
-def explain(request: Request) -> Explanation:
-    """The plan, or the error that comes instead of one, without running anything."""
-    try:
-        return describe(request.problem, make_plan(request))
-    except (NoColoringError, BudgetError) as verdict:
-        return describe(request.problem, verdict)
+def _count(key: np.uint64, request: Request, solver: Solver) -> Count:
+    solved = solver.answer(request, key)
+    weighted = bool(solved.answer) and not request.problem.is_uniform
+    return replace(solved.answer, method=solved.method, weighted=weighted)
 
 
-def _solved(plan: Node, key: np.uint64, runtime: Runtime) -> Solved:
-    try:
-        return solve(plan, key, runtime)
-    except BudgetError as error:
-        error.remedies = sure_budget(plan)
-        raise
+def _count_orbits(key: np.uint64, request: Request, solver: Solver) -> Count:
+    return symmetry.count_orbits(
+        request.problem,
+        lambda part, number: _count(subkey(key, number), replace(request, problem=part), solver),
+    )
 
 
-def _count(key: np.uint64, request: Request, runtime: Runtime) -> Count:
-    solved = _solved(make_plan(request), key, runtime)
-    return replace(solved.answer, method=solved.method)
-
-
-def _rows(key: np.uint64, request: Request, runtime: Runtime) -> SampleStream:
-    problem, size = request.problem, request.job.size
-    solved = _solved(make_plan(request), subkey(key, 0), runtime)
+def _rows(key: np.uint64, request: Request, solver: Solver) -> SampleStream:
+    problem, size, runtime = request.problem, request.job.size, solver.runtime
+    solved = solver.answer(request, subkey(key, 0))
     if runtime.device == "cuda" and not solved.uses_gpu:
         warnings.warn(
             f"the GPU is not used: these samples come from {solved.method}, and a GPU runs only "
@@ -105,30 +95,22 @@ def _draw_batch(shared: tuple[Sampler, np.uint64, int, int], first: int, runtime
 
 
 def _marginals_or_rows(
-    key: np.uint64, request: Request, runtime: Runtime
+    key: np.uint64, request: Request, solver: Solver
 ) -> Marginals | SampleStream:
-    job = replace(request.job, limit=request.job.budget * default_limit(request.problem, 1))
+    problem = request.problem
+    job = replace(request.job, limit=request.job.budget * default_limit(problem, 1))
     try:
-        return _exact_marginals(make_plan(replace(request, job=job)), subkey(key, 0), runtime)
+        solved = solver.answer(replace(request, job=job), subkey(key, 0))
     except BudgetError:
         # Frequencies are never exact, whatever the samples are.
         named = request.method in set(registry.names_for("marginals")) - {registry.AUTO}
         if named or request.require in ("proved", "exact"):
             raise
-    return _rows(subkey(key, 1), replace(request, task="sample"), runtime)
-
-
-def _exact_marginals(plan: Node, key: np.uint64, runtime: Runtime) -> Marginals:
-    """The marginals by symmetry or by summing, or a BudgetError."""
-    problem, reasons = plan.request.problem, []
-    for node in nodes_of(plan):
-        if isinstance(node, Branch) and not node.children:
-            reasons.append(node.split.summary)
-        elif not isinstance(node, Branch):
-            reasons.append("summed over all colorings")
-    solved = _solved(plan, key, runtime)
-    guarantee = Guarantee("exact", 0.0, "; ".join(dict.fromkeys(reasons)))
-    array, stderr = solved.answer, np.zeros_like(solved.answer)
+        return _rows(subkey(key, 1), replace(request, task="sample"), solver)
+    by_symmetry = solved.method == symmetry.REDUCTION.name and problem.interchangeable
+    reason = symmetry.Symmetric.summary if by_symmetry else "summed over all colorings"
+    array, guarantee = solved.answer, Guarantee("exact", 0.0, reason)
+    stderr = np.zeros_like(array)
     return Marginals(array, stderr, problem.graph, problem.palette, guarantee, solved.method)
 
 

@@ -281,13 +281,13 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
 def rank(leaf: Leaf) -> None:
     """Get a forecast from each method and reduction, reusing those still valid, and sort them."""
     request, known = leaf.request, {each.way: each for each in leaf.candidates}
-    tried = {getattr(way, "fails_with", None) for way, each in known.items() if each.ran} - {None}
+    tried = {way.fails_with for way, each in known.items() if each.ran} - {None}
     asked: list[Candidate] = []
     for way in ways_for(request):
         limit, candidate = shares.worth(way, request, asked), known.get(way)
         if candidate and candidate.ran:
             asked.append(candidate)
-        elif getattr(way, "fails_with", None) not in tried:
+        elif way.fails_with not in tried:
             stands = candidate and _stands(candidate, limit)
             asked.append(candidate if candidate and stands else ask(way, request, limit))
     leaf.candidates = shares.best_first(request, asked)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from kempe.errors import KempeError
+from kempe.errors import BudgetError, NoColoringError
 from kempe.model.problem import Problem
 from kempe.model.results import LEVELS
-from kempe.planning.choosing import ask, methods_for, ways_for
+from kempe.planning.choosing import ask, make_plan, methods_for, ways_for
 from kempe.planning.refusals import duration, refusal, sure_budget
-from kempe.planning.tree import Branch, Leaf, Node, leaves_of, nodes_of
+from kempe.planning.tree import Branch, Leaf, Request, leaves_of, nodes_of
 from kempe.reductions.peeling import Peeled
 from kempe.runtime import SECOND, costs
 from kempe.structure.chordal import perfect_order
@@ -109,19 +109,22 @@ class Explanation:
         return "\n".join(lines)
 
 
-def describe(problem: Problem, plan: Node | KempeError) -> Explanation:
-    """Explain a plan, or the error that came instead of one."""
+def explain(request: Request) -> Explanation:
+    """Describe the plan, or the error that comes instead of one, without running anything."""
+    problem = request.problem
+    try:
+        plan = make_plan(request)
+    except (NoColoringError, BudgetError) as error:
+        return Explanation(_structure(problem), [], str(error))
     structure = _structure(problem)
-    if isinstance(plan, KempeError):
-        return Explanation(structure, [], str(plan))
     leaves = leaves_of(plan)
     splits = [node.split for node in nodes_of(plan) if isinstance(node, Branch)]
     refused = next((leaf for leaf in leaves if not leaf.chosen), None)
     work = plan.work + 3e5 + costs.PLANNING_ITEM * (problem.n + problem.graph.m)
     certain = bool(refused) or all(map(_is_foreseeable, leaves))
     if refused:
-        advice = (f". It fits with budget={each['budget']:g}" for each in sure_budget(plan))
-        verdict = "".join([str(refusal(refused)), *advice])
+        budget = sure_budget(plan)
+        verdict = str(refusal(refused)) + (f". It fits with budget={budget:g}" if budget else "")
     elif not certain:
         verdict = (
             f"only a run can tell: at best {plan.level}, in about {duration(work)} of one core, "

@@ -33,11 +33,12 @@ def duration(work: float) -> str:
 
 def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
     """The error for a leaf that has no candidate left."""
-    request, attempts, reasons = leaf.request, [], {}
+    request, attempts, reasons, needs = leaf.request, [], {}, []
     for each in leaf.candidates:
         if why := _reason(each, request.job):
             attempts.append(errors.Attempt(each.way.name, each.level, why.cause, str(why)))
             applies = each.ran or why.work is not None
+            needs += [why.work] if why.work else []
             reasons[f"{each.way.name} ({each.level}): {why}"] = applies
     where = f" on a part of {request.problem.n:,} vertices" if request.depth else ""
     wanted = "a result"
@@ -48,7 +49,8 @@ def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
     tried = f". Tried: {'; '.join(told)}" if told else ""
     causes = {attempt.cause for attempt in attempts}
     kind = next((kind for kind in _KINDS if kind.cause in causes), errors.NotApplicableError)
-    return kind(f"no method gave {wanted}{where} within the budget{tried}", best, attempts)
+    message = f"no method gave {wanted}{where} within the budget{tried}"
+    return kind(message, best, attempts, work=min(needs, default=None))
 
 
 def _reason(candidate: Candidate, job: Job) -> errors.BudgetError | None:
@@ -61,11 +63,11 @@ def _reason(candidate: Candidate, job: Job) -> errors.BudgetError | None:
     return errors.TooExpensiveError(reason, work=candidate.work)
 
 
-def sure_budget(plan: Node) -> tuple[dict[str, float], ...]:
-    """The least budget at which every leaf has a method that is sure to fit, as a remedy."""
+def sure_budget(plan: Node) -> float | None:
+    """The least larger budget at which every leaf has a method that is sure to fit."""
     work = sum(min(map(_sure_work, leaf.candidates), default=math.inf) for leaf in leaves_of(plan))
     job = plan.request.job
-    return ({"budget": _budget_for(work, job)},) if job.limit < _MARGIN * work < math.inf else ()
+    return _budget_for(work, job) if job.limit < _MARGIN * work < math.inf else None
 
 
 def _budget_for(work: float, job: Job) -> float:

@@ -73,14 +73,14 @@ def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candid
     return sorted(candidates, key=place)
 
 
-def turn_limit(leaf: Leaf) -> float:
-    """The work that the first candidate may spend before its rivals are considered again."""
+def turn_limit(leaf: Leaf, limit: float) -> float:
+    """How much of `limit` the first candidate may spend before its rivals are considered again."""
     (first, *others), request = leaf.candidates, leaf.request
-    limit, group = request.job.limit, getattr(first.way, "fails_with", None)
+    group = first.way.fails_with
     rivals = [
         each.work
         for each in others
-        if each.strength and not (group and group == getattr(each.way, "fails_with", None))
+        if each.strength and not (group and group == each.way.fails_with)
     ]
     # The rivals of a quick candidate have not been asked yet.
     rival = 0.0 if leaf.quick and not first.sure else min(rivals, default=math.inf)
@@ -93,10 +93,14 @@ def turn_limit(leaf: Leaf) -> float:
 
 
 def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: float) -> Candidate:
-    """Update a candidate after a refusal. It can run again only if it ran out of work."""
+    """Update a candidate that refused with `given` of the `limit` that was open to it.
+
+    It can run again only if it ran out of work. Its own estimate is too rough to rule that out, so
+    it gets a last turn while half of the limit is left.
+    """
     work, needed = math.inf, refusal.work or 0.0
     if refusal.cause == TooExpensiveError.cause and given < limit and needed < _HOPELESS * limit:
-        work = min(max(_GROWTH * given, needed), limit)
+        work = min(max(_GROWTH * given, needed), limit / 2)
     return replace(first, work=work, refusal=refusal.with_traceback(None), ran=True)
 
 

@@ -83,6 +83,8 @@ class Reduction:
     supports: frozenset[Feature]
     # Whether neither it nor a reduction before it in the registry can apply to its parts.
     settles: bool = False
+    # As for a `Method`, with which it may compete.
+    fails_with: None = None
 
 
 def weakest(guarantees: Sequence[Guarantee], remark: str) -> Guarantee:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 
-from kempe.errors import InputError, TooExpensiveError
+from kempe.errors import InputError, NoColoringError, TooExpensiveError
 from kempe.methods.base import Job
 from kempe.model.problem import POTTS, RULES, Problem
 from kempe.model.results import LEVELS, Count
@@ -60,7 +61,10 @@ def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) ->
         return whole
     terms, logs = [], np.full(3, -math.inf)
     for number, (share, part) in enumerate(_fixed_colors(problem), 1):
-        terms.append((share, count := whole if part is problem else count_of(part, number)))
+        count = Count.zero("", "")
+        with suppress(NoColoringError):
+            count = whole if part is problem else count_of(part, number)
+        terms.append((share, count))
         log_share = math.log(share.numerator) - math.log(share.denominator)
         logs = np.logaddexp(logs, np.add(log_share, [count.log, *count.interval]))
         # With one class the counts only fall, and the shares add up to 1.
@@ -68,7 +72,8 @@ def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) ->
         negligible = -math.inf if exact else logs[1] + _NEGLIGIBLE
         if problem.interchangeable and count.interval[1] <= negligible:
             break
-    weakest = min((count for _, count in terms), key=lambda c: LEVELS.index(c.guarantee.level))
+    counts = [whole, *(count for _, count in terms)]
+    weakest = min(counts, key=lambda count: LEVELS.index(count.guarantee.level))
     reason = f"up to renaming, by Burnside's lemma; {weakest.guarantee.reason}"
 
     def value() -> int:

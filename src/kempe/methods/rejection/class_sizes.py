@@ -50,11 +50,8 @@ class ClassSizes:
             below, above = (tilt, above) if modes.sum() < n else (below, tilt)
         reach = _DEVIATIONS * np.sqrt(modes) + _MARGIN
         least = np.maximum(lows, modes - reach).astype(np.int64)
-        return (
-            least,
-            np.minimum(np.minimum(highs, modes + reach), least + n - least.sum()).astype(np.int64),
-            tilt,
-        )
+        most = np.minimum(np.minimum(highs, modes + reach), least + n - least.sum())
+        return least, most.astype(np.int64), tilt
 
     @property
     def least(self) -> Array:
@@ -70,11 +67,9 @@ class ClassSizes:
     def work(self) -> float:
         """The work of computing `tables`. It is infinite if they would be too large."""
         cells, widths = self.lows.size * (self.spare + 1), self._likely[1] - self.least + 1
-        if not self.spare:
-            return 100.0 * self.lows.size
-        return (
-            math.inf if cells > _MOST_CELLS else 2e4 * widths.size + 0.5 * self.spare * widths.sum()
-        )
+        if cells > _MOST_CELLS:
+            return math.inf
+        return (2e4 if self.spare else 100) * widths.size + 0.5 * self.spare * widths.sum()
 
     @cached_property
     def tables(self) -> tuple[Array, Array, float]:
@@ -87,14 +82,11 @@ class ClassSizes:
         log = math.lgamma(self.n + 1) - math.fsum(math.lgamma(k + 1) for k in least.tolist())
         log += float(least @ self.log_weights - tilt * spare)
         if not spare:
-            log += (
-                math.lgamma(q + 1) - math.lgamma(self.larger + 1) - math.lgamma(q - self.larger + 1)
-            )
-            return np.empty((0, 0)), np.empty((0, 0)), log
+            orders = math.lgamma(self.larger + 1) + math.lgamma(q - self.larger + 1)
+            return np.empty((0, 0)), np.empty((0, 0)), log + (math.lgamma(q + 1) - orders)
         sizes = least[:, None] + np.arange(1, (most - least).max() + 1)
-        steps = np.where(
-            sizes <= most[:, None], (self.log_weights + tilt)[:, None] - np.log(sizes), -np.inf
-        )
+        ratios = (self.log_weights + tilt)[:, None] - np.log(sizes)
+        steps = np.where(sizes <= most[:, None], ratios, -np.inf)
         logs = np.hstack([np.zeros((q, 1)), steps.cumsum(axis=1)])
         terms, ways = np.exp(logs - logs.max(axis=1, keepdims=True)), np.zeros((q + 1, spare + 1))
         ways[q, 0], log = 1, log + float(logs.max(axis=1).sum())
@@ -102,12 +94,8 @@ class ClassSizes:
             own = terms[color, : most[color] - least[color] + 1]
             ways[color] = np.convolve(ways[color + 1], own)[: spare + 1]
             # Both are scaled, so that terms times ways still add up to ways.
-            top = ways[color].max()
-            ways[color], terms[color], log = (
-                ways[color] / top,
-                terms[color] / top,
-                log + math.log(top),
-            )
+            log += math.log(top := ways[color].max())
+            ways[color], terms[color] = ways[color] / top, terms[color] / top
         if not ways[0, spare] > 1e-200:
             raise TooExpensiveError("the law of the class sizes is beyond the range of floats")
         return terms, ways, log + math.log(ways[0, spare])
@@ -118,10 +106,8 @@ class ClassSizes:
 
         n = self.n
         lows = self.highs if self.highs.sum() == n else self.lows
-        spare, bounds = (
-            n - int(lows.sum()),
-            Counter(zip(lows.tolist(), self.highs.tolist(), strict=True)),
-        )
+        spare = n - int(lows.sum())
+        bounds = Counter(zip(lows.tolist(), self.highs.tolist(), strict=True))
         products = sum(2 * times.bit_length() for times in bounds.values())
         if _WORK_OF_BIT * spare**2 * math.log2(n + 2) * products > limit:
             raise TooExpensiveError("its digits would take longer than the budget allows")

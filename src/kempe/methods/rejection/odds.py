@@ -14,11 +14,6 @@ _MOST_CELLS = 2**16
 _SLOPE = 1.702
 
 
-def color_shares(problem: Problem) -> Array:
-    """Each color's likely share of the vertices."""
-    return np.full(problem.q, 1 / problem.q) if problem.quotas is None else shares(problem)
-
-
 def log_chance_of_quotas(problem: Problem) -> float:
     """The log chance of meeting the quotas, under weights that center the class sizes."""
     if (quotas := problem.quotas) is None:
@@ -41,7 +36,7 @@ def log_chance_of_other_rules(problem: Problem) -> float:
         log += float(np.log((room * (room + 1.0) / max(q * (q - 1), 1)).clip(1e-300)).sum())
     if count := len(problem.sums) - first:
         some = problem.sums.selected(np.arange(first, first + count, count * q // _MOST_CELLS + 1))
-        log += _log_chance(some, color_shares(problem)) * count / len(some)
+        log += _log_chance(some, shares(problem)) * count / len(some)
     return log
 
 

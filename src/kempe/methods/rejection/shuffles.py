@@ -16,6 +16,7 @@ from kempe.model.arrays import arrays_of
 from kempe.model.problem import UNIT_WEIGHTS, Problem
 from kempe.model.renaming import renamed_at_random
 from kempe.runtime import Runtime, costs
+from kempe.structure.shares import shares
 
 # Each try has a key of its own, and this number is beyond them all.
 _RENAMING = 2**62
@@ -77,7 +78,7 @@ def _shuffles(problem: Problem, sizes: ClassSizes) -> Shuffles:
 
 def _log_chance(problem: Problem) -> float:
     """The log chance that a shuffle is accepted, were its vertices and edges independent."""
-    n, share = problem.n, odds.color_shares(problem)
+    n, share = problem.n, shares(problem)
     alike = min(float(share @ (n * share - 1).clip(0)) / max(n - 1, 1), 0.999)
     log = float(np.log1p(alike * np.expm1(-problem.clash_costs)).sum()) / 2
     if problem.has_lists or len(problem.log_weights) > 1:

@@ -53,18 +53,13 @@ class Colorings:
         return Kept(rows[kept], int(kept[-1]) + 1 if kept.size == most else tries, work)
 
     def log_total(self, runtime: Runtime) -> float:
-        counting = _offer_count(_tilted(self.problem, self.tilts), self.job)
+        counting = _offer_count(tilted_by(self.problem, self.tilts), self.job)
         return counting.run(np.uint64(0), self.job.limit, runtime).log - self._least_tilt
 
 
 def _class_loads(problem: Problem, rows: Array) -> Array:
     """For each coloring, the totals that the quotas bound."""
     return problem.sums.selected(np.arange(1)).totals(rows)[:, 0]
-
-
-def _tilted(problem: Problem, slopes: Array) -> Problem:
-    """The problem without its rules, exponentially tilted by `slopes`."""
-    return (tilted_by(problem, slopes) if slopes.any() else problem).without_rules
 
 
 def _step(problem: Problem, slopes: Array, sums: Array) -> Array | None:
@@ -94,7 +89,7 @@ def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
     centered = problem.interchangeable or problem.quotas is None
     first = np.zeros(problem.q) if centered else tilts(problem)
     rounds = 0 if centered or problem.q > _TUNING_ROWS / 4 else _MOST_TUNINGS
-    free = _tilted(problem, first)
+    free = tilted_by(problem, first)
     try:
         drawing = _offer_sample(free, replace(job, size=tries))
         tables = _offer_sample(free, replace(job, size=_TUNING_ROWS)) if rounds else drawing
@@ -109,7 +104,7 @@ def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
             if (step := _step(problem, slopes, sums)) is None:
                 break
             slopes = slopes + step
-            retuned = _offer_sample(_tilted(problem, slopes), replace(job, size=tries))
+            retuned = _offer_sample(tilted_by(problem, slopes), replace(job, size=tries))
             sampler = retuned.run(key, limit, runtime)
         return Colorings(problem, sampler, job, slopes)
 

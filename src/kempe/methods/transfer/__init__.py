@@ -6,25 +6,19 @@ It suits few colors with few rules open at once, such as a sequence of trials or
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from kempe.errors import BudgetError, OutOfMemoryError, TooExpensiveError
-from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.base import Job, Method, Offer
 from kempe.methods.rejection.class_sizes import class_sizes
-from kempe.methods.transfer.layers import STEP_WORK, TRANSITION_WORK, BackwardSampler, Forward
-from kempe.methods.transfer.steps import steps_of
+from kempe.methods.transfer.layers import NAME, STEP_WORK, ForwardPass
 from kempe.model.problem import RULES, Feature, Problem, fact
-from kempe.model.results import Count, Guarantee
+from kempe.model.results import Count
 from kempe.runtime import SECOND, Runtime
 from kempe.structure.obstacles import no_coloring
-from kempe.typing import Array
 
-T = TypeVar("T")
-
-NAME = "transfer"
-_REASON = "exact tallies of the ways to meet the rules, a few vertices at a time"
 _SUMMARY = "dynamic programming on the rules' running totals"
 # The work of sorting the vertices into classes.
 _VERTEX_WORK, _CELL_WORK = 1500, 50
@@ -38,9 +32,7 @@ def _too_many(work: float) -> BudgetError:
     return TooExpensiveError(reason, work=work) if work < math.inf else OutOfMemoryError(reason)
 
 
-@fact
-def _forward(problem: Problem) -> Forward:
-    return Forward(steps_of(problem))
+_forward = fact(ForwardPass)
 
 
 def _frontier(problem: Problem) -> int:
@@ -52,16 +44,7 @@ def _frontier(problem: Problem) -> int:
     return int(changes.cumsum().max())
 
 
-def _advance(forward: Forward, effort: float, limit: float, runtime: Runtime) -> bool:
-    """Go on until `effort` is spent in all. False if a step would take the work past `limit`."""
-    while not forward.finished and (before := forward.work) < effort:
-        if not forward.advance((limit - before) / TRANSITION_WORK):
-            return False
-        runtime.advance(forward.work - before)
-    return True
-
-
-def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int = 0) -> Offer[T]:
+def _offer(answer: Callable[[ForwardPass], Any], problem: Problem, job: Job) -> Offer[Any]:
     if _frontier(problem) > _WIDEST_FRONTIER:
         raise _too_many(math.inf)
     if problem.n * (_VERTEX_WORK + _CELL_WORK * problem.q) > job.limit / 10 + _LEAST_TRIAL:
@@ -72,57 +55,28 @@ def _offer(problem: Problem, job: Job, answer: Callable[[Problem], T], rows: int
     trial = min(max(_TRIAL_SHARE * job.limit, _LEAST_TRIAL), _MOST_TRIAL)
     # An early forecast is rough, so it must be far beyond the limit to end the trial.
     for effort, margin in ((trial / 16, 0.002), (trial / 4, 0.05), (trial, 2)):
-        _advance(forward, effort, 2 * effort, Runtime())
-        work = forward.work + (0 if forward.finished else forward.forecast(margin))
-        if work > job.limit and not forward.finished:
+        forward.advance(effort, 2 * effort, Runtime())
+        if (work := forward.forecast(margin)) > job.limit and not forward.finished:
             raise _too_many(work)
 
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> Any:
         runtime.begin("summing over running totals", work)
         while not forward.finished:
-            fits = _advance(forward, 1.5 * forward.work + _LEAST_TRIAL, limit, runtime)
-            needed = forward.work + (0 if forward.finished else forward.forecast())
-            if not forward.finished and (needed > limit or not fits):
+            fits = forward.advance(1.5 * forward.work + _LEAST_TRIAL, limit, runtime)
+            if not forward.finished and ((needed := forward.forecast()) > limit or not fits):
                 raise _too_many(needed)
         if not len(forward.states):
             raise no_coloring(problem, f"an exact count found none{problem.keeping_rules}")
-        return answer(problem)
+        return answer(forward)
 
-    return Offer(work + rows * _row_work(problem), _SUMMARY, run, forward.finished)
-
-
-def _row_work(problem: Problem) -> float:
-    return 100.0 * _forward(problem).steps.classes.size + 60 * problem.n
-
-
-def _sampler(problem: Problem) -> Sampler:
-    steps, layers = _forward(problem).steps, _forward(problem).layers
-    summed = [layer._replace(chances=np.append(0, layer.chances.cumsum())) for layer in layers]
-    colors, guarantee = (
-        steps.colors.astype(problem.dtype),
-        Guarantee("exact", 0.0, f"drawn from {_REASON}"),
-    )
-    return BackwardSampler(steps.class_of, colors, summed, _row_work(problem), guarantee)
-
-
-def _count(problem: Problem) -> Count:
-    forward = _forward(problem)
-    digits = forward.count if problem.is_uniform else None
-    return Count.exactly(float(forward.logs[0]), digits, NAME, f"counted from {_REASON}")
-
-
-def _marginals(problem: Problem) -> Array:
-    return _forward(problem).marginals(problem.q)
-
-
-def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
-    return _offer(problem, job, _sampler, job.size)
+    rows_work = job.size * forward.steps.row_work * (answer is ForwardPass.sampler)
+    return Offer(work + rows_work, _SUMMARY, run, forward.finished)
 
 
 def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
     alike = not (problem.graph.m or problem.has_lists or len(problem.log_weights) > 1)
     if not (alike and problem.only_quotas and problem.quotas and not problem.quotas.loads.size):
-        return _offer(problem, job, _count)
+        return _offer(ForwardPass.count, problem, job)
     sizes, reason = class_sizes(problem), "a sum of multinomial coefficients"
     if sizes.work > job.limit:
         raise TooExpensiveError("the quotas allow too many class sizes")
@@ -135,9 +89,9 @@ def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
 METHOD = Method(
     NAME,
     "exact",
-    _offer_sample,
-    _offer_count,
-    partial(_offer, answer=_marginals),
+    sample=partial(_offer, ForwardPass.sampler),
+    count=_offer_count,
+    marginals=partial(_offer, ForwardPass.marginals),
     supports=frozenset({Feature.LISTS, Feature.WEIGHTS, Feature.SUMS, Feature.GAPS}),
     needs=RULES,
 )

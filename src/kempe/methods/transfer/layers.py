@@ -1,24 +1,28 @@
 """The forward pass over the running totals, and the backward passes that sample and average."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kempe.methods.transfer.steps import Entries, Steps
-from kempe.model.problem import distinct_rows
-from kempe.model.results import Guarantee
+from kempe.methods.base import FunctionSampler, Sampler
+from kempe.methods.categorical import Categoricals
+from kempe.methods.transfer.steps import CellEntries, TransferSteps, steps_of
+from kempe.model.problem import Problem, distinct_rows
+from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
 from kempe.typing import Array
 
+NAME = "transfer"
+_REASON = "exact tallies of the ways to meet the rules, a few vertices at a time"
 # The work of a step, and of each of its transitions with each number that a state holds.
 STEP_WORK, TRANSITION_WORK, CELL_WORK = 120_000, 120, 8
 # All transitions are kept, at 20 bytes each. Those of one step also spell out their states.
 _MOST_TRANSITIONS, _MOST_CELLS = 2**25, 2**26
 
 
-class Layer(NamedTuple):
+class StepTransitions(NamedTuple):
     """One step's transitions. Those into state s are from `starts[s]` to the next."""
 
     starts: Array
@@ -30,11 +34,17 @@ class Layer(NamedTuple):
     chances: Array
 
 
-class Forward:
+class ForwardPass:
     """A state holds the class's vertices that are left, then the totals of the open cells."""
 
-    def __init__(self, steps: Steps) -> None:
-        self.steps, self.layers, self.work, self.transitions = steps, list[Layer](), 0.0, 0
+    def __init__(self, problem: Problem) -> None:
+        self.problem, steps = problem, steps_of(problem)
+        self.steps, self.layers, self.work, self.transitions = (
+            steps,
+            list[StepTransitions](),
+            0.0,
+            0,
+        )
         self.states, self.logs = np.zeros((int(steps.possible), 1), np.int64), np.zeros(1)
         self._open: list[int] = [-1]
         # The transitions of the last step that was tried.
@@ -50,11 +60,19 @@ class Forward:
         """The most transitions that the next step may have."""
         return min(_MOST_TRANSITIONS - self.transitions, _MOST_CELLS / (len(self._open) + 1))
 
-    def advance(self, most: float) -> bool:
+    def advance(self, effort: float, limit: float, runtime: Runtime) -> bool:
+        """Go on until `effort` is spent in all. False if a step would go past `limit`."""
+        while not self.finished and (before := self.work) < effort:
+            if not self._step((limit - before) / TRANSITION_WORK):
+                return False
+            runtime.advance(self.work - before)
+        return True
+
+    def _step(self, most: float) -> bool:
         """Take the next step, unless it has more than `most` transitions or would not fit."""
         steps, step = self.steps, len(self.layers)
         current, (start, stop) = steps.classes[step], steps.starts[step : step + 2]
-        own = Entries(*(each[start:stop] for each in steps.entries))
+        own = CellEntries(*(each[start:stop] for each in steps.entries))
         cells, loads = own.cells.tolist(), own.loads
         opened = [*self._open, *(cell for cell in cells if cell not in self._open)]
         columns = [opened.index(cell) for cell in cells]
@@ -105,13 +123,15 @@ class Forward:
         self.logs = np.logaddexp.reduceat(logs[order], starts[:-1])
         chances = np.exp(logs[order] - self.logs.repeat(np.diff(starts)))
         sources, left, taken = (each[order].astype(np.int32) for each in transitions)
-        self.layers.append(Layer(starts, sources, left, taken, chances))
+        self.layers.append(StepTransitions(starts, sources, left, taken, chances))
 
     def forecast(self, margin: float = 1) -> float:
-        """The work that remains, if the states go on growing as a power of their bound.
+        """The work of all the steps, if the states go on growing as a power of their bound.
 
         It is infinite if they would not fit in memory. Their number is multiplied by `margin`.
         """
+        if self.finished:
+            return self.work
         done, bounds = len(self.layers), self.steps.log_bounds
         recent = slice(done // 2, done)
         seen = np.array([layer.sources.size for layer in self.layers[recent]] or [1])
@@ -121,22 +141,26 @@ class Forward:
         if self.transitions + transitions > _MOST_TRANSITIONS or self._latest > self._room:
             return math.inf
         each = TRANSITION_WORK + CELL_WORK * len(self._open)
-        return float(STEP_WORK * (bounds.size - done) + each * transitions)
+        return float(self.work + STEP_WORK * (bounds.size - done) + each * transitions)
 
-    def count(self) -> int:
+    def count(self) -> Count:
+        digits = self._digits if self.problem.is_uniform else None
+        return Count.exactly(float(self.logs[0]), digits, NAME, f"counted from {_REASON}")
+
+    def _digits(self) -> int:
         """Z as an integer, where all weights are 1."""
         counts = np.ones(1, object)
         for layer in self.layers:
-            pairs, which = np.unique(
-                layer.left * np.int64(2**32) + layer.taken, return_inverse=True
-            )
+            codes = layer.left * np.int64(2**32) + layer.taken
+            pairs, which = np.unique(codes, return_inverse=True)
             ways = np.array([math.comb(*divmod(pair, 2**32)) for pair in pairs.tolist()], object)
             counts = np.add.reduceat(counts[layer.sources] * ways[which], layer.starts[:-1])
         return int(counts[0])
 
-    def marginals(self, q: int) -> Array:
+    def marginals(self) -> Array:
         """Each vertex's chance of each color."""
-        steps, ends, means = self.steps, np.ones(1), np.zeros((self.steps.sizes.size, q))
+        steps, ends = self.steps, np.ones(1)
+        means = np.zeros((steps.sizes.size, self.problem.q))
         for step, layer in reversed(list(enumerate(self.layers))):
             ends = np.append(ends, np.zeros(layer.starts.size - 1 - ends.size))
             flows = layer.chances * ends.repeat(np.diff(layer.starts))
@@ -144,29 +168,30 @@ class Forward:
             ends = np.bincount(layer.sources, flows).astype(float)
         return np.asarray((means / steps.sizes[:, None])[steps.class_of])
 
+    def sampler(self) -> Sampler:
+        """Sample by a backward pass."""
+        back = [(Categoricals(x.starts, x.chances), x.sources, x.taken) for x in self.layers]
+        draw = partial(_draw, self.steps, self.problem.dtype, back)
+        guarantee = Guarantee("exact", 0.0, f"drawn from {_REASON}")
+        return FunctionSampler(draw, self.steps.row_work, guarantee)
 
-@dataclass(frozen=True)
-class BackwardSampler:
-    """Draws how many of each class take each color, from the last step back, and then shuffles."""
 
-    class_of: Array
-    colors: Array
-    # Their `chances` are running sums, from 0.
-    layers: list[Layer]
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        rng, states = np.random.default_rng(key), np.zeros(rows, np.int64)
-        taken = np.empty((rows, len(self.layers)), np.int32)
-        for step, layer in reversed(list(enumerate(self.layers))):
-            first, stop = layer.starts[states], layer.starts[states + 1]
-            low, high = layer.chances[first], layer.chances[stop]
-            goals = low + rng.random(rows) * (high - low)
-            chosen = np.minimum(np.searchsorted(layer.chances, goals, "right"), stop) - 1
-            taken[:, step], states = layer.taken[chosen], layer.sources[chosen]
-        dealt = np.tile(self.colors, rows).repeat(taken.ravel()).reshape(rows, self.class_of.size)
-        drawn = np.empty_like(dealt)
-        np.put_along_axis(drawn, np.argsort(self.class_of + rng.random(dealt.shape) / 2), dealt, 1)
-        runtime.advance(rows * self.row_work)
-        return drawn
+def _draw(
+    steps: TransferSteps,
+    dtype: np.dtype[Any],
+    layers: list[tuple[Categoricals, Array, Array]],
+    key: np.uint64,
+    rows: int,
+    runtime: Runtime,
+) -> Array:
+    """Draw how many of each class take each color, from the last step back, and then shuffle."""
+    rng, states = np.random.default_rng(key), np.zeros(rows, np.int64)
+    counts = np.empty((rows, len(layers)), np.int32)
+    for step, (table, sources, taken) in reversed(list(enumerate(layers))):
+        chosen = table.draw(states, rng)
+        counts[:, step], states = taken[chosen], sources[chosen]
+    dealt = np.tile(steps.colors.astype(dtype), rows).repeat(counts.ravel()).reshape(rows, -1)
+    drawn, places = np.empty_like(dealt), np.argsort(steps.class_of + rng.random(dealt.shape) / 2)
+    np.put_along_axis(drawn, places, dealt, 1)
+    runtime.advance(rows * steps.row_work)
+    return drawn

@@ -17,7 +17,7 @@ from kempe.typing import Array
 _MOST_ENTRIES = 2**19
 
 
-class Entries(NamedTuple):
+class CellEntries(NamedTuple):
     """Each vertex that takes a step's color adds a load to some cells."""
 
     cells: Array
@@ -33,7 +33,7 @@ class Entries(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Steps:
+class TransferSteps:
     """Step i offers `colors[i]` to class `classes[i]`, at a log weight of `logs[i]` a vertex."""
 
     # Each vertex's class, and each class's size.
@@ -44,11 +44,15 @@ class Steps:
     logs: Array
     # Step i has the entries from `starts[i]` to the next.
     starts: Array
-    entries: Entries
+    entries: CellEntries
     # After each step, the sum over the open cells of the logarithm of their number of totals.
     log_bounds: Array
     # False if some cell needs a load, but no step can add to it.
     possible: bool
+
+    @property
+    def row_work(self) -> float:
+        return 100.0 * self.classes.size + 60 * self.class_of.size
 
 
 def _classes(problem: Problem) -> tuple[Array, Array]:
@@ -91,7 +95,7 @@ def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, 
     )
 
 
-def steps_of(problem: Problem) -> Steps:
+def steps_of(problem: Problem) -> TransferSteps:
     """The classes, each with its colors in turn. With edges, the vertices keep their order."""
     class_of, firsts = _classes(problem)
     memberships = np.isin(problem.sums.members, firsts).sum() + 2 * problem.edge_gaps.sum()
@@ -124,14 +128,14 @@ def steps_of(problem: Problem) -> Steps:
     changes = logs_after - np.roll(logs_after, 1)
 
     kept = np.flatnonzero(binds)[np.argsort(steps[binds], kind="stable")]
-    return Steps(
+    return TransferSteps(
         class_of,
         sizes,
         classes,
         colors,
         logs[classes, colors],
         np.searchsorted(steps[kept], np.arange(classes.size + 1)),
-        Entries(*(each[kept] for each in (cells, loads, lows, highs, enough, safe, closes))),
+        CellEntries(*(each[kept] for each in (cells, loads, lows, highs, enough, safe, closes))),
         np.bincount(steps, changes, classes.size).cumsum().clip(0),
         possible,
     )
