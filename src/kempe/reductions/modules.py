@@ -7,14 +7,13 @@ A part is a module with its lists cut to one set. A module with no edge inside n
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
 from kempe.errors import NoColoringError, NotApplicableError, TooExpensiveError
 from kempe.methods.base import FunctionSampler, Job, Sampler
 from kempe.methods.categorical import Categoricals
-from kempe.model.graph import Graph
 from kempe.model.problem import LISTS, Problem
 from kempe.model.renaming import averaged_within
 from kempe.model.results import Count, Guarantee
@@ -24,13 +23,13 @@ from kempe.reductions.color_sets import Kinds, Transitions, completions, logarit
 from kempe.reductions.module_colorings import Module
 from kempe.reductions.parts import DistinctParts, groups_of
 from kempe.runtime import Runtime, costs
-from kempe.structure.modules import Modules, find_modules, looks_modular
+from kempe.structure.modules import find_modules, looks_modular
 from kempe.typing import Array
 
 NAME = "modules"
 _LEAST_MEAN_SIZE = 2
 _MOST_CELLS = 2**25
-_SMALL_LAYERS_WORK = 3e6
+_LEAST_SEARCH = 3e6
 # Marginals are sums of terms of both signs, and lose this factor of float64's precision at most.
 _MOST_CANCELLING = 1e5
 
@@ -128,24 +127,6 @@ class ByColorSets(Split):
         return averaged_within(self.problem.color_classes, array).clip(0, 1)
 
 
-def _layers(found: Modules, kinds: Kinds, limit: float) -> list[Transitions]:
-    sizes = tuple(np.minimum(np.bincount(found.labels), kinds.classes.size).tolist())
-    if found.quotient.n <= 8:
-        edges = tuple(map(tuple, found.quotient.edges.tolist()))
-        if layers := _small_layers(edges, sizes, kinds.shape):
-            return layers
-    return color_sets.make_layers(found.quotient, sizes, kinds, limit)
-
-
-@lru_cache(maxsize=64)
-def _small_layers(
-    edges: tuple[tuple[int, int], ...], sizes: tuple[int, ...], shape: tuple[int, ...]
-) -> list[Transitions]:
-    """Cached for a small quotient graph, and shared by parts that differ only in their lists."""
-    kinds = Kinds([size - 1 for size in shape])
-    return color_sets.make_layers(Graph(len(sizes), edges), sizes, kinds, _SMALL_LAYERS_WORK)
-
-
 def _summing_work(
     problem: Problem, kinds: Kinds, layers: Sequence[Transitions], task: str
 ) -> float:
@@ -165,7 +146,8 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     kinds = Kinds(np.bincount(problem.color_classes).tolist())
     if kinds.count * max(problem.n, problem.q) > _MOST_CELLS:
         return None
-    if not (layers := _layers(found, kinds, job.limit / 10)):
+    sizes, limit = np.bincount(found.labels).tolist(), max(job.limit / 10, _LEAST_SEARCH)
+    if not (layers := color_sets.make_layers(found.quotient, sizes, kinds, limit)):
         return None
     split, parts = ByColorSets(problem, found.labels, kinds, layers, job), DistinctParts()
     split.parts, split.work = parts, _summing_work(problem, kinds, layers, task)
