@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -72,13 +73,13 @@ def test_counts_and_marginals_match_brute_force_in_any_order(case, data):
     graph = Graph(case.n, case.edges)
     problem = make_problem(graph, case.q, case.lists)
     decomposition = from_order(graph, data.draw(st.permutations(range(case.n))))
+    if not case.colorings:
+        for task in ("count", "sample", "marginals"):
+            with pytest.raises(NoColoringError):
+                run(task, problem, decomposition)
+        return
     found = run("count", problem, decomposition)
     assert found.value == len(case.colorings)
-    if not case.colorings:
-        for task in ("sample", "marginals"):
-            with pytest.raises(NoColoringError):
-                run(task, problem)
-        return
     assert found.log == pytest.approx(math.log(len(case.colorings)))
     expected = (np.array(case.colorings)[:, :, None] == np.arange(case.q)).mean(axis=0)
     assert run("marginals", problem, decomposition) == pytest.approx(expected)
@@ -86,6 +87,7 @@ def test_counts_and_marginals_match_brute_force_in_any_order(case, data):
     assert set(map(tuple, rows.tolist())) <= set(case.colorings)
 
 
+@patch("kempe.methods.treewidth.is_too_small_to_split", lambda problem: False)
 @given(cases(7, 5), st.booleans())
 def test_the_polynomial_matches_brute_force(case, unpeeled):
     graph = Graph(case.n, case.edges)

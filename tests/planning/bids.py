@@ -23,17 +23,19 @@ class Blank:
         return np.zeros((rows, self.n), np.uint8)
 
 
-def bidding(name, level, seconds, needs=0.0, fails=None, turns=None):
+def bidding(name, level, seconds, needs=0.0, fails=None, turns=None, foresees=False):
     """It forecasts `seconds`, and really `needs` so many. `turns` collects the seconds spent."""
 
     def offer(problem, job):
         def run(key, limit, runtime, evidence=None):
             if turns is not None:
                 turns.append((name, min(limit / SECOND, needs)))
+            if evidence is not None:
+                evidence.spent += min(limit, needs * SECOND)
             if fails:
                 raise fails("it fell over")
             if limit < needs * SECOND:
-                raise TooExpensiveError("not yet")
+                raise TooExpensiveError("not yet", work=needs * SECOND if foresees else None)
             return Blank(problem.n, Guarantee(level, job.eps, "because"))
 
         kind = StatisticalOffer if level in STATISTICAL_LEVELS else Offer

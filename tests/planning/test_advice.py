@@ -1,5 +1,7 @@
 """Refusals say what would work, and it does."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -55,6 +57,27 @@ def test_a_budget_that_only_memory_needs_is_named(monkeypatch):
     refusal, advice = advice_that_works(kempe.count, generators.grid(7, 7), **options)
     assert isinstance(refusal, OutOfMemoryError)
     assert 1 < advice["budget"] < 5
+
+
+def test_a_smaller_change_whose_trial_was_cut_short_is_named_as_untested(monkeypatch):
+    def offer(problem, job):
+        needs = 1000 if problem.q < 6 else 20 if problem.q < 9 else 0.01
+        return bidding("switching", "estimated", 0.01, needs, foresees=True).sample(problem, job)
+
+    method = replace(bidding("switching", "estimated", 1), sample=offer)
+    with pytest.raises(TooExpensiveError) as refusal:
+        choose(monkeypatch, method, graph=nx.circulant_graph(30, [1, 3]))
+    assert refusal.value.remedies == ({"colors": 9},)
+    assert "With 9 colors this call succeeds; 6 colors may do too" in str(refusal.value)
+
+
+def test_advice_for_a_count_up_to_renaming_holds_for_all_its_terms():
+    """With more colors the plain count succeeds, but the terms with fewer are still refused."""
+    options = {"colors": 5, "method": "switching", "budget": 1e-4}
+    graph = generators.gnp(40, 10, seed=1)
+    plain = advice_that_works(kempe.count, graph, **options)[1]["colors"]
+    refusal_of(kempe.count, graph, **options | {"colors": plain}, up_to_renaming=True)
+    advice_that_works(kempe.count, graph, up_to_renaming=True, **options)
 
 
 def test_a_method_that_does_not_apply_names_one_that_does():

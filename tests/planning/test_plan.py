@@ -117,13 +117,33 @@ def test_a_stronger_method_gets_a_tenth_of_a_second_and_half_its_rivals_work(cho
     assert choice(weak, bidding("switching", "estimated", 0.01, 0.115)).method == "glauber"
 
 
-@pytest.mark.parametrize("rival", [{"fails": ChecksFailedError}, {"needs": 100}])
-def test_a_method_stopped_for_a_rival_gets_the_whole_budget_in_the_end(choice, rival):
+@pytest.mark.parametrize(
+    "rival", [{"fails": ChecksFailedError}, {"needs": 3, "fails": ChecksFailedError}]
+)
+def test_a_method_stopped_for_a_rival_gets_the_rest_of_the_budget_in_the_end(choice, rival):
     methods = (
         bidding("glauber", "diagnosed", 2, **rival),
-        bidding("switching", "estimated", 0.1, 59),
+        bidding("switching", "estimated", 0.1, 45),
     )
     assert choice(*methods).method == "switching"
+
+
+@pytest.mark.parametrize("parts", [1, 3])
+def test_statistical_methods_and_parts_share_one_budget(choice, parts, monkeypatch):
+    monkeypatch.setattr("kempe.planning.advice._remedies", lambda *arguments: [])
+    graph, turns = nx.disjoint_union_all([nx.cycle_graph(20 + k) for k in range(parts)]), []
+    methods = [
+        bidding(name, "estimated", 1, 70 / parts, turns=turns)
+        for name in ("annealing", "switching")
+    ]
+    with pytest.raises(TooExpensiveError):
+        choice(*methods, graph=graph)
+    assert 30 < sum(seconds for _, seconds in turns) < 60.1
+
+
+def test_a_method_with_a_sure_forecast_runs_after_the_budget_is_spent(choice):
+    methods = bidding("glauber", "diagnosed", 10, 100), bidding("cftp", "exact", 50, 50)
+    assert choice(*methods).method == "cftp"
 
 
 def test_failed_checks_earn_no_second_turn(choice, monkeypatch):

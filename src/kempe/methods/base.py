@@ -21,6 +21,7 @@ from kempe.evidence.claims import Claim
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
+from kempe.structure.chordal import perfect_order
 from kempe.typing import Array
 
 Answer = TypeVar("Answer", covariant=True)
@@ -28,6 +29,12 @@ Answer = TypeVar("Answer", covariant=True)
 STATISTICAL_LEVELS = "diagnosed", "estimated"
 # Methods that take a relative error gain nothing from a looser one than this, in ln Z.
 _LOOSEST_LOG_ERROR = 0.69
+_TINY = 10
+
+
+def is_too_small_to_split(problem: Problem) -> bool:
+    """Whether reductions would cost more than they save. A chordal graph peels away entirely."""
+    return problem.n <= _TINY and not problem.features and perfect_order(problem) is None
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,15 +15,9 @@ from kempe.elimination.program import Program, make_program
 from kempe.elimination.roots import with_roots
 from kempe.elimination.schedule import Schedule
 from kempe.elimination.search import Demand, choose_schedule, planning_work
-from kempe.errors import (
-    BudgetError,
-    InputError,
-    NoColoringError,
-    OutOfMemoryError,
-    TooExpensiveError,
-)
+from kempe.errors import BudgetError, InputError, OutOfMemoryError, TooExpensiveError
 from kempe.kernels.elimination.scheduling import MAX_BAG
-from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.base import Job, Method, Offer, Sampler, is_too_small_to_split
 from kempe.model.graph import Graph
 from kempe.model.problem import POTTS, Problem
 from kempe.model.results import Count, Guarantee
@@ -32,6 +27,8 @@ from kempe.runtime.limits import memory_as_budget
 from kempe.structure.components import components
 from kempe.structure.peeling import Peeling, peel
 from kempe.typing import Array
+
+T = TypeVar("T")
 
 NAME = "treewidth"
 # Planning may take this much, however small the budget.
@@ -62,7 +59,8 @@ def chromatic_polynomial(
 
     problem = Problem(graph, range(graph.n))
     try:
-        peeling = peel(problem) if decomposition is None else Peeling.nothing(problem)
+        whole = decomposition is not None or is_too_small_to_split(problem)
+        peeling = Peeling.nothing(problem) if whole else peel(problem)
         core, roots = graph.subgraph(peeling.core), graph.n - peeling.choices
         core_bits = integers.coefficient_bits(core.degrees, np.zeros(core.n, int))
         bits = core_bits.sum() + np.log2(roots + 1.0).sum()
@@ -95,18 +93,30 @@ def _polynomial(
     return integers.polynomial(program, graph.degrees, limit, runtime)
 
 
+def _offer(
+    schedule: Schedule, demand: Demand, answer: Callable[[Program, float, Runtime], T], more: float
+) -> Offer[T]:
+    """An offer to list the tables' terms, and to `answer` from them. `more` is further work."""
+
+    def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
+        runtime.begin("filling tables", demand.work(schedule))
+        limit = max(limit, demand.limit)
+        return answer(make_program(schedule, limit, runtime), limit, runtime)
+
+    return Offer(demand.work(schedule) + more, _summary(schedule), run)
+
+
 def _offer_sample(problem: Problem, job: Job) -> Offer[Sampler]:
     demand = Demand(job.limit, 1, floats.VALUE_BYTES)
     schedule = _schedule(problem, demand, job.decomposition)
 
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
-        program = _program(schedule, demand, limit, runtime)
-        values = floats.all_values(program, max(limit, job.limit), runtime)
+    def sampler(program: Program, limit: float, runtime: Runtime) -> Sampler:
+        values = floats.all_values(program, limit, runtime)
         guarantee = Guarantee("exact", 0.0, f"drawn from exact counts over {_summary(schedule)}")
         return floats.TableSampler(program, values, problem.dtype, guarantee)
 
-    rows = job.size * floats.row_work(len(schedule.steps.rows), schedule.states, schedule.classes)
-    return Offer(demand.work(schedule) + rows, _summary(schedule), run)
+    row_work = floats.row_work(len(schedule.steps.rows), schedule.states, schedule.classes)
+    return _offer(schedule, demand, sampler, job.size * row_work)
 
 
 def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
@@ -114,30 +124,19 @@ def _offer_count(problem: Problem, job: Job) -> Offer[Count]:
     demand = Demand(job.limit, 1 + problem.is_uniform)
     schedule = _schedule(problem, demand, job.decomposition)
 
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> Count:
-        try:
-            program = _program(schedule, demand, limit, runtime)
-        except NoColoringError as proof:
-            return Count.zero(NAME, str(proof))
-        limit = max(limit, job.limit)
+    def count(program: Program, limit: float, runtime: Runtime) -> Count:
         counts = floats.component_counts(program, limit, runtime)
         exactly = partial(integers.exact_count, program, counts, limit, runtime.threads)
-        digits = exactly if problem.is_uniform else None
-        reason = f"summed over {_summary(schedule)}"
-        return Count.exactly(float(floats.logarithms(counts).sum()), digits, NAME, reason)
+        log, reason = float(floats.logarithms(counts).sum()), f"summed over {_summary(schedule)}"
+        return Count.exactly(log, exactly if problem.is_uniform else None, NAME, reason)
 
-    return Offer(demand.work(schedule), _summary(schedule), run)
+    return _offer(schedule, demand, count, 0)
 
 
 def _offer_marginals(problem: Problem, job: Job) -> Offer[Array]:
     demand = Demand(job.limit, 3, floats.VALUE_BYTES + 8)
     schedule = _schedule(problem, demand, job.decomposition)
-
-    def run(key: np.uint64, limit: float, runtime: Runtime) -> Array:
-        program = _program(schedule, demand, limit, runtime)
-        return floats.marginals(program, max(limit, job.limit), runtime)
-
-    return Offer(demand.work(schedule) + 6 * problem.n * problem.q, _summary(schedule), run)
+    return _offer(schedule, demand, floats.marginals, 6 * problem.n * problem.q)
 
 
 def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None) -> Schedule:
@@ -150,11 +149,6 @@ def _schedule(problem: Problem, demand: Demand, given: TreeDecomposition | None)
         error = over_budget(demand.memory(schedule), demand.limit, demand.work(schedule))
         raise OutOfMemoryError(f"over {_summary(schedule)}, {error}", work=error.work)
     return schedule
-
-
-def _program(schedule: Schedule, demand: Demand, limit: float, runtime: Runtime) -> Program:
-    runtime.begin("filling tables", demand.work(schedule))
-    return make_program(schedule, max(limit, demand.limit), runtime)
 
 
 def _summary(schedule: Schedule) -> str:

@@ -52,7 +52,7 @@ class Remedy(NamedTuple):
         return f'{self.name}="{value}"' if isinstance(value, str) else f"{self.name}={value:.12g}"
 
 
-class _Trials:
+class _Retries:
     """Retries a refused call with changed arguments, on one thread so that work is repeatable."""
 
     def __init__(self, request: Request, perform: Perform, refused: Solver) -> None:
@@ -100,14 +100,14 @@ def with_advice(perform: Perform, request: Request, runtime: Runtime) -> Any:
         return perform(request, solver)
     except BudgetError as error:
         runtime.begin("refused: looking for a change that works")
-        foreseen = solver.plan and sure_budget(solver.plan)
-        remedies = list(_remedies(_Trials(request, perform, solver), foreseen))
+        foreseen = sure_budget(solver.plan) if solver.plan else None
+        remedies = list(_remedies(_Retries(request, perform, solver), foreseen))
         message = " ".join([f"{error}.", *map(str, remedies)])
         changes = [{remedy.name: remedy.value} for remedy in remedies]
         raise type(error)(message, error.best, error.attempts, changes, error.work) from None
 
 
-def _remedies(trials: _Trials, foreseen: float | None) -> Iterator[Remedy]:
+def _remedies(trials: _Retries, foreseen: float | None) -> Iterator[Remedy]:
     """Yield the changes of arguments that make the call succeed in a trial.
 
     `foreseen` is a budget that is sure to suffice by the forecasts, but may be too large to try.
@@ -134,7 +134,7 @@ def _remedies(trials: _Trials, foreseen: float | None) -> Iterator[Remedy]:
         yield Remedy("require", LEVELS[0])
 
 
-def _larger_error(trials: _Trials) -> list[Remedy]:
+def _larger_error(trials: _Retries) -> list[Remedy]:
     """The least of a few values of `log_error` that works. If the largest fails, so would all."""
     job, found = trials.request.job, []
     for error in 50.0, 5.0, 0.5:
@@ -146,7 +146,7 @@ def _larger_error(trials: _Trials) -> list[Remedy]:
     return found
 
 
-def _more_slack(trials: _Trials) -> list[Remedy]:
+def _more_slack(trials: _Retries) -> list[Remedy]:
     """The slack is in percent if the user's is or if there are loads, and otherwise in vertices."""
     problem = trials.request.problem
     given, in_percent = problem.slack, isinstance(problem.slack, str) or problem.sums.has_loads
@@ -160,7 +160,7 @@ def _more_slack(trials: _Trials) -> list[Remedy]:
     return _least("slack", slack, lambda x: trials.works(problem=problem.restated(slack=x)), most)
 
 
-def _more_colors(trials: _Trials) -> list[Remedy]:
+def _more_colors(trials: _Retries) -> list[Remedy]:
     problem = trials.request.problem
 
     def works(q: int) -> bool | None:

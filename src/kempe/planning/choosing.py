@@ -14,7 +14,7 @@ from kempe.errors import (
     TooExpensiveError,
 )
 from kempe.methods import registry
-from kempe.methods.base import Method
+from kempe.methods.base import Method, is_too_small_to_split
 from kempe.model.lists import ShortLists
 from kempe.model.problem import LISTS, Problem
 from kempe.model.results import LEVELS
@@ -89,10 +89,12 @@ def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
 
     Its leaves hold only their cheap exact candidates so far.
     """
+    problem, brief, leaf = request.problem, shares.quick_limit(request), Leaf(request)
+    if request.task != "marginals" and is_too_small_to_split(problem) and _find_quick(leaf, brief):
+        return leaf
     for reduction in _reductions(request, When.ALWAYS, reductions):
-        if split := reduction.split(request.problem, request.task, request.job):
+        if split := reduction.split(problem, request.task, request.job):
             return _branch(request, reduction, split)
-    brief, leaf = shares.quick_limit(request), Leaf(request)
     if _find_quick(leaf, brief):
         return leaf
     for reduction in _reductions(request, When.UNLESS_QUICK, reductions):

@@ -18,7 +18,7 @@ from kempe.structure.degeneracy import degeneracy_order, slack_order
 
 
 @dataclass(frozen=True)
-class Option:
+class MethodForecast:
     """One method on one part. `seconds` is its forecast for one core; None if it cannot run."""
 
     method: str
@@ -39,7 +39,7 @@ class PartPlan:
 
     vertices: int
     edges: int
-    options: list[Option]
+    options: list[MethodForecast]
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,7 +152,7 @@ def _is_foreseeable(leaf: Leaf) -> bool:
     return leaf.sure or bool(offer and offer.is_likely())
 
 
-def _options(leaf: Leaf) -> list[Option]:
+def _options(leaf: Leaf) -> list[MethodForecast]:
     options, request, chosen = [], leaf.request, leaf.chosen
     # Methods that are too weak are shown too, for their cost.
     weakest = min(request.require, "diagnosed", key=LEVELS.index)
@@ -166,7 +166,7 @@ def _options(leaf: Leaf) -> list[Option]:
         source = candidate.branch.split if candidate.branch else candidate.offer
         if detail := source.summary if source else str(candidate.refusal or ""):
             seconds = candidate.work / SECOND if source else None
-            options.append(Option(way.name, candidate.level, seconds, detail, taken))
+            options.append(MethodForecast(way.name, candidate.level, seconds, detail, taken))
     return options
 
 

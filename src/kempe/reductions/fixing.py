@@ -18,7 +18,7 @@ from kempe.typing import Array
 _MOST_WEIGHTS = 2**27
 
 
-class Fixed(Product):
+class FixedAsWeights(Product):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         graph, fixed, logs = problem.graph, problem.list_sizes == 1, problem.log_weights_of()
@@ -54,7 +54,7 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     # Following forced colors along the hard edges first saves a split for each step of the way.
     narrowed = problem.with_lists(peel(problem.hard).problem.lists)
     check_obstacles(narrowed)
-    return Fixed(narrowed)
+    return FixedAsWeights(narrowed)
 
 
 REDUCTION = Reduction(PEELING, When.ALWAYS, _split, POTTS)

@@ -38,7 +38,7 @@ def _patterns(problem: Problem, hubs: Array, most: float) -> dict[tuple[int, ...
     patterns: dict[tuple[int, ...], int] = {(): 1}
     for place, (hub, allowed) in enumerate(zip(hubs, problem.allowed(hubs), strict=True)):
         joined = np.flatnonzero(np.isin(hubs[:place], problem.graph.neighbors(hub))).tolist()
-        longer = {}
+        longer: dict[tuple[int, ...], int] = {}
         for colors, ways in patterns.items():
             options = dict.fromkeys(set(colors) - {colors[other] for other in joined}, 1)
             for members in classes:

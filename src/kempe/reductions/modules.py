@@ -99,7 +99,7 @@ class ByColorSets(Split):
         states = np.zeros(rows, np.int64)
         for module, (table, trials) in zip(self.modules, steps, strict=True):
             # A move takes the first of equal colors, so those are put in random order.
-            order = np.lexsort((rng.random(words.shape), words))
+            order = np.lexsort((rng.random((rows, self.q)), words))
             words, names = np.take_along_axis(words, order, 1), np.take_along_axis(names, order, 1)
             layer, moves = module.layer, table.draw(states, rng)
             sets, kinds, states = layer.sets[moves], layer.kinds[moves], layer.targets[moves]

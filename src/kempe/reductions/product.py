@@ -8,7 +8,6 @@ from operator import mul
 
 import numpy as np
 
-from kempe.elimination.matrices import fold
 from kempe.kernels.rng import subkey
 from kempe.methods.base import FunctionSampler, Sampler
 from kempe.model.results import Count
@@ -79,6 +78,8 @@ class Product(Split):
 def _exact_value(
     powers: Sequence[tuple[Count, int]], factors: Array, divisors: Array, log: float
 ) -> int:
+    from kempe.elimination.matrices import fold
+
     number = int
     if log > _LARGE_LOG:
         from flint import fmpz as number  # type: ignore[assignment]

@@ -81,7 +81,8 @@ class Runtime:
         """Like `map`, but always on this process's threads, so tasks may share memory."""
         workers = min(self.threads, len(tasks))
         if workers <= 1:
-            yield from (function(task, replace(self, executor=None)) for task in tasks)
+            local = self if self.executor is None else replace(self, executor=None)
+            yield from (function(task, local) for task in tasks)
             return
         abandoned = Event()
         inner = Runtime(

@@ -1,0 +1,47 @@
+"""Peeling, forcing and components, on graphs so small that the planner would not split them."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from oracle import HOUSE, Case
+from reduction_checks import (
+    assert_matches_brute_force,
+    assert_samples_uniform,
+    cases_on,
+    graph_of,
+    small_graph,
+)
+
+import kempe
+from kempe.planning import choosing
+
+SQUARE = [(0, 1), (1, 2), (2, 3), (3, 0)]
+# A wheel, in which one edge forces the rest.
+WHEEL = [*SQUARE, *((v, 4) for v in range(4))]
+
+
+@pytest.fixture(autouse=True)
+def splitting(monkeypatch):
+    monkeypatch.setattr(choosing, "is_too_small_to_split", lambda problem: False)
+
+
+def test_random_graphs_match_brute_force():
+    def matches(case):
+        assert_matches_brute_force(case)
+
+    cases = cases_on(lambda rng: small_graph(rng, 3, 8, 0.4), least=2)
+    settings(max_examples=60)(given(cases)(matches))()
+
+
+@pytest.mark.parametrize(
+    ("case", "word"),
+    [
+        (Case(6, [*HOUSE, (4, 5)], 3), "peel"),
+        (Case(8, [*SQUARE, *(np.array(SQUARE) + 4).tolist()], 2), "force"),
+        (Case(10, [*WHEEL, *(np.array(WHEEL) + 5).tolist()], 3), "force"),
+    ],
+)
+def test_samples_are_uniform(case, word):
+    assert word in str(kempe.explain(graph_of(case), case.q).reductions)
+    assert_samples_uniform(case)
+    assert_matches_brute_force(case)
