@@ -284,6 +284,20 @@ def test_what_would_be_misread_is_refused(tmp_path, text, message):
     assert message in refusal(read_graph, saved(tmp_path, "g.txt", text))
 
 
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [
+        ("A,B\nhub,leaf\nn1,n2\nn2,n3\nn3,n4\n", True),
+        ("from,to,km\nhub,leaf,tbd\nn1,n2,1\nn2,n3,2\nn3,n4,2\n", True),
+        ("from,to\n\nhub,leaf\nn1,n2\nn2,n3\nn3,n4\n", None),
+    ],
+)
+def test_an_odd_first_edge_is_not_taken_for_the_header(tmp_path, text, header):
+    path = saved(tmp_path, "g.csv", text)
+    assert "give --columns with the names" in refusal(read_graph, path, header=header)
+    assert read_graph(path, columns=text.split()[0].split(",")[:2]).m == 4
+
+
 def test_names_do_not_pick_columns_under_a_short_header(tmp_path):
     path = saved(tmp_path, "g.txt", "from to\n1 1 2\n2 2 3\n")
     assert "as numbers" in refusal(read_graph, path, columns="from,to")

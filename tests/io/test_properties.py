@@ -13,7 +13,6 @@ from io_helpers import content, saved
 from kempe import Graph, InputError, io
 from kempe.io.cells import read_table
 from kempe.io.input_file import InputFile
-from kempe.io.options import TableOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::kempe.io.InputWarning")
 
@@ -93,13 +92,13 @@ def test_cells_are_those_that_the_csv_module_wrote(rows, delimiter):
     for row in rows:
         lines.append(text.getvalue().count("\n") + 1)
         csv.writer(text, delimiter=delimiter).writerow(row)
-    table = read_table(InputFile("", text.getvalue().encode()), TableOptions(delimiter=delimiter))
+    table = read_table(InputFile("", text.getvalue().encode()), delimiter)
     assert (list(map(table.row, range(len(table)))), table.lines.tolist()) == (rows, lines)
 
 
 def test_codes_survive_the_growth_of_the_hash_table():
     labels = [f"label {number * number % 90001}" for number in range(300_000)]
-    table = read_table(InputFile("", "\n".join(labels).encode()), TableOptions(delimiter=","))
+    table = read_table(InputFile("", "\n".join(labels).encode()), ",")
     assert table.texts[1:] == list(dict.fromkeys(labels))
     assert [table.texts[code] for code in table.codes[:, 0].tolist()] == labels
 

@@ -1,6 +1,7 @@
 """A cell of a workbook or of Parquet is what its user sees."""
 
 from datetime import datetime, time
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -75,6 +76,33 @@ def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
 def test_times_and_numbers_match_as_they_are_shown(tmp_path, cell, color):
     path = book_of(tmp_path / "b.xlsx", [["exam", "slot"], ["a", cell]])
     assert io.read_fixed(path, Graph(["a"]), ["other", color]) == {"a": color}
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "xls"])
+def test_a_workbook_as_libreoffice_saves_it(suffix):
+    """The sheet `edges` has the text 007, and the numbers 7, 120 and =4+4 in the format 000."""
+    path, graph = Path(__file__).parent / "data" / f"cells.{suffix}", Graph(["Köln"])
+    assert "'edges', 'slots', 'old' (hidden)" in refusal(io.read_graph, path)
+    for column, color in (("time", "09:00"), ("day", "2030-05-06"), ("load", "2.5")):
+        assert io.read_fixed(f"{path}#slots::vertex,{column}", graph, [color]) == {"Köln": color}
+    for column in ("broken", "worse"):
+        assert "is an error" in refusal(io.read_graph, f"{path}#slots::vertex,{column}")
+    if suffix == "xls":
+        with pytest.warns(io.InputWarning, match="'007' and '7' are read as two vertices"):
+            io.read_graph(f"{path}#edges")
+    else:
+        edges = [("007", "Köln"), ("007", "120"), ("008", "Köln")]
+        assert content(io.read_graph(f"{path}#edges")) == expected(edges)
+
+
+def test_a_roster_keeps_the_zeros_that_it_shows(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, ["id", "dose"])
+        sheet.write_column(1, 0, [7, 120], book.add_format({"num_format": "000"}))
+        sheet.write_column(1, 1, [7, 0.5], book.add_format({"num_format": "0.00"}))
+    graph = io.from_roster(path)
+    assert graph.attributes["dose"] == {"007": 7, "120": 0.5}
+    assert graph.roster.columns[0] == ["007", "120"]
 
 
 def test_a_range_index_of_pandas_is_a_column(tmp_path):

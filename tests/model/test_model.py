@@ -127,6 +127,18 @@ def test_couplings_may_name_an_attribute_or_column(library):
         as_problem(graph, 3, couplings="share")
 
 
+@pytest.mark.parametrize(
+    ("keyword", "key"),
+    [("fixed", 0), ("loads", 0), ("weights", 0), ("quotas", 0), ("apart", 0), ("gap", (0, 1))],
+)
+def test_a_series_may_not_give_one_label_two_values(keyword, key):
+    pandas = pytest.importorskip("pandas")
+    index = pandas.Index([key, key])
+    as_problem(TRIANGLE, 3, **{"quotas": (0, 3), keyword: pandas.Series([1, 1], index)})
+    with pytest.raises(kempe.InputError, match="given twice, with 1 and 2"):
+        as_problem(TRIANGLE, 3, **{"quotas": (0, 3), keyword: pandas.Series([1, 2], index)})
+
+
 def test_only_hard_edges_are_obstacles():
     soft = as_problem(TRIANGLE, 2, beta=1, couplings={(0, 1): math.inf})
     coloring = valid_coloring(soft, np.uint64(0), 1e9, Runtime())

@@ -63,7 +63,7 @@ def test_quotas_tell_colors_apart_and_survive_hardening():
     assert problem.color_classes[0] == problem.color_classes[2] != problem.color_classes[1]
     assert problem.hard.sums.has_loads
     assert problem.hard.quotas.lows.tolist() == [0, 2, 0]
-    assert problem.without_sums.interchangeable
+    assert problem.without_rules.interchangeable
 
 
 def test_no_part_inherits_quotas():

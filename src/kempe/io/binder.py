@@ -4,7 +4,6 @@ A *reading* is one assignment of columns to roles. The readings that best match 
 checked against all the cells, and the table is accepted only if exactly one passes.
 """
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,12 +15,11 @@ import numpy as np
 from kempe.arguments import suggestion
 from kempe.errors import InputError
 from kempe.io.cells import read_cells
-from kempe.io.formats import FilePath
 from kempe.io.headers import below_header
-from kempe.io.input_file import InputFile, read_file, shown
+from kempe.io.input_file import InputFile, shown
 from kempe.io.kinds import ROW_NUMBERS, Kind, Role, are_default_names, is_named
 from kempe.io.labels import words
-from kempe.io.options import OF_TABLES, TableOptions, located
+from kempe.io.options import OF_TABLES
 from kempe.io.table import Table
 from kempe.typing import Array
 
@@ -70,7 +68,7 @@ class Reading:
             if role.read:
                 codes = role.read(self.body, codes)
             elif role.labels:
-                codes = self.body.positions(codes, role.labels)
+                codes = self.body.positions(codes, role.labels, role.optional)
             values.append(codes)
         return values
 
@@ -92,8 +90,7 @@ class Reading:
         for place in self.left_over:
             row = self.body.codes[:, place].nonzero()[0][0]
             where = f"{self.body.file.unit} {self.body.lines[row]} has {self.body.shown(row)}"
-            name = _listed(self.body, [place])
-            return f"column {name} is not used, and {where}: {self.how_to_choose()}"
+            return f"{self.body.listed([place])} is not used, and {where}: {self.how_to_choose()}"
         return None
 
     def how_to_choose(self) -> str:
@@ -111,76 +108,55 @@ class Reading:
         option = f"{self.body.file.name}::" if self.kind.has_labels else "--columns "
         return option + ",".join(str(place + 1) for place in places or self.places)
 
-    def in_words(self) -> str:
-        """The columns of each role."""
+    def in_words(self, *others: tuple[str, list[int]]) -> str:
+        """The columns of each role, and then `others`."""
         roles: dict[str, list[int]] = {}
-        for role, places in zip(self.shape, self.columns, strict=True):
-            roles.setdefault(role.plural, []).extend(places)
-        return roles_in_words(self.body, roles)
+        own = zip((role.plural for role in self.shape), self.columns, strict=True)
+        for plural, places in chain(own, others):
+            roles.setdefault(plural, []).extend(places)
+        return "; ".join(
+            f"{x} in {self.body.listed(places)}" for x, places in roles.items() if places
+        )
 
     def tell(self) -> None:
         """Log which columns were given which roles."""
-        numbers = list(range(self.numbering))
-        others = roles_in_words(self.body, {"row numbers": numbers, "unused cells": self.unused})
-        tell(self.body, self.in_words(), others)
+        numbers = "row numbers", list(range(self.numbering))
+        self.body.tell(self.in_words(numbers, ("unused cells", self.unused)))
 
 
 # A reading, after the number of the header's cells that it explains.
 Scored = tuple[int, Reading]
 
 
-def roles_in_words(body: Table, roles: dict[str, list[int]]) -> str:
-    """Say which columns hold what."""
-    said = (f"{x} in column{'s' * (len(p) > 1)} {_listed(body, p)}" for x, p in roles.items() if p)
-    return "; ".join(said)
-
-
-def tell(body: Table, *roles: str) -> None:
-    """Log which header and columns were used, and warn of a skipped title."""
-    if body.title:
-        body.file.warn(f"skipped the title {shown(body.title)}")
-    header = f"header {shown(', '.join(body.names))}" if body.names else "no header"
-    told = "; ".join(filter(None, [header, *roles]))
-    logging.getLogger("kempe.io").info("%s: %s", body.file.name, told)
-
-
-def _listed(body: Table, places: Sequence[int]) -> str:
-    columns = [f"{p + 1} {shown(body.name(p))}".removesuffix(" ''") for p in places[:20]]
-    return ", ".join(columns + ["..."] * (len(places) > 20))
-
-
 def unless_named(reading: Reading) -> str | None:
     """A `Kind.fault` that allows unused columns if the last role's column was found by name.
 
     If the first column may hold row numbers, the first role must be found by name too.
-
-    So must the first role be, if the first column may hold row numbers.
     """
     sure = reading.by_name[-1] and (reading.by_name[0] or not reading.body.counts_rows(0))
     return None if sure else reading.unused_column()
 
 
-def read_as(path: FilePath, kind: Kind, given: dict[str, Any]) -> Reading:
+def read_as(file: InputFile, kind: Kind) -> Reading:
     """Read a file as a table of a kind that has labels, and log how it was read."""
-    name, options = located(path, given)
-    return read_as_kind(read_file(name, options.encoding), kind, options)
-
-
-def read_as_kind(file: InputFile, kind: Kind, options: TableOptions) -> Reading:
-    """`read_as` for a file that is in memory."""
-    options.limit(OF_TABLES, "this table")
-    raw = read_cells(file, options, next(role.labels for role in kind.roles if role.labels))
+    file.options.limit(OF_TABLES, "this table")
+    raw = read_cells(file, next(role.labels for role in kind.roles if role.labels))
     table = raw.tidied().trimmed()
-    table = kind.prepare(raw, table) if kind.prepare and not options.columns else table
-    (reading := bind(table, kind, options)).tell()
+    table = kind.prepare(raw, table) if kind.prepare and not file.options.columns else table
+    (reading := bind(table, kind)).tell()
     return reading
 
 
-def bind(table: Table, kind: Kind, options: TableOptions) -> Reading:
-    """The one reading of a table that accounts for every cell, or an error that says why not."""
-    if not len(body := below_header(table, kind, options)):
+def bind(table: Table, kind: Kind, header: bool | None = None, columns: Any = None) -> Reading:
+    """The one reading of a table that accounts for every cell, or an error that says why not.
+
+    `header` and `columns` hold where the user has not given those options.
+    """
+    given = table.file.options
+    header, columns = header if given.header is None else given.header, given.columns or columns
+    if not len(body := below_header(table, kind, header, columns or [])):
         raise table.file.error("there is a header but no rows, so there is nothing in it")
-    if not (scored := list(_scored_readings(body, kind, options))):
+    if not (scored := list(_scored_readings(body, kind, columns))):
         shapes = " or ".join(",".join(role.name for role in shape) for shape in kind.shapes[:3])
         raise table.file.error(f"expected the columns {shapes}, and not {table.shown(0)}")
     best, faults = max(score for score, _ in scored), []
@@ -215,7 +191,7 @@ def chosen_columns(body: Table, columns: Sequence[str], by_name: bool = False) -
         if numbered and int(column) <= body.width and "0" not in columns:
             places.append(int(column) - 1)
         elif body.names.count(column) != 1:
-            hint = suggestion(column, body.names) or f" among {_listed(body, range(body.width))}"
+            hint = suggestion(column, body.names) or f" among {body.listed(range(body.width))}"
             fault = f"there is no column {column!r}{hint}"
             raise body.file.error(f"two columns are {column!r}" if column in body.names else fault)
         elif _may_lack_first_name(body):
@@ -231,11 +207,11 @@ def _may_lack_first_name(body: Table) -> bool:
     return bool(short) and body.counts_rows(0) and 0 not in body.codes[:, -1]
 
 
-def _scored_readings(body: Table, kind: Kind, options: TableOptions) -> Iterator[Scored]:
+def _scored_readings(body: Table, kind: Kind, chosen: Sequence[str] | None) -> Iterator[Scored]:
     """The readings of the chosen columns, or else of all, with and without row numbers."""
-    if options.columns:
-        places, chosen = chosen_columns(body, options.columns), replace(kind, notes="", fault=None)
-        yield from _of_shapes(body, chosen, places, 0, chosen=True)
+    if chosen:
+        kind = replace(kind, notes="", fault=None)
+        yield from _of_shapes(body, kind, chosen_columns(body, chosen), 0, chosen=True)
         return
     places = [p for p in range(body.width) if body.name(p) or body.codes[:, p].any()]
     yield from _of_shapes(body, kind, places, 0)
@@ -265,7 +241,9 @@ def _of_shapes(
         ways = list(_by_names(body, kind, shape, named, places))
         if chosen:
             ways = [way for way in ways if kind.has_labels and set(chain(*way)) == set(places)]
-            ways = ways or _in_order(shape, places)
+            if not ways and len(places) >= len(shape):
+                ways = [[[place] for place in places[: len(shape)]]]
+                ways[0][-1] += places[len(shape) :] * shape[-1].many
         for columns in ways if named[-1] or not shape[-1].across else ():
             reading = Reading(body, kind, shape, columns, named, places, numbering)
             unnamed = [x for x, found in zip(shape, reading.by_name, strict=True) if not found]
@@ -274,13 +252,6 @@ def _of_shapes(
                 # The name `vertex` outweighs all its synonyms.
                 score += 2 * any(body.name(own[0]).lower() == "vertex" for own in columns)
                 yield score * has_names, reading
-
-
-def _in_order(shape: tuple[Role, ...], places: list[int]) -> list[list[list[int]]]:
-    """The way in which the roles take columns in order, if there are enough."""
-    columns = [[place] for place in places[: len(shape)]]
-    columns[-1] += places[len(shape) :] * shape[-1].many
-    return [columns] * (len(columns) == len(shape))
 
 
 def _by_names(

@@ -29,13 +29,8 @@ def loopless_graph(
         file.warn(f"dropped {some} at vertex {nodes[int(looped[0])]!r}")
         pairs = pairs.compress(~loops, axis=0)
     graph = Graph(nodes, pairs, **extras)
-    return graph if values is None else with_values(graph, pairs, np.asarray(values)[~loops])
-
-
-def with_values(graph: Graph, pairs: Array, values: Array) -> Graph:
-    """Give a graph the numbers of some edges as `edge_values`, ready to be `couplings`."""
-    tails, heads = ([graph.nodes[end] for end in ends] for ends in pairs.T.tolist())
-    vars(graph)["edge_values"] = EdgeValues(tails, heads, values.tolist())
+    if values is not None:
+        graph.edge_values = EdgeValues.of(nodes, pairs, np.asarray(values)[~loops])
     return graph
 
 
@@ -58,22 +53,16 @@ def described(graph: Graph, data: Sequence[Mapping[Any, Any]], parse: Any = list
     return graph
 
 
-def numbers(file: InputFile, words: Sequence[bytes], line: int | None) -> list[int]:
-    """Parse words as whole numbers, or raise an InputError that names the line."""
+def numbers(
+    file: InputFile, words: Sequence[bytes], line: int, n: int | None = None, kind: str = "vertex"
+) -> list[int]:
+    """Parse words as whole numbers, from 1 to n if that is given. An error names the line."""
     if words and (not b"".join(words).isdigit() or max(map(len, words)) > 18):
         word = next(word for word in words if not word.isdigit() or len(word) > 18)
         raise file.error(f"expected a whole number of up to 18 digits, not {shown(word)}", line)
-    return list(map(int, words))
-
-
-def numbers_up_to(
-    file: InputFile, words: Sequence[bytes], n: int, line: int, kind: str = "vertex"
-) -> list[int]:
-    """Parse words as numbers from 1 to n, or raise an InputError that names the line."""
-    found = numbers(file, words, line)
-    for number in (min(found), max(found)) if found else ():
-        if not 1 <= number <= n:
-            raise file.error(f"{kind} {number} is not among the header's 1 to {n:,}", line)
+    found = list(map(int, words))
+    if n is not None and found and not 1 <= (odd := min(found) and max(found)) <= n:
+        raise file.error(f"{kind} {odd} is not among the header's 1 to {n:,}", line)
     return found
 
 

@@ -9,15 +9,15 @@ import numpy as np
 from kempe.io.formats import format_of
 from kempe.io.input_file import PARQUET, WORKBOOK, InputFile
 from kempe.io.labels import SHEET_ERROR
-from kempe.io.options import TableOptions
 from kempe.io.sheets import read_parquet, read_sheet
 from kempe.io.table import Table
-from kempe.kernels.io.text import SLOT, cell_to_a_line, move_slots, number_cells
+from kempe.kernels.io.text import SLOT, move_slots, number_cells, split_cells
 from kempe.typing import Array
 
 BLANKS = " "
 # Past so many cells, a rectangle must not be nearly all padding for a few long rows.
 _ALWAYS_PADDED = 2**24
+_CELLS_AT_ONCE = 2**17
 _QUOTED = r'"(?:[^"]|"")*+"'
 _LINE_OF_CELLS = re.compile(r"(?m)^ *+(?!%|#(?![^\s,;]++[,;\t]#))[^\n\t ;,|:=]*+[\t ;,|:=] *+.*")
 # NetworkX ends an edge's line in a dictionary.
@@ -25,53 +25,39 @@ _ATTRIBUTES = r"\{(?:\}|'[^'\n]*':.*\})"
 _ZERO_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?-?0(?:\.0)?[,)}]")
 
 
-def read_table(file: InputFile, options: TableOptions, keys: Container[str] = ()) -> Table:
-    """A file's cells as texts, without comments, blank rows, margins and padding."""
-    return read_cells(file, options, keys).tidied().trimmed()
+def read_table(file: InputFile, delimiter: str | None = None, folding: bool = False) -> Table:
+    """The cells of a graph's file as texts, without comments, blank rows, margins and padding."""
+    return read_cells(file, (), delimiter, folding).tidied().trimmed()
 
 
 def read_cells(
-    file: InputFile, options: TableOptions, keys: Container[str] | None = (), folding: bool = False
+    file: InputFile, keys: Container[str] | None, usual: str | None = None, folding: bool = False
 ) -> Table:
     """A file's cells as it holds them.
 
     `keys` are texts expected in the first column. They help to find the delimiter, and a line that
-    starts with one is no comment. With None, no line is one. `folding` lets each cell of very
-    long rows go beside the row's first cell, in two columns.
+    starts with one is no comment. With None, no line is one. `usual` is the format's delimiter, if
+    it has one. `folding` lets each cell of very long rows go beside the row's first cell.
     """
-    if options.delimiter and file.raw.startswith((*WORKBOOK, PARQUET)):
+    options = file.options
+    if (options.delimiter or usual) and file.raw.startswith((*WORKBOOK, PARQUET)):
         raise file.error("it is not text, so it has no --delimiter")
     if file.raw.startswith(WORKBOOK):
         # Users add their results to the table of a field book, which is then read as a roster.
-        return read_sheet(file, options.sheet, "table" if keys is None else None)
+        return read_sheet(file, "table" if keys is None else None)
     if options.sheet is not None:
         raise file.error("it is not a workbook, so it has no sheets")
     if file.raw.startswith(PARQUET):
         return read_parquet(file, numbered=bool(keys))
     declared = re.match(r'"?sep=(.)"?\n', file.text)
-    delimiter = options.delimiter or (
-        declared[1] if declared else _find_delimiter(file, keys or ())
-    )
+    delimiter = options.delimiter or usual or (declared and declared[1])
+    delimiter = delimiter or _find_delimiter(file, keys or ())
     text = file.text[declared.end() - 1 :] if declared else file.text
     text = text if keys is None else _without_comments(text, delimiter, keys)
     text = _without_attributes(file, text, delimiter) if "{" in text and keys == () else text
-    texts, codes, ends = _split(file, text, delimiter)
-    stops = np.flatnonzero(ends) + 1
-    lines = np.arange(1, len(stops) + 2, dtype=np.uint32)
-    if '"' in text and "\n" in (joined := "\r".join(texts)):
-        # Put back the line breaks and delimiters that stood between quotation marks.
-        lines[1:] += np.array([x.count("\0") for x in texts])[codes].cumsum(dtype="u4")[stops - 1]
-        texts = (
-            joined.replace("\0\n", "\0").replace("\n", delimiter).replace("\0", "\n").split("\r")
-        )
-    if not ends[-1]:
-        raise file.error("a quotation mark is not closed", int(lines[-1]))
-    if not codes.all():
-        # Blank lines go, and so do the empty cells in a run of blanks.
-        kept = (codes > 0) | (~(ends & np.append(True, ends[:-1])) & (delimiter != BLANKS))
-        codes, stops = codes[kept], kept.cumsum(dtype=np.uint32)[stops - 1]
-    sizes = np.diff(stops, prepend=0)
-    lines, sizes, width = lines[:-1][sizes > 0], sizes[sizes > 0], sizes.max()
+    texts, codes, sizes = _split(file, text, delimiter)
+    lines, width = np.flatnonzero(sizes).astype(np.uint32) + 1, int(sizes.max())
+    sizes = sizes[sizes > 0].astype(np.int64)
     if len(sizes) * width == codes.size:
         return Table(file, texts, codes.reshape(len(sizes), width), lines, delimiter)
     if len(sizes) * width <= max(_ALWAYS_PADDED, 8 * codes.size):
@@ -135,41 +121,24 @@ def _without_attributes(file: InputFile, text: str, delimiter: str) -> str:
 
 
 def _split(file: InputFile, text: str, delimiter: str) -> tuple[list[str], Array, Array]:
-    """The distinct texts, each cell's index among them, and whether it ends a row."""
-    import pyarrow as pa
-    from pyarrow import csv
+    """The distinct texts, each cell's index among them, and the size of the row on each line.
 
-    if delimiter == BLANKS:
-        text = text.replace("\t", " ")
-    elif ' "' in text:
-        text = re.sub(rf"(?<![^\n{re.escape(delimiter)}]) *+({_QUOTED})", r"\1", text)
-    # pyarrow reads only rectangles, so each cell gets a line, and a NUL marks the end of a row.
-    stand_in = delimiter if delimiter.isascii() else "\x1f"
-    text = text.replace(delimiter, stand_in) + ("" if text.endswith("\n") else "\n")
-    data = np.frombuffer(file.data if text is file.text else text.encode(), np.uint8)
-    # Its default pool keeps what is freed. And its threads may outlive Python's own buffers.
-    memory = pa.system_memory_pool()
-    buffer = pa.allocate_buffer(data.size + text.count("\n"), memory)
-    cell_to_a_line(data, ord(stand_in), np.frombuffer(buffer, np.uint8))
-    with file.parsing("a table (is a quotation mark left open?)"):
-        cells = csv.read_csv(
-            pa.BufferReader(buffer),
-            csv.ReadOptions(use_threads=False, column_names=["cell"]),
-            csv.ParseOptions(
-                delimiter=stand_in, newlines_in_values='"' in text, ignore_empty_lines=False
-            ),
-            csv.ConvertOptions(column_types={"cell": pa.binary()}),
-            memory,
-        )["cell"]
-    codes, ends = np.empty(len(cells), np.uint32), np.empty(len(cells), bool)
-    slots, pool = np.zeros(SLOT, np.uint32), np.empty(buffer.size + 1, np.uint8)
-    sizes, done = np.zeros(2, np.int64), 0
-    for chunk in cells.chunks:
-        wanted = SLOT << int(3 * (sizes[0] + len(chunk)) // 2).bit_length()
-        if slots.size < wanted:
+    pyarrow reads only rows of equal length, and numbers texts five times more slowly.
+    """
+    mark = delimiter if delimiter.isascii() else "\x1f"
+    text = text.replace("\t" if delimiter == BLANKS else delimiter, mark)
+    data = (file.data if text is file.text else text.encode()) + b"\n"
+    content, sizes = np.empty(len(data), np.uint8), np.zeros(data.count(b"\n"), np.uint32)
+    offsets = np.zeros(data.count(mark.encode()) + len(sizes) + 1, np.uint32)
+    closed = split_cells(np.frombuffer(data, np.uint8), ord(mark), content, offsets, sizes)
+    if closed < len(sizes):
+        raise file.error("a quotation mark is not closed", int(closed) + 1)
+    codes, pool = np.empty(sizes.sum(), np.uint32), np.empty(len(data), np.uint8)
+    slots, pooled = np.zeros(SLOT, np.uint32), np.zeros(2, np.int64)
+    for start in range(0, len(codes), _CELLS_AT_ONCE):
+        some = codes[start : start + _CELLS_AT_ONCE]
+        if slots.size < (wanted := SLOT << int(3 * (pooled[0] + len(some)) // 2).bit_length()):
             move_slots(slots, slots := np.zeros(wanted, np.uint32))
-        _, offsets, content = chunk.buffers()
-        span = slice(done, done := done + len(chunk))
-        arrays = np.frombuffer(content, np.uint8), np.frombuffer(offsets, np.int32)
-        number_cells(*arrays, slots, pool, sizes, codes[span], ends[span])
-    return ["", *str(pool[: sizes[1]].data, "utf-8").split("\r")[:-1]], codes, ends
+        number_cells(content, offsets[start:], slots, pool, pooled, some)
+    texts = str(pool[: pooled[1]].data, "utf-8").replace(mark, delimiter)
+    return ["", *texts.split("\r")[:-1]], codes, sizes

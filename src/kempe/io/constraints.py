@@ -1,27 +1,37 @@
 """Read the tables that give vertices their lists, fixed colors or positions."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from kempe.io.assignments import (
-    COLORS,
-    COLUMN,
-    ROW,
-    assigned_vertices,
-    kind_of_assignments,
-    vertex_role,
-)
-from kempe.io.binder import read_as, unless_named
+from kempe.io.binder import Reading, read_as, unless_named
 from kempe.io.formats import FilePath
+from kempe.io.input_file import read_file
 from kempe.io.kinds import NOTES, Kind, Role, is_named
-from kempe.io.labels import CHECKS, NUMBER, Names, as_integer, split_cell, words
+from kempe.io.labels import (
+    CHECKS,
+    NUMBER,
+    Names,
+    as_integer,
+    as_text,
+    split_cell,
+    vertex_names,
+    words,
+)
 from kempe.io.table import Table
+from kempe.model.cells import Grid, grid_of
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
+COLORS = "colou?rs?|crops?|slots?|treatments?|variety|varieties"
+ROW, COLUMN = Role("row", "rows", "rows?"), Role("column", "columns", "col(?:umn)?s?")
+# How a puzzle marks an empty cell.
+_BLANKS = {"0", ".", "-", "_"}
 _FORBIDDEN = r"(?:forbidden|prohibited|banned|disallowed|not allowed)(?: \w+)?"
 _ALLOWED = r"(?:allowed|permitted|fixed)(?: \w+)?"
 _NO_COLORS = "no row gives a vertex a color: fill in the table, or leave it out"
@@ -65,7 +75,7 @@ def read_lists(
     dict
         `{vertex: allowed colors}`, to be given as `lists`.
     """
-    reading = read_as(path, _kind_of_lists(graph, palette), options)
+    reading = read_as(read_file(path, **options), _kind_of_lists(graph, palette))
     body, (owners, cells, *ticks) = reading.body, reading.values
     is_grid = bool(reading.heads.size)
     names = list(map(body.name, reading.columns[not is_grid] + reading.places[2:] * len(ticks)))
@@ -108,9 +118,7 @@ def _kind_of_lists(graph: Graph, palette: Sequence[Hashable]) -> Kind:
     heads = Names("color", palette, str.casefold)
     grid = Role("ticks", "ticks", read=_ticks, many=True, across=heads)
     tick = Role("available", "ticks", "available", read=_ticks, needs_name=True)
-    one = replace(
-        listed, usual=COLORS, many=False, read=lambda x, y: x.parsed(y[:, None], colors_in)
-    )
+    one = Role("color", "colors", COLORS, colors, lambda x, y: x.parsed(y[:, None], colors_in))
     return Kind([(vertex, listed), (vertex, grid), (vertex, one, tick)])
 
 
@@ -141,12 +149,13 @@ def read_fixed(
     dict
         `{vertex: color}`, to be given as `fixed`.
     """
-    colors = Names("color", palette)
-    color = Role("color", "colors", f"{COLORS}|fixed (?:{COLORS})", colors)
-    color = replace(color, read=lambda body, codes: body.positions(codes, colors, optional=True))
+    color = Role(
+        "color", "colors", f"(?:fixed )?(?:{COLORS})", Names("color", palette), optional=True
+    )
     # kempe writes a vertex's attributes beside its color.
     notes = "|".join(filter(None, [NOTES, *(" ".join(words(str(x))) for x in graph.attributes)]))
-    reading = read_as(path, replace(kind_of_assignments(graph, color), notes=notes), options)
+    kind = replace(kind_of_assignments(graph, color), notes=notes)
+    reading = read_as(read_file(path, **options), kind)
     body, found, owners = reading.body, reading.values[-1], assigned_vertices(reading, graph)
     if any(is_named(body.name(place), _FORBIDDEN) for place in reading.places):
         raise body.file.error("its header speaks of forbidden colors: give it as --forbidden")
@@ -178,11 +187,9 @@ def read_positions(path: FilePath, graph: Graph, **options: Any) -> Array:
     ndarray
         Each vertex's x and y.
     """
-    vertex = vertex_role(graph)
-    x = Role("x", "coordinates", f"x|lon|lng|long|longitude|easting|{COLUMN.usual}")
-    y = Role("y", "coordinates", f"y|lat|latitude|northing|{ROW.usual}")
-    shape = vertex, replace(x, read=Table.numbers), replace(y, read=Table.numbers)
-    reading = read_as(path, Kind([shape], unless_named), options)
+    y = Role("y", "coordinates", f"y|lat|latitude|northing|{ROW.usual}", read=Table.numbers)
+    x = replace(y, name="x", usual=f"x|lon|lng|long|longitude|easting|{COLUMN.usual}")
+    reading = read_as(read_file(path, **options), Kind([(vertex_role(graph), x, y)], unless_named))
     points, (owners, *places) = np.full((graph.n, 2), np.nan), reading.values
     points[owners] = np.column_stack(places)
     twice = (points[owners] != np.column_stack(places)).any(axis=1)
@@ -190,3 +197,59 @@ def read_positions(path: FilePath, graph: Graph, **options: Any) -> Array:
     for place in np.flatnonzero(~np.isfinite(points).all(axis=1)).tolist():
         raise reading.body.file.error(f"vertex {graph.nodes[place]!r} has no position")
     return points * (1, -1) if is_named(reading.body.name(reading.places[2]), ROW.usual) else points
+
+
+def vertex_role(graph: Graph) -> Role:
+    """The column of a graph's vertices. In a roster's own table, it is the one that named them."""
+    usual = "nodes?|id|name|plot|exam|region|country|well"
+    if graph.roster:
+        usual = " ".join(words(graph.roster.header[graph.roster.names]))
+    return Role("vertex", "vertices", f"vertex|{usual}".strip("|"), vertex_names(graph))
+
+
+def kind_of_assignments(graph: Graph, color: Role) -> Kind:
+    """A vertex and its color or, in a grid, also a row, a column and a color, or a layout."""
+    if not isinstance(grid := graph.cells, Grid):
+        return Kind([(vertex_role(graph), color)])
+    row = replace(ROW, labels=Names("row", grid.row_names, str.upper))
+    column = replace(COLUMN, labels=Names("column", grid.column_names), needs_name=True)
+    layout = replace(color, plural="a layout", many=True, across=column.labels)
+    shapes = [(vertex_role(graph), color), (row, column, color), (row, layout)]
+    return Kind(shapes, prepare=partial(_as_one_layout, grid=grid, colors=color.labels))
+
+
+def assigned_vertices(reading: Reading, graph: Graph) -> Array:
+    """The vertex of each of a reading's colors."""
+    *keys, colors = reading.values
+    first = keys[0 if reading.shape[0].name == "row" else -1].reshape(-1, *[1] * (colors.ndim - 1))
+    if reading.shape[0].name == "row":
+        first = first * grid_of(graph.cells).shape[1] + (keys[1] if keys[1:] else reading.heads)
+    return np.broadcast_to(first, colors.shape)
+
+
+def _as_one_layout(raw: Table, table: Table, grid: Grid, colors: Names | None) -> Table:
+    """Give a layout the names of its rows and columns if it lacks them, and only one header."""
+    (height, width), names = grid.shape, list(map(str, grid.column_names))
+    # Of several layouts, one below another, each has a header that names its sample.
+    table = table.select(~table.where(re.compile(r"sample [1-9]\d*").fullmatch, table.codes[:, 0]))
+    found = raw if raw.codes.shape == grid.shape else table
+    rows = [
+        [as_text(found.texts[x]).strip() for x in row] for row in found.codes[: height + 1].tolist()
+    ]
+    if table.width == 1 and len(letters := "".join(chain(*rows))) == height * width > len(table):
+        # A Sudoku is often typed with a character for each cell.
+        rows = np.array(list(letters)).reshape(grid.shape).tolist()
+    if not colors or np.shape(rows) != grid.shape or rows[0] == ["", *names[:-1]]:
+        return table
+    rows = [["" if x in _BLANKS and x not in colors else x for x in row] for row in rows]
+    filled = list(filter(None, chain(*rows)))
+    if 2 * sum(cell in colors for cell in filled) <= len(filled):
+        return table
+    if width < 4 and table.all_numbers(table.codes):
+        raise raw.file.error(
+            "it may be a layout or a row for each vertex: write the numbers of the rows and "
+            "columns beside a layout, or else the header vertex,color"
+        )
+    rows = [[str(name), *row] for name, row in zip(grid.row_names, rows, strict=True)]
+    numbers = [0, *np.resize(found.lines, height).tolist()]
+    return Table.of_rows(raw.file, [["", *names], *rows], numbers).tidied()

@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from kempe.io.building import check_size, loopless_graph, numbers, numbers_up_to
+from kempe.io.building import check_size, loopless_graph, numbers
 from kempe.io.input_file import InputFile, shown
 from kempe.io.pairs import PairLines
 from kempe.model.graph import Graph
@@ -33,10 +33,11 @@ def read_dimacs(file: InputFile) -> Graph:
         if not words or words[0][:1] in b"c#%":
             continue
         kind = words[0]
-        if kind == b"p":
-            if n >= 0:
-                raise file.error("a second `p` line: one file holds one graph", number)
-            (n, m), problem = _sizes(file, words, number), words[1]
+        if kind == b"p" and n >= 0:
+            raise file.error("a second `p` line: one file holds one graph", number)
+        if kind == b"p" and len(words) == 4 and words[1] not in _NOT_GRAPHS:
+            (n, m), problem = numbers(file, words[2:], number), words[1]
+            check_size(file, n, m, number)
         elif n < 0:
             raise file.error(f"expected `p edge VERTICES EDGES`, not {shown(line)}", number)
         elif kind in _EDGE_PREFIXES or (kind.isdigit() and len(words) == 2):
@@ -44,7 +45,7 @@ def read_dimacs(file: InputFile) -> Graph:
             fields = words[len(prefix) :]
             if not 2 <= len(fields) <= 3:
                 raise file.error(f"an edge needs two vertices, not {shown(line)}", number)
-            lines.ends.extend(numbers_up_to(file, fields[:2], n, number))
+            lines.ends.extend(numbers(file, fields[:2], number, n))
             if problem == b"band":
                 separations += numbers(file, fields[2:] or [b"1"], number)
             else:
@@ -53,7 +54,7 @@ def read_dimacs(file: InputFile) -> Graph:
             colors = numbers(file, words[2:], number)
             if 0 in colors:
                 raise file.error("the colors of an `f` line are numbered from 1", number)
-            (vertex,) = numbers_up_to(file, words[1:2], n, number)
+            (vertex,) = numbers(file, words[1:2], number, n)
             lists.setdefault(vertex, []).extend(color - 1 for color in colors)
         elif kind not in _IGNORED:
             raise file.error(f"expected an edge, not {shown(line)}", number)
@@ -83,15 +84,6 @@ def _may_be_first_half(file: InputFile, pairs: Array, n: int) -> bool:
     rooms = (low, comb(n - u - 1, 2) + n - v - 1), (high, comb(n, 2) - comb(v, 2) - u - 1)
     ordered = any((ends[:-1] <= ends[1:]).all() and room >= len(pairs) for ends, room in rooms)
     return ordered or not file.data.endswith(b"\n")
-
-
-def _sizes(file: InputFile, words: list[bytes], line: int) -> tuple[int, int]:
-    if len(words) != 4 or words[1] in _NOT_GRAPHS:
-        found = shown(b" ".join(words))
-        raise file.error(f"expected `p edge VERTICES EDGES`, not {found}", line)
-    n, m = numbers(file, words[2:], line)
-    check_size(file, n, m, line)
-    return n, m
 
 
 def _set_bits(file: InputFile, rows: bytes, n: int) -> Array:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,12 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.binder import Reading, bind, chosen_columns, unless_named
 from kempe.io.building import loopless_graph, numbered_labels
-from kempe.io.cells import BLANKS, read_cells, read_table
+from kempe.io.cells import BLANKS, read_table
 from kempe.io.groups import GROUP, MEMBER, WEIGHTS, kept_rows
 from kempe.io.input_file import PARQUET, WORKBOOK, InputFile, shown
 from kempe.io.kinds import NOTES, Kind, Role, are_default_names, is_named, named_ends
 from kempe.io.labels import PLAIN_INTEGER, split_cell, words
 from kempe.io.matrix import plain_matrix
-from kempe.io.options import TableOptions
 from kempe.io.pairs import BULK, LARGEST, PairLines
 from kempe.io.table import Table
 from kempe.io.vertices import UNLIKE, check_labels, labeled, refuse_compound_labels, vertices
@@ -37,51 +35,57 @@ _OTHER_FORMATS = (
 )
 
 
-def read_edge_list(file: InputFile, options: TableOptions) -> Graph:
+def read_edge_list(file: InputFile) -> Graph:
     """Read an edge list with any delimiter, with or without a header."""
+    options = file.options
     large = len(file.raw) >= BULK and not file.raw.startswith((PARQUET, *WORKBOOK))
-    if large and not options.edge_values and (graph := _integer_graph(file, options)):
+    if large and not options.edge_values and (graph := _integer_graph(file)):
         return graph
-    table = read_table(file, options)
-    if not options.columns and (graph := plain_matrix(table, options)):
+    table = read_table(file)
+    if not options.columns and (graph := plain_matrix(table)):
         return graph
-    reading = _bound(*_with_counties_filled_in(table, options))
-    body, codes = reading.body, reading.body.codes[:, reading.places]
-    body.refuse(codes, codes[:, :1] == 0, "the first vertex is missing: fill in the cell")
+    reading = _bound(table)
+    body, codes = reading.body, _vertex_cells(reading)
     tails, heads = codes[:, 0], codes[:, -1] * (len(reading.places) > 1)
-    check_labels(body, codes, tails[tails != heads], as_typed := options.merge_spellings is False)
-    if not as_typed and len(reading.places) > 1:
+    check_labels(body, codes, tails[tails != heads])
+    if options.merge_spellings is not False and len(reading.places) > 1:
         _check_rows(reading, tails, heads)
     ends = np.column_stack([tails, np.where(heads, heads, tails)])
     nodes, pairs = labeled(body, ends, options.merge_spellings)
-    _check_pairs(reading, options, nodes, pairs, heads > 0)
+    _check_pairs(reading, nodes, pairs, heads > 0)
     valued = chosen_columns(body, [options.edge_values] if options.edge_values else [])
     if set(valued) & set(reading.places):
         raise file.error(f"column {valued[0] + 1} holds an edge's end, not its value")
-    rows = kept_rows(reading, options, heads > 0, valued)
+    rows = kept_rows(reading, heads > 0, valued)
     values = body.select(rows).numbers(body.codes[rows, valued[0]]) if valued else None
     shape, columns = (*reading.shape, Role("", "couplings")), [*reading.columns, valued]
     replace(reading, shape=shape, columns=columns).tell()
     return loopless_graph(body.file, nodes, pairs.compress(rows, axis=0), values)
 
 
-def _bound(table: Table, options: TableOptions) -> Reading:
+def _vertex_cells(reading: Reading) -> Array:
+    codes = reading.body.codes[:, reading.places]
+    reading.body.refuse(codes, codes[:, :1] == 0, "the first vertex is missing: fill in the cell")
+    return codes
+
+
+def _bound(table: Table) -> Reading:
     """The reading of a list of edges, or of one column as a list of vertices."""
-    if options.header is None and not (options.edge_values or "1").isdecimal():
-        options = replace(options, header=True)
-    if options.header is None and _has_commented_header(table):
-        options = replace(options, header=False)
-    if table.width == 1 and options.header is None and not is_named(table.row(0)[0], _VERTEX.usual):
+    given, columns = table.file.options, None
+    header = False if _has_commented_header(table) else given.header
+    header = header if (given.edge_values or "1").isdecimal() else True
+    if counties := _with_counties_filled_in(table):
+        table, header, columns = counties, False, ["2", "4"]
+    if table.width == 1 and header is None and not is_named(table.row(0)[0], _VERTEX.usual):
         raise table.file.error(
             "no line has two cells. If each is a vertex with no neighbors, give --header if the "
             f"first, {table.shown(0)}, names the column, or else --no-header. If not, give "
             "--delimiter, such as space, or --format"
         )
-    if len(options.columns or range(table.width)) == 1:
-        return bind(table, Kind([(_VERTEX,)]), replace(options, header=options.header is not False))
-    notes = "|".join(filter(None, [NOTES, WEIGHTS, " ".join(words(options.edge_values or ""))]))
-    fault = partial(_fault_of_edges, valued=options.edge_values)
-    return bind(table, Kind([_ENDS], fault, notes, _OTHER_FORMATS), options)
+    if len(given.columns or range(table.width)) == 1:
+        return bind(table, Kind([(_VERTEX,)]), header is not False)
+    notes = "|".join(filter(None, [NOTES, WEIGHTS, " ".join(words(given.edge_values or ""))]))
+    return bind(table, Kind([_ENDS], _fault_of_edges, notes, _OTHER_FORMATS), header, columns)
 
 
 def _has_commented_header(table: Table) -> bool:
@@ -93,9 +97,10 @@ def _has_commented_header(table: Table) -> bool:
     return named_ends(names) == [(0, 1)] and not named_ends(table.row(0))
 
 
-def _fault_of_edges(reading: Reading, valued: str | None) -> str | None:
+def _fault_of_edges(reading: Reading) -> str | None:
     """A message if unused columns may hold vertices instead of data about the edges."""
-    body, places = reading.body, [p for p in reading.unused if str(p + 1) != valued]
+    body = reading.body
+    places = [p for p in reading.unused if str(p + 1) != body.file.options.edge_values]
     bare = body.codes[:, [p for p in places if is_named(body.name(p) or "weight", "weights?")]]
     places = [place for place in places if place in reading.left_over]
     (tails, heads), others = reading.values, body.codes[:, places]
@@ -127,11 +132,11 @@ def _may_be_vertices(reading: Reading, others: Array, name: str) -> bool:
     return not others[heads > 0].all() or bool(distinct and not constant)
 
 
-def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
+def _integer_graph(file: InputFile) -> Graph | None:
     """Read a large file whose first lines show plain integers, or return None if others follow."""
     head = replace(file, raw=file.data[: file.data.rfind(b"\n", 0, _HEAD) + 1])
     try:
-        body = (reading := _bound(read_table(head, options), options)).body
+        body = (reading := _bound(read_table(head))).body
     except InputError:
         return None
     if reading.places != [0, 1] or body.width >= len(body) - 2 or not body.delimiter.isascii():
@@ -150,22 +155,21 @@ def _integer_graph(file: InputFile, options: TableOptions) -> Graph | None:
     paired[lone] = False
     if not paired[-1] and not file.data.endswith(b"\n"):
         return None
-    _check_pairs(reading, options, nodes, pairs, paired)
+    _check_pairs(reading, nodes, pairs, paired)
     reading.tell()
     return loopless_graph(file, nodes, pairs.compress(paired, axis=0) if lone else pairs)
 
 
-def _with_counties_filled_in(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
+def _with_counties_filled_in(table: Table) -> Table | None:
     """Fill down the Census Bureau's adjacency layout, which names each county only once."""
     codes = table.codes
     if table.width != 4 or not codes[0].all() or codes[:, 1].all() or not codes[:, 2:].all():
-        return table, options
+        return None
     if not table.all_numbers(codes[:, 1::2]) or codes[codes[:, 1] == 0, 0].any():
-        return table, options
+        return None
     own = codes[np.maximum.accumulate(np.arange(len(table)) * (codes[:, 1] > 0)), :2]
     # Each county is listed among its own neighbors.
-    table = replace(table, codes=np.hstack([own, codes[:, 2:] * (own[:, 1:] != codes[:, 3:])]))
-    return table, replace(options, header=False, columns=options.columns or ["2", "4"])
+    return replace(table, codes=np.hstack([own, codes[:, 2:] * (own[:, 1:] != codes[:, 3:])]))
 
 
 def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
@@ -188,12 +192,10 @@ def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
         body.refuse(tails, odd, "{} " + UNLIKE)
 
 
-def _check_pairs(
-    reading: Reading, given: TableOptions, nodes: Any, pairs: Array, paired: Array
-) -> None:
+def _check_pairs(reading: Reading, nodes: Any, pairs: Array, paired: Array) -> None:
     """Refuse a table that may hold memberships, or whose first line may be the graph's size."""
     body, names = reading.body, list(map(reading.body.name, reading.places))
-    worded = all(re.search(r"[^\W\d]{2}", name) for name in names)
+    given, worded = body.file.options, all(re.search(r"[^\W\d]{2}", name) for name in names)
     if worded and len(names) > 1 and not (given.columns or reading.by_name[0]):
         tails, heads = pairs[paired].T
         usual = [{is_named(name, role.usual) for name in names} for role in (GROUP, MEMBER)]
@@ -222,22 +224,19 @@ def _check_pairs(
         )
 
 
-def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
+def read_adjacency_list(file: InputFile) -> Graph:
     """Each row is a vertex and then its neighbors, in a cell each or all in one."""
     colons = b"\0" not in file.raw[:100] and len(_COLON.findall(file.raw[:10000])) > 1
-    options = replace(options, delimiter=options.delimiter or (":" if colons else None))
-    table = read_cells(file, options, folding=True).tidied().trimmed()
+    table = read_table(file, ":" if colons else None, folding=True)
     if len(table) > 1 and table.width == 2 and table.where("0".__eq__, table.codes[:, 1]).all():
         raise file.error(
             "this may be NetworkX's multiline adjacency list, with no edges: if so, save it with "
             "write_adjlist; if each row is an edge, give --format edgelist"
         )
-    if by_networkx := re.match(BY_NETWORKX, file.raw):
-        options = replace(options, header=False)
-    reading = bind(table, Kind([(_VERTEX, _NEIGHBORS)[: table.width]], unless_named), options)
-    body, codes = reading.body, reading.body.codes[:, reading.places]
-    body.refuse(codes, codes[:, :1] == 0, "the first vertex is missing: fill in the cell")
-    check_labels(body, codes, codes[:, 0], options.merge_spellings is False)
+    kind = Kind([(_VERTEX, _NEIGHBORS)[: table.width]], unless_named)
+    reading = bind(table, kind, False if (by_networkx := re.match(BY_NETWORKX, file.raw)) else None)
+    body, codes = reading.body, _vertex_cells(reading)
+    check_labels(body, codes, codes[:, 0])
     texts, tails = body.in_order_of_appearance(codes[:, 0])
     known, position = set(texts), {text: place for place, text in enumerate(texts)}
     if by_networkx and len(known) < len(body.distinct(codes)):
@@ -245,7 +244,7 @@ def read_adjacency_list(file: InputFile, options: TableOptions) -> Graph:
     rows, places = codes[:, 1:].nonzero()
     listed = body.parsed(codes[rows, places + 1], lambda cell: split_cell(cell, known)).tolist()
     heads = [position.setdefault(name, len(position)) for names in listed for name in names]
-    nodes, merged = vertices(file, list(position), options.merge_spellings)
+    nodes, merged = vertices(file, list(position), file.options.merge_spellings)
     reading.tell()
     ends = np.column_stack([tails[rows].repeat(list(map(len, listed))), np.array(heads, int)])
     return loopless_graph(file, nodes, merged.take(ends))

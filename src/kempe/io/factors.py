@@ -5,10 +5,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from kempe.io.assignments import COLORS, vertex_role
+import numpy as np
+
 from kempe.io.binder import Reading, read_as, unless_named
+from kempe.io.constraints import COLORS, vertex_role
 from kempe.io.formats import FilePath
-from kempe.io.input_file import shown
+from kempe.io.input_file import read_file, shown
 from kempe.io.kinds import Kind, Role
 from kempe.io.labels import Names, as_integer, vertex_names, words
 from kempe.io.table import Table
@@ -46,7 +48,7 @@ def read_weights(
     weight = Role("weight", "weights", "weights?", read=Table.numbers)
     grid = replace(weight, many=True, across=Names("color", palette, str.casefold))
     kind = Kind([(color, weight), (vertex, color, weight), (vertex, grid)])
-    reading = read_as(path, kind, options)
+    reading = read_as(read_file(path, **options), kind)
     rows, weights = _by_key(reading), dict[Any, Any]()
     if names := [palette[place] for place in reading.heads.tolist()]:
         return {key: dict(zip(names, row, strict=True)) for (key,), row in rows.items()}
@@ -74,9 +76,8 @@ def read_couplings(path: FilePath, graph: Graph, **options: Any) -> EdgeValues:
     """
     ends = [Role(end, "edges", labels=vertex_names(graph)) for end in ("source", "target")]
     coupling = Role("coupling", "couplings", "couplings?", read=Table.numbers)
-    *pairs, values = read_as(path, Kind([(*ends, coupling)], unless_named), options).values
-    tails, heads = ([graph.nodes[end] for end in each.tolist()] for each in pairs)
-    return EdgeValues(tails, heads, values.tolist())
+    reading = read_as(read_file(path, **options), Kind([(*ends, coupling)], unless_named))
+    return EdgeValues.of(graph.nodes, np.column_stack(reading.values[:2]), reading.values[2])
 
 
 def read_loads(path: FilePath, graph: Graph, **options: Any) -> dict[Hashable, float]:
@@ -97,7 +98,7 @@ def read_loads(path: FilePath, graph: Graph, **options: Any) -> dict[Hashable, f
         `{vertex: load}`, to be given as `loads`.
     """
     load = Role("load", "loads", "loads?", read=_loads)
-    rows = _by_key(read_as(path, Kind([(vertex_role(graph), load)]), options))
+    rows = _by_key(read_as(read_file(path, **options), Kind([(vertex_role(graph), load)])))
     return {vertex: int(x) if x.is_integer() else x for (vertex,), x in rows.items()}
 
 
@@ -137,10 +138,8 @@ def read_quotas(
     size = Role("size", "sizes", "sizes?|quotas?", read=lambda body, x: body.parsed(x, _quota))
     low = Role("min", "minimums", rf"(?:{_LOW})(?: \w+)?", read=_bounds, needs_name=True)
     high = replace(low, name="max", plural="maximums", usual=rf"(?:{_HIGH})(?: \w+)?|\w+ capacity")
-    kind = Kind(
-        [(color, size), (color, low, high), (color, low), (color, high)], advice=_NAME_BOUNDS
-    )
-    reading = read_as(path, kind, options)
+    shapes = [(color, size), (color, low, high), (color, low), (color, high)]
+    reading = read_as(read_file(path, **options), Kind(shapes, advice=_NAME_BOUNDS))
     body, roles, quotas = reading.body, reading.shape[1:], {}
     for (name,), x in _by_key(reading).items():
         bounds = dict(zip(roles, x if roles[1:] else [x], strict=True))

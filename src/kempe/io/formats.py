@@ -1,19 +1,16 @@
 """The formats' names, and the file suffixes that stand for them."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import PurePath
-from typing import Any
 
 from kempe.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
-_GRAPH_SUFFIXES = {
+_SUFFIXES = {
     "dimacs": "col clq dimacs b",
     "pace": "gr",
     "edgelist": "edgelist edges el ncol",
@@ -35,22 +32,12 @@ _GRAPH_SUFFIXES = {
     "geojson": "geojson",
     "shapefile": "shp zip",
     "geopackage": "gpkg",
+    "jsonl": "jsonl ndjson",
+    "npy": "npy",
 }
-_RESULT_SUFFIXES = {"jsonl": "jsonl ndjson", "npy": "npy"}
-_BY_SUFFIX = {
-    f".{suffix}": name
-    for name, suffixes in (_GRAPH_SUFFIXES | _RESULT_SUFFIXES).items()
-    for suffix in suffixes.split()
-}
-# These say nothing of what is inside.
-PLAIN_SUFFIXES = ("", ".txt", ".dat")
-PACKERS: dict[str, Callable[[Any, Any], Any]] = {
-    ".gz": lambda file, mode: gzip.GzipFile("", mode, compresslevel=3, fileobj=file, mtime=0),
-    ".bz2": bz2.BZ2File,
-    ".xz": lzma.LZMAFile,
-}
+_BY_SUFFIX = {f".{x}": name for name, suffixes in _SUFFIXES.items() for x in suffixes.split()}
 
-GRAPH_FORMATS = tuple(_GRAPH_SUFFIXES)
+GRAPH_FORMATS = tuple(name for name in _SUFFIXES if name not in ("jsonl", "npy"))
 WRITTEN_GRAPH_FORMATS = ("dimacs", "pace", "edgelist", "csv", "tsv", "mtx", "graphml")
 MAP_FORMATS = ("geojson", "shapefile", "geopackage")
 LAYOUT_FORMATS = ("csv", "tsv", "xlsx")
@@ -60,13 +47,20 @@ TEXT_FORMATS = (*WRITTEN_GRAPH_FORMATS, "jsonl", "geojson")
 
 
 def suffix_of(path: FilePath) -> str:
-    """The suffix in lower case, looking past that of compression."""
-    return PurePath(re.sub(r"\.(gz|bz2|xz)$", "", os.fspath(path).lower())).suffix
+    """The suffix in lower case, past that of compression, or "" if it says nothing, as `.txt`."""
+    suffix = PurePath(re.sub(r"\.(gz|bz2|xz)$", "", os.fspath(path).lower())).suffix
+    return "" if suffix in (".txt", ".dat") else suffix
 
 
 def format_of(path: FilePath) -> str | None:
     """The format that the suffix stands for, if any."""
     return _BY_SUFFIX.get(suffix_of(path))
+
+
+def require(extra: str, *modules: str) -> None:
+    """Refuse to go on without the modules of one of kempe's extras."""
+    if not all(map(find_spec, modules)):
+        raise InputError(f"this needs the extra {extra!r} ({', '.join(modules)})")
 
 
 def output_format(path: FilePath, format: str | None, choices: Sequence[str]) -> str:
@@ -91,7 +85,7 @@ def output_format(path: FilePath, format: str | None, choices: Sequence[str]) ->
     >>> output_format("out.jsonl.gz", None, SAMPLE_FORMATS), output_format("-", None, ["csv"])
     ('jsonl', 'csv')
     """
-    if format is None and suffix_of(path) in PLAIN_SUFFIXES:
+    if format is None and not suffix_of(path):
         return choices[0]
     chosen = format or format_of(path) or suffix_of(path)
     if chosen == "xlsx" and not format:

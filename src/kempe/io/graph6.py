@@ -9,8 +9,7 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.building import check_size, loopless_graph
 from kempe.io.formats import FilePath, format_of
-from kempe.io.input_file import InputFile, name_of, pieces, read_blocks
-from kempe.io.options import TableOptions
+from kempe.io.input_file import InputFile, located
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -21,10 +20,10 @@ _BITS = np.unpackbits((np.arange(256) - 63).astype(np.uint8)[:, None], axis=1)[:
 _SMALL = 62
 
 
-def read_graph6(file: InputFile, options: TableOptions) -> Graph:
+def read_graph6(file: InputFile) -> Graph:
     """Read the only graph of a file, or the one that `index` picks."""
     lines = [(number, line) for number, line in file.lines() if not line.isspace()]
-    return _graph(file, *file.chosen(lines, options.index, " (some commands take --index all)"))
+    return _graph(file, *file.chosen(lines, " (some commands take --index all)"))
 
 
 def read_graphs(path: FilePath, format: str | None = None) -> Iterator[Graph]:
@@ -42,9 +41,11 @@ def read_graphs(path: FilePath, format: str | None = None) -> Iterator[Graph]:
     Graph
         The graph of each line, with vertices numbered from 0.
     """
-    if (format := format or format_of(name_of(path))) not in (None, "graph6", "sparse6"):
+    file = located(path, {})
+    file.options.limit([], "a stream of graphs")
+    if (format := format or format_of(file.name)) not in (None, "graph6", "sparse6"):
         raise InputError(f"only graph6 and sparse6 hold a stream of graphs, not {format}")
-    for piece in pieces(name_of(path), read_blocks(path), quoted=False):
+    for piece in file.pieces(file.blocks()):
         yield from (_graph(piece, *line) for line in piece.lines() if not line[1].isspace())
 
 

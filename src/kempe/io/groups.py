@@ -1,54 +1,111 @@
-"""Tables of memberships, whose rows have a group and one or more of its members."""
+"""Graphs in which the members of each group are all neighbors, and the tables that give them."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from kempe.errors import InputError
 from kempe.io.binder import Reading, bind
-from kempe.io.cells import read_table
-from kempe.io.group_graph import GroupGraph, with_groups
+from kempe.io.cells import BLANKS, read_table
 from kempe.io.input_file import InputFile
 from kempe.io.kinds import NOTES, Kind, Role, is_named
 from kempe.io.labels import NUMBER, mark, vertex_names
-from kempe.io.options import OF_TABLES, TableOptions
+from kempe.io.options import OF_TABLES
 from kempe.io.vertices import check_labels, labeled, refuse_compound_labels
+from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
+MAX_PAIRS = 2 * 10**8
 GROUP = Role("group", "groups", "groups?|students?|blocks?")
 MEMBER = Role("member", "members", "members?|vertex|exams?|courses?|plots?|wells?", many=True)
 WEIGHTS = "weights?|cost|length|distance|count|value"
 _OTHER_FORMATS = "; or give --format toronto if a row has only the members of a group"
 
 
-def read_memberships(file: InputFile, options: TableOptions, base: Graph | None) -> GroupGraph:
-    options.limit([*OF_TABLES, "keep_zeros", "merge_spellings"], "memberships")
-    known, as_typed = base and vertex_names(base), options.merge_spellings is False
-    member = MEMBER
-    if known:
-        member = replace(
-            MEMBER, labels=known, read=lambda x, codes: x.positions(codes, known, True)
-        )
+class GroupGraph(Graph):
+    """A graph made of groups, perhaps added to another graph.
+
+    `shared` has the number of groups that hold both ends of each of `edges`, and `group_counts`
+    the number of groups that hold each of `nodes`. Groups that are added to a graph and do not
+    overlap become its attribute `block`.
+    """
+
+    def __init__(
+        self, names: Any, groups: Array, nodes: Any, members: Array, base: Graph | None = None
+    ) -> None:
+        """Group `names[groups[i]]` holds `nodes[members[i]]`. A `base` has the same nodes."""
+        from scipy import sparse
+
+        shape = int(groups.max(initial=0)) + 1, len(nodes)
+        held = sparse.csr_array((np.ones(len(groups), bool), (groups, members)), shape)
+        sizes = np.diff(held.indptr).astype(np.int64)
+        if (pairs := int(sizes @ (sizes - 1)) // 2) > MAX_PAIRS:
+            raise InputError(f"the groups hold {pairs:,} pairs; the limit is {MAX_PAIRS:,}")
+        if isinstance(base, GroupGraph):
+            held = sparse.vstack([base._held, held], "csr")
+        self._held: Any = held.astype(np.int32)
+        self._together = sparse.triu(self._held.T @ self._held, 1, "csr")
+        edges = np.column_stack(self._together.nonzero())
+        super().__init__(nodes, np.concatenate([base.edges, edges]) if base else edges)
+        if base:
+            self.inherit(base)
+        if base and self.group_counts.max(initial=0) == 1 and "block" not in self.attributes:
+            block = {v: names[g] for v, g in zip(members.tolist(), groups.tolist(), strict=True)}
+            self.set_attributes({"block": list(map(block.get, range(self.n)))})
+
+    @property
+    def shared(self) -> Array:
+        """For each of `edges`, the number of groups that hold both its ends."""
+        return self._together[*self.edges.T] if self.m else np.zeros(0, np.int32)
+
+    @property
+    def group_counts(self) -> Array:
+        """For each of `nodes`, the number of groups that hold it."""
+        return np.bincount(self._held.indices, minlength=self.n)
+
+
+def read_toronto(file: InputFile, base: Graph | None = None) -> GroupGraph:
+    """Read enrollments as Carter, Laporte and Lee wrote them: a line has one student's exams."""
+    file.options.limit(["delimiter", "edge_values"], "the toronto format")
+    if (valued := file.options.edge_values) not in (None, "shared"):
+        raise file.error(f"its edges have only the values 'shared', not {valued!r}")
+    table = read_table(file, BLANKS)
+    joined, listed = table.where(re.compile("[,;]").search, table.codes), table.codes > 0
+    table.refuse(table.codes, joined, "{} may hold several exams: give the --delimiter")
+    if base:
+        nodes, members = base.nodes, table.positions(table.codes, vertex_names(base), True)[listed]
+    else:
+        exams, members = labeled(table, table.codes[listed], False)
+        nodes, members = sorted(exams), np.argsort(np.argsort(exams))[members]
+    graph = GroupGraph(table.lines.tolist(), listed.nonzero()[0], nodes, members, base)
+    graph.edge_values = valued and EdgeValues.of(nodes, graph.edges, graph.shared)
+    return graph
+
+
+def read_memberships(file: InputFile, base: Graph | None) -> GroupGraph:
+    """Read a table whose rows have a group and one or more of its members."""
+    file.options.limit([*OF_TABLES, "keep_zeros", "merge_spellings"], "memberships")
+    known, merge = vertex_names(base) if base else None, file.options.merge_spellings
+    member = replace(MEMBER, labels=known, optional=True)
     kind = Kind([(GROUP, member)], _fault, f"{NOTES}|{WEIGHTS}", _OTHER_FORMATS)
-    reading = bind(read_table(file, options), kind, options)
+    reading = bind(read_table(file), kind)
     body, (groups, members) = reading.body, reading.values
     codes = body.codes[:, reading.places]
     if not (listed := codes[:, 1:] > 0).any():
         raise body.file.error(f"column {reading.places[1] + 1} has no members")
-    check_labels(body, codes[:, :1] if known else codes, groups[:0], as_typed)
+    check_labels(body, codes[:, :1] if known else codes, groups[:0])
     message = "the group is missing: fill in the cell, with a group of its own for a lone member"
     body.refuse(groups, (groups == 0) & listed.any(axis=1), message)
     # A member whose row says no is a vertex all the same.
-    counted = listed & kept_rows(reading, options, listed.max(axis=1))[:, None]
-    names, groups = labeled(body, groups[counted.nonzero()[0]], options.merge_spellings)
-    if base:
-        graph = with_groups(names, groups, members[counted], base)
-    else:
-        if not as_typed:
-            refuse_compound_labels(body, members, None, "give each member a cell of its own")
-        nodes, found = labeled(body, members[listed], options.merge_spellings)
-        graph = GroupGraph(groups, found[counted[listed]], nodes, None)
+    counted = listed & kept_rows(reading, listed.max(axis=1))[:, None]
+    names, groups = labeled(body, groups[counted.nonzero()[0]], merge)
+    if not base and merge is not False:
+        refuse_compound_labels(body, members, None, "give each member a cell of its own")
+    nodes, found = (base.nodes, members[listed]) if base else labeled(body, members[listed], merge)
+    graph = GroupGraph(names, groups, nodes, found[counted[listed]], base)
     if not graph._together.nnz:
         advice = ", or choose other --columns" * (body.width > 2)
         fault = f"no group has two members, as read with {reading.in_words()}"
@@ -70,19 +127,17 @@ def _fault(reading: Reading) -> str | None:
     return None if all(reading.by_name) else reading.unused_column()
 
 
-def kept_rows(reading: Reading, options: TableOptions, rows: Array, valued: Any = ()) -> Array:
+def kept_rows(reading: Reading, rows: Array, valued: Any = ()) -> Array:
     """Filter out the rows that an unused column marks as absent, by a weight of 0 or a "no".
 
     Such a row is an error unless `keep_zeros` says what to do with it.
     """
-    body, keep, weighed = reading.body, options.keep_zeros, False
-    others = reading.unused
+    body, options, others = reading.body, reading.body.file.options, reading.unused
+    keep, weighed = options.keep_zeros, False
     if keep is False and options.columns:
         others = sorted(set(range(body.width)) - set(reading.places))
     weights = [place for place in others if is_named(body.name(place), WEIGHTS)]
-    others = sorted(
-        others, key=lambda place: (place not in (valued or weights), place < max(reading.places))
-    )
+    others = sorted(others, key=lambda p: (p not in (valued or weights), p < max(reading.places)))
     for place in () if keep else others:
         texts = body.distinct(column := body.codes[:, place])
         if is_named(body.name(place), "id|key") or (not place and body.counts_rows(0)):

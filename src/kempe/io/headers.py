@@ -5,6 +5,7 @@ error asks the user to say.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -14,7 +15,6 @@ from kempe.io.cells import BLANKS
 from kempe.io.input_file import shown
 from kempe.io.kinds import ROW_NUMBERS, Kind, are_default_names
 from kempe.io.labels import NUMBER, split_cell
-from kempe.io.options import TableOptions
 from kempe.io.table import Table
 from kempe.model.attributes import MISSING
 
@@ -23,20 +23,26 @@ TOP = 12
 _BY_R = re.compile(r'(?m)^"[0-9]+"[ ,;\t][-0-9]')
 
 
-def below_header(table: Table, kind: Kind, options: TableOptions) -> Table:
+def below_header(table: Table, kind: Kind, header: bool | None, chosen: Sequence[str]) -> Table:
     """The rows of data, with the header as their `names`."""
-    if options.header is False:
+    if header is False:
         return table
     # A title has one cell, or several that were merged.
     wide = [row for row in range(min(len(table), 100)) if len(set(table.row(row))) > 1][:TOP]
-    first, chosen = (wide or [0])[0], options.columns or []
+    first = (wide or [0])[0]
     if named := {name for name in chosen if not name.isdecimal()}:
         return under(table, next((row for row in wide if named <= set(table.row(row))), first))
     places = [int(x) - 1 for x in chosen if 0 < int(x) <= table.width] or [0, 1][: table.width]
     for row in () if table.headed else wide[1:]:
-        if _are_titles(table, row, kind, options) and _is_header(table, row, kind, places):
-            return under(table, row)
-    if options.header or table.headed:
+        apart = kind.has_labels or _stands_apart(table, row)
+        titled = (apart or header) and _is_below_titles(table, row, kind)
+        if titled and _is_header(table, row, kind, places):
+            upper, lower = (kind.has_usual_names(table.row(each)) for each in (first, row))
+            if kind.has_labels or lower or (apart and not upper):
+                return under(table, row)
+            advice = "start any title with '# ', or give --columns with the names in the header"
+            raise table.error(f"{table.shown(first)} or this row may be the header: {advice}", row)
+    if header or table.headed:
         # Above numbers, the header may be a lone cell, such as the number of vertices.
         return under(table, first - bool(first and all(map(NUMBER.fullmatch, table.row(first)))))
     if (verdict := _is_header(table, first, kind, places)) is None:
@@ -66,15 +72,18 @@ def under(table: Table, row: int) -> Table:
     return replace(body, names=names, title=" ".join(dict.fromkeys(table.row(0))) if row else "")
 
 
-def _are_titles(table: Table, row: int, kind: Kind, options: TableOptions) -> bool:
-    """Whether the rows above a row can be titles: they are set apart, and start with no label."""
-    firsts = table.codes[:row, 0]
+def _stands_apart(table: Table, row: int) -> bool:
+    """Whether a row follows a blank line, or differs in width from all the rows above it."""
+    sizes = np.count_nonzero(table.codes[: row + 1], axis=1)
+    return table.lines[row] > table.lines[row - 1] + 1 or sizes[row] not in sizes[:row]
+
+
+def _is_below_titles(table: Table, row: int, kind: Kind) -> bool:
+    """Whether the rows above a row can be titles, since they start with no label."""
     if kind.has_labels:
         above = (table.row(each) for each in range(row))
         return not any(kind.is_label(x, p) for cells in above for p, x in enumerate(cells[:2]))
-    sizes = np.count_nonzero(table.codes[: row + 1], axis=1)
-    apart = table.lines[row] > table.lines[row - 1] + 1 or sizes[row] not in sizes[:row]
-    return bool(apart or options.header) and not table.share(firsts, table.codes[row:])
+    return not table.share(table.codes[:row, 0], table.codes[row:])
 
 
 def _below_title(table: Table, first: int, kind: Kind) -> Table:
@@ -96,7 +105,7 @@ def _is_header(table: Table, row: int, kind: Kind, places: list[int]) -> bool | 
         return True
     if len(cells) > 1 and are_default_names(cells):
         return _are_default_names_a_header(table, row, kind)
-    usual = any(kind.named_columns(role, cells) for role in kind.roles)
+    usual = kind.has_usual_names(cells)
     labels = [cells[place] for place in places if place < len(cells)] or [""]
     if kind.has_labels:
         own = any(cells[: len(shape)] == [role.name for role in shape] for shape in kind.shapes)

@@ -10,15 +10,16 @@ import re
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath
+from kempe.io.options import ReadOptions
 
 MAX_BYTES = 2**32 - 1
 # Graphs and tables shrink 3 to 20 times. Far more than that is not worth the memory.
@@ -30,7 +31,8 @@ WORKBOOK, PARQUET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1\x15"
 _ENCODED = (*WORKBOOK, PARQUET, b"SQLite format 3", b"\0\0\x27\x0a", b"\x93NUMPY", codecs.BOM_UTF8)
 _PACKED = re.compile(rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ\0")
 _PADDING = re.compile(rb"\0*")
-IN_WORKBOOK = re.compile(r"(?i)(.+?\.(?:xls[xmb]?|ods))#(.+)")
+_IN_WORKBOOK = re.compile(r"(?i)(.+?\.(?:xls[xmb]?|ods))#(.+)")
+_DAMAGED = "the packed data is cut short or damaged"
 _NOT_UTF8 = (
     "this is not UTF-8 text: give its --encoding, such as cp1252 for Excel's 'CSV' or utf-16 for "
     "its 'Unicode Text', or save it as 'CSV UTF-8'"
@@ -43,10 +45,13 @@ class InputWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class InputFile:
-    """The content of a file, uncompressed, under the name that messages give it."""
+    """A file's name for messages, its uncompressed content, and the user's options for it."""
 
     name: str
-    raw: bytes
+    raw: bytes = b""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    # Its entry in `Graph.sources`, which no writer may replace. Standard input has none.
+    sources: tuple[str, ...] = ()
     # The lines of the file before `raw`, if it is read in pieces.
     skipped: int = 0
     # What messages call a line.
@@ -85,11 +90,13 @@ class InputFile:
             reason = " ".join(str(error).split())[:200] or type(error).__name__
             raise self.error(f"cannot read this as {format}: {reason}") from error
 
-    def chosen(self, graphs: Sequence[Any], index: int | None, listed: str = "") -> Any:
-        """The only graph of the file, or the one with a number from 1."""
+    def chosen(self, graphs: Sequence[Any], listed: str = "") -> Any:
+        """The only graph of the file, or the one that the option `index` picks."""
         if not graphs:
             raise self.error("there is no graph in it")
-        if (index is None and len(graphs) > 1) or (index or 1) > len(graphs):
+        if ((index := self.options.index) is None and len(graphs) > 1) or (index or 1) > len(
+            graphs
+        ):
             many = f"it holds {len(graphs):,} graphs{listed}"
             raise self.error(f"{many}: give --index 1 to {len(graphs)}")
         return graphs[(index or 1) - 1]
@@ -97,6 +104,49 @@ class InputFile:
     def warn(self, message: str) -> None:
         """Warn that something in the file was left out."""
         warnings.warn(f"{self.name}: {message}", InputWarning, stacklevel=2)
+
+    def blocks(self) -> Iterator[bytes]:
+        """Read the content, uncompressed and in UTF-8, a few megabytes at a time."""
+        encoding = self.options.encoding
+        try:
+            with open(self.name, "rb") if self.sources else nullcontext(sys.stdin.buffer) as file:
+                blocks: Iterator[bytes] = iter(partial(file.read, _BLOCK), b"")
+                if _PACKED.match(first := next(blocks, b"")):
+                    first = next(blocks := filter(None, _unpacked(first + file.read())), b"")
+                blocks = chain([first], blocks)
+                if encoding and not first.startswith(_ENCODED):
+                    blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
+                yield from blocks
+        except UnicodeError:
+            raise self.error(f"this is not {encoding} text: give another --encoding") from None
+        except (OSError, ValueError, EOFError, zlib.error, lzma.LZMAError) as error:
+            packed = not isinstance(error, OSError | ValueError)
+            reason = _DAMAGED if packed else getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {self.name}: {reason}") from None
+
+    def holding(self, blocks: Iterable[bytes], skipped: int = 0) -> "InputFile":
+        """The file with these blocks as its content, up to the limit on what is held in memory."""
+        content = io.BytesIO()
+        for block in blocks:
+            if content.write(block) and content.tell() > MAX_BYTES:
+                raise InputError(f"cannot read {self.name}: it holds more than {MAX_BYTES:,} bytes")
+        return replace(self, raw=content.getvalue(), skipped=skipped)
+
+    def pieces(self, blocks: Iterable[bytes], quoted: bool = False) -> Iterator["InputFile"]:
+        """Regroup blocks into pieces of whole lines. If `quoted`, none ends in a quoted cell."""
+        held: list[bytes] = []
+        skipped = quotes = 0
+        for block in blocks:
+            cut = block.rfind(b"\n") + 1
+            quotes += quoted and block.count(b'"')
+            if cut and not (quoted and (quotes - block.count(b'"', cut)) % 2):
+                yield (piece := self.holding([*held, block[:cut]], skipped))
+                held, block, skipped = [], block[cut:], skipped + piece.data.count(b"\n")
+            held.append(block)
+            if sum(map(len, held)) > MAX_BYTES:
+                break
+        if any(held):
+            yield self.holding(held, skipped)
 
 
 def split_path(path: FilePath) -> tuple[str, str | None, str | None]:
@@ -110,44 +160,23 @@ def split_path(path: FilePath) -> tuple[str, str | None, str | None]:
     if os.path.exists(name := os.fspath(path)):
         return name, None, None
     name, _, columns = name.partition("::")
-    picked = None if os.path.exists(name) else IN_WORKBOOK.fullmatch(name)
+    picked = None if os.path.exists(name) else _IN_WORKBOOK.fullmatch(name)
     return picked[1] if picked else name, picked and picked[2], columns or None
 
 
-def name_of(path: FilePath) -> str:
-    """What messages call a file."""
-    return "standard input" if path == "-" else split_path(path)[0]
+def located(path: FilePath, options: Mapping[str, Any]) -> InputFile:
+    """The file of a path `FILE#SHEET::A,B`, still unread, with that sheet and those columns."""
+    name, sheet, columns = split_path(path)
+    named = {option: x for option, x in (("sheet", sheet), ("columns", columns)) if x}
+    for option in filter(options.get, named):
+        raise InputError(f"{path} names its {option} already, so leave out --{option}")
+    name, sources = ("standard input", ()) if name == "-" else (name, (os.path.abspath(name),))
+    return InputFile(name, b"", ReadOptions(**{**options, **named}), sources)
 
 
-def sources_of(path: FilePath) -> tuple[str, ...]:
-    """The file as an entry of `Graph.sources`, which no writer may replace."""
-    return () if (file := split_path(path)[0]) == "-" else (os.path.abspath(file),)
-
-
-def read_file(path: FilePath, encoding: str | None = None) -> InputFile:
+def read_file(path: FilePath, **options: Any) -> InputFile:
     """Read and unpack a file, or standard input for `-`."""
-    return whole(name_of(path), read_blocks(path, encoding))
-
-
-def read_blocks(path: FilePath, encoding: str | None = None) -> Iterator[bytes]:
-    """The content of a file, uncompressed and in UTF-8, a few megabytes at a time."""
-    name = name_of(path)
-    try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            blocks: Iterator[bytes] = iter(partial(file.read, _BLOCK), b"")
-            if _PACKED.match(first := next(blocks, b"")):
-                first = next(blocks := filter(None, _unpacked(first + file.read())), b"")
-            blocks = chain([first], blocks)
-            if encoding and not first.startswith(_ENCODED):
-                blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
-            yield from blocks
-    except (EOFError, zlib.error, lzma.LZMAError):
-        raise InputError(f"cannot read {name}: the packed data is cut short or damaged") from None
-    except UnicodeError:
-        raise InputError(f"{name}: this is not {encoding} text: give another --encoding") from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {name}: {reason}") from None
+    return (file := located(path, options)).holding(file.blocks())
 
 
 def _unpacked(data: bytes) -> Iterator[bytes]:
@@ -176,37 +205,6 @@ def check_expansion(packed: int, unpacked: int) -> None:
     """Refuse data that grows far more than a table does."""
     if unpacked > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed):
         raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
-
-
-def whole(name: str, blocks: Iterable[bytes], skipped: int = 0) -> InputFile:
-    """Join blocks, up to the limit on what is held in memory."""
-    content = io.BytesIO()
-    try:
-        for block in blocks:
-            content.write(block)
-            if content.tell() > MAX_BYTES:
-                raise InputError(f"cannot read {name}: it holds more than {MAX_BYTES:,} bytes")
-    except MemoryError:
-        raise InputError(f"cannot read {name}: there is not enough memory") from None
-    return InputFile(name, content.getvalue(), skipped)
-
-
-def pieces(name: str, blocks: Iterable[bytes], quoted: bool) -> Iterator[InputFile]:
-    """Regroup blocks into pieces of whole lines. If `quoted`, no piece ends in a quoted cell."""
-    held: list[bytes] = []
-    skipped = quotes = 0
-    for block in blocks:
-        cut = block.rfind(b"\n") + 1
-        quotes += quoted and block.count(b'"')
-        if cut and not (quoted and (quotes - block.count(b'"', cut)) % 2):
-            yield (piece := whole(name, [*held, block[:cut]], skipped))
-            held, skipped = [block[cut:]], skipped + piece.data.count(b"\n")
-        else:
-            held.append(block)
-            if sum(map(len, held)) > MAX_BYTES:
-                break
-    if any(held):
-        yield whole(name, held, skipped)
 
 
 def shown(text: str | bytes) -> str:

@@ -37,6 +37,8 @@ class Role:
     across: Names | None = None
     # Whether, under a header, only a usual name or the user's choice gives a column this role.
     needs_name: bool = False
+    # Whether a cell may be empty in place of a label. Its position is then -1.
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,10 @@ class Kind:
         """Whether a text is a known label of a role that can stand in a column."""
         roles = (shape[min(place, len(shape) - 1)] for shape in self.shapes)
         return any(text in (role.labels or ()) for role in roles)
+
+    def has_usual_names(self, names: Sequence[str]) -> bool:
+        """Whether some cell of a row is a usual name for a role."""
+        return any(self.named_columns(role, names) for role in self.roles)
 
     def named_columns(self, role: Role, names: Sequence[str]) -> list[int]:
         """The columns whose names give them a role."""

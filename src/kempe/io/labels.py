@@ -19,7 +19,7 @@ PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]++)*+\.?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 # But 1.000 may be a thousand.
 _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.(?!000$)[0-9]{1,30})?(?:[eE]\+[01]?[0-9])?")
-SHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+SHEET_ERROR = r"(?:#N/A|#[A-Z/0]+[!?]|Err:5\d\d)"
 BROKEN_CELL = "is an error or an uncomputed formula: mend it in a spreadsheet, and save the file"
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _TIME = re.compile(r"^0?(\d\d?:\d\d)(?::00)?$")

@@ -6,25 +6,23 @@ markup is read directly.
 
 import html
 import re
-from collections.abc import Iterable
 from typing import Any
 from xml.etree import ElementTree
 
 from kempe.io.building import described, loopless_graph, named
 from kempe.io.input_file import InputFile
 from kempe.io.labels import typed, typed_cells
-from kempe.io.options import TableOptions
 from kempe.model.graph import Graph
 
 # A comment, the end of a list, or a key and its value, which may start a list.
 _GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\]]++)|(\S))')
 
 
-def read_graphml(file: InputFile, options: TableOptions) -> Graph:
+def read_graphml(file: InputFile) -> Graph:
     """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
     with file.parsing("GraphML"):
-        root = ElementTree.fromstring(file.text if options.encoding else file.raw)
-    graph = file.chosen(root.findall("{*}graph"), options.index)
+        root = ElementTree.fromstring(file.text if file.options.encoding else file.raw)
+    graph = file.chosen(root.findall("{*}graph"))
     for tag in ("hyperedge", "locator"):
         if graph.find(f".//{{*}}{tag}") is not None:
             raise file.error(f"it has a <{tag}>, which kempe does not read")
@@ -48,11 +46,10 @@ def read_graphml(file: InputFile, options: TableOptions) -> Graph:
     ends = [edge.get(end) for edge in edges for end in ("source", "target")]
     nodes |= {end: {} for end in ends if end not in nodes}
     automatic = all(name == f"n{place}" for place, name in enumerate(nodes))
-    values = _values(file, map(attributes, edges), options.edge_values)
-    return _graph(file, nodes, ends, ["name"] * automatic, values)
+    return _graph(file, nodes, ends, ["name"] * automatic, map(attributes, edges))
 
 
-def read_gml(file: InputFile, options: TableOptions) -> Graph:
+def read_gml(file: InputFile) -> Graph:
     """The labels are the nodes' `label`s or `name`s, if all have distinct ones, or their ids."""
     lists: list[list[tuple[str, Any]]] = [[]]
     for item in _GML_ITEM.finditer(file.text.rstrip()):
@@ -82,29 +79,26 @@ def read_gml(file: InputFile, options: TableOptions) -> Graph:
                 ends += [str(edges[-1][end]) for end in ("source", "target")]
     by_igraph = "igraph" in str(dict(lists[0]).get("Creator"))
     keys = ["name", "label"] if by_igraph else ["label", "name"]
-    return _graph(file, nodes, ends, keys, _values(file, edges, options.edge_values))
+    return _graph(file, nodes, ends, keys, edges)
 
 
-def _values(file: InputFile, edges: Iterable[dict[Any, Any]], name: str | None) -> Any:
-    """Each edge's number under an attribute's name, if one is given, and 1 where it has none."""
-    if name is None:
-        return None
-    texts = [edge.get(name) for edge in edges]
-    if set(map(type, texts)) == {type(None)}:
-        raise file.error(f"no edge has an attribute named {name!r}")
-    with file.parsing(f"a graph with a number in each {name!r}"):
-        return [1.0 if text is None else float(text) for text in texts]
-
-
-def _graph(file: InputFile, nodes: Any, ends: list[Any], keys: list[str], values: Any) -> Graph:
+def _graph(file: InputFile, nodes: Any, ends: list[Any], keys: list[str], edges: Any) -> Graph:
     """Build the graph from `nodes`, which has each node's attributes under its id.
 
-    `ends` has two ids for each edge, and `keys` the attributes to try as labels.
+    `ends` has two ids for each of `edges`, which are their attributes. `keys` are the nodes'
+    attributes to try as labels.
     """
     position = {name: place for place, name in enumerate(nodes)}
     if None in position or not position.keys() >= set(ends):
         raise file.error("a node has no id, or an edge has an end that is no node")
     data = [{k: v for k, v in node.items() if k and isinstance(v, str)} for node in nodes.values()]
     labels = named(typed(list(nodes)), *([node.get(key) for node in data] for key in keys))
+    name, values = file.options.edge_values, None
+    if name is not None:
+        values = [edge.get(name) for edge in edges]
+        if set(map(type, values)) == {type(None)}:
+            raise file.error(f"no edge has an attribute named {name!r}")
+        with file.parsing(f"a graph with a number in each {name!r}"):
+            values = [1.0 if text is None else float(text) for text in values]
     graph = loopless_graph(file, labels, [position[end] for end in ends], values)
     return described(graph, data, typed_cells)

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from kempe.io.binder import tell
 from kempe.io.building import loopless_graph
 from kempe.io.cells import read_table
 from kempe.io.headers import TOP
 from kempe.io.input_file import InputFile
 from kempe.io.kinds import ROW_NUMBERS, are_default_names, named_ends
 from kempe.io.labels import NUMBER, Names, as_integer, mark, typed
-from kempe.io.options import TableOptions
 from kempe.io.table import Table
 from kempe.model.attributes import MISSING
 from kempe.model.graph import Graph
@@ -24,20 +22,20 @@ _CELL = re.compile(rf"{NUMBER.pattern}|{MISSING.pattern}|[Ii]nf")
 Square = tuple[Table, Array, bool]
 
 
-def read_matrix(file: InputFile, options: TableOptions) -> Graph:
+def read_matrix(file: InputFile) -> Graph:
     """Read a square of numbers or ticks."""
-    table = read_table(file, options)
-    if not (square := _square(table, options.header)):
+    table = read_table(file)
+    if not (square := _square(table)):
         raise file.error(
             f"{len(table)} rows of {table.width} cells are not a square, or its rows and columns "
             "lack the same distinct labels"
         )
-    return _graph(*square[:2], options.edge_values)
+    return _graph(*square[:2])
 
 
-def plain_matrix(table: Table, options: TableOptions) -> Graph | None:
+def plain_matrix(table: Table) -> Graph | None:
     """The graph of a table that is a matrix rather than an edge list, or else None."""
-    if table.width < 3 or not (square := _square(table, options.header)):
+    if table.width < 3 or not (square := _square(table)):
         return None
     body, rows, labeled = square
     n, cells, by_default = len(body), body.codes[np.argsort(rows)], are_default_names(body.names)
@@ -61,20 +59,20 @@ def plain_matrix(table: Table, options: TableOptions) -> Graph | None:
                     "this may be a matrix or a list of edges: give --format matrix, or --columns "
                     "with the two that hold an edge's ends"
                 )
-    if options.keep_zeros:
+    if table.file.options.keep_zeros:
         raise table.file.error("in a matrix 0 is no edge: drop --keep-zeros, or give --columns")
-    return _graph(body, rows, options.edge_values)
+    return _graph(body, rows)
 
 
 def _is_not_bit(text: str) -> bool:
     return as_integer(text) not in ("0", "1")
 
 
-def _square(table: Table, header: bool | None) -> Square | None:
+def _square(table: Table) -> Square | None:
     if not 0 < len(table) <= table.width + TOP:
         return None
     top = int(table.codes[:, 1:].any(axis=1).argmax())
-    n = len(table) - top
+    n, header = len(table) - top, table.file.options.header
     sized = top == 1 and table.row(0) in ([str(n)], [str(n - 1)])
     if top and not sized and NUMBER.fullmatch(table.row(0)[0]):
         return None
@@ -115,14 +113,14 @@ def _has_labels(table: Table, header: bool | None) -> bool:
     return bool(header)
 
 
-def _graph(body: Table, rows: Array, value: str | None) -> Graph:
-    if value not in (None, "weight"):
+def _graph(body: Table, rows: Array) -> Graph:
+    if (value := body.file.options.edge_values) not in (None, "weight"):
         raise body.file.error(f"this is a matrix, whose entries are named 'weight', not {value!r}")
     diagonal = rows[:, None] == np.arange(len(body))
     said = body.ticks(body.codes * ~diagonal)
     # An x on the diagonal only strikes the cell out.
     said |= body.where(lambda text: text not in "xX" and mark(text), body.codes * diagonal)
-    tell(body, f"a matrix of {len(body):,} rows")
+    body.tell(f"a matrix of {len(body):,} rows")
     tails, heads = said.nonzero()
     values = replace(body, lines=body.lines[tails]).numbers(body.codes[said]) if value else None
     nodes = typed(list(body.names)) or range(len(body))

@@ -6,12 +6,9 @@ from typing import Any
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath, format_of
-from kempe.io.group_graph import GroupGraph, with_groups
-from kempe.io.groups import read_memberships
-from kempe.io.input_file import read_file, sources_of
+from kempe.io.groups import GroupGraph, read_memberships, read_toronto
+from kempe.io.input_file import read_file
 from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
-from kempe.io.options import located
-from kempe.io.toronto import read_toronto
 from kempe.model.names import positions_of
 
 
@@ -44,12 +41,11 @@ def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
         labels = flat_pairs(keyed_pairs(pairs) if keyed else pairs)
     except TypeError:
         raise InputError("give (group, member) pairs, or a dict of lists of members") from None
-    (names, groups), (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])
+    groups, (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])
     if graph is None:
-        return GroupGraph(groups, members, nodes, None)
-    graph = as_graph(graph)
-    found = positions_of(nodes, graph.nodes, "groups: no vertex")
-    return with_groups(names, groups, found[members], graph)
+        return GroupGraph(*groups, nodes, members)
+    found = positions_of(nodes, (base := as_graph(graph)).nodes, "groups: no vertex")
+    return GroupGraph(*groups, base.nodes, found[members], base)
 
 
 def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph:
@@ -69,8 +65,7 @@ def read_groups(path: FilePath, graph: Any = None, **options: Any) -> GroupGraph
     Graph
         As from `from_groups`.
     """
-    (name, given), base = located(path, options), None if graph is None else as_graph(graph)
-    file = read_file(name, given.encoding)
-    graph = (read_toronto if format_of(name) == "toronto" else read_memberships)(file, given, base)
-    graph.sources += sources_of(path)
-    return graph
+    file, base = read_file(path, **options), None if graph is None else as_graph(graph)
+    made = (read_toronto if format_of(file.name) == "toronto" else read_memberships)(file, base)
+    made.sources += file.sources
+    return made

@@ -4,7 +4,7 @@ from array import array
 
 import numpy as np
 
-from kempe.io.building import check_size, loopless_graph, numbers, numbers_up_to
+from kempe.io.building import check_size, loopless_graph, numbers
 from kempe.io.input_file import InputFile, shown
 from kempe.model.graph import Graph
 
@@ -12,7 +12,7 @@ from kempe.model.graph import Graph
 def read_metis(file: InputFile) -> Graph:
     """Read a METIS graph, without its weights. A blank line is a vertex with no neighbors."""
     lines = ((number, line.split()) for number, line in file.lines() if line[:1] != b"%")
-    number, words = next((line for line in lines if line[1]), (None, []))
+    number, words = next((line for line in lines if line[1]), (0, []))
     if not 2 <= len(words) <= 4:
         raise file.error(f"expected `VERTICES EDGES`, not {shown(b' '.join(words))}", number)
     n, m, flags, constraints = numbers(file, words, number) + [0, 1][len(words) - 2 :]
@@ -25,7 +25,7 @@ def read_metis(file: InputFile) -> Graph:
         if len(degrees) < n:
             if words and (len(words) < skipped or (len(words) - skipped) % step):
                 raise file.error("a weight that the header promises is missing", number)
-            neighbors = numbers_up_to(file, words[skipped::step], n, number)
+            neighbors = numbers(file, words[skipped::step], number, n)
             heads.extend(neighbors)
             degrees.append(len(neighbors))
         elif words:

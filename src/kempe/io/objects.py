@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, count
 from typing import Any
 
@@ -50,20 +50,20 @@ def as_graph(graph: Any) -> Graph:
         from kempe.io.reading import read_graph
 
         return read_graph(graph)
-    if _is(graph, "networkx", "Graph"):
+    if is_of(graph, "networkx", "Graph"):
         return _from_networkx(graph)
-    if _is(graph, "igraph", "Graph"):
+    if is_of(graph, "igraph", "Graph"):
         return _from_igraph(graph)
-    if _is(graph, "rustworkx", "PyGraph", "PyDiGraph"):
+    if is_of(graph, "rustworkx", "PyGraph", "PyDiGraph"):
         ends = np.asarray(graph.edge_list(), np.int64).reshape(-1, 2)
         nodes = list(graph.node_indices())
         return Graph(nodes, np.searchsorted(nodes, ends))
-    if _is(graph, "scipy.sparse", "sparray", "spmatrix"):
+    if is_of(graph, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(graph)
-    if _is(graph, "networkx.classes.reportviews", "OutMultiEdgeView"):
+    if is_of(graph, "networkx.classes.reportviews", "OutMultiEdgeView"):
         # It yields each edge's key too, unless it is called.
         graph = graph()
-    if _is(graph, "libpysal.weights", "W") or _is(graph, "libpysal.graph", "Graph"):
+    if is_of(graph, "libpysal.weights", "W") or is_of(graph, "libpysal.graph", "Graph"):
         order = graph.id_order if hasattr(graph, "id_order") else graph.unique_ids.tolist()
         graph = {label: graph.neighbors[label] for label in order}
     if holds_polygons(graph):
@@ -81,9 +81,10 @@ def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") and hasattr(value, "shape")
 
 
-def _is(value: Any, module: str, *classes: str) -> bool:
-    # A library that was never imported cannot have made the value.
-    return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in classes)
+def is_of(value: Any, module: str, *classes: str) -> bool:
+    """Whether a value has one of a library's types. One that was never imported made no value."""
+    library = sys.modules.get(module)
+    return bool(library) and any(isinstance(value, getattr(library, x, ())) for x in classes)
 
 
 def _from_networkx(graph: Any) -> Graph:
@@ -118,7 +119,7 @@ def _from_neighbors(neighbors: Mapping[Any, Any]) -> Graph:
     except TypeError:
         raise InputError("a dict must give each vertex a list of its neighbors") from None
     nodes, codes = numbered([*neighbors, *flat_pairs(pairs)], ascending=False)
-    return loopless_graph(InputFile("the neighbors", b""), nodes, codes[len(neighbors) :])
+    return loopless_graph(InputFile("the neighbors"), nodes, codes[len(neighbors) :])
 
 
 def keyed_pairs(lists: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
@@ -132,7 +133,7 @@ def _from_sparse(matrix: Any) -> Graph:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
     pairs = np.column_stack(matrix.nonzero())
-    return loopless_graph(InputFile("the matrix", b""), range(matrix.shape[0]), pairs)
+    return loopless_graph(InputFile("the matrix"), range(matrix.shape[0]), pairs)
 
 
 def flat_pairs(pairs: Any) -> Array | list[Any]:
@@ -140,7 +141,7 @@ def flat_pairs(pairs: Any) -> Array | list[Any]:
     if is_frame(pairs):
         if pairs.shape[1] != 2:
             raise InputError(f"a data frame of pairs needs two columns, not {pairs.shape[1]}")
-        first, second = (frame_column(pairs, place) for place in (0, 1))
+        first, second = (column for _, column in frame_columns(pairs))
         if isinstance(first, np.ndarray) and first.dtype == getattr(second, "dtype", None):
             return np.column_stack([first, second]).reshape(-1)
         pairs = zip(first, second, strict=True)
@@ -162,15 +163,17 @@ def flat_pairs(pairs: Any) -> Array | list[Any]:
     return labels
 
 
-def frame_column(frame: Any, place: int) -> Array | list[Any]:
+def frame_columns(frame: Any) -> Iterator[tuple[Any, Any]]:
+    """The name and the values of each column: an array if all are ints, and otherwise a list."""
     # NumPy would turn dates, and the nulls of a dictionary-encoded column, into integers.
-    if _is(frame, "pyarrow", "Table", "RecordBatch"):
-        column = frame.column(place)
-        whole = sys.modules["pyarrow"].types.is_integer(column.type) and not column.null_count
-        return np.asarray(column) if whole else column.to_pylist()
-    column = frame.iloc[:, place] if hasattr(frame, "iloc") else frame[:, place]
-    whole = str(column.dtype).lower().startswith(("int", "uint"))
-    return array if whole and (array := np.asarray(column)).dtype.kind in "iu" else column.to_list()
+    is_arrow = is_of(frame, "pyarrow", "Table", "RecordBatch")
+    for place, name in enumerate(frame.column_names if is_arrow else frame.columns):
+        column = frame[place] if is_arrow else getattr(frame, "iloc", frame)[:, place]
+        whole = str(column.type if is_arrow else column.dtype).lower().startswith(("int", "uint"))
+        if whole and (array := np.asarray(column)).dtype.kind in "iu":
+            yield name, array
+        else:
+            yield name, column.to_pylist() if is_arrow else column.to_list()
 
 
 def numbered(labels: Array | list[Any], ascending: bool = True) -> tuple[Sequence[Hashable], Array]:
@@ -186,7 +189,7 @@ def numbered(labels: Array | list[Any], ascending: bool = True) -> tuple[Sequenc
         x.item() if isinstance(x, np.generic) and x.dtype.kind not in "mM" else x for x in position
     ]
     for label in nodes:
-        if label is None or _is(label, "pandas.api.typing", "NAType") or label != label:
+        if label is None or is_of(label, "pandas.api.typing", "NAType") or label != label:
             raise InputError(f"a pair has a missing end ({label!r})")
     for label in (x for x in nodes[:100] if is_shape(x) or (type(x) is str and WKT.match(x))):
         raise InputError(f"{shown(str(label))} is a geometry, not a label: use kempe.from_polygons")

@@ -2,20 +2,18 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.io.formats import FilePath
-from kempe.io.input_file import split_path
 
 # The options that every table takes.
 OF_TABLES = ("header", "columns", "delimiter", "sheet")
 
 
 @dataclass
-class TableOptions:
+class ReadOptions:
     """`read_graph`'s options of the same names, checked. `columns` becomes a list of texts."""
 
     header: bool | None = None
@@ -39,9 +37,8 @@ class TableOptions:
         if self.index is not None:
             self.index = whole_number("index", self.index, 1)
         if (given := self.columns) is not None:
-            names = (
-                next(csv.reader([given.replace("\n", " ")])) if isinstance(given, str) else given
-            )
+            is_text = isinstance(given, str)
+            names = next(csv.reader([str(given).replace("\n", " ")])) if is_text else given
             self.columns = [str(x).strip() for x in names] if hasattr(names, "__iter__") else []
             if not 0 < len(set(self.columns)) == len(self.columns):
                 raise InputError(f"columns must be different names or numbers, not {given!r}")
@@ -56,18 +53,8 @@ class TableOptions:
 
     def limit(self, taken: Sequence[str], what: str) -> None:
         """Refuse any option but the encoding and those `taken`, since it would be ignored."""
-        for name in (field.name for field in fields(self)):
-            if getattr(self, name) is not None and name not in (*taken, "encoding"):
+        for name, value in vars(self).items():
+            if value is not None and name not in (*taken, "encoding"):
                 flag = "couplings NAME" if name == "edge_values" else name.replace("_", "-")
                 also = " (or FILE::A,B)" * (name == "columns")
                 raise InputError(f"--{flag}{also} does not apply to {what}")
-
-
-def located(path: FilePath, options: dict[str, Any]) -> tuple[str, TableOptions]:
-    """The file of a path `FILE#SHEET::A,B`, and the options with that sheet and those columns."""
-    file, sheet, columns = split_path(path)
-    for name, value in (("sheet", sheet), ("columns", columns)):
-        if value is not None and options.get(name) is not None:
-            raise InputError(f"{path} names its {name} already, so leave out --{name}")
-        options = {**options, name: value or options.get(name)}
-    return file, TableOptions(**options)

@@ -2,7 +2,7 @@
 
 import re
 
-from kempe.io.building import check_size, loopless_graph, named, numbers, numbers_up_to
+from kempe.io.building import check_size, loopless_graph, named, numbers
 from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import mark
 from kempe.model.graph import Graph
@@ -33,12 +33,12 @@ def read_pajek(file: InputFile) -> Graph:
                 raise file.error(f"expected one network, and not {shown(line)}", number)
         elif section == b"*vertices":
             if label := _LABEL.match(line):
-                names[numbers_up_to(file, words[:1], n, number)[0]] = label[2] or label[1]
+                names[numbers(file, words[:1], number, n)[0]] = label[2] or label[1]
         elif section == b"*matrix" and len(words) == n and (row := row + 1) <= n:
             ends += [v for j, word in enumerate(words, 1) if mark(word.decode()) for v in (row, j)]
         elif section.endswith(b"list") or (section in (b"*edges", b"*arcs") and len(words) > 1):
             listed = words if section.endswith(b"list") else words[:2]
-            tail, *heads = numbers_up_to(file, listed, n, number)
+            tail, *heads = numbers(file, listed, number, n)
             ends += [end for head in heads for end in (tail, head)]
         else:
             raise file.error(f"expected a vertex or an edge, not {shown(line)}", number)

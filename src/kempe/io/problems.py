@@ -3,13 +3,9 @@
 import os
 from typing import Any, Unpack
 
-import numpy as np
-
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.io.group_graph import GroupGraph
-from kempe.io.objects import _is, as_graph, frame_column, is_frame
-from kempe.io.reading import read_graph
+from kempe.io.objects import as_graph, frame_columns, is_frame, is_of
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
@@ -35,46 +31,37 @@ def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
 
 def with_edge_values(graph: Any, name: str, keyword: str = "couplings") -> tuple[Graph, EdgeValues]:
     """Any kind of graph as a `Graph`, and the values of one of its columns or edge attributes."""
+
+    def check(known: Any, kind: str = "edge attribute") -> None:
+        if name not in known:
+            raise InputError(f"{keyword}: no {kind} is named {name!r}{suggestion(name, known)}")
+
     if isinstance(graph, str | os.PathLike):
-        read: Any = read_graph(graph, edge_values=name)
-        return read, read.edge_values
-    if isinstance(graph, GroupGraph):
-        _check_name(keyword, name, ["shared"])
+        from kempe.io.reading import read_graph
+
+        return (own := read_graph(graph, edge_values=name)), own.edge_values
+    if hasattr(graph, "group_counts"):
+        check(["shared"])
         # An edge that no group holds was there before the groups, and stays.
-        tails, heads = ([graph.nodes[end] for end in ends] for ends in graph.edges.T.tolist())
-        return graph, EdgeValues(tails, heads, np.maximum(graph.shared, 1).tolist())
+        return graph, EdgeValues.of(graph.nodes, graph.edges, graph.shared.clip(1))
     if is_frame(graph):
-        return _from_frame(graph, name, keyword)
-    if not (_is(graph, "networkx", "Graph") or _is(graph, "igraph", "Graph")):
+        check(columns := dict(frame_columns(graph)), "column")
+        if len(ends := [x for x in columns if x != name]) != 2 or graph.shape[1] != 3:
+            fault = f"needs two columns beside {name!r}, each with its own name, not {ends}"
+            raise InputError(f"a data frame of edges {fault}")
+        own = as_graph(graph.select(ends) if hasattr(graph, "column_names") else graph[ends])
+        given = (columns[x] for x in (*ends, name))
+        return own, EdgeValues(*(x if isinstance(x, list) else x.tolist() for x in given))
+    if is_of(graph, "networkx", "Graph"):
+        own, edges = as_graph(graph), graph.edges(data=True)
+    elif is_of(graph, "igraph", "Graph"):
+        own = as_graph(graph)
+        edges = [(own.nodes[e.source], own.nodes[e.target], e.attributes()) for e in graph.es]
+    else:
         raise InputError(
             f"{keyword}={name!r} names an edge attribute or a column, which only a NetworkX or "
             "igraph graph, a data frame or a file has: for another graph, give {(u, v): number}"
         )
-    own = as_graph(graph)
-    if _is(graph, "networkx", "Graph"):
-        edges = list(graph.edges(data=True))
-    else:
-        edges = [(own.nodes[e.source], own.nodes[e.target], e.attributes()) for e in graph.es]
-    if edges:
-        _check_name(keyword, name, {key for *_, data in edges for key in data})
-    given = [(u, v, data[name]) for u, v, data in edges if data.get(name) is not None]
-    return own, EdgeValues(*([row[column] for row in given] for column in range(3)))
-
-
-def _from_frame(frame: Any, name: str, keyword: str) -> tuple[Graph, EdgeValues]:
-    names = list(getattr(frame, "column_names", None) or frame.columns)
-    _check_name(keyword, name, names, "column")
-    if len(names) != 3 or len(set(names)) != 3:
-        raise InputError(
-            f"a data frame of edges needs two columns beside {name!r}, each with its own name, "
-            f"not {[other for other in names if other != name]}"
-        )
-    ends = [other for other in names if other != name]
-    graph = as_graph(frame.select(ends) if hasattr(frame, "column_names") else frame[ends])
-    columns = (frame_column(frame, names.index(column)) for column in (*ends, name))
-    return graph, EdgeValues(*(c.tolist() if isinstance(c, np.ndarray) else c for c in columns))
-
-
-def _check_name(keyword: str, name: str, known: Any, kind: str = "edge attribute") -> None:
-    if name not in known:
-        raise InputError(f"{keyword}: no {kind} is named {name!r}{suggestion(name, known)}")
+    check({key for *_, data in edges for key in data} if own.m else [name])
+    rows = [(u, v, data[name]) for u, v, data in edges if data.get(name) is not None]
+    return own, EdgeValues(*([row[column] for row in rows] for column in range(3)))

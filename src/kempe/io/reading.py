@@ -6,25 +6,18 @@ from typing import Any
 from kempe.arguments import one_of
 from kempe.io.dimacs import BINARY, read_dimacs
 from kempe.io.edgelist import BY_NETWORKX, read_adjacency_list, read_edge_list
-from kempe.io.formats import (
-    GRAPH_FORMATS,
-    MAP_FORMATS,
-    PLAIN_SUFFIXES,
-    FilePath,
-    format_of,
-    suffix_of,
-)
+from kempe.io.formats import GRAPH_FORMATS, MAP_FORMATS, FilePath, format_of, suffix_of
 from kempe.io.gal import read_gal
 from kempe.io.graph6 import read_graph6
-from kempe.io.input_file import PARQUET, WORKBOOK, InputFile, read_file, sources_of
+from kempe.io.groups import read_toronto
+from kempe.io.input_file import PARQUET, WORKBOOK, InputFile, read_file
 from kempe.io.maps.reading import read_polygons
 from kempe.io.markup import read_gml, read_graphml
 from kempe.io.matrix import read_matrix
 from kempe.io.matrix_market import read_matrix_market
 from kempe.io.metis import read_metis
-from kempe.io.options import OF_TABLES, located
+from kempe.io.options import OF_TABLES
 from kempe.io.pajek import read_pajek
-from kempe.io.toronto import read_toronto
 from kempe.model.graph import Graph
 
 _EDGE_LISTS = ("edgelist", "csv", "tsv", "xlsx", "parquet")
@@ -123,15 +116,11 @@ def read_graph(path: FilePath, format: str | None = None, **options: Any) -> Gra
     """
     if format is not None:
         one_of("format", format, GRAPH_FORMATS)
-    name, given = located(path, options)
-    file = read_file(name, given.encoding)
+    file = read_file(path, **options)
     reader, *taken = _READERS[format := format or _find_format(file)]
-    given.limit(taken, f"the {format} format of {file.name}")
-    try:
-        graph: Graph = reader(file, given) if taken else reader(file)
-    except MemoryError:
-        raise file.error("there is not enough memory to read it") from None
-    graph.sources = sources_of(path)
+    file.options.limit(taken, f"the {format} format of {file.name}")
+    graph: Graph = reader(file)
+    graph.sources = file.sources
     return graph
 
 
@@ -141,20 +130,16 @@ def _find_format(file: InputFile) -> str:
         return by_suffix
     start = file.raw[: 2**16].removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
     found = next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)
-    if found is None and _is_graph6(start.partition(b"\n")[0].strip()):
-        found = "graph6" if re.fullmatch(rb"[?-~\n]+", start) else None
+    if found is None and (line := re.fullmatch(rb"([?-~]+)(?:\n[?-~\n]*)?", start)):
+        # graph6 has no signature, but a line's first byte fixes its length.
+        n = start[0] - 63
+        found = "graph6" if n == 63 or len(line[1]) == 1 + (n * (n - 1) // 2 + 5) // 6 else None
     if found in GRAPH_FORMATS:
         return found
-    if found is None and (by_suffix in _EDGE_LISTS or suffix in PLAIN_SUFFIXES):
+    if found is None and (by_suffix in _EDGE_LISTS or not suffix):
         return by_suffix or "edgelist"
     what = f"it looks like {found}, which is not" if found else f"{suffix} is not"
     raise file.error(
         f"unknown format: {what} a graph format that kempe reads. Convert the file, or give "
         f"--format, one of {', '.join(GRAPH_FORMATS)}"
     )
-
-
-def _is_graph6(line: bytes) -> bool:
-    # It has no signature, but its first byte fixes its length.
-    n = line[0] - 63 if line else -1
-    return n == 63 or (n >= 0 and len(line) == 1 + (n * (n - 1) // 2 + 5) // 6)

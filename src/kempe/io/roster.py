@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.binder import chosen_columns, roles_in_words, tell
+from kempe.io.binder import chosen_columns
 from kempe.io.cells import BLANKS, read_cells
 from kempe.io.headers import TOP, under
-from kempe.io.input_file import InputFile, read_file, sources_of
+from kempe.io.input_file import InputFile, located
 from kempe.io.labels import as_text, typed_cells, vertex_names
-from kempe.io.objects import as_graph, frame_column, is_frame
-from kempe.io.options import located
+from kempe.io.objects import as_graph, frame_columns, is_frame
 from kempe.io.table import Table
 from kempe.io.vertices import UNLIKE, refuse_broken_cells, refuse_total, vertices
 from kempe.model.attributes import plain_cells
@@ -56,19 +55,16 @@ def from_roster(
     (['s1', 's2'], {'s1': 'Oslo'})
     """
     base, is_file = None if graph is None else as_graph(graph), isinstance(table, str | os.PathLike)
-    name, given = located(table if is_file else "the data frame", options)
+    given = (file := located(table if is_file else "the data frame", options)).options
     given.limit(["delimiter", "sheet"] * is_file + ["header"] * bool(given.header), "a roster")
     if is_file:
-        raw = read_cells(read_file(name, given.encoding), given, keys=None).without_comments()
+        raw = read_cells(file.holding(file.blocks()), keys=None).without_comments()
     else:
-        raw = _frame_cells(InputFile(name, b"", unit="row"), table)
+        raw = _frame_cells(replace(file, unit="row"), table)
     body, top = _below_header(raw, names)
     usual = [base.roster.header[base.roster.names].strip()] if base and base.roster else []
-    names = (
-        next((x for x in [*usual, "vertex"] if x in body.names), None) if names is None else names
-    )
-    key = int(body.codes.any(axis=0).argmax())
-    key = key if names is None else chosen_columns(body, [str(names)], by_name=True)[0]
+    keys = [x for x in [*usual, "vertex"] if x in body.names] if names is None else [str(names)]
+    (key,) = chosen_columns(body, keys[:1], by_name=True) or [int(body.codes.any(axis=0).argmax())]
     # The cells as they were, for the table to be given back.
     rows = raw.codes[np.searchsorted(raw.lines, body.lines)].T.tolist()
     header = [as_text(raw.texts[code]) for code in raw.codes[raw.lines == top][0].tolist()]
@@ -85,8 +81,8 @@ def from_roster(
     made.set_attributes(columns)
     lines, frame = (body.lines, None) if is_file else (None, table)
     made.roster = Roster(header, kept, owners, key, bool(raw.delimiter), lines, frame)
-    made.sources += sources_of(table) if is_file else ()
-    tell(body, roles_in_words(body, {"names": [key]}))
+    made.sources += file.sources * is_file
+    body.tell(f"names in {body.listed([key])}")
     return made
 
 
@@ -96,9 +92,8 @@ def _frame_cells(file: InputFile, frame: Any) -> Table:
         raise InputError(f"a roster must be a file or a data frame, not {type(frame).__name__}")
     if (index := getattr(getattr(frame, "index", None), "names", [None]))[0] is not None:
         frame = frame if index[0] in frame.columns else frame.reset_index()
-    header = list(getattr(frame, "column_names", None) or frame.columns)
-    columns = (plain_cells(frame_column(frame, place)) for place in range(len(header)))
-    table = Table.of_rows(file, [header, *zip(*columns, strict=True)])
+    columns = ([name, *plain_cells(column)] for name, column in frame_columns(frame))
+    table = Table.of_rows(file, zip(*columns, strict=True))
     return replace(table, lines=table.lines - 1, headed=True)
 
 
@@ -118,9 +113,7 @@ def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
     for place in np.flatnonzero(body.codes.any(axis=0)).tolist()[1:]:
         if not (name := body.name(place)) or body.names.count(name) > 1:
             fault = f"column {place + 1} has no name of its own in {table.shown(top)}"
-            raise table.error(
-                f"{fault}: name it, or give --names if the header is further down", top
-            )
+            raise table.error(f"{fault}: name it, or give --names if the header is below", top)
     # A footnote stands alone, below a blank line.
     alone = (np.count_nonzero(body.codes, axis=1) == 1) & (np.count_nonzero(body.codes[0]) > 1)
     for row in np.flatnonzero(alone[1:] & (np.diff(body.lines) > 1)) + 1:

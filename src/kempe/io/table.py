@@ -1,5 +1,6 @@
 """A rectangle of cells, with each distinct text held once. Every kind of table is read from one."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -201,6 +202,18 @@ class Table:
     def error(self, message: str, row: int | np.integer) -> InputError:
         """An error, to be raised, that names the file and a row's line."""
         return self.file.error(message, int(self.lines[row]))
+
+    def listed(self, places: Sequence[int]) -> str:
+        """Some columns, by number and name, for a message."""
+        columns = [f"{p + 1} {shown(self.name(p))}".removesuffix(" ''") for p in places[:20]]
+        return f"column{'s' * (len(places) > 1)} {', '.join(columns)}{', ...' * (len(places) > 20)}"
+
+    def tell(self, roles: str) -> None:
+        """Log which header and columns were used, and warn of a skipped title."""
+        if self.title:
+            self.file.warn(f"skipped the title {shown(self.title)}")
+        header = f"header {shown(', '.join(self.names))}" if self.names else "no header"
+        logging.getLogger("kempe.io").info("%s: %s; %s", self.file.name, header, roles)
 
     def shown(self, row: int | np.integer) -> str:
         """A row, quoted for a message."""

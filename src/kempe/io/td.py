@@ -3,7 +3,7 @@
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.building import numbers, numbers_up_to
+from kempe.io.building import numbers
 from kempe.io.formats import FilePath
 from kempe.io.input_file import read_file, shown
 from kempe.io.output.atomic import whole_file
@@ -32,12 +32,12 @@ def read_decomposition(path: FilePath, graph: Graph) -> TreeDecomposition:
     tree = []
     for number, words in lines:
         if words[0] == b"b" and len(words) > 1:
-            (bag,) = numbers_up_to(file, words[1:2], count, number, "bag")
+            (bag,) = numbers(file, words[1:2], number, count, "bag")
             if bag in bags:
                 raise file.error(f"bag {bag} is given twice", number)
-            bags[bag] = numbers_up_to(file, words[2:], n, number)
+            bags[bag] = numbers(file, words[2:], number, n)
         elif len(words) == 2:
-            tree.append(numbers_up_to(file, words, count, number, "bag"))
+            tree.append(numbers(file, words, number, count, "bag"))
         else:
             found = shown(b" ".join(words))
             raise file.error(f"expected 'b BAG VERTEX...' or 'BAG BAG', not {found}", number)

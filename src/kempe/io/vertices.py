@@ -108,11 +108,11 @@ def refuse_total(body: Table, codes: Array) -> None:
             raise body.error(f"{body.shown(-1 - row)} {UNLIKE}", -1 - row)
 
 
-def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> None:
+def check_labels(body: Table, codes: Array, vouched: Array) -> None:
     """Refuse cells that cannot be labels, such as spreadsheet errors, geometries and ditto marks.
 
-    Texts such as `NA` are refused unless `vouched` for. `as_typed` admits labels that merely look
-    wrong.
+    Texts such as `NA` are refused unless `vouched` for. `--keep-spellings` admits labels that
+    merely look wrong.
     """
     refuse_broken_cells(body, codes)
     message = "{} is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
@@ -123,7 +123,7 @@ def check_labels(body: Table, codes: Array, vouched: Array, as_typed: bool) -> N
         "{} may mean no neighbor: if so, leave the cell empty; a vertex of that name needs a row"
     )
     body.refuse(codes, body.where(MISSING.fullmatch, doubtful), message + " of its own")
-    if as_typed:
+    if body.file.options.merge_spellings is False:
         return
     message = "{} is part of something in brackets: remove those around an edge, or quote it"
     _refuse_texts(body, codes, r"[(\[][^)\]\0]*+", message)

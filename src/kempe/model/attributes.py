@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from kempe.model.cells import Grid, Regions
 from kempe.typing import Array
 
 # What people and programs write where they have no value.
@@ -66,19 +65,6 @@ class Attribute(Mapping[Hashable, Any]):
 
     def __repr__(self) -> str:
         return repr(self._by_vertex)
-
-
-def columns_of(cells: Grid | Regions | None) -> dict[Any, Any]:
-    """The columns that come with a grid or a map. A grid's are made when first read."""
-    if isinstance(cells, Grid):
-        return {
-            "row": lambda: [row for row in cells.row_names for _ in cells.column_names],
-            "column": lambda: list(cells.column_names) * len(cells.row_names),
-        }
-    if cells is None or cells.attributes is None:
-        return {}
-    table = cells.attributes
-    return {name: table[name] for name in getattr(table, "column_names", None) or table.columns}
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -30,6 +30,14 @@ class Grid:
         row, column = np.indices(self.shape, np.float32).reshape(2, -1)
         return np.column_stack([column, len(self.row_names) - 1 - row])
 
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Functions that give each cell's row and its column, as lists."""
+        return {
+            "row": lambda: [row for row in self.row_names for _ in self.column_names],
+            "column": lambda: list(self.column_names) * len(self.row_names),
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class Regions:
@@ -41,11 +49,11 @@ class Regions:
     # The coordinate system, as an authority's code or as WKT.
     crs: str | None
     # The column that holds the features' keys or ids, if they have any.
-    key: str | None = None
+    key: str = ""
     # The parsed file, if it was GeoJSON.
     document: Mapping[str, Any] | None = None
-    # GDAL's options that name the columns of keys and of geometry, if it was a GeoPackage.
-    layer_options: Mapping[str, str] = field(default_factory=dict)
+    # The name of the column of shapes, if it was a GeoPackage.
+    geometry_name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +63,7 @@ class Roster:
     header: list[str]
     # Every column as it was, with None for an empty cell.
     columns: list[list[Any]]
-    # For each row, the position of its vertex, or -1 if it has none.
+    # For each row, the position of its vertex.
     vertices: Array
     # The place in `header` of the column that names the vertices.
     names: int
@@ -65,21 +73,20 @@ class Roster:
     lines: Array | None = None
     frame: Any = None
 
+    def colored(
+        self, nodes: Sequence[Hashable], palette: Any, colorings: Array, extra: Mapping[str, Any]
+    ) -> tuple[list[str], list[list[Any]]]:
+        """The header and the columns, with one more for each coloring and for each of `extra`.
 
-def colored_roster(
-    roster: Roster, nodes: Sequence[Hashable], palette: Sequence[Hashable], colorings: Array
-) -> tuple[list[str], list[list[Any]]]:
-    """A roster's header and columns, with one more column for each coloring.
-
-    Vertices that have no row get one at the end.
-    """
-    unlisted = np.setdiff1d(np.arange(len(nodes)), roster.vertices).tolist()
-    columns = [[*column, *[None] * len(unlisted)] for column in roster.columns]
-    columns[roster.names][len(roster.vertices) :] = [nodes[vertex] for vertex in unlisted]
-    vertices = [*roster.vertices.tolist(), *unlisted]
-    for colors in colorings.tolist():
-        columns.append([None if vertex < 0 else palette[colors[vertex]] for vertex in vertices])
-    return [*roster.header, *color_columns(roster.header, len(colorings))], columns
+        Those have a value for each vertex. Vertices that have no row get one at the end.
+        """
+        unlisted = np.setdiff1d(np.arange(len(nodes)), self.vertices).tolist()
+        columns = [[*column, *[None] * len(unlisted)] for column in self.columns]
+        columns[self.names][len(self.vertices) :] = [nodes[vertex] for vertex in unlisted]
+        vertices = [*self.vertices.tolist(), *unlisted]
+        columns += [[palette[color] for color in row] for row in colorings[:, vertices].tolist()]
+        columns += [[values[vertex] for vertex in vertices] for values in extra.values()]
+        return [*self.header, *color_columns(self.header, len(colorings)), *extra], columns
 
 
 def color_columns(taken: Iterable[str], size: int) -> list[str]:

@@ -126,25 +126,16 @@ class Coloring(Mapping[Hashable, Hashable]):
         str
             A clause such as "3 colors, proved to be the fewest".
         """
-        score = "" if self.score is None else f"; its score is {self.score:g}"
-        return self._colors_in_words() + score
-
-    def _colors_in_words(self) -> str:
         colors = text.counted(self.q, "color")
+        score = "" if self.score is None else f"; its score is {self.score:g}"
         if self.clashes:
             clashes = text.counted(len(self.clashes), "clash", "clashes")
             cost = "" if self.cost == len(self.clashes) else f" of total coupling {self.cost:g}"
-            return f"{colors}, with {clashes}{cost}"
+            return f"{colors}, with {clashes}{cost}{score}"
         if self.q == self.lower_bound:
-            return f"{colors}, proved to be the fewest"
-        return f"{colors}; a proved lower bound is {self.lower_bound:,}"
+            return f"{colors}, proved to be the fewest{score}"
+        return f"{colors}; a proved lower bound is {self.lower_bound:,}{score}"
 
     def __repr__(self) -> str:
-        vertices = text.counted(len(self), "vertex", "vertices")
-        return text.Preview(
-            [f"A coloring of {vertices} with {self.summary()}"],
-            "vertex",
-            ["color"],
-            self.nodes,
-            lambda _, column: self.palette[int(self.array[column])],
-        ).text()
+        heading = f"A coloring of {text.vertices(len(self))} with {self.summary()}"
+        return text.Preview([heading], "vertex", ["color"], self.nodes, self.samples._color).text()

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.model.graph import Graph
-from kempe.model.names import positions_of
+from kempe.model.names import as_dict, positions_of
 from kempe.typing import Array
 
 MAX_WEIGHTS = 2**29
@@ -27,6 +28,12 @@ class EdgeValues:
     heads: Sequence[Any]
     values: Sequence[Any]
 
+    @classmethod
+    def of(cls, nodes: Sequence[Hashable], pairs: Array, values: Array) -> "EdgeValues":
+        """The values of some pairs of positions among `nodes`."""
+        tails, heads = ([nodes[end] for end in ends] for ends in pairs.T.tolist())
+        return cls(tails, heads, values.tolist())
+
 
 Couplings = Mapping[Any, Any] | EdgeValues | str | None
 Weights = Mapping[Any, Any] | Sequence[Any] | Array | None
@@ -36,167 +43,122 @@ def checked_beta(beta: Any) -> float:
     """The inverse temperature as a float. None is infinity."""
     if beta is None:
         return math.inf
-    if isinstance(beta, bool) or not isinstance(beta, Real) or beta != beta:
+    if isinstance(beta, bool) or not isinstance(beta, Real):
         raise InputError(f"beta must be a number, at least 0, not {beta!r}")
-    if beta < 0:
-        raise InputError(
-            f"beta must be at least 0, not {beta}: below 0 the model is a ferromagnet, "
-            "which kempe does not handle"
-        )
-    if beta != math.inf and not beta <= MAX_FINITE:
-        raise InputError(f"beta must be at most {MAX_FINITE:g}, or infinity")
-    return abs(float(beta))
+    return _strength("beta", beta)
+
+
+def _strength(name: str, value: Any) -> float:
+    """Check a beta or a coupling."""
+    if not value >= 0:
+        why = ": below 0 the model is a ferromagnet, which kempe does not handle" * bool(value < 0)
+        raise InputError(f"{name} must be a number, at least 0, not {value}{why}")
+    if MAX_FINITE < value < math.inf:
+        raise InputError(f"{name} must be at most {MAX_FINITE:g}, or infinity")
+    return abs(float(value))
 
 
 def named_edges(
-    keyword: str, graph: Graph, by_edge: Any
-) -> tuple[Array, Array, Any, Callable[[int], str]]:
-    """Look up the edges that a keyword gives values to.
+    keyword: str, graph: Graph, given: Any
+) -> tuple[Array, Array, Callable[[int], str]]:
+    """Look up the edges that a keyword gives numbers to.
 
-    Return the positions of their ends, the values as given, and a function that names the edge of
-    a row for an error message.
+    Return the positions of their tails and of their heads, the numbers, and a function that names
+    the edge of a row for an error message.
     """
-    given = as_edge_values(keyword, by_edge)
+    if not isinstance(given, EdgeValues):
+        pairs = as_dict(keyword, given, "{(u, v): number}, or an edge attribute's or column's name")
+        for pair in (x for x in pairs if not isinstance(x, tuple | frozenset) or len(x) != 2):
+            raise InputError(f"{keyword}: an edge must be a pair of labels, not {pair!r}")
+        given = EdgeValues([u for u, _ in pairs], [v for _, v in pairs], list(pairs.values()))
 
     def edge(row: int) -> str:
         return f"{keyword}: the edge ({given.tails[row]!r}, {given.heads[row]!r})"
 
-    tails = positions_of(given.tails, graph.nodes, f"{keyword}: no vertex")
-    heads = positions_of(given.heads, graph.nodes, f"{keyword}: no vertex")
-    return tails, heads, given.values, edge
+    ends = positions_of([*given.tails, *given.heads], graph.nodes, f"{keyword}: no vertex")
+    for row in np.flatnonzero(graph.slots(*ends.reshape(2, -1)) < 0)[:1].tolist():
+        raise InputError(f"{edge(row)} is not in the graph")
+    return ends.reshape(2, -1), _floats(given.values, edge), edge
 
 
 def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
     """The coupling of each slot of `graph.indices`."""
-    tails, heads, given, edge = named_edges("couplings", graph, couplings)
-    values = floats_of(given, edge)
-    forward, backward = graph.slots(tails, heads), graph.slots(heads, tails)
-    for faulty, words in (
-        (forward < 0, "is not in the graph"),
-        (np.isnan(values), "has J = {}, but needs a number, at least 0"),
-        (values < 0, "has J = {:g}: below 0 that is a ferromagnet, which kempe does not handle"),
-        (
-            np.isfinite(values) & (values > MAX_FINITE),
-            f"has J = {{:g}}, but J must be at most {MAX_FINITE:g}, or infinity",
-        ),
-    ):
-        if faulty.any():
-            row = int(faulty.argmax())
-            raise InputError(f"{edge(row)} {words.format(values[row])}")
-    by_slot = np.ones(graph.indices.size)
-    by_slot[forward] = values
-    by_slot[backward] = values
-    if (differs := (by_slot[forward] != values) | (by_slot[backward] != values)).any():
-        row = int(differs.argmax())
-        low, *_, high = np.unique(values[(forward == forward[row]) | (backward == forward[row])])
-        raise InputError(
-            f"{edge(row)} is given twice, with J = {low:g} and J = {high:g}; "
-            "add them up first (--sum-couplings does)"
-        )
+    ends, values, edge = named_edges("couplings", graph, couplings)
+    for row in np.flatnonzero((values != values.clip(0, MAX_FINITE)) & (values != np.inf)).tolist():
+        _strength(f"{edge(row)} has a coupling, which", values[row])
+    slots, by_slot = np.array([graph.slots(*ends), graph.slots(*ends[::-1])]), np.ones(2 * graph.m)
+    by_slot[slots] = values
+    for side, row in np.argwhere(by_slot[slots] != values)[:1].tolist():
+        both = "J = {:g} and J = {:g}".format(*sorted([values[row], by_slot[slots[side, row]]]))
+        advice = "add them up first (--sum-couplings does)"
+        raise InputError(f"{edge(row)} is given twice, with {both}; {advice}")
     return by_slot
-
-
-def as_edge_values(keyword: str, given: Any) -> EdgeValues:
-    """The user's `{(u, v): value}` as three columns."""
-    if isinstance(given, EdgeValues):
-        return given
-    if not hasattr(given, "items"):
-        raise InputError(
-            f"{keyword} must be {{(u, v): number}}, or the name of an edge attribute or column, "
-            f"not {type(given).__name__}"
-        )
-    tails, heads, values = [], [], []
-    for pair, value in given.items():
-        if not isinstance(pair, tuple | frozenset) or len(pair) != 2:
-            raise InputError(f"{keyword}: an edge must be a pair of labels, not {pair!r}")
-        tail, head = pair
-        tails.append(tail)
-        heads.append(head)
-        values.append(value)
-    return EdgeValues(tails, heads, values)
 
 
 def weight_table(graph: Graph, palette: Sequence[Hashable], weights: Any) -> Array:
     """The weights as one row of q for all vertices, or as a row for each."""
+    n, q = graph.n, len(palette)
     if hasattr(weights, "columns") and hasattr(weights, "to_dict"):
         weights = weights.to_dict("index")
     if hasattr(weights, "items"):
-        table = _table_from_names(graph, palette, dict(weights.items()))
-    else:
-        table = _table_from_array(graph.n, len(palette), weights)
+        weights = _table_from_names(graph, palette, as_dict("weights", weights))
+    if (table := _numeric(weights)) is None or table.shape not in ((q,), (n, q)):
+        raise InputError(
+            "weights must be {color: w}, {vertex: {color: w}}, or an array of numbers of shape "
+            f"({q},) or ({n}, {q})"
+        )
+    whole_number("the number of weights", table.size, 0, MAX_WEIGHTS)
+    table = np.atleast_2d(table).astype(float, order="C", copy=False)[: n if q else 0]
 
     def whose(row: int) -> str:
-        return "every vertex" if len(table) < graph.n else f"vertex {graph.nodes[row]!r}"
+        return "every vertex" if len(table) < n else f"vertex {graph.nodes[row]!r}"
 
-    if not graph.n or not len(palette):
-        return table[:0]
-    if (bad := ~((table >= 0) & (table < np.inf))).any():
-        row, color = map(int, np.argwhere(bad)[0])
+    for row, color in np.argwhere(~((table >= 0) & (table < np.inf)))[:1].tolist():
         raise InputError(
             f"weights: color {palette[color]!r} has the weight {table[row, color]:g} at "
             f"{whose(row)}, but a weight must be finite and at least 0"
         )
-    if (empty := ~table.any(axis=1)).any():
-        raise InputError(f"weights: all the weights of {whose(int(empty.argmax()))} are 0")
+    for row in np.flatnonzero(~table.any(axis=1))[:1].tolist():
+        raise InputError(f"weights: all the weights of {whose(row)} are 0")
     return table
 
 
 def _table_from_names(graph: Graph, palette: Sequence[Hashable], given: dict[Any, Any]) -> Array:
     by_vertex = any(hasattr(value, "items") for value in given.values())
     rows = given if by_vertex else {None: given}
-    _check_size(graph.n if by_vertex else 1, len(palette))
-    owners, colors, values = [], [], []
+    shape = (graph.n, len(palette)) if by_vertex else (len(palette),)
+    whole_number("the number of weights", math.prod(shape), 0, MAX_WEIGHTS)
     for vertex, row in rows.items():
         if not hasattr(row, "items"):
             raise InputError(f"weights: vertex {vertex!r} needs {{color: weight}}, not {row!r}")
-        for color, value in row.items():
-            owners.append(vertex)
-            colors.append(color)
-            values.append(value)
+    entries = [(vertex, *item) for vertex, row in rows.items() for item in row.items()]
+    owners, colors, values = ([entry[part] for entry in entries] for part in range(3))
 
-    def entry(index: int) -> str:
+    def subject(index: int) -> str:
         return f"weights: color {colors[index]!r}" + f" at vertex {owners[index]!r}" * by_vertex
 
-    numbers = floats_of(values, entry)
-    table = np.ones((graph.n if by_vertex else 1, len(palette)))
-    vertices = positions_of(owners, graph.nodes, "weights: no vertex") if by_vertex else 0
-    table[vertices, positions_of(colors, palette, "weights: no color")] = numbers
+    table = np.ones(shape)
+    vertices = positions_of(owners, graph.nodes, "weights: no vertex") if by_vertex else ...
+    table[vertices, positions_of(colors, palette, "weights: no color")] = _floats(values, subject)
     return table
 
 
-def _table_from_array(n: int, q: int, weights: Any) -> Array:
-    try:
-        table = np.asarray(weights)
-    except ValueError:
-        table = np.asarray(None)
-    if table.dtype.kind not in "biuf" or table.shape not in ((q,), (n, q)):
-        raise InputError(
-            "weights must be {color: w}, {vertex: {color: w}}, or an array of numbers of shape "
-            f"({q},) or ({n}, {q})"
-        )
-    _check_size(len(np.atleast_2d(table)), q)
-    return np.atleast_2d(table).astype(float, order="C")
-
-
-def _check_size(rows: int, q: int) -> None:
-    if rows * q > MAX_WEIGHTS:
-        raise InputError(f"there may be at most {MAX_WEIGHTS:,} weights, not {rows * q:,}")
-
-
-def floats_of(values: Sequence[Any], subject: Callable[[int], str]) -> Array:
-    """The values as float64. Text is not a number, even where it spells one."""
+def _numeric(values: Any) -> Array | None:
+    """The values as an array, or None unless NumPy takes them for numbers."""
     with suppress(ValueError):
-        array = np.asarray(values)
-        if array.ndim == 1 and array.dtype.kind in "biuf":
-            return array.astype(float)
+        return array if (array := np.asarray(values)).dtype.kind in "biuf" else None
+    return None
+
+
+def _floats(values: Sequence[Any], subject: Callable[[int], str]) -> Array:
+    """The values as float64. Text is not a number, even where it spells one."""
+    if (array := _numeric(values)) is not None and array.ndim == 1:
+        return array.astype(float)
     numbers = np.empty(len(values))
     for index, value in enumerate(values):
-        try:
-            if isinstance(value, str | bytes | np.ndarray):
-                raise TypeError
-            numbers[index] = float(value)
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(
-                f"{subject(index)} needs a number that fits a float, not {value!r}"
-            ) from None
+        with suppress(TypeError, ValueError, OverflowError):
+            if not isinstance(value, str | bytes | np.ndarray):
+                numbers[index] = float(value)
+                continue
+        raise InputError(f"{subject(index)} needs a number that fits a float, not {value!r}")
     return numbers

@@ -12,7 +12,7 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.kernels.model import adjacency
 from kempe.kernels.model.slots import find_slots
-from kempe.model.attributes import Attribute, columns_of
+from kempe.model.attributes import Attribute
 from kempe.model.cells import Grid, Regions, Roster
 from kempe.typing import Array
 
@@ -52,6 +52,8 @@ class Graph:
         The files that the graph was read from, which no writer may overwrite.
     gaps : ndarray or None
         Gaps that came with a file: rows of two positions and their edge's gap.
+    edge_values : EdgeValues or None
+        The numbers that `read_graph` was asked for, to be given as `couplings`.
 
     Examples
     --------
@@ -70,6 +72,7 @@ class Graph:
     roster: Roster | None = None
     sources: tuple[str, ...] = ()
     gaps: Array | None = None
+    edge_values: Any = None
     _attributes: Mapping[Any, Attribute] = MappingProxyType({})
 
     def __init__(
@@ -208,7 +211,8 @@ class Graph:
     @property
     def attributes(self) -> Mapping[Any, Attribute]:
         """Each column that describes the vertices, as `{name: {vertex: value}}`."""
-        own = {name: Attribute(self.nodes, each) for name, each in columns_of(self.cells).items()}
+        columns = self.cells.columns if isinstance(self.cells, Grid) else {}
+        own = {name: Attribute(self.nodes, each) for name, each in columns.items()}
         return MappingProxyType(own | dict(self._attributes))
 
     def set_attributes(self, columns: Mapping[Any, Any]) -> None:

@@ -1,13 +1,13 @@
 """Lists of allowed colors, stored as bit sets, or as arrays of colors where that is smaller."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.model.names import positions_of
+from kempe.model.names import as_dict, positions_of
 from kempe.typing import Array
 
 MAX_LIST_BITS = 2**33
@@ -45,23 +45,19 @@ class Naming(NamedTuple):
     colors: Array
 
 
-def naming(
-    name: str, given: Mapping[Any, Any], nodes: Sequence[Hashable], palette: Sequence[Hashable]
-) -> Naming:
-    """The user's `{vertex: colors}` as positions."""
-    vertices, named, ends = positions_of(list(given), nodes, f"{name}: no vertex"), list[Any](), []
+def naming(name: str, given: Any, nodes: Sequence[Hashable], palette: Sequence[Hashable]) -> Naming:
+    """The user's `{vertex: colors}`, or for "fixed" `{vertex: color}`, as positions."""
+    given, named, sizes = as_dict(name, given, "a mapping from vertices"), list[Any](), []
     for vertex, colors in given.items():
-        if type(colors) is not list:
-            if isinstance(colors, str) or not isinstance(colors, Iterable):
-                raise InputError(
-                    f"{name}: vertex {vertex!r} needs a list of colors, not {colors!r}"
-                )
-            colors = colors.tolist() if isinstance(colors, np.ndarray) else colors
-        named.extend(colors)
-        ends.append(len(named))
-    owners = np.repeat(vertices.astype(np.int64), np.diff(ends, prepend=0))
-    colors = positions_of(named, palette, f"{name}: no color").astype(np.int64, copy=False)
-    return Naming(name == "forbidden", vertices, owners, colors)
+        if name == "fixed":
+            colors = [colors]
+        elif isinstance(colors, str) or not hasattr(colors, "__iter__"):
+            raise InputError(f"{name}: vertex {vertex!r} needs a list of colors, not {colors!r}")
+        named.extend(colors := colors.tolist() if isinstance(colors, np.ndarray) else list(colors))
+        sizes.append(len(colors))
+    vertices = positions_of(list(given), nodes, f"{name}: no vertex")
+    colors = positions_of(named, palette, f"{name}: no color")
+    return Naming(name == "forbidden", vertices, vertices.repeat(sizes), colors)
 
 
 def _as_bits(n: int, q: int, namings: Sequence[Naming]) -> Array:

@@ -34,6 +34,18 @@ def positions_of(names: Sequence[Any], known: Sequence[Hashable], complaint: str
     raise InputError(f"{complaint} is named {unknown!r}{suggestion(unknown, known)}")
 
 
+def as_dict(keyword: str, given: Any, form: str = "a mapping") -> dict[Any, Any]:
+    """A keyword's mapping or series as a dict. `form` is what an error asks for."""
+    if not hasattr(given, "items"):
+        raise InputError(f"{keyword} must be {form}, not {type(given).__name__}")
+    found = dict(given.items())
+    # A series may repeat a label.
+    for key, value in given.items() if len(found) < len(given) else ():
+        if not np.array_equal(found[key], value):
+            raise InputError(f"{keyword}: {key!r} is given twice, with {value} and {found[key]}")
+    return found
+
+
 def _position_in_range(known: range, name: Any) -> int:
     # `range.index` searches one by one for anything but an int.
     if int(name) != name:

@@ -330,18 +330,9 @@ class Problem:
         return hard.stated_as(self.statement)
 
     @property
-    def without_sums(self) -> "Problem":
-        """The same problem with no quotas or other bounded sums."""
-        return self._without_sums if self.has_sums else self
-
-    @cached_property
-    def _without_sums(self) -> "Problem":
-        return replace(self, sums=NO_SUMS)
-
-    @property
     def without_rules(self) -> "Problem":
         """The same problem with no sums, and with ordinary edges in place of those with gaps."""
-        return self._without_rules if self.has_gaps else self.without_sums
+        return self._without_rules if self.has_rules else self
 
     @cached_property
     def _without_rules(self) -> "Problem":
@@ -349,8 +340,8 @@ class Problem:
 
     def with_sums(self, sums: Sums) -> "Problem":
         """The same problem under other sums, less those that every assignment keeps."""
-        sums = sums.binding()
-        return replace(self, sums=sums) if len(sums) else self.without_sums
+        loose: Any = (sums.lows <= 0) & (sums.highs >= sums.scope_loads[:, None])
+        return replace(self, sums=NO_SUMS if loose.all() else sums.selected(~loose.all(1)))
 
     def with_quotas(self, lows: Array, highs: Array, loads: Array = UNIT_LOADS) -> "Problem":
         """The same problem under other quotas, with its other sums."""
@@ -383,11 +374,19 @@ class Problem:
 
     def with_log_weights(self, log_weights: Array) -> "Problem":
         """The same problem with other finite log weights: a row for each vertex, or one for all."""
-        return replace(self, log_weights=_fewest_rows(log_weights))
+        if not log_weights.any():
+            return replace(self, log_weights=UNIT_WEIGHTS)
+        rows = log_weights[:1] if (log_weights == log_weights[0]).all() else log_weights
+        # Adding 0 makes a copy, and turns -0.0 into 0.0: color classes compare bytes.
+        return replace(self, log_weights=np.add(rows, 0.0, order="C"))
 
-    def with_lists(self, lists: Array) -> "Problem":
-        """The same problem under other lists, given as bits."""
-        return replace(self, stored_lists=_unless_full(lists, self.q))
+    def with_lists(self, lists: Array | ShortLists) -> "Problem":
+        """The same problem under other lists, given as bits or by their colors."""
+        if isinstance(lists, ShortLists):
+            binding: Any = (lists.sizes < self.q).any()
+        else:
+            binding = len(lists) and (lists != full_list(self.q)).any()
+        return replace(self, stored_lists=lists if binding else EQUAL_LISTS)
 
     def editable_lists(self) -> Array:
         """A copy of `lists` with a row for each vertex, even if all colors are allowed."""
@@ -414,11 +413,10 @@ class Problem:
             if slots.min(initial=0) < 0:
                 raise ValueError("an edge stands for no edge of the problem")
             moved = self._with_edges_of(graph, slots)
-        lists = _unless_full(self.lists[origins] if self.has_lists else self.lists, self.q)
-        log_weights = self.log_weights
-        if len(log_weights) > 1:
-            log_weights = _fewest_rows(log_weights[origins])
-        moved = replace(moved, stored_lists=lists, log_weights=log_weights)
+        if self.has_lists:
+            moved = moved.with_lists(self.lists[origins])
+        if len(self.log_weights) > 1:
+            moved = moved.with_log_weights(self.log_weights[origins])
         return moved.with_sums(self.sums.on(origins, self.n)) if self.has_sums else moved
 
     def restricted(self, vertices: Array) -> "Problem":
@@ -432,20 +430,8 @@ class Problem:
         return Problem, tuple(getattr(bare, each.name) for each in fields(bare) if each.init)
 
 
-def _unless_full(lists: Array, q: int) -> Array:
-    return lists if len(lists) and (lists != full_list(q)).any() else EQUAL_LISTS
-
-
 def _unless_unit(couplings: Array) -> Array:
     return couplings if (couplings != 1).any() else UNIT_COUPLINGS
-
-
-def _fewest_rows(log_weights: Array) -> Array:
-    if not log_weights.any():
-        return UNIT_WEIGHTS
-    # Adding 0 makes a copy, and turns -0.0 into 0.0: color classes compare bytes.
-    rows = log_weights[:1] if (log_weights == log_weights[0]).all() else log_weights
-    return np.add(rows, 0.0, order="C")
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:

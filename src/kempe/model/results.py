@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import index
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from kempe import text
 from kempe.arguments import whole_number
 from kempe.errors import BudgetError
 from kempe.model.attributes import Grouping
-from kempe.model.cells import colored_roster, grid_of
+from kempe.model.cells import grid_of
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -134,7 +134,7 @@ class Samples(_Tabular):
 
         size, n = self.array.shape
         if roster and not cells and (own := self.graph.roster) is not None:
-            header, values = colored_roster(own, self.nodes, self.palette, self.array)
+            header, values = own.colored(self.nodes, self.palette, self.array, {})
             added = dict(zip(header[len(own.header) :], values[len(own.header) :], strict=True))
             if isinstance(own.frame, pandas.DataFrame) and len(own.frame) == len(values[0]):
                 return pandas.concat([own.frame, pandas.DataFrame(added, own.frame.index)], axis=1)
@@ -145,10 +145,7 @@ class Samples(_Tabular):
             "color": _pandas_index(self.palette).take(self.array.ravel()),
         }
         if cells:
-            grid = grid_of(self.graph.cells)
-            row, column = np.divmod(np.tile(np.arange(n), size), max(grid.shape[1], 1))
-            columns["row"] = _pandas_index(grid.row_names).take(row)
-            columns["column"] = _pandas_index(grid.column_names).take(column)
+            columns |= {name: x() * size for name, x in grid_of(self.graph.cells).columns.items()}
         return pandas.DataFrame(columns)
 
     def balance(self, row: int = 0) -> dict[str, Any]:
@@ -228,13 +225,11 @@ class Samples(_Tabular):
         return whole_number("row", row, -len(self), len(self) - 1)
 
     def _preview(self) -> text.Preview:
-        return text.Preview(
-            _heading(text.counted(len(self), "coloring"), self),
-            "sample",
-            range(len(self)),
-            self.nodes,
-            lambda row, column: self.palette[int(self.array[row, column])],
-        )
+        heading, rows = _heading(text.counted(len(self), "coloring"), self), range(len(self))
+        return text.Preview(heading, "sample", rows, self.nodes, self._color)
+
+    def _color(self, row: int, vertex: int) -> Hashable:
+        return self.palette[int(self.array[row, vertex])]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -299,7 +294,7 @@ class Count:
     guarantee: Guarantee
     method: str
     # Exact digits can cost far more than the logarithm, so they wait until asked for.
-    compute_value: Callable[[], int] | None = field(default=None)
+    compute_value: Callable[[], int] | None = None
     weighted: bool = False
 
     @classmethod
@@ -461,17 +456,12 @@ class Marginals(_Tabular):
         if largest := self.stderr.max(initial=0):
             heading.append(f"Standard errors are at most {largest:.2g}")
         return text.Preview(
-            heading,
-            "vertex",
-            self.nodes,
-            self.palette,
-            lambda row, column: f"{self.array[row, column]:.4f}",
+            heading, "vertex", self.nodes, self.palette, lambda *cell: f"{self.array[cell]:.4f}"
         )
 
 
 def _heading(subject: str, result: Samples | SampleStream | Marginals) -> list[str]:
-    vertices = text.counted(result.graph.n, "vertex", "vertices")
-    colors = text.counted(len(result.palette), "color")
+    vertices, colors = text.vertices(result.graph.n), text.counted(len(result.palette), "color")
     return [f"{subject} of {vertices} with {colors}", str(result.guarantee)]
 
 

@@ -35,10 +35,6 @@ def in_a_sentence(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def _all_vertices(label: int) -> str:
-    return "all vertices"
-
-
 @dataclass(frozen=True, eq=False)
 class Source:
     """One of the user's rules, which made some of the scopes.
@@ -49,7 +45,7 @@ class Source:
     """
 
     name: str
-    subject: Callable[[int], str] = _all_vertices
+    subject: Callable[[int], str] = "all vertices".format
     unit: float | None = None
     widens: bool = False
 
@@ -219,11 +215,6 @@ class Sums:
             self.labels[kept],
         )
 
-    def binding(self) -> "Sums":
-        """Only the scopes that constrain anything, because some assignment violates them."""
-        loose = (self.lows <= 0) & (self.highs >= self.scope_loads[:, None])
-        return self.selected(np.flatnonzero(~loose.all(axis=1)))
-
     def renumbered(self, positions: Array) -> "Sums":
         """The sums once each vertex v is `positions[v]`. Members that coincide add their loads."""
         if not len(self):
@@ -246,7 +237,7 @@ class Sums:
         whole = np.bincount(self.scope_of, copies == 1, len(self)) == self.sizes
         touched = np.bincount(self.scope_of, copies, len(self)) > 0
         if (touched & ~whole).any():
-            raise ValueError("a rule holds for all its vertices together: use `without_sums`")
+            raise ValueError("a rule holds for all its vertices together: use `without_rules`")
         return self.selected(whole).renumbered(positions)
 
     def by_vertex(self, n: int) -> tuple[Array, Array, Array]:
@@ -275,7 +266,7 @@ class Sums:
     def amount(self, scope: int, load: int) -> str:
         """A load of this scope in words: "3 vertices", or "a load of 2.5"."""
         if self.source(scope).unit is None:
-            return text.counted(int(load), "vertex", "vertices")
+            return text.vertices(int(load))
         return f"a load of {self.number(scope, load)}"
 
     def bounds_in_words(self, scope: int, column: int) -> str:

@@ -1,6 +1,7 @@
 """The tree decomposition type and its validator."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -171,10 +172,8 @@ class TreeDecomposition:
 
 
 def _whole_numbers(given: ArrayLike, row_shape: tuple[int, ...], rule: str) -> Array:
-    try:
+    with suppress(ValueError):
         array = np.asarray(given)
-    except ValueError:
-        raise InputError(f"{rule}, which are whole numbers") from None
-    if array.size and (array.dtype.kind not in "iu" or array.shape[1:] != row_shape):
-        raise InputError(f"{rule}, which are whole numbers")
-    return array.astype(np.int64).reshape(-1, *row_shape)
+        if not array.size or (array.dtype.kind in "iu" and array.shape[1:] == row_shape):
+            return array.astype(np.int64).reshape(-1, *row_shape)
+    raise InputError(f"{rule}, which are whole numbers")

@@ -5,18 +5,18 @@ import numpy as np
 from kempe import text
 from kempe.model.attributes import Grouping
 from kempe.model.sums import Source, Sums
-from kempe.rules.setting import Setting
+from kempe.rules.inputs import RuleInputs
 from kempe.typing import Array
 
 # Every method takes edges, so groups become cliques up to this many edges, and beyond if small.
 _MOST_EDGES, _SMALL = 2**18, 32
 
 
-def cliques_and_sums(setting: Setting, groups: Grouping, has_sums: bool) -> tuple[Array, Sums]:
+def cliques_and_sums(inputs: RuleInputs, groups: Grouping, has_sums: bool) -> tuple[Array, Sums]:
     """The pairs within the small groups, and a scope for each of the others."""
     sizes, members = groups.groups
     # Beside other sums the penalty chain runs anyway, and moves more freely with fewer hard edges.
-    largest = max(setting.q // 2, 2) if has_sums else setting.q
+    largest = max(inputs.q // 2, 2) if has_sums else inputs.q
     small = (sizes <= largest) & (sizes <= _SMALL)
     if (sizes * (sizes - 1) // 2)[sizes <= largest].sum() <= _MOST_EDGES:
         small = sizes <= largest
@@ -26,9 +26,9 @@ def cliques_and_sums(setting: Setting, groups: Grouping, has_sums: bool) -> tupl
         pairs.append(members[ends].reshape(-1, 2))
     large = np.flatnonzero(~small)
     source = Source(f"apart on {groups.name!r}", lambda label: groups.subject(large[label]))
-    setting.check_size(source.name, large.size)
+    inputs.check_size(source.name, large.size)
     # A group with as many vertices as colors uses each once.
-    lows = (sizes[large, None] == setting.q).repeat(setting.q, 1)
+    lows = (sizes[large, None] == inputs.q).repeat(inputs.q, 1)
     bounds = lows, np.ones_like(lows)
     return np.vstack(pairs), Sums.of(source, sizes[large], members[(~small).repeat(sizes)], bounds)
 

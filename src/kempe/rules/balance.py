@@ -11,31 +11,27 @@ from kempe.model.attributes import Grouping, says_missing
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
 from kempe.model.sums import Source, Sums
-from kempe.rules.columns import as_number, cells_of, each_of, grouping_of, numbers_of
+from kempe.rules.columns import as_number, cells_of, grouping_of, numbers_of
+from kempe.rules.inputs import RuleInputs
 from kempe.rules.quotas import proportions
-from kempe.rules.setting import Setting
 
 # More distinct numbers than these are taken for a measurement; so are a few that seldom repeat.
 _MANY_NUMBERS, _FEW_NUMBERS = 24, 8
 
 
-def groupings(graph: Graph, balance: Any) -> tuple[Grouping, ...]:
-    """The strata of each attribute."""
-    return tuple(_strata(graph, given) for given in each_of(balance))
-
-
-def sums(setting: Setting, strata: Grouping) -> Sums:
+def sums(inputs: RuleInputs, strata: Grouping) -> Sums:
     """A scope for each value. Controls are left out, and so are their colors."""
     source = Source(f"balance on {strata.name!r}", strata.subject, widens=True)
-    sizes, members = replace(strata, codes=np.where(setting.controls < 0, strata.codes, -1)).groups
-    setting.check_size(source.name, sizes.size)
-    lows, highs = np.zeros((sizes.size, setting.q), np.int64), sizes[:, None].repeat(setting.q, 1)
-    others = setting.open_colors
-    lows[:, others], highs[:, others] = setting.around_shares(sizes, proportions(setting))
+    sizes, members = replace(strata, codes=np.where(inputs.controls < 0, strata.codes, -1)).groups
+    inputs.check_size(source.name, sizes.size)
+    lows, highs = np.zeros((sizes.size, inputs.q), np.int64), sizes[:, None].repeat(inputs.q, 1)
+    others = inputs.open_colors
+    lows[:, others], highs[:, others] = inputs.around_shares(sizes, proportions(inputs))
     return Sums.of(source, sizes, members, (lows, highs))
 
 
-def _strata(graph: Graph, given: Any) -> Grouping:
+def strata_of(graph: Graph, given: Any) -> Grouping:
+    """The vertices by their value of one attribute, or by its bands."""
     if isinstance(given, str) and ":" in given and given not in graph.attributes:
         name, _, count = given.rpartition(":")
         if not count.strip().isdecimal() or int(count) < 1:

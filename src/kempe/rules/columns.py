@@ -11,7 +11,7 @@ from kempe.arguments import suggestion
 from kempe.errors import InputError
 from kempe.model.attributes import Grouping, plain_cells, says_missing
 from kempe.model.graph import Graph
-from kempe.model.names import positions_of
+from kempe.model.names import as_dict, positions_of
 from kempe.typing import Array
 
 
@@ -22,21 +22,12 @@ def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
         if given not in attributes:
             names = ", ".join(map(repr, list(attributes)[:20]))
             known = f"; there are {names}" if names else "; the graph has none, so add a roster"
-            raise InputError(
-                f"{keyword}: no column or attribute is named {given!r}"
-                + (suggestion(given, attributes) or known)
-            )
+            hint = suggestion(given, attributes) or known
+            raise InputError(f"{keyword}: no column or attribute is named {given!r}{hint}")
         return attributes[given].cells
-    if not hasattr(given, "items"):
-        raise InputError(
-            f"{keyword} must be {{vertex: value}} or an attribute's name, "
-            f"not {type(given).__name__}"
-        )
-    values, cells = dict(given.items()), [None] * graph.n
-    positions = positions_of(list(values), graph.nodes, f"{keyword}: no vertex")
-    for position, cell in zip(positions.tolist(), plain_cells(values.values()), strict=True):
-        cells[position] = cell
-    return cells
+    values = as_dict(keyword, given, "{vertex: value} or an attribute's name")
+    positions = positions_of(list(values), graph.nodes, f"{keyword}: no vertex").tolist()
+    return plain_cells(map(dict(zip(positions, values.values(), strict=True)).get, range(graph.n)))
 
 
 def each_of(given: Any) -> Sequence[Any]:
@@ -55,6 +46,11 @@ def whose(graph: Graph, position: int) -> str:
     return f"{vertex} (row {row + 2 if roster.lines is None else roster.lines[row]})"
 
 
+def fault(graph: Graph, subject: str, position: int, cell: Any, why: str) -> InputError:
+    """An error, to be raised, about one vertex's cell."""
+    return InputError(f"{subject}: {whose(graph, position)} has {cell!r}, {why}")
+
+
 def as_number(cell: Any) -> float:
     """The finite number that a cell holds or spells, or else NaN."""
     with suppress(TypeError, ValueError, OverflowError):
@@ -67,11 +63,8 @@ def numbers_of(graph: Graph, subject: str, cells: list[Any]) -> Array:
     """The cells as floats, with NaN for the empty ones. Any other text is an error."""
     numbers = np.fromiter(map(as_number, cells), float, len(cells))
     for position in np.flatnonzero(np.isnan(numbers)).tolist():
-        if cells[position] is not None:
-            raise InputError(
-                f"{subject}: {whose(graph, position)} has {cells[position]!r}, "
-                "which is not a number"
-            )
+        if (cell := cells[position]) is not None:
+            raise fault(graph, subject, position, cell, "which is not a number")
     return numbers
 
 
@@ -82,9 +75,7 @@ def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
         values = [value for value in dict.fromkeys(cells) if value is not None]
     except TypeError:
         position = next(i for i, cell in enumerate(cells) if not isinstance(cell, Hashable))
-        raise InputError(
-            f"{keyword}: {whose(graph, position)} needs a single value, not {cells[position]!r}"
-        ) from None
+        raise fault(graph, keyword, position, cells[position], "but needs a single value") from None
     with suppress(TypeError):
         values = sorted(values)
     code = {value: index for index, value in enumerate(values)} | {None: -1}
@@ -108,8 +99,8 @@ def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
             doubt = f"but others have {other!r}: spell them alike, or more unlike"
         else:
             continue
-        vertex = whose(graph, int(np.argmax(grouping.codes == code)))
-        raise InputError(f"{keyword} on {grouping.name!r}: {vertex} has {value!r}, {doubt}")
+        first = int(np.argmax(grouping.codes == code))
+        raise fault(graph, f"{keyword} on {grouping.name!r}", first, value, doubt)
 
 
 def named_colors(
@@ -127,10 +118,8 @@ def named_colors(
         for spelling in (str(cell).strip(), str(whole)):
             if spelling in spelled:
                 return spelled[spelling]
-        raise InputError(
-            f"{keyword}: {whose(graph, position)} has {cell!r}, which is not a color"
-            + suggestion(cell, palette)
-        )
+        hint = suggestion(cell, palette)
+        raise fault(graph, keyword, position, cell, f"which is not a color{hint}")
 
     def colors(position: int, cell: Any) -> list[Hashable]:
         if isinstance(cell, str) and cell not in spelled:

@@ -7,10 +7,9 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.factors import floats_of, named_edges
+from kempe.model.factors import named_edges
 from kempe.model.graph import Graph
 from kempe.model.problem import MAX_COLORS, Problem
-from kempe.typing import Array
 
 
 def with_gaps(problem: Problem, graph: Graph, gap: Any) -> Problem:
@@ -18,26 +17,18 @@ def with_gaps(problem: Problem, graph: Graph, gap: Any) -> Problem:
     gaps = np.zeros(problem.graph.indices.size, np.int64)
     named = [] if graph.gaps is None else [np.asarray(graph.gaps, np.int64).T]
     if hasattr(gap, "items") or hasattr(gap, "tails"):
-        named.append(_by_edge(graph, gap))
+        ends, values, edge = named_edges("gap", graph, gap)
+        # NaN is an empty cell, which sets no rule.
+        values[np.isnan(values)] = 0
+        for row in np.flatnonzero(values != values.clip(0, MAX_COLORS).round())[:1].tolist():
+            raise InputError(f"{edge(row)} needs a whole number, at least 0, not {values[row]:g}")
+        named.append(np.vstack([ends, values.astype(np.int64)]))
     elif gap is not None:
         gaps[:] = whole_number("gap", gap, 0, MAX_COLORS)
-    for tails, heads, values in named:
+    for tails, heads, widths in named:
         for slots in (problem.graph.slots(tails, heads), problem.graph.slots(heads, tails)):
-            np.maximum.at(gaps, slots[slots >= 0], values[slots >= 0])
+            np.maximum.at(gaps, slots[slots >= 0], widths[slots >= 0])
     if problem.beta < math.inf or problem.couplings.size:
         couplings = problem.couplings if problem.couplings.size else 1.0
         problem = problem.with_couplings(np.where(gaps > 0, math.inf, couplings))
     return problem.with_gaps(gaps.clip(1))
-
-
-def _by_edge(graph: Graph, gap: Any) -> Array:
-    """Three rows: the ends of each edge that is named, and its gap."""
-    tails, heads, given, edge = named_edges("gap", graph, gap)
-    for row in np.flatnonzero(graph.slots(tails, heads) < 0)[:1].tolist():
-        raise InputError(f"{edge(row)} is not in the graph")
-    values = floats_of(given, edge)
-    # NaN is an empty cell, which sets no rule.
-    values[np.isnan(values)] = 0
-    for row in np.flatnonzero(values != values.clip(0, MAX_COLORS).round())[:1].tolist():
-        raise InputError(f"{edge(row)} needs a whole number, at least 0, not {values[row]:g}")
-    return np.array([tails, heads, values], np.int64)

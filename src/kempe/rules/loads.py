@@ -11,7 +11,7 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.model.graph import Graph
 from kempe.model.sums import MAX_TOTAL_LOAD
-from kempe.rules.columns import cells_of, numbers_of, whose
+from kempe.rules.columns import cells_of, fault, numbers_of
 from kempe.typing import Array
 
 
@@ -69,13 +69,10 @@ def loads_of(graph: Graph, given: Any, q: int) -> Loads:
     """The user's `loads`, with 1 where none is given."""
     if given is None:
         return Loads(np.ones(graph.n, np.int64))
-    numbers = numbers_of(graph, "loads", cells_of(graph, "loads", given))
+    numbers = numbers_of(graph, "loads", cells := cells_of(graph, "loads", given))
     numbers[np.isnan(numbers)] = 1
     for position in np.flatnonzero(numbers < 0)[:1].tolist():
-        raise InputError(
-            f"loads: {whose(graph, position)} has {numbers[position]:g}, "
-            "but a load must be at least 0"
-        )
+        raise fault(graph, "loads", position, cells[position], "but a load must be at least 0")
     # A bound for each color must add up within int64.
     total, most = float(numbers.sum()), min(MAX_TOTAL_LOAD, 2**62 // max(q, 1))
     if total > most:

@@ -4,13 +4,13 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.model.sums import Source, Sums
-from kempe.rules.setting import Setting
+from kempe.rules.inputs import RuleInputs
 
 
-def sums(setting: Setting) -> Sums:
+def sums(inputs: RuleInputs) -> Sums:
     """A scope for each window of k + 1 vertices."""
-    nodes = setting.graph.nodes
-    most = min(whole_number("max_run", setting.model["max_run"], 1), len(nodes))
+    nodes = inputs.graph.nodes
+    most = min(whole_number("max_run", inputs.model["max_run"], 1), len(nodes))
     windows = len(nodes) - most
 
     def subject(first: int) -> str:
@@ -19,7 +19,7 @@ def sums(setting: Setting) -> Sums:
         )
 
     source = Source(f"max_run={most}", subject)
-    setting.check_size(source.name, windows, windows * (most + 1))
+    inputs.check_size(source.name, windows, windows * (most + 1))
     members = np.arange(windows)[:, None] + np.arange(most + 1)
-    lows = np.zeros((windows, setting.q), np.int64)
+    lows = np.zeros((windows, inputs.q), np.int64)
     return Sums.of(source, np.full(windows, most + 1), members.ravel(), (lows, lows + most))

@@ -7,8 +7,9 @@ import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
+from kempe.model.names import as_dict
 from kempe.model.sums import MAX_COLORS_WITH_SUMS, QUOTAS, Source, Sums
-from kempe.rules.setting import Setting
+from kempe.rules.inputs import RuleInputs
 from kempe.typing import Array
 
 EQUAL = "equal"
@@ -19,61 +20,61 @@ def is_equal(quotas: Any) -> bool:
     return isinstance(quotas, str) and quotas == EQUAL
 
 
-def sums(setting: Setting) -> Sums:
+def sums(inputs: RuleInputs) -> Sums:
     """One scope of all the vertices."""
-    quotas, loads, controls = setting.model["quotas"], setting.loads, setting.controls
-    q = whole_number("with quotas, the number of colors", setting.q, 0, MAX_COLORS_WITH_SUMS)
+    quotas, loads, controls = inputs.model["quotas"], inputs.loads, inputs.controls
+    q = whole_number("with quotas, the number of colors", inputs.q, 0, MAX_COLORS_WITH_SUMS)
     total = int(loads.amounts.sum())
     if hasattr(quotas, "items"):
-        lows, highs, given = np.zeros(q, np.int64), np.full(q, total), dict(quotas.items())
-        colors = setting.colors(list(given), "quotas: no color")
+        lows, highs, given = np.zeros(q, np.int64), np.full(q, total), as_dict(QUOTAS, quotas)
+        colors = inputs.colors(list(given), "quotas: no color")
         for color, (name, quota) in zip(colors, given.items(), strict=True):
-            low, high = _bounds(setting, f"color {name!r}", quota, total)
-            setting.check_unneeded(color, low)
+            low, high = _bounds(inputs, f"color {name!r}", quota, total)
+            inputs.check_unneeded(color, low)
             lows[color : color + 1], highs[color : color + 1] = low, high
     else:
         # The controls settle their colors' sizes, so a quota for every color is for the others.
         held = (controls >= 0) & (controls < q)
         lows = np.bincount(controls[held], loads.amounts[held], q).astype(np.int64)
-        highs, others = lows.copy(), setting.open_colors
-        lows[others], highs[others] = _for_every_color(setting, total - int(lows.sum()))
+        highs, others = lows.copy(), inputs.open_colors
+        lows[others], highs[others] = _for_every_color(inputs, total - int(lows.sum()))
     source = Source(QUOTAS, unit=loads.unit, widens=is_equal(quotas))
     return Sums.of_quotas(source, lows, highs, loads.amounts)
 
 
-def proportions(setting: Setting) -> Array:
+def proportions(inputs: RuleInputs) -> Array:
     """Whole numbers in proportion to the open colors' exact quotas. The rest share evenly."""
-    quotas, loads, others = setting.model.get("quotas"), setting.loads, setting.open_colors
-    exact = np.full(len(setting.palette), -1, object)
+    quotas, loads, others = inputs.model.get("quotas"), inputs.loads, inputs.open_colors
+    exact = np.full(len(inputs.palette), -1, object)
     if quotas is not None and hasattr(quotas, "items"):
         for name, quota in quotas.items():
             low, high = quota if isinstance(quota, tuple | list) else (quota, quota)
             if low == high and low is not None:
-                exact[setting.colors([name], "quotas: no color")] = round(low * loads.scale)
-    exact, total = exact[others], int(loads.amounts[setting.controls < 0].sum())
+                exact[inputs.colors([name], "quotas: no color")] = round(low * loads.scale)
+    exact, total = exact[others], int(loads.amounts[inputs.controls < 0].sum())
     free = exact < 0
     left = max(total - exact[~free].sum(), 0)
     return np.where(free, left if (~free).any() else 1, exact * max(int(free.sum()), 1))
 
 
-def _for_every_color(setting: Setting, total: int) -> tuple[Any, Any]:
-    quotas = setting.model["quotas"]
+def _for_every_color(inputs: RuleInputs, total: int) -> tuple[Any, Any]:
+    quotas = inputs.model["quotas"]
     if is_equal(quotas):
-        parts = np.ones(setting.open_colors.size, np.int64)
-        lows, highs = setting.around_shares(np.array([total]), parts, setting.loads.scale)
-        return (lows[0] - setting.loads.error).clip(0), highs[0] + setting.loads.error
+        parts = np.ones(inputs.open_colors.size, np.int64)
+        lows, highs = inputs.around_shares(np.array([total]), parts, inputs.loads.scale)
+        return (lows[0] - inputs.loads.error).clip(0), highs[0] + inputs.loads.error
     # A list of two could be a range, or the sizes of two colors.
     if isinstance(quotas, Real) or (isinstance(quotas, tuple) and len(quotas) == 2):
-        return _bounds(setting, "every color", quotas, total)
+        return _bounds(inputs, "every color", quotas, total)
     raise InputError(
         f'quotas must be "{EQUAL}", {{color: k}}, {{color: (low, high)}}, or one k or '
         f"(low, high) for every color, not {quotas!r}"
     )
 
 
-def _bounds(setting: Setting, whose: str, quota: Any, total: int) -> tuple[int, int]:
+def _bounds(inputs: RuleInputs, whose: str, quota: Any, total: int) -> tuple[int, int]:
     subject = f"quotas: the quota of {whose}"
     pair = quota if isinstance(quota, tuple | list) else (quota, quota)
     if len(pair) != 2:
         raise InputError(f"{subject} must be k or (low, high), not {quota!r}")
-    return setting.loads.bounds(subject, pair[0], pair[1], total)
+    return inputs.loads.bounds(subject, pair[0], pair[1], total)

@@ -11,19 +11,19 @@ import numpy as np
 from kempe.arguments import suggestion
 from kempe.errors import InputError, NoColoringError
 from kempe.model.cells import Regions
-from kempe.model.controls import with_controls
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
 from kempe.model.lists import full_list
 from kempe.model.making import make_palette, make_problem
 from kempe.model.problem import Colors, Problem, Statement
 from kempe.model.sums import NO_SUMS, Sums
-from kempe.rules import apart, balance, gap, general, max_run, quotas, together
+from kempe.rules import apart, balance, controls, gap, general, max_run, quotas, together
 from kempe.rules.columns import each_of, grouping_of, named_colors
-from kempe.rules.setting import Setting
+from kempe.rules.inputs import RuleInputs
+from kempe.typing import Array
 
 # Quotas come first, where `Problem.quotas` looks for them.
-SUM_RULES: dict[str, Callable[[Setting], Sums]] = {
+SUM_RULES: dict[str, Callable[[RuleInputs], Sums]] = {
     "quotas": quotas.sums,
     "max_run": max_run.sums,
     "rules": general.sums,
@@ -49,8 +49,8 @@ def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Proble
     if isinstance(model.get("rules"), Iterator):
         model["rules"] = list(model["rules"])
     factors = make_problem(graph, palette, **{k: model[k] for k in _FACTORS if k in model})
-    problem, controls = with_controls(factors, model)
-    return _stated(problem, Setting(graph, palette, len(palette), model, controls))
+    problem, reserved = controls.with_controls(factors, model)
+    return _stated(problem, RuleInputs(graph, palette, len(palette), model, reserved))
 
 
 def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) -> None:
@@ -62,28 +62,45 @@ def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) ->
         raise InputError(f"{subject} does not support {', '.join(names)}: use kempe.sample")
 
 
-def _stated(unruled: Problem, setting: Setting) -> Problem:
-    """The problem under the setting's rules. `unruled` has the rest of the model."""
-    model, restate = setting.model, partial(_restated, unruled, setting)
-    problem = _narrowed(unruled, setting.q) if setting.q < unruled.q else unruled
-    statement = Statement(slack=model.get("slack"), restate=restate)
-    if setting.graph.gaps is None and not model.keys() & _RULE_KEYWORDS:
-        return problem.stated_as(statement)
-    return _with_rules(problem, setting, statement)
+def _stated(unruled: Problem, inputs: RuleInputs) -> Problem:
+    """The problem under the given rules. `unruled` has the rest of the model."""
+    graph, model, restate = inputs.graph, inputs.model, partial(_restated, unruled, inputs)
+    stated = _narrowed(unruled, inputs.q) if inputs.q < unruled.q else unruled
+    if graph.gaps is None and not model.keys() & _RULE_KEYWORDS:
+        return stated.stated_as(Statement(restate=restate))
+    joined, separate = (
+        tuple(grouping_of(graph, name, each) for each in each_of(model.get(name)))
+        for name in ("together", "apart")
+    )
+    merged_into = together.merged_vertices(graph.n, joined) if joined else None
+    if merged_into is not None and isinstance(graph.cells, Regions):
+        ends = stated.graph.tails, stated.graph.indices
+        stated = stated.with_slots(merged_into[ends[0]] != merged_into[ends[1]])
+    couplings = stated.couplings
+    if "gap" in model or graph.gaps is not None:
+        stated = gap.with_gaps(stated, graph, model.get("gap"))
+    parts = [translate(inputs) for name, translate in SUM_RULES.items() if name in model]
+    balanced = tuple(balance.strata_of(graph, each) for each in each_of(model.get("balance")))
+    stated = stated.with_sums(Sums.joined(parts + [balance.sums(inputs, x) for x in balanced]))
+    problem, contradiction = _to_solve(stated, inputs, separate, merged_into)
+    groups, slack = (joined, separate, balanced), model.get("slack")
+    return problem.stated_as(
+        Statement(stated, merged_into, couplings, *groups, slack, contradiction, restate)
+    )
 
 
-def _restated(unruled: Problem, setting: Setting, q: int | None, slack: Any) -> Problem | None:
-    palette, q = setting.palette, setting.q if q is None else q
-    model = {**setting.model, "slack": setting.model.get("slack") if slack is None else slack}
+def _restated(unruled: Problem, inputs: RuleInputs, q: int | None, slack: Any) -> Problem | None:
+    palette, q = inputs.palette, inputs.q if q is None else q
+    model = {**inputs.model, "slack": inputs.model.get("slack") if slack is None else slack}
     if q <= len(palette):
         with suppress(NoColoringError):
-            return _stated(unruled, replace(setting, q=q, model=model))
+            return _stated(unruled, replace(inputs, q=q, model=model))
         return None
     more = (object() for _ in range(len(palette), q))
     colors = q if palette == range(len(palette)) else (*palette, *more)
     # An array of weights has no column for a new color.
     with suppress(InputError):
-        return translated(setting.graph, colors, model)
+        return translated(inputs.graph, colors, model)
     return None
 
 
@@ -94,34 +111,14 @@ def _narrowed(problem: Problem, q: int) -> Problem:
     return narrow.with_log_weights(problem.log_weights[:, :q])
 
 
-def _with_rules(stated: Problem, setting: Setting, statement: Statement) -> Problem:
-    graph, model = setting.graph, setting.model
-    joined, separate = (
-        tuple(grouping_of(graph, name, each) for each in each_of(model.get(name)))
-        for name in ("together", "apart")
-    )
-    merged_into = together.merged_vertices(graph.n, joined) if joined else None
-    if merged_into is not None and isinstance(graph.cells, Regions):
-        ends = stated.graph.tails, stated.graph.indices
-        stated = stated.with_slots(merged_into[ends[0]] != merged_into[ends[1]])
-    statement = replace(statement, couplings=stated.couplings)
-    if "gap" in model or graph.gaps is not None:
-        stated = gap.with_gaps(stated, graph, model.get("gap"))
-    parts = [translate(setting) for name, translate in SUM_RULES.items() if name in model]
-    balanced = balance.groupings(graph, model.get("balance"))
-    parts += [balance.sums(setting, strata) for strata in balanced]
-    stated = stated.with_sums(Sums.joined(parts))
-    statement = replace(statement, problem=stated, merged_into=merged_into, balanced=balanced)
-    return _to_solve(stated, setting, replace(statement, together=joined, apart=separate))
-
-
-def _to_solve(stated: Problem, setting: Setting, statement: Statement) -> Problem:
-    """Apply `apart` as edges or sums, and `together` by merging vertices."""
-    problem, separate, merged_into = stated, statement.apart, statement.merged_into
-    reasons = [_empty_range(stated.sums), *(apart.contradiction(g, setting.q) for g in separate)]
-    pairs = [np.empty((0, 2), np.int64)]
+def _to_solve(
+    stated: Problem, inputs: RuleInputs, separate: Any, merged_into: Array | None
+) -> tuple[Problem, str | None]:
+    """Apply `apart` as edges or sums, and `together` by merging. Also give any contradiction."""
+    reasons = [_empty_range(stated.sums), *(apart.contradiction(g, inputs.q) for g in separate)]
+    problem, pairs = stated, [np.empty((0, 2), np.int64)]
     for groups in separate if not any(reasons) else ():
-        cliques, sums = apart.cliques_and_sums(setting, groups, stated.has_sums)
+        cliques, sums = apart.cliques_and_sums(inputs, groups, stated.has_sums)
         problem = problem.with_sums(Sums.joined([problem.sums, sums]))
         pairs.append(cliques)
     if merged_into is not None or any(map(len, pairs)):
@@ -134,7 +131,7 @@ def _to_solve(stated: Problem, setting: Setting, statement: Statement) -> Proble
         lists = problem.editable_lists()
         lists[0] = 0
         problem = replace(problem, stored_lists=lists, sums=NO_SUMS)
-    return problem.stated_as(replace(statement, contradiction=contradiction))
+    return problem, contradiction
 
 
 def _empty_range(sums: Sums) -> str | None:

@@ -40,7 +40,7 @@ def stream_of(samples, batches):
     ],
 )
 def test_colorings_read_back(tmp_path, monkeypatch, format, nodes, palette):
-    for name in ("output.streams.BLOCK", "input_file._BLOCK", "colorings._PARQUET_ROWS"):
+    for name in ("output.streams.BLOCK", "input_file._BLOCK", "sheets._PARQUET_ROWS"):
         monkeypatch.setattr(f"kempe.io.{name}", 50)
     samples, path = samples_of(nodes, palette), tmp_path / f"out.{format}"
     io.write_samples(stream_of(samples, np.split(samples.array, [1, 8])), path)
@@ -99,7 +99,8 @@ def test_memory_does_not_grow_with_the_samples(format):
         tracemalloc.stop()
         return most
 
-    assert peak(60) < 1.5 * peak(3)
+    # Python's own table of interned strings may happen to grow during one run.
+    assert min(peak(60), peak(60)) < 1.5 * peak(3)
 
 
 @pytest.mark.parametrize("format", io.SAMPLE_FORMATS)

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from kempe.io.maps.libraries import require
+from kempe.io.formats import require
 from kempe.model.cells import Regions
 from kempe.typing import Array
 
@@ -31,7 +31,7 @@ def in_degrees(regions: Regions) -> bool:
     # Projected coordinates are often stored in GeoJSON, which claims degrees by default.
     if regions.crs is None or (abs(shapely.bounds(regions.shapes)) > (361, 91, 361, 91)).any():
         return False
-    require("pyproj")
+    require("maps", "pyproj")
     from pyproj import CRS
 
     return CRS(regions.crs).is_geographic

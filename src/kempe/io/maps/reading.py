@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from kempe.arguments import number_between, one_of, suggestion
-from kempe.io.input_file import InputFile, read_file, sources_of
+from kempe.io.input_file import InputFile, read_file
 from kempe.io.maps.contiguity import neighboring_pairs
 from kempe.io.maps.globe import in_degrees, pairs_across_180, pairs_in_meters
 from kempe.io.maps.regions import geometry_column, is_shape, read_regions, regions_in_memory
-from kempe.io.options import TableOptions
+from kempe.io.options import ReadOptions
 from kempe.model.cells import Regions, regions_of
 from kempe.model.graph import Graph
 from kempe.text import counted
@@ -69,14 +69,13 @@ def from_polygons(
     >>> from_polygons(plots).m, from_polygons(plots, contiguity="queen").m
     (2, 3)
     """
-    options = TableOptions(names=names, contiguity=contiguity, tolerance=tolerance, within=within)
+    options = ReadOptions(names=names, contiguity=contiguity, tolerance=tolerance, within=within)
     if isinstance(polygons, str | os.PathLike):
-        graph = read_polygons(read_file(polygons), options)
-        graph.sources = sources_of(polygons)
-        return graph
+        return read_polygons(read_file(polygons, **vars(options)))
+    file = InputFile("the map", options=options)
     if _is_geojson(polygons):
-        return read_polygons(InputFile("the map", json.dumps(polygons).encode()), options)
-    return _graph(InputFile("the map", b""), *regions_in_memory(polygons), options)
+        return read_polygons(file.holding([json.dumps(polygons).encode()]))
+    return _graph(file, *regions_in_memory(polygons))
 
 
 def holds_polygons(value: Any) -> bool:
@@ -91,21 +90,21 @@ def _is_geojson(value: Any) -> bool:
     return isinstance(value, dict) and str(value.get("type")) == "FeatureCollection"
 
 
-def read_polygons(file: InputFile, options: TableOptions) -> Graph:
+def read_polygons(file: InputFile) -> Graph:
     """The graph of a map in a file."""
-    regions = read_regions(file, options.index, options.encoding)
+    regions = read_regions(file)
     if not len(regions.shapes):
         raise file.error("there is no region in it")
     # GDAL gives no shape for coordinates that it cannot read, so its neighbors would be lost.
     for place in (place for place, shape in enumerate(regions.shapes) if not shape):
         raise file.error(f"region {place + 1} has no shape: mend its coordinates, or remove it")
-    return _graph(file, regions, range(len(regions.shapes)), options)
+    return _graph(file, regions, range(len(regions.shapes)))
 
 
-def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: TableOptions) -> Graph:
+def _graph(file: InputFile, regions: Regions, keys: Sequence[Any]) -> Graph:
     import shapely
 
-    shapes, nodes = regions.shapes, _labels(file, regions, keys, options.names)
+    shapes, nodes = regions.shapes, _labels(file, regions, keys)
     odd = ~shapely.is_valid_input(shapes)
     if not odd.any():
         odd = np.isin(shapely.get_dimensions(shapes), (0, 1)) & ~shapely.is_empty(shapes)
@@ -114,10 +113,11 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: Tabl
     for place in np.flatnonzero(odd)[:1].tolist():
         raise file.error(f"region {nodes[place]!r} is no polygon, but {str(shapes[place])[:40]}")
     centers = np.nan_to_num(shapely.bounds(shapes)).reshape(-1, 2, 2).mean(axis=1)
-    graph = Graph(nodes, _edges(file, regions, options), positions=centers)
-    graph.cells = regions
+    graph = _with_neighbors(file, regions, nodes)
+    graph.cells, graph.positions, graph.sources = regions, centers, file.sources
+    graph.set_attributes({x: regions.attributes[x] for x in regions.attributes.column_names})
     lone = np.flatnonzero(graph.degrees == 0)
-    if lone.size and options.tolerance is None and options.within is None:
+    if lone.size and file.options.tolerance is None and file.options.within is None:
         file.warn(
             f"{lone.size:,} of the regions, such as {nodes[int(lone[0])]!r}, touch no other: if "
             "there are gaps between borders, give --tolerance"
@@ -125,25 +125,25 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any], options: Tabl
     return graph
 
 
-def _edges(file: InputFile, regions: Regions, options: TableOptions) -> Array:
-    queen = one_of("contiguity", options.contiguity or "rook", ("rook", "queen")) == "queen"
-    n, edges = len(regions.shapes), _pairs(file, regions, queen, "tolerance", options.tolerance)
-    if (within := options.within) is None:
-        return edges
-    touching = len(edges)
-    edges = _distinct(np.concatenate([edges, _pairs(file, regions, True, "within", within)]), n)
-    if len(edges) == touching:
+def _with_neighbors(file: InputFile, regions: Regions, nodes: Sequence[Hashable]) -> Graph:
+    queen = one_of("contiguity", file.options.contiguity or "rook", ("rook", "queen")) == "queen"
+    touching = Graph(nodes, _pairs(file, regions, queen, "tolerance"))
+    if (within := file.options.within) is None:
+        return touching
+    graph = Graph(nodes, np.vstack([touching.edges, _pairs(file, regions, True, "within")]))
+    if graph.m == touching.m:
         file.warn(f"--within {within:,.10g} adds no pair of neighbors")
-    elif len(edges) == n * (n - 1) // 2:
+    elif graph.m == graph.n * (graph.n - 1) // 2:
         file.warn(f"--within {within:,.10g} makes every two regions neighbors")
     else:
-        _LOG.info("%s: --within adds %s", file.name, counted(len(edges) - touching, "edge"))
-    return edges
+        _LOG.info("%s: --within adds %s", file.name, counted(graph.m - touching.m, "edge"))
+    return graph
 
 
-def _pairs(file: InputFile, regions: Regions, queen: bool, name: str, distance: Any) -> Array:
+def _pairs(file: InputFile, regions: Regions, queen: bool, name: str) -> Array:
     """The pairs that are neighbors once gaps up to the distance of option `name` are closed."""
-    distance = distance if distance in (None, 0) else number_between(name, distance)
+    if (distance := getattr(file.options, name)) not in (None, 0):
+        distance = number_between(name, distance)
     find = partial(neighboring_pairs, queen=queen, tolerance=distance)
     if distance and in_degrees(regions):
         if not _LEAST_METERS <= distance <= _MOST_METERS:
@@ -152,13 +152,15 @@ def _pairs(file: InputFile, regions: Regions, queen: bool, name: str, distance: 
                 f"{_MOST_METERS:,}, not {distance:,.10g}: a degree is about 111,000 meters"
             )
         _LOG.info("%s: the map is in degrees, so --%s is in meters", file.name, name)
-        return _distinct(pairs_in_meters(regions.shapes, distance, find), len(regions.shapes))
-    if distance and distance > (extent := _diagonal(regions.shapes)):
+        pairs = pairs_in_meters(regions.shapes, distance, find)
+    elif distance and distance > (extent := _diagonal(regions.shapes)):
         raise file.error(
             f"--{name} {distance:,.10g} is in the map's units, and the whole map measures only "
             f"{extent:,.4g}: if it is in degrees, give it a coordinate system"
         )
-    return _distinct(pairs_across_180(regions, find), len(regions.shapes))
+    else:
+        pairs = pairs_across_180(regions, find)
+    return pairs[pairs[:, 0] != pairs[:, 1]]
 
 
 def _diagonal(shapes: Array) -> float:
@@ -168,13 +170,8 @@ def _diagonal(shapes: Array) -> float:
     return float(np.hypot(*np.ptp(points, axis=0))) if len(points) else np.inf
 
 
-def _distinct(pairs: Array, n: int) -> Array:
-    pairs = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)
-    return np.column_stack(np.divmod(np.unique(pairs @ (n, 1)), n))
-
-
-def _labels(file: InputFile, regions: Regions, keys: Sequence[Any], name: str | None) -> Any:
-    columns = regions.attributes.column_names
+def _labels(file: InputFile, regions: Regions, keys: Sequence[Any]) -> Any:
+    name, columns = file.options.names, regions.attributes.column_names
     if name is not None and str(name) not in columns:
         hint = suggestion(name, columns) or f" among {', '.join(columns) or 'none'}"
         raise file.error(f"there is no column {name!r}{hint}")
@@ -198,10 +195,8 @@ def _fault(labels: Sequence[Any]) -> str | None:
     for place, label in enumerate(labels):
         if not isinstance(label, Hashable) or is_shape(label) or str(label) in _NO_NAME:
             return f"region {place + 1} has no name"
-    twice = (label for label, times in Counter(labels).items() if times > 1)
-    return next(
-        (f"{x!r} names two regions: merge them, or give other --names" for x in twice), None
-    )
+    twice = [label for label, times in Counter(labels).items() if times > 1]
+    return f"{twice[0]!r} names two regions: merge them, or give other --names" if twice else None
 
 
 def colors_on_map(file: InputFile, graph: Graph) -> list[list[Any]]:

@@ -3,17 +3,19 @@
 GeoJSON is parsed as JSON, since GDAL guesses types and drops ids. GDAL reads the other formats.
 """
 
+import gc
 import json
 import os
 import re
 from collections.abc import Hashable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from kempe.io.formats import require
 from kempe.io.input_file import InputFile
-from kempe.io.maps.libraries import require
 from kempe.io.output.spelling import arrow_column
 from kempe.model.cells import Regions
 
@@ -23,21 +25,23 @@ GEOJSON_CRS = "EPSG:4326"
 _FOR_GDAL = b"\0\0\x27\x0a", b"PK\x03\x04", b"SQLite format 3"
 
 
-def read_regions(file: InputFile, index: int | None = None, encoding: str | None = None) -> Regions:
-    """Read GeoJSON, a shapefile, zipped or not, or a GeoPackage. `index` picks a layer."""
-    require("shapely", "pyogrio")
+def read_regions(file: InputFile) -> Regions:
+    """Read GeoJSON, a shapefile, zipped or not, or a GeoPackage."""
+    require("maps", "shapely", "pyogrio")
     if file.raw.startswith(_FOR_GDAL):
-        return _read_layer(file, index, encoding)
+        return _read_layer(file)
     if not re.match(r'(?s)\s*\{.*?"Feature', text := file.text):
         raise file.error("this is not GeoJSON with features, a shapefile or a GeoPackage")
-    with file.parsing("GeoJSON"):
+    with file.parsing("GeoJSON"), ExitStack() as stack:
+        # Every point is a list, and looking for cycles among them takes longer than the parsing.
+        stack.callback(gc.enable if gc.isenabled() else gc.disable)
+        gc.disable()
         regions = _from_geojson(json.loads(text))
-    return file.chosen([regions], index)
+    return file.chosen([regions])
 
 
 def _from_geojson(document: dict[str, Any]) -> Regions:
     import pyarrow as pa
-    from shapely.geometry import shape
 
     if document["type"] == "Feature":
         document = {"type": "FeatureCollection", "features": [document]}
@@ -45,16 +49,24 @@ def _from_geojson(document: dict[str, Any]) -> Regions:
     rows = [feature.get("properties") or {} for feature in features]
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: arrow_column([row.get(name) for row in rows]) for name in names}
-    key = "id" if "id" not in names and any("id" in feature for feature in features) else None
+    key = "id" if "id" not in names and any("id" in feature for feature in features) else ""
     if key:
         columns = {key: arrow_column([feature.get("id") for feature in features]), **columns}
-    shapes = (shape(x["geometry"]) if x.get("geometry") else None for x in features)
+    shapes = (_shape(x["geometry"]) if x.get("geometry") else None for x in features)
     crs = ((document.get("crs") or {}).get("properties") or {}).get("name", GEOJSON_CRS)
     crs = GEOJSON_CRS if crs.endswith("CRS84") else crs
     return Regions(np.fromiter(shapes, object), pa.table(columns), crs, key, document)
 
 
-def _read_layer(file: InputFile, index: int | None, encoding: str | None) -> Regions:
+def _shape(geometry: dict[str, Any]) -> Any:
+    import shapely
+
+    # shapely's `shape` makes a Python call for each point, so the usual case goes around it.
+    is_simple = geometry["type"] == "Polygon" and len(rings := geometry["coordinates"]) == 1
+    return shapely.polygons(rings[0]) if is_simple else shapely.geometry.shape(geometry)
+
+
+def _read_layer(file: InputFile) -> Regions:
     import pyogrio
     import shapely
 
@@ -63,10 +75,10 @@ def _read_layer(file: InputFile, index: int | None, encoding: str | None) -> Reg
     source = os.path.abspath(file.name) if on_disk else file.raw
     with file.parsing("a map"):
         layers = {i: name for i, (name, kind) in enumerate(pyogrio.list_layers(source)) if kind}
-    layer = file.chosen(list(layers), index, f" ({', '.join(layers.values())})")
+    layer = file.chosen(list(layers), f" ({', '.join(layers.values())})")
     keyed = file.raw.startswith(b"SQLite")
     # A GeoPackage is always UTF-8, whatever the other files of a call are.
-    encoding = None if keyed else encoding
+    encoding = None if keyed else file.options.encoding
     options = {"layer": layer, "return_fids": keyed, "datetime_as_string": True}
     with file.parsing("a map"):
         try:
@@ -77,22 +89,18 @@ def _read_layer(file: InputFile, index: int | None, encoding: str | None) -> Reg
             about, table = pyogrio.read_arrow(source, encoding=encoding or "ISO-8859-1", **options)
         column = about["geometry_name"] or "wkb_geometry"
         shapes = shapely.from_wkb(table[column].to_pylist(), on_invalid="fix")
-    table, key, names = table.drop_columns(column), None, {}
-    if keyed:
-        key, names = about["fid_column"], {"GEOMETRY_NAME": column}
-        if re.fullmatch(r"fid(_\d+)?", key) and table[key].to_pylist() == list(
-            range(1, len(table) + 1)
-        ):
-            # Such keys say nothing, and come back by themselves.
-            table, key = table.drop_columns(key), None
-    return Regions(shapes, table, about["crs"], key, None, names | ({"FID": key} if key else {}))
+    table, key = table.drop_columns(column), about["fid_column"] if keyed else ""
+    if re.fullmatch(r"fid(_\d+)?", key) and np.array_equal(table[key], np.arange(len(table)) + 1):
+        # Such keys say nothing, and come back by themselves.
+        table, key = table.drop_columns(key), ""
+    return Regions(shapes, table, about["crs"], key, None, column * keyed)
 
 
 def regions_in_memory(polygons: Any) -> tuple[Regions, list[Hashable]]:
     """The regions of a data frame, series, dict or list, and their keys in it."""
     import pyarrow as pa
 
-    require("shapely")
+    require("maps", "shapely")
     crs, index, columns = getattr(polygons, "crs", None), getattr(polygons, "index", None), []
     for level, name in enumerate(getattr(index, "names", ())):
         if name is not None and name not in getattr(polygons, "columns", ()):

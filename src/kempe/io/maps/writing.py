@@ -17,8 +17,7 @@ from typing import Any
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.formats import FilePath
-from kempe.io.maps.libraries import require
+from kempe.io.formats import FilePath, require
 from kempe.io.maps.regions import GEOJSON_CRS
 from kempe.io.output.atomic import replace_together, whole_file
 from kempe.io.output.guard import SIGNATURE, UNEDITED, layer_name, parts_of
@@ -32,7 +31,7 @@ def write_map(
     graph: Graph, colorings: Array, palette: Sequence[Hashable], path: FilePath, format: str
 ) -> None:
     """Write the regions and their columns, and then `color`, or `color_0`, `color_1` and so on."""
-    require("shapely", "pyogrio")
+    require("maps", "shapely", "pyogrio")
     regions, added = regions_of(graph.cells), dict[str, list[Any]]()
     table, labels = regions.attributes, list(graph.nodes)
     # The keys of a dict, or an index with no name, would otherwise be lost.
@@ -77,19 +76,14 @@ def _geojson(regions: Regions, added: dict[str, list[Any]]) -> bytes:
 
 
 def _as_document(regions: Regions) -> dict[str, Any]:
-    document: dict[str, Any] = {"type": "FeatureCollection"}
+    document: dict[str, Any] = {"type": "FeatureCollection", "features": []}
     if regions.crs not in (None, GEOJSON_CRS):
         name = re.sub(r"^(\w+):(\w+)$", r"urn:ogc:def:crs:\1::\2", str(regions.crs))
         document["crs"] = {"type": "name", "properties": {"name": name}}
-    columns = regions.attributes.to_pydict().items()
-    document["features"] = [
-        {
-            "type": "Feature",
-            "properties": {name: plain(values[place]) for name, values in columns},
-            "geometry": None if shape is None else shape.__geo_interface__,
-        }
-        for place, shape in enumerate(regions.shapes)
-    ]
+    rows = plain(regions.attributes.to_pylist()) or [{}] * len(regions.shapes)
+    for row, shape in zip(rows, regions.shapes, strict=True):
+        geometry = getattr(shape, "__geo_interface__", None)
+        document["features"].append({"type": "Feature", "properties": row, "geometry": geometry})
     return document
 
 
@@ -107,25 +101,25 @@ def _through_gdal(
         kinds = {"Polygon" + " Z" * bool(shapely.has_z(shapes).any())}
     else:
         # GDAL would take a column named `fid` for the keys, and sort the rows by it.
-        own = {"FID": "fid", "GEOMETRY_NAME": "geom"}.items()
-        options = {option: _unused(name, table.column_names) for option, name in own}
-        options |= {**regions.layer_options, "DESCRIPTION": SIGNATURE}
+        key = (regions.geometry_name and regions.key) or _unused("fid", table.column_names)
+        column = regions.geometry_name or _unused("geom", table.column_names)
+        options = {"FID": key, "GEOMETRY_NAME": column, "DESCRIPTION": SIGNATURE}
         kinds = {x.geom_type + " Z" * x.has_z for x in shapes if x is not None}
         suffix, driver = ".gpkg", "GPKG"
-    geometry = _unused("geometry", table.column_names)
-    new = {name: arrow_column(values) for name, values in added.items()}
-    new[geometry] = pa.array(shapely.to_wkb(shapes), pa.binary())
     # The fields hold what GDAL knows of each column, such as its width. It drops a named time zone.
     fields = (
         x.with_type(pa.timestamp(x.type.unit, "UTC")) if getattr(x.type, "tz", None) else x
         for x in table.schema
     )
-    schema = pa.schema([*fields, *pa.table(new).schema])
+    table = table.cast(pa.schema(fields))
+    geometry = _unused("geometry", table.column_names)
+    for name, values in added.items():
+        table = table.append_column(name, arrow_column(values))
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         try:
             pyogrio.write_arrow(
-                pa.table([*table.columns, *new.values()], schema=schema),
+                table.append_column(geometry, pa.array(shapely.to_wkb(shapes), pa.binary())),
                 made := Path(folder, layer_name(path) + suffix),
                 driver=driver,
                 geometry_name=geometry,

@@ -1,6 +1,9 @@
 """Writing files whole or not at all: each is written beside its target, and then renamed."""
 
+import bz2
+import gzip
 import io
+import lzma
 import os
 import shutil
 import signal
@@ -10,9 +13,15 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, BinaryIO
 
 from kempe.errors import InputError
-from kempe.io.formats import PACKERS, FilePath
+from kempe.io.formats import FilePath
 from kempe.io.output.guard import check_outputs, is_stream
 from kempe.signals import STOPS, handling, signals_deferred
+
+_PACKERS: dict[str, Callable[[Any, Any], Any]] = {
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, compresslevel=3, fileobj=file, mtime=0),
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
 
 
 @contextmanager
@@ -25,7 +34,7 @@ def whole_file(path: FilePath, inputs: Iterable[FilePath] = ()) -> Iterator[Bina
     """
     name = os.fspath(path)
     check_outputs([name], inputs)
-    packer = PACKERS.get(os.path.splitext(name)[1].lower(), lambda file, _: nullcontext(file))
+    packer = _PACKERS.get(os.path.splitext(name)[1].lower(), lambda file, _: nullcontext(file))
     with _reported(name), _staging() as stage:
         if name == "-":
             target: Any = _standard_output()

@@ -1,7 +1,9 @@
 """The extra sheets of a field book: the layout, the balance, and how the design was drawn."""
 
 import colorsys
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice, starmap
 from typing import Any
 
 import numpy as np
@@ -17,32 +19,38 @@ from kempe.typing import Array
 RECORD_SHEET = "kempe"
 # Hues a golden angle apart stay distinct, however many there are.
 _GOLDEN_TURN = 0.381966
-_SIDES = {"top": (-1, 0), "bottom": (1, 0), "left": (0, -1), "right": (0, 1)}
+_SIDES = ("top", -1, 0), ("bottom", 1, 0), ("left", 0, -1), ("right", 0, 1)
+_NAMES = ("bold", True), ("align", "center")
 
 
 def layout_rows(
-    grid: Grid, colorings: Iterable[Array], size: int, palette: Sequence[Hashable]
+    grid: Grid, colorings: Iterable[Array], size: int, cell: Callable[[int, int], Any], name: Any
 ) -> Iterator[list[Any]]:
-    """The rows that show colorings as grids, with column names and a blank row between two."""
+    """The rows that show colorings as grids, with column names and a blank row between two.
+
+    `cell` makes the cell of a vertex and a color, and `name` that of a row's or a column's name.
+    """
     for number, coloring in enumerate(colorings):
         yield from [[]] * (number > 0)
-        yield [f"sample {number}" if size > 1 else None, *grid.column_names]
-        for name, row in zip(grid.row_names, coloring.reshape(grid.shape), strict=True):
-            yield [name, *map(palette.__getitem__, row.tolist())]
+        yield [name(f"sample {number}" if size > 1 else None), *map(name, grid.column_names)]
+        cells = starmap(cell, enumerate(coloring.tolist()))
+        yield from ([name(row), *islice(cells, grid.shape[1])] for row in grid.row_names)
 
 
 def painted_layout(graph: Graph, grid: Grid, colorings: Array, palette: Sequence[Hashable]) -> Rows:
     """`layout_rows` with each cell in its color's paint, and a thick line around each block."""
     fills = {color: _fill(palette, color) for color in np.unique(colorings).tolist()}
-    borders = _borders(grid, blocks_of(graph.attributes))
-    for place, cells in enumerate(
-        layout_rows(grid, colorings, len(colorings), range(len(palette)))
-    ):
-        if not 0 <= (row := place % (len(borders) + 2) - 1) < len(borders):
-            yield [Styled(cell, (("bold", True), ("align", "center"))) for cell in cells]
-            continue
-        pairs = zip(cells[1:], borders[row], strict=True)
-        yield [Styled(cells[0]), *(Styled(palette[c], fills[c] + lines) for c, lines in pairs)]
+    blocks = blocks_of(graph.attributes) or [""] * graph.n
+    block_at = dict(zip(np.ndindex(grid.shape), blocks, strict=True))
+    borders = [
+        tuple((x, 1 if block_at.get((r + i, c + j), "") == own else 5) for x, i, j in _SIDES)
+        for (r, c), own in block_at.items()
+    ]
+
+    def cell(vertex: int, color: int) -> Styled:
+        return Styled(palette[color], fills[color] + borders[vertex])
+
+    return layout_rows(grid, colorings, len(colorings), cell, partial(Styled, style=_NAMES))
 
 
 def _fill(palette: Sequence[Hashable], color: int) -> tuple[tuple[str, Any], ...]:
@@ -54,17 +62,6 @@ def _fill(palette: Sequence[Hashable], color: int) -> tuple[tuple[str, Any], ...
         rgb = bytes(int(255 * x) for x in colorsys.hsv_to_rgb(color * _GOLDEN_TURN % 1, 0.45, 1))
     ink = ink_on(np.array(list(rgb)) / 255)
     return ("bg_color", f"#{rgb.hex()}"), ("font_color", ink), ("align", "center")
-
-
-def _borders(grid: Grid, blocks: list[Any] | None) -> list[list[tuple[tuple[str, int], ...]]]:
-    """For each cell, the thickness of the line on each of its sides."""
-    places = list(np.ndindex(grid.shape))
-    block_at = dict(zip(places, blocks or [""] * len(places), strict=True))
-    borders: list[list[Any]] = [[] for _ in grid.row_names]
-    for (row, column), own in block_at.items():
-        beside = {side: block_at.get((row + r, column + c), "") for side, (r, c) in _SIDES.items()}
-        borders[row].append(tuple((side, 1 if x == own else 5) for side, x in beside.items()))
-    return borders
 
 
 def balance_rows(samples: Samples | SampleStream, colorings: Array) -> Rows:

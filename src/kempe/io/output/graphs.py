@@ -1,19 +1,28 @@
 """Writing a graph as DIMACS, PACE, Matrix Market, an edge list or GraphML."""
 
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from kempe.errors import InputError
-from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format, suffix_of
+from kempe.io.formats import WRITTEN_GRAPH_FORMATS, FilePath, output_format
 from kempe.io.input_file import InputWarning
 from kempe.io.labels import split_cell
 from kempe.io.objects import as_graph
 from kempe.io.output.atomic import whole_file
-from kempe.io.output.spelling import BLOCK, check_distinct, csv_cell, joined, quoted, spelled
+from kempe.io.output.spelling import (
+    BLOCK,
+    Speller,
+    check_distinct,
+    csv_cell,
+    joined,
+    quoted,
+    spelled,
+)
 from kempe.model.attributes import MISSING
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -46,7 +55,7 @@ def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> 
     a,b
     b,c
     """
-    plain = suffix_of(path) in (".txt", ".dat")
+    plain = re.search(r"(?i)\.(txt|dat)(\.gz|\.bz2|\.xz)?$", str(path))
     format = output_format(path, format or ("edgelist" if plain else None), WRITTEN_GRAPH_FORMATS)
     graph = as_graph(graph)
     if (graph.lists or graph.gaps is not None) and format != "dimacs":
@@ -55,10 +64,8 @@ def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> 
     if format not in _NUMBERED:
         check_distinct("vertices", graph.nodes)
     elif not isinstance(graph.nodes, range) and list(graph.nodes) != list(range(1, graph.n + 1)):
-        message = (
-            f"{format} has no labels: the vertices are numbered 1 to {graph.n}; csv keeps them"
-        )
-        warnings.warn(message, InputWarning, stacklevel=2)
+        loss = f"{format} has no labels: the vertices are numbered 1 to {graph.n}; csv keeps them"
+        warnings.warn(loss, InputWarning, stacklevel=2)
     with whole_file(path, graph.sources) as file:
         if format == "graphml":
             _write_graphml(graph, file)
@@ -66,9 +73,7 @@ def write_graph(graph: Any, path: FilePath = "-", format: str | None = None) -> 
             file.writelines((_numbered if format in _NUMBERED else _labeled)(graph, format))
 
 
-def _edge_lines(
-    edges: Array, first: Callable[[Array], Array], second: Callable[[Array], Array]
-) -> Iterator[bytes]:
+def _edge_lines(edges: Array, first: Speller, second: Speller) -> Iterator[bytes]:
     for start in range(0, len(edges), BLOCK):
         block = edges[start : start + BLOCK]
         yield joined(first(block[:, 0]), second(block[:, 1]))

@@ -15,20 +15,12 @@ from kempe.io.output.atomic import whole_file
 from kempe.io.output.guard import check_outputs
 from kempe.io.output.spelling import Verbatim, check_distinct
 from kempe.io.output.tables import DELIMITERS, write_columns, write_delimited
-from kempe.io.output.workbook import (
-    MAX_COLUMNS,
-    MAX_ROWS,
-    Rows,
-    Styled,
-    check_sheet,
-    write_workbook,
-)
-from kempe.model.cells import Grid, blocks_of, colored_roster, grid_of, regions_of
+from kempe.io.output.workbook import MAX_COLUMNS, MAX_ROWS, Styled, check_sheet, write_workbook
+from kempe.model.cells import Grid, blocks_of, grid_of, regions_of
 from kempe.model.graph import Graph
 from kempe.model.results import Samples, SampleStream
 from kempe.typing import Array
 
-SAMPLE_COLUMNS = ("sample", "vertex", "color")
 _TABLES = (*LAYOUT_FORMATS, "parquet")
 # On a map or a roster each coloring is a column, and a shapefile has room for few.
 _MOST_COLUMNS = 100
@@ -149,7 +141,10 @@ def write_layout(
             write_workbook(file, _sheets(samples, record, first="layout"))
         else:
             grid, colorings = grid_of(graph.cells), chain.from_iterable(batches)
-            write_delimited(file, field_book.layout_rows(grid, colorings, size, palette), format)
+            rows = field_book.layout_rows(
+                grid, colorings, size, lambda _, c: palette[c], lambda x: x
+            )
+            write_delimited(file, rows, format)
 
 
 def check_layout(graph: Graph, size: int, path: FilePath, format: str | None) -> str:
@@ -191,17 +186,13 @@ def _roster_table(
     graph: Graph, palette: Any, colorings: Array, cells: bool, typed: bool
 ) -> tuple[list[str], list[list[Any]]]:
     """The roster with its colors and, if `cells`, the row, column and block that it lacks."""
-    roster = graph.roster
-    assert roster is not None
-    header, columns = colored_roster(roster, graph.nodes, palette, colorings)
+    roster: Any = graph.roster
+    lacking = {"row", "column", "block"} - set(map(str.lower, roster.header)) if cells else ()
+    extra = {name: x.cells for name, x in graph.attributes.items() if name in lacking}
+    header, columns = roster.colored(graph.nodes, palette, colorings, extra)
     for place in range(len(roster.header) * roster.is_text):
         header[place], own = Verbatim(header[place]), columns[place]
         columns[place] = _as_numbers(own) if typed else [x and Verbatim(x) for x in own]
-    vertices = [*roster.vertices, *np.setdiff1d(np.arange(graph.n), roster.vertices)]
-    for name in ("row", "column", "block") if cells else ():
-        if name in graph.attributes and name not in map(str.lower, header):
-            values = [*graph.attributes[name].cells, None]
-            header, columns = [*header, name], [*columns, [values[v] for v in vertices]]
     return header, columns
 
 
@@ -214,13 +205,11 @@ def _as_numbers(column: list[Any]) -> list[Any]:
     return column
 
 
-def _sheets(
-    samples: Samples | SampleStream, record: Mapping[str, Any] | None, first: str
-) -> dict[str, Rows]:
+def _sheets(samples: Samples | SampleStream, record: Any, first: str) -> dict[str, Any]:
     """The sheet that was asked for, and then each other one that applies and fits."""
     graph, palette, colorings = samples.graph, samples.palette, _stacked(samples)
     size, grid = len(colorings), graph.cells if isinstance(graph.cells, Grid) else None
-    sheets: dict[str, Rows] = {first: ()}
+    sheets: dict[str, Any] = {first: ()}
     if _table_height(graph, size) <= MAX_ROWS:
         rows = streams.sample_rows([colorings], _labels(samples, bool(grid)))
         if _as_roster(graph, size):

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,9 @@ import numpy as np
 from kempe.errors import InputError
 from kempe.io.labels import guarded
 from kempe.typing import Array
+
+# From positions among some labels to the bytes of those labels.
+Speller = Callable[[Array], Array]
 
 # Lines joined at a time: few enough to stay in the cache.
 BLOCK = 2**16
@@ -68,9 +72,7 @@ def check_distinct(kind: str, labels: Sequence[Hashable]) -> None:
                 raise InputError(f"the {kind} {other!r} and {label!r} would be written alike")
 
 
-def spelled(
-    labels: Sequence[Hashable], spell: Callable[[Any], str], form: str = "{}"
-) -> Callable[[Array], Array]:
+def spelled(labels: Sequence[Hashable], spell: Callable[[Any], str], form: str = "{}") -> Speller:
     """A function from positions to the bytes of their labels, each set into `form`."""
     before, after = (part.encode() for part in form.split("{}"))
     if isinstance(labels, range) and labels.step == 1 and 0 <= labels.start <= labels.stop < 2**63:
@@ -111,7 +113,7 @@ def arrow_column(values: Any) -> Any:
     """
     import pyarrow as pa
 
-    try:
+    with suppress(pa.ArrowException, OverflowError, TypeError):
         column = pa.array(values, from_pandas=hasattr(values, "isna"))
         column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
         if column.type in (pa.string(), pa.large_string()):
@@ -119,10 +121,6 @@ def arrow_column(values: Any) -> Any:
         typed = pa.types.is_primitive(column.type) or column.type == pa.binary()
         if typed and column.type != pa.null() and not pa.types.is_duration(column.type):
             return column
-    except (pa.ArrowException, OverflowError, TypeError):
-        pass
     missing = values.isna() if hasattr(values, "isna") else [x is None for x in values]
     texts = (json_value(x) if isinstance(x, list | dict) else str(x) for x in values)
-    return pa.array(
-        [None if gap else x for x, gap in zip(texts, missing, strict=True)], pa.string()
-    )
+    return pa.array(list(texts), pa.string(), mask=np.array(missing, bool))

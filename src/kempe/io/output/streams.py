@@ -7,15 +7,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from kempe.io.output.spelling import (
-    BLOCK,
-    arrow_column,
-    csv_cell,
-    digits,
-    joined,
-    json_value,
-    spelled,
-)
+from kempe.io.output import spelling
+from kempe.io.output.spelling import BLOCK, joined, json_value, spelled
 from kempe.typing import Array
 
 _ROW_GROUP = 2**20
@@ -28,18 +21,12 @@ def _cells(batches: Iterable[Array], most: int, labels: Labels) -> Iterator[list
     """The samples, and the positions among each of `labels`, of at most `most` cells at a time."""
     done = 0
     for batch in batches:
-        height, n = batch.shape
-        rows = max(1, most // max(n, 1))
-        for top in range(0, height, rows):
-            for left in range(0, n, most):
-                block = batch[top : top + rows, left : left + most]
-                samples = np.arange(len(block)) + (done + top)
-                vertices = np.arange(block.shape[1]) + left
-                places = np.divmod(vertices, len(labels["column"])) if "column" in labels else ()
-                blocks = [vertices] * ("block" in labels)
-                tiled = [np.tile(each, len(samples)) for each in (vertices, *places, *blocks)]
-                yield [samples.repeat(len(vertices)), tiled[0], block.ravel(), *tiled[1:]]
-        done += height
+        flat, n = batch.reshape(-1), batch.shape[1]
+        for start in range(0, flat.size, most):
+            colors = flat[start : start + most]
+            samples, vertices = np.divmod(np.arange(done, done := done + colors.size), n)
+            places = np.divmod(vertices, len(labels["column"])) if "column" in labels else ()
+            yield [samples, vertices, colors, *places, vertices][: 1 + len(labels)]
 
 
 def sample_rows(batches: Iterable[Array], labels: Labels) -> Iterator[Sequence[Any]]:
@@ -54,11 +41,11 @@ def sample_rows(batches: Iterable[Array], labels: Labels) -> Iterator[Sequence[A
 def csv_lines(batches: Iterable[Array], labels: Labels, mark: str) -> Iterator[bytes]:
     """The same rows as text, with `mark` between cells."""
     forms = ["{}" + mark] * (len(labels) - 1) + ["{}\n"]
-    spellers = list(map(spelled, labels.values(), repeat(csv_cell), forms))
+    spellers = list(map(spelled, labels.values(), repeat(spelling.csv_cell), forms))
     # The header waits for the first batch, so that a failure there prints nothing.
     header = f"{mark.join(['sample', *labels])}\n".encode()
     for samples, *columns in _cells(batches, BLOCK, labels):
-        numbers = digits(np.arange(samples[0], samples[-1] + 1), after=mark.encode())
+        numbers = spelling.digits(np.arange(samples[0], samples[-1] + 1), after=mark.encode())
         yield header + joined(numbers.take(samples - samples[0]), *map(call, spellers, columns))
         header = b""
     yield header
@@ -73,7 +60,7 @@ def json_lines(
         return
     vertex = spelled(nodes, lambda label: json_value(str(label)), "{}:")
     color = spelled(palette, json_value)
-    for _, vertices, colors in _cells(batches, BLOCK, {}):
+    for _, vertices, colors in _cells(batches, BLOCK, {"vertex": nodes, "color": palette}):
         opening = np.where(vertices == 0, b"{", b",")
         closing = np.where(vertices == len(nodes) - 1, b"}\n", b"")
         yield joined(opening, vertex(vertices), color(colors), closing)
@@ -106,4 +93,4 @@ def write_parquet_rows(file: BinaryIO, batches: Iterable[Array], labels: Labels)
 def _arrow_labels(labels: Sequence[Hashable]) -> Callable[[Array], Any]:
     if isinstance(labels, range):
         return lambda positions: labels.start + labels.step * positions.astype(np.int64)
-    return arrow_column(labels).take
+    return spelling.arrow_column(labels).take

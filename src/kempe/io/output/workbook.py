@@ -3,11 +3,12 @@
 import io
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
-from importlib.util import find_spec
+from functools import cache
 from typing import Any, BinaryIO, NamedTuple
 from zipfile import ZipFile
 
 from kempe.errors import InputError
+from kempe.io.formats import require
 from kempe.io.output.guard import SIGNATURE, WORKBOOK_PROPERTIES, workbook_signature
 
 Rows = Iterable[Iterable[Any]]
@@ -32,8 +33,7 @@ class Styled(NamedTuple):
 
 def check_sheet(rows: int, columns: int = 1) -> None:
     """Refuse a sheet that could not be written."""
-    if find_spec("xlsxwriter") is None:
-        raise InputError("a workbook needs the extra 'workbooks' (XlsxWriter)")
+    require("workbooks", "xlsxwriter")
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
         raise InputError(
             f"a sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} cells, but this needs {rows:,} "
@@ -47,7 +47,7 @@ def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
 
     book = Workbook(held := io.BytesIO(), {"in_memory": True})
     book.set_properties({"comments": SIGNATURE})
-    formats: dict[Any, Any] = {(): None}
+    format_of = cache(lambda style: book.add_format(dict(style)))
     for name, rows in sheets.items():
         sheet = book.add_worksheet(name)
         # A layout is printed to be taken into the field, so it is one page wide.
@@ -55,11 +55,7 @@ def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
                 value, style = cell if isinstance(cell, Styled) else (cell, ())
-                if pattern := _time_format(value):
-                    style = (*style, ("num_format", pattern))
-                if style not in formats:
-                    formats[style] = book.add_format(dict(style))
-                if value is not None and _write_cell(sheet, (row, column), value, formats[style]):
+                if value is not None and _write_cell(sheet, (row, column), value, style, format_of):
                     raise InputError(f"row {row + 1:,} does not fit in a sheet: write CSV instead")
         if (sheet.dim_rowmax or 0) < _MOST_FITTED_ROWS:
             sheet.autofit()
@@ -74,24 +70,16 @@ def write_workbook(file: BinaryIO, sheets: Mapping[str, Rows]) -> None:
     file.write(signed.getbuffer())
 
 
-def _time_format(value: Any) -> str | None:
-    """The format of a date or a time. A workbook has no time zones, and no year before 1900."""
-    if not isinstance(value, (date, time, timedelta)):
-        return None
-    fits = getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900
-    return next(x for kind, x in _TIME_FORMATS.items() if isinstance(value, kind)) if fits else None
-
-
-def _write_cell(sheet: Any, place: tuple[int, int], value: Any, format: Any) -> int:
+def _write_cell(sheet: Any, place: tuple[int, int], value: Any, style: Any, format_of: Any) -> int:
     """Write one cell according to its type. Return XlsxWriter's code, which is 0 on success."""
-    if isinstance(value, bool):
-        return sheet.write_boolean(*place, value, format)
     # A longer number would lose digits.
-    if isinstance(value, (int, float)) and abs(value) < 1e15:
-        return sheet.write_number(*place, value, format)
-    if _time_format(value):
-        return sheet.write_datetime(*place, value, format)
+    if isinstance(value, int | float) and abs(value) < 1e15:
+        return sheet.write(*place, value, format_of(style))
+    # A workbook has no time zones, and no year before 1900.
+    if getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900:
+        for pattern in (x for kind, x in _TIME_FORMATS.items() if isinstance(value, kind)):
+            return sheet.write_datetime(*place, value, format_of((*style, ("num_format", pattern))))
     if (text := str(value)).startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup.
         return sheet.write_rich_string(*place, "<", "r", text[2:])
-    return sheet.write_string(*place, text, format)
+    return sheet.write_string(*place, text, format_of(style))

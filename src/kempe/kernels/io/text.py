@@ -6,7 +6,9 @@ from kempe.kernels.jit import Word, interpretable, kernel
 from kempe.kernels.machine import prefetch
 from kempe.typing import Array
 
-_NEWLINE, _RETURN, _SPACE, _TAB, _ZERO = b"\n\r \t0"
+_NEWLINE, _RETURN, _SPACE, _TAB, _ZERO, _QUOTE = b'\n\r \t0"'
+# Where a byte of CSV stands: in a cell's leading spaces, in bare text, in quotes, or after a quote.
+_LEADING, _BARE, _QUOTED, _CLOSED = range(4)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _AHEAD = 12
 # The uint32 entries of a slot in a hash table.
@@ -66,32 +68,48 @@ def scan_pairs(
 
 
 @interpretable
-def cell_to_a_line(data: Array, delimiter: int, out: Array) -> None:
-    """Copy text with a newline for each delimiter, and a NUL before each of its own newlines."""
-    at = np.uint64(0)
+def split_cells(data: Array, delimiter: int, content: Array, offsets: Array, sizes: Array) -> int:
+    """Split CSV that ends in a newline. Cell i becomes `content[offsets[i] : offsets[i + 1]]`.
+
+    `sizes` gets the number of cells in the row that starts on each line. A blank line has none, and
+    a run of spaces is one delimiter. Returns the number of lines in rows whose quotes are closed.
+    """
+    cells = start = filled = np.uint64(0)
+    line, row, state = 0, 0, _LEADING
     for byte in data:
-        out[at] = 0
-        at += np.uint64(byte == _NEWLINE)
-        out[at] = _NEWLINE if byte == delimiter else byte
-        at += np.uint64(1)
+        line += int(byte == _NEWLINE)
+        if byte == _QUOTE and state != _BARE:
+            # Two quotation marks within a cell stand for one.
+            content[filled] = byte
+            filled = start if state == _LEADING else filled + np.uint64(state == _CLOSED)
+            state = _CLOSED if state == _QUOTED else _QUOTED
+        elif state == _QUOTED or (byte != delimiter and byte != _NEWLINE):
+            content[filled] = byte
+            filled += np.uint64(1)
+            if state == _CLOSED or (state == _LEADING and byte != _SPACE):
+                state = _BARE
+        else:
+            if filled > start or (delimiter != _SPACE and (byte == delimiter or sizes[row] > 0)):
+                cells += np.uint64(1)
+                offsets[cells] = filled
+                sizes[row] += 1
+            start, state, row = filled, _LEADING, line if byte == _NEWLINE else row
+    return row
 
 
 @interpretable
 def number_cells(
-    data: Array, offsets: Array, slots: Array, pool: Array, sizes: Array, codes: Array, ends: Array
+    data: Array, offsets: Array, slots: Array, pool: Array, sizes: Array, codes: Array
 ) -> None:
     """Give equal cells equal codes, in order of appearance from 1. An empty cell gets 0.
 
-    Cell i is `data[offsets[i] : offsets[i + 1]]`, less a final NUL, which sets `ends[i]`. Each new
-    text is added to `pool`, followed by a CR. `sizes` has the number of texts and of pool bytes.
-    `slots` is a hash table with room for every cell to be new: a slot has a text's hash and code,
-    and where it starts in the pool.
+    Cell i is `data[offsets[i] : offsets[i + 1]]`. Each new text is added to `pool`, followed by a
+    CR. `sizes` has the number of texts and of pool bytes. `slots` is a hash table with room for
+    every cell to be new: a slot has a text's hash and code, and where it starts in the pool.
     """
     for cell in range(codes.size):
-        start, stop = np.int64(offsets[cell]), np.int64(offsets[cell + 1])
-        ends[cell] = stop > start and data[stop - 1] == 0
         digest = np.uint64(0)
-        for at in range(start, stop - ends[cell]):
+        for at in range(offsets[cell], offsets[cell + 1]):
             digest = (digest + data[np.uint64(at)]) * _ODD
             digest ^= digest >> np.uint64(29)
         codes[cell] = (digest * _ODD) >> np.uint64(32)
@@ -101,7 +119,7 @@ def number_cells(
             prefetch(slots, SLOT * (codes[cell + 2 * _AHEAD] & mask))
             prefetch(pool, slots[SLOT * (codes[cell + _AHEAD] & mask) + 2])
         start = np.int64(offsets[cell])
-        length = offsets[cell + 1] - start - ends[cell]
+        length = offsets[cell + 1] - start
         slot = SLOT * (codes[cell] & mask)
         while slots[slot + 1]:
             if slots[slot] == codes[cell]:

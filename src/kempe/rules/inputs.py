@@ -19,17 +19,22 @@ MAX_BOUNDS, MAX_MEMBERS = 2**26, 2**27
 
 
 @dataclass(frozen=True)
-class Setting:
+class RuleInputs:
     """The user's graph, palette and keywords. Only the first `q` colors may be used.
 
-    `controls` has the color of each vertex that `reserve_fixed` sets aside, and -1 for the rest.
+    `reserved` is `controls`, or None if there are none.
     """
 
     graph: Graph
     palette: Sequence[Hashable]
     q: int
     model: Mapping[str, Any]
-    controls: Array
+    reserved: Array | None
+
+    @property
+    def controls(self) -> Array:
+        """The color of each vertex that `reserve_fixed` sets aside, and -1 for the rest."""
+        return np.full(self.graph.n, -1) if self.reserved is None else self.reserved
 
     @cached_property
     def loads(self) -> Loads:
@@ -38,7 +43,8 @@ class Setting:
     @cached_property
     def open_colors(self) -> Array:
         """The colors that are not reserved for controls."""
-        return np.setdiff1d(np.arange(self.q), self.controls[self.controls >= 0])
+        colors = np.arange(self.q)
+        return colors if self.reserved is None else np.setdiff1d(colors, self.reserved)
 
     def colors(self, names: Sequence[Any], complaint: str) -> Array:
         """The positions of named colors. Some may lie past the first `q`."""
