@@ -1,4 +1,4 @@
-"""Two Dask workers against one, on a count that takes about 20 s. Needs two idle cores."""
+"""Two Dask workers against one, on a count that takes about 10 s. Needs two idle cores."""
 
 import time
 
@@ -27,7 +27,7 @@ def main():
     (one, first), (two, second) = timed_count(1), timed_count(2)
     assert first == second
     detail = f"G(10⁵, 10/n), q = 15, ±{REL_ERROR:.1%}: {one:.1f} s, then {two:.1f} s"
-    report("two Dask workers", one / two, "× one", at_least=1.6, detail=detail)
+    report("two Dask workers", one / two, "× one", at_least=1.7, detail=detail)
 
 
 if __name__ == "__main__":

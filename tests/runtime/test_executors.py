@@ -65,6 +65,21 @@ def test_only_a_few_tasks_run_ahead(executor):
     results.close()
 
 
+def test_quick_tasks_go_in_groups_unless_their_costs_may_differ(executor, monkeypatch):
+    sizes, submit = [], executors.Workers._submit
+    monkeypatch.setattr(
+        executors.Workers,
+        "_submit",
+        lambda *args: sizes.append(len(args[1].tasks)) or submit(*args),
+    )
+    job = remote_tasks.entry, {"array": ARRAY, "offset": 0}, range(100)
+    assert list(Runtime(executor=executor).map(*job)) == list(range(100))
+    assert len(sizes) < 40
+    sizes.clear()
+    assert dict(Runtime(executor=executor).as_finished(*job)) == {i: i for i in range(100)}
+    assert set(sizes) == {1}
+
+
 def test_each_worker_keeps_one_copy_of_an_array(executor):
     runtime, seen = Runtime(executor=executor), set()
     for offset in range(5):

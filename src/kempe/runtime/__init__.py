@@ -3,8 +3,8 @@
 None of it changes a result.
 """
 
-from kempe.runtime.running import Runtime, ahead
+from kempe.runtime.running import Runtime
 from kempe.runtime.settings import make_runtime
 from kempe.runtime.work import SECOND, SLICE, Progress
 
-__all__ = ["SECOND", "SLICE", "Progress", "Runtime", "ahead", "make_runtime"]
+__all__ = ["SECOND", "SLICE", "Progress", "Runtime", "make_runtime"]

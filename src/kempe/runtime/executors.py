@@ -1,5 +1,6 @@
 """Running tasks on a `concurrent.futures.Executor` or a Dask cluster."""
 
+import math
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
+from time import perf_counter
 from typing import Any
 
 from kempe.errors import InputError, KempeError
@@ -19,6 +21,10 @@ _DELIVERIES = 3
 # take about this many bytes, unless that would make the parts smaller than the least size.
 _BYTES_IN_FLIGHT = 2**24
 _LEAST_PART = 2**16
+# A submission costs milliseconds, so quick tasks go in groups that take about this long.
+_GROUP_SECONDS, _LARGEST_GROUP = 0.3, 16
+# How many submissions for each slot may be done ahead of one that is late.
+_LEAD = 4
 
 
 def check_executor(executor: Any) -> Any:
@@ -54,7 +60,7 @@ def connect(address: str) -> Iterator[Any]:
 @dataclass
 class _Submission:
     index: int
-    task: Any
+    tasks: Sequence[Any]
     misses: int = 0
     carried: set[bytes] = field(default_factory=set)
 
@@ -80,27 +86,32 @@ class Workers:
             self._deliver()
 
     def as_finished(
-        self, tasks: Sequence[Any], lead: int
+        self, tasks: Sequence[Any], alike: bool
     ) -> Generator[tuple[int, Any], None, None]:
-        """Each task's index and result, with at most `lead` for each slot done ahead of one."""
-        running, started = self._running, 0
+        """Each task's index and result.
+
+        Tasks that are `alike` in cost go in groups, and none runs far ahead of one that is late.
+        """
+        running, started, group = self._running, 0, 1
         try:
             while running or started < len(tasks):
-                earliest = min(
-                    (submission.index for submission in running.values()), default=started
-                )
-                stop = min(len(tasks), earliest + lead * self._slots)
-                while started < stop and len(running) < self._slots:
-                    self._submit(_Submission(started, tasks[started]))
-                    started += 1
+                earliest = min((each.index for each in running.values()), default=started)
+                stop = earliest + _LEAD * self._slots * group if alike else len(tasks)
+                while started < min(stop, len(tasks)) and len(running) < self._slots:
+                    # Groups shrink toward the end, so that the workers finish together.
+                    size = min(group, math.ceil((len(tasks) - started) / self._slots))
+                    self._submit(_Submission(started, tasks[started : started + size]))
+                    started += size
                 future = self._done.get()
                 with _executor_faults():
-                    submission, (missing, result) = running.pop(future), future.result()
+                    submission, (missing, results, seconds) = running.pop(future), future.result()
                 if missing:
                     self._supply(submission, missing)
-                    self._submit(submission)
-                else:
-                    yield submission.index, result
+                    continue
+                if alike:
+                    fitting = _GROUP_SECONDS * len(results) / max(seconds, 1e-9)
+                    group = min(math.ceil(fitting), _LARGEST_GROUP)
+                yield from enumerate(results, submission.index)
         finally:
             with suppress(KempeError), _executor_faults(OSError, RuntimeError):
                 for future in running:
@@ -109,7 +120,7 @@ class Workers:
     def _submit(self, submission: _Submission) -> None:
         pieces = self._copies(submission.carried)
         # As one callable, since Dask would search plain arguments for tasks of its own.
-        call = partial(_perform, self._function, self._manifest, pieces, submission.task)
+        call = partial(_perform, self._function, self._manifest, pieces, submission.tasks)
         with _executor_faults(RuntimeError):
             # Dask's own Executor wrapper can lose a future when the cluster changes under it.
             future = self._executor.submit(call, **({"pure": False} if self._on_dask else {}))
@@ -122,6 +133,7 @@ class Workers:
             self._deliver()
         else:
             submission.carried |= missing
+        self._submit(submission)
 
     def _deliver(self) -> None:
         """Send `shared` directly to each Dask worker that lacks it, skipping any that dies."""
@@ -149,11 +161,12 @@ def _perform(
     function: Callable[[Any, Any], Any],
     manifest: Manifest,
     pieces: Mapping[bytes, bytes],
-    task: Any,
-) -> tuple[set[bytes], Any]:
-    """On a worker: the pieces that it lacks and, if there are none, the task's result."""
-    missing, shared = unpack(manifest, pieces)
-    return missing, None if missing else function(shared, task)
+    tasks: Sequence[Any],
+) -> tuple[set[bytes], list[Any], float]:
+    """On a worker: the pieces that it lacks, or else the tasks' results and their seconds."""
+    (missing, shared), start = unpack(manifest, pieces), perf_counter()
+    results = [] if missing else [function(shared, task) for task in tasks]
+    return missing, results, perf_counter() - start
 
 
 @contextmanager

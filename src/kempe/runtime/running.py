@@ -16,9 +16,6 @@ Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# How many tasks for each worker may be done ahead of one that is late.
-_LEAD = 4
-
 
 class _Abandoned(Exception):
     """Ends a task whose result nobody waits for any more."""
@@ -54,7 +51,7 @@ class Runtime:
         With an executor all three are pickled, so `function` must be a module's own.
         """
         if self.executor is not None:
-            return _in_order(self.as_finished(function, shared, tasks, _LEAD))
+            return _in_order(self.as_finished(function, shared, tasks, alike=True))
         return self.map_locally(lambda task, runtime: function(shared, task, runtime), tasks)
 
     def as_finished(
@@ -62,15 +59,16 @@ class Runtime:
         function: Callable[[Shared, Task, "Runtime"], Result],
         shared: Shared,
         tasks: Sequence[Task],
-        lead: int,
+        alike: bool = False,
+        lead: int = 0,
     ) -> Iterator[tuple[int, Result]]:
         """Run the tasks on the executor, and yield each one's index and result once it is done.
 
-        No task starts more than `lead` tasks for each worker after the earliest unfinished one.
+        If the tasks are `alike` in cost, they go in groups and finish nearly in order.
         """
         on_worker = partial(_run_on_worker, function, self.device)
         workers = Workers(self.executor, on_worker, shared, self.threads)
-        with closing(workers.as_finished(tasks, lead)) as finished:
+        with closing(workers.as_finished(tasks, alike)) as finished:
             for index, (result, work) in finished:
                 self.advance(work)
                 yield index, result
@@ -91,13 +89,13 @@ class Runtime:
         with ThreadPoolExecutor(workers) as pool:
             try:
                 submitted = (pool.submit(function, task, inner) for task in tasks)
-                yield from (future.result() for future in ahead(submitted, 2 * workers))
+                yield from (future.result() for future in _ahead(submitted, 2 * workers))
             finally:
                 abandoned.set()
                 pool.shutdown(cancel_futures=True)
 
 
-def ahead(items: Iterable[Task], count: int) -> Iterator[Task]:
+def _ahead(items: Iterable[Task], count: int) -> Iterator[Task]:
     """Yield `items`, having always taken `count` more than have been yielded."""
     taken: deque[Task] = deque()
     for item in items:
