@@ -89,7 +89,7 @@ def sweep(
         outcomes = enumerate(_figures((measure, settings), task, runtime) for task in tasks)
     else:
         # Rows differ widely in cost, so none waits for an earlier one.
-        outcomes = runtime.as_finished(_figures, (measure, settings), tasks, lead=len(tasks))
+        outcomes = runtime.as_finished(_figures, (measure, settings), tasks)
     for index, figures in outcomes:
         row = dict.fromkeys(header) | tasks[index][1] | figures | constants
         row[VERSION] = __version__
