@@ -110,7 +110,7 @@ SAFEGUARDS = {
         "evidence.thresholds.HEAVY_DEGREE", math.inf, traps.listed_star, *BY_SWITCHING
     ),
     "suspects with common neighbors": Safeguard(
-        "evidence.suspects._pulled_together", nowhere, traps.light_twins, *BY_SWITCHING, seed=7
+        "evidence.suspects._pulled_to_one_color", nowhere, traps.light_twins, *BY_SWITCHING, seed=7
     ),
     "particles for rare clashes": Safeguard(
         f"{ESTIMATION}.switching.factors._particles_for_clashes",

@@ -6,7 +6,7 @@ benchmarks/traps.py runs many seeds of each family, and test_traps.py a few.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import combinations, combinations_with_replacement, pairwise, product
+from itertools import combinations, combinations_with_replacement, pairwise, permutations, product
 
 import numpy as np
 from scipy.special import gammaln, logsumexp
@@ -328,7 +328,10 @@ def light_twins(rng):
 def listed_star(rng):
     """The one color of many that the leaves lack is rare at the hub at first, and heavy later."""
     q = int(rng.integers(200, 260))
-    leaves = round(q * (math.log(q) + rng.uniform(0, 1)))
+    return star_with_lists(q, round(q * (math.log(q) + rng.uniform(0, 1))))
+
+
+def star_with_lists(q, leaves):
     lists = dict.fromkeys(range(1, leaves + 1), range(1, q))
     log = np.logaddexp(leaves * math.log(q - 1), math.log(q - 1) + leaves * math.log(q - 2))
     return Trap([(0, leaf) for leaf in lists], q, log, lists=lists)
@@ -485,6 +488,108 @@ def heavy_party(rng):
     )
 
 
+def waves_on_a_strip(rng):
+    """A strip of triangles has six colorings. Its leaves favor one, then another, then a third."""
+    favored = np.repeat([0, 1, 2], rng.integers(60, 70) + np.array([0, 30, 30]))
+    strip = np.arange(n := favored.size)
+    shunned = (strip + favored + rng.integers(1, 3, n)) % 3
+    lists = dict.fromkeys(range(n), (0, 1, 2)) | {n + v: (c, 3, 4) for v, c in enumerate(shunned)}
+    edges = np.vstack([np.c_[strip[k:], strip[:-k]] for k in (1, 2)] + [np.c_[strip, strip + n]])
+    colorings = np.array(list(permutations(range(3))))[:, strip % 3]
+    return Trap(edges, 5, logsumexp(np.log(3 - (colorings == shunned)).sum(axis=1)), lists=lists)
+
+
+def among_decoys(trap, spine=300):
+    """A trap in two colors of twelve, with a tree hung from it that has more likely suspects."""
+    bridge, clash = trap.n, math.exp(-trap.model.get("beta", math.inf))
+    path = bridge + 1 + np.arange(spine)
+    edges = [trap.edges, [(0, bridge)], np.c_[path - 1, path], np.c_[path, path + spine]]
+    log = trap.log + math.log(21 + 2 * clash + clash**2) + (2 * spine - 1) * math.log1p(clash)
+    lists = {v: (0, 1) for v in range(bridge + 1 + 2 * spine) if v != bridge}
+    return replace(trap, edges=np.vstack(edges), q=12, log=log, lists=lists | (trap.lists or {}))
+
+
+def rival_ends_among_decoys(rng):
+    weight = rng.uniform(2000, 5000)
+    model = {"weights": {0: {0: weight}, 1: {0: weight}}}
+    return among_decoys(Trap([(0, 1)], 2, math.log(2 * weight), model=model))
+
+
+def cold_path_among_decoys(rng):
+    """The ends of a path are fixed so that one edge must clash, and any edge will do."""
+    length, beta = 2 * int(rng.integers(2, 5)) + 1, rng.uniform(20, 22)
+    edges, ends = [*pairwise(range(length + 1))], {0: [0], length: [0]}
+    return among_decoys(Trap(edges, 2, math.log(length) - beta, lists=ends, model={"beta": beta}))
+
+
+def light_listed_star(rng):
+    """`listed_star` with too few leaves for its hub to count as heavy."""
+    q = int(rng.integers(400, 500))
+    return star_with_lists(q, 4 * q)
+
+
+def hubs_in_accord(rng, q=100, hubs=17, common=66):
+    """No two hubs have many common neighbors, but all together gain by agreeing."""
+    hubs += int(rng.integers(2))
+    pairs = np.repeat([*combinations(range(hubs), 2)], common, axis=0)
+    edges = np.c_[pairs.ravel(), hubs + np.arange(len(pairs)).repeat(2)]
+    floor = math.log(q) + len(pairs) * math.log(q - 1)
+    return Trap(edges, q, None, lambda rows: rows[:, :1] == rows[:, 1:2], 1.0, floor=floor, rows=20)
+
+
+def many_hubs_in_accord(rng):
+    """The same, with a barrier that no chain crosses."""
+    return replace(hubs_in_accord(rng, 400, 34, 180), floor=None, rows=4)
+
+
+def waves_on_a_tube(rng):
+    """Layers share out four colors two and two. Leaves favor three such ways in turn."""
+    favored, width = np.repeat([1, 2, 3], [8, 12, 24]), 24
+    layers = np.arange(n := favored.size * width).reshape(-1, width)
+    edges = [
+        np.c_[layers[:-1].ravel(), np.roll(layers[1:], shift, 1).ravel()]
+        for shift in rng.permutation(width)[:7]
+    ]
+    lists, floor = dict.fromkeys(range(n), range(4)), 0.0
+    for (layer, _), vertex in np.ndenumerate(layers):
+        pairs = [[{0, c}, {1, 2, 3} - {c}] for c in (favored[layer], 3)]
+        shunned = rng.choice([*pairs[0][1 - layer % 2]])
+        lists[n + vertex] = shunned, 4, 5
+        floor += math.log(6 - (shunned in pairs[1][layer % 2]))
+    edges = np.vstack([*edges, np.c_[layers.ravel(), n + layers.ravel()]])
+    return Trap(edges, 6, None, lists=lists, model={"rel_error": 0.2}, floor=floor)
+
+
+def two_palettes(rng):
+    """Leaves have one half of the colors each. Swaps rename their hubs, but only within a half."""
+    half, leaves = int(rng.integers(100, 120)), 1500 + np.array([0, rng.integers(250, 350)])
+    sides = np.repeat([0, 1], leaves)
+    lists = {2 + v: range(side * half, side * half + half) for v, side in enumerate(sides)}
+    odds = (1 - 1 / half) ** (leaves[0] - leaves[1])
+    edges = [(hub, leaf) for hub in (0, 1) for leaf in lists]
+    return Trap(edges, 2 * half, None, lambda rows: rows[:, :1] < half, odds / (1 + odds), lists)
+
+
+def soft_lopsided_sides(rng):
+    return replace(lopsided_sides(rng), model={"beta": rng.uniform(2, 3)})
+
+
+def beside_a_looser_part(trap, rng, n, degree):
+    """The trap, hung by an edge from a random graph that has entropy to spare."""
+    pairs = trap.n + rng.integers(n, size=(n * degree // 2, 2))
+    path = np.c_[np.arange(n), 1 + np.arange(n)] + trap.n - 1
+    edges = np.vstack([trap.edges, pairs[pairs[:, 0] != pairs[:, 1]], path])
+    return replace(trap, edges=edges, floor=None)
+
+
+def planted_beside_a_looser_part(rng):
+    return beside_a_looser_part(planted(rng), rng, 2000, 24)
+
+
+def crystal_beside_a_looser_part(rng):
+    return beside_a_looser_part(crystal(rng), rng, 20_000, 4)
+
+
 FAMILIES = [
     tied_hubs,
     rare_twins,
@@ -520,6 +625,17 @@ FAMILIES = [
     cold_kagome,
     restricted_hub,
     heavy_party,
+    waves_on_a_strip,
+    rival_ends_among_decoys,
+    cold_path_among_decoys,
+    light_listed_star,
+    hubs_in_accord,
+    many_hubs_in_accord,
+    waves_on_a_tube,
+    two_palettes,
+    soft_lopsided_sides,
+    planted_beside_a_looser_part,
+    crystal_beside_a_looser_part,
 ]
 
 

@@ -12,7 +12,6 @@ import kempe
 from kempe import generators
 from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.conditions.agreement import CellWeights
-from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.suspects import suspect_vertices
 from kempe.io import as_graph
 from kempe.methods.estimation import ledger
@@ -87,7 +86,7 @@ def trial_of(rng, runs, shares, log=0.0, sigma=0.4):
     """Sites 0 and 1 agree in a share of the runs. Three more sites are noise."""
     rows = rng.integers(4, size=(runs, 5))
     rows[:, 1] = (rows[:, 0] + (rng.random(runs) >= shares)) % 4
-    return Trial(None, Weights(log + rng.normal(-(sigma**2) / 2, sigma, runs)), rows)
+    return log + rng.normal(-(sigma**2) / 2, sigma, runs), rows
 
 
 def test_a_cell_that_one_route_lacks_is_noticed_and_chance_is_not():
@@ -95,7 +94,7 @@ def test_a_cell_that_one_route_lacks_is_noticed_and_chance_is_not():
 
     def odds(shares, other_shares, sigma=0.4):
         main, other = trial_of(rng, 128, shares), trial_of(rng, 16, other_shares, sigma=sigma)
-        return CellWeights(problem, other).log_odds_above(CellWeights(problem, main)).max()
+        return CellWeights(problem, *other).log_odds_above(CellWeights(problem, *main)).max()
 
     assert min(odds(0.0, 0.7) for _ in range(50)) > math.log(300)
     assert max(odds(0.3, 0.3, sigma) for sigma in (0.2, 2.0) for _ in range(200)) < math.log(300)

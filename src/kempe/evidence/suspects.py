@@ -10,7 +10,11 @@ import numpy as np
 
 from kempe.evidence import thresholds
 from kempe.kernels.structure.ordering import spread_disturbance
+from kempe.kernels.structure.orders import first_fit
+from kempe.model.graph import Graph
 from kempe.model.problem import Problem, fact
+from kempe.structure.degeneracy import removable
+from kempe.structure.renumbering import sorted_rows
 from kempe.structure.shares import tilted
 from kempe.structure.twins import closest_twins
 from kempe.typing import Array
@@ -21,6 +25,9 @@ _DIED_OUT, _CAP = 0.01, 30.0
 _MOST_STEPS, _STEPS_PAST_CAP = 200, 30
 # With two colors the correlation along an edge is 1, where the Bethe Hessian has no value.
 _LARGEST_ROOT = 0.95
+# So many rows rule out agreement by chance, and still allow for a few defects.
+_LOCKED_ROWS = 24
+_PRUNINGS = 8
 
 
 @fact
@@ -35,13 +42,13 @@ def freedom(problem: Problem) -> Array:
 
 
 @fact
-def frozen_vertices(problem: Problem) -> Array:
+def frozen_vertices(problem: Problem, most_freedom: float = thresholds.FROZEN_FREEDOM) -> Array:
     """The vertices that single-site updates would seldom change, as few colors are free there.
 
     With lists, only vertices with more than q neighbors count.
     """
     crowded = problem.graph.degrees > problem.q * problem.has_lists
-    return np.flatnonzero((freedom(problem) < thresholds.FROZEN_FREEDOM) & crowded)
+    return np.flatnonzero((freedom(problem) < most_freedom) & crowded)
 
 
 @fact
@@ -70,7 +77,7 @@ def suspect_vertices(problem: Problem) -> Array:
     """The vertices at which phases may differ, the likeliest first.
 
     They are those where the disordered phase is unstable, those with many neighbors or a heavy
-    load, and those that common neighbors pull to one color.
+    load, and those that their neighbors pull to one color of many.
 
     >>> from kempe.generators import complete_bipartite, sudoku
     >>> suspect_vertices(Problem(sudoku(), range(9))).size
@@ -84,10 +91,55 @@ def suspect_vertices(problem: Problem) -> Array:
         # Uneven loads can be packed in ways that no small change connects.
         lightest = np.minimum.reduceat(sums.loads, sums.starts[:-1].clip(max=sums.loads.size - 1))
         heavy[sums.members[sums.loads > lightest[sums.scope_of]]] = True
-    signs = np.array([_unstable(problem), heavy, _pulled_together(problem)])
+    signs = np.array([_unstable(problem), heavy, _pulled_to_one_color(problem)])
     strength = (np.array([2, 1, 2]) @ signs) * (sizes > 1)
     suspects = np.flatnonzero(strength)
     return suspects[np.lexsort((-degrees[suspects], -strength[suspects]))]
+
+
+def independent_among(graph: Graph, vertices: Array) -> Array:
+    """Those of the vertices that a greedy independent set takes, in their order."""
+    classes = np.empty(vertices.size, np.int32)
+    first_fit(*sorted_rows(graph, vertices), classes, np.full(graph.max_degree + 1, -1, np.int32))
+    return vertices[classes == 0]
+
+
+def condensing_vertices(problem: Problem) -> Array:
+    """Suspect vertices that would each gain by taking a color that all the others have.
+
+    A neighbor of several of them then loses one color and not many. With many colors this phase
+    sets in by a first-order transition, so no run that starts in disorder reaches it.
+    """
+    graph, sizes = problem.graph, problem.list_sizes
+    inside = np.zeros(graph.n, bool)
+    inside[independent_among(graph, suspect_vertices(problem))] = True
+    slots = inside[graph.tails]
+    tails, heads = graph.tails[slots], graph.indices[slots]
+    gains = -np.log1p(np.expm1(-problem.clash_costs[slots]) / sizes[heads].clip(2))
+    for _ in range(_PRUNINGS):
+        is_shared = np.bincount(heads, inside[tails], graph.n)[heads] > 1
+        inside &= np.bincount(tails, gains * is_shared, graph.n) > np.log(sizes)
+    return np.flatnonzero(inside)
+
+
+def maybe_rigid_vertices(problem: Problem) -> Array:
+    """The vertices that remain after removing, in turn, those with two colors to spare.
+
+    Only among these can short cycles lock colors together, which the Bethe Hessian does not see.
+    """
+    stays = problem.list_sizes > 1
+    # Weights can make a list act like a shorter one.
+    if not problem.has_weights:
+        stays[removable(problem, 2)] = False
+    return np.flatnonzero(stays)
+
+
+def locked_together(rows: Array) -> Array:
+    """For each column of independent colorings, whether several others agree with it throughout."""
+    _, groups, sizes = np.unique(
+        rows[:_LOCKED_ROWS], axis=1, return_inverse=True, return_counts=True
+    )
+    return sizes[groups] >= thresholds.LOCKED_VERTICES
 
 
 def has_no_suspects(problem: Problem) -> bool:
@@ -137,11 +189,16 @@ def _correlation_roots(problem: Problem) -> Array:
     return np.minimum(roots, _LARGEST_ROOT).astype(np.float32)
 
 
-def _pulled_together(problem: Problem) -> Array:
-    """Whether each vertex has so many neighbors in common with another that they tend to agree."""
-    sizes, pulled = problem.list_sizes, np.zeros(problem.n, bool)
-    # Each common neighbor multiplies the odds of equal colors by about 1 + 1/|L|.
+def _pulled_to_one_color(problem: Problem) -> Array:
+    """Whether its neighbors could make a color likely that each vertex seldom starts with.
+
+    That is a color that their lists or weights shun or, if all colors are alike, the color of a
+    vertex with the same neighbors.
+    """
+    sizes = problem.list_sizes
+    # Each neighbor multiplies the odds of such a color by about 1 + 1/|L|.
     needed = sizes * np.log1p(np.maximum(thresholds.NEGLIGIBLE_SHARE * sizes, 1))
-    able = np.flatnonzero((sizes > thresholds.MANY_COLORS) & (problem.graph.degrees >= needed))
-    pulled[able] = closest_twins(problem.graph, able)[1] >= needed[able]
+    pulled = (sizes > thresholds.MANY_COLORS) & (problem.graph.degrees >= needed)
+    if problem.interchangeable:
+        pulled[pulled] = closest_twins(problem.graph, np.flatnonzero(pulled))[1] >= needed[pulled]
     return pulled

@@ -19,8 +19,10 @@ FROZEN_FREEDOM = 0.4
 HEAVY_DEGREE = 4
 # The scaled Bethe Hessian's least eigenvalue must exceed this, since it ignores short cycles.
 STABILITY_MARGIN = 0.1
-# Among more colors than this, two vertices agree too seldom for a few runs to show it.
+# Among more colors than this, a vertex takes a given one too seldom for a few runs to show it.
 MANY_COLORS = 16
+# So many vertices that always agree show long-range order. Two may just share their neighbors.
+LOCKED_VERTICES = 3
 # A part this much more strongly coupled than the rest can order alone, unseen in the totals.
 DENSITY_STEP = 1.5
 
@@ -51,7 +53,7 @@ MOST_SPREAD = 1.0
 HEAVY_TAIL = 0.5
 # No tail is taken to be lighter, however alike the weights seen so far.
 LIGHTEST_TAIL = 0.1
-# Runs should start with a clash that matters this many times as often as its share.
+# Runs should meet a rare color or clash that matters this many times, or they may all miss it.
 EXPOSURE = 8
 
 # Agreement between estimators
@@ -73,5 +75,3 @@ SUSPICIOUS, CONVINCING = 30, 300
 NOISE = 1.5
 # If this many cold states all keep the hard edges, those that do not add little to ln Z.
 PROPER_STATES = 256
-# Below this error in ln Z, what the interval leaves out would count.
-LEAST_LOG_ERROR = 0.1

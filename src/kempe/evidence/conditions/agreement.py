@@ -14,7 +14,7 @@ from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
 from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import Weights
 from kempe.evidence.suspects import has_no_suspects
 from kempe.model.problem import Problem
 from kempe.typing import Array
@@ -49,11 +49,11 @@ def lead(first: Weights, second: Weights) -> float:
 class CellWeights:
     """Importance-sampling estimates, from one trial, of the total weight of each cell.
 
-    A cell is a set of colorings that is invariant under renaming, as the module defines it.
+    `logs` are the runs' ln W, and `rows` their colors at the vertices that define the cells.
     """
 
-    def __init__(self, problem: Problem, trial: Trial) -> None:
-        self.logs, rows = trial.weights.logs[:_MOST_RUNS], trial.rows[:_MOST_RUNS]
+    def __init__(self, problem: Problem, logs: Array, rows: Array) -> None:
+        self.logs, rows = logs[:_MOST_RUNS], rows[:_MOST_RUNS]
         first, second = np.triu_indices(rows.shape[1], 1)
         events = [rows[:, first] == rows[:, second]]
         if not problem.interchangeable:

@@ -12,6 +12,7 @@ from contextlib import suppress
 import numpy as np
 
 from kempe.chains.dynamics import Dynamics
+from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
 from kempe.chains.sites import Glauber
 from kempe.errors import BudgetError, ChecksFailedError
@@ -20,7 +21,6 @@ from kempe.evidence.annealing_path import AnnealingPath
 from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Claim
 from kempe.evidence.pilot.moves import dynamics_for
-from kempe.evidence.starts import ordered_starts
 from kempe.evidence.suspects import dense_parts
 from kempe.model.renaming import log_renamings
 from kempe.runtime import SECOND
@@ -78,7 +78,10 @@ def _is_negligible(log_weight: float, log_z: float) -> bool:
 def _cold_starts(dynamics: Dynamics, attempt: Attempt) -> Array:
     """Valid colorings of high weight: grown greedily, and found by search."""
     problem, found, runtime = attempt.problem, attempt.evidence.ground_states, attempt.runtime
-    grown = ordered_starts(free := problem.without_rules, _GROWN_STARTS, attempt.key())
+    free = problem.without_rules
+    grown = grown_starts(layout_of(free), free.beta, _GROWN_STARTS, attempt.key())
+    tails, heads = free.hard.graph.edges.T
+    grown = grown[(grown[:, tails] != grown[:, heads]).all(axis=1)]
     # Without weights, nothing outweighs a coloring with no clash.
     if problem.has_weights or not (free.log_weight_of_each(grown) == 0).any():
         effort = _SEARCH_WORK + _SEARCH_ITEM * min(problem.n + problem.graph.m, 10**6)

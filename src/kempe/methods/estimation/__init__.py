@@ -29,7 +29,7 @@ from kempe.structure.degeneracy import slack_order
 
 
 @dataclass(frozen=True)
-class _Kind:
+class _Family:
     """A family of estimators, with its forecast and the pilot that chooses among them."""
 
     name: str
@@ -45,6 +45,7 @@ class _Kind:
             ledger.runtime.begin(f"{self.name}: pilot")
             try:
                 estimator, measure = self.quickest(ledger, task.goal), partial(task.measure, ledger)
+                switching.weigh_condensed_phase(ledger, estimator.setting.run_work)
                 trial, agreeing = cross_checked(estimator, task.goal, measure, _other_estimators)
                 remark = f"; there may be several phases, but {agreeing} other estimators agree"
                 answer = task.result(ledger, trial, remark if agreeing else "")
@@ -84,7 +85,7 @@ def _annealing_summary(problem: Problem) -> str:
     return "weighted runs that cool from infinite temperature"
 
 
-_SWITCHING = _Kind(SWITCHING, _switching_summary, switching.predicted_work, switching.quickest)
-_ANNEALING = _Kind(ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest)
+_SWITCHING = _Family(SWITCHING, _switching_summary, switching.predicted_work, switching.quickest)
+_ANNEALING = _Family(ANNEALING, _annealing_summary, annealing.predicted_work, annealing.quickest)
 
 METHODS = _SWITCHING.method(*POTTS), _ANNEALING.method(*POTTS, Feature.SUMS, Feature.GAPS)

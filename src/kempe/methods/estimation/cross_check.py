@@ -12,7 +12,7 @@ import numpy as np
 
 from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
-from kempe.evidence.conditions.agreement import CellWeights, is_convincing, lead
+from kempe.evidence.conditions.agreement import is_convincing, lead
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.methods.estimation.ledger import RunLedger, why_not
 from kempe.methods.estimation.runs import RunSetting, joined
@@ -45,6 +45,7 @@ def cross_checked(
     others, refutations, uneven = cache(partial(make_others, estimator)), 0, 0
     while refutations < _ATTEMPTS:
         trial, factor = measure(setting)
+        ledger.compare_locked_vertices(trial)
         better: list[Estimator] = []
         if factor is not None:
             # A tail that stays heavy is often a phase that these runs meet late, and others early.
@@ -56,8 +57,6 @@ def cross_checked(
             if (refuting := check.find_refutation(others())) is None:
                 return trial, check.agreeing
             better = [other for other in others() if not check.shares_blind_spot(other, refuting)]
-            refutations += 1
-        elif trial.weights.contradict(ledger.evidence.lower_bound):
             refutations += 1
         else:
             return trial, 0
@@ -74,7 +73,7 @@ class CrossCheck:
     """Compares one trial with all the others."""
 
     def __init__(self, ledger: RunLedger, trial: Trial) -> None:
-        self.ledger, self.trial, self.cells = ledger, trial, CellWeights(ledger.problem, trial)
+        self.ledger, self.trial, self.cells = ledger, trial, ledger.cell_weights(trial)
         self.agreeing = 0
         self._compared, self._suspicion = {trial}, np.zeros(self.cells.members.shape[1])
 
@@ -114,12 +113,12 @@ class CrossCheck:
         return not is_ahead and self._odds(other.trial).max() < _SUSPICIOUS
 
     def _odds(self, other: Trial) -> Array:
-        return CellWeights(self.ledger.problem, other).log_odds_above(self.cells)
+        return self.ledger.cell_weights(other).log_odds_above(self.cells)
 
     def _agrees(self, other: Estimator) -> bool:
         if other.trial is None or not other.is_precise:
             return False
-        odds = self.cells.log_odds_above(CellWeights(self.ledger.problem, other.trial))
+        odds = self.cells.log_odds_above(self.ledger.cell_weights(other.trial))
         return not is_convincing(odds.max(), odds.size)
 
     def _refutations(self) -> Iterator[Trial]:
@@ -130,8 +129,7 @@ class CrossCheck:
             odds = self._odds(other)
             # Several small trials can each have a run or two in one lost phase.
             self._suspicion += odds.clip(0)
-            too_low = self.trial.weights.contradict(other.weights.lower_bound)
-            if too_low or is_convincing(odds.max(), odds.size):
+            if is_convincing(odds.max(), odds.size):
                 yield other
             elif (doubted := (odds > 0) & (self._suspicion >= _SUSPICIOUS)).any():
                 if refuting := self._retest_cells(other.setting, doubted):

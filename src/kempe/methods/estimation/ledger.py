@@ -2,14 +2,14 @@
 
 import math
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 
 from kempe.errors import BudgetError, OutOfMemoryError, TooExpensiveError
 from kempe.evidence.attempt import Attempt
+from kempe.evidence.conditions.agreement import CellWeights
 from kempe.evidence.conditions.importance_weights import Trial, Weights
-from kempe.evidence.suspects import suspect_vertices
+from kempe.evidence.suspects import locked_together, maybe_rigid_vertices, suspect_vertices
 from kempe.evidence.thresholds import COMPARED_VERTICES, LEAST_RUNS
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.runs import RunRequest, Runs, RunSetting, perform
@@ -22,7 +22,7 @@ from kempe.typing import Array
 
 # The most that one thread's particles may take.
 MOST_BYTES = 2**30
-_OVERRUN = 2.0
+_OVERRUN, _RECORDED = 2.0, 1024
 
 _UNRELIABLE = Guarantee("unreliable", None, "the best figure so far, which tends to be too low")
 
@@ -39,19 +39,28 @@ class RunLedger(Attempt):
             self.problem = peel(self.problem).problem
         self.typical_rows = np.empty((0, self.problem.n), self.problem.dtype)
         self._searched = False
-
-    @cached_property
-    def compared(self) -> Array:
-        """The suspect vertices on which runs are compared: the likeliest, and others at random."""
+        # Runs are compared on the likeliest suspect vertices, and on others at random.
         suspects, half = suspect_vertices(self.problem), COMPARED_VERTICES // 2
-        suspects = suspects if suspects.size else suspect_vertices(self.evidence.problem)
-        return np.append(
-            suspects[:half], np.random.default_rng(0).permutation(suspects[half:])[:half]
+        suspects = suspects if suspects.size else suspect_vertices(attempt.problem)
+        self.compared = np.append(suspects[:half], _some(suspects[half:], half))
+        # The vertices, ascending, whose colors every trial keeps. They are the same for any method.
+        self.recorded = np.union1d(
+            self.compared, _some(maybe_rigid_vertices(self.problem), _RECORDED)
         )
+
+    def compare_locked_vertices(self, trial: Trial) -> None:
+        """Compare runs also on vertices that the trial shows to be locked in an ordered phase."""
+        locked = self.recorded[locked_together(trial.rows[trial.weights.logs > -math.inf])]
+        room = max(COMPARED_VERTICES * 3 // 2 - self.compared.size, 0)
+        self.compared = np.append(self.compared, _some(np.setdiff1d(locked, self.compared), room))
+
+    def cell_weights(self, trial: Trial) -> CellWeights:
+        rows = trial.rows[:, np.searchsorted(self.recorded, self.compared)]
+        return CellWeights(self.problem, trial.weights.logs, rows)
 
     def run(self, setting: RunSetting, runs: int, *, patience: float = math.inf) -> Runs:
         """Runs that are independent of all before. With `patience` they are a trial for tuning."""
-        return self._run(setting, runs, self.compared, patience)
+        return self._run(setting, runs, self.recorded, patience)
 
     def run_for_answer(self, setting: RunSetting, runs: int) -> Runs:
         """Like `run`, but also resample whole colorings by weight into `typical_rows`.
@@ -63,7 +72,7 @@ class RunLedger(Attempt):
         done = self._run(setting, runs, np.arange(self.problem.n), math.inf)
         scores = done.log_weights + self.rng.gumbel(size=(2 * LEAST_RUNS, runs))
         self.typical_rows = done.rows[np.unique(scores.argmax(axis=1))]
-        return done._replace(rows=done.rows[:, self.compared])
+        return done._replace(rows=done.rows[:, self.recorded])
 
     def _run(self, setting: RunSetting, runs: int, vertices: Array, patience: float) -> Runs:
         if setting.memory > MOST_BYTES:
@@ -101,6 +110,10 @@ class RunLedger(Attempt):
             return None
         best = max(self.evidence.trials, key=lambda trial: trial.weights.lower_bound)
         return Count(best.weights.log_mean, (bound, math.inf), _UNRELIABLE, best.setting.method)
+
+
+def _some(vertices: Array, most: int) -> Array:
+    return np.random.default_rng(0).permutation(vertices)[:most]
 
 
 def why_not(setting: RunSetting, weights: Weights | None) -> str:

@@ -17,7 +17,7 @@ from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose, valid_starts
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import dynamics_for
-from kempe.evidence.thresholds import LEAST_LOG_ERROR, TIMES_IN_A_STAGE
+from kempe.evidence.thresholds import TIMES_IN_A_STAGE
 from kempe.methods.base import Job, Method, StatisticalOffer
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
 from kempe.methods.estimation.annealing.estimators import thermodynamic_length
@@ -28,6 +28,8 @@ from kempe.model.results import Count, Guarantee
 from kempe.typing import Array
 
 NAME = "integration"
+# It is offered no tighter job, since what its interval leaves out would then count.
+_LEAST_LOG_ERROR = 0.1
 # The fewest rounds at a rung; and the share of all rounds that is spread evenly over the rungs.
 _LEAST_ROUNDS, _EVEN_SHARE = 6, 0.15
 _USUAL_RUNGS, _QUANTILES = 31, 33
@@ -46,8 +48,8 @@ def _expected_rounds(problem: Problem, log_error: float) -> float:
 
 
 def _offer(problem: Problem, job: Job) -> StatisticalOffer[Count]:
-    if job.log_error is None or job.log_error < LEAST_LOG_ERROR:
-        raise NotApplicableError(f"it needs a log_error of at least {LEAST_LOG_ERROR:g} a part")
+    if job.log_error is None or job.log_error < _LEAST_LOG_ERROR:
+        raise NotApplicableError(f"it needs a log_error of at least {_LEAST_LOG_ERROR:g} a part")
     if not problem.clash_costs.any():
         raise NotApplicableError("no clash costs anything, so there is no energy to integrate")
     cooled = without_strong_weights(problem)

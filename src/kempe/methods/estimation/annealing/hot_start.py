@@ -5,14 +5,14 @@ that a shuffle of the colors can meet need no price, since they hold from the st
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from kempe.chains.engine import Engine
 from kempe.chains.exchanges import Trades, exchange_work
-from kempe.chains.penalty.cooling import CoolingChains
-from kempe.chains.penalty.engine import Setting, step_costs
-from kempe.chains.penalty.passes import FORBIDDEN, passes_of
+from kempe.chains.penalty.cooling import cooling_chains
+from kempe.chains.penalty.engine import step_costs
 from kempe.chains.penalty.tuning import temptation
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
@@ -23,9 +23,6 @@ from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
 from kempe.typing import Array
 
-# Recolorings do the work while it is warm, and trades once the rules are hard.
-_TRADES = 0.75
-
 
 @dataclass(frozen=True)
 class HotStart:
@@ -35,7 +32,7 @@ class HotStart:
     """
 
     problem: Problem
-    settings: tuple[Setting, ...]
+    price: float
     shuffled: Array
     shuffle: Proposals | None
 
@@ -47,12 +44,7 @@ class HotStart:
         """
         (shuffled, shuffle), sums = _shuffle_of(softened), softened.sums
         price = hardness + math.log1p(sums.lows.size + softened.gaps.size) + temptation(original)
-        factors = np.where(np.arange(len(sums)) < (shuffle is not None), FORBIDDEN, 1)
-        keeps_sizes = shuffle is not None and (sums.lows[0] == sums.highs[0]).all()
-        trades = 1.0 if keeps_sizes else _TRADES * softened.has_sums
-        routes = [replace(route, factors=factors, steepness=1) for route in passes_of(softened)]
-        mix = np.array([1 - trades, trades, 0, 0])
-        return cls(softened, tuple(Setting(each, price, mix) for each in routes), shuffled, shuffle)
+        return cls(softened, price, shuffled, shuffle)
 
     @property
     def log_start(self) -> float:
@@ -73,7 +65,7 @@ class HotStart:
         """Whether the shuffle meets all the rules, so that the faster `Trades` chain suffices."""
         return self.shuffle is not None and self.problem.only_quotas
 
-    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> CoolingChains | Trades:
+    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> Engine:
         """Chains at independent draws."""
         problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
         if problem.has_lists or problem.has_weights:
@@ -89,7 +81,7 @@ class HotStart:
             ).rows
         if self._only_trades:
             return Trades(problem, rows.astype(problem.dtype), count, subkey(key, 2))
-        return CoolingChains(problem, rows, subkey(key, 2), self.settings)
+        return cooling_chains(problem, rows, subkey(key, 2), self.price, self.shuffle is not None)
 
 
 def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from kempe.errors import NoColoringError, NotApplicableError
+from kempe.evidence.suspects import condensing_vertices
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import Runs
 from kempe.methods.estimation.switching import factors, forecast, insertion
@@ -134,8 +135,7 @@ def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
     problem, rng, suspects = ledger.problem, ledger.rng, ledger.compared
     if factors.obstacle(problem):
         return
-    direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
-    by_switching = switching.work * switching.variance < direct.work * direct.variance
+    by_switching = _suits_switching(problem)
     for delay in _DELAYS:
         order = insertion.most_constrained_first(problem, delay, rng.choice(suspects), rng)
         yield Insertion(ledger, [_grown(ledger, order)], by_switching, True)
@@ -147,16 +147,41 @@ def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
     for delay, pins in zip(
         _DELAYS[::2], (suspects[:2], rng.permutation(suspects)[:2]), strict=True
     ):
-        cases = []
-        for colors, copies in _cases(problem, pins):
-            with suppress(NoColoringError):
-                case = problem.pinned(pins[: len(colors)], np.array(colors))
-                # A pin's color leaves its neighbors' lists only across hard edges.
-                case = case.with_lists(peel(case.hard).problem.lists)
-                grown = _grown(ledger, insertion.most_constrained_first(case, delay), case)
-                cases.append(replace(grown, log_copies=math.log(copies)))
-        if cases:
+        if cases := _pinned(ledger, pins, _cases(problem, pins), delay):
             yield Insertion(ledger, cases, by_switching, True)
+
+
+def weigh_condensed_phase(ledger: RunLedger, run_work: float) -> None:
+    """Add to the evidence a trial of only those colorings in which many suspect vertices agree."""
+    problem = ledger.problem
+    if not ledger.compared.size or problem.has_rules or factors.obstacle(problem):
+        return
+    if (pins := condensing_vertices(problem)).size and problem.n * problem.q <= _MOST_LIST_BITS:
+        color = int((allowed := problem.allowed(pins)).sum(axis=0).argmax())
+        pins, classes = pins[allowed[:, color]], problem.color_classes
+        case = [color] * pins.size, np.count_nonzero(classes == classes[color])
+        if cases := _pinned(ledger, pins, [case], 0):
+            Insertion(ledger, cases, _suits_switching(problem), False).try_out(run_work)
+
+
+def _suits_switching(problem: Problem) -> bool:
+    direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
+    return switching.work * switching.variance < direct.work * direct.variance
+
+
+def _pinned(
+    ledger: RunLedger, pins: Array, cases: list[tuple[list[int], int]], delay: float
+) -> list[InsertionOrder]:
+    """An order for each possible case: colors for the first `pins`, and how many it stands for."""
+    orders = []
+    for colors, copies in cases:
+        with suppress(NoColoringError):
+            case = ledger.problem.pinned(pins[: len(colors)], np.array(colors))
+            # A pin's color leaves its neighbors' lists only across hard edges.
+            case = case.with_lists(peel(case.hard).problem.lists)
+            grown = _grown(ledger, insertion.most_constrained_first(case, delay), case)
+            orders.append(replace(grown, log_copies=math.log(copies)))
+    return orders
 
 
 def _cases(problem: Problem, pins: Array) -> list[tuple[list[int], int]]:

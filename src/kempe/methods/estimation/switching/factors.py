@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from kempe.evidence.thresholds import EXPOSURE, NEGLIGIBLE_SHARE
+from kempe.evidence.suspects import suspect_vertices
+from kempe.evidence.thresholds import EXPOSURE, LEAST_RUNS, NEGLIGIBLE_SHARE
 from kempe.kernels.methods.bonds import RunFactors, sum_common_neighbors
 from kempe.model.problem import Problem, fact
 from kempe.typing import Array
@@ -34,8 +35,15 @@ def obstacle(problem: Problem) -> str | None:
 
 
 def least_particles(problem: Problem) -> int:
-    """The particles that a run needs, to meet every light color and clash that matters."""
-    return particles_for_weights(problem) * _particles_for_clashes(problem)
+    """The particles that a run needs, to meet every rare color and clash that matters."""
+    for_colors = particles_for_weights(problem) * _particles_for_suspects(problem)
+    return for_colors * _particles_for_clashes(problem)
+
+
+def _particles_for_suspects(problem: Problem) -> int:
+    """The particles at which the fewest runs try each color of a suspect vertex several times."""
+    most_colors = problem.list_sizes[suspect_vertices(problem)].max(initial=1)
+    return math.ceil(EXPOSURE * most_colors / LEAST_RUNS)
 
 
 def particles_for_weights(problem: Problem) -> int:
