@@ -1,4 +1,4 @@
-"""Two Dask workers against one, on a count that takes about 10 s. Needs two idle cores."""
+"""Two Dask workers against one, on a count that takes about 20 s. Needs two idle cores."""
 
 import time
 

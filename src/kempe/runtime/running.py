@@ -60,7 +60,6 @@ class Runtime:
         shared: Shared,
         tasks: Sequence[Task],
         alike: bool = False,
-        lead: int = 0,
     ) -> Iterator[tuple[int, Result]]:
         """Run the tasks on the executor, and yield each one's index and result once it is done.
 
