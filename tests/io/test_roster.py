@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 from io_helpers import refusal, saved, workbook
 
-from kempe import Graph
+from kempe import Graph, count
 from kempe.io import InputWarning, from_roster
 
 TEXT = "#,site,age,dose\n3, north ,30,0.5\n#1,007,,2\n2,NA,41,1.25\n"
@@ -23,6 +23,13 @@ def test_a_file_gives_typed_attributes_and_keeps_its_cells(tmp_path):
 def test_values_that_differ_invisibly_are_one(tmp_path):
     graph = from_roster(saved(tmp_path, "r.csv", "id,site\na,S\u00e3o P\nb,Sa\u0303o\xa0P\n"))
     assert graph.attributes["site"].cells == ["S\u00e3o P"] * 2
+
+
+@pytest.mark.parametrize("text", ["id;area\na;1.200\nb;850\n", 'id,area\na,"1,200"\nb,850\n'])
+def test_a_mark_that_may_part_thousands_makes_no_load(tmp_path, text):
+    graph = from_roster(saved(tmp_path, "r.csv", text))
+    assert count(graph, 2, balance="area") == 4
+    assert "vertex 'a' (row 2) has '1" in refusal(count, graph, 2, quotas=(0, 900), loads="area")
 
 
 def test_numbered_rows_keep_their_order(tmp_path):

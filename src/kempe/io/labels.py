@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from datetime import datetime, time
 from decimal import Decimal
@@ -22,6 +22,7 @@ _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.(?!000$)[0-9]{1,30})?(?:[eE]\
 SHEET_ERROR = r"(?:#N/A|#[A-Z/0]+[!?]|Err:5\d\d)"
 BROKEN_CELL = "is an error or an uncomputed formula: mend it in a spreadsheet, and save the file"
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _TIME = re.compile(r"^0?(\d\d?:\d\d)(?::00)?$")
 WKT = re.compile(r"(?:MULTI)?(?:POLYGON|LINESTRING|POINT)(?: Z)? ?\(+-?[0-9]")
 # What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
@@ -42,7 +43,27 @@ def typed(texts: Sequence[str]) -> Sequence[Hashable]:
     return list(map(int, texts)) if all(map(PLAIN_INTEGER.fullmatch, texts)) else texts
 
 
-def typed_cells(texts: Sequence[str | None]) -> list[Any]:
+class _Ambiguous(str):
+    """Text such as 1.200, which is never taken for a number since it may be either of two."""
+
+    def __float__(self) -> float:
+        raise ValueError("it may be thousands or a fraction")
+
+
+def may_be_thousands(texts: Collection[str], delimiter: str = "") -> list[str]:
+    """The numbers whose point or comma may part thousands, as no other with that mark says no.
+
+    >>> may_be_thousands(["1,200", "3"]), may_be_thousands(["1,200", "0,5"])
+    (['1,200'], [])
+    """
+    for sign in ",." if delimiter == ";" or "," in "".join(texts) else "":
+        marked = [text for text in texts if sign in text]
+        if marked and all(map(_GROUPED.fullmatch, marked)):
+            return marked
+    return []
+
+
+def typed_cells(texts: Sequence[str | None], delimiter: str = "") -> list[Any]:
     """A column as ints or floats if every filled cell is one, or else as texts. Empty is None.
 
     >>> typed_cells(["2", "", "3.0"]), typed_cells(["2", "0,5"]), typed_cells(["1.1", "1.10"])
@@ -51,12 +72,11 @@ def typed_cells(texts: Sequence[str | None]) -> list[Any]:
     first: dict[str, str] = {}
     distinct = filter(None, dict.fromkeys(texts))
     values: dict[Any, Any] = {x: first.setdefault(loosened(x), x) for x in distinct}
-    # A comma may part thousands, or a point may beside commas.
-    commas = [re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in values if "," in text]
-    doubtful = commas and (all(commas) or "." in "".join(values))
-    if all(PLAIN_INTEGER.fullmatch(as_integer(text)) for text in values):
+    if doubtful := may_be_thousands(values, delimiter):
+        values |= {text: _Ambiguous(text) for text in doubtful}
+    elif all(PLAIN_INTEGER.fullmatch(as_integer(text)) for text in values):
         values = {text: int(as_integer(text)) for text in values}
-    elif all(map(_DECIMAL.fullmatch, values)) and not doubtful:
+    elif all(map(_DECIMAL.fullmatch, values)):
         numbers = {text: float(text.replace(",", ".")) for text in values}
         # Codes such as 1.1 and 1.10 must stay apart.
         if len(set(numbers.values())) == len(set(map(as_integer, values))):

@@ -76,11 +76,11 @@ def from_roster(
     columns = {}
     for place in (place for place, name in enumerate(body.names) if name):
         texts = list(map(body.texts.__getitem__, body.codes[:, place].tolist()))
-        cells = [*(typed_cells(texts) if is_file else kept[place]), None]
+        cells = [*(typed_cells(texts, raw.delimiter) if is_file else kept[place]), None]
         columns[body.names[place]] = list(map(cells.__getitem__, row_of.tolist()))
     made.set_attributes(columns)
     lines, frame = (body.lines, None) if is_file else (None, table)
-    made.roster = Roster(header, kept, owners, key, bool(raw.delimiter), lines, frame)
+    made.roster = Roster(header, kept, owners, key, raw.delimiter, lines, frame)
     made.sources += file.sources * is_file
     body.tell(f"names in {body.listed([key])}")
     return made

@@ -13,7 +13,7 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.input_file import InputFile, shown
-from kempe.io.labels import CHECKS, NUMBER, Names, as_text, mark, unguarded
+from kempe.io.labels import CHECKS, NUMBER, Names, as_text, mark, may_be_thousands, unguarded
 from kempe.typing import Array
 
 _PADDING = " \t\n\xa0\u200b\ufeff"
@@ -174,12 +174,9 @@ class Table:
         It raises an InputError if a separator could mark either decimals or thousands.
         """
         self.refuse(codes, codes == 0, "a number is missing")
-        european = self.delimiter == ";" or any("," in text for text in self.distinct(codes))
-        for sign in ",." if european else ",":
-            marked = self.where(re.compile(f"[{sign}]").search, codes)
-            grouped = self.where(re.compile(rf"-?[1-9]\d{{0,2}}[{sign}]\d{{3}}").fullmatch, codes)
+        if doubtful := set(may_be_thousands(self.distinct(codes), self.delimiter)):
             message = "{} may be thousands or a fraction: drop its mark, or add a 0 at its end"
-            self.refuse(codes, marked * (marked == grouped).all(), message)
+            self.refuse(codes, self.where(doubtful.__contains__, codes), message)
         return self.parsed(codes, _as_float).astype(float)
 
     def ticks(self, codes: Array) -> Array:

@@ -67,8 +67,8 @@ class Roster:
     vertices: Array
     # The place in `header` of the column that names the vertices.
     names: int
-    # Whether the cells are the raw text of a CSV file, and not typed values.
-    is_text: bool = False
+    # That of a CSV file, whose cells are raw text. It is empty if they are typed values.
+    delimiter: str = ""
     # Each row's line in the file, and the user's data frame, where there is one.
     lines: Array | None = None
     frame: Any = None

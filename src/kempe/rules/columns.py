@@ -64,7 +64,7 @@ def numbers_of(graph: Graph, subject: str, cells: list[Any]) -> Array:
     numbers = np.fromiter(map(as_number, cells), float, len(cells))
     for position in np.flatnonzero(np.isnan(numbers)).tolist():
         if (cell := cells[position]) is not None:
-            raise fault(graph, subject, position, cell, "which is not a number")
+            raise fault(graph, subject, position, cell, "which is not a number, or not plainly one")
     return numbers
 
 
@@ -95,7 +95,7 @@ def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
         # As one more stratum, missing values do no harm.
         if keyword != "balance" and says_missing(value) and grouping.groups[0][code] > 1:
             doubt = "which may name a group or mean no value: rename it, or empty those cells"
-        elif (other := seen.setdefault(value.casefold(), value)) != value:
+        elif (other := seen.setdefault(value.strip().casefold(), value)) != value:
             doubt = f"but others have {other!r}: spell them alike, or more unlike"
         else:
             continue

@@ -190,7 +190,7 @@ def _roster_table(
     lacking = {"row", "column", "block"} - set(map(str.lower, roster.header)) if cells else ()
     extra = {name: x.cells for name, x in graph.attributes.items() if name in lacking}
     header, columns = roster.colored(graph.nodes, palette, colorings, extra)
-    for place in range(len(roster.header) * roster.is_text):
+    for place in range(len(roster.header)) if roster.delimiter else ():
         header[place], own = Verbatim(header[place]), columns[place]
         columns[place] = _as_numbers(own) if typed else [x and Verbatim(x) for x in own]
     return header, columns
