@@ -1,6 +1,7 @@
 """Hubs and cliques, case by case; and the splits nested in one another."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import numpy as np
@@ -81,6 +82,17 @@ def test_nested_splits_are_uniform(monkeypatch):
         Case(7, [*edges, (0, 5), (5, 6), (6, 0)], 4, {6: [0, 1], 3: [0, 1, 2], 5: [1, 3]})
     )
     assert {("cut tables", 0), ("modules", 1), ("hubs", 2)} <= set(taken)
+
+
+@pytest.mark.parametrize("name", ["cut vertices", "cut tables", "modules", "hubs"])
+def test_samplers_give_the_same_rows_on_workers(name, monkeypatch):
+    taken = prefer(monkeypatch, name, depth=1)
+    edges = [*HOUSE, (4, 5), (4, 6), (5, 7), (6, 7)]
+    options = {"lists": {0: [0, 1]} | ({7: [1, 2]} if name == "cut tables" else {}), "seed": 1}
+    with ThreadPoolExecutor(1) as pool:
+        local, remote = (kempe.sample(edges, 4, 9, executor=x, **options) for x in (None, pool))
+    assert np.array_equal(local.array, remote.array)
+    assert (name, 0) in taken
 
 
 def test_hubs_over_a_graph_that_is_exact_without_them():

@@ -57,7 +57,7 @@ class _Retries:
 
     def __init__(self, request: Request, perform: Perform, refused: Solver) -> None:
         self.request, self._perform = request, perform
-        self._meter, job = Meter(refused.runtime.advance), request.job
+        self._report, self._spent, job = refused.runtime.advance, 0.0, request.job
         self._unit = job.limit / job.budget
         total = min(_ALL_TRIALS * max(job.budget, 1), _MOST_TIMES * job.budget) * self._unit
         self._total = max(total - refused.spent / 2, _AFTER_LONG_WAIT * total)
@@ -65,7 +65,7 @@ class _Retries:
     @property
     def budget(self) -> float:
         """The largest budget that the next trial may have."""
-        return _ONE_TRIAL * max(self._total - self._meter.work, self._total / 15) / self._unit
+        return _ONE_TRIAL * max(self._total - self._spent, self._total / 15) / self._unit
 
     def works(self, budget: float | None = None, **changes: Any) -> bool | None:
         """Whether the changed call succeeds. None if only the trial's limit stopped it."""
@@ -74,10 +74,8 @@ class _Retries:
             return False
         tried = min(budget, self.budget)
         job = replace(request.job, budget=tried, limit=tried * self._unit)
-        # Planning reports no work, and may take a small share of the limit.
-        items = request.problem.n + request.problem.graph.m
-        self._meter.work += costs.PLANNING_ITEM * items + job.limit / 20
-        solver = Solver(job.limit, Runtime(progress=self._meter))
+        meter = Meter(self._report)
+        solver = Solver(job.limit, Runtime(progress=meter))
         try:
             # A count of 0 is an answer, but no advice should lead to one.
             return bool(self._perform(replace(request, job=job), solver))
@@ -90,6 +88,10 @@ class _Retries:
                 return None
         except MemoryError:
             pass
+        finally:
+            # Planning reports no work, and may take a small share of the limit.
+            planning = costs.PLANNING_ITEM * (request.problem.n + request.problem.graph.m)
+            self._spent += planning + job.limit / 20 + max(meter.work, solver.spent)
         return False
 
 

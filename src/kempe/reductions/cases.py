@@ -19,6 +19,7 @@ from kempe.errors import NoColoringError
 from kempe.kernels.rng import subkey
 from kempe.methods.base import FunctionSampler, Sampler
 from kempe.methods.categorical import Categoricals
+from kempe.methods.patterns import Patterns
 from kempe.model.problem import Problem
 from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count
@@ -167,7 +168,7 @@ class Cases(Split):
 
 
 def conditioned(
-    problem: Problem, vertices: Array, patterns: dict[tuple[int, ...], int], task: str, what: str
+    problem: Problem, vertices: Array, patterns: Patterns, task: str, what: str
 ) -> Cases:
     """One piece, with a case for each coloring of `vertices`, given with its number of renamings.
 

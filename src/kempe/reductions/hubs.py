@@ -3,11 +3,12 @@
 import numpy as np
 
 from kempe.methods.base import Job
+from kempe.methods.patterns import color_patterns
 from kempe.model.lists import MAX_LIST_BITS
 from kempe.model.problem import LISTS, Problem
 from kempe.reductions.base import Reduction, Split, When
 from kempe.reductions.cases import conditioned
-from kempe.reductions.parts import groups_of, part_work
+from kempe.reductions.parts import part_work
 from kempe.text import counted
 from kempe.typing import Array
 
@@ -29,28 +30,6 @@ def _hubs(problem: Problem) -> Array:
     return busy[: gaps.max(initial=-1) + 1]
 
 
-def _patterns(problem: Problem, hubs: Array, most: float) -> dict[tuple[int, ...], int] | None:
-    """The hubs' proper colorings up to renaming, each with its number of renamings.
-
-    It is None if there are more than `most`.
-    """
-    classes = [colors.tolist() for colors in groups_of(problem.color_classes)]
-    patterns: dict[tuple[int, ...], int] = {(): 1}
-    for place, (hub, allowed) in enumerate(zip(hubs, problem.allowed(hubs), strict=True)):
-        joined = np.flatnonzero(np.isin(hubs[:place], problem.graph.neighbors(hub))).tolist()
-        longer: dict[tuple[int, ...], int] = {}
-        for colors, ways in patterns.items():
-            options = dict.fromkeys(set(colors) - {colors[other] for other in joined}, 1)
-            for members in classes:
-                if (used := len(set(colors).intersection(members))) < len(members):
-                    options[members[used]] = len(members) - used
-            longer |= {(*colors, c): ways * options[c] for c in sorted(options) if allowed[c]}
-            if len(longer) > most:
-                return None
-        patterns = longer
-    return patterns
-
-
 def _split(problem: Problem, task: str, job: Job) -> Split | None:
     graph = problem.graph
     if graph.max_degree < _LEAST_DEGREE or problem.q > min(_MOST_COLORS, MAX_LIST_BITS / graph.n):
@@ -58,7 +37,8 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     most = min(job.limit / 4 / (part_work(graph, task) + graph.n * problem.q), _MOST_CASES)
     if most < 1 or not (hubs := _hubs(problem)).size:
         return None
-    if (patterns := _patterns(problem, hubs, most)) is None:
+    pinned, patterns = color_patterns(problem, hubs, most)
+    if pinned.size < hubs.size:
         return None
     return conditioned(problem, hubs, patterns, task, counted(hubs.size, "hub"))
 
