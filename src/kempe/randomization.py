@@ -126,7 +126,7 @@ def randomization_test(
     if (faults := find_faults(problem, assigned[None], 1)).count:
         fault = faults.first[0].removeprefix("sample 0: ")
         raise InputError(f"this design cannot have given the assignment: {fault}")
-    values = _numbers(units, outcomes)
+    values = outcome_values(units, outcomes)
     if (seen := np.flatnonzero(~np.isnan(values))).size < 2:
         raise InputError("at least two vertices need an outcome")
 
@@ -182,9 +182,12 @@ def _color_positions(units: Graph, palette: Any, assignment: Any) -> Array:
     return positions
 
 
-def _numbers(units: Graph, outcomes: Any) -> Array:
+def outcome_values(units: Graph, outcomes: Any) -> Array:
     """Each vertex's outcome, or NaN. Text may have decimal commas, and True counts as 1."""
-    cells = cells_of(units, "outcomes", outcomes)
-    texts = ("" if x is None else str(int(x) if isinstance(x, bool) else x).strip() for x in cells)
-    typed = typed_cells(["" if text.lower() in _MISSING else text for text in texts])
-    return numbers_of(units, "outcomes", typed)
+    cells = [int(x) if isinstance(x, bool) else x for x in cells_of(units, "outcomes", outcomes)]
+    texts = (x.strip() if isinstance(x, str) else "" for x in cells)
+    # In a file with semicolons, 1.200 may be a thousand and two hundred.
+    delimiter = units.roster.delimiter if units.roster and isinstance(outcomes, str) else ""
+    typed = typed_cells(["" if text.lower() in _MISSING else text for text in texts], delimiter)
+    cells = [new if isinstance(old, str) else old for old, new in zip(cells, typed, strict=True)]
+    return numbers_of(units, "outcomes", cells)

@@ -177,6 +177,16 @@ def test_the_test_reads_what_sample_wrote(kempe_cli, design, graph, model):
     assert "cannot have given" in kempe_cli(f"{line} yield --quotas 0").err
 
 
+@pytest.mark.parametrize("last", ["900", "NA"])
+def test_an_outcome_that_may_be_thousands_is_refused(kempe_cli, last):
+    rows = f"vertex;color;yield\n0;0;1.200\n1;1;850\n2;0;700\n3;1;{last}\n"
+    Path("done.csv").write_text(rows)
+    result = kempe_cli("test path:4 done.csv -q 2 -n 9 --outcome yield")
+    assert (result.code, "'1.200'" in result.err) == (2, True), result.err
+    Path("done.csv").write_text(rows.replace("1.200", "1,2340"))
+    assert kempe_cli("test path:4 done.csv -q 2 -n 9 --outcome yield").code == 0
+
+
 def test_the_field_book_records_a_command_that_repeats_it(kempe_cli):
     calamine = pytest.importorskip("python_calamine")
 

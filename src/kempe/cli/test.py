@@ -35,6 +35,7 @@ def run(call: Call) -> None:
     The p-value is the share of that design's layouts whose one-way F statistic, on the same
     outcomes, is at least that of your layout.
     """
+    from kempe.randomization import outcome_values
     from kempe.rules.columns import cells_of
 
     graph = source.load(call, made_before=True)
@@ -48,8 +49,9 @@ def run(call: Call) -> None:
     if call.outcome == assignment:
         raise InputError(f"--outcome names the column of colors, {assignment!r}")
     keywords = model.keywords(call, graph) | call.given(*_DRAWING)
-    for keyword, name in (("assignment", assignment), ("outcomes", call.outcome)):
-        keywords[keyword] = dict(zip(read.nodes, cells_of(read, keyword, name), strict=True))
+    colors, outcomes = cells_of(read, "assignment", assignment), outcome_values(read, call.outcome)
+    keywords["assignment"] = dict(zip(read.nodes, colors, strict=True))
+    keywords["outcomes"] = dict(zip(read.nodes, outcomes.tolist(), strict=True))
     with options.runtime(call) as runtime:
         result = kempe.randomization_test(graph, seed=call.announce_seed(), **keywords, **runtime)
     seen = counted(graph.n - result.missing, "outcome")
