@@ -259,6 +259,9 @@ def test_the_message_names_the_option_that_settles_it(
         ("from,to\n1,2\n#REF!,2\n2,3\n", "line 3: '#REF!' is an error"),
         ("student,exam\n1,2\n2,1\n", "--groups"),
         ("source,target\nsource,a\na,target\n", "may be a header"),
+        ("Trial, 2024\n\nuno,dos\nAnn,Bo\nBo,Cy\n", "line 3: 'Trial,2024' or this row may be"),
+        ("n3,n6,tbd\nn7,n5,2.5\n", "line 1: 'n3, n6, tbd' may be a header"),
+        ("x,y\nB,A\nA,C\n", "line 1: 'x, y' may be a header"),
         ("Graph,1\n1,2\n", "line 1: 'Graph, 1' may be a header"),
         ("Ann,Good Neighbor Inn\nCy,Di\n", "may be a header"),
         ("Ann,Bob,NA\nCy,Di,1\n", "line 1: 'Ann, Bob, NA' may be a header"),
@@ -290,11 +293,16 @@ def test_what_would_be_misread_is_refused(tmp_path, text, message):
         ("A,B\nhub,leaf\nn1,n2\nn2,n3\nn3,n4\n", True),
         ("from,to,km\nhub,leaf,tbd\nn1,n2,1\nn2,n3,2\nn3,n4,2\n", True),
         ("from,to\n\nhub,leaf\nn1,n2\nn2,n3\nn3,n4\n", None),
+        ("uno,dos\n\nhub,leaf\nAnn,Bo\nBo,Cy\nCy,Di\n", True),
+        (
+            "from,to,km\nPlot 1,Plot 2,tbd\nPlot 3,Plot 4,1\nPlot 4,Plot 5,2\nPlot 5,Plot 6,2\n",
+            True,
+        ),
     ],
 )
 def test_an_odd_first_edge_is_not_taken_for_the_header(tmp_path, text, header):
     path = saved(tmp_path, "g.csv", text)
-    assert "give --columns with the names" in refusal(read_graph, path, header=header)
+    assert "give --columns with the header's names" in refusal(read_graph, path, header=header)
     assert read_graph(path, columns=text.split()[0].split(",")[:2]).m == 4
 
 

@@ -55,6 +55,7 @@ def test_tables_of_memberships(tmp_path, text):
     ("text", "message"),
     [
         ("Ann,Art\nBo,Law\nBo,Logic\n", "--header or --no-header"),
+        ("Xi,Plot 3\nYu,Plot 2\nYu,Plot 1\n", "--header or --no-header"),
         ("Art,Law,Logic\nLaw,Art\n", "--format toronto"),
         ("s1,Art,2024\ns2,Law,2024\n", "several members or not"),
         ("ID,Major,Room\n1,Art,a\n1,Law,b\n", "column 3 'Room' is not used"),

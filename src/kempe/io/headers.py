@@ -34,14 +34,9 @@ def below_header(table: Table, kind: Kind, header: bool | None, chosen: Sequence
         return under(table, next((row for row in wide if named <= set(table.row(row))), first))
     places = [int(x) - 1 for x in chosen if 0 < int(x) <= table.width] or [0, 1][: table.width]
     for row in () if table.headed else wide[1:]:
-        apart = kind.has_labels or _stands_apart(table, row)
-        titled = (apart or header) and _is_below_titles(table, row, kind)
-        if titled and _is_header(table, row, kind, places):
-            upper, lower = (kind.has_usual_names(table.row(each)) for each in (first, row))
-            if kind.has_labels or lower or (apart and not upper):
-                return under(table, row)
-            advice = "start any title with '# ', or give --columns with the names in the header"
-            raise table.error(f"{table.shown(first)} or this row may be the header: {advice}", row)
+        titled = _is_below_titles(table, row, kind)
+        if titled and _replaces(table, first, row, kind, places, header):
+            return under(table, row)
     if header or table.headed:
         # Above numbers, the header may be a lone cell, such as the number of vertices.
         return under(table, first - bool(first and all(map(NUMBER.fullmatch, table.row(first)))))
@@ -72,10 +67,24 @@ def under(table: Table, row: int) -> Table:
     return replace(body, names=names, title=" ".join(dict.fromkeys(table.row(0))) if row else "")
 
 
-def _stands_apart(table: Table, row: int) -> bool:
-    """Whether a row follows a blank line, or differs in width from all the rows above it."""
-    sizes = np.count_nonzero(table.codes[: row + 1], axis=1)
-    return table.lines[row] > table.lines[row - 1] + 1 or sizes[row] not in sizes[:row]
+def _replaces(
+    table: Table, first: int, row: int, kind: Kind, places: list[int], header: bool | None
+) -> bool:
+    """Whether a row is the header, and the wide row `first` only a title. If unsure, it asks."""
+    verdict = _is_header(table, row, kind, places)
+    if verdict is False or kind.has_labels:
+        return bool(verdict)
+    sizes, steps = np.count_nonzero(table.codes[: row + 1], axis=1), np.diff(table.lines[: row + 2])
+    apart = steps[row - 1] > 1 or sizes[row] not in sizes[:row]
+    upper, lower = (kind.has_usual_names(table.row(each)) for each in (first, row))
+    if verdict and (apart or header):
+        if sum([apart, lower, not upper]) > 1:
+            return True
+    # One blank line in a table of unfamiliar names may stand below the header, or above it.
+    elif upper or row > first + 1 or steps[row - 1] == 1 or steps[-1] > 1:
+        return False
+    advice = "start any title with '# ', or give --columns with the header's names, or --no-header"
+    raise table.error(f"{table.shown(first)} or this row may be the header: {advice}", row)
 
 
 def _is_below_titles(table: Table, row: int, kind: Kind) -> bool:
@@ -121,10 +130,11 @@ def _is_header(table: Table, row: int, kind: Kind, places: list[int]) -> bool | 
     recurs = body.share(table.codes[row, places], body.codes[:, places])
     alike, has_number = body.alike(labels, body.codes[:, places]), any(map(NUMBER.fullmatch, cells))
     if any(_is_word_above_numbers(cell, body, place) for place, cell in enumerate(cells[:100])):
-        return None if recurs or has_number else True
+        return None if recurs or has_number or (alike and not usual) else True
     if recurs or alike or has_number:
         return None if usual and not (recurs and (alike or has_number)) else False
-    return usual or None
+    # `Plot 3` is a usual name, but not above `Plot 4`.
+    return (usual and not any(body.alike([x], body.codes[:, places]) for x in labels)) or None
 
 
 def _is_header_of_known_labels(

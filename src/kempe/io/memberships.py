@@ -1,15 +1,17 @@
 """`from_groups` and `read_groups`: a graph from memberships in memory or in a file."""
 
 import os
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath, format_of
 from kempe.io.groups import GroupGraph, read_memberships, read_toronto
 from kempe.io.input_file import read_file
-from kempe.io.objects import as_graph, flat_pairs, keyed_pairs, numbered
+from kempe.io.objects import as_graph, flat_items, flat_pairs, is_frame, numbered
 from kempe.model.names import positions_of
+
+_FORMS = "give (group, member) pairs, or a dict of lists of members"
 
 
 def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
@@ -36,11 +38,10 @@ def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
     """
     if isinstance(pairs, str | os.PathLike):
         return read_groups(pairs, graph)
-    try:
-        keyed = isinstance(pairs, Mapping) and not isinstance(pairs, Set)
-        labels = flat_pairs(keyed_pairs(pairs) if keyed else pairs)
-    except TypeError:
-        raise InputError("give (group, member) pairs, or a dict of lists of members") from None
+    if not (isinstance(pairs, Iterable) or is_frame(pairs)):
+        raise InputError(_FORMS)
+    keyed = isinstance(pairs, Mapping) and not isinstance(pairs, Set)
+    labels = flat_items(pairs, _FORMS) if keyed else flat_pairs(pairs)
     groups, (nodes, members) = numbered(labels[::2]), numbered(labels[1::2])
     if graph is None:
         return GroupGraph(*groups, nodes, members)

@@ -59,7 +59,10 @@ def as_graph(graph: Any) -> Graph:
         nodes = list(graph.node_indices())
         return Graph(nodes, np.searchsorted(nodes, ends))
     if is_of(graph, "scipy.sparse", "sparray", "spmatrix"):
-        return _from_sparse(graph)
+        if graph.shape != graph.shape[:1] * 2:
+            raise InputError(f"an adjacency matrix must be square, not of shape {graph.shape}")
+        pairs = np.column_stack(graph.nonzero())
+        return loopless_graph(InputFile("the matrix"), range(graph.shape[0]), pairs)
     if is_of(graph, "networkx.classes.reportviews", "OutMultiEdgeView"):
         # It yields each edge's key too, unless it is called.
         graph = graph()
@@ -114,26 +117,16 @@ def _from_igraph(graph: Any) -> Graph:
 
 def _from_neighbors(neighbors: Mapping[Any, Any]) -> Graph:
     """The graph of a `{vertex: neighbors}` dict. The keys are its first vertices, in order."""
-    try:
-        pairs = keyed_pairs(neighbors)
-    except TypeError:
-        raise InputError("a dict must give each vertex a list of its neighbors") from None
-    nodes, codes = numbered([*neighbors, *flat_pairs(pairs)], ascending=False)
+    labels = flat_items(neighbors, "a dict must give each vertex a list of its neighbors")
+    nodes, codes = numbered([*neighbors, *labels], ascending=False)
     return loopless_graph(InputFile("the neighbors"), nodes, codes[len(neighbors) :])
 
 
-def keyed_pairs(lists: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
-    """Each key with each of its items. Raises TypeError unless the values are collections."""
-    if any(isinstance(items, str | bytes) for items in lists.values()):
-        raise TypeError
-    return [(key, item) for key, items in lists.items() for item in in_fixed_order(items)]
-
-
-def _from_sparse(matrix: Any) -> Graph:
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
-    pairs = np.column_stack(matrix.nonzero())
-    return loopless_graph(InputFile("the matrix"), range(matrix.shape[0]), pairs)
+def flat_items(lists: Mapping[Any, Any], complaint: str) -> list[Any]:
+    """Each key and one of its items, pair after pair. The values must be collections."""
+    if any(isinstance(x, str | bytes) or not hasattr(x, "__iter__") for x in lists.values()):
+        raise InputError(complaint)
+    return [x for key, own in lists.items() for item in in_fixed_order(own) for x in (key, item)]
 
 
 def flat_pairs(pairs: Any) -> Array | list[Any]:

@@ -218,7 +218,9 @@ class Table:
 
 
 def _pattern(text: str) -> str:
-    return "0" if NUMBER.fullmatch(text) else re.sub(r"\b[^\W\d]\b", "?", re.sub(r"\d+", "0", text))
+    """A text with 0 for each number, and with ? for a lone letter, or ?? for a capital."""
+    text = "0" if NUMBER.fullmatch(text) else re.sub(r"\d+", "0", text)
+    return re.sub(r"\b[^\W\d]\b", lambda letter: "??" if letter[0].isupper() else "?", text)
 
 
 def _as_float(text: str) -> float:

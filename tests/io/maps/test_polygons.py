@@ -160,6 +160,13 @@ def test_a_map_in_memory_is_written_with_its_labels(frame, tmp_path):
     assert list(back.n) == list(frame.n)
 
 
+@pytest.mark.parametrize("suffix", ["geojson", "gpkg", "shp"])
+def test_a_map_with_no_columns_is_written(frame, suffix, tmp_path):
+    samples = kempe.sample(list(frame.geometry), 3)
+    io.write_samples(samples, path := tmp_path / f"map.{suffix}")
+    assert list(gpd.read_file(path).color) == samples.array[0].tolist()
+
+
 def test_files_that_are_no_single_map(frame, tmp_path, kempe_cli):
     path = tmp_path / "two.gpkg"
     frame.to_file(path, layer="all")

@@ -111,15 +111,15 @@ def _through_gdal(
         x.with_type(pa.timestamp(x.type.unit, "UTC")) if getattr(x.type, "tz", None) else x
         for x in table.schema
     )
-    table = table.cast(pa.schema(fields))
     geometry = _unused("geometry", table.column_names)
-    for name, values in added.items():
-        table = table.append_column(name, arrow_column(values))
+    new = {name: arrow_column(values) for name, values in added.items()}
+    new[geometry] = pa.array(shapely.to_wkb(shapes), pa.binary())
+    schema = pa.schema([*fields, *pa.table(new).schema])
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         try:
             pyogrio.write_arrow(
-                table.append_column(geometry, pa.array(shapely.to_wkb(shapes), pa.binary())),
+                pa.table([*table.columns, *new.values()], schema=schema),
                 made := Path(folder, layer_name(path) + suffix),
                 driver=driver,
                 geometry_name=geometry,
