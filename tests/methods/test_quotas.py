@@ -91,11 +91,11 @@ def test_a_chain_keeps_the_law(case, dynamics, scan):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["rejection", "annealing"])
-def test_intervals_cover_the_truth(method):
+@pytest.mark.parametrize(("method", "seeds"), [("rejection", 120), ("annealing", 15)])
+def test_intervals_cover_the_truth(method, seeds):
     covered = []
     for case in QUOTAS.values():
-        for seed in range(15):
+        for seed in range(seeds):
             low, high = call(kempe.count, case, method=method, seed=seed, rel_error=0.1).interval
             covered.append(low <= case.log_z <= high)
             assert high - low < 0.2

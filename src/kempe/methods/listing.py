@@ -30,7 +30,8 @@ _MOST_BYTES = 2**29
 _LEAST_LIMIT = SECOND / 20
 # Random paths get at most this share of the limit, and of the work that they foresee.
 _PROBING_SHARE = 1 / 200
-_FIRST_PROBING = 2e5
+# The first probes are too few to accept a search, but refuse most before any kernel is compiled.
+_FIRST_PROBING, _LEAST_PROBING = 12_500, 2e5
 # A search that looks this small a share of the limit is tried at once.
 _TRYING_SHARE = 1 / 30
 # Independent edges overstate ln Z, and by far more among cliques: by 32 for a blank Sudoku.
@@ -168,9 +169,9 @@ def _foreseen_work(listed: _Enumeration, limit: float) -> float:
         cells = listed.problem.n + listed.problem.graph.m * listed.problem.has_soft_edges
         work += costs.LISTED_CELL * cells * colorings * listed.with_rows
         # The estimate is unbiased, so it is seldom many times too high.
-        if work > limit * max(3, 1000 * _FIRST_PROBING / effort):
+        if work > limit * max(3, 1000 * _LEAST_PROBING / effort):
             raise TooExpensiveError(_TOO_MANY if colorings else "its search would be too long")
-        if (effort := 4 * effort) > _PROBING_SHARE * min(limit, 10 * work):
+        if (effort := 4 * effort) > max(_LEAST_PROBING, _PROBING_SHARE * min(limit, 10 * work)):
             listed.check_room(colorings)
             return work
 
