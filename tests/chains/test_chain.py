@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+
+import llvmlite.binding
 import numpy as np
 import pytest
 from oracle import (
@@ -95,6 +100,7 @@ def test_a_vertex_with_few_free_colors_among_many_takes_each_equally():
         (300, 64, 9),
         (300, 100, 60),
         (300, 300, 30),
+        (300, 5000, 30),
         (6000, 15, 3),
     ],
 )
@@ -107,6 +113,27 @@ def test_lanes_follow_the_scalar_rule_bit_for_bit(n, q, chains, dynamics):
     for _ in range(100):
         assert np.array_equal(many.run(3).array[:2], few.run(3).array)
     assert is_proper(many.array, graph.edges)
+
+
+@pytest.mark.parametrize(
+    ("q", "model"), [(1000, {}), (300, {"beta": 0.5, "weights": {0: 50.0, 299: 0.1}})]
+)
+def test_metropolis_lanes_of_two_bytes_follow_the_scalar_rule(q, model):
+    options = {"dynamics": "metropolis", "seed": 3, "start": range(200), **model}
+    many, few = (kempe.Chain(gnp(200, 60, seed=2), q, chains=k, **options) for k in (40, 2))
+    assert many._engine.lanes > 1
+    assert np.array_equal(many.run(50).array[:2], few.run(50).array)
+    assert np.array_equal(many.energy[:2], few.energy)
+
+
+def test_lanes_of_a_cpu_without_16_bit_shifts_follow_the_same_path():
+    if not llvmlite.binding.get_host_cpu_features().get("avx2"):
+        pytest.skip("this CPU cannot run AVX2 code")
+    path = "kempe.Chain(kempe.generators.gnp(50, 5, seed=1), 15, chains=9, seed=1).run(9).array"
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+64bit"}
+    command = [sys.executable, "-c", f"import kempe; print({path}.tolist())"]
+    printed = subprocess.check_output(command, env=os.environ | avx2, text=True)
+    assert printed.strip() == str(eval(path).tolist())
 
 
 @pytest.mark.parametrize("scan", ["systematic", "random"])

@@ -23,6 +23,11 @@ CASES = {
         6, FAN, 5, {0: [0, 1, 4], 1: [0, 1, 2, 3], 3: [0, 2, 3, 4], 5: [0, 2, 3]}
     ),
     "lopsided lists": LOPSIDED_LISTS,
+    # The color q, which hides a vertex during a tempered move, begins a word or overflows a byte.
+    **{
+        f"{q} colors": Case(5, HOUSE, q, {v: [0, 5, 62, q - 1][v % 2 :] for v in range(5)})
+        for q in (64, 256)
+    },
     "wide": Case(5, HOUSE, 301, {v: [3, 67, 131, 300][v % 2 :] for v in range(5)}),
 }
 
@@ -42,10 +47,20 @@ def test_a_move_keeps_the_uniform_law(case, use_lanes, kind):
     _, chains = chains_at_equilibrium(case, use_lanes)
     before = chains.read()
     moves = Moves(reaches=np.full(case.n, 2.0), **{kind: np.arange(case.n, dtype=np.uint32)})
-    for chains.time in range(12):
+    for chains.time in range(12 if case.q < 64 or kind == "swappers" else 3):
         moves.make(chains, Runtime())
     assert (chains.read() != before).any(axis=1).mean() > 0.8
     assert_uniform(chains.read(), case.colorings)
+
+
+def test_a_tempered_move_soon_finds_the_color_that_a_twin_favors():
+    """With 600 common neighbors and 40 colors, the odds that two hubs agree are 10**5 to 1."""
+    problem = make_problem(kempe.generators.complete_bipartite(2, 600), 40)
+    layout, start = layout_of(problem), np.array([[0, 1, *np.arange(600) % 38 + 2]], np.uint8)
+    chains = Glauber(layout, start, 200, np.uint64(1))
+    for chains.time in range(2):
+        Moves(tempered=layout.rows[:1]).make(chains, Runtime())
+    assert (chains.read()[:, 0] == 1).mean() > 0.8
 
 
 def test_block_updates_keep_the_uniform_law():

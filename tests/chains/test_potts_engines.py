@@ -10,9 +10,11 @@ from scipy.sparse.csgraph import connected_components
 
 import kempe
 from kempe.chains.layout import layout_of
+from kempe.chains.observables import class_sizes
 from kempe.chains.sites import Glauber
 from kempe.generators import gnp
 from kempe.io.problems import as_problem
+from kempe.kernels.chains.variants import BY_SETS
 from kempe.runtime import Runtime
 from kempe.structure.first_coloring import valid_coloring
 
@@ -151,7 +153,7 @@ def test_lanes_over_independent_sets_change_no_path(q, model, metropolis):
         engine(graph, q, model, 2, metropolis=metropolis, use_lanes=lanes)
         for lanes in (True, False)
     )
-    assert (by_sets._sweep.__name__, plain._sweep.__name__) == ("sweep_sets", "sweep")
+    assert (int(by_sets._variant) & BY_SETS, int(plain._variant) & BY_SETS) == (BY_SETS, 0)
     for steps in (17, *[3 * graph.n + 1234] * 10):
         by_sets.advance(steps, RUNTIME)
         plain.advance(steps, RUNTIME)
@@ -188,7 +190,6 @@ def test_beta_changes_between_runs():
     chains.select(np.resize(np.flatnonzero(chains.energies() == 0), 60_000))
     proper = chains.read()
     chains.beta = math.inf
-    assert chains.one_hot
     assert np.array_equal(chains.read(), proper)
     chains.beta = EVEN.beta
     chains.advance(100 * EVEN.n, RUNTIME)
@@ -210,6 +211,6 @@ def test_selection_and_class_sizes(q, beta, use_lanes):
         chains.select(indices)
         assert np.array_equal(chains.read(), before[indices])
         sizes = [[np.bincount(row[groups == g], minlength=q) for g in (0, 1)] for row in before]
-        assert np.array_equal(chains.class_sizes(groups, 2, q), np.array(sizes)[indices])
+        assert np.array_equal(class_sizes(chains, groups, q), np.array(sizes)[indices])
     with pytest.raises(ValueError, match="numbers"):
         chains.select([1])

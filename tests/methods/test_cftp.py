@@ -31,10 +31,13 @@ CASES = {
 }
 
 
-@pytest.fixture(params=["masks", "sparse"])
+@pytest.fixture(params=["masks", "sparse", "short lists"])
 def storage(request, monkeypatch):
     if request.param == "sparse":
         monkeypatch.setattr("kempe.methods.cftp.blocks.MASK_COLORS", 0)
+    if request.param == "short lists":
+        for name in ("_MANY_BITS", "_MANY_COLORS", "_SPARSITY"):
+            monkeypatch.setattr(f"kempe.model.lists.{name}", 0)
     return request.param
 
 
@@ -53,8 +56,7 @@ def run(problem, keys, sweeps, colors=None):
 
 
 def places_of(problem):
-    places = in_sweep_order(problem)[1]
-    return np.arange(problem.n) if places is None else places
+    return in_sweep_order(problem)[1]
 
 
 def bound_of(blocks, row, vertex):

@@ -3,10 +3,9 @@
 import numpy as np
 
 from kempe.chains.blocks import Blocks
-from kempe.chains.engine import Engine, repeated
+from kempe.chains.engine import Engine, in_slices, repeated
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE, Runtime
-from kempe.runtime.ranges import in_ranges
+from kempe.runtime import Runtime
 from kempe.typing import Array
 
 
@@ -35,19 +34,12 @@ class BlockDynamics(Engine):
         return self._blocks.work / max(self.steps_per_sweep, 1)
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
-        steps = min(int(SLICE / self.step_work) + 1, stop - self.time)
-        chains = int(SLICE / (steps * self.step_work)) + 1
+        def run(chains: slice, times: range) -> None:
+            self._blocks.scan(
+                self._state[chains], chains.start, times, self._random_scan, self._key
+            )
 
-        def run_chains(first: int, last: int, runtime: Runtime) -> None:
-            for chain in range(first, last, chains):
-                state = self._state[chain : min(chain + chains, last)]
-                for time in range(self.time, stop, steps):
-                    times = range(time, min(time + steps, stop))
-                    self._blocks.scan(state, chain, times, self._random_scan, self._key)
-                    runtime.advance(len(state) * len(times) * self.step_work)
-
-        expected = (stop - self.time) * self.step_work * self.chains
-        in_ranges(run_chains, self.chains, expected, runtime)
+        in_slices(run, self.chains, range(self.time, stop), self.step_work, runtime)
 
     def read(self, vertices: Array | None = None) -> Array:
         return self._state.copy() if vertices is None else self._state[:, vertices]

@@ -9,7 +9,6 @@ import numpy as np
 from kempe.arguments import Seed, one_of, root_key, whole_number
 from kempe.chains import storage
 from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, starting_colorings
-from kempe.chains.devices import glauber_on
 from kempe.chains.layout import layout_of
 from kempe.chains.observables import (
     Observables,
@@ -146,10 +145,12 @@ class Chain(BaseChain):
             if runtime.device == "cuda":
                 raise InputError("a GPU runs no chains under quotas")
             self._engine = Trades(problem, *chains_from, metropolis=metropolis, **scan)
-        elif self.scan == "random":
-            self._engine = Glauber(layout_of(problem), *chains_from, metropolis=metropolis, **scan)
+        elif runtime.device == "cuda":
+            from kempe.chains.gpu import GpuGlauber
+
+            self._engine = GpuGlauber(layout_of(problem), *chains_from, metropolis)
         else:
-            self._engine = glauber_on(runtime, layout_of(problem), *chains_from, metropolis)
+            self._engine = Glauber(layout_of(problem), *chains_from, metropolis=metropolis, **scan)
         self._engine.time = state.steps
 
     @property

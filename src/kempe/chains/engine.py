@@ -1,11 +1,12 @@
 """The interface of an engine, which holds a set of Markov chains and advances them together."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
-from kempe.kernels.chains.populations import add_class_sizes
-from kempe.runtime import Runtime
+from kempe.runtime import SLICE, Runtime
+from kempe.runtime.ranges import in_ranges
 from kempe.typing import Array
 
 
@@ -33,25 +34,44 @@ class Engine(ABC):
         """Each chain's sum of the couplings of its clashing edges: 0, unless an engine has any."""
         return np.zeros(self.chains)
 
-    def class_sizes(self, groups: Array, count: int, q: int) -> Array:
-        """(chains, count, q): each color's vertices in each group, from unsigned `groups[v]`."""
-        state, one_hot, groups = self._in_place(groups)
-        if groups.shape != state.shape[1:2] or groups.max(initial=0) >= count:
-            raise ValueError("each vertex needs a group")
-        sizes = np.zeros((len(state), count, q, state.shape[2]), np.int32)
-        add_class_sizes(state, one_hot, groups, sizes)
-        return np.moveaxis(sizes, 3, 1).reshape(len(state) * state.shape[2], count, q)[
-            : self.chains
-        ]
-
-    def _in_place(self, by_vertex: Array) -> tuple[Array, bool, Array]:
-        """The colors as `[unit, row, lane]`, whether they are bits, and the values by row."""
-        return self.read()[:, :, None], False, by_vertex
+    def in_place(self) -> tuple[Array, Array | slice]:
+        """The colors as `[unit, row, lane]`, if possible with no copy, and each row's vertex."""
+        return self.read()[:, :, None], slice(None)
 
     def advance(self, steps: int, runtime: Runtime) -> None:
         if steps and self.steps_per_sweep:
             self._run_to(self.time + steps, runtime)
         self.time += steps
+
+
+def in_slices(
+    run: Callable[[slice, range], float | None],
+    units: int,
+    steps: range,
+    work: float,
+    runtime: Runtime,
+) -> float:
+    """Take each of `units` through the `steps`, in calls of `run(some units, some steps)`.
+
+    Threads share the units, and each call is about a SLICE of work if a unit's step is `work`. A
+    call may return the work that it really did. Return the total.
+    """
+    stride = min(int(SLICE / work) + 1, len(steps) or 1)
+    group = int(SLICE / (work * stride)) + 1
+
+    def run_units(first: int, last: int, runtime: Runtime) -> float:
+        total = 0.0
+        for unit in range(first, last, group):
+            end = min(unit + group, last)
+            for start in range(0, len(steps), stride):
+                some = steps[start : start + stride]
+                done = run(slice(unit, end), some)
+                done = (end - unit) * len(some) * work if done is None else done
+                runtime.advance(done)
+                total += done
+        return total
+
+    return in_ranges(run_units, units, units * len(steps) * work, runtime)
 
 
 def repeated(colorings: Array, chains: int) -> Array:

@@ -69,9 +69,9 @@ def _for_each_cell(kernel: Any, source: Any, places: Any, target: Any) -> Any:
 
 
 class GpuGlauber(SiteEngine):
-    """A systematic scan, one independent set at a time. `state[v, chain]` lives on the GPU.
+    """A systematic scan, one independent set at a time. The colors live on the GPU.
 
-    Measurements, `select` and `cluster_step` work on a copy in the CPU's memory.
+    Measurements and other moves work on `state`, which is a copy in the CPU's memory.
     """
 
     def __init__(
@@ -80,10 +80,10 @@ class GpuGlauber(SiteEngine):
         self._device, self._metropolis = _on_device(layout), metropolis
         super().__init__(layout, colorings, chains, key)
 
-    def _pack(self, colorings: Array) -> Array:
-        state = cuda.device_array((self.layout.n, self.chains), self.layout.dtype)
+    def write(self, colorings: Array) -> None:
+        cells = cuda.device_array((self.layout.n, self.chains), self.layout.dtype)
         starts = cuda.to_device(np.ascontiguousarray(colorings, self.layout.dtype))
-        return _for_each_cell(spread_colorings, starts, self._device.order, state)
+        self._cells = _for_each_cell(spread_colorings, starts, self._device.order, cells)
 
     @property
     def step_work(self) -> float:
@@ -92,12 +92,14 @@ class GpuGlauber(SiteEngine):
     def read(self, vertices: Array | None = None) -> Array:
         rows = self._device.rows if vertices is None else cuda.to_device(self.layout.rows[vertices])
         colorings = cuda.device_array((self.chains, rows.size), self.layout.dtype)
-        return _for_each_cell(gather_colorings, self.state, rows, colorings).copy_to_host()
+        return _for_each_cell(gather_colorings, self._cells, rows, colorings).copy_to_host()
 
-    def _host_state(self) -> Array:
+    @property
+    def state(self) -> Array:
         return self.read(self.layout.order)
 
-    def _set_host_state(self, state: Array) -> None:
+    @state.setter
+    def state(self, state: Array) -> None:
         self.write(state.take(self.layout.rows, axis=1))
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
@@ -105,7 +107,7 @@ class GpuGlauber(SiteEngine):
         couplings = device.couplings if self._factors.couplings.size else device.no_couplings
         factors = Factors(self._factors.beta, couplings, device.log_weights)
         keys = cuda.to_device(self.keys)
-        arguments = device.problem, factors, self._metropolis, self.state, keys
+        arguments = device.problem, factors, self._metropolis, self._cells, keys
         with _small_grids_allowed():
             for sweep_start in range(self.time - self.time % n, stop, n):
                 first, last = max(self.time - sweep_start, 0), min(stop - sweep_start, n)

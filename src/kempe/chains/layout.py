@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.kernels.chains.lanes import LOOKAHEAD
+from kempe.kernels.chains.fetching import LOOKAHEAD
 from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
 from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -66,6 +66,10 @@ class Layout:
     @property
     def mean_degree(self) -> float:
         return int(self.indptr[-1]) / max(self.n, 1)
+
+    @cached_property
+    def max_degree(self) -> int:
+        return int(np.diff(self.indptr).max(initial=0))
 
     @cached_property
     def arrays(self) -> ProblemArrays:

@@ -1,22 +1,20 @@
 """The Kempe, cluster, tempered and block moves that a chain adds to its heat-bath sweeps."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kempe.chains.devices import glauber_on
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Glauber
-from kempe.kernels.chains import hub_moves
 from kempe.kernels.chains.batch import ChainBatch
+from kempe.kernels.chains.kempe_moves import kempe_pass
+from kempe.kernels.chains.tempering import TemperingScratch, tempered_pass
 from kempe.kernels.rng import subkey
-from kempe.model.problem import EQUAL_LISTS
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import Runtime
 from kempe.runtime.costs import visit_work
-from kempe.runtime.ranges import in_ranges
 from kempe.typing import Array
 
 if TYPE_CHECKING:
@@ -26,19 +24,15 @@ if TYPE_CHECKING:
 _BLOCK_PERIOD, _BLOCK_STREAM = 16, 2**32
 
 
-def _no_rows() -> Array:
-    return np.empty(0, np.uint32)
-
-
 @dataclass(frozen=True)
 class Moves:
     """A round is a sweep and then these moves. Vertices are given as rows of the layout."""
 
     # A Kempe move at each of these swaps a chain of s vertices with chance min(1, reach / s).
-    swappers: Array = field(default_factory=_no_rows)
+    swappers: Array = field(default_factory=lambda: np.empty(0, np.uint32))
     reaches: Array = field(default_factory=lambda: np.empty(0))
     # A tempered transition at each of these recolors it alone.
-    tempered: Array = field(default_factory=_no_rows)
+    tempered: Array = field(default_factory=lambda: np.empty(0, np.uint32))
     cluster: bool = False
     # Cluster steps are made once in this many rounds.
     cluster_period: int = 1
@@ -67,9 +61,13 @@ class Moves:
 
     def make(self, chains: SiteEngine, runtime: Runtime) -> float:
         """The moves of one round, without its sweep. Return the work, per chain."""
-        work = self._swap(chains, runtime) if self.swappers.size else 0.0
+        layout, work = chains.layout, 0.0
+        if self.swappers.size:
+            expected = 4 * visit_work(layout.mean_degree) * self.swappers.size
+            work += chains.apply(partial(self._swap, layout, chains.time), expected, runtime)
         if self.tempered.size:
-            work += self._temper(chains, runtime)
+            expected = tempering_works(layout, self.tempered).sum()
+            work += chains.apply(partial(self._temper, layout, chains.time), expected, runtime)
         if self.cluster and chains.time // chains.layout.n % self.cluster_period == 0:
             work += chains.cluster_step(runtime)
         if self.blocks and chains.time // chains.layout.n % _BLOCK_PERIOD == 0:
@@ -80,32 +78,18 @@ class Moves:
             work += self.blocks.work
         return work
 
-    def _swap(self, chains: SiteEngine, runtime: Runtime) -> float:
-        layout, each = chains.layout, visit_work(chains.layout.mean_degree)
-        problem = layout.arrays._replace(lists=EQUAL_LISTS), layout.lists
+    def _swap(self, layout: Layout, time: int, batch: ChainBatch, _: range) -> float:
+        queue = np.empty(layout.n, np.uint32)
+        visits = kempe_pass(layout.arrays, self.swappers, self.reaches, batch, time, queue)
+        return visits * visit_work(layout.mean_degree)
 
-        def move(batch: ChainBatch, count: int) -> float:
-            moves, queue = (
-                hub_moves.Pass(self.swappers, count, chains.time),
-                np.empty(layout.n, np.uint32),
-            )
-            return each * hub_moves.kempe_pass(*problem, moves, self.reaches, batch, queue)
-
-        return _in_batches(chains, move, 4 * each * self.swappers.size, runtime)
-
-    def _temper(self, chains: SiteEngine, runtime: Runtime) -> float:
-        layout, work = chains.layout, tempering_work(chains.layout, self.tempered)
-
-        def move(batch: ChainBatch, count: int) -> float:
-            moves = hub_moves.Pass(self.tempered, count, chains.time)
-            scratch = (
-                np.empty(layout.n, batch.state.dtype),
-                np.empty(-(-layout.q // 64), np.uint64),
-            )
-            hub_moves.tempered_pass(layout.arrays, moves, batch, *scratch)
-            return count * work
-
-        return _in_batches(chains, move, work, runtime)
+    def _temper(self, layout: Layout, time: int, batch: ChainBatch, _: range) -> None:
+        saved, free = (
+            np.empty(layout.max_degree, layout.dtype),
+            np.empty(layout.q // 64 + 1, np.uint64),
+        )
+        scratch = TemperingScratch(saved, free, np.empty(layout.q))
+        tempered_pass(layout.arrays, self.tempered, batch, time, scratch)
 
     def describe(self, n: int) -> str:
         """A clause for a guarantee's reason, or "" if there are no moves."""
@@ -123,37 +107,17 @@ def engine_for(
     moves: Moves, layout: Layout, starts: Array, count: int, key: np.uint64, runtime: Runtime
 ) -> SiteEngine:
     """Make heat-bath chains on the runtime's device, or on the CPU if there are extra moves."""
-    if moves:
+    if moves or runtime.device != "cuda":
         return Glauber(layout, starts, count, key)
-    return glauber_on(runtime, layout, starts, count, key)
+    from kempe.chains.gpu import GpuGlauber
+
+    return GpuGlauber(layout, starts, count, key, False)
 
 
-def tempering_work(layout: Layout, rows: Array) -> float:
+def tempering_works(layout: Layout, rows: Array) -> Array:
     """The work of a tempered transition at each of the rows."""
-    edges = float((layout.indptr[rows + 1] - layout.indptr[rows]).sum())
+    degrees = layout.indptr[rows + 1] - layout.indptr[rows]
     # A hub's neighbors have about twice the mean degree.
-    return edges * (12 + layout.q // 32 + 3 * layout.mean_degree)
-
-
-def _in_batches(
-    chains: SiteEngine, move: Callable[[ChainBatch, int], float], expected: float, runtime: Runtime
-) -> float:
-    """Call `move` on all chains, a slice of work at a time. Return the work, per chain."""
-    lanes = chains.lanes
-    host = chains._host_state()
-    state = host.reshape(len(host), chains.layout.n, lanes)
-    group = max(1, int(SLICE / (expected * lanes + 1)))
-
-    def move_units(first: int, last: int, runtime: Runtime) -> float:
-        total = 0.0
-        for unit in range(first, last, group):
-            end = min(unit + group, last)
-            count = min(end * lanes, chains.chains) - unit * lanes
-            work = move(ChainBatch(state[unit:end], chains.keys, unit * lanes), count)
-            runtime.advance(work)
-            total += work
-        return total
-
-    work = in_ranges(move_units, len(state), expected * chains.chains, runtime)
-    chains._set_host_state(host)
-    return work / chains.chains
+    return degrees.astype(float) * (
+        25 + layout.q / 8 + (2 if layout.q < 64 else 4) * layout.mean_degree
+    )

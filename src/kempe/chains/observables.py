@@ -1,5 +1,6 @@
 """What `Chain.record` can measure: energy, class sizes, staggered magnetization, any function."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from kempe.arguments import one_of
 from kempe.chains.engine import Engine
 from kempe.errors import InputError
+from kempe.kernels.chains.populations import add_class_sizes
 from kempe.model.problem import Problem
 from kempe.structure.components import bipartite_components, sides
 from kempe.typing import Array
@@ -21,6 +23,14 @@ BUILT_IN = ("energy", "sizes", "staggered")
 _FEW_COLORS = 64
 
 
+def class_sizes(engine: Engine, sides: Array, q: int) -> Array:
+    """(chains, 2, q): each color's vertices on each side, from `sides[v]`, an unsigned 0 or 1."""
+    state, vertices = engine.in_place()
+    sizes = np.zeros((*state.shape[::2], 2, q), np.int32)
+    add_class_sizes(state, sides[vertices], sizes)
+    return sizes.reshape(math.prod(sizes.shape[:2]), 2, q)[: engine.chains]
+
+
 class Snapshot:
     """The chains at one moment. What several observables need is computed once."""
 
@@ -29,7 +39,7 @@ class Snapshot:
 
     @cached_property
     def _sizes_by_side(self) -> Array:
-        return self._engine.class_sizes(self._groups, 2, self._problem.q)
+        return class_sizes(self._engine, self._groups, self._problem.q)
 
     @cached_property
     def _colorings(self) -> Array:

@@ -1,22 +1,20 @@
 """Chains stored in scan order: their energies, resampling, and Wang–Swendsen–Kotecký steps."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from kempe.chains.engine import Engine, repeated
+from kempe.chains.engine import Engine, in_slices, repeated
 from kempe.chains.layout import Layout
+from kempe.chains.sweep_cost import CACHE_LINE
 from kempe.kernels.chains import cluster, populations
 from kempe.kernels.chains.batch import ChainBatch
-from kempe.kernels.chains.lanes import pack, unpack
-from kempe.kernels.chains.updates import CHAINS_PER_KEY, mask_width
+from kempe.kernels.chains.updates import CHAINS_PER_KEY
 from kempe.kernels.jit import constant
 from kempe.kernels.rng import subkeys
-from kempe.runtime import SLICE, Runtime, costs
-from kempe.runtime.ranges import in_ranges
+from kempe.runtime import Runtime, costs
 from kempe.typing import Array
-
-CACHE_LINE = 64
 
 
 def cluster_work(layout: Layout, lanes: int = 1) -> float:
@@ -33,14 +31,14 @@ def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:
 
 
 def _cluster_scratch(layout: Layout) -> cluster.ClusterScratch:
-    n, most = layout.n, int(np.diff(layout.indptr).max(initial=0))
+    n = layout.n
     members, firsts, parents = np.empty((3, n + 1), np.uint32)
-    edges = np.empty((cluster.EDGES_AT_ONCE + most, 2), np.uint32)
+    edges = np.empty((cluster.EDGES_AT_ONCE + layout.max_degree, 2), np.uint32)
     gains = np.empty(n if len(layout.lists) or len(layout.log_weights) else 0)
     return cluster.ClusterScratch(np.empty(n, np.uint8), members, firsts, parents, edges, gains)
 
 
-def chain_keys(key: np.uint64, chains: int) -> Array:
+def _chain_keys(key: np.uint64, chains: int) -> Array:
     """The keys of the chains, and of the spare lanes of their last block."""
     return subkeys(key, -(-chains // CACHE_LINE) * CACHE_LINE // CHAINS_PER_KEY)
 
@@ -48,22 +46,20 @@ def chain_keys(key: np.uint64, chains: int) -> Array:
 class SiteEngine(Engine):
     """Chains whose `state[unit]` is one chain's colors in scan order, or a block of `lanes`.
 
-    In lanes, `state[block, v, lane]` is the color's bit if `one_hot`, which holds for hard
-    colorings without weights if q ≤ 64, and else the color. Chain c starts from coloring
+    In lanes the state is `state[block, v, lane]`. Chain c starts from coloring
     `c % len(colorings)`, which must keep the lists and the hard edges.
 
-    Between calls of `advance` one may set `beta`, measure `energies` and `class_sizes`, take a
-    `cluster_step`, or `select` among the chains. None of them unpacks the lanes.
+    Between calls of `advance` one may set `beta`, measure `energies`, take a `cluster_step`, or
+    `select` among the chains. None of them unpacks the lanes.
     """
 
     def __init__(self, layout: Layout, colorings: Array, chains: int, key: np.uint64) -> None:
         self.layout, self.chains, self._key = layout, chains, key
         self.time, self.steps_per_sweep, self._cluster_steps = 0, layout.n, 0
-        self.keys = chain_keys(key, chains)
-        self._spare_scratch: list[cluster.ClusterScratch] = []
+        self.keys = _chain_keys(key, chains)
         self._set_factors(layout.beta)
         self._choose_kernels()
-        self.state = self._pack(colorings)
+        self.write(colorings)
 
     def _set_factors(self, beta: float) -> None:
         self._beta, self._factors = beta, self.layout.factors(beta)
@@ -73,14 +69,6 @@ class SiteEngine(Engine):
     def _choose_kernels(self) -> None:
         """Choose the kernels and lanes, which depend on whether the edges are hard."""
         self.lanes = 1
-
-    def _need_uniform(self) -> None:
-        if not self._uniform:
-            raise ValueError("a swap of one Kempe chain knows neither soft edges nor weights")
-
-    @property
-    def one_hot(self) -> bool:
-        return self.lanes > 1 and self._uniform and self.layout.q <= 64
 
     @property
     def beta(self) -> float:
@@ -105,56 +93,68 @@ class SiteEngine(Engine):
         self._choose_kernels()
         self.write(colorings)
 
-    def _pack(self, colorings: Array) -> Array:
-        if self.lanes == 1:
-            return repeated(colorings.take(self.layout.order, axis=1), self.chains)
-        bits = np.dtype(f"u{mask_width.py_func(self.layout.q) // 8}")
-        shape = -(-self.chains // self.lanes), self.layout.n, self.lanes
-        state = _aligned(shape, bits if self.one_hot else self.layout.dtype)
-        pack(np.ascontiguousarray(colorings), self.layout.order, state, self.one_hot)
-        return state
-
-    def _batch(self, first: int, last: int) -> ChainBatch:
-        """Units `first` to `last`, as a view for a kernel."""
-        return ChainBatch(self.state[first:last], self.keys, first * self.lanes)
-
-    def _host_state(self) -> Array:
-        """The state, in this process's memory."""
-        return self.state
-
-    def _set_host_state(self, state: Array) -> None:
-        self.state = state
-
     def write(self, colorings: Array) -> None:
         """Replace the colorings by others, which must keep the lists and the hard edges."""
-        self.state = self._pack(colorings.astype(self.layout.dtype, copy=False))
+        layout, lanes = self.layout, self.lanes
+        rows = colorings.astype(layout.dtype, copy=False).take(layout.order, axis=1)
+        if lanes == 1:
+            self.state: Array = repeated(rows, self.chains)
+            return
+        blocks = -(-self.chains // lanes)
+        self.state = _aligned((blocks, layout.n, lanes), layout.dtype)
+        self.state[:] = (
+            repeated(rows, blocks * lanes).reshape(blocks, lanes, layout.n).swapaxes(1, 2)
+        )
 
     def read(self, vertices: Array | None = None) -> Array:
         rows = self.layout.rows if vertices is None else self.layout.rows[vertices]
-        if self.lanes == 1:
-            return self.state.take(rows, axis=1)
-        colorings = np.empty((self.chains, rows.size), self.layout.dtype)
-        unpack(self.state, rows, colorings, self.one_hot)
-        return colorings
+        by_chain = self.in_place()[0].take(rows, axis=1).swapaxes(1, 2)
+        colorings = by_chain.reshape(len(by_chain) * self.lanes, rows.size)
+        return np.ascontiguousarray(colorings[: self.chains])
+
+    def in_place(self) -> tuple[Array, Array | slice]:
+        state = self.state
+        return state.reshape(len(state), self.layout.n, self.lanes), self.layout.order
+
+    def _batch(self, first: int, last: int) -> ChainBatch:
+        """Units `first` to `last`, as a view for a kernel."""
+        start, stop = first * self.lanes, min(last * self.lanes, self.chains)
+        return ChainBatch(self.state[first:last], self.keys, start, stop - start)
+
+    def apply(
+        self,
+        move: Callable[[ChainBatch, range], float | None],
+        work: float,
+        runtime: Runtime,
+        steps: range = range(1),
+        count: int | None = None,
+    ) -> float:
+        """Call `move` on batches `[unit, v, lane]` of the first `count` chains, for some `steps`.
+
+        `work` is the forecast for one step of one chain. Return the work done, per chain.
+        """
+        state, lanes, count = self.state, self.lanes, min(count or self.chains, self.chains)
+        blocks = state.reshape(len(state), self.layout.n, lanes)
+
+        def run(units: slice, some: range) -> float:
+            first = units.start * lanes
+            chains = min(units.stop * lanes, count) - first
+            done = move(ChainBatch(blocks[units], self.keys, first, chains), some)
+            return chains * len(some) * work if done is None else done
+
+        total = in_slices(run, -(-count // lanes), steps, min(lanes, count) * (work + 1), runtime)
+        # On a GPU the state was a copy.
+        self.state = state
+        return total / count
 
     def energies(self) -> Array:
         """Each chain's sum of the couplings of its clashing edges, for less than a sweep's work."""
         if self._hard:
             return np.zeros(self.chains)
-        state, arguments = self._host_state(), (self.layout.arrays, self._factors)
-        if self.lanes == 1:
-            totals = np.zeros(self.chains)
-            populations.add_energies(*arguments, state, totals)
-        else:
-            kind = np.float64 if self._factors.couplings.size else np.uint32
-            totals = np.zeros((len(state), self.lanes), kind)
-            populations.add_lane_energies(*arguments, state, totals, constant(self.lanes))
+        state, factors = self.in_place()[0], self._factors
+        totals = np.zeros(state.shape[::2], np.float64 if factors.couplings.size else np.uint32)
+        populations.add_energies(self.layout.arrays, factors, state, totals, constant(self.lanes))
         return totals.reshape(-1)[: self.chains] * (self.layout.unit / 2)
-
-    def _in_place(self, by_vertex: Array) -> tuple[Array, bool, Array]:
-        state = self._host_state()
-        lanes = state.reshape(len(state), self.layout.n, self.lanes)
-        return lanes, self.one_hot, by_vertex.take(self.layout.order)
 
     def select(self, indices: Array) -> None:
         """Make chain i a copy of chain `indices[i]`, for any positive number of indices.
@@ -164,19 +164,17 @@ class SiteEngine(Engine):
         indices = np.asarray(indices, np.int64)
         if indices.ndim != 1 or not 0 <= indices.min() <= indices.max() < self.chains:
             raise ValueError("select needs a row of the chains' numbers")
-        state = self._host_state()
+        state = self.state
         if indices.size != self.chains:
-            self.chains, self.keys = indices.size, chain_keys(self._key, indices.size)
+            self.chains, self.keys = indices.size, _chain_keys(self._key, indices.size)
         if self.lanes == 1:
-            self._set_host_state(state[indices])
+            self.state = state[indices]
             return
         spare = np.full(-indices.size % self.lanes, indices[-1])
-        padded = np.concatenate([indices, spare]).reshape(-1, self.lanes)
-        blocks = padded >> (self.lanes.bit_length() - 1)
-        picks = (padded & (self.lanes - 1)).astype(self.state.dtype)
-        target = _aligned((len(blocks), *self.state.shape[1:]), self.state.dtype)
-        populations.select_lanes(self.state, blocks, picks, target, constant(self.lanes))
-        self.state = target
+        padded = np.append(indices, spare).reshape(-1, self.lanes)
+        blocks, picks = padded // self.lanes, (padded & (self.lanes - 1)).astype(state.dtype)
+        self.state = _aligned((len(blocks), *state.shape[1:]), state.dtype)
+        populations.select_lanes(state, blocks, picks, self.state, constant(self.lanes))
 
     def cluster_step(self, runtime: Runtime, first: int | None = None) -> float:
         """A Wang–Swendsen–Kotecký step of all chains, or the `first`. Return the work, per chain.
@@ -187,36 +185,16 @@ class SiteEngine(Engine):
         """
         self._cluster_steps += 1
         steps = range(self._cluster_steps - 1, self._cluster_steps)
-        self._run_clusters(self.time, steps, min(first or self.chains, self.chains), runtime)
-        return cluster_work(self.layout, self.lanes)
+        return self._run_clusters(self.time, steps, first, runtime)
 
-    def _run_clusters(self, time: int, steps: range, count: int, runtime: Runtime) -> None:
-        """These steps of the first `count` chains."""
-        layout, lanes, work = self.layout, self.lanes, cluster_work(self.layout, self.lanes)
-        if layout.q < 2:
-            return
-        soft_bonds = cluster.UNEVEN_BONDS if self._factors.couplings.size else cluster.EVEN_BONDS
-        bonds = constant(cluster.ALL_BONDS if self._hard else soft_bonds)
-        host = self._host_state()
-        state = host.reshape(len(host), layout.n, lanes)
-        stride = min(int(SLICE / (work * lanes)) + 1, len(steps))
-        group = int(SLICE / (work * lanes * stride)) + 1
+    def _run_clusters(self, time: int, steps: range, count: int | None, runtime: Runtime) -> float:
+        layout, factors = self.layout, self._factors
+        soft_bonds = cluster.UNEVEN_BONDS if factors.couplings.size else cluster.EVEN_BONDS
+        model = layout.arrays, factors, constant(cluster.ALL_BONDS if self._hard else soft_bonds)
 
-        def run_units(first: int, last: int, runtime: Runtime) -> None:
-            try:
-                scratch = self._spare_scratch.pop()
-            except IndexError:
-                scratch = _cluster_scratch(layout)
-            for unit in range(first, last, group):
-                end = min(unit + group, last)
-                batch = ChainBatch(state[unit:end], self.keys, unit * lanes)
-                chains = min(end * lanes, count) - unit * lanes
-                for start in steps[::stride]:
-                    stop = min(start + stride, steps.stop)
-                    run = cluster.ClusterRun(chains, time, start, stop, self.one_hot)
-                    cluster.cluster_steps(layout.arrays, self._factors, bonds, batch, run, scratch)
-                    runtime.advance(chains * (stop - start) * work)
-            self._spare_scratch.append(scratch)
+        def move(batch: ChainBatch, some: range) -> None:
+            if layout.q > 1:
+                span = some.start, some.stop
+                cluster.cluster_steps(*model, batch, time, span, _cluster_scratch(layout))
 
-        in_ranges(run_units, -(-count // lanes), len(steps) * work * count, runtime)
-        self._set_host_state(host)
+        return self.apply(move, cluster_work(layout, self.lanes), runtime, steps, count)

@@ -47,6 +47,18 @@ class _Lanes:
         everywhere = ir.Constant(_vector_type(lanes, 32), None)
         return cls(builder, builder.shuffle_vector(first, undefined, everywhere))
 
+    @classmethod
+    def gather(cls, pointer: Any, indices: "Vector") -> Self:
+        """Lane i takes `pointer[indices[i]]`."""
+        builder, sources = indices.builder, Variable(indices).address()
+        result = Variable(cls.splat(builder, builder.load(pointer), indices.lanes))
+        sources = builder.bitcast(sources, indices.value.type.element.as_pointer())
+        targets = builder.bitcast(result.address(), pointer.type)
+        with counting(builder, I64(0), I64(indices.lanes)) as lane:
+            index = builder.zext(builder.load(builder.gep(sources, [lane])), I64)
+            builder.store(builder.load(builder.gep(pointer, [index])), builder.gep(targets, [lane]))
+        return result.get()
+
     def store(self, pointer: Any) -> None:
         target = self.builder.bitcast(pointer, self.value.type.as_pointer())
         self.builder.store(self.value, target, align=1)
@@ -131,7 +143,7 @@ class Vector(_Lanes):
     def __mul__(self, other: "Vector | int") -> "Vector":
         return self._emit("mul", other)
 
-    def __lshift__(self, other: int) -> "Vector":
+    def __lshift__(self, other: "Vector | int") -> "Vector":
         return self._emit("shl", other)
 
     def __rshift__(self, other: "Vector | int") -> "Vector":

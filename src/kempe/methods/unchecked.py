@@ -7,21 +7,18 @@ import numpy as np
 
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
-from kempe.kernels.structure.annealing import Stage
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
 from kempe.runtime.work import Meter
-from kempe.structure.annealing import Annealer
 from kempe.structure.first_coloring import valid_coloring
-from kempe.structure.optimizing import boltzmann_energy
+from kempe.structure.optimizing import wandered
 from kempe.typing import Array
 
 # The work of a row's moves, for each vertex, edge and member of a scope: some 30 sweeps.
 _VERTEX_WORK, _LINK_WORK = 2000, 500
-_RANDOM_MOVES = Stage(goal=-np.inf, chains=0.3, informed=0.0)
 _MOST_STARTS, _MOST_START_CELLS = 256, 2**26
 # The searches after the first may take this share of the limit between them.
 _SEARCHING_SHARE = 0.1
@@ -48,12 +45,8 @@ class _ShuffledStarts:
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
         drawn = self.starts[np.resize(rng.permutation(len(self.starts)), rows)]
-        objective = boltzmann_energy(problem)
         for number, row in enumerate(drawn):
-            annealer = Annealer(problem, objective, row, subkey(key, 1, number))
-            for work in annealer.run(_RANDOM_MOVES, self.row_work):
-                runtime.advance(work)
-            row[:] = annealer.state.saved
+            row[:] = wandered(problem, row, subkey(key, 1, number), self.row_work, runtime)
         return renamed_within(problem.color_classes, drawn, rng)
 
 

@@ -6,7 +6,7 @@ from kempe.chains.blocks import Blocks
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.chains.engine import Engine
 from kempe.chains.layout import layout_of
-from kempe.chains.moves import Moves, engine_for, tempering_work
+from kempe.chains.moves import Moves, engine_for, tempering_works
 from kempe.chains.site_engine import SiteEngine, cluster_work
 from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.evidence.conditions.irreducibility import single_site_proof
@@ -91,8 +91,14 @@ class GlauberDynamics(Dynamics):
                 return True
         # Among vertices of like degree no one is the obstacle, so recoloring one alone is no help.
         new = np.setdiff1d(slow, self._tempered if problem.interchangeable else self.hubs)
-        new = new[(problem.graph.degrees[new] >= 2 * mean_degree(problem)) & problem.is_uniform]
-        if new.size and tempering_work(layout, layout.rows[new]) < affordable:
+        degrees = problem.graph.degrees
+        new = new[(degrees[new] >= 2 * mean_degree(problem)) & problem.is_uniform]
+        if new.size:
+            # A slow hub is mostly tied to larger ones, which would turn out slow next.
+            new = np.setdiff1d(self.hubs[degrees[self.hubs] >= degrees[new].min()], self._tempered)
+            new = new[np.argsort(-degrees[new], kind="stable")]
+            new = new[tempering_works(layout, layout.rows[new]).cumsum() < affordable]
+        if new.size:
             self._tempered = np.union1d(self._tempered, new)
             return True
         if not self._cluster and cluster_work(layout) < affordable:
@@ -111,8 +117,9 @@ class GlauberDynamics(Dynamics):
             return Moves(tempered=tempered, cluster=True, blocks=blocks)
         hub_rows = layout.rows[self.hubs]
         reaches, tries = np.ones(problem.n), np.full(problem.n, int(self._everywhere))
-        reaches[hub_rows] += 4 * problem.graph.degrees[self.hubs] / problem.q
         tries[hub_rows] = self._tries()
+        # The chains that part two large hubs run through many smaller ones.
+        reaches[hub_rows] += (3 + tries[hub_rows]) * problem.graph.degrees[self.hubs] / problem.q
         swappers = np.arange(problem.n, dtype=np.uint32).repeat(tries)
         # With Kempe moves everywhere and no slow vertex, cluster steps only add the longest chains.
         period = _SELDOM if self._everywhere and not self.hubs.size else 1
@@ -124,5 +131,7 @@ class GlauberDynamics(Dynamics):
         more = np.minimum(np.square(degrees / (_LARGE_HUB * problem.q)), problem.q / 2)
         if not problem.interchangeable or np.count_nonzero(more >= 1) < 2:
             return np.ones(degrees.size, int)
-        work = more @ (6 * degrees / problem.q) * visit_work(mean_degree(problem))
-        return 1 + (more * min(1, sweep_work(problem, 1) / work)).astype(int)
+        works = 6 * degrees / problem.q * visit_work(mean_degree(problem))
+        return 1 + (more * min(1, (sweep_work(problem, 1) + works.sum()) / (more @ works))).astype(
+            int
+        )

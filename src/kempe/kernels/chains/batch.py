@@ -8,8 +8,10 @@ from kempe.typing import Array
 class ChainBatch(NamedTuple):
     """Consecutive chains out of a larger set, from chain number `first` on."""
 
-    # Colors as `state[chain, v]`, or, in vector lanes, colors or bits as `state[block, v, lane]`.
+    # Colors as `state[chain, v]` or, in SIMD lanes, as `state[block, v, lane]`.
     state: Array
     # The keys of the whole set, so that a chain's path does not depend on its batch.
     keys: Array
     first: int
+    # Their number. The last block may have more lanes.
+    chains: int

@@ -8,7 +8,7 @@ import numpy as np
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.potts_updates import Factors, as_float, log_weight
 from kempe.kernels.chains.updates import chain_key
-from kempe.kernels.colorsets import ONE, allows, bit
+from kempe.kernels.colorsets import ONE, allows
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, bits, derive
@@ -21,17 +21,6 @@ EDGES_AT_ONCE = 1024
 # Far from the substreams of a chain's key that the other moves use.
 _STREAM = 2**20
 _FIRST, _SECOND = 1, 2
-
-
-class ClusterRun(NamedTuple):
-    """Cluster steps `start` to `stop` of the first `chains` of a batch, at their step `time`."""
-
-    chains: int
-    time: int
-    start: int
-    stop: int
-    # Whether the state holds the colors' bits.
-    one_hot: bool
 
 
 class ClusterScratch(NamedTuple):
@@ -122,19 +111,16 @@ def _step(
     factors: Factors,
     bonds: int,
     colors: Array,
-    one_hot: bool,
     key: Word,
     scratch: ClusterScratch,
 ) -> None:
     marks, members, firsts, parents, _, gains = scratch
     first, second = below(key, 0, problem.q), below(key, 1, problem.q - 1)
     second += second >= first
-    first_code = bit(first) if one_hot else np.uint64(first)
-    second_code = bit(second) if one_hot else np.uint64(second)
     count, first_count = np.uint64(0), np.uint64(0)
     for vertex in range(np.uint64(marks.size)):
-        code = np.uint64(colors[vertex])
-        is_first, is_second = np.uint64(code == first_code), np.uint64(code == second_code)
+        color = colors[vertex]
+        is_first, is_second = np.uint64(color == first), np.uint64(color == second)
         marks[vertex] = is_first | (is_second << ONE)
         members[count] = firsts[first_count] = parents[vertex] = vertex
         count += is_first | is_second
@@ -151,7 +137,7 @@ def _step(
         if not fair and root == member:
             gains[root] = 1 / (1 + math.exp(-gains[root]))
         swaps = as_float(bits(coin_key, root)) < (0.5 if fair else gains[root])
-        colors[member] ^= (first_code ^ second_code) * np.uint64(swaps)
+        colors[member] ^= (first ^ second) * swaps
 
 
 @kernel
@@ -160,18 +146,20 @@ def cluster_steps(
     factors: Factors,
     bonds: int,
     batch: ChainBatch,
-    run: ClusterRun,
+    time: int,
+    steps: tuple[int, int],
     scratch: ClusterScratch,
 ) -> None:
     """Each step draws two colors, and swaps them or not on each cluster that their bonds join.
 
-    The state is `state[unit, v, lane]`, `bonds` is a `constant`, and q is at least 2.
+    The state is `state[unit, v, lane]`, `bonds` is a `constant`, and q is at least 2. The random
+    bits depend on `time` and on the step's number, in the range `steps`.
     """
-    state, keys, first_chain = batch
+    state, keys, first_chain, chains = batch
     lanes = state.shape[2]
-    for chain in range(run.chains):
+    for chain in range(chains):
         colors = state[chain // lanes, :, chain % lanes]
         shared, lane = chain_key(keys, first_chain + chain)
-        key = derive(derive(shared, _STREAM + lane), run.time)
-        for step in range(run.start, run.stop):
-            _step(problem, factors, bonds, colors, run.one_hot, derive(key, step), scratch)
+        key = derive(derive(shared, _STREAM + lane), time)
+        for step in range(steps[0], steps[1]):
+            _step(problem, factors, bonds, colors, derive(key, step), scratch)

@@ -14,11 +14,11 @@ from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.typing import Array
 
 # numba's simulator runs kernels as Python, on wrappers that the compiled updates cannot take.
-chain_key, update_site, heat_bath_color, metropolis_color = (
+chain_key, uniform_color, heat_bath_color, metropolis_color = (
     rule if config.ENABLE_CUDASIM else rule.native
     for rule in (
         updates.chain_key,
-        updates.update_site,
+        updates.uniform_color,
         potts_updates.heat_bath_color,
         potts_updates.metropolis_color,
     )
@@ -51,16 +51,13 @@ def _set_kernel(uniform: bool) -> Any:
         for chain in range(first_chain, state.shape[1], cuda.gridDim.y * cuda.blockDim.x):
             shared, lane = chain_key(_plain(keys), chain)
             # The simulator would pass on a Python int, which may not fit int64.
-            key = np.uint64(shared)
-            colors, time = _plain(state)[:, chain], sweep_start + vertex
+            colors, draw = _plain(state)[:, chain], (np.uint64(shared), lane, sweep_start + vertex)
             if uniform:
-                update_site(graph, metropolis, colors, vertex, key, lane, time)
+                colors[vertex] = uniform_color(graph, metropolis, colors, vertex, draw)
             elif metropolis:
-                colors[vertex] = metropolis_color(graph, model, colors, vertex, key, lane, time)
+                colors[vertex] = metropolis_color(graph, model, colors, vertex, draw)
             else:
-                colors[vertex] = heat_bath_color(
-                    graph, model, colors, vertex, key, lane, time, scratch
-                )
+                colors[vertex] = heat_bath_color(graph, model, colors, vertex, draw, scratch)
 
     return update_independent_set
 

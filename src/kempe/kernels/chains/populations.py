@@ -4,53 +4,36 @@ from typing import Any
 
 import numpy as np
 
-from kempe.kernels.chains.potts_updates import Factors, coupling
-from kempe.kernels.chains.potts_vectors import add_clashes
-from kempe.kernels.colorsets import ONE
+from kempe.kernels.chains.fetching import fetch_ahead
+from kempe.kernels.chains.potts_updates import Factors
+from kempe.kernels.chains.vector_updates import add_clashes
 from kempe.kernels.jit import intrinsic, kernel, types
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.vectors import Vector
 from kempe.typing import Array
 
-# A block that gives fewer chains than this to another gives them one by one.
-_WORTH_PERMUTING = 6
-
 
 @kernel
-def add_lane_energies(
+def add_energies(
     problem: ProblemArrays, factors: Factors, state: Array, totals: Array, lanes: int
 ) -> None:
     """Add twice each chain's energy to `totals[block, lane]`, as `add_clashes` does."""
     for block in range(state.shape[0]):
         rows, own = state[block], totals[block]
         for vertex in range(state.shape[1]):
+            fetch_ahead(problem, rows, lanes, vertex, 1)
             add_clashes(problem, factors, rows, vertex, own, lanes)
 
 
 @kernel
-def add_energies(problem: ProblemArrays, factors: Factors, state: Array, totals: Array) -> None:
-    """The same sums, in the same order, for `state[chain, v]` and float64 `totals[chain]`."""
-    indptr, indices = problem.indptr, problem.indices
-    for chain in range(state.shape[0]):
-        colors, total = state[chain], 0.0
-        for vertex in range(np.uint64(state.shape[1])):
-            own, part = colors[vertex], 0.0
-            for slot in range(np.uint64(indptr[vertex]), np.uint64(indptr[vertex + ONE])):
-                part += coupling(factors, slot) if colors[indices[slot]] == own else 0.0
-            total += part
-        totals[chain] += total
-
-
-@kernel
-def add_class_sizes(state: Array, one_hot: bool, groups: Array, sizes: Array) -> None:
-    """Add to `sizes[unit, group, color, lane]` the vertices of each group that have the color."""
+def add_class_sizes(state: Array, groups: Array, sizes: Array) -> None:
+    """Add to `sizes[unit, lane, group, color]` the vertices of each group that have the color."""
     for unit in range(state.shape[0]):
         for vertex in range(np.uint64(state.shape[1])):
-            row, tally = state[unit, vertex], sizes[unit, groups[vertex]]
+            row, tally = state[unit, vertex], sizes[unit, :, groups[vertex]]
             for lane in range(np.uint64(row.size)):
-                color = np.uint64(trailing_zeros(row[lane])) if one_hot else np.uint64(row[lane])
-                tally[color, lane] += 1
+                tally[lane, row[lane]] += 1
 
 
 @intrinsic(prefer_literal=True)
@@ -78,19 +61,10 @@ def select_lanes(state: Array, blocks: Array, picks: Array, target: Array, lanes
     for block in range(target.shape[0]):
         left, rows, order = ~np.uint64(0) >> np.uint64(64 - lanes), target[block], picks[block]
         while left:
-            origin, taken, count = blocks[block, trailing_zeros(left)], np.uint64(0), 0
+            origin, taken = blocks[block, trailing_zeros(left)], np.uint64(0)
             for lane in range(lanes):
                 taken |= np.uint64(blocks[block, lane] == origin) << np.uint64(lane)
-                count += blocks[block, lane] == origin
             left &= ~taken
             source = state[origin]
-            if count >= _WORTH_PERMUTING:
-                for vertex in range(np.uint64(len(rows))):
-                    _blend_row(rows[vertex], source[vertex], order, taken, lanes)
-                continue
-            while taken:
-                lane = trailing_zeros(taken)
-                taken &= taken - ONE
-                into, out_of = rows[:, lane], source[:, order[lane]]
-                for vertex in range(np.uint64(len(rows))):
-                    into[vertex] = out_of[vertex]
+            for vertex in range(np.uint64(len(rows))):
+                _blend_row(rows[vertex], source[vertex], order, taken, lanes)

@@ -1,8 +1,8 @@
 """Heat-bath and Metropolis updates of the Potts model, in float64. They define the chains' paths.
 
 The quicker code for the CPU and the GPU reaches the same decisions from the first 16 random bits,
-and calls these for the few updates that it cannot decide. `key`, `lane` and `time` are as in
-`updates`. A state always keeps the lists and the hard edges.
+and calls these for the few updates that it cannot decide. A state always keeps
+the lists and the hard edges.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.chains.updates import DIGIT_BITS
+from kempe.kernels.chains.updates import DIGIT_BITS, Draw
 from kempe.kernels.colorsets import ONE, bit, draw_from_list, list_size, list_word, nth_in_list
 from kempe.kernels.jit import Word, inline
 from kempe.kernels.machine import multiply_high
@@ -49,8 +49,9 @@ def log_weight(factors: Factors, vertex: Word, color: Word) -> float:
 
 
 @inline
-def _random_fraction(key: Word, lane: int, time: int) -> Word:
+def _random_fraction(draw: Draw) -> Word:
     """A uniform 64-bit fraction, whose first 16 bits are the digit that the vector code uses."""
+    key, lane, time = draw
     digit = bits(key, time) >> (np.uint64(lane) * _DIGIT)
     return (digit << _REST) | (bits(derive(key, lane), time) >> _DIGIT)
 
@@ -83,16 +84,10 @@ def _clash_sums(
 
 @inline
 def metropolis_color(
-    problem: ProblemArrays,
-    factors: Factors,
-    colors: Array,
-    vertex: Word,
-    key: Word,
-    lane: int,
-    time: int,
+    problem: ProblemArrays, factors: Factors, colors: Array, vertex: Word, draw: Draw
 ) -> Word:
     """A Metropolis update: propose a uniform color of the list, and return it or the old one."""
-    fraction = _random_fraction(key, lane, time)
+    fraction = _random_fraction(draw)
     count = np.uint64(list_size(problem.lists, problem.q, vertex))
     # The product's whole part picks the color, and the rest is a new uniform fraction.
     color = nth_in_list(problem.lists, vertex, np.int64(multiply_high(fraction, count)))
@@ -152,13 +147,11 @@ def heat_bath_color(
     factors: Factors,
     colors: Array,
     vertex: Word,
-    key: Word,
-    lane: int,
-    time: int,
+    draw: Draw,
     scratch: Array,
 ) -> int:
     """A color from the vertex's law, given its neighbors."""
-    fraction, q = _random_fraction(key, lane, time), problem.q
+    fraction, q = _random_fraction(draw), problem.q
     if q > COLORS_AT_ONCE:
         # Among many colors, rejection is quickest. The fraction serves as its key.
         for attempt in range(_ATTEMPTS):

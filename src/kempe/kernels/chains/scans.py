@@ -1,40 +1,84 @@
 """Runs of single-site updates, on a graph whose vertices are numbered in scan order.
 
-`factors` is None for hard colorings without weights, and a `Sets` if the rule has BY_SETS.
-`rule` (see `potts_vectors`) and `width` are `constant`s. The width is the number of lanes, or else
-`mask_width(q)`, or more if q > 64.
+`variant` is as in `variants`. `sets` has the vertices at which the independent sets begin, and n.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kempe.kernels.chains.batch import ChainBatch
-from kempe.kernels.chains.lanes import sweep_lanes
-from kempe.kernels.chains.potts_scans import sweep_potts_lanes, update_exactly, update_quickly
-from kempe.kernels.chains.potts_updates import COLORS_AT_ONCE, Factors
-from kempe.kernels.chains.potts_vectors import BY_SETS, METROPOLIS, WIDE
-from kempe.kernels.chains.set_scans import Sets, sweep_sets
-from kempe.kernels.chains.updates import CHAINS_PER_KEY, chain_key, update_site
-from kempe.kernels.chains.wide_lanes import sweep_wide_lanes
-from kempe.kernels.colorsets import ONE
-from kempe.kernels.jit import Word, inline, kernel, overload, types
-from kempe.kernels.machine import atomic_claim, atomic_increment, atomic_read, prefetch
+from kempe.kernels.chains.fetching import fetch_ahead
+from kempe.kernels.chains.potts_updates import Factors, heat_bath_color, metropolis_color
+from kempe.kernels.chains.updates import (
+    CHAINS_PER_KEY,
+    DIGIT_BITS,
+    Draw,
+    chain_key,
+    taken_bits,
+    uniform_color,
+)
+from kempe.kernels.chains.variants import BY_SETS, LANE, METROPOLIS, UNIFORM, WIDE, WIDTH
+from kempe.kernels.chains.vector_updates import (
+    draw_free_colors,
+    fill_powers,
+    heat_bath_by_colors,
+    update_row,
+)
+from kempe.kernels.colorsets import ONE, list_size, list_word
+from kempe.kernels.jit import Word, inline, kernel, overload
+from kempe.kernels.machine import (
+    atomic_claim,
+    atomic_increment,
+    atomic_read,
+    prefetch,
+    trailing_zeros,
+)
 from kempe.kernels.problem_arrays import ProblemArrays
-from kempe.kernels.rng import below, derive
+from kempe.kernels.rng import below, bits, derive
+from kempe.kernels.vectors import stack_array
 from kempe.typing import Array
+
+# With BY_SETS, soft updates copy the colors to a table with a lane for each vertex. Row 0 holds the
+# vertices' own, and row j those of their j-th neighbors, so the table is the state of a star.
+VERTICES_AT_ONCE, STAR_ROWS = 32, 256
+_LEAVES = np.arange(1, STAR_ROWS, dtype=np.uint32)
+_NO_NEIGHBOR = 255
 
 # Places in the counters that threads share, a cache line apart.
 CLAIMED, FINISHED = 0, 16
 _PATIENCE = 100_000
 
-# A random scan knows its next RING vertices, and fetches their rows meanwhile.
-RING = 16
+# A random scan knows so many of its next vertices, and fetches their rows meanwhile.
+_RING = 16
 
 
-class SharedChunks(NamedTuple):
-    """The pieces of a sweep that threads take in turn."""
+class Model(NamedTuple):
+    """What an update reads, beside the colors."""
 
+    problem: ProblemArrays
+    factors: Factors
+    # As `fill_powers` leaves it.
+    powers: Array
+
+
+class Span(NamedTuple):
+    """Vertices `first` to `last` of the sweep that began at step `origin`, from `chain` on."""
+
+    first: int
+    last: int
+    origin: int
+    chain: int
+    keys: Array
+    sets: Array
+
+
+class SharedSweeps(NamedTuple):
+    """The whole sweeps from step `start` to `stop`, in chunks that threads take in turn."""
+
+    start: int
+    stop: int
     # Chunk j is the vertices `bounds[j]:bounds[j + 1]`, which lie in one independent set.
     bounds: Array
     # Chunk j may start once `gates[j]` chunks of its sweep, those of the earlier sets, are done.
@@ -43,143 +87,203 @@ class SharedChunks(NamedTuple):
     counters: Array
 
 
-@inline
-def _with_bounded_q(problem: ProblemArrays, width: int) -> ProblemArrays:
-    """The same problem. Clamping q to the range of its width lets the compiler drop other cases."""
-    if width > 64:
-        q = max(problem.q, 65)
-    else:
-        q = min(max(problem.q, width // 2 + 1 if width > 8 else 1), width)
-    return ProblemArrays(problem.indptr, problem.indices, problem.lists, q)
+def _by_variant(choose: Callable[[int], Any]) -> Any:
+    """A helper that is `choose` of its last argument, so that only the chosen code is compiled."""
+
+    def helper(*arguments: Any) -> None: ...
+
+    @overload(helper)
+    def implementation(*arguments):  # type: ignore[no-untyped-def]
+        chosen = choose(arguments[-1].literal_value).native
+        return lambda *arguments: chosen(*arguments)
+
+    return helper
 
 
 @inline
-def _update_hard(
-    problem: ProblemArrays,
-    factors: None,
-    rule: int,
-    colors: Array,
-    vertex: Word,
-    draw: tuple[Word, int, int],
-    width: int,
-) -> None:
-    update_site(problem, rule, colors, vertex, draw[0], draw[1], draw[2])
+def _model(problem: ProblemArrays, factors: Factors, powers: Array, variant: int) -> Model:
+    """Clamping q to the range of the variant's width lets the compiler drop the other cases."""
+    q, width = problem.q, variant & WIDTH
+    q = max(q, width // 2 + 1) if width > 8 else q
+    q = min(q, width) if 0 < width < WIDE else q
+    if variant & METROPOLIS and variant >= LANE:
+        fill_powers(factors.beta, powers)
+    return Model(ProblemArrays(problem.indptr, problem.indices, problem.lists, q), factors, powers)
 
 
-def _update(problem, factors, rule, colors, vertex, draw, width):  # type: ignore[no-untyped-def]
-    """In a kernel, one step of one chain. Only the code that its types call for is compiled."""
+@inline
+def _uniform(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    return uniform_color(model.problem, variant & METROPOLIS, colors, vertex, draw)
 
 
-@overload(_update)
-def _choose_update(problem, factors, rule, colors, vertex, draw, width):  # type: ignore[no-untyped-def]
-    if factors == types.none:
-        chosen = _update_hard
-    elif rule.literal_value & METROPOLIS or width.literal_value > COLORS_AT_ONCE:
-        chosen = update_exactly
-    else:
-        chosen = update_quickly
-    return lambda problem, factors, rule, colors, vertex, draw, width: chosen(
-        problem, factors, rule, colors, vertex, draw, width
-    )
+@inline
+def _metropolis(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    return metropolis_color(model.problem, model.factors, colors, vertex, draw)
+
+
+@inline
+def _heat_bath(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    scratch = stack_array(np.float64)
+    return heat_bath_color(model.problem, model.factors, colors, vertex, draw, scratch)
+
+
+@inline
+def _by_colors(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    (problem, factors, _), (key, lane, time) = model, draw
+    digit = bits(key, time) >> np.uint64(lane * DIGIT_BITS)
+    allowed = list_word(problem.lists, problem.q, vertex, 0)
+    color = heat_bath_by_colors(problem, factors, colors, vertex, (allowed, digit), variant)
+    return color if color >= 0 else _heat_bath(model, colors, vertex, draw, variant)
+
+
+@_by_variant
+def _new_color(variant: int) -> Any:
+    """A vertex's color after one step of one chain."""
+    if variant & UNIFORM:
+        return _uniform
+    if variant & METROPOLIS:
+        return _metropolis
+    return _heat_bath if variant >= LANE or variant & WIDE else _by_colors
+
+
+@inline
+def _scan_one_chain(model: Model, colors: Array, span: Span, variant: int) -> None:
+    key, lane = chain_key(span.keys, span.chain)
+    for vertex in range(np.uint64(span.first), np.uint64(span.last)):
+        fetch_ahead(model.problem, colors, 1, vertex, 1)
+        draw = key, lane, span.origin + vertex
+        colors[vertex] = _new_color(model, colors, vertex, draw, variant)
+
+
+@inline
+def _scan_lanes(model: Model, rows: Array, span: Span, variant: int) -> None:
+    (problem, factors, powers), keys = model, span.keys[span.chain // CHAINS_PER_KEY :]
+    for vertex in range(span.first, span.last):
+        time, size = span.origin + vertex, list_size(problem.lists, problem.q, vertex)
+        fetch_ahead(problem, rows, variant // LANE, vertex, 1)
+        left = update_row(problem, factors, rows, vertex, ((keys, time), size, powers), variant)
+        while left:
+            chain = trailing_zeros(left)
+            left &= left - ONE
+            colors, (key, lane) = rows[:, chain], chain_key(keys, chain)
+            colors[vertex] = _new_color(model, colors, vertex, (key, lane, time), variant)
+
+
+@inline
+def _update_by_masks(
+    model: Model, colors: Array, first: Word, count: Word, draw: Draw, variant: int
+) -> Word:
+    (indptr, indices, lists, q), free = model.problem, stack_array(np.uint64)
+    for vertex in range(first, first + count):
+        taken = taken_bits(indices, indptr[vertex], indptr[vertex + ONE], colors)
+        free[vertex - first] = list_word(lists, q, vertex, 0) & ~taken
+    for place in range(count, np.uint64(VERTICES_AT_ONCE)):
+        free[place] = ONE
+    left = draw_free_colors(free, draw, variant) & (ONE << count) - ONE
+    # Heat-bath never reads a vertex's own color, so an undecided one may be overwritten.
+    for place in range(count):
+        colors[first + place] = free[place]
+    return left
+
+
+@inline
+def _update_as_star(
+    model: Model, colors: Array, first: Word, count: Word, draw: Draw, variant: int
+) -> Word:
+    """It needs equal lists, equal couplings, and the same weights at every vertex."""
+    (indptr, indices, lists, q), factors, powers = model
+    ends, star = stack_array(np.uint32), stack_array(np.uint8, STAR_ROWS, VERTICES_AT_ONCE)
+    leaves, left = np.uint32(0), (ONE << count) - ONE
+    for vertex in range(first, first + count):
+        leaves = max(leaves, np.uint32(indptr[vertex + ONE] - indptr[vertex]))
+    if leaves >= STAR_ROWS:
+        return left
+    for place in range(np.uint64(VERTICES_AT_ONCE)):
+        # Spare lanes repeat the last vertex.
+        vertex = first + min(place, count - ONE)
+        star[0, place], slot, row = colors[vertex], np.uint64(indptr[vertex]), ONE
+        while slot < indptr[vertex + ONE]:
+            star[row, place] = colors[indices[slot]]
+            slot, row = slot + ONE, row + ONE
+        while row <= leaves:
+            star[row, place] = _NO_NEIGHBOR
+            row += ONE
+    ends[0], ends[1] = 0, leaves
+    alone = ProblemArrays(ends, _LEAVES, lists, q)
+    left &= update_row(alone, factors, star, 0, (draw, q, powers), variant)
+    for place in range(count):
+        colors[first + place] = star[0, place]
+    return left
+
+
+@_by_variant
+def _update_set(variant: int) -> Any:
+    """Update `count` independent vertices, from `first` on. Return, as bits, those left undecided.
+
+    Their neighbors are read first, in a loop so tight that many reads are under way at once. It
+    needs q ≤ 64.
+    """
+    return _update_by_masks if variant & UNIFORM else _update_as_star
+
+
+@inline
+def _scan_sets(model: Model, colors: Array, span: Span, variant: int) -> None:
+    key, lane = chain_key(span.keys, span.chain)
+    for current in range(span.sets.size - 1):
+        end = min(span.sets[current + 1], span.last)
+        for first in range(max(span.sets[current], span.first), end, VERTICES_AT_ONCE):
+            count, draw = min(end - first, VERTICES_AT_ONCE), (key, lane, span.origin + first)
+            fetch_ahead(model.problem, colors, 1, first, count)
+            left = _update_set(model, colors, np.uint64(first), np.uint64(count), draw, variant)
+            while left:
+                vertex = first + trailing_zeros(left)
+                left &= left - ONE
+                draw = key, lane, span.origin + vertex
+                colors[vertex] = _new_color(model, colors, vertex, draw, variant)
+
+
+@_by_variant
+def _scan(variant: int) -> Any:
+    """A part of one sweep, of one chain or of one block of lanes."""
+    return _scan_sets if variant & BY_SETS else _scan_lanes if variant >= LANE else _scan_one_chain
 
 
 @kernel
 def sweep(
     problem: ProblemArrays,
-    factors: Factors | None,
-    rule: int,
+    factors: Factors,
+    sets: Array,
     batch: ChainBatch,
     start: int,
     stop: int,
-    width: int,
+    variant: int,
 ) -> None:
     """Steps `start` to `stop` of a systematic scan."""
-    state, keys, first_chain = batch
-    n, bounded = state.shape[1], _with_bounded_q(problem, width)
-    for row in range(state.shape[0]):
-        colors = state[row]
-        key, lane = chain_key(keys, first_chain + row)
+    model, n = _model(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
+    for unit in range(len(batch.state)):
+        chain = batch.first + unit * (1 if variant & BY_SETS else max(variant // LANE, 1))
         for origin in range(start - start % n, stop, n):
             first, last = max(start - origin, 0), min(stop - origin, n)
-            for vertex in range(np.uint64(first), np.uint64(last)):
-                time = origin + vertex
-                _update(bounded, factors, rule, colors, vertex, (key, lane, time), width)
-
-
-@kernel
-def scan_randomly(
-    problem: ProblemArrays,
-    factors: Factors | None,
-    rule: int,
-    batch: ChainBatch,
-    start: int,
-    stop: int,
-    width: int,
-    upcoming: Array,
-) -> None:
-    """Steps `start` to `stop`, each at a uniform vertex. `upcoming` has room for RING vertices."""
-    indptr, indices = problem.indptr, problem.indices
-    state, keys, first_chain = batch
-    n, bounded = state.shape[1], _with_bounded_q(problem, width)
-    for row in range(state.shape[0]):
-        colors = state[row]
-        key, lane = chain_key(keys, first_chain + row)
-        vertex_key = derive(key, CHAINS_PER_KEY + lane)
-        for time in range(start, start + RING):
-            upcoming[time & (RING - 1)] = below(vertex_key, time, n)
-        for time in range(start, stop):
-            vertex = np.uint64(upcoming[time & (RING - 1)])
-            furthest = below(vertex_key, time + RING, n)
-            upcoming[time & (RING - 1)] = furthest
-            prefetch(indptr, furthest)
-            soon = np.uint64(upcoming[(time + RING // 2) & (RING - 1)])
-            begin, end = np.int64(indptr[soon]), np.int64(indptr[soon + ONE])
-            prefetch(indices, begin)
-            prefetch(indices, end - 1)
-            if indices.size > 24 * n:
-                prefetch(indices, begin + 16)
-                prefetch(indices, begin + 32)
-                prefetch(indices, begin + 48)
-            _update(bounded, factors, rule, colors, vertex, (key, lane, time), width)
-
-
-def sweep_kernel(rule: int, lanes: bool, hard: bool) -> Any:
-    """The kernel of a systematic scan. All take the same arguments."""
-    if not lanes:
-        return sweep_sets if rule & BY_SETS else sweep
-    return sweep_wide_lanes if rule & WIDE else sweep_lanes if hard else sweep_potts_lanes
-
-
-def _sweep_any(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
-    """In a kernel, the `sweep_kernel` that suits the arguments' types."""
-
-
-@overload(_sweep_any)
-def _choose_sweep(problem, factors, rule, batch, start, stop, width):  # type: ignore[no-untyped-def]
-    chosen = sweep_kernel(rule.literal_value, batch[0].ndim == 3, factors == types.none).native
-    return lambda problem, factors, rule, batch, start, stop, width: chosen(
-        problem, factors, rule, batch, start, stop, width
-    )
+            span = Span(first, last, origin, chain, batch.keys, sets)
+            _scan(model, batch.state[unit], span, variant)
 
 
 @kernel
 def sweep_together(
     problem: ProblemArrays,
-    factors: Factors | Sets | None,
-    rule: int,
+    factors: Factors,
+    sets: Array,
     batch: ChainBatch,
-    start: int,
-    stop: int,
-    width: int,
-    chunks: SharedChunks,
+    shared: SharedSweeps,
     quota: int,
+    variant: int,
 ) -> int:
     """One thread's share of whole sweeps. Return the steps done, or -1 if none are left.
 
     A thread claims no chunk until it can start it, and returns after a long wait or `quota` steps.
     So a thread that loses its core delays the others little.
     """
-    bounds, gates, counters = chunks
+    start, stop, bounds, gates, counters = shared
     n, done, waited = batch.state.shape[1], 0, 0
     while done < quota and waited < _PATIENCE:
         ticket = atomic_read(counters, CLAIMED)
@@ -191,7 +295,34 @@ def sweep_together(
         if not (ready and atomic_claim(counters, CLAIMED, ticket)):
             waited += 1
             continue
-        _sweep_any(problem, factors, rule, batch, first, last, width)
+        sweep(problem, factors, sets, batch, first, last, variant)
         atomic_increment(counters, FINISHED)
         done, waited = done + last - first, 0
     return done
+
+
+@kernel
+def scan_randomly(
+    problem: ProblemArrays, factors: Factors, batch: ChainBatch, start: int, stop: int, variant: int
+) -> None:
+    """Steps `start` to `stop`, each at a uniform vertex."""
+    model, n = _model(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
+    indptr, indices, upcoming = problem.indptr, problem.indices, stack_array(np.uint32)
+    for row in range(batch.chains):
+        colors, (key, lane) = batch.state[row], chain_key(batch.keys, batch.first + row)
+        vertex_key = derive(key, CHAINS_PER_KEY + lane)
+        for time in range(start, start + _RING):
+            upcoming[time & (_RING - 1)] = below(vertex_key, time, n)
+        for time in range(start, stop):
+            vertex = np.uint64(upcoming[time & (_RING - 1)])
+            furthest = below(vertex_key, time + _RING, n)
+            upcoming[time & (_RING - 1)] = furthest
+            prefetch(indptr, furthest)
+            soon = np.uint64(upcoming[(time + _RING // 2) & (_RING - 1)])
+            begin, end = np.int64(indptr[soon]), np.int64(indptr[soon + ONE])
+            prefetch(indices, begin)
+            prefetch(indices, end - 1)
+            if indices.size > 24 * n:
+                for ahead in range(16, 64, 16):
+                    prefetch(indices, begin + ahead)
+            colors[vertex] = _new_color(model, colors, vertex, (key, lane, time), variant)

@@ -18,6 +18,9 @@ CHAINS_PER_KEY = 4
 DIGIT_BITS = 16
 NO_COLOR = -1
 
+# The source of one step's random bits: its chain's key and lane, and the time.
+Draw = tuple[Word, int, int]
+
 _FOUR = np.uint64(4)
 _DIGIT = np.uint64(DIGIT_BITS)
 _BASE = np.uint64(1 << DIGIT_BITS)
@@ -83,13 +86,13 @@ def taken_bits(neighbors: Array, start: Word, end: Word, colors: Array) -> Word:
 
 
 @inline
-def most_attempts(q: int) -> int:
+def _most_attempts(q: int) -> int:
     """The most rejection-sampling attempts for a free color if q > 64, before counting them."""
     return 8 * ((q + 63) // 64)
 
 
 @inline
-def counted_free_color(
+def _counted_free_color(
     problem: ProblemArrays, start: Word, end: Word, colors: Array, vertex: Word, key: Word
 ) -> int:
     """Where rejection has failed, count the free colors a word at a time."""
@@ -102,7 +105,7 @@ def counted_free_color(
                 if colors[neighbors[slot]] >> 6 == word:
                     free &= ~bit(colors[neighbors[slot]])
             total += popcount(free)
-            rank = below(key, most_attempts(q) + word, total)
+            rank = below(key, _most_attempts(q) + word, total)
             if rank < popcount(free):
                 chosen = 64 * word + nth_bit(free, rank, 64)
     return chosen
@@ -123,11 +126,11 @@ def free_color(
     neighbors, lists, q = problem.indices, problem.lists, problem.q
     if q > 64:
         own_key = bits(derive(key, lane), time)
-        for attempt in range(most_attempts(q)):
+        for attempt in range(_most_attempts(q)):
             color = below(own_key, attempt, q)
             if allows(lists, vertex, color) and not clashes(neighbors, start, end, colors, color):
                 return color
-        return counted_free_color(problem, start, end, colors, vertex, own_key)
+        return _counted_free_color(problem, start, end, colors, vertex, own_key)
     free = list_word(lists, q, vertex, 0) & ~taken_bits(neighbors, start, end, colors)
     if not free:
         return NO_COLOR
@@ -135,18 +138,10 @@ def free_color(
 
 
 @inline
-def proposed_color(
-    problem: ProblemArrays,
-    start: Word,
-    end: Word,
-    colors: Array,
-    vertex: Word,
-    key: Word,
-    lane: int,
-    time: int,
-) -> Word:
+def _proposed_color(problem: ProblemArrays, colors: Array, vertex: Word, draw: Draw) -> Word:
     """Metropolis: a uniform color of the vertex's list, or its own if a neighbor has that one."""
-    neighbors, lists, q = problem.indices, problem.lists, problem.q
+    (indptr, neighbors, lists, q), (key, lane, time) = problem, draw
+    start, end = indptr[np.uint64(vertex)], indptr[np.uint64(vertex) + ONE]
     color = nth_in_list(lists, vertex, draw_rank(key, lane, time, list_size(lists, q, vertex)))
     own = np.int64(colors[vertex])
     if q > 64:
@@ -161,19 +156,11 @@ def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
 
 
 @inline
-def update_site(
-    problem: ProblemArrays,
-    metropolis: int,
-    colors: Array,
-    vertex: Word,
-    key: Word,
-    lane: int,
-    time: int,
-) -> None:
-    """One heat-bath or Metropolis step at a vertex."""
-    start, end = problem.indptr[np.uint64(vertex)], problem.indptr[np.uint64(vertex) + ONE]
+def uniform_color(
+    problem: ProblemArrays, metropolis: int, colors: Array, vertex: Word, draw: Draw
+) -> Word:
+    """A vertex's color after one heat-bath or Metropolis step."""
     if metropolis:
-        color = proposed_color(problem, start, end, colors, vertex, key, lane, time)
-    else:
-        color = free_color(problem, start, end, colors, vertex, key, lane, time)
-    colors[vertex] = color
+        return _proposed_color(problem, colors, vertex, draw)
+    start, end = problem.indptr[np.uint64(vertex)], problem.indptr[np.uint64(vertex) + ONE]
+    return free_color(problem, start, end, colors, vertex, draw[0], draw[1], draw[2])

@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 
 from kempe.errors import NotApplicableError, TooExpensiveError
-from kempe.kernels.rng import subkey
+from kempe.kernels.rng import subkey, subkeys
 from kempe.methods.base import Job, Method, Offer, Sampler
-from kempe.methods.cftp import short_lists
-from kempe.methods.cftp.blocks import BoundingChains, in_sweep_order, sweep_work
+from kempe.methods.cftp.blocks import BoundingChains, bounding_work, in_sweep_order
 from kempe.methods.cftp.forecast import forecast, least_colors, pilot, surely_shrinks
+from kempe.model.lists import ShortLists
 from kempe.model.problem import LISTS, Problem
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime, costs
@@ -34,6 +34,8 @@ _MOST_PILOTS = 8
 _REPEATED_WORK = 2e6
 # Rows are drawn together while their vertices and edges number no more than this.
 _SIZE_AT_ONCE = 2**17
+# With short lists, a trial block has at most so many sweeps, and this share of the limit.
+_TRIAL_SWEEPS, _TRIAL_SHARE = 16, 0.1
 
 GUARANTEE = Guarantee("exact", 0.0, "coupling from the past led every start to this one coloring")
 
@@ -48,7 +50,7 @@ class PerfectSampler:
 
     @property
     def row_work(self) -> float:
-        return REPLAY_FACTOR * self.sweeps * sweep_work(self.problem)
+        return REPLAY_FACTOR * self.sweeps * bounding_work(self.problem)
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
         rng, graph = np.random.default_rng(key), self.problem.graph
@@ -57,7 +59,7 @@ class PerfectSampler:
         at_once = max(1, _SIZE_AT_ONCE // (graph.n + graph.m))
         for first in range(0, rows, at_once):
             colors = self._from_the_past(rng, min(at_once, rows - first), runtime)
-            array[first : first + at_once] = colors if places is None else colors.take(places, 1)
+            array[first : first + at_once] = colors.take(places, axis=1)
         return array
 
     def _from_the_past(self, rng: np.random.Generator, rows: int, runtime: Runtime) -> Array:
@@ -82,7 +84,7 @@ class PerfectSampler:
 def _piloted(
     problem: Problem, rows: int, blocks: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> PerfectSampler:
-    work = sweep_work(problem)
+    work = bounding_work(problem)
     # Around hubs a block's first sweeps decide its fate, so a cheap pilot that fails is repeated.
     attempts = min(_MOST_PILOTS, 1 + int(_REPEATED_WORK / (blocks * work)))
     # The limit must pay for the pilots, and for rows that are as long.
@@ -111,14 +113,41 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
                     raise
         return guess
 
-    setup = costs.CFTP_SETUP + (ORDERING_SWEEPS + blocks * sweeps) * sweep_work(problem)
+    setup = costs.CFTP_SETUP + (ORDERING_SWEEPS + blocks * sweeps) * bounding_work(problem)
     summary = f"its bounding sets should shrink to one coloring in about {sweeps} sweeps"
     return Offer(setup + job.size * guess.row_work, summary, run)
+
+
+def _offer_for_short_lists(problem: Problem, job: Job) -> Offer[Sampler]:
+    """A forecast would spell the lists out as bits, so a trial block shows that sampling ends."""
+    sizes, degrees = problem.list_sizes, problem.graph.degrees
+    if not isinstance(problem.stored_lists, ShortLists) or not sizes.all():
+        raise NotApplicableError("")
+    # Each neighbor of a vertex with a list reads its whole first set.
+    opening = costs.VISIT * float(
+        degrees @ np.where(sizes < problem.q, np.minimum(degrees, sizes), 0)
+    )
+    most = (job.limit / max(job.size, 1 / _TRIAL_SHARE) - opening) / bounding_work(problem)
+    trial = BoundingChains(problem, subkeys(np.uint64(0), 1))
+    while trial.sweeps + 2 <= min(most, _TRIAL_SWEEPS):
+        trial.advance(2, Runtime())
+        (undecided,), (colors,) = trial.read()
+        # Fixed vertices are never updated, so their clashes show only here.
+        ends = colors[in_sweep_order(problem)[1]][problem.graph.edges.T]
+        if not undecided and (ends[0] != ends[1]).all():
+            break
+    else:
+        raise TooExpensiveError("over the lists' own colors, its sets do not shrink soon enough")
+    sampler = PerfectSampler(problem, trial.sweeps)
+    summary = (
+        f"over the lists' own colors, its sets shrink to one coloring in {trial.sweeps} sweeps"
+    )
+    return Offer(job.size * (opening + sampler.row_work), summary, lambda *_: sampler)
 
 
 _exact = partial(Method, "cftp", "exact", supports=LISTS)
 
 METHODS = (
     _exact(_offer, least_colors=least_colors),
-    _exact(partial(short_lists.offer, GUARANTEE), reads_short_lists=True),
+    _exact(_offer_for_short_lists, reads_short_lists=True),
 )

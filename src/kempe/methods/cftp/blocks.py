@@ -9,25 +9,21 @@ from itertools import pairwise
 
 import numpy as np
 
+from kempe.chains.sweep_cost import sweep_work
 from kempe.kernels.methods.cftp import masks, rules, sparse
-from kempe.model.problem import Problem, fact
-from kempe.runtime import SLICE, Runtime, costs
+from kempe.model.lists import ShortLists
+from kempe.model.problem import EQUAL_LISTS, Problem, fact
+from kempe.runtime import SLICE, Runtime
 from kempe.typing import Array
 
-# Beyond this many vertices the sets outgrow the cache.
-CACHED_VERTICES = 10**5
-
 MASK_COLORS = 64
+# The sweeps of heat-bath that one of the bounding chain costs, with sets as masks and as arrays.
+_MASK_SWEEPS, _ARRAY_SWEEPS = 2.5, 4.7
 
 
-def sweep_work(problem: Problem) -> float:
+def bounding_work(problem: Problem) -> float:
     """The mean work of one sweep of one block."""
-    graph = problem.graph
-    for_vertex, for_edge = costs.MASK_VERTEX, costs.MASK_EDGE
-    if problem.q > MASK_COLORS:
-        for_vertex, for_edge = costs.SPARSE_VERTEX, costs.SPARSE_EDGE
-    far = 1 + math.log10(max(1.0, graph.n / CACHED_VERTICES)) / 2
-    return far * (for_vertex * graph.n + for_edge * graph.m)
+    return (_MASK_SWEEPS if problem.q <= MASK_COLORS else _ARRAY_SWEEPS) * sweep_work(problem, 1)
 
 
 @fact
@@ -40,20 +36,25 @@ def most_barred(problem: Problem) -> int:
 
 
 @fact
-def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array | None]:
-    """The problem with the vertices of least slack first, and their places if they moved."""
-    graph, lists, sizes = problem.graph, problem.lists, problem.list_sizes
-    slack = sizes - graph.degrees
+def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array]:
+    """The problem with the vertices of least slack first, and each vertex's place there."""
+    graph, lists, slack = (
+        problem.graph,
+        problem.stored_lists,
+        problem.list_sizes - problem.graph.degrees,
+    )
     slack -= slack.min()
-    if not slack.any():
-        return rules.Instance(graph.indptr, graph.indices, lists, sizes, problem.q), None
     # Small types sort by radix.
     order = np.argsort(slack.astype(np.min_scalar_type(slack.max())), kind="stable")
     places = np.empty_like(order)
     places[order] = np.arange(order.size)
-    if problem.has_lists:
-        lists, sizes = lists[order], sizes[order]
-    return rules.Instance(*graph.renamed_rows(order), lists, sizes, problem.q), places
+    rows = graph.renamed_rows(order) if slack.any() else (graph.indptr, graph.indices)
+    spans, named = np.empty((0, 3), np.int64), np.empty(0, np.int64)
+    if isinstance(lists, ShortLists):
+        spans = np.column_stack([lists.starts[:-1], lists.starts[1:], lists.held])[order]
+        named, lists = lists.colors, EQUAL_LISTS
+    lists, sizes = lists[order] if len(lists) else lists, problem.list_sizes[order]
+    return rules.Instance(*rows, lists, sizes, problem.q, spans, named), places
 
 
 class BoundingChains:
@@ -66,14 +67,15 @@ class BoundingChains:
     def __init__(self, problem: Problem, keys: Array, starts: Array | None = None) -> None:
         self.problem, self.keys, self.sweeps = problem, keys, 0
         self.instance, _ = in_sweep_order(problem)
+        by_masks = problem.q <= MASK_COLORS and not len(self.instance.spans)
         # Every further type would be compiled apart.
-        dtype = np.uint8 if problem.q <= MASK_COLORS else np.uint32
+        dtype = np.uint8 if by_masks else np.uint32
         self.colors = np.array(
             np.empty((0, problem.n)) if starts is None else starts, dtype, order="C"
         )
         shape = keys.size, problem.n
         self.sets: Array | sparse.Sets
-        if problem.q <= MASK_COLORS:
+        if by_masks:
             self.sets = np.empty(shape, np.uint32 if problem.q <= 32 else np.uint64)
         else:
             rivals = np.empty((keys.size, problem.n + 2 * problem.graph.m), np.uint32)
@@ -105,7 +107,7 @@ class BoundingChains:
         return undecided, colors
 
     def _slices(self, first: int, last: int, runtime: Runtime) -> Iterator[tuple[int, int]]:
-        step_work = self.keys.size * sweep_work(self.problem) / self.problem.n
+        step_work = self.keys.size * bounding_work(self.problem) / self.problem.n
         for span in pairwise([*range(first, last, math.ceil(SLICE / step_work)), last]):
             yield span
             runtime.advance((span[1] - span[0]) * step_work)
@@ -114,8 +116,9 @@ class BoundingChains:
     def _most_colors(self) -> int:
         """A bound on the colors in the sets around a vertex that is not fixed."""
         # With q > 4Δ no update draws two rivals, so there are Δ shared colors and 2Δ others.
-        degree = self.problem.graph.max_degree
-        return min(self.problem.q, 4 * most_barred(self.problem), degree * (degree + 2))
+        graph = self.problem.graph
+        around = min(graph.max_degree * (graph.max_degree + 2), graph.n + 2 * graph.m)
+        return min(self.problem.q, 4 * most_barred(self.problem), around)
 
     def _hash_set(self) -> Array:
         # A set with a row for every color has no collisions.
@@ -124,5 +127,6 @@ class BoundingChains:
 
     def _scratch(self) -> sparse.Scratch:
         doubtful = np.empty(self._most_colors + 1, np.int64)
-        shared = np.zeros(min(most_barred(self.problem), self.problem.q) // 64 + 1, np.uint64)
+        words = max(self.instance.lists.shape[1], self.problem.graph.max_degree // 64) + 1
+        shared = np.zeros(words, np.uint64)
         return sparse.Scratch(self._hash_set(), doubtful, shared)

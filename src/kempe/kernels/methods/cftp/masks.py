@@ -40,7 +40,7 @@ def update(
     instance: Instance, keys: Array, sets: Array, colors: Array, first: int, last: int
 ) -> None:
     """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
-    indptr, indices, lists, _, q = instance
+    indptr, indices, lists, _, q = instance[:5]
     n, width = np.uint64(sets.shape[1]), mask_width(q)
     for row in range(keys.size):
         bounds, key, following = sets[row], keys[row], np.uint64(first) % n

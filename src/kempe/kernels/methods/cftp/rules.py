@@ -18,13 +18,43 @@ NEXT_STAMP = np.uint64(2**32)
 
 
 class Instance(NamedTuple):
-    """A problem, with its vertices numbered in the order of a sweep."""
+    """A problem, with its vertices numbered in the order of a sweep.
+
+    If `spans` has rows, the lists are not bits. Row v is then a start, an end and a flag: v may
+    take just `named[start:end]`, which ascend, if the flag is 1, and else all colors but those.
+    """
 
     indptr: Array
     indices: Array
     lists: Array
     list_sizes: Array
     q: int
+    spans: Array
+    named: Array
+
+
+@inline
+def is_listed(instance: Instance, vertex: Word, color: Word) -> bool:
+    """Whether the vertex's list has the color."""
+    spans, found = instance.spans, False
+    if not len(spans):
+        return allows(instance.lists, vertex, color)
+    for other in instance.named[spans[vertex, 0] : spans[vertex, 1]]:
+        found |= other == color
+    return found == spans[vertex, 2]
+
+
+@inline
+def nth_color(instance: Instance, vertex: Word, rank: Word) -> Word:
+    """Color number `rank`, from 0, of the vertex's list."""
+    spans = instance.spans
+    if not len(spans):
+        return nth_in_list(instance.lists, vertex, rank)
+    if spans[vertex, 2]:
+        return instance.named[spans[vertex, 0] + rank]
+    for missing in instance.named[spans[vertex, 0] : spans[vertex, 1]]:
+        rank += missing <= rank
+    return rank
 
 
 @inline
@@ -80,7 +110,7 @@ def collect_taken(instance: Instance, vertex: int, colors: Array, taken: Array, 
     count = 0
     for slot in range(instance.indptr[vertex], instance.indptr[vertex + 1]):
         color = colors[instance.indices[slot]]
-        if allows(instance.lists, vertex, color):
+        if is_listed(instance, vertex, color):
             count += is_new(taken, stamp, color, True)
     return count
 
@@ -95,7 +125,7 @@ def opening(instance: Instance, vertex: int, key: Word) -> tuple[Word, Word]:
     size = instance.list_sizes[vertex]
     degree = np.int64(instance.indptr[vertex + 1]) - np.int64(instance.indptr[vertex])
     shared = min(degree, size - 1)
-    return shared, nth_in_list(instance.lists, vertex, shared + below(key, vertex, size - shared))
+    return shared, nth_color(instance, vertex, shared + below(key, vertex, size - shared))
 
 
 @kernel
@@ -103,7 +133,7 @@ def open_colorings(
     instance: Instance, keys: Array, colors: Array, taken: Array, first: int, last: int
 ) -> None:
     """Move each row's proper coloring through steps `first` to `last` of the first sweep."""
-    lists, stamp = instance.lists, np.uint64(0)
+    stamp = np.uint64(0)
     for row in range(keys.size):
         for vertex in range(first, last):
             size = instance.list_sizes[vertex]
@@ -116,6 +146,6 @@ def open_colorings(
             done = is_new(taken, stamp, color, False) & (below(key, draws, free) < size - shared)
             while not done:
                 draws += 1
-                color = nth_in_list(lists, vertex, below(key, draws, shared))
+                color = nth_color(instance, vertex, below(key, draws, shared))
                 done = is_new(taken, stamp, color, False)
             colors[row, vertex] = color

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.colorsets import ONE, allows, bit, list_word, nth_in_list
+from kempe.kernels.colorsets import ONE, bit, list_word
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.methods.cftp.rules import (
     NEXT_STAMP,
     Instance,
     collect_taken,
+    is_listed,
     is_new,
+    nth_color,
     opening,
     rival_count,
 )
@@ -26,7 +28,7 @@ class Sets(NamedTuple):
     """Row r bounds vertex v by the color `heads[r, v, 0]` and `heads[r, v, 1]` others.
 
     The others start at `rivals[r, indptr[v] + v]`. Between the first sweep and its next update,
-    they are instead the colors of v's list that are less than `heads[r, v, 1]`.
+    they may instead be the colors of v's list that are less than `heads[r, v, 1]`.
     """
 
     heads: Array
@@ -41,19 +43,34 @@ class Scratch(NamedTuple):
     shared: Array
 
 
+@inline
+def _opens_with_bits(instance: Instance, vertex: Word) -> bool:
+    """Whether the vertex's first set is kept as a bound on its colors, and read as bits."""
+    return not len(instance.spans) or instance.list_sizes[vertex] == instance.q
+
+
 @kernel
 def open_sets(instance: Instance, keys: Array, sets: Sets, first: int, last: int) -> None:
     """Do steps `first` to `last` of the first sweep."""
     for row in range(keys.size):
         for vertex in range(first, last):
             shared, color = opening(instance, vertex, keys[row])
-            end = nth_in_list(instance.lists, vertex, shared - 1) + 1 if shared else 0
-            sets.heads[row, vertex, 0], sets.heads[row, vertex, 1] = color, end
+            if not _opens_with_bits(instance, vertex):
+                start = instance.indptr[vertex] + vertex
+                for rank in range(shared):
+                    sets.rivals[row, start + rank] = nth_color(instance, vertex, rank)
+            elif shared:
+                shared = nth_color(instance, vertex, shared - 1) + 1
+            sets.heads[row, vertex, 0], sets.heads[row, vertex, 1] = color, shared
 
 
 @inline
-def _note(scratch: Scratch, stamp: Word, color: Word, count: Word) -> Word:
-    """Append the color to the `count` doubtful ones if it is new, and return their number."""
+def _note(
+    instance: Instance, vertex: Word, scratch: Scratch, stamp: Word, color: Word, count: Word
+) -> Word:
+    """Append a color of the list to the `count` doubtful ones if it is new. Return their number."""
+    if not is_listed(instance, vertex, color):
+        return count
     scratch.doubtful[np.uint64(count)] = color
     return count + is_new(scratch.seen, stamp, color, True)
 
@@ -69,16 +86,15 @@ def _collect_doubtful(
     fresh: Word,
 ) -> Word:
     """List and count the doubtful colors. Vertices from `fresh` on still have their first sets."""
-    indptr, indices, lists, _, q = instance
+    indptr, indices, lists, _, q = instance[:5]
     count = words = np.int64(0)
     for slot in range(indptr[vertex], indptr[vertex + ONE]):
         other = indices[slot]
         head, others = heads[other, 0], np.int64(heads[other, 1])
         if not others:
             continue
-        if allows(lists, vertex, head):
-            count = _note(scratch, stamp, head, count)
-        if other >= fresh:
+        count = _note(instance, vertex, scratch, stamp, head, count)
+        if other >= fresh and _opens_with_bits(instance, other):
             whole = others >> 6
             for word in range(whole):
                 scratch.shared[word] |= list_word(lists, q, other, word)
@@ -87,13 +103,14 @@ def _collect_doubtful(
         else:
             start = np.int64(indptr[other]) + np.int64(other)
             for place in range(start, start + others):
-                if allows(lists, vertex, rivals[place]):
-                    count = _note(scratch, stamp, rivals[place], count)
+                count = _note(instance, vertex, scratch, stamp, rivals[place], count)
     for word in range(words):
         shared = scratch.shared[word] & list_word(lists, q, vertex, word)
         scratch.shared[word] = 0
         while shared:
-            count = _note(scratch, stamp, 64 * word + trailing_zeros(shared), count)
+            count = _note(
+                instance, vertex, scratch, stamp, 64 * word + trailing_zeros(shared), count
+            )
             shared &= shared - ONE
     return count
 
@@ -105,9 +122,9 @@ def _candidate(instance: Instance, vertex: Word, key: Word, attempt: int) -> int
     # Counting along a long list is slow, and guessing a color of it is quick.
     if 2 * size > instance.q:
         color = below(key, -attempt, instance.q)
-        if allows(instance.lists, vertex, color):
+        if is_listed(instance, vertex, color):
             return color
-    return nth_in_list(instance.lists, vertex, below(key, _SECOND_DRAW - attempt, size))
+    return nth_color(instance, vertex, below(key, _SECOND_DRAW - attempt, size))
 
 
 @inline
@@ -133,7 +150,7 @@ def update(
     last: int,
 ) -> None:
     """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
-    indptr, indices, lists, list_sizes, _ = instance
+    indptr, indices, list_sizes = instance.indptr, instance.indices, instance.list_sizes
     n, found, stamp = np.uint64(list_sizes.size), scratch.doubtful, np.uint64(0)
     for row in range(keys.size):
         heads, rivals, following = sets.heads[row], sets.rivals[row], np.uint64(first) % n
@@ -152,7 +169,7 @@ def update(
                     head = heads[indices[slot], 0]
                     if heads[indices[slot], 1]:
                         undecided += 1
-                    elif allows(lists, vertex, head):
+                    elif is_listed(instance, vertex, head):
                         certain += is_new(scratch.seen, stamp, head, True)
                 if undecided:
                     fresh = vertex if step < 2 * list_sizes.size else n
