@@ -61,11 +61,6 @@ CLASS_SIZES_CELL = 6  # for each vertex and each color
 
 # Coupling from the past
 CFTP_SETUP = 100_000.0
-SHORT_LISTS_SWEEP = 30_000
-MASK_VERTEX = 14.0  # in a sweep with at most 64 colors
-MASK_EDGE = 1.6
-SPARSE_VERTEX = 12.0  # in one with more
-SPARSE_EDGE = 7.0
 
 # Latin squares
 LATIN_SETUP = 3e6
