@@ -85,25 +85,10 @@ def test_the_first_proper_square_after_a_fixed_time_is_rejected():
 
 
 @pytest.mark.parametrize("order", [4, 6, 7, 12])
-def test_the_starts_are_unlike_and_no_shuffle_changes_their_statistics(order):
-    rng = np.random.default_rng(order)
-    starts = latin.unlike_squares(order, rng)
+def test_the_starts_are_latin_squares_of_unlike_kinds(order):
+    starts = latin.unlike_squares(order, np.random.default_rng(order))
     assert oracle.is_proper(starts.reshape(len(starts), -1), generators.rook(order).edges)
-    statistics = latin.invariants(latin.tables(starts))
-    assert np.array_equal(statistics[:, 0], intercalates(starts))
-    assert len(set(statistics[:, 0])) > 1
-    signs = np.linalg.det(np.eye(order)[starts]).round()
-    assert np.array_equal(statistics[:, 1], abs(signs.sum(axis=1)))
-    assert np.array_equal(latin.invariants(latin.tables(latin.shuffled(starts, rng))), statistics)
-
-
-def test_a_chain_that_only_shuffles_fails_the_diagnosis(monkeypatch):
-    def shuffle(squares, key, moves, runtime):
-        squares[:] = latin.tables(latin.shuffled(squares[:, 0], np.random.default_rng(key)))
-
-    monkeypatch.setattr(latin, "advance", shuffle)
-    with pytest.raises(BudgetError, match="remembers its past"):
-        sampler_of(8, SECOND / 10)
+    assert len(set(intercalates(starts))) > 1
 
 
 def test_a_slower_chain_gets_longer_rows(monkeypatch):
@@ -120,7 +105,9 @@ def test_the_default_call_answers_for_a_large_order():
     cells = latin.rook_cells(make_problem(graph, 50))
     squares = samples.array[:, np.argsort(cells)].reshape(-1, 50, 50)
     # A random square has about n(n - 1)/4 intercalates, and their law is close to Poisson's.
-    assert latin.invariants(latin.tables(squares))[:, 0].mean() == pytest.approx(612.5, abs=25)
+    crossed = (square[:, None, :, None] == square[None, :, None, :] for square in squares)
+    found = [(same & same.swapaxes(2, 3)).sum() - 50 * 50 for same in crossed]
+    assert np.mean(found) / 4 == pytest.approx(612.5, abs=25)
 
 
 def test_slices_and_pickling_change_nothing(monkeypatch):

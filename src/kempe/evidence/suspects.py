@@ -85,12 +85,8 @@ def suspect_vertices(problem: Problem) -> Array:
     >>> suspect_vertices(Problem(complete_bipartite(2, 1020), range(256))).tolist()
     [0, 1]
     """
-    sizes, degrees, sums = problem.list_sizes, problem.graph.degrees, problem.sums
-    heavy = degrees > thresholds.HEAVY_DEGREE * sizes
-    if sums.has_loads:
-        # Uneven loads can be packed in ways that no small change connects.
-        lightest = np.minimum.reduceat(sums.loads, sums.starts[:-1].clip(max=sums.loads.size - 1))
-        heavy[sums.members[sums.loads > lightest[sums.scope_of]]] = True
+    sizes, degrees = problem.list_sizes, problem.graph.degrees
+    heavy = (degrees > thresholds.HEAVY_DEGREE * sizes) | _heavily_loaded(problem)
     signs = np.array([_unstable(problem), heavy, _pulled_to_one_color(problem)])
     strength = (np.array([2, 1, 2]) @ signs) * (sizes > 1)
     suspects = np.flatnonzero(strength)
@@ -145,6 +141,15 @@ def locked_together(rows: Array) -> Array:
 def has_no_suspects(problem: Problem) -> bool:
     """Whether nothing in the problem's structure points to a second phase."""
     return not suspect_vertices(problem).size
+
+
+def _heavily_loaded(problem: Problem) -> Array:
+    """Whether each vertex has more than a rule's least load: they may pack in unconnected ways."""
+    sums, heavy = problem.sums, np.zeros(problem.n, bool)
+    if sums.has_loads:
+        lightest = np.minimum.reduceat(sums.loads, sums.starts[:-1].clip(max=sums.loads.size - 1))
+        heavy[sums.members[sums.loads > lightest[sums.scope_of]]] = True
+    return heavy
 
 
 def _unstable(problem: Problem) -> Array:

@@ -25,8 +25,8 @@ from kempe.model.results import Guarantee
 from kempe.runtime import SLICE, Runtime, costs
 from kempe.typing import Array
 
-# The relaxation time that an offer expects, in rounds. A round is as many moves as the side.
-RELAXATION = 1.7
+# The relaxation time that an offer expects, in rounds.
+_RELAXATION = 1.7
 _CHAINS = 8
 _CELLS_AT_ONCE = 2**16
 
@@ -110,13 +110,6 @@ def advance(squares: Array, key: np.uint64, moves: int, runtime: Runtime) -> Non
         runtime.advance((last - first) * move_work)
 
 
-def invariants(squares: Array) -> Array:
-    """For each square, in the chain's form, the statistics that no shuffle changes."""
-    statistics = np.empty((len(squares), latin.STATISTICS), np.int64)
-    latin.measure(squares, np.empty(squares.shape[-1], bool), statistics)
-    return statistics
-
-
 class _Squares(Engine):
     """Chains of squares, read as colorings of the vertices whose cells are `cells`."""
 
@@ -138,15 +131,12 @@ class _Squares(Engine):
 
 
 class JacobsonMatthews(Dynamics):
-    """The chain on Latin squares, observed through its 2 × 2 subsquares and its parities."""
+    """The chain on Latin squares, in which a round is as many moves as the side."""
 
     def __init__(self, problem: Problem, cells: Array) -> None:
         self.problem, self._cells = problem, cells
 
     def round_work(self, chains: int) -> float:
-        return self.problem.n * (costs.LATIN_STEP + self.problem.q * costs.LATIN_MEASURE)
-
-    def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:
         return self.problem.n * costs.LATIN_STEP
 
     def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
@@ -155,10 +145,6 @@ class JacobsonMatthews(Dynamics):
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
         chains.advance(rounds * chains.steps_per_sweep, runtime)
         return rounds * self.round_work(chains.chains)
-
-    def observables(self, chains: Engine) -> Array:
-        assert isinstance(chains, _Squares)
-        return invariants(chains.squares)
 
 
 def _as_squares(rows: Array, cells: Array) -> Array:
@@ -207,8 +193,8 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
         recipe = _as_squares(found.starts, cells), side * found.rounds, found.row_work + shuffling
         return found.claim(LatinSampler(cells, *recipe, Guarantee("diagnosed", None, reason)))
 
-    row = rounds_per_row(problem.n, RELAXATION, job.eps) * problem.n * costs.LATIN_STEP + shuffling
-    work = costs.LATIN_SETUP + 4 * BURN_IN * _CHAINS * dynamics.round_work(_CHAINS) + job.size * row
+    rounds = 4 * BURN_IN * _CHAINS + job.size * rounds_per_row(problem.n, _RELAXATION, job.eps)
+    work = costs.LATIN_SETUP + rounds * dynamics.round_work(1) + job.size * shuffling
     return StatisticalOffer(work, f"the colorings are the Latin squares of side {side}", run)
 
 

@@ -66,7 +66,6 @@ CFTP_SETUP = 100_000.0
 LATIN_SETUP = 3e6
 LATIN_STEP = 6.0  # a move takes about as many steps as the square has rows
 LATIN_CELL = 30.0
-LATIN_MEASURE = 0.5  # for each entry of the cube
 
 # Estimates
 PARTICLE_MOVE = 60

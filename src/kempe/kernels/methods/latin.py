@@ -1,4 +1,4 @@
-"""Jacobson and Matthews' chain on Latin squares, and statistics of a square.
+"""Jacobson and Matthews' chain on Latin squares.
 
 `squares[k]` is one square as three tables: the symbol at [row, column], the column at
 [row, symbol] and the row at [column, symbol].
@@ -9,8 +9,6 @@ import numpy as np
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below, bits, derive
 from kempe.typing import Array
-
-STATISTICS = 4
 
 
 @inline
@@ -58,47 +56,3 @@ def walk(squares: Array, keys: Array, steps: Array, first: int, last: int) -> No
     for index in range(keys.size):
         for move in range(first, last):
             steps[index] += _excursion(squares[index], derive(keys[index], move))
-
-
-@inline
-def _intercalates(square: Array) -> int:
-    """The number of 2×2 subsquares."""
-    symbol, column = square[0], square[1]
-    corners = 0
-    for upper in range(len(symbol)):
-        for lower in range(upper):
-            for left in range(len(symbol)):
-                right = column[lower, symbol[upper, left]]
-                corners += symbol[upper, right] == symbol[lower, left]
-    return corners // 2
-
-
-@inline
-def _imbalance(lines: Array, visited: Array) -> int:
-    """By how many the even and the odd permutations among the lines differ in number."""
-    balance = 0
-    for index in range(len(lines)):
-        visited[:] = False
-        cycles = 0
-        for start in range(len(lines)):
-            cycles += not visited[start]
-            place = np.int64(start)
-            while not visited[place]:
-                visited[place] = True
-                place = np.int64(lines[index, place])
-        balance += 2 * (cycles & 1) - 1
-    return abs(balance)
-
-
-@kernel
-def measure(squares: Array, visited: Array, statistics: Array) -> None:
-    """Each square's intercalates, and the imbalances of its rows, columns and symbols.
-
-    No permutation of the rows, the columns or the symbols changes them.
-    """
-    for index in range(len(squares)):
-        square = squares[index]
-        statistics[index, 0] = _intercalates(square)
-        statistics[index, 1] = _imbalance(square[0], visited)
-        statistics[index, 2] = _imbalance(square[2], visited)
-        statistics[index, 3] = _imbalance(square[1].T, visited)
