@@ -371,7 +371,8 @@ def lopsided_sides(rng):
     """The small side of a complete bipartite graph all but surely has one color."""
     left, right = int(rng.integers(25, 35)), int(rng.integers(90, 120))
     edges = list(product(range(left), range(left, left + right)))
-    return Trap(edges, 4, None, lambda rows: rows[:, :1] == rows[:, 1:2], 1.0)
+    log = math.log(bipartite_count(left, right, 4))
+    return Trap(edges, 4, log, lambda rows: rows[:, :1] == rows[:, 1:2], 1.0)
 
 
 def buried_close_call(rng):
@@ -571,7 +572,7 @@ def two_palettes(rng):
 
 
 def soft_lopsided_sides(rng):
-    return replace(lopsided_sides(rng), model={"beta": rng.uniform(2, 3)})
+    return replace(lopsided_sides(rng), log=None, model={"beta": rng.uniform(2, 3)})
 
 
 def beside_a_looser_part(trap, rng, n, degree):
@@ -591,11 +592,26 @@ def paid_clash_among_decoys(rng):
     beta = rng.uniform(12, 14)
     together = -np.diff(path_logs(2, beta, np.ones(3))[0])[0]
     trap = potts_hub_pair({1: 1, 2: math.ceil((beta + 2) / together)}, beta, np.ones(3))
-    members = trap.n + np.arange(80 * 30).reshape(80, 30)
-    spokes = np.c_[members[:, :1].repeat(29), members[:, 1:].ravel()]
-    links = np.c_[np.append(trap.n - 1, members[:-1, 1]), members[:, 2]]
-    log = trap.log + members.size * math.log(2 + math.exp(-beta))
-    return replace(trap, edges=np.vstack([trap.edges, spokes, links]), log=log)
+    members = trap.n + np.arange(1500 * 25).reshape(-1, 25)
+    spokes = np.c_[members[:, :1].repeat(24), members[:, 1:].ravel()]
+    # The clashes of these warm edges hide that of the cold one in the energy.
+    links = [*pairwise([trap.n - 1, *members[:, 0].tolist()])]
+    model = {"beta": beta, "couplings": dict.fromkeys(links, 2 / beta)}
+    log = trap.log + len(spokes) * math.log(2 + math.exp(-beta))
+    log += len(links) * math.log(2 + math.exp(-2))
+    return replace(trap, edges=np.vstack([trap.edges, spokes, links]), log=log, model=model)
+
+
+def superheated_crystal(rng):
+    """Just short of the transition, the crystal lasts long but has next to no weight."""
+    return replace(crystal_at(20, rng.uniform(2.12, 2.15)), chances=0.0, floor=None, rows=10)
+
+
+def large_torus(rng):
+    """Lieb's entropy, with the constant that a torus adds. Short chains lag far behind it."""
+    side = 2 * int(rng.integers(90, 100))
+    log = 1.5 * side**2 * math.log(4 / 3) + 1.1
+    return Trap(lattice_edges(side, [(0, 1), (1, 0)]), 3, log, model={"log_error": 100})
 
 
 def crystal_beside_a_looser_part(rng):

@@ -15,6 +15,8 @@ from kempe.typing import Array
 if TYPE_CHECKING:
     from kempe.evidence.conditions.importance_weights import Trial
 
+_RISKED_SHARE = 0.5
+
 
 @dataclass
 class Evidence:
@@ -58,3 +60,8 @@ class Attempt:
         """Raise TooExpensiveError, which states `finding`, unless `work` more fits in the limit."""
         if work > self.left:
             raise TooExpensiveError(finding, work=self.spent + work)
+
+    def afford_risk(self, work: float, finding: str) -> None:
+        """Like `afford`, for work that may well lead nowhere. It gets less, so refusals come soon."""
+        if (needed := (self.spent + work) / _RISKED_SHARE) > self.limit:
+            raise TooExpensiveError(finding, work=needed)

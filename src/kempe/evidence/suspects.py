@@ -76,8 +76,8 @@ def dense_parts(problem: Problem) -> list[Array]:
 def suspect_vertices(problem: Problem) -> Array:
     """The vertices at which phases may differ, the likeliest first.
 
-    They are those where the disordered phase is unstable, those with many neighbors or a heavy
-    load, and those that their neighbors pull to one color of many.
+    They are those where the disordered phase is unstable, those with many neighbors for each
+    color, and those that their neighbors pull to one color of many.
 
     >>> from kempe.generators import complete_bipartite, sudoku
     >>> suspect_vertices(Problem(sudoku(), range(9))).size
@@ -86,7 +86,7 @@ def suspect_vertices(problem: Problem) -> Array:
     [0, 1]
     """
     sizes, degrees = problem.list_sizes, problem.graph.degrees
-    heavy = (degrees > thresholds.HEAVY_DEGREE * sizes) | _heavily_loaded(problem)
+    heavy = degrees > thresholds.HEAVY_DEGREE * sizes
     signs = np.array([_unstable(problem), heavy, _pulled_to_one_color(problem)])
     strength = (np.array([2, 1, 2]) @ signs) * (sizes > 1)
     suspects = np.flatnonzero(strength)
@@ -141,15 +141,6 @@ def locked_together(rows: Array) -> Array:
 def has_no_suspects(problem: Problem) -> bool:
     """Whether nothing in the problem's structure points to a second phase."""
     return not suspect_vertices(problem).size
-
-
-def _heavily_loaded(problem: Problem) -> Array:
-    """Whether each vertex has more than a rule's least load: they may pack in unconnected ways."""
-    sums, heavy = problem.sums, np.zeros(problem.n, bool)
-    if sums.has_loads:
-        lightest = np.minimum.reduceat(sums.loads, sums.starts[:-1].clip(max=sums.loads.size - 1))
-        heavy[sums.members[sums.loads > lightest[sums.scope_of]]] = True
-    return heavy
 
 
 def _unstable(problem: Problem) -> Array:

@@ -58,10 +58,17 @@ def check(claim: Claim[object], attempt: Attempt) -> None:
             raise _other_phase("from a ground state", "lower")
     # A diagnosis has hot starts of its own, and under rules all weighted runs begin hot.
     if claim.dynamics is None and log_z is not None and not problem.has_rules:
-        (starts, logs), dynamics = path.cool(attempt), dynamics_for(path.softened)
-        stuck = _relax(dynamics, starts, lambda rows: energies(rows) > highest, attempt)[1]
-        # Quick cooling gives too low a weight, by more the more its runs vary.
-        if stuck.any() and not _is_negligible(logs[stuck].max() + logs[stuck].std(), log_z):
+        _check_hot_starts(path, lambda rows: energies(rows) > highest, log_z, attempt)
+
+
+def _check_hot_starts(
+    path: AnnealingPath, is_apart: Callable[[Array], Array], log_z: float, attempt: Attempt
+) -> None:
+    starts, logs = path.cool(attempt)
+    if (stuck := _relax(dynamics_for(path.softened), starts, is_apart, attempt)[1]).any():
+        # Quick cooling gives too low a weight: on average by half the variance of ln W.
+        bound = max(logs[stuck].max() + logs[stuck].std(), logs[stuck].mean() + logs.var())
+        if not _is_negligible(bound, log_z):
             raise _other_phase("that were cooled slowly", "higher")
 
 
@@ -107,7 +114,7 @@ def _relax(
             )
             if not (stuck := stuck & is_apart(starts := chains.read())).any():
                 break
-    return starts, stuck.any(axis=1)
+    return starts, np.asarray(stuck.any(axis=1))
 
 
 def _log_phase_bound(state: Array, attempt: Attempt) -> float:

@@ -112,11 +112,15 @@ def diagnose(
         )
         if _add_moves(dynamics, watched, stage):
             continue
-        # An estimate from a stage that was too short is rough, and may only show the starts.
-        is_final = not is_short or attempt.spent > _EARLY * attempt.limit
-        if is_final and needed > attempt.left + 2 * attempt.limit * is_short:
-            attempt.afford(needed, finding)
         rounds = whole_snapshots(np.clip(1.25 * enough, 1.5 * rounds, 4 * rounds))
+        if not is_short:
+            attempt.afford(needed, finding)
+        elif rounds < enough or needed > attempt.left:
+            # The next stage is not expected to pass either.
+            attempt.afford_risk(round_work * rounds, finding)
+            # An estimate from a stage that was too short is rough, and may only show the starts.
+            if attempt.spent > _EARLY * attempt.limit:
+                attempt.afford(needed / 3, finding)
 
 
 def valid_starts(dynamics: Dynamics, attempt: Attempt) -> Array:

@@ -9,7 +9,7 @@ from kempe.methods.estimation.runs import Runs, RunSetting, joined
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.results import Count, Guarantee
 
-_VARIANCE = 0.2
+_VARIANCE, _MOST_RUNS = 0.2, 1500
 
 
 class Counting:
@@ -17,8 +17,10 @@ class Counting:
 
     def __init__(self, rel_error: float) -> None:
         self.rel_error = rel_error
-        runs = _VARIANCE * (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
-        self.goal = Goal(_VARIANCE, max(runs, LEAST_RUNS), LEAST_RUNS)
+        precision = (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
+        # A particle costs less in a larger run, so past a point the runs grow and not their number.
+        variance = min(_VARIANCE, _MOST_RUNS / precision)
+        self.goal = Goal(variance, max(variance * precision, LEAST_RUNS), LEAST_RUNS)
 
     def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
         """Return a trial, and the factor by which to enlarge the runs if their weights are bad.

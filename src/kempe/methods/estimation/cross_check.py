@@ -45,7 +45,8 @@ def cross_checked(
     others, refutations, uneven = cache(partial(make_others, estimator)), 0, 0
     while refutations < _ATTEMPTS:
         trial, factor = measure(setting)
-        ledger.compare_locked_vertices(trial)
+        if setting.starts_disordered:
+            ledger.compare_locked_vertices(trial)
         better: list[Estimator] = []
         if factor is not None:
             # A tail that stays heavy is often a phase that these runs meet late, and others early.
@@ -65,7 +66,9 @@ def cross_checked(
             setting = best_of(ledger, better, run_work, goal).setting_for(goal, least=1)
         else:
             setting = setting.resized(factor or 4)
-            ledger.afford(goal.least_runs * setting.run_work, why_not(trial.setting, trial.weights))
+        ledger.afford_risk(
+            goal.least_runs * setting.run_work, why_not(trial.setting, trial.weights)
+        )
     raise ChecksFailedError("its estimators find different colorings, so there are hidden phases")
 
 

@@ -44,6 +44,11 @@ class RunSetting(ABC):
     batch = 1
 
     @property
+    def starts_disordered(self) -> bool:
+        """Whether a run must find its way into an ordered phase, and so may find only some."""
+        return True
+
+    @property
     def pins(self) -> bool:
         """Whether its rows have the right law only up to a renaming within the color classes."""
         return False

@@ -20,6 +20,7 @@ _UNSETTLED = 4.0
 _DOUBT = 3.0
 # A pilot does not give up on a forecast before it has spent this share of its limit.
 _EARLY = 1 / 300
+_FINAL_SHARE = 1 / 12
 # Runs that would take more than this share of the work left are made up to so many times smaller.
 _THRIFT = (0.2, 2.0), (0.6, 3.0)
 
@@ -137,7 +138,7 @@ def best_of(
                 estimator.try_out(run_work)
                 best = min(estimators, key=Estimator.rank)
         if best.spread <= SETTLED:
-            return best
+            return _after_longer_trials(ledger, estimators, goal)
         ledger.look_for_proof_of_none()
         finding = why_not(best.setting, best.weights)
         # The first trials are untuned, so they say little of what later ones will cost.
@@ -151,4 +152,17 @@ def best_of(
         ] or [best]
         estimators += [variant for estimator in estimators for variant in estimator.variants()]
         run_work *= 4
-        ledger.afford(len(estimators) * TRIAL_RUNS * run_work, finding)
+        ledger.afford_risk(len(estimators) * TRIAL_RUNS * run_work, finding)
+
+
+def _after_longer_trials(ledger: RunLedger, estimators: list[Estimator], goal: Goal) -> Estimator:
+    """The best estimator. A short trial ranks poorly, so a long job first pays for longer ones."""
+    best = min(estimators, key=Estimator.rank)
+    close = [each for each in estimators if each.trial and not each.is_outclassed_by(best)]
+    work = _FINAL_SHARE * min(best.least_work(goal), ledger.left) / len(close)
+    if len(close) < 2 or work < 2 * TRIAL_RUNS * best.setting.run_work:
+        return best
+    for each in close:
+        runs = max(TRIAL_RUNS, int(work / each.setting.run_work))
+        each.trial = ledger.note(each.setting, ledger.run(each.setting, runs))
+    return min(close, key=lambda each: each.spread * each.setting.run_work)

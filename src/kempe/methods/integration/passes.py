@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from kempe.chains.growth import grown_starts
-from kempe.chains.sites import Glauber, potts_lane_count
-from kempe.chains.sweep_cost import mean_degree, sweep_work
+from kempe.chains.sites import Glauber
+from kempe.chains.sweep_cost import mean_degree, sweep_kind, sweep_work
 from kempe.evidence.annealing_path import AnnealingPath
 from kempe.evidence.thresholds import NOISE, PROPER_STATES
 from kempe.kernels.rng import subkey
@@ -139,7 +139,7 @@ def make_passes(
     hot = path.hot_chains(count, subkey(key, 0), runtime, metropolis=False)
     layout = hot.layout
     # Spare lanes are swept anyway, so they hold copies of the chains, and add measurements.
-    width = max(count, potts_lane_count(layout.n, layout.q, count, metropolis=True))
+    width = max(count, sweep_kind(path.softened, True).lanes(count))
     chains = Glauber(layout, hot.read(), width, subkey(key, 1), metropolis=True)
     energies, rungs = np.empty((2, count, rounds.size)), range(rounds.size)
     for direction, visits in enumerate((rungs, reversed(rungs))):

@@ -79,6 +79,10 @@ class Annealing(RunSetting):
         return max((256 if self.path.softened.n < _SMALL_GRAPH else LANES) // self.particles, 1)
 
     @property
+    def starts_disordered(self) -> bool:
+        return bool(self.betas[0] == 0)
+
+    @property
     def particles(self) -> int:
         doublings = math.log(max(self.effort / FEWEST_PARTICLES / _SWEEPS_OF_FEWEST, 1), 4)
         return min(FEWEST_PARTICLES << int(doublings), _MOST_PARTICLES)

@@ -16,6 +16,7 @@ from kempe.methods.estimation.switching import factors, forecast, insertion
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.methods.estimation.switching.runs import Switching
 from kempe.methods.estimation.tuning import SETTLED, TRIAL_RUNS, Estimator, Goal, best_of
+from kempe.methods.patterns import color_patterns
 from kempe.model.problem import Problem
 from kempe.runtime import costs
 from kempe.structure.peeling import peel
@@ -147,7 +148,7 @@ def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
     for delay, pins in zip(
         _DELAYS[::2], (suspects[:2], rng.permutation(suspects)[:2]), strict=True
     ):
-        if cases := _pinned(ledger, pins, _cases(problem, pins), delay):
+        if cases := _pinned(ledger, *color_patterns(problem, pins, _MOST_CASES), delay):
             yield Insertion(ledger, cases, by_switching, True)
 
 
@@ -159,8 +160,8 @@ def weigh_condensed_phase(ledger: RunLedger, run_work: float) -> None:
     if (pins := condensing_vertices(problem)).size and problem.n * problem.q <= _MOST_LIST_BITS:
         color = int((allowed := problem.allowed(pins)).sum(axis=0).argmax())
         pins, classes = pins[allowed[:, color]], problem.color_classes
-        case = [color] * pins.size, np.count_nonzero(classes == classes[color])
-        if cases := _pinned(ledger, pins, [case], 0):
+        case = {(color,) * pins.size: int(np.count_nonzero(classes == classes[color]))}
+        if cases := _pinned(ledger, pins, case, 0):
             Insertion(ledger, cases, _suits_switching(problem), False).try_out(run_work)
 
 
@@ -170,32 +171,15 @@ def _suits_switching(problem: Problem) -> bool:
 
 
 def _pinned(
-    ledger: RunLedger, pins: Array, cases: list[tuple[list[int], int]], delay: float
+    ledger: RunLedger, pins: Array, cases: dict[tuple[int, ...], int], delay: float
 ) -> list[InsertionOrder]:
-    """An order for each possible case: colors for the first `pins`, and how many it stands for."""
+    """An order for each possible case: colors for the `pins`, and how many it stands for."""
     orders = []
-    for colors, copies in cases:
+    for colors, copies in cases.items() if pins.size else ():
         with suppress(NoColoringError):
-            case = ledger.problem.pinned(pins[: len(colors)], np.array(colors))
+            case = ledger.problem.pinned(pins, np.array(colors))
             # A pin's color leaves its neighbors' lists only across hard edges.
             case = case.with_lists(peel(case.hard).problem.lists)
             grown = _grown(ledger, insertion.most_constrained_first(case, delay), case)
             orders.append(replace(grown, log_copies=math.log(copies)))
     return orders
-
-
-def _cases(problem: Problem, pins: Array) -> list[tuple[list[int], int]]:
-    """Enumerate the colorings of the first few `pins` up to renaming, with their multiplicities."""
-    classes, cases = problem.color_classes, [(list[int](), 1)]
-    for allowed in problem.allowed(pins):
-        finer = []
-        for colors, copies in cases:
-            unused = np.setdiff1d(np.flatnonzero(allowed), colors)
-            _, firsts, sizes = np.unique(classes[unused], return_index=True, return_counts=True)
-            fresh = zip(unused[firsts].tolist(), sizes.tolist(), strict=True)
-            choices = [*fresh, *((color, 1) for color in set(colors) if allowed[color])]
-            finer += [([*colors, color], copies * size) for color, size in choices]
-        if len(finer) > _MOST_CASES:
-            break
-        cases = finer
-    return cases if cases[0][0] else []
