@@ -11,11 +11,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from potts_oracle import random_potts
+from rule_oracle import random_ruled
 
 import kempe
 from kempe import generators
+from kempe.io.problems import as_problem
 from kempe.kernels import interpreter, jit
 from kempe.kernels.model.adjacency import scatter_edges
+from kempe.runtime import Runtime
+from kempe.structure.backtracking import Backtracking
 
 MAP = Path(__file__).parents[2] / "examples" / "map.csv"
 
@@ -46,6 +50,12 @@ def compared(monkeypatch):
     return names
 
 
+def backtrack_and_probe(problem):
+    arguments = problem, problem.color_classes, np.ones(problem.q, np.int64)
+    list(Backtracking(*arguments).batches(8000, Runtime()))
+    Backtracking(*arguments).estimate(4000)
+
+
 @pytest.mark.slow
 def test_both_ways_agree_on_random_problems(compared, tmp_path):
     rng = np.random.default_rng(0)
@@ -62,6 +72,12 @@ def test_both_ways_agree_on_random_problems(compared, tmp_path):
             kempe.sample(graph, q, int(rng.choice([1, 3, 40])), seed=seed, **model)
             kempe.marginals(graph, q, **model)
             kempe.count(graph, q, **model)
+    for seed, rules in enumerate([["quotas"], ["loads", "balance"], ["gap"], ["pooled"], []] * 3):
+        case = random_ruled(seed, rules, n=5, q=4, beta=math.inf, weighted=False, listed=seed > 4)
+        problem = as_problem(kempe.Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule))
+        backtrack_and_probe(problem)
+    backtrack_and_probe(as_problem(generators.rook(3), 3))
+    backtrack_and_probe(as_problem(generators.path(2), 70))
     assert not kempe.count(generators.grid(4, 4, diagonals=True), 6, quotas={0: 5})
     assert not kempe.count(generators.complete(5), 4)
     kempe.count(generators.grid(9, 9), 3, method="treewidth")

@@ -1,7 +1,6 @@
 """Each move and pass of the penalty chain keeps the law, against brute force."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +9,9 @@ from rule_oracle import Ruled, random_ruled
 
 import kempe
 from kempe.chains.penalty.cooling import CoolingChains
-from kempe.chains.penalty.engine import PenaltyChains, Setting
-from kempe.chains.penalty.passes import FORBIDDEN, heavy_vertices, passes_of
+from kempe.chains.penalty.engine import PenaltyChains
+from kempe.chains.penalty.passes import FORBIDDEN, heavy_vertices, scans_of
+from kempe.evidence.annealing_path import AnnealingPath
 from kempe.io.problems import as_problem
 from kempe.runtime import Runtime
 
@@ -25,6 +25,7 @@ CASES = {
     "gaps, weights": random_ruled(4, ["gap", "rules"], n=5, q=5, edges=1, beta=math.inf),
     "loads, soft, weights, lists": random_ruled(9, ["loads", "balance"], n=7, q=3),
     "heavy vertices": Ruled(8, [(2, 3), (0, 4), (4, 5)], 3, stated=HEAVY),
+    "balance, no edges": random_ruled(3, ["quotas", "balance"], n=7, q=4, edges=0, **PLAIN),
     "short lists": Ruled(8, [(0, 1), (2, 5)], 6, lists=SHORT_LISTS, stated={"quotas": "equal"}),
 }
 cases = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -36,73 +37,81 @@ def problem_of(case):
     return as_problem(kempe.Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule))
 
 
-def after(case, setting, rounds=4):
+def after(case, scan, price, mix, patience, sweeps=1.0, passes=4):
     """Exact draws, after some passes. A low price and little patience make many be undone."""
     start = case.draw(ROWS, seed=1)
-    chains = PenaltyChains(problem_of(case), start, KEY, (setting,))
-    chains.advance(rounds * case.n, Runtime())
+    scan = scan._replace(price=price, mix=mix, share=0.5, sweeps=sweeps, patience=patience)
+    chains = PenaltyChains(problem_of(case), start, KEY, (scan,))
+    chains.advance(passes * case.n, Runtime())
     return chains, (chains.read() != start).any(axis=1).mean()
 
 
 @cases
 @pytest.mark.parametrize("kind", range(4), ids=["recolor", "trade", "Kempe", "Kempe trade"])
 def test_each_move_keeps_the_law(case, kind):
-    route = passes_of(problem_of(case))[0]
-    chains, moved = after(case, Setting(route, 0.8, np.eye(4)[kind], 0.5, 1, patience=1.5))
+    chains, moved = after(case, scans_of(problem_of(case))[0], 0.8, np.eye(4)[kind], 1.0)
     assert_law(chains.read(), case)
     assert moved > 0.02
 
 
 @cases
-def test_each_pass_keeps_the_law(case):
-    for route in passes_of(problem_of(case)):
-        chains, _ = after(case, Setting(route, 0.5, EVERY_KIND, 0.5, 1, patience=2))
+def test_each_pass_keeps_the_law_and_the_totals(case):
+    problem = problem_of(case)
+    for scan in scans_of(problem):
+        chains, moved = after(case, scan, 0.5, EVERY_KIND, 1.5)
         assert_law(chains.read(), case)
+        assert moved > 0.02
+        assert (chains.walkers.totals == problem.sums.totals(chains.read())).all()
 
 
 def test_the_cases_have_every_kind_of_pass():
     problems = [problem_of(case) for case in CASES.values()]
-    routes = [route for each in problems for route in passes_of(each)]
-    assert any(route.worm for route in routes)
-    assert any(route.paired and FORBIDDEN in route.factors for route in routes)
-    assert any(route.strata.size and not route.worm for route in routes)
+    scans = [scan for each in problems for scan in scans_of(each)]
+    assert any(scan.worm for scan in scans)
+    assert any(scan.paired and FORBIDDEN in scan.factors for scan in scans)
+    assert any(scan.strata.size and not scan.worm for scan in scans)
     assert any(heavy_vertices(each).size for each in problems)
+    assert any(scan.paired and each.q % 2 for each in problems for scan in scans_of(each))
     assert any(each.sums.columns.size for each in problems)
 
 
 def test_the_first_visit_after_a_fixed_time_would_be_biased():
     case = CASES["balance"]
-    problem = problem_of(case)
-    setting = Setting(passes_of(problem)[0], 0.2, np.eye(4)[0])
-    chains, rows = PenaltyChains(problem, case.draw(ROWS, seed=1), KEY), []
-    chains.walk(setting, 4, Runtime())
-    while chains.chains > 100:
-        rows.append(chains.read()[chains.valid])
-        chains.select(np.flatnonzero(~chains.valid))
-        chains.walk(setting, 1.5 / case.n, Runtime())
-    assert fit_p_value(np.concatenate(rows), case) < 1e-6
+    problem, rows, found = problem_of(case), case.draw(ROWS, seed=1), []
+    scan = scans_of(problem)[0]._replace(price=0.2, mix=np.eye(4)[0], sweeps=4.0)
+    while len(rows) > 100:
+        chains = PenaltyChains(problem, rows, np.uint64(len(found)), (scan,))
+        chains.advance(case.n, Runtime())
+        rows, scan = chains.read(), scan._replace(sweeps=1 / case.n)
+        found.append(rows[valid := problem.keeps_rules(rows)])
+        rows = rows[~valid]
+    assert fit_p_value(np.concatenate(found), case) < 1e-6
 
 
 @cases
-def test_totals_and_energies_are_kept_up_to_date(case):
-    problem = problem_of(case)
-    ones = np.ones(len(problem.sums))
-    routes = [replace(route, factors=ones, steepness=1) for route in passes_of(problem)]
-    settings = tuple(Setting(route, 0.3, EVERY_KIND) for route in routes)
-    chains = CoolingChains(problem, case.draw(200, seed=1), KEY, settings)
-    for setting in settings:
-        chains.walk(setting, 5, Runtime())
-    anew = CoolingChains(problem, chains.read(), KEY, settings)
-    for kept, computed in zip(chains.state, anew.state, strict=True):
-        assert kept == pytest.approx(computed, abs=1e-9)
-    assert (chains.valid == case.keeps_rules(chains.read().astype(int))).all()
-    assert not chains.valid.all()
+def test_cooling_keeps_totals_and_energies_up_to_date(case):
+    problem = AnnealingPath.of(problem_of(case)).softened
+    chains = CoolingChains(problem, case.draw(200, seed=1), KEY, 3.0, False)
+    chains.beta = 0.1
+    chains.advance(12 * case.n, Runtime())
+    anew = CoolingChains(problem, chains.read(), KEY, 3.0, False)
+    assert (chains.walkers.totals == anew.walkers.totals).all()
+    assert chains.energies() == pytest.approx(anew.energies(), abs=1e-9)
+    assert not case.keeps_rules(chains.read().astype(int)).all()
+
+
+def test_copies_of_one_chain_part_ways():
+    problem = problem_of(case := CASES["quotas"])
+    chains = CoolingChains(problem.at(1), case.draw(50, seed=1), KEY, 1.0, False)
+    chains.select(np.zeros(50, int))
+    chains.advance(case.n, Runtime())
+    assert len(np.unique(chains.read(), axis=0)) > 10
 
 
 def test_equal_colorings_have_equal_energies():
     """The diagnosis would take a chain's own rounding error for a memory of its past."""
     case = CASES["runs, pools, soft, weights, lists"]
-    chains, _ = after(case, Setting(passes_of(problem_of(case))[0], 0.5, EVERY_KIND, 0.5, 9, 99), 1)
+    chains, _ = after(case, scans_of(problem_of(case))[0], 0.5, EVERY_KIND, 99.0, 9.0, 1)
     rows = np.column_stack([chains.read(), chains.energies()])
     assert len(np.unique(rows, axis=0)) == len(np.unique(rows[:, :-1], axis=0))
 
@@ -111,16 +120,16 @@ def test_many_colors_keep_the_law():
     """Past 64 colors, a recoloring draws from the list without a mask."""
     lists = {0: [0, 65, 69], 1: [0, 3, 65], 2: [3, 65, 69], 3: [0, 3, 69]}
     case = Ruled(4, [(0, 1)], 70, lists=lists, stated={"quotas": {0: (1, 1), 65: (0, 1)}})
-    for route in passes_of(problem_of(case)):
-        chains, moved = after(case, Setting(route, 0.5, EVERY_KIND, 0.5, 2, patience=4))
+    for scan in scans_of(problem_of(case)):
+        chains, moved = after(case, scan, 0.5, EVERY_KIND, 3.0, 2.0)
         assert_law(chains.read(), case)
         assert moved > 0.2
 
 
 def test_a_pass_that_cannot_end_is_undone():
     problem = as_problem(kempe.Graph(2, []), 2, quotas=1, weights={0: 1e99})
-    setting = Setting(passes_of(problem)[0], 1.0, np.eye(4)[0], 1, 4, patience=20)
-    chains = PenaltyChains(problem, np.tile([0, 1], (32, 1)), KEY, (setting,))
+    scan = scans_of(problem)[0]._replace(price=1.0, mix=np.eye(4)[0], sweeps=4.0, patience=20.0)
+    chains = PenaltyChains(problem, np.tile([0, 1], (32, 1)), KEY, (scan,))
     chains.advance(2, Runtime())
     assert (chains.read() == [0, 1]).all()
     assert chains.work > 32 * 20 * chains.step_work

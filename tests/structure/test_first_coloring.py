@@ -113,7 +113,7 @@ PENTAGON_WITH_TAIL = [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (1, 5)]
             {"lists": {"b": [*"RG"], "c": [*"GW"], "d": [*"RW"], "e": [*"RGW"]}},
             "the 4 vertices 'b', 'c', 'd' and 'e' .* only the colors 'R', 'G' and 'W'",
         ),
-        (PENTAGON_WITH_TAIL, "RG", {}, "the 5 vertices 'd', 'c', 'b', 'f' and 'e' form a cycle"),
+        (PENTAGON_WITH_TAIL, "RG", {}, "the 5 vertices 'b', 'c', 'd', 'e' and 'f' form a cycle"),
     ],
 )
 def test_obstacles_are_named(edges, colors, options, reason):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from kempe.chains.engine import in_slices
 from kempe.chains.layout import layout_of
 from kempe.chains.site_engine import SiteEngine
 from kempe.kernels.chains import exchanges
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE, Runtime, costs
+from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import update_work
-from kempe.runtime.ranges import in_ranges
 from kempe.typing import Array
 
 
@@ -47,17 +47,11 @@ class Trades(SiteEngine):
         return exchange_work(self.layout.n, self.layout.mean_degree)
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
-        model, each = (self.layout.arrays, self._factors, self._quotas), self.step_work
-        stride = min(int(SLICE / each) + 1, stop - self.time)
-        group = int(SLICE / each / stride) + 1
+        model = self.layout.arrays, self._factors, self._quotas
 
-        def run_chains(first: int, last: int, runtime: Runtime) -> None:
-            sums = np.zeros(self.layout.q, np.int64)
-            for unit in range(first, last, group):
-                batch = self._batch(unit, min(unit + group, last))
-                for start in range(self.time, stop, stride):
-                    steps = exchanges.Steps(start, min(start + stride, stop), *self._rule)
-                    exchanges.exchange(*model, batch, steps, sums)
-                    runtime.advance(len(batch.state) * (steps.stop - start) * each)
+        def run(chains: slice, times: range) -> None:
+            steps = exchanges.TradeSteps(times.start, times.stop, *self._rule)
+            batch, sums = self._batch(chains.start, chains.stop), np.zeros(self.layout.q, np.int64)
+            exchanges.exchange(*model, batch, steps, sums)
 
-        in_ranges(run_chains, self.chains, (stop - self.time) * each * self.chains, runtime)
+        in_slices(run, self.chains, range(self.time, stop), self.step_work, runtime)

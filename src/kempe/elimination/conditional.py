@@ -10,7 +10,13 @@ from kempe.elimination.schedule import MAX_WIDTH, make_schedule
 from kempe.elimination.search import Demand, choose_schedule
 from kempe.errors import BudgetError, NotApplicableError
 from kempe.kernels.chains.blocks import BlockScratch, BlockSums
-from kempe.kernels.elimination.float_values import LEFT_VALUES, RIGHT_VALUES, STATES, VALUES, Sums
+from kempe.kernels.elimination.float_values import (
+    LEFT_VALUES,
+    RIGHT_VALUES,
+    STATES,
+    VALUES,
+    TermSums,
+)
 from kempe.kernels.elimination.sampling import ClassColors
 from kempe.kernels.elimination.scheduling import LEFT, VERTEX
 from kempe.model.problem import Problem
@@ -76,7 +82,7 @@ def _one_color_each(q: int) -> ClassColors:
 
 def _no_sums(count: int) -> BlockSums:
     wide, narrow = np.zeros(0, np.int64), np.zeros(0, np.uint32)
-    sums = Sums(wide.reshape(0, 1), narrow, narrow, narrow.reshape(0, 3), wide)
+    sums = TermSums(wide.reshape(0, 1), narrow, narrow, narrow.reshape(0, 3), wide)
     return BlockSums(np.zeros(count + 1, np.int64), sums, _one_color_each(0))
 
 

@@ -7,7 +7,7 @@ from threading import Barrier, BrokenBarrierError
 
 import numpy as np
 
-from kempe.kernels.elimination.float_values import FIRST, STATES, VALUES, Sums
+from kempe.kernels.elimination.float_values import FIRST, STATES, VALUES, TermSums
 from kempe.runtime import SLICE, Runtime
 from kempe.typing import Array
 
@@ -27,7 +27,7 @@ def slices(work: Array) -> list[int]:
 
 
 def evaluate(
-    fill: Callable[[Sums, int, int], None], sums: Sums, work: Array, runtime: Runtime
+    fill: Callable[[TermSums, int, int], None], sums: TermSums, work: Array, runtime: Runtime
 ) -> None:
     """Call `fill(sums, start, stop)` for consecutive ranges of steps, which have this work."""
     cuts, threads = slices(work), min(runtime.threads, useful_threads(work))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kempe.elimination.classes import Classes
-from kempe.kernels.elimination.float_values import EXPONENT_BITS, Factors
+from kempe.kernels.elimination.float_values import EXPONENT_BITS, TermFactors
 from kempe.model.problem import Problem
 from kempe.structure.decomposition import Elimination
 from kempe.typing import Array
@@ -26,7 +26,7 @@ def clash_costs(problem: Problem, elimination: Elimination) -> Array:
 
 def make_factors(
     problem: Problem, classes: Classes, elimination: Elimination, steps: Array, holders: Array
-) -> Factors:
+) -> TermFactors:
     """The factors of a program in which step `steps[turn]` sums out the vertex of that turn."""
     costs = clash_costs(problem, elimination)
     soft = np.flatnonzero((costs > 0) & (costs < math.inf))
@@ -36,7 +36,7 @@ def make_factors(
     weights = np.zeros((1, classes.sizes.size))
     if problem.has_weights:
         weights = problem.log_weights[:, classes.members]
-    return Factors(holders, edge_starts, places, _split(-costs[soft]), _split(weights))
+    return TermFactors(holders, edge_starts, places, _split(-costs[soft]), _split(weights))
 
 
 def _split(logs: Array) -> Array:

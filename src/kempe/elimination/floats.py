@@ -13,7 +13,7 @@ from kempe.elimination.factors import LOG_BASE
 from kempe.elimination.program import Program
 from kempe.errors import NotApplicableError
 from kempe.kernels.elimination import sampling
-from kempe.kernels.elimination.float_values import VALUES, Sums, fill_values, spread_chances
+from kempe.kernels.elimination.float_values import VALUES, TermSums, fill_values, spread_chances
 from kempe.kernels.elimination.sampling import Batch, ClassColors
 from kempe.kernels.rng import subkey
 from kempe.model.results import Guarantee
@@ -125,7 +125,7 @@ def row_work(steps: int, states: float, classes: Classes) -> float:
     )
 
 
-def _values(program: Program, sums: Sums, rows: int, limit: float, runtime: Runtime) -> Array:
+def _values(program: Program, sums: TermSums, rows: int, limit: float, runtime: Runtime) -> Array:
     program.check_memory(VALUE_BYTES * rows, limit)
     values = np.empty((rows, 2))
     values[0] = 1, 0

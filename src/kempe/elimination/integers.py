@@ -20,7 +20,7 @@ from kempe.elimination.matrices import counts_by_matrices, fold, matrix_work
 from kempe.elimination.memory import memory_limit
 from kempe.elimination.program import Program
 from kempe.errors import KempeError, TooExpensiveError
-from kempe.kernels.elimination.float_values import VALUES, Sums
+from kempe.kernels.elimination.float_values import VALUES, TermSums
 from kempe.kernels.elimination.modular_values import LANES, PRIME_BITS, fill_residues
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, RIGHT, VERTEX
 from kempe.runtime import Runtime, costs
@@ -168,7 +168,7 @@ def _residues(
     teams = runtime.threads // useful_threads(work) * (work.sum() * len(firsts) > WORTH_THREADS)
     teams = min(max(teams, 1), len(firsts), _passes_at_once(program, limit))
 
-    def fill(arrays: tuple[Any, ...], sums: Sums, start: int, stop: int) -> None:
+    def fill(arrays: tuple[Any, ...], sums: TermSums, start: int, stop: int) -> None:
         fill_residues(sums, steps[slice(*steps.searchsorted([start, stop]))], *arrays)
 
     def run_passes(team: int, runtime: Runtime) -> None:
@@ -178,7 +178,7 @@ def _residues(
             lanes = np.minimum(np.arange(first, first + width), primes.size - 1)
             moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
             factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
-            arrays = starts, factors, *moduli, (0.0,) * width, values
+            arrays = starts, factors, (*moduli, (0.0,) * width), values
             evaluate(partial(fill, arrays), sums, work, runtime)
             found[:, lanes] = values[roots]
 

@@ -17,12 +17,12 @@ from kempe.kernels.elimination.float_values import (
     RIGHT_VALUES,
     STATES,
     VALUES,
-    Factors,
-    Sums,
+    TermFactors,
+    TermSums,
     recycle_rows,
 )
 from kempe.kernels.elimination.scheduling import KEPT, LEFT, MAX_BAG, RIGHT, VERTEX
-from kempe.kernels.elimination.state_listing import STATE_TOP, TERM_TOP, VISITS, Listing, Walk
+from kempe.kernels.elimination.state_listing import STATE_TOP, TERM_TOP, VISITS, BagWalk, Listing
 from kempe.runtime import SLICE, Runtime, costs
 from kempe.typing import Array
 
@@ -33,7 +33,7 @@ _GROWING = (state_listing.TRIES_FULL, state_listing.ENDS_FULL, state_listing.TER
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The arrays of `Sums`, with vertices named by position.
+    """The arrays of `TermSums`, with vertices named by position.
 
     Each table has rows of its own in `code`, so all values can be kept.
     """
@@ -43,11 +43,13 @@ class Program:
     bags: Array
     ends: Array
     terms: Array
-    factors: Factors | None
+    factors: TermFactors | None
 
     @property
-    def sums(self) -> Sums:
-        return Sums(self.code, self.bags, self.ends, self.terms, self.classes.sizes, self.factors)
+    def sums(self) -> TermSums:
+        return TermSums(
+            self.code, self.bags, self.ends, self.terms, self.classes.sizes, self.factors
+        )
 
     @cached_property
     def step_work(self) -> Array:
@@ -65,7 +67,7 @@ class Program:
         return int(self.code[-1, VALUES] + self.code[-1, STATES])
 
     @cached_property
-    def recycled(self) -> tuple[Sums, int]:
+    def recycled(self) -> tuple[TermSums, int]:
         """Sums in which tables overwrite those already used, and the rows that they need."""
         code = self.code.copy()
         free, following = np.zeros(64, np.int64), np.empty(len(code), np.int64)
@@ -119,7 +121,7 @@ def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Arr
     while True:
         visits = int(tops[VISITS])
         path = np.zeros(state_listing.PATH_SIZE, np.int64)
-        walk = Walk(np.zeros_like(classes.sizes), path, stack)
+        walk = BagWalk(np.zeros_like(classes.sizes), path, stack)
         pause = visits + int(SLICE / costs.LISTING_VISIT_WITH_TERMS)
         outcome = state_listing.list_terms(
             schedule.steps, classes.lists, walk, listing, pause, most_visits, most_words

@@ -8,7 +8,14 @@ import numpy as np
 from kempe.elimination.classes import Classes
 from kempe.elimination.factors import clash_costs
 from kempe.kernels.elimination import scheduling
-from kempe.kernels.elimination.scheduling import KIND, MAX_BAG, PLACES, SIZE, EliminationTree, Steps
+from kempe.kernels.elimination.scheduling import (
+    KIND,
+    MAX_BAG,
+    PLACES,
+    SIZE,
+    EliminationTree,
+    StepTable,
+)
 from kempe.model.problem import Problem
 from kempe.runtime import costs
 from kempe.structure.decomposition import Elimination
@@ -34,7 +41,7 @@ class Schedule:
     problem: Problem
     elimination: Elimination
     classes: Classes
-    steps: Steps
+    steps: StepTable
     visits: float
     terms: float
     states: float
@@ -71,22 +78,20 @@ def make_schedule(
         classes.list_of[elimination.order],
     )  # fmt: skip
     scratch = np.empty(n, np.int64), np.full(n, -1, np.int64), np.zeros(2 * count, np.int64)
-    found = scheduling.cut_into_steps(tree, Steps(steps, bags, kinds, starts), *scratch)
+    found = scheduling.cut_into_steps(tree, StepTable(steps, bags, kinds, starts), *scratch)
     starts = starts[:found]
     # The largest bags go first: they end a hopeless forecast soonest.
     turns, predicted = np.argsort(-kinds[starts + SIZE], kind="stable"), np.zeros((found, 3))
-    scheduling.predict_sizes(
-        kinds, starts[turns], classes.lists,
-        np.empty((2, _BEAM, MAX_BAG), np.int64), np.empty((_BEAM, 2), np.int64),
-        np.zeros(classes.sizes.size, np.int64), float(most_terms), predicted,
-    )  # fmt: skip
+    beams, picks = np.empty((2, _BEAM, MAX_BAG), np.int64), np.empty((_BEAM, 2), np.int64)
+    room, most = (beams, picks, np.zeros(classes.sizes.size, np.int64)), float(most_terms)
+    scheduling.predict_sizes(kinds, starts[turns], classes.lists, room, most, predicted)
     visits, _, terms = predicted.sum(axis=0).tolist()
     _, states, all_terms = (np.bincount(steps[1:, KIND])[turns] @ predicted).tolist()
     work = pass_work(count, states, all_terms)
     if not problem.is_uniform:
         soft_edges = (problem.graph.m - np.count_nonzero(is_hard)) / n
         work += all_terms * (costs.SUM_FACTORS + costs.SUM_SOFT_EDGE * soft_edges)
-    cut = Steps(steps, bags, kinds, starts)
+    cut = StepTable(steps, bags, kinds, starts)
     return Schedule(problem, elimination, classes, cut, visits, terms, states, work)
 
 

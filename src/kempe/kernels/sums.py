@@ -42,39 +42,16 @@ def excess(sums: SumArrays, scope: Word, column: Word, total: Word) -> Word:
 
 
 @inline
-def distance(sums: SumArrays, scope: Word, column: Word, total: Word) -> float:
-    """A total's penalty distance: 0 within its bounds, else 1 plus the further excess in loads.
-
-    The excess beyond the first unit is measured in typical loads of the scope.
-    """
-    outside = excess(sums, scope, column, total)
-    return 1.0 + (outside - 1) * sums.slopes[scope] if outside else 0.0
+def distance(outside: Word, slope: float) -> float:
+    """The penalty for an `excess`: 0 if there is none, else 1 and `slope` for each further unit."""
+    return 1.0 + (outside - 1) * slope if outside else 0.0
 
 
 @inline
-def add_vertex(sums: SumArrays, totals: Array, vertex: Word, color: Word, sign: int) -> Word:
-    """Add a vertex to the totals, or with `sign` -1 remove it. Return the change in broken ones."""
-    change: Word = 0
+def set_color(sums: SumArrays, colors: Array, totals: Array, vertex: Word, color: Word) -> None:
+    """Recolor one vertex, and update the totals."""
     for entry in range(sums.starts[vertex], sums.starts[np.int64(vertex) + 1]):
         scope = sums.scopes[entry]
-        column = column_of(sums, scope, color)
-        before = totals[scope, column]
-        totals[scope, column] = after = before + sign * sums.loads[entry]
-        change += np.int64(excess(sums, scope, column, after) > 0)
-        change -= np.int64(excess(sums, scope, column, before) > 0)
-    return change
-
-
-@inline
-def recolor_cost(sums: SumArrays, totals: Array, vertex: Word, old: Word, new: Word) -> float:
-    """The change in the sum of all distances, were the vertex to go from `old` to `new`."""
-    cost = 0.0
-    for entry in range(sums.starts[vertex], sums.starts[np.int64(vertex) + 1]):
-        scope, load = sums.scopes[entry], sums.loads[entry]
-        left, joined = column_of(sums, scope, old), column_of(sums, scope, new)
-        if left != joined:
-            cost += distance(sums, scope, left, totals[scope, left] - load)
-            cost -= distance(sums, scope, left, totals[scope, left])
-            cost += distance(sums, scope, joined, totals[scope, joined] + load)
-            cost -= distance(sums, scope, joined, totals[scope, joined])
-    return cost
+        totals[scope, column_of(sums, scope, np.int64(colors[vertex]))] -= sums.loads[entry]
+        totals[scope, column_of(sums, scope, np.int64(color))] += sums.loads[entry]
+    colors[vertex] = color

@@ -2,17 +2,26 @@
 
 import numpy as np
 
-from kempe.kernels.structure.orders import search_components
+from kempe.kernels.structure.orders import search_breadth_first
+from kempe.model.graph import Graph
 from kempe.model.problem import Problem, fact
 from kempe.typing import Array
 
 
+def breadth_first(graph: Graph, start: int, size: int) -> tuple[Array, Array]:
+    """The first `size` vertices of a search that goes on into other components, and their labels.
+
+    A vertex's label is 2 * (component + 1) + the parity of its depth, or 0 if it was not reached.
+    """
+    queue, labels = np.empty(size, np.uint32), np.zeros(graph.n, np.int32)
+    search_breadth_first(graph.indptr, graph.indices, start, labels, queue)
+    return queue, labels
+
+
 @fact
 def _search(problem: Problem) -> tuple[int, Array]:
-    graph = problem.graph
-    labels = np.full(graph.n, -1, np.int32)
-    count = search_components(graph.indptr, graph.indices, labels, np.empty(graph.n, np.uint32))
-    return count, labels
+    labels = breadth_first(problem.graph, 0, problem.n)[1]
+    return int(labels.max(initial=0)) >> 1, labels - 2
 
 
 def components(problem: Problem) -> tuple[int, Array]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.structure.cut_vertices import UNSEEN, Walk, search_blocks
+from kempe.kernels.structure.cut_vertices import UNSEEN, DepthFirstState, search_blocks
 from kempe.model.problem import Problem, fact
 from kempe.typing import Array
 
@@ -36,7 +36,8 @@ def block_tree(problem: Problem) -> BlockTree | None:
     """
     graph, listed = problem.graph, problem.list_sizes < problem.q
     order, lows, parents, heads = np.empty((4, graph.n), np.int32)
-    walk = Walk(order, np.full(graph.n, UNSEEN, np.int32), lows, parents, graph.indptr[:-1].copy())
+    times, slots = np.full(graph.n, UNSEEN, np.int32), graph.indptr[:-1].copy()
+    walk = DepthFirstState(order, times, lows, parents, slots)
     search_blocks(
         graph.indptr, graph.indices, np.argsort(~listed, kind="stable"), walk, heads, listed
     )

@@ -12,6 +12,7 @@ from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
 from kempe.structure.chordal import perfect_order
+from kempe.structure.components import breadth_first
 from kempe.typing import Array
 
 _FIRST_BALL = 512
@@ -53,11 +54,11 @@ def eliminate(graph: Graph, order: Array, width: int) -> Elimination | None:
     rows = *graph.renamed_rows(order), width
     parent, mark = np.full(graph.n, -1, np.int32), np.empty(graph.n, np.int32)
     indptr, nothing = np.zeros(graph.n + 1, np.int64), (np.empty(0, np.int32), np.empty(0, bool))
-    if not fill.find_separators(*rows, parent, mark, indptr[1:], *nothing):
+    if not fill.find_separators(*rows, parent, mark, indptr[1:], nothing):
         return None
     np.cumsum(indptr, out=indptr)
     later, is_edge = np.empty(indptr[-1], np.int32), np.zeros(indptr[-1], bool)
-    fill.find_separators(*rows, parent, mark, indptr[:-1].copy(), later, is_edge)
+    fill.find_separators(*rows, parent, mark, indptr[:-1].copy(), (later, is_edge))
     return Elimination(order, parent, indptr, later, is_edge)
 
 
@@ -101,19 +102,12 @@ def narrow_order(graph: Graph, width: int) -> Array | None:
     # A wide graph mostly has a small part that is too wide already.
     size = _FIRST_BALL
     while 2 * size <= graph.n:
-        ball = np.sort(breadth_first(graph, int(graph.degrees.argmax()), size))
+        ball = np.sort(breadth_first(graph, int(graph.degrees.argmax()), size)[0])
         if eliminated_within(graph.subgraph(ball), width).size < size:
             return None
         size *= 4 if size < 2**15 else 16
     order = eliminated_within(graph, width)
     return order if order.size == graph.n else None
-
-
-def breadth_first(graph: Graph, start: int, size: int) -> Array:
-    """The first `size` vertices of a breadth-first search that goes on into other components."""
-    queue = np.empty(size, np.uint32)
-    fill.search_breadth_first(graph.indptr, graph.indices, start, np.zeros(graph.n, bool), queue)
-    return queue
 
 
 def from_order(graph: Graph, order: ArrayLike) -> TreeDecomposition:

@@ -10,9 +10,9 @@ from kempe.kernels.structure.order_search import TreeBits, advance_front, anneal
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
+from kempe.structure.components import breadth_first
 from kempe.structure.decomposition import (
     Elimination,
-    breadth_first,
     clique_tree,
     eliminate,
     from_order,
@@ -77,14 +77,14 @@ def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
     The first is the given numbering, and two more start from a peripheral vertex.
     """
     yield np.arange(graph.n, dtype=np.uint32)
-    seeds = breadth_first(graph, 0, graph.n)[::-1].copy()
+    seeds = breadth_first(graph, 0, graph.n)[0][::-1].copy()
     # The first prices favor a connected front, such as a grid's row rather than its diagonal. That
     # can cost more at the start, and less in all.
     sizes, edges = np.ogrid[: costs.shape[0], : costs.shape[1]]
     for prices in (np.maximum(sizes - edges, 1) + sizes / len(costs), costs):
         order, front = np.empty(graph.n, np.uint32), np.empty(len(costs), np.int64)
-        counts = graph.degrees.copy(), *np.zeros((2, graph.n), np.int64)
-        if advance_front(graph.indptr, graph.indices, seeds, prices, *counts, front, order):
+        state = graph.degrees.copy(), *np.zeros((2, graph.n), np.int64), front
+        if advance_front(graph.indptr, graph.indices, seeds, prices, state, order):
             yield order
 
 

@@ -8,18 +8,23 @@ from kempe.model.problem import Problem, fact
 from kempe.typing import Array
 
 
-def _remove(graph: Graph, excess: Array, top: int) -> tuple[Array, int]:
-    order = np.empty(graph.n + 1, np.uint32)
-    waiting = np.arange(graph.n, dtype=np.uint32)
-    excess = np.maximum(excess, 0).astype(np.int32)
-    removed, level = remove_by_level(graph.indptr, graph.indices, excess, top, order, waiting)
-    return order[:removed], level
+def _remove(graph: Graph, excess: Array, levels: int) -> tuple[Array, Array]:
+    """The vertices in the order of their removal, and how many had gone after each level."""
+    order, ends = np.empty(graph.n + 1, np.uint32), np.empty(levels, np.int64)
+    waiting, excess = np.arange(graph.n, dtype=np.uint32), np.maximum(excess, 0).astype(np.int32)
+    level = remove_by_level(graph.indptr, graph.indices, excess, order, waiting, ends)
+    return order[: ends[level]], ends[: level + 1]
 
 
 @fact
+def _cores(problem: Problem) -> tuple[Array, Array]:
+    return _remove(problem.graph, problem.graph.degrees, problem.graph.max_degree + 1)
+
+
 def degeneracy_order(problem: Problem) -> tuple[Array, int]:
     """An order in which no vertex has more later neighbors than the degeneracy, and that number."""
-    return _remove(problem.graph, problem.graph.degrees, problem.n)
+    order, ends = _cores(problem)
+    return order, ends.size - 1
 
 
 @fact
@@ -28,7 +33,11 @@ def removable(problem: Problem, slack: int) -> Array:
 
     Each needs |L(v)| ≥ remaining degree + `slack`.
     """
-    return _remove(problem.graph, problem.graph.degrees + slack - problem.list_sizes, 0)[0]
+    graph, level = problem.graph, problem.q - slack
+    if problem.has_lists or not 0 <= level < graph.max_degree:
+        return _remove(graph, graph.degrees + slack - problem.list_sizes, 1)[0]
+    order, ends = _cores(problem)
+    return order[: ends.take(level, mode="clip")]
 
 
 def slack_order(problem: Problem, slack: int) -> Array | None:

@@ -20,14 +20,14 @@ from kempe.structure.first_coloring import search
 from kempe.structure.greedy import smallest_last
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.satisfiability import solve_by_sat
-from kempe.structure.turns import Search, Turn, in_turns, within
+from kempe.structure.turns import HEAD_START, Search, Turn, in_turns, within
 from kempe.typing import Array
 
 # The shares of the work, where the search for a better coloring has 1.
 _PROOFS_SHARE, _CLIQUES_SHARE = 0.25, 0.1
 # For each vertex and edge.
 _RESTATING_WORK = 300
-_Method = Callable[[Problem, np.uint64, float], Search]
+_Searcher = Callable[[Problem, np.uint64, float], Search]
 
 
 class FewestColors:
@@ -72,8 +72,8 @@ class FewestColors:
         return self._run(
             effort,
             Turn(self._descend(effort)),
-            Turn(self._refute(effort), _PROOFS_SHARE, SLICE / 20),
-            Turn(self._enlarge_clique(), _CLIQUES_SHARE, SLICE / 20),
+            Turn(self._refute(effort), _PROOFS_SHARE, HEAD_START),
+            Turn(self._enlarge_clique(), _CLIQUES_SHARE, HEAD_START),
         )
 
     def _run(self, limit: float, *turns: Turn) -> Iterator[None]:
@@ -86,7 +86,7 @@ class FewestColors:
         most = min(self._fewest - 1, self._ceiling)
         return self.lower_bound <= q <= most and q not in self._proofs
 
-    def _attempt(self, q: int, limit: float, method: _Method) -> Search:
+    def _attempt(self, q: int, limit: float, method: _Searcher) -> Search:
         """Try q colors, and record the coloring or the proof. It yields only work."""
         problem = self._problem.restated(q)
         try:

@@ -8,7 +8,7 @@ import numpy as np
 from kempe.errors import NoColoringError, TooExpensiveError
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
-from kempe.runtime import SECOND, SLICE, Runtime
+from kempe.runtime import SECOND, Runtime
 from kempe.structure.annealing import repair
 from kempe.structure.backtracking import Backtracking
 from kempe.structure.components import bipartite_components, sides
@@ -17,11 +17,9 @@ from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles, no_coloring
 from kempe.structure.satisfiability import solve_by_sat
 from kempe.structure.tabu import evolve, tabu_search
-from kempe.structure.turns import Search, Turn, in_turns, results, until_found, within
+from kempe.structure.turns import HEAD_START, Search, Turn, in_turns, results, until_found, within
 from kempe.typing import Array
 
-# The other searches wait until the first has had this much work, so easy problems load one kernel.
-_HEAD_START = SLICE / 20
 # With loads, a problem of at most so many vertices is also searched exhaustively.
 _MOST_EXHAUSTED = 40
 # A total whose bounds are this much narrower than a typical load is found soon or never.
@@ -60,9 +58,9 @@ def search(problem: Problem, key: np.uint64, limit: float, start: Array | None =
     if problem.has_rules:
         return in_turns(
             Turn(_repair_a_coloring(problem, subkey(key, 2), limit, start)),
-            Turn(solve_by_sat(problem, subkey(key, 3), limit), 0.5, _HEAD_START),
-            Turn(_spaced_coloring(problem, subkey(key, 4), limit), 0.5, _HEAD_START),
-            Turn(_exhaust(problem, limit), 0.5, _HEAD_START),
+            Turn(solve_by_sat(problem, subkey(key, 3), limit), 0.5, HEAD_START),
+            Turn(_spaced_coloring(problem, subkey(key, 4), limit), 0.5, HEAD_START),
+            Turn(_exhaust(problem, limit), 0.5, HEAD_START),
         )
     return _proper_coloring(problem, key, limit, start)
 
@@ -74,14 +72,11 @@ def _repair_a_coloring(
     found = yield from until_found(search(problem.without_rules, subkey(key, 0), limit, start))
     if found is None:
         return
-    turns = [Turn(repair(problem, found, subkey(key, 1)))]
-    if problem.graph.m:
-        turns.append(Turn(repair(problem, found, subkey(key, 2), edge_weight=8.0), 1, _HEAD_START))
     sums = problem.sums
     widths = (sums.highs - sums.lows + 1) * sums.sizes[:, None].astype(float)
     if ((widths < _NARROW * sums.scope_loads[:, None]) & (sums.lows > 0)).any():
         limit = SECOND / 2 + limit / 50
-    yield from within(limit, in_turns(*turns))
+    yield from within(limit, repair(problem, found, subkey(key, 1)))
 
 
 def _spaced_coloring(problem: Problem, key: np.uint64, limit: float) -> Search:
@@ -101,10 +96,10 @@ def _exhaust(problem: Problem, limit: float) -> Search:
         return
     tree = Backtracking(problem, problem.color_classes, np.zeros(problem.q, np.int64))
     while not tree.finished and tree.work < SECOND / 2 + limit / 100:
-        for rows, _ in tree.batches(tree.work + _HEAD_START, Runtime()):
+        for rows, _ in tree.batches(tree.work + HEAD_START, Runtime()):
             yield rows[0]
         if not tree.finished:
-            yield _HEAD_START
+            yield HEAD_START
     if tree.finished:
         raise no_coloring(problem, f"a complete search found none{problem.keeping_rules}")
 
@@ -132,6 +127,6 @@ def _search_core(problem: Problem, key: np.uint64, limit: float, start: Array | 
         yield rng.permutation(q)[2 * rng.integers((q + 1 - side) // 2) + side]
     yield from in_turns(
         Turn(tabu_search(problem, subkey(key, 0), start)),
-        Turn(solve_by_sat(problem, subkey(key, 1), limit), 1, _HEAD_START),
-        Turn(evolve(problem, subkey(key, 3), start), 2, _HEAD_START),
+        Turn(solve_by_sat(problem, subkey(key, 1), limit), 1, HEAD_START),
+        Turn(evolve(problem, subkey(key, 3), start), 2, HEAD_START),
     )

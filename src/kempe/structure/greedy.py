@@ -4,7 +4,6 @@ import numpy as np
 
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.structure import peeling
-from kempe.kernels.structure.crowding import crowd_in_order
 from kempe.kernels.structure.orders import first_fit
 from kempe.model.problem import Problem
 from kempe.structure.degeneracy import degeneracy_order
@@ -38,7 +37,3 @@ class Greedy:
     def fill(self, rows: Array, key: np.uint64) -> bool:
         """Color a (rows, n) array in place, independently. False if a vertex had no free color."""
         return peeling.color_in_order(self.order, self._arrays, rows, key)
-
-    def crowd(self, rows: Array, key: np.uint64) -> None:
-        """Like `fill`, but favoring a few colors. Every vertex must be sure of a free color."""
-        crowd_in_order(self.order, self._arrays, rows, key)

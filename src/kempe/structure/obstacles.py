@@ -5,7 +5,7 @@ import numpy as np
 from kempe.errors import NoColoringError
 from kempe.model.problem import Problem, fact
 from kempe.structure.cliques import crowded_clique
-from kempe.structure.components import bipartite_components, sides
+from kempe.structure.components import bipartite_components, components, sides
 from kempe.structure.degeneracy import degeneracy_order
 from kempe.structure.sum_obstacles import sum_obstacle
 from kempe.text import listed
@@ -109,14 +109,10 @@ def _cycle_obstacle(problem: Problem) -> str | None:
 
     graph, side = problem.graph, sides(problem)
     tails, heads = graph.edges.T
-    root = tails[(side[tails] == side[heads]).argmax()]
-    order, parents = breadth_first_order(graph.to_scipy(), root)
-    # Some edge joins two vertices of equal depth, and their paths to the root close the cycle.
-    depths, above = [-1] * graph.n, parents.tolist()
-    for vertex in order.tolist():
-        depths[vertex] = 0 if vertex == root else depths[above[vertex]] + 1
-    levels = np.array(depths)
-    edge = ((levels[tails] == levels[heads]) & (levels[tails] > 0)).argmax()
+    edge, labels = (side[tails] == side[heads]).argmax(), components(problem)[1]
+    # In the search that gave the sides its ends have equal depths, so their paths up close a cycle.
+    root = (labels == labels[tails[edge]]).argmax()
+    above = breadth_first_order(graph.to_scipy(), root)[1].tolist()
     left, right = [tails[edge]], [heads[edge]]
     while left[-1] != right[-1]:
         left.append(above[left[-1]])

@@ -10,22 +10,17 @@ import numpy as np
 
 from kempe.errors import NoColoringError
 from kempe.kernels.rng import subkey
-from kempe.kernels.structure.annealing import Objective, Stage
+from kempe.kernels.structure.annealing import SearchOptions
+from kempe.kernels.swaps import Objective
 from kempe.model.factors import MAX_FINITE
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
-from kempe.structure.annealing import NO_COLOR_COSTS, Annealer, energy, minimize
+from kempe.structure.annealing import Annealer, minimize
 from kempe.structure.first_coloring import search, valid_coloring
+from kempe.structure.objectives import NO_COLOR_COSTS, boltzmann_energy, energy, least_distances
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.turns import Search, Turn, in_turns, results, within
 from kempe.typing import Array
-
-
-def boltzmann_energy(problem: Problem) -> Objective:
-    """Minus the logarithm of a valid assignment's weight."""
-    costs = problem.clash_costs if problem.has_soft_edges else np.zeros(1)
-    couplings = np.where(costs < math.inf, costs, 0)
-    return Objective(couplings, np.array([1.0, 0.0]), -problem.log_weights)
 
 
 def wandered(
@@ -33,7 +28,7 @@ def wandered(
 ) -> Array:
     """A valid assignment, after random moves from `start` that only roughly keep the law."""
     annealer = Annealer(problem, boltzmann_energy(problem), start, key)
-    for done in annealer.run(Stage(goal=-np.inf, chains=0.3, informed=0.0), work):
+    for done in annealer.run(SearchOptions(goal=-np.inf, chains=0.3, informed=0.0), work):
         runtime.advance(done)
     return annealer.state.saved
 
@@ -55,7 +50,8 @@ def ground_state(problem: Problem, key: np.uint64, limit: float, runtime: Runtim
 
 
 def _clash_energy(problem: Problem) -> Objective:
-    return boltzmann_energy(problem.at(1))._replace(by_color=NO_COLOR_COSTS)
+    clashes = boltzmann_energy(problem.at(1))
+    return clashes._replace(by_color=NO_COLOR_COSTS, gaps=least_distances(problem))
 
 
 def fewest_clashes(
@@ -88,7 +84,7 @@ def _spread_energy(problem: Problem, spread: Array) -> Objective:
     merged_into = problem.unmerged(np.arange(problem.n))
     slots = problem.graph.slots(merged_into[graph.tails], merged_into[graph.indices])
     couplings = np.bincount(slots + 1, values, 1 + max(problem.graph.indices.size, 1))[1:]
-    return Objective(couplings.astype(float), np.pad(spread, 1), NO_COLOR_COSTS)
+    return Objective(couplings.astype(float), np.pad(spread, 1), NO_COLOR_COSTS, np.ones(1, int))
 
 
 def score(problem: Problem, spread: Array, colors: Array) -> float:
@@ -111,6 +107,7 @@ def least_score(
         barrier = min(100 * float(span) / weakest, MAX_FINITE)
     runtime.begin("looking for a better score", effort)
     kept = problem if most else problem.at(math.inf)
+    objective = objective._replace(gaps=least_distances(kept))
     for colors in results(minimize(kept, objective, start, key, effort, barrier), runtime):
         if not most or energy(problem, clashes, colors) <= most * (1 + 1e-12):
             yield colors

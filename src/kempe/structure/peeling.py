@@ -7,6 +7,7 @@ import numpy as np
 
 from kempe.errors import NoColoringError
 from kempe.kernels.structure import peeling
+from kempe.model.arrays import arrays_of
 from kempe.model.problem import Problem, fact
 from kempe.structure.chordal import perfect_order
 from kempe.structure.greedy import Greedy
@@ -70,10 +71,8 @@ def _peel_in_part(problem: Problem) -> Peeling:
     graph, lists = problem.graph, problem.lists.copy()
     degree = graph.degrees.astype(np.int32)
     order, choices = np.empty(graph.n, np.uint32), np.empty(graph.n, np.int64)
-    scratch = np.zeros((5, graph.n), np.int32)
-    removed = peeling.peel(
-        graph.indptr, graph.indices, lists, problem.q, degree, order, choices, scratch
-    )
+    arrays = arrays_of(problem)._replace(lists=lists)
+    removed = peeling.peel(arrays, degree, order, choices, tuple(np.zeros((5, graph.n), np.int32)))
     if removed == 0:
         return Peeling.nothing(problem)
     return Peeling(

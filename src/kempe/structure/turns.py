@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.runtime import Runtime
+from kempe.runtime import SLICE, Runtime
 from kempe.typing import Array
 
 # Yields the work of each slice, and each array that it finds. It ends if it gives up.
 Search = Generator[float | Array, None, None]
+# Other searches wait until the first has had this much work, so easy problems load one kernel.
+HEAD_START = SLICE / 20
 
 
 class Turn(NamedTuple):

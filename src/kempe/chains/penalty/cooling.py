@@ -1,54 +1,46 @@
 """Chains for annealing under rules, in which the penalties grow with beta as the couplings do."""
 
-import math
-from dataclasses import replace
-
 import numpy as np
 
-from kempe.chains.penalty.engine import PenaltyChains, Setting, distances, shortfalls
-from kempe.chains.penalty.passes import FORBIDDEN, passes_of
+from kempe.chains.penalty.engine import PenaltyChains
+from kempe.chains.penalty.passes import FORBIDDEN, scans_of
+from kempe.kernels.chains.sum_moves import Walkers
 from kempe.model.problem import Problem
-from kempe.runtime import SLICE, Runtime
 from kempe.typing import Array
+
+# Recolorings do the work while it is warm, and trades once the rules are hard.
+_TRADES = 0.75
 
 
 class CoolingChains(PenaltyChains):
-    """Penalty chains for annealing, whose states count whether or not they keep the rules.
+    """Penalty chains on soft edges at beta = 1, whose energy has the penalty at `price` too.
 
-    Their energy includes the penalty, at the price that all `settings` share.
+    Their states count whether or not they keep the rules. But if `quotas_hold` at the start, the
+    chains never break those.
     """
 
-    lanes = 1
-
     def __init__(
-        self, problem: Problem, colorings: Array, key: np.uint64, settings: tuple[Setting, ...]
+        self, problem: Problem, colorings: Array, key: np.uint64, price: float, quotas_hold: bool
     ) -> None:
-        super().__init__(problem, colorings, key, settings)
-        colors, totals, _, energies = self.state
-        missed = distances(problem, totals).sum(axis=(1, 2)) + shortfalls(problem, colors)
-        energies[:, 0], energies[:, 1] = super().energies(), settings[0].price * missed
+        sums, gaps = problem.sums, problem.edge_gaps
+        keeps_sizes = quotas_hold and (sums.lows[0] == sums.highs[0]).all()
+        trades = 1.0 if keeps_sizes else _TRADES * problem.has_sums
+        factors = np.array([FORBIDDEN if quotas_hold else 1.0, 1.0])
+        mix = np.array([1 - trades, trades, 0, 0])
+        flat = [scan._replace(factors=factors, steepness=1.0) for scan in scans_of(problem)]
+        super().__init__(problem, colorings, key, ())
+        self.scans = tuple(scan._replace(price=price, mix=mix) for scan in flat)
+        colors, totals, energies = self.walkers[:3]
+        outside = np.maximum(sums.lows - totals, totals - sums.highs)
+        missed = ((outside > 0) * (1 + (outside - 1) * self.model.sums.slopes[:, None])).sum((1, 2))
+        tails, heads = colors.astype(np.int64).T[problem.graph.edges[gaps > 1].T]
+        missed += (gaps[gaps > 1, None] - abs(tails - heads)).clip(0).sum(axis=0)
+        energies[:] = super().energies() + price * missed
 
     def energies(self) -> Array:
-        return np.asarray(self.state.energies.sum(axis=1))
+        return self.walkers.energies.copy()
 
-    def _run_to(self, stop: int, runtime: Runtime) -> None:
-        # Quotas that held from the start must hold however warm it is.
-        self.strictness = max(self.beta, 1e-100)
-        steps = (stop - self.time) / len(self.settings)
-        slices = math.ceil(steps * self.step_work / SLICE)
-        for setting in self.settings * slices:
-            self.walk(setting, steps / slices / self.problem.n, runtime)
-
-
-def cooling_chains(
-    problem: Problem, colorings: Array, key: np.uint64, price: float, quotas_hold: bool
-) -> CoolingChains:
-    """Chains at `colorings`. If `quotas_hold` there, the chains never break them."""
-    sums = problem.sums
-    factors = np.where(np.arange(len(sums)) < quotas_hold, FORBIDDEN, 1)
-    keeps_sizes = quotas_hold and (sums.lows[0] == sums.highs[0]).all()
-    # Recolorings do the work while it is warm, and trades once the rules are hard.
-    trades = 1.0 if keeps_sizes else 0.75 * problem.has_sums
-    routes = [replace(route, factors=factors, steepness=1) for route in passes_of(problem)]
-    mix = np.array([1 - trades, trades, 0, 0])
-    return CoolingChains(problem, colorings, key, tuple(Setting(r, price, mix) for r in routes))
+    def select(self, indices: Array) -> None:
+        """Make chain i a copy of chain `indices[i]`, but for its random bits."""
+        copies = Walkers(*(array[indices] for array in self.walkers))
+        self.walkers = copies._replace(keys=self.walkers.keys)

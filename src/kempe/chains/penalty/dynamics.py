@@ -6,18 +6,20 @@ import numpy as np
 
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.chains.engine import Engine
-from kempe.chains.penalty.engine import PenaltyChains, Setting, step_costs
-from kempe.chains.penalty.passes import heavy_vertices, kinds_of, passes_of, signatures
-from kempe.chains.penalty.tuning import repaired, tuned
-from kempe.kernels.chains.sum_moves import KEMPE
+from kempe.chains.penalty.engine import PenaltyChains, step_costs
+from kempe.chains.penalty.passes import heavy_vertices, kinds_of, scans_of, signatures
+from kempe.chains.penalty.tuning import Tuner
+from kempe.kernels.chains.sum_moves import KEMPE, Scan
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
+from kempe.structure.annealing import repair
+from kempe.structure.turns import results
 from kempe.typing import Array
 
 _WATCHED_SETS, _WATCHED_COLORS = 24, 4
-# What Python adds to a pass, however many chains make it.
-_PASS_WORK = 1e5
+# A high price keeps a start as unlike the others as it was. Lower ones get it out of dead ends.
+_REPAIR_PRICES = np.repeat([3.0, 1.0, 3.0, 0.6, 1.0, 3.0], 4).tolist()
 
 
 class PenaltyDynamics(Dynamics):
@@ -26,7 +28,7 @@ class PenaltyDynamics(Dynamics):
     def __init__(self, problem: Problem, hubs: Array, everywhere: bool) -> None:
         self.problem, self.everywhere = problem, everywhere
         self.hubs = np.union1d(hubs, heavy_vertices(problem))
-        self.settings: tuple[Setting, ...] = ()
+        self.scans: tuple[Scan, ...] = ()
         self._swappers = np.zeros(problem.n, bool)
         self._swappers[hubs] = problem.hard.graph.degrees[hubs] > 0
 
@@ -34,49 +36,45 @@ class PenaltyDynamics(Dynamics):
     def renamed(self) -> Array:
         if self.everywhere:
             return np.arange(self.problem.n)
-        if any(setting.mix[KEMPE:].any() for setting in self.settings):
+        if any(scan.mix[KEMPE:].any() for scan in self.scans):
             return np.flatnonzero(self.problem.hard.graph.degrees)
         return np.flatnonzero(self._swappers)
 
     def round_work(self, chains: int) -> float:
         step, looking = step_costs(self.problem)
-        sweep = self.problem.n * (step + 3 * looking * self.everywhere)
+        has_edges = self.problem.hard.graph.m > 0
+        sweep = self.problem.n * (step + looking * (2 * has_edges + self.everywhere))
         # Rules that cross each other leave few moves, unless many vertices are of one kind.
         kinds = np.count_nonzero(kinds_of(self.problem) == np.arange(self.problem.n))
         crossed = len(signatures(self.problem)[0]) > 1
         slowness = 1 + 3 * crossed * min(kinds * self.problem.q / (4 * self.problem.n), 1)
         slowness *= 1 + 4 * crossed * (heavy_vertices(self.problem).size > 0)
-        return float(len(passes_of(self.problem)) * sweep * slowness + self._overhead(chains))
-
-    def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:
-        return measured - self._overhead(chains.chains) + self._overhead(rows)
-
-    def _overhead(self, chains: int) -> float:
-        return len(passes_of(self.problem)) * _PASS_WORK / chains
+        return float(len(scans_of(self.problem)) * sweep * slowness)
 
     def repaired(
         self, starts: Array, held: Array | None, key: np.uint64, limit: float, runtime: Runtime
     ) -> tuple[Array, Array]:
-        if held is None or not held.any():
-            return repaired(self.problem, starts, key, limit, runtime)
-        rows, valid = starts.copy(), np.zeros(len(starts), bool)
-        for i, (start, vertices) in enumerate(zip(starts, map(np.flatnonzero, held), strict=True)):
-            pinned, share = self.problem.pinned(vertices, start[vertices]), limit / len(starts)
-            (rows[i],), (valid[i],) = repaired(pinned, start[None], subkey(key, i), share, runtime)
-        return rows, valid
+        def mend(number: int, runtime: Runtime) -> Array:
+            problem, row = self.problem, starts[number]
+            if held is not None and held[number].any():
+                problem = problem.pinned(np.flatnonzero(held[number]), row[held[number]])
+            return _mended(problem, row, subkey(key, number), limit / len(starts), runtime)
+
+        rows = np.vstack([starts[:0], *runtime.map_locally(mend, range(len(starts)))])
+        return rows.astype(starts.dtype), self.problem.keeps_rules(rows)
 
     def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        chains = PenaltyChains(self.problem, starts, key)
-        chains.hubs = self._swappers
-        self.settings = self.settings or tuned(chains, self.everywhere, limit, runtime)
-        chains.settings = self.settings
+        chains = PenaltyChains(self.problem, starts, key, self.scans, self._swappers)
+        if not self.scans:
+            tuner = Tuner(chains, subkey(key, len(starts)), limit, runtime)
+            self.scans = chains.scans = tuner.tuned(self.everywhere)
         return chains
 
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
         assert isinstance(chains, PenaltyChains)
-        before = chains.work
-        chains.advance(rounds * self.problem.n, runtime)
-        return (chains.work - before) / chains.chains + rounds * self._overhead(chains.chains)
+        chains.work = 0.0
+        chains.advance(rounds * len(self.scans) * self.problem.n, runtime)
+        return chains.work / chains.chains
 
     def observables(self, chains: Engine) -> Array:
         """The energy, and counts of colors within sets of similar vertices.
@@ -118,3 +116,18 @@ class PenaltyDynamics(Dynamics):
         ]
         self._swappers[new] = True
         return bool(new.size)
+
+
+def _mended(problem: Problem, row: Array, key: np.uint64, limit: float, runtime: Runtime) -> Array:
+    """A coloring near this proper one that keeps the rules too, or else the same one."""
+    chain, scans = PenaltyChains(problem, row[None], key, ()), scans_of(problem)
+    # Recolorings are the quickest way to mend the sizes of the classes.
+    recoloring, sweeps = (scans[0]._replace(mix=np.eye(4)[0]),), 1 + 1000 / problem.n
+    for factor, some in [(3.0, recoloring)] * 6 + [(each, scans) for each in _REPAIR_PRICES]:
+        if problem.keeps_rules(chain.read())[0]:
+            return chain.read()[0]
+        if chain.work < limit / 2:
+            chain.scans = tuple(s._replace(price=factor * s.price, sweeps=sweeps) for s in some)
+            chain.advance(len(some) * problem.n, runtime)
+    # This search is far stronger, but most problems need not wait for it to compile.
+    return next(results(repair(problem, row, subkey(key, 1)), runtime, limit), row)

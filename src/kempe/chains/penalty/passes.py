@@ -7,12 +7,12 @@ broken bound is soon mended.
 """
 
 import math
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from kempe.kernels.chains.sum_moves import HEAVY
+from kempe.kernels.chains.sum_moves import HEAVY, Scan
 from kempe.model.problem import Problem, distinct_rows, fact
+from kempe.structure.objectives import temptation
 from kempe.typing import Array
 
 # The factor on the price of a rule that a pass must keep. No chain pays it.
@@ -24,22 +24,6 @@ _SHORT_LISTS, _MOST_CELLS = 0.4, 2**28
 # With this many vertices of each color in a stratum, pairing costs little and always pays.
 _DENSE = 4
 _FLATTEST = 0.2
-
-
-@dataclass(frozen=True, eq=False)
-class Pass:
-    """A sequence of the vertices, the factor on each scope's price, and the rest as in `Scan`.
-
-    `steepness` multiplies what each further unit outside a bound adds to the distance.
-    """
-
-    order: Array
-    factors: Array
-    reach: int = 1
-    paired: bool = False
-    worm: bool = False
-    steepness: float = 1.0
-    strata: Array = field(default_factory=lambda: np.empty((0, 2), np.uint32))
 
 
 @fact
@@ -97,49 +81,52 @@ def kinds_of(problem: Problem) -> Array:
 
 
 @fact
-def passes_of(problem: Problem) -> tuple[Pass, ...]:
-    """The passes of a round. The first alone makes the chain irreducible."""
+def scans_of(problem: Problem) -> tuple[Scan, ...]:
+    """The passes of a round, not yet tuned. The first alone makes the chain irreducible."""
     (keys, families), n, rules = signatures(problem), problem.n, problem.sums.source_of
     # A rule with more scopes has more ways to break, and so needs a higher price.
-    factors = 0.6 + np.log(np.bincount(rules)[rules])
-    factors = (factors / factors.max(initial=0.6)).clip(0.25)
-    passes = [Pass(np.arange(n, dtype=np.uint32), factors, n)]
+    factors = 0.6 + np.log(np.bincount(rules)[rules] if rules.size else [1])
+    factors = (factors / factors.max()).clip(0.25)
+    scans = [Scan(np.arange(n, dtype=np.uint32), factors, n)]
     short = problem.list_sizes.mean() < _SHORT_LISTS * problem.q
     if problem.quotas and short and n * problem.q <= _MOST_CELLS:
-        passes.append(_worm(problem, factors))
+        colors, vertices = np.array(np.nonzero(problem.allowed().T), np.uint32)
+        strata = _strata(np.bincount(colors, minlength=problem.q))
+        scans.append(Scan(vertices, factors, strata=strata, worm=True))
     if len(keys):
-        passes += _within_strata(problem, keys, factors)
-    for family in range(len(keys) if len(keys) > 1 else 0):
-        others = np.vstack([bulks(problem), np.roll(keys, -family, axis=0)[1:]])
-        passes += _within_strata(problem, others, np.where(families == family, 1, FORBIDDEN))
-    return tuple(passes)
-
-
-def _worm(problem: Problem, factors: Array) -> Pass:
-    colors, vertices = np.nonzero(problem.allowed().T)
-    sizes = np.bincount(colors, minlength=problem.q)
-    strata = np.column_stack([sizes.cumsum() - sizes, sizes]).astype(np.uint32)
-    return Pass(vertices.astype(np.uint32), factors, worm=True, strata=strata)
-
-
-def _within_strata(problem: Problem, keys: Array, factors: Array) -> list[Pass]:
-    """Passes in which a vertex trades colors only with vertices like it.
-
-    `keys` has a column for each vertex that describes it. Those with equal columns are a stratum.
-    """
-    shuffled = np.random.default_rng(0).permutation(problem.n)
-    order = shuffled[np.lexsort(keys[:, shuffled])].astype(np.uint32)
-    firsts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))
-    sizes = np.diff(firsts, append=problem.n)
-    strata = np.column_stack([firsts, sizes]).astype(np.uint32).repeat(sizes, axis=0)
-    # A pair of colors has 2/q of a stratum, and a trade reaches half as far to either side.
-    reach = math.ceil(strata[:, 1].mean() / problem.q)
-    if FORBIDDEN in factors:
-        passes = [Pass(order, factors, reach, True), Pass(order, factors, strata=strata)]
-    else:
+        order, _, reach = _sorted_by(keys, problem.q)
         # A heavy vertex that moves breaks all its bounds by much, which must remain affordable.
         steepness = float(np.clip(HEAVY / bulks(problem).max(initial=1), _FLATTEST, 1))
         # Where any rule may break, trades with the next strata are of use too.
-        paired = Pass(order, factors, reach + 1, True, steepness=steepness)
-        passes = [paired, Pass(order, factors, reach * problem.q // 2)]
-    return passes[: 1 if reach > _DENSE else 2]
+        scans.append(Scan(order, factors, reach + 1, paired=True, steepness=steepness))
+    for family in range(len(keys) if len(keys) > 1 else 0):
+        others = np.vstack([bulks(problem), np.roll(keys, -family, axis=0)[1:]])
+        order, strata, reach = _sorted_by(others, problem.q)
+        factors = np.where(families == family, 1, FORBIDDEN)
+        scans.append(Scan(order, factors, reach, paired=True))
+        if reach <= _DENSE:
+            scans.append(Scan(order, factors, strata=strata))
+    return tuple(_untuned(problem, scan, scan is scans[0]) for scan in scans)
+
+
+def _untuned(problem: Problem, scan: Scan, is_first: bool) -> Scan:
+    """The scan with a high price, and equal chances for the moves that are of use."""
+    has_edges, bounds = problem.hard.graph.m > 0, problem.sums.lows.size + problem.gaps.size
+    mix = np.array([is_first or has_edges, problem.has_sums, has_edges, has_edges])
+    price = 2 + math.log1p(bounds) / 2 + temptation(problem) / scan.factors.min()
+    return scan._replace(price=price, mix=scan.mix if scan.worm else mix / mix.sum())
+
+
+def _strata(sizes: Array) -> Array:
+    return np.column_stack([sizes.cumsum() - sizes, sizes]).astype(np.uint32)
+
+
+def _sorted_by(keys: Array, q: int) -> tuple[Array, Array, int]:
+    """`Scan.order`, `strata` and a paired `reach`, if equal columns of `keys` make a stratum."""
+    shuffled = np.random.default_rng(0).permutation(keys.shape[1])
+    order = shuffled[np.lexsort(keys[:, shuffled])].astype(np.uint32)
+    firsts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))
+    sizes = np.diff(firsts, append=order.size)
+    strata = _strata(sizes).repeat(sizes, axis=0)
+    # A pair of colors has 2/q of a stratum, and a trade reaches half as far to either side.
+    return order, strata, math.ceil(strata[:, 1].mean() / q)

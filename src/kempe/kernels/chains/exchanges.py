@@ -30,7 +30,7 @@ class QuotaArrays(NamedTuple):
     loads: Array
 
 
-class Steps(NamedTuple):
+class TradeSteps(NamedTuple):
     """The range of steps, `start` to `stop`, and the options of their update rule."""
 
     start: int
@@ -75,7 +75,7 @@ def exchange(
     factors: Factors,
     quotas: QuotaArrays,
     batch: ChainBatch,
-    steps: Steps,
+    steps: TradeSteps,
     sums: Array,
 ) -> None:
     """Advance each chain by Kawasaki steps. `sums` is scratch space for each color's load."""

@@ -1,7 +1,8 @@
-"""Metropolis moves of the penalty chain, whose states may violate bounded sums and gaps.
+"""Metropolis–Hastings steps of the penalty chain, whose states may violate bounded sums and gaps.
 
-Every move exchanges two colors on a set of vertices: one vertex (a recoloring), two (a trade),
-the Kempe chains of either, or a heavy vertex and a block of light ones.
+Every move is a swap of two colors: on one vertex (a recoloring), on two (a trade), on the Kempe
+chains of either, or on a heavy vertex and a block of light ones. A step that ends with every rule
+kept is a visit.
 """
 
 import math
@@ -9,133 +10,120 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kempe.kernels.chains.potts_updates import coupling, log_weight
-from kempe.kernels.colorsets import ONE, allows, bit, draw_from_list, list_word, nth_bit
+from kempe.kernels.colorsets import ONE, bit, draw_from_list, list_word, nth_bit
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
-from kempe.kernels.sums import SumArrays, column_of, distance
+from kempe.kernels.sums import SumArrays, set_color
+from kempe.kernels.swaps import (
+    Objective,
+    Swap,
+    SwapSpace,
+    accepts,
+    gather_shifts,
+    grow,
+    make_swap,
+    weigh_edges,
+    weigh_sums,
+)
 from kempe.typing import Array
 
 # The bits of a move's kind. With neither, it recolors one vertex.
 TRADE, KEMPE = 1, 2
 # A vertex of at least this many typical loads is heavy, and one of 0.5 up to this is light.
 HEAVY = 1.5
-# A clash that costs more than this is on a hard edge.
-_HARD = 1e250
+# The columns of `Walkers.counts`.
+STEPS, VISITS = range(2)
 
 
 class Scan(NamedTuple):
-    """One pass over the vertices. They fall into pools, each of which is scanned by itself."""
+    """One kind of pass over the vertices, with the parameters that are tuned for it."""
 
-    # The vertices, pool after pool: a row for each chain, or one for all if there is one pool.
-    pools: Array
-    # For each chain, each color's mate: a pool has the vertices of two mates. Else no columns.
-    mates: Array
-    # A trade's partner lies within this many places in the pool. If `strata` has rows, it lies
-    # in the vertex's own stratum instead: each place has its stratum's first place and size.
-    reach: int
-    strata: Array
-    # The chances of the first kind of move, of the first two, and of the first three.
-    mix: Array
+    order: Array
+    # The factor on each scope's price.
+    factors: Array
+    # A trade's partner lies within this many places. If `strata` has rows, it lies in the
+    # vertex's own stratum instead: each place has its stratum's first place and size.
+    reach: int = 1
+    strata: Array = np.empty((0, 2), np.uint32)
+    # Whether the colors are matched at random, and the vertices of each pair scanned apart.
+    paired: bool = False
+    # Whether each step recolors a vertex out of the color that the last one filled, as in the
+    # worm algorithm. Row c of `strata` then has the places of the vertices that may take color c.
+    worm: bool = False
+    # The penalty for a broken bound or a missed unit of a gap, and the factor on its slope.
+    price: float = 1.0
+    steepness: float = 1.0
+    # The chance of each kind of move.
+    mix: Array = np.eye(4)[0]
+    # The pass ends after `sweeps * share` visits for each vertex, and so takes about `sweeps`.
+    sweeps: float = 1.0
+    share: float = 1.0
+    # It is undone after about so many sweeps. With 0, every step counts as a visit.
+    patience: float = 0.0
+
+
+class PenaltyModel(NamedTuple):
+    """What all passes share. `beta` multiplies the energy of the edges and the penalty."""
+
+    graph: ProblemArrays
+    sums: SumArrays
     # For each vertex, whether all its moves take its Kempe chain along.
     hubs: Array
+    has_hard_edges: bool
     # Whether the only rule is on the numbers of vertices in at most 64 colors.
     counts_only: bool
-    # A pool ends after this many steps for each vertex that keep every rule, or this many in all.
-    visits: float
-    steps: float
-
-
-class Factors(NamedTuple):
-    """The soft edges and the weights, as in `potts_updates`, and whether any edge is hard."""
-
+    # The work of a step, and of each vertex past the first whose edges it reads.
+    costs: Array
     beta: float
-    couplings: Array
-    log_weights: Array
-    any_hard: bool
-
-
-class Prices(NamedTuple):
-    """The penalties for violated rules. A weight is multiplied by exp(-strictness * penalty)."""
-
-    # For each scope, the penalty for each unit of distance from its bounds.
-    scopes: Array
-    # The penalty for each unit by which two colors are nearer than their edge's gap.
-    gap: float
-    strictness: float
 
 
 class Walkers(NamedTuple):
-    """The state and counters of the penalty chains, with a row or an entry for each chain."""
+    """The penalty chains' states, with a row or an entry for each chain."""
 
     colors: Array
     totals: Array
-    # The totals outside their bounds, plus the units by which gaps are missed.
-    broken: Array
-    # The couplings of the clashing edges, and the penalty.
+    # A running sum of the edges' energy and the penalty, which is not restored if a pass is undone.
     energies: Array
-    # The steps, the further vertices whose edges were read, and the steps that kept every rule.
+    keys: Array
     counts: Array
-    # The number of the first chain, which picks its random bits.
-    first: int
 
 
-class Scratch(NamedTuple):
-    # The vertices of a move, and for each vertex the last step that it was among them.
-    members: Array
-    stamps: Array
-    # For each scope the load that a move takes to the new color, which is 0 between moves.
-    shifts: Array
-    # The scopes that a move touches, and their shifts.
-    touched: Array
+class Workspace(NamedTuple):
+    """Scratch arrays for one chain at a time."""
 
-
-class Move(NamedTuple):
-    """The first `size` of `Scratch.members` exchange the colors `old` and `new`."""
-
-    old: Word
-    new: Word
-    size: int
-    # How many of them are known to fit their new color, and how many it may grow to.
-    checked: int
-    most: float
-    # Minus the logarithm of its Hastings ratio.
-    cost: float
-
-
-class Site(NamedTuple):
-    """Where a step takes place: a pool, and the places of a vertex and of its partner."""
-
-    pool: Array
-    place: int
-    partner: int
-    # The places that the partner was drawn from. They may wrap around.
-    first: int
-    width: int
-    # The sum of the pool's two colors, or -1 if it has all colors.
-    pair: int
+    swaps: SwapSpace
+    # The vertices of each pair of colors, pair after pair, and all colors before the pass.
+    pools: Array
+    saved: Array
+    # The colors in a random order, each one's pair in that order, and where each pair's pool ends.
+    matching: Array
 
 
 class Bulks(NamedTuple):
-    """Each vertex's load relative to a typical one, and the search width of a block exchange."""
+    """Each vertex's load relative to a typical one, and the search width of a block trade."""
 
     sizes: Array
     affordable: float
 
 
+class _PoolPlace(NamedTuple):
+    """Where a step takes place: the vertices being scanned, and a place among them."""
+
+    pool: Array
+    place: int
+    # The sum of the pool's two colors, or -1 if it has all colors.
+    pair: int
+
+
 @inline
-def _site(scan: Scan, pool: Array, place: Word, pair: int, key: Word) -> Site:
-    """Draw a partner for a trade by the vertex `pool[place]`, without looking at any color."""
-    reach: Word = min(scan.reach, (pool.size + 1) // 2)
-    first, width = place - reach, 2 * reach + 1
-    if scan.strata.shape[0]:
-        first, width = np.int64(scan.strata[place, 0]), np.int64(scan.strata[place, 1])
-    partner = first + below(key, 1, width - 1)
-    partner += (partner >= place) & (width > 1)
-    partner += pool.size * (np.int64(partner < 0) - (partner >= pool.size))
-    return Site(pool, place, partner, first, width, pair)
+def _window(scan: Scan, site: _PoolPlace) -> tuple[Word, Word]:
+    """The first place of a vertex's possible partners, which may wrap around, and their number."""
+    if scan.strata.shape[0] and not scan.worm:
+        return np.int64(scan.strata[site.place, 0]), np.int64(scan.strata[site.place, 1])
+    reach = min(scan.reach, (site.pool.size + 1) // 2)
+    return site.place - reach, 2 * reach + 1
 
 
 @inline
@@ -153,267 +141,130 @@ def _free_color(graph: ProblemArrays, colors: Array, vertex: Word, hard: bool, k
 
 @inline
 def _propose(
-    graph: ProblemArrays,
-    hard: bool,
-    colors: Array,
-    site: Site,
-    kind: int,
-    members: Array,
-    key: Word,
-) -> Move:
-    """Propose a recoloring or an exchange, symmetrically. `hard` says that all edges are hard."""
-    vertex = np.uint64(site.pool[site.place])
-    members[0], old, count, checked = vertex, np.int64(colors[vertex]), 1, 0
+    model: PenaltyModel, scan: Scan, colors: Array, site: _PoolPlace, members: Array, move: Word
+) -> Swap:
+    """A symmetric proposal. `move` is its kind, whether all edges are hard, and its key."""
+    (kind, all_hard, key), graph, pool = move, model.graph, site.pool
+    vertex = members[0] = np.uint64(pool[np.uint64(site.place)])
+    old, size, follows = np.int64(colors[vertex]), 1, model.has_hard_edges
     if kind & TRADE:
-        members[1], count = site.pool[site.partner], 2
+        first, width = _window(scan, site)
+        place = first + below(key, 1, width - 1)
+        place += (place >= site.place) & (width > 1)
+        place += pool.size * (np.int64(place < 0) - (place >= pool.size))
+        members[1], size = pool[np.uint64(place)], 2
         new = np.int64(colors[members[1]])
     elif site.pair >= 0:
         new = site.pair - old
     elif graph.q <= 64:
-        checked = 1 if hard and kind < KEMPE else 0
-        new = _free_color(graph, colors, vertex, checked > 0, key)
+        avoids = follows and all_hard and kind < KEMPE
+        new, follows = _free_color(graph, colors, vertex, avoids, key), follows and not avoids
     else:
         new = draw_from_list(graph.lists, graph.q, vertex, key, 2)
-    most = float(count)
+    most = float(size)
     if kind & KEMPE:
         # A Kempe chain of s vertices is proposed with a chance like 1/s, which keeps steps short.
         degree = np.int64(graph.indptr[vertex + ONE] - graph.indptr[vertex])
-        most = (count + degree / graph.q) / (1 - uniform(key, 3))
-    return Move(old, new, count, checked, most, 0.0)
+        most = (size + degree / graph.q) / (1 - uniform(key, 3))
+    return Swap(old, new, size, most * follows, np.inf)
 
 
 @inline
-def _block_shape(bulks: Bulks, site: Site, q: int, key: Word) -> tuple[int, int]:
-    """The number of light vertices to exchange for this heavy one, or 0, and the search width."""
-    bulk = bulks.sizes[site.pool[site.place]]
-    if bulk < HEAVY:
-        return 0, 0
-    count = int(bulk + uniform(key, 5))
+def _block_shape(
+    bulks: Bulks, scan: Scan, site: _PoolPlace, q: int, key: Word
+) -> tuple[int, int, int]:
+    """How many light vertices to trade for this one, or 0; their window's first place and width."""
+    bulk, size = bulks.sizes[site.pool[site.place]], site.pool.size
+    if bulk < HEAVY or scan.worm:
+        return 0, 0, 0
+    count, (first, widest) = int(bulk + uniform(key, 5)), _window(scan, site)
     # A narrower window would hold too few of a color for a good Hastings ratio.
-    width = int(min(site.pool.size, site.width, max(2.0 * count * count * q, bulks.affordable)))
-    return count * (uniform(key, 6) < min(0.5, bulks.affordable / width)), width
+    width = int(min(size, widest, max(2.0 * count * count * q, bulks.affordable)))
+    count *= uniform(key, 6) < min(0.5, bulks.affordable / width)
+    return count, (first + size + below(key, 7, widest - width + 1)) % size, width
 
 
 @inline
 def _with_block(
-    move: Move, shape: Word, model: Word, colors: Array, site: Site, members: Array, key: Word
-) -> Move:
-    """Extend a recoloring to an exchange with a uniform set of light vertices of the new color.
+    model: PenaltyModel, sizes: Array, colors: Array, members: Array, swap: Swap, block: Word
+) -> tuple[Swap, float]:
+    """Extend a recoloring to a trade with a uniform set of light vertices of the new color.
 
-    Of k among N, with M of the old color, the Hastings ratio is C(N, k) / C(M + k, k).
-    `model` is the graph, the vertices' bulks, and whether any edge is hard.
+    Of k among N, with M of the old color, the Hastings ratio is C(N, k) / C(M + k, k). Return the
+    swap and minus the logarithm of that. `block` is a `_block_shape`, its pool and a key.
     """
-    (count, width), (graph, sizes, any_hard), pool = shape, model, site.pool
-    first = (site.first + pool.size + below(key, 7, site.width - width + 1)) % pool.size
+    ((count, first, width), pool, key), graph = block, model.graph
     found, behind, cost = 0, 0, 0.0
     for place in range(first, first + width):
         vertex = members[1 + found] = pool[place - pool.size * (place >= pool.size)]
-        is_old, is_new = colors[vertex] == move.old, colors[vertex] == move.new
+        is_old, is_new = colors[vertex] == swap.old, colors[vertex] == swap.new
         light = (is_old | is_new) & (sizes[vertex] >= HEAVY - 1) & (sizes[vertex] < HEAVY)
         # One that a neighbor blocks would spoil the move. The move changes no one's being blocked.
-        if light and any_hard:
+        if model.has_hard_edges and light:
             for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
                 near = colors[graph.indices[np.uint64(slot)]]
-                light &= (near != move.old) & (near != move.new)
+                light &= (near != swap.old) & (near != swap.new)
         behind += light & is_old
         found += light & is_new
     if found < count:
-        return Move(move.old, move.old, 1, 0, 1.0, 0.0)
+        return Swap(swap.old, swap.old, 1, 0.0, np.inf), 0.0
     for done in range(count):
         chosen = 1 + done + below(key, 8 + done, found - done)
         members[1 + done], members[chosen] = members[chosen], members[1 + done]
         cost += math.log((behind + count - done) / (found - done))
-    return Move(move.old, move.new, 1 + count, 0, 1.0 + count, cost)
-
-
-@inline
-def _grow(
-    graph: ProblemArrays,
-    factors: Factors | None,
-    colors: Array,
-    move: Move,
-    scratch: Scratch,
-    stamp: int,
-) -> tuple[int, int]:
-    """Extend the move along hard edges to whole Kempe chains, and stamp their vertices.
-
-    Return their number, or 0 if a list or `move.most` forbids it, and how many were looked at.
-    """
-    members, stamps, count, done = scratch.members, scratch.stamps, move.size, move.checked
-    for index in range(count):
-        stamps[members[index]] = stamp
-    while done < count:
-        vertex, done, known = np.uint64(members[done]), done + 1, count
-        new = move.old + move.new - colors[vertex]
-        if not allows(graph.lists, vertex, new):
-            return 0, done - 1
-        if factors is not None and not factors.any_hard:
-            continue
-        for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
-            # A branch on the neighbor's color would be a coin toss.
-            members[np.uint64(count)] = near = graph.indices[np.uint64(slot)]
-            joins = colors[near] == new
-            if factors is not None:
-                joins &= factors.beta * coupling(factors, slot) >= _HARD
-            count += joins
-        listed, count = count, known
-        for index in range(known, listed):
-            members[np.uint64(count)] = near = members[np.uint64(index)]
-            count += stamps[near] != stamp
-            stamps[near] = stamp
-        if count > move.most:
-            return 0, done
-    return count, done
-
-
-@inline
-def _weigh(
-    graph: ProblemArrays, factors: Factors, gaps: Array, colors: Array, moved: Word, stamps: Array
-) -> tuple[float, float, int]:
-    """What a move adds to the log weights, the clashing couplings and the gaps' shortfall.
-
-    `moved` is its vertices and the sum of its two colors. An edge between two of them is unchanged.
-    """
-    (members, pair), gain, clashes, shortfall = moved, 0.0, 0.0, 0
-    for index in range(members.size):
-        vertex = np.uint64(members[index])
-        old = np.int64(colors[vertex])
-        new, stamp = pair - old, stamps[vertex]
-        gain += log_weight(factors, vertex, new) - log_weight(factors, vertex, old)
-        for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
-            near = graph.indices[np.uint64(slot)]
-            color, outside = np.int64(colors[near]), stamps[near] != stamp
-            change = (np.int64(color == new) - np.int64(color == old)) * outside
-            clashes += change * min(coupling(factors, slot), _HARD)
-            if gaps.size and outside and gaps[slot] > 1:
-                shortfall += max(gaps[slot] - abs(new - color), 0)
-                shortfall -= max(gaps[slot] - abs(old - color), 0)
-    return gain, clashes, shortfall
-
-
-@inline
-def _gather_shifts(
-    sums: SumArrays, colors: Array, members: Array, old: int, scratch: Scratch
-) -> int:
-    """List in `scratch.touched` the scopes whose load moves, and how much. Return their number."""
-    shifts, touched, listed, kept = scratch.shifts, scratch.touched, 0, 0
-    for index in range(members.size):
-        vertex = np.uint64(members[index])
-        sign, other = (
-            1 if colors[vertex] == old else -1,
-            np.uint64(members[members.size - 1 - index]),
-        )
-        first, last = sums.starts[vertex], sums.starts[vertex + ONE]
-        offset = sums.starts[other] - first
-        # The two vertices of a trade mostly have the same scopes and loads, which cancel.
-        in_step = members.size == 2 and sums.starts[other + ONE] - last == offset
-        for entry in range(first, last):
-            scope, twin = sums.scopes[np.uint64(entry)], np.uint64(entry + offset)
-            if (
-                in_step
-                and scope == sums.scopes[twin]
-                and sums.loads[np.uint64(entry)] == sums.loads[twin]
-            ):
-                continue
-            touched[np.uint64(listed), 0] = scope
-            listed += shifts[scope] == 0
-            shifts[scope] += sign * sums.loads[np.uint64(entry)]
-    for index in range(listed):
-        scope = np.uint32(touched[index, 0])
-        touched[np.uint64(kept), 0], touched[np.uint64(kept), 1] = scope, shifts[scope]
-        kept += shifts[scope] != 0
-        shifts[scope] = 0
-    return kept
-
-
-@inline
-def _price(
-    sums: SumArrays, prices: Prices, totals: Array, touched: Array, move: Move
-) -> tuple[float, int]:
-    """What the shifts add to the penalty, and to the number of totals outside their bounds."""
-    penalty, broken = 0.0, 0
-    for index in range(touched.shape[0]):
-        scope, shift = np.uint32(touched[index, 0]), touched[index, 1]
-        left, joined = column_of(sums, scope, move.old), column_of(sums, scope, move.new)
-        for side in range(2):
-            column = np.uint64(joined if side else left)
-            total, change = totals[scope, column], (left != joined) * (2 * side - 1) * shift
-            before = distance(sums, scope, column, total)
-            after = distance(sums, scope, column, total + change)
-            penalty += prices.scopes[scope] * (after - before)
-            broken += (after > 0) - (before > 0)
-    return penalty, broken
+    return Swap(swap.old, swap.new, 1 + count, (1.0 + count) * model.has_hard_edges, np.inf), cost
 
 
 @inline
 def _step(
-    model: Word,
-    factors: Factors | None,
+    model: PenaltyModel,
+    objective: Objective | None,
     bulks: Bulks | None,
+    scan: Scan,
     state: Word,
-    site: Site,
-    kind: int,
-    step: Word,
-) -> tuple[int, int]:
-    """Propose a move and accept it or not. `step` is a key, a stamp, and whether the rules hold.
+    site: _PoolPlace,
+    move: Word,
+) -> tuple[int, float, int]:
+    """Propose a move and accept it or not. `move` is its kind and its key.
 
-    Return the change in `Walkers.broken`, and the number of vertices looked at.
+    Return the changes in the broken rules and in the energy, and the vertices looked at.
     """
-    (graph, sums, prices, scratch), (colors, totals, energies), (key, stamp, is_valid) = (
-        model,
-        state,
-        step,
-    )
-    shape = 0, 0
+    (colors, totals, space), (kind, key), graph, sums = state, move, model.graph, model.sums
+    shape, cost = (0, 0, 0), 0.0
     if bulks is not None:
-        shape = _block_shape(bulks, site, graph.q, key)
-    kind *= shape[0] == 0
-    move = _propose(graph, factors is None, colors, site, kind, scratch.members, key)
-    if bulks is not None and shape[0] and move.new != move.old:
-        any_hard = True if factors is None else factors.any_hard
-        blocks = graph, bulks.sizes, any_hard
-        move = _with_block(move, shape, blocks, colors, site, scratch.members, key)
-    if move.new == move.old:
-        return 0, move.checked
-    count, looked = _grow(graph, factors, colors, move, scratch, stamp)
-    if count == 0:
-        return 0, looked
-    members, pair = scratch.members[:count], move.old + move.new
-    margin, clashes, shortfall = -math.log(1 - uniform(key, 4)) - move.cost, 0.0, 0
-    if factors is not None:
-        moved = members, pair
-        gain, clashes, shortfall = _weigh(graph, factors, sums.gaps, colors, moved, scratch.stamps)
-        margin += gain - factors.beta * clashes
-        # From a valid coloring the penalty cannot fall.
-        if margin < 0 and is_valid:
-            return 0, looked
-    touched = scratch.touched[: _gather_shifts(sums, colors, members, move.old, scratch)]
-    penalty, broken = _price(sums, prices, totals, touched, move)
-    penalty, broken = penalty + prices.gap * shortfall, broken + shortfall
-    if prices.strictness * penalty > margin:
-        return 0, looked
-    for index in range(count):
-        colors[members[index]] = pair - colors[members[index]]
-    for index in range(touched.shape[0]):
-        scope, shift = np.uint32(touched[index, 0]), touched[index, 1]
-        totals[scope, np.uint64(column_of(sums, scope, move.old))] -= shift
-        totals[scope, np.uint64(column_of(sums, scope, move.new))] += shift
-    energies[0] += clashes
-    energies[1] += penalty
-    return broken, looked
+        shape = _block_shape(bulks, scan, site, graph.q, key)
+    move = kind * (shape[0] == 0), objective is None, key
+    swap = _propose(model, scan, colors, site, space.members, move)
+    if bulks is not None and shape[0] and swap.new != swap.old:
+        block = shape, site.pool, key
+        swap, cost = _with_block(model, bulks.sizes, colors, space.members, swap, block)
+    if swap.new == swap.old:
+        return 0, 0.0, 0
+    size, looked = grow(graph, objective, colors, space, swap, key)
+    if size == 0:
+        return 0, 0.0, looked
+    energy, weights, shortfall = 0.0, 0.0, 0
+    if objective is not None:
+        energy, weights, shortfall = weigh_edges(graph, objective, colors, space, swap, size)
+    touched = space.touched[: gather_shifts(sums, colors, space, swap.old, size)]
+    penalty, broken = weigh_sums(sums, scan.factors, scan.steepness, totals, touched, swap)
+    energy += scan.price * (penalty + shortfall)
+    if not accepts(cost + weights + model.beta * energy, key):
+        return 0, 0.0, looked
+    make_swap(sums, colors, totals, space.members[:size], touched, swap)
+    return broken + shortfall, energy, looked
 
 
 @inline
 def _recolor_by_sizes(
-    graph: ProblemArrays, sums: SumArrays, unit: Word, state: Word, vertex: Word, key: Word
-) -> int:
-    """A quicker `_step`, for a recoloring if `Scan.counts_only`.
+    model: PenaltyModel, colors: Array, sizes: Array, vertex: Word, odds: float, key: Word
+) -> tuple[int, int]:
+    """A quicker recoloring if `counts_only`, where a unit of penalty multiplies a weight by `odds`.
 
-    `unit` is the price of one unit of distance from a bound, and the factor on the weight for it.
+    Return the changes in the broken rules and in those units.
     """
-    (colors, totals, energies), (price, odds) = state, unit
-    sizes, lows, highs = totals[0], sums.lows[0], sums.highs[0]
-    old, new = np.uint64(colors[vertex]), np.uint64(_free_color(graph, colors, vertex, True, key))
+    lows, highs, old = model.sums.lows[0], model.sums.highs[0], np.uint64(colors[vertex])
+    new = np.uint64(_free_color(model.graph, colors, vertex, model.has_hard_edges, key))
     left, joined = sizes[old], sizes[new]
     farther = np.int64(left <= lows[old]) - (left > highs[old])
     farther += np.int64(joined >= highs[new]) - (joined < lows[new])
@@ -422,113 +273,126 @@ def _recolor_by_sizes(
     colors[vertex] = new if moves else old
     sizes[old] -= moves
     sizes[new] += moves
-    energies[1] += moves * farther * price
     broken = np.int64(left == lows[old]) - (left == highs[old] + 1)
-    return moves * (broken + np.int64(joined == highs[new]) - (joined == lows[new] - 1))
+    broken += np.int64(joined == highs[new]) - (joined == lows[new] - 1)
+    return moves * broken, moves * farther
 
 
-@kernel
-def scan_pools(
-    graph: ProblemArrays,
-    factors: Factors | None,
-    sums: SumArrays,
+@inline
+def _sort_into_pairs(order: Array, colors: Array, space: Workspace, key: Word) -> None:
+    """Match the colors at random, and sort `order` by pair, stably, into `space.pools`."""
+    shuffled, pair_of, ends = space.matching[0], space.matching[1], space.matching[2]
+    for color in range(shuffled.size):
+        other = below(key, color, color + 1)
+        shuffled[color], ends[color] = shuffled[other], 0
+        shuffled[other] = color
+    for rank in range(shuffled.size):
+        pair_of[shuffled[rank]] = rank >> 1
+    for place in range(order.size):
+        ends[pair_of[colors[place]]] += 1
+    start = 0
+    for pair in range(ends.size):
+        ends[pair], start = start, start + ends[pair]
+    for place in range(order.size):
+        pair = pair_of[colors[order[place]]]
+        space.pools[ends[pair]] = order[place]
+        ends[pair] += 1
+
+
+@inline
+def _scan_pool(
+    model: PenaltyModel,
+    objective: Objective | None,
     bulks: Bulks | None,
-    prices: Prices,
     scan: Scan,
-    walkers: Walkers,
-    scratch: Scratch,
+    state: Word,
+    pool: Word,
     key: Word,
-) -> None:
-    """Make one pass of each chain. `factors` is None if there are only hard edges without gaps.
+) -> tuple[bool, float, int, int, int]:
+    """Scan `pool`, which is some vertices and their pair, until it has had its visits.
 
-    A pool is scanned as two interleaved halves at a random offset. In one fixed sequence a vertex
+    Return whether it had, the change in energy, and its steps, visits and further vertices read.
+
+    The pool is scanned as two interleaved halves at a random offset. In one fixed sequence a vertex
     would pass its color only to those just after it, and each stretch would keep its mix of colors.
-    The random start and direction make a pass reversible. A chain that runs out of steps before it
-    has made its visits gets a negative `broken`.
+    The random start and direction make a pass reversible, and so does a worm's head that starts
+    with a law in proportion to the sizes of the strata.
     """
-    model, paired, stamp = (graph, sums, prices, scratch), scan.mates.shape[1] > 0, 0
-    price = prices.scopes[0] if scan.counts_only else 0.0
-    unit = price, math.exp(-prices.strictness * price)
-    for chain in range(walkers.broken.size):
-        colors, counts, broken = walkers.colors[chain], walkers.counts[chain], walkers.broken[chain]
-        state = colors, walkers.totals[chain], walkers.energies[chain]
-        vertices, end = scan.pools[chain * paired], 0
-        while end < colors.size and broken >= 0:
-            start, pair, end = end, -1, end if paired else colors.size
-            if paired:
-                one = np.int64(colors[vertices[start]])
-                pair = one + scan.mates[chain, one]
-                while end < colors.size and (
-                    (colors[vertices[end]] == one) | (colors[vertices[end]] == pair - one)
-                ):
-                    end += 1
-            pool, size = vertices[start:end], end - start
-            own = derive(derive(key, walkers.first + chain), start)
-            half = (size + 1) // 2
-            turn, offset, tick = below(own, 0, size), below(own, 1, half), below(own, 2, 2 * half)
-            stride = 1 + below(own, 3, 2) * (2 * half - 2)
-            # A fixed number of recolorings could keep the parity of the colors' sum.
-            visits, steps = int(size * scan.visits + 2 * uniform(own, 4)), int(size * scan.steps)
-            while visits and steps:
-                draws, stamp, steps = derive(own, steps), stamp + 1, steps - 1
-                tick += stride - 2 * half * (tick + stride >= 2 * half)
-                place = (tick >> 1) + (tick & 1) * offset
-                place += turn + half * ((tick & 1) - (place >= half))
-                place -= size * (place >= size)
-                vertex, coin = np.uint64(pool[np.uint64(place)]), uniform(draws, 0)
-                kind = np.int64(coin > scan.mix[0]) + (coin > scan.mix[1]) + (coin > scan.mix[2])
-                kind |= KEMPE * scan.hubs[vertex]
-                if factors is None and bulks is None and kind == 0 and scan.counts_only:
-                    broken += _recolor_by_sizes(graph, sums, unit, state, vertex, draws)
-                else:
-                    site = _site(scan, pool, place, pair, draws)
-                    step = draws, stamp, broken == 0
-                    change, looked = _step(model, factors, bulks, state, site, kind, step)
-                    broken += change
-                    counts[1] += max(looked - 1, 0)
-                visits -= broken == 0
-                counts[0] += 1
-                counts[2] += broken == 0
-            if visits and scan.visits < scan.steps:
-                broken = -1
-        walkers.broken[chain] = broken
+    head: Word
+    (colors, totals, _), (pool, pair) = state, pool
+    size, half, head = colors.size if scan.worm else pool.size, (pool.size + 1) // 2, 0
+    turn, offset, tick = below(key, 0, pool.size), below(key, 1, half), below(key, 2, 2 * half)
+    unit = scan.price * scan.factors[0]
+    stride, odds = 1 + below(key, 3, 2) * (2 * half - 2), math.exp(-model.beta * unit)
+    while scan.worm and scan.strata[head, 0] + scan.strata[head, 1] <= turn:
+        head += 1
+    # A fixed number of recolorings could keep the parity of the colors' sum.
+    wanted = int(size * scan.sweeps * scan.share + 2 * uniform(key, 4))
+    # With no bound on the patience, no path between two valid colorings is too long.
+    most = size * scan.patience * (1 - uniform(key, 5)) ** (-1 / 3) if scan.patience else np.inf
+    recolors, trades, swaps = scan.mix[0], scan.mix[0] + scan.mix[1], 1 - scan.mix[3]
+    broken, energy, steps, visits, looked = 0, 0.0, 0, 0, 0
+    while visits < wanted and steps < most:
+        draws, steps = derive(key, steps), steps + 1
+        tick += stride - 2 * half * (tick + stride >= 2 * half)
+        place = (tick >> 1) + (tick & 1) * offset
+        place += turn + half * ((tick & 1) - (place >= half))
+        place -= pool.size * (place >= pool.size)
+        if scan.worm:
+            place = scan.strata[head, 0] + below(draws, 1, scan.strata[head, 1])
+        vertex, coin = np.uint64(pool[np.uint64(place)]), uniform(draws, 0)
+        kind = np.int64(coin > recolors) + (coin > trades) + (coin > swaps)
+        kind = 0 if scan.worm else kind | KEMPE * model.hubs[vertex]
+        if not scan.worm or colors[vertex] == head:
+            if objective is None and bulks is None and kind == 0 and model.counts_only:
+                change, units = _recolor_by_sizes(model, colors, totals[0], vertex, odds, draws)
+                broken, energy = broken + change, energy + units * unit
+            else:
+                site, move = _PoolPlace(pool, place, pair), (kind, draws)
+                change, rise, read = _step(model, objective, bulks, scan, state, site, move)
+                broken, energy, looked = broken + change, energy + rise, looked + max(read - 1, 0)
+            head = np.int64(colors[vertex])
+        visits += (broken == 0) | (scan.patience == 0)
+    return visits == wanted, energy, steps, visits, looked
 
 
 @kernel
-def follow_worms(
-    graph: ProblemArrays,
-    factors: Factors | None,
-    sums: SumArrays,
+def run_pass(
+    model: PenaltyModel,
+    objective: Objective | None,
     bulks: Bulks | None,
-    prices: Prices,
     scan: Scan,
     walkers: Walkers,
-    scratch: Scratch,
-    key: Word,
-) -> None:
-    """Worm updates: each recoloring takes a vertex out of the color that the last one filled.
+    space: Workspace,
+    turn: int,
+) -> float:
+    """Make pass number `turn` of each chain, and return the work.
 
-    That color is the worm's head. Stratum c has the vertices whose lists allow color c. The moves
-    are reversible if the head's law is in proportion to the sizes of the strata.
+    `objective` is None if all edges are merely hard, and there are no weights. A pool that takes
+    too long is reset, which preserves the law since the reverse of a pass is equally long.
     """
-    model, pool, stamp = (graph, sums, prices, scratch), scan.pools[0], 0
-    for chain in range(walkers.broken.size):
-        colors, counts, broken = walkers.colors[chain], walkers.counts[chain], walkers.broken[chain]
-        state = colors, walkers.totals[chain], walkers.energies[chain]
-        own, head = derive(key, walkers.first + chain), np.int64(0)
-        while scan.strata[head, 0] + scan.strata[head, 1] <= below(own, 0, pool.size):
-            head += 1
-        visits = int(colors.size * scan.visits + 2 * uniform(own, 1))
-        steps = int(colors.size * scan.steps)
-        while visits and steps:
-            draws, stamp, steps = derive(own, steps), stamp + 1, steps - 1
-            place = scan.strata[head, 0] + below(draws, 1, scan.strata[head, 1])
-            if colors[pool[place]] == head:
-                site = Site(pool, place, place, place, 1, -1)
-                step = draws, stamp, broken == 0
-                change = _step(model, factors, None, state, site, 0, step)[0]
-                broken, head = broken + change, np.int64(colors[pool[place]])
-            visits -= broken == 0
-            counts[0] += 1
-            counts[2] += broken == 0
-        walkers.broken[chain] = -1 if visits and scan.visits < scan.steps else broken
+    work, shuffled, q = 0.0, space.matching[0], model.graph.q
+    for chain in range(walkers.keys.size):
+        colors, totals = walkers.colors[chain], walkers.totals[chain]
+        state, key, end = (colors, totals, space.swaps), derive(walkers.keys[chain], turn), 0
+        for vertex in range(colors.size if scan.patience else 0):
+            space.saved[vertex] = colors[vertex]
+        if scan.paired:
+            _sort_into_pairs(scan.order, colors, space, key)
+        for number in range(q // 2 if scan.paired else 1):
+            pool, pair = scan.order, -1
+            if scan.paired:
+                start, end = end, space.matching[2, number]
+                pool, pair = space.pools[start:end], shuffled[2 * number] + shuffled[2 * number + 1]
+            if pool.size == 0:
+                continue
+            ended, energy, steps, visits, looked = _scan_pool(
+                model, objective, bulks, scan, state, (pool, pair), derive(key, number)
+            )
+            for place in range(0 if ended else pool.size):
+                set_color(model.sums, colors, totals, pool[place], space.saved[pool[place]])
+            walkers.energies[chain] += energy
+            walkers.counts[chain, STEPS] += steps
+            walkers.counts[chain, VISITS] += visits
+            work += steps * model.costs[0] + looked * model.costs[1]
+    return work

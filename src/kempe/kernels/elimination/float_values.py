@@ -25,7 +25,7 @@ _BASE = 2.0**EXPONENT_BITS
 _SHRINK = np.array([*(2.0 ** (-EXPONENT_BITS // 2 * k) for k in range(8)), 0.0])
 
 
-class Factors(NamedTuple):
+class TermFactors(NamedTuple):
     """What soft edges and weights multiply a term by, as pairs (x, e) with 2**-256 <= x < 2**256.
 
     The soft edges from a step's vertex into its bag start at `edge_starts[step]`. Each has a place
@@ -40,7 +40,7 @@ class Factors(NamedTuple):
     weights: Array
 
 
-class Sums(NamedTuple):
+class TermSums(NamedTuple):
     """A row of `code` for each step, its bag, and the terms that add up to each of its states."""
 
     code: Array
@@ -49,7 +49,7 @@ class Sums(NamedTuple):
     terms: Array
     class_sizes: Array
     # With None the kernels are compiled without them, so counting colorings pays nothing.
-    factors: Factors | None = None
+    factors: TermFactors | None = None
 
 
 @inline
@@ -61,8 +61,8 @@ def step_inputs(code: Array, step: int) -> tuple[Word, Word, int, int]:
 
 @inline
 def _times_factors(
-    factors: Factors | None, step: int, vertex: int, term: Word, color_class: Word, weight: float,
-    exponent: float,
+    factors: TermFactors | None, step: int, vertex: int, term: Word, color_class: Word,
+    weight: float, exponent: float,
 ) -> tuple[float, float]:  # fmt: skip
     """A term's x and e, times its vertex's weight and the factors of the edges that clash."""
     if factors is None:
@@ -88,7 +88,7 @@ def _at_least_one(weight: float, exponent: float) -> tuple[float, float]:
 
 
 @inline
-def _least_exponent(factors: Factors | None) -> float:
+def _least_exponent(factors: TermFactors | None) -> float:
     if factors is None:
         return 0.0
     return -np.inf
@@ -96,7 +96,11 @@ def _least_exponent(factors: Factors | None) -> float:
 
 @inline
 def term_weight(
-    step: tuple[Word, Word, int, int], sums: Sums, term: Word, banned: Array | None, values: Array
+    step: tuple[Word, Word, int, int],
+    sums: TermSums,
+    term: Word,
+    banned: Array | None,
+    values: Array,
 ) -> tuple[float, float]:
     """A term's value, as x and e. `step` comes from `step_inputs`."""
     terms, sizes = sums.terms, sums.class_sizes
@@ -121,7 +125,7 @@ def rescaled(weight: float, exponent: float, target: float) -> float:
 
 
 @interpretable
-def fill_values(sums: Sums, start: int, stop: int, banned: Array | None, values: Array) -> None:
+def fill_values(sums: TermSums, start: int, stop: int, banned: Array | None, values: Array) -> None:
     """Compute the values of some steps. Row 0 of `values` is (1, 0)."""
     code, ends = sums.code, sums.ends
     for step in range(start, stop):
@@ -144,7 +148,7 @@ def fill_values(sums: Sums, start: int, stop: int, banned: Array | None, values:
 
 @interpretable
 def spread_chances(
-    sums: Sums, start: int, stop: int, values: Array, chances: Array, marginals: Array
+    sums: TermSums, start: int, stop: int, values: Array, chances: Array, marginals: Array
 ) -> None:
     """Walk some steps backward, adding up each state's chance and `marginals[vertex, class]`."""
     code, ends, terms = sums.code, sums.ends, sums.terms
@@ -192,3 +196,7 @@ def recycle_rows(code: Array, free: Array, following: Array) -> int:
                 grade = _grade(code[child, STATES])
                 following[child], free[grade] = free[grade], child
     return rows
+
+
+# The former name, until block dynamics imports the new one.
+Sums = TermSums

@@ -12,7 +12,7 @@ from kempe.kernels.elimination.float_values import (
     RIGHT_VALUES,
     STATES,
     VALUES,
-    Sums,
+    TermSums,
 )
 from kempe.kernels.elimination.state_listing import FRESH
 from kempe.kernels.jit import Word, cgutils, intrinsic, kernel, types
@@ -92,15 +92,14 @@ _UNREDUCED = 2 ** (53 - PRIME_BITS) - 1
 
 @kernel
 def fill_residues(
-    sums: Sums, steps: Array, class_starts: Array, factors: Array, primes: Word, inverses: Word,
-    zeros: Word, values: Array,
-) -> None:  # fmt: skip
+    sums: TermSums, steps: Array, class_starts: Array, factors: Array, lanes: Word, values: Array
+) -> None:
     """Compute the values of the listed steps. Row 0 of `values` is ones.
 
-    `factors[class_starts[class] + k]` is the size of the class less k. `primes`, their
-    `inverses` and `zeros` are tuples of floats, one for each column of `values`.
+    `factors[class_starts[class] + k]` is the size of the class less k. `lanes` is the primes, their
+    inverses and zeros: three tuples of floats, with one for each column of `values`.
     """
-    code, ends, terms = sums.code, sums.ends, sums.terms
+    code, ends, terms, (primes, inverses, zeros) = sums.code, sums.ends, sums.terms, lanes
     ones = _load(values, 0, zeros)
     for step in steps:
         left, right = code[step, LEFT_VALUES], code[step, RIGHT_VALUES]

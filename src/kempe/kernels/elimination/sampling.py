@@ -12,7 +12,7 @@ from kempe.kernels.elimination.float_values import (
     FIRST,
     STATES,
     VALUES,
-    Sums,
+    TermSums,
     rescaled,
     step_inputs,
     term_weight,
@@ -26,6 +26,8 @@ from kempe.typing import Array
 
 # With at most this many colors, a fresh one is chosen from a set of bits, with no retries.
 FEW_COLORS = 16
+# At one step: each row's term, the vertices of the bag, and each row's color for the step's vertex.
+_Rows = tuple[Array, Array, Array]
 
 
 class ClassColors(NamedTuple):
@@ -55,7 +57,7 @@ class Batch(NamedTuple):
 
 @inline
 def _pick_terms(
-    sums: Sums, step: int, banned: Array | None, values: Array, key: Word, limits: Array,
+    sums: TermSums, step: int, banned: Array | None, values: Array, key: Word, limits: Array,
     chosen: Array,
 ) -> None:  # fmt: skip
     """Replace each row's state in `chosen` by one of its terms, drawn by weight."""
@@ -93,11 +95,10 @@ def _pick_terms(
 
 @inline
 def _fresh_by_bits(
-    terms: Array, picks: Array, bag: Array, class_bits: Array, key: Word, batch: Batch, count: int,
-    own: Array,
-) -> None:  # fmt: skip
+    terms: Array, rows: _Rows, class_bits: Array, key: Word, batch: Batch, count: int
+) -> None:
     """Give the first `count` waiting rows a color of the term's class that the bag lacks."""
-    colors, _, _, waiting, taken = batch
+    (picks, bag, own), (colors, _, _, waiting, taken) = rows, batch
     for row in range(own.size):
         taken[row] = 0
     for member in bag:
@@ -111,12 +112,11 @@ def _fresh_by_bits(
 
 @inline
 def _fresh_by_trial(
-    sums: Sums, picks: Array, bag: Array, classes: ClassColors, key: Word, batch: Batch,
-    count: int, own: Array,
-) -> None:  # fmt: skip
+    sums: TermSums, rows: _Rows, classes: ClassColors, key: Word, batch: Batch, count: int
+) -> None:
     """Like `_fresh_by_bits`, but each row tries random colors until the bag lacks one."""
     terms, sizes, colors, waiting = sums.terms, sums.class_sizes, batch.colors, batch.waiting
-    class_offsets, class_colors, _ = classes
+    (picks, bag, own), (class_offsets, class_colors, _) = rows, classes
     counter = own.size
     while count:
         tried, count = count, 0
@@ -134,8 +134,8 @@ def _fresh_by_trial(
 
 @interpretable
 def draw_colors(
-    sums: Sums, start: int, stop: int, banned: Array | None, values: Array, classes: ClassColors,
-    key: Word, base: int, batch: Batch,
+    sums: TermSums, start: int, stop: int, banned: Array | None, values: Array,
+    classes: ClassColors, key: Word, base: int, batch: Batch,
 ) -> None:  # fmt: skip
     """Walk some steps backward and color their vertices. Step s has `batch.chosen[s - base]`."""
     code, bags, ends, terms = sums.code, sums.bags, sums.ends, sums.terms
@@ -164,6 +164,6 @@ def draw_colors(
             waiting[np.uint64(count)] = row
             count += choice >= FRESH
         if classes.bits.size:
-            _fresh_by_bits(terms, picks, bag, classes.bits, stream, batch, count, own)
+            _fresh_by_bits(terms, (picks, bag, own), classes.bits, stream, batch, count)
         else:
-            _fresh_by_trial(sums, picks, bag, classes, stream, batch, count, own)
+            _fresh_by_trial(sums, (picks, bag, own), classes, stream, batch, count)

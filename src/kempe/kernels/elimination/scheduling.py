@@ -40,7 +40,7 @@ class EliminationTree(NamedTuple):
     list_of: Array
 
 
-class Steps(NamedTuple):
+class StepTable(NamedTuple):
     """A row for each step, all the bags, and each kind's record at its start in `kinds`."""
 
     rows: Array
@@ -81,7 +81,7 @@ def intern(records: Array, start: int, table: Array) -> Word:
 
 @interpretable
 def cut_into_steps(
-    tree: EliminationTree, out: Steps, last_step: Array, place: Array, table: Array
+    tree: EliminationTree, out: StepTable, last_step: Array, place: Array, table: Array
 ) -> int:
     """Fill `out`, and return the number of kinds.
 
@@ -143,18 +143,17 @@ def cut_into_steps(
 
 @interpretable
 def predict_sizes(
-    kinds: Array, starts: Array, lists: ClassLists, beams: Array, picks: Array, leaders: Array,
-    most: float, sizes: Array,
-) -> None:  # fmt: skip
+    kinds: Array, starts: Array, lists: ClassLists, scratch: Word, most: float, sizes: Array
+) -> None:
     """Estimate each kind's partial states, states and terms. Stop after `most` terms in all.
 
     It follows a few partial states, drawn afresh at each place, and multiplies their mean numbers
-    of extensions (stochastic enumeration). `beams[parity of the depth, state, place]` names the
-    place's color: the first place that has it, plus 64 times its class. `leaders` is a zero for
-    each class, and collects the first places of that class's colors.
+    of extensions (stochastic enumeration). `scratch` is `beams`, `picks` and `leaders`.
+    `beams[parity of the depth, state, place]` names the place's color: the first place that has it,
+    plus 64 times its class. `leaders` is a zero for each class, and collects the first places of
+    that class's colors.
     """
-    option_starts, options, class_sizes = lists
-    counter = 0
+    (option_starts, options, class_sizes), (beams, picks, leaders), counter = lists, scratch, 0
     for row in range(starts.size):
         kind, count, members = starts[row], 1.0, 1
         sizes[row, 1] = 1.0

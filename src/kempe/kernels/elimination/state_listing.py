@@ -29,7 +29,7 @@ from kempe.kernels.elimination.scheduling import (
     RIGHT,
     SIZE,
     ClassLists,
-    Steps,
+    StepTable,
     intern,
 )
 from kempe.kernels.jit import Word, inline, interpretable
@@ -76,7 +76,7 @@ class Listing(NamedTuple):
     holders: Array
 
 
-class Walk(NamedTuple):
+class BagWalk(NamedTuple):
     """Scratch for the walk down one bag. The first two start as zeros."""
 
     class_leaders: Array
@@ -111,15 +111,16 @@ def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, clas
 
 @inline
 def _extend(
-    place: _Place, own: _Cursor, left_cursor: _Cursor, right_cursor: _Cursor, lists: ClassLists,
-    walk: Walk, tries: Array, output: tuple[Array, int], top: int,
+    place: _Place, cursors: tuple[_Cursor, _Cursor, _Cursor], lists: ClassLists, walk: BagWalk,
+    tries: Array, output: tuple[Array, int], top: int,
 ) -> int:  # fmt: skip
     """Append a row to an array for each color that the place may take, and return the new top.
 
+    `cursors` are in the new, the left and the right trie.
     `output` is the array and the words in a row. A row is a term, and on the stack it also has
     the place and its slot in the new trie.
     """
-    depth, near, base, classes = place
+    (depth, near, base, classes), (own, left_cursor, right_cursor) = place, cursors
     left_trie, left, in_left, left_leaders = left_cursor
     right_trie, right, in_right, right_leaders = right_cursor
     node, leaders, options, class_sizes = own.node, own.leaders, lists.options, lists.class_sizes
@@ -151,10 +152,11 @@ def _extend(
 
 @inline
 def _walk(
-    kinds: Array, kind: int, left_trie: int, right_trie: int, lists: ClassLists, walk: Walk,
-    listing: Listing, most_visits: int, most_words: int,
+    kinds: Array, kind: int, children: tuple[int, int], lists: ClassLists, walk: BagWalk,
+    listing: Listing, limits: tuple[int, int],
 ) -> int:  # fmt: skip
     """Append one table's trie, states and terms. Return its number of states, or why it stopped."""
+    (left_trie, right_trie), (most_visits, most_words) = children, limits
     tries, ends, terms, _, tops, _, term_holders = listing
     (class_leaders, path, stack), option_starts = walk, lists.starts
     size, kept = kinds[kind + SIZE], kinds[kind + KEEPS]
@@ -182,7 +184,7 @@ def _walk(
         base, classes = option_starts[own], option_starts[own + ONE] - option_starts[own]
         here, cursor = _Place(depth, near, base, classes), _Cursor(trie, top, _ZERO, leaders)
         left_cursor = _Cursor(left_trie, left, in_left, left_leaders)
-        right_cursor = _Cursor(right_trie, right, in_right, right_leaders)
+        cursors = cursor, left_cursor, _Cursor(right_trie, right, in_right, right_leaders)
         if depth < kept:
             run, node, before = _RUN * depth, top, pending
             tries[_at(slot)] = node - trie
@@ -191,10 +193,7 @@ def _walk(
             top += classes + popcount(leaders)
             for index in range(node, top):
                 tries[_at(index)] = 0
-            output = stack, _CHOICE_WORDS
-            pending = _extend(
-                here, cursor, left_cursor, right_cursor, lists, walk, tries, output, pending
-            )
+            pending = _extend(here, cursors, lists, walk, tries, (stack, _CHOICE_WORDS), pending)
             dead_end = pending == before
         else:
             before = word
@@ -203,10 +202,7 @@ def _walk(
                 terms[_at(word + 2)] = 0
                 word += _TERM_WORDS
             else:
-                output = terms, _TERM_WORDS
-                word = _extend(
-                    here, cursor, left_cursor, right_cursor, lists, walk, tries, output, word
-                )
+                word = _extend(here, cursors, lists, walk, tries, (terms, _TERM_WORDS), word)
                 if term_holders.size:
                     for term in range(before // 3, word // 3):
                         repeated = terms[3 * term + 2] & 255
@@ -248,8 +244,8 @@ def _walk(
 
 @interpretable
 def list_terms(
-    cut: Steps, lists: ClassLists, walk: Walk, listing: Listing, pause: int, most_visits: int,
-    most_words: int,
+    cut: StepTable, lists: ClassLists, walk: BagWalk, listing: Listing, pause: int,
+    most_visits: int, most_words: int,
 ) -> int:  # fmt: skip
     """List the steps from `tops[STEP]` on, until DONE or another reason to stop.
 
@@ -274,10 +270,8 @@ def list_terms(
         twin = tries[found + 4]
         if twin == step:
             tops[TRIE_TOP] = top = max(top, found + 5)
-            states = _walk(
-                kinds, kind_starts[steps[step, KIND]], left_trie, right_trie, lists, walk, listing,
-                most_visits - tops[VISITS], most_words,
-            )  # fmt: skip
+            kind, limits = kind_starts[steps[step, KIND]], (most_visits - tops[VISITS], most_words)
+            states = _walk(kinds, kind, (left_trie, right_trie), lists, walk, listing, limits)
             if states <= 0:
                 return states
             tables[step, FIRST], tables[step, STATES] = tops[STATE_TOP], states

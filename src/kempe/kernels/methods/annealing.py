@@ -32,11 +32,8 @@ def reweigh(
     runs, particles = populations.logs.shape
     resampled = False
     for run in range(runs):
-        logs, now, parents = (
-            populations.logs[run],
-            energies[run * particles :],
-            populations.parents[run],
-        )
+        logs, parents = populations.logs[run], populations.parents[run]
+        now, before = energies[run * particles :], populations.energies[run]
         mean, top = 0.0, -math.inf
         for particle in range(particles):
             mean += now[particle] / particles
@@ -44,15 +41,14 @@ def reweigh(
             top = max(top, logs[particle])
         total, squares = 0.0, 0.0
         for particle in range(particles):
-            losses[0, step] += (now[particle] - mean) ** 2 / (particles - 1)
-            losses[1, step] += (
-                now[particle] - populations.energies[run, particle]
-            ) ** 2 / particles
+            deviation, change = now[particle] - mean, now[particle] - before[particle]
+            losses[0, step] += deviation * deviation / (particles - 1)
+            losses[1, step] += change * change / particles
             weight = math.exp(logs[particle] - top)
             total += weight
             squares += weight * weight
             parents[particle] = run * particles + particle
-        if total**2 < _LEAST_SHARE * particles * squares:
+        if total * total < _LEAST_SHARE * particles * squares:
             resampled, parent = True, 0
             spacing, reached = total / particles, math.exp(logs[0] - top)
             offset = uniform(derive(key, run), step)
@@ -64,5 +60,5 @@ def reweigh(
             for particle in range(particles):
                 logs[particle] = top + math.log(spacing)
         for particle in range(particles):
-            populations.energies[run, particle] = energies[parents[particle]]
+            before[particle] = energies[parents[particle]]
     return resampled

@@ -6,7 +6,6 @@ something is broken, moves start from there, as in focused Metropolis search. Su
 a valid assignment is undone if it lasts long. The steps do not keep detailed balance.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +14,24 @@ from kempe.kernels.colorsets import allows, draw_from_list
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
-from kempe.kernels.sums import SumArrays, add_vertex, column_of, excess, recolor_cost
+from kempe.kernels.sums import SumArrays, column_of, distance, excess, set_color
+from kempe.kernels.swaps import (
+    Objective,
+    Swap,
+    SwapSpace,
+    accepts,
+    entry_at,
+    gather_shifts,
+    grow,
+    make_swap,
+    weigh_edges,
+    weigh_sums,
+)
 from kempe.typing import Array
 
-# The places in `State.counts`. BROKEN is 0 just if the assignment is valid.
+# The places in `SearchState.counts`. BROKEN is 0 just if the assignment is valid.
 STEP, BROKEN, SUSPECTS, UNSAVED, SAVED_AT, WORK = range(6)
-# The places in `State.levels`. SAVED is the energy of the saved assignment, or else infinite.
+# The places in `SearchState.levels`. SAVED is the energy of the saved assignment, or else infinite.
 ENERGY, SAVED, PENALTY, PRICE = range(4)
 _NONE = -1
 _Move = tuple[int, int, int]
@@ -33,31 +44,20 @@ _WEAK = 15.0
 # Each color's cost gets up to this much noise before the cheapest is chosen.
 _NOISE = 3.0
 # Nanoseconds for a proposal, and for each neighbor and each scope of a vertex that it moves.
-_PROPOSAL_WORK, _NEIGHBOR_WORK, _SCOPE_WORK = 40, 2, 18
-
-
-class Objective(NamedTuple):
-    """The energy Σ couplings[slot] · by_distance[|σ(u) − σ(v)|] + Σ by_color[v, σ(v)].
-
-    In each array the last entry or row stands for all later ones. `by_color` may have no rows.
-    """
-
-    couplings: Array
-    by_distance: Array
-    by_color: Array
+_PROPOSAL_WORK, _NEIGHBOR_WORK, _SCOPE_WORK = 40, 2, 12
+_EQUAL_PRICES = np.ones(1)
 
 
 class Landscape(NamedTuple):
-    """A problem and its objective. `gaps` is 0 at soft edges, and is read as `couplings` is."""
+    """A problem and its objective."""
 
     problem: ProblemArrays
     sums: SumArrays
-    gaps: Array
     objective: Objective
 
 
-class Stage(NamedTuple):
-    """The parameters of one stage of annealing. Penalties are in units of the temperature."""
+class SearchOptions(NamedTuple):
+    """The parameters of annealing at one temperature. Penalties are in units of the temperature."""
 
     temperature: float = 1.0
     # The steps end once a valid assignment has at most this energy.
@@ -74,7 +74,7 @@ class Stage(NamedTuple):
     looks: int = 0
 
 
-class State(NamedTuple):
+class SearchState(NamedTuple):
     """An assignment with its totals, and the last valid one, which is `saved`."""
 
     colors: Array
@@ -84,20 +84,13 @@ class State(NamedTuple):
     # These include an end of each broken edge, and n + q · scope + column for each broken total.
     suspects: Array
     is_suspect: Array
-    # The vertices of the present move, and the last step in which each was among them.
-    moved: Array
-    moved_at: Array
+    space: SwapSpace
     saved: Array
     # The vertices that have moved since then.
     unsaved: Array
     is_unsaved: Array
     counts: Array
     levels: Array
-
-
-@inline
-def _at(values: Array, index: Word) -> Word:
-    return values[np.uint64(min(index, values.size - 1))]
 
 
 @inline
@@ -113,19 +106,21 @@ def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Wor
 
 
 @inline
-def _too_close_to(model: Landscape, state: State, vertex: int, least: int) -> Word:
+def _too_close_to(model: Landscape, state: SearchState, vertex: int, least: int) -> Word:
     """A neighbor whose color is closer than their gap, or than `least`; or _NONE."""
     indptr, indices, own = model.problem.indptr, model.problem.indices, state.colors[vertex]
     for slot in range(np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])):
         state.counts[WORK] += 1
-        if abs(own - state.colors[indices[slot]]) < max(_at(model.gaps, slot), least):
+        if abs(own - state.colors[indices[slot]]) < max(
+            entry_at(model.objective.gaps, slot), least
+        ):
             return np.int64(indices[slot])
     return _NONE
 
 
 @inline
 def _counted_in(
-    model: Landscape, state: State, scope: int, column: int, inside: bool, key: Word
+    model: Landscape, state: SearchState, scope: int, column: int, inside: bool, key: Word
 ) -> Word:
     """Some vertex whose color counts in this column, from `inside` the scope or from anywhere."""
     sums = model.sums
@@ -142,7 +137,7 @@ def _counted_in(
 
 
 @inline
-def _focus(model: Landscape, state: State, key: Word) -> tuple[int, int, int, int]:
+def _focus(model: Landscape, state: SearchState, key: Word) -> tuple[int, int, int, int]:
     """Pick a violated constraint. Return a vertex in it, and a total's scope, color and surplus.
 
     Where the total is too small, the vertex is just one that has the color, or _NONE.
@@ -189,29 +184,48 @@ def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Wor
 
 
 @inline
-def _cheap_color(model: Landscape, state: State, stage: Stage, vertex: int, key: Word) -> int:
+def _recolor_cost(sums: SumArrays, totals: Array, vertex: Word, old: Word, new: Word) -> float:
+    """The change in the sum of all distances, were the vertex to go from `old` to `new`."""
+    cost = 0.0
+    for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
+        scope, load, slope = sums.scopes[entry], sums.loads[entry], sums.slopes[sums.scopes[entry]]
+        left, joined = column_of(sums, scope, old), column_of(sums, scope, new)
+        for side in range(2 * (left != joined)):
+            column = np.uint64(joined if side else left)
+            total = totals[scope, column]
+            cost += distance(excess(sums, scope, column, total + (2 * side - 1) * load), slope)
+            cost -= distance(excess(sums, scope, column, total), slope)
+    return cost
+
+
+@inline
+def _cheap_color(
+    model: Landscape, state: SearchState, options: SearchOptions, vertex: int, key: Word
+) -> int:
     """Another color for the vertex, of nearly least cost in clashes, sums and weights."""
-    (indptr, indices, lists, q), sums, gaps, (couplings, by_distance, by_color) = model
+    (indptr, indices, lists, q), sums, (couplings, by_distance, by_color, gaps) = model
     costs, own, price = state.costs, state.colors[vertex], state.levels[PRICE]
     for color in range(q):
         costs[color] = _NOISE * uniform(key, 8 + color) if allows(lists, vertex, color) else np.inf
-    hard, soft = price * stage.edge_weight, by_distance[0] / stage.temperature
+    hard, soft = price * options.edge_weight, by_distance[0] / options.temperature
     start, stop = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])
     for slot in range(start, stop):
-        cost = hard if _at(gaps, slot) else soft * _at(couplings, slot)
+        cost = hard if entry_at(gaps, slot) else soft * entry_at(couplings, slot)
         costs[np.uint64(state.colors[indices[np.uint64(slot)]])] += cost
     state.counts[WORK] += 4 * q * (1 + sums.starts[vertex + 1] - sums.starts[vertex]) + stop - start
     choice, least, row = own, np.inf, min(vertex, len(by_color) - 1)
     for color in range(q):
-        cost = costs[color] + price * recolor_cost(sums, state.totals, vertex, own, color)
-        cost += by_color[row, color] / stage.temperature if row >= 0 else 0.0
+        cost = costs[color] + price * _recolor_cost(sums, state.totals, vertex, own, color)
+        cost += by_color[row, color] / options.temperature if row >= 0 else 0.0
         if cost < least and color != own:
             choice, least = color, cost
     return choice
 
 
 @inline
-def _propose(model: Landscape, state: State, stage: Stage, focus: Word, key: Word) -> _Move:
+def _propose(
+    model: Landscape, state: SearchState, options: SearchOptions, focus: Word, key: Word
+) -> _Move:
     """A vertex, its new color, and a vertex of that color which takes the old one, or _NONE."""
     (vertex, scope, color, surplus), sums, (indptr, _, lists, q) = focus, model.sums, model.problem
     trades = vertex != _NONE and sums.loads.size > 0 and below(key, 0, 3) > 0
@@ -228,78 +242,41 @@ def _propose(model: Landscape, state: State, stage: Stage, focus: Word, key: Wor
             other = np.int64(sums.members[entry])
     vertex = other if surplus < 0 and not trades else vertex
     degree = np.int64(indptr[vertex + 1]) - np.int64(indptr[vertex])
-    if (2 * degree >= q or len(model.objective.by_color) > 1) and uniform(key, 6) < stage.informed:
-        return vertex, _cheap_color(model, state, stage, vertex, key), _NONE
+    if (2 * degree >= q or len(model.objective.by_color) > 1) and uniform(
+        key, 6
+    ) < options.informed:
+        return vertex, _cheap_color(model, state, options, vertex, key), _NONE
     if trades:
         return vertex, state.colors[other], other
     return vertex, color if surplus < 0 else draw_from_list(lists, q, vertex, key, 1), _NONE
 
 
 @inline
-def _recolor(
-    model: Landscape, state: State, vertex: int, new: int, size: int, chain: Word
-) -> tuple[float, float, int, int, int]:
-    """Recolor a vertex, and add the neighbors that it then clashes with to the `size` that move.
-
-    `chain` has the largest size, and the cost up to which a soft edge's clash is left as it is.
-    Return the changes in the energy, in the sums' distance from their bounds, in the number of
-    broken totals and in the edges' shortfall, and the new size.
-    """
-    (indptr, indices, _, _), sums, gaps, (couplings, by_distance, by_color) = model
-    colors, old, step, (most, weak) = state.colors, state.colors[vertex], state.counts[STEP], chain
-    distance = recolor_cost(sums, state.totals, vertex, old, new)
-    broken = add_vertex(sums, state.totals, vertex, old, -1)
-    broken += add_vertex(sums, state.totals, vertex, new, 1)
-    colors[vertex], row = new, min(vertex, len(by_color) - 1)
-    energy, shortfall = by_color[row, new] - by_color[row, old] if row >= 0 else 0.0, 0
-    start, stop = np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])
-    for slot in range(start, stop):
-        other, gap = indices[np.uint64(slot)], _at(gaps, slot)
-        before, after = abs(old - colors[other]), abs(new - colors[other])
-        energy += _at(couplings, slot) * (_at(by_distance, after) - _at(by_distance, before))
-        shortfall += max(gap - after, 0) - max(gap - before, 0)
-        joins = after == 0 and (gap > 0 or _at(couplings, slot) * by_distance[0] > weak)
-        if joins and size < most and state.moved_at[other] != step:
-            state.moved[size], state.moved_at[other] = other, step
-            size += 1
-    scopes = sums.starts[vertex + 1] - sums.starts[vertex]
-    state.counts[WORK] += 10 + _NEIGHBOR_WORK * (stop - start) + _SCOPE_WORK * scopes
-    return energy, distance, broken, shortfall, size
-
-
-@inline
-def _note_move(model: Landscape, state: State, size: int, pair: int) -> None:
-    """Record a move's vertices as unsaved, and list the constraints that it may have violated."""
+def _note_swap(
+    model: Landscape, state: SearchState, members: Array, touched: Array, swap: Swap
+) -> None:
+    """Record a swap's vertices as unsaved, and list the constraints that it may have violated."""
     sums, counts = model.sums, state.counts
-    for index in range(size):
-        vertex = state.moved[index]
-        _enlist(state.unsaved, state.is_unsaved, counts, UNSAVED, vertex)
-        if not counts[BROKEN]:
-            continue
-        _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, vertex)
-        for half in range(2 * sums.starts[vertex], 2 * sums.starts[vertex + 1]):
-            scope, color = np.int64(sums.scopes[half >> 1]), state.colors[vertex]
-            column = column_of(sums, scope, pair - color if half & 1 else color)
-            if excess(sums, scope, column, state.totals[scope, column]):
-                item = state.colors.size + model.problem.q * scope + column
-                _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, item)
+    for index in range(members.size):
+        _enlist(state.unsaved, state.is_unsaved, counts, UNSAVED, np.int64(members[index]))
+        if counts[BROKEN]:
+            _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, np.int64(members[index]))
+    for half in range(2 * len(touched) if counts[BROKEN] else 0):
+        scope = touched[half >> 1, 0]
+        column = column_of(sums, scope, swap.old if half & 1 else swap.new)
+        if excess(sums, scope, column, state.totals[scope, column]):
+            item = state.colors.size + model.problem.q * scope + column
+            _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, item)
 
 
 @inline
-def _set_color(sums: SumArrays, state: State, vertex: int, color: int) -> None:
-    add_vertex(sums, state.totals, vertex, state.colors[vertex], -1)
-    add_vertex(sums, state.totals, vertex, color, 1)
-    state.colors[vertex] = color
-
-
-@inline
-def _end_excursion(sums: SumArrays, state: State) -> None:
+def _end_excursion(sums: SumArrays, state: SearchState) -> None:
     """Save the assignment if it is valid, and else return to the last one that was."""
     counts, levels = state.counts, state.levels
     for index in range(counts[UNSAVED]):
         vertex = state.unsaved[index]
         if counts[BROKEN]:
-            _set_color(sums, state, vertex, state.saved[vertex])
+            set_color(sums, state.colors, state.totals, vertex, state.saved[vertex])
         state.saved[vertex], state.is_unsaved[vertex] = state.colors[vertex], False
     levels[SAVED] = levels[ENERGY] = levels[SAVED if counts[BROKEN] else ENERGY]
     counts[UNSAVED], counts[BROKEN], counts[SAVED_AT] = 0, 0, counts[STEP]
@@ -307,50 +284,57 @@ def _end_excursion(sums: SumArrays, state: State) -> None:
 
 @inline
 def _attempt(
-    model: Landscape, state: State, stage: Stage, move: _Move, greedy: bool, key: Word
+    model: Landscape,
+    state: SearchState,
+    options: SearchOptions,
+    move: _Move,
+    greedy: bool,
+    key: Word,
 ) -> bool:
-    """Make a move, and undo it unless Metropolis accepts it or, if `greedy`, it is a gain."""
-    (first, color, second), colors, moved = move, state.colors, state.moved
-    counts, levels, lists = state.counts, state.levels, model.problem.lists
-    if color == colors[first] or not allows(lists, first, color):
+    """Make a move if Metropolis accepts it or, if `greedy`, only if it is a gain."""
+    (first, color, second), (graph, sums, objective) = move, model
+    colors, space, counts, levels = state.colors, state.space, state.counts, state.levels
+    if color == colors[first]:
         return False
-    pair, size = color + colors[first], 1 + (second != _NONE)
-    moved[0], moved[1] = first, second
-    state.moved_at[first] = state.moved_at[moved[size - 1]] = counts[STEP]
-    most = size + np.int64(_REACH / (uniform(key, 3) + 1e-9)) * (uniform(key, 7) < stage.chains)
-    chain = most, _WEAK * stage.temperature * uniform(key, -2)
-    done, energy, penalty, broken = 0, 0.0, 0.0, counts[BROKEN]
-    while done < size and allows(lists, moved[done], pair - colors[moved[done]]):
-        vertex, new = moved[done], pair - colors[moved[done]]
-        cost, distance, totals, shortfall, size = _recolor(model, state, vertex, new, size, chain)
-        energy, penalty = energy + cost, penalty + distance + stage.edge_weight * shortfall
-        done, broken = done + 1, broken + totals + shortfall
-    change = energy / stage.temperature + levels[PRICE] * penalty
+    space.members[0], space.members[1], size = first, second, 1 + (second != _NONE)
+    most = (size + _REACH / (1 - uniform(key, 3))) * (uniform(key, 7) < options.chains)
+    swap = Swap(colors[first], color, size, most, _WEAK * options.temperature * uniform(key, -2))
+    size, looked = grow(graph, objective, colors, space, swap, key)
+    for vertex in space.members[:looked]:
+        degree = np.int64(graph.indptr[vertex + 1] - graph.indptr[vertex])
+        scopes = sums.starts[vertex + 1] - sums.starts[vertex]
+        counts[WORK] += 10 + degree + (size > 0) * (_NEIGHBOR_WORK * degree + _SCOPE_WORK * scopes)
+    if size == 0:
+        return False
+    edges, weights, shortfall = weigh_edges(graph, objective, colors, space, swap, size)
+    touched = space.touched[: gather_shifts(sums, colors, space, swap.old, size)]
+    penalty, broken = weigh_sums(sums, _EQUAL_PRICES, 1.0, state.totals, touched, swap)
+    energy, penalty = edges + weights, penalty + options.edge_weight * shortfall
+    change = energy / options.temperature + levels[PRICE] * penalty
+    broken += counts[BROKEN] + shortfall
     if not broken:
         # An excursion through invalid assignments is judged as one move.
-        change = (levels[ENERGY] - levels[SAVED] + energy) / stage.temperature
-    accepted = change < -1e-9 or (
-        not greedy and change < 40 and uniform(key, 4) < math.exp(-change)
-    )
-    if accepted and done == size:
-        levels[ENERGY] += energy
-        levels[PENALTY] += penalty
-        counts[BROKEN] = broken
-        _note_move(model, state, size, pair)
-        return True
-    for index in range(done):
-        _set_color(model.sums, state, moved[index], pair - colors[moved[index]])
-    return False
+        change = (levels[ENERGY] - levels[SAVED] + energy) / options.temperature
+    if not (change < -1e-9 if greedy else accepts(change, key)):
+        return False
+    make_swap(sums, colors, state.totals, space.members[:size], touched, swap)
+    levels[ENERGY] += energy
+    levels[PENALTY] += penalty
+    counts[BROKEN] = broken
+    _note_swap(model, state, space.members[:size], touched, swap)
+    return True
 
 
 @kernel
-def anneal(model: Landscape, state: State, stage: Stage, key: Word, stop: int) -> None:
-    """Take steps until the stage's goal is reached, or the state has had `stop` work in all."""
+def anneal(
+    model: Landscape, state: SearchState, options: SearchOptions, key: Word, stop: int
+) -> None:
+    """Take steps until the goal is reached, or the state has had `stop` work in all."""
     counts, levels = state.counts, state.levels
-    while counts[WORK] < stop and levels[SAVED] > stage.goal:
+    while counts[WORK] < stop and levels[SAVED] > options.goal:
         draws = derive(key, ~counts[STEP])
         vertex = below(draws, 0, state.colors.size)
-        for look in range(0 if counts[BROKEN] else stage.looks):
+        for look in range(0 if counts[BROKEN] else options.looks):
             if _too_close_to(model, state, vertex, 1) == _NONE:
                 vertex = below(draws, 1 + look, state.colors.size)
             else:
@@ -363,11 +347,11 @@ def anneal(model: Landscape, state: State, stage: Stage, key: Word, stop: int) -
             counts[STEP] += 1
             counts[WORK] += _PROPOSAL_WORK
             draws = derive(key, counts[STEP])
-            move = _propose(model, state, stage, focus, draws)
-            if _attempt(model, state, stage, move, turn + 1 < tries, draws):
+            move = _propose(model, state, options, focus, draws)
+            if _attempt(model, state, options, move, turn + 1 < tries, draws):
                 break
         if levels[SAVED] < np.inf:
-            factor = 1 + 0.01 * ((counts[BROKEN] > 0) - stage.excursions)
+            factor = 1 + 0.01 * ((counts[BROKEN] > 0) - options.excursions)
             levels[PRICE] = min(max(levels[PRICE] * factor, 1.0), 1e200)
         patience = _PATIENCE + counts[STEP] - counts[SAVED_AT]
         if not counts[BROKEN] or (levels[SAVED] < np.inf and below(draws, -1, patience) < tries):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kempe.kernels.colorsets import ONE, bit
-from kempe.kernels.jit import Word, inline, kernel
+from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.rng import below
 from kempe.kernels.sums import SumArrays, column_of
@@ -118,12 +118,8 @@ def _strike_gaps(constraints: Constraints, trail: Trail, vertex: int, color: int
 @inline
 def _assign(constraints: Constraints, trail: Trail, vertex: int, color: int) -> int:
     """Color the vertex, and return its neighbor of the least score, or else itself."""
-    free, scores, word, shift = (
-        trail.free,
-        trail.scores,
-        np.uint64(color >> 6),
-        np.uint64(color & 63),
-    )
+    free, scores = trail.free, trail.scores
+    word, shift = np.uint64(color >> 6), np.uint64(color & 63)
     trail.colors[vertex] = color
     scores[vertex] += _COLORED
     trail.uses[color] += 1
@@ -195,7 +191,7 @@ def _hidden_single(constraints: Constraints, trail: Trail) -> tuple[int, int]:
     return vertex, color
 
 
-@kernel
+@interpretable
 def advance(
     constraints: Constraints, trail: Trail, probes: Probes, limit: int, rows: Array, kinds: Array
 ) -> int:

@@ -61,12 +61,8 @@ def _list_branches(search: CliqueSearch, size: int, words: int, classes: int) ->
 @inline
 def _search_root(problem: ProblemArrays, search: CliqueSearch, words: int, stop: int) -> int:
     """The size of a crowded clique that has `clique[0]` and some of `candidates[1]`, or 0."""
-    lists, candidates, branches, unions = (
-        problem.lists,
-        search.candidates,
-        search.branches,
-        search.unions,
-    )
+    lists, unions = problem.lists, search.unions
+    candidates, branches = search.candidates, search.branches
     size, descended = 1, True
     while size:
         colors = 0 if lists.shape[0] else problem.q

@@ -10,7 +10,7 @@ from kempe.typing import Array
 UNSEEN = -1
 
 
-class Walk(NamedTuple):
+class DepthFirstState(NamedTuple):
     """The arrays of the depth-first search, all int32 but `slots`.
 
     `times` starts as UNSEEN, and `slots` as `indptr[:-1]`.
@@ -28,7 +28,7 @@ class Walk(NamedTuple):
 
 @kernel
 def search_blocks(
-    indptr: Array, indices: Array, roots: Array, walk: Walk, heads: Array, marked: Array
+    indptr: Array, indices: Array, roots: Array, walk: DepthFirstState, heads: Array, marked: Array
 ) -> None:
     """Search from each of `roots` not yet seen. Mark each vertex that has a marked descendant.
 

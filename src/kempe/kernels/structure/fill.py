@@ -14,29 +14,6 @@ _GAMMA = np.uint64(GAMMA)
 _NEXT, _PREVIOUS, DEGREE, _FILL = range(4)
 
 
-@interpretable
-def search_breadth_first(
-    indptr: Array, indices: Array, start: int, seen: Array, queue: Array
-) -> None:
-    """Fill `queue` with the vertices nearest to `start`, going on into other components."""
-    head, tail, root = 0, 0, start
-    while tail < queue.size:
-        if head == tail:
-            while seen[root]:
-                root = root + 1 if root + 1 < seen.size else 0
-            seen[root] = True
-            queue[tail] = root
-            tail += 1
-        vertex = queue[head]
-        head += 1
-        for slot in range(indptr[vertex], indptr[vertex + 1]):
-            other = indices[slot]
-            if tail < queue.size and not seen[other]:
-                seen[other] = True
-                queue[tail] = other
-                tail += 1
-
-
 @inline
 def _unlink(nodes: Array, vertex: int) -> None:
     nodes[nodes[vertex, _NEXT], _PREVIOUS] = nodes[vertex, _PREVIOUS]
@@ -122,22 +99,16 @@ def eliminate_least_degree(
 
 @interpretable
 def find_separators(
-    indptr: Array,
-    indices: Array,
-    width: int,
-    parent: Array,
-    mark: Array,
-    cursor: Array,
-    later: Array,
-    is_edge: Array,
+    indptr: Array, indices: Array, width: int, parent: Array, mark: Array, cursor: Array, out: Word
 ) -> bool:
     """Eliminate 0, 1, ... in turn. Tell whether none has over `width` neighbors at its turn.
 
+    `out` is `later` and `is_edge`.
     Call it first with `later` empty, `parent` all -1 and `cursor` zeros: it finds the elimination
     tree and counts those neighbors in `cursor`. Call it again with `cursor` at each row's start:
     it lists them in `later`, the last first, and marks the graph's own edges in `is_edge`.
     """
-    n, counting = parent.size, later.size == 0
+    (later, is_edge), n, counting = out, parent.size, out[0].size == 0
     for turn in range(n):
         # A vertex lies in the separators on the tree's paths from its earlier neighbors up to it.
         vertex = turn if counting else n - 1 - turn

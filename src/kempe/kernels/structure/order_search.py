@@ -105,13 +105,14 @@ def anneal(tree: TreeBits, costs: Array, own: Array, moves: int, hot: float, key
 
 @kernel
 def advance_front(
-    indptr: Array, indices: Array, seeds: Array, costs: Array, unseen: Array, touches: Array,
-    stage: Array, front: Array, order: Array,
-) -> bool:  # fmt: skip
+    indptr: Array, indices: Array, seeds: Array, costs: Array, state: Word, order: Array
+) -> bool:
     """Always eliminate the vertex of the front that leaves the cheapest front, if one fits.
 
-    `unseen` starts as the degrees; `touches` (neighbors in the front) and `stage` as zeros.
+    `state` is `unseen`, which starts as the degrees, `touches` (neighbors in the front) and
+    `stage`, which start as zeros, and room for the front.
     """
+    unseen, touches, stage, front = state
     size = edges = seed = 0
     for turn in range(order.size):
         pick, least = -1, np.inf

@@ -31,5 +31,5 @@ def spread_disturbance(
         diagonal *= stiffness
         moved = field[vertex] - _STEP * (diagonal * field[vertex] + pull) / (diagonal + row)
         field[vertex] = min(max(moved, -cap), cap)
-        squares += field[vertex] ** 2
+        squares += field[vertex] * field[vertex]
     return squares

@@ -12,43 +12,45 @@ _NONE = -1
 
 
 @interpretable
-def search_components(indptr: Array, indices: Array, labels: Array, queue: Array) -> int:
-    """Set `labels` (all -1) to 2 * component + parity of depth. Return the number of components."""
+def search_breadth_first(
+    indptr: Array, indices: Array, root: int, labels: Array, queue: Array
+) -> None:
+    """Fill `queue` with the vertices nearest to `root`, going on into other components.
+
+    `labels` starts as zeros. Those reached get 2 * (component + 1) + the parity of their depth.
+    """
     count, head, tail = 0, 0, 0
-    for root in range(labels.size):
-        if labels[root] != _NONE:
-            continue
-        labels[root] = 2 * count
-        count += 1
-        queue[tail] = root
-        tail += 1
-        # Once all are labeled, the rows still queued can tell nothing new.
-        while head < tail < labels.size:
-            if head + 2 * _AHEAD < tail:
-                prefetch(indptr, queue[head + 2 * _AHEAD])
-                prefetch(indices, indptr[queue[head + _AHEAD]])
-            vertex = queue[head]
-            head += 1
-            for slot in range(indptr[vertex], indptr[vertex + 1]):
-                other = indices[slot]
-                if labels[other] == _NONE:
-                    labels[other] = labels[vertex] ^ 1
-                    queue[tail] = other
-                    tail += 1
-    return count
+    # Once the queue is full, the rows still in it can tell nothing new.
+    while tail < queue.size:
+        if head == tail:
+            while labels[root]:
+                root = root + 1 if root + 1 < labels.size else 0
+            count += 1
+            labels[root], queue[tail] = 2 * count, root
+            tail += 1
+        if head + 2 * _AHEAD < tail:
+            prefetch(indptr, queue[head + 2 * _AHEAD])
+            prefetch(indices, indptr[queue[head + _AHEAD]])
+        vertex = queue[head]
+        head += 1
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            other = indices[slot]
+            if labels[other] == 0 and tail < queue.size:
+                labels[other], queue[tail] = labels[vertex] ^ 1, other
+                tail += 1
 
 
 @interpretable
 def remove_by_level(
-    indptr: Array, indices: Array, excess: Array, top: int, order: Array, waiting: Array
-) -> tuple[int, int]:
-    """Remove vertices whose excess is at most the level, raising the level from 0 up to `top`.
+    indptr: Array, indices: Array, excess: Array, order: Array, waiting: Array, ends: Array
+) -> int:
+    """Remove vertices whose excess is at most the level, raising it from 0. Return the last level.
 
     A removal lowers the neighbors' excess. `waiting` starts as 0 to n - 1, and `order` has a
-    spare entry. Return how many were removed, and the last level.
+    spare entry. `ends` has an entry for each level to try, and gets the number removed by then.
     """
-    head, tail, level, remaining = 0, 0, 0, waiting.size
-    while True:
+    head, tail, remaining = 0, 0, waiting.size
+    for level in range(ends.size):
         kept = 0
         for index in range(remaining):
             vertex = waiting[index]
@@ -63,6 +65,9 @@ def remove_by_level(
             if head + 2 * _AHEAD < tail:
                 prefetch(indptr, order[head + 2 * _AHEAD])
                 prefetch(indices, indptr[order[head + _AHEAD]])
+                soon = order[head + _AHEAD // 2]
+                for slot in range(indptr[soon], indptr[soon + 1]):
+                    prefetch(excess, indices[slot])
             vertex = order[head]
             head += 1
             for slot in range(indptr[vertex], indptr[vertex + 1]):
@@ -70,9 +75,10 @@ def remove_by_level(
                 excess[other] -= 1
                 order[tail] = other
                 tail += excess[other] == level
-        if tail == waiting.size or level == top:
-            return tail, level
-        level += 1
+        ends[level] = tail
+        if tail == waiting.size:
+            break
+    return level
 
 
 @interpretable

@@ -49,30 +49,15 @@ def _is_clique(indptr: Array, indices: Array, near: Array, size: int) -> bool:
 
 
 @interpretable
-def peel(
-    indptr: Array,
-    indices: Array,
-    lists: Array,
-    q: int,
-    degree: Array,
-    order: Array,
-    choices: Array,
-    scratch: Array,
-) -> int:
+def peel(problem: ProblemArrays, degree: Array, order: Array, choices: Array, scratch: Word) -> int:
     """Remove vertices into `order`, with their `choices`, and return how many.
 
     A vertex goes when its remaining neighbors form a clique and its list contains theirs. When
     none does, a vertex with one color goes, and takes that color out of its neighbors' `lists`.
-    Stop after a vertex that has no choice. `scratch` is (5, n) zeros.
+    Stop after a vertex that has no choice. `scratch` is five arrays of n zeros.
     """
-    n = degree.size
-    queue, flags, tried_at, forced, near = (
-        scratch[0],
-        scratch[1],
-        scratch[2],
-        scratch[3],
-        scratch[4],
-    )
+    (indptr, indices, lists, q), n = problem, degree.size
+    queue, flags, tried_at, forced, near = scratch
     vertex: Word
     removed, head, tail, forced_count = 0, 0, n, 0
     for vertex in range(n):

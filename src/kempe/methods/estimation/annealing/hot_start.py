@@ -11,9 +11,8 @@ import numpy as np
 
 from kempe.chains.engine import Engine
 from kempe.chains.exchanges import Trades, exchange_work
-from kempe.chains.penalty.cooling import cooling_chains
+from kempe.chains.penalty.cooling import CoolingChains
 from kempe.chains.penalty.engine import step_costs
-from kempe.chains.penalty.tuning import temptation
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.methods.rejection import shuffles
@@ -21,6 +20,7 @@ from kempe.methods.rejection.proposals import Proposals
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
+from kempe.structure.objectives import temptation
 from kempe.typing import Array
 
 
@@ -81,7 +81,7 @@ class HotStart:
             ).rows
         if self._only_trades:
             return Trades(problem, rows.astype(problem.dtype), count, subkey(key, 2))
-        return cooling_chains(problem, rows, subkey(key, 2), self.price, self.shuffle is not None)
+        return CoolingChains(problem, rows, subkey(key, 2), self.price, self.shuffle is not None)
 
 
 def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:
