@@ -154,8 +154,8 @@ def test_a_path_depends_on_neither_threads_nor_pauses(scan):
     assert (whole.array != start).mean() > 0.5
 
 
-def test_blocks_that_need_not_cover_move_only_their_vertices_in_each_row():
-    blocks = pickle.loads(pickle.dumps(Blocks(problem_of(LOPSIDED_4), [[1, 2, 3, 4]], cover=False)))
+def test_a_pickled_block_moves_only_its_vertices_in_each_row():
+    blocks = pickle.loads(pickle.dumps(Blocks(problem_of(LOPSIDED_4), [[1, 2, 3, 4], [0, 5]])))
     start = LOPSIDED_4.colorings[0]
     support = [c for c in LOPSIDED_4.colorings if (c[0], c[5]) == (start[0], start[5])]
     rows = np.tile(np.array(start, np.uint8), (rows_needed(support), 1))

@@ -11,8 +11,7 @@ from scipy.special import softmax
 
 import kempe
 from kempe import generators
-from kempe.chains.certificates import influence_sweeps
-from kempe.chains.influences import influences
+from kempe.chains.certificates import influence_sweeps, influences
 from kempe.chains.layout import layout_of
 from kempe.errors import BudgetError
 from kempe.model.graph import Graph

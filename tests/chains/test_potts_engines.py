@@ -16,6 +16,7 @@ from kempe.generators import gnp
 from kempe.io.problems import as_problem
 from kempe.kernels.chains.variants import BY_SETS
 from kempe.runtime import Runtime
+from kempe.structure.components import sides
 from kempe.structure.first_coloring import valid_coloring
 
 RUNTIME = Runtime()
@@ -203,7 +204,8 @@ def test_beta_changes_between_runs():
 def test_selection_and_class_sizes(q, beta, use_lanes):
     rng, graph = np.random.default_rng(0), gnp(50, 4, seed=1)
     chains = engine(graph, q, {"beta": beta}, 300, use_lanes=use_lanes)
-    groups = rng.integers(2, size=graph.n, dtype=np.uint8)
+    problem = as_problem(graph, q)
+    groups = sides(problem)
     for size, arrange in ((300, np.sort), (500, np.asarray), (41, np.sort), (1, np.sort)):
         chains.advance(3 * graph.n, RUNTIME)
         before, indices = chains.read(), arrange(rng.integers(chains.chains, size=size))
@@ -211,6 +213,6 @@ def test_selection_and_class_sizes(q, beta, use_lanes):
         chains.select(indices)
         assert np.array_equal(chains.read(), before[indices])
         sizes = [[np.bincount(row[groups == g], minlength=q) for g in (0, 1)] for row in before]
-        assert np.array_equal(class_sizes(chains, groups, q), np.array(sizes)[indices])
+        assert np.array_equal(class_sizes(problem, chains), np.array(sizes)[indices])
     with pytest.raises(ValueError, match="numbers"):
         chains.select([1])

@@ -1,4 +1,4 @@
-"""Blocks of vertices that are resampled exactly, given the rest."""
+"""Block dynamics: each step resamples one block of vertices exactly, given the rest."""
 
 import math
 from collections.abc import Iterable
@@ -6,12 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kempe.chains.engine import Engine, in_slices
 from kempe.elimination.conditional import BlockTables, widest_block
 from kempe.errors import BudgetError, InputError
 from kempe.kernels.chains import blocks as kernels
 from kempe.kernels.chains.blocks import BlockRows, BlockScan
 from kempe.model.graph import MAX_EDGES, Graph
 from kempe.model.problem import Problem
+from kempe.runtime import Runtime
 from kempe.structure.decomposition import eliminated_within
 from kempe.typing import Array
 
@@ -25,7 +27,7 @@ _MOST_TRIES = 4
 class Blocks:
     """Sets of vertices, which may overlap, for block updates. None selects tree-like blocks.
 
-    They must cover the vertices unless `cover` is false. Threads may share them.
+    They must cover the vertices. Threads may share them.
     `works` has the work of updating each block, and `work` is their sum. Raises BudgetError for
     a block wider than `widest_block`, unless colors are so many that it needs no tables.
 
@@ -36,13 +38,11 @@ class Blocks:
     (1, [0, 1, 2], True)
     """
 
-    def __init__(
-        self, problem: Problem, blocks: Iterable[ArrayLike] | None = None, *, cover: bool = True
-    ) -> None:
+    def __init__(self, problem: Problem, blocks: Iterable[ArrayLike] | None = None) -> None:
         if not problem.is_uniform:
             raise InputError("blocks cannot be resampled with soft edges or weights")
         graph, self._problem = problem.graph, problem
-        sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks, cover)
+        sizes, members = _automatic(problem) if blocks is None else _checked(graph, blocks)
         self._rows = rows = _split_rows(graph, np.append(0, sizes.cumsum()), members)
         owners = np.repeat(np.arange(sizes.size), sizes)
         side_by_side = Graph.from_rows(range(members.size), rows.inner_indptr, rows.inner)
@@ -77,21 +77,40 @@ class Blocks:
         which = np.ascontiguousarray(which, np.int64).ravel()
         if which.size and not 0 <= which.min() <= which.max() < len(self):
             raise InputError(f"blocks are numbered from 0 to {len(self) - 1:,}")
-        self._resample(np.atleast_2d(colors), which, False, key, 0, range(which.size))
+        self.resample(
+            np.atleast_2d(colors), BlockScan(which, False, np.uint64(key), 0, 0, which.size)
+        )
 
-    def scan(self, colors: Array, chain: int, times: range, random: bool, key: np.uint64) -> None:
-        """Take the steps `times` of chains `chain`, `chain + 1`, ..., one in each row."""
-        self._resample(colors, np.arange(len(self)), random, key, chain, times)
-
-    def _resample(
-        self, colors: Array, which: Array, random: bool, key: np.uint64, chain: int, times: range
-    ) -> None:
+    def resample(self, colors: Array, scan: BlockScan) -> None:
+        """Take the steps of a scan, whose blocks must exist, in each row."""
         problem = self._problem
         if colors.shape[1:] != (problem.n,) or colors.dtype != problem.dtype:
             raise InputError(f"a coloring must be {problem.n:,} numbers of type {problem.dtype}")
-        scan = BlockScan(which, random, np.uint64(key), chain, times.start, len(times))
         tables, scratch = self._tables.arrays, self._tables.scratch()
         kernels.resample_blocks(self._rows, problem.lists, problem.q, tables, scratch, scan, colors)
+
+
+class BlockDynamics(Engine):
+    """Block dynamics with a systematic or random scan, in place on a row for each chain."""
+
+    def __init__(self, blocks: Blocks, colorings: Array, key: np.uint64, random_scan: bool) -> None:
+        self._blocks, self._state = blocks, colorings
+        self._scan = np.arange(len(blocks)), random_scan, key
+        self.chains, self.time, self.steps_per_sweep = len(colorings), 0, len(blocks)
+
+    @property
+    def step_work(self) -> float:
+        return self._blocks.work / max(self.steps_per_sweep, 1)
+
+    def _run_to(self, stop: int, runtime: Runtime) -> None:
+        def run(chains: slice, times: range) -> None:
+            scan = BlockScan(*self._scan, chains.start, times.start, len(times))
+            self._blocks.resample(self._state[chains], scan)
+
+        in_slices(run, self.chains, range(self.time, stop), self.step_work, runtime)
+
+    def read(self, vertices: Array | None = None) -> Array:
+        return self._state.copy() if vertices is None else self._state[:, vertices]
 
 
 def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
@@ -128,7 +147,7 @@ def _automatic(problem: Problem) -> tuple[Array, Array]:
     return sizes, np.concatenate([np.argsort(trees, kind="stable"), *around])
 
 
-def _checked(graph: Graph, blocks: Iterable[ArrayLike], cover: bool) -> tuple[Array, Array]:
+def _checked(graph: Graph, blocks: Iterable[ArrayLike]) -> tuple[Array, Array]:
     arrays = [np.asarray(block) for block in blocks]
     for number, block in enumerate(arrays):
         if block.size == 0:
@@ -142,7 +161,7 @@ def _checked(graph: Graph, blocks: Iterable[ArrayLike], cover: bool) -> tuple[Ar
             f"block {owners[slot]} holds position {members[slot]}, "
             f"but the graph has {graph.n:,} vertices"
         )
-    if cover and not (held := np.bincount(members, minlength=graph.n)).all():
+    if not (held := np.bincount(members, minlength=graph.n)).all():
         vertex = int(held.argmin())
         raise InputError(f"vertex {graph.nodes[vertex]!r} is in no block, so it would never move")
     pairs = np.sort(owners * graph.n + members)

@@ -1,16 +1,20 @@
-"""Proved bounds on the mixing time from any start, by Dobrushin influences and by coupling."""
+"""Proved bounds on the mixing time from any start, by Dobrushin influences and by coupling.
+
+An influence is how far one neighbor's color can move a vertex's conditional law. docs/diagnosis.md
+proves the bounds.
+"""
 
 import math
 
 import numpy as np
 
-from kempe.chains.influences import influences
 from kempe.chains.layout import Layout
 from kempe.kernels.chains.influence import spread_influence
 from kempe.typing import Array
 
 # A bound that falls by less than this share in a sweep has all but stopped.
 _STALLED = 0.003
+_WEIGHTS_AT_ONCE = 2**20
 
 
 def influence_work(layout: Layout) -> float:
@@ -37,6 +41,69 @@ def influence_sweeps(
         if sweeps > most or bound > previous * (1 - _STALLED):
             return None
     return sweeps, bound
+
+
+def influences(layout: Layout, list_sizes: Array) -> Array | None:
+    """A bound on the influence for each slot if the layout has couplings, and else for each row.
+
+    It holds whatever colors the other neighbors have. None if those could leave a vertex no color.
+    """
+    degrees, sizes = np.diff(layout.indptr).astype(np.int64), list_sizes[layout.order]
+    by_slot = bool(layout.couplings.size)
+    costs = layout.couplings.copy() if by_slot else np.full(layout.n, layout.unit)
+    np.multiply(costs, layout.beta, out=costs, where=costs < math.inf)
+    is_hard, strengths = costs == math.inf, -np.expm1(-costs)
+    owners = np.repeat(np.arange(layout.n), degrees if by_slot else 1)
+
+    def row_sums(values: Array) -> Array:
+        return np.bincount(owners, values, layout.n) if by_slot else values * degrees
+
+    hard_edges = row_sums(is_hard)
+    if (sizes <= hard_edges).any():
+        return None
+    soft_cost, soft_strength = (row_sums(np.where(is_hard, 0, each)) for each in (costs, strengths))
+
+    def largest_chance(own: Array | float, others: Array, heaviest: Array | float) -> Array:
+        """The largest chance of a color of weight `own`, given the others' total and largest."""
+        left = np.maximum(others - heaviest * hard_edges, 0)
+        spread = left * np.exp(-heaviest * soft_cost / left)
+        return own / (own + np.fmax(np.maximum(left - heaviest * soft_strength, 0), spread))
+
+    log_second, log_rest = _lighter_colors(layout, sizes)
+    second, rest = np.exp(log_second), np.exp(log_rest)
+    # 0/0 arises only for a color of no weight, or a bound that is of no use. fmax skips it.
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        if not layout.log_weights.any():
+            chance = largest_chance(1.0, sizes - 1.0, 1.0)
+        else:
+            chance = largest_chance(1.0, rest, second)
+            chance = np.fmax(chance, largest_chance(second, 1 + rest - second, 1.0))
+        # The most that all but the heaviest color can have.
+        lighter = np.where(hard_edges > 0, 1, 1 / (1 + np.exp(-log_rest - soft_cost)))
+    return np.minimum(np.minimum(strengths * chance[owners], lighter[owners]), np.tanh(costs / 2))
+
+
+def _lighter_colors(layout: Layout, sizes: Array) -> tuple[Array, Array]:
+    """For each row, ln of the second-largest weight and ln of the sum of all but the largest.
+
+    Weights are relative to the largest.
+    """
+    logs, lists, q = layout.log_weights, layout.lists, layout.q
+    if not logs.any():
+        with np.errstate(divide="ignore"):
+            return np.log(np.minimum(sizes - 1.0, 1)), np.log(sizes - 1.0)
+    rows, step = max(len(logs), len(lists)), max(_WEIGHTS_AT_ONCE // q, 1)
+    logs, found = np.broadcast_to(logs[:, :q], (rows, q)), np.empty((2, rows))
+    for start in range(0, rows, step):
+        part = logs[start : start + step]
+        if len(lists):
+            bits = lists[start : start + step].view(np.uint8)
+            part = np.where(np.unpackbits(bits, 1, q, "little"), part, -np.inf)
+        part = np.sort(part)
+        part = part[:, :-1] - part[:, -1:]
+        found[:, start : start + step] = part[:, -1], np.logaddexp.reduce(part, axis=1)
+    second, rest = np.broadcast_to(found, (2, layout.n))
+    return second, rest
 
 
 def chordal_kempe_steps(earlier_degrees: Array, q: int, eps: float) -> tuple[int, float]:

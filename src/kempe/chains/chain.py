@@ -9,14 +9,9 @@ import numpy as np
 from kempe.arguments import Seed, one_of, root_key, whole_number
 from kempe.chains import storage
 from kempe.chains.base import MAX_STEPS, BaseChain, checked_chain_count, starting_colorings
+from kempe.chains.engine import repeated
 from kempe.chains.layout import layout_of
-from kempe.chains.observables import (
-    Observables,
-    Snapshot,
-    check_shape,
-    checked_observables,
-    side_of_each,
-)
+from kempe.chains.observables import Observables, check_shape, checked_observables, measure
 from kempe.chains.series import Series
 from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Cluster, Glauber, Kempe
@@ -121,36 +116,36 @@ class Chain(BaseChain):
             problem, start, min(chains, most_starts), subkey(key, 0), runtime
         )
         positions = None if blocks is None else _block_positions(problem, blocks)
-        state = storage.State(problem, dynamics, scan, positions, subkey(key, 1), 0, start)
+        state = storage.SavedChain(problem, dynamics, scan, positions, subkey(key, 1), 0, start)
         self._begin(state, chains, runtime)
 
-    def _begin(self, state: storage.State, chains: int, runtime: Runtime) -> None:
-        self._problem, self._key, self._runtime = state.problem, state.key, runtime
-        self.dynamics, self.scan, self._blocks = state.dynamics, state.scan, state.blocks
-        problem, chains_from = state.problem, (state.colorings, chains, state.key)
-        scan: dict[str, Any] = {"random_scan": self.scan == "random"}
-        metropolis, wsk = self.dynamics == "metropolis", self.dynamics == "wsk"
-        if self.dynamics == "block":
-            from kempe.chains.block_dynamics import BlockDynamics
+    def _begin(self, state: storage.SavedChain, chains: int, runtime: Runtime) -> None:
+        problem, dynamics, random_scan = state.problem, state.dynamics, state.scan == "random"
+        self._problem, self._key, self._runtime = problem, state.key, runtime
+        self.dynamics, self.scan, self._blocks = dynamics, state.scan, None
+        starts, metropolis = (state.colorings, chains, state.key), dynamics == "metropolis"
+        if dynamics == "block":
+            from kempe.chains.blocks import BlockDynamics, Blocks
 
-            self._engine = BlockDynamics(problem, state.blocks, *chains_from, **scan)
-            self._blocks = self._engine.block_vertices
-        elif self.dynamics == "cluster":
-            self._engine = Cluster(layout_of(problem), *chains_from)
-        elif self.dynamics in ("kempe", "wsk"):
-            self._engine = Kempe(layout_of(problem), *chains_from, always_swap=wsk, **scan)
+            blocks, colorings = Blocks(problem, state.blocks), repeated(state.colorings, chains)
+            self._engine = BlockDynamics(blocks, colorings, state.key, random_scan)
+            self._blocks = [blocks.vertices(block) for block in range(len(blocks))]
+        elif dynamics == "cluster":
+            self._engine = Cluster(layout_of(problem), *starts)
+        elif dynamics in ("kempe", "wsk"):
+            self._engine = Kempe(layout_of(problem), *starts, dynamics == "wsk", random_scan)
         elif problem.has_sums:
             from kempe.chains.exchanges import Trades
 
             if runtime.device == "cuda":
                 raise InputError("a GPU runs no chains under quotas")
-            self._engine = Trades(problem, *chains_from, metropolis=metropolis, **scan)
+            self._engine = Trades(problem, *starts, metropolis=metropolis, random_scan=random_scan)
         elif runtime.device == "cuda":
             from kempe.chains.gpu import GpuGlauber
 
-            self._engine = GpuGlauber(layout_of(problem), *chains_from, metropolis)
+            self._engine = GpuGlauber(layout_of(problem), *starts, metropolis)
         else:
-            self._engine = Glauber(layout_of(problem), *chains_from, metropolis=metropolis, **scan)
+            self._engine = Glauber(layout_of(problem), *starts, metropolis, random_scan)
         self._engine.time = state.steps
 
     @property
@@ -235,11 +230,10 @@ class Chain(BaseChain):
             _check_recorded(len(self) * problem.q)
         runtime = self._runtime_for(int(sweeps) * per_sweep, progress)
         times = self.steps // max(per_sweep, 1) + every * np.arange(1, records + 1)
-        groups, values = side_of_each(problem), dict[str, Array]()
+        values: dict[str, Array] = {}
         for record in range(records):
             self._advance(every * per_sweep, runtime)
-            snapshot = Snapshot(problem, self._engine, groups)
-            measured = {name: snapshot.measure(name, each) for name, each in wanted.items()}
+            measured = measure(problem, self._engine, wanted)
             if not values:
                 # The length of a function's vector is known only now.
                 _check_recorded(records * sum(each.size for each in measured.values()))
@@ -272,7 +266,9 @@ class Chain(BaseChain):
             The file. It may not be one that the graph was read from.
         """
         rule = self.dynamics, self.scan, self._blocks
-        storage.save(storage.State(self._problem, *rule, self._key, self.steps, self.array), path)
+        storage.save(
+            storage.SavedChain(self._problem, *rule, self._key, self.steps, self.array), path
+        )
 
     @classmethod
     def load(

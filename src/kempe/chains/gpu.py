@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import pairwise
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,27 +27,17 @@ _MOST_BLOCKS_ACROSS = 65_535
 _UPDATES_BETWEEN_WAITS = 10**9
 
 
-class _DeviceLayout(NamedTuple):
-    problem: ProblemArrays
-    order: Any
-    rows: Any
-    couplings: Any
-    log_weights: Any
-    no_couplings: Any
-
-
 # A layout stays on the GPU for as long as it lives here, so all batches of a sample share it.
-_uploaded: WeakKeyDictionary[Layout, _DeviceLayout] = WeakKeyDictionary()
+_uploaded: WeakKeyDictionary[Layout, dict[str, Any]] = WeakKeyDictionary()
 _uploading = Lock()
 
 
-def _on_device(layout: Layout) -> _DeviceLayout:
+def _on_device(layout: Layout) -> dict[str, Any]:
+    """The layout's arrays by name."""
+    names = "indptr", "indices", "lists", "order", "rows", "couplings", "log_weights"
     with _uploading:
         if layout not in _uploaded:
-            graph = map(cuda.to_device, (layout.indptr, layout.indices, layout.lists))
-            others = layout.order, layout.rows, layout.couplings, layout.log_weights, np.zeros(0)
-            problem = ProblemArrays._make([*graph, layout.q])
-            _uploaded[layout] = _DeviceLayout(problem, *map(cuda.to_device, others))
+            _uploaded[layout] = {name: cuda.to_device(getattr(layout, name)) for name in names}
         return _uploaded[layout]
 
 
@@ -68,46 +59,50 @@ def _for_each_cell(kernel: Any, source: Any, places: Any, target: Any) -> Any:
     return target
 
 
+@dataclass(eq=False)
 class GpuGlauber(SiteEngine):
     """A systematic scan, one independent set at a time. The colors live on the GPU.
 
     Measurements and other moves work on `state`, which is a copy in the CPU's memory.
     """
 
-    def __init__(
-        self, layout: Layout, colorings: Array, chains: int, key: np.uint64, metropolis: bool
-    ) -> None:
-        self._device, self._metropolis = _on_device(layout), metropolis
-        super().__init__(layout, colorings, chains, key)
+    metropolis: bool = False
+
+    @property
+    def _device(self) -> dict[str, Any]:
+        return _on_device(self.layout)
 
     def write(self, colorings: Array) -> None:
         cells = cuda.device_array((self.layout.n, self.chains), self.layout.dtype)
         starts = cuda.to_device(np.ascontiguousarray(colorings, self.layout.dtype))
-        self._cells = _for_each_cell(spread_colorings, starts, self._device.order, cells)
+        self._cells = _for_each_cell(spread_colorings, starts, self._device["order"], cells)
 
     @property
     def step_work(self) -> float:
         return update_work(self.layout.n, self.layout.mean_degree, self.layout.q)
 
     def read(self, vertices: Array | None = None) -> Array:
-        rows = self._device.rows if vertices is None else cuda.to_device(self.layout.rows[vertices])
+        rows = (
+            self._device["rows"] if vertices is None else cuda.to_device(self.layout.rows[vertices])
+        )
         colorings = cuda.device_array((self.chains, rows.size), self.layout.dtype)
         return _for_each_cell(gather_colorings, self._cells, rows, colorings).copy_to_host()
 
     @property
     def state(self) -> Array:
-        return self.read(self.layout.order)
+        return self.read(self.layout.order)[:, :, None]
 
     @state.setter
     def state(self, state: Array) -> None:
-        self.write(state.take(self.layout.rows, axis=1))
+        self.write(state[:, :, 0].take(self.layout.rows, axis=1))
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
         n, unreported, device = self.layout.n, 0, self._device
-        couplings = device.couplings if self._factors.couplings.size else device.no_couplings
-        factors = Factors(self._factors.beta, couplings, device.log_weights)
-        keys = cuda.to_device(self.keys)
-        arguments = device.problem, factors, self._metropolis, self._cells, keys
+        problem = ProblemArrays(device["indptr"], device["indices"], device["lists"], self.layout.q)
+        couplings = self._factors.couplings
+        couplings = device["couplings"] if couplings.size else cuda.to_device(couplings)
+        factors = Factors(self._factors.beta, couplings, device["log_weights"])
+        arguments = problem, factors, self.metropolis, self._cells, cuda.to_device(self.keys)
         with _small_grids_allowed():
             for sweep_start in range(self.time - self.time % n, stop, n):
                 first, last = max(self.time - sweep_start, 0), min(stop - sweep_start, n)

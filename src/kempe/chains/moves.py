@@ -1,11 +1,10 @@
 """The Kempe, cluster, tempered and block moves that a chain adds to its heat-bath sweeps."""
 
 from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kempe.chains.blocks import Blocks
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
 from kempe.chains.sites import Glauber
@@ -16,9 +15,6 @@ from kempe.kernels.rng import subkey
 from kempe.runtime import Runtime
 from kempe.runtime.costs import visit_work
 from kempe.typing import Array
-
-if TYPE_CHECKING:
-    from kempe.chains.blocks import Blocks
 
 # Block updates are made once in this many rounds, with random bits of their own.
 _BLOCK_PERIOD, _BLOCK_STREAM = 16, 2**32
@@ -37,15 +33,10 @@ class Moves:
     # Cluster steps are made once in this many rounds.
     cluster_period: int = 1
     # Exact updates of blocks, which free what no Kempe move can. Only ever with cluster steps.
-    blocks: "Blocks | None" = None
+    blocks: Blocks | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.renames or self.tempered.size)
-
-    @property
-    def renames(self) -> bool:
-        """Whether a move can permute the colors of a frozen region."""
-        return self.cluster or bool(self.swappers.size)
+        return bool(self.swappers.size or self.tempered.size or self.cluster)
 
     def run(self, chains: SiteEngine, rounds: int, runtime: Runtime) -> float:
         """Advance the chains by whole rounds. Return the work, per chain."""
@@ -61,35 +52,33 @@ class Moves:
 
     def make(self, chains: SiteEngine, runtime: Runtime) -> float:
         """The moves of one round, without its sweep. Return the work, per chain."""
-        layout, work = chains.layout, 0.0
+        layout, time, work = chains.layout, chains.time, 0.0
+        visit = visit_work(layout.mean_degree)
+
+        def swap(batch: ChainBatch, _: range) -> float:
+            queue = np.empty(layout.n, np.uint32)
+            return visit * kempe_pass(
+                layout.arrays, self.swappers, self.reaches, batch, time, queue
+            )
+
+        def temper(batch: ChainBatch, _: range) -> None:
+            saved, free = np.empty(layout.n, layout.dtype), np.empty(layout.q // 64 + 1, np.uint64)
+            scratch = TemperingScratch(saved, free, np.empty(layout.q))
+            tempered_pass(layout.arrays, self.tempered, batch, time, scratch)
+
         if self.swappers.size:
-            expected = 4 * visit_work(layout.mean_degree) * self.swappers.size
-            work += chains.apply(partial(self._swap, layout, chains.time), expected, runtime)
+            work += chains.apply(swap, 4 * visit * self.swappers.size, runtime)
         if self.tempered.size:
-            expected = tempering_works(layout, self.tempered).sum()
-            work += chains.apply(partial(self._temper, layout, chains.time), expected, runtime)
-        if self.cluster and chains.time // chains.layout.n % self.cluster_period == 0:
+            work += chains.apply(temper, tempering_works(layout, self.tempered).sum(), runtime)
+        if self.cluster and time // layout.n % self.cluster_period == 0:
             work += chains.cluster_step(runtime)
-        if self.blocks and chains.time // chains.layout.n % _BLOCK_PERIOD == 0:
-            colorings, key = chains.read(), subkey(chains.keys[0], _BLOCK_STREAM, chains.time)
+        if self.blocks and time // layout.n % _BLOCK_PERIOD == 0:
+            colorings, key = chains.read(), subkey(chains.keys[0], _BLOCK_STREAM, time)
             self.blocks.update(colorings, np.arange(len(self.blocks)), key)
             runtime.advance(chains.chains * self.blocks.work)
             chains.write(colorings)
             work += self.blocks.work
         return work
-
-    def _swap(self, layout: Layout, time: int, batch: ChainBatch, _: range) -> float:
-        queue = np.empty(layout.n, np.uint32)
-        visits = kempe_pass(layout.arrays, self.swappers, self.reaches, batch, time, queue)
-        return visits * visit_work(layout.mean_degree)
-
-    def _temper(self, layout: Layout, time: int, batch: ChainBatch, _: range) -> None:
-        saved, free = (
-            np.empty(layout.max_degree, layout.dtype),
-            np.empty(layout.q // 64 + 1, np.uint64),
-        )
-        scratch = TemperingScratch(saved, free, np.empty(layout.q))
-        tempered_pass(layout.arrays, self.tempered, batch, time, scratch)
 
     def describe(self, n: int) -> str:
         """A clause for a guarantee's reason, or "" if there are no moves."""
@@ -111,13 +100,11 @@ def engine_for(
         return Glauber(layout, starts, count, key)
     from kempe.chains.gpu import GpuGlauber
 
-    return GpuGlauber(layout, starts, count, key, False)
+    return GpuGlauber(layout, starts, count, key)
 
 
 def tempering_works(layout: Layout, rows: Array) -> Array:
     """The work of a tempered transition at each of the rows."""
-    degrees = layout.indptr[rows + 1] - layout.indptr[rows]
-    # A hub's neighbors have about twice the mean degree.
-    return degrees.astype(float) * (
-        25 + layout.q / 8 + (2 if layout.q < 64 else 4) * layout.mean_degree
-    )
+    # A hub's neighbors have about twice the mean degree, and their rows are read twice.
+    each = 25 + layout.q / 8 + (2 if layout.q < 64 else 4) * layout.mean_degree
+    return each * (layout.indptr[rows + 1] - layout.indptr[rows])

@@ -1,8 +1,7 @@
 """What `Chain.record` can measure: energy, class sizes, staggered magnetization, any function."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,43 +22,38 @@ BUILT_IN = ("energy", "sizes", "staggered")
 _FEW_COLORS = 64
 
 
-def class_sizes(engine: Engine, sides: Array, q: int) -> Array:
-    """(chains, 2, q): each color's vertices on each side, from `sides[v]`, an unsigned 0 or 1."""
+def class_sizes(problem: Problem, engine: Engine) -> Array:
+    """(chains, 2, q): each color's vertices on each side, if the graph is bipartite."""
     state, vertices = engine.in_place()
-    sizes = np.zeros((*state.shape[::2], 2, q), np.int32)
-    add_class_sizes(state, sides[vertices], sizes)
-    return sizes.reshape(math.prod(sizes.shape[:2]), 2, q)[: engine.chains]
+    sizes = np.zeros((len(state), state.shape[2], 2, problem.q), np.int32)
+    add_class_sizes(state, sides(problem).astype(np.uint8)[vertices], sizes)
+    return sizes.reshape(len(state) * state.shape[2], 2, problem.q)[: engine.chains]
+
+
+def measure(problem: Problem, engine: Engine, wanted: Mapping[str, Observable]) -> dict[str, Array]:
+    """Each observable's number or vector for each chain, now."""
+    sizes, q = cache(lambda: class_sizes(problem, engine)), problem.q
+    rows = engine.read().astype(np.int64) if any(map(callable, wanted.values())) else np.empty(0)
+    rows.flags.writeable = False
+
+    def value(name: str, observable: Observable) -> Array:
+        if callable(observable):
+            return _numbers(name, [np.array(observable(row)) for row in rows])
+        if observable == "energy":
+            return engine.energies()
+        if observable == "sizes":
+            return sizes()[:, 0] + sizes()[:, 1]
+        # Each color is a unit vector to a corner of a simplex, and the sides' sums are subtracted.
+        excess = (sizes()[:, 0] - sizes()[:, 1]).astype(float)
+        squares = q * (excess**2).sum(axis=1) - excess.sum(axis=1) ** 2
+        return np.sqrt(squares.clip(0) / (q - 1)) / problem.n
+
+    return {name: value(name, observable) for name, observable in wanted.items()}
 
 
 class Snapshot:
-    """The chains at one moment. What several observables need is computed once."""
-
     def __init__(self, problem: Problem, engine: Engine, groups: Array) -> None:
-        self._problem, self._engine, self._groups = problem, engine, groups
-
-    @cached_property
-    def _sizes_by_side(self) -> Array:
-        return class_sizes(self._engine, self._groups, self._problem.q)
-
-    @cached_property
-    def _colorings(self) -> Array:
-        colorings = self._engine.read().astype(np.int64)
-        colorings.flags.writeable = False
-        return colorings
-
-    def measure(self, name: str, observable: Observable) -> Array:
-        """A number or a vector for each chain."""
-        if callable(observable):
-            return _numbers(name, [np.array(observable(row)) for row in self._colorings])
-        if observable == "energy":
-            return self._engine.energies()
-        sizes, q = self._sizes_by_side, self._problem.q
-        if observable == "sizes":
-            return sizes[:, 0] + sizes[:, 1]
-        # Each color is a unit vector to a corner of a simplex, and the sides' sums are subtracted.
-        excess = (sizes[:, 0] - sizes[:, 1]).astype(float)
-        squares = q * (excess**2).sum(axis=1) - excess.sum(axis=1) ** 2
-        return np.sqrt(squares.clip(0) / (q - 1)) / self._problem.n
+        self.measure = lambda name, observable: measure(problem, engine, {name: observable})[name]
 
 
 def _numbers(name: str, values: list[Array]) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import InitVar, dataclass
 
 import numpy as np
 
@@ -43,21 +44,24 @@ def _chain_keys(key: np.uint64, chains: int) -> Array:
     return subkeys(key, -(-chains // CACHE_LINE) * CACHE_LINE // CHAINS_PER_KEY)
 
 
+@dataclass(eq=False)
 class SiteEngine(Engine):
-    """Chains whose `state[unit]` is one chain's colors in scan order, or a block of `lanes`.
+    """Chains whose colors are `state[unit, v, lane]`, in scan order, with `lanes` in each unit.
 
-    In lanes the state is `state[block, v, lane]`. Chain c starts from coloring
-    `c % len(colorings)`, which must keep the lists and the hard edges.
-
+    Chain c starts from coloring `c % len(colorings)`, which must keep the lists and the hard edges.
     Between calls of `advance` one may set `beta`, measure `energies`, take a `cluster_step`, or
     `select` among the chains. None of them unpacks the lanes.
     """
 
-    def __init__(self, layout: Layout, colorings: Array, chains: int, key: np.uint64) -> None:
-        self.layout, self.chains, self._key = layout, chains, key
-        self.time, self.steps_per_sweep, self._cluster_steps = 0, layout.n, 0
-        self.keys = _chain_keys(key, chains)
-        self._set_factors(layout.beta)
+    layout: Layout
+    colorings: InitVar[Array]
+    chains: int
+    key: np.uint64
+
+    def __post_init__(self, colorings: Array) -> None:
+        self.time, self.steps_per_sweep, self._cluster_steps = 0, self.layout.n, 0
+        self.keys = _chain_keys(self.key, self.chains)
+        self._set_factors(self.layout.beta)
         self._choose_kernels()
         self.write(colorings)
 
@@ -97,29 +101,22 @@ class SiteEngine(Engine):
         """Replace the colorings by others, which must keep the lists and the hard edges."""
         layout, lanes = self.layout, self.lanes
         rows = colorings.astype(layout.dtype, copy=False).take(layout.order, axis=1)
-        if lanes == 1:
-            self.state: Array = repeated(rows, self.chains)
-            return
-        blocks = -(-self.chains // lanes)
-        self.state = _aligned((blocks, layout.n, lanes), layout.dtype)
-        self.state[:] = (
-            repeated(rows, blocks * lanes).reshape(blocks, lanes, layout.n).swapaxes(1, 2)
-        )
+        units = -(-self.chains // lanes)
+        self.state = _aligned((units, layout.n, lanes), layout.dtype)
+        by_chain = repeated(rows, units * lanes).reshape(units, lanes, layout.n)
+        self.state[:] = by_chain.swapaxes(1, 2)
 
     def read(self, vertices: Array | None = None) -> Array:
         rows = self.layout.rows if vertices is None else self.layout.rows[vertices]
-        by_chain = self.in_place()[0].take(rows, axis=1).swapaxes(1, 2)
+        by_chain = self.state.take(rows, axis=1).swapaxes(1, 2)
         colorings = by_chain.reshape(len(by_chain) * self.lanes, rows.size)
         return np.ascontiguousarray(colorings[: self.chains])
 
     def in_place(self) -> tuple[Array, Array | slice]:
-        state = self.state
-        return state.reshape(len(state), self.layout.n, self.lanes), self.layout.order
+        return self.state, self.layout.order
 
     def _batch(self, first: int, last: int) -> ChainBatch:
-        """Units `first` to `last`, as a view for a kernel."""
-        start, stop = first * self.lanes, min(last * self.lanes, self.chains)
-        return ChainBatch(self.state[first:last], self.keys, start, stop - start)
+        return ChainBatch(self.state[first:last, :, 0], self.keys, first, last - first)
 
     def apply(
         self,
@@ -129,29 +126,28 @@ class SiteEngine(Engine):
         steps: range = range(1),
         count: int | None = None,
     ) -> float:
-        """Call `move` on batches `[unit, v, lane]` of the first `count` chains, for some `steps`.
+        """Call `move` on batches of the first `count` chains, for some `steps`.
 
         `work` is the forecast for one step of one chain. Return the work done, per chain.
         """
         state, lanes, count = self.state, self.lanes, min(count or self.chains, self.chains)
-        blocks = state.reshape(len(state), self.layout.n, lanes)
 
         def run(units: slice, some: range) -> float:
             first = units.start * lanes
             chains = min(units.stop * lanes, count) - first
-            done = move(ChainBatch(blocks[units], self.keys, first, chains), some)
+            done = move(ChainBatch(state[units], self.keys, first, chains), some)
             return chains * len(some) * work if done is None else done
 
-        total = in_slices(run, -(-count // lanes), steps, min(lanes, count) * (work + 1), runtime)
+        total = in_slices(run, -(-count // lanes), steps, lanes * work + 1, runtime)
         # On a GPU the state was a copy.
         self.state = state
-        return total / count
+        return total / max(count, 1)
 
     def energies(self) -> Array:
         """Each chain's sum of the couplings of its clashing edges, for less than a sweep's work."""
         if self._hard:
             return np.zeros(self.chains)
-        state, factors = self.in_place()[0], self._factors
+        state, factors = self.state, self._factors
         totals = np.zeros(state.shape[::2], np.float64 if factors.couplings.size else np.uint32)
         populations.add_energies(self.layout.arrays, factors, state, totals, constant(self.lanes))
         return totals.reshape(-1)[: self.chains] * (self.layout.unit / 2)
@@ -166,7 +162,7 @@ class SiteEngine(Engine):
             raise ValueError("select needs a row of the chains' numbers")
         state = self.state
         if indices.size != self.chains:
-            self.chains, self.keys = indices.size, _chain_keys(self._key, indices.size)
+            self.chains, self.keys = indices.size, _chain_keys(self.key, indices.size)
         if self.lanes == 1:
             self.state = state[indices]
             return

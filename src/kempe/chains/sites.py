@@ -1,15 +1,15 @@
 """Heat-bath, Metropolis, Kempe and cluster dynamics on the CPU, shared among threads."""
 
+from dataclasses import dataclass
 from functools import partial
 from time import sleep
 
 import numpy as np
 
-from kempe.chains.engine import in_slices
-from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine, cluster_work
 from kempe.chains.sweep_cost import LARGE, SweepKind
 from kempe.kernels.chains import kempe_moves, scans
+from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.chains.variants import BY_SETS, LANE, METROPOLIS, UNEVEN, UNIFORM, WIDE
 from kempe.kernels.jit import constant
@@ -25,8 +25,8 @@ _WORTH_SHARING = 100_000
 class Cluster(SiteEngine):
     """Chains whose steps are cluster steps. A sweep is one step."""
 
-    def __init__(self, layout: Layout, colorings: Array, chains: int, key: np.uint64) -> None:
-        super().__init__(layout, colorings, chains, key)
+    def __post_init__(self, colorings: Array) -> None:
+        super().__post_init__(colorings)
         self.steps_per_sweep = 1
 
     @property
@@ -38,6 +38,7 @@ class Cluster(SiteEngine):
         self._run_clusters(-1, range(self.time, stop), None, runtime)
 
 
+@dataclass(eq=False)
 class Glauber(SiteEngine):
     """Heat-bath or Metropolis dynamics, for the whole model of its layout.
 
@@ -55,32 +56,22 @@ class Glauber(SiteEngine):
     (192, {1.0})
     """
 
-    def __init__(
-        self,
-        layout: Layout,
-        colorings: Array,
-        chains: int,
-        key: np.uint64,
-        *,
-        metropolis: bool = False,
-        random_scan: bool = False,
-        use_lanes: bool = True,
-    ) -> None:
-        self._metropolis, self._random_scan = metropolis, random_scan
-        self._use_lanes = use_lanes and not random_scan
-        super().__init__(layout, colorings, chains, key)
+    metropolis: bool = False
+    random_scan: bool = False
+    use_lanes: bool = True
 
     def _choose_kernels(self) -> None:
-        layout, factors, metropolis = self.layout, self._factors, self._metropolis
+        layout, factors, metropolis = self.layout, self._factors, self.metropolis
         uneven = bool(factors.couplings.size or len(factors.log_weights))
         model = len(layout.lists) > 0, self._uniform, uneven, metropolis
         kind = SweepKind(layout.n, layout.q, layout.mean_degree, *model)
-        self.lanes = kind.lanes(self.chains) if self._use_lanes else 1
-        self._step_work = kind.update_work(self.lanes) * (2 if self._random_scan else 1)
+        vectorized = self.use_lanes and not self.random_scan
+        self.lanes = kind.lanes(self.chains) if vectorized else 1
+        self._step_work = kind.update_work(self.lanes) * (2 if self.random_scan else 1)
         variant = METROPOLIS * metropolis + UNIFORM * self._uniform + UNEVEN * uneven
         if self.lanes > 1:
             variant += LANE * self.lanes
-        elif self._suits_sets():
+        elif vectorized and self._suits_sets():
             variant += LANE * scans.VERTICES_AT_ONCE + BY_SETS
         # Other lanes serve every q, and a width would only cost a compilation.
         if variant < LANE or (self._uniform and not metropolis):
@@ -93,8 +84,8 @@ class Glauber(SiteEngine):
         large = layout.n > max(LARGE, scans.VERTICES_AT_ONCE * layout.set_bounds.size)
         alike = not (len(layout.lists) or factors.couplings.size or len(factors.log_weights) > 1)
         sparse = layout.mean_degree < scans.STAR_ROWS / 2
-        able = not self._metropolis if self._uniform else alike and sparse
-        return self._use_lanes and layout.q <= 64 and large and able
+        able = not self.metropolis if self._uniform else alike and sparse
+        return layout.q <= 64 and large and able
 
     @property
     def step_work(self) -> float:
@@ -104,7 +95,7 @@ class Glauber(SiteEngine):
         n, units = self.layout.n, len(self.state)
         whole = range(-(-self.time // n) * n, stop // n * n)
         large = len(whole) * self.step_work * self.lanes > WORTH_THREADS
-        large &= self.layout.indices.size > _WORTH_SHARING and not self._random_scan
+        large &= self.layout.indices.size > _WORTH_SHARING and not self.random_scan
         if large and runtime.threads >= 2 * units:
             self._run_apart(range(self.time, whole.start), runtime)
             list(runtime.map_locally(partial(self._run_together, whole), range(units)))
@@ -116,21 +107,21 @@ class Glauber(SiteEngine):
         """Each thread runs chains of its own."""
         model, sets = (self.layout.arrays, self._factors), self.layout.set_bounds
 
-        def run(units: slice, some: range) -> None:
-            batch = self._batch(units.start, units.stop)
-            if self._random_scan:
+        def move(batch: ChainBatch, some: range) -> None:
+            if self.random_scan:
                 scans.scan_randomly(*model, batch, some.start, some.stop, self._variant)
             else:
                 scans.sweep(*model, sets, batch, some.start, some.stop, self._variant)
 
-        in_slices(run, len(self.state), steps, self.step_work * self.lanes, runtime)
+        self.apply(move, self.step_work, runtime, steps)
 
     def _run_together(self, steps: range, unit: int, runtime: Runtime) -> None:
         """The threads share the independent sets of one unit's whole sweeps."""
         layout, work = self.layout, self.step_work * self.lanes
         counters = np.zeros(2 * scans.FINISHED, np.int64)
         shared = scans.SharedSweeps(steps.start, steps.stop, *layout.chunks, counters)
-        arguments = layout.arrays, self._factors, layout.set_bounds, self._batch(unit, unit + 1)
+        batch = ChainBatch(self.state[unit : unit + 1], self.keys, unit * self.lanes, self.lanes)
+        arguments = layout.arrays, self._factors, layout.set_bounds, batch
 
         def take_part(_: int, runtime: Runtime) -> None:
             quota = int(SLICE / work) + 1
@@ -141,43 +132,35 @@ class Glauber(SiteEngine):
         list(runtime.map_locally(take_part, range(runtime.threads)))
 
 
+@dataclass(eq=False)
 class Kempe(SiteEngine):
     """Kempe dynamics with the 1/|C| rule, or WSK dynamics if `always_swap`."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        colorings: Array,
-        chains: int,
-        key: np.uint64,
-        *,
-        always_swap: bool = False,
-        random_scan: bool = True,
-    ) -> None:
-        super().__init__(layout, colorings, chains, key)
-        if not self._uniform:
-            raise ValueError("a swap of one Kempe chain knows neither soft edges nor weights")
-        self._rule = float(layout.n if always_swap else 1), random_scan
+    always_swap: bool = False
+    random_scan: bool = True
 
     @property
     def step_work(self) -> float:
         return 2 * visit_work(self.layout.mean_degree)
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
-        work = visit_work(self.layout.mean_degree)
+        if not self._uniform:
+            raise ValueError("a swap of one Kempe chain knows neither soft edges nor weights")
+        layout, quota = self.layout, int(2 * SLICE / self.step_work) + 1
+        rule = float(layout.n if self.always_swap else 1), self.random_scan
 
         def run_chains(first: int, last: int, runtime: Runtime) -> None:
-            times, queue = np.full(last - first, self.time), np.empty(self.layout.n, np.uint32)
-            batch, quota = self._batch(first, last), int(SLICE / work) + 1
+            # A step may visit one vertex or all, so the kernel decides when to pause.
+            times, queue = np.full(last - first, self.time), np.empty(layout.n, np.uint32)
+            batch = ChainBatch(self.state[first:last], self.keys, first, last - first)
             while times[-1] < stop:
                 before = times.sum()
-                kempe_moves.kempe_steps(
-                    self.layout.arrays, self._rule, batch, times, stop, quota, queue
-                )
+                kempe_moves.kempe_steps(layout.arrays, rule, batch, times, stop, quota, queue)
                 runtime.advance((times.sum() - before) * self.step_work)
 
-        expected = (stop - self.time) * self.step_work * self.chains
-        in_ranges(run_chains, self.chains, expected, runtime)
+        in_ranges(
+            run_chains, self.chains, (stop - self.time) * self.step_work * self.chains, runtime
+        )
 
 
 def potts_lane_count(n: int, q: int, chains: int, metropolis: bool) -> int:

@@ -30,7 +30,7 @@ _BEYOND_LOG_WEIGHTS = 746
 
 
 @dataclass(frozen=True)
-class State:
+class SavedChain:
     """Everything needed to resume saved chains exactly."""
 
     problem: Problem
@@ -42,7 +42,7 @@ class State:
     colorings: Array
 
 
-def save(state: State, path: str | PathLike[str]) -> None:
+def save(state: SavedChain, path: str | PathLike[str]) -> None:
     """Write the current version of the format."""
     from kempe.io.output.atomic import whole_file
 
@@ -60,7 +60,7 @@ def save(state: State, path: str | PathLike[str]) -> None:
         "steps": state.steps,
     }
     arrays: dict[str, Any] = {
-        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+        "header": np.frombuffer(json.dumps(header, default=_plain_name).encode(), np.uint8),
         "edges": problem.graph.edges,
         "lists": problem.lists,
         "couplings": problem.edge_couplings if problem.couplings.size else problem.couplings,
@@ -76,7 +76,7 @@ def save(state: State, path: str | PathLike[str]) -> None:
         np.savez(file, **arrays)
 
 
-def load(path: str | PathLike[str]) -> State:
+def load(path: str | PathLike[str]) -> SavedChain:
     """Read any version, and validate all that a kernel will index with."""
     try:
         with open(path, "rb") as file:
@@ -105,7 +105,7 @@ def _read_arrays(file: BinaryIO) -> dict[str, Array]:
     raise ValueError("wrong checksum")
 
 
-def _decode(arrays: dict[str, Array]) -> State:
+def _decode(arrays: dict[str, Array]) -> SavedChain:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] != FORMAT or header["version"] not in _VERSIONS_READ:
         raise InputError(
@@ -126,7 +126,7 @@ def _decode(arrays: dict[str, Array]) -> State:
     if "block_ends" in arrays or (header["dynamics"] == "block" and graph.n):
         blocks = np.split(arrays["block_vertices"], arrays["block_ends"][:-1])
     rule = header["dynamics"], header["scan"], blocks
-    return State(problem, *rule, np.uint64(header["key"]), header["steps"], colorings)
+    return SavedChain(problem, *rule, np.uint64(header["key"]), header["steps"], colorings)
 
 
 def _with_factors(problem: Problem, arrays: dict[str, Array]) -> Problem:
@@ -158,22 +158,19 @@ def _with_quotas(problem: Problem, bounds: Array, loads: Array) -> Problem:
     return problem.with_quotas(lows, highs, loads.astype(np.int64))
 
 
-def _encode_names(names: Sequence[Hashable]) -> Any:
-    if isinstance(names, range):
-        return {"range": [names.start, names.stop, names.step]}
-    return [_encode_name(name) for name in names]
-
-
-def _encode_name(name: Any) -> Any:
-    if isinstance(name, np.generic):
-        name = name.item()
-    if isinstance(name, tuple):
-        return [_encode_name(part) for part in name]
-    if name is None or isinstance(name, str | int | float):
-        return name
+def _plain_name(name: Any) -> Any:
+    """A name that JSON does not know, as one that it does."""
+    if isinstance(name, np.bool_ | np.integer | np.float16 | np.float32):
+        return name.item()
     raise InputError(
         f"cannot save the name {name!r}: names must be text, numbers, or tuples of these"
     )
+
+
+def _encode_names(names: Sequence[Hashable]) -> Any:
+    if isinstance(names, range):
+        return {"range": [names.start, names.stop, names.step]}
+    return list(names)
 
 
 def _decode_names(encoded: Any) -> Sequence[Hashable]:

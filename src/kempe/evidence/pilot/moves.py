@@ -132,6 +132,6 @@ class GlauberDynamics(Dynamics):
         if not problem.interchangeable or np.count_nonzero(more >= 1) < 2:
             return np.ones(degrees.size, int)
         works = 6 * degrees / problem.q * visit_work(mean_degree(problem))
-        return 1 + (more * min(1, (sweep_work(problem, 1) + works.sum()) / (more @ works))).astype(
-            int
-        )
+        # The further tries may double the work of a round.
+        share = min(1, (sweep_work(problem, 1) + works.sum()) / (more @ works))
+        return 1 + (share * more).astype(int)

@@ -8,7 +8,7 @@ from kempe.typing import Array
 class ChainBatch(NamedTuple):
     """Consecutive chains out of a larger set, from chain number `first` on."""
 
-    # Colors as `state[chain, v]` or, in SIMD lanes, as `state[block, v, lane]`.
+    # Colors as `state[unit, v, lane]`. A unit is one chain, or a block of them in SIMD lanes.
     state: Array
     # The keys of the whole set, so that a chain's path does not depend on its batch.
     keys: Array

@@ -33,7 +33,7 @@ def kempe_steps(
     (state, keys, first_chain, _), (reach, random_scan) = batch, rule
     n, q, visits = state.shape[1], problem.q, 0
     for row in range(state.shape[0]):
-        colors = state[row]
+        colors = state[row].reshape(n)
         shared, lane = chain_key(keys, first_chain + row)
         key = derive(shared, lane)
         time = times[row]

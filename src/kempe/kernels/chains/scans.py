@@ -147,8 +147,8 @@ def _new_color(variant: int) -> Any:
 
 
 @inline
-def _scan_one_chain(model: Model, colors: Array, span: Span, variant: int) -> None:
-    key, lane = chain_key(span.keys, span.chain)
+def _scan_one_chain(model: Model, rows: Array, span: Span, variant: int) -> None:
+    colors, (key, lane) = rows.reshape(len(rows)), chain_key(span.keys, span.chain)
     for vertex in range(np.uint64(span.first), np.uint64(span.last)):
         fetch_ahead(model.problem, colors, 1, vertex, 1)
         draw = key, lane, span.origin + vertex
@@ -227,8 +227,8 @@ def _update_set(variant: int) -> Any:
 
 
 @inline
-def _scan_sets(model: Model, colors: Array, span: Span, variant: int) -> None:
-    key, lane = chain_key(span.keys, span.chain)
+def _scan_sets(model: Model, rows: Array, span: Span, variant: int) -> None:
+    colors, (key, lane) = rows.reshape(len(rows)), chain_key(span.keys, span.chain)
     for current in range(span.sets.size - 1):
         end = min(span.sets[current + 1], span.last)
         for first in range(max(span.sets[current], span.first), end, VERTICES_AT_ONCE):
@@ -261,7 +261,7 @@ def sweep(
     """Steps `start` to `stop` of a systematic scan."""
     model, n = _model(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
     for unit in range(len(batch.state)):
-        chain = batch.first + unit * (1 if variant & BY_SETS else max(variant // LANE, 1))
+        chain = batch.first + unit * batch.state.shape[2]
         for origin in range(start - start % n, stop, n):
             first, last = max(start - origin, 0), min(stop - origin, n)
             span = Span(first, last, origin, chain, batch.keys, sets)
@@ -309,7 +309,7 @@ def scan_randomly(
     model, n = _model(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
     indptr, indices, upcoming = problem.indptr, problem.indices, stack_array(np.uint32)
     for row in range(batch.chains):
-        colors, (key, lane) = batch.state[row], chain_key(batch.keys, batch.first + row)
+        colors, (key, lane) = batch.state[row].reshape(n), chain_key(batch.keys, batch.first + row)
         vertex_key = derive(key, CHAINS_PER_KEY + lane)
         for time in range(start, start + _RING):
             upcoming[time & (_RING - 1)] = below(vertex_key, time, n)
