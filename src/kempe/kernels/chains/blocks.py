@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kempe.kernels.colorsets import allows, draw_from_list
-from kempe.kernels.elimination.float_values import Sums, fill_values
+from kempe.kernels.elimination.float_values import TermSums, fill_values
 from kempe.kernels.elimination.sampling import Batch, ClassColors, draw_colors
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below, derive
@@ -32,7 +32,7 @@ class BlockSums(NamedTuple):
     """
 
     step_starts: Array
-    sums: Sums
+    sums: TermSums
     classes: ClassColors
 
 
