@@ -16,7 +16,7 @@ from kempe.arguments import root_key
 from kempe.chains.base import starting_colorings
 from kempe.chains.engine import Engine
 from kempe.chains.layout import layout_of
-from kempe.chains.observables import Snapshot, checked_observables, side_of_each
+from kempe.chains.observables import checked_observables, measure
 from kempe.chains.series import mean_error_and_time
 from kempe.chains.sites import Glauber
 from kempe.errors import ChecksFailedError, InputError, NoColoringError, TooExpensiveError
@@ -122,11 +122,10 @@ def measure_staggered(
 ) -> Row:
     """⟨m⟩, n(⟨m²⟩ − ⟨m⟩²) and 1 − ⟨m⁴⟩/(3⟨m²⟩²) for the staggered order parameter m."""
     problem = as_problem(graph, q, **model)
-    checked_observables(problem, "staggered")
-    sides = side_of_each(problem)
+    wanted = checked_observables(problem, "staggered")
 
     def observe(engine: Any) -> Array:
-        return Snapshot(problem, engine, sides).measure("staggered", "staggered")
+        return measure(problem, engine, wanted)["staggered"]
 
     records = _records(problem, observe, sweeps, root_key(seed), make_runtime(threads))
     _, error, time = mean_error_and_time(records)
