@@ -94,9 +94,9 @@ class Layout:
 
     @cached_property
     def rows(self) -> Array:
-        """The row of each vertex."""
-        rows = np.empty_like(self.order)
-        rows[self.order] = np.arange(self.n, dtype=np.uint32)
+        """The row of each vertex, as int64: NumPy would copy any other type to index with it."""
+        rows = np.empty(self.n, np.int64)
+        rows[self.order] = np.arange(self.n)
         return rows
 
     @cached_property

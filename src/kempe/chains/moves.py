@@ -28,7 +28,7 @@ class Moves:
     swappers: Array = field(default_factory=lambda: np.empty(0, np.uint32))
     reaches: Array = field(default_factory=lambda: np.empty(0))
     # A tempered transition at each of these recolors it alone.
-    tempered: Array = field(default_factory=lambda: np.empty(0, np.uint32))
+    tempered: Array = field(default_factory=lambda: np.empty(0, np.int64))
     cluster: bool = False
     # Cluster steps are made once in this many rounds.
     cluster_period: int = 1

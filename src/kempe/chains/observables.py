@@ -51,11 +51,6 @@ def measure(problem: Problem, engine: Engine, wanted: Mapping[str, Observable]) 
     return {name: value(name, observable) for name, observable in wanted.items()}
 
 
-class Snapshot:
-    def __init__(self, problem: Problem, engine: Engine, groups: Array) -> None:
-        self.measure = lambda name, observable: measure(problem, engine, {name: observable})[name]
-
-
 def _numbers(name: str, values: list[Array]) -> Array:
     for value in values:
         if value.ndim > 1 or not value.size or value.dtype.kind not in "biuf":
@@ -70,11 +65,6 @@ def check_shape(name: str, shape: tuple[int, ...], first: tuple[int, ...]) -> No
     """Refuse a value whose length differs from that of the observable's first."""
     if shape != first:
         raise InputError(f"the observable {name!r} must return equally many numbers each time")
-
-
-def side_of_each(problem: Problem) -> Array:
-    """Each vertex's side of a bipartite graph, 0 or 1, as a `Snapshot` takes it."""
-    return sides(problem).astype(np.uint8)
 
 
 def checked_observables(problem: Problem, given: Observables) -> dict[str, Observable]:
