@@ -161,7 +161,3 @@ class Kempe(SiteEngine):
         in_ranges(
             run_chains, self.chains, (stop - self.time) * self.step_work * self.chains, runtime
         )
-
-
-def potts_lane_count(n: int, q: int, chains: int, metropolis: bool) -> int:
-    return SweepKind(n, q, 0.0, True, False, False, metropolis).lanes(chains)
