@@ -5,7 +5,7 @@ benchmarks/safeguards.py runs them all, and tests/evidence/test_safeguards.py th
 
 import math
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from unittest import mock
 
@@ -15,29 +15,46 @@ import traps
 from kempe.chains.starts import random_starts
 from kempe.evidence.pilot.observer import NO_PAIRS, Observer
 
+_SEEDS = 12
+
 
 @dataclass(frozen=True)
 class Safeguard:
-    """With `stand_in` in place of `target`, the trap of this seed gets a wrong answer."""
+    """With `stand_in` in place of `target`, a trap of this family gets a wrong answer.
+
+    Any change of a method moves its random numbers, so a few seeds from `seed` on are tried.
+    """
 
     target: str
     stand_in: object
     family: Callable
     task: str
     method: str
-    seed: int = 0
     budget: float = 0.05
+    seed: int = 0
+    # Another safeguard that catches the same trap. It is off throughout.
+    backed_by: str | None = None
 
-    def verdict(self, on):
-        trap = self.family(np.random.default_rng(self.seed))
-        options = {"method": self.method, "seed": self.seed, "budget": self.budget}
-        switch = nullcontext() if on else mock.patch(f"kempe.{self.target}", self.stand_in)
-        with switch, mock.patch("kempe.planning.advice._remedies", return_value=()):
-            return traps.verdict(trap, self.task, **options)
+    def verdict(self, seed, on):
+        trap, off = self.family(np.random.default_rng(seed)), [self] * (not on)
+        with ExitStack() as patches:
+            patches.enter_context(mock.patch("kempe.planning.advice._remedies", return_value=()))
+            for each in off + ([SAFEGUARDS[self.backed_by]] if self.backed_by else []):
+                patches.enter_context(mock.patch(f"kempe.{each.target}", each.stand_in))
+            return traps.verdict(trap, self.task, method=self.method, seed=seed, budget=self.budget)
+
+    def noticing_seed(self):
+        """The first seed that is answered wrongly without the safeguard, or None."""
+        seeds = range(self.seed, self.seed + _SEEDS)
+        return next((seed for seed in seeds if self.verdict(seed, on=False) == "wrong"), None)
 
 
 def nothing(*_):
     return None
+
+
+def one(problem):
+    return 1
 
 
 def nowhere(problem):
@@ -48,6 +65,10 @@ def colors_only(problem, vertices, centers, *_):
     return Observer(problem, vertices, centers[:0])
 
 
+def no_pairs(*_):
+    return NO_PAIRS, NO_PAIRS
+
+
 def one_search(core, count, key, limit, runtime):
     return random_starts(core, 1, key, limit, runtime)
 
@@ -56,67 +77,111 @@ def confirm_at_once(check, others):
     check.agreeing = len(others)
 
 
-CONDITIONS, ESTIMATION = "evidence.conditions", "methods.estimation"
+CONDITIONS, STAGES = "evidence.conditions", "evidence.pilot.stages"
+ESTIMATION, SWITCHING = "methods.estimation", "methods.estimation.switching"
+CROSS_CHECK = f"{ESTIMATION}.cross_check.CrossCheck"
 BY_CHAIN, BY_SWITCHING = ("sample", "glauber"), ("count", "switching")
 
 SAFEGUARDS = {
-    "hot and cold starts": Safeguard(
-        f"{CONDITIONS}.hot_and_cold.check", nothing, traps.crystal, *BY_CHAIN
+    "cold starts": Safeguard(f"{CONDITIONS}.hot_and_cold.check", nothing, traps.crystal, *BY_CHAIN),
+    "hot starts": Safeguard(
+        f"{CONDITIONS}.hot_and_cold._check_hot_starts",
+        nothing,
+        traps.paid_clash_among_decoys,
+        *BY_SWITCHING,
+        budget=1,
     ),
     "hidden colorings": Safeguard(
         f"{CONDITIONS}.hidden_coloring.check", nothing, traps.planted, *BY_CHAIN, budget=1
     ),
+    "dense parts tested alone": Safeguard(
+        "evidence.thresholds.DENSITY_STEP",
+        math.inf,
+        traps.planted_beside_a_looser_part,
+        *BY_CHAIN,
+        budget=0.15,
+    ),
     "irreducibility as run": Safeguard(
-        f"{CONDITIONS}.irreducibility.check", nothing, traps.cold_kagome, *BY_CHAIN, 1, 0.15
+        f"{CONDITIONS}.irreducibility.check", nothing, traps.cold_kagome, *BY_CHAIN, budget=0.15
     ),
     "unvisited colors": Safeguard(
-        f"{CONDITIONS}.unvisited_colors.check", nothing, traps.restricted_hub, *BY_CHAIN, 0, 0.3
+        f"{CONDITIONS}.unvisited_colors.check", nothing, traps.restricted_hub, *BY_CHAIN, budget=0.3
     ),
     "statistics that no renaming changes": Safeguard(
-        "evidence.pilot.stages.Observer", colors_only, traps.close_call, *BY_CHAIN
+        f"{STAGES}.Observer", colors_only, traps.close_call, *BY_CHAIN
     ),
     "tied pairs": Safeguard(
-        "evidence.pilot.stages._tied_pairs",
-        lambda *_: (NO_PAIRS, NO_PAIRS),
-        traps.close_call_among_hubs,
-        *BY_CHAIN,
-        budget=0.3,
+        f"{STAGES}._tied_pairs", no_pairs, traps.close_call_among_hubs, *BY_CHAIN, budget=0.3
+    ),
+    "the classes of hubs' colors": Safeguard(
+        f"{STAGES}._MOST_MARKS", 0, traps.two_palettes, *BY_CHAIN, budget=0.1
+    ),
+    "planted starts": Safeguard(
+        "evidence.starts._MOST_PLANTED", 0, traps.many_hubs_in_accord, *BY_CHAIN
     ),
     "unlike starts on a bipartite core": Safeguard(
-        "evidence.starts._unlike_cores",
-        one_search,
-        traps.lopsided_sides,
-        "sample",
-        "kempe",
-        0,
-        0.02,
+        "evidence.starts._unlike_cores", one_search, traps.lopsided_sides, "sample", "kempe", 0.02
     ),
     "the cross-check": Safeguard(
-        f"{ESTIMATION}.cross_check.CrossCheck.find_refutation",
-        confirm_at_once,
-        traps.light_twins,
-        *BY_SWITCHING,
-        seed=7,
+        f"{CROSS_CHECK}.find_refutation", confirm_at_once, traps.tied_hubs, *BY_SWITCHING
     ),
     "fresh runs for doubted cells": Safeguard(
-        f"{ESTIMATION}.cross_check.CrossCheck._retest_cells",
+        f"{CROSS_CHECK}._retest_cells", nothing, traps.close_call, "sample", "switching"
+    ),
+    "the phase in which suspects agree": Safeguard(
+        f"{SWITCHING}.estimators.weigh_condensed_phase",
         nothing,
-        traps.close_call,
-        "sample",
-        "switching",
-        seed=3,
+        traps.hubs_in_accord,
+        *BY_SWITCHING,
+        budget=0.1,
     ),
     "suspects with many neighbors": Safeguard(
-        "evidence.thresholds.HEAVY_DEGREE", math.inf, traps.listed_star, *BY_SWITCHING
+        "evidence.thresholds.HEAVY_DEGREE", math.inf, traps.hubs_in_accord, *BY_SWITCHING
     ),
-    "suspects with common neighbors": Safeguard(
-        "evidence.suspects._pulled_to_one_color", nowhere, traps.light_twins, *BY_SWITCHING, seed=7
+    "suspects pulled to one color": Safeguard(
+        "evidence.suspects._pulled_to_one_color", nowhere, traps.light_listed_star, *BY_SWITCHING
     ),
-    "particles for rare clashes": Safeguard(
-        f"{ESTIMATION}.switching.factors._particles_for_clashes",
-        lambda problem: 1,
-        traps.paid_clash,
+    "suspects locked together": Safeguard(
+        "evidence.thresholds.LOCKED_VERTICES", math.inf, traps.waves_on_a_strip, *BY_SWITCHING
+    ),
+    "suspects by the Bethe Hessian": Safeguard(
+        "evidence.suspects._unstable",
+        nowhere,
+        traps.waves_on_a_tube,
         *BY_SWITCHING,
-        seed=25,
+        budget=0.4,
+        backed_by="lower bounds",
+    ),
+    "lower bounds": Safeguard(
+        "evidence.attempt.Evidence.lower_bound",
+        -math.inf,
+        traps.waves_on_a_tube,
+        *BY_SWITCHING,
+        budget=0.4,
+        backed_by="suspects by the Bethe Hessian",
+    ),
+    "particles for many colors": Safeguard(
+        f"{SWITCHING}.factors._particles_for_suspects", one, traps.light_listed_star, *BY_SWITCHING
+    ),
+    "particles for weights": Safeguard(
+        f"{SWITCHING}.factors.particles_for_weights",
+        one,
+        traps.rival_ends_among_decoys,
+        *BY_SWITCHING,
+        budget=0.2,
+    ),
+    "rounding of cold clashes": Safeguard(
+        f"{SWITCHING}.factors._WARM_COST",
+        math.inf,
+        traps.cold_path_among_decoys,
+        *BY_SWITCHING,
+        budget=0.2,
+    ),
+    "annealed weights": Safeguard(
+        f"{ESTIMATION}.annealing.anchors.COLD_COST",
+        math.inf,
+        traps.extreme_weights,
+        "count",
+        "annealing",
     ),
 }

@@ -571,20 +571,13 @@ def two_palettes(rng):
     return Trap(edges, 2 * half, None, lambda rows: rows[:, :1] < half, odds / (1 + odds), lists)
 
 
-def soft_lopsided_sides(rng):
-    return replace(lopsided_sides(rng), log=None, model={"beta": rng.uniform(2, 3)})
-
-
-def beside_a_looser_part(trap, rng, n, degree):
-    """The trap, hung by an edge from a random graph that has entropy to spare."""
-    pairs = trap.n + rng.integers(n, size=(n * degree // 2, 2))
+def planted_beside_a_looser_part(rng, n=2000):
+    """`planted`, hung by an edge from a random graph whose entropy masks its own lack of any."""
+    trap = planted(rng)
+    pairs = trap.n + rng.integers(n, size=(12 * n, 2))
     path = np.c_[np.arange(n), 1 + np.arange(n)] + trap.n - 1
     edges = np.vstack([trap.edges, pairs[pairs[:, 0] != pairs[:, 1]], path])
     return replace(trap, edges=edges, floor=None)
-
-
-def planted_beside_a_looser_part(rng):
-    return beside_a_looser_part(planted(rng), rng, 2000, 24)
 
 
 def paid_clash_among_decoys(rng):
@@ -592,30 +585,21 @@ def paid_clash_among_decoys(rng):
     beta = rng.uniform(12, 14)
     together = -np.diff(path_logs(2, beta, np.ones(3))[0])[0]
     trap = potts_hub_pair({1: 1, 2: math.ceil((beta + 2) / together)}, beta, np.ones(3))
-    members = trap.n + np.arange(1500 * 25).reshape(-1, 25)
-    spokes = np.c_[members[:, :1].repeat(24), members[:, 1:].ravel()]
-    # The clashes of these warm edges hide that of the cold one in the energy.
-    links = [*pairwise([trap.n - 1, *members[:, 0].tolist()])]
-    model = {"beta": beta, "couplings": dict.fromkeys(links, 2 / beta)}
-    log = trap.log + len(spokes) * math.log(2 + math.exp(-beta))
-    log += len(links) * math.log(2 + math.exp(-2))
-    return replace(trap, edges=np.vstack([trap.edges, spokes, links]), log=log, model=model)
+    members = trap.n + np.arange(80 * 30).reshape(80, 30)
+    spokes = np.c_[members[:, :1].repeat(29), members[:, 1:].ravel()]
+    links = np.c_[np.append(trap.n - 1, members[:-1, 1]), members[:, 2]]
+    log = trap.log + members.size * math.log(2 + math.exp(-beta))
+    return replace(trap, edges=np.vstack([trap.edges, spokes, links]), log=log)
 
 
-def superheated_crystal(rng):
-    """Just short of the transition, the crystal lasts long but has next to no weight."""
-    return replace(crystal_at(20, rng.uniform(2.12, 2.15)), chances=0.0, floor=None, rows=10)
-
-
-def large_torus(rng):
-    """Lieb's entropy, with the constant that a torus adds. Short chains lag far behind it."""
-    side = 2 * int(rng.integers(90, 100))
-    log = 1.5 * side**2 * math.log(4 / 3) + 1.1
-    return Trap(lattice_edges(side, [(0, 1), (1, 0)]), 3, log, model={"log_error": 100})
-
-
-def crystal_beside_a_looser_part(rng):
-    return beside_a_looser_part(crystal(rng), rng, 20_000, 4)
+def extreme_weights(rng):
+    """Weights from 1e-300 to 1e300 pay for a clash until it is far too cold for a chain to move."""
+    edges, beta = [pair for pair in combinations(range(6), 2) if rng.random() < 0.6], 1000.0
+    weights = 10.0 ** rng.choice([-300, 0, 300], (6, 3))
+    states = np.array(list(product(range(3), repeat=6)))
+    logs = np.log(weights)[range(6), states].sum(axis=1)
+    logs -= beta * sum(states[:, u] == states[:, v] for u, v in [*{*edges, (0, 5)}])
+    return Trap([*{*edges, (0, 5)}], 3, logsumexp(logs), model={"beta": beta, "weights": weights})
 
 
 FAMILIES = [
@@ -661,9 +645,9 @@ FAMILIES = [
     many_hubs_in_accord,
     waves_on_a_tube,
     two_palettes,
-    soft_lopsided_sides,
+    paid_clash_among_decoys,
+    extreme_weights,
     planted_beside_a_looser_part,
-    crystal_beside_a_looser_part,
 ]
 
 

@@ -15,7 +15,7 @@ from kempe.typing import Array
 if TYPE_CHECKING:
     from kempe.evidence.conditions.importance_weights import Trial
 
-_RISKED_SHARE = 0.5
+_RISKED_SHARE, _SMALL_SHARE = 1 / 2, 1 / 20
 
 
 @dataclass
@@ -62,6 +62,9 @@ class Attempt:
             raise TooExpensiveError(finding, work=self.spent + work)
 
     def afford_risk(self, work: float, finding: str) -> None:
-        """Like `afford`, for work that may well lead nowhere. It gets less, so refusals come soon."""
-        if (needed := (self.spent + work) / _RISKED_SHARE) > self.limit:
-            raise TooExpensiveError(finding, work=needed)
+        """Like `afford`, for work that may well lead nowhere, so that a refusal comes sooner.
+
+        It must end within half of the limit, or else be a small part of it.
+        """
+        needed = min((self.spent + work) / _RISKED_SHARE, work / _SMALL_SHARE)
+        self.afford(max(work, needed - self.spent), finding)

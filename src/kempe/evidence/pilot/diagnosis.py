@@ -33,6 +33,8 @@ T = TypeVar("T")
 
 # A pilot does not give up on a rough estimate before it has spent this share of its limit.
 _EARLY = 1 / 25
+# A rough estimate can be too high by this factor.
+_DOUBT = 3
 # A vertex whose autocorrelation time is this many rounds gets more moves.
 _SLOW = 8.0
 
@@ -111,16 +113,15 @@ def diagnose(
             f"its past for {relaxation:,.0f} rounds or more"
         )
         if _add_moves(dynamics, watched, stage):
-            continue
-        rounds = whole_snapshots(np.clip(1.25 * enough, 1.5 * rounds, 4 * rounds))
-        if not is_short:
-            attempt.afford(needed, finding)
-        elif rounds < enough or needed > attempt.left:
-            # The next stage is not expected to pass either.
-            attempt.afford_risk(round_work * rounds, finding)
+            # The new moves may well make the chain faster, so the estimate no longer counts.
+            rounds = min(rounds, whole_snapshots(max(rounds / 2, SNAPSHOTS)))
+        else:
+            rounds = whole_snapshots(np.clip(1.25 * enough, 1.5 * rounds, 4 * rounds))
             # An estimate from a stage that was too short is rough, and may only show the starts.
-            if attempt.spent > _EARLY * attempt.limit:
-                attempt.afford(needed / 3, finding)
+            if not is_short or attempt.spent > _EARLY * attempt.limit:
+                attempt.afford(needed / (_DOUBT if is_short else 1), finding)
+        if rounds < enough:
+            attempt.afford_risk(round_work * rounds, finding)
 
 
 def valid_starts(dynamics: Dynamics, attempt: Attempt) -> Array:

@@ -19,7 +19,9 @@ class Counting:
         self.rel_error = rel_error
         precision = (CRITICAL_VALUE / math.log1p(rel_error)) ** 2
         # A particle costs less in a larger run, so past a point the runs grow and not their number.
-        variance = min(_VARIANCE, _MOST_RUNS / precision)
+        # They stay so many that the variance's pseudo-observation adds little to it.
+        variance = min(_VARIANCE, max(_MOST_RUNS / precision, math.sqrt(20 / precision)))
+        self._precision = precision
         self.goal = Goal(variance, max(variance * precision, LEAST_RUNS), LEAST_RUNS)
 
     def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
@@ -42,9 +44,11 @@ class Counting:
             ledger.runtime.begin(f"{setting.method}: counting", more * setting.run_work)
             rounds.append((ledger.run if rounds else ledger.run_for_answer)(setting, more))
             weights = Weights((runs := joined(rounds)).log_weights)
-            missing = weights.runs * ((weights.half_width / math.log1p(self.rel_error)) ** 2 - 1)
-            if missing <= 0 or weights.are_too_uneven:
+            if weights.half_width <= math.log1p(self.rel_error) or weights.are_too_uneven:
                 return runs
+            # With N runs the pseudo-observation adds 1/N, so N solves a quadratic equation.
+            plain = self._precision * (weights.relative_variance - 1 / (weights.runs - 1))
+            missing = max((plain + math.sqrt(plain**2 + 4 * self._precision)) / 2 - weights.runs, 1)
             if missing * setting.run_work / 1.3 > ledger.left:
                 ledger.note(setting, runs)
                 ledger.afford(missing * setting.run_work, finding)

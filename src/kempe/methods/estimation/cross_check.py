@@ -105,7 +105,7 @@ class CrossCheck:
                 return None
             others = sorted((e for e in others if e not in agreeing), key=Estimator.rank)
             others, work = others[:_RETRIED_ESTIMATORS], 4 * work
-            ledger.afford(len(others) * TRIAL_RUNS * work or math.inf, finding)
+            ledger.afford_risk(len(others) * TRIAL_RUNS * work or math.inf, finding)
 
     def shares_blind_spot(self, other: Estimator, refuting: Trial) -> bool:
         """Whether a precise estimator also missed the colorings that the `refuting` runs found."""

@@ -8,7 +8,7 @@ import numpy as np
 from kempe.evidence.conditions.importance_weights import Trial, Weights
 from kempe.evidence.thresholds import LEAST_RUNS, LIGHTEST_TAIL
 from kempe.kernels.rng import subkey
-from kempe.methods.estimation.ledger import RunLedger
+from kempe.methods.estimation.ledger import RunLedger, why_not
 from kempe.methods.estimation.runs import RunRequest, RunSetting, joined, perform
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.problem import Problem
@@ -21,6 +21,8 @@ _LEAST_RUNS, _MOST_RUNS = 2 * LEAST_RUNS, 8192
 # Where runs are cheap, this much work goes into seeing more of the tail.
 TAIL_WORK = 0.02 * SECOND
 _USUAL_EPS, _USUAL_VARIANCE, _USUAL_RUNS_PER_ROW = 0.01, 0.12, 3.0
+# Past this variance of ln W, the estimate of Pareto k is too high about as often as not.
+_DOUBTFUL_SPREAD = 0.4
 _BATCH_CELLS = 2**26
 
 
@@ -83,6 +85,8 @@ class Sampling:
         first = ledger.run(setting, count // 4)
         if (weights := Weights(first.log_weights)).are_too_uneven:
             return ledger.note(setting, first), max(2, weights.dilution(count))
+        if weights.spread > _DOUBTFUL_SPREAD:
+            ledger.afford_risk(3 * first.work, why_not(setting, weights))
         rest = ledger.run_for_answer(setting, count - count // 4)
         trial = ledger.note(setting, joined([first, rest]))
         # Otherwise runs of twice the size cost less, with all their pilot runs.
