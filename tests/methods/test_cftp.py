@@ -60,10 +60,10 @@ def places_of(problem):
 
 
 def bound_of(blocks, row, vertex):
-    if not isinstance(blocks.sets, sparse.Sets):
+    if not isinstance(blocks.sets, sparse.ColorArrays):
         return {c for c in range(64) if int(blocks.sets[row, vertex]) >> c & 1}
     head, count = blocks.sets.heads[row, vertex].tolist()
-    start = int(blocks.instance.indptr[vertex]) + vertex
+    start = int(blocks.ordered.indptr[vertex]) + vertex
     return {head, *blocks.sets.rivals[row, start : start + count].tolist()}
 
 
@@ -88,12 +88,12 @@ def hub_colors(q, own, around, neighbors, step):
     blocks = BoundingChains(problem, keys(rows), np.column_stack([np.zeros(rows), neighbors]))
     colors = blocks.colors
     assert places_of(problem).tolist() == list(range(n))
-    common = blocks.instance, blocks.keys
+    common = blocks.ordered, blocks.keys
     if step == "first":
         rules.open_colorings(*common, colors, blocks._hash_set(), 0, 1)
-    elif isinstance(blocks.sets, sparse.Sets):
+    elif isinstance(blocks.sets, sparse.ColorArrays):
         for leaf, (head, *others) in enumerate(around, 1):
-            start = int(blocks.instance.indptr[leaf]) + leaf
+            start = int(blocks.ordered.indptr[leaf]) + leaf
             blocks.sets.heads[:, leaf] = head, len(others)
             blocks.sets.rivals[:, start : start + len(others)] = others
         sparse.update(*common, blocks.sets, colors, blocks._scratch(), 2 * n, 2 * n + 1)
@@ -235,7 +235,7 @@ def test_no_block_succeeds_where_colorings_are_frozen_or_none_exists(storage):
 def test_slices_and_pickling_change_nothing(storage, monkeypatch):
     sampler = PerfectSampler(make_problem(generators.grid(7, 5), 10), sweeps=2)
     whole = sampler.draw(np.uint64(4), 20, Runtime())
-    monkeypatch.setattr("kempe.methods.cftp.blocks.SLICE", 5000)
+    monkeypatch.setattr("kempe.chains.engine.SLICE", 5000)
     copy = pickle.loads(pickle.dumps(sampler))
     assert np.array_equal(copy.draw(np.uint64(4), 20, Runtime()), whole)
 

@@ -54,8 +54,8 @@ _PATIENCE = 100_000
 _RING = 16
 
 
-class Model(NamedTuple):
-    """What an update reads, beside the colors."""
+class Target(NamedTuple):
+    """The law that the updates keep."""
 
     problem: ProblemArrays
     factors: Factors
@@ -101,39 +101,39 @@ def _by_variant(choose: Callable[[int], Any]) -> Any:
 
 
 @inline
-def _model(problem: ProblemArrays, factors: Factors, powers: Array, variant: int) -> Model:
+def _target(problem: ProblemArrays, factors: Factors, powers: Array, variant: int) -> Target:
     """Clamping q to the range of the variant's width lets the compiler drop the other cases."""
     q, width = problem.q, variant & WIDTH
     q = max(q, width // 2 + 1) if width > 8 else q
     q = min(q, width) if 0 < width < WIDE else q
     if variant & METROPOLIS and variant >= LANE:
         fill_powers(factors.beta, powers)
-    return Model(ProblemArrays(problem.indptr, problem.indices, problem.lists, q), factors, powers)
+    return Target(ProblemArrays(problem.indptr, problem.indices, problem.lists, q), factors, powers)
 
 
 @inline
-def _uniform(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
-    return uniform_color(model.problem, variant & METROPOLIS, colors, vertex, draw)
+def _uniform(target: Target, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    return uniform_color(target.problem, variant & METROPOLIS, colors, vertex, draw)
 
 
 @inline
-def _metropolis(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
-    return metropolis_color(model.problem, model.factors, colors, vertex, draw)
+def _metropolis(target: Target, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    return metropolis_color(target.problem, target.factors, colors, vertex, draw)
 
 
 @inline
-def _heat_bath(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+def _heat_bath(target: Target, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
     scratch = stack_array(np.float64)
-    return heat_bath_color(model.problem, model.factors, colors, vertex, draw, scratch)
+    return heat_bath_color(target.problem, target.factors, colors, vertex, draw, scratch)
 
 
 @inline
-def _by_colors(model: Model, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
-    (problem, factors, _), (key, lane, time) = model, draw
+def _by_colors(target: Target, colors: Array, vertex: Word, draw: Draw, variant: int) -> Word:
+    (problem, factors, _), (key, lane, time) = target, draw
     digit = bits(key, time) >> np.uint64(lane * DIGIT_BITS)
     allowed = list_word(problem.lists, problem.q, vertex, 0)
     color = heat_bath_by_colors(problem, factors, colors, vertex, (allowed, digit), variant)
-    return color if color >= 0 else _heat_bath(model, colors, vertex, draw, variant)
+    return color if color >= 0 else _heat_bath(target, colors, vertex, draw, variant)
 
 
 @_by_variant
@@ -147,17 +147,17 @@ def _new_color(variant: int) -> Any:
 
 
 @inline
-def _scan_one_chain(model: Model, rows: Array, span: Span, variant: int) -> None:
+def _scan_one_chain(target: Target, rows: Array, span: Span, variant: int) -> None:
     colors, (key, lane) = rows.reshape(len(rows)), chain_key(span.keys, span.chain)
     for vertex in range(np.uint64(span.first), np.uint64(span.last)):
-        fetch_ahead(model.problem, colors, 1, vertex, 1)
+        fetch_ahead(target.problem, colors, 1, vertex, 1)
         draw = key, lane, span.origin + vertex
-        colors[vertex] = _new_color(model, colors, vertex, draw, variant)
+        colors[vertex] = _new_color(target, colors, vertex, draw, variant)
 
 
 @inline
-def _scan_lanes(model: Model, rows: Array, span: Span, variant: int) -> None:
-    (problem, factors, powers), keys = model, span.keys[span.chain // CHAINS_PER_KEY :]
+def _scan_lanes(target: Target, rows: Array, span: Span, variant: int) -> None:
+    (problem, factors, powers), keys = target, span.keys[span.chain // CHAINS_PER_KEY :]
     for vertex in range(span.first, span.last):
         time, size = span.origin + vertex, list_size(problem.lists, problem.q, vertex)
         fetch_ahead(problem, rows, variant // LANE, vertex, 1)
@@ -166,14 +166,14 @@ def _scan_lanes(model: Model, rows: Array, span: Span, variant: int) -> None:
             chain = trailing_zeros(left)
             left &= left - ONE
             colors, (key, lane) = rows[:, chain], chain_key(keys, chain)
-            colors[vertex] = _new_color(model, colors, vertex, (key, lane, time), variant)
+            colors[vertex] = _new_color(target, colors, vertex, (key, lane, time), variant)
 
 
 @inline
 def _update_by_masks(
-    model: Model, colors: Array, first: Word, count: Word, draw: Draw, variant: int
+    target: Target, colors: Array, first: Word, count: Word, draw: Draw, variant: int
 ) -> Word:
-    (indptr, indices, lists, q), free = model.problem, stack_array(np.uint64)
+    (indptr, indices, lists, q), free = target.problem, stack_array(np.uint64)
     for vertex in range(first, first + count):
         taken = taken_bits(indices, indptr[vertex], indptr[vertex + ONE], colors)
         free[vertex - first] = list_word(lists, q, vertex, 0) & ~taken
@@ -188,10 +188,10 @@ def _update_by_masks(
 
 @inline
 def _update_as_star(
-    model: Model, colors: Array, first: Word, count: Word, draw: Draw, variant: int
+    target: Target, colors: Array, first: Word, count: Word, draw: Draw, variant: int
 ) -> Word:
     """It needs equal lists, equal couplings, and the same weights at every vertex."""
-    (indptr, indices, lists, q), factors, powers = model
+    (indptr, indices, lists, q), factors, powers = target
     ends, star = stack_array(np.uint32), stack_array(np.uint8, STAR_ROWS, VERTICES_AT_ONCE)
     leaves, left = np.uint32(0), (ONE << count) - ONE
     for vertex in range(first, first + count):
@@ -227,19 +227,19 @@ def _update_set(variant: int) -> Any:
 
 
 @inline
-def _scan_sets(model: Model, rows: Array, span: Span, variant: int) -> None:
+def _scan_sets(target: Target, rows: Array, span: Span, variant: int) -> None:
     colors, (key, lane) = rows.reshape(len(rows)), chain_key(span.keys, span.chain)
     for current in range(span.sets.size - 1):
         end = min(span.sets[current + 1], span.last)
         for first in range(max(span.sets[current], span.first), end, VERTICES_AT_ONCE):
             count, draw = min(end - first, VERTICES_AT_ONCE), (key, lane, span.origin + first)
-            fetch_ahead(model.problem, colors, 1, first, count)
-            left = _update_set(model, colors, np.uint64(first), np.uint64(count), draw, variant)
+            fetch_ahead(target.problem, colors, 1, first, count)
+            left = _update_set(target, colors, np.uint64(first), np.uint64(count), draw, variant)
             while left:
                 vertex = first + trailing_zeros(left)
                 left &= left - ONE
                 draw = key, lane, span.origin + vertex
-                colors[vertex] = _new_color(model, colors, vertex, draw, variant)
+                colors[vertex] = _new_color(target, colors, vertex, draw, variant)
 
 
 @_by_variant
@@ -259,13 +259,13 @@ def sweep(
     variant: int,
 ) -> None:
     """Steps `start` to `stop` of a systematic scan."""
-    model, n = _model(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
+    target, n = _target(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
     for unit in range(len(batch.state)):
         chain = batch.first + unit * batch.state.shape[2]
         for origin in range(start - start % n, stop, n):
             first, last = max(start - origin, 0), min(stop - origin, n)
             span = Span(first, last, origin, chain, batch.keys, sets)
-            _scan(model, batch.state[unit], span, variant)
+            _scan(target, batch.state[unit], span, variant)
 
 
 @kernel
@@ -306,7 +306,7 @@ def scan_randomly(
     problem: ProblemArrays, factors: Factors, batch: ChainBatch, start: int, stop: int, variant: int
 ) -> None:
     """Steps `start` to `stop`, each at a uniform vertex."""
-    model, n = _model(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
+    target, n = _target(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
     indptr, indices, upcoming = problem.indptr, problem.indices, stack_array(np.uint32)
     for row in range(batch.chains):
         colors, (key, lane) = batch.state[row].reshape(n), chain_key(batch.keys, batch.first + row)
@@ -325,4 +325,4 @@ def scan_randomly(
             if indices.size > 24 * n:
                 for ahead in range(16, 64, 16):
                     prefetch(indices, begin + ahead)
-            colors[vertex] = _new_color(model, colors, vertex, (key, lane, time), variant)
+            colors[vertex] = _new_color(target, colors, vertex, (key, lane, time), variant)

@@ -3,17 +3,14 @@
 It keeps a set of possible colors at each vertex. A block coalesces if every set has one color.
 """
 
-import math
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 
+from kempe.chains.engine import in_slices
 from kempe.chains.sweep_cost import sweep_work
 from kempe.kernels.methods.cftp import masks, rules, sparse
 from kempe.model.lists import ShortLists
 from kempe.model.problem import EQUAL_LISTS, Problem, fact
-from kempe.runtime import SLICE, Runtime
+from kempe.runtime import Runtime
 from kempe.typing import Array
 
 MASK_COLORS = 64
@@ -36,7 +33,7 @@ def most_barred(problem: Problem) -> int:
 
 
 @fact
-def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array]:
+def in_sweep_order(problem: Problem) -> tuple[rules.OrderedProblem, Array]:
     """The problem with the vertices of least slack first, and each vertex's place there."""
     graph, lists, slack = (
         problem.graph,
@@ -54,7 +51,7 @@ def in_sweep_order(problem: Problem) -> tuple[rules.Instance, Array]:
         spans = np.column_stack([lists.starts[:-1], lists.starts[1:], lists.held])[order]
         named, lists = lists.colors, EQUAL_LISTS
     lists, sizes = lists[order] if len(lists) else lists, problem.list_sizes[order]
-    return rules.Instance(*rows, lists, sizes, problem.q, spans, named), places
+    return rules.OrderedProblem(*rows, lists, sizes, problem.q, spans, named), places
 
 
 class BoundingChains:
@@ -66,51 +63,48 @@ class BoundingChains:
 
     def __init__(self, problem: Problem, keys: Array, starts: Array | None = None) -> None:
         self.problem, self.keys, self.sweeps = problem, keys, 0
-        self.instance, _ = in_sweep_order(problem)
-        by_masks = problem.q <= MASK_COLORS and not len(self.instance.spans)
+        self.ordered, _ = in_sweep_order(problem)
+        by_masks = problem.q <= MASK_COLORS and not len(self.ordered.spans)
         # Every further type would be compiled apart.
         dtype = np.uint8 if by_masks else np.uint32
         self.colors = np.array(
             np.empty((0, problem.n)) if starts is None else starts, dtype, order="C"
         )
         shape = keys.size, problem.n
-        self.sets: Array | sparse.Sets
+        self.sets: Array | sparse.ColorArrays
         if by_masks:
             self.sets = np.empty(shape, np.uint32 if problem.q <= 32 else np.uint64)
         else:
             rivals = np.empty((keys.size, problem.n + 2 * problem.graph.m), np.uint32)
-            self.sets = sparse.Sets(np.empty((*shape, 2), np.uint32), rivals)
+            self.sets = sparse.ColorArrays(np.empty((*shape, 2), np.uint32), rivals)
 
     def advance(self, sweeps: int, runtime: Runtime) -> None:
         """Do this many more sweeps. A block needs two before it can be read."""
-        n, sets, common = self.problem.n, self.sets, (self.instance, self.keys)
-        first, self.sweeps = self.sweeps, self.sweeps + sweeps
-        if first == 0:
-            open_sets = sparse.open_sets if isinstance(sets, sparse.Sets) else masks.open_sets
-            for span in self._slices(0, n, runtime):
-                open_sets(*common, sets, *span)
-                if len(self.colors):
-                    rules.open_colorings(*common, self.colors, self._hash_set(), *span)
-        for span in self._slices(max(first, 1) * n, self.sweeps * n, runtime):
-            if isinstance(sets, sparse.Sets):
-                sparse.update(*common, sets, self.colors, self._scratch(), *span)
+        n, sets, common = self.problem.n, self.sets, (self.ordered, self.keys)
+
+        def run(_: slice, steps: range) -> None:
+            opening, later = (steps.start, min(steps.stop, n)), (max(steps.start, n), steps.stop)
+            if steps.start < n and len(self.colors):
+                rules.open_colorings(*common, self.colors, self._hash_set(), *opening)
+            if isinstance(sets, sparse.ColorArrays):
+                sparse.open_sets(*common, sets, *opening)
+                sparse.update(*common, sets, self.colors, self._scratch(), *later)
             else:
-                masks.update(*common, sets, self.colors, *span)
+                masks.open_sets(*common, sets, *opening)
+                masks.update(*common, sets, self.colors, *later)
+
+        steps = range(self.sweeps * n, (self.sweeps + sweeps) * n)
+        in_slices(run, 1, steps, self.keys.size * bounding_work(self.problem) / n, runtime)
+        self.sweeps += sweeps
 
     def read(self) -> tuple[Array, Array]:
         """Each block's number of undecided vertices, and its one coloring where that is 0."""
-        if isinstance(self.sets, sparse.Sets):
+        if isinstance(self.sets, sparse.ColorArrays):
             heads = self.sets.heads
             return np.count_nonzero(heads[..., 1], axis=1), heads[..., 0].astype(self.problem.dtype)
         undecided, colors = np.empty(self.keys.size, np.int64), np.empty(self.sets.shape, np.uint8)
         masks.read(self.sets, colors, undecided)
         return undecided, colors
-
-    def _slices(self, first: int, last: int, runtime: Runtime) -> Iterator[tuple[int, int]]:
-        step_work = self.keys.size * bounding_work(self.problem) / self.problem.n
-        for span in pairwise([*range(first, last, math.ceil(SLICE / step_work)), last]):
-            yield span
-            runtime.advance((span[1] - span[0]) * step_work)
 
     @property
     def _most_colors(self) -> int:
@@ -125,8 +119,8 @@ class BoundingChains:
         size = 1 << min(self.problem.q - 1, max(4000, 4 * self._most_colors)).bit_length()
         return np.zeros(size, np.uint64)
 
-    def _scratch(self) -> sparse.Scratch:
+    def _scratch(self) -> sparse.UpdateScratch:
         doubtful = np.empty(self._most_colors + 1, np.int64)
-        words = max(self.instance.lists.shape[1], self.problem.graph.max_degree // 64) + 1
+        words = max(self.ordered.lists.shape[1], self.problem.graph.max_degree // 64) + 1
         shared = np.zeros(words, np.uint64)
-        return sparse.Scratch(self._hash_set(), doubtful, shared)
+        return sparse.UpdateScratch(self._hash_set(), doubtful, shared)

@@ -107,28 +107,20 @@ def _probe(dense: Problem, blocks: int) -> int:
     return sweeps if succeeded == 1 else 0
 
 
-def _too_crowded(problem: Problem) -> bool:
-    if problem.has_lists:
-        free = problem.list_sizes > 1
-        sizes, degrees = problem.list_sizes[free], problem.graph.degrees[free]
-        scarce = sizes.sum() < COLORS_PER_NEIGHBOR * degrees.sum()
-        return bool(scarce or (degrees > _most_neighbors(sizes)).any())
-    if problem.q * problem.n < COLORS_PER_NEIGHBOR * 2 * problem.graph.m:
-        return True
-    return bool(problem.graph.max_degree > _most_neighbors(problem.q))
-
-
-def _most_neighbors(colors: Array | int) -> Array:
-    return colors * np.maximum(1, np.log(colors / SAFE_AT_A_HUB) / 2)
+def _too_crowded(degrees: Array, sizes: Array, counts: Array) -> bool:
+    """Whether the vertices that are not fixed have too many neighbors, on average or at a hub."""
+    most = sizes * np.maximum(1, np.log(sizes.clip(1) / SAFE_AT_A_HUB) / 2)
+    scarce = (counts * (sizes > 1)) @ (sizes - COLORS_PER_NEIGHBOR * degrees) < 0
+    return bool(scarce or (degrees > most)[sizes > 1].any())
 
 
 def _mean_field(problem: Problem) -> int:
     """The sweeps needed if each neighbor were an independent, typical one; 0 if none will do."""
     if not problem.graph.m:
         return 2
-    if _too_crowded(problem):
-        return 0
     degrees, sizes, counts = _groups(problem)
+    if problem.q < 2 or _too_crowded(degrees, sizes, counts):
+        return 0
     # The vertices of one group see one another's updates, so a large group takes several turns.
     turns = 1 + (TURNS * counts // problem.n)
     groups = [np.repeat(column, turns).astype(float) for column in (degrees, sizes, counts / turns)]

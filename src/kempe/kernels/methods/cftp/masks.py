@@ -9,7 +9,7 @@ from kempe.kernels.chains.updates import mask_width
 from kempe.kernels.colorsets import ONE, bit, list_word, nth_bit, nth_in_list
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import popcount, trailing_zeros
-from kempe.kernels.methods.cftp.rules import Instance, opening, rival_count
+from kempe.kernels.methods.cftp.rules import OrderedProblem, opening, rival_count
 from kempe.kernels.rng import below, uniform
 from kempe.typing import Array
 
@@ -25,22 +25,22 @@ def _draw(mask: Word, key: Word, counter: int, width: int) -> Word:
 
 
 @kernel
-def open_sets(instance: Instance, keys: Array, sets: Array, first: int, last: int) -> None:
+def open_sets(problem: OrderedProblem, keys: Array, sets: Array, first: int, last: int) -> None:
     """Do steps `first` to `last` of the first sweep."""
-    lists = instance.lists
+    lists = problem.lists
     for row in range(keys.size):
         for vertex in range(first, last):
-            shared, color = opening(instance, vertex, keys[row])
+            shared, color = opening(problem, vertex, keys[row])
             earlier = bit(nth_in_list(lists, vertex, shared)) - ONE
-            sets[row, vertex] = bit(color) | (list_word(lists, instance.q, vertex, 0) & earlier)
+            sets[row, vertex] = bit(color) | (list_word(lists, problem.q, vertex, 0) & earlier)
 
 
 @kernel
 def update(
-    instance: Instance, keys: Array, sets: Array, colors: Array, first: int, last: int
+    problem: OrderedProblem, keys: Array, sets: Array, colors: Array, first: int, last: int
 ) -> None:
     """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
-    indptr, indices, lists, _, q = instance[:5]
+    indptr, indices, lists, _, q = problem[:5]
     n, width = np.uint64(sets.shape[1]), mask_width(q)
     for row in range(keys.size):
         bounds, key, following = sets[row], keys[row], np.uint64(first) % n

@@ -17,7 +17,7 @@ from kempe.typing import Array
 NEXT_STAMP = np.uint64(2**32)
 
 
-class Instance(NamedTuple):
+class OrderedProblem(NamedTuple):
     """A problem, with its vertices numbered in the order of a sweep.
 
     If `spans` has rows, the lists are not bits. Row v is then a start, an end and a flag: v may
@@ -34,25 +34,25 @@ class Instance(NamedTuple):
 
 
 @inline
-def is_listed(instance: Instance, vertex: Word, color: Word) -> bool:
+def is_listed(problem: OrderedProblem, vertex: Word, color: Word) -> bool:
     """Whether the vertex's list has the color."""
-    spans, found = instance.spans, False
+    spans, found = problem.spans, False
     if not len(spans):
-        return allows(instance.lists, vertex, color)
-    for other in instance.named[spans[vertex, 0] : spans[vertex, 1]]:
+        return allows(problem.lists, vertex, color)
+    for other in problem.named[spans[vertex, 0] : spans[vertex, 1]]:
         found |= other == color
     return found == spans[vertex, 2]
 
 
 @inline
-def nth_color(instance: Instance, vertex: Word, rank: Word) -> Word:
+def nth_color(problem: OrderedProblem, vertex: Word, rank: Word) -> Word:
     """Color number `rank`, from 0, of the vertex's list."""
-    spans = instance.spans
+    spans = problem.spans
     if not len(spans):
-        return nth_in_list(instance.lists, vertex, rank)
+        return nth_in_list(problem.lists, vertex, rank)
     if spans[vertex, 2]:
-        return instance.named[spans[vertex, 0] + rank]
-    for missing in instance.named[spans[vertex, 0] : spans[vertex, 1]]:
+        return problem.named[spans[vertex, 0] + rank]
+    for missing in problem.named[spans[vertex, 0] : spans[vertex, 1]]:
         rank += missing <= rank
     return rank
 
@@ -105,47 +105,49 @@ def is_new(table: Array, stamp: Word, color: Word, add: bool) -> Word:
 
 
 @kernel
-def collect_taken(instance: Instance, vertex: int, colors: Array, taken: Array, stamp: Word) -> int:
+def collect_taken(
+    problem: OrderedProblem, vertex: int, colors: Array, taken: Array, stamp: Word
+) -> int:
     """Put in a hash set the colors of the vertex's list that its neighbors have, and count them."""
     count = 0
-    for slot in range(instance.indptr[vertex], instance.indptr[vertex + 1]):
-        color = colors[instance.indices[slot]]
-        if is_listed(instance, vertex, color):
+    for slot in range(problem.indptr[vertex], problem.indptr[vertex + 1]):
+        color = colors[problem.indices[slot]]
+        if is_listed(problem, vertex, color):
             count += is_new(taken, stamp, color, True)
     return count
 
 
 @inline
-def opening(instance: Instance, vertex: int, key: Word) -> tuple[Word, Word]:
+def opening(problem: OrderedProblem, vertex: int, key: Word) -> tuple[Word, Word]:
     """The first sweep's bound: the first `shared` colors of the list, and one drawn from the rest.
 
     Returns `shared` and that color. In a proper coloring at least as many colors are free as are
     not shared.
     """
-    size = instance.list_sizes[vertex]
-    degree = np.int64(instance.indptr[vertex + 1]) - np.int64(instance.indptr[vertex])
+    size = problem.list_sizes[vertex]
+    degree = np.int64(problem.indptr[vertex + 1]) - np.int64(problem.indptr[vertex])
     shared = min(degree, size - 1)
-    return shared, nth_color(instance, vertex, shared + below(key, vertex, size - shared))
+    return shared, nth_color(problem, vertex, shared + below(key, vertex, size - shared))
 
 
 @kernel
 def open_colorings(
-    instance: Instance, keys: Array, colors: Array, taken: Array, first: int, last: int
+    problem: OrderedProblem, keys: Array, colors: Array, taken: Array, first: int, last: int
 ) -> None:
     """Move each row's proper coloring through steps `first` to `last` of the first sweep."""
     stamp = np.uint64(0)
     for row in range(keys.size):
         for vertex in range(first, last):
-            size = instance.list_sizes[vertex]
+            size = problem.list_sizes[vertex]
             if size == 1:
                 continue
-            shared, color = opening(instance, vertex, keys[row])
+            shared, color = opening(problem, vertex, keys[row])
             stamp += NEXT_STAMP
-            free = size - collect_taken(instance, vertex, colors[row], taken, stamp)
+            free = size - collect_taken(problem, vertex, colors[row], taken, stamp)
             key, draws = derive(keys[row], vertex), 0
             done = is_new(taken, stamp, color, False) & (below(key, draws, free) < size - shared)
             while not done:
                 draws += 1
-                color = nth_color(instance, vertex, below(key, draws, shared))
+                color = nth_color(problem, vertex, below(key, draws, shared))
                 done = is_new(taken, stamp, color, False)
             colors[row, vertex] = color

@@ -9,7 +9,7 @@ from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.machine import trailing_zeros
 from kempe.kernels.methods.cftp.rules import (
     NEXT_STAMP,
-    Instance,
+    OrderedProblem,
     collect_taken,
     is_listed,
     is_new,
@@ -24,7 +24,7 @@ from kempe.typing import Array
 _SECOND_DRAW = -(1 << 44)
 
 
-class Sets(NamedTuple):
+class ColorArrays(NamedTuple):
     """Row r bounds vertex v by the color `heads[r, v, 0]` and `heads[r, v, 1]` others.
 
     The others start at `rivals[r, indptr[v] + v]`. Between the first sweep and its next update,
@@ -35,7 +35,7 @@ class Sets(NamedTuple):
     rivals: Array
 
 
-class Scratch(NamedTuple):
+class UpdateScratch(NamedTuple):
     """A hash set, the doubtful colors as an array, and the shared colors as bits: all 0."""
 
     seen: Array
@@ -44,32 +44,39 @@ class Scratch(NamedTuple):
 
 
 @inline
-def _opens_with_bits(instance: Instance, vertex: Word) -> bool:
+def _opens_with_bits(problem: OrderedProblem, vertex: Word) -> bool:
     """Whether the vertex's first set is kept as a bound on its colors, and read as bits."""
-    return not len(instance.spans) or instance.list_sizes[vertex] == instance.q
+    return not len(problem.spans) or problem.list_sizes[vertex] == problem.q
 
 
 @kernel
-def open_sets(instance: Instance, keys: Array, sets: Sets, first: int, last: int) -> None:
+def open_sets(
+    problem: OrderedProblem, keys: Array, sets: ColorArrays, first: int, last: int
+) -> None:
     """Do steps `first` to `last` of the first sweep."""
     for row in range(keys.size):
         for vertex in range(first, last):
-            shared, color = opening(instance, vertex, keys[row])
-            if not _opens_with_bits(instance, vertex):
-                start = instance.indptr[vertex] + vertex
+            shared, color = opening(problem, vertex, keys[row])
+            if not _opens_with_bits(problem, vertex):
+                start = problem.indptr[vertex] + vertex
                 for rank in range(shared):
-                    sets.rivals[row, start + rank] = nth_color(instance, vertex, rank)
+                    sets.rivals[row, start + rank] = nth_color(problem, vertex, rank)
             elif shared:
-                shared = nth_color(instance, vertex, shared - 1) + 1
+                shared = nth_color(problem, vertex, shared - 1) + 1
             sets.heads[row, vertex, 0], sets.heads[row, vertex, 1] = color, shared
 
 
 @inline
 def _note(
-    instance: Instance, vertex: Word, scratch: Scratch, stamp: Word, color: Word, count: Word
+    problem: OrderedProblem,
+    vertex: Word,
+    scratch: UpdateScratch,
+    stamp: Word,
+    color: Word,
+    count: Word,
 ) -> Word:
     """Append a color of the list to the `count` doubtful ones if it is new. Return their number."""
-    if not is_listed(instance, vertex, color):
+    if not is_listed(problem, vertex, color):
         return count
     scratch.doubtful[np.uint64(count)] = color
     return count + is_new(scratch.seen, stamp, color, True)
@@ -77,24 +84,24 @@ def _note(
 
 @inline
 def _collect_doubtful(
-    instance: Instance,
+    problem: OrderedProblem,
     vertex: Word,
     heads: Array,
     rivals: Array,
-    scratch: Scratch,
+    scratch: UpdateScratch,
     stamp: Word,
     fresh: Word,
 ) -> Word:
     """List and count the doubtful colors. Vertices from `fresh` on still have their first sets."""
-    indptr, indices, lists, _, q = instance[:5]
+    indptr, indices, lists, _, q = problem[:5]
     count = words = np.int64(0)
     for slot in range(indptr[vertex], indptr[vertex + ONE]):
         other = indices[slot]
         head, others = heads[other, 0], np.int64(heads[other, 1])
         if not others:
             continue
-        count = _note(instance, vertex, scratch, stamp, head, count)
-        if other >= fresh and _opens_with_bits(instance, other):
+        count = _note(problem, vertex, scratch, stamp, head, count)
+        if other >= fresh and _opens_with_bits(problem, other):
             whole = others >> 6
             for word in range(whole):
                 scratch.shared[word] |= list_word(lists, q, other, word)
@@ -103,36 +110,36 @@ def _collect_doubtful(
         else:
             start = np.int64(indptr[other]) + np.int64(other)
             for place in range(start, start + others):
-                count = _note(instance, vertex, scratch, stamp, rivals[place], count)
+                count = _note(problem, vertex, scratch, stamp, rivals[place], count)
     for word in range(words):
         shared = scratch.shared[word] & list_word(lists, q, vertex, word)
         scratch.shared[word] = 0
         while shared:
             count = _note(
-                instance, vertex, scratch, stamp, 64 * word + trailing_zeros(shared), count
+                problem, vertex, scratch, stamp, 64 * word + trailing_zeros(shared), count
             )
             shared &= shared - ONE
     return count
 
 
 @inline
-def _candidate(instance: Instance, vertex: Word, key: Word, attempt: int) -> int:
+def _candidate(problem: OrderedProblem, vertex: Word, key: Word, attempt: int) -> int:
     """A uniform color of the vertex's list, by one try of rejection and then by its rank."""
-    size = instance.list_sizes[vertex]
+    size = problem.list_sizes[vertex]
     # Counting along a long list is slow, and guessing a color of it is quick.
-    if 2 * size > instance.q:
-        color = below(key, -attempt, instance.q)
-        if is_listed(instance, vertex, color):
+    if 2 * size > problem.q:
+        color = below(key, -attempt, problem.q)
+        if is_listed(problem, vertex, color):
             return color
-    return nth_color(instance, vertex, below(key, _SECOND_DRAW - attempt, size))
+    return nth_color(problem, vertex, below(key, _SECOND_DRAW - attempt, size))
 
 
 @inline
-def _is_plain(instance: Instance, vertex: Word, heads: Array, color: int) -> bool:
+def _is_plain(problem: OrderedProblem, vertex: Word, heads: Array, color: int) -> bool:
     """Whether every neighbor has coalesced to one color, and none to `color`."""
-    slot, end = np.uint64(instance.indptr[vertex]), np.uint64(instance.indptr[vertex + ONE])
+    slot, end = np.uint64(problem.indptr[vertex]), np.uint64(problem.indptr[vertex + ONE])
     while slot < end:
-        other = instance.indices[slot]
+        other = problem.indices[slot]
         if (heads[other, 1] != 0) | (heads[other, 0] == color):
             return False
         slot += ONE
@@ -141,16 +148,16 @@ def _is_plain(instance: Instance, vertex: Word, heads: Array, color: int) -> boo
 
 @kernel
 def update(
-    instance: Instance,
+    problem: OrderedProblem,
     keys: Array,
-    sets: Sets,
+    sets: ColorArrays,
     colors: Array,
-    scratch: Scratch,
+    scratch: UpdateScratch,
     first: int,
     last: int,
 ) -> None:
     """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
-    indptr, indices, list_sizes = instance.indptr, instance.indices, instance.list_sizes
+    indptr, indices, list_sizes = problem.indptr, problem.indices, problem.list_sizes
     n, found, stamp = np.uint64(list_sizes.size), scratch.doubtful, np.uint64(0)
     for row in range(keys.size):
         heads, rivals, following = sets.heads[row], sets.rivals[row], np.uint64(first) % n
@@ -160,21 +167,21 @@ def update(
             if list_sizes[vertex] == 1:
                 continue
             key = derive(keys[row], step)
-            sure, count = _candidate(instance, vertex, key, 1), 0
+            sure, count = _candidate(problem, vertex, key, 1), 0
             certain, doubtful, safe, delay = 0, 0, 0, 0.0
-            if not _is_plain(instance, vertex, heads, sure):
+            if not _is_plain(problem, vertex, heads, sure):
                 stamp += NEXT_STAMP
                 undecided = 0
                 for slot in range(indptr[vertex], indptr[vertex + ONE]):
                     head = heads[indices[slot], 0]
                     if heads[indices[slot], 1]:
                         undecided += 1
-                    elif is_listed(instance, vertex, head):
+                    elif is_listed(problem, vertex, head):
                         certain += is_new(scratch.seen, stamp, head, True)
                 if undecided:
                     fresh = vertex if step < 2 * list_sizes.size else n
                     doubtful = _collect_doubtful(
-                        instance, vertex, heads, rivals, scratch, stamp, fresh
+                        problem, vertex, heads, rivals, scratch, stamp, fresh
                     )
                 safe, delay = list_sizes[vertex] - certain - doubtful, uniform(key, 0)
                 if doubtful:
@@ -186,7 +193,7 @@ def update(
                     attempt = 1
                     while not is_new(scratch.seen, stamp, sure, False):
                         attempt += 1
-                        sure = _candidate(instance, vertex, key, attempt)
+                        sure = _candidate(problem, vertex, key, attempt)
                 elif doubtful:
                     # There is one more rival than can be taken, so the last is free if no other is.
                     count -= 1
@@ -202,7 +209,7 @@ def update(
                 if count:
                     stamp += NEXT_STAMP
                     taken = collect_taken(
-                        instance, np.int64(vertex), colors[row], scratch.seen, stamp
+                        problem, np.int64(vertex), colors[row], scratch.seen, stamp
                     )
                     contenders = rival_count(doubtful, taken - certain, safe, delay)
                     for place in range(min(count, contenders)):
