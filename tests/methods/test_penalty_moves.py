@@ -8,12 +8,16 @@ from potts_oracle import assert_law, fit_p_value
 from rule_oracle import Ruled, random_ruled
 
 import kempe
+from kempe.chains.penalty import dynamics
 from kempe.chains.penalty.cooling import CoolingChains
+from kempe.chains.penalty.dynamics import PenaltyDynamics
 from kempe.chains.penalty.engine import PenaltyChains
 from kempe.chains.penalty.passes import FORBIDDEN, heavy_vertices, scans_of
 from kempe.evidence.annealing_path import AnnealingPath
 from kempe.io.problems import as_problem
+from kempe.model.faults import find_faults
 from kempe.runtime import Runtime
+from kempe.structure.first_coloring import valid_coloring
 
 PLAIN = {"beta": math.inf, "weighted": False, "listed": False}
 HEAVY = {"quotas": {0: (3, 5), 1: (4, 4)}, "loads": {0: 3, 1: 2}}
@@ -37,11 +41,17 @@ def problem_of(case):
     return as_problem(kempe.Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule))
 
 
+def chains_with(scan, *arguments):
+    chains = PenaltyChains(*arguments)
+    chains.scans = (scan,)
+    return chains
+
+
 def after(case, scan, price, mix, patience, sweeps=1.0, passes=4):
     """Exact draws, after some passes. A low price and little patience make many be undone."""
     start = case.draw(ROWS, seed=1)
     scan = scan._replace(price=price, mix=mix, share=0.5, sweeps=sweeps, patience=patience)
-    chains = PenaltyChains(problem_of(case), start, KEY, (scan,))
+    chains = chains_with(scan, problem_of(case), start, KEY)
     chains.advance(passes * case.n, Runtime())
     return chains, (chains.read() != start).any(axis=1).mean()
 
@@ -80,7 +90,7 @@ def test_the_first_visit_after_a_fixed_time_would_be_biased():
     problem, rows, found = problem_of(case), case.draw(ROWS, seed=1), []
     scan = scans_of(problem)[0]._replace(price=0.2, mix=np.eye(4)[0], sweeps=4.0)
     while len(rows) > 100:
-        chains = PenaltyChains(problem, rows, np.uint64(len(found)), (scan,))
+        chains = chains_with(scan, problem, rows, np.uint64(len(found)))
         chains.advance(case.n, Runtime())
         rows, scan = chains.read(), scan._replace(sweeps=1 / case.n)
         found.append(rows[valid := problem.keeps_rules(rows)])
@@ -129,7 +139,31 @@ def test_many_colors_keep_the_law():
 def test_a_pass_that_cannot_end_is_undone():
     problem = as_problem(kempe.Graph(2, []), 2, quotas=1, weights={0: 1e99})
     scan = scans_of(problem)[0]._replace(price=1.0, mix=np.eye(4)[0], sweeps=4.0, patience=20.0)
-    chains = PenaltyChains(problem, np.tile([0, 1], (32, 1)), KEY, (scan,))
+    chains = chains_with(scan, problem, np.tile([0, 1], (32, 1)), KEY)
     chains.advance(2, Runtime())
     assert (chains.read() == [0, 1]).all()
     assert chains.work > 32 * 20 * chains.step_work
+
+
+def test_passes_over_large_pools_keep_the_rules():
+    """Only these prefetch, at places that must stay inside the pool."""
+    groups = [{v: v // size % 3 for v in range(3000)} for size in (1, 10)]
+    problem = as_problem(kempe.Graph(3000, [(0, 1)]), 2, quotas="equal", balance=groups)
+    start = valid_coloring(problem, KEY, 1e9, Runtime())[None]
+    for scan in scans_of(problem):
+        chains = chains_with(scan._replace(patience=20.0), problem, start, KEY)
+        chains.advance(problem.n, Runtime())
+        assert problem.keeps_rules(chains.read()).all()
+        assert (chains.read() != start).sum() > 100
+
+
+def test_the_annealer_repairs_starts_that_the_chain_cannot(monkeypatch):
+    lines = {"quotas": "equal", "balance": ["row", "column"]}
+    problem = as_problem(kempe.generators.plate(384, diagonals=True), 12, **lines)
+    starts = valid_coloring(problem.without_rules, KEY, 1e9, Runtime())[None]
+    repaired = PenaltyDynamics(problem, np.zeros(0, int), everywhere=False).repaired
+    rows, valid = repaired(starts, None, KEY, 1e9, Runtime())
+    assert valid.all()
+    assert not find_faults(problem, rows).count
+    monkeypatch.setattr(dynamics, "repair", lambda *_: (work for work in ()))
+    assert not repaired(starts, None, KEY, 1e9, Runtime())[1].any()

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kempe.chains.engine import in_slices
 from kempe.chains.layout import layout_of
 from kempe.chains.site_engine import SiteEngine
 from kempe.kernels.chains import exchanges
+from kempe.kernels.chains.batch import ChainBatch
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import update_work
@@ -49,9 +49,8 @@ class Trades(SiteEngine):
     def _run_to(self, stop: int, runtime: Runtime) -> None:
         model = self.layout.arrays, self._factors, self._quotas
 
-        def run(chains: slice, times: range) -> None:
+        def move(batch: ChainBatch, times: range) -> None:
             steps = exchanges.TradeSteps(times.start, times.stop, *self._rule)
-            batch, sums = self._batch(chains.start, chains.stop), np.zeros(self.layout.q, np.int64)
-            exchanges.exchange(*model, batch, steps, sums)
+            exchanges.exchange(*model, batch, steps, np.zeros(self.layout.q, np.int64))
 
-        in_slices(run, self.chains, range(self.time, stop), self.step_work, runtime)
+        self.apply(move, self.step_work, runtime, range(self.time, stop))

@@ -27,9 +27,9 @@ class CoolingChains(PenaltyChains):
         trades = 1.0 if keeps_sizes else _TRADES * problem.has_sums
         factors = np.array([FORBIDDEN if quotas_hold else 1.0, 1.0])
         mix = np.array([1 - trades, trades, 0, 0])
-        flat = [scan._replace(factors=factors, steepness=1.0) for scan in scans_of(problem)]
-        super().__init__(problem, colorings, key, ())
-        self.scans = tuple(scan._replace(price=price, mix=mix) for scan in flat)
+        super().__init__(problem, colorings, key)
+        scans = (scan._replace(factors=factors, steepness=1.0) for scan in scans_of(problem))
+        self.scans = tuple(scan._replace(price=price, mix=mix) for scan in scans)
         colors, totals, energies = self.walkers[:3]
         outside = np.maximum(sums.lows - totals, totals - sums.highs)
         missed = ((outside > 0) * (1 + (outside - 1) * self.model.sums.slopes[:, None])).sum((1, 2))

@@ -64,10 +64,12 @@ class PenaltyDynamics(Dynamics):
         return rows.astype(starts.dtype), self.problem.keeps_rules(rows)
 
     def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        chains = PenaltyChains(self.problem, starts, key, self.scans, self._swappers)
+        chains = PenaltyChains(self.problem, starts, key)
+        chains.model = chains.model._replace(hubs=self._swappers)
         if not self.scans:
             tuner = Tuner(chains, subkey(key, len(starts)), limit, runtime)
-            self.scans = chains.scans = tuner.tuned(self.everywhere)
+            self.scans = tuner.tuned(self.everywhere)
+        chains.scans = self.scans
         return chains
 
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
@@ -82,19 +84,17 @@ class PenaltyDynamics(Dynamics):
         Similar vertices exchange colors freely, so single vertices can decorrelate while these
         counts do not.
         """
-        (members, sets, colors), q = self._watched, self.problem.q
-        cells = (sets * q + row for row in chains.read(members))
-        counts = np.array([np.bincount(row, minlength=_WATCHED_SETS * q)[colors] for row in cells])
-        return (
-            np.column_stack([counts, chains.energies()]) if self.problem.has_soft_edges else counts
-        )
+        members, colors, starts = self._watched
+        counts = np.add.reduceat(chains.read(members)[:, None] == colors, starts, axis=2, dtype=int)
+        energies = [chains.energies()] if self.problem.has_soft_edges else []
+        return np.column_stack([*counts.swapaxes(0, 1), *energies])
 
     @cached_property
     def _watched(self) -> tuple[Array, Array, Array]:
         """Random intersections of strata in which to count colors, such as one site's women.
 
         Each has the vertices that share their scopes with a random one in two or more rules.
-        Return their members, the number of each member's set, and the codes set * q + color.
+        Return their members, a few rows of the colors to count there, and where each set starts.
         """
         keys, rng, sets = signatures(self.problem)[0], np.random.default_rng(0), []
         if len(keys) < 2:
@@ -102,25 +102,23 @@ class PenaltyDynamics(Dynamics):
         for vertex in rng.integers(self.problem.n, size=_WATCHED_SETS):
             some = keys[rng.permutation(len(keys))[: 1 + rng.geometric(0.6)]]
             sets.append(np.flatnonzero((some == some[:, [vertex]]).all(axis=0)))
-        numbers = np.arange(_WATCHED_SETS)
-        colors = rng.integers(self.problem.q, size=(_WATCHED_COLORS, _WATCHED_SETS))
-        cells = np.unique(numbers * self.problem.q + colors)
-        return np.concatenate(sets), numbers.repeat(list(map(len, sets))), cells
+        sizes, shape = np.array([*map(len, sets)]), (_WATCHED_COLORS, _WATCHED_SETS)
+        colors = rng.integers(self.problem.q, size=shape, dtype=self.problem.dtype)
+        return np.concatenate(sets), colors.repeat(sizes, axis=1), sizes.cumsum() - sizes
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
         """Give the slow vertices Kempe moves. As hubs, their unvisited colors get trial starts."""
         degrees, self.hubs = self.problem.hard.graph.degrees[slow], np.union1d(self.hubs, slow)
         # A vertex that its neighbors cannot block needs a longer run, and no other moves.
-        new = slow[
-            (degrees >= self.problem.list_sizes[slow] - 1) & (degrees > 0) & ~self._swappers[slow]
-        ]
+        can_be_blocked = (degrees >= self.problem.list_sizes[slow] - 1) & (degrees > 0)
+        new = slow[can_be_blocked & ~self._swappers[slow]]
         self._swappers[new] = True
         return bool(new.size)
 
 
 def _mended(problem: Problem, row: Array, key: np.uint64, limit: float, runtime: Runtime) -> Array:
     """A coloring near this proper one that keeps the rules too, or else the same one."""
-    chain, scans = PenaltyChains(problem, row[None], key, ()), scans_of(problem)
+    chain, scans = PenaltyChains(problem, row[None], key), scans_of(problem)
     # Recolorings are the quickest way to mend the sizes of the classes.
     recoloring, sweeps = (scans[0]._replace(mix=np.eye(4)[0]),), 1 + 1000 / problem.n
     for factor, some in [(3.0, recoloring)] * 6 + [(each, scans) for each in _REPAIR_PRICES]:

@@ -42,39 +42,30 @@ def _needs_objective(problem: Problem) -> bool:
     return problem.has_gaps or not problem.is_uniform
 
 
-_sum_arrays = fact(sum_arrays_of)
+@fact
+def _model(problem: Problem) -> PenaltyModel:
+    sums, n = problem.sums, problem.n
+    is_plain = problem.only_quotas and sums.members.size == n and not sums.has_loads
+    arrays = arrays_of(problem), sum_arrays_of(problem), np.zeros(n, bool)
+    flags = problem.hard.graph.m > 0, is_plain and problem.q <= 64
+    return PenaltyModel(*arrays, *flags, step_costs(problem), beta=1.0)
 
 
 class PenaltyChains(Engine):
-    """Penalty chains, started at `colorings`. A sweep is a pass with the next of `scans`.
+    """Penalty chains, started at `colorings`. Set `scans`: a sweep is a pass with the next.
 
     The starts must be valid if the scans have patience, and else keep the lists and hard edges.
     `beta` multiplies the penalty, and the costs of clashes at the problem's own temperature.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        colorings: Array,
-        key: np.uint64,
-        scans: tuple[Scan, ...],
-        hubs: Array | None = None,
-    ) -> None:
-        self.problem, self.scans, self.beta, self.work = problem, scans, 1.0, 0.0
+    scans: tuple[Scan, ...]
+
+    def __init__(self, problem: Problem, colorings: Array, key: np.uint64) -> None:
+        self.problem, self.model, self.beta, self.work = problem, _model(problem), 1.0, 0.0
         self.chains, self.time, self.steps_per_sweep = len(colorings), 0, problem.n
-        sums, n, heavy = problem.sums, problem.n, heavy_vertices(problem).size
-        is_plain = problem.only_quotas and sums.members.size == n and not sums.has_loads
-        flags = problem.hard.graph.m > 0, is_plain and problem.q <= 64
-        arrays = (
-            arrays_of(problem),
-            _sum_arrays(problem),
-            np.zeros(n, bool) if hubs is None else hubs,
-        )
-        self.model = PenaltyModel(*arrays, *flags, step_costs(problem), 1.0)
-        self._bulks = Bulks(bulks(problem), _PLACES_FOR_A_STEP * n / heavy) if heavy else None
         colors, keys = np.array(colorings, problem.dtype, order="C"), subkeys(key, self.chains)
         energies, counts = np.zeros(self.chains), np.zeros((self.chains, 2), np.int64)
-        self.walkers = Walkers(colors, sums.totals(colors), energies, keys, counts)
+        self.walkers = Walkers(colors, problem.sums.totals(colors), energies, keys, counts)
 
     @property
     def step_work(self) -> float:
@@ -91,19 +82,16 @@ class PenaltyChains(Engine):
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
         problem, n, scans = self.problem, self.problem.n, self.scans
-        model = self.model._replace(beta=max(self.beta, _LEAST_BETA))
         objective = boltzmann_energy(problem) if _needs_objective(problem) else None
+        heavy = heavy_vertices(problem).size
+        blocks = Bulks(bulks(problem), _PLACES_FOR_A_STEP * n / heavy) if heavy else None
+        fixed = self.model._replace(beta=max(self.beta, _LEAST_BETA)), objective, blocks
 
         def run(chains: slice, turns: range) -> float:
             walkers = Walkers(*(array[chains] for array in self.walkers))
             pools, saved = np.empty((2, n), np.uint32)
             space = Workspace(swap_space(problem), pools, saved, np.empty((3, problem.q), int))
-            return sum(
-                run_pass(
-                    model, objective, self._bulks, scans[turn % len(scans)], walkers, space, turn
-                )
-                for turn in turns
-            )
+            return sum(run_pass(*fixed, scans[t % len(scans)], walkers, space, t) for t in turns)
 
-        work = n * model.costs.sum() * sum(scan.sweeps for scan in scans) / len(scans)
+        work = n * self.model.costs.sum() * sum(scan.sweeps for scan in scans) / len(scans)
         self.work += in_slices(run, self.chains, range(self.time // n, stop // n), work, runtime)

@@ -23,7 +23,8 @@ _MOST_FAMILIES = 8
 _SHORT_LISTS, _MOST_CELLS = 0.4, 2**28
 # With this many vertices of each color in a stratum, pairing costs little and always pays.
 _DENSE = 4
-_FLATTEST = 0.2
+# A farther partner mixes no better, and is not in the cache. The least factor on a penalty's slope.
+_FARTHEST, _FLATTEST = 8, 0.2
 
 
 @fact
@@ -38,6 +39,7 @@ def bulks(problem: Problem) -> Array:
     return sizes.clip(max=problem.n)
 
 
+@fact
 def heavy_vertices(problem: Problem) -> Array:
     """The vertices, ascending, whose load is that of several others."""
     return np.flatnonzero(bulks(problem) >= HEAVY)
@@ -129,4 +131,4 @@ def _sorted_by(keys: Array, q: int) -> tuple[Array, Array, int]:
     sizes = np.diff(firsts, append=order.size)
     strata = _strata(sizes).repeat(sizes, axis=0)
     # A pair of colors has 2/q of a stratum, and a trade reaches half as far to either side.
-    return order, strata, math.ceil(strata[:, 1].mean() / q)
+    return order, strata, min(math.ceil(strata[:, 1].mean() / q), _FARTHEST)

@@ -22,15 +22,11 @@ _TRIAL_STEPS, _PATIENCE = (8_000, 200_000), 16
 _LARGE_JUMP, _MOST_REPEATS = 300, 6
 # Heavy vertices are the slowest and count for more, but one of them must not be all that counts.
 _BULKIEST = 4
-# A lower price is worth this loss of speed.
-_GOOD_ENOUGH = 0.7
-# Shares of visits. Below the first, a loss of speed is due to long excursions and not to noise.
-# Above the second, excursions may be too rare to count on.
-_FEW_VISITS, _MANY_VISITS = 0.2, 0.5
-# A smaller share cannot be measured, in one pool or in many.
-_LEAST_SHARES = 0.001, 0.03
-# The pass that moves heavy vertices goes down to this share of visits, whatever its speed.
-_VISITS_FOR_HEAVY = 0.04
+# A lower price is worth this loss of speed, or where it has no other use needs this gain.
+_GOOD_ENOUGH, _CLEARLY_BETTER = 0.7, 1.1
+# Shares of visits. Below the first, a share cannot be measured. Below the second, a loss of speed
+# is due to long excursions, not noise. Above the third, excursions may be too rare to count on.
+_LEAST_VISITS, _FEW_VISITS, _MANY_VISITS = 0.02, 0.2, 0.5
 # Each kind of move and each pass keeps about this share, however little it seems to do.
 _LEAST_CHANCE, _LEAST_SWEEPS = 0.03, 0.2
 # A round should displace this share of the vertices, within a range of sweeps.
@@ -57,11 +53,9 @@ class Tuner:
         steps = float(np.clip(max(4 * q * q, n / 16), *_TRIAL_STEPS))
         steps = max(min(steps, limit / len(scans_of(problem)) / (200 * step)), 100)
         copies = max(int(steps / max(1.5 * n, q * q)), 1)
-        self._chains = PenaltyChains(
-            problem, chains.read()[[0] * copies], key, (), chains.model.hubs
-        )
+        self._chains = PenaltyChains(problem, chains.read()[[0] * copies], key)
+        self._chains.model, self._runtime = chains.model, runtime
         self._sweeps, self._most = steps / copies / n, _MOST_REPEATS * steps * step
-        self._runtime = runtime
 
     def tuned(self, needs_kempe: bool) -> tuple[Scan, ...]:
         """The price, moves and length of each pass of a round."""
@@ -72,17 +66,18 @@ class Tuner:
         lengths = np.maximum(np.array(speeds) / max(speeds), _LEAST_SWEEPS)
         if scans[0].share > _MANY_VISITS:
             # The quickest chain may always keep the rules, but only excursions make it irreducible.
-            scans[0] = scans[0]._replace(price=scans[0].price / _PRICE_STEP)
             scans, lengths = [*scans, self._exploring(scans[0])], np.append(lengths, _LEAST_SWEEPS)
         # Only the flatter pass moves heavy vertices, and too seldom for trials to show it.
         lengths[[scan.steepness < 1 for scan in scans]] = lengths.sum() / 2
         lengths *= np.clip(_JUMP_OF_A_ROUND / (lengths[: len(jumps)] @ jumps), *_SWEEPS)
-        pairs = zip(scans, lengths.tolist(), strict=True)
-        return tuple(self._measured(scan._replace(sweeps=sweeps)).scan for scan, sweeps in pairs)
+        return tuple(map(self._resized, scans, lengths.tolist()))
+
+    def _resized(self, scan: Scan, sweeps: float) -> Scan:
+        return scan._replace(sweeps=sweeps, patience=_PATIENCE * max(sweeps, self._sweeps))
 
     def _best(self, scan: Scan) -> _Measurement:
         """Tune the price, then the mix of moves, then the price again."""
-        trial, useful = self._descend(scan._replace(sweeps=self._sweeps)), scan.mix > 0
+        trial, useful = self._descend(self._resized(scan, self._sweeps)), scan.mix > 0
         if useful.sum() == 1:
             return trial
         speeds = np.zeros(4)
@@ -94,7 +89,10 @@ class Tuner:
         # In a large problem a trade waits for memory, and costs as much as many recolorings.
         mix[TRADE] += _LEAST_CHANCE * useful[TRADE] * min(1, 1e4 / scan.order.size)
         price = trial.scan.price / _PRICE_STEP**2
-        return self._descend(trial.scan._replace(price=price, mix=mix / mix.sum()))
+        # Without loads the first pass needs no excursions of its own: `_exploring` supplies them.
+        needs_excursions = scan.paired or scan.strata.size or self._chains.problem.sums.has_loads
+        tolerance = _GOOD_ENOUGH if needs_excursions else _CLEARLY_BETTER
+        return self._descend(trial.scan._replace(price=price, mix=mix / mix.sum()), tolerance)
 
     def _exploring(self, scan: Scan) -> Scan:
         """The scan with more recolorings, and a price so low that violations are common."""
@@ -103,26 +101,20 @@ class Tuner:
             scan = self._measured(scan._replace(price=scan.price * _PRICE_STEP)).scan
         return scan
 
-    def _descend(self, scan: Scan) -> _Measurement:
-        """The lowest price, from the scan's down, at which the chain is near its top speed."""
-        best, fastest = _Measurement(scan), 0.0
-        while scan.price > _LEAST_PRICE:
-            scan, speed, _ = trial = self._measured(scan)
-            if best.speed and scan.share < _LEAST_SHARES[scan.paired]:
+    def _descend(self, scan: Scan, tolerance: float = _GOOD_ENOUGH) -> _Measurement:
+        """Lower the price step by step, and keep each whose speed is `tolerance` times the best."""
+        best = trial = self._measured(scan)
+        fastest = best.speed
+        while (price := trial.scan.price * _PRICE_STEP) > _LEAST_PRICE:
+            scan, speed, _ = trial = self._measured(trial.scan._replace(price=price))
+            if scan.share < _LEAST_VISITS or (speed < fastest / 2 and scan.share < _FEW_VISITS):
                 break
-            fastest = max(fastest, speed)
-            for_heavy = scan.steepness < 1 and scan.share > _VISITS_FOR_HEAVY
-            if speed >= _GOOD_ENOUGH * fastest or for_heavy:
-                best = trial
-            elif speed < fastest / 2 and scan.share < _FEW_VISITS:
-                break
-            scan = scan._replace(price=scan.price * _PRICE_STEP)
+            best, fastest = trial if speed >= tolerance * fastest else best, max(fastest, speed)
         return best
 
     def _measured(self, scan: Scan) -> _Measurement:
         chains, before = self._chains, self._chains.read()
         chains.work, chains.walkers.counts[:] = 1.0, 0
-        scan = scan._replace(patience=_PATIENCE * max(scan.sweeps, self._sweeps))
         for _ in range(_MOST_REPEATS):
             chains.scans = (scan,)
             chains.advance(chains.problem.n, self._runtime)

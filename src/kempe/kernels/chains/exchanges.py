@@ -81,7 +81,7 @@ def exchange(
     """Advance each chain by Kawasaki steps. `sums` is scratch space for each color's load."""
     n = graph.indptr.size - 1
     for unit in range(batch.state.shape[0]):
-        colors, chain = batch.state[unit], batch.first + unit
+        colors, chain = batch.state[unit].reshape(n), batch.first + unit
         key = derive(batch.keys[chain // CHAINS_PER_KEY], chain % CHAINS_PER_KEY)
         counted = steps.recolors or quotas.loads.size > 0
         if counted:

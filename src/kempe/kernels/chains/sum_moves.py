@@ -12,7 +12,7 @@ import numpy as np
 
 from kempe.kernels.colorsets import ONE, bit, draw_from_list, list_word, nth_bit
 from kempe.kernels.jit import Word, inline, kernel
-from kempe.kernels.machine import popcount
+from kempe.kernels.machine import popcount, prefetch
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import below, derive, uniform
 from kempe.kernels.sums import SumArrays, set_color
@@ -35,6 +35,8 @@ TRADE, KEMPE = 1, 2
 HEAVY = 1.5
 # The columns of `Walkers.counts`.
 STEPS, VISITS = range(2)
+# In a pool larger than this, the edges and scopes of a vertex so many places ahead are prefetched.
+_CACHED, _AHEAD = 1000, 12
 
 
 class Scan(NamedTuple):
@@ -300,6 +302,17 @@ def _sort_into_pairs(order: Array, colors: Array, space: Workspace, key: Word) -
 
 
 @inline
+def _prefetch(model: PenaltyModel, is_shuffled: bool, pool: Array, place: int, ahead: int) -> None:
+    sums, soon = model.sums, pool[min(max(place + ahead, 0), pool.size - 1)]
+    prefetch(model.graph.indices, np.int64(model.graph.indptr[soon]))
+    if is_shuffled:
+        prefetch(sums.starts, pool[min(max(place + 2 * ahead, 0), pool.size - 1)])
+        prefetch(sums.scopes, sums.starts[soon])
+        prefetch(sums.loads, sums.starts[soon])
+        prefetch(sums.loads, sums.starts[soon] + 5)
+
+
+@inline
 def _scan_pool(
     model: PenaltyModel,
     objective: Objective | None,
@@ -338,6 +351,8 @@ def _scan_pool(
         place = (tick >> 1) + (tick & 1) * offset
         place += turn + half * ((tick & 1) - (place >= half))
         place -= pool.size * (place >= pool.size)
+        if size > _CACHED:
+            _prefetch(model, scan.paired, pool, place, _AHEAD if stride == 1 else -_AHEAD)
         if scan.worm:
             place = scan.strata[head, 0] + below(draws, 1, scan.strata[head, 1])
         vertex, coin = np.uint64(pool[np.uint64(place)]), uniform(draws, 0)

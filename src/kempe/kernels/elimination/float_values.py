@@ -196,7 +196,3 @@ def recycle_rows(code: Array, free: Array, following: Array) -> int:
                 grade = _grade(code[child, STATES])
                 following[child], free[grade] = free[grade], child
     return rows
-
-
-# The former name, until block dynamics imports the new one.
-Sums = TermSums

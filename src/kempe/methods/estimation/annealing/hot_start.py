@@ -76,9 +76,8 @@ class HotStart:
         else:
             rows = rng.integers(problem.q, size=(count, problem.n))
         if self.shuffle:
-            rows[:, self.shuffled] = self.shuffle.attempt(
-                subkey(key, 1), count, count, runtime
-            ).rows
+            drawn = self.shuffle.attempt(subkey(key, 1), count, count, runtime)
+            rows[:, self.shuffled] = drawn.rows
         if self._only_trades:
             return Trades(problem, rows.astype(problem.dtype), count, subkey(key, 2))
         return CoolingChains(problem, rows, subkey(key, 2), self.price, self.shuffle is not None)
@@ -94,9 +93,8 @@ def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:
     free, taken = np.flatnonzero(~fixed & (loads > 0)), loads[fixed] @ problem.allowed(fixed)
     lows, highs = (quotas.lows - taken).clip(0), quotas.highs - taken
     alike = (loads[free] == 1).all() and (problem.list_sizes[free] == problem.q).all()
-    if not (
-        alike and 0 < free.size <= highs.sum() and lows.sum() <= free.size and highs.min() >= 0
-    ):
+    fits = 0 < free.size <= highs.sum() and lows.sum() <= free.size and highs.min() >= 0
+    if not (alike and fits):
         return nothing
     bare = Problem(Graph(free.size, []), problem.palette, log_weights=problem.log_weights)
     offer = shuffles.offer(bare.with_quotas(lows, highs), Job(SECOND))
