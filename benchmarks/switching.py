@@ -14,7 +14,7 @@ from harness import report, seconds
 
 import kempe
 from kempe import generators
-from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.turn import Evidence, Turn
 from kempe.io import as_graph
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
@@ -37,7 +37,7 @@ HYPERCUBE_4_Q4 = 1321860
 
 def solve(task, problem, job, key):
     offer = getattr(METHOD, task)(problem, job)
-    return offer.run(Attempt(Evidence(problem), key, job.limit, Runtime())).answer
+    return offer.run(Turn(Evidence(problem), key, job.limit, Runtime())).answer
 
 
 def complete_bipartite(a, b, q):

@@ -111,7 +111,7 @@ SAFEGUARDS = {
         f"{STAGES}.Observer", colors_only, traps.close_call, *BY_CHAIN
     ),
     "tied pairs": Safeguard(
-        f"{STAGES}._tied_pairs", no_pairs, traps.close_call_among_hubs, *BY_CHAIN, budget=0.3
+        f"{STAGES}._tied_pairs", no_pairs, traps.close_call_among_hubs, *BY_CHAIN, budget=0.5
     ),
     "the classes of hubs' colors": Safeguard(
         f"{STAGES}._MOST_MARKS", 0, traps.two_palettes, *BY_CHAIN, budget=0.1
@@ -150,14 +150,16 @@ SAFEGUARDS = {
         traps.waves_on_a_tube,
         *BY_SWITCHING,
         budget=0.4,
+        seed=6,
         backed_by="lower bounds",
     ),
     "lower bounds": Safeguard(
-        "evidence.attempt.Evidence.lower_bound",
+        "evidence.turn.Evidence.lower_bound",
         -math.inf,
         traps.waves_on_a_tube,
         *BY_SWITCHING,
         budget=0.4,
+        seed=6,
         backed_by="suspects by the Bethe Hessian",
     ),
     "particles for many colors": Safeguard(

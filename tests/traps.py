@@ -500,14 +500,15 @@ def waves_on_a_strip(rng):
     return Trap(edges, 5, logsumexp(np.log(3 - (colorings == shunned)).sum(axis=1)), lists=lists)
 
 
-def among_decoys(trap, spine=300):
-    """A trap in two colors of twelve, with a tree hung from it that has more likely suspects."""
-    bridge, clash = trap.n, math.exp(-trap.model.get("beta", math.inf))
-    path = bridge + 1 + np.arange(spine)
-    edges = [trap.edges, [(0, bridge)], np.c_[path - 1, path], np.c_[path, path + spine]]
-    log = trap.log + math.log(21 + 2 * clash + clash**2) + (2 * spine - 1) * math.log1p(clash)
-    lists = {v: (0, 1) for v in range(bridge + 1 + 2 * spine) if v != bridge}
-    return replace(trap, edges=np.vstack(edges), q=12, log=log, lists=lists | (trap.lists or {}))
+def among_decoys(trap, stars=150):
+    """A trap in two colors of twelve. A fixed vertex joins it to stars that are likelier suspects."""
+    joint, clash = trap.n, math.exp(-trap.model.get("beta", math.inf))
+    members = joint + 1 + np.arange(4 * stars).reshape(stars, 4)
+    edges = [*trap.edges, (0, joint), *((joint, center) for center in members[:, 0])]
+    edges += [(center, leaf) for center, *leaves in members for leaf in leaves]
+    lists = dict.fromkeys(range(members.max() + 1), (0, 1)) | {joint: [2]} | (trap.lists or {})
+    log = trap.log + stars * (math.log(2) + 3 * math.log1p(clash))
+    return replace(trap, edges=edges, q=12, log=log, lists=lists)
 
 
 def rival_ends_among_decoys(rng):

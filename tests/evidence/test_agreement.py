@@ -10,9 +10,9 @@ from oracle import LOPSIDED, LOPSIDED_LISTS, Case
 
 import kempe
 from kempe import generators
-from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.conditions.agreement import CellWeights
 from kempe.evidence.suspects import suspect_vertices
+from kempe.evidence.turn import Evidence, Turn
 from kempe.io import as_graph
 from kempe.methods.estimation import ledger
 from kempe.methods.estimation.ledger import RunLedger
@@ -71,7 +71,7 @@ def test_every_other_estimator_gives_uniform_samples(case, monkeypatch):
 
     monkeypatch.setattr(ledger, "suspect_vertices", lambda problem: np.array([1, 3, 5]))
     problem = make_problem(kempe.Graph(case.n, case.edges), case.q, case.lists)
-    book = RunLedger(Attempt(Evidence(problem), np.uint64(1), 1e10, Runtime()))
+    book = RunLedger(Turn(Evidence(problem), np.uint64(1), 1e10, Runtime()))
     task = Sampling(0.01, 26_000)
     estimators = list(other_estimators(book))
     assert sum(len(estimator.setting.cases) > 1 for estimator in estimators) == 2

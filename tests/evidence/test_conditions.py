@@ -10,7 +10,6 @@ import kempe
 from kempe import ChecksFailedError, generators
 from kempe.evidence import thresholds
 from kempe.evidence.acceptance import checked_answer
-from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.conditions import (
     hidden_coloring,
@@ -18,16 +17,17 @@ from kempe.evidence.conditions import (
     irreducibility,
     unvisited_colors,
 )
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.turn import Evidence, Turn
 from kempe.io.problems import as_problem
 from kempe.runtime import SECOND, Runtime
 
 RUN = np.uint64(1), 16 * SECOND, Runtime()
 
 
-def attempt_at(problem, **found):
-    return Attempt(Evidence(problem, **found), *RUN)
+def turn_at(problem, **found):
+    return Turn(Evidence(problem, **found), *RUN)
 
 
 def chain_claim(problem, rows):
@@ -46,7 +46,7 @@ def test_the_table_has_at_most_thirty_thresholds():
 
 def test_an_estimate_below_what_other_runs_found_is_refused():
     problem = as_problem(generators.cycle(9), 5)
-    evidence = Evidence(problem, [Trial(None, Weights(np.full(64, 12.0)), None)])
+    evidence = Evidence(problem, [Trial(None, ImportanceWeights(np.full(64, 12.0)), None)])
 
     def claiming(answer, log_z):
         return lambda _: Claim(answer, Basis.WEIGHTED_RUNS, np.empty((0, 9)), log_z)
@@ -62,19 +62,19 @@ PROPER, CLASHING = [0, 1, 2, 1, 2, 0], [0, 0, 0, 1, 2, 0]
 
 def test_a_cold_edge_is_hard_until_it_is_seen_to_clash():
     warm, cold = (as_problem(kempe.Graph(6, PRISM), 3, beta=beta) for beta in (2, 9))
-    irreducibility.check(chain_claim(warm, [PROPER]), attempt_at(warm))
-    irreducibility.check(chain_claim(cold, [PROPER, CLASHING]), attempt_at(cold))
+    irreducibility.check(chain_claim(warm, [PROPER]), turn_at(warm))
+    irreducibility.check(chain_claim(cold, [PROPER, CLASHING]), turn_at(cold))
     with pytest.raises(ChecksFailedError, match="too rare"):
-        irreducibility.check(chain_claim(cold, [PROPER]), attempt_at(cold))
+        irreducibility.check(chain_claim(cold, [PROPER]), turn_at(cold))
 
 
 def test_a_light_color_is_missing_until_it_is_seen():
     """A fourth color would connect the prism's colorings."""
     problem = as_problem(kempe.Graph(6, PRISM), 4, weights={3: 1e-9})
     seen = [np.where(np.arange(6) == vertex, 3, PROPER) for vertex in range(6)]
-    irreducibility.check(chain_claim(problem, seen), attempt_at(problem))
+    irreducibility.check(chain_claim(problem, seen), turn_at(problem))
     with pytest.raises(ChecksFailedError, match="too rare"):
-        irreducibility.check(chain_claim(problem, [PROPER]), attempt_at(problem))
+        irreducibility.check(chain_claim(problem, [PROPER]), turn_at(problem))
 
 
 def test_fixed_neighbors_shorten_the_lists_in_the_proof():
@@ -92,15 +92,15 @@ def test_a_heavy_vertex_is_tried_in_the_color_that_it_never_took(weight, passes)
     problem = as_problem(kempe.Graph(25, [(1, 24)]), 2, **model)
     claim = chain_claim(problem, [[0] * 13 + [1] * 12])
     if passes:
-        unvisited_colors.check(claim, attempt_at(problem))
+        unvisited_colors.check(claim, turn_at(problem))
     else:
         with pytest.raises(ChecksFailedError, match="no run gave vertex 0 the color 1"):
-            unvisited_colors.check(claim, attempt_at(problem))
+            unvisited_colors.check(claim, turn_at(problem))
 
 
 def test_a_color_that_cannot_be_had_is_passed_over():
     problem = as_problem(kempe.Graph(25, [(1, 24)]), 2, quotas={0: 27, 1: 5}, loads={0: 8})
-    unvisited_colors.check(chain_claim(problem, [[0] * 20 + [1] * 5]), attempt_at(problem))
+    unvisited_colors.check(chain_claim(problem, [[0] * 20 + [1] * 5]), turn_at(problem))
 
 
 def states_from(problem, start):
@@ -115,7 +115,7 @@ def test_a_superheated_crystal_is_refused_and_the_disordered_phase_is_not():
 
     def check(start, log_z):
         claim = Claim(None, Basis.WEIGHTED_RUNS, states_from(problem, start), (log_z, log_z))
-        hot_and_cold.check(claim, attempt_at(problem, ground_states=[ordered]))
+        hot_and_cold.check(claim, turn_at(problem, ground_states=[ordered]))
 
     with pytest.raises(ChecksFailedError, match="cooled slowly stay at a higher energy"):
         check(ordered, 9.0)
@@ -125,8 +125,8 @@ def test_a_superheated_crystal_is_refused_and_the_disordered_phase_is_not():
 
 
 def test_a_coloring_that_could_hide_is_searched_for():
-    hidden_coloring.check(warm := attempt_at(crystal(1.0)))
-    hidden_coloring.check(cold := attempt_at(crystal(2.4)))
+    hidden_coloring.check(warm := turn_at(crystal(1.0)))
+    hidden_coloring.check(cold := turn_at(crystal(2.4)))
     assert not warm.evidence.ground_states
     assert cold.problem.log_weight_of_each(np.array(cold.evidence.ground_states)).tolist() == [0]
 
@@ -135,7 +135,7 @@ def test_a_search_that_settles_nothing_ends_in_a_refusal():
     trap = traps.planted(np.random.default_rng(0))
     evidence = Evidence(as_problem(kempe.Graph(trap.n, trap.edges), trap.q, **trap.model))
     with pytest.raises(kempe.TooExpensiveError, match="could outweigh"):
-        hidden_coloring.check(Attempt(evidence, np.uint64(1), SECOND / 2, Runtime()))
+        hidden_coloring.check(Turn(evidence, np.uint64(1), SECOND / 2, Runtime()))
 
 
 def test_a_small_frustrated_problem_is_still_answered():

@@ -12,7 +12,7 @@ from scipy.stats import chi2
 
 import kempe
 from kempe import generators
-from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.turn import Evidence, Turn
 from kempe.io.problems import as_problem
 from kempe.methods.estimation.annealing import estimators
 from kempe.methods.estimation.annealing.anchors import annealing_path
@@ -70,7 +70,7 @@ def test_heating_the_proper_colorings_gives_every_assignment_its_weight():
     model = Potts(6, LOPSIDED, 3, beta=1.5)
     problem = as_problem(kempe.Graph(model.n, model.edges), model.q, **model.model)
     evidence = Evidence(problem, ground_states=[None])
-    ledger = RunLedger(Attempt(evidence, np.uint64(1), 1e10, Runtime()))
+    ledger = RunLedger(Turn(evidence, np.uint64(1), 1e10, Runtime()))
     (heating,) = estimators._heating(ledger, annealing_path(problem))
     runs = perform(
         heating.setting, RunRequest(np.uint64(1), np.arange(6)), range(20_000), Runtime()

@@ -9,7 +9,7 @@ from potts_oracle import Potts, random_potts
 
 import kempe
 from kempe import BudgetError, InputError, generators
-from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.turn import Evidence, Turn
 from kempe.methods import integration
 from kempe.methods.estimation.annealing.anchors import annealing_path
 from kempe.methods.integration import passes
@@ -86,8 +86,8 @@ def test_a_jump_anywhere_is_within_the_quadrature_bound():
 def test_chains_that_lag_widen_the_interval(monkeypatch):
     monkeypatch.setattr(passes.Glauber, "cluster_step", lambda *_: None)
     path = annealing_path(make_problem(generators.torus(64, 64), 2, beta=1.5))
-    attempt = Attempt(Evidence(path.softened), np.uint64(1), 1e10, Runtime())
-    made = integration._narrow_passes(path, 200.0, 1, 0, attempt)
+    turn = Turn(Evidence(path.softened), np.uint64(1), 1e10, Runtime())
+    made = integration._narrow_passes(path, 200.0, 1, 0, turn)
     error = abs(path.log_start - made.integral - ising_torus(64, 1.5))
     assert made.noise < error < made.noise + made.lag
 

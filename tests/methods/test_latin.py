@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 import kempe
 from kempe import BudgetError, Graph, generators
-from kempe.evidence.attempt import Attempt, Evidence
+from kempe.evidence.turn import Evidence, Turn
 from kempe.kernels.methods import latin as kernels
 from kempe.kernels.rng import subkeys
 from kempe.methods import latin
@@ -45,7 +45,7 @@ def fits_no_subsquare_rate(squares):
 def sampler_of(order, limit=SECOND):
     problem = make_problem(generators.rook(order), order)
     offer = latin.METHOD.sample(problem, Job(limit))
-    return offer.run(Attempt(Evidence(problem), np.uint64(1), limit, Runtime())).answer
+    return offer.run(Turn(Evidence(problem), np.uint64(1), limit, Runtime())).answer
 
 
 @pytest.mark.parametrize("order", [2, 3, 4])

@@ -14,9 +14,9 @@ from traps import bipartite_count
 
 import kempe
 from kempe import generators
-from kempe.evidence.attempt import Attempt, Evidence
-from kempe.evidence.conditions.importance_weights import Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights
 from kempe.evidence.thresholds import HEAVY_TAIL
+from kempe.evidence.turn import Evidence, Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
 from kempe.methods.estimation import METHODS, ledger
@@ -33,7 +33,7 @@ SWITCHING = {"method": "switching", "seed": 1, "threads": 1}
 
 def solve(task, problem, limit=60 * SECOND, key=KEY, runtime=None, **wishes):
     offer = getattr(METHOD, task)(problem, Job(limit, **wishes))
-    return offer.run(Attempt(Evidence(problem), key, limit, runtime or Runtime())).answer
+    return offer.run(Turn(Evidence(problem), key, limit, runtime or Runtime())).answer
 
 
 def bipartite_log(a, b, q):
@@ -228,7 +228,7 @@ def test_no_interval_comes_from_heavy_tailed_weights(monkeypatch):
 @pytest.mark.parametrize("index", [0.1, 0.3, 0.9])
 def test_pareto_k_and_the_ceiling_on_pareto_weights(index):
     rng = np.random.default_rng(0)
-    trials = [Weights(rng.exponential(index, 500)) for _ in range(200)]
+    trials = [ImportanceWeights(rng.exponential(index, 500)) for _ in range(200)]
     assert index <= np.median([weights.tail_index for weights in trials]) < 1.3 * index
     flagged = np.mean([weights.tail_index > HEAVY_TAIL for weights in trials])
     assert flagged == 1 if index > HEAVY_TAIL else flagged < 0.2
@@ -238,7 +238,7 @@ def test_pareto_k_and_the_ceiling_on_pareto_weights(index):
 
 def test_the_ceiling_allows_for_the_unseen_tail_of_lognormal_weights():
     rng, sigma = np.random.default_rng(0), 0.35
-    trials = [Weights(rng.normal(-(sigma**2) / 2, sigma, 128)) for _ in range(200)]
+    trials = [ImportanceWeights(rng.normal(-(sigma**2) / 2, sigma, 128)) for _ in range(200)]
 
     def excess(log_ceiling):
         z = log_ceiling / sigma
@@ -250,6 +250,6 @@ def test_the_ceiling_allows_for_the_unseen_tail_of_lognormal_weights():
 
 def test_a_restart_is_large_enough_to_meet_a_heavy_run_again():
     # One run in 256 weighs 55 times as much as the others.
-    factor = Weights(np.r_[4.0, np.zeros(255)]).dilution(64)
+    factor = ImportanceWeights(np.r_[4.0, np.zeros(255)]).dilution(64)
     assert 64 * factor / 256 >= 5
-    assert Weights(np.linspace(0, 1, 256)).dilution(64) < 1
+    assert ImportanceWeights(np.linspace(0, 1, 256)).dilution(64) < 1

@@ -15,8 +15,8 @@ from scipy.stats import chi2
 import kempe
 from kempe import generators
 from kempe.errors import BudgetError
-from kempe.evidence.attempt import Attempt, Evidence
-from kempe.evidence.conditions.importance_weights import Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights
+from kempe.evidence.turn import Evidence, Turn
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.methods.estimation.switching.estimators import other_estimators
@@ -243,10 +243,10 @@ def test_every_other_estimator_has_the_right_mean():
         weights={v: {0: 1.3} for v in range(10)},
     )
     case = replace(case, couplings={(0, 2): math.inf})
-    ledger = RunLedger(Attempt(Evidence(problem_of(case)), np.uint64(1), 1e11, Runtime()))
+    ledger = RunLedger(Turn(Evidence(problem_of(case)), np.uint64(1), 1e11, Runtime()))
     ledger.compared = np.arange(3)
     estimators = list(other_estimators(ledger))
     assert any(estimator.setting.pins for estimator in estimators)
     for estimator in estimators:
-        weights = Weights(ledger.run(estimator.setting.resized(8), 3000).log_weights)
+        weights = ImportanceWeights(ledger.run(estimator.setting.resized(8), 3000).log_weights)
         assert weights.log_mean == pytest.approx(case.log_z, abs=0.04)

@@ -20,7 +20,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import chi2
 
 from kempe import generators
-from kempe.evidence.conditions.importance_weights import Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.methods.estimation.switching import runs as runs_module
@@ -164,7 +164,7 @@ def test_particles_with_moves_give_every_coloring_weight_one(name, switching):
 @pytest.mark.slow
 def test_ten_particles_count_the_latin_squares_of_order_five(switching, moves):
     insertion = grown(make_problem(generators.rook(5), 5), switching, moves)
-    weights = Weights(run(insertion, 10, 40_000).log_weights)
+    weights = ImportanceWeights(run(insertion, 10, 40_000).log_weights)
     assert weights.half_width < 0.008
     assert math.exp(weights.log_mean) == pytest.approx(161_280, rel=0.01)
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.claims import Answer, Basis, Claim
 from kempe.evidence.conditions import (
     agreement,
@@ -17,12 +16,13 @@ from kempe.evidence.conditions import (
     irreducibility,
     unvisited_colors,
 )
+from kempe.evidence.turn import Evidence, Turn
 from kempe.kernels.rng import subkey
 from kempe.runtime import Runtime
 
 
 def checked_answer(
-    run: Callable[[Attempt], Claim[Answer]],
+    run: Callable[[Turn], Claim[Answer]],
     evidence: Evidence,
     key: np.uint64,
     limit: float,
@@ -30,11 +30,11 @@ def checked_answer(
 ) -> Answer:
     """Run a method. Return its answer if that meets every condition, or raise a BudgetError."""
     # This condition depends only on the problem, so it comes before the method spends any work.
-    hidden_coloring.check(Attempt(evidence, subkey(key, 0), limit, runtime))
-    claim = run(Attempt(evidence, subkey(key, 1), limit, runtime))
+    hidden_coloring.check(Turn(evidence, subkey(key, 0), limit, runtime))
+    claim = run(Turn(evidence, subkey(key, 1), limit, runtime))
     # Exact draws cannot be trapped in a phase.
     if claim.basis is not Basis.EXACT_DRAWS:
-        checks = Attempt(evidence, subkey(key, 2), limit, runtime)
+        checks = Turn(evidence, subkey(key, 2), limit, runtime)
         for condition in (agreement, irreducibility, unvisited_colors, hot_and_cold):
             condition.check(claim, checks)
     return claim.answer

@@ -12,7 +12,7 @@ from kempe.chains.engine import Engine
 from kempe.chains.layout import layout_of
 from kempe.chains.sites import Glauber
 from kempe.evidence import thresholds
-from kempe.evidence.attempt import Attempt
+from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
@@ -81,14 +81,14 @@ class AnnealingPath:
             invalid |= [(row[edges[:, 0]] == row[edges[:, 1]]).any() for row in chains.read()]
         return invalid
 
-    def cool(self, attempt: Attempt) -> tuple[Array, Array]:
+    def cool(self, turn: Turn) -> tuple[Array, Array]:
         """Make a few short runs of annealed importance sampling. Return their states and ln W."""
-        chains = self.hot_chains(_COOLED_CHAINS, attempt.key(), attempt.runtime, metropolis=True)
+        chains = self.hot_chains(_COOLED_CHAINS, turn.key(), turn.runtime, metropolis=True)
         logs = np.full(_COOLED_CHAINS, self.log_start)
         strongest = self.softened.clash_costs.max(initial=1.0)
         for beta in np.geomspace(1, 1 + strongest, thresholds.RELAXATION_SWEEPS)[1:]:
             logs -= ((beta - 1) / strongest - chains.beta) * chains.energies()
             chains.beta = (beta - 1) / strongest
-            chains.advance(self.softened.n, attempt.runtime)
-        attempt.spend(chains.chains * chains.time * chains.step_work)
+            chains.advance(self.softened.n, turn.runtime)
+        turn.spend(chains.chains * chains.time * chains.step_work)
         return chains.read(), logs

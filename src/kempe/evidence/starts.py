@@ -72,8 +72,8 @@ def _unlike_cores(
     """
     found = [*random_starts(core, 1, subkey(key, 2), limit, runtime)]
     with suppress(BudgetError):
-        for attempt in range(1, count):
-            found += [*random_starts(core, 1, subkey(key, 2, attempt), limit / 50, runtime)]
+        for number in range(1, count):
+            found += [*random_starts(core, 1, subkey(key, 2, number), limit / 50, runtime)]
     starts = repeated(np.array(found), count)
     if not core.interchangeable:
         return starts

@@ -12,19 +12,17 @@ the conditions of `kempe.evidence` can turn into an answer.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol
 
 import numpy as np
 
-from kempe.evidence.attempt import Attempt
-from kempe.evidence.claims import Claim
+from kempe.evidence.claims import Answer, Claim
+from kempe.evidence.turn import Turn
 from kempe.model.problem import Feature, Problem
 from kempe.model.results import Count, Guarantee
 from kempe.runtime import Runtime
 from kempe.structure.chordal import perfect_order
 from kempe.typing import Array
-
-Answer = TypeVar("Answer", covariant=True)
 
 STATISTICAL_LEVELS = "diagnosed", "estimated"
 # Methods that take a relative error gain nothing from a looser one than this, in ln Z.
@@ -105,7 +103,7 @@ class StatisticalOffer(Generic[Answer]):
 
     work: float
     summary: str
-    run: Callable[[Attempt], Claim[Answer]]
+    run: Callable[[Turn], Claim[Answer]]
     is_likely: Callable[[], bool] = bool
     sure: ClassVar[bool] = False
 

@@ -13,10 +13,10 @@ import numpy as np
 from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import Engine
 from kempe.errors import NotApplicableError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.forecast import BURN_IN, rounds_per_row
+from kempe.evidence.turn import Turn
 from kempe.kernels.methods import latin
 from kempe.kernels.rng import subkey, subkeys
 from kempe.methods.base import Job, Method, Sampler, StatisticalOffer
@@ -180,15 +180,15 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
         raise NotApplicableError("it needs a rook's graph of side q, as Latin squares have")
     dynamics, shuffling = JacobsonMatthews(problem, cells), problem.n * costs.LATIN_CELL
 
-    def run(attempt: Attempt) -> Claim[Sampler]:
-        squares = unlike_squares(side, attempt.rng)
+    def run(turn: Turn) -> Claim[Sampler]:
+        squares = unlike_squares(side, turn.rng)
         starts = squares.reshape(_CHAINS, -1)[:, cells].astype(problem.dtype)
         if side <= 3:
             reason = "up to side 3, shuffling rows, columns and symbols gives every square"
             guarantee = Guarantee("diagnosed", None, reason)
             sampler = LatinSampler(cells, _as_squares(starts, cells), 0, shuffling, guarantee)
             return Claim(sampler, Basis.EXACT_DRAWS, starts, None)
-        found = diagnose(dynamics, attempt, job.size, job.eps, starts)
+        found = diagnose(dynamics, turn, job.size, job.eps, starts)
         reason = f"the Jacobson–Matthews chain provably reaches every square; {found.clause}"
         recipe = _as_squares(found.starts, cells), side * found.rounds, found.row_work + shuffling
         return found.claim(LatinSampler(cells, *recipe, Guarantee("diagnosed", None, reason)))

@@ -12,13 +12,13 @@ from kempe.chains.sites import Kempe
 from kempe.chains.starts import random_starts
 from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.errors import NotApplicableError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Claim
 from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import GlauberDynamics
 from kempe.evidence.suspects import has_no_suspects
+from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.model.problem import LISTS, POTTS, Problem
@@ -144,10 +144,10 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> StatisticalOf
             "so the answer rests on the checks alone:"
         )
 
-    def run(attempt: Attempt) -> Claim[Sampler]:
+    def run(turn: Turn) -> Claim[Sampler]:
         if proof is None and not _is_planar(problem):
             raise unproved
-        found = diagnose(dynamics := make_dynamics(), attempt, job.size, job.eps)
+        found = diagnose(dynamics := make_dynamics(), turn, job.size, job.eps)
         reason = f"{basis} {found.clause}{dynamics.moves.describe(problem.n)}"
         renames = problem.interchangeable and single_site_proof(problem) is None
         recipe = layout_of(problem), found.starts, dynamics.moves, found.rounds, renames

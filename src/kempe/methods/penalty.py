@@ -10,13 +10,13 @@ from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import repeated
 from kempe.chains.penalty.passes import misses_per_hit
 from kempe.errors import NotApplicableError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Claim
 from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.suspects import has_no_suspects
+from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Sampler, StatisticalOffer
 from kempe.model.problem import POTTS, RULES, Problem
@@ -62,8 +62,8 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
             "even without the rules, its moves are not proved to reach every coloring"
         )
 
-    def run(attempt: Attempt) -> Claim[Sampler]:
-        found = diagnose(dynamics_for(problem), attempt, job.size, job.eps)
+    def run(turn: Turn) -> Claim[Sampler]:
+        found = diagnose(dynamics_for(problem), turn, job.size, job.eps)
         reason = (
             f"a Markov chain that can reach every assignment ({proof}), sampled only when it "
             f"meets all the rules; {found.clause}"

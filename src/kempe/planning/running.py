@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from kempe.errors import BudgetError, NoColoringError, TooExpensiveError
-from kempe.evidence.attempt import Evidence
+from kempe.evidence.turn import Evidence
 from kempe.kernels.rng import subkey
 from kempe.methods.base import STATISTICAL_LEVELS, StatisticalOffer
 from kempe.model.results import LEVELS, Count

@@ -21,10 +21,10 @@ from kempe.chains.series import mean_error_and_time
 from kempe.chains.sites import Glauber
 from kempe.errors import ChecksFailedError, InputError, NoColoringError, TooExpensiveError
 from kempe.evidence.acceptance import checked_answer
-from kempe.evidence.attempt import Attempt, Evidence
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose
 from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.turn import Evidence, Turn
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
@@ -82,8 +82,8 @@ def _records(
     dynamics = dynamics_for(problem)
     limit = _CHECKING_FACTOR * sweeps * _CHAINS * dynamics.round_work(_CHAINS) + _CHECKING_WORK
 
-    def equilibrate(attempt: Attempt) -> Claim[Array]:
-        found = diagnose(dynamics, attempt, 0, 1.0)
+    def equilibrate(turn: Turn) -> Claim[Array]:
+        found = diagnose(dynamics, turn, 0, 1.0)
         return found.claim(found.starts, Basis.CHAIN_AVERAGES)
 
     starts = checked_answer(equilibrate, Evidence(problem), subkey(key, 0), limit, runtime)

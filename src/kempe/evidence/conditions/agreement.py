@@ -12,10 +12,10 @@ import numpy as np
 
 from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
-from kempe.evidence.conditions.importance_weights import Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights
 from kempe.evidence.suspects import has_no_suspects
+from kempe.evidence.turn import Turn
 from kempe.model.problem import Problem
 from kempe.typing import Array
 
@@ -24,12 +24,12 @@ _MOST_RUNS, _MOST_CLASSES = 2048, 32
 _STAKES = (0.05, 0.25, 0.75)
 
 
-def check(claim: Claim[object], attempt: Attempt) -> None:
+def check(claim: Claim[object], turn: Turn) -> None:
     """Raise ChecksFailedError if other runs found more, or too few confirm weighted runs."""
-    if claim.log_z and claim.log_z[1] < attempt.evidence.lower_bound:
+    if claim.log_z and claim.log_z[1] < turn.evidence.lower_bound:
         raise ChecksFailedError("another method's runs found more colorings than its own did")
     unconfirmed = claim.confirmations < thresholds.CONFIRMATIONS
-    if claim.basis is Basis.WEIGHTED_RUNS and unconfirmed and not has_no_suspects(attempt.problem):
+    if claim.basis is Basis.WEIGHTED_RUNS and unconfirmed and not has_no_suspects(turn.problem):
         raise ChecksFailedError("there may be several phases, and no other estimator confirms it")
 
 
@@ -38,7 +38,7 @@ def is_convincing(log_odds: float, tests: int) -> bool:
     return log_odds >= math.log(thresholds.CONVINCING * tests)
 
 
-def lead(first: Weights, second: Weights) -> float:
+def lead(first: ImportanceWeights, second: ImportanceWeights) -> float:
     """How far the first estimate of ln Z lies above the second, in standard errors."""
     if not first.alive.size:
         return -math.inf

@@ -14,8 +14,8 @@ import numpy as np
 from kempe.errors import BudgetError, ChecksFailedError, NoColoringError, TooExpensiveError
 from kempe.evidence import thresholds
 from kempe.evidence.annealing_path import AnnealingPath
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.suspects import dense_parts, freedom, total_correlation
+from kempe.evidence.turn import Turn
 from kempe.model.problem import Problem
 from kempe.model.renaming import log_renamings
 from kempe.runtime import SECOND
@@ -31,22 +31,22 @@ _FINDING = (
 )
 
 
-def check(attempt: Attempt) -> None:
+def check(turn: Turn) -> None:
     """Refuse if a proper coloring that no run finds could matter, unless searches settle it."""
-    evidence, effort = attempt.evidence, min(attempt.limit / 4, _LONGEST_SEARCH)
-    if attempt.problem.has_soft_edges and effort > evidence.searched:
-        problem, evidence.searched = attempt.problem.without_rules, effort
+    evidence, effort = turn.evidence, min(turn.limit / 4, _LONGEST_SEARCH)
+    if turn.problem.has_soft_edges and effort > evidence.searched:
+        problem, evidence.searched = turn.problem.without_rules, effort
         # The first is the largest, so what is found for it covers the others.
-        parts = (part for part in dense_parts(problem) if _could_hide(problem, part, attempt))
-        if (part := next(parts, None)) is None or _is_settled(problem, part, effort, attempt):
+        parts = (part for part in dense_parts(problem) if _could_hide(problem, part, turn))
+        if (part := next(parts, None)) is None or _is_settled(problem, part, effort, turn):
             evidence.searched = math.inf
-    if attempt.problem.has_soft_edges and evidence.searched < math.inf:
+    if turn.problem.has_soft_edges and evidence.searched < math.inf:
         if evidence.searched < _LONGEST_SEARCH:
-            raise TooExpensiveError(_FINDING, work=4 * min(attempt.limit, _LONGEST_SEARCH))
+            raise TooExpensiveError(_FINDING, work=4 * min(turn.limit, _LONGEST_SEARCH))
         raise ChecksFailedError(_FINDING)
 
 
-def _could_hide(problem: Problem, part: Array, attempt: Attempt) -> bool:
+def _could_hide(problem: Problem, part: Array, turn: Turn) -> bool:
     if np.median(total_correlation(problem)[part]) > problem.q - 1:
         return False
     core = problem.restricted(part)
@@ -55,26 +55,26 @@ def _could_hide(problem: Problem, part: Array, attempt: Attempt) -> bool:
     hidden = log_renamings(core.color_classes) + np.log1p(freedom(core)).sum()
     if core.has_weights:
         hidden += core.log_weights_of().mean(axis=1, where=core.allowed()).sum()
-    cooled = AnnealingPath.of(core).cool(attempt)[1].max()
+    cooled = AnnealingPath.of(core).cool(turn)[1].max()
     return bool(hidden - cooled > math.log(thresholds.NEGLIGIBLE_SHARE))
 
 
-def _is_settled(problem: Problem, part: Array, effort: float, attempt: Attempt) -> bool:
+def _is_settled(problem: Problem, part: Array, effort: float, turn: Turn) -> bool:
     """Whether searches find the part's ground state, which `hot_and_cold` then starts from."""
     core = problem.restricted(part)
 
     def search(among: Problem) -> Array:
-        return ground_state(among, attempt.key(), effort / 16, attempt.runtime)
+        return ground_state(among, turn.key(), effort / 16, turn.runtime)
 
     try:
         try:
-            found = [valid_coloring(core.at(math.inf), attempt.key(), effort, attempt.runtime)]
+            found = [valid_coloring(core.at(math.inf), turn.key(), effort, turn.runtime)]
         except NoColoringError:
             # A coloring with one clash could hide as well, unless every search ends at one weight.
             found = [search(core) for _ in range(thresholds.AGREEING_SEARCHES)]
         state = found[0] if part.size == problem.n else search(problem.pinned(part, found[0]))
     except BudgetError:
-        attempt.spend(effort)
+        turn.spend(effort)
         return False
-    attempt.evidence.ground_states.append(state)
+    turn.evidence.ground_states.append(state)
     return bool(np.allclose(logs := core.log_weight_of_each(np.array(found)), logs[0]))

@@ -19,10 +19,10 @@ from kempe.typing import Array
 _SHORTEST_TAIL, _SIGHTINGS = 5, 6
 
 
-class Weights:
+class ImportanceWeights:
     """The importance weights W of independent runs, given as ln W. A run with W = 0 has -inf.
 
-    >>> round(math.exp(Weights(np.log([1.0, 2.0, 6.0])).log_mean), 6)
+    >>> round(math.exp(ImportanceWeights(np.log([1.0, 2.0, 6.0])).log_mean), 6)
     3.0
     """
 
@@ -140,5 +140,5 @@ class Trial:
     """A batch of complete runs of one setting: their weights, and their colors at some vertices."""
 
     setting: Any
-    weights: Weights
+    weights: ImportanceWeights
     rows: Array

@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from kempe.errors import ChecksFailedError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.thresholds import COLD_COST
+from kempe.evidence.turn import Turn
 from kempe.model.problem import EQUAL_LISTS, Problem, fact
 from kempe.structure.components import bipartite_components, components
 from kempe.structure.degeneracy import removable, slack_order
@@ -22,12 +22,12 @@ from kempe.typing import Array
 _PRISM_VERTICES = 6
 
 
-def check(claim: Claim[object], attempt: Attempt) -> None:
+def check(claim: Claim[object], turn: Turn) -> None:
     """Raise ChecksFailedError unless the moves connect the colorings that the run could reach.
 
     An average of a local quantity needs no such proof: chains from unlike starts agreed on it.
     """
-    problem = attempt.problem
+    problem = turn.problem
     if claim.basis is not Basis.CHAIN_STATES or problem.is_uniform:
         return
     assert claim.dynamics is not None

@@ -12,10 +12,10 @@ import numpy as np
 from kempe.chains.dynamics import Dynamics
 from kempe.errors import ChecksFailedError, NoColoringError, TooExpensiveError
 from kempe.evidence import thresholds
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Claim
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.starts import planted_start
+from kempe.evidence.turn import Turn
 from kempe.runtime import costs
 from kempe.structure.first_coloring import valid_coloring
 from kempe.typing import Array
@@ -23,9 +23,9 @@ from kempe.typing import Array
 _CHAINS_AT_ONCE, _CELLS_AT_ONCE = 64, 2**27
 
 
-def check(claim: Claim[object], attempt: Attempt) -> None:
+def check(claim: Claim[object], turn: Turn) -> None:
     """Start chains in every unvisited class. Raise ChecksFailedError if one stays there."""
-    problem, runtime = attempt.problem, attempt.runtime
+    problem, runtime = turn.problem, turn.runtime
     # Without rules, weighted runs are compared with runs in which suspect vertices are pinned.
     if problem.interchangeable or not (claim.dynamics or problem.has_rules):
         return
@@ -40,50 +40,48 @@ def check(claim: Claim[object], attempt: Attempt) -> None:
     at_once = np.clip(_CELLS_AT_ONCE // problem.n, 1, _CHAINS_AT_ONCE)
     patience = max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS) + 16 * problem.q
     while waiting.any():
-        attempt.afford(0, "it takes long to weigh the colors that its runs never saw")
+        turn.afford(0, "it takes long to weigh the colors that its runs never saw")
         columns = np.flatnonzero(waiting.any(axis=0))[:at_once]
         wanted = {examples[column]: hubs[waiting[:, column]] for column in columns}
-        starts = _trial_starts(dynamics, wanted, claim.rows[-1], attempt)
+        starts = _trial_starts(dynamics, wanted, claim.rows[-1], turn)
         items = problem.n + problem.graph.m
-        attempt.spend(len(starts) * (costs.PART + costs.PLANTING_ITEM * items))
+        turn.spend(len(starts) * (costs.PART + costs.PLANTING_ITEM * items))
         # A start counts only for the vertices that have the color in it, after any repair.
         planted = (starts[:, hubs] == examples[columns, None]) & waiting[:, columns].T
         impossible = columns[~planted.any(axis=1)]
         waiting[waiting[:, impossible].argmax(axis=0), impossible] = False
         waiting[:, columns] &= ~planted.T
-        chains = dynamics.start(starts, attempt.key(), attempt.left, runtime)
+        chains = dynamics.start(starts, turn.key(), turn.left, runtime)
         returns_due = thresholds.RETURNS * planted
         for _ in range(patience):
-            if returns_due.max() <= 0 or attempt.left < 0:
+            if returns_due.max() <= 0 or turn.left < 0:
                 break
-            attempt.spend(len(starts) * dynamics.run(chains, 1, runtime))
+            turn.spend(len(starts) * dynamics.run(chains, 1, runtime))
             returns_due -= visited[places, classes[chains.read(hubs)]]
         if returns_due.max() > 0:
             chain, hub = np.unravel_index(returns_due.argmax(), returns_due.shape)
-            raise (TooExpensiveError if attempt.left < 0 else ChecksFailedError)(
+            raise (TooExpensiveError if turn.left < 0 else ChecksFailedError)(
                 f"no run gave vertex {problem.graph.nodes[int(hubs[hub])]!r} the color "
                 f"{problem.palette[int(examples[columns[chain]])]!r}, yet a chain that started so "
                 "was not seen to leave it"
             )
 
 
-def _trial_starts(
-    dynamics: Dynamics, wanted: dict[int, Array], given: Array, attempt: Attempt
-) -> Array:
+def _trial_starts(dynamics: Dynamics, wanted: dict[int, Array], given: Array, turn: Turn) -> Array:
     """For each color, a valid coloring that gives it to some of its wanted vertices.
 
     It is `given` only on proof that the first of them cannot have the color.
     """
-    problem, effort, runtime = dynamics.problem, attempt.left / 20, attempt.runtime
+    problem, effort, runtime = dynamics.problem, turn.left / 20, turn.runtime
     starts = np.empty((len(wanted), problem.n), problem.dtype)
     held = np.zeros(starts.shape, bool)
     for row, (color, vertices) in enumerate(wanted.items()):
-        starts[row] = planted_start(problem.without_rules, vertices, color, attempt.key(), given)
+        starts[row] = planted_start(problem.without_rules, vertices, color, turn.key(), given)
         held[row, vertices] = starts[row, vertices] == color
-    starts, valid = dynamics.repaired(starts, held, attempt.key(), effort / 10, runtime)
+    starts, valid = dynamics.repaired(starts, held, turn.key(), effort / 10, runtime)
     for row, (color, vertices) in enumerate(wanted.items()):
         if not (valid[row] and held[row].any()):
             starts[row], pinned = given, problem.hard.pinned(vertices[:1], np.array([color]))
             with suppress(NoColoringError):
-                starts[row] = valid_coloring(pinned, attempt.key(), effort, runtime)
+                starts[row] = valid_coloring(pinned, turn.key(), effort, runtime)
     return starts

@@ -12,7 +12,6 @@ import numpy as np
 
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.errors import TooExpensiveError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.forecast import BURN_IN, ROWS_AT_ONCE, chain_count, rounds_per_row
 from kempe.evidence.pilot.observer import NO_PAIRS
@@ -26,6 +25,7 @@ from kempe.evidence.pilot.stages import (
 )
 from kempe.evidence.starts import unlike_starts
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE
+from kempe.evidence.turn import Turn
 from kempe.structure.first_coloring import valid_coloring
 from kempe.typing import Array
 
@@ -72,27 +72,27 @@ class Diagnosis:
 
 
 def diagnose(
-    dynamics: Dynamics, attempt: Attempt, size: int, eps: float, starts: Array | None = None
+    dynamics: Dynamics, turn: Turn, size: int, eps: float, starts: Array | None = None
 ) -> Diagnosis:
     """Run the pilot, and return the chain's relaxation time and the rounds for each sample.
 
     It raises TooExpensiveError once the pilot and `size` samples cannot fit within the limit.
     """
-    problem, runtime = dynamics.problem, attempt.runtime
+    problem, runtime = dynamics.problem, turn.runtime
     runtime.begin("measuring the chain")
     if starts is None:
-        starts = valid_starts(dynamics, attempt)
-    chains = dynamics.start(starts, attempt.key(), attempt.left / 2, runtime)
+        starts = valid_starts(dynamics, turn)
+    chains = dynamics.start(starts, turn.key(), turn.left / 2, runtime)
     watch, rounds, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
     frozen = np.arange(problem.n)
     while True:
-        attempt.afford(round_work * rounds, finding)
+        turn.afford(round_work * rounds, finding)
         stage = run_stage(dynamics, chains, rounds, watch, runtime)
         rounds, round_work = stage.rounds, stage.round_work * chains.chains
-        attempt.spend(round_work * rounds)
+        turn.spend(round_work * rounds)
         elapsed += rounds
-        watched, watch = watch.vertices, watch_list(problem, stage, attempt.rng)
+        watched, watch = watch.vertices, watch_list(problem, stage, turn.rng)
         if not watched.size:
             rounds = SNAPSHOTS if chains.chains > 8 else 2 * BURN_IN
             rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * dynamics.least_relaxation))
@@ -105,7 +105,7 @@ def diagnose(
         # Where a quota gives one color most vertices, each stage sees others keep it by chance.
         frozen = np.intersect1d(frozen, stage.frozen) if problem.has_rules else stage.frozen
         unexplained = stage.overlooked or not np.isin(frozen, dynamics.hubs).all()
-        if not (is_short or unexplained) and needed <= attempt.left:
+        if not (is_short or unexplained) and needed <= turn.left:
             ends = stage.rows[-chains.chains :]
             return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
         finding = (
@@ -118,23 +118,23 @@ def diagnose(
         else:
             rounds = whole_snapshots(np.clip(1.25 * enough, 1.5 * rounds, 4 * rounds))
             # An estimate from a stage that was too short is rough, and may only show the starts.
-            if not is_short or attempt.spent > _EARLY * attempt.limit:
-                attempt.afford(needed / (_DOUBT if is_short else 1), finding)
+            if not is_short or turn.spent > _EARLY * turn.limit:
+                turn.afford(needed / (_DOUBT if is_short else 1), finding)
         if rounds < enough:
-            attempt.afford_risk(round_work * rounds, finding)
+            turn.afford_risk(round_work * rounds, finding)
 
 
-def valid_starts(dynamics: Dynamics, attempt: Attempt) -> Array:
+def valid_starts(dynamics: Dynamics, turn: Turn) -> Array:
     """Overdispersed valid starts.
 
     Raise TooExpensiveError if one cannot be made to keep the rules.
     """
-    limit, runtime = attempt.left / 2, attempt.runtime
-    starts = unlike_starts(dynamics.problem, chain_count(dynamics), attempt.key(), limit, runtime)
-    starts, valid = dynamics.repaired(starts, None, attempt.key(), limit / 20, runtime)
+    limit, runtime = turn.left / 2, turn.runtime
+    starts = unlike_starts(dynamics.problem, chain_count(dynamics), turn.key(), limit, runtime)
+    starts, valid = dynamics.repaired(starts, None, turn.key(), limit / 20, runtime)
     if not valid.any():
         # Its NoColoringError is a better answer than a refusal.
-        valid_coloring(dynamics.problem, attempt.key(), limit / 20, runtime)
+        valid_coloring(dynamics.problem, turn.key(), limit / 20, runtime)
     if not valid.all():
         raise TooExpensiveError(
             f"{(~valid).sum()} of its {len(starts)} starts could not be made to keep the rules"

@@ -31,6 +31,7 @@ _SMALLEST_TOTAL, _LARGEST_TOTAL = 1e-30, 1e30
 _LARGEST_CACHED = 20_000
 # Resample when the effective sample size falls below this share of the particles.
 _LEAST_SHARE = 0.5
+_ZERO = np.int64(0)
 
 
 class Particles(NamedTuple):
@@ -42,6 +43,15 @@ class Particles(NamedTuple):
     chances: Array  # (particles, q) with soft edges or weights, and else (particles, 0)
     offspring: Array
     scratch: ChainScratch
+
+
+class RunResults(NamedTuple):
+    """What the runs leave. `rows` and `losses` may be empty."""
+
+    log_weights: Array
+    rows: Array
+    # How much each vertex shrinks the effective sample size, summed over the runs.
+    losses: Array
 
 
 @inline
@@ -76,18 +86,8 @@ def _resample(state: Particles, total: float, start: int, stop: int, offset: flo
             while state.offspring[vacant]:
                 vacant += 1
             _copy(state.colors[particle], state.colors[vacant], start, stop)
-            _copy(
-                state.free[particle],
-                state.free[vacant],
-                np.int64(0),
-                state.free.shape[1],
-            )
-            _copy(
-                state.chances[particle],
-                state.chances[vacant],
-                np.int64(0),
-                state.chances.shape[1],
-            )
+            _copy(state.free[particle], state.free[vacant], _ZERO, state.free.shape[1])
+            _copy(state.chances[particle], state.chances[vacant], _ZERO, state.chances.shape[1])
             vacant += 1
             copies += 1
     return 8 * particles + copies * (25 + (stop - start) // 12)
@@ -136,17 +136,14 @@ def advance_runs(
     first_run: int,
     step: int,
     most_work: float,
-    log_weights: Array,
-    rows: Array,
-    losses: Array,
+    results: RunResults,
 ) -> tuple[int, int]:
     """Go on from `step`, which is n * run + vertex, until the work passes `most_work`.
 
-    Each run adds to its entry of `log_weights` and fills its row, if `rows` has any. `losses`, if
-    not empty, adds up how much each vertex shrinks the effective sample size. Return the step
-    reached and the work done.
+    Return the step reached and the work done.
     """
     particles, n = state.colors.shape
+    log_weights, rows, losses = results
     weights, work = state.weights, 0
     run, vertex = divmod(step, n)
     while run < log_weights.size and work <= most_work:
@@ -172,14 +169,14 @@ def advance_runs(
             total += weight
             squares += weight * weight
         words, edges = state.free.shape[1], slot - recipe.problem.indptr[vertex]
-        work += 25 + particles * (8 + 3 * words + edges * min(words, 2))
+        work += 25 + particles * (8 + 3 * words + edges)
         work += particles * (state.chances.shape[1] + edges * (state.chances.size > 0))
-        unevenness = squares_before / before**2
+        unevenness = squares_before / (before * before)
         while total > 0:
             if losses.size:
-                losses[vertex] += squares / total**2 / unevenness - 1
-                unevenness = squares / total**2
-            if total**2 < _LEAST_SHARE * particles * squares:
+                losses[vertex] += squares / (total * total) / unevenness - 1
+                unevenness = squares / (total * total)
+            if total * total < _LEAST_SHARE * particles * squares:
                 work += _resample(state, total, first, vertex + 1, uniform(vertex_key, counter))
                 counter += 1
                 unevenness = 1 / particles
@@ -211,7 +208,7 @@ def advance_runs(
                     work += spent
                     weights[particle] *= weight
                     total += weights[particle]
-                    squares += weights[particle] ** 2
+                    squares += weights[particle] * weights[particle]
             slot = stop
         if total == 0:
             log_weights[run] = -math.inf

@@ -212,7 +212,7 @@ def _edge_rates(
     if factors is None:
         return 0.0, 1 / max(2, choices - triangles)
     clash = entry(factors.clash_factors, slot)
-    usable = entry(factors.mean_weights, vertex) * (choices - (1 - clash) ** 2 * triangles)
+    usable = entry(factors.mean_weights, vertex) * (choices - (1 - clash) * (1 - clash) * triangles)
     return clash, 1 / max(entry(factors.top_weights, vertex) + 1, usable)
 
 

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any
 
 from kempe.errors import BudgetError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.suspects import has_no_suspects
+from kempe.evidence.turn import Turn
 from kempe.methods.base import Job, Method, StatisticalOffer
 from kempe.methods.estimation.annealing import estimators as annealing
 from kempe.methods.estimation.annealing.runs import NAME as ANNEALING
@@ -40,8 +40,8 @@ class _Family:
     def offer(self, counts: bool, problem: Problem, job: Job) -> StatisticalOffer[Any]:
         task = Counting(job.rel_error) if counts else Sampling(job.eps, job.size)
 
-        def run(attempt: Attempt) -> Claim[Any]:
-            ledger = RunLedger(attempt)
+        def run(turn: Turn) -> Claim[Any]:
+            ledger = RunLedger(turn)
             ledger.runtime.begin(f"{self.name}: pilot")
             try:
                 estimator, measure = self.quickest(ledger, task.goal), partial(task.measure, ledger)

@@ -2,7 +2,7 @@
 
 import math
 
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.evidence.thresholds import CRITICAL_VALUE, LEAST_RUNS
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import Runs, RunSetting, joined
@@ -43,7 +43,7 @@ class Counting:
         while True:
             ledger.runtime.begin(f"{setting.method}: counting", more * setting.run_work)
             rounds.append((ledger.run if rounds else ledger.run_for_answer)(setting, more))
-            weights = Weights((runs := joined(rounds)).log_weights)
+            weights = ImportanceWeights((runs := joined(rounds)).log_weights)
             if weights.half_width <= math.log1p(self.rel_error) or weights.are_too_uneven:
                 return runs
             # With N runs the pseudo-observation adds 1/N, so N solves a quadratic equation.

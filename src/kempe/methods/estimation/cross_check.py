@@ -13,7 +13,7 @@ import numpy as np
 from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
 from kempe.evidence.conditions.agreement import is_convincing, lead
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.methods.estimation.ledger import RunLedger, why_not
 from kempe.methods.estimation.runs import RunSetting, joined
 from kempe.methods.estimation.tuning import TRIAL_RUNS, Estimator, Goal, best_of
@@ -149,7 +149,7 @@ class CrossCheck:
             ledger.afford(more * setting.run_work, "its estimators seem to disagree")
             batches.append(ledger.run(setting, more))
             runs = joined(batches)
-            again = Trial(setting, Weights(runs.log_weights), runs.rows)
+            again = Trial(setting, ImportanceWeights(runs.log_weights), runs.rows)
             odds, more = self._odds(again)[doubted], again.weights.runs
             is_settled = odds.max() <= 0 or is_convincing(np.logaddexp.reduce(odds), odds.size)
             if is_settled or more >= _MOST_FRESH_RUNS:

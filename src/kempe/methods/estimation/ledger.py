@@ -6,11 +6,11 @@ from contextlib import suppress
 import numpy as np
 
 from kempe.errors import BudgetError, OutOfMemoryError, TooExpensiveError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.conditions.agreement import CellWeights
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.evidence.suspects import locked_together, maybe_rigid_vertices, suspect_vertices
 from kempe.evidence.thresholds import COMPARED_VERTICES, LEAST_RUNS
+from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.runs import RunRequest, Runs, RunSetting, perform
 from kempe.model.problem import Feature
@@ -27,13 +27,13 @@ _OVERRUN, _RECORDED = 2.0, 1024
 _UNRELIABLE = Guarantee("unreliable", None, "the best figure so far, which tends to be too low")
 
 
-class RunLedger(Attempt):
-    """An attempt by weighted runs. It makes fresh runs, and adds what they show to the evidence."""
+class RunLedger(Turn):
+    """A turn of weighted runs. It makes fresh runs, and adds what they show to the evidence."""
 
-    def __init__(self, attempt: Attempt) -> None:
-        # A second attempt must not count the first one's runs twice.
-        key = subkey(attempt.key(), len(attempt.evidence.trials))
-        super().__init__(attempt.evidence, key, attempt.limit, attempt.runtime)
+    def __init__(self, turn: Turn) -> None:
+        # A second turn must not count the first one's runs twice.
+        key = subkey(turn.key(), len(turn.evidence.trials))
+        super().__init__(turn.evidence, key, turn.limit, turn.runtime)
         # Taking forced colors out of the neighbors' lists leaves the colorings as they are.
         if self.problem.features == {Feature.LISTS} and self.problem.list_sizes.min() == 1:
             self.problem = peel(self.problem).problem
@@ -41,7 +41,7 @@ class RunLedger(Attempt):
         self._searched = False
         # Runs are compared on the likeliest suspect vertices, and on others at random.
         suspects, half = suspect_vertices(self.problem), COMPARED_VERTICES // 2
-        suspects = suspects if suspects.size else suspect_vertices(attempt.problem)
+        suspects = suspects if suspects.size else suspect_vertices(turn.problem)
         self.compared = np.append(suspects[:half], _some(suspects[half:], half))
         # The vertices, ascending, whose colors every trial keeps. They are the same for any method.
         self.recorded = np.union1d(
@@ -91,7 +91,9 @@ class RunLedger(Attempt):
 
     def note(self, setting: RunSetting, runs: Runs) -> Trial:
         """Add complete runs to the evidence, and return them as a `Trial`."""
-        self.evidence.trials.append(trial := Trial(setting, Weights(runs.log_weights), runs.rows))
+        self.evidence.trials.append(
+            trial := Trial(setting, ImportanceWeights(runs.log_weights), runs.rows)
+        )
         return trial
 
     def look_for_proof_of_none(self) -> None:
@@ -116,7 +118,7 @@ def _some(vertices: Array, most: int) -> Array:
     return np.random.default_rng(0).permutation(vertices)[:most]
 
 
-def why_not(setting: RunSetting, weights: Weights | None) -> str:
+def why_not(setting: RunSetting, weights: ImportanceWeights | None) -> str:
     """A clause for an error message, which says why these runs are unusable."""
     if weights is None:
         return "its Kempe chains are too long"

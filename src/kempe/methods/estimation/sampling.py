@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.evidence.thresholds import LEAST_RUNS, LIGHTEST_TAIL
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.ledger import RunLedger, why_not
@@ -83,7 +83,7 @@ class Sampling:
         count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))
         ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
         first = ledger.run(setting, count // 4)
-        if (weights := Weights(first.log_weights)).are_too_uneven:
+        if (weights := ImportanceWeights(first.log_weights)).are_too_uneven:
             return ledger.note(setting, first), max(2, weights.dilution(count))
         if weights.spread > _DOUBTFUL_SPREAD:
             ledger.afford_risk(3 * first.work, why_not(setting, weights))
@@ -95,7 +95,7 @@ class Sampling:
             return trial, None
         return trial, max(2, trial.weights.dilution(count))
 
-    def _runs_per_row(self, weights: Weights) -> float:
+    def _runs_per_row(self, weights: ImportanceWeights) -> float:
         return math.exp(min(weights.ceiling(self.eps) - weights.log_mean, 100))
 
     def result(self, ledger: RunLedger, trial: Trial, remark: str) -> RejectionSampler:

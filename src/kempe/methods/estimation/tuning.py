@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kempe.evidence.conditions.importance_weights import Trial, Weights
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.evidence.thresholds import CONFIRMING_SPREAD
 from kempe.methods.estimation.ledger import RunLedger, why_not
 from kempe.methods.estimation.runs import Runs, RunSetting
@@ -74,7 +74,7 @@ class Estimator:
             self.trial = self.ledger.note(self.setting, runs) if complete else None
 
     @property
-    def weights(self) -> Weights | None:
+    def weights(self) -> ImportanceWeights | None:
         return self.trial.weights if self.trial else None
 
     @property

@@ -12,12 +12,12 @@ import numpy as np
 from kempe.chains.engine import repeated
 from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.evidence.annealing_path import AnnealingPath
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose, valid_starts
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE
+from kempe.evidence.turn import Turn
 from kempe.methods.base import Job, Method, StatisticalOffer
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
 from kempe.methods.estimation.annealing.estimators import thermodynamic_length
@@ -33,7 +33,7 @@ _LEAST_LOG_ERROR = 0.1
 # The fewest rounds at a rung; and the share of all rounds that is spread evenly over the rungs.
 _LEAST_ROUNDS, _EVEN_SHARE = 6, 0.15
 _USUAL_RUNGS, _QUANTILES = 31, 33
-# An attempt aims at this share of the error allowed, with this many times the last one's rounds.
+# A pass aims at this share of the error allowed, with this many times the last one's rounds.
 _AIM, _LEAST_GROWTH, _MOST_GROWTH = 0.85, 1.5, 12.0
 # A forecast from short chains can be too high by this factor.
 _DOUBT = 8.0
@@ -60,19 +60,19 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Count]:
     return StatisticalOffer(work, "the energy, integrated from infinite temperature", run)
 
 
-def _count(log_error: float, parts: int, attempt: Attempt) -> Claim[Count]:
-    problem, path = attempt.problem, annealing_path(attempt.problem)
-    dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * attempt.limit
+def _count(log_error: float, parts: int, turn: Turn) -> Claim[Count]:
+    problem, path = turn.problem, annealing_path(turn.problem)
+    dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * turn.limit
     # The diagnosis has a limit of its own, so that long passes cannot starve it.
-    pilot = Attempt(attempt.evidence, attempt.key(), share, attempt.runtime)
-    attempt.limit -= forecast(dynamics, 0, Job.eps)
-    passes = _narrow_passes(path, log_error, parts, 0, attempt)
+    pilot = Turn(turn.evidence, turn.key(), share, turn.runtime)
+    turn.limit -= forecast(dynamics, 0, Job.eps)
+    passes = _narrow_passes(path, log_error, parts, 0, turn)
     # Cooling and heating can keep to one phase, and agree, while another holds most of the weight.
     starts = valid_starts(dynamics, pilot)
     starts[::2] = repeated(passes.cold[:, : problem.n], len(starts[::2]))
     found = diagnose(dynamics, pilot, 0, Job.eps, starts)
     if passes.rounds.sum() < (least := TIMES_IN_A_STAGE * found.relaxation):
-        passes = _narrow_passes(path, log_error, parts, least, attempt)
+        passes = _narrow_passes(path, log_error, parts, least, turn)
     log, half = path.log_scale + path.log_start - passes.integral, _half_width(passes, parts)
     reason = (
         f"ln Z within {half:,.2f} at 95%, by integrating the energy over {passes.rounds.size} "
@@ -104,19 +104,19 @@ def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
 
 
 def _narrow_passes(
-    path: AnnealingPath, log_error: float, parts: int, least_rounds: float, attempt: Attempt
+    path: AnnealingPath, log_error: float, parts: int, least_rounds: float, turn: Turn
 ) -> Passes:
     """Make longer passes on finer ladders, each afresh, until the interval is narrow."""
     problem = path.softened
     work, bias_error = 2 * round_work(problem), log_error / math.sqrt(parts)
     ladder, needs = _first_ladder(problem, bias_error)
-    left, finding = attempt.left / work, "even its shortest chains take too long"
+    left, finding = turn.left / work, "even its shortest chains take too long"
     total = max(min(_expected_rounds(problem, log_error), left) / _MOST_GROWTH, least_rounds)
     while (rounds := _shared_out(total, needs)).sum() <= left:
         left -= (total := float(rounds.sum()))
-        attempt.runtime.begin(f"{NAME}: cooling and heating", total * work)
-        passes = make_passes(path, ladder, rounds, attempt.key(), attempt.runtime)
-        attempt.spend(total * work)
+        turn.runtime.begin(f"{NAME}: cooling and heating", total * work)
+        passes = make_passes(path, ladder, rounds, turn.key(), turn.runtime)
+        turn.spend(total * work)
         half = _half_width(passes, parts)
         if half <= log_error and passes.valid:
             return passes

@@ -12,8 +12,8 @@ from itertools import count
 import numpy as np
 
 from kempe.errors import TooExpensiveError
-from kempe.evidence.attempt import Attempt
 from kempe.evidence.claims import Basis, Claim
+from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.methods.rejection import shuffles, tables
@@ -82,12 +82,12 @@ def _offer_count(problem: Problem, job: Job) -> StatisticalOffer[Count]:
     needed = max(math.ceil((_CRITICAL_VALUE / math.log1p(job.rel_error)) ** 2) + 1, _LEAST_COUNTED)
     offer = _cheapest(problem, replace(job, size=needed))
 
-    def run(attempt: Attempt) -> Claim[Count]:
-        runtime, tries = attempt.runtime, 0
-        proposals = offer.run(attempt.key(), attempt.limit, runtime)
+    def run(turn: Turn) -> Claim[Count]:
+        runtime, tries = turn.runtime, 0
+        proposals = offer.run(turn.key(), turn.limit, runtime)
         runtime.begin(f"trying {proposals.name}")
-        for kept in _batches(proposals, attempt.key(), needed, attempt.limit, runtime):
-            attempt.spend(kept.work)
+        for kept in _batches(proposals, turn.key(), needed, turn.limit, runtime):
+            turn.spend(kept.work)
             tries += kept.tries
         # Haldane's estimate is unbiased when the tries stop at a success.
         log = proposals.log_total(runtime) + math.log((needed - 1) / (tries - 1))

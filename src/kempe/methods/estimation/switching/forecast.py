@@ -90,7 +90,7 @@ def direct_cost(problem: Problem) -> Cost:
     # Two vertices that share a color favor all their common neighbors at once.
     shared = min(closed / 8 * bond**4 / q**3, distinct / 2)
     words = math.ceil(q / 64)
-    work = n * (12 + 3 * words) + m * min(words, 2) + (0 if problem.is_uniform else n * q + m)
+    work = n * (12 + 3 * words) + m + (0 if problem.is_uniform else n * q + m)
     return Cost(work * cache_factor(m), kinship * variance + shared)
 
 

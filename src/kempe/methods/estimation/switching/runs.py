@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kempe.kernels.methods.bonds import ChainScratch
-from kempe.kernels.methods.particles import Particles, advance_runs
+from kempe.kernels.methods.particles import Particles, RunResults, advance_runs
 from kempe.kernels.rng import bits, subkey
 from kempe.methods.estimation.runs import RunRequest, Runs, RunSetting
 from kempe.methods.estimation.switching.forecast import cache_factor
@@ -83,20 +83,13 @@ class Switching(RunSetting):
         )
         log_weights, losses = np.zeros(len(numbers)), np.zeros(n * request.losses)
         rows = np.zeros((len(numbers) * bool(request.vertices.size), n), case.dtype)
+        results = RunResults(log_weights, rows, losses)
         factor = cache_factor(recipe.problem.indices.size // 2)
         step, work, limit = 0, 0.0, request.patience * len(numbers) * self.run_work
         while step < n * len(numbers) and work < limit:
             most_work = min(SLICE, limit - work) / factor
             step, spent = advance_runs(
-                recipe,
-                state,
-                request.key,
-                numbers.start,
-                step,
-                most_work,
-                log_weights,
-                rows,
-                losses,
+                recipe, state, request.key, numbers.start, step, most_work, results
             )
             work += factor * spent
             runtime.advance(factor * spent)

@@ -1,4 +1,4 @@
-"""One method's attempt at a problem, and the evidence that outlasts it."""
+"""One method's turn at a problem, and the evidence that outlasts it."""
 
 import math
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Evidence:
     ground_states: list[Array] = field(default_factory=list)
     # The most work that a search for a hidden coloring was given; infinite once it is settled.
     searched: float = 0.0
-    # The work of all attempts, which does not depend on the threads or the device.
+    # The work of all turns, which does not depend on the threads or the device.
     spent: float = 0.0
 
     @property
@@ -37,7 +37,7 @@ class Evidence:
         return max((trial.weights.lower_bound for trial in self.trials), default=-math.inf)
 
 
-class Attempt:
+class Turn:
     """The work limit, the random keys and the runtime of one method, or of the checks on it."""
 
     def __init__(self, evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
