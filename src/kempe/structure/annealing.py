@@ -133,7 +133,7 @@ def minimize(
     # Few single vertices can move without a new clash, but every Kempe chain can.
     options = SearchOptions(goal=goal, chains=0.9, informed=0.3)
     if problem.has_soft_edges and not barrier:
-        options = options._replace(informed=0.9, looks=4)
+        options = options._replace(chains=0.3, informed=0.9, looks=4)
     if problem.has_sums:
         # Tight sums leave few valid moves, so most changes take an excursion.
         options = options._replace(informed=0.8, excursions=0.7)
