@@ -66,7 +66,7 @@ class BlockTables:
         self._rows = int((code[:, VALUES] + code[:, STATES]).max())
         program.check_memory(VALUE_BYTES * self._rows + self._vertices * self._q, _SETUP.limit)
         self.works = np.bincount(blocks, work, count)
-        sums = program.sums._replace(bags=local[program.bags].astype(np.uint32))
+        sums = program.sums._replace(bags=local[program.sums.bags].astype(np.uint32))
         self.arrays = BlockSums(step_starts, sums, _one_color_each(self._q))
 
     def scratch(self) -> BlockScratch:

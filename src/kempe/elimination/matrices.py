@@ -53,8 +53,8 @@ def counts_by_matrices(program: Program) -> list[Any]:
 
     @cache
     def terms(first: int, states: int) -> list[tuple[int, ...]]:
-        ends = program.ends[first : first + states + 1].astype(np.int64)
-        left, right, word = program.terms[ends[0] : ends[-1]].astype(np.int64).T
+        ends = program.sums.ends[first : first + states + 1].astype(np.int64)
+        left, right, word = program.sums.terms[ends[0] : ends[-1]].astype(np.int64).T
         used = (word & 255) - FRESH
         colors = np.where(used < 0, 1, program.classes.sizes[word >> 8] - used)
         columns = np.repeat(np.arange(states), np.diff(ends)), left, right, colors

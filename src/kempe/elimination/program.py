@@ -17,7 +17,6 @@ from kempe.kernels.elimination.float_values import (
     RIGHT_VALUES,
     STATES,
     VALUES,
-    TermFactors,
     TermSums,
     recycle_rows,
 )
@@ -33,28 +32,22 @@ _GROWING = (state_listing.TRIES_FULL, state_listing.ENDS_FULL, state_listing.TER
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The arrays of `TermSums`, with vertices named by position.
+    """The terms of all steps, with vertices named by position.
 
     Each table has rows of its own in `code`, so all values can be kept.
     """
 
     classes: Classes
-    code: Array
-    bags: Array
-    ends: Array
-    terms: Array
-    factors: TermFactors | None
+    sums: TermSums
 
     @property
-    def sums(self) -> TermSums:
-        return TermSums(
-            self.code, self.bags, self.ends, self.terms, self.classes.sizes, self.factors
-        )
+    def code(self) -> Array:
+        return self.sums.code
 
     @cached_property
     def step_work(self) -> Array:
-        first, states = self.code[:, FIRST], self.code[:, STATES]
-        return pass_work(1, states, self.ends[first + states] - self.ends[first])
+        first, states, ends = self.code[:, FIRST], self.code[:, STATES], self.sums.ends
+        return pass_work(1, states, ends[first + states] - ends[first])
 
     @property
     def roots(self) -> Array:
@@ -75,8 +68,8 @@ class Program:
 
     def check_memory(self, extra_bytes: float, limit: float) -> None:
         """Raise unless so much more fits beside the terms."""
-        held = sum(array.nbytes for array in (self.terms, self.ends, *(self.factors or ())))
-        check_memory(held + extra_bytes, limit)
+        held = self.sums.terms, self.sums.ends, *(self.sums.factors or ())
+        check_memory(sum(array.nbytes for array in held) + extra_bytes, limit)
 
 
 def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
@@ -96,7 +89,7 @@ def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
     if not problem.is_uniform:
         summing = np.flatnonzero(code[1:, VERTEX] >= 0) + 1
         factors = make_factors(problem, classes, schedule.elimination, summing, holders)
-    return Program(classes, code, bags, ends, terms, factors)
+    return Program(classes, TermSums(code, bags, ends, terms, classes.sizes, factors))
 
 
 def _list_terms(schedule: Schedule, limit: float, runtime: Runtime) -> tuple[Array, ...]:

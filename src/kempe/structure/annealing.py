@@ -14,7 +14,7 @@ from kempe.model.arrays import arrays_of, sum_arrays_of
 from kempe.model.problem import Problem, fact
 from kempe.runtime import SLICE
 from kempe.structure.objectives import boltzmann_energy, energy, swap_space, temptation
-from kempe.structure.turns import HEAD_START, Search, Turn, in_turns
+from kempe.structure.turns import HEAD_START, Search, Share, in_turns
 from kempe.typing import Array
 
 # A repair raises the price of what is broken through these values, again and again.
@@ -85,9 +85,9 @@ class Annealer:
 
 def repair(problem: Problem, start: Array, key: np.uint64) -> Search:
     """Search for a valid assignment near `start`, which keeps the lists, and of a like weight."""
-    turns = [Turn(_repair(problem, start, subkey(key, 0), edge_weight=1.5))]
+    turns = [Share(_repair(problem, start, subkey(key, 0), edge_weight=1.5))]
     if problem.graph.m:
-        turns.append(Turn(_repair(problem, start, subkey(key, 1), edge_weight=8.0), 1, HEAD_START))
+        turns.append(Share(_repair(problem, start, subkey(key, 1), edge_weight=8.0), 1, HEAD_START))
     return in_turns(*turns)
 
 

@@ -20,7 +20,7 @@ from kempe.structure.first_coloring import search
 from kempe.structure.greedy import smallest_last
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.satisfiability import solve_by_sat
-from kempe.structure.turns import HEAD_START, Search, Turn, in_turns, within
+from kempe.structure.turns import HEAD_START, Search, Share, in_turns, within
 from kempe.typing import Array
 
 # The shares of the work, where the search for a better coloring has 1.
@@ -55,7 +55,7 @@ class FewestColors:
             self.solved, self.colors, self._fewest = problem, greedy, q
             return
         self._runtime.begin("looking for a first coloring")
-        for _ in self._run(limit, Turn(self._probe(q)), Turn(self._refute(limit))):
+        for _ in self._run(limit, Share(self._probe(q)), Share(self._refute(limit))):
             if self.colors is not None:
                 return
         if self.lower_bound <= self._ceiling:
@@ -71,12 +71,12 @@ class FewestColors:
         """Narrow the bounds with so much work, and yield after each slice."""
         return self._run(
             effort,
-            Turn(self._descend(effort)),
-            Turn(self._refute(effort), _PROOFS_SHARE, HEAD_START),
-            Turn(self._enlarge_clique(), _CLIQUES_SHARE, HEAD_START),
+            Share(self._descend(effort)),
+            Share(self._refute(effort), _PROOFS_SHARE, HEAD_START),
+            Share(self._enlarge_clique(), _CLIQUES_SHARE, HEAD_START),
         )
 
-    def _run(self, limit: float, *turns: Turn) -> Iterator[None]:
+    def _run(self, limit: float, *turns: Share) -> Iterator[None]:
         with closing(within(limit, in_turns(*turns))) as slices:
             while self._is_open(self.lower_bound) and (work := next(slices, None)) is not None:
                 yield

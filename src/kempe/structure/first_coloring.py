@@ -17,7 +17,7 @@ from kempe.structure.greedy import Greedy
 from kempe.structure.obstacles import check_obstacles, no_coloring
 from kempe.structure.satisfiability import solve_by_sat
 from kempe.structure.tabu import evolve, tabu_search
-from kempe.structure.turns import HEAD_START, Search, Turn, in_turns, results, until_found, within
+from kempe.structure.turns import HEAD_START, Search, Share, in_turns, results, until_found, within
 from kempe.typing import Array
 
 # With loads, a problem of at most so many vertices is also searched exhaustively.
@@ -57,10 +57,10 @@ def search(problem: Problem, key: np.uint64, limit: float, start: Array | None =
     """
     if problem.has_rules:
         return in_turns(
-            Turn(_repair_a_coloring(problem, subkey(key, 2), limit, start)),
-            Turn(solve_by_sat(problem, subkey(key, 3), limit), 0.5, HEAD_START),
-            Turn(_spaced_coloring(problem, subkey(key, 4), limit), 0.5, HEAD_START),
-            Turn(_exhaust(problem, limit), 0.5, HEAD_START),
+            Share(_repair_a_coloring(problem, subkey(key, 2), limit, start)),
+            Share(solve_by_sat(problem, subkey(key, 3), limit), 0.5, HEAD_START),
+            Share(_spaced_coloring(problem, subkey(key, 4), limit), 0.5, HEAD_START),
+            Share(_exhaust(problem, limit), 0.5, HEAD_START),
         )
     return _proper_coloring(problem, key, limit, start)
 
@@ -126,7 +126,7 @@ def _search_core(problem: Problem, key: np.uint64, limit: float, start: Array | 
         q, rng, side = problem.q, np.random.default_rng(key), sides(problem)
         yield rng.permutation(q)[2 * rng.integers((q + 1 - side) // 2) + side]
     yield from in_turns(
-        Turn(tabu_search(problem, subkey(key, 0), start)),
-        Turn(solve_by_sat(problem, subkey(key, 1), limit), 1, HEAD_START),
-        Turn(evolve(problem, subkey(key, 3), start), 2, HEAD_START),
+        Share(tabu_search(problem, subkey(key, 0), start)),
+        Share(solve_by_sat(problem, subkey(key, 1), limit), 1, HEAD_START),
+        Share(evolve(problem, subkey(key, 3), start), 2, HEAD_START),
     )

@@ -19,7 +19,7 @@ from kempe.structure.annealing import Annealer, minimize
 from kempe.structure.first_coloring import search, valid_coloring
 from kempe.structure.objectives import NO_COLOR_COSTS, boltzmann_energy, energy, least_distances
 from kempe.structure.obstacles import check_obstacles
-from kempe.structure.turns import Search, Turn, in_turns, results, within
+from kempe.structure.turns import Search, Share, in_turns, results, within
 from kempe.typing import Array
 
 
@@ -69,7 +69,7 @@ def fewest_clashes(
     runtime.begin("looking for fewer clashes", effort)
     objective = _clash_energy(problem)
     annealing = minimize(problem, objective, start, subkey(key, 1), effort * 2 / 3)
-    for colors in results(in_turns(Turn(without_clashes()), Turn(annealing, 2)), runtime):
+    for colors in results(in_turns(Share(without_clashes()), Share(annealing, 2)), runtime):
         yield colors
         if energy(problem, objective, colors) == 0:
             return

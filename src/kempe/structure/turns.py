@@ -19,7 +19,7 @@ Search = Generator[float | Array, None, None]
 HEAD_START = SLICE / 20
 
 
-class Turn(NamedTuple):
+class Share(NamedTuple):
     """A search, its share of the work, and the work that others get before it starts."""
 
     search: Search
@@ -27,7 +27,7 @@ class Turn(NamedTuple):
     delay: float = 0.0
 
 
-def in_turns(*turns: Turn) -> Search:
+def in_turns(*turns: Share) -> Search:
     """Interleave searches until all end, always advancing the one furthest behind its share."""
     with ExitStack() as stack:
         spent = {turn: turn.delay for turn in turns}

@@ -229,6 +229,7 @@ def _step(
 ) -> tuple[int, float, int]:
     """Propose a move and accept it or not. `move` is its kind and its key.
 
+    `state` is a chain's colors and totals, and a `SwapSpace`.
     Return the changes in the broken rules and in the energy, and the vertices looked at.
     """
     (colors, totals, space), (kind, key), graph, sums = state, move, model.graph, model.sums

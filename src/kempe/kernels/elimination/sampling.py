@@ -27,7 +27,7 @@ from kempe.typing import Array
 # With at most this many colors, a fresh one is chosen from a set of bits, with no retries.
 FEW_COLORS = 16
 # At one step: each row's term, the vertices of the bag, and each row's color for the step's vertex.
-_Rows = tuple[Array, Array, Array]
+_StepRows = tuple[Array, Array, Array]
 
 
 class ClassColors(NamedTuple):
@@ -95,7 +95,7 @@ def _pick_terms(
 
 @inline
 def _fresh_by_bits(
-    terms: Array, rows: _Rows, class_bits: Array, key: Word, batch: Batch, count: int
+    terms: Array, rows: _StepRows, class_bits: Array, key: Word, batch: Batch, count: int
 ) -> None:
     """Give the first `count` waiting rows a color of the term's class that the bag lacks."""
     (picks, bag, own), (colors, _, _, waiting, taken) = rows, batch
@@ -112,7 +112,7 @@ def _fresh_by_bits(
 
 @inline
 def _fresh_by_trial(
-    sums: TermSums, rows: _Rows, classes: ClassColors, key: Word, batch: Batch, count: int
+    sums: TermSums, rows: _StepRows, classes: ClassColors, key: Word, batch: Batch, count: int
 ) -> None:
     """Like `_fresh_by_bits`, but each row tries random colors until the bag lacks one."""
     terms, sizes, colors, waiting = sums.terms, sums.class_sizes, batch.colors, batch.waiting
