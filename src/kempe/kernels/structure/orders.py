@@ -5,6 +5,7 @@ import numpy as np
 from kempe.kernels.jit import Word, interpretable
 from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
+from kempe.kernels.prefetching import fetch_rows_ahead
 from kempe.typing import Array
 
 _AHEAD = 8
@@ -28,9 +29,7 @@ def search_breadth_first(
             count += 1
             labels[root], queue[tail] = 2 * count, root
             tail += 1
-        if head + 2 * _AHEAD < tail:
-            prefetch(indptr, queue[head + 2 * _AHEAD])
-            prefetch(indices, indptr[queue[head + _AHEAD]])
+        fetch_rows_ahead(indptr, indices, queue, head, tail, labels)
         vertex = queue[head]
         head += 1
         for slot in range(indptr[vertex], indptr[vertex + 1]):
@@ -62,12 +61,7 @@ def remove_by_level(
                 tail += 1
         remaining = kept
         while head < tail < waiting.size:
-            if head + 2 * _AHEAD < tail:
-                prefetch(indptr, order[head + 2 * _AHEAD])
-                prefetch(indices, indptr[order[head + _AHEAD]])
-                soon = order[head + _AHEAD // 2]
-                for slot in range(indptr[soon], indptr[soon + 1]):
-                    prefetch(excess, indices[slot])
+            fetch_rows_ahead(indptr, indices, order, head, tail, excess)
             vertex = order[head]
             head += 1
             for slot in range(indptr[vertex], indptr[vertex + 1]):

@@ -5,8 +5,8 @@ import numpy as np
 from kempe.kernels.chains.updates import NO_COLOR, free_color
 from kempe.kernels.colorsets import list_size
 from kempe.kernels.jit import Word, inline, interpretable
-from kempe.kernels.machine import prefetch
 from kempe.kernels.model.adjacency import adjacent
+from kempe.kernels.prefetching import fetch_rows_ahead
 from kempe.kernels.problem_arrays import ProblemArrays
 from kempe.kernels.rng import derive
 from kempe.typing import Array
@@ -15,7 +15,6 @@ GONE = -1
 _QUEUED, _IN_CLIQUE = 1, 2
 # Above this degree a vertex is looked at again only when a sixteenth of its neighbors have gone.
 _ALWAYS_RETRIED = 64
-_AHEAD = 8
 
 
 @inline
@@ -117,9 +116,7 @@ def earlier_rows(
     """List each vertex's neighbors of lower `rank`, in `order`. `earlier` has a spare entry."""
     kept = 0
     for index in range(order.size):
-        if index + 2 * _AHEAD < order.size:
-            prefetch(indptr, order[index + 2 * _AHEAD])
-            prefetch(indices, indptr[order[index + _AHEAD]])
+        fetch_rows_ahead(indptr, indices, order, index, order.size, rank)
         vertex = order[index]
         for slot in range(indptr[vertex], indptr[vertex + 1]):
             earlier[kept] = indices[slot]
