@@ -165,6 +165,9 @@ SAFEGUARDS = {
     "particles for many colors": Safeguard(
         f"{SWITCHING}.factors._particles_for_suspects", one, traps.light_listed_star, *BY_SWITCHING
     ),
+    "particles for rare clashes": Safeguard(
+        f"{SWITCHING}.factors._particles_for_clashes", one, traps.light_paid_clash, *BY_SWITCHING
+    ),
     "particles for weights": Safeguard(
         f"{SWITCHING}.factors.particles_for_weights",
         one,

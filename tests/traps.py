@@ -501,7 +501,7 @@ def waves_on_a_strip(rng):
 
 
 def among_decoys(trap, stars=150):
-    """A trap in two colors of twelve. A fixed vertex joins it to stars that are likelier suspects."""
+    """A trap in two colors of twelve. A fixed vertex joins it to stars, all likelier suspects."""
     joint, clash = trap.n, math.exp(-trap.model.get("beta", math.inf))
     members = joint + 1 + np.arange(4 * stars).reshape(stars, 4)
     edges = [*trap.edges, (0, joint), *((joint, center) for center in members[:, 0])]
@@ -581,6 +581,31 @@ def planted_beside_a_looser_part(rng, n=2000):
     return replace(trap, edges=edges, floor=None)
 
 
+def with_a_tail(trap, length=1500):
+    """The trap, with a long path at a vertex of no weight or list. It invites plain passes."""
+    path = [*pairwise(range(trap.n - 1, trap.n + length))]
+    log = trap.log + length * math.log(trap.q - 1 + math.exp(-trap.model["beta"]))
+    return replace(trap, edges=trap.edges + path, log=log)
+
+
+def light_paid_clash(rng):
+    """`paid_clash` with hubs too light to be suspects, so that the clash has a small share."""
+    q, beta = 10, rng.uniform(3.6, 4)
+    trap = potts_hub_pair({1: 1, 2: 4 * q - 2}, beta, np.ones(q))
+    return with_a_tail(replace(trap, model={"beta": beta}))
+
+
+def clash_paid_by_lists(rng):
+    """A light hub's leaves lack the color of a fixed neighbor, which makes up for a clash."""
+    q, beta = 10, rng.uniform(3.8, 4.2)
+    leaves, clash = 4 * q - 2, math.exp(-beta)
+    lists = {0: [0]} | dict.fromkeys(range(2, 2 + leaves), range(1, q))
+    total = clash * (q - 1) ** leaves + (q - 1) * (q - 2 + clash) ** leaves
+    edges = [(0, 1), *((1, leaf) for leaf in range(2, 3 + leaves))]
+    log = math.log(total * (q - 1 + clash))
+    return with_a_tail(Trap(edges, q, log, lists=lists, model={"beta": beta}))
+
+
 def paid_clash_among_decoys(rng):
     """`paid_clash` with three colors, hung from a tree whose hubs are larger."""
     beta = rng.uniform(12, 14)
@@ -646,6 +671,8 @@ FAMILIES = [
     many_hubs_in_accord,
     waves_on_a_tube,
     two_palettes,
+    light_paid_clash,
+    clash_paid_by_lists,
     paid_clash_among_decoys,
     extreme_weights,
     planted_beside_a_looser_part,

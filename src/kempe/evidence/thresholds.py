@@ -53,7 +53,7 @@ MOST_SPREAD = 1.0
 HEAVY_TAIL = 0.5
 # No tail is taken to be lighter, however alike the weights seen so far.
 LIGHTEST_TAIL = 0.1
-# Runs should meet each color of a suspect vertex this many times, or they may all miss it.
+# Runs should meet a rare color or clash that matters this many times, or they may all miss it.
 EXPOSURE = 8
 
 # Agreement between estimators

@@ -137,3 +137,24 @@ def find_chain(
     for index in range(size):
         marks[queue[index]] = False
     return (math.exp(gain) if gain else 1.0) if possible else 0.0, size, edges
+
+
+@kernel
+def sum_common_neighbors(
+    indptr: Array, indices: Array, values: Array, marked: Array, sums: Array
+) -> None:
+    """Add up `values` over each edge's common neighbors, in the slot of its end of larger degree.
+
+    `marked` has a zero for each vertex, and `sums` for each slot.
+    """
+    for vertex in range(values.size):
+        start, stop = indptr[vertex], indptr[vertex + 1]
+        for slot in range(start, stop):
+            marked[indices[slot]] = values[indices[slot]]
+        for slot in range(start, stop):
+            first, last = indptr[indices[slot]], indptr[indices[slot] + 1]
+            if last - first <= stop - start:
+                for onward in range(first, last):
+                    sums[slot] += marked[indices[onward]]
+        for slot in range(start, stop):
+            marked[indices[slot]] = 0

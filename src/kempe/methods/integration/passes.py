@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kempe.chains.growth import grown_starts
 from kempe.chains.sites import Glauber
 from kempe.chains.sweep_cost import mean_degree, sweep_kind, sweep_work
 from kempe.evidence.annealing_path import AnnealingPath
@@ -144,6 +145,7 @@ def make_passes(
     for direction, visits in enumerate((rungs, reversed(rungs))):
         if direction:
             valid, cold = _stay_valid(path, chains, runtime), chains.read()[:count]
+            _remove_domain_walls(chains, cold, subkey(key, 2))
         for rung in visits:
             chains.beta = float(ladder.betas[rung])
             energies[direction, :, rung] = _mean_energies(chains, count, int(rounds[rung]), runtime)
@@ -156,6 +158,19 @@ def _stay_valid(path: AnnealingPath, chains: Glauber, runtime: Runtime) -> bool:
         if path.is_invalid(chains).any():
             return False
     return True
+
+
+def _remove_domain_walls(chains: Glauber, cold: Array, key: np.uint64) -> None:
+    """Put grown colorings in the place of those with more energy.
+
+    Cooling can leave walls between domains. Heating would keep them, and so lag the wrong way.
+    """
+    count = len(cold)
+    if (cooled := chains.energies()[:count]).any():
+        grown = grown_starts(chains.layout, 1.0, count, key)
+        chains.write(grown)
+        energies = chains.energies()[:count]
+        chains.write(np.where((energies.min() < cooled)[:, None], grown[energies.argmin()], cold))
 
 
 def _mean_energies(chains: Glauber, count: int, rounds: int, runtime: Runtime) -> Array:

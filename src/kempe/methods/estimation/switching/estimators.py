@@ -116,7 +116,7 @@ def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
     """The cheapest switching estimator found whose importance weights have a small variance."""
     problem, estimators = ledger.problem, list[Estimator]()
     if (least := factors.least_particles(problem)) > 1:
-        finding = f"it needs runs of {least:,} particles, to meet rare colors"
+        finding = f"it needs runs of {least:,} particles, to meet rare clashes or colors"
         ledger.afford(goal.least_runs * least * forecast.direct_cost(problem).work, finding)
     if _suits_plain_passes(problem):
         passes = Insertion(ledger, [_grown(ledger, insertion.core_first(problem))], True, False)

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from kempe.evidence.suspects import suspect_vertices
-from kempe.evidence.thresholds import EXPOSURE, LEAST_RUNS
-from kempe.kernels.methods.bonds import RunFactors
+from kempe.evidence.thresholds import EXPOSURE, LEAST_RUNS, NEGLIGIBLE_SHARE
+from kempe.kernels.methods.bonds import RunFactors, sum_common_neighbors
 from kempe.model.problem import Problem, fact
 from kempe.typing import Array
 
@@ -35,8 +35,9 @@ def obstacle(problem: Problem) -> str | None:
 
 
 def least_particles(problem: Problem) -> int:
-    """The particles that a run needs, to meet every rare color that matters."""
-    return particles_for_weights(problem) * _particles_for_suspects(problem)
+    """The particles that a run needs, to meet every rare color and clash that matters."""
+    for_colors = particles_for_weights(problem) * _particles_for_suspects(problem)
+    return for_colors * _particles_for_clashes(problem)
 
 
 def _particles_for_suspects(problem: Problem) -> int:
@@ -48,6 +49,36 @@ def _particles_for_suspects(problem: Problem) -> int:
 def particles_for_weights(problem: Problem) -> int:
     """The particles at which a run tries each color as often as one would without weights."""
     return round(math.exp(_relative_logs(problem)[0].max())) if problem.has_weights else 1
+
+
+@fact
+def _particles_for_clashes(problem: Problem) -> int:
+    """The particles needed to sample rare clashes that later neighbors make likely."""
+    if not problem.has_soft_edges:
+        return 1
+    graph, sizes, costs = problem.graph, problem.list_sizes, problem.clash_costs
+    clash = math.exp(-costs.max())
+    # The logarithm of the factor by which a vertex raises the odds that two neighbors are equal.
+    pulls = np.log((sizes - 1 + clash**2).clip(1) / (sizes - 2 + 2 * clash).clip(1e-3))
+    pulls, gains = np.where(sizes > 1, pulls, 0), np.zeros(costs.size)
+    if problem.interchangeable:
+        sum_common_neighbors(graph.indptr, graph.indices, pulls, np.zeros(graph.n), gains)
+    else:
+        # Any neighbor may shun the color of the clash.
+        gains = (pulls * (graph.degrees - 1))[graph.tails]
+    slots = np.flatnonzero((gains > 0) & ~_settled_slots(problem))
+    log_excess = gains[slots] + np.log(-np.expm1(-gains[slots]))
+    log_rarity = costs[slots] + np.log(sizes[graph.indices[slots]])
+    matters = log_excess - log_rarity > math.log(NEGLIGIBLE_SHARE)
+    needed = np.minimum(log_excess + math.log(EXPOSURE), log_rarity - math.log(EXPOSURE))
+    # Past this bound no budget could pay for them.
+    return round(math.exp(min(needed.max(initial=0, where=matters), 40)))
+
+
+def _settled_slots(problem: Problem) -> Array:
+    """The slots of the edges between two vertices that have one color each."""
+    graph, fixed = problem.graph, problem.list_sizes == 1
+    return np.repeat(fixed, graph.degrees) & fixed[graph.indices]
 
 
 def relative_weights(problem: Problem) -> Array:
@@ -67,8 +98,7 @@ def run_factors(problem: Problem) -> tuple[RunFactors, float]:
     log_scale = float(_relative_logs(problem)[1].mean()) * problem.n
     if problem.has_lists and problem.has_soft_edges:
         graph, lists, costs = problem.graph, problem.lists, problem.clash_costs
-        fixed = problem.list_sizes == 1
-        slots = np.flatnonzero(fixed[graph.tails] & fixed[graph.indices] & (costs < math.inf))
+        slots = np.flatnonzero(_settled_slots(problem) & (costs < math.inf))
         slots = slots[(lists[graph.tails[slots]] == lists[graph.indices[slots]]).all(axis=1)]
         log_scale -= costs[slots].sum() / 2
         costs[slots] = 0
