@@ -115,9 +115,6 @@ class SiteEngine(Engine):
     def in_place(self) -> tuple[Array, Array | slice]:
         return self.state, self.layout.order
 
-    def _batch(self, first: int, last: int) -> ChainBatch:
-        return ChainBatch(self.state[first:last, :, 0], self.keys, first, last - first)
-
     def apply(
         self,
         move: Callable[[ChainBatch, range], float | None],
