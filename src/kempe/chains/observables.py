@@ -33,7 +33,9 @@ def class_sizes(problem: Problem, engine: Engine) -> Array:
 def measure(problem: Problem, engine: Engine, wanted: Mapping[str, Observable]) -> dict[str, Array]:
     """Each observable's number or vector for each chain, now."""
     sizes, q = cache(lambda: class_sizes(problem, engine)), problem.q
-    rows = engine.read().astype(np.int64) if any(map(callable, wanted.values())) else np.empty(0)
+    rows: Array = (
+        engine.read().astype(np.int64) if any(map(callable, wanted.values())) else np.empty(0)
+    )
     rows.flags.writeable = False
 
     def value(name: str, observable: Observable) -> Array:
