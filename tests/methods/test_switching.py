@@ -184,7 +184,7 @@ def test_the_offer_is_within_three_times_the_work(task, graph, q):
 
 def test_a_count_out_of_reach_is_refused_early_with_its_best_figure():
     problem, meter = make_problem(generators.grid(30, 30), 3), Meter()
-    with pytest.raises(kempe.BudgetError, match="too uneven|it takes many runs") as refusal:
+    with pytest.raises(kempe.BudgetError, match=r"too uneven|it takes many runs") as refusal:
         solve("count", problem, limit=SECOND, runtime=Runtime(progress=meter))
     assert meter.work < SECOND / 3
     best = refusal.value.best
