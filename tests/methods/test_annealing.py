@@ -16,7 +16,7 @@ from kempe.evidence.turn import Evidence, Turn
 from kempe.io.problems import as_problem
 from kempe.methods.estimation.annealing import estimators
 from kempe.methods.estimation.annealing.anchors import annealing_path
-from kempe.methods.estimation.annealing.runs import Annealing, InfiniteTemperature
+from kempe.methods.estimation.annealing.runs import Annealing, infinite_temperature
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.runtime import Runtime
@@ -35,7 +35,7 @@ def setting_of(model, leads=None, metropolis=True, clusters=False):
     ladder, path = np.linspace(0, 1, 9), annealing_path(problem, leads)
     # Steps this coarse make the weights uneven, so that runs resample.
     return Annealing(
-        path, InfiniteTemperature(path, metropolis), ladder**3, ladder, 0.0, 128, clusters
+        path, infinite_temperature(path, metropolis), ladder**3, ladder, 0.0, 128, clusters
     )
 
 

@@ -57,10 +57,11 @@ def test_all_squares_of_a_small_order_are_equally_likely(order):
     oracle.assert_uniform(samples.array, support)
 
 
-def test_the_chain_is_uniform_without_the_last_shuffle():
+def test_the_chain_is_uniform_without_a_shuffle():
     support = oracle.colorings(16, generators.rook(4).edges.tolist(), 4)
     squares = cyclic(4, oracle.rows_needed(support))
-    latin.advance(squares, np.uint64(1), sampler_of(4).moves, Runtime())
+    keys = subkeys(np.uint64(1), len(squares))
+    kernels.walk(squares, keys, np.zeros(len(keys), np.int64), 0, 4 * sampler_of(4).rounds)
     oracle.assert_uniform(squares[:, 0].reshape(-1, 16), support)
     assert np.array_equal(squares, latin.tables(squares[:, 0]))
 
@@ -84,17 +85,14 @@ def test_the_first_proper_square_after_a_fixed_time_is_rejected():
     assert fits_no_subsquare_rate(squares[:, 0])
 
 
-@pytest.mark.parametrize("order", [4, 6, 7, 12])
-def test_the_starts_are_latin_squares_of_unlike_kinds(order):
-    starts = latin.unlike_squares(order, np.random.default_rng(order))
-    assert oracle.is_proper(starts.reshape(len(starts), -1), generators.rook(order).edges)
-    assert len(set(intercalates(starts))) > 1
-
-
 def test_a_slower_chain_gets_longer_rows(monkeypatch):
-    usual, advance = sampler_of(10).moves, latin.advance
-    monkeypatch.setattr(latin, "advance", lambda s, k, moves, r: advance(s, k, moves // 10, r))
-    assert 5 * usual < sampler_of(10).moves < 20 * usual
+    usual, walk = sampler_of(10).rounds, kernels.walk
+
+    def slowly(squares, keys, steps, first, last):
+        walk(squares, keys, steps, first // 10, last // 10)
+
+    monkeypatch.setattr(kernels, "walk", slowly)
+    assert 5 * usual < sampler_of(10).rounds < 20 * usual
 
 
 def test_the_default_call_answers_for_a_large_order():
@@ -113,7 +111,7 @@ def test_the_default_call_answers_for_a_large_order():
 def test_slices_and_pickling_change_nothing(monkeypatch):
     sampler = sampler_of(6)
     whole = sampler.draw(np.uint64(4), 20, Runtime())
-    monkeypatch.setattr(latin, "SLICE", 5000)
+    monkeypatch.setattr("kempe.chains.engine.SLICE", 5000)
     copy = pickle.loads(pickle.dumps(sampler))
     assert np.array_equal(copy.draw(np.uint64(4), 20, Runtime()), whole)
 

@@ -12,10 +12,9 @@ from rule_oracle import random_ruled
 import kempe
 from kempe import generators
 from kempe.chains.penalty.dynamics import PenaltyDynamics
-from kempe.evidence.thresholds import HARDNESS
 from kempe.io.problems import as_problem
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
-from kempe.methods.estimation.annealing.hot_start import HotStart
+from kempe.methods.estimation.annealing.hot_start import _shuffle_of, hot_start
 from kempe.methods.estimation.annealing.runs import Annealing
 from kempe.methods.estimation.runs import RunRequest, perform
 from kempe.runtime import SECOND, Runtime
@@ -59,7 +58,7 @@ def test_rows_have_the_law(name):
 def test_annealing_is_unbiased(case):
     problem, ladder = call(as_problem, case), np.linspace(0, 1, 9)
     path = annealing_path(problem)
-    origin = HotStart.of(path.softened, without_strong_weights(problem), HARDNESS)
+    origin = hot_start(path.softened, without_strong_weights(problem))
     setting = Annealing(path, origin, ladder**3, ladder, 0.0, 384)
     runs = perform(setting, RunRequest(KEY, np.arange(case.n)), range(3000), Runtime())
     weights = np.exp(runs.log_weights - case.log_z)[:, None, None]
@@ -76,7 +75,7 @@ def test_annealing_is_unbiased(case):
 )
 def test_annealing_starts_from_a_shuffle_where_it_can(name, shuffled):
     problem = call(as_problem, CASES[name])
-    assert HotStart.of(annealing_path(problem).softened, problem, 12).shuffled.size == shuffled
+    assert _shuffle_of(annealing_path(problem).softened)[0].size == shuffled
 
 
 @pytest.mark.parametrize("case", QUOTAS.values(), ids=QUOTAS)

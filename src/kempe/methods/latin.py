@@ -5,13 +5,10 @@ proper square, and moves keep the uniform law. So a run is a fixed number of mov
 square after a fixed number of steps would favor the squares that end long excursions.
 """
 
-import math
-from dataclasses import dataclass
-
 import numpy as np
 
 from kempe.chains.dynamics import Dynamics
-from kempe.chains.engine import Engine
+from kempe.chains.engine import Engine, in_slices
 from kempe.errors import NotApplicableError
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose
@@ -20,15 +17,15 @@ from kempe.evidence.turn import Turn
 from kempe.kernels.methods import latin
 from kempe.kernels.rng import subkey, subkeys
 from kempe.methods.base import Job, Method, Sampler, StatisticalOffer
+from kempe.methods.mcmc import ChainSampler, sampler_claim
 from kempe.model.problem import Problem
 from kempe.model.results import Guarantee
-from kempe.runtime import SLICE, Runtime, costs
+from kempe.runtime import Runtime, costs
 from kempe.typing import Array
 
 # The relaxation time that an offer expects, in rounds.
 _RELAXATION = 1.7
 _CHAINS = 8
-_CELLS_AT_ONCE = 2**16
 
 
 def rook_cells(problem: Problem) -> Array | None:
@@ -59,79 +56,50 @@ def rook_cells(problem: Problem) -> Array | None:
 
 def tables(symbols: Array) -> Array:
     """(k, side, side) squares in the chain's form, each with its two inverse tables."""
-    inverses = np.argsort(symbols, axis=2), np.argsort(symbols.swapaxes(1, 2), axis=2)
+    inverses = (
+        np.argsort(each, axis=2, kind="stable") for each in (symbols, symbols.swapaxes(1, 2))
+    )
     return np.ascontiguousarray(np.stack([symbols, *inverses], axis=1), np.uint16)
 
 
-def shuffled(symbols: Array, rng: np.random.Generator) -> Array:
+def _shuffled(symbols: Array, key: np.uint64) -> Array:
     """Each square with its rows, columns and symbols permuted at random, which keeps the law."""
     count, side, _ = symbols.shape
-    rows, columns, names = rng.permuted(np.tile(np.arange(side), (3, count, 1)), axis=2)
+    unshuffled = np.tile(np.arange(side, dtype=symbols.dtype), (3, count, 1))
+    rows, columns, names = np.random.default_rng(key).permuted(unshuffled, axis=2)
     each = np.arange(count)[:, None, None]
     return names[each, symbols[each, rows[:, :, None], columns[:, None, :]]]
-
-
-def unlike_squares(side: int, rng: np.random.Generator) -> Array:
-    """Overdispersed Latin squares, as starts for the chains.
-
-    They are the Cayley tables of two groups, with few and with many intercalates (2 × 2
-    subsquares), and two squares built from random matchings.
-    """
-    left, right = np.ogrid[:side, :side]
-    twos = side & -side
-    cyclic = (left + right) % side
-    binary = (left ^ right) % twos + (left // twos + right // twos) * twos % side
-    kinds = np.array([cyclic, binary, _by_matchings(side, rng), _by_matchings(side, rng)])
-    return shuffled(kinds[np.arange(_CHAINS) % len(kinds)], rng)
-
-
-def _by_matchings(side: int, rng: np.random.Generator) -> Array:
-    """A square built row by row. By Hall's theorem another row always fits."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import maximum_bipartite_matching
-
-    square, unused = np.empty((side, side), np.int64), np.ones((side, side), bool)
-    for row in square:
-        names = rng.permutation(side)
-        row[:] = names[maximum_bipartite_matching(csr_array(unused[:, names]), "column")]
-        unused[np.arange(side), row] = False
-    return square
-
-
-def advance(squares: Array, key: np.uint64, moves: int, runtime: Runtime) -> None:
-    """Take each of the squares, in the chain's form, through this many moves of its own."""
-    count, _, side, _ = squares.shape
-    keys, steps = subkeys(key, count), np.zeros(count, np.int64)
-    move_work = count * side * costs.LATIN_STEP
-    at_once = math.ceil(SLICE / move_work)
-    for first in range(0, moves, at_once):
-        last = min(first + at_once, moves)
-        latin.walk(squares, keys, steps, first, last)
-        runtime.advance((last - first) * move_work)
 
 
 class _Squares(Engine):
     """Chains of squares, read as colorings of the vertices whose cells are `cells`."""
 
     def __init__(self, cells: Array, symbols: Array, key: np.uint64) -> None:
-        self.squares, self._cells, self._key = tables(symbols), cells, key
+        self.squares, self._cells, self._dtype = tables(symbols), cells, symbols.dtype
         self.chains, self.time, self.steps_per_sweep = len(symbols), 0, symbols.shape[-1]
-        self._dtype = symbols.dtype
+        self._keys = subkeys(key, self.chains)
 
     @property
     def step_work(self) -> float:
         return self.steps_per_sweep * costs.LATIN_STEP
 
     def _run_to(self, stop: int, runtime: Runtime) -> None:
-        advance(self.squares, subkey(self._key, self.time), stop - self.time, runtime)
+        def walk(some: slice, moves: range) -> None:
+            steps = np.zeros_like(keys := self._keys[some], np.int64)
+            latin.walk(self.squares[some], keys, steps, moves.start, moves.stop)
+
+        in_slices(walk, self.chains, range(self.time, stop), self.step_work, runtime)
 
     def read(self, vertices: Array | None = None) -> Array:
         cells = self._cells if vertices is None else self._cells[vertices]
-        return self.squares[:, 0].reshape(self.chains, -1)[:, cells].astype(self._dtype, order="C")
+        return self.squares[:, 0].reshape(self.chains, -1).take(cells, axis=1).astype(self._dtype)
 
 
 class JacobsonMatthews(Dynamics):
-    """The chain on Latin squares, in which a round is as many moves as the side."""
+    """The chain on Latin squares, in which a round is as many moves as the side.
+
+    Each chain begins by shuffling its start, so copies of one square are overdispersed starts.
+    """
 
     def __init__(self, problem: Problem, cells: Array) -> None:
         self.problem, self._cells = problem, cells
@@ -140,38 +108,12 @@ class JacobsonMatthews(Dynamics):
         return self.problem.n * costs.LATIN_STEP
 
     def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        return _Squares(self._cells, _as_squares(starts, self._cells), key)
+        squares = starts[:, np.argsort(self._cells)].reshape(-1, self.problem.q, self.problem.q)
+        return _Squares(self._cells, _shuffled(squares, subkey(key, 0)), subkey(key, 1))
 
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
         chains.advance(rounds * chains.steps_per_sweep, runtime)
         return rounds * self.round_work(chains.chains)
-
-
-def _as_squares(rows: Array, cells: Array) -> Array:
-    side = math.isqrt(cells.size)
-    return rows[:, np.argsort(cells)].reshape(-1, side, side)
-
-
-@dataclass(frozen=True)
-class LatinSampler:
-    """Each row is its own chain of `moves` moves from one of `starts`, shuffled at the end."""
-
-    cells: Array
-    starts: Array
-    moves: int
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        rng, starts = np.random.default_rng(subkey(key, 0)), tables(self.starts)
-        array = np.empty((rows, self.cells.size), self.starts.dtype)
-        at_once = max(1, _CELLS_AT_ONCE // self.cells.size)
-        for first in range(0, rows, at_once):
-            part = array[first : first + at_once]
-            squares = starts[rng.integers(len(starts), size=len(part))]
-            advance(squares, subkey(key, 1, first), self.moves, runtime)
-            part[:] = shuffled(squares[:, 0], rng).reshape(len(part), -1)[:, self.cells]
-        return array
 
 
 def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
@@ -181,17 +123,14 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
     dynamics, shuffling = JacobsonMatthews(problem, cells), problem.n * costs.LATIN_CELL
 
     def run(turn: Turn) -> Claim[Sampler]:
-        squares = unlike_squares(side, turn.rng)
-        starts = squares.reshape(_CHAINS, -1)[:, cells].astype(problem.dtype)
+        cyclic = np.tile((cells // side + cells) % side, (_CHAINS, 1)).astype(problem.dtype)
         if side <= 3:
             reason = "up to side 3, shuffling rows, columns and symbols gives every square"
             guarantee = Guarantee("diagnosed", None, reason)
-            sampler = LatinSampler(cells, _as_squares(starts, cells), 0, shuffling, guarantee)
-            return Claim(sampler, Basis.EXACT_DRAWS, starts, None)
-        found = diagnose(dynamics, turn, job.size, job.eps, starts)
-        reason = f"the Jacobson–Matthews chain provably reaches every square; {found.clause}"
-        recipe = _as_squares(found.starts, cells), side * found.rounds, found.row_work + shuffling
-        return found.claim(LatinSampler(cells, *recipe, Guarantee("diagnosed", None, reason)))
+            sampler = ChainSampler(dynamics, cyclic, 0, shuffling, guarantee)
+            return Claim(sampler, Basis.EXACT_DRAWS, cyclic, None)
+        found = diagnose(dynamics, turn, job.size, job.eps, cyclic)
+        return sampler_claim(found, "the Jacobson–Matthews chain provably reaches every square")
 
     rounds = 4 * BURN_IN * _CHAINS + job.size * rounds_per_row(problem.n, _RELAXATION, job.eps)
     work = costs.LATIN_SETUP + rounds * dynamics.round_work(1) + job.size * shuffling

@@ -1,11 +1,14 @@
 """Sampling by Markov chains, for a length that is either proved or diagnosed."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from kempe.chains import certificates
+from kempe.chains.dynamics import Dynamics
+from kempe.chains.engine import repeated
 from kempe.chains.layout import Layout, layout_of
 from kempe.chains.moves import Moves, engine_for
 from kempe.chains.sites import Kempe
@@ -14,15 +17,15 @@ from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.errors import NotApplicableError
 from kempe.evidence.claims import Claim
 from kempe.evidence.conditions.irreducibility import kempe_proof, single_site_proof
-from kempe.evidence.pilot.diagnosis import diagnose
+from kempe.evidence.pilot.diagnosis import Diagnosis, diagnose
 from kempe.evidence.pilot.forecast import forecast
-from kempe.evidence.pilot.moves import GlauberDynamics
+from kempe.evidence.pilot.moves import GlauberDynamics, dynamics_for
 from kempe.evidence.suspects import has_no_suspects
 from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
-from kempe.model.problem import LISTS, POTTS, Problem
-from kempe.model.renaming import renamed_at_random
+from kempe.model.problem import LISTS, POTTS, RULES, Problem
+from kempe.model.renaming import renamed_at_random, renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import visit_work
@@ -32,6 +35,7 @@ from kempe.typing import Array
 
 _LARGEST_MAP = 100_000
 _MOST_CERTIFIED_SWEEPS = 1000
+_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,37 @@ class KempeSampler:
         chains = Kempe(self.layout, self.starts, rows, key)
         chains.advance(self.steps, runtime)
         return chains.read()
+
+
+@dataclass(frozen=True)
+class ChainSampler:
+    """Each row is its own chain of any dynamics, run for `rounds` rounds from one of `starts`."""
+
+    dynamics: Dynamics
+    starts: Array
+    rounds: int
+    row_work: float
+    guarantee: Guarantee
+
+    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
+        problem, rng = self.dynamics.problem, np.random.default_rng(subkey(key, 0))
+        colorings = repeated(rng.permutation(self.starts), rows)
+        # Under rules each chain has its own totals, which can take far more memory than its colors.
+        cells = problem.n + problem.sums.members.size + problem.sums.lows.size
+        for first in range(0, rows, group := 1 + _CELLS_AT_ONCE // cells):
+            some = colorings[first : first + group]
+            chains = self.dynamics.start(some, subkey(key, 1, first), math.inf, runtime)
+            self.dynamics.run(chains, self.rounds, runtime)
+            some[:] = chains.read()
+        # Local Kempe moves reach every coloring only up to the colors' names.
+        return renamed_within(problem.color_classes, colorings, rng)
+
+
+def sampler_claim(found: Diagnosis, basis: str) -> Claim[Sampler]:
+    """Claim that rows of the diagnosed length are right. `basis` says why the chain converges."""
+    recipe = found.dynamics, found.starts, found.rounds, found.row_work
+    guarantee = Guarantee("diagnosed", None, f"{basis}; {found.clause}")
+    return found.claim(ChainSampler(*recipe, guarantee))
 
 
 def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
@@ -159,6 +194,28 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> StatisticalOf
     return StatisticalOffer(work, summary, run, partial(has_no_suspects, problem))
 
 
+def _by_penalty(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
+    """Under rules, the chain penalizes violations and is sampled only where there are none."""
+    from kempe.chains.penalty.passes import misses_per_hit
+
+    free = problem.hard.without_rules
+    if not (proof := single_site_proof(free) or kempe_proof(free)):
+        raise NotApplicableError(
+            "even without the rules, its moves are not proved to reach every coloring"
+        )
+    basis = (
+        f"a Markov chain that can reach every assignment ({proof}), "
+        "sampled only when it meets all the rules"
+    )
+
+    def run(turn: Turn) -> Claim[Sampler]:
+        return sampler_claim(diagnose(dynamics_for(problem), turn, job.size, job.eps), basis)
+
+    work = forecast(dynamics_for(problem), job.size, job.eps) * misses_per_hit(problem)
+    summary = f"a chain with a penalty, irreducible as {proof}"
+    return StatisticalOffer(work, summary, run, partial(has_no_suspects, problem))
+
+
 def _may_be_a_map(problem: Problem) -> bool:
     """Whether it asks for plain four-colorings, of a graph that is sparse enough to be planar."""
     sparse = problem.graph.m <= 3 * problem.n - 6 and problem.n <= _LARGEST_MAP
@@ -181,6 +238,7 @@ _diagnosed = partial(Method, level="diagnosed", fails_with="chains", supports=PO
 METHODS = (
     _diagnosed("glauber", sample=partial(_by_diagnosis, False)),
     _diagnosed("kempe", sample=partial(_by_diagnosis, True), least_colors=_colors_for_diagnosis),
+    Method("penalty", "diagnosed", _by_penalty, supports=POTTS | RULES, needs=RULES),
     Method(
         "glauber",
         "proved",

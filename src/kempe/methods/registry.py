@@ -21,7 +21,7 @@ _HOMES = {
     "annealing": "estimation",
     "integration": "integration",
     "latin": "latin",
-    "penalty": "penalty",
+    "penalty": "mcmc",
     "listing": "listing",
     "transfer": "transfer",
     "rejection": "rejection",

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,13 @@ from kempe.kernels.rng import subkey
 from kempe.methods import listing
 from kempe.methods.base import Job, Sampler
 from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
-from kempe.methods.estimation.annealing.hot_start import HotStart
+from kempe.methods.estimation.annealing.hot_start import hot_start
 from kempe.methods.estimation.annealing.runs import (
     FEWEST_PARTICLES,
     LANES,
     Annealing,
-    InfiniteTemperature,
     Origin,
+    infinite_temperature,
 )
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import Runs
@@ -85,23 +86,6 @@ class TunedAnnealing(Estimator):
             self._learned = replace(setting, betas=ladder, distances=distances, length=length)
 
 
-@dataclass(frozen=True)
-class ZeroTemperature:
-    """The starting distribution of a run that heats: uniform on the listed proper colorings."""
-
-    softened: Problem
-    log_start: float
-    colorings: Sampler
-
-    @property
-    def sweep_work(self) -> float:
-        return sweep_work(self.softened, LANES, True)
-
-    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> Glauber:
-        starts = self.colorings.draw(subkey(key, 0), count, runtime)
-        return Glauber(layout_of(self.softened), starts, count, subkey(key, 1), metropolis=True)
-
-
 def _strongest(path: AnnealingPath) -> float:
     return float(path.softened.couplings.max(initial=1.0))
 
@@ -158,9 +142,10 @@ def fronts(ledger: RunLedger) -> Iterator[Estimator]:
 
 
 def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters: bool) -> Estimator:
-    origin: Origin = InfiniteTemperature(path, metropolis)
     if ledger.problem.has_rules:
-        origin = HotStart.of(path.softened, without_strong_weights(ledger.problem), HARDNESS)
+        origin = hot_start(path.softened, without_strong_weights(ledger.problem))
+    else:
+        origin = infinite_temperature(path, metropolis)
     betas = np.append(0, np.geomspace(0.01 / _strongest(path), 1, _KNOTS))
     return TunedAnnealing(ledger, path, origin, betas, clusters)
 
@@ -183,5 +168,13 @@ def _heating(ledger: RunLedger, path: AnnealingPath) -> list[Estimator]:
     except (BudgetError, NoColoringError):
         return []
     coldest = (HARDNESS + math.log1p(problem.graph.m)) / cheapest
-    origin = ZeroTemperature(path.softened, count.log, colorings)
+    work = sweep_work(path.softened, LANES, True)
+    origin = Origin(count.log, work, partial(_cold_chains, path.softened, colorings))
     return [TunedAnnealing(ledger, path, origin, np.geomspace(max(coldest, 2), 1, _KNOTS), False)]
+
+
+def _cold_chains(
+    problem: Problem, colorings: Sampler, count: int, key: np.uint64, runtime: Runtime
+) -> Glauber:
+    starts = colorings.draw(subkey(key, 0), count, runtime)
+    return Glauber(layout_of(problem), starts, count, subkey(key, 1), metropolis=True)

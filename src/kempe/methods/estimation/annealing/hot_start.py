@@ -5,7 +5,8 @@ that a shuffle of the colors can meet need no price, since they hold from the st
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from kempe.chains.engine import Engine
 from kempe.chains.exchanges import Trades, exchange_work
 from kempe.chains.penalty.cooling import CoolingChains
 from kempe.chains.penalty.engine import step_costs
+from kempe.chains.sweep_cost import mean_degree
+from kempe.evidence.thresholds import HARDNESS
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
+from kempe.methods.estimation.annealing.runs import Origin
 from kempe.methods.rejection import shuffles
 from kempe.methods.rejection.proposals import Proposals
 from kempe.model.graph import Graph
@@ -24,63 +28,51 @@ from kempe.structure.objectives import temptation
 from kempe.typing import Array
 
 
-@dataclass(frozen=True)
-class HotStart:
-    """The chains of annealing on `problem`, whose edges are all soft, from beta = 0 to 1.
+def hot_start(softened: Problem, original: Problem) -> Origin:
+    """The origin for annealing `softened`, whose edges are all soft, under its rules.
 
-    `shuffle` draws the colors of the vertices `shuffled`. The others are independent.
+    At beta = 1, breaking any rule costs a factor of about exp(-HARDNESS).
     """
+    (shuffled, shuffle), n = _shuffle_of(softened), softened.n
+    logs = np.logaddexp.reduce(softened.log_weights_of(), axis=1)
+    log_start = np.delete(logs, shuffled).sum() + (shuffle.log_total(Runtime()) if shuffle else 0)
+    make: Callable[[Array, np.uint64], Engine]
+    if shuffle and softened.only_quotas:
+        # The shuffle meets all the rules, so the faster chain of trades suffices.
+        make, work = partial(_trades, softened), exchange_work(n, mean_degree(softened))
+    else:
+        rules = softened.sums.lows.size + softened.gaps.size
+        price = HARDNESS + math.log1p(rules) + temptation(original)
+        make = partial(CoolingChains, softened, price=price, quotas_hold=shuffle is not None)
+        work = float(step_costs(softened).sum())
+    return Origin(float(log_start), n * work, partial(_chains, softened, shuffled, shuffle, make))
 
-    problem: Problem
-    price: float
-    shuffled: Array
-    shuffle: Proposals | None
 
-    @classmethod
-    def of(cls, softened: Problem, original: Problem, hardness: float) -> "HotStart":
-        """Build the start.
+def _trades(problem: Problem, rows: Array, key: np.uint64) -> Engine:
+    return Trades(problem, rows, len(rows), key)
 
-        At beta = 1, breaking any rule costs a factor of about exp(-hardness).
-        """
-        (shuffled, shuffle), sums = _shuffle_of(softened), softened.sums
-        price = hardness + math.log1p(sums.lows.size + softened.gaps.size) + temptation(original)
-        return cls(softened, price, shuffled, shuffle)
 
-    @property
-    def log_start(self) -> float:
-        """ln Z at beta = 0."""
-        logs = np.logaddexp.reduce(self.problem.log_weights_of(), axis=1)
-        together = self.shuffle.log_total(Runtime()) if self.shuffle else 0.0
-        return float(np.delete(logs, self.shuffled).sum() + together)
-
-    @property
-    def sweep_work(self) -> float:
-        problem = self.problem
-        if self._only_trades:
-            return problem.n * exchange_work(problem.n, 2 * problem.graph.m / problem.n)
-        return float(problem.n * step_costs(problem).sum())
-
-    @property
-    def _only_trades(self) -> bool:
-        """Whether the shuffle meets all the rules, so that the faster `Trades` chain suffices."""
-        return self.shuffle is not None and self.problem.only_quotas
-
-    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> Engine:
-        """Chains at independent draws."""
-        problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
-        if problem.has_lists or problem.has_weights:
-            logs = problem.log_weights_of()
-            bounds = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
-            goals = rng.random((count, problem.n)) * bounds[:, -1]
-            rows = np.array([(bounds <= row[:, None]).sum(axis=1) for row in goals])
-        else:
-            rows = rng.integers(problem.q, size=(count, problem.n))
-        if self.shuffle:
-            drawn = self.shuffle.attempt(subkey(key, 1), count, count, runtime)
-            rows[:, self.shuffled] = drawn.rows
-        if self._only_trades:
-            return Trades(problem, rows.astype(problem.dtype), count, subkey(key, 2))
-        return CoolingChains(problem, rows, subkey(key, 2), self.price, self.shuffle is not None)
+def _chains(
+    problem: Problem,
+    shuffled: Array,
+    shuffle: Proposals | None,
+    make: Callable[[Array, np.uint64], Engine],
+    count: int,
+    key: np.uint64,
+    runtime: Runtime,
+) -> Engine:
+    """Chains at independent draws: the vertices `shuffled` by `shuffle`, and the others alone."""
+    rng = np.random.default_rng(subkey(key, 0))
+    if problem.has_lists or problem.has_weights:
+        logs = problem.log_weights_of()
+        bounds = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
+        goals = rng.random((count, problem.n)) * bounds[:, -1]
+        rows = np.array([(bounds <= row[:, None]).sum(axis=1) for row in goals])
+    else:
+        rows = rng.integers(problem.q, size=(count, problem.n))
+    if shuffle:
+        rows[:, shuffled] = shuffle.attempt(subkey(key, 1), count, count, runtime).rows
+    return make(rows.astype(problem.dtype), subkey(key, 2))
 
 
 def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:

@@ -1,8 +1,10 @@
 """Runs of population annealing, many side by side in vector lanes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,35 +26,19 @@ _LEAST_STEPS, _LEAST_SWEEPS = 8, 2
 LANES = 64
 
 
-class Origin(Protocol):
+class Origin(NamedTuple):
     """A distribution with a known Z, from which particles can be drawn exactly."""
 
-    @property
-    def log_start(self) -> float: ...
-
-    @property
-    def sweep_work(self) -> float: ...
-
-    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> Any: ...
+    log_start: float
+    sweep_work: float
+    # Given their number and a key, it makes chains at independent draws. It can be pickled.
+    chains: Callable[[int, np.uint64, Runtime], Any]
 
 
-@dataclass(frozen=True)
-class InfiniteTemperature:
-    """The starting distribution at beta = 0, for a problem without rules."""
-
-    path: AnnealingPath
-    metropolis: bool = True
-
-    @property
-    def log_start(self) -> float:
-        return self.path.log_start
-
-    @property
-    def sweep_work(self) -> float:
-        return sweep_work(self.path.softened, LANES, self.metropolis)
-
-    def chains(self, count: int, key: np.uint64, runtime: Runtime) -> Any:
-        return self.path.hot_chains(count, key, runtime, self.metropolis)
+def infinite_temperature(path: AnnealingPath, metropolis: bool) -> Origin:
+    """The origin at beta = 0, for a problem without rules."""
+    work = sweep_work(path.softened, LANES, metropolis)
+    return Origin(path.log_start, work, partial(path.hot_chains, metropolis=metropolis))
 
 
 @dataclass(frozen=True)
