@@ -246,7 +246,7 @@ def test_every_other_estimator_has_the_right_mean():
     ledger = RunLedger(Turn(Evidence(problem_of(case)), np.uint64(1), 1e11, Runtime()))
     ledger.compared = np.arange(3)
     estimators = list(other_estimators(ledger))
-    assert any(estimator.setting.pins for estimator in estimators)
+    assert any(case.log_copies for estimator in estimators for case in estimator.setting.cases)
     for estimator in estimators:
         weights = ImportanceWeights(ledger.run(estimator.setting.resized(8), 3000).log_weights)
         assert weights.log_mean == pytest.approx(case.log_z, abs=0.04)

@@ -23,7 +23,7 @@ from kempe.evidence.pilot.moves import GlauberDynamics, dynamics_for
 from kempe.evidence.suspects import has_no_suspects
 from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Method, Offer, Sampler, StatisticalOffer
+from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.model.problem import LISTS, POTTS, RULES, Problem
 from kempe.model.renaming import renamed_at_random, renamed_within
 from kempe.model.results import Guarantee
@@ -63,20 +63,13 @@ class SweepSampler:
         return chains.read()
 
 
-@dataclass(frozen=True)
-class KempeSampler:
+def _kempe_rows(
+    layout: Layout, starts: Array, steps: int, key: np.uint64, rows: int, runtime: Runtime
+) -> Array:
     """Each row is its own chain, run for `steps` steps of random-scan Kempe dynamics."""
-
-    layout: Layout
-    starts: Array
-    steps: int
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        chains = Kempe(self.layout, self.starts, rows, key)
-        chains.advance(self.steps, runtime)
-        return chains.read()
+    chains = Kempe(layout, starts, rows, key)
+    chains.advance(steps, runtime)
+    return chains.read()
 
 
 @dataclass(frozen=True)
@@ -158,8 +151,8 @@ def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         starts = random_starts(problem, 1, key, limit, runtime)
-        guarantee = Guarantee("proved", bound, summary)
-        return KempeSampler(layout_of(problem), starts, steps, row_work, guarantee)
+        draw = partial(_kempe_rows, layout_of(problem), starts, steps)
+        return FunctionSampler(draw, row_work, Guarantee("proved", bound, summary))
 
     return Offer(costs.CHAIN_SETUP + job.size * row_work, summary, run)
 

@@ -66,9 +66,8 @@ def cross_checked(
             setting = best_of(ledger, better, run_work, goal).setting_for(goal, least=1)
         else:
             setting = setting.resized(factor or 4)
-        ledger.afford_risk(
-            goal.least_runs * setting.run_work, why_not(trial.setting, trial.weights)
-        )
+        finding = why_not(trial.setting, trial.weights)
+        ledger.afford_risk(goal.least_runs * setting.run_work, finding)
     raise ChecksFailedError("its estimators find different colorings, so there are hidden phases")
 
 

@@ -49,11 +49,6 @@ class RunSetting(ABC):
         return True
 
     @property
-    def pins(self) -> bool:
-        """Whether its rows have the right law only up to a renaming within the color classes."""
-        return False
-
-    @property
     @abstractmethod
     def run_work(self) -> float:
         """The expected work of one run."""

@@ -59,9 +59,8 @@ class RejectionSampler:
             accepted = runs.rows[passed][:missing]
             array[filled : filled + len(accepted)] = accepted
             filled, first = filled + len(accepted), numbers.stop
-        if self.setting.pins:
-            return renamed_within(self.problem.color_classes, array, subkey(key, 2))
-        return array
+        # Runs with pinned vertices have the right law only up to a renaming.
+        return renamed_within(self.problem.color_classes, array, subkey(key, 2))
 
 
 class Sampling:

@@ -36,6 +36,7 @@ from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
 from kempe.typing import Array
 
+NAME, SUMMARY = Annealing.method, "weighted runs that cool from infinite temperature"
 _FIRST_EFFORT = 32 * FEWEST_PARTICLES
 # The sweeps that the energy is taken to need to forget, before any is measured; and the most.
 _USUAL_MEMORY, _LONGEST_MEMORY = 20, 1000

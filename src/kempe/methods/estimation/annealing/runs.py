@@ -17,7 +17,6 @@ from kempe.methods.estimation.runs import RunRequest, Runs, RunSetting, joined
 from kempe.runtime import Runtime, costs
 from kempe.typing import Array
 
-NAME = "annealing"
 # Slow cooling cures lag, and many particles cure dead ends. So past a number of sweeps, both grow.
 FEWEST_PARTICLES, _MOST_PARTICLES, _SWEEPS_OF_FEWEST = 8, 128, 1000
 # A step costs Python as much on any graph, so a small one runs more chains at once.
@@ -58,7 +57,7 @@ class Annealing(RunSetting):
     effort: float
     # Whether about half of the work goes into cluster steps.
     clusters: bool = False
-    method = NAME
+    method = "annealing"
 
     @property
     def batch(self) -> int:  # type: ignore[override]

@@ -22,6 +22,7 @@ from kempe.runtime import costs
 from kempe.structure.peeling import peel
 from kempe.typing import Array
 
+NAME, SUMMARY = Switching.method, "weighted runs that add one vertex at a time"
 _FIRST_PARTICLES, _LEAST_RUN_WORK = 8, 30_000
 _DELAYS = (0, 0.5, 1)
 # Kempe moves are tried once runs have this many particles.

@@ -12,8 +12,6 @@ from kempe.methods.estimation.switching.forecast import cache_factor
 from kempe.methods.estimation.switching.insertion import InsertionOrder
 from kempe.runtime import SLICE, Runtime
 
-NAME = "switching"
-
 
 @dataclass(frozen=True)
 class Switching(RunSetting):
@@ -26,7 +24,7 @@ class Switching(RunSetting):
     cases: tuple[InsertionOrder, ...]
     particles: int
     particle_work: float
-    method = NAME
+    method = "switching"
 
     @property
     def run_work(self) -> float:
@@ -38,10 +36,6 @@ class Switching(RunSetting):
         size = case.order.size * case.dtype.itemsize + case.recipe.problem.q // 8 + 20
         size += 8 * case.recipe.problem.q * (case.recipe.factors is not None)
         return (self.particles - 1) * size
-
-    @property
-    def pins(self) -> bool:
-        return any(case.log_copies for case in self.cases)
 
     def resized(self, factor: float) -> "Switching":
         least = max(case.least_particles for case in self.cases)
