@@ -104,10 +104,12 @@ class Tuner:
     def _descend(self, scan: Scan, tolerance: float = _GOOD_ENOUGH) -> _Measurement:
         """Lower the price step by step, and keep each whose speed is `tolerance` times the best."""
         best = trial = self._measured(scan)
-        fastest = best.speed
+        # One large pool has enough visits even at a far smaller share.
+        fastest, thousands = best.speed, 1 if scan.paired else np.clip(len(scan.order) / 1e3, 1, 20)
         while (price := trial.scan.price * _PRICE_STEP) > _LEAST_PRICE:
             scan, speed, _ = trial = self._measured(trial.scan._replace(price=price))
-            if scan.share < _LEAST_VISITS or (speed < fastest / 2 and scan.share < _FEW_VISITS):
+            is_slow = speed < fastest / 2 and scan.share < _FEW_VISITS
+            if is_slow or scan.share * thousands < _LEAST_VISITS:
                 break
             best, fastest = trial if speed >= tolerance * fastest else best, max(fastest, speed)
         return best
