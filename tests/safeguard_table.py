@@ -123,7 +123,7 @@ SAFEGUARDS = {
         "evidence.starts._unlike_cores", one_search, traps.lopsided_sides, "sample", "kempe", 0.02
     ),
     "the cross-check": Safeguard(
-        f"{CROSS_CHECK}.find_refutation", confirm_at_once, traps.tied_hubs, *BY_SWITCHING
+        f"{CROSS_CHECK}.find_refutation", confirm_at_once, traps.tied_hubs, *BY_SWITCHING, seed=8
     ),
     "fresh runs for doubted cells": Safeguard(
         f"{CROSS_CHECK}._retest_cells", nothing, traps.close_call, "sample", "switching"

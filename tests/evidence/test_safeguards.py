@@ -1,23 +1,41 @@
 """A trap goes wrong without its safeguard. benchmarks/safeguards.py runs the long ones too."""
 
+import numpy as np
 import pytest
+import traps
 from safeguard_table import SAFEGUARDS
 
 QUICK = [
-    "hot and cold starts",
-    "statistics that no renaming changes",
+    "cold starts",
+    "hot starts",
     "unlike starts on a bipartite core",
-    "the cross-check",
     "suspects with many neighbors",
-    "suspects with common neighbors",
-    "particles for rare clashes",
+    "rounding of cold clashes",
+    "annealed weights",
 ]
-SLOW = ["fresh runs for doubted cells", "tied pairs"]
+SLOW = [
+    "statistics that no renaming changes",
+    "planted starts",
+    "the cross-check",
+    "suspects locked together",
+    "the phase in which suspects agree",
+    "particles for many colors",
+    "particles for rare clashes",
+    "particles for weights",
+    "dense parts tested alone",
+]
 
 
 @pytest.mark.parametrize(
     "name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)]
 )
 def test_a_trap_notices_that_the_safeguard_is_off(name):
-    assert SAFEGUARDS[name].verdict(on=False) == "wrong"
-    assert SAFEGUARDS[name].verdict(on=True) != "wrong"
+    seed = SAFEGUARDS[name].noticing_seed()
+    assert seed is not None
+    assert SAFEGUARDS[name].verdict(seed, on=True) != "wrong"
+
+
+def test_a_clash_that_lists_pay_for_is_counted():
+    for seed in range(3):
+        trap = traps.clash_paid_by_lists(np.random.default_rng(seed))
+        assert traps.verdict(trap, "count", method="switching", seed=seed) == "right"

@@ -12,6 +12,7 @@ from contextlib import suppress
 import numpy as np
 
 from kempe.chains.dynamics import Dynamics
+from kempe.chains.engine import repeated
 from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
 from kempe.chains.sites import Glauber
@@ -19,6 +20,7 @@ from kempe.errors import BudgetError, ChecksFailedError
 from kempe.evidence import thresholds
 from kempe.evidence.annealing_path import AnnealingPath
 from kempe.evidence.claims import Claim
+from kempe.evidence.pilot.forecast import chain_count
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.suspects import dense_parts
 from kempe.evidence.turn import Turn
@@ -107,10 +109,14 @@ def _relax(
     `is_apart` has a column for each dense part, and one of them must hold at every look.
     """
     if (stuck := is_apart(starts)).any():
-        chains = dynamics.start(starts, turn.key(), turn.limit, turn.runtime)
+        # Copies fill the pilot's number of vector lanes, which saves compiling another kernel.
+        count = (
+            len(starts) if dynamics.problem.has_rules else max(len(starts), chain_count(dynamics))
+        )
+        chains = dynamics.start(repeated(starts, count), turn.key(), turn.limit, turn.runtime)
         for _ in range(thresholds.RELAXATION_SWEEPS // _ROUNDS_BETWEEN_LOOKS):
-            turn.spend(len(starts) * dynamics.run(chains, _ROUNDS_BETWEEN_LOOKS, turn.runtime))
-            if not (stuck := stuck & is_apart(starts := chains.read())).any():
+            turn.spend(count * dynamics.run(chains, _ROUNDS_BETWEEN_LOOKS, turn.runtime))
+            if not (stuck := stuck & is_apart(starts := chains.read()[: len(starts)])).any():
                 break
     return starts, np.asarray(stuck.any(axis=1))
 
