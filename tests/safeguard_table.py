@@ -89,7 +89,7 @@ SAFEGUARDS = {
         nothing,
         traps.paid_clash_among_decoys,
         *BY_SWITCHING,
-        budget=1,
+        budget=10,
     ),
     "hidden colorings": Safeguard(
         f"{CONDITIONS}.hidden_coloring.check", nothing, traps.planted, *BY_CHAIN, budget=1

@@ -607,12 +607,12 @@ def clash_paid_by_lists(rng):
 
 
 def paid_clash_among_decoys(rng):
-    """`paid_clash` with three colors, hung from a tree whose hubs are larger."""
-    beta = rng.uniform(12, 14)
-    together = -np.diff(path_logs(2, beta, np.ones(3))[0])[0]
-    trap = potts_hub_pair({1: 1, 2: math.ceil((beta + 2) / together)}, beta, np.ones(3))
-    members = trap.n + np.arange(80 * 30).reshape(80, 30)
-    spokes = np.c_[members[:, :1].repeat(29), members[:, 1:].ravel()]
+    """Long paths make up for a cold clash between two hubs, hung from a tree with larger ones."""
+    beta = rng.uniform(11, 12)
+    together = -np.diff(path_logs(4, beta, np.ones(3))[0])[0]
+    trap = potts_hub_pair({1: 1, 4: math.ceil((beta + 2) / together)}, beta, np.ones(3))
+    members = trap.n + np.arange(60 * 90).reshape(60, 90)
+    spokes = np.c_[members[:, :1].repeat(89), members[:, 1:].ravel()]
     links = np.c_[np.append(trap.n - 1, members[:-1, 1]), members[:, 2]]
     log = trap.log + members.size * math.log(2 + math.exp(-beta))
     return replace(trap, edges=np.vstack([trap.edges, spokes, links]), log=log)

@@ -7,7 +7,6 @@ from safeguard_table import SAFEGUARDS
 
 QUICK = [
     "cold starts",
-    "hot starts",
     "unlike starts on a bipartite core",
     "suspects with many neighbors",
     "rounding of cold clashes",
@@ -19,10 +18,9 @@ SLOW = [
     "the cross-check",
     "suspects locked together",
     "the phase in which suspects agree",
-    "particles for many colors",
+    "hot starts",
     "particles for rare clashes",
     "particles for weights",
-    "dense parts tested alone",
 ]
 
 

@@ -15,7 +15,7 @@ from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.typing import Array
 
-SNAPSHOTS = 64
+SNAPSHOTS, _MOST_SNAPSHOTS = 64, 96
 _SCREENINGS = 8
 _TIGHTEST = _AT_RANDOM = TRACED_VERTICES // 4
 _MOST_TIES, _MOST_MARKS = 2**17, 2048
@@ -101,7 +101,7 @@ def run_stage(
     kept = 0 if problem.is_uniform else _KEPT_CELLS // problem.n
     spacing, rows, hub_colors = rounds // snapshots, [], []
     stride = max(min(snapshots * chains.chains // (kept + 1), snapshots // 2), 1)
-    for snapshot in range(SNAPSHOTS):
+    for snapshot in range(_MOST_SNAPSHOTS):
         work += dynamics.run(chains, spacing, runtime)
         if watch.vertices.size:
             traces.append(trace(chains))

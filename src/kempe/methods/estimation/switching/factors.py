@@ -58,13 +58,14 @@ def _particles_for_clashes(problem: Problem) -> int:
         return 1
     graph, sizes, costs = problem.graph, problem.list_sizes, problem.clash_costs
     clash = math.exp(-costs.max())
-    # The logarithm of the factor by which a vertex raises the odds that two neighbors are equal.
-    pulls = np.log((sizes - 1 + clash**2).clip(1) / (sizes - 2 + 2 * clash).clip(1e-3))
-    pulls, gains = np.where(sizes > 1, pulls, 0), np.zeros(costs.size)
     if problem.interchangeable:
+        # The log of the factor by which a vertex raises the odds that two neighbors are equal.
+        pulls = np.log((sizes - 1 + clash**2).clip(1) / (sizes - 2 + 2 * clash).clip(1e-3))
+        gains = np.zeros(costs.size)
         sum_common_neighbors(graph.indptr, graph.indices, pulls, np.zeros(graph.n), gains)
     else:
-        # Any neighbor may shun the color of the clash.
+        # Any neighbor of a vertex that has a choice may shun the color of the clash.
+        pulls = -np.log1p(-1 / (sizes - 1).clip(2)) * (sizes > 1)
         gains = (pulls * (graph.degrees - 1))[graph.tails]
     slots = np.flatnonzero((gains > 0) & ~_settled_slots(problem))
     log_excess = gains[slots] + np.log(-np.expm1(-gains[slots]))
