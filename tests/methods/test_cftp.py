@@ -228,7 +228,8 @@ def test_the_sets_bound_colorings_of_larger_graphs(degree, q):
 
 def test_no_block_succeeds_where_colorings_are_frozen_or_none_exists(storage):
     starved = make_problem(generators.path(4), 3, {0: [0], 1: [0, 1], 2: [1, 2], 3: [2]})
-    for problem in (starved, *(make_problem(generators.complete(4), q) for q in (3, 4))):
+    clashing = make_problem(generators.path(4), 9, fixed={1: 5, 2: 5})
+    for problem in (starved, clashing, *(make_problem(generators.complete(4), q) for q in (3, 4))):
         assert run(problem, keys(500), 6).read()[0].all()
 
 

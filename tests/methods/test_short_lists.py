@@ -67,6 +67,12 @@ def test_lists_that_overlap_get_the_usual_plan(monkeypatch):
         kempe.sample(generators.complete(4), 9, lists=three)
 
 
+def test_fixed_neighbors_of_one_color_have_no_coloring(monkeypatch):
+    always_short(monkeypatch)
+    with pytest.raises(kempe.NoColoringError):
+        kempe.sample(generators.path(4), 900, fixed={1: 5, 2: 5})
+
+
 def test_a_huge_palette_is_never_spelled_out(monkeypatch):
     monkeypatch.delattr(ShortLists, "as_bits")
     graph = generators.gnp(500, 8, seed=1)

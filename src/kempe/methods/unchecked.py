@@ -1,13 +1,13 @@
 """Valid and varied colorings with no claim about their law: each is a search, then random moves."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
-from kempe.methods.base import Job, Method, Offer, Sampler
+from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
@@ -35,19 +35,14 @@ def _starts(problem: Problem, count: int, key: np.uint64, limit: float, runtime:
     return np.array(found)
 
 
-@dataclass(frozen=True)
-class _ShuffledStarts:
-    problem: Problem
-    starts: Array
-    row_work: float
-    guarantee: Guarantee
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        problem, rng = self.problem, np.random.default_rng(subkey(key, 0))
-        drawn = self.starts[np.resize(rng.permutation(len(self.starts)), rows)]
-        for number, row in enumerate(drawn):
-            row[:] = wandered(problem, row, subkey(key, 1, number), self.row_work, runtime)
-        return renamed_within(problem.color_classes, drawn, rng)
+def _shuffled(
+    problem: Problem, starts: Array, row_work: float, key: np.uint64, rows: int, runtime: Runtime
+) -> Array:
+    rng = np.random.default_rng(subkey(key, 0))
+    drawn = starts[np.resize(rng.permutation(len(starts)), rows)]
+    for number, row in enumerate(drawn):
+        row[:] = wandered(problem, row, subkey(key, 1, number), row_work, runtime)
+    return renamed_within(problem.color_classes, drawn, rng)
 
 
 def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
@@ -61,7 +56,8 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
             f"nothing stronger fit the budget, so each row is one of {len(starts):,} colorings "
             "found by search, after some random moves; their law is unknown"
         )
-        return _ShuffledStarts(problem, starts, row_work, Guarantee("unchecked", None, reason))
+        draw = partial(_shuffled, problem, starts, row_work)
+        return FunctionSampler(draw, row_work, Guarantee("unchecked", None, reason))
 
     # It is the last resort, so its forecast must not rule it out.
     work = min(job.size * row_work, job.limit)

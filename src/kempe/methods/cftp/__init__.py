@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from kempe.errors import NotApplicableError, TooExpensiveError
-from kempe.kernels.rng import subkey, subkeys
+from kempe.kernels.rng import subkey
 from kempe.methods.base import Job, Method, Offer, Sampler
 from kempe.methods.cftp.blocks import BoundingChains, bounding_work, in_sweep_order
 from kempe.methods.cftp.forecast import forecast, least_colors, pilot, surely_shrinks
@@ -37,8 +37,6 @@ _SIZE_AT_ONCE = 2**17
 # With short lists, a trial block has at most so many sweeps, and this share of the limit.
 _TRIAL_SWEEPS, _TRIAL_SHARE = 16, 0.1
 
-GUARANTEE = Guarantee("exact", 0.0, "coupling from the past led every start to this one coloring")
-
 
 @dataclass(frozen=True)
 class PerfectSampler:
@@ -46,7 +44,9 @@ class PerfectSampler:
 
     problem: Problem
     sweeps: int
-    guarantee: Guarantee = GUARANTEE
+    guarantee = Guarantee(
+        "exact", 0.0, "coupling from the past led every start to this one coloring"
+    )
 
     @property
     def row_work(self) -> float:
@@ -81,21 +81,6 @@ class PerfectSampler:
         return colors
 
 
-def _piloted(
-    problem: Problem, rows: int, blocks: int, key: np.uint64, limit: float, runtime: Runtime
-) -> PerfectSampler:
-    work = bounding_work(problem)
-    # Around hubs a block's first sweeps decide its fate, so a cheap pilot that fails is repeated.
-    attempts = min(_MOST_PILOTS, 1 + int(_REPEATED_WORK / (blocks * work)))
-    # The limit must pay for the pilots, and for rows that are as long.
-    most = limit / ((attempts * blocks + REPLAY_FACTOR * rows) * work)
-    for attempt in range(attempts):
-        sweeps, succeeded = pilot(problem, subkey(key, attempt), blocks, most, runtime)
-        if succeeded >= 0.5:
-            return PerfectSampler(problem, sweeps)
-    raise TooExpensiveError("in a pilot run its bounding sets did not shrink to one coloring")
-
-
 def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
     sweeps = forecast(problem)
     if sweeps is None:
@@ -103,17 +88,22 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
     check_obstacles(problem)
     guess, sure = PerfectSampler(problem, sweeps), surely_shrinks(problem)
     blocks = max(min(job.size // _ROWS_PER_PILOT_BLOCK, _MOST_PILOT_BLOCKS), 0 if sure else 1)
+    work = bounding_work(problem)
+    # Around hubs a block's first sweeps decide its fate, so a cheap pilot that fails is repeated.
+    attempts = blocks and min(_MOST_PILOTS, 1 + int(_REPEATED_WORK / (blocks * work)))
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
-        if blocks:
-            try:
-                return _piloted(problem, job.size, blocks, key, limit, runtime)
-            except TooExpensiveError:
-                if not sure:
-                    raise
-        return guess
+        for attempt in range(attempts):
+            # The limit must pay for the pilots, and for rows that are as long.
+            most = limit / ((attempts * blocks + REPLAY_FACTOR * job.size) * work)
+            enough, succeeded = pilot(problem, subkey(key, attempt), blocks, most, runtime)
+            if succeeded >= 0.5:
+                return PerfectSampler(problem, enough)
+        if sure:
+            return guess
+        raise TooExpensiveError("in a pilot run its bounding sets did not shrink to one coloring")
 
-    setup = costs.CFTP_SETUP + (ORDERING_SWEEPS + blocks * sweeps) * bounding_work(problem)
+    setup = costs.CFTP_SETUP + (ORDERING_SWEEPS + blocks * sweeps) * work
     summary = f"its bounding sets should shrink to one coloring in about {sweeps} sweeps"
     return Offer(setup + job.size * guess.row_work, summary, run)
 
@@ -124,24 +114,13 @@ def _offer_for_short_lists(problem: Problem, job: Job) -> Offer[Sampler]:
     if not isinstance(problem.stored_lists, ShortLists) or not sizes.all():
         raise NotApplicableError("")
     # Each neighbor of a vertex with a list reads its whole first set.
-    opening = costs.VISIT * float(
-        degrees @ np.where(sizes < problem.q, np.minimum(degrees, sizes), 0)
-    )
+    opening = costs.VISIT * float((degrees * np.minimum(degrees, sizes))[sizes < problem.q].sum())
     most = (job.limit / max(job.size, 1 / _TRIAL_SHARE) - opening) / bounding_work(problem)
-    trial = BoundingChains(problem, subkeys(np.uint64(0), 1))
-    while trial.sweeps + 2 <= min(most, _TRIAL_SWEEPS):
-        trial.advance(2, Runtime())
-        (undecided,), (colors,) = trial.read()
-        # Fixed vertices are never updated, so their clashes show only here.
-        ends = colors[in_sweep_order(problem)[1]][problem.graph.edges.T]
-        if not undecided and (ends[0] != ends[1]).all():
-            break
-    else:
+    sweeps, succeeded = pilot(problem, np.uint64(0), 1, min(most, _TRIAL_SWEEPS), Runtime())
+    if not succeeded:
         raise TooExpensiveError("over the lists' own colors, its sets do not shrink soon enough")
-    sampler = PerfectSampler(problem, trial.sweeps)
-    summary = (
-        f"over the lists' own colors, its sets shrink to one coloring in {trial.sweeps} sweeps"
-    )
+    sampler = PerfectSampler(problem, sweeps)
+    summary = f"over the lists' own colors, its sets shrink to one coloring in {sweeps} sweeps"
     return Offer(job.size * (opening + sampler.row_work), summary, lambda *_: sampler)
 
 

@@ -67,9 +67,9 @@ def pilot(
     """
     trial = BoundingChains(problem, subkeys(key, blocks))
     fewest, fewest_at, failing, enough = math.inf, 0, blocks, 0
-    trial.advance(1, runtime)
-    while trial.sweeps + 1 <= most and trial.sweeps - fewest_at < PATIENCE:
-        trial.advance(1, runtime)
+    while max(trial.sweeps + 1, 2) <= most and trial.sweeps - fewest_at < PATIENCE:
+        # A block needs two sweeps before it can be read.
+        trial.advance(1 if trial.sweeps else 2, runtime)
         undecided, _ = trial.read()
         if np.count_nonzero(undecided) < failing:
             failing, enough = int(np.count_nonzero(undecided)), trial.sweeps

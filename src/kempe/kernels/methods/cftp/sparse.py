@@ -57,8 +57,13 @@ def open_sets(
     for row in range(keys.size):
         for vertex in range(first, last):
             shared, color = opening(problem, vertex, keys[row])
-            if not _opens_with_bits(problem, vertex):
-                start = problem.indptr[vertex] + vertex
+            start = problem.indptr[vertex] + vertex
+            if problem.list_sizes[vertex] == 1:
+                # A fixed vertex is never updated. If it clashes with another, it stays undecided.
+                sets.rivals[row, start] = color
+                for other in problem.indices[problem.indptr[vertex] : problem.indptr[vertex + 1]]:
+                    shared |= problem.list_sizes[other] == 1 and is_listed(problem, other, color)
+            elif not _opens_with_bits(problem, vertex):
                 for rank in range(shared):
                     sets.rivals[row, start + rank] = nth_color(problem, vertex, rank)
             elif shared:
