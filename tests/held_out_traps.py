@@ -5,8 +5,9 @@ python tests/held_out_traps.py [FAMILY ...] [--seeds A:B] [--budget X] [--method
 Each problem is counted and sampled. The answers come from sums over class sizes, transfer matrices
 and symmetry, and use nothing of kempe. `--check` tests them by brute force on tiny sizes instead.
 
-In most families a weak field on many vertices favors one phase, so that chains fall into it, while
-a large weight on one vertex gives most of the mass to another.
+In most of the first eight families a weak field on many vertices favors one phase, so that chains
+fall into it, while a large weight on one vertex gives most of the mass to another. In the other
+eight the seed draws the difficulty from a wide range, and most problems are moderate.
 """
 
 import argparse
@@ -18,6 +19,8 @@ from dataclasses import dataclass, field
 from itertools import combinations, permutations, product
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
 
 import kempe
 from kempe.methods.registry import names_for
@@ -27,7 +30,7 @@ ROWS = 400
 
 @dataclass
 class Trap:
-    """`z` gives the partition function for any (n, q) weights, or is None if it is unknown."""
+    """`z` gives the partition function for (n, q) weights, or is None if it is unknown."""
 
     edges: list
     weights: np.ndarray
@@ -50,6 +53,14 @@ class Trap:
         wanted, now = rng.uniform(0.7, 0.9), np.clip(self.probability(0, colors), 1e-12, 1 - 1e-12)
         self.weights[0, colors] *= wanted / (1 - wanted) * (1 - now) / now
         return self.probed([0, *others], colors)
+
+    def tuned(self, rng, vertices, colors, probes):
+        """Bisect a bounded field on some vertices until the first probe has a chance of 10-50%."""
+        wanted, step = rng.uniform(0.15, 0.45), 0.6
+        while step > 1e-3 and abs(miss := wanted - self.probability(probes[0], colors)) > 0.05:
+            self.weights[np.ix_(vertices, colors)] *= math.exp(math.copysign(step, miss))
+            step /= 2
+        return self.probed(probes, colors)
 
 
 def disordered(rng, n, q, side=(), colors=(), nats=0.0):
@@ -247,6 +258,261 @@ def reflected_channels(rng, tiny=False):
     return Trap(sorted(edges), weights, None, model, [(0, upper, odds / (1 + odds))])
 
 
+def log_uniform(rng, low, high, size=None):
+    return np.exp(rng.uniform(math.log(low), math.log(high), size))
+
+
+def preferences(rng, n, q, most=9.0):
+    """Random weights whose ratios are bounded by a random factor, itself at most `most`."""
+    root = math.sqrt(log_uniform(rng, 1.2, most))
+    return log_uniform(rng, 1 / root, root, (n, q))
+
+
+def restricted(rng, planted, q, spared):
+    """A mask of allowed colors and its keywords: none, or some that a planted coloring keeps."""
+    allowed, share = np.ones((len(planted), q), bool), rng.choice([0, 0.1, 0.3])
+    chosen = [v for v in range(len(planted)) if v not in spared and rng.random() < share]
+    fixed, listed = chosen[::4], sorted(set(chosen) - set(chosen[::4]))
+    allowed[fixed], allowed[listed] = False, rng.random((len(listed), q)) < 0.6
+    allowed[chosen, planted[chosen]] = True
+    model = {
+        "fixed": {v: int(planted[v]) for v in fixed},
+        "lists": {v: np.flatnonzero(allowed[v]).tolist() for v in listed},
+    }
+    return allowed, {name: given for name, given in model.items() if given}
+
+
+def quotas_around(planted, loads, colors, slack):
+    sums = [int(loads @ (planted == color)) for color in range(colors)]
+    return {color: (max(total - slack, 0), total + slack) for color, total in enumerate(sums)}
+
+
+def coupled_by_quotas(parts, loads, quotas, allowed):
+    """The `z` of independent parts, each given as its vertices, their colorings and the masses."""
+    lows, highs = np.array(list(quotas.values())).T
+    sums = [np.transpose([(rows == c) @ loads[part] for c in quotas]) for part, rows, _ in parts]
+    shifts = [np.unique(each, axis=0, return_inverse=True) for each in sums]
+
+    def z(weights):
+        table, weights = np.ones([1] * len(quotas)), weights * allowed
+        for (part, rows, mass), (steps, which) in zip(parts, shifts, strict=True):
+            totals = np.bincount(which.ravel(), mass * weights[part, rows].prod(axis=1))
+            grown = np.zeros(table.shape + steps.max(axis=0))
+            for step, total in zip(steps, totals, strict=True):
+                grown[tuple(map(slice, step, step + table.shape))] += total * table
+            table = grown[tuple(map(slice, highs + 1))]
+        return table[tuple(map(slice, lows, highs + 1))].sum()
+
+    return z
+
+
+def blocked_trial(rng, tiny=False):
+    """An incomplete block design with quotas on the replication of three treatments."""
+    q = 4 if tiny else int(rng.integers(4, 9))
+    size = 3 if tiny else int(rng.integers(3, min(q, 6)))
+    blocks = np.arange(size * (3 if tiny else int(log_uniform(rng, 10, 60)))).reshape(-1, size)
+    shares = rng.dirichlet(np.full(q, 4))
+    planted = np.concatenate([rng.choice(q, size, replace=False, p=shares) for _ in blocks])
+    n, loads, probes = len(planted), np.ones_like(planted), blocks[:3, 0].tolist()
+    quotas = quotas_around(planted, loads, 3, int(rng.choice([0, 0, 1, 3])))
+    allowed, model = restricted(rng, planted, q, probes)
+    rows = np.array(list(permutations(range(q), size)))
+    z = coupled_by_quotas([(block, rows, 1) for block in blocks], loads, quotas, allowed)
+    edges = [edge for block in blocks.tolist() for edge in combinations(block, 2)]
+    return Trap(edges, np.ones((n, q)), z, model | {"quotas": quotas}).probed(probes, [0, 1])
+
+
+def team_roster(rng, tiny=False):
+    """A roster with preferences, teams kept together, rival teams, and two quotas on loads."""
+    q, teams = (3, 6) if tiny else (int(rng.integers(3, 6)), 2 * int(log_uniform(rng, 12, 60)))
+    sizes = np.array([2, 1, 2, 1, 1, 2]) if tiny else rng.integers(1, 4, teams)
+    # Three large teams, which change color only if many small ones make room.
+    sizes[:6:2] += (rng.uniform(0, 0.12) * rng.uniform(0.6, 1, 3) * sizes.sum()).astype(int)
+    team, firsts = np.repeat(range(teams), sizes), (sizes.cumsum() - sizes).tolist()
+    n, probes = len(team), firsts[:6:2]
+    planted = np.concatenate([rng.permutation(q)[:2] for _ in range(teams // 2)])[team]
+    loads, pairs = rng.integers(1, 4, n), np.array(list(permutations(range(q), 2)))
+    quotas = quotas_around(planted, loads, 2, int(log_uniform(rng, 1, 2 + n / 8)) - 1)
+    allowed, model = restricted(rng, planted, q, np.flatnonzero(np.isin(team, [0, 2, 4])))
+    parts = [np.flatnonzero(team // 2 == i) for i in range(teams // 2)]
+    parts = [(part, pairs[:, team[part] % 2], 1) for part in parts]
+    model |= {"quotas": quotas, "loads": dict(enumerate(loads.tolist()))}
+    model |= {"together": dict(enumerate(team.tolist()))}
+    z = coupled_by_quotas(parts, loads, quotas, allowed)
+    trap = Trap(list(zip(firsts[::2], firsts[1::2], strict=True)), preferences(rng, n, q), z, model)
+    return trap.tuned(rng, range(sizes[0]), [0], probes)
+
+
+def cold_clusters(rng, tiny=False):
+    """Disjoint, nearly tripartite Potts clusters, coupled only by exact class sizes."""
+    sizes = [4, 5] if tiny else rng.integers(5, 9, int(log_uniform(rng, 6, 40))).tolist()
+    n, beta, couplings, parts = sum(sizes), log_uniform(rng, 0.5, 5), {}, []
+    planted = rng.choice(3, n, p=rng.dirichlet([6, 4, 2]))
+    for part in np.split(np.arange(n), np.cumsum(sizes)[:-1]):
+        rows = np.indices([3] * len(part)).reshape(len(part), -1).T
+        energy = np.zeros(len(rows))
+        for (i, u), (j, v) in combinations(enumerate(part.tolist()), 2):
+            if rng.random() < (0.1 if planted[u] == planted[v] else 0.9):
+                couplings[u, v] = rng.uniform(0.3, 1.2)
+                energy += couplings[u, v] * (rows[:, i] == rows[:, j])
+        parts.append((part, rows, np.exp(-beta * energy)))
+    loads, probes = np.ones(n, int), [0, 1, sizes[0], n - 1]
+    quotas = quotas_around(planted, loads, 3, 0)
+    allowed, model = restricted(rng, planted, 3, probes)
+    model |= {"beta": beta, "couplings": couplings, "quotas": quotas}
+    # Two class sizes determine the third.
+    z = coupled_by_quotas(parts, loads, {color: quotas[color] for color in (0, 1)}, allowed)
+    return Trap(list(couplings), np.ones((n, 3)), z, model).probed(probes, [0])
+
+
+def nested_hubs(rng, tiny=False):
+    """A warm threshold graph, whose periphery draws a weakly repelling core to one color."""
+    hubs, n = (3, 9) if tiny else (int(rng.integers(10, 25)), int(log_uniform(rng, 50, 600)))
+    degrees = np.ceil(hubs * rng.random(n - hubs) ** 2).astype(int)
+    beta, core = log_uniform(rng, 0.5, 2), rng.uniform(0.1, 1) / hubs
+    # To second order, the core is a Curie-Weiss model with this coupling.
+    attraction = rng.uniform(2, 11)
+    spoke = math.sqrt(3 * hubs * (attraction + hubs * core) / (degrees @ degrees))
+    couplings = dict.fromkeys(combinations(range(hubs), 2), core / beta)
+    couplings |= {(u, hubs + i): spoke / beta for i, d in enumerate(degrees) for u in range(d)}
+    probes = [0, 1, hubs // 2, hubs + int(degrees.argmax())]
+    allowed, model = restricted(rng, rng.integers(3, size=n), 3, [*range(hubs), *probes])
+    i, j = np.indices((hubs + 1, hubs + 1))
+
+    def z(weights):
+        # Row i and column j have i hubs of color 0 and j of color 1, among the first d.
+        table, weights = 1.0 * (i + j == 0), weights * allowed
+        for d, (first, second, third) in enumerate(weights[:hubs], 1):
+            table = first * np.roll(table, 1, 0) + second * np.roll(table, 1, 1) + third * table
+            sizes = np.stack([i, j, np.maximum(d - i - j, 0)], axis=-1)
+            table *= (np.exp(-spoke * sizes) @ weights[hubs:][degrees == d].T).prod(axis=-1)
+        return (table * np.exp(-core * (sizes * (sizes - 1) / 2).sum(axis=-1))).sum()
+
+    model |= {"beta": beta, "couplings": couplings}
+    weights = preferences(rng, n, 3, 3.0)
+    trap = Trap(list(couplings), weights / weights.mean(axis=1, keepdims=True), z, model)
+    return trap.tuned(rng, range(hubs), [0], probes)
+
+
+def crowded_strip(rng, tiny=False):
+    """A square-lattice Potts strip in a random field, with a quota that crowds one sublattice."""
+    width = 3 if tiny else int(rng.integers(5, 8))
+    n = width * (3 if tiny else int(log_uniform(rng, 8, {5: 70, 6: 32, 7: 16}[width])))
+    beta, low = log_uniform(rng, 0.5, 5), int(rng.uniform(0.3, 0.48) * n)
+    high, probes = low + int(rng.choice([0, 1, 5])), [width + 1, n // 2, n - 2]
+    edges = [(v - 1, v) for v in range(n) if v % width] + [(v - width, v) for v in range(width, n)]
+    bond, free = np.exp(-beta * np.eye(3)), np.ones((3, 3))
+
+    def z(weights):
+        # By the colors of the last `width` vertices, and the number of vertices of color 0.
+        table = np.zeros((3**width, high + 1))
+        table[0, 0] = 1
+        for v, row in enumerate(weights):
+            above, left = bond if v >= width else free, bond if v % width else free
+            table = (above @ table.reshape(3, -1)).reshape(3, -1, 3, high + 1)
+            table = np.moveaxis(table, 0, 2) * (left * row)[:, :, None]
+            table[:, :, 0] = np.roll(table[:, :, 0], 1, axis=-1)
+            table[:, :, 0, 0] = 0
+        return table[..., low:].sum()
+
+    model = {"beta": beta, "quotas": {0: (low, high)}}
+    return Trap(edges, preferences(rng, n, 3, 3.0), z, model).probed(probes, [0])
+
+
+def pinned_ising(rng, tiny=False):
+    """A random-bond Ising lattice around its transition, with one side tied to a fixed vertex."""
+    height, width = (3, 4) if tiny else (int(rng.integers(8, 25)), 2 * int(rng.integers(6, 13)))
+    n, tension = height * width, math.exp(rng.uniform(-2, 12) / min(height, width))
+    # Onsager's interface tension, solved for beta.
+    beta = math.log((1 + tension + math.sqrt((1 + tension) ** 2 + 4 * tension)) / 2)
+    edges = [(v - 1, v) for v in range(n) if v % width] + [(v - width, v) for v in range(width, n)]
+    bonds, ties = rng.uniform(0.7, 1.3, len(edges)), rng.uniform(0.05, 0.3, width // 2).repeat(2)
+    ties[::2] += rng.uniform(0, 2.2) / (beta * width / 2)
+    edges += [(v, n) for v in range(width)]
+    places = np.append(np.arange(n) % width + 1j * (np.arange(n) // width), width / 2 - 5j)
+    tails, heads = np.concatenate([edges, np.fliplr(edges)]).T
+    now, then = np.nonzero((heads[:, None] == tails) & (tails[:, None] != heads))
+    steps = places[heads] - places[tails]
+    turns = np.exp(0.5j * np.angle(steps[then] / steps[now]))
+
+    def z(weights):
+        # The Kac-Ward determinant. Only the first row may have weights, which join its ties.
+        same = np.append(np.exp(-beta * bonds), np.exp(-beta * ties) * weights[:width, 0])
+        other = np.append(np.ones_like(bonds), weights[:width, 1])
+        tanh = np.tile((same - other) / (same + other), 2)
+        walks = sparse.csc_matrix((turns * tanh[now], (now, then)), shape=(len(tanh), len(tanh)))
+        pivots = splu(sparse.identity(len(tanh), format="csc") - walks).U.diagonal()
+        return 2.0**n * np.exp(np.log((same + other) / 2).sum() + np.log(abs(pivots)).sum() / 2)
+
+    couplings = dict(zip(edges, [*bonds, *ties], strict=True))
+    model = {"beta": beta, "couplings": couplings, "fixed": {n: 0}}
+    return Trap(edges, np.ones((n + 1, 2)), z, model).probed([2, width // 2, width - 3], [0])
+
+
+def layered_ring(rng, tiny=False):
+    """Weighted 4-colorings of the blow-up of an even cycle, with a quota on one color."""
+    size = 2 if tiny else int(rng.integers(3, 9))
+    sizes = [2, 1, 2, 1, 1, 1] if tiny else size + rng.integers(2, size=2 * rng.integers(5, 11))
+    n = int(sum(sizes))
+    layers = [layer.tolist() for layer in np.split(np.arange(n), np.cumsum(sizes)[:-1])]
+    edges = [edge for i, layer in enumerate(layers) for edge in product(layers[i - 1], layer)]
+    low = int(rng.uniform(0.17, 0.26) * n)
+    high = low + int(log_uniform(rng, 0.02, 0.2) * n)
+    sets = np.arange(1, 15)
+    uses, common = sets[:, None] >> np.arange(4) & 1, sets[:, None] & sets
+    exactly = (common == sets[:, None]) * (-1.0) ** (uses.sum(1)[:, None] + uses.sum(1))
+    # The number of vertices of color 0 is read off by a discrete Fourier transform.
+    fugacities = np.ones((n // 2 + 1, 1, 4), complex)
+    fugacities[:, 0, 0] = np.exp(-2j * np.pi * np.arange(n // 2 + 1) / (n + 1))
+
+    def z(weights):
+        # A transfer matrix on the set of colors that a layer uses, by inclusion and exclusion.
+        chain = np.eye(len(sets))
+        for layer in layers:
+            totals = (fugacities * weights[layer] @ uses.T).prod(axis=1) @ exactly
+            chain = chain @ (totals[:, :, None] * (common == 0))
+        return np.fft.irfft(np.trace(chain, axis1=1, axis2=2), n + 1)[low : high + 1].sum()
+
+    trap = Trap(edges, preferences(rng, n, 4, 3.0), z, {"quotas": {0: (low, high)}})
+    probes = [layers[i][0] for i in (0, 1, len(layers) // 2, -2)]
+    return trap.tuned(rng, [v for layer in layers[::2] for v in layer], [0, 1], probes)
+
+
+def chordal_shifts(rng, tiny=False):
+    """A random k-tree whose vertices prefer, or are confined to, the early or the late colors."""
+    k, n = (2, 7) if tiny else (int(rng.integers(4, 10)), int(log_uniform(rng, 30, 600)))
+    q, reach = 5 if tiny else k + int(rng.integers(3, k + 4)), int(rng.integers(1, 8))
+    late = np.arange(q) >= rng.integers(2, q - 1)
+    bags, hosts, planted = [[0]], [None], [0]
+    for v in range(1, n):
+        host = int(rng.integers(max(k, v - reach), v)) if v > k else v - 1
+        dropped = (int(rng.integers(k + 1)),) if v > k else ()
+        bags.append([*np.delete(bags[host], dropped).tolist(), v])
+        hosts.append((host, dropped))
+        planted.append(rng.choice(np.setdiff1d(range(q), [planted[u] for u in bags[v][:-1]])))
+    edges = [(u, v) for v in range(n) for u in bags[v][:-1]]
+    probes = np.argsort(-np.bincount(np.ravel(edges)), kind="stable")[:4].tolist()
+    share, allowed = rng.choice([0, 0.1, 0.3]), np.ones((n, q), bool)
+    listed = [v for v in range(n) if v not in probes and rng.random() < share]
+    allowed[listed] = late == late[planted][listed, None]
+    # The numbers of early and late colors that a clique leaves, for each choice of its late ones.
+    taken = [np.indices([2] * d).sum(axis=0) for d in range(k + 1)]
+    left = [np.stack([sum(~late) - d + t, sum(late) - t], -1).clip(0) for d, t in enumerate(taken)]
+
+    def z(weights):
+        # Weights may tell only early from late, so the tree decomposition has two states a vertex.
+        ends = (weights * allowed)[:, [0, -1]]
+        tables = [left[len(bag) - 1] * row for bag, row in zip(bags, ends, strict=True)]
+        for v in range(n - 1, 0, -1):
+            host, dropped = hosts[v]
+            tables[host] *= np.expand_dims(tables[v].sum(axis=-1), dropped)
+        return tables[0].sum()
+
+    model = {"lists": {v: np.flatnonzero(allowed[v]).tolist() for v in listed}} if listed else {}
+    weights = preferences(rng, n, 2, 30.0)[:, late.astype(int)] / (q - k)
+    return Trap(edges, weights, z, model).probed(probes, np.flatnonzero(late).tolist())
+
+
 FAMILIES = {
     family.__name__: family
     for family in (
@@ -258,6 +524,14 @@ FAMILIES = {
         separated_sides,
         frozen_ring,
         reflected_channels,
+        blocked_trial,
+        team_roster,
+        cold_clusters,
+        nested_hubs,
+        crowded_strip,
+        pinned_ising,
+        layered_ring,
+        chordal_shifts,
     )
 }
 
@@ -276,6 +550,8 @@ def brute_force(trap):
         near = np.abs(rows[:, u] - rows[:, v]) < (gap[u, v] if isinstance(gap, dict) else gap)
         cost = model.get("beta", math.inf) * model.get("couplings", {}).get((u, v), 1)
         mass[near] *= math.exp(-cost)
+    for v, colors in [*model.get("lists", {}).items(), *model.get("fixed", {}).items()]:
+        mass *= np.isin(rows[:, v], colors)
     loads = [model.get("loads", {}).get(v, 1) for v in range(n)]
     for color, (low, high) in model.get("quotas", {}).items():
         mass *= ((rows == color) @ loads >= low) & ((rows == color) @ loads <= high)
