@@ -575,24 +575,29 @@ def checked(trap, seed, budget, method):
 
 
 def verdicts(trap, seed, budget, method):
-    """What comes of a count and of a sample. A right one is called wrong about once in 10⁵."""
+    """What comes of a count and of a sample. A right one is called wrong about once in 10⁵.
+
+    It is called "certain" if it rests on no statistics.
+    """
     (n, q), options = trap.weights.shape, {"seed": seed, "budget": budget, "method": method}
     graph, options = kempe.Graph(n, trap.edges), {"weights": trap.weights, **trap.model, **options}
 
     def count():
         found = kempe.count(graph, q, **options)
         width = found.interval[1] - found.interval[0]
-        return abs(found.log - math.log(trap.z(trap.weights))) <= 0.002 + 1.5 * width
+        return found, abs(found.log - math.log(trap.z(trap.weights))) <= 0.002 + 1.5 * width
 
     def sample():
-        rows = kempe.sample(graph, q, ROWS, **options).array
+        rows = (found := kempe.sample(graph, q, ROWS, **options)).array
         errors = (np.isin(rows[:, v], colors).mean() - p for v, colors, p in trap.probes)
-        return max(map(abs, errors)) <= 0.01 + 2.4 / math.sqrt(ROWS)
+        return found, max(map(abs, errors)) <= 0.01 + 2.4 / math.sqrt(ROWS)
 
     jobs = (count, sample) if trap.z else (sample,)
     for job in (job for job in jobs if method in names_for(job.__name__)):
         try:
-            yield job.__name__, "right" if job() else "wrong"
+            found, is_right = job()
+            right = "certain" if found.guarantee.level in ("exact", "proved") else "right"
+            yield job.__name__, right if is_right else "wrong"
         except kempe.BudgetError:
             yield job.__name__, "refused"
         except Exception as error:

@@ -156,11 +156,11 @@ def best_of(
 
 
 def _after_longer_trials(ledger: RunLedger, estimators: list[Estimator], goal: Goal) -> Estimator:
-    """The best estimator. A short trial ranks poorly, so a long job first pays for longer ones."""
+    """The best estimator. A long job first pays for longer trials, to rank and size its runs."""
     best = min(estimators, key=Estimator.rank)
     close = [each for each in estimators if each.trial and not each.is_outclassed_by(best)]
     work = _FINAL_SHARE * min(best.least_work(goal), ledger.left) / len(close)
-    if len(close) < 2 or work < 2 * TRIAL_RUNS * best.setting.run_work:
+    if work < 2 * TRIAL_RUNS * best.setting.run_work:
         return best
     for each in close:
         runs = max(TRIAL_RUNS, int(work / each.setting.run_work))
