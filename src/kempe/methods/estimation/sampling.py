@@ -100,7 +100,9 @@ class Sampling:
     def result(self, ledger: RunLedger, trial: Trial, remark: str) -> RejectionSampler:
         weights, setting = trial.weights, trial.setting
         runs = self._runs_per_row(weights)
-        ledger.afford(self.size * runs * setting.run_work, f"each row takes {runs:.2g} runs")
+        # Rather than waste the runs behind a checked ceiling, rows may overrun by as much work.
+        work = self.size * runs * setting.run_work - weights.runs * setting.run_work
+        ledger.afford(work, f"each row takes {runs:,.1f} runs")
         reason = (
             f"rejection from runs by {setting.method}, with the tail of their weights measured on "
             f"{weights.runs:,} independent {setting} (Pareto k = {weights.tail_index:.2f}){remark}"
