@@ -116,6 +116,13 @@ def test_a_coupling_of_0_and_blocks_that_can_be_read_once_are_kept():
     assert not theory.measure_mixing(generators.grid(3, 3), 4, blocks=blocks, **given).exact
 
 
+def test_chains_under_quotas_start_within_them():
+    free = theory.measure_mixing(generators.grid(8, 8), 6, quotas="equal", sweeps=400, seed=1)
+    assert free.sweeps_to_mix < 400
+    # Exchanges cannot turn one checkerboard into the other.
+    assert theory.measure_mixing(generators.grid(8, 8), 2, quotas=32, seed=1).sweeps_to_mix == inf
+
+
 def test_bad_requests():
     with pytest.raises(theory.TooLargeError):
         theory.measure_mixing(generators.grid(8, 8), 4, exact=True)

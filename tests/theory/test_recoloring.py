@@ -44,16 +44,18 @@ def test_lemma_5_1_on_every_small_graph_with_the_shortest_lists():
     [
         (generators.gnp(3000, 10, seed=1), 15, 1.1),
         # Taking the first free color, not the one needed latest, misses these two limits.
-        (generators.gnp(1000, 10, seed=1), 10, 1.08),
-        (generators.complete(70), 71, 2.9),
+        (generators.gnp(1000, 10, seed=1), 10, 1.115),
+        (generators.complete(70), 71, 2.3),
         (generators.path(600), 3, 30),
         (generators.k_tree(43, 2, seed=1), 4, 3),
     ],
 )
 def test_long_paths_are_proper_and_not_wasteful(graph, q, most):
-    start, end = (theory.extend_coloring(graph, q, {}, seed=seed) for seed in (1, 2))
+    plain, rng = graph.to_networkx(), np.random.default_rng(1)
+    order = list(nx.coloring.strategy_smallest_last(plain, {}))
+    start, end = (greedy(plain, order, dict.fromkeys(plain, range(q)), rng) for _ in range(2))
     path = theory.recoloring_path(graph, q, start, end)
-    assert_leads(graph.to_networkx(), path, start, end)
+    assert_leads(plain, path, start, end)
     assert graph.n / 3 < len(path) < most * graph.n
     with pytest.raises(BudgetError, match="max_moves"):
         theory.recoloring_path(graph, q, start, end, max_moves=len(path) - 1)

@@ -11,6 +11,8 @@ import numpy as np
 
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.chains.chain import Chain
+from kempe.chains.engine import repeated
+from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
 from kempe.errors import InputError
 from kempe.evidence.starts import unlike_starts
@@ -23,6 +25,7 @@ from kempe.model.problem import Colors, Feature, Problem
 from kempe.rules import refuse_rules
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
+from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.theory.convergence import MAX_CURVE_STATES, DistanceCurve
 from kempe.theory.couplings import CoupledChains
@@ -42,6 +45,8 @@ _OBSERVED_VERTICES = 200_000
 # Single-site updates are cheap enough for this many times the chains.
 _SINGLE_SITE_FACTOR = 4
 _MOST_PAIRS = 16
+# Under quotas each start takes a search, so further chains reuse them.
+_MOST_SEARCHES = 8
 # A maximally coupled update looks at every color.
 _MOST_COUPLED_COLORS = 10_000
 _NEGLIGIBLE = 1e-12
@@ -144,7 +149,7 @@ def measure_mixing(
             limit = _FORCED_EXACT_WORK if exact else _EXACT_WORK
             return _computed_exactly(report, listed, sweeps, limit, runtime)
 
-    starts = unlike_starts(problem, chains, subkey(key, 0), _SEARCH_LIMIT, runtime)
+    starts = _starts(problem, chains, subkey(key, 0), runtime)
     keywords: dict[str, Any] = {"dynamics": dynamics, "scan": scan, "blocks": blocks, **model}
     keywords |= {"seed": int(subkey(key, 1)), "threads": threads, "device": device}
     chain = Chain(graph, problem.palette, chains=chains, start=starts, **keywords)
@@ -153,6 +158,21 @@ def measure_mixing(
         times = _coupling_times(report, problem, starts, subkey(key, 3), runtime)
         report = replace(report, coupling_times=times)
     return report
+
+
+def _starts(problem: Problem, chains: int, key: np.uint64, runtime: Runtime) -> Array:
+    """Overdispersed starts. With soft edges every other one is cold, to show an ordered phase."""
+    if problem.has_rules:
+        keys = (subkey(key, search) for search in range(min(chains, _MOST_SEARCHES)))
+        found = [valid_coloring(problem, each, _SEARCH_LIMIT, runtime) for each in keys]
+        return repeated(np.array(found), chains)
+    starts = unlike_starts(problem, chains, key, _SEARCH_LIMIT, runtime)
+    if problem.has_soft_edges:
+        cold = grown_starts(layout_of(problem), problem.beta, chains // 2, subkey(key, 6))
+        tails, heads = problem.hard.graph.edges.T
+        cold = cold[(cold[:, tails] != cold[:, heads]).all(axis=1)]
+        starts[1::2][: len(cold)] = cold
+    return starts
 
 
 def _computed_exactly(
