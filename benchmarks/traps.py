@@ -25,7 +25,8 @@ METHODS = "auto", "glauber", "kempe", "penalty", "switching", "annealing", "inte
 
 def applies(trap, task, method):
     is_known = (trap.log or trap.floor) if task == "count" else trap.event
-    suits = method in ("auto", "annealing") or (method == "penalty") == ("quotas" in trap.model)
+    has_rules = "quotas" in trap.model or "rules" in trap.model
+    suits = method in ("auto", "annealing") or (method == "penalty") == has_rules
     return is_known and suits and method in names_for(task)
 
 

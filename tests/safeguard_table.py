@@ -41,7 +41,9 @@ class Safeguard:
             patches.enter_context(mock.patch("kempe.planning.advice._remedies", return_value=()))
             for each in off + ([SAFEGUARDS[self.backed_by]] if self.backed_by else []):
                 patches.enter_context(mock.patch(f"kempe.{each.target}", each.stand_in))
-            return traps.verdict(trap, self.task, method=self.method, seed=seed, budget=self.budget)
+            options = {"method": self.method, "seed": seed, "budget": self.budget}
+            options |= {"log_error": 1} if self.method == "integration" else {}
+            return traps.verdict(trap, self.task, **options)
 
     def noticing_seed(self):
         """The first seed that is answered wrongly without the safeguard, or None."""
@@ -81,6 +83,7 @@ CONDITIONS, STAGES = "evidence.conditions", "evidence.pilot.stages"
 ESTIMATION, SWITCHING = "methods.estimation", "methods.estimation.switching"
 CROSS_CHECK = f"{ESTIMATION}.cross_check.CrossCheck"
 BY_CHAIN, BY_SWITCHING = ("sample", "glauber"), ("count", "switching")
+BY_PENALTY = "sample", "penalty"
 
 SAFEGUARDS = {
     "cold starts": Safeguard(f"{CONDITIONS}.hot_and_cold.check", nothing, traps.crystal, *BY_CHAIN),
@@ -181,6 +184,17 @@ SAFEGUARDS = {
         traps.cold_path_among_decoys,
         *BY_SWITCHING,
         budget=0.2,
+    ),
+    "suspects held by rules": Safeguard(
+        "evidence.suspects.held_by_rules", nowhere, traps.one_against_many_at_night, *BY_PENALTY
+    ),
+    "heating from equilibrium": Safeguard(
+        "methods.integration.passes._restart",
+        nothing,
+        traps.hub_with_two_kinds_of_leaves,
+        "count",
+        "integration",
+        budget=0.1,
     ),
     "annealed weights": Safeguard(
         f"{ESTIMATION}.annealing.anchors.COLD_COST",

@@ -1,4 +1,4 @@
-"""Random problems with a hidden bottleneck and a known answer. Only `verdict` calls kempe.
+"""Random problems with a hidden bottleneck and a known answer. No answer comes from kempe.
 
 benchmarks/traps.py runs many seeds of each family, and test_traps.py a few.
 """
@@ -618,6 +618,39 @@ def paid_clash_among_decoys(rng):
     return replace(trap, edges=np.vstack([trap.edges, spokes, links]), log=log)
 
 
+def hub_with_two_kinds_of_leaves(rng):
+    """The hub prefers one color while it is warm, and the other once it is too cold to change."""
+    short, long = 200, int(rng.integers(560, 590))
+    lists = {0: [0, 1]} | dict.fromkeys(range(1, 1 + short), (0, 2))
+    lists |= dict.fromkeys(range(1 + short, 1 + short + long), range(1, 6))
+    log = math.log(5**long + 2**short * 4**long)
+    return Trap([(0, leaf) for leaf in range(1, len(lists))], 6, log, lists=lists)
+
+
+def never_both_at_night(rng):
+    """Rules on pairs act as a complete bipartite graph does, and one side's weights decide."""
+    import kempe
+
+    left, right, weight = 8, 45, rng.uniform(24, 28)
+    rules = [
+        kempe.Rule([u, left + v], high=1, colors=[0]) for u in range(left) for v in range(right)
+    ]
+    total = (weight + 2) ** left * 2**right + 2**left * (3**right - 2**right)
+    model = {"rules": rules, "weights": {u: {0: weight} for u in range(left)}}
+    return Trap([(left, left + right)], 3, math.log(2 * total), model=model)
+
+
+def one_against_many_at_night(rng):
+    """Rules keep a vertex out of the color that its weight pays for, while it takes the others."""
+    import kempe
+
+    others = int(rng.integers(70, 90))
+    rules = [kempe.Rule([0, 1 + v], high=1, colors=[0]) for v in range(others)]
+    model = {"rules": rules, "weights": {0: {0: 2 * 1.5**others}}}
+    edges = [(1, 1 + others)]
+    return Trap(edges, 3, None, lambda rows: rows[:, :1] == 0, 0.5, model=model, rows=100)
+
+
 def extreme_weights(rng):
     """Weights from 1e-300 to 1e300 pay for a clash until it is far too cold for a chain to move."""
     edges, beta = [pair for pair in combinations(range(6), 2) if rng.random() < 0.6], 1000.0
@@ -674,6 +707,9 @@ FAMILIES = [
     light_paid_clash,
     clash_paid_by_lists,
     paid_clash_among_decoys,
+    hub_with_two_kinds_of_leaves,
+    never_both_at_night,
+    one_against_many_at_night,
     extreme_weights,
     planted_beside_a_looser_part,
 ]
@@ -685,6 +721,8 @@ def verdict(trap, task, **options):
 
     graph = kempe.Graph(trap.n, trap.edges)
     options = {"lists": trap.lists, "threads": 1, **trap.model, **options}
+    if "log_error" in options:
+        options.pop("rel_error", None)
     try:
         if task == "count":
             count = kempe.count(graph, trap.q, **options)

@@ -68,6 +68,29 @@ def test_a_cold_edge_is_hard_until_it_is_seen_to_clash():
         irreducibility.check(chain_claim(cold, [PROPER]), turn_at(cold))
 
 
+def test_the_penalty_chain_cannot_swap_along_cold_edges():
+    """Kempe moves connect the colorings of an even ring, but only those that follow its edges."""
+    teeth = [(v, 6 + v) for v in range(6)]
+    graph = kempe.Graph(12, [*generators.cycle(6).edges.tolist(), *teeth])
+    model, row = {"beta": 20, "couplings": dict.fromkeys(teeth, math.inf)}, [0, 1] * 3 + [2] * 6
+    free, ruled = (as_problem(graph, 3, **model, **rule) for rule in ({}, {"quotas": (1, None)}))
+    irreducibility.check(chain_claim(free, [row]), turn_at(free))
+    claim = chain_claim(ruled, [row])
+    claim.dynamics.everywhere = True
+    with pytest.raises(ChecksFailedError, match="too rare"):
+        irreducibility.check(claim, turn_at(ruled))
+
+
+def test_weighted_runs_may_not_lack_a_class_that_a_chain_often_comes_back_to():
+    """The heavy vertex has each color half of the time, and changes readily."""
+    model = {"quotas": {0: (10, 22), 1: (10, 22)}, "loads": {0: 4}, "weights": {1: {0: 2}}}
+    problem = as_problem(kempe.Graph(29, [(1, 28)]), 2, **model)
+    chain = chain_claim(problem, [[0] * 13 + [1] * 16])
+    unvisited_colors.check(chain, turn_at(problem))
+    with pytest.raises(ChecksFailedError, match="no run gave vertex 0 the color 1"):
+        unvisited_colors.check(Claim(None, Basis.WEIGHTED_RUNS, chain.rows, None), turn_at(problem))
+
+
 def test_a_light_color_is_missing_until_it_is_seen():
     """A fourth color would connect the prism's colorings."""
     problem = as_problem(kempe.Graph(6, PRISM), 4, weights={3: 1e-9})

@@ -11,6 +11,7 @@ QUICK = [
     "suspects with many neighbors",
     "rounding of cold clashes",
     "annealed weights",
+    "suspects held by rules",
 ]
 SLOW = [
     "statistics that no renaming changes",
@@ -19,6 +20,7 @@ SLOW = [
     "suspects locked together",
     "the phase in which suspects agree",
     "hot starts",
+    "heating from equilibrium",
     "particles for rare clashes",
     "particles for weights",
 ]
@@ -31,6 +33,11 @@ def test_a_trap_notices_that_the_safeguard_is_off(name):
     seed = SAFEGUARDS[name].noticing_seed()
     assert seed is not None
     assert SAFEGUARDS[name].verdict(seed, on=True) != "wrong"
+
+
+def test_annealing_is_not_offered_where_rules_could_make_phases():
+    trap = traps.never_both_at_night(np.random.default_rng(0))
+    assert traps.verdict(trap, "count", method="annealing", seed=0, budget=0.05) == "refused"
 
 
 def test_a_clash_that_lists_pay_for_is_counted():

@@ -1,5 +1,6 @@
 import json
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -87,7 +88,9 @@ def test_chains_that_lag_widen_the_interval(monkeypatch):
     monkeypatch.setattr(passes.Glauber, "cluster_step", lambda *_: None)
     path = annealing_path(make_problem(generators.torus(64, 64), 2, beta=1.5))
     turn = Turn(Evidence(path.softened), np.uint64(1), 1e10, Runtime())
-    made = integration._narrow_passes(path, 200.0, 1, 0, turn)
+    ordered = np.indices((64, 64)).sum(axis=0).reshape(1, -1) % 2
+    found = SimpleNamespace(starts=ordered, relaxation=0)
+    made = integration._narrow_passes(path, found, 200.0, 1, turn)
     error = abs(path.log_start - made.integral - ising_torus(64, 1.5))
     assert made.noise < error < made.noise + made.lag
 
@@ -103,11 +106,14 @@ def test_joined_groups_are_right_or_refused():
     assert verdicts == {"right", "refused"}
 
 
-def test_second_phases_and_lasting_clashes_are_refused():
+def test_second_phases_are_refused():
     with pytest.raises(BudgetError, match="remembers its past"):
         integrated(generators.complete_bipartite(40, 40), 5, 5.0, budget=0.04)
-    with pytest.raises(BudgetError, match="ends with clashes"):
-        integrated(generators.triangular_torus(7, 7), 3, 5.0, budget=0.02)
+
+
+def test_a_graph_with_no_coloring_gets_a_proof_and_no_estimate():
+    count = kempe.count(generators.triangular_torus(7, 7), 3, log_error=5, method="integration")
+    assert (count.value, count.guarantee.level) == (0, "exact")
 
 
 def test_infinite_temperature_leaves_nothing_to_integrate():

@@ -42,13 +42,25 @@ def freedom(problem: Problem) -> Array:
 
 
 @fact
+def held_by_rules(problem: Problem) -> Array:
+    """Whether each vertex is in so many narrow rules that they can act as a hub's edges do.
+
+    A rule on two vertices counts as one edge, and a rule on k as 1/(k - 1) of one.
+    """
+    sums, sizes = problem.sums, problem.list_sizes
+    degrees = np.bincount(sums.members, 1 / (sums.sizes - 1).clip(1)[sums.scope_of], problem.n)
+    return np.asarray((degrees > sizes) & (sizes > 1))
+
+
+@fact
 def frozen_vertices(problem: Problem, most_freedom: float = thresholds.FROZEN_FREEDOM) -> Array:
     """The vertices that single-site updates would seldom change, as few colors are free there.
 
-    With lists, only vertices with more than q neighbors count.
+    With lists, only vertices with more than q neighbors count. Those held by rules always do.
     """
     crowded = problem.graph.degrees > problem.q * problem.has_lists
-    return np.flatnonzero((freedom(problem) < most_freedom) & crowded)
+    frozen = (freedom(problem) < most_freedom) & crowded
+    return np.flatnonzero(frozen | held_by_rules(problem) if problem.has_sums else frozen)
 
 
 @fact
@@ -76,8 +88,8 @@ def dense_parts(problem: Problem) -> list[Array]:
 def suspect_vertices(problem: Problem) -> Array:
     """The vertices at which phases may differ, the likeliest first.
 
-    They are those where the disordered phase is unstable, those with many neighbors for each
-    color, and those that their neighbors pull to one color of many.
+    They are those where the disordered phase is unstable, those with many neighbors or rules
+    for each color, and those that their neighbors pull to one color of many.
 
     >>> from kempe.generators import complete_bipartite, sudoku
     >>> suspect_vertices(Problem(sudoku(), range(9))).size
@@ -86,7 +98,7 @@ def suspect_vertices(problem: Problem) -> Array:
     [0, 1]
     """
     sizes, degrees = problem.list_sizes, problem.graph.degrees
-    heavy = degrees > thresholds.HEAVY_DEGREE * sizes
+    heavy = (degrees > thresholds.HEAVY_DEGREE * sizes) | held_by_rules(problem)
     signs = np.array([_unstable(problem), heavy, _pulled_to_one_color(problem)])
     strength = (np.array([2, 1, 2]) @ signs) * (sizes > 1)
     suspects = np.flatnonzero(strength)
@@ -124,8 +136,8 @@ def maybe_rigid_vertices(problem: Problem) -> Array:
     Only among these can short cycles lock colors together, which the Bethe Hessian does not see.
     """
     stays = problem.list_sizes > 1
-    # Weights can make a list act like a shorter one.
-    if not problem.has_weights:
+    # Weights can make a list act like a shorter one, and rules can act like edges.
+    if not (problem.has_weights or problem.has_rules):
         stays[removable(problem, 2)] = False
     return np.flatnonzero(stays)
 

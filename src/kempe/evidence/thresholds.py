@@ -34,12 +34,12 @@ TIMES_IN_A_STAGE = 16
 ROW_MARGIN = 1.5
 # The slowest vertices that are traced. Each stage screens all the others anew.
 TRACED_VERTICES = 256
-# A trial start has left its color once seen this often in others. Once could be a passing visit.
-RETURNS = 3
+# An outcome seen this often is no accident: a trial start's absence, or a search's best weight.
+REPEATS = 4
+# A class that weighted runs never drew must be left for this share of the time, or it is not rare.
+TIME_AWAY = 0.85
 # The sweeps of one cooling run, and the rounds that a hot or a cold start gets to converge.
 RELAXATION_SWEEPS = 300
-# So many searches must end at one weight for that to count as the ground state's.
-AGREEING_SEARCHES = 4
 
 # Weighted runs
 

@@ -71,7 +71,7 @@ def _is_settled(problem: Problem, part: Array, effort: float, turn: Turn) -> boo
             found = [valid_coloring(core.at(math.inf), turn.key(), effort, turn.runtime)]
         except NoColoringError:
             # A coloring with one clash could hide as well, unless every search ends at one weight.
-            found = [search(core) for _ in range(thresholds.AGREEING_SEARCHES)]
+            found = [search(core) for _ in range(thresholds.REPEATS)]
         state = found[0] if part.size == problem.n else search(problem.pinned(part, found[0]))
     except BudgetError:
         turn.spend(effort)

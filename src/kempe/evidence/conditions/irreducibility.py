@@ -32,6 +32,8 @@ def check(claim: Claim[object], turn: Turn) -> None:
         return
     assert claim.dynamics is not None
     everywhere = bool(np.isin(np.flatnonzero(problem.graph.degrees), claim.dynamics.renamed).all())
+    # The Kempe chains of the penalty chain follow no soft edge, however cold.
+    everywhere &= not (problem.has_rules and problem.has_soft_edges)
     as_run = _as_run(problem.without_rules, claim.rows, everywhere)
     if as_run is not None and not (kempe_proof if everywhere else single_site_proof)(as_run):
         raise ChecksFailedError(

@@ -39,6 +39,8 @@ def check(claim: Claim[object], turn: Turn) -> None:
     waiting = problem.allowed(hubs)[:, examples] & ~visited
     at_once = np.clip(_CELLS_AT_ONCE // problem.n, 1, _CHAINS_AT_ONCE)
     patience = max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS) + 16 * problem.q
+    # That another chain leaves a class says little of weighted runs: it must also stay away.
+    needed = thresholds.REPEATS if claim.dynamics else int(thresholds.TIME_AWAY * patience)
     while waiting.any():
         turn.afford(0, "it takes long to weigh the colors that its runs never saw")
         columns = np.flatnonzero(waiting.any(axis=0))[:at_once]
@@ -52,12 +54,13 @@ def check(claim: Claim[object], turn: Turn) -> None:
         waiting[waiting[:, impossible].argmax(axis=0), impossible] = False
         waiting[:, columns] &= ~planted.T
         chains = dynamics.start(starts, turn.key(), turn.left, runtime)
-        returns_due = thresholds.RETURNS * planted
+        returns_due = needed * planted
         for _ in range(patience):
             if returns_due.max() <= 0 or turn.left < 0:
                 break
             turn.spend(len(starts) * dynamics.run(chains, 1, runtime))
-            returns_due -= visited[places, classes[chains.read(hubs)]]
+            now = classes[chains.read(hubs)]
+            returns_due -= visited[places, now] if claim.dynamics else now != columns[:, None]
         if returns_due.max() > 0:
             chain, hub = np.unravel_index(returns_due.argmax(), returns_due.shape)
             raise (TooExpensiveError if turn.left < 0 else ChecksFailedError)(

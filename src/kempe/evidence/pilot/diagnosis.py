@@ -81,7 +81,7 @@ def diagnose(
     problem, runtime = dynamics.problem, turn.runtime
     runtime.begin("measuring the chain")
     if starts is None:
-        starts = valid_starts(dynamics, turn)
+        starts = _valid_starts(dynamics, turn)
     chains = dynamics.start(starts, turn.key(), turn.left / 2, runtime)
     watch, rounds, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
@@ -124,7 +124,7 @@ def diagnose(
             turn.afford_risk(round_work * rounds, finding)
 
 
-def valid_starts(dynamics: Dynamics, turn: Turn) -> Array:
+def _valid_starts(dynamics: Dynamics, turn: Turn) -> Array:
     """Overdispersed valid starts.
 
     Raise TooExpensiveError if one cannot be made to keep the rules.

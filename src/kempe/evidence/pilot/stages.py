@@ -180,8 +180,6 @@ def _tied_pairs(problem: Problem, vertices: Array, histories: list[Array]) -> tu
 
 def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
     problem, watched, marks = dynamics.problem, watch.vertices, NO_PAIRS
-    if not dynamics.renamed.size:
-        return Observer(problem, watched, watched[:0])
     if not problem.interchangeable:
         marked = np.intersect1d(watched, dynamics.hubs)
         marked = marked[np.argsort(-problem.graph.degrees[marked], kind="stable")]
@@ -189,7 +187,8 @@ def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
         codes = np.unique(_codes(np.array([owners, problem.color_classes[colors]])))
         owners, classes = np.divmod(codes[:_MOST_MARKS], 2**32)
         marks = np.array([marked[owners], classes])
-    return Observer(problem, watched, watched, watch.pairs, marks)
+    centers = watched if dynamics.renamed.size else watched[:0]
+    return Observer(problem, watched, centers, watch.pairs, marks)
 
 
 def watch_list(problem: Problem, stage: PilotStage, rng: np.random.Generator) -> Watch:

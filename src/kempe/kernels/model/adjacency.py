@@ -4,6 +4,7 @@ import numpy as np
 
 from kempe.kernels.jit import Word, inline, interpretable
 from kempe.kernels.machine import prefetch
+from kempe.kernels.prefetching import fetch_rows_ahead
 from kempe.typing import Array
 
 ABSENT = np.uint32(2**32 - 1)
@@ -68,9 +69,7 @@ def induce_rows(
     """Copy the rows of `vertices`, renamed by `position`, without the ABSENT neighbors."""
     kept = 0
     for index in range(vertices.size):
-        if index + _AHEAD < vertices.size:
-            prefetch(indptr, vertices[index + _AHEAD])
-            prefetch(indices, indptr[vertices[index + _AHEAD // 2]])
+        fetch_rows_ahead(indptr, indices, vertices, index, vertices.size, position)
         vertex = vertices[index]
         for slot in range(indptr[vertex], indptr[vertex + 1]):
             other = position[indices[slot]]

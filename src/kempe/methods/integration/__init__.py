@@ -9,11 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from kempe.chains.engine import repeated
 from kempe.errors import NotApplicableError, TooExpensiveError
 from kempe.evidence.annealing_path import AnnealingPath
 from kempe.evidence.claims import Basis, Claim
-from kempe.evidence.pilot.diagnosis import diagnose, valid_starts
+from kempe.evidence.pilot.diagnosis import Diagnosis, diagnose
 from kempe.evidence.pilot.forecast import forecast
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE
@@ -37,8 +36,6 @@ _USUAL_RUNGS, _QUANTILES = 31, 33
 _AIM, _LEAST_GROWTH, _MOST_GROWTH = 0.85, 1.5, 12.0
 # A forecast from short chains can be too high by this factor.
 _DOUBT = 8.0
-# The share of the work that the diagnosis of the cold chains may take.
-_DIAGNOSIS_SHARE = 0.25
 
 
 def _expected_rounds(problem: Problem, log_error: float) -> float:
@@ -62,22 +59,13 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Count]:
 
 def _count(log_error: float, parts: int, turn: Turn) -> Claim[Count]:
     problem, path = turn.problem, annealing_path(turn.problem)
-    dynamics, share = dynamics_for(problem), _DIAGNOSIS_SHARE * turn.limit
-    # The diagnosis has a limit of its own, so that long passes cannot starve it.
-    pilot = Turn(turn.evidence, turn.key(), share, turn.runtime)
-    turn.limit -= forecast(dynamics, 0, Job.eps)
-    passes = _narrow_passes(path, log_error, parts, 0, turn)
-    # Cooling and heating can keep to one phase, and agree, while another holds most of the weight.
-    starts = valid_starts(dynamics, pilot)
-    starts[::2] = repeated(passes.cold[:, : problem.n], len(starts[::2]))
-    found = diagnose(dynamics, pilot, 0, Job.eps, starts)
-    if passes.rounds.sum() < (least := TIMES_IN_A_STAGE * found.relaxation):
-        passes = _narrow_passes(path, log_error, parts, least, turn)
+    found = diagnose(dynamics_for(problem), turn, 0, Job.eps)
+    passes = _narrow_passes(path, found, log_error, parts, turn)
     log, half = path.log_scale + path.log_start - passes.integral, _half_width(passes, parts)
     reason = (
         f"ln Z within {half:,.2f} at 95%, by integrating the energy over {passes.rounds.size} "
         f"temperatures (noise {passes.noise:.2f}, lag {passes.lag:.2f}, quadrature "
-        f"{passes.quadrature:.2f}); {len(starts)} chains from different starts end in one phase"
+        f"{passes.quadrature:.2f}); {len(found.starts)} chains from different starts agree"
     )
     count = Count(log, (log - half, log + half), Guarantee("estimated", None, reason), NAME)
     return found.claim(count, Basis.CHAIN_AVERAGES, count.interval)
@@ -104,18 +92,19 @@ def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
 
 
 def _narrow_passes(
-    path: AnnealingPath, log_error: float, parts: int, least_rounds: float, turn: Turn
+    path: AnnealingPath, found: Diagnosis, log_error: float, parts: int, turn: Turn
 ) -> Passes:
     """Make longer passes on finer ladders, each afresh, until the interval is narrow."""
     problem = path.softened
     work, bias_error = 2 * round_work(problem), log_error / math.sqrt(parts)
     ladder, needs = _first_ladder(problem, bias_error)
     left, finding = turn.left / work, "even its shortest chains take too long"
+    least_rounds = TIMES_IN_A_STAGE * found.relaxation
     total = max(min(_expected_rounds(problem, log_error), left) / _MOST_GROWTH, least_rounds)
     while (rounds := _shared_out(total, needs)).sum() <= left:
         left -= (total := float(rounds.sum()))
         turn.runtime.begin(f"{NAME}: cooling and heating", total * work)
-        passes = make_passes(path, ladder, rounds, turn.key(), turn.runtime)
+        passes = make_passes(path, found.starts, ladder, rounds, turn.key(), turn.runtime)
         turn.spend(total * work)
         half = _half_width(passes, parts)
         if half <= log_error and passes.valid:

@@ -1,4 +1,4 @@
-"""Chains that are cooled and heated again, and the integral of their mean energies."""
+"""Chains that are cooled, others that are heated, and the integral of their mean energies."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kempe.chains.growth import grown_starts
+from kempe.chains.engine import repeated
 from kempe.chains.sites import Glauber
 from kempe.chains.sweep_cost import mean_degree, sweep_kind, sweep_work
 from kempe.evidence.annealing_path import AnnealingPath
@@ -47,9 +47,7 @@ class Passes:
     ladder: Ladder
     rounds: Array
     energies: Array
-    # The chains' colorings at the cold end.
-    cold: Array
-    # Whether they kept the hard edges there, at every look.
+    # Whether the cooled chains kept the hard edges, at every look.
     valid: bool
 
     @cached_property
@@ -99,7 +97,7 @@ class Passes:
     def lag(self) -> float:
         """A bound on the hysteresis error: half the difference between cooling and heating.
 
-        Its significant part counts double, since heating may not start from equilibrium.
+        Its significant part counts double, since the chains' noise may hide more.
         """
         return self._half_bracket + self.clear_lag
 
@@ -132,9 +130,18 @@ class Passes:
 
 
 def make_passes(
-    path: AnnealingPath, ladder: Ladder, rounds: Array, key: np.uint64, runtime: Runtime
+    path: AnnealingPath,
+    equilibrium: Array,
+    ladder: Ladder,
+    rounds: Array,
+    key: np.uint64,
+    runtime: Runtime,
 ) -> Passes:
-    """Cool fresh chains and heat them again, for `rounds[i]` rounds at rung i each way."""
+    """Cool fresh chains, and heat others, for `rounds[i]` rounds at rung i each way.
+
+    Heating starts from the colorings of `equilibrium`. Were it to start where cooling ended, both
+    could keep to one wrong phase, and agree.
+    """
     count = chain_count(path.softened.n)
     hot = path.hot_chains(count, subkey(key, 0), runtime, metropolis=False)
     layout = hot.layout
@@ -144,12 +151,18 @@ def make_passes(
     energies, rungs = np.empty((2, count, rounds.size)), range(rounds.size)
     for direction, visits in enumerate((rungs, reversed(rungs))):
         if direction:
-            valid, cold = _stay_valid(path, chains, runtime), chains.read()[:count]
-            _remove_domain_walls(chains, cold, subkey(key, 2))
+            valid = _stay_valid(path, chains, runtime)
+            _restart(chains, repeated(equilibrium, count))
         for rung in visits:
             chains.beta = float(ladder.betas[rung])
             energies[direction, :, rung] = _mean_energies(chains, count, int(rounds[rung]), runtime)
-    return Passes(ladder, rounds, energies, cold, valid)
+    return Passes(ladder, rounds, energies, valid)
+
+
+def _restart(chains: Glauber, colorings: Array) -> None:
+    """Put the chains at these colorings. Any anchors, which come last, get their colors."""
+    anchors = np.arange(chains.layout.n - colorings.shape[1], dtype=colorings.dtype)
+    chains.write(np.hstack([colorings, np.tile(anchors, (len(colorings), 1))]))
 
 
 def _stay_valid(path: AnnealingPath, chains: Glauber, runtime: Runtime) -> bool:
@@ -158,19 +171,6 @@ def _stay_valid(path: AnnealingPath, chains: Glauber, runtime: Runtime) -> bool:
         if path.is_invalid(chains).any():
             return False
     return True
-
-
-def _remove_domain_walls(chains: Glauber, cold: Array, key: np.uint64) -> None:
-    """Put grown colorings in the place of those with more energy.
-
-    Cooling can leave walls between domains. Heating would keep them, and so lag the wrong way.
-    """
-    count = len(cold)
-    if (cooled := chains.energies()[:count]).any():
-        grown = grown_starts(chains.layout, 1.0, count, key)
-        chains.write(grown)
-        energies = chains.energies()[:count]
-        chains.write(np.where((energies.min() < cooled)[:, None], grown[energies.argmin()], cold))
 
 
 def _mean_energies(chains: Glauber, count: int, rounds: int, runtime: Runtime) -> Array:

@@ -13,8 +13,9 @@ from kempe.chains.layout import layout_of
 from kempe.chains.penalty.passes import misses_per_hit
 from kempe.chains.sites import Glauber
 from kempe.chains.sweep_cost import mean_degree, sweep_work
-from kempe.errors import BudgetError, NoColoringError
+from kempe.errors import BudgetError, NoColoringError, NotApplicableError
 from kempe.evidence.annealing_path import AnnealingPath
+from kempe.evidence.suspects import has_no_suspects, held_by_rules
 from kempe.evidence.thresholds import HARDNESS
 from kempe.kernels.rng import subkey
 from kempe.methods import listing
@@ -100,6 +101,8 @@ def thermodynamic_length(problem: Problem) -> float:
 
 def predicted_work(problem: Problem, goal: Goal) -> float:
     """The work of the pilot and the goal's runs."""
+    if problem.has_rules and not (has_no_suspects(problem) or _has_fronts(problem)):
+        raise NotApplicableError("there may be several phases, and no other estimator could check")
     if problem.has_rules:
         sweep = problem.n * exchange_work(problem.n, mean_degree(problem))
         # Trades move two vertices a step, but uneven loads seldom hit narrow bounds.
@@ -136,10 +139,15 @@ def fronts(ledger: RunLedger) -> Iterator[Estimator]:
     sweeps also cope with dense graphs, on which switching reaches dead ends.
     """
     problem, rng = ledger.problem, ledger.rng
-    for delay in (0, 1, 0.5) if problem.hard.graph.m else ():
+    for delay in (0, 1, 0.5) if _has_fronts(problem) else ():
         order = most_constrained_first(problem, delay, rng.choice(ledger.compared), rng)
         leads = np.geomspace(_FRONT, 1, problem.n)[np.argsort(order)]
         yield _cooling(ledger, annealing_path(problem, leads), True, False)
+
+
+def _has_fronts(problem: Problem) -> bool:
+    """Whether hard edges are most of what could make phases. Else a front is plain annealing."""
+    return 2 * problem.hard.graph.m > problem.graph.m and not held_by_rules(problem).any()
 
 
 def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters: bool) -> Estimator:
