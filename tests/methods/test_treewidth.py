@@ -239,8 +239,8 @@ def test_a_wrong_forecast_changes_nothing_within_the_caps(monkeypatch):
     schedule = schedule_of(generators.regular(50, 3, seed=1), 5)
     blind = replace(schedule, visits=0, terms=0)
     right, regrown = (program.make_program(s, LIMIT, Runtime()) for s in (schedule, blind))
-    assert len(right.terms) == pytest.approx(schedule.terms, rel=0.5)
-    assert np.array_equal(right.terms, regrown.terms)
+    assert len(right.sums.terms) == pytest.approx(schedule.terms, rel=0.5)
+    assert np.array_equal(right.sums.terms, regrown.sums.terms)
     with pytest.raises(BudgetError, match="larger than predicted"):
         program.make_program(blind, 1e5, Runtime())
     monkeypatch.setattr(memory, "memory_limit", lambda limit: 2**16)
@@ -273,7 +273,7 @@ def test_the_listing_reserves_little_more_than_it_needs(monkeypatch):
     listed = program.make_program(schedule, LIMIT, Runtime())
     kept, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert kept < 1.05 * (listed.terms.nbytes + listed.ends.nbytes)
+    assert kept < 1.05 * (listed.sums.terms.nbytes + listed.sums.ends.nbytes)
     assert peak < 1.5 * schedule.listing_bytes
 
 

@@ -111,7 +111,8 @@ def _narrow_passes(
             return passes
         finding = _finding(passes, half)
         hopeful = total * (passes.noise / log_error) ** 2 <= _DOUBT * left
-        if not hopeful or left < _LEAST_GROWTH * total:
+        # A near miss is often chance, so even a pass of the same length is worth making.
+        if not hopeful or left < total:
             break
         ladder = ladder.refined(passes.panel_errors - passes.panel_lags, bias_error)
         needs = passes.needs(ladder)
