@@ -22,10 +22,11 @@ _COLOR_BYTES = 64
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """The colors' classes, and each distinct list as the classes that it has.
+    """A partition of the colors into interchangeable classes, and each vertex's list of classes.
 
-    `of_color` is empty if there is one class. Vertex v may take the classes
-    `options[option_starts[i] : option_starts[i + 1]]`, where i is `list_of[v]`.
+    `sizes` has each class's number of colors, and `of_color` each color's class; it is empty if all
+    colors are known to be alike. Vertex v may take the classes `options[option_starts[i] :
+    option_starts[i + 1]]`, where i is `list_of[v]`.
     """
 
     sizes: Array
@@ -40,17 +41,23 @@ class Classes:
 
     @property
     def members(self) -> Array:
-        """A color of each class."""
+        """An array with one representative color for each class."""
         return _members(self.of_color, self.sizes.size)
 
     @cached_property
     def starts(self) -> Array:
-        """Where each class starts, among as many colors of each as a bag can hold."""
+        """The offsets, and last the length, of an array with min(size, MAX_BAG) entries a class.
+
+        No bag of a tree decomposition can hold more than MAX_BAG different colors of a class.
+        """
         return np.append(0, np.cumsum(np.minimum(self.sizes, MAX_BAG)))
 
 
 def check_palette(problem: Problem, limit: float) -> None:
-    """Raise BudgetError if even `merged_classes` would be too costly."""
+    """Raise TooExpensiveError if sorting the colors into interchangeable classes costs too much.
+
+    `limit` is the estimated nanoseconds allowed, and also sets the memory allowed.
+    """
     colors = 0 if problem.interchangeable else problem.q
     if costs.CLASSING_COLOR * colors > limit or _COLOR_BYTES * colors > memory_limit(limit):
         raise TooExpensiveError(f"sorting {colors:,} colors into classes costs too much")
@@ -58,7 +65,7 @@ def check_palette(problem: Problem, limit: float) -> None:
 
 @fact
 def merged_classes(problem: Problem) -> Classes:
-    """The colors in as few classes as the lists and weights allow."""
+    """Partition the colors into as few interchangeable classes as the lists and weights allow."""
     lists, list_of = _distinct_lists(problem)
     if problem.interchangeable:
         return Classes(np.array([problem.q]), list_of[:0], list_of, np.arange(2), np.arange(1))
@@ -66,7 +73,7 @@ def merged_classes(problem: Problem) -> Classes:
 
 
 def separate_classes(problem: Problem) -> Classes:
-    """A class for each color."""
+    """Put each color in a class of its own, so that elimination uses no symmetry of the colors."""
     _check_count(problem.q)
     return _classes(np.arange(problem.q), *_distinct_lists(problem))
 

@@ -1,4 +1,4 @@
-"""Tables for block dynamics, which resample a block exactly given the colors outside it."""
+"""Variable elimination for block dynamics, to resample a block given the colors outside it."""
 
 import numpy as np
 
@@ -29,9 +29,10 @@ _SEARCH = Demand(SECOND, passes=10)
 
 
 def widest_block(q: int, terms: int = 2**24) -> int:
-    """The largest width at which a vertex with q colors has at most so many terms.
+    """The largest tree decomposition width w of a block for which q^(w + 1) ≤ `terms`.
 
-    The colors outside a block break the symmetry, so that number is q^(width + 1).
+    Summing out a vertex takes up to q^(w + 1) products, since the colors outside a block break the
+    symmetry. The result is at most MAX_WIDTH.
 
     >>> widest_block(4), widest_block(15)
     (11, 5)
@@ -40,10 +41,12 @@ def widest_block(q: int, terms: int = 2**24) -> int:
 
 
 class BlockTables:
-    """The sums that `resample_blocks` needs, and the work of each block's steps.
+    """Variable elimination prepared for each block of vertices that block dynamics resamples.
 
-    `inside` has the blocks' induced problems side by side, and `owners`, which ascends, gives
-    each of its vertices' block. Some of the `count` blocks may be missing.
+    `inside` is the disjoint union of the blocks' induced problems, and `owners`, which ascends,
+    gives each of its vertices' block. Some of the `count` blocks may be missing. `arrays` is the
+    input of `resample_blocks`, and `works` has the estimated nanoseconds to sum over each block and
+    draw its colors.
     """
 
     def __init__(self, inside: Problem, owners: Array, count: int) -> None:
@@ -70,7 +73,7 @@ class BlockTables:
         self.arrays = BlockSums(step_starts, sums, _one_color_each(self._q))
 
     def scratch(self) -> BlockScratch:
-        """Room for any one block, which a single thread may use."""
+        """Allocate scratch arrays in which one thread can resample any one block."""
         banned, values = np.empty((self._vertices, self._q), bool), np.empty((self._rows, 2))
         values[0] = 1, 0
         return BlockScratch(banned, values, empty_batch(self._steps + 1, self._vertices, 1))
@@ -87,7 +90,10 @@ def _no_sums(count: int) -> BlockSums:
 
 
 def _program(inside: Problem, owners: Array) -> Program:
-    """A program in which each block's steps are consecutive."""
+    """Prepare variable elimination on `inside`, with each block's vertices eliminated together.
+
+    `owners` gives each vertex's block. Raises a BudgetError if a block is too wide.
+    """
     q = int(inside.list_sizes.max())
     try:
         classes = separate_classes(inside)

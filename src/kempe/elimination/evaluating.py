@@ -16,12 +16,19 @@ _WAITING_WORK = 1e5
 
 
 def useful_threads(work: Array) -> int:
-    """The number of threads at which steps of this work are done soonest."""
+    """The number of threads that should finish a sequence of steps soonest.
+
+    `work` has each step's estimated nanoseconds on one core. The threads share a step and wait for
+    each other after it, so only long steps gain from more of them.
+    """
     return max(int(math.sqrt(work @ work / (work.sum() * _WAITING_WORK))), 1)
 
 
 def slices(work: Array) -> list[int]:
-    """Where to cut steps of this work into ranges of about one SLICE, both ends included."""
+    """The indices, from 0 to `work.size`, that cut a sequence of steps into runs of about SLICE.
+
+    `work` has each step's estimated nanoseconds. Between runs a caller can report progress.
+    """
     done = work.cumsum()
     return sorted({0, *done.searchsorted(np.arange(SLICE, done[-1], SLICE)).tolist(), work.size})
 
@@ -29,7 +36,11 @@ def slices(work: Array) -> list[int]:
 def evaluate(
     fill: Callable[[TermSums, int, int], None], sums: TermSums, work: Array, runtime: Runtime
 ) -> None:
-    """Call `fill(sums, start, stop)` for consecutive ranges of steps, which have this work."""
+    """Compute all tables of an elimination, by calling `fill(sums, start, stop)` on runs of steps.
+
+    `work` has each step's estimated nanoseconds. The entries of a costly step's table are divided
+    among the threads, and progress is reported after each run.
+    """
     cuts, threads = slices(work), min(runtime.threads, useful_threads(work))
     if threads == 1:
         for start, stop in pairwise(cuts):

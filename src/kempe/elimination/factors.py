@@ -27,7 +27,11 @@ def clash_costs(problem: Problem, elimination: Elimination) -> Array:
 def make_factors(
     problem: Problem, classes: Classes, elimination: Elimination, steps: Array, holders: Array
 ) -> TermFactors:
-    """The factors of a program in which step `steps[turn]` sums out the vertex of that turn."""
+    """Gather the Boltzmann factors of soft edges and the color weights, for the kernels.
+
+    `steps[i]` is the step that sums out the i-th vertex of the elimination order. `holders` has,
+    for each term of the sums, the bit set of bag positions that share that vertex's color.
+    """
     costs = clash_costs(problem, elimination)
     soft = np.flatnonzero((costs > 0) & (costs < math.inf))
     turns = elimination.owners[soft]
@@ -40,7 +44,7 @@ def make_factors(
 
 
 def _split(logs: Array) -> Array:
-    """Write exp(logs) as pairs (mantissa, exponent).
+    """Write exp(logs) as pairs (x, e) along a new last axis, for x * 2**(EXPONENT_BITS * e).
 
     The remainder is exact, so large equal sums of logs still tie.
     """

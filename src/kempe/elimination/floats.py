@@ -31,7 +31,11 @@ _BATCH_ROWS = 2048
 
 
 def component_counts(program: Program, limit: float, runtime: Runtime) -> Array:
-    """Each component's sum of weights, as rows (x, e) for x * 2**(EXPONENT_BITS * e)."""
+    """Each connected component's partition function, as a row (x, e) of floats.
+
+    The row stands for x * 2**(EXPONENT_BITS * e). `limit`, the nanoseconds allowed, sets the memory
+    allowed.
+    """
     sums, rows = program.recycled
     return _values(program, sums, rows, limit, runtime)[sums.code[program.roots, VALUES]]
 
@@ -41,7 +45,11 @@ def logarithms(counts: Array) -> Array:
 
 
 def all_values(program: Program, limit: float, runtime: Runtime) -> Array:
-    """The values of every table, precise enough to give the law."""
+    """Compute and keep every entry of every elimination table, for sampling or marginals.
+
+    Each is a row (x, e) for x * 2**(EXPONENT_BITS * e). Raises NotApplicableError if a component's
+    total weight is so small that its exponent may have been rounded.
+    """
     values = _values(program, program.sums, program.rows, limit, runtime)
     # A value whose exponent was rounded is negligible, unless the whole sum is as small.
     if values[program.code[program.roots, VALUES], 1].min() < _LEAST_EXPONENT:
@@ -53,7 +61,7 @@ def all_values(program: Program, limit: float, runtime: Runtime) -> Array:
 
 
 def marginals(program: Program, limit: float, runtime: Runtime) -> Array:
-    """The chance of each color at each vertex."""
+    """The (n, q) array of each color's probability at each vertex, by a pass up and one down."""
     classes = program.classes
     shape = classes.list_of.size, classes.sizes.size
     program.check_memory((VALUE_BYTES + 8) * program.rows + 8 * math.prod(shape), limit)
@@ -118,7 +126,10 @@ def empty_batch(steps: int, vertices: int, rows: int) -> Batch:
 
 
 def row_work(steps: int, states: float, classes: Classes) -> float:
-    """The work of drawing one row."""
+    """The estimated nanoseconds of one core to draw one coloring by backward sampling.
+
+    The elimination has `steps` tables with `states` entries in all, which decide the cache misses.
+    """
     choices = classes.options.size / (classes.option_starts.size - 1)
     return steps * (
         costs.DRAW_STEP + 2 * choices + costs.DRAW_MISS * states / (states + 4000 * steps)

@@ -37,7 +37,11 @@ _SPARE_POINT = 2**40 + 15
 
 @memory_as_budget()
 def exact_count(program: Program, counts: Array, limit: float, threads: int = 1) -> int:
-    """The number of colorings, given each component's number in floating point."""
+    """The number of colorings as an exact integer, by residues or by transfer matrices.
+
+    `counts` has each component's number in floating point, as from `component_counts`, which bounds
+    its size. Raises TooExpensiveError if it needs more than `limit` estimated nanoseconds.
+    """
     # Below 2^53 a count is exact in floats: every value that went into it is a smaller integer.
     small = (counts[:, 1] == 0) & (counts[:, 0] < 2**53)
     factors = Counter(counts[small, 0].astype(np.int64).tolist())
@@ -65,11 +69,12 @@ def exact_count(program: Program, counts: Array, limit: float, threads: int = 1)
 
 
 def coefficient_bits(degrees: Array, components: Array) -> Array:
-    """For each component, a bound on log2 of the sum of its chromatic coefficients' sizes.
+    """For each component, bound log2 of the sum of its chromatic coefficients' absolute values.
 
-    That sum is the number of acyclic orientations (Stanley). One of those is fixed by the
-    directions of the edges, and also by the out-degrees: where two orientations have the same
-    out-degrees, the edges on which they differ form directed cycles.
+    `degrees` and `components` have each vertex's degree and component. That sum is the number of
+    acyclic orientations (Stanley). One of those is fixed by the directions of the edges, and also
+    by the out-degrees: where two orientations have the same out-degrees, the edges on which they
+    differ form directed cycles.
 
     >>> 2 ** coefficient_bits(np.array([2, 2, 2, 2]), np.zeros(4, int))  # the 4-cycle has 14
     array([16.])
@@ -79,7 +84,12 @@ def coefficient_bits(degrees: Array, components: Array) -> Array:
 
 
 def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime) -> Any:
-    """The chromatic polynomial as an `fmpz_poly`. No table of `program` may be short of colors."""
+    """The chromatic polynomial as an `fmpz_poly`, interpolated from its values modulo primes.
+
+    `program` must be made with at least as many colors as any bag has vertices, so that it lists
+    every partition of a bag. The vertices' `degrees` bound the coefficients. Raises
+    TooExpensiveError if it needs more than `limit` estimated nanoseconds.
+    """
     from flint import fmpz_poly, nmod_poly
 
     labels, vertices = _components(program)[1:], program.code[1:, VERTEX]
@@ -105,17 +115,24 @@ def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime)
 
 
 def polynomial_passes(vertices: Any, bits: Any) -> Any:
-    """The passes for a polynomial of this degree whose coefficients have this many bits."""
+    """How many passes over the elimination tables a chromatic polynomial takes to interpolate.
+
+    Its degree is `vertices`, and its coefficients have at most `bits` bits. A pass evaluates it at
+    LANES pairs of a point and a prime. The arguments may be arrays.
+    """
     return np.ceil((vertices * _prime_count(bits) + 1) / LANES)
 
 
 def _prime_count(bits: Any) -> Any:
-    """Enough primes for a number of so many bits, with one bit for its sign and one to spare."""
+    """How many primes fix a number of `bits` bits, with one bit for its sign and one to spare."""
     return np.ceil((bits + 2) / _BITS)
 
 
 def _confirm(rebuilt: list[int], computed: list[int]) -> None:
-    """Compare results with residues that played no part in rebuilding them."""
+    """Raise KempeError unless the `rebuilt` results, modulo a spare prime, equal `computed`.
+
+    The residues in `computed` played no part in rebuilding the results.
+    """
     if rebuilt != computed:
         raise KempeError("an exact result failed its check modulo a spare prime: a bug in kempe")
 
@@ -131,20 +148,26 @@ def check_work(subject: str, work: float, limit: float) -> None:
 
 
 def _passes_at_once(program: Program, limit: float) -> int:
-    """How many passes have room for values of their own."""
+    """How many modular passes may run at once, each with its own copy of the tables' values.
+
+    All but one must fit in half of the memory that a budget of `limit` nanoseconds allows.
+    """
     each = 8 * LANES * program.recycled[1]
     program.check_memory(each, limit)
     return int(1 + memory_limit(limit) / 2 // each)
 
 
 def _groups(keys: Array) -> Iterator[tuple[int, Array]]:
-    """Each key but 0, with the steps that have it. The first key is that of step 1."""
+    """Yield each positive value in `keys`, with the array of elimination steps that have it.
+
+    Steps are numbered from 1, so `keys[i]` belongs to step i + 1.
+    """
     for key in np.unique(keys[keys > 0]).tolist():
         yield key, np.flatnonzero(keys == key) + 1
 
 
 def _components(program: Program) -> Array:
-    """For each step, the place of its component in `program.roots`."""
+    """For each elimination step, the index in `program.roots` of its connected component."""
     steps = np.arange(len(program.code))
     above = steps.copy()
     above[program.code[:, LEFT]] = above[program.code[:, RIGHT]] = steps
@@ -155,7 +178,11 @@ def _components(program: Program) -> Array:
 def _residues(
     program: Program, steps: Array, primes: Array, sizes: Array, limit: float, runtime: Runtime
 ) -> Array:
-    """For each root among `steps` and each lane, the value under that lane's prime and sizes."""
+    """Count the colorings of some components modulo primes, as an array [component, j].
+
+    `steps` has all the elimination steps of those components. Column j is modulo `primes[j]`, with
+    `sizes[c, j]` colors in class c.
+    """
     (sums, rows), starts = program.recycled, program.classes.starts
     roots = sums.code[steps[sums.code[steps, KEPT] == 0], VALUES]
     classes = np.repeat(np.arange(starts.size - 1), np.diff(starts))
@@ -187,7 +214,7 @@ def _residues(
 
 
 def _aligned(rows: int, width: int) -> Array:
-    """Rows of floats, none of which spans two cache lines."""
+    """An uninitialized (rows, width) array of floats in which no row spans two cache lines."""
     flat = np.empty(rows * width + LANES)
     start = -flat.ctypes.data // flat.itemsize % LANES
     return flat[start : start + rows * width].reshape(rows, width)
@@ -202,7 +229,10 @@ def _primes(wanted: int) -> list[int]:
 
 
 def _combined(residues: list[Array], primes: list[int], signed: bool = False) -> Array:
-    """Rebuild integers from their residues, one array for each prime, by Chinese remaindering."""
+    """Rebuild integers from their residues, one array for each prime, by Chinese remaindering.
+
+    With `signed` they are the solutions nearest 0, and otherwise the least that are not negative.
+    """
     from flint import fmpz
 
     def merged(first: tuple[Array, Any], second: tuple[Array, Any]) -> tuple[Array, Any]:
@@ -214,7 +244,10 @@ def _combined(residues: list[Array], primes: list[int], signed: bool = False) ->
 
 
 def _interpolated(values: Sequence[int], prime: int) -> Array:
-    """The coefficients modulo a prime of the polynomial that is 0 at 0 and then takes `values`."""
+    """Interpolate the polynomial with p(0) = 0 and p(i + 1) = `values[i]`, modulo `prime`.
+
+    Return its coefficients from the constant term up.
+    """
     from flint import nmod_poly
 
     degree, factorials = len(values), [1]

@@ -1,7 +1,8 @@
 """Exact counts of long, narrow graphs, as products of transfer matrices by binary splitting.
 
-Residues take a pass for every few hundred bits, which is quadratic in the graph's size. But a step
-is a linear map of its heavier table, so the steps along a path can be multiplied in pairs.
+Counting modulo primes takes a pass over the graph for every few hundred bits, which is quadratic in
+its size. But each step of variable elimination is a linear map of the input table with the larger
+subtree, so the matrices along such a heavy path can be multiplied in pairs.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +22,10 @@ T = TypeVar("T")
 
 
 def fold(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
-    """Merge neighbors in a balanced tree, so that big numbers meet only near the end."""
+    """Reduce `items` with the associative `merge`, in a balanced tree that keeps their order.
+
+    Big numbers then meet only near the end. `items` must not be empty.
+    """
     stack: list[T] = []
     for count, item in enumerate(items, 1):
         for _ in range((count & -count).bit_length() - 1):
@@ -33,7 +37,7 @@ def fold(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
 
 
 def matrix_work(program: Program, bits: float) -> float:
-    """The work of `counts_by_matrices`, if the count has so many bits."""
+    """The estimated nanoseconds of `counts_by_matrices`, for a count of `bits` binary digits."""
     states = program.code[1:, STATES].astype(float)
     building = costs.MATRIX_STEP * states.size + costs.MATRIX_PASSES * program.step_work.sum()
     building += costs.MATRIX_ENTRY * states @ states
@@ -41,7 +45,10 @@ def matrix_work(program: Program, bits: float) -> float:
 
 
 def counts_by_matrices(program: Program) -> list[Any]:
-    """Each component's number of colorings."""
+    """List each connected component's exact number of colorings, as an `fmpz`.
+
+    It multiplies transfer matrices along each heavy path of the tree of elimination steps.
+    """
     from flint import fmpz_mat
 
     lefts, rights, firsts, sizes = program.code[:, [LEFT, RIGHT, FIRST, STATES]].T.tolist()

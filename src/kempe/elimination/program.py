@@ -32,9 +32,11 @@ _GROWING = (state_listing.TRIES_FULL, state_listing.ENDS_FULL, state_listing.TER
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The terms of all steps, with vertices named by position.
+    """Variable elimination unrolled into sums of products, ready to evaluate in any arithmetic.
 
-    Each table has rows of its own in `code`, so all values can be kept.
+    Each step computes one table, and has a row in `code`. Each of the table's entries is a sum of
+    terms, which multiply entries of two earlier tables. Vertices have their indices in the graph.
+    No two tables overlap in the array of values, so all can be kept.
     """
 
     classes: Classes
@@ -51,7 +53,7 @@ class Program:
 
     @property
     def roots(self) -> Array:
-        """The last step of each component."""
+        """The ascending indices of the steps whose one value is the count of a whole component."""
         return np.flatnonzero(self.code[1:, KEPT] == 0) + 1
 
     @property
@@ -61,19 +63,29 @@ class Program:
 
     @cached_property
     def recycled(self) -> tuple[TermSums, int]:
-        """Sums in which tables overwrite those already used, and the rows that they need."""
+        """A copy of `sums` that saves memory, and the length of the array of values that it needs.
+
+        In it a new table overwrites tables that are no longer needed, so it serves only for counts.
+        """
         code = self.code.copy()
         free, following = np.zeros(64, np.int64), np.empty(len(code), np.int64)
         return self.sums._replace(code=code), recycle_rows(code, free, following)
 
     def check_memory(self, extra_bytes: float, limit: float) -> None:
-        """Raise unless so much more fits beside the terms."""
+        """Raise an error unless this program's arrays and `extra_bytes` more fit in memory.
+
+        `limit`, the budget in estimated nanoseconds, sets the bytes allowed.
+        """
         held = self.sums.terms, self.sums.ends, *(self.sums.factors or ())
         check_memory(sum(array.nbytes for array in held) + extra_bytes, limit)
 
 
 def make_program(schedule: Schedule, limit: float, runtime: Runtime) -> Program:
-    """List the terms. Raises NoColoringError if a table is empty, and BudgetError past `limit`."""
+    """List every table entry of a scheduled elimination, and the products that add up to it.
+
+    Raises NoColoringError if a table has no entry, and BudgetError if the listing exceeds `limit`
+    estimated nanoseconds or the memory which that allows.
+    """
     found, ends, terms, holders = _list_terms(schedule, limit, runtime)
     order, steps = schedule.elimination.order, schedule.steps.rows
     code = np.empty((len(steps), RIGHT_VALUES + 1), np.int64)

@@ -13,6 +13,8 @@ _FEW_ROOTS = 48
 def with_roots(roots: Mapping[int, int]) -> list[Any]:
     """The coefficients of Π (q − root)^times, from the constant term up, as `fmpz`.
 
+    `roots` maps each root to its multiplicity, `times`.
+
     >>> with_roots({0: 1, 1: 2, 3: 1})
     [0, -3, 7, -5, 1]
     """

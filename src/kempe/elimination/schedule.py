@@ -33,9 +33,11 @@ _BEAM = 16
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """The steps of an elimination, and a forecast.
+    """The steps of a variable elimination, each making one table, with forecasts of their size.
 
-    `visits` and `terms` count each kind of step once. `states` and `pass_work` count all steps.
+    Steps of the same shape are listed only once, which visits `visits` partial colorings of bags
+    and stores `terms` products. `states` counts the entries of all tables, and `pass_work` is the
+    estimated nanoseconds of computing them all once.
     """
 
     problem: Problem
@@ -61,7 +63,11 @@ class Schedule:
 def make_schedule(
     problem: Problem, elimination: Elimination, classes: Classes, most_terms: float
 ) -> Schedule:
-    """Cut an elimination of at most MAX_WIDTH into steps. The forecast stops at `most_terms`."""
+    """Cut an elimination into steps that each make one table, and forecast their cost.
+
+    Its width must be at most MAX_WIDTH. The forecast stops once it passes `most_terms` products,
+    and is then too low.
+    """
     parent, sizes, n = elimination.parent, elimination.sizes, elimination.order.size
     degrees = np.bincount(parent + 1, minlength=n + 1)
     children = np.argsort(parent.astype(np.int64) * MAX_BAG + sizes, kind="stable")[degrees[0] :]
@@ -96,5 +102,9 @@ def make_schedule(
 
 
 def pass_work(steps: Any, states: Any, terms: Any) -> Any:
-    """The work of computing the values of so many steps, states and terms once."""
+    """The estimated nanoseconds of one core to compute elimination tables once, in floats.
+
+    There are `steps` tables with `states` entries in all, which are sums of `terms` products in
+    all. The arguments may be arrays.
+    """
     return costs.SUM_STEP * steps + costs.SUM_STATE * states + costs.SUM_TERM * terms

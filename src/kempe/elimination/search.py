@@ -31,7 +31,11 @@ _QUICK_REFUSAL = SECOND / 20
 
 @dataclass(frozen=True)
 class Demand:
-    """A job's limit, how often it computes the tables' values, and whether it keeps them all."""
+    """What a job needs from variable elimination, by which its schedules are compared.
+
+    `limit` is the estimated nanoseconds allowed, and `passes` how often all tables are computed.
+    `bytes_per_state` is the memory kept for each table entry: 0 unless all values are kept.
+    """
 
     limit: float
     passes: float = 1.0
@@ -44,29 +48,37 @@ class Demand:
         return schedule.listing_bytes + self.bytes_per_state * schedule.states
 
     def load(self, schedule: Schedule) -> float:
-        """The larger of the shares of the time and of the memory that a schedule takes."""
+        """A schedule's forecast time or memory as a share of that allowed, whichever is larger."""
         allowed = memory_limit(self.limit)
         return max(self.work(schedule) / self.limit, self.memory(schedule) / allowed)
 
     def cost(self, schedule: Schedule) -> tuple[float, float]:
-        """The key by which to compare schedules: first whether they fit, then their work."""
+        """A sort key for schedules: how far they exceed the limits, then their forecast time."""
         return max(self.load(schedule), 1), self.work(schedule)
 
     def effort(self, schedule: Schedule) -> float:
-        """The work worth spending on a better order. It falls as the schedule gets too large."""
+        """The nanoseconds worth spending on a search for a better elimination order.
+
+        That is a share of the schedule's forecast time if it fits the limits. Otherwise it falls in
+        proportion as the schedule exceeds them.
+        """
         load = self.load(schedule)
         return _SHARE * (self.work(schedule) if load <= 1 else self.limit / (4 * load))
 
 
 def planning_work(graph: Graph) -> float:
-    """The work of turning one order into a schedule."""
+    """The estimated nanoseconds of one core to schedule one elimination order of `graph`."""
     return costs.SCHEDULE + costs.SCHEDULE_ITEM * (graph.n + graph.m)
 
 
 def choose_schedule(
     problem: Problem, classes: Classes, demand: Demand, given: TreeDecomposition | None
 ) -> Schedule:
-    """The schedule of the given decomposition or of the best one found. It may not fit."""
+    """Schedule variable elimination along `given` or, if None, along the cheapest order found.
+
+    The result may exceed the time or memory that `demand` allows. Raises NotApplicableError if no
+    decomposition is narrow enough.
+    """
     graph = problem.graph
     most_terms = _HOPELESS * min(demand.limit, memory_limit(demand.limit))
 
@@ -111,7 +123,11 @@ def choose_schedule(
 
 
 def _state_counts(problem: Problem, classes: Classes, width: int) -> Array:
-    """Estimated table sizes by separator, for lists of the typical length and classes."""
+    """Estimate an elimination table's size by its separator's numbers of vertices and edges.
+
+    The array covers separators of up to `width` vertices. It assumes that every list has the
+    geometric mean of the lists' lengths, and their mean number of classes of colors.
+    """
     q = round(float(np.exp(np.log(problem.list_sizes).mean())))
     distinct = round(np.diff(classes.option_starts)[classes.list_of].mean()) - 1
     counts = state_counts(q, min(distinct, q), width)

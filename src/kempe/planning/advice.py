@@ -1,7 +1,7 @@
 """Advice for a refused call: the smallest change of each argument that a trial shows to work.
 
 Each argument is searched by doubling and then bisection. A trial is the changed call itself, with
-the same seed and a part of the budget, and all trials together have a bounded share of work.
+the same seed and a part of the budget. All trials together get a bounded share of the budget.
 """
 
 from collections.abc import Callable, Iterator
@@ -31,7 +31,10 @@ Perform = Callable[[Request, Solver], Any]
 
 
 class Remedy(NamedTuple):
-    """A value that works for an argument, and a smaller one whose trial was cut short, if any."""
+    """A `value` for the argument `name` with which a refused call succeeds.
+
+    `untested` is a smaller value that may also do, but whose trial ran out of budget, or None.
+    """
 
     name: str
     value: Any
@@ -53,7 +56,11 @@ class Remedy(NamedTuple):
 
 
 class _Retries:
-    """Retries a refused call with changed arguments, on one thread so that work is repeatable."""
+    """Retries a refused call with changed arguments, on one thread so that its cost repeats.
+
+    `perform` makes the call. `refused` is the solver that failed: the more it spent, the less the
+    retries may.
+    """
 
     def __init__(self, request: Request, perform: Perform, refused: Solver) -> None:
         self.request, self._perform = request, perform
@@ -64,11 +71,15 @@ class _Retries:
 
     @property
     def budget(self) -> float:
-        """The largest budget that the next trial may have."""
+        """The largest budget that the next retry may have, as a multiple of the default budget."""
         return _ONE_TRIAL * max(self._total - self._spent, self._total / 15) / self._unit
 
     def works(self, budget: float | None = None, **changes: Any) -> bool | None:
-        """Whether the changed call succeeds. None if only the trial's limit stopped it."""
+        """Retry the call with this `budget` and these `changes` to its request's fields.
+
+        Return whether it succeeds, or None if it failed only because a retry gets less than the
+        full budget. A proof that the user's own problem has no coloring is raised.
+        """
         request, budget = replace(self.request, **changes), budget or self.request.job.budget
         if request.problem is None:
             return False
@@ -96,7 +107,11 @@ class _Retries:
 
 
 def with_advice(perform: Perform, request: Request, runtime: Runtime) -> Any:
-    """The result of `perform`, or its refusal with the changes that would make it succeed."""
+    """Return `perform(request, solver)`, for a new solver with the request's budget.
+
+    If it raises a BudgetError, search for changes of the arguments that make the call succeed, and
+    raise the error again with those added.
+    """
     solver = Solver(request.job.limit, runtime)
     try:
         return perform(request, solver)
@@ -110,9 +125,10 @@ def with_advice(perform: Perform, request: Request, runtime: Runtime) -> Any:
 
 
 def _remedies(trials: _Retries, foreseen: float | None) -> Iterator[Remedy]:
-    """Yield the changes of arguments that make the call succeed in a trial.
+    """Yield the changes of arguments that make a refused call succeed when it is retried.
 
-    `foreseen` is a budget that is sure to suffice by the forecasts, but may be too large to try.
+    `foreseen` is a budget that is sure to suffice by the forecasts. It is advised untried if no
+    retry with a larger budget succeeds.
     """
     request = trials.request
     problem, job = request.problem, request.job
@@ -137,7 +153,11 @@ def _remedies(trials: _Retries, foreseen: float | None) -> Iterator[Remedy]:
 
 
 def _larger_error(trials: _Retries) -> list[Remedy]:
-    """The least of a few values of `log_error` that works. If the largest fails, so would all."""
+    """Find the least `log_error` of 50, 5 and 0.5 with which a refused count succeeds.
+
+    Only values looser than the call's own are tried, from the largest down to the first failure.
+    The list has one remedy or none.
+    """
     job, found = trials.request.job, []
     for error in 50.0, 5.0, 0.5:
         if error <= (job.log_error or job.rel_error):
@@ -149,7 +169,11 @@ def _larger_error(trials: _Retries) -> list[Remedy]:
 
 
 def _more_slack(trials: _Retries) -> list[Remedy]:
-    """The slack is in percent if the user's is or if there are loads, and otherwise in vertices."""
+    """Find about the least `slack` on quotas and balance with which a refused call succeeds.
+
+    The list has one remedy or none. The slack is in percent if the user's is or if vertices have
+    loads, and otherwise in vertices.
+    """
     problem = trials.request.problem
     given, in_percent = problem.slack, isinstance(problem.slack, str) or problem.sums.has_loads
 
@@ -181,7 +205,11 @@ def _more_colors(trials: _Retries) -> list[Remedy]:
 def _least(
     name: str, value: Callable[[int], Any], works: Callable[[Any], bool | None], most: int
 ) -> list[Remedy]:
-    """The least of `value(1)` to `value(most)` that works, to within a sixteenth, if any does."""
+    """Search by doubling and bisection for the least i in 1..`most` with `works(value(i))` true.
+
+    Return a list with the remedy that sets the argument `name` to that value, with i found to
+    within a sixteenth. The list is empty if no power of two up to `most` works.
+    """
     fails, good, untested = 0, 0, 0
     while not good or good - fails > max(good // 16, 1):
         step = (fails + good) // 2 if good else 2 * fails or 1

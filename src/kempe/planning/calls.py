@@ -31,12 +31,18 @@ _ROW_MULTIPLE = 64
 
 
 def rows(request: Request, key: np.uint64, runtime: Runtime) -> SampleStream:
-    """Prepare every part's sampler. The rows are drawn as the stream is read."""
+    """Prepare a sampler for `request`, and return a stream that draws colorings as it is read.
+
+    `key` seeds all random choices.
+    """
     return with_advice(partial(_rows, key), request, runtime)
 
 
 def count(request: Request, key: np.uint64, runtime: Runtime, orbits: bool = False) -> Count:
-    """The number of colorings, or their weight, or the number of their `orbits` under renaming."""
+    """Count the valid colorings, or sum their weights. The count is 0 if none exists.
+
+    With `orbits`, colorings that differ only by renaming interchangeable colors count as one.
+    """
     try:
         return with_advice(partial(_count_orbits if orbits else _count, key), request, runtime)
     except NoColoringError as proof:
@@ -44,7 +50,7 @@ def count(request: Request, key: np.uint64, runtime: Runtime, orbits: bool = Fal
 
 
 def marginals(request: Request, key: np.uint64, runtime: Runtime) -> Marginals:
-    """Exact marginals if they fit the budget, and else frequencies in samples."""
+    """Each vertex's color probabilities: exact if that fits the budget, and else from samples."""
     found = with_advice(partial(_marginals_or_rows, key), request, runtime)
     return found if isinstance(found, Marginals) else _frequencies(request.problem, found)
 
@@ -79,7 +85,11 @@ def _rows(key: np.uint64, request: Request, solver: Solver) -> SampleStream:
 def _batches(
     sampler: Sampler, n: int, key: np.uint64, size: int, runtime: Runtime
 ) -> Iterator[Array]:
-    """`size` rows, in batches whose lengths depend on the problem alone."""
+    """Draw `size` colorings of `n` vertices from `sampler`, as an iterator over arrays.
+
+    The batches' lengths follow the sampler's estimated cost and never the number of threads, so a
+    `key` always gives the same colorings.
+    """
     work = max(sampler.row_work, 1.0)
     length = _ROW_MULTIPLE * math.ceil(_BATCH_WORK / work / _ROW_MULTIPLE)
     while length > 1 and (length * work > _LONG_BATCH_WORK or length * n > _BATCH_CELLS):
@@ -115,7 +125,10 @@ def _marginals_or_rows(
 
 
 def _frequencies(problem: Problem, samples: SampleStream) -> Marginals:
-    """The marginals as frequencies in samples, with their standard errors."""
+    """Estimate each vertex's color probabilities by their frequencies in `samples`.
+
+    The result has binomial standard errors, and its guarantee is at best "estimated".
+    """
     tally, size = np.zeros((problem.n, problem.q), np.int64), samples.size
     offsets = np.arange(problem.n) * problem.q
     for batch in samples:

@@ -1,4 +1,8 @@
-"""Planning: split a problem by reductions, and rank each part's methods by their forecasts."""
+"""Planning: split a problem by reductions, and rank the methods for each part that is left.
+
+Methods are ranked by their guarantees and their forecast *work*, in estimated nanoseconds of one
+core. Every `limit` is in that unit.
+"""
 
 import math
 from collections.abc import Sequence
@@ -40,13 +44,19 @@ _MOST_COMPETING = 2
 
 
 def default_limit(problem: Problem, size: int) -> float:
-    """The work allowed at budget 1: a minute, and more for a large graph or many rows."""
+    """The estimated nanoseconds of one core that a call for `size` samples may use at budget 1.
+
+    That is a minute, and more for a large graph or many samples.
+    """
     minute = 60 * SECOND * (1 + math.log10(max(size, 1)) / 2)
     return minute + (problem.n + problem.graph.m) * (40_000 + 300 * size)
 
 
 def make_plan(request: Request) -> Node:
-    """The plan for a user's call. A named method gets the whole problem as it is."""
+    """Build the tree of reductions for a user's request, with ranked methods at each leaf.
+
+    If the request names a method, that method gets the whole problem as it is.
+    """
     problem, job = request.problem, request.job
     one_of("require", request.require, LEVELS)
     method = one_of("method", request.method, registry.NAMES)
@@ -85,9 +95,10 @@ def _reductions(request: Request, when: When, among: Sequence[Reduction]) -> lis
 
 
 def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
-    """Build the plan's tree from the reductions that need no comparison with methods.
+    """Build a plan's tree by applying those of `reductions` that need no comparison of costs.
 
-    Its leaves hold only their cheap exact candidates so far.
+    It stops at a part that has a cheap exact method, or that none of them splits. Only exact
+    methods have been asked for forecasts so far; `_share_out` ranks the rest.
     """
     problem, brief, leaf = request.problem, shares.quick_limit(request), Leaf(request)
     if request.task != "marginals" and is_too_small_to_split(problem) and _find_quick(leaf, brief):
@@ -107,7 +118,11 @@ def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
 
 
 def _requests(request: Request, split: Split) -> list[Request]:
-    """One for each part, then one for each part's count if the split needs those as well."""
+    """Make a request for each part of `split`, with the task of the whole `request`.
+
+    If the split needs its parts' counts to sample or to give marginals, a request to count each
+    part follows those.
+    """
     require = max(request.require, split.require, key=LEVELS.index)
     share = request.share / max(len(split.parts), 1) if request.task == "sample" else 1.0
     below = replace(request, require=require, share=share, depth=request.depth + 1)
@@ -122,7 +137,11 @@ def _requests(request: Request, split: Split) -> list[Request]:
 
 
 def _grow_part(request: Request, whole: Request, reduction: Reduction, split: Split) -> Node | None:
-    """Plan one part. Return None if it has no coloring, but the whole problem still may."""
+    """Plan `request`, which is one part of the `split` that `reduction` made of `whole`.
+
+    If the part has no coloring, return None where the split sums over cases, since another case may
+    have one. Otherwise raise NoColoringError.
+    """
     try:
         # A part that is rid of a feature may be open to reductions that the whole was not.
         if reduction.settles and whole.problem.features - LISTS <= request.problem.features:
@@ -141,7 +160,10 @@ def _branch(request: Request, reduction: Reduction, split: Split) -> Branch:
 
 
 def _competing_branch(request: Request, reduction: Reduction, split: Split) -> Branch | None:
-    """Plan the parts in full, the largest first, and give up at the first that is too hard."""
+    """Plan every part of `split` in full, so that its cost can be compared with the methods'.
+
+    The largest parts go first. Return None as soon as the forecasts exceed the request's limit.
+    """
     job, requests = request.job, _requests(replace(request, competing=request.competing + 1), split)
     if split.weighs and request.task == "sample":
         # Half of the error is for the cases' weights. Rough counts do if one case outweighs all.
@@ -169,7 +191,7 @@ def _competing_branch(request: Request, reduction: Reduction, split: Split) -> B
 
 
 def plan_closer_count(rough: Node, rel_error: float) -> Node:
-    """The plan for the same count, with a smaller error."""
+    """Plan again the count that `rough` was planned for, with relative error `rel_error`."""
     plan = _grow(
         replace(rough.request, job=replace(rough.request.job, rel_error=rel_error)), REDUCTIONS
     )
@@ -178,7 +200,11 @@ def plan_closer_count(rough: Node, rel_error: float) -> Node:
 
 
 def _find_quick(leaf: Leaf, limit: float) -> bool:
-    """Look for an exact method or reduction within `limit` work, and return whether one exists."""
+    """Return whether an exact method or reduction can solve `leaf` within `limit` nanoseconds.
+
+    If so, those that can become its candidates, cheapest first, and `leaf.quick` is set. If not,
+    the methods' replies are kept on the leaf for reuse.
+    """
     request = leaf.request
     graph, limit = request.problem.graph, min(limit, request.job.limit)
     if request.method != registry.AUTO or costs.ASKING_VERTEX * graph.n > limit:
@@ -200,7 +226,11 @@ def _find_quick(leaf: Leaf, limit: float) -> bool:
 
 
 def _share_out(plan: Node, competing: bool = False) -> None:
-    """Give each leaf its share of the error and of the work, and rank its candidates."""
+    """Divide the allowed error and time among a plan's leaves, and rank each one's methods.
+
+    `competing` marks a plan that is only a rival to other methods, so ranking stops at the first
+    leaf that nothing can solve.
+    """
     leaves = sorted(leaves_of(plan), key=lambda leaf: leaf.request.problem.n)
     for leaf in leaves if len(leaves) > 1 else ():
         # Only a leaf that is sure of an exact answer can do without a share of the error.
@@ -217,7 +247,12 @@ def _share_out(plan: Node, competing: bool = False) -> None:
 def _rank_in_turn(
     whole: Request, leaves: Sequence[Leaf], weights: Sequence[float], competing: bool
 ) -> None:
-    """Divide `eps` and the variance of ln Z among the leaves by `weights`, and rank each leaf."""
+    """Divide the error that `whole` allows among `leaves`, and rank each leaf's methods.
+
+    The total variation `eps` and the variance of ln Z are divided in proportion to `weights`. Each
+    leaf may use the time that the earlier ones' forecasts leave. With `competing`, stop at the
+    first leaf that nothing can solve.
+    """
     job, limit, total = whole.job, whole.job.limit, sum(weights)
     for done, (leaf, weight) in enumerate(zip(leaves, weights, strict=True)):
         # The errors of distinct parts add in quadrature, and those of copies add up.
@@ -240,7 +275,11 @@ def _rank_in_turn(
 
 
 def methods_for(request: Request) -> list[Method]:
-    """The methods that are allowed, can do the task and are strong enough, weakest first."""
+    """List the methods that may answer `request`, with the weakest guarantee first.
+
+    Each supports its task and the problem's features, and has at least the level that it requires.
+    If it names a method, only that one and the unchecked ones are considered.
+    """
     strong, features = LEVELS[LEVELS.index(request.require) :], request.problem.features
     able = [
         method
@@ -255,12 +294,16 @@ def methods_for(request: Request) -> list[Method]:
 
 
 def ways_for(request: Request) -> list[Method | Reduction]:
-    """The methods, then the reductions that compete with them."""
+    """List the methods that may answer `request`, then the reductions to use only if cheaper."""
     return [*methods_for(request), *_reductions(request, When.IF_CHEAPER, REDUCTIONS)]
 
 
 def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
-    """The offer of a method or a reduction for at most `limit` work, or its refusal."""
+    """Get a method's or a reduction's cost forecast for `request`, without running it.
+
+    `limit` is the most estimated nanoseconds that it should plan for. If it declines, the candidate
+    has infinite work, and holds the error that says why if there is one.
+    """
     job = replace(request.job, limit=limit)
     if isinstance(way, Method):
         try:
@@ -281,7 +324,11 @@ def ask(way: Method | Reduction, request: Request, limit: float) -> Candidate:
 
 
 def rank(leaf: Leaf) -> None:
-    """Get a forecast from each method and reduction, reusing those still valid, and sort them."""
+    """Set `leaf.candidates` to the methods and reductions that might solve it, best first.
+
+    Forecasts that are still valid are reused. A method is left out if one of its `fails_with` group
+    has already run and failed.
+    """
     request, known = leaf.request, {each.way: each for each in leaf.candidates}
     tried = {way.fails_with for way, each in known.items() if each.ran} - {None}
     asked: list[Candidate] = []
@@ -296,7 +343,10 @@ def rank(leaf: Leaf) -> None:
 
 
 def _stands(candidate: Candidate, limit: float) -> bool:
-    """Whether a candidate's forecast or refusal is still valid under a new work limit."""
+    """Whether a candidate's forecast or refusal still holds if it may use `limit` nanoseconds.
+
+    It does unless the candidate applies to the problem but failed to fit a smaller limit.
+    """
     if isinstance(candidate.refusal, NotApplicableError) or candidate.work <= candidate.limit:
         return True
     return limit <= candidate.limit

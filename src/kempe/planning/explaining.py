@@ -19,7 +19,11 @@ from kempe.structure.degeneracy import degeneracy_order, slack_order
 
 @dataclass(frozen=True)
 class MethodForecast:
-    """One method on one part. `seconds` is its forecast for one core; None if it cannot run."""
+    """The predicted cost and guarantee of one method on one part of a problem.
+
+    `seconds` is its time on one core, or None if it cannot run. `detail` says what it would do or
+    why it cannot, and `chosen` whether it would be tried first.
+    """
 
     method: str
     level: str

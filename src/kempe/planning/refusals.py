@@ -1,4 +1,4 @@
-"""The refusal of a part: what each method gave as its reason, as data and in words."""
+"""The error for a part that no method can solve, with each method's reason as data and words."""
 
 import math
 from typing import Any
@@ -23,7 +23,7 @@ _KINDS = (
 
 
 def duration(work: float) -> str:
-    """Work as the time that it takes one core, roughly."""
+    """Format `work`, in nanoseconds of one core, as a time with two digits, such as "3.5 min"."""
     seconds = work / SECOND
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60), ("s", 1)):
         if seconds >= (2 * length if length > 1 else 0.995):
@@ -32,7 +32,10 @@ def duration(work: float) -> str:
 
 
 def refusal(leaf: Leaf, best: Any = None) -> errors.BudgetError:
-    """The error for a leaf that has no candidate left."""
+    """Make the BudgetError for a part of the problem that no method solved within the budget.
+
+    It lists each method's reason, and carries `best`, a result that fell short, if there is one.
+    """
     request, attempts, reasons, needs = leaf.request, [], {}, []
     for each in leaf.candidates:
         if why := _reason(each, request.job):
@@ -64,14 +67,21 @@ def _reason(candidate: Candidate, job: Job) -> errors.BudgetError | None:
 
 
 def sure_budget(plan: Node) -> float | None:
-    """The least larger budget at which every leaf has a method that is sure to fit."""
+    """A larger `budget` at which every part of `plan` has a method with a reliable forecast.
+
+    It covers the cheapest such methods with a margin. Return None if some part has none, or if the
+    present budget already covers them.
+    """
     work = sum(min(map(_sure_work, leaf.candidates), default=math.inf) for leaf in leaves_of(plan))
     job = plan.request.job
     return _budget_for(work, job) if job.limit < _MARGIN * work < math.inf else None
 
 
 def _budget_for(work: float, job: Job) -> float:
-    """The budget that covers `work` with a margin, rounded up to two significant digits."""
+    """The `budget` argument that would let `job` spend `work` nanoseconds, with a margin.
+
+    It is rounded up to two significant digits.
+    """
     budget = job.budget * _MARGIN * work / job.limit
     digits = 1 - math.floor(math.log10(budget))
     return round(math.ceil(budget * 10.0**digits) / 10.0**digits, digits)

@@ -35,14 +35,21 @@ _NO_COLORING = Solved(Count.zero("proof", "no coloring exists"), "proof", "exact
 
 
 class Solver:
-    """Runs one call's plans. Its statistical methods share `limit`, over all parts and turns."""
+    """Runs the plans of one call, and keeps account of what its statistical methods spend.
+
+    Together they may use `limit` estimated nanoseconds, over all parts and attempts. `spent` is
+    what they have used so far.
+    """
 
     def __init__(self, limit: float, runtime: Runtime) -> None:
         self.limit, self.runtime, self.spent = limit, runtime, 0.0
         self.plan: Node | None = None
 
     def answer(self, request: Request, key: np.uint64) -> Solved:
-        """The request's answer, or a BudgetError that says what was tried."""
+        """Plan `request` and run the plan, with `key` as the seed.
+
+        Return its sampler, count or marginals, or raise a BudgetError that says what was tried.
+        """
         self.plan = make_plan(request)
         return self._solve(self.plan, key)
 
@@ -62,7 +69,11 @@ class Solver:
         return _whole(plan, plan.split.marginals(answers, counts, self.runtime), solved + counted)
 
     def _weigh(self, plan: Branch, key: np.uint64) -> list[Solved]:
-        """Count the parts. Rough estimates are refined if their error could bias the samples."""
+        """Count each part of a split that needs those counts to sample or to give marginals.
+
+        Estimated counts are made again more precisely if their errors could move the samples by
+        more than `eps` / 2 in total variation.
+        """
         nodes, allowed = list(enumerate(plan.counts)), plan.request.job.eps / 2
         counted = [self._solve_part(plan, node, subkey(key, 1, number)) for number, node in nodes]
         if plan.split.weighing_error([part.answer for part in counted]) > allowed:
@@ -74,7 +85,10 @@ class Solver:
         return counted
 
     def _solve_part(self, plan: Branch, part: Node | None, key: np.uint64) -> Solved:
-        """Solve one part. If it has no coloring but the whole may, its answer is a count of 0."""
+        """Solve one `part` of the split at `plan`. It is None if known to have no coloring.
+
+        If the split sums over cases, a part with no coloring gives a count of 0 and not an error.
+        """
         try:
             return self._solve(part, key) if part else _NO_COLORING
         except NoColoringError:
@@ -103,7 +117,11 @@ class Solver:
         raise first
 
     def _take_turns(self, leaf: Leaf, key: np.uint64) -> Solved:
-        """Run the best candidate within a work limit. After each refusal, rank again and repeat."""
+        """Try the methods for one part of the problem, best first, until one gives an answer.
+
+        Each attempt has a limit on its cost, and after a failure the methods are ranked again.
+        Raises a BudgetError when none is left that fits the budget.
+        """
         best, evidence, limit = None, Evidence(leaf.request.problem), leaf.request.job.limit
         while candidate := leaf.chosen:
             statistical = isinstance(candidate.offer, StatisticalOffer)

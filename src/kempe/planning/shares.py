@@ -1,8 +1,9 @@
 """Allocate work among competing methods, trading cost against the strength of the guarantee.
 
-Forecasts are rough, so the methods form a portfolio with restarts: each turn's limit follows the
-rivals' estimates, and a method that is stopped has its own estimate raised. All of it is counted
-work, never the clock, so a seed always gives the same result.
+Forecasts are rough, so the methods form a portfolio with restarts: the limit of each run, or
+*turn*, follows the rivals' estimates, and a method that is stopped has its own estimate raised.
+*Work* is counted in estimated nanoseconds of one core and never read from the clock, so a seed
+always gives the same result.
 """
 
 import math
@@ -34,7 +35,7 @@ _LEAST_ESTIMATE = SECOND / 1000
 
 
 def quick_limit(request: Request) -> float:
-    """The work below which an exact answer is taken without asking for others."""
+    """The forecast, in nanoseconds, below which an exact method is used without asking others."""
     return min(_always_worth(request, _SURE_WORK), _SURE_WORK)
 
 
@@ -44,7 +45,11 @@ def _always_worth(request: Request, work: float) -> float:
 
 
 def worth(way: Method | Reduction, request: Request, rivals: Sequence[Candidate]) -> float:
-    """The most work at which a method or reduction with a sure forecast beats `rivals`."""
+    """The highest reliable forecast, in nanoseconds, at which `way` is preferred to `rivals`.
+
+    A stronger guarantee is worth a fixed allowance, or _PREMIUM times the cheapest rival that is
+    not unchecked. It is never worth more than the request's limit or a reliable exact rival's cost.
+    """
     cheapest = min((each.work for each in rivals if each.strength), default=math.inf)
     exact = [each.work for each in rivals if each.level == "exact" and each.sure]
     premium = 1.0 if isinstance(way, Method) else _SPLIT_PREMIUM
@@ -53,7 +58,11 @@ def worth(way: Method | Reduction, request: Request, rivals: Sequence[Candidate]
 
 
 def _share(candidate: Candidate, request: Request, rivals: Sequence[Candidate]) -> float:
-    """The most work at which this candidate is preferred to rivals with weaker guarantees."""
+    """The highest forecast, in nanoseconds, at which `candidate` is preferred to weaker rivals.
+
+    If only a run can confirm its forecast, that is a small allowance plus a share of the cheapest
+    forecast among the `rivals` with a weaker guarantee, other than the unchecked.
+    """
     if candidate.sure or candidate.branch:
         return worth(candidate.way, request, rivals)
     weaker = [each.work for each in rivals if 0 < each.strength < candidate.strength]
@@ -61,9 +70,11 @@ def _share(candidate: Candidate, request: Request, rivals: Sequence[Candidate]) 
 
 
 def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Sort the candidates by strength if their guarantee is worth its cost, and else by cost.
+    """Sort candidate methods into the order in which to try them.
 
-    An unchecked method comes after these, and last come those that exceed the limit.
+    First come those whose guarantee is worth its forecast cost, strongest first, and then the
+    others, cheapest first. Unchecked methods follow, and last those that exceed the request's
+    limit.
     """
 
     def place(each: Candidate) -> tuple[bool, bool, int, float]:
@@ -74,7 +85,12 @@ def best_first(request: Request, candidates: Sequence[Candidate]) -> list[Candid
 
 
 def turn_limit(leaf: Leaf, limit: float) -> float:
-    """How much of `limit` the first candidate may spend before its rivals are considered again."""
+    """The nanoseconds, out of `limit`, that a leaf's first candidate may spend in its next run.
+
+    It is a few times its own forecast or its cheapest rival's, and less for an unreliable forecast
+    of a stronger guarantee. It is all of `limit` if no rival fits, or if a restart would waste
+    much.
+    """
     (first, *others), request = leaf.candidates, leaf.request
     group = first.way.fails_with
     rivals = [
@@ -93,10 +109,11 @@ def turn_limit(leaf: Leaf, limit: float) -> float:
 
 
 def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: float) -> Candidate:
-    """Update a candidate that refused with `given` of the `limit` that was open to it.
+    """Return the candidate `first` with a new forecast, after its run ended in `refusal`.
 
-    It can run again only if it ran out of work. Its own estimate is too rough to rule that out, so
-    it gets a last turn while half of the limit is left.
+    The run had `given` of the `limit` nanoseconds open to it. The forecast becomes infinite unless
+    it merely ran out of time and more is available. Its own estimate of its need is too rough to
+    rule it out, so the forecast is capped at half of `limit`, which leaves it a last run.
     """
     work, needed = math.inf, refusal.work or 0.0
     if refusal.cause == TooExpensiveError.cause and given < limit and needed < _HOPELESS * limit:
@@ -105,6 +122,10 @@ def after_turn(first: Candidate, refusal: BudgetError, given: float, limit: floa
 
 
 def variance_share(leaf: Leaf) -> float:
-    """Neyman allocation: a part's share of the variance follows the square root of its cost."""
+    """A leaf's unnormalized share of the variance allowed in ln Z, by Neyman allocation.
+
+    It is the square root of its forecast cost times the number of copies of its part. An exact leaf
+    counts as a very cheap one.
+    """
     work = 0.0 if leaf.level == "exact" else leaf.work
     return math.sqrt(leaf.request.copies * max(work, _LEAST_ESTIMATE))

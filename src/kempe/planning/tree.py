@@ -14,7 +14,11 @@ from kempe.reductions.base import Reduction, Split
 
 @dataclass(frozen=True)
 class Request:
-    """What is wanted of a problem. `task` is "sample", "count" or "marginals"."""
+    """A problem, what is wanted of it, and the limits on the answer.
+
+    `task` is "sample", "count" or "marginals", and `job` has the budget and the tolerances.
+    `require` is the weakest guarantee accepted, and `method` is a method's name or "auto".
+    """
 
     problem: Problem
     task: str
@@ -32,7 +36,11 @@ class Request:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A method or a reduction that might solve a leaf, with its forecast or its refusal."""
+    """A method or a reduction that might solve one part, with its cost forecast or its refusal.
+
+    `limit` and `work` are in estimated nanoseconds of one core. A method that can run has an
+    `offer`, and a reduction has a `branch`, the plan for its parts.
+    """
 
     way: Method | Reduction
     level: str
@@ -47,7 +55,7 @@ class Candidate:
 
     @property
     def sure(self) -> bool:
-        """Whether the forecast can be relied on."""
+        """Whether the cost forecast is declared reliable, and no run of it has failed yet."""
         source = self.branch or self.offer
         return bool(source and source.sure and not self.ran)
 
@@ -58,7 +66,10 @@ class Candidate:
 
 @dataclass
 class Leaf:
-    """A part with its candidates, best first. If `quick`, only cheap exact ones were asked."""
+    """A part of the problem that is split no further, with the ways to solve it, best first.
+
+    If `quick` is true, only exact methods and reductions were asked, and a cheap one was found.
+    """
 
     request: Request
     candidates: list[Candidate] = field(default_factory=list)
@@ -84,9 +95,10 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Branch:
-    """A split, with a plan for each part, and for its count too where the split weighs its parts.
+    """A node of a plan at which `reduction` splits the problem, with a plan for each part.
 
-    A part that is proved to have no coloring has None for a plan.
+    `counts` has a plan to count each part, if the split needs those counts to sample or to give
+    marginals. A part that is proved to have no coloring has None for a plan.
     """
 
     request: Request
@@ -118,7 +130,10 @@ Node = Leaf | Branch
 
 
 def nodes_of(plan: Node) -> Iterator[Node]:
-    """Every branch and leaf, parents first. A leaf's candidates are not entered."""
+    """Yield every branch and leaf of `plan`, parents first.
+
+    The plans of reductions that are only candidates at a leaf are left out.
+    """
     yield plan
     if isinstance(plan, Branch):
         for child in plan.children:

@@ -42,26 +42,38 @@ class Split:
         return {name: each for name, each in vars(self).items() if name not in ("problem", "parts")}
 
     def count(self, counts: Sequence[Count]) -> Count:
-        """The whole count. The planner fills in its `method`."""
+        """Combine `counts`, one for each part, into the count of the whole problem.
+
+        The planner fills in the result's `method`.
+        """
         raise NotImplementedError
 
     def weighing_error(self, counts: Sequence[Count]) -> float:
-        """How far the errors of these counts can move a sample, in total variation."""
+        """Estimate the total variation error that samples get from the parts' inexact `counts`.
+
+        It is 0 unless the split picks among its parts with probabilities given by those counts.
+        """
         return 0.0
 
     def sampler(self, samplers: Sequence[Sampler], counts: Sequence[Count]) -> Sampler:
-        """A sampler of the whole. `counts` is empty unless the split weighs its parts."""
+        """Combine the parts' samplers into a sampler of the whole problem.
+
+        `counts` has each part's count if `self.weighs` is true, and is empty otherwise.
+        """
         raise NotImplementedError
 
     def marginals(
         self, marginals: Sequence[Array], counts: Sequence[Count], runtime: Runtime
     ) -> Array:
-        """The exact (n, q) marginals. `counts` is empty unless the split weighs its parts."""
+        """Combine the parts' marginals into the exact (n, q) array of color probabilities.
+
+        `counts` has each part's count if `self.weighs` is true, and is empty otherwise.
+        """
         raise NotImplementedError
 
 
 class When(Enum):
-    """When the planner takes a split."""
+    """The condition under which the planner applies a reduction that fits a problem."""
 
     # It is nearly free, and never makes the parts harder.
     ALWAYS = auto()
@@ -88,7 +100,11 @@ class Reduction:
 
 
 def weakest(guarantees: Sequence[Guarantee], remark: str) -> Guarantee:
-    """The level of the weakest part, and the sum of the errors. `remark` ends the reason."""
+    """Combine the parts' guarantees into one that has the least certain of their levels.
+
+    Its total variation bound is the sum of theirs, or None if one has no bound. `remark` is
+    appended to its reason. With no parts, the guarantee is exact.
+    """
     if not guarantees:
         return Guarantee("exact", 0.0, remark)
     # The figure that comes with a refusal has no level of trust at all.

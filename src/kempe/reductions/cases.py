@@ -31,7 +31,11 @@ from kempe.typing import Array
 
 
 class Piece(NamedTuple):
-    """A piece, with a row for each case, sorted by the joint's color."""
+    """A subgraph, with a *case* for each coloring of its fixed vertices.
+
+    `joint` is the vertex that it shares with its parent piece, or NO_JOINT at a root. The arrays
+    other than `vertices` have an entry for each case, sorted by the joint's color.
+    """
 
     vertices: Array
     joint: int
@@ -45,7 +49,11 @@ class Piece(NamedTuple):
 
 
 class Cases(Split):
-    """The `pieces` come parents first. `what` names their borders, for messages."""
+    """A split that sums over the colorings of a few fixed vertices in a tree of subgraphs.
+
+    `pieces` are the subgraphs, parents first, and `parts` the problems that fixing those vertices
+    leaves. `what` names the fixed vertices in messages, as in "3 hubs".
+    """
 
     weighs = True
     require = "exact"
@@ -66,9 +74,11 @@ class Cases(Split):
     def _upward(
         self, values: Array, times: np.ufunc, plus: np.ufunc
     ) -> tuple[Array, list[tuple[Array, Array]]]:
-        """Z, and for each piece its cases' terms and their sums by the joint's color.
+        """Run the sum-product algorithm from the leaves up, given each part's count in `values`.
 
-        The parts' `values` are integers or logarithms, with the operations to match.
+        Return Z and, for each piece, two arrays: the count of its subtree in each case, and the
+        sums of those by the color of the vertex shared with its parent. Counts are integers or
+        logarithms, and `times` and `plus` are the operations to match.
         """
         ones, steps = np.full(self.q, times.identity, values.dtype), []
         below: dict[int, Array] = defaultdict(ones.copy)
@@ -86,7 +96,11 @@ class Cases(Split):
         return self._upward(weighted, np.add, np.logaddexp)
 
     def _chances(self, counts: Sequence[Count]) -> list[Array]:
-        """For each piece, its cases' chances given the joint's color."""
+        """For each piece, the probability of each coloring of its fixed vertices, in an array.
+
+        It is conditional on the color of the vertex shared with the parent piece. `counts` has the
+        parts' counts; if it is empty, they are taken as equal. Raises NoColoringError if Z is 0.
+        """
         log, steps = self._upward_logs([count.log for count in counts] or [0.0] * len(self.ways))
         if log == -math.inf:
             raise NoColoringError(self.disproof)
@@ -170,10 +184,12 @@ class Cases(Split):
 def conditioned(
     problem: Problem, vertices: Array, patterns: Patterns, task: str, what: str
 ) -> Cases:
-    """One piece, with a case for each coloring of `vertices`, given with its number of renamings.
+    """Split a problem into one part for each way to color `vertices`, up to renaming.
 
-    Its cases need not be exact, but none may be merely diagnosed: after a failed diagnosis of the
-    whole, that would be a second chance to overlook the same fault.
+    `patterns` maps each such coloring to the number of colorings that it stands for, and `what`
+    names the vertices in messages. The parts' answers need not be exact, but none may be merely
+    diagnosed: after a failed diagnosis of the whole, that would be a second chance to overlook the
+    same fault.
     """
     parts, cases = [problem.pinned(vertices, np.array(each)) for each in patterns], len(patterns)
     unchanged = np.broadcast_to(np.arange(problem.q, dtype=problem.dtype), (cases, problem.q))

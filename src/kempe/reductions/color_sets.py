@@ -1,8 +1,10 @@
-"""A dynamic program that gives each module a set of colors, disjoint for adjacent modules.
+"""A dynamic program that gives disjoint sets of colors to adjacent modules of a graph.
 
-Modules take their sets in turn. A state says, for each color, which of the waiting modules it is
-barred from. Colors come sorted by class, and then by those bars, so states that differ only by a
-renaming within classes are one. A set's *kind* is how many colors it has of each class.
+A *module* is a set of vertices that all have the same neighbors outside it. Modules take their sets
+in turn, and those yet to do so are *waiting*. A state says, for each color, which waiting modules
+it is barred from. A *class* is a set of interchangeable colors. Colors come sorted by class, and
+then by those bars, so states that differ only by a renaming within classes are one. A set's *kind*
+is how many colors it has of each class.
 """
 
 import math
@@ -31,7 +33,11 @@ TOO_FEW_COLORS = (
 
 
 class Kinds:
-    """The kinds of sets, numbered in mixed radix. Colors are in the order of their classes."""
+    """A numbering of color sets by how many colors they have of each interchangeable class.
+
+    Those numbers, read as the digits of one mixed-radix integer, are a set's *kind*. The colors are
+    sorted by class, and `class_sizes` has the number in each.
+    """
 
     def __init__(self, class_sizes: Sequence[int]) -> None:
         self.shape = tuple(size + 1 for size in class_sizes)
@@ -41,18 +47,25 @@ class Kinds:
 
     @cached_property
     def examples(self) -> Array:
-        """For each kind, a row of q booleans: the set with the first colors of each class."""
+        """One color set for each kind, as a boolean array of shape (kinds, q).
+
+        A kind says how many colors to take from each class, and the example takes the first ones.
+        """
         ranks = np.arange(self.classes.size) - np.searchsorted(self.classes, self.classes)
         return ranks < np.indices(self.shape).reshape(-1, self.count).T[:, self.classes]
 
     def of(self, sets: Array) -> Array:
-        """The kind of each row of q booleans."""
+        """Encode how many colors of each class a set has as one integer, the set's kind.
+
+        `sets` is a boolean array with a row for each set and a column for each color.
+        """
         return sets @ (self.count // np.cumprod(self.shape))[self.classes]
 
     def onto(self, inside: Array, transposed: bool = False) -> Array:
-        """Count the colorings that use all of a color set from those within it.
+        """Count the colorings that use every color of a set, by inclusion–exclusion.
 
-        This is inclusion–exclusion over the subsets.
+        `inside` counts those that use no color outside the set. It and the result have an entry for
+        each kind of set. With `transposed`, apply the transpose of this linear map instead.
         """
         table = inside.reshape(self.shape)
         for size in self.shape:
@@ -64,7 +77,11 @@ class Kinds:
 
 
 class Transitions(NamedTuple):
-    """One module's transitions in the dynamic program, sorted by their source state."""
+    """The ways in which one module of a modular decomposition can take its set of colors.
+
+    Each *move* leads from one of `states` states, which record the colors barred to later modules,
+    to a state of the next layer. The arrays have an entry for each move, sorted by `sources`.
+    """
 
     module: int
     # The module's own bit, and those of its waiting neighbors. Without such neighbors its one
@@ -81,14 +98,24 @@ class Transitions(NamedTuple):
 
 
 def next_states(states: Array, sets: Array, own: np.uint64, barred: np.uint64) -> Array:
-    """The states, not yet sorted, once the module with these bits has these sets."""
+    """Update `states` after one module takes the colors in `sets`. The result is not sorted.
+
+    Both arrays have a column for each color, and a state's entry has a bit for each module barred
+    from that color. The module's bit `own` is cleared, and its neighbors' bits `barred` are set for
+    the colors that it took.
+    """
     return states & ~own | barred * sets
 
 
 def make_layers(
     quotient: Graph, sizes: Sequence[int], kinds: Kinds, limit: float
 ) -> list[Transitions]:
-    """Every module's transitions, or none if finding them takes more than `limit` work."""
+    """List, one module after another, every way to take colors that no earlier neighbor took.
+
+    `quotient` has a vertex for each module of a modular decomposition, and `sizes` their numbers of
+    vertices. Return an empty list if the states are too many or too wide, or would take more than
+    `limit` estimated nanoseconds. Raises NoColoringError if the colors run out.
+    """
     layers: list[Transitions] = []
     states, q = kinds.first_state, kinds.classes.size
     limit -= costs.COLOR_SETS_COLOR * q * quotient.n
@@ -121,7 +148,11 @@ def make_layers(
 
 
 def _module_order(quotient: Graph, sizes: Sequence[int]) -> Iterator[tuple[int, int, int]]:
-    """Each module with its bit and its waiting neighbors' bits, keeping few bits in use."""
+    """Order the vertices of `quotient` greedily, so that few unvisited ones touch visited ones.
+
+    Each such vertex holds one bit, which is reused once it is visited. Yield the vertex, its bit,
+    and the mask of its unvisited neighbors' bits. `sizes` breaks ties for a component's first.
+    """
     around = [set(quotient.neighbors(module).tolist()) for module in range(quotient.n)]
     bits: dict[int, int] = {}
     done: set[int] = set()
@@ -139,7 +170,12 @@ def _module_order(quotient: Graph, sizes: Sequence[int]) -> Iterator[tuple[int, 
 
 
 def _subsets(states: Array, free: Array, size: int, most: float) -> tuple[Array, ...] | None:
-    """Each state's sets of at most `size` free colors; of equal colors, only the first ones."""
+    """List, for each row of `states`, the sets of at most `size` colors that are marked `free`.
+
+    Colors with equal entries in a row are interchangeable, so only sets that take the first of them
+    are listed. Return three arrays: each set's row of `states`, the set as q booleans, and how many
+    sets it stands for. Return None if there are more than `most` sets.
+    """
     q = states.shape[1]
     # How many colors from each place on are equal to the one there.
     run = np.ones(states.shape, np.int64)
@@ -162,7 +198,12 @@ def _subsets(states: Array, free: Array, size: int, most: float) -> tuple[Array,
 
 
 def completions(layers: Sequence[Transitions], weights: Sequence[Array]) -> Iterator[Array]:
-    """The exact number of ways to finish from each state, for each layer from the last back."""
+    """Yield, from the last layer back, the number of ways to color the modules that remain.
+
+    Each array has a Python integer for each state, and the first is [1], for no module left.
+    `weights[i][kind]` is the number of colorings of layer i's module for one color set of that
+    kind.
+    """
     yield (later := np.ones(1, object))
     for layer, weight in zip(layers[::-1], weights[::-1], strict=True):
         terms = layer.ways * weight[layer.kinds] * later[layer.targets]
@@ -170,7 +211,7 @@ def completions(layers: Sequence[Transitions], weights: Sequence[Array]) -> Iter
 
 
 def sums_by(places: Array, terms: Array, size: int) -> Array:
-    """`numpy.bincount`, for whole numbers of any size."""
+    """Add each of `terms` at its index in `places`, into an array of `size` Python integers."""
     sums = np.zeros(size, object)
     np.add.at(sums, places, terms)
     return sums

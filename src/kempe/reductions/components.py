@@ -19,7 +19,10 @@ _TINY_COMPONENT = 16
 
 
 def _components(problem: Problem) -> tuple[int, Array]:
-    """The components, where a bounded sum joins its vertices as edges do."""
+    """Return the number of connected components, and each vertex's component.
+
+    Vertices that appear in the same quota or other bounded sum count as connected.
+    """
     if not problem.has_sums:
         return components(problem)
     if problem.sums.sizes.max() == problem.n:

@@ -1,6 +1,7 @@
-"""Conditioning on cut vertices: each subtree of blocks gives a count for each color of its joint.
+"""Conditioning on cut vertices, for list colorings.
 
-Each piece (see `cases`) is one biconnected block, or several small ones.
+The graph is cut into a tree of *pieces*, each one biconnected block or several small ones. Each
+subtree is counted once for each color of its *joint*, the cut vertex that it hangs from.
 """
 
 import math
@@ -28,9 +29,11 @@ _MOST_BLOCKS = 20_000
 
 
 def _cut(tree: BlockTree, widest: int) -> tuple[Array, list[int], list[list[int]]]:
-    """Each vertex's piece, and each piece's joint and border, which starts with the joint.
+    """Group biconnected blocks into pieces, cutting only where a large block meets another.
 
-    A border has at most `widest` vertices.
+    Return each vertex's piece, each piece's joint (the cut vertex shared with its parent, or
+    NO_JOINT), and each piece's border: the at most `widest` vertices at which it was cut, starting
+    with the joint.
     """
     large = (np.bincount(tree.labels) >= _LARGE_BLOCK).tolist()
     pieces: list[int] = []

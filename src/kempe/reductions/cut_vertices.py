@@ -30,7 +30,11 @@ _HUB_DEGREE = 3
 
 
 class Detached(Product):
-    """The blocks `loose` get copies of their joints, which are numbered after the vertices."""
+    """A split that cuts biconnected blocks loose, by giving each a copy of its cut vertex.
+
+    `loose` has those blocks' indices in `tree`. The single part is the resulting graph, in which
+    the copies are numbered after the original vertices.
+    """
 
     def __init__(self, problem: Problem, tree: BlockTree, loose: Array, task: str) -> None:
         super().__init__(problem)
@@ -64,7 +68,10 @@ class Detached(Product):
 
     @cached_property
     def _matching(self) -> tuple[Array, Array, Array]:
-        """The detached blocks' vertices from the root down, their joints, and those' copies."""
+        """Three arrays: the detached blocks' vertices, and each one's cut vertex and its copy.
+
+        Parent blocks come first, so colors can be swapped in this order to agree at each cut.
+        """
         labels = self.tree.labels
         vertices = np.argsort(labels, kind="stable")
         vertices = vertices[self.copies[labels[vertices]] >= labels.size]
@@ -84,13 +91,20 @@ class Detached(Product):
 
 
 def _has_colors_to_spare(problem: Problem) -> bool:
-    """Whether the graph has no hub and no dense part, which chains would be slow to recolor."""
+    """Whether the graph has no hub and no dense part, which chains would be slow to recolor.
+
+    That holds if every list is longer than its vertex's degree. It also holds if no degree exceeds
+    _HUB_DEGREE times the list's length and vertices can be removed in turn with two spare colors.
+    """
     busiest = (problem.graph.degrees / problem.list_sizes).max()
     return busiest < 1 or (busiest <= _HUB_DEGREE and slack_order(problem, 2) is not None)
 
 
 def blocks_if_useful(problem: Problem, task: str) -> BlockTree | None:
-    """The tree of blocks, unless there is no cut vertex or it is not worth a search."""
+    """The tree of biconnected blocks, or None if there is no cut vertex or only one color.
+
+    It is also None for sampling a large graph with colors to spare, where a search would not pay.
+    """
     if task == "sample" and problem.graph.m > _LARGE and _has_colors_to_spare(problem):
         # A whole sample then costs only a few times as much as the search.
         return None

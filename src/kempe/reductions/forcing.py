@@ -1,7 +1,8 @@
 """Exact answers with two or three colors, where one vertex or edge forces all the rest.
 
-With interchangeable colors, a clique takes each choice of them equally often. So fix one in each
-component, peel, and rename each component's colors at random.
+With interchangeable colors, a clique takes each choice of them equally often. So fix the colors of
+q − 1 adjacent vertices in each component, color the rest greedily if each has a constant number of
+choices, and rename each component's colors at random.
 """
 
 import math
@@ -21,7 +22,11 @@ from kempe.typing import Array
 
 
 class Forced(Peeled):
-    """`peeling` removes every vertex, once q − 1 of each component are fixed."""
+    """A split that leaves no part: fixing q − 1 vertices of each component lets all be peeled.
+
+    `peeling` is that of the problem with those vertices fixed. `count` is the number of components,
+    and `labels` has each vertex's component. Each component multiplies the count by q!.
+    """
 
     def __init__(self, peeling: Peeling, count: int, labels: Array) -> None:
         super().__init__(peeling)

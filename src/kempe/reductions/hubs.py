@@ -21,7 +21,11 @@ _GAP = 3
 
 
 def _hubs(problem: Problem) -> Array:
-    """The largest set of top-degree vertices whose degrees far exceed those of all the others."""
+    """The largest set of top-degree vertices whose degrees far exceed those of all the others.
+
+    Each has at least _LEAST_DEGREE neighbors and _GAP times as many as any vertex outside the set.
+    The array has at most _MOST_HUBS vertices, and may be empty.
+    """
     graph = problem.graph
     busy = np.argpartition(-graph.degrees, min(_MOST_HUBS, graph.n - 1))[: _MOST_HUBS + 1]
     busy = busy[np.lexsort((busy, -graph.degrees[busy]))]

@@ -1,4 +1,8 @@
-"""One module's colorings inside a set of colors: their number, marginals and samples."""
+"""The colorings of one module within a set of colors: their number, marginals and samples.
+
+A module is a set of vertices that all have the same neighbors outside it. A color set's *kind* is
+an integer that encodes how many colors it has from each class of interchangeable ones.
+"""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +23,11 @@ _CELLS_AT_ONCE = 2**20
 
 
 class Module:
-    """`allowed` has the whole graph's lists, with the colors in the order of their classes."""
+    """A set of vertices with the same outside neighbors, and its colorings within a color set.
+
+    `allowed` has the whole graph's lists as (n, q) booleans, with the colors sorted by class.
+    `kinds` numbers the color sets up to renaming, and `layer` has the sets that it may take.
+    """
 
     def __init__(self, vertices: Array, allowed: Array, kinds: Kinds, layer: Transitions) -> None:
         self.vertices, self.size, self.allowed = vertices, vertices.size, allowed[vertices]
@@ -28,11 +36,15 @@ class Module:
         self.parts: dict[int, int] | None = None
 
     def _choices(self) -> Array:
-        """For each kind of set, how many of its colors each vertex has."""
+        """An array whose entry [k, v] counts vertex v's allowed colors in a color set of kind k."""
         return self.kinds.examples.astype(np.int64) @ self.allowed.T
 
     def add_parts(self, problem: Problem, parts: DistinctParts, task: str, limit: float) -> float:
-        """Add the part for each kind of set that it needs, and return the work of planning them."""
+        """Add to `parts` this module's subproblem for each kind of color set that it may need.
+
+        A subproblem is the induced subgraph, with its lists cut to that set. Return the estimated
+        nanoseconds of planning them, or infinity if making them would exceed a quarter of `limit`.
+        """
         sets, before, inner = self.kinds.examples, len(parts), problem.restricted(self.vertices)
         offered = np.isin(range(len(sets)), self.layer.kinds)
         needed = sets.sum(axis=1) <= self.size if self.layer.barred else offered
@@ -46,7 +58,12 @@ class Module:
         return each * (len(parts) - before + len(needed) / 10)
 
     def tables(self, counts: Sequence[Count]) -> tuple[Array, Array]:
-        """For each kind: the colorings inside a set, and those that a move to it stands for."""
+        """Count this module's colorings for each kind of color set, in two arrays of integers.
+
+        The first counts colorings that use no color outside the set. The second counts those that
+        use all of it, or repeats the first if no neighbor takes its colors later. `counts` has the
+        counts of the subproblems from `add_parts`.
+        """
         inside = np.zeros(self.kinds.count, object)
         if self.parts is None:
             for kind, choices in enumerate(self._choices()):
@@ -57,7 +74,11 @@ class Module:
         return inside, self.kinds.onto(inside) if self.layer.barred else inside
 
     def mixture(self, shares: Array, marginals: Sequence[Array]) -> Array:
-        """The marginals of a mixture over the kinds of set, whose weights are `shares`."""
+        """The weighted sum of this module's marginals within each kind of color set, (size, q).
+
+        `shares` has a weight for each kind, which may be negative. `marginals` has those of the
+        subproblems from `add_parts`.
+        """
         sets = self.kinds.examples
         if self.parts is None:
             return self.allowed * ((shares / np.maximum(self._choices().T, 1)) @ sets)
@@ -75,9 +96,11 @@ class Module:
         rng: np.random.Generator,
         runtime: Runtime,
     ) -> Array:
-        """Colorings as indices into a set of this kind. One in `trials` draws is kept.
+        """Draw `rows` colorings of this module, as indices into a color set of the given kind.
 
-        If the module has waiting neighbors, those that do not use the whole set are rejected.
+        If a neighboring module takes its colors later, draws that do not use the whole set are
+        rejected. `trials` is the expected number of draws for each one kept. `samplers` are those
+        of the subproblems from `add_parts`.
         """
         kept, missing, allowed = [], rows, self.allowed[:, self.kinds.examples[kind]]
         choices, sizes = np.argsort(~allowed, axis=1, kind="stable"), allowed.sum(axis=1)

@@ -1,7 +1,9 @@
 """Modular decomposition: a module affects the rest only through the set of colors that it uses.
 
-A part is a module with its lists cut to one set. A module with no edge inside needs no part.
-`color_sets` has the dynamic program that gives out the sets, and says what a set's *kind* is.
+A module is a set of vertices that all have the same neighbors outside it. A part is a module with
+its lists cut to one set of colors, and a module with no edge inside needs no part. `color_sets` has
+the dynamic program that gives disjoint sets to adjacent modules. A set's *kind* is how many colors
+it has from each class of interchangeable ones.
 """
 
 import math
@@ -58,7 +60,12 @@ class ByColorSets(Split):
         return Count.zero(NAME, color_sets.TOO_FEW_COLORS)
 
     def _forward(self, weights: Sequence[Array]) -> Iterator[tuple[Array, Array, int]]:
-        """For each module: its moves' conditional chances, each kind's cofactor in Z, and Z."""
+        """Run the forward–backward algorithm over the modules' choices of color sets.
+
+        `weights[i][kind]` counts module i's colorings for one set of that kind. For each module,
+        yield the probability of each transition given its source state, the derivative of Z by each
+        of the module's weights, and Z, the number of colorings of the whole graph.
+        """
         later, earlier = list(completions(self.layers, weights)), np.ones(1, object)
         if not (total := later[-1][0]):
             raise NoColoringError(color_sets.TOO_FEW_COLORS)
@@ -93,7 +100,11 @@ class ByColorSets(Split):
         rows: int,
         runtime: Runtime,
     ) -> Array:
-        """Draw each module's set of colors in turn, and then a coloring that uses that set."""
+        """Draw a (rows, n) array of colorings, one module of the decomposition at a time.
+
+        Each module draws its set of colors, and then a coloring with that set. Its entry in `steps`
+        has the law of its set in each state, and the expected rejection trials by kind of set.
+        """
         rng, array = np.random.default_rng(key), np.empty((rows, self.n), self.dtype)
         words, names = np.tile(self.kinds.first_state, (rows, 1)), np.tile(self.colors, (rows, 1))
         states = np.zeros(rows, np.int64)

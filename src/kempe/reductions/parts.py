@@ -13,17 +13,23 @@ from kempe.typing import Array
 
 
 def part_work(graph: Graph, task: str) -> float:
-    """The work of planning one part. It is doubled where the part's count is needed as well."""
+    """The estimated nanoseconds of one core to make and plan a subproblem on `graph`.
+
+    It is doubled unless `task` is "count", since the subproblem's count is then needed as well.
+    """
     return (costs.PART + costs.PART_ITEM * (graph.n + graph.m)) * (1 if task == "count" else 2)
 
 
 def groups_of(labels: Array) -> list[Array]:
-    """For each label from 0, the places that have it, ascending."""
+    """For each label from 0 to the largest, the ascending array of its indices in `labels`."""
     return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
 
 
 def as_bits(allowed: Array) -> Array:
-    """Rows of booleans, one for each color, as `Problem.lists` holds them."""
+    """Pack a boolean array with a column for each color into rows of 64-bit words.
+
+    Color c is bit c % 64 of word c // 64, as in `Problem.lists`.
+    """
     padded = np.zeros((len(allowed), 64 * full_list(allowed.shape[1]).size), bool)
     padded[:, : allowed.shape[1]] = allowed
     return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)

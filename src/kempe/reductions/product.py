@@ -20,7 +20,11 @@ _LARGE_LOG = 1e4
 
 
 class Product(Split):
-    """Z is the parts' counts times `factors`, over `divisors`, and times exp(`log_weight`)."""
+    """A split into independent parts, so that Z is a product of the parts' counts.
+
+    Each count enters as often as `repeats` says. The product is multiplied by all the `factors` and
+    by exp(`log_weight`), and divided by all the `divisors`.
+    """
 
     # Each part's vertices, among `n`.
     places: Sequence[Array | slice] = ()
@@ -31,11 +35,14 @@ class Product(Split):
     remark = ""
 
     def complete(self, rows: Array, key: np.uint64) -> Array:
-        """Turn rows that hold the parts' samples into samples of the whole. It may change them."""
+        """Turn `rows`, which hold the parts' samples at `places`, into colorings of the whole.
+
+        It may change `rows` in place. `key` seeds any random choices.
+        """
         return rows
 
     def complete_marginals(self, array: Array) -> Array:
-        """Likewise for an array that holds the parts' marginals."""
+        """Turn `array`, which holds the parts' marginals at `places`, into those of the whole."""
         return array
 
     def count(self, counts: Sequence[Count]) -> Count:

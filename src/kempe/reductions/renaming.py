@@ -29,7 +29,10 @@ class Renamed(Product):
         self.divisors = problem.q - np.arange(clique.size)
 
     def complete(self, rows: Array, key: np.uint64) -> Array:
-        """The clique's colors get the first of `names`, and the others the rest, ascending."""
+        """Permute the colors of each coloring in `rows` so that the clique gets its fixed ones.
+
+        The colors that the clique does not use keep their relative order.
+        """
         ranks = np.tile(np.arange(self.q), (len(rows), 1))
         np.put_along_axis(ranks, rows[:, self.clique], np.arange(-self.clique.size, 0), axis=1)
         return np.take_along_axis(self.names.astype(self.dtype)[ranks.argsort().argsort()], rows, 1)

@@ -50,10 +50,11 @@ REDUCTION = Reduction("symmetry", When.ALWAYS, _split, POTTS | RULES)
 
 
 def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) -> Count:
-    """The number of colorings up to renaming within `color_classes`, from ordinary counts.
+    """Count the colorings up to permutations of interchangeable colors, by Burnside's lemma.
 
-    It is the mean number of colorings that a renaming leaves unchanged, which are those that use
-    only the colors that it fixes. `count_of` is given each such problem, and its number.
+    The result is the mean number of colorings that a permutation leaves unchanged, which are those
+    that use only the colors that it fixes. `count_of(part, index)` must count each such restricted
+    problem; the index tells the calls apart, and is 0 for the whole problem.
     """
     if not problem.is_uniform:
         raise InputError("with weights or soft edges there is no count up to renaming")
@@ -84,9 +85,11 @@ def count_orbits(problem: Problem, count_of: Callable[[Problem, int], Count]) ->
 
 
 def _fixed_colors(problem: Problem) -> Iterator[tuple[Fraction, Problem]]:
-    """For each number of fixed colors in each class: its share of the renamings, and its problem.
+    """Yield the terms of Burnside's lemma, as pairs of a fraction and a problem to count.
 
-    A coloring uses at most n colors of a class, so further ones make no difference.
+    There is a term for each number of fixed points in each class of interchangeable colors. It has
+    the share of the permutations with those numbers, and the problem restricted to their fixed
+    colors. A coloring uses at most n colors of a class, so further ones make no difference.
     """
     plain = not problem.features
     classes = np.zeros(min(problem.q, problem.n), int) if plain else problem.color_classes
@@ -117,7 +120,10 @@ def _needed_colors(problem: Problem) -> Array:
 
 
 def _shares(size: int, all_used: bool) -> list[tuple[int, Fraction]]:
-    """The chance that a uniform permutation has so many fixed points, from the most down."""
+    """List pairs (k, the chance that a uniform permutation of `size` items fixes exactly k).
+
+    k descends, and zero chances are left out. With `all_used`, only k = `size` is listed.
+    """
     shares, derangements = [], 1
     for moved in range(1 if all_used else size + 1):
         derangements = moved * derangements + (-1) ** moved if moved else 1

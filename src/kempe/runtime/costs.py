@@ -94,12 +94,19 @@ PENALTY_STEP = 28
 
 
 def lane_bytes(q: int) -> int:
-    """A lane of a hard coloring holds the color's bit or, if q > 64, the color."""
+    """The bytes that one chain's color takes in a SIMD vector, for proper `q`-colorings.
+
+    The color is stored as a one-bit mask or, if q > 64, as an integer.
+    """
     return mask_width.py_func(q) // 8 if q <= 64 else np.min_scalar_type(q - 1).itemsize
 
 
 def update_work(n: int, mean_degree: float, q: int, lanes: int = 1) -> float:
-    """The work of one single-site update of one chain, in a systematic scan."""
+    """The estimated nanoseconds of one single-site update of one chain, in a systematic scan.
+
+    `lanes` chains run side by side in SIMD vectors and share the cost. The number of vertices `n`
+    decides which cache holds their colors.
+    """
     row_bytes = lanes * lane_bytes(q) if lanes > 1 else 1 + (q > 256)
     reading = float(
         np.interp(
@@ -115,7 +122,11 @@ def update_work(n: int, mean_degree: float, q: int, lanes: int = 1) -> float:
 def potts_update_work(
     n: int, mean_degree: float, q: int, lanes: int, metropolis: bool, uneven: bool
 ) -> float:
-    """`update_work` where there are soft edges or weights. `uneven`: weights, or unequal J."""
+    """The estimated nanoseconds of one single-site update with soft edges or color weights.
+
+    It is for each of the `lanes` chains that run side by side, by the heat-bath rule unless
+    `metropolis`. `uneven` says that the colors have weights or the edges unequal couplings.
+    """
     reading = update_work(n, mean_degree, 8, lanes)
     if metropolis and lanes == 1:
         return reading + 9 + mean_degree * (1 + uneven)

@@ -66,7 +66,7 @@ class _Submission:
 
 
 class Workers:
-    """Runs `function(shared, task)` for many tasks, and sends `shared` to workers that lack it.
+    """Runs `function(shared, task)` on an executor, and sends `shared` to workers that lack it.
 
     `slots` is the number of tasks to run at once, if the executor does not tell.
     """
@@ -88,7 +88,7 @@ class Workers:
     def as_finished(
         self, tasks: Sequence[Any], alike: bool
     ) -> Generator[tuple[int, Any], None, None]:
-        """Each task's index and result.
+        """Run `tasks` on the executor, and yield each one's index and result as it finishes.
 
         Tasks that are `alike` in cost go in groups, and none runs far ahead of one that is late.
         """
@@ -163,7 +163,12 @@ def _perform(
     pieces: Mapping[bytes, bytes],
     tasks: Sequence[Any],
 ) -> tuple[set[bytes], list[Any], float]:
-    """On a worker: the pieces that it lacks, or else the tasks' results and their seconds."""
+    """On a worker, rebuild the shared object and run `function(shared, task)` for each task.
+
+    `manifest` has the hashes of the object's pickled pieces, and `pieces` any that were sent along.
+    Return the hashes that the worker lacks, the results, and the seconds taken. If any piece is
+    lacking, no task runs.
+    """
     (missing, shared), start = unpack(manifest, pieces), perf_counter()
     results = [] if missing else [function(shared, task) for task in tasks]
     return missing, results, perf_counter() - start

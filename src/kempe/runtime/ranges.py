@@ -13,7 +13,11 @@ WORTH_THREADS = 0.002 * SECOND
 def in_ranges(
     function: Callable[[int, int, Runtime], float | None], count: int, work: float, runtime: Runtime
 ) -> float:
-    """Share `range(count)` among the threads, as `function(first, last, runtime)`; add results."""
+    """Call `function(start, stop, runtime)` on one slice of `range(count)` for each thread.
+
+    Return the sum of the results, where None counts as 0. `work` is the estimated nanoseconds of
+    the whole loop: below WORTH_THREADS, a single call covers it all.
+    """
     if runtime.threads == 1 or count == 1 or work < WORTH_THREADS:
         return function(0, count, runtime) or 0.0
     shares = min(count, runtime.threads)

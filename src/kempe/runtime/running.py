@@ -23,6 +23,8 @@ class _Abandoned(Exception):
 
 @dataclass(frozen=True)
 class Runtime:
+    """Where a call runs (its threads, device and executor), and who receives its progress."""
+
     threads: int = 1
     device: str = "cpu"
     executor: Any = None
@@ -34,7 +36,10 @@ class Runtime:
             self.progress.begin(stage, work)
 
     def advance(self, work: float) -> None:
-        """Call between slices of work: it reports them, and stops the task after a Ctrl-C."""
+        """Report `work` more estimated nanoseconds as done. Call it between short computations.
+
+        It raises an exception to end a task whose result is no longer awaited, as after a Ctrl-C.
+        """
         if any(event.is_set() for event in self._abandoned):
             raise _Abandoned
         if self.progress is not None:
@@ -48,7 +53,8 @@ class Runtime:
     ) -> Iterator[Result]:
         """Yield `function(shared, task, runtime)` for each task, in order, a few ahead at most.
 
-        With an executor all three are pickled, so `function` must be a module's own.
+        With an executor `function`, `shared` and the tasks are pickled, so `function` must be
+        defined at the top level of a module.
         """
         if self.executor is not None:
             return _in_order(self.as_finished(function, shared, tasks, alike=True))
@@ -75,7 +81,11 @@ class Runtime:
     def map_locally(
         self, function: Callable[[Task, "Runtime"], Result], tasks: Sequence[Task]
     ) -> Iterator[Result]:
-        """Like `map`, but always on this process's threads, so tasks may share memory."""
+        """Yield `function(task, runtime)` for each task, in order, using this process's threads.
+
+        It never uses the executor, so tasks may share memory. Each task's runtime has an equal
+        share of the threads.
+        """
         workers = min(self.threads, len(tasks))
         if workers <= 1:
             local = self if self.executor is None else replace(self, executor=None)
@@ -117,6 +127,9 @@ def _in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
 def _run_on_worker(
     function: Callable[[Shared, Task, Runtime], Result], device: str, shared: Shared, task: Task
 ) -> tuple[Result, float]:
-    """The task's result, and the work that it reported, which travels back with it."""
+    """Return `function(shared, task, runtime)`, and the estimated nanoseconds that it reported.
+
+    The runtime has one thread. The caller passes the figure on to its own progress report.
+    """
     meter = Meter()
     return function(shared, task, Runtime(device=device, progress=meter)), meter.work

@@ -19,7 +19,10 @@ def make_runtime(
     executor: Any = None,
     progress: Progress | None = None,
 ) -> Runtime:
-    """Validate the user's settings. `threads=None` uses every core that the process may."""
+    """Check the user's `threads`, `device` and `executor`, and return a `Runtime` with them.
+
+    `threads=None` uses every core that the process may.
+    """
     threads = usable_cores() if threads is None else threads
     check_executor(executor)
     # With an executor the GPUs are the workers', which this process cannot see.

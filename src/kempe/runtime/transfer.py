@@ -25,7 +25,10 @@ _objects: dict[Manifest, list[Any]] = {}
 
 
 def pack(value: Any) -> tuple[Manifest, dict[bytes, memoryview]]:
-    """The object's manifest, and its pieces by name."""
+    """Pickle `value` into pieces: the pickle itself, and each large array apart from it.
+
+    Return the pieces' SHA-256 hashes in order (the manifest), and a dict from hash to piece.
+    """
     arrays: list[memoryview] = []
 
     def stays_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -40,7 +43,10 @@ def pack(value: Any) -> tuple[Manifest, dict[bytes, memoryview]]:
 
 
 def receive_part(name: bytes, size: int, start: int, part: bytes) -> None:
-    """On a worker: keep part of a piece of `size` bytes, for `receive` to find."""
+    """On a worker, store the bytes `part` at offset `start` of a piece of a pickled object.
+
+    The piece has `size` bytes and the hash `name`. `receive` uses it once it is whole.
+    """
     with _lock:
         if name not in _unfinished:
             _unfinished[name] = bytearray(size)
@@ -48,7 +54,10 @@ def receive_part(name: bytes, size: int, start: int, part: bytes) -> None:
 
 
 def receive(manifest: Manifest, pieces: Mapping[bytes, bytes]) -> set[bytes]:
-    """On a worker: keep the object if these pieces complete it. Return the names still missing."""
+    """On a worker, cache a pickled object if `pieces` and those already here complete it.
+
+    `manifest` has the hashes of all its pieces. Return the set of those still missing.
+    """
     with _lock:
         missing = set(manifest) - _pieces.keys() - pieces.keys()
         # A part can be lost on the way, so only the content shows that a piece is whole.
@@ -68,7 +77,11 @@ def receive(manifest: Manifest, pieces: Mapping[bytes, bytes]) -> set[bytes]:
 
 
 def unpack(manifest: Manifest, pieces: Mapping[bytes, bytes]) -> tuple[set[bytes], Any]:
-    """On a worker: the names still missing and, if there are none, the object."""
+    """On a worker, rebuild a pickled object from `pieces` and from those cached here.
+
+    `manifest` has the hashes of all its pieces. Return the set of those still missing, and the
+    object, which is None if any is.
+    """
     with _lock:
         if missing := receive(manifest, pieces):
             return missing, None

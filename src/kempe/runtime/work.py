@@ -1,4 +1,4 @@
-"""The unit of work, and reports of how much is done."""
+"""The unit of work, an estimated nanosecond of one core, and reports of how much is done."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,15 +14,18 @@ class Progress(Protocol):
     """The interface that receives progress reports of a long call, from any thread."""
 
     def begin(self, stage: str, work: float | None) -> None:
-        """A stage starts, with this much work ahead if that is known."""
+        """Start the named stage, which should take `work` nanoseconds of one core, if known."""
 
     def advance(self, work: float) -> None:
-        """This much more of the stage is done."""
+        """Record that `work` more estimated nanoseconds of the current stage are done."""
 
 
 @dataclass
 class Meter:
-    """A `Progress` that adds up the work reported to it, and may pass each report on."""
+    """A `Progress` that adds up in `work` the estimated nanoseconds reported to it.
+
+    It passes each amount on to `report`, if that is given.
+    """
 
     report: Callable[[float], None] | None = None
     work: float = 0.0

@@ -1,9 +1,11 @@
-"""The tables' values in floating point, and marginals from them.
+"""The tables of variable elimination in floating point, and marginals from them.
 
 Row i of `values` is (x, e) for x * 2**(256 e), with x = 0 or 1 <= x < 2**256. Each entry has its
 own exponent, since one table's entries can differ by more than a float's range.
 
-Unless `banned` is None, a term counts as 0 where `banned[vertex, class]` is set.
+A *step* computes one table. Each entry, or *state*, is a sum of *terms*, which are products of
+entries of two earlier tables. Unless `banned` is None, a term counts as 0 where `banned[vertex,
+class]` is set for the vertex summed out and the class of its color.
 """
 
 from typing import NamedTuple
@@ -26,11 +28,12 @@ _SHRINK = np.array([*(2.0 ** (-EXPONENT_BITS // 2 * k) for k in range(8)), 0.0])
 
 
 class TermFactors(NamedTuple):
-    """What soft edges and weights multiply a term by, as pairs (x, e) with 2**-256 <= x < 2**256.
+    """The factors that soft edges and color weights contribute to variable elimination.
 
-    The soft edges from a step's vertex into its bag start at `edge_starts[step]`. Each has a place
-    and a factor, which counts if that place is among the term's `holders`. `weights[vertex, class]`
-    may have one row for all vertices.
+    Each is a pair (x, e) for x * 2**(256 e), with 2**-256 <= x < 2**256. The soft edges from the
+    vertex that a step sums out start at `edge_starts[step]`. Each has its other end's position in
+    the bag, and a factor that applies if that position is in the bit set `holders[term]`, so that
+    the edge clashes. `weights[vertex, class]` may have one row for all vertices.
     """
 
     holders: Array
@@ -41,7 +44,12 @@ class TermFactors(NamedTuple):
 
 
 class TermSums(NamedTuple):
-    """A row of `code` for each step, its bag, and the terms that add up to each of its states."""
+    """The arrays that describe every table entry of an elimination as a sum of products.
+
+    `code` has a row for each table, which locates its vertices in `bags` and its entries in `ends`.
+    Entry s is the sum of `terms[ends[s] : ends[s + 1]]`. A term has three words: an entry of each
+    of two earlier tables, and the choice of color for the vertex summed out.
+    """
 
     code: Array
     bags: Array
@@ -54,7 +62,10 @@ class TermSums(NamedTuple):
 
 @inline
 def step_inputs(code: Array, step: int) -> tuple[Word, Word, int, int]:
-    """Where the values of a step's two tables start, the vertex that it sums out, and the step."""
+    """Return the offsets in `values` of a step's two input tables, its vertex, and `step`.
+
+    The vertex is the one that the step sums out, or -1 if it only joins the two tables.
+    """
     left, right = np.uint64(code[step, LEFT_VALUES]), np.uint64(code[step, RIGHT_VALUES])
     return left, right, code[step, VERTEX], step
 
@@ -64,7 +75,11 @@ def _times_factors(
     factors: TermFactors | None, step: int, vertex: int, term: Word, color_class: Word,
     weight: float, exponent: float,
 ) -> tuple[float, float]:  # fmt: skip
-    """A term's x and e, times its vertex's weight and the factors of the edges that clash."""
+    """Multiply weight * 2**(256 exponent) by one term's color weight and Boltzmann factors.
+
+    Those are the weight of `color_class` at `vertex`, and the factor of each of its soft edges that
+    clashes in this term. Return the new pair, unchanged if `factors` is None or `vertex` negative.
+    """
     if factors is None:
         return weight, exponent
     if vertex < 0:
@@ -102,7 +117,11 @@ def term_weight(
     banned: Array | None,
     values: Array,
 ) -> tuple[float, float]:
-    """A term's value, as x and e. `step` comes from `step_inputs`."""
+    """Evaluate one product in a table entry's sum, as (x, e) for x * 2**(256 e).
+
+    It multiplies an entry of each input table, the number of colors that the term offers the vertex
+    summed out, and any weights. `step` is the tuple from `step_inputs`.
+    """
     terms, sizes = sums.terms, sums.class_sizes
     left, right = step[0] + terms[term, 0], step[1] + terms[term, 1]
     color_class, choice = terms[term, 2] >> np.uint32(8), np.int64(terms[term, 2]) & 255
@@ -117,7 +136,10 @@ def term_weight(
 
 @inline
 def rescaled(weight: float, exponent: float, target: float) -> float:
-    """The x of the same number under the exponent `target`, which is larger unless x is 0."""
+    """Return the x for which x * 2**(256 target) equals weight * 2**(256 exponent).
+
+    `target` must be at least `exponent`, unless `weight` is 0. The result may underflow to 0.
+    """
     if exponent == target:
         return weight
     root = _SHRINK[int(min(abs(target - exponent), _SHRINK.size - 1))]
@@ -126,7 +148,11 @@ def rescaled(weight: float, exponent: float, target: float) -> float:
 
 @interpretable
 def fill_values(sums: TermSums, start: int, stop: int, banned: Array | None, values: Array) -> None:
-    """Compute the values of some steps. Row 0 of `values` is (1, 0)."""
+    """Compute into `values` the tables of the elimination steps from `start` up to `stop`.
+
+    The earlier steps' tables must be there, and row 0 must be (1, 0). Unless it is None,
+    `banned[vertex, class]` forbids colors to vertices.
+    """
     code, ends = sums.code, sums.ends
     for step in range(start, stop):
         own, first = np.uint64(code[step, VALUES]), np.uint64(code[step, FIRST])
@@ -150,7 +176,11 @@ def fill_values(sums: TermSums, start: int, stop: int, banned: Array | None, val
 def spread_chances(
     sums: TermSums, start: int, stop: int, values: Array, chances: Array, marginals: Array
 ) -> None:
-    """Walk some steps backward, adding up each state's chance and `marginals[vertex, class]`."""
+    """Pass probabilities down through the elimination steps from `stop` − 1 back to `start`.
+
+    `chances`, indexed like `values`, accumulates the probability that a random coloring agrees with
+    each table entry. `marginals[vertex, class]` accumulates that of the vertex's class of colors.
+    """
     code, ends, terms = sums.code, sums.ends, sums.terms
     for step in range(stop - 1, start - 1, -1):
         for state in range(code[step, STATES]):
@@ -167,7 +197,7 @@ def spread_chances(
 
 @inline
 def _grade(states: int) -> int:
-    """A table takes a slot of 2**grade rows."""
+    """The least g with 2**g >= `states`. A table of that many entries is given 2**g rows."""
     grade = 0
     while 1 << grade < states:
         grade += 1
@@ -176,9 +206,10 @@ def _grade(states: int) -> int:
 
 @interpretable
 def recycle_rows(code: Array, free: Array, following: Array) -> int:
-    """Place each table's values over those of tables already used. Return the rows needed.
+    """Rewrite the offsets in `code` so that new tables overwrite those no longer needed.
 
-    `free` is 64 zeros: for each size of slot, it heads a list of steps linked by `following`.
+    Return the number of rows that the array of values then needs. `free` (64 zeros) and `following`
+    are scratch: a linked list of the reusable tables for each power-of-two size.
     """
     rows = 1
     for step in range(1, len(code)):

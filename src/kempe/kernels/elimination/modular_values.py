@@ -1,4 +1,4 @@
-"""The tables' values modulo primes, several at a time, as floats that hold whole numbers."""
+"""The tables of variable elimination modulo several primes at once, as whole-number floats."""
 
 from typing import Any
 
@@ -94,10 +94,11 @@ _UNREDUCED = 2 ** (53 - PRIME_BITS) - 1
 def fill_residues(
     sums: TermSums, steps: Array, class_starts: Array, factors: Array, lanes: Word, values: Array
 ) -> None:
-    """Compute the values of the listed steps. Row 0 of `values` is ones.
+    """Compute into `values` the tables of the elimination `steps`, with a column for each prime.
 
-    `factors[class_starts[class] + k]` is the size of the class less k. `lanes` is the primes, their
-    inverses and zeros: three tuples of floats, with one for each column of `values`.
+    Row 0 of `values` must be ones. `factors[class_starts[c] + k]` is the number of colors in class
+    c, less k. `lanes` is the primes, their reciprocals and zeros: three tuples of floats, with one
+    for each column. The residues may be negative.
     """
     code, ends, terms, (primes, inverses, zeros) = sums.code, sums.ends, sums.terms, lanes
     ones = _load(values, 0, zeros)

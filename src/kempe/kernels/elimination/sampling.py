@@ -1,6 +1,7 @@
 """Backward sampling through the tables of variable elimination, for many colorings at once.
 
-A branch on a random value is often mispredicted, so each stage is a plain loop over the rows.
+Each coloring is a *row*. A branch on a random value is often mispredicted, so each stage is a
+simple loop over the rows.
 """
 
 from typing import NamedTuple
@@ -31,9 +32,11 @@ _StepRows = tuple[Array, Array, Array]
 
 
 class ClassColors(NamedTuple):
-    """Class c's colors start at `offsets[c]` in `colors`, which is empty if they are in order.
+    """The colors in each class of interchangeable colors.
 
-    `bits[c]` has them as a set. It is empty if there are more than FEW_COLORS.
+    Class c's start at `offsets[c]` in `colors`, which is empty if it would be 0, 1, 2 and so on.
+    `bits[c]` has them as a bit set. `bits` is empty if there are more than FEW_COLORS colors in
+    all.
     """
 
     offsets: Array
@@ -42,10 +45,11 @@ class ClassColors(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Rows that are drawn together, into `colors[vertex, row]`.
+    """The output and scratch arrays for colorings that are drawn together, one for each `row`.
 
-    `chosen[step, row]` is the state that a later step chose. The rest is scratch: `limits` for
-    running totals, and a word for each row in `waiting` and `taken`.
+    The result is `colors[vertex, row]`. `chosen[step, row]` is the entry of that step's table on
+    which a later step settled. The rest is scratch: `limits` for cumulative probabilities, and a
+    word for each coloring in `waiting` and `taken`.
     """
 
     colors: Array
@@ -60,7 +64,11 @@ def _pick_terms(
     sums: TermSums, step: int, banned: Array | None, values: Array, key: Word, limits: Array,
     chosen: Array,
 ) -> None:  # fmt: skip
-    """Replace each row's state in `chosen` by one of its terms, drawn by weight."""
+    """Replace each table entry in `chosen` by one term of its sum, drawn in proportion to value.
+
+    `chosen` has an entry of this step's table for each coloring, and ends up with indices into
+    `sums.terms`. `limits` is scratch for cumulative probabilities.
+    """
     code, ends = sums.code, sums.ends
     first, states = np.uint64(code[step, FIRST]), np.uint64(code[step, STATES])
     own, offset, inputs = np.uint64(code[step, VALUES]), ends[first], step_inputs(code, step)
@@ -97,7 +105,11 @@ def _pick_terms(
 def _fresh_by_bits(
     terms: Array, rows: _StepRows, class_bits: Array, key: Word, batch: Batch, count: int
 ) -> None:
-    """Give the first `count` waiting rows a color of the term's class that the bag lacks."""
+    """Give the vertex being colored a uniform color that no other vertex of its bag has.
+
+    This is done in the first `count` colorings listed in `batch.waiting`. The color is from the
+    class that the coloring's term names, and `class_bits` has each class as a bit set.
+    """
     (picks, bag, own), (colors, _, _, waiting, taken) = rows, batch
     for row in range(own.size):
         taken[row] = 0
@@ -114,7 +126,11 @@ def _fresh_by_bits(
 def _fresh_by_trial(
     sums: TermSums, rows: _StepRows, classes: ClassColors, key: Word, batch: Batch, count: int
 ) -> None:
-    """Like `_fresh_by_bits`, but each row tries random colors until the bag lacks one."""
+    """Give the vertex being colored a uniform color that its bag lacks, by rejection sampling.
+
+    This is done in the first `count` colorings listed in `batch.waiting`. The color is from the
+    class that the coloring's term names, which may be of any size.
+    """
     terms, sizes, colors, waiting = sums.terms, sums.class_sizes, batch.colors, batch.waiting
     (picks, bag, own), (class_offsets, class_colors, _) = rows, classes
     counter = own.size
@@ -137,7 +153,11 @@ def draw_colors(
     sums: TermSums, start: int, stop: int, banned: Array | None, values: Array,
     classes: ClassColors, key: Word, base: int, batch: Batch,
 ) -> None:  # fmt: skip
-    """Walk some steps backward and color their vertices. Step s has `batch.chosen[s - base]`."""
+    """Draw colors for the vertices that the elimination steps `stop` − 1 down to `start` sum out.
+
+    Each is drawn from the tables in `values`, given the colors drawn so far, into `batch.colors`.
+    Step s uses the row `batch.chosen[s - base]`.
+    """
     code, bags, ends, terms = sums.code, sums.bags, sums.ends, sums.terms
     colors, chosen, limits, waiting, _ = batch
     for step in range(stop - 1, start - 1, -1):

@@ -26,10 +26,11 @@ _GAMMA = np.uint64(GAMMA)
 
 
 class EliminationTree(NamedTuple):
-    """An order of elimination, with each vertex named by its turn.
+    """An elimination order and its tree, with the vertices numbered in that order.
 
     Vertex v shares its bag with `later[indptr[v] : indptr[v + 1]]`, and `is_hard` marks those that
-    may not have its color. Its children, those with small bags first, end at `child_ends[v]`.
+    may not have its color. Its children, those with small bags first, end at `child_ends[v]` in
+    `children`. `list_of[v]` is the index of its list of colors.
     """
 
     indptr: Array
@@ -41,7 +42,12 @@ class EliminationTree(NamedTuple):
 
 
 class StepTable(NamedTuple):
-    """A row for each step, all the bags, and each kind's record at its start in `kinds`."""
+    """The steps of an elimination, each of which makes one table from at most two earlier ones.
+
+    `rows` has a row for each step, which locates its table's vertices in `bags`. Steps whose bags
+    have the same hard edges, lists and inputs' positions are of one *kind*, and the record that
+    describes kind k starts at `kinds[kind_starts[k]]`.
+    """
 
     rows: Array
     bags: Array
@@ -50,7 +56,11 @@ class StepTable(NamedTuple):
 
 
 class ClassLists(NamedTuple):
-    """List i has the classes of colors `options[starts[i] : starts[i + 1]]`."""
+    """The distinct lists of allowed colors, each as classes of interchangeable colors.
+
+    List i has the classes `options[starts[i] : starts[i + 1]]`, and class c has `class_sizes[c]`
+    colors.
+    """
 
     starts: Array
     options: Array
@@ -59,9 +69,10 @@ class ClassLists(NamedTuple):
 
 @inline
 def intern(records: Array, start: int, table: Array) -> Word:
-    """Look a record up in a hash table, adding it if new, and return where its first copy starts.
+    """Return the offset in `records` of the first copy of the record at `start`.
 
-    A record begins with its own length. None starts at 0, which marks an empty slot.
+    `table` is a hash table of offsets, to which `start` is added if the record is new. A record
+    begins with its own length. No record starts at 0, which marks an empty entry of `table`.
     """
     length, code = np.int64(records[start]), np.uint64(0)
     # Hashing a few hundred of its words spreads even long records well enough.
@@ -83,9 +94,10 @@ def intern(records: Array, start: int, table: Array) -> Word:
 def cut_into_steps(
     tree: EliminationTree, out: StepTable, last_step: Array, place: Array, table: Array
 ) -> int:
-    """Fill `out`, and return the number of kinds.
+    """Cut an elimination tree into steps that each join two tables or sum out a vertex.
 
-    The rest is scratch: `place` is all -1, and `table` is an empty hash table.
+    Write them to `out`, and return the number of distinct shapes (kinds) of step. The rest is
+    scratch: `last_step` has an entry for each vertex, `place` is all -1, and `table` is all 0.
     """
     indptr, later, is_hard, child_ends, children, list_of = tree
     steps, bags, kinds, kind_starts = out
@@ -145,13 +157,16 @@ def cut_into_steps(
 def predict_sizes(
     kinds: Array, starts: Array, lists: ClassLists, scratch: Word, most: float, sizes: Array
 ) -> None:
-    """Estimate each kind's partial states, states and terms. Stop after `most` terms in all.
+    """Estimate the size of each shape of elimination step, by stochastic enumeration.
 
-    It follows a few partial states, drawn afresh at each place, and multiplies their mean numbers
-    of extensions (stochastic enumeration). `scratch` is `beams`, `picks` and `leaders`.
-    `beams[parity of the depth, state, place]` names the place's color: the first place that has it,
-    plus 64 times its class. `leaders` is a zero for each class, and collects the first places of
-    that class's colors.
+    For the record at `kinds[starts[i]]`, `sizes[i]` gets the numbers of partial colorings of the
+    bag visited, of table entries, and of products summed. It stops after about `most` products in
+    all. It follows a few partial colorings, drawn afresh at each position of the bag, and
+    multiplies their mean numbers of extensions.
+
+    `scratch` is `beams`, `picks` and `leaders`. `beams[parity of the depth, coloring, position]`
+    names a color: the first position that has it, plus 64 times its class. `leaders` is a zero for
+    each class, and collects the first positions of that class's colors.
     """
     (option_starts, options, class_sizes), (beams, picks, leaders), counter = lists, scratch, 0
     for row in range(starts.size):

@@ -61,10 +61,12 @@ _CHOICE_WORDS: Word = np.int64(5)
 
 
 class Listing(NamedTuple):
-    """What is listed so far. State s has the terms `ends[s]` to `ends[s + 1]`, three words each.
+    """The entries of the elimination tables listed so far, and the products that add up to each.
 
-    `tables` has a row for each step. `known` is two hash tables, of steps and of tries. Unless it
-    is empty, `holders` has for each term the other places with the color of the vertex summed out.
+    Entry (state) s has the products (terms) `ends[s]` to `ends[s + 1]`, three words each in
+    `terms`. `tables` has a row for each step, and `tops` says how much of each array is used.
+    `known` is two hash tables, of steps and of tries. Unless it is empty, `holders` has for each
+    term the bit set of the other bag positions with the color of the vertex summed out.
     """
 
     tries: Array
@@ -77,7 +79,7 @@ class Listing(NamedTuple):
 
 
 class BagWalk(NamedTuple):
-    """Scratch for the walk down one bag. The first two start as zeros."""
+    """Scratch for the depth-first search over a bag's colorings. The first two start as zeros."""
 
     class_leaders: Array
     path: Array
@@ -85,7 +87,11 @@ class BagWalk(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """The place to color next: its earlier neighbors, and where its list's classes are."""
+    """The position in a bag to color next, `depth`, and what limits its color.
+
+    `near` is the bit set of earlier positions joined to it by hard edges. Its list is the `classes`
+    entries of `ClassLists.options` from `first_option` on.
+    """
 
     depth: int
     near: int
@@ -94,7 +100,11 @@ class _Place(NamedTuple):
 
 
 class _Cursor(NamedTuple):
-    """Where the walk is in a trie: the places in that table, and its colors' leaders there."""
+    """A node in the trie that indexes one table's entries, during the search of a bag.
+
+    `trie` is where the trie starts. `places` is the bit set of the bag's positions that the table
+    covers, and `leaders` that of the positions among them at which a color first appears.
+    """
 
     trie: int
     node: int
@@ -104,7 +114,12 @@ class _Cursor(NamedTuple):
 
 @inline
 def _follow(tries: Array, node: int, holders: int, leaders: int, rank: int, classes: int) -> Word:
-    """Take the branch of the color that `holders` have or, if none do, of a new one's class."""
+    """Return the child of a trie node for the next vertex's color, or 0 if there is none.
+
+    `holders` is the bit set of earlier positions with that color, and `leaders` that of each
+    color's first position. If `holders` is 0 the color is new, and its class is number `rank` of
+    the `classes` in the vertex's list.
+    """
     branch = classes + popcount(leaders & ((holders & -holders) - 1)) if holders else rank
     return np.int64(tries[_at(node + branch)])
 
@@ -114,11 +129,12 @@ def _extend(
     place: _Place, cursors: tuple[_Cursor, _Cursor, _Cursor], lists: ClassLists, walk: BagWalk,
     tries: Array, output: tuple[Array, int], top: int,
 ) -> int:  # fmt: skip
-    """Append a row to an array for each color that the place may take, and return the new top.
+    """Append a record for each color, up to renaming, that the bag's next vertex may take.
 
-    `cursors` are in the new, the left and the right trie.
-    `output` is the array and the words in a row. A row is a term, and on the stack it also has
-    the place and its slot in the new trie.
+    `output` is the array and the words in a record. Writing starts at `top`, and the new end is
+    returned. `cursors` are in the tries of the new, the left and the right table. A record has a
+    node or entry of each input table and the choice of color. On the search stack it also has the
+    vertex's position and the index of its branch in the new trie.
     """
     (depth, near, base, classes), (own, left_cursor, right_cursor) = place, cursors
     left_trie, left, in_left, left_leaders = left_cursor
@@ -155,7 +171,12 @@ def _walk(
     kinds: Array, kind: int, children: tuple[int, int], lists: ClassLists, walk: BagWalk,
     listing: Listing, limits: tuple[int, int],
 ) -> int:  # fmt: skip
-    """Append one table's trie, states and terms. Return its number of states, or why it stopped."""
+    """List one table's entries and their terms, by depth-first search over its bag's colorings.
+
+    The step's record starts at `kinds[kind]`, and `children` locates its input tables' tries.
+    `limits` is the most search nodes and words of memory. Return the number of entries appended to
+    `listing`, or a code such as OUT_OF_MEMORY, which is never positive.
+    """
     (left_trie, right_trie), (most_visits, most_words) = children, limits
     tries, ends, terms, _, tops, _, term_holders = listing
     (class_leaders, path, stack), option_starts = walk, lists.starts
@@ -247,10 +268,11 @@ def list_terms(
     cut: StepTable, lists: ClassLists, walk: BagWalk, listing: Listing, pause: int,
     most_visits: int, most_words: int,
 ) -> int:  # fmt: skip
-    """List the steps from `tops[STEP]` on, until DONE or another reason to stop.
+    """List the entries and terms of each elimination table, from step `listing.tops[STEP]` on.
 
-    It pauses between steps once the visits pass `pause`. After an array is full, the caller
-    enlarges it, and the step starts over.
+    Return DONE, or the code of another reason to stop. It pauses between steps once more than
+    `pause` search nodes are visited, and gives up past `most_visits` of them or `most_words` words
+    of memory. After an array is full, the caller enlarges it, and the step starts over.
     """
     steps, _, kinds, kind_starts = cut
     tries, _, _, tables, tops, known, _ = listing

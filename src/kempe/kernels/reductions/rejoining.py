@@ -6,9 +6,12 @@ from kempe.typing import Array
 
 @kernel
 def match_copies(rows: Array, vertices: Array, joints: Array, copies: Array) -> None:
-    """At each of `vertices` in turn, exchange the colors of its joint and of the joint's copy.
+    """Swap two colors in each detached block, in place, so that it agrees with its cut vertex.
 
-    A joint that is among the vertices must come before those that hang from it.
+    Each of `rows` is a coloring. `vertices[i]` lies in a block that hangs from the cut vertex
+    `joints[i]`, but was colored with the copy `copies[i]` in its place, so those two vertices'
+    colors are swapped there. A cut vertex that is among `vertices` must come before those that hang
+    from it.
     """
     for row in range(rows.shape[0]):
         colors = rows[row]
