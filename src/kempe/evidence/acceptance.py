@@ -1,7 +1,7 @@
-"""The conditions for a statistical answer, and the kinds of answer to which each applies.
+"""Apply the convergence checks that an estimated or diagnosed answer must pass.
 
-Two more come first, since they decide how long a method runs: `autocorrelation` for chains and
-`importance_weights` for weighted runs.
+Two more are made by the methods themselves, since they decide how long a method runs:
+`autocorrelation` for chains and `importance_weights` for weighted runs.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,11 @@ def checked_answer(
     limit: float,
     runtime: Runtime,
 ) -> Answer:
-    """Run a method. Return its answer if that meets every condition, or raise a BudgetError."""
+    """Call a method's `run`, and return its answer if that passes every convergence check.
+
+    Otherwise raise a BudgetError. The method, the check before it and the checks after it each get
+    `limit` estimated nanoseconds. `evidence` has what earlier methods found on the same problem.
+    """
     # This condition depends only on the problem, so it comes before the method spends any work.
     hidden_coloring.check(Turn(evidence, subkey(key, 0), limit, runtime))
     claim = run(Turn(evidence, subkey(key, 1), limit, runtime))

@@ -36,9 +36,10 @@ class AnnealingPath:
 
     @classmethod
     def of(cls, problem: Problem, leads: Array | None = None) -> "AnnealingPath":
-        """Build the path.
+        """Build the path for a problem, by giving each hard edge a large finite coupling.
 
-        A hard edge's coupling is multiplied by the smaller of its ends' `leads`.
+        `leads` has a number for each vertex. A hard edge's coupling is multiplied by the smaller of
+        its ends' numbers, so that some regions cool sooner.
         """
         costs, graph = problem.clash_costs, problem.graph
         hard, hardness = costs == math.inf, np.array(thresholds.HARDNESS + math.log1p(graph.m))

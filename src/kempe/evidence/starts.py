@@ -22,9 +22,11 @@ _MOST_PLANTED = 4
 def unlike_starts(
     problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
-    """`count` colorings that keep the lists and the hard edges, but perhaps not the rules.
+    """Overdispersed starts for `count` chains, as a (count, n) array of colorings.
 
-    Most are random. A few give one color to as many hubs as they can.
+    They keep the lists and the hard edges, but perhaps not the rules. Most are random, and a few
+    give one color to as many high-degree vertices as they can. `limit` bounds the first search for
+    one, in estimated nanoseconds.
     """
     free, rng = problem.without_rules, np.random.default_rng(subkey(key, 4))
     hard = free.hard
@@ -46,10 +48,11 @@ def unlike_starts(
 def planted_start(
     problem: Problem, vertices: Array, color: int, key: np.uint64, given: Array
 ) -> Array:
-    """A coloring in which each of `vertices` has the color, unless an earlier neighbor has.
+    """A coloring that gives `color` to a greedy independent set of `vertices`, taken in order.
 
-    That costs every other vertex at most one color, so it cannot fail where vertices can be removed
-    in turn with two colors to spare. Elsewhere `given` colors the core, or is returned as it is.
+    Vertices that greedy coloring cannot handle (the core) keep their colors from the coloring
+    `given`, and the rest are colored greedily. If that fails, `given` is returned. It cannot fail
+    where vertices can be removed in turn with two colors to spare.
     """
     hard, start = problem.hard, given.copy()
     order, graph, is_planted = removal_order(hard), hard.graph, np.zeros(hard.n, bool)
@@ -65,7 +68,7 @@ def planted_start(
 def _unlike_cores(
     core: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime
 ) -> Array:
-    """Varied colorings of the core, found by search.
+    """`count` varied colorings, by search, of `core`: the part where greedy coloring can fail.
 
     With interchangeable colors, bipartite components instead divide the colors between their two
     sides, in different proportions.

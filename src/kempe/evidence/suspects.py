@@ -32,7 +32,10 @@ _PRUNINGS = 8
 
 @fact
 def freedom(problem: Problem) -> Array:
-    """Each vertex's expected number of other free colors, if its neighbors were independent."""
+    """For each vertex, the expected number of colors it could change to in a typical coloring.
+
+    Its neighbors' colors are taken to be independent. It is infinite for a vertex with one color.
+    """
     # A neighbor across a soft edge rules its color out only some of the time.
     strength = -math.expm1(-problem.clash_costs.max()) if problem.has_soft_edges else 1.0
     kept = math.log1p(-strength / max(problem.q - 1, 2))
@@ -43,9 +46,9 @@ def freedom(problem: Problem) -> Array:
 
 @fact
 def held_by_rules(problem: Problem) -> Array:
-    """Whether each vertex is in so many narrow rules that they can act as a hub's edges do.
+    """For each vertex, whether bounded sums constrain it as more edges than it has colors would.
 
-    A rule on two vertices counts as one edge, and a rule on k as 1/(k - 1) of one.
+    A sum over k vertices counts as 1/(k - 1) of an edge. Vertices with one color are False.
     """
     sums, sizes = problem.sums, problem.list_sizes
     degrees = np.bincount(sums.members, 1 / (sums.sizes - 1).clip(1)[sums.scope_of], problem.n)
@@ -54,9 +57,10 @@ def held_by_rules(problem: Problem) -> Array:
 
 @fact
 def frozen_vertices(problem: Problem, most_freedom: float = thresholds.FROZEN_FREEDOM) -> Array:
-    """The vertices that single-site updates would seldom change, as few colors are free there.
+    """The vertices that single-site updates would seldom change.
 
-    With lists, only vertices with more than q neighbors count. Those held by rules always do.
+    They are those expected to have fewer than `most_freedom` other free colors and, if there are
+    lists, over q neighbors; and all those that are `held_by_rules`.
     """
     crowded = problem.graph.degrees > problem.q * problem.has_lists
     frozen = (freedom(problem) < most_freedom) & crowded
@@ -75,7 +79,10 @@ def total_correlation(problem: Problem) -> Array:
 
 @fact
 def dense_parts(problem: Problem) -> list[Array]:
-    """The nested sets of vertices whose total correlation reaches 1, 1.5, 2.25 and so on."""
+    """Nested sets of strongly coupled vertices, as arrays, from the largest to the smallest.
+
+    A vertex is in them if the correlations along its edges sum to at least 1, 1.5, 2.25 and so on.
+    """
     correlations, parts, level = total_correlation(problem), list[Array](), 1.0
     while (part := np.flatnonzero(correlations >= level)).size:
         if not parts or part.size < parts[-1].size:
@@ -106,14 +113,14 @@ def suspect_vertices(problem: Problem) -> Array:
 
 
 def independent_among(graph: Graph, vertices: Array) -> Array:
-    """Those of the vertices that a greedy independent set takes, in their order."""
+    """The independent set that a greedy scan of `vertices`, in the given order, picks."""
     classes = np.empty(vertices.size, np.int32)
     first_fit(*sorted_rows(graph, vertices), classes, np.full(graph.max_degree + 1, -1, np.int32))
     return vertices[classes == 0]
 
 
 def condensing_vertices(problem: Problem) -> Array:
-    """Suspect vertices that would each gain by taking a color that all the others have.
+    """Nonadjacent `suspect_vertices` with so many common neighbors that sharing a color pays.
 
     A neighbor of several of them then loses one color and not many. With many colors this phase
     sets in by a first-order transition, so no run that starts in disorder reaches it.
@@ -143,7 +150,10 @@ def maybe_rigid_vertices(problem: Problem) -> Array:
 
 
 def locked_together(rows: Array) -> Array:
-    """For each column of independent colorings, whether several others agree with it throughout."""
+    """For each vertex, whether at least two others have its color in every sampled coloring.
+
+    `rows` is (colorings, vertices), from independent runs. Only the first 24 colorings are read.
+    """
     _, groups, sizes = np.unique(
         rows[:_LOCKED_ROWS], axis=1, return_inverse=True, return_counts=True
     )
@@ -156,7 +166,11 @@ def has_no_suspects(problem: Problem) -> bool:
 
 
 def _unstable(problem: Problem) -> Array:
-    """Where the Bethe Hessian has an eigenvalue below the margin, so that a perturbation grows."""
+    """A mask of the vertices at which the disordered (paramagnetic) phase is linearly unstable.
+
+    A random perturbation is iterated, which grows if the Bethe Hessian has an eigenvalue below
+    `STABILITY_MARGIN`. Unless it dies out, the mask is where it has a quarter of its peak or more.
+    """
     graph, roots = problem.graph, _correlation_roots(problem)
     field = np.random.default_rng(0).standard_normal(graph.n, np.float32)
     steps_left, stiffness = _MOST_STEPS, 1 - thresholds.STABILITY_MARGIN
@@ -198,10 +212,10 @@ def _correlation_roots(problem: Problem) -> Array:
 
 
 def _pulled_to_one_color(problem: Problem) -> Array:
-    """Whether its neighbors could make a color likely that each vertex seldom starts with.
+    """For each vertex with many colors, whether its neighbors could concentrate it on one of them.
 
     That is a color that their lists or weights shun or, if all colors are alike, the color of a
-    vertex with the same neighbors.
+    vertex with nearly the same neighbors. A run that picks colors evenly would seldom try it.
     """
     sizes = problem.list_sizes
     # Each neighbor multiplies the odds of such a color by about 1 + 1/|L|.

@@ -1,4 +1,4 @@
-"""One method's turn at a problem, and the evidence that outlasts it."""
+"""The cost accounting for one method's attempt at a problem, and the findings that outlast it."""
 
 import math
 from dataclasses import dataclass, field
@@ -38,7 +38,10 @@ class Evidence:
 
 
 class Turn:
-    """The work limit, the random keys and the runtime of one method, or of the checks on it."""
+    """The cost limit, random keys and runtime of one method's attempt, or of the checks on it.
+
+    `limit`, `spent` and `left` are in units of work: estimated nanoseconds of one core.
+    """
 
     def __init__(self, evidence: Evidence, key: np.uint64, limit: float, runtime: Runtime) -> None:
         self.evidence, self.problem, self.runtime = evidence, evidence.problem, runtime
@@ -62,9 +65,10 @@ class Turn:
             raise TooExpensiveError(finding, work=self.spent + work)
 
     def afford_risk(self, work: float, finding: str) -> None:
-        """Like `afford`, for work that may well lead nowhere, so that a refusal comes sooner.
+        """Like `afford` but stricter, for `work` that may well lead to no answer.
 
-        It must end within half of the limit, or else be a small part of it.
+        It must end within the first half of the limit, or else fit and be at most a twentieth of
+        it.
         """
         needed = min((self.spent + work) / _RISKED_SHARE, work / _SMALL_SHARE)
         self.afford(max(work, needed - self.spent), finding)

@@ -1,4 +1,6 @@
-"""The interface of a method: it forecasts its work on a problem, and then runs within a limit.
+"""The interface of a sampling or counting method: it forecasts its cost, then runs within a limit.
+
+Costs and limits are in units of work, which are estimated nanoseconds of one core.
 
 A method looks at a problem and makes an `Offer`, or raises a kind of `BudgetError` to say in a
 clause why it cannot. The planner compares offers and runs the best. A run may still refuse, and
@@ -31,13 +33,21 @@ _TINY = 10
 
 
 def is_too_small_to_split(problem: Problem) -> bool:
-    """Whether reductions would cost more than they save. A chordal graph peels away entirely."""
+    """Whether to solve a problem whole, without first reducing it to smaller ones.
+
+    That holds for at most 10 vertices with no lists, weights, soft edges or rules, unless the graph
+    is chordal: then reductions alone solve it.
+    """
     return problem.n <= _TINY and not problem.features and perfect_order(problem) is None
 
 
 @dataclass(frozen=True)
 class Job:
-    """The work limit, number of samples and error tolerances for one part of a problem."""
+    """What a method is asked for on one subproblem: a cost limit, samples and error tolerances.
+
+    `limit` is in estimated nanoseconds, and `size` is the number of samples. `eps` bounds their
+    total variation error, and `rel_error` the relative error of a count.
+    """
 
     # The most work that is of any use. Making the offer should cost a small share of it.
     limit: float
@@ -67,15 +77,21 @@ class Sampler(Protocol):
 
     @property
     def row_work(self) -> float:
-        """The expected work of one row."""
+        """The expected cost of drawing one coloring, in estimated nanoseconds."""
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        """A (rows, n) array of `problem.dtype`: independent rows, decided by `key` and `rows`."""
+        """Draw `rows` independent colorings, as a (rows, n) array of `problem.dtype`.
+
+        The result depends only on the random `key` and on `rows`.
+        """
 
 
 @dataclass(frozen=True)
 class FunctionSampler:
-    """A `Sampler` that wraps a function, such as a `partial` of a module's own, which pickles."""
+    """A `Sampler` whose `draw` is a given function.
+
+    For it to be pickled, that must be a module-level function or a `partial` of one.
+    """
 
     draw: Callable[[np.uint64, int, Runtime], Array]
     row_work: float
@@ -84,7 +100,7 @@ class FunctionSampler:
 
 @dataclass(frozen=True)
 class Offer(Generic[Answer]):
-    """A method's forecast of the work for a whole job, and the function that runs it."""
+    """A method's cost forecast for a whole job, in estimated nanoseconds, and how to run it."""
 
     work: float
     # A clause for `explain`, such as "a tree decomposition of width 4".

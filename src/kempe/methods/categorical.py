@@ -6,7 +6,10 @@ from kempe.typing import Array
 
 
 class Categoricals:
-    """Distribution d has the outcomes from `starts[d]` to the next, with their `chances`."""
+    """Many categorical distributions, whose probabilities lie end to end in `chances`.
+
+    Distribution d has the outcomes `starts[d]` to `starts[d + 1] - 1`.
+    """
 
     def __init__(self, starts: Array, chances: Array) -> None:
         self._running = np.append(0, chances.cumsum())

@@ -55,7 +55,11 @@ def rook_cells(problem: Problem) -> Array | None:
 
 
 def tables(symbols: Array) -> Array:
-    """(k, side, side) squares in the chain's form, each with its two inverse tables."""
+    """Convert (k, side, side) Latin squares to the (k, 3, side, side) array that the chain uses.
+
+    Its three tables give the symbol at [row, column], the column at [row, symbol] and the row at
+    [column, symbol].
+    """
     inverses = (
         np.argsort(each, axis=2, kind="stable") for each in (symbols, symbols.swapaxes(1, 2))
     )
@@ -72,7 +76,7 @@ def _shuffled(symbols: Array, key: np.uint64) -> Array:
 
 
 class _Squares(Engine):
-    """Chains of squares, read as colorings of the vertices whose cells are `cells`."""
+    """Jacobson–Matthews chains, read as colorings: vertex v has the symbol in cell `cells[v]`."""
 
     def __init__(self, cells: Array, symbols: Array, key: np.uint64) -> None:
         self.squares, self._cells, self._dtype = tables(symbols), cells, symbols.dtype
@@ -96,7 +100,7 @@ class _Squares(Engine):
 
 
 class JacobsonMatthews(Dynamics):
-    """The chain on Latin squares, in which a round is as many moves as the side.
+    """The Markov chain on Latin squares of side q. A round is q moves between proper squares.
 
     Each chain begins by shuffling its start, so copies of one square are overdispersed starts.
     """

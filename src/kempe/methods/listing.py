@@ -73,7 +73,10 @@ class _Enumeration:
             raise OutOfMemoryError(f"{_TOO_MANY} in {_MOST_BYTES >> 20} MiB")
 
     def extend(self, search: Backtracking, limit: float, runtime: Runtime) -> bool:
-        """Search on until `limit` is spent in all. Return whether the list is then complete."""
+        """Continue a backtracking search, record its colorings, and return whether it has ended.
+
+        It stops once the search has spent `limit` estimated nanoseconds, earlier calls included.
+        """
         for rows, kinds in search.batches(limit, runtime, self.with_rows):
             distinct, times = np.unique(kinds, return_counts=True)
             copies = [self._renamings(kind) for kind in distinct.tolist()]
@@ -162,7 +165,11 @@ def _apparent_log_count(problem: Problem) -> float:
 
 
 def _foreseen_work(listed: _Enumeration, limit: float) -> float:
-    """Knuth's estimate of the backtracking work, with more probes while it is near the limit."""
+    """Estimate the nanoseconds of a full backtracking search, by Knuth's random probes.
+
+    Costlier searches get more probes. Raise a BudgetError if the estimate is far above `limit`, or
+    the colorings would not fit in memory.
+    """
     search, effort = listed.new_search(), _FIRST_PROBING
     while True:
         work, colorings = search.estimate(effort)

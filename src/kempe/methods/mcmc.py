@@ -40,7 +40,10 @@ _CELLS_AT_ONCE = 2**22
 
 @dataclass(frozen=True)
 class SweepSampler:
-    """Each row is its own chain, run for `rounds` heat-bath sweeps and passes of `moves`."""
+    """Draws each sample from its own chain, after `rounds` rounds from one of `starts`.
+
+    A round is a heat-bath sweep followed by `moves`, such as Kempe swaps and cluster updates.
+    """
 
     layout: Layout
     starts: Array
@@ -66,7 +69,7 @@ class SweepSampler:
 def _kempe_rows(
     layout: Layout, starts: Array, steps: int, key: np.uint64, rows: int, runtime: Runtime
 ) -> Array:
-    """Each row is its own chain, run for `steps` steps of random-scan Kempe dynamics."""
+    """Draw `rows` colorings, each by `steps` steps of its own random-scan Kempe chain dynamics."""
     chains = Kempe(layout, starts, rows, key)
     chains.advance(steps, runtime)
     return chains.read()
@@ -74,7 +77,7 @@ def _kempe_rows(
 
 @dataclass(frozen=True)
 class ChainSampler:
-    """Each row is its own chain of any dynamics, run for `rounds` rounds from one of `starts`."""
+    """Draws each sample from its own chain of `dynamics`, `rounds` rounds from one of `starts`."""
 
     dynamics: Dynamics
     starts: Array
@@ -97,7 +100,10 @@ class ChainSampler:
 
 
 def sampler_claim(found: Diagnosis, basis: str) -> Claim[Sampler]:
-    """Claim that rows of the diagnosed length are right. `basis` says why the chain converges."""
+    """Build a sampler with the run length that a pilot `found`, as a claim yet to be checked.
+
+    `basis` is a clause for the guarantee's text, which says why the chain converges.
+    """
     recipe = found.dynamics, found.starts, found.rounds, found.row_work
     guarantee = Guarantee("diagnosed", None, f"{basis}; {found.clause}")
     return found.claim(ChainSampler(*recipe, guarantee))
@@ -210,7 +216,10 @@ def _by_penalty(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
 
 
 def _may_be_a_map(problem: Problem) -> bool:
-    """Whether it asks for plain four-colorings, of a graph that is sparse enough to be planar."""
+    """Whether this is uniform 4-coloring of a graph with few enough edges to be planar.
+
+    The problem must have no lists, weights, soft edges or rules, and at most 100,000 vertices.
+    """
     sparse = problem.graph.m <= 3 * problem.n - 6 and problem.n <= _LARGEST_MAP
     return sparse and problem.q == 4 and not problem.features
 

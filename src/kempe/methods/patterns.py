@@ -10,7 +10,10 @@ Patterns = dict[tuple[int, ...], int]
 
 
 def color_patterns(problem: Problem, vertices: Array, most: float) -> tuple[Array, Patterns]:
-    """As many of the first `vertices` as have at most `most` patterns, and those patterns.
+    """List the colorings of a prefix of `vertices`, up to renaming interchangeable colors.
+
+    Return the longest prefix reached before there are over `most` such colorings, and a dict from
+    each coloring to its number of renamings.
 
     They keep the lists, and the hard edges among these vertices.
 

@@ -54,7 +54,10 @@ def checked_decomposition(graph: Graph, decomposition: Any) -> TreeDecomposition
 def chromatic_polynomial(
     graph: Graph, decomposition: TreeDecomposition | None, limit: float, runtime: Runtime
 ) -> list[int]:
-    """The coefficients, from the constant term up."""
+    """The integer coefficients of the graph's chromatic polynomial, from the constant term up.
+
+    A tree decomposition is found if none is given. `limit` is in estimated nanoseconds.
+    """
     from flint import fmpz_poly
 
     problem = Problem(graph, range(graph.n))
@@ -96,7 +99,10 @@ def _polynomial(
 def _offer(
     schedule: Schedule, demand: Demand, answer: Callable[[Program, float, Runtime], T], more: float
 ) -> Offer[T]:
-    """An offer to list the tables' terms, and to `answer` from them. `more` is further work."""
+    """Offer to compile an elimination `schedule` to a `Program`, and to call `answer` on that.
+
+    The forecast cost is that of `demand` on the schedule, plus `more` estimated nanoseconds.
+    """
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> T:
         runtime.begin("filling tables", demand.work(schedule))

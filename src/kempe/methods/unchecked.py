@@ -1,4 +1,4 @@
-"""Valid and varied colorings with no claim about their law: each is a search, then random moves."""
+"""The last-resort sampler: valid colorings by search and random moves, with an unknown law."""
 
 from contextlib import suppress
 from functools import partial

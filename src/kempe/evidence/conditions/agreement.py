@@ -25,7 +25,11 @@ _STAKES = (0.05, 0.25, 0.75)
 
 
 def check(claim: Claim[object], turn: Turn) -> None:
-    """Raise ChecksFailedError if other runs found more, or too few confirm weighted runs."""
+    """Raise ChecksFailedError if other estimators contradict the claim, or too few confirm it.
+
+    It is contradicted if its interval for ln Z lies below another's lower bound. Confirmation is
+    needed only for importance sampling on a problem that may have several phases.
+    """
     if claim.log_z and claim.log_z[1] < turn.evidence.lower_bound:
         raise ChecksFailedError("another method's runs found more colorings than its own did")
     unconfirmed = claim.confirmations < thresholds.CONFIRMATIONS
@@ -47,9 +51,11 @@ def lead(first: ImportanceWeights, second: ImportanceWeights) -> float:
 
 
 class CellWeights:
-    """Importance-sampling estimates, from one trial, of the total weight of each cell.
+    """Importance-sampling estimates of the total weight of some sets of colorings, called cells.
 
-    `logs` are the runs' ln W, and `rows` their colors at the vertices that define the cells.
+    `logs` are the runs' ln W, and `rows` their colors at a few vertices. The cells are all the
+    colorings, those in which two of these vertices agree or one has a color of a given class, and
+    the complements.
     """
 
     def __init__(self, problem: Problem, logs: Array, rows: Array) -> None:

@@ -17,7 +17,11 @@ _TINY = 1e-12
 
 
 def change_rates(traces: Array, lag: int, partner: int = 0) -> Array:
-    """For each statistic, how often chain c + partner differs, `lag` later, from chain c."""
+    """For each statistic, the share of times that it differs between two snapshots `lag` apart.
+
+    `traces` is (snapshots, chains, statistics). Each chain c is compared with the later snapshot of
+    chain c + `partner`, so with its own if that is 0.
+    """
     changes = np.zeros(traces.shape[2], np.int32)
     count_changes(traces, lag, partner, changes)
     return changes / ((len(traces) - lag) * traces.shape[1])
@@ -55,7 +59,7 @@ class Autocorrelation:
         return self._found[lag]
 
     def curves(self) -> Array:
-        """The correlations at lag 0 and at each of `lags`, as rows."""
+        """The correlations as a (1 + len(lags), k + 1) array: at lag 0, then at each of `lags`."""
         return np.array([np.ones(self.varies.size), *map(self.at, self.lags)])
 
     def relaxation_times(self, margin: float = 0.0) -> Array:
@@ -83,7 +87,10 @@ class Autocorrelation:
 
 
 def relaxation_times(traces: Array) -> Array:
-    """`Autocorrelation.relaxation_times` of the traces."""
+    """The exponential autocorrelation time, in snapshots, of k statistics and then of all pooled.
+
+    `traces` is (snapshots, chains, k). A time is 0 if there is no significant correlation at lag 1.
+    """
     return Autocorrelation(traces).relaxation_times()
 
 

@@ -32,7 +32,10 @@ _FINDING = (
 
 
 def check(turn: Turn) -> None:
-    """Refuse if a proper coloring that no run finds could matter, unless searches settle it."""
+    """Raise a BudgetError if an undiscovered proper coloring could carry a notable share of Z.
+
+    This applies only with soft edges. It passes if searches find the ground state in question.
+    """
     evidence, effort = turn.evidence, min(turn.limit / 4, _LONGEST_SEARCH)
     if turn.problem.has_soft_edges and effort > evidence.searched:
         problem, evidence.searched = turn.problem.without_rules, effort
@@ -60,7 +63,11 @@ def _could_hide(problem: Problem, part: Array, turn: Turn) -> bool:
 
 
 def _is_settled(problem: Problem, part: Array, effort: float, turn: Turn) -> bool:
-    """Whether searches find the part's ground state, which `hot_and_cold` then starts from."""
+    """Search for a ground state of the subproblem on `part`, and return whether one is found.
+
+    That is a proper coloring or, if none exists, a weight on which repeated searches agree.
+    `effort` is in estimated nanoseconds. The state, extended to all vertices, joins the evidence.
+    """
     core = problem.restricted(part)
 
     def search(among: Problem) -> Array:

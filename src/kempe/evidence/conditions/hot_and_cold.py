@@ -104,9 +104,10 @@ def _cold_starts(dynamics: Dynamics, turn: Turn) -> Array:
 def _relax(
     dynamics: Dynamics, starts: Array, is_apart: Callable[[Array], Array], turn: Turn
 ) -> tuple[Array, Array]:
-    """Run chains from `starts`. Return their states, and whether each one stayed apart.
+    """Run chains from `starts`. Return their last states, and whether each stayed an outlier.
 
-    `is_apart` has a column for each dense part, and one of them must hold at every look.
+    `is_apart` maps colorings to a boolean (colorings, subgraphs) array, which says where the energy
+    is outside the answer's range. A chain stayed an outlier if one column held at every check.
     """
     if (stuck := is_apart(starts)).any():
         # Copies fill the pilot's number of vector lanes, which saves compiling another kernel.
@@ -122,9 +123,10 @@ def _relax(
 
 
 def _log_phase_bound(state: Array, turn: Turn) -> float:
-    """An upper bound on ln of the weight of the state's phase, with its renamings and shifts.
+    """Estimate an upper bound on the log weight of the phase around the coloring `state`.
 
-    A phase's entropy is at most the sum of the entropies of its vertices.
+    It is the mean log weight of short chains from there, plus the sum of the vertices' entropies,
+    which bounds the joint entropy. It allows for color renamings and n translations of the phase.
     """
     problem, n, q = turn.problem, turn.problem.n, turn.problem.q
     chains = Glauber(layout_of(problem), state[None], _COPIES, turn.key())

@@ -32,7 +32,7 @@ class ImportanceWeights:
 
     @cached_property
     def log_mean(self) -> float:
-        """The estimate of ln Z."""
+        """The logarithm of the mean weight, which estimates ln Z."""
         if not self.alive.size:
             return -math.inf
         return float(self.alive[0] + np.log(np.exp(self.alive - self.alive[0]).sum() / self.runs))
@@ -89,10 +89,10 @@ class ImportanceWeights:
         return self.bounds[1] < lower_bound
 
     def dilution(self, runs: int) -> float:
-        """The factor by which to multiply the particles, given the largest weight seen here.
+        """The factor by which to multiply a run's particles, given the largest weight seen here.
 
-        With that many, `runs` new runs either meet such an outlier several times or are little
-        affected by it.
+        With that many, a batch of `runs` new runs either meets such an outlier several times or is
+        little affected by it.
         """
         if not self.alive.size:
             return 1.0
@@ -118,9 +118,10 @@ class ImportanceWeights:
         return float(self._hill.max())
 
     def ceiling(self, eps: float) -> float:
-        """ln M such that E[(W - M)₊] ≤ eps · E[W] if the tail is no heavier than Pareto's.
+        """The log threshold ln M at which rejection sampling errs by at most `eps`.
 
-        The tail's index and mass and the mean are each taken at a confidence limit.
+        That is, E[(W - M)₊] ≤ eps · E[W] if the tail is no heavier than Pareto's. The tail's index
+        and mass and the mean are each taken at a confidence limit. It is infinite for a heavy tail.
         """
         size = max(self._tail_size, 1)
         # Hill's estimate is a mean of exponentials; this is Wilson and Hilferty's quantile.
@@ -137,7 +138,10 @@ class ImportanceWeights:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A batch of complete runs of one setting: their weights, and their colors at some vertices."""
+    """A batch of finished importance-sampling runs, all made with the parameters `setting`.
+
+    `rows` has one row for each run, with its colors at the vertices that are recorded.
+    """
 
     setting: Any
     weights: ImportanceWeights

@@ -23,9 +23,11 @@ _PRISM_VERTICES = 6
 
 
 def check(claim: Claim[object], turn: Turn) -> None:
-    """Raise ChecksFailedError unless the moves connect the colorings that the run could reach.
+    """Raise ChecksFailedError unless a theorem shows the chain irreducible as it actually ran.
 
-    An average of a local quantity needs no such proof: chains from unlike starts agreed on it.
+    Strong soft edges that never clashed count as hard, and very light unseen colors as forbidden.
+    Only samples with soft edges or weights are checked: an average of a local quantity needs no
+    such proof, since chains from overdispersed starts agreed on it.
     """
     problem = turn.problem
     if claim.basis is not Basis.CHAIN_STATES or problem.is_uniform:
@@ -43,10 +45,11 @@ def check(claim: Claim[object], turn: Turn) -> None:
 
 
 def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
-    """The hard problem that the run effectively sampled, without its fixed vertices.
+    """The problem of hard constraints that a chain with the states `rows` effectively sampled.
 
     Strong edges that never clash in `rows` become hard, and colors far lighter than any seen are
-    removed. It returns None if there are no such edges or colors.
+    removed. It returns None if there are no such edges or colors. Fixed vertices are removed,
+    except that a lone one is freed if the chain's Kempe moves can rename colors (`renames`).
     """
     graph, costs = problem.graph, problem.clash_costs
     cold = np.flatnonzero((costs > COLD_COST) & (costs < math.inf))
@@ -70,7 +73,7 @@ def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
 
 
 def _without_fixed_vertices(hard: Problem) -> Problem:
-    """The problem on the vertices that are not fixed, less their fixed neighbors' colors."""
+    """Remove the vertices with one allowed color, and strike it from their neighbors' lists."""
     if not hard.has_lists or hard.list_sizes.min() > 1:
         return hard
     hard = peel(hard).problem

@@ -24,7 +24,11 @@ _CHAINS_AT_ONCE, _CELLS_AT_ONCE = 64, 2**27
 
 
 def check(claim: Claim[object], turn: Turn) -> None:
-    """Start chains in every unvisited class. Raise ChecksFailedError if one stays there."""
+    """Test the classes of colors that a slow vertex never took, by starting chains in them.
+
+    A class is a set of interchangeable colors. Raise ChecksFailedError if such a chain stays there,
+    since the answer then lacks those colorings, or TooExpensiveError if the budget ends first.
+    """
     problem, runtime = turn.problem, turn.runtime
     # Without rules, weighted runs are compared with runs in which suspect vertices are pinned.
     if problem.interchangeable or not (claim.dynamics or problem.has_rules):
@@ -71,9 +75,10 @@ def check(claim: Claim[object], turn: Turn) -> None:
 
 
 def _trial_starts(dynamics: Dynamics, wanted: dict[int, Array], given: Array, turn: Turn) -> Array:
-    """For each color, a valid coloring that gives it to some of its wanted vertices.
+    """For each color in `wanted`, a valid coloring that gives it to some of `wanted[color]`.
 
-    It is `given` only on proof that the first of them cannot have the color.
+    The result has a row for each. A row is the coloring `given` only on proof that the first of
+    those vertices cannot have the color.
     """
     problem, effort, runtime = dynamics.problem, turn.left / 20, turn.runtime
     starts = np.empty((len(wanted), problem.n), problem.dtype)

@@ -41,7 +41,11 @@ _SLOW = 8.0
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The pilot's result: each sample needs `rounds` rounds from one of its final `starts`."""
+    """The result of a Markov chain's pilot run: its relaxation time, and how long samples need.
+
+    Each sample takes `rounds` rounds of `dynamics` from one of `starts`, the pilot's final states,
+    and costs `row_work` estimated nanoseconds. `relaxation` is in rounds.
+    """
 
     dynamics: Dynamics
     starts: Array
@@ -66,7 +70,10 @@ class Diagnosis:
         basis: Basis = Basis.CHAIN_STATES,
         log_z: tuple[float, float] | None = None,
     ) -> Claim[T]:
-        """The claim of an answer that rests on this chain."""
+        """Wrap an `answer` from this chain with the pilot's observations, for the final checks.
+
+        `log_z` is the answer's interval for ln Z, if it has one.
+        """
         chain = self.dynamics, self.pilot_rounds, self.stage.hub_colors
         return Claim(answer, basis, self.stage.rows, log_z, *chain)
 
@@ -74,9 +81,11 @@ class Diagnosis:
 def diagnose(
     dynamics: Dynamics, turn: Turn, size: int, eps: float, starts: Array | None = None
 ) -> Diagnosis:
-    """Run the pilot, and return the chain's relaxation time and the rounds for each sample.
+    """Measure a chain's relaxation time by a pilot run, and choose the rounds for each sample.
 
-    It raises TooExpensiveError once the pilot and `size` samples cannot fit within the limit.
+    Samples aim at a total variation error of `eps`. The pilot runs from `starts`, or else from
+    overdispersed ones, and may add moves to `dynamics`. It raises TooExpensiveError once it and
+    `size` samples cannot fit within the turn's limit.
     """
     problem, runtime = dynamics.problem, turn.runtime
     runtime.begin("measuring the chain")
@@ -125,7 +134,7 @@ def diagnose(
 
 
 def _valid_starts(dynamics: Dynamics, turn: Turn) -> Array:
-    """Overdispersed valid starts.
+    """Overdispersed valid colorings, one to start each of the pilot's chains.
 
     Raise TooExpensiveError if one cannot be made to keep the rules.
     """

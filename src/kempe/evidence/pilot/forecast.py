@@ -33,7 +33,10 @@ def rounds_per_row(n: int, relaxation: float, eps: float) -> int:
 
 
 def forecast(dynamics: Dynamics, size: int, eps: float) -> float:
-    """The likely work of the pilot and `size` rows."""
+    """Forecast the nanoseconds for a chain's pilot run and `size` samples within `eps` in TV.
+
+    The relaxation time is guessed from degrees and list sizes, without running the chain.
+    """
     problem, chains = dynamics.problem, chain_count(dynamics)
     # A fit to measured times: the tightest vertex, crowding everywhere, and twin hubs.
     loose = freedom(problem).clip(thresholds.FROZEN_FREEDOM, 100)

@@ -24,7 +24,10 @@ _SELDOM = 4
 
 
 def dynamics_for(problem: Problem) -> Dynamics:
-    """A chain for any problem, with all the moves that its irreducibility may need."""
+    """Choose a Markov chain for the problem, with all the moves that irreducibility may need.
+
+    Under rules it is a chain that penalizes violations, and else heat-bath with Kempe moves.
+    """
     if problem.has_rules:
         from kempe.chains.penalty.dynamics import PenaltyDynamics
 
@@ -34,9 +37,11 @@ def dynamics_for(problem: Problem) -> Dynamics:
 
 
 class GlauberDynamics(Dynamics):
-    """Heat-bath sweeps, with Kempe moves at the hubs or `everywhere`, and perhaps block updates.
+    """Heat-bath sweeps, each followed by Kempe moves at the `hubs`, or at all vertices.
 
-    With soft edges or weights, cluster steps stand in for the moves at single vertices.
+    `hubs` are the vertices that single-site updates seldom change. `everywhere` asks for moves at
+    all vertices, and `with_blocks` for block updates beside cluster steps. With soft edges or
+    weights, cluster steps stand in for the moves at single vertices.
     """
 
     def __init__(self, problem: Problem, everywhere: bool, with_blocks: bool = False) -> None:
@@ -82,7 +87,11 @@ class GlauberDynamics(Dynamics):
         return chains.energies()[:, None][:, : int(self.problem.has_soft_edges)]
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
-        """Give slow vertices Kempe moves, then tempered transitions, then add cluster steps."""
+        """Strengthen the chain at the `slow` vertices, and return whether anything was added.
+
+        It tries Kempe moves there, then tempered transitions, then cluster steps. The last two must
+        cost under `affordable` estimated nanoseconds a round.
+        """
         problem, layout, self._moves = self.problem, layout_of(self.problem), None
         if np.setdiff1d(slow, self.hubs).size:
             self.hubs = np.union1d(self.hubs, slow)
@@ -126,7 +135,11 @@ class GlauberDynamics(Dynamics):
         return Moves(swappers, reaches[swappers], tempered, self._cluster, period)
 
     def _tries(self) -> Array:
-        """Each hub's Kempe moves in a round. Two large hubs seldom part or join their colors."""
+        """The number of Kempe moves to try at each of `hubs` in a round.
+
+        It exceeds 1 only if several have very high degree, as those seldom part or join their
+        colors.
+        """
         problem, degrees = self.problem, self.problem.graph.degrees[self.hubs]
         more = np.minimum(np.square(degrees / (_LARGE_HUB * problem.q)), problem.q / 2)
         if not problem.interchangeable or np.count_nonzero(more >= 1) < 2:

@@ -47,7 +47,10 @@ class Observer:
         self._table = 1 << min(problem.q, 2**16).bit_length()
 
     def __call__(self, chains: Engine) -> Array:
-        """A (chains, statistics) array."""
+        """The statistics of the chains' current states, as a (chains, statistics) array.
+
+        The columns are for `vertices`, `centers`, `pairs` and `marks`, in that order.
+        """
         colors = chains.read(self._columns)
         if self._only_own:
             return colors

@@ -25,7 +25,7 @@ _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Watch:
-    """The vertices, ascending, and the pairs (2, k) that a stage traces."""
+    """The vertices, ascending, and the (2, k) pairs whose autocorrelation a pilot measures."""
 
     vertices: Array
     pairs: Array
@@ -60,7 +60,10 @@ class PilotStage:
 
 
 def whole_snapshots(rounds: float) -> int:
-    """Round a stage's length up, so that its snapshots are evenly spaced."""
+    """Round a number of rounds up to a multiple of 8, or of 64 if it is above 64.
+
+    A pilot stage of that length can record the chains' states at even intervals.
+    """
     unit = _SCREENINGS if rounds <= SNAPSHOTS else SNAPSHOTS
     return unit * math.ceil(rounds / unit)
 
@@ -82,16 +85,17 @@ class _Screen:
 
     @property
     def stuck(self) -> Array:
-        """Whether a statistic never changed, yet differs between chains."""
+        """For each statistic, whether it never changed in any chain, yet differs between chains."""
         return self.still & (self.excess > 0)
 
 
 def run_stage(
     dynamics: Dynamics, chains: Engine, rounds: int, watch: Watch, runtime: Runtime
 ) -> PilotStage:
-    """Advance the chains by `rounds`, and measure them.
+    """Advance the chains by `rounds`, and measure their autocorrelation from regular snapshots.
 
-    A stage that is a little too short goes on while it has snapshots to spare.
+    The vertices and pairs in `watch` get relaxation times, and all vertices a cheap screening. The
+    stage runs up to half as long again if it is a little too short for the times that it finds.
     """
     problem, renamed = dynamics.problem, dynamics.renamed
     observe, trace = Observer(problem, np.arange(problem.n), renamed), _tracer(dynamics, watch)
@@ -147,7 +151,11 @@ def _codes(pairs: Array) -> Array:
 
 
 def _tied_pairs(problem: Problem, vertices: Array, histories: list[Array]) -> tuple[Array, Array]:
-    """Pairs whose colors stayed equal for too long to be chance, and the stuck among them.
+    """Find pairs of `vertices` that shared a color in some chain for too long to be chance.
+
+    `histories` has a (chains, vertices) array of colors for each snapshot. Return two (2, k)
+    arrays: the pairs, slowest first, and those whose agreement never changed yet differs between
+    chains.
 
     Two vertices that are only ever renamed together have one history of colors. So sorting the
     histories finds them, whatever it is that ties them.
@@ -192,7 +200,10 @@ def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
 
 
 def watch_list(problem: Problem, stage: PilotStage, rng: np.random.Generator) -> Watch:
-    """Choose what to trace: slow vertices and pairs, the most constrained, and some at random."""
+    """Choose the vertices and pairs whose autocorrelation the pilot's next stage will measure.
+
+    They are the slowest in `stage`, those with the fewest free colors, and some at random.
+    """
     if problem.n <= TRACED_VERTICES + _TIGHTEST + _AT_RANDOM:
         return Watch(np.arange(problem.n), stage.ties)
     # It lies between 0 and 1/2, so it only breaks ties in staleness.

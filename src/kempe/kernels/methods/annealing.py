@@ -12,7 +12,10 @@ _LEAST_SHARE = 0.5
 
 
 class Populations(NamedTuple):
-    """Arrays of (runs, particles)."""
+    """The particles of several runs of population annealing, as (runs, particles) arrays.
+
+    `logs` has their log importance weights.
+    """
 
     logs: Array
     # The energies at the step before.
@@ -25,9 +28,11 @@ class Populations(NamedTuple):
 def reweigh(
     populations: Populations, energies: Array, steps: Array, step: int, key: Word, losses: Array
 ) -> bool:
-    """Raise beta by `steps[step]`, and resample the runs that need it. Say whether any did.
+    """Reweight the particles, given their `energies`, for a change of `steps[step]` in beta.
 
-    `losses[:, step]` adds up, over the runs, the energy's variance and mean squared change.
+    A run whose effective sample size falls below half is resampled, by setting its `parents`.
+    Return whether any was. `losses[:, step]` adds up, over the runs, the energy's variance and its
+    mean squared change since the last step.
     """
     runs, particles = populations.logs.shape
     resampled = False

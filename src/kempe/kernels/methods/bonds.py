@@ -1,7 +1,8 @@
 """What soft edges and weights add to the switching sampler. docs/estimates.md has the proof.
 
-An edge whose ends differ is a bond with chance 1 - x, and Kempe chains follow only bonds. Each step
-draws them afresh from its key, edge by edge as it meets them, so no particle stores any.
+With x = exp(-beta · J), an edge whose ends differ is a bond with chance 1 - x, and Kempe chains
+follow only bonds. Each step draws them afresh from its key, edge by edge as it meets them, so no
+particle stores any.
 """
 
 import math
@@ -19,7 +20,11 @@ _HALF_WORD = np.uint64(32)
 
 
 class RunFactors(NamedTuple):
-    """The edges' x, by slot, and the weights, by vertex. A lone entry or row stands for all."""
+    """The soft edges and color weights of a problem, as the switching kernels read them.
+
+    `clash_factors` has exp(-beta · J) for each entry of the CSR adjacency array, and `weights` a
+    row of q for each vertex. A lone entry or row stands for all.
+    """
 
     clash_factors: Array
     # Scaled so that the lightest color of each list has 1. Colors outside it have 0.
@@ -33,7 +38,7 @@ class RunFactors(NamedTuple):
 
 
 class ChainScratch(NamedTuple):
-    """ChainScratch arrays for Kempe-chain searches on n vertices with q colors.
+    """Scratch arrays for Kempe-chain searches on n vertices with q colors.
 
     Only soft edges and weights need `shares` and `marks`. `marks` starts as all False.
     """
@@ -45,9 +50,10 @@ class ChainScratch(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """A chain may not hold `avoid` or pass `limit` vertices, and ignores those from `horizon` on.
+    """Limits on the search for a Kempe chain.
 
-    Its root's row is read only as far as `avoid`.
+    It fails if the chain holds the vertex `avoid` or over `limit` vertices. It ignores vertices
+    from `horizon` on, and the root's neighbors from `avoid` on.
     """
 
     avoid: Word
@@ -57,7 +63,7 @@ class Reach(NamedTuple):
 
 @inline
 def entry(values: Array, index: Word) -> float:
-    """The entry for an index, where a lone one stands for all."""
+    """`values[index]`, or the only value if `values` has just one, which stands for all."""
     place: Word = min(np.int64(index), values.size - 1)
     return values[np.uint64(place)]
 
@@ -76,7 +82,10 @@ def weigh_colors(
     problem: ProblemArrays, factors: RunFactors, colors: Array, vertex: Word, stop: Word,
     chances: Array,
 ) -> float:  # fmt: skip
-    """Set `chances` to the running totals of the colors' weights, given the slots before `stop`."""
+    """Set `chances` to the cumulative heat-bath weights of a vertex's colors; return the total.
+
+    Only its neighbors before position `stop` of the CSR adjacency array count.
+    """
     total = 0.0
     for color in range(chances.size):
         chances[color] = weight_of(factors, vertex, color)
@@ -102,10 +111,11 @@ def find_chain(
     problem: ProblemArrays, factors: RunFactors, colors: Array, root: int, color: int,
     reach: Reach, key: Word, scratch: ChainScratch,
 ) -> tuple[float, int, int]:  # fmt: skip
-    """Put the chain of (root, color) along bonds in the queue, and change no color.
+    """Find the Kempe chain that would give `root` the `color`, following randomly drawn bonds.
 
-    Return the ratio by which a swap would change the weights of its vertices other than the root,
-    or 0 if it is not possible; then its size and the edges read.
+    A soft edge is a bond with probability 1 - exp(-beta · J). The chain goes into `scratch.queue`,
+    and no color changes. Return the ratio by which a swap would change the weights of its vertices
+    other than the root, or 0 if lists or `reach` forbid it; then its size and the edges read.
     """
     indptr, indices, queue, marks = problem.indptr, problem.indices, scratch.queue, scratch.marks
     difference = np.int64(colors[root]) ^ color
@@ -143,9 +153,10 @@ def find_chain(
 def sum_common_neighbors(
     indptr: Array, indices: Array, values: Array, marked: Array, sums: Array
 ) -> None:
-    """Add up `values` over each edge's common neighbors, in the slot of its end of larger degree.
+    """For each edge, add the `values` of its ends' common neighbors to `sums`.
 
-    `marked` has a zero for each vertex, and `sums` for each slot.
+    `sums` runs parallel to `indices`, and is filled in the row of the end of larger degree, or of
+    both if they tie. It and `marked`, which has an entry for each vertex, must start as zeros.
     """
     for vertex in range(values.size):
         start, stop = indptr[vertex], indptr[vertex + 1]

@@ -69,9 +69,10 @@ def greedy_order(
 def survey_rows(
     indptr: Array, neighbors: Array, marks: Array, earlier: Array, triangles: Array
 ) -> None:
-    """Find where each row's earlier neighbors end, and count the triangles that each edge closes.
+    """Find where each sorted CSR row's lower-numbered neighbors end, and count triangles.
 
-    `marks` starts as 0.
+    `earlier[v]` gets that position in `neighbors`. For the edge from v to each such neighbor u,
+    `triangles` gets the number of common neighbors below u, up to 255. `marks` starts as zeros.
     """
     for vertex in range(earlier.size):
         slot = np.int64(indptr[vertex])

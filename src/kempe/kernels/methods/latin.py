@@ -52,7 +52,11 @@ def _excursion(square: Array, key: Word) -> int:
 
 @kernel
 def walk(squares: Array, keys: Array, steps: Array, first: int, last: int) -> None:
-    """Take each square, of side 2 or more, through moves `first` to `last`; add to its steps."""
+    """Advance each Latin square, of side 2 or more, by moves `first` to `last - 1`, in place.
+
+    A move runs the Jacobson–Matthews chain to its next proper square. `steps[k]` grows by the
+    number of elementary steps that square k took.
+    """
     for index in range(keys.size):
         for move in range(first, last):
             steps[index] += _excursion(squares[index], derive(keys[index], move))

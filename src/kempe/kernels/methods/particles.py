@@ -1,6 +1,6 @@
 """The switching sampler as sequential Monte Carlo, with resampling and Kempe moves.
 
-A plain pass is a run with one particle.
+With one particle, a run is ordinary sequential importance sampling.
 """
 
 import math
@@ -46,7 +46,10 @@ class Particles(NamedTuple):
 
 
 class RunResults(NamedTuple):
-    """What the runs leave. `rows` and `losses` may be empty."""
+    """Output arrays: each run's log weight and coloring, and the variance that each vertex adds.
+
+    `rows` and `losses` may be empty, and are then not recorded.
+    """
 
     log_weights: Array
     rows: Array
@@ -62,7 +65,10 @@ def _copy(source: Array, target: Array, start: Word, stop: Word) -> None:
 
 @inline
 def _allot(state: Particles, total: float, places: int, offset: float) -> None:
-    """Systematic resampling: give each particle offspring in proportion to its weight."""
+    """Systematic resampling: share out `places` offspring among the particles, by weight.
+
+    `total` is the sum of the weights, and `offset` is uniform in [0, 1). It sets `state.offspring`.
+    """
     reached, given, last = offset, 0, 0
     scale = places / total
     for particle in range(state.weights.size):
@@ -77,7 +83,10 @@ def _allot(state: Particles, total: float, places: int, offset: float) -> None:
 
 @inline
 def _resample(state: Particles, total: float, start: int, stop: int, offset: float) -> int:
-    """Resample the particles in place, and equalize their weights. Return the work."""
+    """Resample the particles in place, and equalize their weights, which sum to `total`.
+
+    Only vertices `start` to `stop - 1` are copied. Return the estimated nanoseconds spent.
+    """
     particles, vacant, copies = state.weights.size, 0, 0
     _allot(state, total, particles, offset)
     for particle in range(particles):
@@ -95,7 +104,7 @@ def _resample(state: Particles, total: float, start: int, stop: int, offset: flo
 
 @inline
 def _fetch_ahead(recipe: RunRecipe, colors: Array, vertex: int) -> None:
-    """Start loading what the next vertices' edges will read."""
+    """Prefetch the adjacency rows and colors that inserting the next few vertices will read."""
     indptr, neighbors = recipe.problem.indptr, recipe.problem.indices
     for slot in range(recipe.direct[vertex + 4], recipe.earlier[vertex + 4]):
         prefetch(indptr, neighbors[np.uint64(slot)])
@@ -106,7 +115,11 @@ def _fetch_ahead(recipe: RunRecipe, colors: Array, vertex: int) -> None:
 
 @inline
 def _move(recipe: RunRecipe, state: Particles, vertex: int, key: Word) -> int:
-    """Give each particle the scheduled Kempe moves, at vertices with edges still to come."""
+    """Give each particle the `recipe.moves[vertex]` Kempe moves that follow inserting `vertex`.
+
+    Each starts at a random placed vertex that has a neighbor still to come. Return the estimated
+    nanoseconds spent.
+    """
     first, counter, work = np.int64(recipe.component_starts[vertex]), np.int64(0), 0
     for _ in range(recipe.moves[vertex]):
         while True:
@@ -138,9 +151,11 @@ def advance_runs(
     most_work: float,
     results: RunResults,
 ) -> tuple[int, int]:
-    """Go on from `step`, which is n * run + vertex, until the work passes `most_work`.
+    """Continue runs of sequential Monte Carlo, one vertex at a time, writing to `results`.
 
-    Return the step reached and the work done.
+    It resumes at `step`, which is n * run + vertex, and stops when all runs are done or the cost
+    passes `most_work` estimated nanoseconds. Run i uses the random stream `first_run + i` of `key`.
+    Return the step reached and the cost.
     """
     particles, n = state.colors.shape
     log_weights, rows, losses = results

@@ -12,7 +12,11 @@ from kempe.typing import Array
 
 
 class Pool(NamedTuple):
-    """The colors to be shuffled, and the law of their numbers as `ClassSizes` has it."""
+    """A multiset of n colors to shuffle, and tables from which to redraw how often each occurs.
+
+    Color c occurs `least[c]` + k times. With r extras left for the colors from c on, k has a
+    probability in proportion to `terms[c, k] * ways[c + 1, r - k]`.
+    """
 
     colors: Array
     least: Array
@@ -48,10 +52,11 @@ def shuffle(
     rows: Array,
     ends: Array,
 ) -> tuple[int, int, int]:
-    """Shuffle until `rows` is full or the tries are over. Return the rows, tries and vertices.
+    """Try up to `tries` random shuffles of the pool's colors, and fill `rows` with those accepted.
 
-    A shuffle is kept with a chance of its weight, which is at most 1, and ends once it cannot be.
-    `ends` gets the number of tries up to each row.
+    A shuffle is accepted with a probability equal to its weight, which is at most 1, and abandoned
+    once it cannot be. `ends` gets the number of tries up to each row. Return the numbers of rows
+    filled, of tries made and of vertices colored.
     """
     colors, found, placed = pool.colors, 0, 0
     n = colors.size

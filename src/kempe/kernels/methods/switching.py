@@ -1,10 +1,11 @@
 """The steps of the switching sampler on one coloring. docs/estimates.md proves their weights.
 
-Vertices are placed in the order 0, 1, ..., and rows are sorted, so the graph built so far is
-read by stopping each row at the vertex being placed. Work is in nanoseconds, with a warm cache.
+Vertices are placed in the order 0, 1, ..., and adjacency rows are sorted, so the graph built so far
+is read by stopping each row at the vertex being placed. A slot is a position in the CSR adjacency
+array. Work is in estimated nanoseconds, with a warm cache.
 
 Where a function takes `factors`, None means hard edges and no weights. It is then compiled without
-the rest, which rests on `bonds`.
+the code for those, which rests on `bonds`.
 """
 
 from typing import NamedTuple
@@ -43,7 +44,10 @@ _SEARCH_WORK, _VISIT_WORK, _EDGE_WORK = 20, 18, 1
 
 
 class RunRecipe(NamedTuple):
-    """All that a run does, fixed before it starts. The integer arrays are uint32."""
+    """The graph, edge schedule and moves that a run of the switching sampler follows.
+
+    They are fixed before it starts. The integer arrays are uint32.
+    """
 
     # Renumbered in the order of insertion, with sorted rows.
     problem: ProblemArrays
@@ -65,9 +69,11 @@ def weigh_vertex(
     recipe: RunRecipe, factors: RunFactors | None, colors: Array, vertex: Word, free: Array,
     chances: Array, key: Word, counter: int,
 ) -> float:  # fmt: skip
-    """The importance weight's factor for placing a vertex.
+    """The factor by which coloring `vertex` multiplies a particle's importance weight.
 
-    It leaves in `free` or `chances` what `draw_color` needs.
+    It is the number, or total weight, of the colors left by the neighbors before
+    `recipe.direct[vertex]`. A total below `factors.least_factor` is rounded at random, without
+    bias. What `draw_color` needs is left in `free` or `chances`.
     """
     if factors is None:
         return _find_free(recipe, colors, vertex, free)
@@ -81,7 +87,10 @@ def weigh_vertex(
 def draw_color(
     factors: RunFactors | None, free: Array, chances: Array, q: int, key: Word, counter: Word
 ) -> int:
-    """A color for the vertex that `weigh_vertex` has just given a factor above 0."""
+    """Draw a vertex's color from the bit set `free`, or by cumulative `chances` with `factors`.
+
+    `weigh_vertex` must just have filled them, and returned a factor above 0.
+    """
     if factors is None:
         return _draw_free(free, q, key, counter)
     return locate(chances, q - 1, uniform(key, counter) * chances[q - 1])
@@ -89,7 +98,10 @@ def draw_color(
 
 @inline
 def _find_free(recipe: RunRecipe, colors: Array, vertex: Word, free: Array) -> int:
-    """Set `free` to the vertex's list without its direct neighbors' colors, and count them."""
+    """Set the bits of `free` to the vertex's free colors, and return their number.
+
+    Only the neighbors before position `recipe.direct[vertex]` of the adjacency array rule any out.
+    """
     start, stop = recipe.problem.indptr[vertex], recipe.direct[vertex]
     if free.size == 1:
         taken = _colors_in(recipe, colors, start, stop)
@@ -108,7 +120,7 @@ def _find_free(recipe: RunRecipe, colors: Array, vertex: Word, free: Array) -> i
 
 @inline
 def _draw_free(free: Array, q: int, key: Word, counter: Word) -> int:
-    """A uniform color of a set that is not empty."""
+    """Draw a uniformly random color from the bit set `free`, which must not be empty."""
     if q <= 16:
         return nth_bit(free[0], below(key, counter, popcount(free[0])), 16)
     count = _ZERO
@@ -123,7 +135,7 @@ def _draw_free(free: Array, q: int, key: Word, counter: Word) -> int:
 
 @inline
 def _colors_in(recipe: RunRecipe, colors: Array, start: Word, stop: Word) -> Word:
-    """The colors, modulo 64, of the neighbors in a range of slots."""
+    """A bit mask of the colors, modulo 64, of the vertices `recipe.problem.indices[start:stop]`."""
     found = _NO_COLOR
     for slot in range(start, stop):
         found |= bit(colors[recipe.problem.indices[np.uint64(slot)]])
@@ -139,7 +151,11 @@ def _has_uneven_weights(factors: RunFactors | None) -> bool:
 
 @inline
 def _ways_in(recipe: RunRecipe, colors: Array, vertex: Word, horizon: Word) -> Word:
-    """A superset of the colors, modulo 64, through which a Kempe chain can reach the vertex."""
+    """A bit mask that covers the colors, modulo 64, of the vertex's neighbors below `horizon`.
+
+    A Kempe chain can reach it only through those. All bits are set where this shortcut is unsound
+    or useless: with lists, unequal weights or a high degree.
+    """
     start, stop = recipe.problem.indptr[vertex], recipe.problem.indptr[vertex + np.uint64(1)]
     # Lists and weights matter all along a chain, and a long row has nearly every color anyway.
     must_search = recipe.problem.lists.shape[0] > 0 or _has_uneven_weights(recipe.factors)
@@ -164,9 +180,11 @@ def _try_swap(
     color: int,
     keep: bool,
 ) -> tuple[bool, int]:
-    """Whether the chain of (vertex, color) can be swapped before the edge in `slot`; the work.
+    """Test the Kempe swap that would give `vertex` the `color`, before its next edge is added.
 
-    With `keep`, it stays swapped, except at the vertex itself.
+    That edge is at position `slot` of the adjacency array. Return whether the swap keeps the lists
+    and spares the edge's other end, and the estimated nanoseconds spent. With `keep`, the chain
+    stays swapped, except at the vertex itself.
     """
     indptr, neighbors, lists = problem.indptr, problem.indices, problem.lists
     own, size, possible, edges = np.int64(colors[vertex]), _ZERO, True, slot - indptr[vertex]
@@ -192,7 +210,13 @@ def _weigh_swap(
     problem: ProblemArrays, factors: RunFactors | None, colors: Array, scratch: ChainScratch,
     edge: tuple[int, int], color: int, keep: bool, key: Word,
 ) -> tuple[float, int]:  # fmt: skip
-    """`_try_swap` for the edge (vertex, slot), but along bonds: 0, or min(1, the chain's ratio)."""
+    """Return the acceptance probability of a Kempe swap, and the estimated nanoseconds spent.
+
+    The swap gives `color` to the vertex of `edge`, a vertex and the adjacency position of its next
+    edge. The probability is 0 if it breaks a list or reaches that edge's other end, and else min(1,
+    the weight ratio of the chain's other vertices). With `keep`, the swap is made, though the
+    caller must set the vertex's own color.
+    """
     vertex, slot = edge
     if factors is None:
         possible, work = _try_swap(problem, colors, scratch.queue, vertex, slot, color, keep)
@@ -208,7 +232,12 @@ def _weigh_swap(
 def _edge_rates(
     factors: RunFactors | None, vertex: int, slot: int, choices: int, triangles: int
 ) -> tuple[float, float]:
-    """The edge's x, and its κ: about one over the weight of the colors that a repair can take."""
+    """Return an edge's clash factor exp(-beta · J), and the rate κ at which clashes are repaired.
+
+    κ is about one over the total weight of the colors that a repair can give `vertex`. The edge is
+    at adjacency position `slot` and closes `triangles` triangles, and the vertex has `choices`
+    colors.
+    """
     if factors is None:
         return 0.0, 1 / max(2, choices - triangles)
     clash = entry(factors.clash_factors, slot)
@@ -227,7 +256,11 @@ def _choose_repair(
     factors: RunFactors | None, shares: Array, count: int, clash: float, rate: float, key: Word,
     counter: int,
 ) -> tuple[float, int]:  # fmt: skip
-    """The factor of a clash, and one of its `count` options or _STAY. `shares` has their totals."""
+    """Choose how to resolve a clash on a new edge. Return a weight factor, and the choice.
+
+    The choice is the index of one of `count` Kempe swaps, whose cumulative weights are in `shares`,
+    or _STAY to keep a soft clash. `clash` is exp(-beta · J), and `rate` scales the swaps' weights.
+    """
     if factors is None:
         return rate * count, below(key, counter, count)
     repairs = (1 - clash) * rate * shares[count - 1] if count else 0.0
@@ -249,7 +282,12 @@ def add_edges(
     counter: int,
     scratch: ChainScratch,
 ) -> tuple[float, int]:
-    """Add the vertex's edges in a range of slots, one draw each. Return the weight and the work."""
+    """Add a vertex's edges to one particle's graph, and repair their clashes by Kempe swaps.
+
+    The edges are positions `start` to `stop - 1` of the adjacency array, and `colors` is changed in
+    place. Return the factor for the importance weight, which is 0 at a dead end, and the estimated
+    nanoseconds spent.
+    """
     problem, factors, options = recipe.problem, recipe.factors, scratch.options
     indptr, neighbors, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
     choices = list_size(lists, q, vertex)
@@ -308,7 +346,11 @@ def kempe_move(
     problem: ProblemArrays, factors: RunFactors | None, colors: Array, root: int, color: int,
     horizon: int, scratch: ChainScratch, key: Word,
 ) -> int:  # fmt: skip
-    """Swap the chain of (root, color) among the vertices before `horizon`. Return the work."""
+    """Try the Kempe swap that gives `root` the `color`, among the vertices below `horizon`.
+
+    It is refused if it breaks a list or the chain is too long, and with `factors` it must pass a
+    Metropolis test. Return the estimated nanoseconds spent.
+    """
     own, queue = np.int64(colors[root]), scratch.queue
     if factors is not None:
         reach, bonds = Reach(np.int64(_NOBODY), _LONGEST_MOVE, horizon), derive(key, _ZERO)

@@ -40,7 +40,11 @@ _TRIAL_SWEEPS, _TRIAL_SHARE = 16, 0.1
 
 @dataclass(frozen=True)
 class PerfectSampler:
-    """Draws by coupling from the past, with `sweeps` ≥ 2 in the first block. One must coalesce."""
+    """Draws exact samples by coupling from the past, in blocks of bounding-chain sweeps.
+
+    The most recent block has `sweeps` ≥ 2 sweeps, and each earlier one `sweeps // 2` more. A draw
+    goes on until some block coalesces, so that must be possible.
+    """
 
     problem: Problem
     sweeps: int
@@ -109,7 +113,10 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
 
 
 def _offer_for_short_lists(problem: Problem, job: Job) -> Offer[Sampler]:
-    """A forecast would spell the lists out as bits, so a trial block shows that sampling ends."""
+    """Offer coupling from the past for lists that are stored as arrays of colors, not as bits.
+
+    The usual forecast would expand them to n × q bits, so one trial block must coalesce instead.
+    """
     sizes, degrees = problem.list_sizes, problem.graph.degrees
     if not isinstance(problem.stored_lists, ShortLists) or not sizes.all():
         raise NotApplicableError("")

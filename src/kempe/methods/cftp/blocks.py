@@ -19,7 +19,7 @@ _MASK_SWEEPS, _ARRAY_SWEEPS = 2.5, 4.7
 
 
 def bounding_work(problem: Problem) -> float:
-    """The mean work of one sweep of one block."""
+    """The estimated nanoseconds for one bounding chain to update every vertex once."""
     return (_MASK_SWEEPS if problem.q <= MASK_COLORS else _ARRAY_SWEEPS) * sweep_work(problem, 1)
 
 
@@ -34,7 +34,10 @@ def most_barred(problem: Problem) -> int:
 
 @fact
 def in_sweep_order(problem: Problem) -> tuple[rules.OrderedProblem, Array]:
-    """The problem with the vertices of least slack first, and each vertex's place there."""
+    """Renumber the vertices by rising slack, which is list size minus degree.
+
+    Return the renumbered problem as kernel arrays, and each original vertex's new number.
+    """
     graph, lists, slack = (
         problem.graph,
         problem.stored_lists,
@@ -79,7 +82,7 @@ class BoundingChains:
             self.sets = sparse.ColorArrays(np.empty((*shape, 2), np.uint32), rivals)
 
     def advance(self, sweeps: int, runtime: Runtime) -> None:
-        """Do this many more sweeps. A block needs two before it can be read."""
+        """Run every bounding chain for `sweeps` more sweeps. `read` needs at least two in all."""
         n, sets, common = self.problem.n, self.sets, (self.ordered, self.keys)
 
         def run(_: slice, steps: range) -> None:
@@ -98,7 +101,10 @@ class BoundingChains:
         self.sweeps += sweeps
 
     def read(self) -> tuple[Array, Array]:
-        """Each block's number of undecided vertices, and its one coloring where that is 0."""
+        """Return each chain's number of uncoalesced vertices, and a (chains, n) array of colors.
+
+        A row of colors is meaningful only where that number is 0. Vertices are in sweep order.
+        """
         if isinstance(self.sets, sparse.ColorArrays):
             heads = self.sets.heads
             return np.count_nonzero(heads[..., 1], axis=1), heads[..., 0].astype(self.problem.dtype)
@@ -108,7 +114,10 @@ class BoundingChains:
 
     @property
     def _most_colors(self) -> int:
-        """A bound on the colors in the sets around a vertex that is not fixed."""
+        """An upper bound on the distinct colors in the bounding sets of a vertex's neighbors.
+
+        It covers every vertex whose list has more than one color.
+        """
         # With q > 4Δ no update draws two rivals, so there are Δ shared colors and 2Δ others.
         graph = self.problem.graph
         around = min(graph.max_degree * (graph.max_degree + 2), graph.n + 2 * graph.m)

@@ -48,7 +48,7 @@ def surely_shrinks(problem: Problem) -> bool:
 
 @fact
 def forecast(problem: Problem) -> int | None:
-    """The sweeps that a block should need, or None if the sets should not shrink."""
+    """Predict the sweeps until the bounding chain coalesces, or None if it probably will not."""
     if surely_shrinks(problem):
         return _mean_field(problem) or MOST_SWEEPS
     if not (sweeps := _mean_field(problem)):
@@ -60,10 +60,10 @@ def forecast(problem: Problem) -> int | None:
 def pilot(
     problem: Problem, key: np.uint64, blocks: int, most: float, runtime: Runtime
 ) -> tuple[int, float]:
-    """Run trial copies of the bounding chain until nearly all have coalesced, or they stall.
+    """Run `blocks` trial bounding chains until 95% have coalesced, or they stall.
 
-    Returns a length that was enough for those that did, and their share. It does `most` sweeps at
-    most.
+    Return a number of sweeps that was enough for those that coalesced, with a margin, and their
+    share of all. It does at most `most` sweeps.
     """
     trial = BoundingChains(problem, subkeys(key, blocks))
     fewest, fewest_at, failing, enough = math.inf, 0, blocks, 0
@@ -82,7 +82,10 @@ def pilot(
 
 
 def least_colors(problem: Problem) -> int | None:
-    """The fewest colors, as bisection finds them, at which the sets shrink reliably."""
+    """The smallest q, by bisection, at which the bounding chain coalesces in forecasts and trials.
+
+    It is at most 3Δ + 1, where coalescence is proved. Return None if the problem has lists.
+    """
     if problem.has_lists:
         return None
     sure = 3 * problem.graph.max_degree + 1
@@ -99,7 +102,7 @@ def least_colors(problem: Problem) -> int | None:
 
 
 def _probe(dense: Problem, blocks: int) -> int:
-    """The sweeps that a dense subgraph takes to coalesce in trials, or 0 if one trial fails.
+    """The sweeps in which `blocks` trial bounding chains coalesce on `dense`, or 0 if any fails.
 
     The mean-field forecast cannot see cliques and other dense subgraphs.
     """
@@ -108,14 +111,20 @@ def _probe(dense: Problem, blocks: int) -> int:
 
 
 def _too_crowded(degrees: Array, sizes: Array, counts: Array) -> bool:
-    """Whether the vertices that are not fixed have too many neighbors, on average or at a hub."""
+    """Whether degrees are too high for the list sizes, on average or anywhere, for coalescence.
+
+    `counts[i]` vertices have degree `degrees[i]` and `sizes[i]` colors. Those with one are ignored.
+    """
     most = sizes * np.maximum(1, np.log(sizes.clip(1) / SAFE_AT_A_HUB) / 2)
     scarce = (counts * (sizes > 1)) @ (sizes - COLORS_PER_NEIGHBOR * degrees) < 0
     return bool(scarce or (degrees > most)[sizes > 1].any())
 
 
 def _mean_field(problem: Problem) -> int:
-    """The sweeps needed if each neighbor were an independent, typical one; 0 if none will do."""
+    """The mean-field prediction of the sweeps until coalescence, or 0 if it predicts none.
+
+    It treats the bounding sets of a vertex's neighbors as independent and typical of the graph.
+    """
     if not problem.graph.m:
         return 2
     degrees, sizes, counts = _groups(problem)
@@ -132,7 +141,10 @@ def _mean_field(problem: Problem) -> int:
 
 
 def _groups(problem: Problem) -> tuple[Array, Array, Array]:
-    """Each degree and list size that occur together, by falling degree, and how often."""
+    """The distinct (degree, list size) pairs as arrays of degrees, sizes and vertex counts.
+
+    They are sorted by falling degree.
+    """
     if problem.has_lists:
         pairs = problem.graph.degrees * (problem.q + 1) + problem.list_sizes
         pairs, counts = np.unique(pairs, return_counts=True)
@@ -144,7 +156,10 @@ def _groups(problem: Problem) -> tuple[Array, Array, Array]:
 
 
 def _densest(problem: Problem, size: int) -> Array:
-    """The vertices that outlast the others as those of least degree are removed, ascending."""
+    """The last vertices to go when those of least degree are removed in turn, in ascending order.
+
+    It takes enough of them for their vertices and edges to number about `size`.
+    """
     if problem.n + problem.graph.m <= size:
         return np.arange(problem.n)
     last = degeneracy_order(problem)[0][::-1][:size]

@@ -25,7 +25,11 @@ from kempe.structure.degeneracy import slack_order
 
 
 def _offer(family: ModuleType, counts: bool, problem: Problem, job: Job) -> StatisticalOffer[Any]:
-    """Offer a count or samples by a family of estimators: its module forecasts and tunes them."""
+    """Offer an estimated count if `counts`, or else samples, by sequential Monte Carlo.
+
+    `family` is the `estimators` module of switching or of annealing, which forecasts and tunes
+    runs.
+    """
     task = Counting(job.rel_error) if counts else Sampling(job.eps, job.size)
 
     def run(turn: Turn) -> Claim[Any]:
@@ -49,12 +53,16 @@ def _offer(family: ModuleType, counts: bool, problem: Problem, job: Job) -> Stat
 
 
 def _is_easy(problem: Problem) -> bool:
-    """Whether there are no suspect vertices, and greedy coloring cannot reach a dead end."""
+    """Whether no vertex shows signs of several phases, and greedy coloring cannot get stuck."""
     return has_no_suspects(problem) and slack_order(problem.hard, 1) is not None
 
 
 def _other_estimators(estimator: Estimator) -> list[Estimator]:
-    """The estimators for a cross-check, which must differ in kind from the given one."""
+    """Estimators to cross-check the given one, which reach the target by other distributions.
+
+    They are switching in other vertex orders, and annealing outward from a root. Uniform annealing
+    is added unless the given estimator anneals.
+    """
     ledger = estimator.ledger
     by_switching = () if ledger.problem.has_rules else switching.other_estimators(ledger)
     others = [*by_switching, *annealing.fronts(ledger)]

@@ -25,9 +25,10 @@ class Counting:
         self.goal = Goal(variance, max(variance * precision, LEAST_RUNS), LEAST_RUNS)
 
     def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
-        """Return a trial, and the factor by which to enlarge the runs if their weights are bad.
+        """Make runs until ln Z has a narrow enough interval, or their weights prove too uneven.
 
-        The factor is None unless the weights vary too much or have a heavy tail.
+        Return them with None if they are usable. If the weights vary too much or have a heavy tail,
+        return them with the factor by which to enlarge each run.
         """
         trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
         weights = trial.weights

@@ -1,4 +1,4 @@
-"""Where a problem has suspect vertices, other estimators must confirm an estimate.
+"""Confirm an estimate by other estimators, where the problem may have several phases.
 
 Runs of one estimator share its blind spots: they can agree closely, and all miss the same phase.
 """
@@ -37,9 +37,11 @@ def cross_checked(
     measure: Callable[[RunSetting], tuple[Trial, float | None]],
     make_others: Callable[[Estimator], list[Estimator]],
 ) -> tuple[Trial, int]:
-    """Measure with this estimator, or with a better one if it is refuted.
+    """Make the runs for an answer, and have other estimators confirm them if phases may differ.
 
-    Return the result, and how many other estimators agree with it.
+    `measure` makes the runs, sized for `goal`, and returns them with None or a factor by which to
+    enlarge them. Runs that are too uneven, or are refuted by an estimator from `make_others`, are
+    redone larger or by a better estimator. Return the accepted runs, and how many others agree.
     """
     ledger, setting = estimator.ledger, estimator.setting_for(goal)
     others, refutations, uneven = cache(partial(make_others, estimator)), 0, 0
@@ -72,7 +74,7 @@ def cross_checked(
 
 
 class CrossCheck:
-    """Compares one trial with all the others."""
+    """Tests whether other estimators' runs find weight that one batch of runs, `trial`, missed."""
 
     def __init__(self, ledger: RunLedger, trial: Trial) -> None:
         self.ledger, self.trial, self.cells = ledger, trial, ledger.cell_weights(trial)
@@ -80,7 +82,10 @@ class CrossCheck:
         self._compared, self._suspicion = {trial}, np.zeros(self.cells.members.shape[1])
 
     def find_refutation(self, others: list[Estimator]) -> Trial | None:
-        """Runs that found colorings which the trial lacks. None once enough estimators agree."""
+        """Run the `others`, and return a batch that finds weight which this trial missed.
+
+        Return None once enough of them agree with it. Raise a BudgetError if neither comes about.
+        """
         ledger = self.ledger
         ledger.runtime.begin("checking by other estimators")
         finding = "there may be several phases, and too few other estimators confirm its runs"
@@ -139,9 +144,10 @@ class CrossCheck:
                 self._suspicion[doubted] = 0
 
     def _retest_cells(self, setting: RunSetting, doubted: Array) -> Trial | None:
-        """Retest the `doubted` cells on fresh runs.
+        """Test on fresh runs whether this trial underweights the sets of colorings in `doubted`.
 
-        An inconclusive result counts as a refutation.
+        `doubted` is a mask over the cells of `CellWeights`. Return the fresh runs if they refute
+        the trial or stay inconclusive, and None if they clear it.
         """
         ledger, batches, more = self.ledger, [], _FRESH_RUNS
         while True:

@@ -28,7 +28,10 @@ _UNRELIABLE = Guarantee("unreliable", None, "the best figure so far, which tends
 
 
 class RunLedger(Turn):
-    """A turn of weighted runs. It makes fresh runs, and adds what they show to the evidence."""
+    """Makes a method's importance-sampling runs, charges them to its limit, and records them.
+
+    Recorded batches join the problem's `Evidence`, which later answers must agree with.
+    """
 
     def __init__(self, turn: Turn) -> None:
         # A second turn must not count the first one's runs twice.
@@ -49,7 +52,10 @@ class RunLedger(Turn):
         )
 
     def compare_locked_vertices(self, trial: Trial) -> None:
-        """Compare runs also on vertices that the trial shows to be locked in an ordered phase."""
+        """Add to `compared` some vertices that share a color throughout the trial's runs.
+
+        Such agreement is a sign of an ordered phase, on which estimators should be cross-checked.
+        """
         locked = self.recorded[locked_together(trial.rows[trial.weights.logs > -math.inf])]
         room = max(COMPARED_VERTICES * 3 // 2 - self.compared.size, 0)
         self.compared = np.append(self.compared, _some(np.setdiff1d(locked, self.compared), room))
@@ -59,7 +65,11 @@ class RunLedger(Turn):
         return CellWeights(self.problem, trial.weights.logs, rows)
 
     def run(self, setting: RunSetting, runs: int, *, patience: float = math.inf) -> Runs:
-        """Runs that are independent of all before. With `patience` they are a trial for tuning."""
+        """Make `runs` fresh, independent runs, which keep their colors at `recorded`.
+
+        A finite `patience` is for tuning: the runs also record each step's variance, and may be cut
+        short after that many times their expected cost.
+        """
         return self._run(setting, runs, self.recorded, patience)
 
     def run_for_answer(self, setting: RunSetting, runs: int) -> Runs:
@@ -97,7 +107,10 @@ class RunLedger(Turn):
         return trial
 
     def look_for_proof_of_none(self) -> None:
-        """If many runs all had weight 0, run a search, which may raise NoColoringError."""
+        """Search once for a valid coloring, if all runs so far had weight 0 at some expense.
+
+        Raise NoColoringError if the search proves that there is none.
+        """
         due = self.spent > min(self.limit / 300, SECOND)
         if due and self.evidence.lower_bound == -math.inf and not self._searched:
             self._searched, effort = True, self.limit / 10

@@ -1,4 +1,7 @@
-"""Independent runs, shared out as tasks. Run i depends on its key and on i alone."""
+"""Independent runs of sequential Monte Carlo, split into tasks that can run in parallel.
+
+Run i depends only on the random key and on i.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -16,7 +19,11 @@ NO_VERTICES = np.empty(0, np.int64)
 
 
 class Runs(NamedTuple):
-    """Each run's ln W, where E[W] is the number of colorings. A run cut short has none."""
+    """The results of independent runs of sequential Monte Carlo.
+
+    `log_weights` has ln W for each run that finished, where E[W] = Z. `work` is the cost of all the
+    runs, in estimated nanoseconds.
+    """
 
     log_weights: Array
     work: float
@@ -27,7 +34,11 @@ class Runs(NamedTuple):
 
 
 class RunRequest(NamedTuple):
-    """What is wanted of some runs. They stop after `patience` times their expected work."""
+    """The random key for some runs, and what they should record.
+
+    They record their colors at `vertices` and, if `losses`, the variance that each step adds. They
+    may be cut short after `patience` times their expected cost.
+    """
 
     key: np.uint64
     vertices: Array = NO_VERTICES
@@ -36,7 +47,10 @@ class RunRequest(NamedTuple):
 
 
 class RunSetting(ABC):
-    """How to make one run. It can be pickled, and prints as a plural: "runs of 8 particles"."""
+    """The parameters of a run of sequential Monte Carlo, with the code that performs it.
+
+    It can be pickled, and prints as a plural for messages: "runs of 8 particles".
+    """
 
     # The name that `method=` takes for runs of this kind.
     method: str
@@ -51,24 +65,27 @@ class RunSetting(ABC):
     @property
     @abstractmethod
     def run_work(self) -> float:
-        """The expected work of one run."""
+        """The expected cost of one run, in estimated nanoseconds."""
 
     @property
     @abstractmethod
     def memory(self) -> float:
-        """The bytes of one thread's particles, beyond the first."""
+        """The bytes that one thread's particles take. A single particle may be left out."""
 
     @abstractmethod
     def resized(self, factor: float) -> "RunSetting":
-        """With about `factor` times the work in a run, which divides the variance by as much."""
+        """A copy whose runs cost about `factor` times as much, for 1/`factor` of the variance."""
 
     @abstractmethod
     def perform(self, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
-        """Make the numbered runs on this thread. The first is a multiple of `batch`."""
+        """Make the runs with the indices `numbers` on this thread.
+
+        The first index is a multiple of `batch`.
+        """
 
 
 def perform(setting: RunSetting, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
-    """Make the numbered runs, wherever the runtime puts its tasks."""
+    """Make the runs with the indices `numbers` as parallel tasks, and join them in order."""
     task_work = min(max(len(numbers) * setting.run_work / _TASKS, _SMALLEST_TASK), _LARGEST_TASK)
     size = setting.batch * math.ceil(task_work / setting.run_work / setting.batch)
     tasks = [numbers[start : start + size] for start in range(0, len(numbers), size)]
@@ -80,7 +97,7 @@ def _perform_task(shared: tuple[RunSetting, RunRequest], numbers: range, runtime
 
 
 def joined(parts: list[Runs]) -> Runs:
-    """All the runs of the parts, which have one setting."""
+    """Concatenate batches of runs made with the same parameters, summing their work and losses."""
     return Runs(
         np.concatenate([runs.log_weights for runs in parts]),
         sum(runs.work for runs in parts),

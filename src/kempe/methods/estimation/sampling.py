@@ -28,7 +28,10 @@ _BATCH_CELLS = 2**26
 
 @dataclass(frozen=True)
 class RejectionSampler:
-    """Rejection sampling from independent runs, with the ceiling M that a pilot chose."""
+    """Accepts the coloring of a run of importance weight W with probability min(1, W / M).
+
+    `log_ceiling` is ln M, which pilot runs chose.
+    """
 
     problem: Problem
     setting: RunSetting
@@ -41,7 +44,7 @@ class RejectionSampler:
         return self.runs_per_row * self.setting.run_work
 
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        """The first runs to be accepted, so the rounds' sizes have no effect on the result."""
+        """The colorings of the first `rows` runs to be accepted, however the runs are batched."""
         n, batch = self.problem.n, self.setting.batch
         array, request = (
             np.empty((rows, n), self.problem.dtype),
@@ -76,7 +79,11 @@ class Sampling:
         self.goal = Goal(variance, _LEAST_RUNS + runs_per_row * size, _LEAST_RUNS + size)
 
     def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
-        """Return a trial, and a factor by which to enlarge the runs if rejection is inefficient."""
+        """Make runs that measure the tail of the importance weights, for a rejection threshold.
+
+        Return them with None if they are usable. If the weights are too uneven, their tail is heavy
+        or too few would be accepted, return them with the factor by which to enlarge each run.
+        """
         finding = f"it takes {self.goal.runs:,.0f} {setting}"
         ledger.afford(self.goal.least_runs * setting.run_work, finding)
         count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))

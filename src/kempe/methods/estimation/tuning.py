@@ -27,7 +27,10 @@ _THRIFT = (0.2, 2.0), (0.6, 3.0)
 
 @dataclass(frozen=True)
 class Goal:
-    """What follows the pilot: about this many runs, whose weights have this relative variance."""
+    """A plan for the runs that produce an answer, after the pilot runs that tune them.
+
+    It needs about `runs` runs if their importance weights have the relative variance `variance`.
+    """
 
     variance: float
     runs: float
@@ -35,12 +38,19 @@ class Goal:
     least_runs: float
 
     def work(self, run_work: float, variance: float) -> float:
-        """The work of meeting the goal with multiples of a run of this work and variance."""
+        """The total cost of reaching this precision, in the unit of `run_work`.
+
+        One run costs `run_work` and has weights of relative variance `variance`. Enlarging a run is
+        assumed to divide that variance in proportion.
+        """
         return run_work * max(self.least_runs, self.runs * variance / self.variance)
 
 
 class Estimator:
-    """A sequence of distributions that ends at the target, tuned by its own pilot runs."""
+    """A sequence of distributions that ends at the target, with run parameters tuned by trials.
+
+    A trial is a small batch of pilot runs, and `setting` holds the current parameters.
+    """
 
     def __init__(self, ledger: RunLedger, setting: RunSetting) -> None:
         self.ledger, self.setting = ledger, setting
@@ -49,22 +59,28 @@ class Estimator:
 
     @property
     def least_run_work(self) -> float:
-        """The least work of a run that is large enough not to miss a rare, important clash."""
+        """The estimated nanoseconds of the smallest run that a cross-check should use, or 0.
+
+        A smaller one could miss a clash that is rare in the proposal but carries much weight.
+        """
         return 0.0
 
     def tuned(self, run_work: float) -> RunSetting:
-        """The setting for the next trial."""
+        """The run parameters for the next trial, sized to about `run_work` nanoseconds a run."""
         return self.setting.resized(run_work / self.setting.run_work)
 
     def learn(self, runs: Runs) -> None:
-        """Take in the runs just made with `setting`, complete or not."""
+        """Adapt the tuning to the runs just made with `setting`, which may have been cut short."""
 
     def variants(self) -> list["Estimator"]:
-        """Estimators that the last trial suggests, each of them only once."""
+        """New variants of this estimator that its last trial suggests trying. None is repeated."""
         return []
 
     def try_out(self, run_work: float) -> None:
-        """Make a trial whose runs have about this much work, unless the smallest run has more."""
+        """Make `TRIAL_RUNS` pilot runs of about `run_work` nanoseconds each, and learn from them.
+
+        It does nothing if the smallest possible run costs over twice that.
+        """
         setting = self.tuned(run_work)
         if setting.run_work <= 2 * run_work:
             self.setting = setting
@@ -79,7 +95,10 @@ class Estimator:
 
     @property
     def spread(self) -> float:
-        """The variance of the trial's ln W, raised if its mean is below other trials' bound."""
+        """The variance of the log weights in the last trial, or infinity without a usable one.
+
+        It is raised if their mean is below the lower bound on ln Z that any trial has given.
+        """
         weights, bound = self.weights, self.ledger.evidence.lower_bound
         if weights is None or weights.alive.size < 2:
             return math.inf
@@ -88,23 +107,23 @@ class Estimator:
 
     @property
     def is_precise(self) -> bool:
-        """Whether its last trial varied little enough to confirm another."""
+        """Whether the variance of its log weights is low enough to confirm another estimator."""
         return self.spread <= CONFIRMING_SPREAD
 
     @property
     def cost(self) -> float:
-        """Variance times work, the inverse of the estimator's efficiency."""
+        """The variance of the log weights times the cost of a run: the inverse of efficiency."""
         return (self.spread + 0.01) * self.setting.run_work
 
     def rank(self) -> tuple[float, float]:
         return self.cost, -self.weights.lower_bound if self.weights else math.inf
 
     def is_outclassed_by(self, best: "Estimator") -> bool:
-        """Whether its last trial was far less efficient than one that is fairly precise."""
+        """Whether `best` has a moderate variance, and is over four times as efficient in trials."""
         return self.trial is not None and best.spread < _UNSETTLED and self.cost > 4 * best.cost
 
     def least_work(self, goal: Goal) -> float:
-        """An optimistic estimate of the work of the goal's runs."""
+        """An optimistic estimate of the nanoseconds to reach `goal`'s precision; 0 if untried."""
         if self.weights is None:
             return 0.0
         if self.spread == math.inf:
@@ -114,7 +133,10 @@ class Estimator:
         return goal.work(self.setting.run_work, min(self.spread, max(skew, _UNSETTLED)))
 
     def setting_for(self, goal: Goal, least: float = 1 / 8) -> RunSetting:
-        """The setting resized to reach the goal's variance, by a factor of at least `least`."""
+        """The run parameters, resized so that the weights have about the variance `goal.variance`.
+
+        Runs are smaller if the budget is tight, but at least `least` times their present size.
+        """
         wanted = self.spread / goal.variance
         # Where the budget is tight, smaller runs may still pass the same checks.
         factor, affordable = wanted, self.ledger.left / (goal.least_runs * self.setting.run_work)
@@ -127,7 +149,12 @@ class Estimator:
 def best_of(
     ledger: RunLedger, estimators: list[Estimator], run_work: float, goal: Goal
 ) -> Estimator:
-    """Choose an estimator by racing: each round drops the poor ones and quadruples the work."""
+    """Choose the estimator with the least variance times cost, by racing pilot runs.
+
+    Runs start at `run_work` estimated nanoseconds. Each round drops the poor estimators and
+    quadruples that, until the best has a variance of ln W of at most `SETTLED`. Raise
+    TooExpensiveError once the precision of `goal` looks beyond the ledger's limit.
+    """
     ledger.afford(TRIAL_RUNS * run_work, "even its pilot runs would take too long")
     while True:
         best = min(estimators, key=Estimator.rank)
@@ -156,7 +183,7 @@ def best_of(
 
 
 def _after_longer_trials(ledger: RunLedger, estimators: list[Estimator], goal: Goal) -> Estimator:
-    """The best estimator. A long job first pays for longer trials, to rank and size its runs."""
+    """The most efficient estimator, after longer pilot runs if they cost little beside `goal`."""
     best = min(estimators, key=Estimator.rank)
     close = [each for each in estimators if each.trial and not each.is_outclassed_by(best)]
     work = _FINAL_SHARE * min(best.least_work(goal), ledger.left) / len(close)

@@ -39,7 +39,11 @@ _DOUBT = 8.0
 
 
 def _expected_rounds(problem: Problem, log_error: float) -> float:
-    """The rounds of a pass, were the edges independent and each round a fresh draw."""
+    """Forecast the rounds that a pass over all temperatures needs for ln Z within `log_error`.
+
+    A round is a cluster step and a few sweeps. Edges, and successive rounds, are taken to be
+    independent.
+    """
     variance = thermodynamic_length(problem) ** 2 / (2 * chain_count(problem.n))
     return max(variance * (3 / log_error) ** 2, 4 * _LEAST_ROUNDS * _USUAL_RUNGS)
 
@@ -77,7 +81,10 @@ def _half_width(passes: Passes, parts: int) -> float:
 
 
 def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
-    """The first temperature ladder and each rung's share of rounds, assuming independent edges."""
+    """A first temperature ladder for a quadrature error of `log_error`, assuming independent edges.
+
+    Also return weights in proportion to which its temperatures should share the simulation time.
+    """
     costs = problem.clash_costs
     ladder = Ladder.for_cost(float(costs.max()))
     costs = np.quantile(costs, np.linspace(0, 1, _QUANTILES))[:, None]
@@ -94,7 +101,12 @@ def _first_ladder(problem: Problem, log_error: float) -> tuple[Ladder, Array]:
 def _narrow_passes(
     path: AnnealingPath, found: Diagnosis, log_error: float, parts: int, turn: Turn
 ) -> Passes:
-    """Make longer passes on finer ladders, each afresh, until the interval is narrow."""
+    """Repeat the integration, longer and on finer ladders, until ln Z is within `log_error`.
+
+    Each attempt starts afresh, and only the last is returned. Heating starts from the colorings
+    that the pilot `found`. Biases are allowed to add up over `parts` subproblems. Raise
+    TooExpensiveError if the turn's limit is too small.
+    """
     problem = path.softened
     work, bias_error = 2 * round_work(problem), log_error / math.sqrt(parts)
     ladder, needs = _first_ladder(problem, bias_error)
@@ -124,7 +136,10 @@ def _narrow_passes(
 
 
 def _next_total(total: float, growth: float, left: float) -> float:
-    """The rounds of the next pass. A large increase is made in two steps, if the budget allows."""
+    """The rounds of the next integration pass: `growth` times the last `total`, up to `left`.
+
+    A large increase is made in two steps, if `left` allows.
+    """
     halfway = min(_MOST_GROWTH * total, left / 6)
     if growth > _MOST_GROWTH and halfway > 3 * total:
         return halfway
@@ -132,7 +147,10 @@ def _next_total(total: float, growth: float, left: float) -> float:
 
 
 def _shared_out(total: float, needs: Array) -> Array:
-    """Whole numbers of rounds that add up to at most `total`, unless each rung has its fewest."""
+    """Divide `total` rounds among the temperatures: an even part, and the rest by `needs`.
+
+    The results are integers. They exceed `total` only if the minimum for each temperature does.
+    """
     even = max(_EVEN_SHARE * total / needs.size, _LEAST_ROUNDS)
     shares = needs / needs.sum() if needs.sum() > 0 else np.full(needs.size, 1 / needs.size)
     return (even + max(total - even * needs.size, 0) * shares).astype(np.int64)

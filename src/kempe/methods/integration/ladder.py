@@ -22,13 +22,20 @@ _FAR_TOO_ROUGH = 12
 
 @dataclass(frozen=True)
 class Ladder:
-    """Panels of seven rungs between ascending `bounds`. Neighboring panels share a rung."""
+    """The inverse temperatures (rungs) of a composite 7-point Lobatto–Kronrod quadrature rule.
+
+    Each panel, an interval between consecutive `bounds`, has seven. Neighboring panels share one.
+    """
 
     bounds: Array
 
     @classmethod
     def for_cost(cls, strongest: float) -> "Ladder":
-        """A ladder of betas from 0 to 1, where the strongest edge's clash costs `strongest`."""
+        """A ladder of betas from 0 to 1, whose panels grow geometrically in length.
+
+        `strongest` is the largest energy of one clash. The larger it is, the shorter the first
+        panel.
+        """
         panels = max(math.ceil(math.log1p(strongest * (_GROWTH - 1)) / math.log(_GROWTH)), 1)
         bounds = _GROWTH ** np.arange(-panels, 1.0) - _GROWTH**-panels
         return cls(bounds / bounds[-1])
@@ -40,12 +47,15 @@ class Ladder:
 
     @cached_property
     def weights(self) -> Array:
-        """Each rung's weight in the integral."""
+        """The quadrature weight of each of `betas`, for an integral over beta."""
         return self._by_panel(_FINE).sum(axis=0)
 
     @cached_property
     def checks(self) -> Array:
-        """For each panel, weights on the rungs whose sum bounds its error, up to sign."""
+        """A (panels, betas) matrix that maps mean energies to each panel's signed error bound.
+
+        It is the difference between the 7-point and the 4-point rule, with a safety factor.
+        """
         return _JUMP * self._by_panel(_FINE - _COARSE)
 
     def _by_panel(self, rule: Array) -> Array:
@@ -55,7 +65,11 @@ class Ladder:
         return table * np.diff(self.bounds)[:, None]
 
     def refined(self, errors: Array, allowed: float) -> "Ladder":
-        """With each panel cut in two or in four, if its error takes too much of what is allowed."""
+        """A ladder in which the panels with large quadrature `errors` are subdivided.
+
+        A panel is halved if its error exceeds an equal share of `allowed` / 2, and quartered if it
+        exceeds 12 such shares.
+        """
         excess = errors / (allowed / (2 * errors.size))
         quarters = self.bounds[:-1, None] + np.diff(self.bounds)[:, None] * [0.25, 0.5, 0.75]
         cuts = quarters[excess[:, None] > [_FAR_TOO_ROUGH, 1, _FAR_TOO_ROUGH]]

@@ -29,7 +29,7 @@ def chain_count(n: int) -> int:
 
 
 def round_work(problem: Problem) -> float:
-    """The work of a round of all the chains, with its measurements."""
+    """The estimated nanoseconds for all chains to do a cluster step and `SWEEPS` sweeps."""
     chains = chain_count(problem.n)
     cluster = problem.n * (1 + 2 / max(problem.q, 2) * (8 + 2 * mean_degree(problem)))
     sweeps = 1.3 * SWEEPS * sweep_work(problem, chains, True)
@@ -38,7 +38,10 @@ def round_work(problem: Problem) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Passes:
-    """`energies[direction, chain, rung]` are means: first while cooling, then while heating.
+    """The mean energies measured along a temperature ladder, by cooling and by heating.
+
+    `energies[direction, chain, i]` is a mean at `ladder.betas[i]`, where chains stayed for
+    `rounds[i]` rounds. Direction 0 is cooling.
 
     A chain lags behind the temperature. So cooling finds too much energy and heating too little,
     and their integrals bracket the truth.
@@ -56,7 +59,7 @@ class Passes:
 
     @cached_property
     def _variances(self) -> Array:
-        """The variance of each rung's mean over all the passes."""
+        """At each temperature, the variance of the energy averaged over chains and directions."""
         return self.energies.var(axis=1, ddof=1).mean(axis=0) / self._integrals.size
 
     @property
@@ -114,7 +117,10 @@ class Passes:
 
     @property
     def panel_lags(self) -> Array:
-        """How much of each panel's error may be lag, which more rungs would not cure."""
+        """For each quadrature panel, how much of its error in ln Z may be due to hysteresis.
+
+        More temperatures would not cure that part.
+        """
         cooling, heating = self.energies.mean(axis=1)
         return (np.abs(self.ladder.checks) @ (cooling - heating)).clip(0) / 4
 
@@ -123,7 +129,11 @@ class Passes:
         return float(self.panel_errors.sum()) + 1e-12 * abs(self.integral)
 
     def needs(self, ladder: Ladder) -> Array:
-        """The best shares of the rounds for the rungs of a ladder, for noise and lag alike."""
+        """Weights in proportion to which the temperatures of a new `ladder` should share rounds.
+
+        Each is the quadrature weight times the energy's standard deviation as measured here,
+        hysteresis included.
+        """
         variances = np.pad(self.energies.var(axis=(0, 1)) * self.rounds, 1, "edge")
         spreads = np.sqrt(np.convolve(variances, [0.25, 0.5, 0.25], "valid"))
         return ladder.weights * np.interp(ladder.betas, self.ladder.betas, spreads)
@@ -137,7 +147,9 @@ def make_passes(
     key: np.uint64,
     runtime: Runtime,
 ) -> Passes:
-    """Cool fresh chains, and heat others, for `rounds[i]` rounds at rung i each way.
+    """Measure mean energies along a ladder, while cooling some chains and heating others.
+
+    Both stay for `rounds[i]` rounds, each a cluster step and a few sweeps, at `ladder.betas[i]`.
 
     Heating starts from the colorings of `equilibrium`. Were it to start where cooling ended, both
     could keep to one wrong phase, and agree.
@@ -160,7 +172,10 @@ def make_passes(
 
 
 def _restart(chains: Glauber, colorings: Array) -> None:
-    """Put the chains at these colorings. Any anchors, which come last, get their colors."""
+    """Set the chains' states to `colorings`, which are repeated if there are more chains.
+
+    Extra fixed vertices that encode weights (anchors) come last, and get colors 0, 1, and so on.
+    """
     anchors = np.arange(chains.layout.n - colorings.shape[1], dtype=colorings.dtype)
     chains.write(np.hstack([colorings, np.tile(anchors, (len(colorings), 1))]))
 
@@ -174,7 +189,10 @@ def _stay_valid(path: AnnealingPath, chains: Glauber, runtime: Runtime) -> bool:
 
 
 def _mean_energies(chains: Glauber, count: int, rounds: int, runtime: Runtime) -> Array:
-    """The mean energy of each of the first `count` chains, with its copies in spare lanes."""
+    """Run `rounds` rounds, and return the mean energy after burn-in of the first `count` chains.
+
+    Any further chains fill spare SIMD lanes. They are renewed as copies of those, and averaged in.
+    """
     # The first rounds at a rung, a third of a short stay and an eighth of a long one, only settle.
     total, settling = np.zeros(chains.chains), min(rounds // 3, 16 + rounds // 8)
     for number in range(-settling, rounds - settling):

@@ -1,6 +1,8 @@
-"""Rejection sampling: draw under the edges or under the quotas, and accept what meets the rest.
+"""Rejection sampling of colorings under quotas and other rules.
 
-Its samples are exact. Its counts are estimated from independent tries, so no phase can hide.
+A proposal is either an exact sample that ignores the rules, or a shuffle of colors that meets the
+quotas, and is then tested against the rest. Samples are exact. Counts are estimated from the
+acceptance rate of independent tries, so they cannot suffer from slow mixing.
 """
 
 import math
@@ -33,7 +35,11 @@ _FIRST_TRIES = 64
 def _batches(
     proposals: Proposals, key: np.uint64, wanted: int, limit: float, runtime: Runtime
 ) -> Iterator[Kept]:
-    """Try until the `wanted`-th success. Give up once that looks beyond the limit."""
+    """Yield batches of accepted proposals until there are `wanted` colorings in all.
+
+    Raise TooExpensiveError once even an optimistic acceptance rate puts the total cost above
+    `limit` estimated nanoseconds.
+    """
     found, tries, work, more = 0, 0, 0.0, _FIRST_TRIES
     for number in count():
         room = min(wanted - found, MOST_CELLS // proposals.problem.n + 1)
@@ -52,7 +58,11 @@ def _draw(proposals: Proposals, key: np.uint64, rows: int, runtime: Runtime) -> 
 
 
 def _cheapest(problem: Problem, job: Job) -> Offer[Proposals]:
-    """The kind of proposal with the least forecast work for `job.size` successes."""
+    """Choose the proposals that are forecast to give `job.size` acceptances at the least cost.
+
+    The candidates are shuffles that meet the quotas, and exact samples that ignore the rules. Raise
+    TooExpensiveError if neither is practical.
+    """
     best = shuffles.offer(problem, job)
     other = tables.offer(problem, replace(job, limit=min(job.limit, best.work)) if best else job)
     if not (offers := [offer for offer in (best, other) if offer]):

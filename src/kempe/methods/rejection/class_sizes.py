@@ -24,7 +24,10 @@ _WORK_OF_BIT = 30
 
 @dataclass(frozen=True, eq=False)
 class ClassSizes:
-    """The law of the sizes, for n vertices, quotas that can be met, and each color's log weight.
+    """The joint law of how many of n isolated vertices take each color, under quotas.
+
+    Color c is used `lows[c]` to `highs[c]` times, each at a log weight of `log_weights[c]`. The
+    quotas must be feasible.
 
     If `larger` is not 0, these are one choice of the sizes, which stands for all its renamings:
     any `larger` of the colors may be those that have one more vertex than the others.
@@ -38,7 +41,10 @@ class ClassSizes:
 
     @cached_property
     def _likely(self) -> tuple[Array, Array, float]:
-        """Each color's least and largest size that matter, and the tilt that centers them."""
+        """Each color's least and largest size that is not too improbable, and an exponential tilt.
+
+        The tilt is the number which, added to every log weight, makes the likeliest sizes sum to n.
+        """
         n, lows, highs = self.n, self.lows, self.highs
         for sizes in (lows, highs):
             if sizes.sum() == n:
@@ -55,17 +61,17 @@ class ClassSizes:
 
     @property
     def least(self) -> Array:
-        """Each color's least size that matters."""
+        """Each color's least class size, ignoring sizes too improbable for a float to show."""
         return self._likely[0]
 
     @property
     def spare(self) -> int:
-        """The vertices that are left once each color has its least size."""
+        """The number of vertices that are left once each color has its `least` size."""
         return self.n - int(self.least.sum())
 
     @property
     def work(self) -> float:
-        """The work of computing `tables`. It is infinite if they would be too large."""
+        """The estimated nanoseconds to compute `tables`, or infinity if they are too large."""
         cells, widths = self.lows.size * (self.spare + 1), self._likely[1] - self.least + 1
         if cells > _MOST_CELLS:
             return math.inf
@@ -73,10 +79,11 @@ class ClassSizes:
 
     @cached_property
     def tables(self) -> tuple[Array, Array, float]:
-        """`terms`, `ways` and ln Z.
+        """Arrays `terms` and `ways` for drawing the class sizes one color at a time, and ln Z.
 
-        `terms[c, k]` is in proportion to the weight of k more than color c's least size, and
-        `ways[c, r]` to that of all the ways to give r more to the colors from c on.
+        `terms[c, k]` is in proportion to the weight of giving color c its least size plus k
+        vertices, and `ways[c, r]` to that of all the ways to give r extra vertices to the colors
+        from c on. Both are empty if no vertices are `spare`.
         """
         (least, most, tilt), spare, q = self._likely, self.spare, self.lows.size
         log = math.lgamma(self.n + 1) - math.fsum(math.lgamma(k + 1) for k in least.tolist())
@@ -101,7 +108,11 @@ class ClassSizes:
         return terms, ways, log + math.log(ways[0, spare])
 
     def count(self, limit: float) -> int:
-        """Z as an integer, where all weights are 1. No size is left out."""
+        """The exact number of assignments of colors that meet the quotas, ignoring weights.
+
+        Improbable sizes count too. Raise TooExpensiveError if that would take over `limit`
+        estimated nanoseconds.
+        """
         from flint import fmpq_poly, fmpz
 
         n = self.n
@@ -126,7 +137,10 @@ class ClassSizes:
 
 @fact
 def class_sizes(problem: Problem) -> ClassSizes:
-    """Under a problem's quotas, which have no loads, and the weights that all vertices share."""
+    """The law of a problem's color class sizes under its quotas, ignoring edges and lists.
+
+    The quotas must count each vertex once. Color weights apply only if all vertices share them.
+    """
     n, q = problem.n, problem.q
     lows, highs = (problem.quotas or (np.zeros(q, np.int64), np.full(q, n)))[:2]
     logs = problem.log_weights[0] if len(problem.log_weights) == 1 else np.zeros(q)

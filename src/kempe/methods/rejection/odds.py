@@ -15,7 +15,10 @@ _SLOPE = 1.702
 
 
 def log_chance_of_quotas(problem: Problem) -> float:
-    """The log chance of meeting the quotas, under weights that center the class sizes."""
+    """Approximate the log probability that a random coloring meets the quotas.
+
+    Class sizes are taken to be normal, with color weights that put their means within the quotas.
+    """
     if (quotas := problem.quotas) is None:
         return 0.0
     squares = float(np.square(quotas.loads, dtype=float).sum()) if quotas.loads.size else problem.n
@@ -29,7 +32,11 @@ def log_chance_of_quotas(problem: Problem) -> float:
 
 @fact
 def log_chance_of_other_rules(problem: Problem) -> float:
-    """The log chance of meeting the gaps and the sums other than quotas, were they independent."""
+    """Approximate the log probability that random colors keep all rules other than quotas.
+
+    These are the gaps (least distances between adjacent colors) and the other bounded sums. They
+    are treated as independent events.
+    """
     q, first, log = problem.q, int(problem.quotas is not None), 0.0
     if problem.has_gaps:
         room = (q - problem.edge_gaps).clip(0)

@@ -13,13 +13,13 @@ MOST_CELLS = 2**22
 
 
 def checking_work(problem: Problem) -> float:
-    """The work of checking one coloring against the rules."""
+    """The estimated nanoseconds to check one coloring against the bounded sums and gaps."""
     cells = problem.sums.members.size + problem.sums.lows.size + problem.gaps.size
     return costs.CLASS_SIZES_CELL * cells
 
 
 class Kept(NamedTuple):
-    """The rows that were kept, and the tries and the work that they took."""
+    """Accepted colorings, one a row, with the tries and the estimated nanoseconds they took."""
 
     rows: Array
     tries: int
@@ -27,17 +27,21 @@ class Kept(NamedTuple):
 
 
 class Proposals(Protocol):
-    """Independent proposals. A try is accepted as σ with probability weight(σ) / a constant."""
+    """A rejection sampler whose tries are independent.
+
+    One try yields the valid coloring σ with probability weight(σ) / C, for a constant C. So the
+    acceptance rate is Z / C.
+    """
 
     @property
     def problem(self) -> Problem: ...
 
     @property
     def name(self) -> str:
-        """A plural, such as "shuffles"."""
+        """What messages call these proposals: a plural noun, such as "shuffles"."""
 
     def attempt(self, key: np.uint64, tries: int, most: int, runtime: Runtime) -> Kept:
-        """Make `tries` tries, or fewer if they bring `most` rows."""
+        """Test up to `tries` proposals and return those accepted, stopping at `most` of them."""
 
     def log_total(self, runtime: Runtime) -> float:
-        """The logarithm of the constant that divides the weights in `Proposals`' acceptance."""
+        """ln C, where a try yields the valid coloring σ with probability weight(σ) / C."""

@@ -77,7 +77,10 @@ def _shuffles(problem: Problem, sizes: ClassSizes) -> Shuffles:
 
 
 def _log_chance(problem: Problem) -> float:
-    """The log chance that a shuffle is accepted, were its vertices and edges independent."""
+    """Approximate the log probability that a random shuffle of the colors is accepted.
+
+    Its edges, lists, weights and rules are treated as independent tests.
+    """
     n, share = problem.n, shares(problem)
     alike = min(float(share @ (n * share - 1).clip(0)) / max(n - 1, 1), 0.999)
     log = float(np.log1p(alike * np.expm1(-problem.clash_costs)).sum()) / 2
@@ -89,7 +92,10 @@ def _log_chance(problem: Problem) -> float:
 
 
 def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
-    """The work of keeping `job.size` shuffles. None if they do not apply, or are hopeless."""
+    """Offer shuffles as proposals, with the forecast cost of `job.size` acceptances.
+
+    Return None if the quotas give vertices loads, or if the cost is clearly beyond `job.limit`.
+    """
     if problem.quotas is not None and problem.quotas.loads.size:
         return None
     sizes = class_sizes(problem)

@@ -1,4 +1,7 @@
-"""Proposals that keep the edges: exact colorings, under weights that center the class sizes."""
+"""Rejection proposals that ignore the rules: exact colorings from a tree decomposition.
+
+The color weights are exponentially tilted, so that typical class sizes meet the quotas.
+"""
 
 import math
 from collections.abc import Callable
@@ -37,7 +40,10 @@ class Colorings:
 
     @property
     def _least_tilt(self) -> float:
-        """The least that the tilts add to the log weight of a coloring within the quotas."""
+        """A lower bound on what the tilts add to the log weight of a coloring within the quotas.
+
+        `tilts[c]` is the log weight added for each unit of load that has color c.
+        """
         quotas = self.problem.quotas
         return float(self.tilts @ np.where(self.tilts > 0, *quotas[:2])) if quotas else 0.0
 
@@ -58,12 +64,16 @@ class Colorings:
 
 
 def _class_loads(problem: Problem, rows: Array) -> Array:
-    """For each coloring, the totals that the quotas bound."""
+    """The total load of each color in each of the colorings `rows`, as a (rows, q) array."""
     return problem.sums.selected(np.arange(1)).totals(rows)[:, 0]
 
 
 def _step(problem: Problem, slopes: Array, sums: Array) -> Array | None:
-    """Newton's step toward tilts that center these class sizes. None if they are near enough."""
+    """A Newton step for the colors' log-weight tilts `slopes`, to bring mean loads within quota.
+
+    `sums` (samples, q) has each color's total load in samples drawn at `slopes`. Return None if the
+    step would raise the acceptance rate by less than a factor of about √e.
+    """
     mean = averaged_within(problem.color_classes, sums.mean(axis=0)[None])[0]
     # A tilt pushes a size against one of its bounds; without one it may be anywhere between.
     lows, highs = problem.sums.lows[0], problem.sums.highs[0]
@@ -81,7 +91,10 @@ def _step(problem: Problem, slopes: Array, sums: Array) -> Array | None:
 
 
 def offer(problem: Problem, job: Job) -> Offer[Proposals] | None:
-    """The work of keeping `job.size` colorings. None if there are no tables, or it is hopeless."""
+    """Offer exact colorings as proposals, with the forecast cost of `job.size` acceptances.
+
+    Return None if variable elimination is beyond `job.limit`, or too few colorings keep the rules.
+    """
     rarity = -odds.log_chance_of_quotas(problem) - odds.log_chance_of_other_rules(problem)
     if rarity > math.log(1 + job.limit / job.size / problem.n):
         return None

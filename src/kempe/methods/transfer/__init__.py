@@ -1,6 +1,8 @@
 """Exact answers under rules by the transfer-matrix method: dynamic programming on running totals.
 
-It suits few colors with few rules open at once, such as a sequence of trials or one stratification.
+Vertices are colored in sequence, and a state holds the partial sums of the rules that have been
+begun but not finished. It suits few colors and few such rules at once, as in a sequence of trials
+or one stratification.
 """
 
 import math
@@ -36,7 +38,10 @@ _forward = fact(ForwardPass)
 
 
 def _frontier(problem: Problem) -> int:
-    """The most vertices with a choice of colors that ever wait for a later neighbor."""
+    """The vertex separation of the order 0, 1, ..., not counting vertices with one allowed color.
+
+    That is the most vertices, up to any point of the order, that have a neighbor beyond it.
+    """
     graph = problem.graph
     waiting = np.flatnonzero((graph.degrees > 0) & (problem.list_sizes > 1))
     lasts = np.maximum(graph.indices[graph.indptr[waiting + 1] - 1], waiting)

@@ -1,4 +1,7 @@
-"""The forward pass over the running totals, and the backward passes that sample and average."""
+"""The transfer-matrix recursion: a forward pass that counts, and backward passes that sample.
+
+A backward pass also gives marginals. `steps` defines the steps and the totals that a state holds.
+"""
 
 import math
 from functools import partial
@@ -23,7 +26,10 @@ _MOST_TRANSITIONS, _MOST_CELLS = 2**25, 2**26
 
 
 class StepTransitions(NamedTuple):
-    """One step's transitions. Those into state s are from `starts[s]` to the next."""
+    """The transitions between two consecutive layers of states, grouped by their target.
+
+    Those into state s have the indices `starts[s]` to `starts[s + 1] - 1`, and come from `sources`.
+    """
 
     starts: Array
     sources: Array
@@ -35,7 +41,12 @@ class StepTransitions(NamedTuple):
 
 
 class ForwardPass:
-    """A state holds the class's vertices that are left, then the totals of the open cells."""
+    """A resumable dynamic program that sums the weights of partial colorings by state.
+
+    Each step gives one color to some of a class of exchangeable vertices. A row of `states` holds
+    how many of that class are uncolored, then each bounded total that is begun but not finished.
+    `logs` has each state's log weight, and `layers` keeps the transitions for backward passes.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem, steps = problem, steps_of(problem)
@@ -57,11 +68,15 @@ class ForwardPass:
 
     @property
     def _room(self) -> float:
-        """The most transitions that the next step may have."""
+        """The most transitions that the next step may have within the memory limits."""
         return min(_MOST_TRANSITIONS - self.transitions, _MOST_CELLS / (len(self._open) + 1))
 
     def advance(self, effort: float, limit: float, runtime: Runtime) -> bool:
-        """Go on until `effort` is spent in all. False if a step would go past `limit`."""
+        """Take steps until the pass is finished or has cost `effort`, earlier calls included.
+
+        Return False if the next step would exceed `limit` or the memory limits. Both arguments are
+        in estimated nanoseconds.
+        """
         while not self.finished and (before := self.work) < effort:
             if not self._step((limit - before) / TRANSITION_WORK):
                 return False
@@ -126,9 +141,10 @@ class ForwardPass:
         self.layers.append(StepTransitions(starts, sources, left, taken, chances))
 
     def forecast(self, margin: float = 1) -> float:
-        """The work of all the steps, if the states go on growing as a power of their bound.
+        """Estimate the nanoseconds of the whole pass, or infinity if it would not fit in memory.
 
-        It is infinite if they would not fit in memory. Their number is multiplied by `margin`.
+        The transitions of future steps are extrapolated as a power of the bound on their states,
+        fitted to recent steps, and multiplied by `margin`.
         """
         if self.finished:
             return self.work
@@ -148,7 +164,7 @@ class ForwardPass:
         return Count.exactly(float(self.logs[0]), digits, NAME, f"counted from {_REASON}")
 
     def _digits(self) -> int:
-        """Z as an integer, where all weights are 1."""
+        """The exact number of valid colorings, from a finished pass. Weights are ignored."""
         counts = np.ones(1, object)
         for layer in self.layers:
             codes = layer.left * np.int64(2**32) + layer.taken
@@ -158,7 +174,7 @@ class ForwardPass:
         return int(counts[0])
 
     def marginals(self) -> Array:
-        """Each vertex's chance of each color."""
+        """Each vertex's probability of each color, as an (n, q) array, from a finished pass."""
         steps, ends = self.steps, np.ones(1)
         means = np.zeros((steps.sizes.size, self.problem.q))
         for step, layer in reversed(list(enumerate(self.layers))):
@@ -169,7 +185,7 @@ class ForwardPass:
         return np.asarray((means / steps.sizes[:, None])[steps.class_of])
 
     def sampler(self) -> Sampler:
-        """Sample by a backward pass."""
+        """An exact sampler that traces random paths back through the states of a finished pass."""
         back = [(Categoricals(x.starts, x.chances), x.sources, x.taken) for x in self.layers]
         draw = partial(_draw, self.steps, self.problem.dtype, back)
         guarantee = Guarantee("exact", 0.0, f"drawn from {_REASON}")
@@ -184,7 +200,11 @@ def _draw(
     rows: int,
     runtime: Runtime,
 ) -> Array:
-    """Draw how many of each class take each color, from the last step back, and then shuffle."""
+    """Draw `rows` exact colorings by tracing paths back through the transitions in `layers`.
+
+    A path says how many of each class of exchangeable vertices take each color. The colors are then
+    shuffled within each class.
+    """
     rng, states = np.random.default_rng(key), np.zeros(rows, np.int64)
     counts = np.empty((rows, len(layers)), np.int32)
     for step, (table, sources, taken) in reversed(list(enumerate(layers))):

@@ -18,7 +18,10 @@ _MOST_ENTRIES = 2**19
 
 
 class CellEntries(NamedTuple):
-    """Each vertex that takes a step's color adds a load to some cells."""
+    """What the transfer-matrix steps add to the bounded totals (cells), as parallel arrays.
+
+    Each vertex that takes the color of entry i's step adds `loads[i]` to total `cells[i]`.
+    """
 
     cells: Array
     loads: Array
@@ -34,7 +37,11 @@ class CellEntries(NamedTuple):
 
 @dataclass(frozen=True)
 class TransferSteps:
-    """Step i offers `colors[i]` to class `classes[i]`, at a log weight of `logs[i]` a vertex."""
+    """The schedule of the transfer-matrix method, over classes of exchangeable vertices.
+
+    Step i decides how many vertices of class `classes[i]` take color `colors[i]`. Each that does
+    adds `logs[i]` to the log weight.
+    """
 
     # Each vertex's class, and each class's size.
     class_of: Array
@@ -56,7 +63,10 @@ class TransferSteps:
 
 
 def _classes(problem: Problem) -> tuple[Array, Array]:
-    """Each vertex's class, and the first vertex of each. A vertex with edges is alone."""
+    """Group exchangeable vertices. Return each vertex's class, and each class's first vertex.
+
+    Vertices share a class if they have no edges, and the same list, weights and part in each rule.
+    """
     starts, scopes, loads = problem.sums.by_vertex(problem.n)
     pairs, logs = np.column_stack([scopes, loads]), problem.log_weights_of()
     alone = (np.arange(1, problem.n + 1) * (problem.graph.degrees > 0)).tolist()
@@ -76,7 +86,12 @@ def _classes(problem: Problem) -> tuple[Array, Array]:
 
 
 def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, Array, Array]:
-    """Each membership's vertex, cell for each color, and load; then the bounds of all cells."""
+    """Express the bounded sums and the edges alike as bounded totals, called cells.
+
+    Return five arrays. The first three have a row for each part that one of `firsts` has in a sum
+    or an edge: the vertex, the cell that each of the q colors adds to, and the amount added. The
+    last two are every cell's lower and upper bound.
+    """
     sums, q, gaps = problem.sums, problem.q, problem.edge_gaps.clip(max=problem.q)
     own = np.isin(sums.members, firsts)
     scopes = sums.scope_of[own]
@@ -96,7 +111,10 @@ def _memberships(problem: Problem, firsts: Array) -> tuple[Array, Array, Array, 
 
 
 def steps_of(problem: Problem) -> TransferSteps:
-    """The classes, each with its colors in turn. With edges, the vertices keep their order."""
+    """Build the transfer-matrix schedule: a step for each class of vertices and allowed color.
+
+    A class's steps are consecutive. If there are edges, classes follow the order of the vertices.
+    """
     class_of, firsts = _classes(problem)
     memberships = np.isin(problem.sums.members, firsts).sum() + 2 * problem.edge_gaps.sum()
     if problem.q * (firsts.size + int(memberships)) > _MOST_ENTRIES:

@@ -12,7 +12,11 @@ _STALLED = 0.002
 
 @inline
 def _mean_rivals(degree: float, size: float, undecided: float, rivals: float) -> float:
-    """A vertex's rivals, if that share of its neighbors is undecided, with that many on average."""
+    """Approximate the extra colors, beyond one, in a vertex's bounding set after an update.
+
+    The vertex has `degree` neighbors and `size` colors. The share `undecided` of its neighbors have
+    not coalesced, and a neighbor's set has `rivals` extra colors on average.
+    """
     left = size * math.exp(degree * math.log1p((undecided - 1) / size))
     spread = min((undecided + rivals) / (size - 1 + undecided), 0.999)
     doubtful = -left * math.expm1(degree * math.log1p(-spread))
@@ -24,9 +28,11 @@ def _mean_rivals(degree: float, size: float, undecided: float, rivals: float) ->
 def mean_field_sweeps(
     degrees: Array, sizes: Array, counts: Array, rivals: Array, goal: float, most: int
 ) -> int:
-    """The sweeps after which under `goal` vertices should be undecided, or 0 if over `most`.
+    """Predict the sweeps until fewer than `goal` vertices have several colors in their sets.
 
-    Group i has `counts[i]` vertices of one degree and list size, with `rivals[i]` on average.
+    Return 0 if progress stalls or that takes over `most`. Group i has `counts[i]` vertices of
+    degree `degrees[i]` and list size `sizes[i]`. `rivals[i]`, the mean number of colors beyond one
+    in their bounding sets, is updated in place.
     """
     ends, previous = 0.0, math.inf
     for i in range(degrees.size):

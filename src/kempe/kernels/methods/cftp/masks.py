@@ -26,7 +26,10 @@ def _draw(mask: Word, key: Word, counter: int, width: int) -> Word:
 
 @kernel
 def open_sets(problem: OrderedProblem, keys: Array, sets: Array, first: int, last: int) -> None:
-    """Do steps `first` to `last` of the first sweep."""
+    """Set the bounding sets of vertices `first` to `last - 1` to those after the first sweep.
+
+    `sets[r, v]` is a bit mask of colors, for the bounding chain with the random key `keys[r]`.
+    """
     lists = problem.lists
     for row in range(keys.size):
         for vertex in range(first, last):
@@ -39,7 +42,11 @@ def open_sets(problem: OrderedProblem, keys: Array, sets: Array, first: int, las
 def update(
     problem: OrderedProblem, keys: Array, sets: Array, colors: Array, first: int, last: int
 ) -> None:
-    """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
+    """Do updates `first` to `last - 1` of each bounding chain, all after its first sweep.
+
+    Update t redraws the bit mask `sets[r, t % n]` from `keys[r]`. If `colors` has rows, they are
+    colorings within the bounds, and get the coupled heat-bath updates.
+    """
     indptr, indices, lists, _, q = problem[:5]
     n, width = np.uint64(sets.shape[1]), mask_width(q)
     for row in range(keys.size):
@@ -82,7 +89,10 @@ def update(
 
 @kernel
 def read(sets: Array, colors: Array, undecided: Array) -> None:
-    """Count each row's sets that are not one color, and write the colors of those that are."""
+    """Write to `undecided[r]` how many bit masks in `sets[r]` do not hold exactly one color.
+
+    `colors[r, v]` gets the lowest color of `sets[r, v]`.
+    """
     for row in range(sets.shape[0]):
         count = 0
         for vertex in range(sets.shape[1]):

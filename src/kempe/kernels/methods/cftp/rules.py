@@ -59,11 +59,13 @@ def nth_color(problem: OrderedProblem, vertex: Word, rank: Word) -> Word:
 
 @inline
 def reach(doubtful: Word, taken: Word, safe: Word) -> float:
-    """The threshold below which the first free doubtful color is taken instead of the sure one.
+    """The threshold that couples a vertex's heat-bath updates across all bounded colorings.
 
-    Neighbors have `taken` of those colors, fewer than all. With J the place of the first free one,
-    from 0, and u uniform, J + u < reach has the chance that heat-bath gives to the free ones.
-    It rises with `taken`, so a bound on `taken` bounds the number of rivals.
+    Of its allowed colors, `safe` are in no neighbor's bounding set and `doubtful` are in some.
+    Neighbors really have `taken` of the doubtful ones, fewer than all. Put those in random order,
+    with the first free one at place J, from 0, and let u be uniform. Taking it if J + u < reach,
+    and else a safe color, is a heat-bath update. The threshold rises with `taken`, so a bound on
+    `taken` bounds the number of doubtful colors that could be chosen.
     """
     free = doubtful - taken
     if safe >= taken:
@@ -79,7 +81,11 @@ def reach(doubtful: Word, taken: Word, safe: Word) -> float:
 
 @inline
 def rival_count(doubtful: int, taken: int, safe: int, delay: float) -> Word:
-    """The places J with J + `delay` < reach, if neighbors have at most `taken` doubtful colors."""
+    """How many doubtful colors, which a neighbor may have, an update must keep as candidates.
+
+    That is the number of places J ≥ 0 with J + `delay` < `reach`, for `delay` uniform in [0, 1).
+    Neighbors have at most `taken` of the `doubtful` colors, and cannot have the `safe` ones.
+    """
     taken = min(taken, doubtful - 1)
     if safe == 0:
         return taken + 1
@@ -88,7 +94,7 @@ def rival_count(doubtful: int, taken: int, safe: int, delay: float) -> Word:
 
 @inline
 def is_new(table: Array, stamp: Word, color: Word, add: bool) -> Word:
-    """1 if a hash set lacks the color, which joins it if `add`.
+    """Return 1 if `color` is not in the hash set `table`, else 0. If `add`, also insert it.
 
     The set is the entries `stamp + color`, so a new stamp, `NEXT_STAMP` higher, starts an empty
     one. The table has 2**k entries, at first 0: more than the set will hold, or one for each color.
@@ -108,7 +114,10 @@ def is_new(table: Array, stamp: Word, color: Word, add: bool) -> Word:
 def collect_taken(
     problem: OrderedProblem, vertex: int, colors: Array, taken: Array, stamp: Word
 ) -> int:
-    """Put in a hash set the colors of the vertex's list that its neighbors have, and count them."""
+    """Count the distinct colors of the vertex's list that its neighbors have in `colors`.
+
+    They are inserted in the hash set `taken`, under `stamp`.
+    """
     count = 0
     for slot in range(problem.indptr[vertex], problem.indptr[vertex + 1]):
         color = colors[problem.indices[slot]]
@@ -119,10 +128,10 @@ def collect_taken(
 
 @inline
 def opening(problem: OrderedProblem, vertex: int, key: Word) -> tuple[Word, Word]:
-    """The first sweep's bound: the first `shared` colors of the list, and one drawn from the rest.
+    """Draw a vertex's bounding set for the first sweep, when nothing is known of its neighbors.
 
-    Returns `shared` and that color. In a proper coloring at least as many colors are free as are
-    not shared.
+    Return (shared, color): the set is the first `shared` colors of its list, and `color`, drawn
+    from the rest. In a proper coloring at least as many colors are free as are not shared.
     """
     size = problem.list_sizes[vertex]
     degree = np.int64(problem.indptr[vertex + 1]) - np.int64(problem.indptr[vertex])
@@ -134,7 +143,11 @@ def opening(problem: OrderedProblem, vertex: int, key: Word) -> tuple[Word, Word
 def open_colorings(
     problem: OrderedProblem, keys: Array, colors: Array, taken: Array, first: int, last: int
 ) -> None:
-    """Move each row's proper coloring through steps `first` to `last` of the first sweep."""
+    """Apply the first sweep's heat-bath updates at vertices `first` to `last - 1` to `colors`.
+
+    Row r is a proper coloring, which ends within the bounding sets drawn from `keys[r]`. `taken` is
+    a zeroed hash table for scratch.
+    """
     stamp = np.uint64(0)
     for row in range(keys.size):
         for vertex in range(first, last):

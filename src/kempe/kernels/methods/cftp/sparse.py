@@ -25,7 +25,9 @@ _SECOND_DRAW = -(1 << 44)
 
 
 class ColorArrays(NamedTuple):
-    """Row r bounds vertex v by the color `heads[r, v, 0]` and `heads[r, v, 1]` others.
+    """The bounding sets of several chains, as short arrays of colors.
+
+    In chain r, the set of vertex v has the color `heads[r, v, 0]` and `heads[r, v, 1]` others.
 
     The others start at `rivals[r, indptr[v] + v]`. Between the first sweep and its next update,
     they may instead be the colors of v's list that are less than `heads[r, v, 1]`.
@@ -36,7 +38,10 @@ class ColorArrays(NamedTuple):
 
 
 class UpdateScratch(NamedTuple):
-    """A hash set, the doubtful colors as an array, and the shared colors as bits: all 0."""
+    """Scratch space in which an update collects the colors that a vertex's neighbors may have.
+
+    It holds them as a hash set, as an array and as bits. `seen` and `shared` must start as zeros.
+    """
 
     seen: Array
     doubtful: Array
@@ -45,7 +50,10 @@ class UpdateScratch(NamedTuple):
 
 @inline
 def _opens_with_bits(problem: OrderedProblem, vertex: Word) -> bool:
-    """Whether the vertex's first set is kept as a bound on its colors, and read as bits."""
+    """Whether the vertex's set after the first sweep is stored as a cutoff and not as an array.
+
+    The set then has the colors of its list below that cutoff, which are read from the list's bits.
+    """
     return not len(problem.spans) or problem.list_sizes[vertex] == problem.q
 
 
@@ -53,7 +61,10 @@ def _opens_with_bits(problem: OrderedProblem, vertex: Word) -> bool:
 def open_sets(
     problem: OrderedProblem, keys: Array, sets: ColorArrays, first: int, last: int
 ) -> None:
-    """Do steps `first` to `last` of the first sweep."""
+    """Set the bounding sets of vertices `first` to `last - 1` to those after the first sweep.
+
+    Row r of `sets` is the bounding chain with the random key `keys[r]`.
+    """
     for row in range(keys.size):
         for vertex in range(first, last):
             shared, color = opening(problem, vertex, keys[row])
@@ -80,7 +91,10 @@ def _note(
     color: Word,
     count: Word,
 ) -> Word:
-    """Append a color of the list to the `count` doubtful ones if it is new. Return their number."""
+    """Append `color` to `scratch.doubtful[:count]` if it is new and in the vertex's list.
+
+    Return the new count.
+    """
     if not is_listed(problem, vertex, color):
         return count
     scratch.doubtful[np.uint64(count)] = color
@@ -97,7 +111,11 @@ def _collect_doubtful(
     stamp: Word,
     fresh: Word,
 ) -> Word:
-    """List and count the doubtful colors. Vertices from `fresh` on still have their first sets."""
+    """Gather the unseen colors of the vertex's list that uncoalesced neighbors may have.
+
+    They go into `scratch.doubtful`, and their number is returned. Vertices from `fresh` on still
+    have the bounding sets of the first sweep.
+    """
     indptr, indices, lists, _, q = problem[:5]
     count = words = np.int64(0)
     for slot in range(indptr[vertex], indptr[vertex + ONE]):
@@ -161,7 +179,11 @@ def update(
     first: int,
     last: int,
 ) -> None:
-    """Do steps `first` to `last` of the later sweeps. They move `colors` too, if it has rows."""
+    """Do updates `first` to `last - 1` of each bounding chain, all after its first sweep.
+
+    Update t redraws the set of vertex t % n, from `keys[r]` in chain r. If `colors` has rows, they
+    are colorings within the bounds, and get the coupled heat-bath updates.
+    """
     indptr, indices, list_sizes = problem.indptr, problem.indices, problem.list_sizes
     n, found, stamp = np.uint64(list_sizes.size), scratch.doubtful, np.uint64(0)
     for row in range(keys.size):

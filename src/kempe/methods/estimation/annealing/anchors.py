@@ -21,7 +21,11 @@ _MOST_EDGES = 2**24
 
 
 def annealing_path(problem: Problem, leads: Array | None = None) -> AnnealingPath:
-    """`AnnealingPath.of` the problem, with anchors in place of its weights if it needs them."""
+    """The annealing path from beta = 0 to the problem, with strong weights encoded as edges.
+
+    Those edges lead to extra fixed vertices (anchors). `leads`, one for each vertex, multiply the
+    couplings of hard edges, so that some regions cool sooner.
+    """
     if not needs_anchors(problem):
         return AnnealingPath.of(problem, leads)
     plain, log_scale = anchored(problem)
@@ -30,14 +34,16 @@ def annealing_path(problem: Problem, leads: Array | None = None) -> AnnealingPat
 
 
 def without_strong_weights(problem: Problem) -> Problem:
-    """The problem with anchors, if it needs them."""
+    """The problem, with its weights as soft edges to extra fixed vertices if it `needs_anchors`."""
     return anchored(problem)[0] if needs_anchors(problem) else problem
 
 
 def needs_anchors(problem: Problem) -> bool:
-    """Whether its weights are strong under rules, or it has weights and a soft edge that is cold.
+    """Whether the color weights must be annealed too, as edges to extra fixed vertices.
 
-    Hard edges alone need none: a run that keeps a hard clash dies.
+    They must if a soft edge has beta · J above `COLD_COST`, or if there are rules and a vertex's
+    log weights differ by more than that. Hard edges alone need none: a run with a hard clash has
+    weight 0.
     """
     if not problem.has_weights:
         return False

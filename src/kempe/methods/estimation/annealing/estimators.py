@@ -100,7 +100,10 @@ def thermodynamic_length(problem: Problem) -> float:
 
 
 def predicted_work(problem: Problem, goal: Goal) -> float:
-    """The work of the pilot and the goal's runs."""
+    """Forecast the nanoseconds for annealing to tune itself and then reach `goal`'s precision.
+
+    Raise NotApplicableError if rules may cause several phases and no cross-check is possible.
+    """
     if problem.has_rules and not (has_no_suspects(problem) or _has_fronts(problem)):
         raise NotApplicableError("there may be several phases, and no other estimator could check")
     if problem.has_rules:
@@ -119,7 +122,11 @@ def predicted_work(problem: Problem, goal: Goal) -> float:
 
 
 def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
-    """The cheapest of heating, and of cooling by Metropolis, heat-bath or cluster steps."""
+    """Race annealing estimators in pilot runs, and return the most efficient for `goal`.
+
+    They cool by Metropolis sweeps, heat-bath sweeps or added cluster steps, or heat exact proper
+    colorings. Under rules there is only the first.
+    """
     kinds = [(True, False), (False, False), (True, True)][: 1 if ledger.problem.has_rules else 3]
     path = annealing_path(ledger.problem)
     estimators = [_cooling(ledger, path, *kind) for kind in kinds]
@@ -146,7 +153,10 @@ def fronts(ledger: RunLedger) -> Iterator[Estimator]:
 
 
 def _has_fronts(problem: Problem) -> bool:
-    """Whether hard edges are most of what could make phases. Else a front is plain annealing."""
+    """Whether annealing outward from a root would differ enough from uniform annealing.
+
+    It does if most edges are hard, and no vertex is in so many narrow rules as to be held by them.
+    """
     return 2 * problem.hard.graph.m > problem.graph.m and not held_by_rules(problem).any()
 
 
@@ -160,7 +170,10 @@ def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters:
 
 
 def _heating(ledger: RunLedger, path: AnnealingPath) -> list[Estimator]:
-    """Heating the proper colorings, if a search found one and they are few enough to list.
+    """A list of at most one estimator, which starts from exact proper colorings and lowers beta.
+
+    It is empty unless a search has found a ground state, there are no weights or rules, and the
+    proper colorings are few enough to enumerate.
 
     Cooling does not cross a first-order transition, but heating reaches the ordered side of it.
     """

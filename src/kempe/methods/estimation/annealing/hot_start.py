@@ -29,9 +29,10 @@ from kempe.typing import Array
 
 
 def hot_start(softened: Problem, original: Problem) -> Origin:
-    """The origin for annealing `softened`, whose edges are all soft, under its rules.
+    """The beta = 0 distribution and the chains with which to anneal a problem under its rules.
 
-    At beta = 1, breaking any rule costs a factor of about exp(-HARDNESS).
+    `softened` is `original` with all edges soft. At beta = 1, breaking any rule costs a factor of
+    about exp(-HARDNESS), beyond what it could gain in `original`.
     """
     (shuffled, shuffle), n = _shuffle_of(softened), softened.n
     logs = np.logaddexp.reduce(softened.log_weights_of(), axis=1)
@@ -61,7 +62,11 @@ def _chains(
     key: np.uint64,
     runtime: Runtime,
 ) -> Engine:
-    """Chains at independent draws: the vertices `shuffled` by `shuffle`, and the others alone."""
+    """Start `count` chains, built by `make`, at independent exact draws for beta = 0.
+
+    The vertices `shuffled` get their colors from `shuffle`, which meets the quotas. Each other
+    vertex draws from its own list and weights.
+    """
     rng = np.random.default_rng(subkey(key, 0))
     if problem.has_lists or problem.has_weights:
         logs = problem.log_weights_of()
@@ -76,7 +81,10 @@ def _chains(
 
 
 def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:
-    """The vertices under quotas that have a choice, and their shuffle if they are all alike."""
+    """The unfixed vertices that count toward quotas, and a sampler of their colors within quota.
+
+    Return no vertices and None unless they all have load 1, the full palette and the same weights.
+    """
     nothing = np.empty(0, int), None
     if (quotas := problem.quotas) is None or len(problem.log_weights) > 1:
         return nothing

@@ -26,7 +26,10 @@ LANES = 64
 
 
 class Origin(NamedTuple):
-    """A distribution with a known Z, from which particles can be drawn exactly."""
+    """Where annealing starts: a distribution with known ln Z, `log_start`, and an exact sampler.
+
+    `sweep_work` is the estimated nanoseconds of one sweep of one of its chains.
+    """
 
     log_start: float
     sweep_work: float
@@ -35,17 +38,21 @@ class Origin(NamedTuple):
 
 
 def infinite_temperature(path: AnnealingPath, metropolis: bool) -> Origin:
-    """The origin at beta = 0, for a problem without rules."""
+    """The start of annealing at beta = 0, for a problem without rules: independent colors.
+
+    Its chains use Metropolis updates if `metropolis`, and else heat-bath.
+    """
     work = sweep_work(path.softened, LANES, metropolis)
     return Origin(path.log_start, work, partial(path.hot_chains, metropolis=metropolis))
 
 
 @dataclass(frozen=True)
 class Annealing(RunSetting):
-    """A run takes its particles from `origin` to beta = 1, resampling them on the way.
+    """The parameters of a run of population annealing, from `origin` to beta = 1.
 
-    Its steps are spread as evenly over `distances`, which run from 0 to 1 beside `betas`. `length`
-    is the sum over a fine ladder of the standard deviations of the weights' logarithms.
+    `distances` rises from 0 to 1 along `betas`, and the temperatures used are evenly spaced in it.
+    `length` is the thermodynamic length: the sum over a fine ladder of the standard deviations of
+    the log weight increments.
     """
 
     path: AnnealingPath
@@ -107,7 +114,11 @@ class Annealing(RunSetting):
         return joined([self._anneal(request, batch, runtime) for batch in batches])
 
     def _anneal(self, request: RunRequest, numbers: range, runtime: Runtime) -> Runs:
-        """Make one batch of runs. Its losses are the energy's variance and squared change."""
+        """Make the runs with the indices `numbers` side by side, in one set of chains.
+
+        The result's `losses` is (2, steps): the energy's variance and its mean squared change at
+        each temperature, summed over the runs.
+        """
         path, runs, ladder = self.path, len(numbers), self.ladder
         n, key, shape = path.softened.n, subkey(request.key, numbers.start), (runs, self.particles)
         chains = self.origin.chains(runs * self.particles, subkey(key, 0), runtime)

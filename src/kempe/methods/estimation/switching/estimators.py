@@ -31,7 +31,12 @@ _MOST_CASES, _MOST_LIST_BITS = 8, 2**28
 
 
 class Insertion(Estimator):
-    """Adding the vertices in one order. If `moving`, Kempe moves go where weights grew uneven."""
+    """A sequential importance sampler that colors the vertices in a fixed order.
+
+    `cases` has an order for each coloring of some pinned vertices, or just one order. With
+    `switching`, Kempe swaps repair clashes on new edges. With `moving`, particles also get Kempe
+    moves after the vertices at which the pilot's weights grew uneven.
+    """
 
     setting: Switching
 
@@ -82,7 +87,10 @@ class Insertion(Estimator):
 
 
 def predicted_work(problem: Problem, goal: Goal) -> float:
-    """The work of the pilot and the goal's runs."""
+    """Forecast the nanoseconds for switching to tune itself and then reach `goal`'s precision.
+
+    Raise NotApplicableError if the problem's color weights are too many or too uneven.
+    """
     if obstacle := factors.obstacle(problem):
         raise NotApplicableError(obstacle)
     direct, switching = forecast.direct_cost(problem), forecast.switching_cost(problem)
@@ -133,7 +141,10 @@ def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
 
 
 def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
-    """Estimators that commit to a phase in other ways: by other roots, orders and pins."""
+    """Yield switching estimators for a cross-check, which are apt to find different phases.
+
+    They grow from random roots, use random vertex orders, or stratify on two pinned vertices.
+    """
     problem, rng, suspects = ledger.problem, ledger.rng, ledger.compared
     if factors.obstacle(problem):
         return
@@ -154,7 +165,11 @@ def other_estimators(ledger: RunLedger) -> Iterator[Estimator]:
 
 
 def weigh_condensed_phase(ledger: RunLedger, run_work: float) -> None:
-    """Add to the evidence a trial of only those colorings in which many suspect vertices agree."""
+    """Estimate the weight of the colorings in which many high-degree vertices share one color.
+
+    Unpinned runs can miss that phase. The result, from runs of about `run_work` nanoseconds, joins
+    the evidence as a lower bound on Z. It does nothing if there are no `condensing_vertices`.
+    """
     problem = ledger.problem
     if not ledger.compared.size or problem.has_rules or factors.obstacle(problem):
         return
@@ -174,7 +189,11 @@ def _suits_switching(problem: Problem) -> bool:
 def _pinned(
     ledger: RunLedger, pins: Array, cases: dict[tuple[int, ...], int], delay: float
 ) -> list[InsertionOrder]:
-    """An order for each possible case: colors for the `pins`, and how many it stands for."""
+    """Build an insertion order for the problem with `pins` fixed to each coloring in `cases`.
+
+    `cases` maps colors for the pins to their number of renamings. Those found infeasible are
+    skipped.
+    """
     orders = []
     for colors, copies in cases.items() if pins.size else ():
         with suppress(NoColoringError):

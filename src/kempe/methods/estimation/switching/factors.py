@@ -1,7 +1,7 @@
-"""Soft edges and weights as the switching sampler takes them, and the precautions that they need.
+"""Soft edges and color weights for the switching sampler, and the particles that they require.
 
-A light color or a cold clash can be too rare for any run to meet, and still carry much of the sum.
-docs/estimates.md explains how each is brought into view.
+A color of low weight, or a clash on a strongly coupled edge, can be too rare for any run to meet,
+and still carry much of Z. docs/estimates.md explains how each is brought into view.
 """
 
 import math
@@ -24,7 +24,7 @@ _MOST_WEIGHTS = 2**26
 
 
 def obstacle(problem: Problem) -> str | None:
-    """Why switching cannot take the problem, as a clause."""
+    """A clause that says why the color weights are too many or uneven for switching, or None."""
     if problem.is_uniform:
         return None
     if _weight_rows(problem) * problem.q > _MOST_WEIGHTS:
@@ -35,25 +35,38 @@ def obstacle(problem: Problem) -> str | None:
 
 
 def least_particles(problem: Problem) -> int:
-    """The particles that a run needs, to meet every rare color and clash that matters."""
+    """The fewest particles a run needs, so as not to miss rare colors and clashes of much weight.
+
+    It is the product of three factors: for uneven color weights, for the long lists of vertices at
+    which phases may differ, and for clashes on strongly coupled soft edges.
+    """
     for_colors = particles_for_weights(problem) * _particles_for_suspects(problem)
     return for_colors * _particles_for_clashes(problem)
 
 
 def _particles_for_suspects(problem: Problem) -> int:
-    """The particles at which the fewest runs try each color of a suspect vertex several times."""
+    """The particles for `LEAST_RUNS` runs to try each color of a vertex `EXPOSURE` times in all.
+
+    Only vertices at which phases may differ (`suspect_vertices`) are considered.
+    """
     most_colors = problem.list_sizes[suspect_vertices(problem)].max(initial=1)
     return math.ceil(EXPOSURE * most_colors / LEAST_RUNS)
 
 
 def particles_for_weights(problem: Problem) -> int:
-    """The particles at which a run tries each color as often as one would without weights."""
+    """The largest ratio between two color weights of one vertex, rounded; 1 without weights.
+
+    With so many times the particles, a run tries its lightest color as often as without weights.
+    """
     return round(math.exp(_relative_logs(problem)[0].max())) if problem.has_weights else 1
 
 
 @fact
 def _particles_for_clashes(problem: Problem) -> int:
-    """The particles needed to sample rare clashes that later neighbors make likely."""
+    """The particles a run needs to meet soft-edge clashes that are rare when the edge is added.
+
+    Only clashes count to which later neighbors could give over `NEGLIGIBLE_SHARE` of the weight.
+    """
     if not problem.has_soft_edges:
         return 1
     graph, sizes, costs = problem.graph, problem.list_sizes, problem.clash_costs
@@ -77,13 +90,13 @@ def _particles_for_clashes(problem: Problem) -> int:
 
 
 def _settled_slots(problem: Problem) -> Array:
-    """The slots of the edges between two vertices that have one color each."""
+    """A mask over the CSR adjacency array: whether both ends of the edge have one allowed color."""
     graph, fixed = problem.graph, problem.list_sizes == 1
     return np.repeat(fixed, graph.degrees) & fixed[graph.indices]
 
 
 def relative_weights(problem: Problem) -> Array:
-    """The weights divided by the least in each list, and 0 outside the list.
+    """The color weights divided by the least in each vertex's list, and 0 outside the list.
 
     There is a row for each vertex, or one row for all.
     """
@@ -91,9 +104,11 @@ def relative_weights(problem: Problem) -> Array:
 
 
 def run_factors(problem: Problem) -> tuple[RunFactors, float]:
-    """The factors, for vertices numbered in the order of insertion, and ln of what they leave out.
+    """The clash factors and scaled color weights that kernels read, and a constant to add to ln Z.
 
-    That is what every assignment has: each list's lightest weight, and clashes of fixed vertices.
+    The vertices must be numbered in the order of insertion. The constant covers what the factors
+    leave out because all colorings share it: each list's least weight, and clashes of fixed
+    vertices.
     """
     costs = problem.clash_costs if problem.couplings.size else np.array([problem.beta])
     log_scale = float(_relative_logs(problem)[1].mean()) * problem.n

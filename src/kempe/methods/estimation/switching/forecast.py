@@ -14,7 +14,11 @@ _WALKS = 1024
 
 @dataclass(frozen=True)
 class Cost:
-    """The work of one particle, and the relative variance of a run times its particles."""
+    """A forecast for sequential Monte Carlo, per particle.
+
+    A run of k particles costs k × `work` estimated nanoseconds, and its weight has the relative
+    variance `variance` / k.
+    """
 
     work: float
     variance: float
@@ -26,7 +30,7 @@ def cache_factor(edges: int) -> float:
 
 
 def ordering_work(problem: Problem) -> float:
-    """The work of finding one order and laying out its rows."""
+    """The estimated nanoseconds to find one vertex order and renumber the graph by it."""
     return costs.ORDER + costs.ORDER_ITEM * (problem.n + problem.graph.m) * cache_factor(
         problem.graph.m
     )
@@ -42,13 +46,16 @@ def _bond_chance(problem: Problem) -> float:
 
 
 def _tie(problem: Problem) -> float:
-    """The correlation along an edge of a tree: 1/(q - 1) if it is hard."""
+    """The correlation between adjacent colors on a tree: 1/(q - 1) if the edges are hard."""
     return _bond_chance(problem) / max(problem.q - _bond_chance(problem), 1)
 
 
 @fact
 def _weight_variance(problem: Problem) -> float:
-    """What uneven weights add: an edge's factor depends on how heavy the neighbor's color is."""
+    """The relative variance that unequal color weights add to one particle's importance weight.
+
+    An edge's factor then depends on how heavy the neighbor's color is.
+    """
     if not problem.has_weights:
         return 0.0
     weights = relative_weights(problem)
@@ -68,7 +75,10 @@ def branching(problem: Problem) -> float:
 
 @fact
 def direct_cost(problem: Problem) -> Cost:
-    """The cost without switching, where a vertex's weight factor is its number of free colors."""
+    """Forecast a particle's cost and variance if each vertex just takes a random free color.
+
+    No Kempe swaps are made, and a vertex multiplies the weight by its number of free colors.
+    """
     n, m, q = problem.n, problem.graph.m, max(problem.q, 2)
     closing, closed = _closing_paths(problem)
     # In a graph with no geometry, the last vertices have all their neighbors placed.
@@ -96,7 +106,10 @@ def direct_cost(problem: Problem) -> Cost:
 
 @fact
 def switching_cost(problem: Problem) -> Cost:
-    """With switching, a cycle of length k > 3 adds about the k-th power of `_tie` in variance."""
+    """Forecast a particle's cost and variance if Kempe swaps repair the clashes on new edges.
+
+    A cycle of length k > 3 adds about the k-th power of the edge correlation to the variance.
+    """
     graph, others, bond = problem.graph, max(problem.q - 1, 1), _bond_chance(problem)
     factor = min(branching(problem), 10.0)
     # A chain stops growing when it has filled two color classes.
@@ -114,7 +127,7 @@ def switching_cost(problem: Problem) -> Cost:
 
 @fact
 def _closing_paths(problem: Problem) -> tuple[float, float]:
-    """Estimates of the share and the number of three-edge paths that an edge closes to a cycle."""
+    """Estimate the share and the number of directed three-edge paths that lie on a 4-cycle."""
     graph = problem.graph
     if not graph.m:
         return 0.0, 0.0

@@ -1,4 +1,4 @@
-"""The order in which a run inserts vertices and edges, and the recipe that the kernels follow."""
+"""Vertex orders for the switching sampler, and the arrays from which its kernels run them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +23,10 @@ _JITTER = 0.05
 
 
 def core_first(problem: Problem) -> Array:
-    """The order in which no vertex has more earlier neighbors than the degeneracy."""
+    """A vertex order in which none has more earlier neighbors than the graph's degeneracy.
+
+    Each component's vertices are consecutive.
+    """
     order = degeneracy_order(problem)[0][::-1]
     count, labels = components(problem)
     return order if count == 1 else order[np.argsort(labels[order], kind="stable")]
@@ -32,7 +35,9 @@ def core_first(problem: Problem) -> Array:
 def most_constrained_first(
     problem: Problem, delay: float, root: int | None = None, rng: np.random.Generator | None = None
 ) -> Array:
-    """Next is the vertex with the largest (1 + placed neighbors) / (|L| × (1 + degree)^delay).
+    """A greedy vertex order, by a weighted maximum cardinality search from `root`, if given.
+
+    Next is the vertex with the largest (1 + placed neighbors) / (list size × (1 + degree)^delay).
 
     With delay 0, hubs come early. With 1 they come in step with their neighbors, which finds
     the colorings where many hubs agree. With `rng`, near ties are broken at random.
@@ -50,9 +55,10 @@ def most_constrained_first(
 
 
 def scattered(problem: Problem, tilt: float, rng: np.random.Generator) -> Array:
-    """A random order, in which every part of the graph grows at once.
+    """A random vertex order, in which all regions of a component are filled in at once.
 
-    With a `tilt`, some parts grow faster than others. Vertices with like neighbors keep in step.
+    With `tilt` 0 it is uniform within each component. A larger one makes some regions come earlier
+    than others, and vertices with similar neighborhoods at similar times.
     """
     graph, (count, labels) = problem.graph, components(problem)
     sums = np.append(0, rng.standard_normal(graph.n)[graph.indices].cumsum())
@@ -63,7 +69,10 @@ def scattered(problem: Problem, tilt: float, rng: np.random.Generator) -> Array:
 
 @dataclass(frozen=True)
 class InsertionOrder:
-    """One way to build the graph up from nothing. The recipe's vertex i is `order[i]`."""
+    """A vertex order for the switching sampler, with the problem renumbered to follow it.
+
+    Vertex i of `recipe`, which the kernels read, is the problem's vertex `order[i]`.
+    """
 
     order: Array
     recipe: RunRecipe
@@ -87,7 +96,10 @@ class InsertionOrder:
 
     @classmethod
     def of(cls, problem: Problem, order: Array) -> "InsertionOrder":
-        """Each vertex draws its color given all earlier neighbors: no switching, and no moves."""
+        """Prepare sequential importance sampling in `order`, with no Kempe swaps or moves.
+
+        Each vertex draws its color given all of its earlier neighbors.
+        """
         n = problem.n
         indptr, neighbors = sorted_rows(problem.graph, order)
         earlier, triangles = np.empty(n, np.uint32), np.zeros(neighbors.size, np.uint8)
@@ -109,12 +121,18 @@ class InsertionOrder:
         return cls(order, recipe, problem.dtype, log_scale, factors.least_particles(problem))
 
     def with_switching(self) -> "InsertionOrder":
-        """A copy in which every edge of a vertex after its first is added by switching."""
+        """A copy in which a vertex's color is drawn given only its first earlier neighbor.
+
+        Its other edges are then added one by one, and Kempe swaps repair their clashes.
+        """
         direct = np.minimum(self.recipe.problem.indptr[:-1] + np.uint32(1), self.recipe.earlier)
         return replace(self, recipe=self.recipe._replace(direct=direct))
 
     def with_moves(self, losses: Array) -> "InsertionOrder":
-        """A copy with Kempe moves where a pilot's weights grew uneven."""
+        """A copy with Kempe moves after each vertex, in proportion to its entry of `losses`.
+
+        That is the relative variance which inserting the vertex added to a pilot's weights.
+        """
         due = np.floor(_MOVE_RATE * np.cumsum(losses.clip(0, _MOST_LOSS)))
         moves = np.diff(due, prepend=0).astype(np.uint32)
         return replace(self, recipe=self.recipe._replace(moves=moves))

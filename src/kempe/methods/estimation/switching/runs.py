@@ -1,4 +1,4 @@
-"""Runs of the switching sampler: plain, or taking a few pinned vertices case by case."""
+"""Runs of the switching sampler, which may be stratified by the colors of a few pinned vertices."""
 
 from dataclasses import dataclass, replace
 
