@@ -22,14 +22,21 @@ _SEARCH_LIMIT = 60 * SECOND
 
 
 def checked_chain_count(problem: Problem, chains: int) -> int:
-    """The user's number of chains, if their colorings stay within `MAX_CELLS`."""
+    """Return `chains`, or raise InputError if it is not a usable number of chains.
+
+    It must be a positive integer with chains × max(n, 64) at most `MAX_CELLS`.
+    """
     return whole_number("chains", chains, 1, MAX_CELLS // max(problem.n, 64))
 
 
 def starting_colorings(
     problem: Problem, start: Any, count: int, key: np.uint64, runtime: Runtime
 ) -> Array:
-    """The user's `start` for `count` chains, checked, or random colorings if it is None."""
+    """Return valid colorings, one in each row, for `count` chains to start from.
+
+    They are the user's `start` after checking it, or random ones if it is None. There may be a
+    single row, which all chains then share.
+    """
     if start is not None:
         return checked_starts(problem, start, count)
     check_obstacles(problem)
@@ -37,7 +44,10 @@ def starting_colorings(
 
 
 class BaseChain:
-    """The public wrapper of an `Engine`. A subclass sets the three attributes."""
+    """The base of the public chain classes: it runs the chains and reads their colorings.
+
+    A subclass sets the problem, the `Engine` that holds and advances the chains, and the runtime.
+    """
 
     _problem: Problem
     _engine: Engine
@@ -75,7 +85,7 @@ class BaseChain:
         return self
 
     def _runtime_for(self, steps: int, progress: Progress | None) -> Runtime:
-        """Check a number of steps, and announce their work."""
+        """Check a number of steps, and return a runtime that reports them to `progress`."""
         steps = whole_number("steps", steps, 0, MAX_STEPS - self.steps)
         runtime = Runtime(self._runtime.threads, self._runtime.device, None, progress)
         runtime.begin("running chains", steps * self._engine.chains * self._engine.step_work)

@@ -25,11 +25,12 @@ _MOST_TRIES = 4
 
 
 class Blocks:
-    """Sets of vertices, which may overlap, for block updates. None selects tree-like blocks.
+    """Sets of vertices that are each resampled exactly, given the colors of all the others.
 
-    They must cover the vertices. Threads may share them.
-    `works` has the work of updating each block, and `work` is their sum. Raises BudgetError for
-    a block wider than `widest_block`, unless colors are so many that it needs no tables.
+    `blocks` must cover the vertices and may overlap; None selects tree-like blocks. Threads may
+    share the object. `works` has the cost of updating each block, in estimated nanoseconds of one
+    core, and `work` is their sum. A block is drawn by rejection where that needs few tries, and
+    else by variable elimination, which raises BudgetError for a block wider than `widest_block`.
 
     >>> blocks = Blocks(Problem(Graph(3, [(0, 1), (1, 2)]), range(2)))
     >>> colors = np.array([0, 1, 0], np.uint8)
@@ -68,7 +69,7 @@ class Blocks:
         return self._rows.starts.size - 1
 
     def vertices(self, block: int) -> Array:
-        """A block's positions, ascending."""
+        """Return the indices of the vertices in block number `block`, ascending."""
         block = range(len(self))[block]
         return self._rows.members[self._rows.starts[block] : self._rows.starts[block + 1]]
 
@@ -82,7 +83,10 @@ class Blocks:
         )
 
     def resample(self, colors: Array, scan: BlockScan) -> None:
-        """Take the steps of a scan, whose blocks must exist, in each row."""
+        """Resample in place, in each coloring (a row of `colors`), the blocks that `scan` picks.
+
+        The block numbers in `scan` are not checked.
+        """
         problem = self._problem
         if colors.shape[1:] != (problem.n,) or colors.dtype != problem.dtype:
             raise InputError(f"a coloring must be {problem.n:,} numbers of type {problem.dtype}")
@@ -133,7 +137,11 @@ def hub_blocks(problem: Problem, hubs: ArrayLike) -> list[Array]:
 
 
 def _automatic(problem: Problem) -> tuple[Array, Array]:
-    """The default blocks: a partition into induced trees, and a block around each hub."""
+    """Return the default blocks' sizes, and their vertices concatenated.
+
+    The blocks are a partition into induced trees and, if q ≤ 64, a block around each hub (a vertex
+    of degree above both q ln q and 4 times the mean degree).
+    """
     graph, q = problem.graph, problem.q
     # With many colors tables are costly, so trees stay small enough to draw by rejection.
     most = _LARGEST_TREE if q * q <= _AUTOMATIC_TERMS else min(q // 2, _LARGEST_TREE)
@@ -170,7 +178,10 @@ def _checked(graph: Graph, blocks: Iterable[ArrayLike]) -> tuple[Array, Array]:
 
 
 def _split_rows(graph: Graph, starts: Array, members: Array) -> BlockRows:
-    """Each member's neighbors inside its block, and outside it."""
+    """Build adjacency lists of each block member's neighbors inside and outside its block.
+
+    Block i is `members[starts[i] : starts[i + 1]]`.
+    """
     ends = int(graph.degrees[members].sum())
     if ends > 2 * MAX_EDGES:
         raise BudgetError(f"the blocks overlap too much: their vertices have {ends:,} edge ends")

@@ -18,18 +18,18 @@ _WEIGHTS_AT_ONCE = 2**20
 
 
 def influence_work(layout: Layout) -> float:
-    """The work of propagating the influence bound through one sweep."""
+    """Return the cost of one sweep of the Dobrushin recursion, in nanoseconds (estimated)."""
     return layout.n * (4 + (1 if layout.n < 50_000 else 2.5) * layout.mean_degree)
 
 
 def influence_sweeps(
     layout: Layout, list_sizes: Array, eps: float, most: float
 ) -> tuple[int, float] | None:
-    """The systematic heat-bath sweeps that bring TV to `eps`, and the bound on TV that they give.
+    """Return how many systematic heat-bath sweeps provably bring total variation to `eps`.
 
-    It returns None if that takes more than `most`. Under a maximal coupling of two runs, a vertex
-    disagrees with probability at most the sum of its neighbors' probabilities, each times that
-    neighbor's influence.
+    The result is that number and the bound that it gives, or None if the bound stalls or needs more
+    than `most` sweeps. Under a maximal coupling of two runs, a vertex disagrees with probability at
+    most the sum of its neighbors' probabilities, each times that neighbor's influence.
     """
     if (bounds := influences(layout, list_sizes)) is None:
         return None
@@ -44,9 +44,11 @@ def influence_sweeps(
 
 
 def influences(layout: Layout, list_sizes: Array) -> Array | None:
-    """A bound on the influence for each slot if the layout has couplings, and else for each row.
+    """Bound the total variation by which one neighbor's color can move a vertex's law.
 
-    It holds whatever colors the other neighbors have. None if those could leave a vertex no color.
+    There is a bound for each entry of the adjacency array if the layout has an array of couplings,
+    and else one for each vertex, in scan order. It holds whatever colors the other neighbors have.
+    The result is None if those could leave a vertex no color.
     """
     degrees, sizes = np.diff(layout.indptr).astype(np.int64), list_sizes[layout.order]
     by_slot = bool(layout.couplings.size)
@@ -84,9 +86,10 @@ def influences(layout: Layout, list_sizes: Array) -> Array | None:
 
 
 def _lighter_colors(layout: Layout, sizes: Array) -> tuple[Array, Array]:
-    """For each row, ln of the second-largest weight and ln of the sum of all but the largest.
+    """Return two log weights for each vertex: its second-heaviest color, and all but the top.
 
-    Weights are relative to the largest.
+    The second is ln of the sum over all the colors of its list but the heaviest. Weights are
+    relative to the heaviest. Vertices are in scan order, and `sizes` has their lists' sizes.
     """
     logs, lists, q = layout.log_weights, layout.lists, layout.q
     if not logs.any():

@@ -13,7 +13,10 @@ NO_VERTICES = np.empty(0, np.int64)
 
 
 class Dynamics(ABC):
-    """A Markov chain that keeps the problem's law. Its unit of time is a round, about a sweep."""
+    """A Markov chain whose stationary distribution is the problem's.
+
+    Its unit of time is a round: about one sweep over the vertices, with any extra moves.
+    """
 
     problem: Problem
     # The vertices, ascending, that get moves of their own because they would freeze.
@@ -28,36 +31,48 @@ class Dynamics(ABC):
 
     @abstractmethod
     def round_work(self, chains: int) -> float:
-        """The expected work of one round, for each of this many chains."""
+        """Return the expected cost of one round of one chain, when `chains` run together.
+
+        The unit is estimated nanoseconds of one core.
+        """
 
     def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:
-        """The work of a round for each of `rows` chains, given that `measured` with `chains`."""
+        """Predict the cost of one round of one chain when `rows` chains run together.
+
+        `measured` is that cost as observed with the engine `chains`. Both are in estimated
+        nanoseconds of one core. By default the cost stays the same.
+        """
         return measured
 
     def repaired(
         self, starts: Array, held: Array | None, key: np.uint64, limit: float, runtime: Runtime
     ) -> tuple[Array, Array]:
-        """Proper colorings, changed until they keep the rules too, and whether each one does.
+        """Try to make the proper colorings `starts` keep the rules too, such as quotas.
 
-        Where `held`, an array of booleans shaped like `starts`, is true, no color may change.
+        Return the new colorings, and a boolean for each that tells whether it does. Where `held`,
+        an array of booleans shaped like `starts`, is true, no color may change.
         """
         return starts, np.ones(len(starts), bool)
 
     @abstractmethod
     def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        """A chain at each of these valid colorings. The first call may tune the moves."""
+        """Return an engine with one chain at each of the valid colorings `starts`.
+
+        The first call may tune the moves, for about `limit` estimated nanoseconds of one core.
+        """
 
     @abstractmethod
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
-        """Advance the chains by whole rounds, and return the work for each chain."""
+        """Advance the chains by whole rounds. Return the cost per chain, in estimated ns."""
 
     def observables(self, chains: Engine) -> Array:
-        """A (chains, k) array of statistics of whole colorings, for the pilot to trace."""
+        """Return a (chains, k) array of statistics of whole colorings, to diagnose mixing."""
         return np.empty((chains.chains, 0))
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
-        """Add moves for these slow vertices, and return whether anything changed.
+        """Add Monte Carlo moves at the slowly mixing vertices `slow`. Return whether any are new.
 
-        Moves other than Kempe swaps may add at most `affordable` work to a round.
+        Moves other than Kempe swaps may add at most `affordable` estimated nanoseconds of one core
+        to a round.
         """
         return False

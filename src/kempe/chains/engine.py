@@ -11,7 +11,10 @@ from kempe.typing import Array
 
 
 class Engine(ABC):
-    """Independent chains, all at step number `time`. Their paths depend on the key alone."""
+    """A set of independent Markov chains that advance together, all at step number `time`.
+
+    Their paths depend on the random key alone, and not on the threads.
+    """
 
     chains: int
     time: int
@@ -20,7 +23,7 @@ class Engine(ABC):
     @property
     @abstractmethod
     def step_work(self) -> float:
-        """The expected work of one step of one chain."""
+        """The expected cost of one step of one chain, in estimated nanoseconds of one core."""
 
     @abstractmethod
     def _run_to(self, stop: int, runtime: Runtime) -> None:
@@ -35,7 +38,11 @@ class Engine(ABC):
         return np.zeros(self.chains)
 
     def in_place(self) -> tuple[Array, Array | slice]:
-        """The colors as `[unit, row, lane]`, if possible with no copy, and each row's vertex."""
+        """Return the colors of all chains, if possible with no copy, and an index of vertices.
+
+        Entry `[u, i, l]` of the colors belongs to chain `u * lanes + l` and to the i-th vertex of
+        the index. The last axis has the chains that share a SIMD vector.
+        """
         return self.read()[:, :, None], slice(None)
 
     def advance(self, steps: int, runtime: Runtime) -> None:
@@ -51,10 +58,11 @@ def in_slices(
     work: float,
     runtime: Runtime,
 ) -> float:
-    """Take each of `units` through the `steps`, in calls of `run(some units, some steps)`.
+    """Advance `units` chains, or groups of chains, through `steps` in short calls of `run`.
 
-    Threads share the units, and each call is about a SLICE of work if a unit's step is `work`. A
-    call may return the work that it really did. Return the total.
+    `run` takes a slice of the units and a range of steps. Threads share the units. `work` is the
+    forecast cost of one step of one unit, in estimated nanoseconds of one core, and each call is
+    sized to cost about SLICE. A call may return its real cost. Return the total cost.
     """
     stride = min(int(SLICE / work) + 1, len(steps) or 1)
     group = int(SLICE / (work * stride)) + 1

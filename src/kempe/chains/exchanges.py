@@ -13,7 +13,7 @@ from kempe.typing import Array
 
 
 def exchange_work(n: int, mean_degree: float) -> float:
-    """The work of one step, which reads the neighbors of two vertices."""
+    """Return the cost of one Kawasaki step, in estimated nanoseconds of one core."""
     return costs.EXCHANGE + 2 * update_work(n, mean_degree, 8)
 
 

@@ -33,7 +33,7 @@ _uploading = Lock()
 
 
 def _on_device(layout: Layout) -> dict[str, Any]:
-    """The layout's arrays by name."""
+    """Return GPU copies of the layout's arrays by name, uploading them on the first call."""
     names = "indptr", "indices", "lists", "order", "rows", "couplings", "log_weights"
     with _uploading:
         if layout not in _uploaded:
@@ -61,9 +61,10 @@ def _for_each_cell(kernel: Any, source: Any, places: Any, target: Any) -> Any:
 
 @dataclass(eq=False)
 class GpuGlauber(SiteEngine):
-    """A systematic scan, one independent set at a time. The colors live on the GPU.
+    """Glauber dynamics on a GPU, which updates one independent set of vertices at a time.
 
-    Measurements and other moves work on `state`, which is a copy in the CPU's memory.
+    The scan is systematic, and the colors live on the GPU. Measurements and other moves work on
+    `state`, which is a copy in the CPU's memory.
     """
 
     metropolis: bool = False

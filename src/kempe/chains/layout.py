@@ -41,10 +41,11 @@ def scan_order(problem: Problem) -> Array:
 class Layout:
     """A problem's arrays with the vertices renumbered in scan order.
 
-    Row i is vertex `order[i]`, and `set_bounds` are the rows at which independent sets start.
-
-    A slot's J is `unit` times its entry of `couplings`, which is empty if all are equal and finite.
-    `log_weights` is as `Factors` has it.
+    Index i stands for vertex `order[i]`, and is called its row. `set_bounds` has the rows at which
+    the scan's independent sets start, and then n. The coupling J of the edge at `indices[k]` is
+    `unit * couplings[k]`, or just `unit` if `couplings` is empty, as it is when all are equal and
+    finite. `log_weights` has the colors' log weights, less their maximum, in a row for each vertex,
+    one row for all, or none.
     """
 
     order: Array
@@ -73,7 +74,7 @@ class Layout:
 
     @cached_property
     def arrays(self) -> ProblemArrays:
-        """What every chain kernel takes first."""
+        """The renumbered adjacency arrays, the color lists and q, bundled for the kernels."""
         return ProblemArrays(self.indptr, self.indices, self.lists, self.q)
 
     @cached_property
@@ -87,21 +88,28 @@ class Layout:
         return beta == math.inf or not self._can_soften
 
     def factors(self, beta: float) -> Factors:
-        """The kernels' view of the weights and the edges at an inverse temperature."""
+        """Return the finite beta, couplings and log weights that kernels use at this `beta`."""
         if self.is_hard_at(beta):
             return Factors(_MOST_BETA, UNIT_COUPLINGS, self.log_weights)
         return Factors(max(beta * self.unit, _LEAST_BETA), self.couplings, self.log_weights)
 
     @cached_property
     def rows(self) -> Array:
-        """The row of each vertex, as int64: NumPy would copy any other type to index with it."""
+        """The position of each vertex in scan order: the inverse of `order`.
+
+        It is int64, since NumPy would copy any other type to index with it.
+        """
         rows = np.empty(self.n, np.int64)
         rows[self.order] = np.arange(self.n)
         return rows
 
     @cached_property
     def chunks(self) -> tuple[Array, Array]:
-        """The bounds of the threads' chunks, and the first chunk of each one's independent set."""
+        """A split of the scan into chunks of vertices, for threads that share one sweep.
+
+        The first array has the chunks' boundaries in scan order; each chunk lies within one
+        independent set. The second has, for each chunk, the number of the first chunk of that set.
+        """
         load = self.indptr + 8 * np.arange(self.n + 1)
         cuts = np.searchsorted(load, np.arange(0, load[-1], _CHUNK))
         bounds = np.union1d(cuts, self.set_bounds)
@@ -131,7 +139,10 @@ def _couplings_in_order(problem: Problem, order: Array, indptr: Array) -> tuple[
 
 
 def _log_weights_in_order(problem: Problem, order: Array) -> Array:
-    """Each row less its largest entry, and padded so that a vector can be loaded from it."""
+    """Return the colors' log weights in scan order, less each vertex's largest one.
+
+    Rows are padded with zeros so that a whole SIMD vector can be loaded from each.
+    """
     logs, q = problem.log_weights, problem.q
     if not problem.has_weights:
         return logs

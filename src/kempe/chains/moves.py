@@ -22,7 +22,10 @@ _BLOCK_PERIOD, _BLOCK_STREAM = 16, 2**32
 
 @dataclass(frozen=True)
 class Moves:
-    """A round is a sweep and then these moves. Vertices are given as rows of the layout."""
+    """The extra Monte Carlo moves that follow each heat-bath sweep, to speed up mixing.
+
+    A sweep and these moves make a round. Vertices are given by their positions in scan order.
+    """
 
     # A Kempe move at each of these swaps a chain of s vertices with chance min(1, reach / s).
     swappers: Array = field(default_factory=lambda: np.empty(0, np.uint32))
@@ -39,7 +42,10 @@ class Moves:
         return bool(self.swappers.size or self.tempered.size or self.cluster)
 
     def run(self, chains: SiteEngine, rounds: int, runtime: Runtime) -> float:
-        """Advance the chains by whole rounds. Return the work, per chain."""
+        """Advance the chains by `rounds` sweeps, each followed by these moves.
+
+        Return the cost per chain, in estimated nanoseconds of one core.
+        """
         n = chains.steps_per_sweep
         work = rounds * n * chains.step_work
         if not self:
@@ -51,7 +57,10 @@ class Moves:
         return work
 
     def make(self, chains: SiteEngine, runtime: Runtime) -> float:
-        """The moves of one round, without its sweep. Return the work, per chain."""
+        """Apply the moves that are due after the current sweep, without sweeping.
+
+        Return the cost per chain, in estimated nanoseconds of one core.
+        """
         layout, time, work = chains.layout, chains.time, 0.0
         visit = visit_work(layout.mean_degree)
 
@@ -81,7 +90,7 @@ class Moves:
         return work
 
     def describe(self, n: int) -> str:
-        """A clause for a guarantee's reason, or "" if there are no moves."""
+        """Return a clause such as ", with cluster steps" that names the moves, or "" if none."""
         swappers = np.unique(self.swappers)
         kinds = [
             f"{name} at {'every vertex' if rows.size == n else f'{rows.size:,} of the vertices'}"
@@ -104,7 +113,11 @@ def engine_for(
 
 
 def tempering_works(layout: Layout, rows: Array) -> Array:
-    """The work of a tempered transition at each of the rows."""
+    """Return the cost of a tempered transition at each of the vertices `rows`.
+
+    Vertices are given by their positions in scan order, and costs are in estimated nanoseconds of
+    one core.
+    """
     # A hub's neighbors have about twice the mean degree, and their rows are read twice.
     each = 25 + layout.q / 8 + (2 if layout.q < 64 else 4) * layout.mean_degree
     return each * (layout.indptr[rows + 1] - layout.indptr[rows])

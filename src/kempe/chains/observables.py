@@ -23,7 +23,10 @@ _FEW_COLORS = 64
 
 
 def class_sizes(problem: Problem, engine: Engine) -> Array:
-    """(chains, 2, q): each color's vertices on each side, if the graph is bipartite."""
+    """Count each chain's vertices by side of the bipartition and by color: (chains, 2, q).
+
+    If the graph is not bipartite, only the sum over the two sides has a meaning.
+    """
     state, vertices = engine.in_place()
     sizes = np.zeros((len(state), state.shape[2], 2, problem.q), np.int32)
     add_class_sizes(state, sides(problem).astype(np.uint8)[vertices], sizes)
@@ -31,7 +34,10 @@ def class_sizes(problem: Problem, engine: Engine) -> Array:
 
 
 def measure(problem: Problem, engine: Engine, wanted: Mapping[str, Observable]) -> dict[str, Array]:
-    """Each observable's number or vector for each chain, now."""
+    """Evaluate the observables `wanted` on the chains' current colorings.
+
+    Return an array for each name, with a number or a vector for each chain.
+    """
     sizes, q = cache(lambda: class_sizes(problem, engine)), problem.q
     rows: Array = (
         engine.read().astype(np.int64) if any(map(callable, wanted.values())) else np.empty(0)

@@ -19,7 +19,10 @@ from kempe.typing import Array
 
 
 def cluster_work(layout: Layout, lanes: int = 1) -> float:
-    """The work of one chain's cluster step, which searches the vertices of two colors."""
+    """Return the cost of one chain's Wang–Swendsen–Kotecký step, in estimated nanoseconds.
+
+    `lanes` is the number of chains that are stored interleaved for SIMD.
+    """
     search = 2 / max(layout.q, 2) * (costs.CLUSTER_VERTEX + costs.CLUSTER_EDGE * layout.mean_degree)
     return 30 + layout.n * (1.5 + 0.5 * (lanes > 1) + search)
 
@@ -40,14 +43,18 @@ def _cluster_scratch(layout: Layout) -> cluster.ClusterScratch:
 
 
 def _chain_keys(key: np.uint64, chains: int) -> Array:
-    """The keys of the chains, and of the spare lanes of their last block."""
+    """Derive a random key for every `CHAINS_PER_KEY` chains.
+
+    The number of chains is first rounded up to fill the widest SIMD vector.
+    """
     return subkeys(key, -(-chains // CACHE_LINE) * CACHE_LINE // CHAINS_PER_KEY)
 
 
 @dataclass(eq=False)
 class SiteEngine(Engine):
-    """Chains whose colors are `state[unit, v, lane]`, in scan order, with `lanes` in each unit.
+    """The base of engines that store their chains' colors in scan order, packed for SIMD.
 
+    Chain c has the colors `state[c // lanes, :, c % lanes]`, where `lanes` chains share a vector.
     Chain c starts from coloring `c % len(colorings)`, which must keep the lists and the hard edges.
     Between calls of `advance` one may set `beta`, measure `energies`, take a `cluster_step`, or
     `select` among the chains. None of them unpacks the lanes.
@@ -123,9 +130,11 @@ class SiteEngine(Engine):
         steps: range = range(1),
         count: int | None = None,
     ) -> float:
-        """Call `move` on batches of the first `count` chains, for some `steps`.
+        """Call `move(batch, some_steps)` until the first `count` chains have taken all `steps`.
 
-        `work` is the forecast for one step of one chain. Return the work done, per chain.
+        `count` defaults to all chains. `work` is the forecast cost of one step of one chain, in
+        estimated nanoseconds of one core, and `move` may return its real cost instead. Return the
+        cost per chain.
         """
         state, lanes, count = self.state, self.lanes, min(count or self.chains, self.chains)
 
@@ -141,7 +150,7 @@ class SiteEngine(Engine):
         return total / max(count, 1)
 
     def energies(self) -> Array:
-        """Each chain's sum of the couplings of its clashing edges, for less than a sweep's work."""
+        """Return each chain's energy: the sum of the couplings of its monochromatic edges."""
         if self._hard:
             return np.zeros(self.chains)
         state, factors = self.state, self._factors
@@ -152,7 +161,8 @@ class SiteEngine(Engine):
     def select(self, indices: Array) -> None:
         """Make chain i a copy of chain `indices[i]`, for any positive number of indices.
 
-        Random bits stay with the places, so copies part ways. Ascending indices are quickest.
+        A chain's random stream depends on its number i, so copies of one chain diverge. Ascending
+        indices are quickest.
         """
         indices = np.asarray(indices, np.int64)
         if indices.ndim != 1 or not 0 <= indices.min() <= indices.max() < self.chains:
@@ -170,11 +180,12 @@ class SiteEngine(Engine):
         populations.select_lanes(state, blocks, picks, self.state, constant(self.lanes))
 
     def cluster_step(self, runtime: Runtime, first: int | None = None) -> float:
-        """A Wang–Swendsen–Kotecký step of all chains, or the `first`. Return the work, per chain.
+        """Take a Wang–Swendsen–Kotecký step in all chains, or only in the first `first`.
 
         Each chain draws two colors, and bonds each edge between them with chance 1 − exp(−beta·J).
         It swaps the two on each cluster of bonds with chance 1/2, or by heat-bath if there are
         weights, and never against a list. `time` does not advance; each call has new random bits.
+        Return the cost per chain, in estimated nanoseconds of one core.
         """
         self._cluster_steps += 1
         steps = range(self._cluster_steps - 1, self._cluster_steps)

@@ -23,7 +23,7 @@ _WORTH_SHARING = 100_000
 
 
 class Cluster(SiteEngine):
-    """Chains whose steps are cluster steps. A sweep is one step."""
+    """Chains that take only Wang–Swendsen–Kotecký cluster steps. A sweep is one step."""
 
     def __post_init__(self, colorings: Array) -> None:
         super().__post_init__(colorings)
@@ -40,10 +40,10 @@ class Cluster(SiteEngine):
 
 @dataclass(eq=False)
 class Glauber(SiteEngine):
-    """Heat-bath or Metropolis dynamics, for the whole model of its layout.
+    """Single-site heat-bath or Metropolis dynamics, with lists, weights and soft edges.
 
-    Lanes and threads never change a path. Metropolis in lanes is by far the quickest with soft
-    edges, above all with equal couplings and no weights.
+    Neither SIMD nor threads ever change a chain's path. With soft edges, Metropolis across SIMD
+    lanes is by far the quickest, above all with equal couplings and no weights.
 
     >>> from kempe.chains.layout import layout_of
     >>> from kempe.io.problems import as_problem
@@ -104,7 +104,7 @@ class Glauber(SiteEngine):
             self._run_apart(range(self.time, stop), runtime)
 
     def _run_apart(self, steps: range, runtime: Runtime) -> None:
-        """Each thread runs chains of its own."""
+        """Take the chains through `steps`, with each thread running chains of its own."""
         model, sets = (self.layout.arrays, self._factors), self.layout.set_bounds
 
         def move(batch: ChainBatch, some: range) -> None:
@@ -116,7 +116,10 @@ class Glauber(SiteEngine):
         self.apply(move, self.step_work, runtime, steps)
 
     def _run_together(self, steps: range, unit: int, runtime: Runtime) -> None:
-        """The threads share the independent sets of one unit's whole sweeps."""
+        """Take `state[unit]`, one chain or one SIMD vector of chains, through whole sweeps.
+
+        All the threads take part, by splitting the vertices of each independent set among them.
+        """
         layout, work = self.layout, self.step_work * self.lanes
         counters = np.zeros(2 * scans.FINISHED, np.int64)
         shared = scans.SharedSweeps(steps.start, steps.stop, *layout.chunks, counters)
@@ -134,7 +137,10 @@ class Glauber(SiteEngine):
 
 @dataclass(eq=False)
 class Kempe(SiteEngine):
-    """Kempe dynamics with the 1/|C| rule, or WSK dynamics if `always_swap`."""
+    """Chains in which a step picks a vertex and a color, and may swap their Kempe chain C.
+
+    The swap has probability 1/|C|, or 1 if `always_swap`, unless it would break a list.
+    """
 
     always_swap: bool = False
     random_scan: bool = True

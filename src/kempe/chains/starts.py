@@ -17,9 +17,10 @@ from kempe.typing import Array
 
 
 def removal_order(problem: Problem) -> Array:
-    """The vertices that greedy coloring cannot fail on, in the reverse of the order of coloring.
+    """Return vertices that greedy coloring cannot fail on, if it takes them in reverse order.
 
-    If possible, the order leaves each vertex at least two free colors.
+    Each has more colors than neighbors left once the earlier ones are removed. If possible, the
+    order has all vertices and leaves each at least two free colors.
     """
     order = slack_order(problem, 2)
     return removable(problem, 1) if order is None else order

@@ -43,7 +43,7 @@ class SavedChain:
 
 
 def save(state: SavedChain, path: str | PathLike[str]) -> None:
-    """Write the current version of the format."""
+    """Write the chains and their problem to `path` atomically, as an .npz archive."""
     from kempe.io.output.atomic import whole_file
 
     problem = state.problem
@@ -77,7 +77,10 @@ def save(state: SavedChain, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> SavedChain:
-    """Read any version, and validate all that a kernel will index with."""
+    """Read saved chains from a file of any supported version, or raise InputError.
+
+    Values that compiled code will use as array indices are validated.
+    """
     try:
         with open(path, "rb") as file:
             return _decode(_read_arrays(file))
@@ -159,7 +162,7 @@ def _with_quotas(problem: Problem, bounds: Array, loads: Array) -> Problem:
 
 
 def _plain_name(name: Any) -> Any:
-    """A name that JSON does not know, as one that it does."""
+    """Convert a NumPy scalar that names a vertex or color for JSON, or raise InputError."""
     if isinstance(name, np.bool_ | np.integer | np.float16 | np.float32):
         return name.item()
     raise InputError(

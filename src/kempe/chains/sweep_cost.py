@@ -1,4 +1,4 @@
-"""The SIMD lanes that a sweep of Glauber dynamics uses, and the forecast of its work."""
+"""How many chains a Glauber sweep packs into a SIMD vector, and its forecast running time."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _METROPOLIS_COLORS, _LISTED_METROPOLIS_COLORS = 4096, 256
 
 
 class SweepKind(NamedTuple):
-    """What decides the kernel of a systematic scan, and its cost."""
+    """The properties of a problem and update rule that decide a sweep's kernel and its cost."""
 
     n: int
     q: int
@@ -41,7 +41,10 @@ class SweepKind(NamedTuple):
         return min([*narrow, CACHE_LINE // (lane_bytes(q) if by_masks or q > 256 else 1)])
 
     def update_work(self, lanes: int) -> float:
-        """The work of one update of one chain."""
+        """Return the cost of one single-site update of one chain, in estimated nanoseconds.
+
+        `lanes` is the number of chains that share a SIMD vector.
+        """
         n, q, degree, _, uniform, uneven, metropolis = self
         if uniform and not (metropolis and lanes > 1):
             return update_work(n, degree, q, lanes)
@@ -56,7 +59,11 @@ def sweep_kind(problem: Problem, metropolis: bool) -> SweepKind:
 
 @fact
 def sweep_work(problem: Problem, chains: int, metropolis: bool = False) -> float:
-    """The work of a sweep for each of this many chains, with its share of any spare lanes."""
+    """Return the cost of one Glauber sweep of one chain, when `chains` chains run together.
+
+    It is in estimated nanoseconds of one core. If the chains do not fill one SIMD vector, they
+    share the cost of its empty lanes.
+    """
     kind = sweep_kind(problem, metropolis)
     lanes = kind.lanes(chains)
     return problem.n * kind.update_work(lanes) * max(1, lanes / max(chains, 1))

@@ -1,4 +1,7 @@
-"""Sets of colors as bits. `lists[v]` holds 64 colors a word; no rows means equal lists."""
+"""Sets of colors as bit masks, and the vertices' lists of allowed colors in that form.
+
+`lists[v]` holds 64 colors a word. If `lists` has no rows, every vertex may take every color.
+"""
 
 import numpy as np
 

@@ -30,12 +30,12 @@ def spread_swap(
     queue: Array,
     size: int,
 ) -> tuple[bool, int, int]:
-    """Carry a swap from `queue[:size]`, already swapped, to the rest of their chains.
+    """Extend a swap of two colors from `queue[:size]`, already swapped, to their Kempe chains.
 
-    `difference` is the xor of the two colors. A row is read up to its first vertex at or past
-    `horizon`. The swap is refused, and not undone, if it reaches the vertex `avoid`, passes `limit`
-    vertices or breaks a list. Return whether it was completed, how many vertices are swapped now,
-    and how many edges were read.
+    `difference` is the xor of the two colors. A vertex's neighbors are read up to the first that is
+    numbered `horizon` or more. The swap is refused, and not undone, if it reaches the vertex
+    `avoid`, passes `limit` vertices or breaks a list. Return whether it was completed, how many
+    vertices are swapped now, and how many edges were read.
     """
     indptr, indices, lists = problem.indptr, problem.indices, problem.lists
     ends, head, edges = indptr[1:], 0, 0
@@ -64,7 +64,7 @@ def spread_swap(
 def swap_chain(
     problem: ProblemArrays, colors: Array, vertex: Word, color: Word, limit: int, queue: Array
 ) -> tuple[bool, int]:
-    """Swap the chain of (vertex, color), where `color` is not the vertex's own.
+    """Swap the vertex's color with another, `color`, on its Kempe chain of those two colors.
 
     Refuse, leaving `colors` as it was, if the chain has more than `limit` vertices or would take a
     vertex out of its list. Return whether it was swapped, and how many vertices were visited: they

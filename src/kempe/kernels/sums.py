@@ -9,7 +9,11 @@ from kempe.typing import Array
 
 
 class SumArrays(NamedTuple):
-    """The rules of `model.sums.Sums`. A coloring's `totals` is a (scopes, q) array of int64."""
+    """Bounds on the total load that each scope, a set of vertices, gives to each color.
+
+    These are the arrays of `model.sums.Sums`, for kernels. A coloring's `totals` is a (scopes, q)
+    array of int64, which must lie between `lows` and `highs`.
+    """
 
     # Vertex v has the load `loads[i]` in scope `scopes[i]`, for i from `starts[v]` to the next.
     starts: Array
@@ -31,7 +35,7 @@ class SumArrays(NamedTuple):
 
 @inline
 def column_of(sums: SumArrays, scope: Word, color: Word) -> Word:
-    """Where a member of this color counts in its scope's totals."""
+    """Return the column of `totals[scope]` that counts `color`: itself, unless it is pooled."""
     return np.int64(sums.columns[scope, color]) if sums.columns.shape[0] else np.int64(color)
 
 
@@ -43,7 +47,10 @@ def excess(sums: SumArrays, scope: Word, column: Word, total: Word) -> Word:
 
 @inline
 def distance(outside: Word, slope: float) -> float:
-    """The penalty for an `excess`: 0 if there is none, else 1 and `slope` for each further unit."""
+    """Return the penalty for a total that lies `outside` units beyond its bounds.
+
+    It is 0 for none, and else 1 plus `slope` for each unit past the first.
+    """
     return 1.0 + (outside - 1) * slope if outside else 0.0
 
 

@@ -78,10 +78,10 @@ def grow(
     swap: Swap,
     key: Word,
 ) -> tuple[int, int]:
-    """Extend the swap to whole Kempe chains, and stamp its vertices with `key`.
+    """Extend the swap in `space.members` to whole Kempe chains, and mark its vertices with `key`.
 
-    Return their number, or 0 if a list or `swap.most` forbids it, and how many were looked at.
-    With no objective, all edges are hard.
+    Return their number, or 0 if a list or the size limit `swap.most` forbids the swap, and how many
+    vertices were examined. With no objective, all edges are hard.
     """
     members, stamps, count, done = space.members, space.stamps, swap.size, 0
     for index in range(count if swap.most or objective is not None else 0):
@@ -120,8 +120,11 @@ def weigh_edges(
     swap: Swap,
     size: int,
 ) -> tuple[float, float, int]:
-    """What a grown swap adds to the energy of the edges, to that of the colors, and to the units
-    by which gaps are missed. An edge between two of its `size` vertices does not change.
+    """Return what swapping two colors on `space.members[:size]` would add to three sums.
+
+    They are the energy of the edges, the energy of the vertices' colors, and the total by which the
+    colors of neighbors fall short of their least allowed distances. An edge between two of the
+    swapped vertices does not change.
     """
     couplings, by_distance, by_color, gaps = objective
     edges, weights, shortfall = 0.0, 0.0, 0
@@ -143,7 +146,11 @@ def weigh_edges(
 
 @inline
 def gather_shifts(sums: SumArrays, colors: Array, space: SwapSpace, old: int, size: int) -> int:
-    """List in `space.touched` the scopes whose load moves, and how much. Return their number."""
+    """Work out how swapping two colors on `space.members[:size]` changes the bounded sums.
+
+    `space.touched` gets a row for each scope (a bounded set of vertices) that changes: its number,
+    and the net load that leaves the color `old`. Return the number of rows.
+    """
     (members, _, shifts, touched), listed, kept = space, 0, 0
     for index in range(size):
         vertex, other = np.uint64(members[index]), np.uint64(members[size - 1 - index])
@@ -171,9 +178,11 @@ def gather_shifts(sums: SumArrays, colors: Array, space: SwapSpace, old: int, si
 def weigh_sums(
     sums: SumArrays, factors: Array, steepness: float, totals: Array, touched: Array, swap: Swap
 ) -> tuple[float, int]:
-    """What the shifts add to the penalty, and to the number of totals outside their bounds.
+    """Return what a swap would add to the penalty, and to the number of totals out of bounds.
 
-    Each scope's `distance` counts `factors[scope]` times, and its slope `steepness` times.
+    Each row of `touched` is a scope (a bounded set of vertices) and the load that moves from
+    `swap.old` to `swap.new` in it. A total that is out of bounds costs `factors[scope]` times the
+    sum of 1 and, for each further unit, `steepness` times the scope's slope.
     """
     penalty, broken = 0.0, 0
     for index in range(touched.shape[0]):
@@ -194,7 +203,10 @@ def weigh_sums(
 def make_swap(
     sums: SumArrays, colors: Array, totals: Array, members: Array, touched: Array, swap: Swap
 ) -> None:
-    """Exchange the two colors on `members`, and move the loads that `gather_shifts` listed."""
+    """Exchange the swap's two colors on `members`, and update the bounded sums' `totals`.
+
+    Each row of `touched` is a row number of `totals`, and the load that moves to `swap.new` there.
+    """
     for index in range(members.size):
         colors[members[index]] = swap.old + swap.new - colors[members[index]]
     for index in range(touched.shape[0]):

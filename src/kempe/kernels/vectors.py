@@ -17,7 +17,10 @@ _ROUNDER = 1.5 * 2**23
 
 
 class _Lanes:
-    """Each operation emits code; a Python number stands for a constant."""
+    """The base of wrappers for an LLVM vector value, whose operations emit instructions.
+
+    A Python number as an operand stands for a constant in every lane.
+    """
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder, self.value, self.lanes = builder, value, value.type.count
@@ -153,12 +156,15 @@ class Vector(_Lanes):
         return self ^ -1
 
     def compare(self, relation: str, other: "Vector | int", signed: bool = False) -> "Vector":
-        """One-bit lanes. Signed comparison is quicker, where the values are small enough."""
+        """Compare lanes by a `relation` such as "<", and return a vector of one-bit results.
+
+        Signed comparison is quicker, where the values are small enough.
+        """
         emit = self.builder.icmp_signed if signed else self.builder.icmp_unsigned
         return Vector(self.builder, emit(relation, self.value, self._operand(other)))
 
     def choose(self, if_true: Lanes, if_false: Lanes | float) -> Lanes:
-        """Select by these one-bit lanes."""
+        """Take `if_true` in the lanes where this one-bit vector is set, and else `if_false`."""
         chosen = self.builder.select(self.value, if_true.value, if_true._operand(if_false))
         return if_true._like(chosen)
 
@@ -226,7 +232,7 @@ class Floats(_Lanes):
         return self._emit("fmul", other)
 
     def compare(self, relation: str, other: "Floats | float") -> Vector:
-        """One-bit lanes, false where a side is NaN."""
+        """Compare lanes by a `relation` such as "<", giving one-bit results: false with a NaN."""
         flags = self.builder.fcmp_ordered(relation, self.value, self._operand(other))
         return Vector(self.builder, flags)
 
@@ -298,7 +304,10 @@ def counting(builder: Any, start: Any, stop: Any, step: int = 1) -> Iterator[Any
 
 @intrinsic(prefer_literal=True)
 def stack_array(typing: Any, dtype: Any, *sizes: Any) -> Any:
-    """An unset array that lasts until the caller returns: of constant sizes, or of one a lane."""
+    """Allocate an uninitialized array on the stack, which lasts until the caller returns.
+
+    Its shape is `sizes`, which are compile-time constants, or else `(MOST_LANES,)`.
+    """
     element, shape = dtype.dtype, [size.literal_value for size in sizes] or [MOST_LANES]
     kind, item = types.Array(element, len(shape), "C"), element.bitwidth // 8
 

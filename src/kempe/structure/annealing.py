@@ -30,7 +30,10 @@ _AGREEING_RUNS = 5
 
 @fact
 def _sums_by_load(problem: Problem) -> SumArrays:
-    """The members of each scope ascend by load, so that a trade can look for the right one."""
+    """Return the bounded sums as kernel arrays, with each set's vertices sorted by their loads.
+
+    A move can then find a partner of a wanted load by binary search.
+    """
     sums = problem.sums
     order = np.lexsort((sums.loads, sums.scope_of)) if sums.has_loads else slice(None)
     return sum_arrays_of(problem)._replace(
@@ -71,7 +74,11 @@ class Annealer:
         )
 
     def run(self, options: SearchOptions, work: float) -> Generator[float, None, bool]:
-        """Anneal for `work`, yielding the work of each slice. Return whether the goal is met."""
+        """Anneal at one temperature for about `work` estimated nanoseconds of one core.
+
+        Yield the cost of each slice of the run. Return whether a valid assignment with energy at
+        most `options.goal`, relative to the start, was reached, which ends the run early.
+        """
         counts, levels = self.state.counts, self.state.levels
         stop = counts[annealing.WORK] + work
         while (done := int(counts[annealing.WORK])) < stop and levels[
@@ -84,7 +91,11 @@ class Annealer:
 
 
 def repair(problem: Problem, start: Array, key: np.uint64) -> Search:
-    """Search for a valid assignment near `start`, which keeps the lists, and of a like weight."""
+    """Search for a valid assignment near `start`, and of similar weight, by local moves.
+
+    `start` must keep the lists. The search yields the cost of each slice, in estimated nanoseconds,
+    and the assignment once it finds one.
+    """
     turns = [Share(_repair(problem, start, subkey(key, 0), edge_weight=1.5))]
     if problem.graph.m:
         turns.append(Share(_repair(problem, start, subkey(key, 1), edge_weight=8.0), 1, HEAD_START))
@@ -115,10 +126,11 @@ def minimize(
     effort: float,
     barrier: float = 0.0,
 ) -> Search:
-    """Valid assignments of ever lower energy than `start`, from coolings of growing length.
+    """Yield valid assignments of ever lower energy than `start`, by repeated simulated annealing.
 
-    The objective's edge terms are at least 0. A clash costs `barrier` more for each unit of
-    coupling, which has no part in setting the temperatures.
+    The runs grow in length and cost about `effort` estimated nanoseconds of one core in all; the
+    cost of each slice is yielded too. The objective's edge terms are at least 0. A clash costs
+    `barrier` more for each unit of coupling, which has no part in setting the temperatures.
     """
     costs = objective.by_color if len(objective.by_color) else np.zeros((1, 1))
     if problem.has_lists and len(objective.by_color):
@@ -162,7 +174,11 @@ def minimize(
 
 
 def _temperatures(*kinds: Array) -> Array:
-    """A geometric schedule, from above the typical cost of each kind to below the small ones."""
+    """Return a falling geometric schedule of temperatures, and a last one near zero.
+
+    Each of `kinds` is an array of energy costs. The schedule runs from 3 times the largest of their
+    means to a tenth of the least of their 2% quantiles, over finite positive costs.
+    """
     costs = [found for kind in kinds if (found := kind[(kind > 0) & (kind < np.inf)]).size]
     hot = max((3 * each.mean() for each in costs), default=1.0)
     cold = min((0.1 * np.quantile(each, 0.02) for each in costs), default=1.0)

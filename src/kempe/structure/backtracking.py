@@ -26,9 +26,11 @@ _BATCH_CELLS = 2**18
 
 
 class Backtracking:
-    """A resumable backtracking search. Colors of one class are first used in ascending order.
+    """A resumable backtracking search that lists colorings up to renaming of colors.
 
-    A coloring's *kind* is the sum of `strides` over the colors that it uses.
+    Colors with equal entries in `classes` are interchangeable, and are first used in ascending
+    order. Each coloring comes with an integer, its kind: the sum of `strides` over the colors that
+    it uses.
     """
 
     def __init__(self, problem: Problem, classes: Array, strides: Array) -> None:
@@ -74,7 +76,7 @@ class Backtracking:
 
     @property
     def work(self) -> int:
-        """The work that the search has done so far."""
+        """The cost of the search so far, in estimated nanoseconds of one core."""
         return int(self._trail.cursor[WORK])
 
     @property
@@ -84,7 +86,11 @@ class Backtracking:
     def batches(
         self, limit: float, runtime: Runtime, with_rows: bool = True
     ) -> Iterator[tuple[Array, Array]]:
-        """Colorings and their kinds, until the search is finished or has spent `limit` in all."""
+        """Yield arrays of colorings, each with their sums of `strides` over the colors used.
+
+        It stops when the search is finished, or has cost `limit` estimated nanoseconds since it
+        began. Without `with_rows` the colorings have no columns.
+        """
         width, height = self._trail.order.size * with_rows, 64
         while not self.finished and (before := self.work) < limit:
             height = max(min(2 * height, _BATCH_CELLS // max(width, 1)), 1)
@@ -98,9 +104,10 @@ class Backtracking:
                 yield rows[:found], kinds[:found]
 
     def estimate(self, limit: float) -> tuple[float, float]:
-        """Knuth's estimates of a whole search's work and colorings, once `limit` is spent in all.
+        """Return Knuth's estimates of the whole search's cost and of its number of colorings.
 
-        It follows random paths, and leaves this search fit only for more estimates.
+        It follows random paths until `limit` is spent in all, and leaves this search fit only for
+        more estimates. Costs are in estimated nanoseconds of one core.
         """
         if self.finished and not self.work:
             return 0.0, 0.0
@@ -111,7 +118,11 @@ class Backtracking:
 
 
 def all_colorings(problem: Problem, up_to_renaming: bool, runtime: Runtime) -> Iterator[Array]:
-    """Batches of the assignments of weight > 0 to the user's vertices, found as they are read."""
+    """Lazily list every valid coloring, in arrays with a column for each of the user's vertices.
+
+    With `up_to_renaming`, colorings that differ only by a permutation of interchangeable colors are
+    listed once.
+    """
     whole_number("to list colorings, the number of colors", problem.q, 0, MAX_LISTED_COLORS)
     most = MAX_LIST_BITS // 32 if problem.has_gaps else MAX_LIST_BITS
     whole_number("to list colorings, vertices × colors", problem.n * problem.q, 0, most)

@@ -49,9 +49,11 @@ def crowded_clique(problem: Problem) -> Array:
 
 
 def larger_cliques(problem: Problem, size: int = 0) -> Search:
-    """Ever larger cliques, of more than `size` vertices. It ends when there is no larger one.
+    """Yield ever larger cliques of more than `size` vertices, and the cost of each slice.
 
-    Each pass over the vertices gives each more steps. It also ends if one needs more than a slice.
+    Costs are floats, in estimated nanoseconds. Each pass allows the branch and bound at a vertex 8
+    times as many steps. The search ends when there is no larger clique, or when one vertex would
+    need more than about SLICE.
     """
     search, graph = _new_search(problem), problem.graph
     counts, root_steps, steps = search.counts, _FIRST_ROOT_STEPS, 10**4

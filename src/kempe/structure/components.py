@@ -9,9 +9,10 @@ from kempe.typing import Array
 
 
 def breadth_first(graph: Graph, start: int, size: int) -> tuple[Array, Array]:
-    """The first `size` vertices of a search that goes on into other components, and their labels.
+    """Return the first `size` vertices of a breadth-first search from `start`, and n labels.
 
-    A vertex's label is 2 * (component + 1) + the parity of its depth, or 0 if it was not reached.
+    The search goes on into other components. A vertex's label is 2 * (component + 1) + the parity
+    of its depth, or 0 if it was not reached.
     """
     queue, labels = np.empty(size, np.uint32), np.zeros(graph.n, np.int32)
     search_breadth_first(graph.indptr, graph.indices, start, labels, queue)

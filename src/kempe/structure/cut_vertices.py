@@ -12,10 +12,11 @@ NO_JOINT = UNSEEN
 
 
 class BlockTree(NamedTuple):
-    """Biconnected blocks, parents first. `joints` has the cut vertex that joins each to its parent.
+    """The block-cut tree of a graph, with its biconnected blocks numbered parents first.
 
-    That vertex counts as the parent's.
-    The root block of a component has NO_JOINT, and has a vertex with a list if the component does.
+    `joints` has the cut vertex that joins each block to its parent, and `labels` assigns that
+    vertex to the parent. The root block of a component has NO_JOINT, and has a vertex with a
+    restricted list of colors if the component does.
     """
 
     # Each vertex's block.

@@ -24,9 +24,10 @@ _MOST_FILL = 2**28
 class Elimination:
     """Vertices removed in `order`, the remaining neighbors of each being joined into a clique.
 
-    All else names a vertex by its turn. Its separator, the neighbors that remain at its turn, is
-    `later[indptr[turn] : indptr[turn + 1]]`, descending; the last is its `parent`, else that is -1.
-    `is_edge` tells which of them were neighbors from the start.
+    The other fields name a vertex by its position i in `order`. Its separator, the neighbors that
+    remain when it is removed, is `later[indptr[i] : indptr[i + 1]]`, descending. `parent[i]` is the
+    last of those, or -1 if there is none. `is_edge` tells which of them were neighbors in the
+    original graph.
     """
 
     order: Array

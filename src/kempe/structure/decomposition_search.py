@@ -72,9 +72,11 @@ def find_decomposition(graph: Graph) -> TreeDecomposition:
 
 
 def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
-    """Yield elimination orders that sweep the graph with one front.
+    """Yield elimination orders that sweep the graph with one advancing front.
 
-    The first is the given numbering, and two more start from a peripheral vertex.
+    The first is the given numbering. Up to two more start from a peripheral vertex and greedily
+    keep the front, the neighbors of the eliminated vertices, small. The last of them minimizes
+    `costs[s, e]` for a front of s vertices with e edges among them.
     """
     yield np.arange(graph.n, dtype=np.uint32)
     seeds = breadth_first(graph, 0, graph.n)[0][::-1].copy()
@@ -90,9 +92,10 @@ def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
 
 @lru_cache(maxsize=64)
 def state_counts(q: int, distinct: int, width: int) -> Array:
-    """Entry [s, e] estimates the q-colorings up to renaming of s vertices with e edges.
+    """Return a table whose entry [s, e] estimates the q-colorings of s vertices with e edges.
 
-    `distinct` of the colors can be told from all others. The figure is exact for k-trees.
+    s goes up to `width`. Colorings are counted up to renaming of the colors, except for `distinct`
+    colors that can be told from all others. The figure is exact for k-trees.
     """
     blocks = np.arange(width + distinct + 2)
     # logs[k, r] is for r vertices that each avoid the colors of one k-clique.
@@ -113,7 +116,11 @@ def state_counts(q: int, distinct: int, width: int) -> Array:
 
 
 def annealed(start: Elimination, costs: Array, work: float, seed: int) -> Array:
-    """An order near `start` whose separators cost less, by `costs[vertices, edges]`."""
+    """Return an elimination order found by simulated annealing from that of `start`.
+
+    It seeks a low total cost of the separators, where s vertices with e edges among them cost
+    `costs[s, e]`. It runs for about `work` estimated nanoseconds of one core.
+    """
     n, parent = start.order.size, start.parent
     first = max(int(np.argmax(start.sizes > _SETTLED)), n - _MOST_ANNEALED)
     size, owners, later = n - first, start.owners - first, start.later - first
@@ -133,7 +140,10 @@ def annealed(start: Elimination, costs: Array, work: float, seed: int) -> Array:
 
 
 def _fill_bits(start: Elimination, first: int) -> Array:
-    """The edges that the vertices before `first` leave among the rest."""
+    """Return the fill edges that eliminating the first `first` vertices adds among the rest.
+
+    The result is an adjacency matrix of packed bits, by position in the order less `first`.
+    """
     hanging = np.flatnonzero(start.parent[:first] >= first)
     slots = np.arange(start.sizes[hanging].max(initial=0))
     # Short separators are padded with their last member.

@@ -9,7 +9,11 @@ from kempe.typing import Array
 
 
 def _remove(graph: Graph, excess: Array, levels: int) -> tuple[Array, Array]:
-    """The vertices in the order of their removal, and how many had gone after each level."""
+    """Remove vertices whose `excess` is at most a level, for each level from 0 to `levels - 1`.
+
+    A removal lowers each neighbor's excess by 1, as in a k-core decomposition. Return the vertices
+    in the order of their removal, and how many had gone after each level.
+    """
     order, ends = np.empty(graph.n + 1, np.uint32), np.empty(levels, np.int64)
     waiting, excess = np.arange(graph.n, dtype=np.uint32), np.maximum(excess, 0).astype(np.int32)
     level = remove_by_level(graph.indptr, graph.indices, excess, order, waiting, ends)
@@ -41,6 +45,9 @@ def removable(problem: Problem, slack: int) -> Array:
 
 
 def slack_order(problem: Problem, slack: int) -> Array | None:
-    """The order of `removable`, if it takes every vertex."""
+    """Return an order in which each vertex has `slack` or more colors beyond its later neighbors.
+
+    That is, |L(v)| ≥ later neighbors + `slack`. Return None if there is no such order.
+    """
     order = removable(problem, slack)
     return order if order.size == problem.n else None

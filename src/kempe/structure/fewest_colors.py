@@ -68,7 +68,10 @@ class FewestColors:
         )
 
     def improve(self, effort: float) -> Iterator[None]:
-        """Narrow the bounds with so much work, and yield after each slice."""
+        """Narrow the bounds on the fewest colors, for `effort` estimated nanoseconds of one core.
+
+        It yields after each slice of the search.
+        """
         return self._run(
             effort,
             Share(self._descend(effort)),
@@ -87,7 +90,10 @@ class FewestColors:
         return self.lower_bound <= q <= most and q not in self._proofs
 
     def _attempt(self, q: int, limit: float, method: _Searcher) -> Search:
-        """Try q colors, and record the coloring or the proof. It yields only work."""
+        """Search by `method` for a coloring with q colors, and record it or a proof of none.
+
+        It stops after `limit` estimated nanoseconds, and yields only the cost of each slice.
+        """
         problem = self._problem.restated(q)
         try:
             if problem is None:
@@ -122,7 +128,10 @@ class FewestColors:
             self.lower_bound += 1
 
     def _probe(self, first: int) -> Search:
-        """Try more and more colors from `first`, in rounds that give each twice the work."""
+        """Search for any coloring, with growing numbers of colors from `first` up to the most.
+
+        It then starts over from the lower bound, with twice the budget for each number.
+        """
         for doublings in count():
             q, step = min(max(first, self.lower_bound), self._ceiling), 1
             while q <= self._ceiling:
@@ -140,7 +149,10 @@ class FewestColors:
                 yield from self._attempt(q, effort, partial(_search_from, self.colors))
 
     def _refute(self, limit: float) -> Search:
-        """Try the lower bound, and go on to the next each time that it is ruled out."""
+        """Try to prove that `lower_bound` colors are too few, and repeat while that succeeds.
+
+        Each attempt may cost `limit` estimated nanoseconds of one core.
+        """
         q = -1
         while q < self.lower_bound:
             q = self.lower_bound

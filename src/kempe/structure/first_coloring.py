@@ -30,7 +30,7 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
     """Some coloring that keeps the hard edges, lists and rules. It is far from uniform.
 
     Each key gives another. Raises NoColoringError on a proof that there is none, and BudgetError
-    after `limit` work.
+    after `limit` estimated nanoseconds of one core.
 
     >>> from kempe.model.graph import Graph
     >>> square = Problem(Graph(4, [(0, 1), (1, 2), (2, 3), (3, 0)]), range(2))
@@ -50,9 +50,11 @@ def valid_coloring(problem: Problem, key: np.uint64, limit: float, runtime: Runt
 
 
 def search(problem: Problem, key: np.uint64, limit: float, start: Array | None = None) -> Search:
-    """Search for one coloring of a problem with only hard edges. Its first array is the result.
+    """Search for one valid coloring of a problem with only hard edges.
 
-    The problem passes `check_obstacles`. `start` is a proper coloring of some vertices, with the
+    The generator yields the cost of each slice as a float, and the first array that it yields is
+    the result. `limit` sizes the budgets of its methods. Both are in estimated nanoseconds. The
+    problem must pass `check_obstacles`. `start` is a proper coloring of some vertices, with the
     others ABSENT.
     """
     if problem.has_rules:
@@ -80,7 +82,11 @@ def _repair_a_coloring(
 
 
 def _spaced_coloring(problem: Problem, key: np.uint64, limit: float) -> Search:
-    """A proper coloring with every k-th color keeps all gaps of at most k."""
+    """Search for a proper coloring that uses only every k-th color, then repair its other rules.
+
+    k is the largest distance required between the colors of neighbors, so all those hold. It does
+    nothing if there are lists, or no such distances.
+    """
     if problem.has_gaps and not problem.has_lists:
         step = int(problem.gaps.max())
         fewer = replace(problem.without_rules, palette=problem.palette[::step])
@@ -91,7 +97,11 @@ def _spaced_coloring(problem: Problem, key: np.uint64, limit: float) -> Search:
 
 
 def _exhaust(problem: Problem, limit: float) -> Search:
-    """Backtracking, which unlike the SAT solver costs no more where the loads are large."""
+    """Yield a coloring by backtracking, or raise NoColoringError if a full search finds none.
+
+    It runs only on small problems whose vertices have loads in the bounded sums: unlike the SAT
+    solver, it costs no more where those are large. It gives up after a small part of `limit`.
+    """
     if not problem.sums.has_loads or problem.n > _MOST_EXHAUSTED:
         return
     tree = Backtracking(problem, problem.color_classes, np.zeros(problem.q, np.int64))
@@ -105,7 +115,11 @@ def _exhaust(problem: Problem, limit: float) -> Search:
 
 
 def _proper_coloring(problem: Problem, key: np.uint64, limit: float, start: Array | None) -> Search:
-    """Search on the core, and color greedily the vertices that always have a free color."""
+    """Search for a proper list coloring, setting aside the vertices that are easy to color.
+
+    Vertices with more colors than remaining neighbors are removed repeatedly. The rest is colored
+    by search, and then they are colored greedily.
+    """
     colors, easy = np.zeros((1, problem.n), problem.dtype), removable(problem, 1)
     if easy.size < problem.n:
         core = np.delete(np.arange(problem.n), easy)

@@ -35,5 +35,8 @@ class Greedy:
         self._arrays = ProblemArrays(self.starts, self.earlier, problem.lists, problem.q)
 
     def fill(self, rows: Array, key: np.uint64) -> bool:
-        """Color a (rows, n) array in place, independently. False if a vertex had no free color."""
+        """Give each vertex of `order` a uniform free color, in place in each row of `rows`.
+
+        Rows are independent. Return False if some vertex had no free color.
+        """
         return peeling.color_in_order(self.order, self._arrays, rows, key)

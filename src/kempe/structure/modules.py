@@ -22,7 +22,11 @@ _NEIGHBORS_SAMPLED = 16
 
 
 class Modules(NamedTuple):
-    """A partition into modules. In `quotient`, each is a vertex."""
+    """A partition of the vertices into modules, as in a modular decomposition.
+
+    A module is a set that each outside vertex is joined to entirely or not at all. `labels` has
+    each vertex's module, and `quotient` is the graph with one vertex for each module.
+    """
 
     labels: Array
     quotient: Graph
@@ -54,7 +58,10 @@ def _shares_neighbors(graph: Graph, vertex: int) -> bool:
 
 @fact
 def find_modules(problem: Problem) -> Modules | None:
-    """A partition into at least two modules, not all single vertices, or None if none is found.
+    """Partition the vertices into modules, as in a modular decomposition, or return None.
+
+    A module is a set that each outside vertex is joined to entirely or not at all. The partition
+    has at least two, not all single vertices. None does not prove that no such partition exists.
 
     >>> wheel = Graph(6, [(v, (v + 1) % 5) for v in range(5)] + [(v, 5) for v in range(5)])
     >>> find_modules(Problem(wheel, range(4))).labels.tolist()
@@ -73,7 +80,11 @@ def find_modules(problem: Problem) -> Modules | None:
 
 
 def _checked(graph: Graph, keys: Array) -> Modules | None:
-    """The partition by equal keys, checked exactly against hash collisions. None if it fails."""
+    """Group the vertices by equal `keys`, and return the groups if each is a graph module.
+
+    That is, any two groups must be joined entirely or not at all, which is checked exactly in case
+    hashes collide. Return None if that fails, or if there is one group or n of them.
+    """
     _, firsts, labels = np.unique(keys, return_index=True, return_inverse=True)
     count = firsts.size
     if not 1 < count < graph.n:
@@ -95,7 +106,7 @@ def _checked(graph: Graph, keys: Array) -> Modules | None:
 
 
 def _tags(count: int) -> Array:
-    """Random words, whose sum over a set is its hash."""
+    """Return `count` fixed pseudorandom 64-bit words. A set is hashed by summing its members'."""
     return subkeys(np.uint64(0), count)
 
 
@@ -106,7 +117,10 @@ def _row_sums(graph: Graph, entries: Array) -> Array:
 
 
 def _twins(graph: Graph) -> Array:
-    """Equal keys for vertices with the same neighbors, apart from each other."""
+    """Return a hash for each vertex that is equal for twins, whether adjacent or not.
+
+    Twins are vertices with the same neighbors, apart from each other.
+    """
     tags = _tags(graph.n)
     hashes = _row_sums(graph, tags[graph.indices])
     _, sets, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
@@ -114,7 +128,7 @@ def _twins(graph: Graph) -> Array:
 
 
 def _joined_sets(graph: Graph) -> Array:
-    """Each vertex's component in the complement."""
+    """Label each vertex by its connected component in the complement of the graph."""
     labels = np.zeros(graph.n, np.int64)
     if 2 * graph.max_degree < graph.n:
         return labels
@@ -131,7 +145,10 @@ def _joined_sets(graph: Graph) -> Array:
 
 
 def _maximal_modules(graph: Graph) -> Array:
-    """The maximal modules of a graph that is connected and has a connected complement."""
+    """Label each vertex by its maximal proper module, as in a modular decomposition.
+
+    The graph and its complement must both be connected.
+    """
     labels = _modules_without(graph, 0)
     sizes = np.bincount(labels)
     if sizes.max() > 1:
@@ -142,7 +159,11 @@ def _maximal_modules(graph: Graph) -> Array:
 
 
 def _modules_without(graph: Graph, vertex: int) -> Array:
-    """The maximal modules that do not contain `vertex`, by partition refinement."""
+    """Label the vertices by the maximal modules that avoid `vertex`, by partition refinement.
+
+    A module is a set that each outside vertex is joined to entirely or not at all. Sets that are
+    still splitting after `_REFINEMENTS` rounds are broken into single vertices.
+    """
     tags, label_tags = _tags(2 * graph.n).reshape(2, -1)
     labels, entries = (np.arange(graph.n) == vertex).astype(np.int64), tags[graph.indices]
     for _ in range(_REFINEMENTS):

@@ -10,7 +10,11 @@ NO_COLOR_COSTS = np.zeros((0, 1))
 
 
 def least_distances(problem: Problem) -> Array:
-    """`Objective.gaps`. A gap above 1 counts even on a soft edge."""
+    """Return the least valid distance between the colors of each edge's ends.
+
+    It is 0 for a soft edge and 1 for a hard one, unless the edge has a gap above 1, which counts
+    even on a soft edge. There is a value for each entry of the adjacency array, or one for all.
+    """
     gaps = problem.gaps if problem.has_gaps else np.ones(1, np.int64)
     if not problem.has_soft_edges:
         return gaps
@@ -20,7 +24,7 @@ def least_distances(problem: Problem) -> Array:
 
 @fact
 def boltzmann_energy(problem: Problem) -> Objective:
-    """Minus the logarithm of a valid assignment's weight."""
+    """Return the energy function that is minus the logarithm of a valid assignment's weight."""
     costs = problem.clash_costs if problem.has_soft_edges else np.zeros(1)
     couplings, by_distance = np.where(costs < np.inf, costs, 0), np.array([1.0, 0.0])
     return Objective(couplings, by_distance, -problem.log_weights, least_distances(problem))
@@ -38,7 +42,10 @@ def energy(problem: Problem, objective: Objective, colors: Array) -> float:
 
 @fact
 def temptation(problem: Problem) -> float:
-    """The most log weight that one vertex under a rule can gain from weights and soft edges."""
+    """Bound the log weight that recoloring one vertex can gain from weights and soft edges.
+
+    It is the maximum over the vertices that a rule constrains, and sets the scale of penalties.
+    """
     gains = np.zeros(problem.n)
     if problem.has_weights:
         gains += np.ptp(problem.log_weights, axis=1)
@@ -48,7 +55,10 @@ def temptation(problem: Problem) -> float:
 
 
 def swap_space(problem: Problem) -> SwapSpace:
-    """Room for any swap. A Kempe chain lists a vertex's neighbors before it drops the repeats."""
+    """Allocate scratch arrays large enough for any swap of two colors on Kempe chains.
+
+    `members` has room for twice the vertices, since repeats are listed before they are dropped.
+    """
     members, stamps = np.empty(2 * problem.n + 2, np.uint32), np.zeros(problem.n, np.uint64)
     touched = np.empty((problem.sums.members.size + 1, 2), np.int64)
     return SwapSpace(members, stamps, np.zeros(len(problem.sums), np.int64), touched)

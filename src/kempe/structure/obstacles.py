@@ -31,7 +31,11 @@ def check_obstacles(problem: Problem) -> None:
 
 
 def no_coloring(problem: Problem, reason: str) -> NoColoringError:
-    """The error for a proof. It names the rules that the problem holds as edges or as merges."""
+    """Return a NoColoringError that gives `reason` as the proof that no coloring exists.
+
+    It also names the rules `together` and `apart` if the user gave them, since they have become
+    merged vertices and edges that `reason` may rely on.
+    """
     rules = [name for name in ("together", "apart") if getattr(problem.statement, name)]
     given = f", given the rule{'s' * (len(rules) > 1)} {' and '.join(rules)}" if rules else ""
     return NoColoringError(f"no coloring exists{given}: {reason}")

@@ -26,7 +26,11 @@ from kempe.typing import Array
 def wandered(
     problem: Problem, start: Array, key: np.uint64, work: float, runtime: Runtime
 ) -> Array:
-    """A valid assignment, after random moves from `start` that only roughly keep the law."""
+    """Return a valid assignment reached by random local moves from the valid `start`.
+
+    The moves run for `work` estimated nanoseconds of one core. They do not keep detailed balance,
+    so the result only roughly follows the problem's distribution.
+    """
     annealer = Annealer(problem, boltzmann_energy(problem), start, key)
     for done in annealer.run(SearchOptions(goal=-np.inf, chains=0.3, informed=0.0), work):
         runtime.advance(done)
@@ -34,9 +38,11 @@ def wandered(
 
 
 def ground_state(problem: Problem, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """The valid assignment of the highest weight that `limit` work finds.
+    """Return the valid assignment of the highest weight that a heuristic search finds.
 
-    Raises as `valid_coloring` does if no valid assignment is found.
+    `limit` is the budget for a first valid assignment, and again for improving it, in estimated
+    nanoseconds of one core. Raises NoColoringError on a proof that there is none, and BudgetError
+    if none is found.
     """
     objective = boltzmann_energy(problem)
     effort = limit / (1 + (problem.has_soft_edges and problem.has_weights))
@@ -57,7 +63,11 @@ def _clash_energy(problem: Problem) -> Objective:
 def fewest_clashes(
     problem: Problem, start: Array, key: np.uint64, effort: float, runtime: Runtime
 ) -> Iterator[Array]:
-    """Valid assignments with ever lower sums of couplings over their clashes than `start`."""
+    """Yield valid assignments that aim at a lower energy of monochromatic edges than `start`.
+
+    That energy is the sum of those edges' couplings. The search costs about `effort` estimated
+    nanoseconds of one core, and yields nothing if all edges are hard.
+    """
     if not problem.has_soft_edges:
         return
 
@@ -76,7 +86,11 @@ def fewest_clashes(
 
 
 def _spread_energy(problem: Problem, spread: Array) -> Objective:
-    """Σ J · spread[distance − 1] over the user's own edges. An infinite J counts as the largest."""
+    """Return the energy function Σ J · spread[d − 1] over the edges that the user gave.
+
+    J is an edge's coupling, and d is the distance in the palette between its ends' colors. Other
+    distances cost nothing. An infinite J counts as the largest finite one.
+    """
     graph, given = problem.stated.graph, problem.statement.couplings
     given = problem.couplings if given is None else given
     values = given if given.size else np.ones(graph.indices.size)
@@ -88,7 +102,11 @@ def _spread_energy(problem: Problem, spread: Array) -> Objective:
 
 
 def score(problem: Problem, spread: Array, colors: Array) -> float:
-    """The cost of an assignment's spread, less the logarithms of its weights."""
+    """Return an assignment's cost for close colors on neighbors, less the log of its weights.
+
+    An edge whose colors lie d apart in the palette costs its coupling times `spread[d - 1]`. The
+    weights are those of the vertices' colors.
+    """
     (log_weight,) = problem.stated.at(0).log_weight_of_each(problem.unmerged(colors)[None])
     return energy(problem, _spread_energy(problem, spread), colors) - float(log_weight)
 
@@ -96,7 +114,12 @@ def score(problem: Problem, spread: Array, colors: Array) -> float:
 def least_score(
     problem: Problem, spread: Array, start: Array, key: np.uint64, effort: float, runtime: Runtime
 ) -> Iterator[Array]:
-    """Valid assignments with ever lower scores than `start`, whose clashes cost no more."""
+    """Yield valid assignments with ever lower scores than `start`, by simulated annealing.
+
+    The score adds, over the edges, the coupling times `spread[d - 1]` for colors d apart, and
+    subtracts the colors' log weights. No result has a larger sum of couplings on monochromatic
+    edges than `start`. The search costs about `effort` estimated nanoseconds of one core.
+    """
     objective = _spread_energy(problem, spread)._replace(by_color=-problem.log_weights)
     clashes, barrier = _clash_energy(problem), 0.0
     if most := energy(problem, clashes, start):

@@ -16,7 +16,10 @@ from kempe.typing import Array
 
 @dataclass(frozen=True)
 class Peeling:
-    """The result of peeling. Once `core` is colored, `order[i]` has `choices[i]` free colors."""
+    """A split of the vertices into a `core`, and simplicial or forced ones to be colored last.
+
+    However the core and `order[:i]` are colored, `order[i]` has `choices[i]` free colors.
+    """
 
     # The problem with each forced color taken out of the neighbors' lists.
     problem: Problem

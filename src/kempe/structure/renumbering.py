@@ -8,7 +8,10 @@ from kempe.typing import Array
 
 
 def sorted_rows(graph: Graph, vertices: Array) -> tuple[Array, Array]:
-    """The rows among distinct `vertices`, renamed 0, 1, ... in that order, each of them sorted."""
+    """Return the CSR arrays (indptr, indices) of the subgraph induced by distinct `vertices`.
+
+    Vertex `vertices[i]` is renamed i, and each list of neighbors is sorted.
+    """
     indptr, unsorted = graph.renamed_rows(vertices)
     indices = np.empty_like(unsorted)
     transpose_rows(indptr, unsorted, indptr.copy(), indices)

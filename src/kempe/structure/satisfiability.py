@@ -36,14 +36,21 @@ class _Choices(NamedTuple):
     starts: Array
 
     def of(self, vertices: Array) -> tuple[Array, Array]:
-        """All the choices of these vertices, and for each the index of its vertex among them."""
+        """Return the indices of all (vertex, color) pairs whose vertex is in `vertices`.
+
+        Also return, for each pair, the position of its vertex in `vertices`.
+        """
         counts = self.starts[vertices + 1] - self.starts[vertices]
         which = np.arange(vertices.size).repeat(counts)
         return np.arange(which.size) + (self.starts[vertices + 1] - counts.cumsum())[which], which
 
 
 def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
-    """Search, unless the formula alone would take half of `limit`. Soft edges are left out."""
+    """Yield a coloring found by a SAT solver, or raise NoColoringError if it proves there is none.
+
+    The cost of each slice is yielded first, in estimated nanoseconds. It gives up at once if the
+    formula is too large, or building it would cost over half of `limit`. Soft edges are left out.
+    """
     problem = problem.hard
     (tails, heads), sizes, sums = problem.graph.edges.T, problem.list_sizes, problem.sums
     clauses = np.minimum(sizes[tails], sizes[heads]) @ (2.0 * problem.edge_gaps - 1) + sizes.sum()
@@ -75,7 +82,10 @@ def solve_by_sat(problem: Problem, key: np.uint64, limit: float) -> Search:
 
 
 def _solve(solver: Any, assumptions: list[int], problem: Problem) -> Search:
-    """Yield the work of each slice, and then a model, which is empty if there is none."""
+    """Run the SAT solver under `assumptions`, yielding each slice's cost in estimated ns.
+
+    Last it yields a satisfying assignment as an array of literals, empty if there is none.
+    """
     # Learned clauses grow with the degree.
     conflict_work = 6000 + 700 * problem.graph.m / problem.n
 
@@ -140,7 +150,10 @@ def _edge_clauses(problem: Problem, choices: _Choices) -> _Clauses:
 
 
 def _counted(problem: Problem) -> Array:
-    """How far each total must be counted to tell whether it lies within its bounds."""
+    """Return, for each total of the bounded sums, how high its unary counter must count.
+
+    That is the upper bound plus 1 if the total can exceed it, and else the lower bound.
+    """
     sums = problem.sums
     return np.where(sums.highs < sums.scope_loads[:, None], sums.highs + 1, sums.lows)
 

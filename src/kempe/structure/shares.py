@@ -10,7 +10,11 @@ _MOST_CELLS, _ROUNDS, _STEEPEST = 2**16, 40, 12.0
 
 @fact
 def _centered(problem: Problem) -> tuple[Array, Array]:
-    """The tilts and the shares, by iterative proportional fitting as if there were no edges."""
+    """Fit a log weight for each color under which its expected load lies within its quota.
+
+    Return those log weights, per unit of load, and each color's expected fraction of the total
+    load. The method is iterative proportional fitting, as if there were no edges.
+    """
     quotas = problem.quotas
     if quotas is None or problem.interchangeable:
         return np.zeros(problem.q), np.full(problem.q, 1 / problem.q)
@@ -34,12 +38,19 @@ def _centered(problem: Problem) -> tuple[Array, Array]:
 
 
 def shares(problem: Problem) -> Array:
-    """Each color's likely share of the load. They are equal if there are no quotas."""
+    """Estimate each color's fraction of the total vertex load under the quotas, ignoring edges.
+
+    The fractions are equal if there are no quotas.
+    """
     return _centered(problem)[1]
 
 
 def tilts(problem: Problem) -> Array:
-    """For each color, the logarithm of a weight for each unit of load that centers its quota."""
+    """Return each color's exponential tilt, a log weight per unit of vertex load.
+
+    Under these weights and no rules, a color's expected load is about within its quota. A color
+    that is within it unaided gets 0.
+    """
     return _centered(problem)[0]
 
 
@@ -54,5 +65,8 @@ def tilted_by(problem: Problem, slopes: Array) -> Problem:
 
 @fact
 def tilted(problem: Problem) -> Problem:
-    """The problem with `tilts` in place of its rules."""
+    """Return the problem without rules, but with color weights that meet the quotas on average.
+
+    The weights are fitted as if there were no edges, so that is only approximate.
+    """
     return tilted_by(problem, tilts(problem))

@@ -15,7 +15,11 @@ _MOST_SCOPES = 32
 
 
 class _Scope(NamedTuple):
-    """One scope of a problem's sums. A column in which no color counts has room for nothing."""
+    """A set of vertices with their loads, and bounds on the total load that each color gets.
+
+    `number` is its index in `problem.sums`. Where colors are pooled, a column of `lows` and `highs`
+    bounds a pool, and `highs` is 0 in the columns that no color uses.
+    """
 
     problem: Problem
     number: int
@@ -113,7 +117,12 @@ def _by_lists(scope: _Scope) -> str | None:
 
 
 def _unmatched(links: Array, needs: Array, rooms: Array) -> Array:
-    """A set of rows that need more than their columns can hold. It is empty if all fit."""
+    """Find a violation of Hall's condition in a bipartite graph, by maximum flow.
+
+    Row i of the boolean matrix `links` must send `needs[i]` to its columns, and column j holds at
+    most `rooms[j]`. Return a mask of rows that together need more than their columns hold, which is
+    all false if everything fits.
+    """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
@@ -138,9 +147,10 @@ def _clique_cover(problem: Problem) -> Array:
 
 
 def _by_cliques(scope: _Scope) -> str | None:
-    """A proof that the scope's bounds cannot be met, or None.
+    """Return a sentence that proves the bounds on a vertex set's color totals unmeetable, or None.
 
-    It uses the fact that k colors can go to at most k vertices of each clique.
+    It covers the graph by cliques, and uses the fact that k colors can go to at most k vertices of
+    each clique.
     """
     problem, q, total = scope.problem, scope.problem.q, scope.loads.sum()
     pools = (problem.sums.column_table[scope.number] != np.arange(q)).any()

@@ -37,9 +37,10 @@ class _Partial(NamedTuple):
 def _improved(
     problem: Problem, start: Array, key: np.uint64, moves: int
 ) -> Generator[float | Array, None, _Partial]:
-    """Run tabu search for `moves` moves, and return the best partial coloring.
+    """Run tabu search from the partial coloring `start` for `moves` moves, and return the best.
 
-    It yields its work, and a complete coloring if it finds one.
+    The best has the fewest uncolored vertices. It yields the cost of each slice, in estimated
+    nanoseconds, and a complete coloring if it finds one.
     """
     graph, n, q, colors = problem.graph, problem.n, problem.q, start.astype(np.uint32)
     waiting = np.argsort(colors != ABSENT, kind="stable").astype(np.uint32)
@@ -66,9 +67,11 @@ def tabu_search(problem: Problem, key: np.uint64, start: Array | None = None) ->
 
 
 def evolve(problem: Problem, key: np.uint64, start: Array | None = None) -> Search:
-    """Search by the memetic algorithm HEAD, which beats `tabu_search` on dense graphs.
+    """Search for a proper coloring by the memetic algorithm HEAD, which suits dense graphs.
 
-    It needs interchangeable colors.
+    It crosses two partial colorings and improves them by tabu search, starting from `start` if
+    given. It yields costs in estimated nanoseconds, and any coloring found. It does nothing unless
+    the colors are interchangeable.
     """
     if problem.n * problem.q > _MAX_TABLE or not problem.interchangeable:
         return

@@ -17,7 +17,10 @@ _CLIQUES_PER_VERTEX = 6
 
 @fact
 def tight_cliques(problem: Problem) -> list[tuple[list[int], int]]:
-    """Some such cliques, each with its colors as bits. None are sought past 64 colors.
+    """Return some cliques whose lists together have exactly as many colors as they have vertices.
+
+    Each is a list of at least 3 vertices, and a bit mask of those colors. None are sought past 64
+    colors or 1,024 vertices.
 
     >>> from kempe.model.graph import Graph
     >>> tight_cliques(Problem(Graph(4, [(0, 1), (1, 2), (0, 2), (2, 3)]), range(3)))

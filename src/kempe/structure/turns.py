@@ -1,6 +1,8 @@
 """Searches as generators that run a slice at a time, so that several can share one budget.
 
-Work is counted, never timed, so the turns and the result depend only on the seed.
+A search yields each array that it finds, and the work of each slice as a float, in estimated
+nanoseconds of one core. Work is counted, never timed, so the turns and the result depend only on
+the seed.
 """
 
 import math
@@ -20,7 +22,10 @@ HEAD_START = SLICE / 20
 
 
 class Share(NamedTuple):
-    """A search, its share of the work, and the work that others get before it starts."""
+    """A search to interleave with others, with its relative `share` of the computing time.
+
+    It starts once the others' costs, divided by their shares, reach `delay` estimated nanoseconds.
+    """
 
     search: Search
     share: float = 1.0
@@ -45,7 +50,10 @@ def in_turns(*turns: Share) -> Search:
 
 
 def within(limit: float, search: Search) -> Search:
-    """Pass on what a search yields, until it has done more than `limit` work."""
+    """Pass on the arrays and costs that a search yields, until the costs exceed `limit`.
+
+    Costs are in estimated nanoseconds of one core.
+    """
     with closing(search):
         for outcome in search:
             yield outcome
@@ -54,7 +62,7 @@ def within(limit: float, search: Search) -> Search:
 
 
 def until_found(search: Search) -> Generator[float, None, Array | None]:
-    """Pass on a search's work, and return the first array that it finds, if any."""
+    """Pass on the costs that a search yields, and return its first array, or None if it ends."""
     with closing(search):
         for outcome in search:
             if isinstance(outcome, np.ndarray):
@@ -64,7 +72,10 @@ def until_found(search: Search) -> Generator[float, None, Array | None]:
 
 
 def results(search: Search, runtime: Runtime, limit: float = math.inf) -> Iterator[Array]:
-    """What a search finds with `limit` work, which it reports as progress."""
+    """Yield the arrays that a search finds within `limit` estimated nanoseconds of one core.
+
+    The costs that the search yields are reported to `runtime` as progress.
+    """
     with closing(within(limit, search)) as limited:
         for outcome in limited:
             if isinstance(outcome, np.ndarray):

@@ -12,10 +12,11 @@ _TRADES = 0.75
 
 
 class CoolingChains(PenaltyChains):
-    """Penalty chains on soft edges at beta = 1, whose energy has the penalty at `price` too.
+    """Chains for annealing, whose energy is that of the soft edges plus a penalty for rules.
 
-    Their states count whether or not they keep the rules. But if `quotas_hold` at the start, the
-    chains never break those.
+    The penalty is `price` for each unit of violation, and `beta`, at first 1, multiplies both
+    terms. States count whether or not they keep the rules. But if `quotas_hold` at the start, the
+    chains never break the quotas.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The penalty chain as a `Dynamics`, so that a pilot can start, run and diagnose it."""
+"""Starting, tuning and running chains that may violate the rules at an energy penalty."""
 
 from functools import cached_property
 
@@ -23,7 +23,10 @@ _REPAIR_PRICES = np.repeat([3.0, 1.0, 3.0, 0.6, 1.0, 3.0], 4).tolist()
 
 
 class PenaltyDynamics(Dynamics):
-    """The penalty chain. `hubs` get Kempe moves, and with `everywhere` all vertices do."""
+    """A chain that may violate the rules at a penalty, and is observed only when it keeps them.
+
+    The vertices `hubs` get Kempe-chain moves, and with `everywhere` all vertices do.
+    """
 
     def __init__(self, problem: Problem, hubs: Array, everywhere: bool) -> None:
         self.problem, self.everywhere = problem, everywhere
@@ -91,10 +94,11 @@ class PenaltyDynamics(Dynamics):
 
     @cached_property
     def _watched(self) -> tuple[Array, Array, Array]:
-        """Random intersections of strata in which to count colors, such as one site's women.
+        """Random sets of vertices whose color counts are traced, such as one site's women.
 
-        Each has the vertices that share their scopes with a random one in two or more rules.
-        Return their members, a few rows of the colors to count there, and where each set starts.
+        Each set has the vertices that fall in the same groups as a random vertex under two or more
+        rules. The arrays are the sets' members concatenated, a few rows with the color to count at
+        each member, and the offset at which each set starts.
         """
         keys, rng, sets = signatures(self.problem)[0], np.random.default_rng(0), []
         if len(keys) < 2:
@@ -107,7 +111,11 @@ class PenaltyDynamics(Dynamics):
         return np.concatenate(sets), colors.repeat(sizes, axis=1), sizes.cumsum() - sizes
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
-        """Give the slow vertices Kempe moves. As hubs, their unvisited colors get trial starts."""
+        """Give Kempe moves to those of the vertices `slow` that neighbors can block.
+
+        All of `slow` join `hubs`, so that their unvisited colors get trial starts. Return whether
+        any vertex got a new move.
+        """
         degrees, self.hubs = self.problem.hard.graph.degrees[slow], np.union1d(self.hubs, slow)
         # A vertex that its neighbors cannot block needs a longer run, and no other moves.
         can_be_blocked = (degrees >= self.problem.list_sizes[slow] - 1) & (degrees > 0)
@@ -117,7 +125,11 @@ class PenaltyDynamics(Dynamics):
 
 
 def _mended(problem: Problem, row: Array, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """A coloring near this proper one that keeps the rules too, or else the same one."""
+    """Return a coloring near the proper coloring `row` that keeps the rules too.
+
+    Return `row` itself if none is found with a budget of about `limit` estimated nanoseconds of one
+    core.
+    """
     chain, scans = PenaltyChains(problem, row[None], key), scans_of(problem)
     # Recolorings are the quickest way to mend the sizes of the classes.
     recoloring, sweeps = (scans[0]._replace(mix=np.eye(4)[0]),), 1 + 1000 / problem.n

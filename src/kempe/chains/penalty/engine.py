@@ -29,7 +29,11 @@ _LEAST_BETA = 1e-100
 
 @fact
 def step_costs(problem: Problem) -> Array:
-    """The work of a step, and what it adds for each vertex past the first whose edges it reads."""
+    """Return two costs of a penalty chain, in estimated nanoseconds of one core.
+
+    The first is that of a step. The second is added for each vertex past the first whose edges the
+    step reads.
+    """
     n, m = problem.n, problem.graph.m
     reading = update_work(n, 2 * m / n, 8) * (m > 0) * (1 + _needs_objective(problem))
     step = costs.PENALTY_STEP + 4 * problem.sums.members.size / n
@@ -52,10 +56,12 @@ def _model(problem: Problem) -> PenaltyModel:
 
 
 class PenaltyChains(Engine):
-    """Penalty chains, started at `colorings`. Set `scans`: a sweep is a pass with the next.
+    """Markov chains, started at `colorings`, that may violate the rules at an energy penalty.
 
-    The starts must be valid if the scans have patience, and else keep the lists and hard edges.
-    `beta` multiplies the penalty, and the costs of clashes at the problem's own temperature.
+    The caller sets `scans`, the parameters of passes over the vertices: each sweep makes one pass,
+    and takes them in rotation. The starts must be valid if the scans have a positive `patience`,
+    and else keep the lists and hard edges. `beta` multiplies the penalty, and the costs of clashes
+    at the problem's own temperature.
     """
 
     scans: tuple[Scan, ...]

@@ -29,7 +29,10 @@ _FARTHEST, _FLATTEST = 8, 0.2
 
 @fact
 def bulks(problem: Problem) -> Array:
-    """Each vertex's largest load in any rule, in units of that rule's lower quartile."""
+    """Return each vertex's largest load in any rule, over that rule's lower quartile of loads.
+
+    A load is what the vertex adds to a bounded sum, such as a quota. Results are capped at n.
+    """
     sums, sizes = problem.sums, np.zeros(problem.n)
     rules = sums.source_of[sums.scope_of]
     sizes[sums.members[sums.loads == 1]] = 1
@@ -41,7 +44,10 @@ def bulks(problem: Problem) -> Array:
 
 @fact
 def heavy_vertices(problem: Problem) -> Array:
-    """The vertices, ascending, whose load is that of several others."""
+    """Return the vertices, ascending, with a load far above the typical one in some rule.
+
+    That is at least `HEAVY` times the lower quartile of the rule's loads.
+    """
     return np.flatnonzero(bulks(problem) >= HEAVY)
 
 
@@ -57,10 +63,10 @@ def misses_per_hit(problem: Problem) -> float:
 
 @fact
 def signatures(problem: Problem) -> tuple[Array, Array]:
-    """For each family (one rule, or a few if there are many), a hash of each vertex's scopes.
+    """Hash, for each rule, which of its scopes (bounded sets of vertices) hold each vertex.
 
-    Also return each scope's family.
-    A scope of all vertices tells none apart, so it is in no family, marked -1.
+    Return a (families, n) array of hashes, and each scope's family. A family is one rule, or a few
+    if there are many. A scope of all vertices tells none apart, so it is in no family, marked -1.
     """
     sums, families = problem.sums, np.full(len(problem.sums), -1)
     partial = sums.sizes < problem.n
@@ -73,7 +79,11 @@ def signatures(problem: Problem) -> tuple[Array, Array]:
 
 @fact
 def kinds_of(problem: Problem) -> Array:
-    """For each vertex, the first that is exchangeable with it, as far as the rules tell."""
+    """Return, for each vertex, the first vertex that is exchangeable with it.
+
+    Vertices count as exchangeable if they have no edges, lists or weights of their own, and have
+    the same relative load and the same groups under every rule. Any other vertex maps to itself.
+    """
     kinds = np.arange(problem.n)
     plain = (problem.graph.degrees == 0) & (problem.list_sizes == problem.q)
     plain = np.flatnonzero(plain & (len(problem.log_weights) < 2))
@@ -84,7 +94,10 @@ def kinds_of(problem: Problem) -> Array:
 
 @fact
 def scans_of(problem: Problem) -> tuple[Scan, ...]:
-    """The passes of a round, not yet tuned. The first alone makes the chain irreducible."""
+    """Return the untuned parameters of each pass over the vertices in a penalty chain's round.
+
+    The first pass, which offers every vertex any color, alone makes the chain irreducible.
+    """
     (keys, families), n, rules = signatures(problem), problem.n, problem.sums.source_of
     # A rule with more scopes has more ways to break, and so needs a higher price.
     factors = 0.6 + np.log(np.bincount(rules)[rules] if rules.size else [1])
@@ -112,7 +125,7 @@ def scans_of(problem: Problem) -> tuple[Scan, ...]:
 
 
 def _untuned(problem: Problem, scan: Scan, is_first: bool) -> Scan:
-    """The scan with a high price, and equal chances for the moves that are of use."""
+    """Return `scan` with a high penalty for violations, and equal chances for applicable moves."""
     has_edges, bounds = problem.hard.graph.m > 0, problem.sums.lows.size + problem.gaps.size
     mix = np.array([is_first or has_edges, problem.has_sums, has_edges, has_edges])
     price = 2 + math.log1p(bounds) / 2 + temptation(problem) / scan.factors.min()
@@ -124,7 +137,11 @@ def _strata(sizes: Array) -> Array:
 
 
 def _sorted_by(keys: Array, q: int) -> tuple[Array, Array, int]:
-    """`Scan.order`, `strata` and a paired `reach`, if equal columns of `keys` make a stratum."""
+    """Sort the vertices into strata, each of which has the vertices with equal columns of `keys`.
+
+    Return the sorted vertices; for each position its stratum's start and size; and how many
+    positions away a vertex should seek a partner when it trades within one pair of colors.
+    """
     shuffled = np.random.default_rng(0).permutation(keys.shape[1])
     order = shuffled[np.lexsort(keys[:, shuffled])].astype(np.uint32)
     firsts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))

@@ -1,6 +1,7 @@
-"""Tuning the penalty chain, for the largest expected squared jump distance for the work.
+"""Tuning the penalty chain, for the largest expected squared jump distance per unit of cost.
 
-Any price and any mix of moves give the right law. They are fixed before the diagnosis begins.
+Any penalty for violations and any mix of moves give the right law. They are fixed before the
+convergence diagnostics begin.
 """
 
 from typing import NamedTuple
@@ -34,7 +35,11 @@ _JUMP_OF_A_ROUND, _SWEEPS = 0.5, (0.5, 10)
 
 
 class _Measurement(NamedTuple):
-    """A scan with its measured share, and its squared jump for each unit of work and each step."""
+    """The outcome of a trial run of one pass over the vertices.
+
+    `scan.share` is the observed fraction of steps that end in a valid coloring. `speed` is the
+    squared jump distance per estimated nanosecond, and `jump` is that distance per step.
+    """
 
     scan: Scan
     speed: float = 0.0
@@ -42,7 +47,11 @@ class _Measurement(NamedTuple):
 
 
 class Tuner:
-    """Short runs of copies of the first of `chains`, within about `limit` work in all."""
+    """Tunes the penalty and the move probabilities of penalty chains, by short trial runs.
+
+    The trials run on copies of the first of `chains`, and cost about `limit` estimated nanoseconds
+    of one core in all.
+    """
 
     def __init__(
         self, chains: PenaltyChains, key: np.uint64, limit: float, runtime: Runtime
@@ -58,7 +67,10 @@ class Tuner:
         self._sweeps, self._most = steps / copies / n, _MOST_REPEATS * steps * step
 
     def tuned(self, needs_kempe: bool) -> tuple[Scan, ...]:
-        """The price, moves and length of each pass of a round."""
+        """Return the passes of a round, each with a tuned penalty, mix of moves and length.
+
+        With `needs_kempe`, at least a fifth of the first pass's moves are Kempe swaps.
+        """
         trials = [self._best(scan) for scan in scans_of(self._chains.problem)]
         scans, speeds, jumps = map(list, zip(*trials, strict=True))
         if needs_kempe:
@@ -76,7 +88,7 @@ class Tuner:
         return scan._replace(sweeps=sweeps, patience=_PATIENCE * max(sweeps, self._sweeps))
 
     def _best(self, scan: Scan) -> _Measurement:
-        """Tune the price, then the mix of moves, then the price again."""
+        """Tune one pass's penalty, then its mix of moves, then its penalty again."""
         trial, useful = self._descend(self._resized(scan, self._sweeps)), scan.mix > 0
         if useful.sum() == 1:
             return trial
@@ -95,14 +107,18 @@ class Tuner:
         return self._descend(trial.scan._replace(price=price, mix=mix / mix.sum()), tolerance)
 
     def _exploring(self, scan: Scan) -> Scan:
-        """The scan with more recolorings, and a price so low that violations are common."""
+        """Return `scan` with more recolorings, and a penalty so low that rules often break."""
         scan = scan._replace(mix=(scan.mix + _ONLY[0]) / 2)
         while scan.share > _MANY_VISITS and scan.price > _LEAST_PRICE:
             scan = self._measured(scan._replace(price=scan.price * _PRICE_STEP)).scan
         return scan
 
     def _descend(self, scan: Scan, tolerance: float = _GOOD_ENOUGH) -> _Measurement:
-        """Lower the price step by step, and keep each whose speed is `tolerance` times the best."""
+        """Lower the penalty geometrically until the chain slows down or is seldom valid.
+
+        Return the trial with the lowest penalty whose squared jump distance per unit of cost was at
+        least `tolerance` times the best before it.
+        """
         best = trial = self._measured(scan)
         # One large pool has enough visits even at a far smaller share.
         fastest, thousands = best.speed, 1 if scan.paired else np.clip(len(scan.order) / 1e3, 1, 20)
@@ -131,7 +147,8 @@ class Tuner:
 def _squared_jump(problem: Problem, before: Array, after: Array) -> float:
     """The squared jump distance between two states, ignoring swaps of exchangeable vertices.
 
-    It is half the squared distance between their tables of load by kind of vertex and by color.
+    It is about half the squared Euclidean distance between their tables of total load, by class of
+    exchangeable vertices and by color, summed over the chains. Large entries are clipped.
     """
     rows, vertices = np.nonzero(before != after)
     codes = (rows * problem.n + kinds_of(problem)[vertices]) * problem.q

@@ -8,7 +8,11 @@ from kempe.typing import Array
 
 @kernel
 def count_changes(traces: Array, lag: int, partner: int, changes: Array) -> None:
-    """For each statistic, how often chain c + partner differs, `lag` later, from chain c."""
+    """Add to `changes` how often each statistic differs across a time `lag`.
+
+    `traces` is (time, chain, statistic). Chain c at time t is compared with chain c + `partner`,
+    modulo the number of chains, at time t + `lag`.
+    """
     length, chains, statistics = traces.shape
     for time in range(length - lag):
         for chain in range(chains):
@@ -21,9 +25,10 @@ def count_changes(traces: Array, lag: int, partner: int, changes: Array) -> None
 def count_colors_around(
     starts: Array, places: Array, colorings: Array, seen_at: Array, counts: Array
 ) -> None:
-    """`counts[chain, i]`: the colors among columns `places[starts[i]:starts[i + 1]]`.
+    """Set `counts[chain, i]` to the number of distinct colors in set i of a chain's vertices.
 
-    Colors are told apart modulo the size of `seen_at`, a power of two that starts as all -1.
+    Set i is the columns `places[starts[i]:starts[i + 1]]` of `colorings`. Colors are told apart
+    modulo the size of `seen_at`, a power of two that starts as all -1.
     """
     for chain in range(len(colorings)):
         colors = colorings[chain]

@@ -11,10 +11,11 @@ from kempe.typing import Array
 
 
 class BlockRows(NamedTuple):
-    """Block i is `members[starts[i] : starts[i + 1]]`, ascending.
+    """Blocks of vertices, with each member's neighbors inside and outside its block.
 
-    Each member has a row of its neighbors in the block, by index in `members`, and a row of its
-    neighbors outside.
+    Block i is `members[starts[i] : starts[i + 1]]`, ascending. `inner` and `outer` are CSR
+    adjacency lists with a row for each entry of `members`. `inner` holds indices into `members`,
+    and `outer` holds vertices.
     """
 
     starts: Array
@@ -26,9 +27,11 @@ class BlockRows(NamedTuple):
 
 
 class BlockSums(NamedTuple):
-    """Block i has the steps from `step_starts[i]` on, or none if it is drawn by rejection.
+    """The variable-elimination plans by which blocks of vertices are sampled exactly.
 
-    Each color is a class, and vertices and values are numbered afresh in each block.
+    Block i has the elimination steps from `step_starts[i]` to `step_starts[i + 1]`, which are none
+    if it is drawn by rejection. No two colors are treated as interchangeable, and vertices and
+    table entries are numbered afresh in each block.
     """
 
     step_starts: Array
@@ -58,9 +61,10 @@ def grow_trees(
     indptr: Array, indices: Array, seeds: Array, most: int, tree_of: Array, touches: Array,
     queue: Array,
 ) -> None:  # fmt: skip
-    """Split the vertices into induced trees of at most `most`, grown breadth first from `seeds`.
+    """Partition the vertices into induced trees of at most `most` vertices each.
 
-    `tree_of` is all -1 and `touches` is zeros.
+    Trees grow breadth first from `seeds`, in order. `tree_of` starts as all -1 and receives each
+    vertex's tree. `touches` starts as zeros.
     """
     tree = 0
     for seed in seeds:
@@ -87,7 +91,10 @@ def grow_trees(
 
 @kernel
 def split_rows(indptr: Array, indices: Array, place: Array, blocks: BlockRows) -> None:
-    """Fill the inner and outer rows of `blocks`. `place` is all -1."""
+    """Fill in, in `blocks`, each member's neighbors inside its block and outside it.
+
+    `place` is scratch space for each vertex, and starts as all -1.
+    """
     starts, members, inner_indptr, inner, outer_indptr, outer = blocks
     inside = outside = 0
     for block in range(starts.size - 1):
@@ -129,7 +136,11 @@ def resample_blocks(
     blocks: BlockRows, lists: Array, q: int, tables: BlockSums, scratch: BlockScratch,
     scan: BlockScan, colorings: Array,
 ) -> None:  # fmt: skip
-    """Resample blocks in each row of `colorings`, by their tables or else by rejection."""
+    """Run the block updates that `scan` specifies on each row of `colorings`, in place.
+
+    A block is drawn exactly given the other vertices: by variable elimination if `tables` has steps
+    for it, and else by rejection.
+    """
     starts, members, _, _, outer_indptr, outer = blocks
     step_starts, sums, classes = tables
     banned, values, batch = scratch

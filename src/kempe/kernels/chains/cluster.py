@@ -62,7 +62,11 @@ def _join_bonds(
     scratch: ClusterScratch,
     count: Word,
 ) -> None:
-    """Draw the bonds from the `count` vertices of the first color, and merge their ends."""
+    """Draw the Swendsen–Wang bonds between two colors, and merge their ends by union-find.
+
+    The edges tried are those of the first `count` vertices of `scratch.firsts`, which have the
+    first color.
+    """
     indptr, indices, marks, edges = problem.indptr, problem.indices, scratch.marks, scratch.edges
     absent, found = math.exp(-factors.beta), np.uint64(0)
     for index in range(count):
@@ -150,10 +154,11 @@ def cluster_steps(
     steps: tuple[int, int],
     scratch: ClusterScratch,
 ) -> None:
-    """Each step draws two colors, and swaps them or not on each cluster that their bonds join.
+    """Apply a Wang–Swendsen–Kotecký step to each chain for each number in the range `steps`.
 
-    The state is `state[unit, v, lane]`, `bonds` is a `constant`, and q is at least 2. The random
-    bits depend on `time` and on the step's number, in the range `steps`.
+    A step draws two colors, bonds edges between them at random, and swaps the colors or not on each
+    cluster of bonds. `bonds` is ALL_BONDS, EVEN_BONDS or UNEVEN_BONDS, as a compile-time
+    `constant`, and q is at least 2. The random bits depend on `time` and on the step's number.
     """
     state, keys, first_chain, chains = batch
     lanes = state.shape[2]

@@ -38,7 +38,7 @@ def _set_kernel(uniform: bool) -> Any:
         last: int,
         sweep_start: int,
     ) -> None:
-        """Update rows `first` to `last`."""
+        """Update the independent vertices `first` to `last - 1` of the scan, in every chain."""
         vertex = first + cuda.blockIdx.x * cuda.blockDim.y + cuda.threadIdx.y
         if vertex >= last:
             return

@@ -50,7 +50,10 @@ def _load(quotas: QuotaArrays, vertex: Word) -> Word:
 def _cost(
     graph: ProblemArrays, factors: Factors, colors: Array, vertex: Word, new: Word, partner: Word
 ) -> float:
-    """The fall in the log weight if `vertex` takes `new`. An edge to `partner` does not change."""
+    """Return the fall in the coloring's log weight if `vertex` takes the color `new`.
+
+    `partner` is the vertex that takes its old color, so an edge between them adds no clash.
+    """
     old, change = colors[vertex], 0.0
     slots = range(graph.indptr[vertex], graph.indptr[vertex + np.uint64(1)])
     if factors.couplings.size:

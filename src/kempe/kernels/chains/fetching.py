@@ -16,7 +16,12 @@ _CACHED_BYTES = 2**19
 
 @inline
 def fetch_ahead(problem: ProblemArrays, rows: Array, lanes: int, first: Word, count: Word) -> None:
-    """Before `count` vertices from `first` on are visited, fetch as many later neighbors' rows."""
+    """Prefetch colors that the scan will soon read, before it visits `count` vertices.
+
+    `rows` has `lanes` colors for each vertex. For each adjacency entry of the vertices from `first`
+    on, the colors of the neighbor about LOOKAHEAD entries later are fetched. Nothing is done if
+    `rows` fits in the cache.
+    """
     if rows.size <= _CACHED_BYTES:
         return
     indptr, indices = problem.indptr, problem.indices

@@ -8,9 +8,11 @@ from kempe.typing import Array
 def spread_influence(
     indptr: Array, indices: Array, influences: Array, by_slot: bool, chance: Array
 ) -> float:
-    """Take each vertex's chance of disagreement through one sweep, and return their sum.
+    """Update in place, by one sweep, bounds on the chance that coupled chains differ at a vertex.
 
-    `influences` has an entry for each slot, or else one for each vertex that holds for its row.
+    `chance[v]` becomes the sum over v's neighbors of their chance times their influence, at most 1.
+    Return the sum of `chance`. `influences` has an entry for each entry of `indices` if `by_slot`,
+    and else one for each vertex that holds for all its neighbors.
     """
     total = 0.0
     for vertex in range(chance.size):

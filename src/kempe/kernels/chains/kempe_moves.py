@@ -26,9 +26,10 @@ def kempe_steps(
     quota: int,
     queue: Array,
 ) -> None:
-    """Step each chain from `times[chain]` to `stop`, until `quota` vertices have been visited.
+    """Run Kempe dynamics in each chain from step `times[chain]` to `stop`, updating `times`.
 
-    `rule` is the reach, 1 for the 1/|C| rule and n for WSK, and whether the scan is random.
+    It returns early once `quota` vertices have been visited. `rule` is (reach, whether the scan is
+    random): a Kempe chain of s vertices is swapped with chance min(1, reach / s).
     """
     (state, keys, first_chain, _), (reach, random_scan) = batch, rule
     n, q, visits = state.shape[1], problem.q, 0

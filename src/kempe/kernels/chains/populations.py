@@ -18,7 +18,11 @@ from kempe.typing import Array
 def add_energies(
     problem: ProblemArrays, factors: Factors, state: Array, totals: Array, lanes: int
 ) -> None:
-    """Add twice each chain's energy to `totals[block, lane]`, as `add_clashes` does."""
+    """Add twice the energy of the chain `state[block, :, lane]` to `totals[block, lane]`.
+
+    Each monochromatic edge counts from both ends: as its coupling if `totals` is float64, and as 1
+    if it is uint32.
+    """
     for block in range(state.shape[0]):
         rows, own = state[block], totals[block]
         for vertex in range(state.shape[1]):

@@ -50,7 +50,10 @@ def log_weight(factors: Factors, vertex: Word, color: Word) -> float:
 
 @inline
 def _random_fraction(draw: Draw) -> Word:
-    """A uniform 64-bit fraction, whose first 16 bits are the digit that the vector code uses."""
+    """Return a uniform 64-bit fraction for a chain's step, given as (key, lane, time).
+
+    Its top 16 bits are the ones that the SIMD code draws for the same step.
+    """
     key, lane, time = draw
     digit = bits(key, time) >> (np.uint64(lane) * _DIGIT)
     return (digit << _REST) | (bits(derive(key, lane), time) >> _DIGIT)
@@ -108,10 +111,11 @@ def _draw_in_word(
     chance: float,
     scratch: Array,
 ) -> tuple[int, float, float]:
-    """The color at quantile `chance` among 64 of the colors, and their total weight.
+    """Draw from a vertex's conditional law, restricted to the 64 colors from `64 * word` on.
 
-    The weight is given as the least clash sum s, infinite if no color is possible, and the
-    logarithm of the total times exp(beta · s): apart, a huge beta cannot drown the weights.
+    Return the color at quantile `chance`; the least sum s of couplings that one of these colors
+    would clash with, infinite if none is possible; and ln of their total weight times exp(beta ·
+    s). Keeping s apart stops a huge beta from drowning the weights.
     """
     first = COLORS_AT_ONCE * word
     size = min(COLORS_AT_ONCE, problem.q - first)

@@ -1,6 +1,7 @@
 """Runs of single-site updates, on a graph whose vertices are numbered in scan order.
 
-`variant` is as in `variants`. `sets` has the vertices at which the independent sets begin, and n.
+`variant` is a compile-time integer that selects the update rule and the SIMD width, as `variants`
+defines. `sets` has the vertices at which the scan's independent sets begin, and n.
 """
 
 from collections.abc import Callable
@@ -55,7 +56,7 @@ _RING = 16
 
 
 class Target(NamedTuple):
-    """The law that the updates keep."""
+    """The stationary distribution of the updates: graph, lists, beta, couplings and weights."""
 
     problem: ProblemArrays
     factors: Factors
@@ -64,7 +65,10 @@ class Target(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Vertices `first` to `last` of the sweep that began at step `origin`, from `chain` on."""
+    """The part of one sweep that updates the vertices `first` to `last - 1`.
+
+    The sweep began at step `origin`. `chain` numbers the chain, or the first in a SIMD vector.
+    """
 
     first: int
     last: int
@@ -88,7 +92,10 @@ class SharedSweeps(NamedTuple):
 
 
 def _by_variant(choose: Callable[[int], Any]) -> Any:
-    """A helper that is `choose` of its last argument, so that only the chosen code is compiled."""
+    """Make a compiled function that dispatches on its last argument, a compile-time constant.
+
+    `choose` maps that constant to the function to call, so only the chosen code is compiled.
+    """
 
     def helper(*arguments: Any) -> None: ...
 
@@ -102,7 +109,11 @@ def _by_variant(choose: Callable[[int], Any]) -> Any:
 
 @inline
 def _target(problem: ProblemArrays, factors: Factors, powers: Array, variant: int) -> Target:
-    """Clamping q to the range of the variant's width lets the compiler drop the other cases."""
+    """Bundle the problem and its weights for the updates that `variant` selects.
+
+    q is clamped to the range that the variant's bit-mask width serves, which lets the compiler drop
+    the other cases. For Metropolis in SIMD lanes, `powers` gets powers of exp(-beta).
+    """
     q, width = problem.q, variant & WIDTH
     q = max(q, width // 2 + 1) if width > 8 else q
     q = min(q, width) if 0 < width < WIDE else q
@@ -138,7 +149,7 @@ def _by_colors(target: Target, colors: Array, vertex: Word, draw: Draw, variant:
 
 @_by_variant
 def _new_color(variant: int) -> Any:
-    """A vertex's color after one step of one chain."""
+    """Select the scalar function that returns a vertex's color after one single-site update."""
     if variant & UNIFORM:
         return _uniform
     if variant & METROPOLIS:
@@ -190,7 +201,12 @@ def _update_by_masks(
 def _update_as_star(
     target: Target, colors: Array, first: Word, count: Word, draw: Draw, variant: int
 ) -> Word:
-    """It needs equal lists, equal couplings, and the same weights at every vertex."""
+    """Update `count` independent vertices from `first` on at once, one in each SIMD lane.
+
+    Their neighbors' colors are copied to a table, as the leaves of one star. Return a bit mask of
+    the vertices left for scalar code. It needs equal lists, equal couplings, and the same weights
+    at every vertex.
+    """
     (indptr, indices, lists, q), factors, powers = target
     ends, star = stack_array(np.uint32), stack_array(np.uint8, STAR_ROWS, VERTICES_AT_ONCE)
     leaves, left = np.uint32(0), (ONE << count) - ONE
@@ -218,10 +234,10 @@ def _update_as_star(
 
 @_by_variant
 def _update_set(variant: int) -> Any:
-    """Update `count` independent vertices, from `first` on. Return, as bits, those left undecided.
+    """Select the function that updates `count` independent vertices from `first` on by SIMD.
 
-    Their neighbors are read first, in a loop so tight that many reads are under way at once. It
-    needs q ≤ 64.
+    That function returns a bit mask of the vertices left for scalar code. Their neighbors are read
+    first, in a loop so tight that many reads are under way at once. It needs q ≤ 64.
     """
     return _update_by_masks if variant & UNIFORM else _update_as_star
 
@@ -244,7 +260,7 @@ def _scan_sets(target: Target, rows: Array, span: Span, variant: int) -> None:
 
 @_by_variant
 def _scan(variant: int) -> Any:
-    """A part of one sweep, of one chain or of one block of lanes."""
+    """Select the function that runs part of a sweep, for one chain or a SIMD vector of chains."""
     return _scan_sets if variant & BY_SETS else _scan_lanes if variant >= LANE else _scan_one_chain
 
 
@@ -258,7 +274,7 @@ def sweep(
     stop: int,
     variant: int,
 ) -> None:
-    """Steps `start` to `stop` of a systematic scan."""
+    """Advance each chain of `batch` from step `start` to `stop`. Step t updates vertex t mod n."""
     target, n = _target(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
     for unit in range(len(batch.state)):
         chain = batch.first + unit * batch.state.shape[2]
@@ -278,10 +294,11 @@ def sweep_together(
     quota: int,
     variant: int,
 ) -> int:
-    """One thread's share of whole sweeps. Return the steps done, or -1 if none are left.
+    """Run one thread's share of sweeps that several threads make on the same chains.
 
-    A thread claims no chunk until it can start it, and returns after a long wait or `quota` steps.
-    So a thread that loses its core delays the others little.
+    Return the number of single-site steps done, or -1 if none are left. A thread claims no chunk
+    until it can start it, and returns after a long wait or `quota` steps. So a thread that loses
+    its core delays the others little.
     """
     start, stop, bounds, gates, counters = shared
     n, done, waited = batch.state.shape[1], 0, 0
@@ -305,7 +322,7 @@ def sweep_together(
 def scan_randomly(
     problem: ProblemArrays, factors: Factors, batch: ChainBatch, start: int, stop: int, variant: int
 ) -> None:
-    """Steps `start` to `stop`, each at a uniform vertex."""
+    """Advance each chain from step `start` to `stop`, updating a uniform vertex in each step."""
     target, n = _target(problem, factors, stack_array(np.uint16), variant), batch.state.shape[1]
     indptr, indices, upcoming = problem.indptr, problem.indices, stack_array(np.uint32)
     for row in range(batch.chains):

@@ -40,7 +40,7 @@ _CACHED, _AHEAD = 1000, 12
 
 
 class Scan(NamedTuple):
-    """One kind of pass over the vertices, with the parameters that are tuned for it."""
+    """The parameters of a penalty chain's pass over the vertices: order, penalty, moves, length."""
 
     order: Array
     # The factor on each scope's price.
@@ -67,7 +67,10 @@ class Scan(NamedTuple):
 
 
 class PenaltyModel(NamedTuple):
-    """What all passes share. `beta` multiplies the energy of the edges and the penalty."""
+    """The graph, bounded sums and constants that all passes of a penalty chain share.
+
+    `beta` multiplies the energy of the edges and the penalty for violated rules.
+    """
 
     graph: ProblemArrays
     sums: SumArrays
@@ -104,14 +107,18 @@ class Workspace(NamedTuple):
 
 
 class Bulks(NamedTuple):
-    """Each vertex's load relative to a typical one, and the search width of a block trade."""
+    """The data for block trades, in which a heavy vertex swaps colors with several light ones.
+
+    `sizes` has each vertex's load relative to a typical one. `affordable` is how many vertices such
+    a move may examine, on average.
+    """
 
     sizes: Array
     affordable: float
 
 
 class _PoolPlace(NamedTuple):
-    """Where a step takes place: the vertices being scanned, and a place among them."""
+    """The vertex at which a step acts, as the index `place` into `pool`, the vertices scanned."""
 
     pool: Array
     place: int
@@ -121,7 +128,10 @@ class _PoolPlace(NamedTuple):
 
 @inline
 def _window(scan: Scan, site: _PoolPlace) -> tuple[Word, Word]:
-    """The first place of a vertex's possible partners, which may wrap around, and their number."""
+    """Return the range of `site.pool` from which a vertex draws a partner to swap colors with.
+
+    The range is given as its first index and its length, and may wrap around.
+    """
     if scan.strata.shape[0] and not scan.worm:
         return np.int64(scan.strata[site.place, 0]), np.int64(scan.strata[site.place, 1])
     reach = min(scan.reach, (site.pool.size + 1) // 2)
@@ -130,7 +140,10 @@ def _window(scan: Scan, site: _PoolPlace) -> tuple[Word, Word]:
 
 @inline
 def _free_color(graph: ProblemArrays, colors: Array, vertex: Word, hard: bool, key: Word) -> Word:
-    """A uniform other color of the list that, if `hard`, no neighbor has. There are at most 64."""
+    """Draw a uniform color from the vertex's list, other than its own. It needs q ≤ 64.
+
+    If `hard`, the neighbors' colors are excluded too. If none is left, return its own color.
+    """
     taken = bit(colors[vertex])
     if hard:
         for slot in range(graph.indptr[vertex], graph.indptr[vertex + ONE]):
@@ -145,7 +158,11 @@ def _free_color(graph: ProblemArrays, colors: Array, vertex: Word, hard: bool, k
 def _propose(
     model: PenaltyModel, scan: Scan, colors: Array, site: _PoolPlace, members: Array, move: Word
 ) -> Swap:
-    """A symmetric proposal. `move` is its kind, whether all edges are hard, and its key."""
+    """Propose symmetrically to recolor the vertex at `site`, or to swap colors with a partner.
+
+    The one or two vertices go in `members`. `move` is the TRADE and KEMPE flags, whether all edges
+    are hard, and a random key.
+    """
     (kind, all_hard, key), graph, pool = move, model.graph, site.pool
     vertex = members[0] = np.uint64(pool[np.uint64(site.place)])
     old, size, follows = np.int64(colors[vertex]), 1, model.has_hard_edges
@@ -175,7 +192,11 @@ def _propose(
 def _block_shape(
     bulks: Bulks, scan: Scan, site: _PoolPlace, q: int, key: Word
 ) -> tuple[int, int, int]:
-    """How many light vertices to trade for this one, or 0; their window's first place and width."""
+    """Decide whether the vertex at `site`, if heavy, swaps colors with several light ones.
+
+    Return how many light ones, or 0 for no such move, and the first index and the length of the
+    range of `site.pool` to draw them from.
+    """
     bulk, size = bulks.sizes[site.pool[site.place]], site.pool.size
     if bulk < HEAVY or scan.worm:
         return 0, 0, 0
@@ -192,8 +213,9 @@ def _with_block(
 ) -> tuple[Swap, float]:
     """Extend a recoloring to a trade with a uniform set of light vertices of the new color.
 
-    Of k among N, with M of the old color, the Hastings ratio is C(N, k) / C(M + k, k). Return the
-    swap and minus the logarithm of that. `block` is a `_block_shape`, its pool and a key.
+    If k are drawn among N, and M light vertices have the old color, the Hastings ratio is C(N, k) /
+    C(M + k, k). Return the swap and minus the logarithm of that. `block` is ((k, first index,
+    length of the range to draw from), the vertices scanned, a random key).
     """
     ((count, first, width), pool, key), graph = block, model.graph
     found, behind, cost = 0, 0, 0.0
@@ -227,10 +249,11 @@ def _step(
     site: _PoolPlace,
     move: Word,
 ) -> tuple[int, float, int]:
-    """Propose a move and accept it or not. `move` is its kind and its key.
+    """Take one Metropolis–Hastings step of the penalty chain at the vertex `site`, in place.
 
-    `state` is a chain's colors and totals, and a `SwapSpace`.
-    Return the changes in the broken rules and in the energy, and the vertices looked at.
+    `move` is the TRADE and KEMPE flags and a random key. `state` is a chain's colors, the totals of
+    its bounded sums, and a `SwapSpace`. Return the changes in the number of violations and in the
+    energy with its penalty, and the number of vertices examined.
     """
     (colors, totals, space), (kind, key), graph, sums = state, move, model.graph, model.sums
     shape, cost = (0, 0, 0), 0.0
@@ -262,9 +285,10 @@ def _step(
 def _recolor_by_sizes(
     model: PenaltyModel, colors: Array, sizes: Array, vertex: Word, odds: float, key: Word
 ) -> tuple[int, int]:
-    """A quicker recoloring if `counts_only`, where a unit of penalty multiplies a weight by `odds`.
+    """Take a Metropolis step at one vertex, where the only rule bounds the color class `sizes`.
 
-    Return the changes in the broken rules and in those units.
+    Each unit by which a size misses its bounds multiplies the weight by `odds`. Return the changes
+    in the number of violated bounds and in the number of those units.
     """
     lows, highs, old = model.sums.lows[0], model.sums.highs[0], np.uint64(colors[vertex])
     new = np.uint64(_free_color(model.graph, colors, vertex, model.has_hard_edges, key))
@@ -323,9 +347,11 @@ def _scan_pool(
     pool: Word,
     key: Word,
 ) -> tuple[bool, float, int, int, int]:
-    """Scan `pool`, which is some vertices and their pair, until it has had its visits.
+    """Take steps at a set of vertices until enough steps have ended in a valid coloring.
 
-    Return whether it had, the change in energy, and its steps, visits and further vertices read.
+    `pool` is the vertices and the sum of their two colors, or -1 if they may take any. Return
+    whether that number was reached within the step limit, the change in energy, and the numbers of
+    steps, of valid steps, and of vertices read beyond one a step.
 
     The pool is scanned as two interleaved halves at a random offset. In one fixed sequence a vertex
     would pass its color only to those just after it, and each stretch would keep its mix of colors.
@@ -382,10 +408,12 @@ def run_pass(
     space: Workspace,
     turn: int,
 ) -> float:
-    """Make pass number `turn` of each chain, and return the work.
+    """Take each penalty chain through one pass over the vertices, as `scan` specifies.
 
-    `objective` is None if all edges are merely hard, and there are no weights. A pool that takes
-    too long is reset, which preserves the law since the reverse of a pass is equally long.
+    `turn` numbers the pass, and selects its random bits. Return the cost in estimated nanoseconds
+    of one core. `objective` is None if all edges are merely hard, and there are no weights. If a
+    set of vertices takes too many steps, its colors are restored, which preserves the law since the
+    reverse of a pass is equally long.
     """
     work, shuffled, q = 0.0, space.matching[0], model.graph.q
     for chain in range(walkers.keys.size):

@@ -55,10 +55,11 @@ def _find_free(problem: ProblemArrays, colors: Array, vertex: Word, hub: Word, f
 
 @inline
 def _forecast(problem: ProblemArrays, colors: Array, hub: Word, scratch: TemperingScratch) -> None:
-    """Fill `chances` with the proposal's weights, which add up to 1 + `_UNIFORM_WEIGHT`.
+    """Fill `scratch.chances` with the weights by which the hub's new color is proposed.
 
-    A color's weight is about the product of 1 - 1/f over the neighbors that have it among f free
-    colors. The neighbors' own colors are hidden, so the reverse move has the same proposal.
+    They add up to 1 + `_UNIFORM_WEIGHT`. A color's weight is about the product of 1 - 1/f over the
+    neighbors that have it among f free colors. The neighbors' own colors are hidden, so the reverse
+    move has the same proposal.
     """
     (indptr, indices, lists, q), (saved, free, chances) = problem, scratch
     around = indices[indptr[hub] : indptr[hub + 1]]
@@ -94,7 +95,11 @@ def _move(
     key: Word,
     scratch: TemperingScratch,
 ) -> Word:
-    """Propose a color other than `old`, and return the hub's color after the move."""
+    """Try a tempered transition of `hub` from the color `old`, and return its final color.
+
+    The new color is proposed by `scratch.chances`. The neighbors are redrawn in `colors`, and
+    restored if the move is rejected.
+    """
     (indptr, indices, _, q), (saved, free, chances) = problem, scratch
     others = 1 + _UNIFORM_WEIGHT - chances[old]
     new, left = old, uniform(key, 0) * others
@@ -136,7 +141,7 @@ def _move(
 def tempered_pass(
     problem: ProblemArrays, hubs: Array, batch: ChainBatch, time: int, scratch: TemperingScratch
 ) -> None:
-    """Make a move at each of the hubs, in `state[unit, v, lane]`."""
+    """In each chain of `batch`, try to recolor each of `hubs` by a tempered transition."""
     lanes = batch.state.shape[2]
     for chain in range(batch.chains):
         colors = batch.state[chain // lanes, :, chain % lanes]

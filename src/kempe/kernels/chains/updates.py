@@ -29,7 +29,10 @@ _LOW = np.uint64((1 << DIGIT_BITS) - 1)
 
 @inline
 def draw_rank(key: Word, lane: int, time: int, choices: Word) -> Word:
-    """⌊u · choices⌋ for a uniform 64-bit fraction u, whose last 48 bits rarely need drawing."""
+    """Return a uniform integer below `choices`, for the chain (`key`, `lane`) at step `time`.
+
+    It is ⌊u · choices⌋ for a 64-bit fraction u, whose last 48 bits rarely need drawing.
+    """
     digit = (bits(key, time) >> (np.uint64(lane) * _DIGIT)) & _LOW
     count = np.uint64(choices)
     product = digit * count
@@ -41,7 +44,7 @@ def draw_rank(key: Word, lane: int, time: int, choices: Word) -> Word:
 
 @inline
 def mask_width(q: int) -> int:
-    """The narrowest of 8, 16, 32 and 64 bits that holds a word of the colors."""
+    """Return the least of 8, 16, 32 and 64 bits that holds a bit for each color, or else 64."""
     return 8 if q <= 8 else 16 if q <= 16 else 32 if q <= 32 else 64
 
 
@@ -95,7 +98,10 @@ def _most_attempts(q: int) -> int:
 def _counted_free_color(
     problem: ProblemArrays, start: Word, end: Word, colors: Array, vertex: Word, key: Word
 ) -> int:
-    """Where rejection has failed, count the free colors a word at a time."""
+    """Draw a uniform color of the vertex's list that no neighbor has, or return NO_COLOR.
+
+    It is the fallback when rejection fails: reservoir sampling over 64 colors at a time.
+    """
     neighbors, lists, q = problem.indices, problem.lists, problem.q
     chosen, total = NO_COLOR, 0
     for word in range((q + 63) // 64):
@@ -151,7 +157,7 @@ def _proposed_color(problem: ProblemArrays, colors: Array, vertex: Word, draw: D
 
 @inline
 def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
-    """A chain's key and lane."""
+    """Return a chain's random key, which four chains share, and its index among those four."""
     return keys[chain // CHAINS_PER_KEY], chain % CHAINS_PER_KEY
 
 
@@ -159,7 +165,10 @@ def chain_key(keys: Array, chain: int) -> tuple[Word, int]:
 def uniform_color(
     problem: ProblemArrays, metropolis: int, colors: Array, vertex: Word, draw: Draw
 ) -> Word:
-    """A vertex's color after one heat-bath or Metropolis step."""
+    """Return a vertex's new color in a chain that is uniform on proper list colorings.
+
+    The step is heat-bath or `metropolis`, and `draw` is the chain's (key, lane, time).
+    """
     if metropolis:
         return _proposed_color(problem, colors, vertex, draw)
     start, end = problem.indptr[np.uint64(vertex)], problem.indptr[np.uint64(vertex) + ONE]

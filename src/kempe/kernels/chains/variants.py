@@ -1,7 +1,8 @@
-"""The variant of a sweep kernel: one `constant`, for each value of which it is compiled apart.
+"""The flags of a variant: an integer for each value of which a sweep kernel is compiled apart.
 
-It is the sum of some of the flags below, a width, and `LANE` times the number of SIMD lanes. No
-lanes means scalar code. All variants of a dynamics follow the same path.
+A variant is the sum of some of the flags below, the width of a bit mask of colors, and `LANE` times
+the number of SIMD lanes. No lanes means scalar code. All variants of a dynamics give the same
+sequence of colorings.
 """
 
 METROPOLIS = 1

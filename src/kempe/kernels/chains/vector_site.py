@@ -18,7 +18,10 @@ _MOST_IN_A_BYTE = 255
 
 
 def random_bits(keys: Vector, counter: Any, offsets: Any = 0) -> Vector:
-    """`rng.bits` of each key, at a scalar counter plus a constant offset for each lane."""
+    """Emit the hash `rng.bits` in SIMD: 64 random bits in each lane, from its key.
+
+    A lane's counter is the scalar `counter` plus its entry of the constants `offsets`.
+    """
     builder = keys.builder
     counters = Vector.splat(builder, builder.mul(counter, I64(GAMMA)), keys.lanes)
     if offsets:
@@ -92,7 +95,7 @@ class VectorSite:
         return Floats.splat(self.builder, self._beta, self.lanes)
 
     def keys(self, keys: Any) -> Vector:
-        """The first keys of an array: as many as the lanes' chains share."""
+        """Load from the front of the array `keys` one random key for every four SIMD lanes."""
         return Vector.load(self.builder, keys.data, self.lanes // CHAINS_PER_KEY, 64)
 
     def row(self, vertex: Any) -> Any:
@@ -105,7 +108,10 @@ class VectorSite:
 
     @contextmanager
     def neighbors(self, *slots: Any) -> Iterator[tuple[Any, Vector]]:
-        """A loop that gives each neighbor's slot and colors, in a range of slots or in all."""
+        """Emit a loop that gives each neighbor's index in the adjacency array, and its colors.
+
+        `slots` is a start and a stop in that array. The default is all the vertex's neighbors.
+        """
         with counting(self.builder, *slots or (self._start, self._end)) as slot:
             yield slot, self.colors_of(self._whole(self._indices.data, slot))
 
@@ -157,7 +163,7 @@ class VectorSite:
         return self._if_rows(self._lists)
 
     def if_weighted(self) -> Any:
-        """A branch that is taken if there are weights. It gives the vertex's row of logarithms."""
+        """Emit a branch, taken if colors have weights, that gives the vertex's log weights."""
         return self._if_rows(self._log_weights)
 
     def allows(self, color: Any) -> Any:
@@ -171,7 +177,7 @@ class VectorSite:
 
     @contextmanager
     def each_color(self, allowed: bool = True) -> Iterator[Any]:
-        """A loop over the colors of the vertex's list, or over the others."""
+        """Emit a loop over the colors in the vertex's list or, if not `allowed`, outside it."""
         with counting(self.builder, I64(0), self.q) as color:
             listed = self.allows(color)
             with self.builder.if_then(listed if allowed else self.builder.not_(listed)):

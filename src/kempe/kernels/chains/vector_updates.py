@@ -63,7 +63,11 @@ def _taken_colors(site: VectorSite, width: int) -> Vector:
 
 
 def _free_color_row(site: VectorSite, digits: Vector, width: int) -> tuple[Vector, Vector]:
-    """Emit `free_color` for q ≤ 64 in each lane. Return the new colors and the undecided lanes."""
+    """Emit, in each SIMD lane, a uniform draw of an allowed color that no neighbor has (q ≤ 64).
+
+    `digits` has 16 random bits for each lane. Return the new colors, and flags for the lanes that
+    need more bits.
+    """
     builder = site.builder
     listed = Variable(site.splat(builder.lshr(I64(-1), builder.sub(I64(64), site.q)), width))
     with site.if_listed() as words:
@@ -72,7 +76,10 @@ def _free_color_row(site: VectorSite, digits: Vector, width: int) -> tuple[Vecto
 
 
 def _rejection_row(site: VectorSite, keys: Vector, time: Any) -> tuple[Vector, Vector]:
-    """Emit `free_color` for q > 64 in each lane. Return the new colors and the undecided lanes."""
+    """Emit, in each SIMD lane, rejection sampling of an allowed color that no neighbor has.
+
+    It serves q > 64. Return the new colors, and flags for the lanes whose attempts all failed.
+    """
     builder, places = site.builder, [divmod(lane, CHAINS_PER_KEY) for lane in range(site.lanes)]
     shared = keys.shuffled([key for key, _ in places])
     own_keys = random_bits(random_bits(shared, I64(0), [~lane for _, lane in places]), time)
@@ -104,13 +111,16 @@ def _weights_of_counts(site: VectorSite, excess: Vector) -> Floats:
 
 
 def _window(digits: Vector, total: Floats) -> tuple[Floats, Floats]:
-    """Bounds on the uniform fraction times `total`, widened by more than all rounding."""
+    """Bound u · `total` from both sides, for a uniform u whose top 16 bits are `digits`.
+
+    The bounds are widened by more than all rounding errors.
+    """
     start, cell = digits.floats(), total * (1 / _BASE)
     return (start - 1) * cell, (start + 2) * cell
 
 
 def _listed_colors(site: VectorSite, ranks: Vector, count: Any) -> Vector:
-    """The colors with these ranks in the vertex's list, which has `count`."""
+    """Return, for each lane, color number `ranks` of the vertex's list of `count` colors."""
     colors = Variable(ranks)
     short = site.builder.icmp_signed("<", count, site.q)
     with site.builder.if_then(short), site.each_color(allowed=False) as gap:
@@ -120,9 +130,11 @@ def _listed_colors(site: VectorSite, ranks: Vector, count: Any) -> Vector:
 
 
 def _even_thresholds(site: VectorSite, own: Vector, new: Vector, powers: Any) -> tuple[Vector, Any]:
-    """2**16 times the chance of accepting, rounded down, and a bound on what rounding took.
+    """Emit each lane's Metropolis acceptance threshold for `own` to `new`, at equal couplings.
 
-    The chance is x**k for k more clashes: the product of `powers[b]` over the bits b of k.
+    Return 2**16 times the chance, rounded down, and a bound on the rounding error. With x =
+    exp(-beta), the chance is x**k for k more clashes: the product of `powers[b]` over the bits b of
+    k.
     """
     builder, (after, before) = site.builder, site.counts(new, own)
     most = site.least(site.degree, builder.zext(site.at(powers, I64(DIGIT_BITS)), I64))
@@ -148,7 +160,11 @@ def _uneven_chances(site: VectorSite, own: Vector, new: Vector) -> Floats:
 def _metropolis_row(
     site: VectorSite, digits: Vector, count: Any, powers: Any, uneven: bool
 ) -> tuple[Vector, Vector]:
-    """Emit a Metropolis update in each lane. Return the new colors and the undecided lanes."""
+    """Emit a Metropolis update of one vertex in each SIMD lane, from the 16-bit `digits`.
+
+    `count` is the size of its list, and `uneven` tells whether there are weights or unequal
+    couplings. Return the new colors, and flags for the lanes that 16 random bits cannot decide.
+    """
     own, counts = site.colors_of(site.vertex), site.splat(count, DIGIT_BITS)
     new = _listed_colors(site, digits.multiply_high(counts).resized(site.bits), count)
     # The fraction that decides acceptance lies from `low` up to `high`, unless that wraps around.
@@ -166,7 +182,11 @@ def _metropolis_row(
 
 
 def _heat_bath_row(site: VectorSite, digits: Vector, uneven: bool) -> tuple[Vector, Vector]:
-    """Emit a heat-bath update in each lane. Return the new colors and the undecided lanes."""
+    """Emit a heat-bath update of one vertex in each SIMD lane, from the 16-bit `digits`.
+
+    `uneven` tells whether there are weights or unequal couplings. Return the new colors, and flags
+    for the lanes that 16 random bits cannot decide.
+    """
     weight = _uneven_weights(site) if uneven else _even_weights(site)
     total, running = Variable(site.floats(0, 32)), Variable(site.floats(0, 32), COLORS_AT_ONCE)
     with counting(site.builder, I64(0), site.q) as color:
@@ -183,7 +203,10 @@ def _heat_bath_row(site: VectorSite, digits: Vector, uneven: bool) -> tuple[Vect
 
 
 def _even_weights(site: VectorSite) -> Callable[[Any], Floats]:
-    """Emit the counts of all colors. Return what emits one color's weights."""
+    """Emit code that counts the vertex's neighbors of each color, for equal couplings.
+
+    Return a function that emits a color's heat-bath weight in each lane, relative to the largest.
+    """
     counts, least = Variable(site.filled(0, 16), COLORS_AT_ONCE), Variable(site.filled(-1, 16))
     with counting(site.builder, I64(0), site.q, _COLORS_IN_A_PASS) as first:
         colors = [site.builder.add(first, I64(step)) for step in range(_COLORS_IN_A_PASS)]
@@ -196,7 +219,10 @@ def _even_weights(site: VectorSite) -> Callable[[Any], Floats]:
 
 
 def _uneven_weights(site: VectorSite) -> Callable[[Any], Floats]:
-    """Emit the logarithms of all colors' weights. Return what emits one color's weights."""
+    """Emit each allowed color's log weight at the vertex, for any couplings and color weights.
+
+    Return a function that emits a color's heat-bath weight in each lane, relative to the largest.
+    """
     values = Variable(site.floats(0, 64), COLORS_AT_ONCE)
     least, top = Variable(site.floats(math.inf, 64)), Variable(site.floats(-math.inf, 64))
     with site.each_color() as color:
@@ -214,7 +240,11 @@ def _uneven_weights(site: VectorSite) -> Callable[[Any], Floats]:
 
 @inline
 def fill_powers(beta: float, powers: Array) -> None:
-    """With x = exp(-beta), entry b < 16 is ⌊2**16 · x**(2**b)⌋, and x**(entry 16) < 2**-16."""
+    """Fill `powers` with the 16-bit fixed-point powers of x = exp(-beta) that Metropolis needs.
+
+    Entry b < 16 is ⌊2**16 · x**(2**b)⌋. Entry 16 is the least k with x**k < 2**-16, capped at
+    `_MOST_COUNTED`.
+    """
     for place in range(DIGIT_BITS):
         powers[place] = min(_BASE * math.exp(-beta * (1 << place)), _BASE - 1)
     powers[DIGIT_BITS] = min(math.log(_BASE) / beta + 1, _MOST_COUNTED)
@@ -228,10 +258,11 @@ def _too_many_to_count(site: VectorSite) -> Any:
 def update_row(
     typing: Any, problem: Any, factors: Any, rows: Any, vertex: Any, draw: Any, variant: Any
 ) -> Any:
-    """Update one vertex in every lane. Return, as bits, the lanes that are left as they were.
+    """Update one vertex in every SIMD lane. Return a bit mask of the lanes left for scalar code.
 
-    `draw` holds the random bits' source, the size of the vertex's list, and `fill_powers`'s table.
-    The source is the block's keys and the time or, with BY_SETS, one chain's key, lane and time.
+    `draw` holds the random bits' source, the size of the vertex's list, and the powers of
+    exp(-beta) from `fill_powers`. The source is the chains' keys and the time or, with BY_SETS, one
+    chain's key, lane and time.
     """
     flags = variant.literal_value
 
@@ -260,9 +291,10 @@ def update_row(
 
 @intrinsic(prefer_literal=True)
 def draw_free_colors(typing: Any, free: Any, draw: Any, variant: Any) -> Any:
-    """Replace each mask `free[i]` by one of its colors, as the step i after `draw` would draw it.
+    """Replace each bit mask `free[i]` by a uniform one of its colors, in SIMD lanes.
 
-    Return, as bits, the lanes that are undecided.
+    `draw` is a chain's (key, lane, time), and mask i uses the random bits of step time + i. Return
+    a bit mask of the entries that 16 random bits cannot decide.
     """
     lanes, width = variant.literal_value // LANE, variant.literal_value & WIDTH
 
@@ -280,9 +312,10 @@ def draw_free_colors(typing: Any, free: Any, draw: Any, variant: Any) -> Any:
 def heat_bath_by_colors(
     typing: Any, problem: Any, factors: Any, colors: Any, vertex: Any, draw: Any, variant: Any
 ) -> Any:
-    """One chain's new color, with a lane for each of q ≤ 64 colors; or -1 if it is undecided.
+    """Draw a vertex's heat-bath color in one chain, with a SIMD lane for each of q ≤ 64 colors.
 
-    `draw` is the vertex's list and the digit. Rows of weights must be padded to the width.
+    `draw` is the vertex's list as a bit mask, and 16 random bits. Return -1 if scalar code must
+    decide. Rows of weights must be padded to the number of lanes.
     """
     lanes = variant.literal_value & WIDTH
 

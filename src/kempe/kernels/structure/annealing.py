@@ -49,7 +49,7 @@ _EQUAL_PRICES = np.ones(1)
 
 
 class Landscape(NamedTuple):
-    """A problem and its objective."""
+    """The graph and lists, bounded sums, and energy function that annealing works on."""
 
     problem: ProblemArrays
     sums: SumArrays
@@ -75,7 +75,10 @@ class SearchOptions(NamedTuple):
 
 
 class SearchState(NamedTuple):
-    """An assignment with its totals, and the last valid one, which is `saved`."""
+    """The mutable state of annealing: the current `colors`, and the last valid ones, `saved`.
+
+    `totals` has the current values of the bounded sums.
+    """
 
     colors: Array
     totals: Array
@@ -107,7 +110,10 @@ def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Wor
 
 @inline
 def _too_close_to(model: Landscape, state: SearchState, vertex: int, least: int) -> Word:
-    """A neighbor whose color is closer than their gap, or than `least`; or _NONE."""
+    """Return a neighbor whose color is too near the vertex's in the palette, or _NONE.
+
+    Too near is less than the edge's least allowed distance, or less than `least`.
+    """
     indptr, indices, own = model.problem.indptr, model.problem.indices, state.colors[vertex]
     for slot in range(np.int64(indptr[vertex]), np.int64(indptr[vertex + 1])):
         state.counts[WORK] += 1
@@ -122,7 +128,10 @@ def _too_close_to(model: Landscape, state: SearchState, vertex: int, least: int)
 def _counted_in(
     model: Landscape, state: SearchState, scope: int, column: int, inside: bool, key: Word
 ) -> Word:
-    """Some vertex whose color counts in this column, from `inside` the scope or from anywhere."""
+    """Return a vertex whose color counts toward `totals[scope, column]`, or _NONE.
+
+    It scans from a random place: the scope's own vertices if `inside`, and else all vertices.
+    """
     sums = model.sums
     start = sums.member_starts[scope]
     size = sums.member_starts[scope + 1] - start if inside else state.colors.size
@@ -138,9 +147,11 @@ def _counted_in(
 
 @inline
 def _focus(model: Landscape, state: SearchState, key: Word) -> tuple[int, int, int, int]:
-    """Pick a violated constraint. Return a vertex in it, and a total's scope, color and surplus.
+    """Pick a violated edge or bounded sum at random, and return (vertex, scope, color, surplus).
 
-    Where the total is too small, the vertex is just one that has the color, or _NONE.
+    For an edge, that is one of its ends and (_NONE, 0, 0). For a sum, `scope` numbers its set of
+    vertices, and `surplus` is the color's total less a random value within the bounds. The vertex
+    has that color; where the total is too small it may lie outside the set, or be _NONE.
     """
     n, q, counts, sums = state.colors.size, model.problem.q, state.counts, model.sums
     for draw in range(4, 4 + counts[SUSPECTS]):
@@ -169,7 +180,10 @@ def _focus(model: Landscape, state: SearchState, key: Word) -> tuple[int, int, i
 
 @inline
 def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Word) -> Word:
-    """A member whose load is about `surplus` less than the vertex's. Members ascend by load."""
+    """Return a vertex of the set `scope` whose load is about `surplus` less than `vertex`'s.
+
+    The set's members must be sorted by load, for a binary search.
+    """
     load = -surplus
     for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
         load += sums.loads[entry] * (sums.scopes[entry] == scope)
@@ -185,7 +199,7 @@ def _lighter_by(sums: SumArrays, scope: int, vertex: int, surplus: int, key: Wor
 
 @inline
 def _recolor_cost(sums: SumArrays, totals: Array, vertex: Word, old: Word, new: Word) -> float:
-    """The change in the sum of all distances, were the vertex to go from `old` to `new`."""
+    """Return the change in the bounded sums' penalty if `vertex` went from color `old` to `new`."""
     cost = 0.0
     for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
         scope, load, slope = sums.scopes[entry], sums.loads[entry], sums.slopes[sums.scopes[entry]]
@@ -226,7 +240,11 @@ def _cheap_color(
 def _propose(
     model: Landscape, state: SearchState, options: SearchOptions, focus: Word, key: Word
 ) -> _Move:
-    """A vertex, its new color, and a vertex of that color which takes the old one, or _NONE."""
+    """Propose a recoloring or an exchange of colors, aimed at the violation `focus` if any.
+
+    `focus` is (vertex, scope, color, surplus). Return a vertex, its new color, and a vertex of that
+    color which takes the old one, or _NONE.
+    """
     (vertex, scope, color, surplus), sums, (indptr, _, lists, q) = focus, model.sums, model.problem
     trades = vertex != _NONE and sums.loads.size > 0 and below(key, 0, 3) > 0
     other = below(key, 2, state.colors.size)
@@ -291,7 +309,11 @@ def _attempt(
     greedy: bool,
     key: Word,
 ) -> bool:
-    """Make a move if Metropolis accepts it or, if `greedy`, only if it is a gain."""
+    """Apply a proposed move if the Metropolis rule accepts it, and return whether it did.
+
+    `move` is a vertex, its new color, and a partner or _NONE; it may be extended to Kempe chains.
+    If `greedy`, only a strict improvement is accepted.
+    """
     (first, color, second), (graph, sums, objective) = move, model
     colors, space, counts, levels = state.colors, state.space, state.counts, state.levels
     if color == colors[first]:
@@ -329,7 +351,11 @@ def _attempt(
 def anneal(
     model: Landscape, state: SearchState, options: SearchOptions, key: Word, stop: int
 ) -> None:
-    """Take steps until the goal is reached, or the state has had `stop` work in all."""
+    """Take Metropolis steps at one temperature, in place on `state`.
+
+    They end when a valid assignment has energy at most `options.goal`, or when the state's running
+    cost reaches `stop` estimated nanoseconds of one core.
+    """
     counts, levels = state.counts, state.levels
     while counts[WORK] < stop and levels[SAVED] > options.goal:
         draws = derive(key, ~counts[STEP])

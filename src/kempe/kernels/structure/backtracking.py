@@ -87,7 +87,10 @@ def _toggle(constraints: Constraints, trail: Trail, color: int) -> None:
 
 @inline
 def _add_loads(sums: SumArrays, trail: Trail, vertex: int, color: int, sign: int) -> bool:
-    """Whether the vertex's scopes can still keep their bounds, as far as their totals show."""
+    """Add (`sign` 1) or remove (-1) the vertex's loads in the bounded sums' totals for `color`.
+
+    Return whether those sums can still meet their bounds, as far as the totals show.
+    """
     possible = True
     for entry in range(sums.starts[vertex], sums.starts[vertex + 1]):
         scope = sums.scopes[entry]
@@ -101,7 +104,10 @@ def _add_loads(sums: SumArrays, trail: Trail, vertex: int, color: int, sign: int
 
 @inline
 def _strike_gaps(constraints: Constraints, trail: Trail, vertex: int, color: int, on: bool) -> int:
-    """Remove from a vertex's neighbors the colors that its gaps forbid, or restore them."""
+    """Remove from the neighbors' free colors those too near `color`, or restore them if not `on`.
+
+    Too near is less than the edge's gap. Return the cost, in estimated nanoseconds.
+    """
     work, q = 0, trail.uses.size
     for slot in range(constraints.indptr[vertex], constraints.indptr[vertex + 1]):
         other, gap = constraints.indices[slot], constraints.sums.gaps[slot]
@@ -117,7 +123,11 @@ def _strike_gaps(constraints: Constraints, trail: Trail, vertex: int, color: int
 
 @inline
 def _assign(constraints: Constraints, trail: Trail, vertex: int, color: int) -> int:
-    """Color the vertex, and return its neighbor of the least score, or else itself."""
+    """Color the vertex, and remove that color from its neighbors' free colors.
+
+    Return its most constrained uncolored neighbor, by fewest free colors and then most uncolored
+    neighbors. If there is none, the vertex returned is already colored.
+    """
     free, scores = trail.free, trail.scores
     word, shift = np.uint64(color >> 6), np.uint64(color & 63)
     trail.colors[vertex] = color
@@ -168,7 +178,11 @@ def _next_color(trail: Trail, vertex: int, start: int) -> int:
 
 @inline
 def _hidden_single(constraints: Constraints, trail: Trail) -> tuple[int, int]:
-    """A vertex that alone in its clique can take a color, and that color; or _DEAD_END or _NONE."""
+    """Find a color that only one vertex can take, in a clique that must use all its colors.
+
+    Return that vertex and color. The color is _DEAD_END if some clique has no vertex for one of its
+    colors, and _NONE if nothing is forced.
+    """
     starts, members = constraints.clique_starts, constraints.clique_members
     vertex: Word
     vertex, color = _NONE, _NONE
@@ -195,10 +209,12 @@ def _hidden_single(constraints: Constraints, trail: Trail) -> tuple[int, int]:
 def advance(
     constraints: Constraints, trail: Trail, probes: Probes, limit: int, rows: Array, kinds: Array
 ) -> int:
-    """Search until `kinds` is full, the work reaches `limit`, or the depth is -1 at the end.
+    """Resume the backtracking search, and return how many colorings this call found.
 
-    Return how many colorings were found. Each has its kind in `kinds`, and its colors in `rows`
-    unless that has no columns. A probe is never cut short unless its size is beyond all use.
+    It stops when `kinds` is full, the running cost reaches `limit` estimated nanoseconds, or the
+    search ends, at depth -1. A coloring goes in `rows`, unless that has no columns, and its sum of
+    `strides` over the colors used goes in `kinds`. If `probes.sums` is not empty, it follows random
+    paths for Knuth's estimate instead, and cuts none short unless the estimate passes `_HOPELESS`.
     """
     cursor, order, scores, sums = trail.cursor, trail.order, trail.scores, constraints.sums
     depth, descending, work = cursor[DEPTH], cursor[DESCENDING] > 0, cursor[WORK]

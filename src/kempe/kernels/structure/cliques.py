@@ -60,7 +60,11 @@ def _list_branches(search: CliqueSearch, size: int, words: int, classes: int) ->
 
 @inline
 def _search_root(problem: ProblemArrays, search: CliqueSearch, words: int, stop: int) -> int:
-    """The size of a crowded clique that has `clique[0]` and some of `candidates[1]`, or 0."""
+    """Extend `clique[0]` from `candidates[1]` to a clique with more vertices than colors.
+
+    Return its size, or 0 if there is none or the step count passes `stop`. `words` is the length of
+    a bit set of candidates, in 64-bit words.
+    """
     lists, unions = problem.lists, search.unions
     candidates, branches = search.candidates, search.branches
     size, descended = 1, True
@@ -99,8 +103,9 @@ def find_crowded_clique(
 ) -> int:
     """Look for a clique with more vertices than colors, and return its size, or else 0.
 
-    Each root has about `root_steps`, and the search pauses after `stop` in all. The clique is left
-    at the front of `search.clique`. Without lists it cannot be extended by a vertex of lower rank.
+    The branch and bound from each root vertex gets about `root_steps` steps, and the search pauses
+    after `stop` steps in all. The clique is left at the front of `search.clique`. Without lists it
+    cannot be extended by a vertex of lower rank.
     """
     indptr, indices, near, counts = problem.indptr, problem.indices, search.near, search.counts
     while counts[TURN] < search.order.size and counts[STEPS] < stop:
@@ -131,7 +136,10 @@ def find_crowded_clique(
 
 @interpretable
 def cover_by_cliques(indptr: Array, indices: Array, cliques: Array, links: Array) -> None:
-    """Give each vertex the number of a greedy clique. `cliques` starts at -1, and `links` at 0."""
+    """Partition the vertices greedily into cliques, and write each one's number in `cliques`.
+
+    `cliques` starts as all -1, and the scratch array `links` as zeros.
+    """
     member: Word
     count = 0
     for first in range(cliques.size):

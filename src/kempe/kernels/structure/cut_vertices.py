@@ -30,10 +30,10 @@ class DepthFirstState(NamedTuple):
 def search_blocks(
     indptr: Array, indices: Array, roots: Array, walk: DepthFirstState, heads: Array, marked: Array
 ) -> None:
-    """Search from each of `roots` not yet seen. Mark each vertex that has a marked descendant.
+    """Find the biconnected blocks, by depth-first search from each of `roots` not yet seen.
 
-    `heads[v]` becomes the first vertex of v's block after the cut vertex above it. A root is
-    the head of its first block.
+    `heads[v]` becomes the first vertex of v's block after the cut vertex above it. A root is the
+    head of its first block. `marked` becomes true at each vertex that has a marked descendant.
     """
     order, times, lows, parents, slots = walk
     clock = 0

@@ -45,10 +45,11 @@ def _is_new(seen: Array, first: int, second: int) -> bool:
 def eliminate_least_degree(
     indptr: Array, indices: Array, nodes: Array, seen: Array, fill: Array, near: Array, order: Array
 ) -> int:
-    """Eliminate a vertex of least degree while one has at most `near.size`; return how many.
+    """Run minimum-degree elimination while some vertex has degree at most `near.size`.
 
-    `nodes` is (n + near.size + 2, 4) zeros, `seen` is zeros, and `fill` holds the new edges as
-    linked lists of (neighbor, next).
+    The vertices go in `order`. Return their number, or OUT_OF_ROOM if `fill` is too small. `nodes`
+    is (n + near.size + 2, 4) zeros, `seen` is zeros, and `fill` holds the new edges as linked lists
+    of (neighbor, next).
     """
     n, width = order.size, near.size
     for head in range(n, len(nodes)):
@@ -101,12 +102,12 @@ def eliminate_least_degree(
 def find_separators(
     indptr: Array, indices: Array, width: int, parent: Array, mark: Array, cursor: Array, out: Word
 ) -> bool:
-    """Eliminate 0, 1, ... in turn. Tell whether none has over `width` neighbors at its turn.
+    """Eliminate the vertices 0, 1, ... in turn, and find each one's remaining neighbors.
 
-    `out` is `later` and `is_edge`.
+    Return whether none has more than `width` of them. `out` is the arrays `later` and `is_edge`.
     Call it first with `later` empty, `parent` all -1 and `cursor` zeros: it finds the elimination
-    tree and counts those neighbors in `cursor`. Call it again with `cursor` at each row's start:
-    it lists them in `later`, the last first, and marks the graph's own edges in `is_edge`.
+    tree and counts those neighbors in `cursor`. Call it again with `cursor` at each vertex's offset
+    in `later`: it lists them there, descending, and marks the graph's own edges in `is_edge`.
     """
     (later, is_edge), n, counting = out, parent.size, out[0].size == 0
     for turn in range(n):

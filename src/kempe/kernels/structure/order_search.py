@@ -45,9 +45,10 @@ def _cost(sets: Array, row: int, edges: Array, costs: Array) -> float:
 
 @kernel
 def anneal(tree: TreeBits, costs: Array, own: Array, moves: int, hot: float, key: Word) -> None:
-    """Swap vertices with their parents, by simulated annealing from the temperature `hot` down.
+    """Lower the total cost of an elimination tree's separators by simulated annealing, in place.
 
-    `own` receives each separator's cost.
+    Each of `moves` proposals swaps a vertex with its parent, and the temperature falls from `hot`.
+    A separator of s vertices and e edges costs `costs[s, e]`, and `own` receives each one's cost.
     """
     edges, reach, separators, children, parent = tree
     n, words = edges.shape
@@ -107,10 +108,12 @@ def anneal(tree: TreeBits, costs: Array, own: Array, moves: int, hot: float, key
 def advance_front(
     indptr: Array, indices: Array, seeds: Array, costs: Array, state: Word, order: Array
 ) -> bool:
-    """Always eliminate the vertex of the front that leaves the cheapest front, if one fits.
+    """Fill `order` with a greedy elimination order that keeps its front cheap.
 
-    `state` is `unseen`, which starts as the degrees, `touches` (neighbors in the front) and
-    `stage`, which start as zeros, and room for the front.
+    The front is the remaining neighbors of the eliminated vertices, and costs `costs[s, e]` with s
+    vertices and e edges. An empty front restarts at the next of `seeds`. Return False if it
+    outgrows `costs`. `state` is `unseen`, which starts as the degrees, `touches` (neighbors in the
+    front) and `stage`, which start as zeros, and room for the front.
     """
     unseen, touches, stage, front = state
     size = edges = seed = 0

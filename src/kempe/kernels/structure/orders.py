@@ -79,10 +79,12 @@ def remove_by_level(
 def search_perfect_order(
     indptr: Array, indices: Array, order: Array, earlier: Array, state: Array, top: Array
 ) -> bool:
-    """Maximum cardinality search, stopped at the first proof that the graph is not chordal.
+    """Run maximum cardinality search, and return whether the graph is chordal.
 
-    `state` is (n, 4) zeros: visited neighbors (-1 once visited itself), the last of them, and the
-    links of a list for each number of visited neighbors. `top` (all -1) holds the lists' heads.
+    `order` gets the vertices as visited, and `earlier` their numbers of visited neighbors, until a
+    proof that it is not. `state` is (n, 4) zeros: visited neighbors (-1 once visited itself), the
+    last of them, and the links of a list for each number of visited neighbors. `top` (all -1) holds
+    the lists' heads.
     """
     weight, last, above, under = 0, 1, 2, 3
     heaviest, fresh = 0, 0
@@ -129,7 +131,10 @@ def search_perfect_order(
 
 @interpretable
 def first_fit(indptr: Array, indices: Array, classes: Array, seen_by: Array) -> None:
-    """Put each vertex in the first class without an earlier neighbor. `seen_by` is Δ + 1 of -1."""
+    """Color the vertices 0, 1, ... greedily, each with the least color that is free, in `classes`.
+
+    Each list of neighbors must be sorted. `seen_by` is Δ + 1 entries of scratch, all -1.
+    """
     for vertex in range(classes.size):
         for slot in range(indptr[vertex], indptr[vertex + 1]):
             if indices[slot] > vertex:

@@ -49,11 +49,12 @@ def _is_clique(indptr: Array, indices: Array, near: Array, size: int) -> bool:
 
 @interpretable
 def peel(problem: ProblemArrays, degree: Array, order: Array, choices: Array, scratch: Word) -> int:
-    """Remove vertices into `order`, with their `choices`, and return how many.
+    """Remove simplicial and forced vertices one by one into `order`, and return how many.
 
-    A vertex goes when its remaining neighbors form a clique and its list contains theirs. When
-    none does, a vertex with one color goes, and takes that color out of its neighbors' `lists`.
-    Stop after a vertex that has no choice. `scratch` is five arrays of n zeros.
+    `choices` gets each one's number of free colors, given the vertices that remain. A vertex goes
+    when its remaining neighbors form a clique and its list contains theirs. When none does, a
+    vertex with one color goes, and takes that color out of its neighbors' `lists`. Stop after a
+    vertex that has no choice. `scratch` is five arrays of n zeros.
     """
     (indptr, indices, lists, q), n = problem, degree.size
     queue, flags, tried_at, forced, near = scratch
@@ -113,7 +114,10 @@ def peel(problem: ProblemArrays, degree: Array, order: Array, choices: Array, sc
 def earlier_rows(
     indptr: Array, indices: Array, order: Array, rank: Array, starts: Array, earlier: Array
 ) -> None:
-    """List each vertex's neighbors of lower `rank`, in `order`. `earlier` has a spare entry."""
+    """Fill the CSR arrays `starts` and `earlier` with the lower-ranked neighbors of `order`.
+
+    Row i has the neighbors of `order[i]` with a lower `rank`. `earlier` needs a spare entry.
+    """
     kept = 0
     for index in range(order.size):
         fetch_rows_ahead(indptr, indices, order, index, order.size, rank)
@@ -146,7 +150,11 @@ def color_in_order(order: Array, earlier: ProblemArrays, rows: Array, key: Word)
 def extend_marginals(
     order: Array, starts: Array, earlier: Array, choices: Array, marginals: Array
 ) -> None:
-    """Turn the rows of `order`, which start as their lists' indicators, into marginals."""
+    """Compute in place the color probabilities of the vertices `order`, from their neighbors'.
+
+    Their rows of `marginals` start as the indicators of their lists. `order[i]` is uniform among
+    `choices[i]` colors, given the clique of neighbors `earlier[starts[i] : starts[i + 1]]`.
+    """
     for index in range(order.size):
         row = marginals[order[index]]
         for color in range(row.size):

@@ -48,10 +48,11 @@ def search(
     moves: int,
     steps: int,
 ) -> tuple[int, int, int, int]:
-    """Move until move number `moves`, or for about `steps` table look-ups.
+    """Run tabu search on `state` until all vertices are colored, or up to move number `moves`.
 
-    `progress` is the number of uncolored vertices, the fewest so far, and the moves so far.
-    Return the same, and the unused steps. Before the first move, `clashes` is 0.
+    It pauses after about `steps` array look-ups. `progress` is the number of uncolored vertices,
+    the fewest so far, and the moves so far. Return the same, and the unused steps. Before the first
+    move, `clashes` is 0.
     """
     (colors, clashes, barred_until, waiting, best), (left, record, move) = state, progress
     q = clashes.shape[1]

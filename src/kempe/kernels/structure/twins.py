@@ -19,9 +19,10 @@ def find_twins(
     twins: Array,
     shared: Array,
 ) -> None:
-    """For each vertex, find the one that shares most neighbors with it, and how many.
+    """For each of `vertices`, find the non-adjacent one among them with most common neighbors.
 
-    The results go in `twins` and `shared`. `tally` is 0 at `vertices` and -1 elsewhere.
+    It goes in `twins`, and that number, estimated at high degrees, in `shared`. `tally` starts as 0
+    at `vertices` and -1 elsewhere.
     """
     for index in range(vertices.size):
         vertex = vertices[index]
