@@ -1,7 +1,8 @@
-"""The second stage of reading a table: matching its columns to the roles of its kind.
+"""The second stage of reading a table: matching its columns to roles, such as vertex or color.
 
-A *reading* is one assignment of columns to roles. The readings that best match the header are
-checked against all the cells, and the table is accepted only if exactly one passes.
+A `Kind` lists the combinations of roles, or shapes, that a type of table may have. A *reading* is
+one assignment of columns to roles. The readings that best match the header are checked against all
+the cells, and the table is accepted only if exactly one passes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,7 +27,11 @@ from kempe.typing import Array
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """One way to read a table: the columns of each role of a shape."""
+    """One assignment of a table's columns to roles, such as vertex, color or weight.
+
+    `body` has the rows below the header. `shape` is the combination of roles, among those that
+    `kind` allows, and `columns[i]` lists the columns that have the role `shape[i]`.
+    """
 
     body: Table
     kind: Kind
@@ -40,7 +45,7 @@ class Reading:
 
     @property
     def places(self) -> list[int]:
-        """The columns of all roles, in their order."""
+        """The indices of the columns that have a role, listed role by role."""
         return list(chain.from_iterable(self.columns))
 
     @cached_property
@@ -51,17 +56,21 @@ class Reading:
 
     @property
     def left_over(self) -> list[int]:
-        """The unused columns that are not notes."""
+        """The filled columns that have no role, less those named like notes or comments."""
         return [p for p in self.unused if not is_named(self.body.name(p), self.kind.notes)]
 
     @property
     def by_name(self) -> list[bool]:
-        """For each role, whether a name gave it its first column."""
+        """For each role, whether its first column's header is a usual name for that role."""
         return [own[0] in named for own, named in zip(self.columns, self.named, strict=True)]
 
     @cached_property
     def values(self) -> list[Array]:
-        """Each role's values, with an axis for the rows and, if it takes many, for its columns."""
+        """An array of parsed cells for each role: of shape (rows,), or (rows, columns) if `many`.
+
+        They come from the role's `read`, or are positions among its labels, or else the cells'
+        codes.
+        """
         values = []
         for role, places in zip(self.shape, self.columns, strict=True):
             codes = self.body.codes[:, places if role.many else places[0]]
@@ -74,7 +83,11 @@ class Reading:
 
     @cached_property
     def heads(self) -> Array:
-        """For a table with a column for each label, the position of each column's label."""
+        """The position of the label, such as a color, that heads each column of the last role.
+
+        It is empty unless the table is a grid with a column for each label. An unknown or repeated
+        header is an InputError.
+        """
         if not (labels := self.shape[-1].across):
             return np.zeros(0, np.int64)
         found = labels.find_all(names := list(map(self.body.name, self.columns[-1])))
@@ -94,7 +107,7 @@ class Reading:
         return None
 
     def how_to_choose(self) -> str:
-        """Advice on leaving columns out."""
+        """A clause for an error message that tells the user how to choose the columns."""
         roles, ways, left = ",".join(x.name for x in self.shape), [self.option()], self.left_over
         if left and self.places[0] == 0 and self.body.counts_rows(0):
             others = sorted([*self.places[1:], left[0]])
@@ -104,12 +117,18 @@ class Reading:
         return f"choose the columns for {roles}, as in {' or '.join(ways)}{self.kind.advice}"
 
     def option(self, places: Sequence[int] = ()) -> str:
-        """How a user chooses some columns, by default those of this reading."""
+        """The text with which a user selects the columns `places`, by default those with a role.
+
+        It is like "FILE::1,2" for a table about a known graph or palette, and else "--columns 1,2".
+        """
         option = f"{self.body.file.name}::" if self.kind.has_labels else "--columns "
         return option + ",".join(str(place + 1) for place in places or self.places)
 
     def in_words(self, *others: tuple[str, list[int]]) -> str:
-        """The columns of each role, and then `others`."""
+        """Describe the reading for a message, as in "vertices in column 1; colors in column 2".
+
+        `others` are further pairs of a description and its columns.
+        """
         roles: dict[str, list[int]] = {}
         own = zip((role.plural for role in self.shape), self.columns, strict=True)
         for plural, places in chain(own, others):
@@ -129,16 +148,20 @@ Scored = tuple[int, Reading]
 
 
 def unless_named(reading: Reading) -> str | None:
-    """A `Kind.fault` that allows unused columns if the last role's column was found by name.
+    """Return an error message if a reading leaves a column unused, unless headers justify it.
 
-    If the first column may hold row numbers, the first role must be found by name too.
+    They do if the last role's column was found by its name and, where the first column may hold row
+    numbers, the first role's too. The result is then None. It serves as a `Kind.fault`.
     """
     sure = reading.by_name[-1] and (reading.by_name[0] or not reading.body.counts_rows(0))
     return None if sure else reading.unused_column()
 
 
 def read_as(file: InputFile, kind: Kind) -> Reading:
-    """Read a file as a table of a kind that has labels, and log how it was read."""
+    """Read a file as a table that names known vertices or colors, and match its columns.
+
+    `kind` declares the roles that the columns may have. The match is logged and returned.
+    """
     file.options.limit(OF_TABLES, "this table")
     raw = read_cells(file, next(role.labels for role in kind.roles if role.labels))
     table = raw.tidied().trimmed()
@@ -148,9 +171,10 @@ def read_as(file: InputFile, kind: Kind) -> Reading:
 
 
 def bind(table: Table, kind: Kind, header: bool | None = None, columns: Any = None) -> Reading:
-    """The one reading of a table that accounts for every cell, or an error that says why not.
+    """Find a table's header, and the one assignment of its columns to the roles of `kind`.
 
-    `header` and `columns` hold where the user has not given those options.
+    If none or several fit the cells, an InputError says why. `header` and `columns` are defaults
+    for the user's options of those names.
     """
     given = table.file.options
     header, columns = header if given.header is None else given.header, given.columns or columns
@@ -184,7 +208,10 @@ def bind(table: Table, kind: Kind, header: bool | None = None, columns: Any = No
 
 
 def chosen_columns(body: Table, columns: Sequence[str], by_name: bool = False) -> list[int]:
-    """The columns that a user gave by number from 1, or by name."""
+    """The indices from 0 of the `columns` that a user gave by number from 1, or by name.
+
+    With `by_name`, digits that are also a column's name mean that name.
+    """
     places = []
     for column in columns:
         numbered = column.isdecimal() and not (by_name and column in body.names)
@@ -208,7 +235,11 @@ def _may_lack_first_name(body: Table) -> bool:
 
 
 def _scored_readings(body: Table, kind: Kind, chosen: Sequence[str] | None) -> Iterator[Scored]:
-    """The readings of the chosen columns, or else of all, with and without row numbers."""
+    """Yield each way to assign columns to the roles of `kind`, as (score, reading).
+
+    The score counts the header's cells that the reading explains. Only the user's `chosen` columns
+    are used, if any; otherwise all are, with and without leading columns of row numbers.
+    """
     if chosen:
         kind = replace(kind, notes="", fault=None)
         yield from _of_shapes(body, kind, chosen_columns(body, chosen), 0, chosen=True)
@@ -233,7 +264,11 @@ def _scored_readings(body: Table, kind: Kind, chosen: Sequence[str] | None) -> I
 def _of_shapes(
     body: Table, kind: Kind, places: list[int], numbering: int, chosen: bool = False
 ) -> Iterator[Scored]:
-    """The readings in which the roles take their columns among `places`."""
+    """Yield (score, reading) for each way to give the columns `places` the roles of `kind`.
+
+    The score counts the columns whose names fit their roles. `numbering` leading columns hold row
+    numbers, and `chosen` says that the user picked `places`.
+    """
     # Without a header, or under one such as `0,1,2`, no name is evidence.
     has_names = not are_default_names(list(dropwhile(ROW_NUMBERS.fullmatch, body.names)))
     for shape in kind.shapes:
@@ -257,7 +292,11 @@ def _of_shapes(
 def _by_names(
     body: Table, kind: Kind, shape: tuple[Role, ...], named: list[list[int]], places: list[int]
 ) -> Iterator[list[list[int]]]:
-    """The ways in which roles take the columns named for them, and the other columns in order."""
+    """Yield each way to divide `places` among the roles of `shape`, as columns for each role.
+
+    Role i takes from `named[i]`, the columns whose headers fit it. Roles with no such column take
+    the others, in order.
+    """
     taken, wanted, last = set(chain(*named)), named.count([]), shape[-1]
     if len(plain := [place for place in places if place not in taken]) > wanted:
         plain = [place for place in plain if not is_named(body.name(place), kind.notes)]

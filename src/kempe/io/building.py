@@ -20,7 +20,10 @@ ALWAYS_BELIEVED = 2 * 10**7
 def loopless_graph(
     file: InputFile, nodes: Sequence[Hashable], pairs: Any, values: Any = None, **extras: Any
 ) -> Graph:
-    """The graph on pairs of positions, perhaps with a value each, less its self-loops."""
+    """Build a `Graph` from pairs of positions in `nodes`, and drop self-loops with a warning.
+
+    `values`, one for each pair, become its `edge_values`. `extras` are passed to `Graph`.
+    """
     pairs = np.asarray(pairs, np.uint32).reshape(-1, 2)
     loops = pairs[:, 0] == pairs[:, 1]
     if loops.any():
@@ -35,13 +38,19 @@ def loopless_graph(
 
 
 def named(fallback: Sequence[Hashable], *choices: Sequence[Any]) -> Sequence[Hashable]:
-    """The first list of names that are all present and distinct, or else `fallback`."""
+    """Choose the vertices' labels: the first of `choices` with a distinct name for each vertex.
+
+    If there is none, they are `fallback`. Names that are all integers become ints.
+    """
     distinct = (names for names in choices if len(set(names) - {None}) == len(fallback))
     return next(map(typed, distinct), fallback)
 
 
 def described(graph: Graph, data: Sequence[Mapping[Any, Any]], parse: Any = list) -> Graph:
-    """Give a graph each node's attributes. `pos`, or `x` and `y`, are also its coordinates."""
+    """Set a graph's attributes from `data`, a dict for each vertex, and return the graph.
+
+    `parse` converts each column. `pos`, or `x` and `y`, also become the drawing coordinates.
+    """
     if names := dict.fromkeys(chain.from_iterable(data)):
         graph.set_attributes({name: parse([each.get(name) for each in data]) for name in names})
         drawn = (x["graphics"] if isinstance(x.get("graphics"), dict) else x for x in data)

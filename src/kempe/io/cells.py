@@ -33,11 +33,12 @@ def read_table(file: InputFile, delimiter: str | None = None, folding: bool = Fa
 def read_cells(
     file: InputFile, keys: Container[str] | None, usual: str | None = None, folding: bool = False
 ) -> Table:
-    """A file's cells as it holds them.
+    """Read a text file, a workbook or Parquet into a `Table` of cells that are not yet tidied.
 
     `keys` are texts expected in the first column. They help to find the delimiter, and a line that
     starts with one is no comment. With None, no line is one. `usual` is the format's delimiter, if
-    it has one. `folding` lets each cell of very long rows go beside the row's first cell.
+    it has one. If a few rows are far longer than the rest, `folding` makes a row (first cell, cell)
+    of each cell, where otherwise that is an error.
     """
     options = file.options
     if (options.delimiter or usual) and file.raw.startswith((*WORKBOOK, PARQUET)):
@@ -73,9 +74,10 @@ def read_cells(
 
 
 def _find_delimiter(file: InputFile, keys: Container[str]) -> str:
-    """Guess the delimiter: the one after most keys, or else in most lines.
+    """Guess the delimiter from the first 200 lines that have several cells.
 
-    A space is never chosen for a CSV file.
+    It is the one that most often follows one of `keys`, the texts expected in the first column, or
+    else the one in most lines. A space is never chosen for a CSV file.
     """
     lines = [match[0][:2000] for match in islice(_LINE_OF_CELLS.finditer(file.text), 200)]
     bare = [re.sub(rf"{_QUOTED}|{_ATTRIBUTES}|\s#\s.*", "_", line).strip(" ") for line in lines]
@@ -121,9 +123,10 @@ def _without_attributes(file: InputFile, text: str, delimiter: str) -> str:
 
 
 def _split(file: InputFile, text: str, delimiter: str) -> tuple[list[str], Array, Array]:
-    """The distinct texts, each cell's index among them, and the size of the row on each line.
+    """Split delimited text into its distinct texts, each cell's index among them, and row sizes.
 
-    pyarrow reads only rows of equal length, and numbers texts five times more slowly.
+    The last array has the number of cells in the row that starts on each line. pyarrow is not used,
+    since it reads only rows of equal length, and numbers texts five times more slowly.
     """
     mark = delimiter if delimiter.isascii() else "\x1f"
     text = text.replace("\t" if delimiter == BLANKS else delimiter, mark)

@@ -107,7 +107,11 @@ def _read_npy(file: InputFile, n: int, palette: Palette | None) -> tuple[Array, 
 
 
 def _long_table(file: InputFile, colorings: Iterable[Any], samples: Iterator[int]) -> Table:
-    """The table `sample,vertex,color` of colorings, each a line number and its pairs."""
+    """Build a table with the columns `sample,vertex,color` and no header.
+
+    Each of `colorings` is a line number and its (vertex, color) pairs, and takes its number from
+    `samples`.
+    """
     position: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     codes, lines = list[int](), list[int]()
     for (line, pairs), sample in zip(colorings, samples, strict=False):
@@ -125,7 +129,11 @@ def _json_lines(file: InputFile) -> Iterator[tuple[int, Any]]:
 
 
 def _of_long_table(table: Table, vertices: Names, names: dict[str, int]) -> _Piece:
-    """The cells of a table that starts with the columns `sample,vertex,color`."""
+    """Decode a table whose first columns are `sample,vertex,color`.
+
+    Return it with each row's sample number, vertex position and color cell's code. `names` gives
+    numbers to the samples that are named by other text.
+    """
     samples, labels, colors = np.pad(table.codes[:, :3], ((0, 0), (0, max(3 - table.width, 0)))).T
     numbers = _numbered(table, samples, names, _SAMPLES)
     return table, numbers, table.positions(labels, vertices), colors
@@ -134,7 +142,11 @@ def _of_long_table(table: Table, vertices: Names, names: dict[str, int]) -> _Pie
 def _of_any_shape(
     file: InputFile, graph: Graph, palette: Palette | None, names: dict[str, int]
 ) -> _Piece:
-    """The cells of a layout, of a roster with its colors, or of a table that a person typed."""
+    """Read colorings from a grid's layout, a roster with colors, or a table that a person typed.
+
+    Return the table and, for each cell of a color, its sample number, vertex position and code.
+    `names` gives numbers to the samples that are named by other text.
+    """
     labels = None if palette is None else Names("color", palette)
     color = Role("color", "colors", "colou?rs?", labels, read=lambda _, codes: codes)
     (vertex, _), *others = (kind := kind_of_assignments(graph, color)).shapes
@@ -158,7 +170,10 @@ def _of_any_shape(
 
 
 def _numbered(table: Table, codes: Array, others: dict[str, int], own: range = range(0)) -> Array:
-    """The number of `own` that each cell spells, or else its text's entry in `others`."""
+    """Turn the cells `codes` into integers: a cell's index in `own`, if it spells one of those.
+
+    Any other text gets `others[text]`, where `others` is a defaultdict that numbers new texts.
+    """
     texts, positions = table.in_order_of_appearance(codes)
     found = zip(Names("", own).find_all(texts), texts, strict=True)
     return np.array([others[text] if at < 0 else at for at, text in found]).take(positions)
@@ -167,7 +182,11 @@ def _numbered(table: Table, codes: Array, others: dict[str, int], own: range = r
 def _gathered(
     file: InputFile, pieces: Iterable[_Piece], graph: Graph, palette: Any, names: dict[str, int]
 ) -> tuple[Array, Palette]:
-    """The array of colorings and their palette. Rows in `write_samples`' order take less memory."""
+    """Assemble decoded tables into a (samples, n) array of color positions, and its palette.
+
+    Each piece is a table with the sample, vertex and code of each cell of a color. If `palette` is
+    None, it is the sorted colors found. Rows in `write_samples`' order take less memory.
+    """
     n, known = graph.n, None if palette is None else Names("color", palette)
     met: dict[str, int] = defaultdict(count().__next__)
     colors, others, in_order = [], list[Array](), 0
@@ -196,7 +215,11 @@ def _gathered(
 
 
 def _order(file: InputFile, cells: Array, nodes: Palette, names: list[str]) -> Array:
-    """The rows by sample, as they appear, and by vertex. Each such pair must come once."""
+    """The permutation that sorts the entries by sample, in order of appearance, then by vertex.
+
+    `cells` has three rows: each entry's sample, vertex and line in the file. A vertex that has no
+    color in a sample, or two, is an InputError.
+    """
     samples, columns, lines = cells
     _, firsts, ranks = np.unique(samples, return_index=True, return_inverse=True)
     places = np.argsort(np.argsort(firsts))[ranks] * len(nodes) + columns

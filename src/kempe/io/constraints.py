@@ -200,7 +200,10 @@ def read_positions(path: FilePath, graph: Graph, **options: Any) -> Array:
 
 
 def vertex_role(graph: Graph) -> Role:
-    """The column of a graph's vertices. In a roster's own table, it is the one that named them."""
+    """Declare a table's column of vertices: its usual headers, and the graph's labels.
+
+    If the graph has a roster, the usual headers are `vertex` and that of the roster's names.
+    """
     usual = "nodes?|id|name|plot|exam|region|country|well"
     if graph.roster:
         usual = " ".join(words(graph.roster.header[graph.roster.names]))
@@ -208,7 +211,11 @@ def vertex_role(graph: Graph) -> Role:
 
 
 def kind_of_assignments(graph: Graph, color: Role) -> Kind:
-    """A vertex and its color or, in a grid, also a row, a column and a color, or a layout."""
+    """Declare the column arrangements of a table that gives vertices their colors.
+
+    It has `vertex,color` or, if the graph is a grid, also `row,column,color` or a layout: a cell of
+    color for each cell of the grid.
+    """
     if not isinstance(grid := graph.cells, Grid):
         return Kind([(vertex_role(graph), color)])
     row = replace(ROW, labels=Names("row", grid.row_names, str.upper))
@@ -219,7 +226,10 @@ def kind_of_assignments(graph: Graph, color: Role) -> Kind:
 
 
 def assigned_vertices(reading: Reading, graph: Graph) -> Array:
-    """The vertex of each of a reading's colors."""
+    """For each cell of a color in a parsed table, the position of the vertex that it colors.
+
+    The vertex is named in its row, or is given by a grid's row and column.
+    """
     *keys, colors = reading.values
     first = keys[0 if reading.shape[0].name == "row" else -1].reshape(-1, *[1] * (colors.ndim - 1))
     if reading.shape[0].name == "row":
@@ -228,7 +238,11 @@ def assigned_vertices(reading: Reading, graph: Graph) -> Array:
 
 
 def _as_one_layout(raw: Table, table: Table, grid: Grid, colors: Names | None) -> Table:
-    """Give a layout the names of its rows and columns if it lacks them, and only one header."""
+    """Normalize a table that may show a grid cell by cell, so that it reads as one layout.
+
+    The headers of later samples are dropped. A bare rectangle of the grid's shape, filled mostly
+    with `colors`, gets the names of the rows and columns. `raw` is `table` before it was tidied.
+    """
     (height, width), names = grid.shape, list(map(str, grid.column_names))
     # Of several layouts, one below another, each has a header that names its sample.
     table = table.select(~table.where(re.compile(r"sample [1-9]\d*").fullmatch, table.codes[:, 0]))

@@ -21,7 +21,10 @@ _NOT_GRAPHS = (b"cnf", b"wcnf", b"hs")
 
 
 def read_dimacs(file: InputFile) -> Graph:
-    """Read either format: PACE is DIMACS without the `e`. `p band` gives each edge a gap."""
+    """Read a graph in DIMACS, as text or binary, or in PACE, which is DIMACS without the `e`.
+
+    `p band` gives each edge a gap, the least distance between its colors, and `f` lines give lists.
+    """
     binary = BINARY.match(file.raw)
     end = binary.end() + int(binary[1]) if binary else 0
     lines = PairLines(file.raw[binary.end() : end] if binary else file.data)
@@ -87,7 +90,11 @@ def _may_be_first_half(file: InputFile, pairs: Array, n: int) -> bool:
 
 
 def _set_bits(file: InputFile, rows: bytes, n: int) -> Array:
-    """The pairs in a lower triangle of bits, each of whose rows is padded to whole bytes."""
+    """Decode the edges of binary DIMACS, as a (k, 2) array of vertex positions.
+
+    `rows` is the lower triangle of the adjacency matrix, with each row's bits padded to whole
+    bytes.
+    """
     starts = np.append(0, np.cumsum(np.arange(n) // 8 + 1))
     if len(rows) != starts[-1]:
         raise file.error(f"{n:,} vertices need {starts[-1]:,} bytes of edges, not {len(rows):,}")

@@ -70,7 +70,7 @@ def _vertex_cells(reading: Reading) -> Array:
 
 
 def _bound(table: Table) -> Reading:
-    """The reading of a list of edges, or of one column as a list of vertices."""
+    """Find a table's header and the two columns of its edges' ends, or its one of vertices."""
     given, columns = table.file.options, None
     header = False if _has_commented_header(table) else given.header
     header = header if (given.edge_values or "1").isdecimal() else True
@@ -133,7 +133,10 @@ def _may_be_vertices(reading: Reading, others: Array, name: str) -> bool:
 
 
 def _integer_graph(file: InputFile) -> Graph | None:
-    """Read a large file whose first lines show plain integers, or return None if others follow."""
+    """Read a large edge list of unsigned integers by the compiled parser, or return None.
+
+    None means that the file has some other form, and must be read as a general table.
+    """
     head = replace(file, raw=file.data[: file.data.rfind(b"\n", 0, _HEAD) + 1])
     try:
         body = (reading := _bound(read_table(head))).body
@@ -193,7 +196,11 @@ def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
 
 
 def _check_pairs(reading: Reading, nodes: Any, pairs: Array, paired: Array) -> None:
-    """Refuse a table that may hold memberships, or whose first line may be the graph's size."""
+    """Refuse a table that may not be an edge list, with an InputError that asks the user.
+
+    Its header may suggest groups and members or a roster, or its first row may be the graph's size.
+    `pairs` has each row's positions in `nodes`, and `paired` marks the rows with two ends.
+    """
     body, names = reading.body, list(map(reading.body.name, reading.places))
     given, worded = body.file.options, all(re.search(r"[^\W\d]{2}", name) for name in names)
     if worded and len(names) > 1 and not (given.columns or reading.by_name[0]):
@@ -225,7 +232,7 @@ def _check_pairs(reading: Reading, nodes: Any, pairs: Array, paired: Array) -> N
 
 
 def read_adjacency_list(file: InputFile) -> Graph:
-    """Each row is a vertex and then its neighbors, in a cell each or all in one."""
+    """Read a graph whose rows have a vertex and then its neighbors, in a cell each or in one."""
     colons = b"\0" not in file.raw[:100] and len(_COLON.findall(file.raw[:10000])) > 1
     table = read_table(file, ":" if colons else None, folding=True)
     if len(table) > 1 and table.width == 2 and table.where("0".__eq__, table.codes[:, 1]).all():

@@ -158,7 +158,7 @@ def read_quotas(
 
 
 def parse_quota(text: str) -> tuple[int | None, int | None]:
-    """The least and the most that a text allows.
+    """Parse a quota such as "4" or "2..6" as (least, most), with None for an open end.
 
     >>> parse_quota("4"), parse_quota("2..6"), parse_quota("..6")
     ((4, 4), (2, 6), (None, 6))
@@ -180,7 +180,10 @@ def _bounds(body: Table, codes: Array) -> Array:
 
 
 def _by_key(reading: Reading) -> dict[Any, Any]:
-    """Each row's values under its labels, which another row may repeat but not contradict."""
+    """Turn a parsed table into a dict from each row's tuple of labels to its other values.
+
+    The labels are vertices or colors. A row may repeat an earlier one, but not contradict it.
+    """
     pairs = list(zip(reading.shape, (x.tolist() for x in reading.values), strict=True))
     keys = [map(role.labels.labels.__getitem__, x) for role, x in pairs if role.labels]
     values = [x for role, x in pairs if not role.labels]

@@ -58,13 +58,16 @@ def format_of(path: FilePath) -> str | None:
 
 
 def require(extra: str, *modules: str) -> None:
-    """Refuse to go on without the modules of one of kempe's extras."""
+    """Raise an InputError that names the optional `extra`, unless all `modules` are installed."""
     if not all(map(find_spec, modules)):
         raise InputError(f"this needs the extra {extra!r} ({', '.join(modules)})")
 
 
 def output_format(path: FilePath, format: str | None, choices: Sequence[str]) -> str:
-    """The format to write: the one given, or the suffix's, or the first for a plain name.
+    """Choose the format to write: `format`, or the suffix's, or else the first of `choices`.
+
+    The first choice is for a name with no suffix, or with `.txt` or `.dat`. A format that is not
+    among `choices` is an InputError.
 
     Parameters
     ----------

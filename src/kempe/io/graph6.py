@@ -84,7 +84,10 @@ def _bit_places(n: int) -> Array:
 
 
 def _sparse_edges(bits: Array, n: int) -> tuple[Array, Array]:
-    """A record (b, x) adds b to the current vertex v. Then x > v sets v, or {x, v} is an edge."""
+    """Decode the `bits` of sparse6 on n vertices into two arrays of the edges' ends.
+
+    A record (b, x) adds b to the current vertex v. Then x > v sets v, or else {x, v} is an edge.
+    """
     k = max((n - 1).bit_length(), 1)
     records = bits[: len(bits) - len(bits) % (k + 1)].reshape(-1, k + 1)
     x, added = records[:, 1:] @ (1 << np.arange(k - 1, -1, -1)), records[:, 0].cumsum()

@@ -26,7 +26,7 @@ _OTHER_FORMATS = "; or give --format toronto if a row has only the members of a 
 
 
 class GroupGraph(Graph):
-    """A graph made of groups, perhaps added to another graph.
+    """A graph in which each group of vertices is a clique, perhaps added to another graph.
 
     `shared` has the number of groups that hold both ends of each of `edges`, and `group_counts`
     the number of groups that hold each of `nodes`. Groups that are added to a graph and do not
@@ -115,7 +115,10 @@ def read_memberships(file: InputFile, base: Graph | None) -> GroupGraph:
 
 
 def _fault(reading: Reading) -> str | None:
-    """A message if unused columns or a missing header make the reading doubtful, or None."""
+    """A message if it is doubtful which columns hold a group's members, or else None.
+
+    The doubt comes from unused columns, or from several columns of members with no header.
+    """
     body, codes = reading.body, reading.body.codes[:, reading.places]
     if not all(map(body.name, reading.places)) and len(reading.places) > 2:
         # Row numbers, or a group that has many rows, leave just one column for members.
@@ -128,9 +131,11 @@ def _fault(reading: Reading) -> str | None:
 
 
 def kept_rows(reading: Reading, rows: Array, valued: Any = ()) -> Array:
-    """Filter out the rows that an unused column marks as absent, by a weight of 0 or a "no".
+    """Narrow the mask `rows` to the table's rows that no weight of 0 or "no" marks as absent.
 
-    Such a row is an error unless `keep_zeros` says what to do with it.
+    Such marks are sought in the columns with no role. The option `keep_zeros` keeps those rows if
+    True, and drops them if False; if it is None, they are an InputError. `valued` lists the column
+    that the user reads as couplings, if any, whose zeros raise no error.
     """
     body, options, others = reading.body, reading.body.file.options, reading.unused
     keep, weighed = options.keep_zeros, False

@@ -24,7 +24,11 @@ _BY_R = re.compile(r'(?m)^"[0-9]+"[ ,;\t][-0-9]')
 
 
 def below_header(table: Table, kind: Kind, header: bool | None, chosen: Sequence[str]) -> Table:
-    """The rows of data, with the header as their `names`."""
+    """Split off a table's title and header, and return the data with the header as its `names`.
+
+    `header` says whether there is one, or is None to infer that from the names and labels that
+    `kind` expects. `chosen` has the columns that the user picked, by name or by number.
+    """
     if header is False:
         return table
     # A title has one cell, or several that were merged.
@@ -70,7 +74,11 @@ def under(table: Table, row: int) -> Table:
 def _replaces(
     table: Table, first: int, row: int, kind: Kind, places: list[int], header: bool | None
 ) -> bool:
-    """Whether a row is the header, and the wide row `first` only a title. If unsure, it asks."""
+    """Whether `row` is the header, and the earlier row `first`, of several cells, only a title.
+
+    `places` are the columns of labels, and `header` is the user's option. If the evidence is mixed,
+    an InputError asks the user.
+    """
     verdict = _is_header(table, row, kind, places)
     if verdict is False or kind.has_labels:
         return bool(verdict)
@@ -88,7 +96,7 @@ def _replaces(
 
 
 def _is_below_titles(table: Table, row: int, kind: Kind) -> bool:
-    """Whether the rows above a row can be titles, since they start with no label."""
+    """Whether the rows above `row` can be titles, since none starts with a label of the data."""
     if kind.has_labels:
         above = (table.row(each) for each in range(row))
         return not any(kind.is_label(x, p) for cells in above for p, x in enumerate(cells[:2]))
@@ -96,7 +104,10 @@ def _is_below_titles(table: Table, row: int, kind: Kind) -> bool:
 
 
 def _below_title(table: Table, first: int, kind: Kind) -> Table:
-    """A table with no header, whose rows above `first` have one cell: a label, or a title."""
+    """Drop the one-cell rows above row `first` of a table with no header, if they are a title.
+
+    They stay if they look like labels. If they may be either, an InputError asks the user.
+    """
     body, lone = table.select(slice(first, None)), table.codes[:first, 0]
     strangers = table.distinct(lone[~table.holds(body.codes)[lone]]) if first else []
     if body.alike(strangers, body.codes) or any(kind.is_label(text, 0) for text in strangers):
@@ -108,7 +119,11 @@ def _below_title(table: Table, first: int, kind: Kind) -> Table:
 
 
 def _is_header(table: Table, row: int, kind: Kind, places: list[int]) -> bool | None:
-    """Whether a row is a header, or None if nothing settles it. `places` hold the labels."""
+    """Whether a row is a header, or None if nothing settles it.
+
+    The evidence is the usual column names of `kind`, and how the row's cells compare with those
+    below. `places` are the columns that hold the labels of vertices or colors.
+    """
     cells, body = table.row(row), under(table, row)
     if ROW_NUMBERS.fullmatch(cells[0]) and are_default_names(cells[1:] or [""]):
         return True
@@ -140,7 +155,12 @@ def _is_header(table: Table, row: int, kind: Kind, places: list[int]) -> bool | 
 def _is_header_of_known_labels(
     cells: list[str], first: str, kind: Kind, usual: bool
 ) -> bool | None:
-    """Whether a row is a header. One with a label, a number or a near miss is mistyped data."""
+    """Whether `cells` are the header of a table about known vertices or colors, or None.
+
+    They are data if `first`, their first label, is known or a number. Otherwise they are a header
+    if `usual`, which says that one is a usual column name. Failing that, a label, a leading digit
+    or a near miss makes them mistyped data, and None means that nothing settles it.
+    """
     if NUMBER.fullmatch(first) or kind.is_label(first, 0):
         return False
     known = list({role.labels for role in kind.roles if role.labels})

@@ -91,7 +91,10 @@ class InputFile:
             raise self.error(f"cannot read this as {format}: {reason}") from error
 
     def chosen(self, graphs: Sequence[Any], listed: str = "") -> Any:
-        """The only graph of the file, or the one that the option `index` picks."""
+        """Return the only item of `graphs`, or the one that the user's option `index` picks.
+
+        If there is none, or several and no valid index, the InputError has `listed` as a hint.
+        """
         if not graphs:
             raise self.error("there is no graph in it")
         if ((index := self.options.index) is None and len(graphs) > 1) or (index or 1) > len(
@@ -165,7 +168,10 @@ def split_path(path: FilePath) -> tuple[str, str | None, str | None]:
 
 
 def located(path: FilePath, options: Mapping[str, Any]) -> InputFile:
-    """The file of a path `FILE#SHEET::A,B`, still unread, with that sheet and those columns."""
+    """Make an `InputFile` with no content yet, for a path that may be written `FILE#SHEET::A,B`.
+
+    The sheet and the columns in the path are added to the reading `options`.
+    """
     name, sheet, columns = split_path(path)
     named = {option: x for option, x in (("sheet", sheet), ("columns", columns)) if x}
     for option in filter(options.get, named):
@@ -180,7 +186,7 @@ def read_file(path: FilePath, **options: Any) -> InputFile:
 
 
 def _unpacked(data: bytes) -> Iterator[bytes]:
-    """Every stream of compressed data.
+    """Decompress gzip, bzip2 or xz data, with all its concatenated streams, a block at a time.
 
     The files of `bz2` and `lzma` stop in silence at padding or at a damaged later stream, so their
     decompressors are driven here.
@@ -202,7 +208,10 @@ def _unpacked(data: bytes) -> Iterator[bytes]:
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
-    """Refuse data that grows far more than a table does."""
+    """Raise ValueError if `packed` bytes grow to a suspiciously large number, `unpacked`.
+
+    That is over `MAX_EXPANSION` times as many, and over `ALWAYS_EXPANDED`.
+    """
     if unpacked > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed):
         raise ValueError(f"it expands more than {MAX_EXPANSION} times; unpack it first")
 

@@ -1,4 +1,4 @@
-"""Declarations of the kinds of table: the roles of their columns, and the allowed combinations."""
+"""Schemas for input tables: what each column may mean, and which columns may go together."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -43,7 +43,11 @@ class Role:
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of table. Each shape lists its roles in the order that a table with no header has."""
+    """The schema of one type of input table, such as an edge list or a table of quotas.
+
+    Each of `shapes` is an allowed combination of column roles, in the order that a table with no
+    header has them.
+    """
 
     shapes: Sequence[tuple[Role, ...]]
     # Why a reading with the right roles is still no good, or None. By default: a column is left.
@@ -57,7 +61,7 @@ class Kind:
 
     @property
     def roles(self) -> list[Role]:
-        """The roles of all shapes."""
+        """The column roles of every allowed combination in `shapes`, in one list with repeats."""
         return [role for shape in self.shapes for role in shape]
 
     @property
@@ -66,16 +70,16 @@ class Kind:
         return any(role.labels for role in self.roles)
 
     def is_label(self, text: str, place: int) -> bool:
-        """Whether a text is a known label of a role that can stand in a column."""
+        """Whether `text` names a known vertex, color or the like that column `place` may hold."""
         roles = (shape[min(place, len(shape) - 1)] for shape in self.shapes)
         return any(text in (role.labels or ()) for role in roles)
 
     def has_usual_names(self, names: Sequence[str]) -> bool:
-        """Whether some cell of a row is a usual name for a role."""
+        """Whether any of `names`, a row's cells, is a usual header in this type of table."""
         return any(self.named_columns(role, names) for role in self.roles)
 
     def named_columns(self, role: Role, names: Sequence[str]) -> list[int]:
-        """The columns whose names give them a role."""
+        """The indices of the headers in `names` that mark their columns as having `role`."""
         if role.across:
             places = [place for place, name in enumerate(names) if name and name in role.across]
             return places if len(places) >= min(2, len(role.across.labels)) else []

@@ -51,7 +51,10 @@ class _Ambiguous(str):
 
 
 def may_be_thousands(texts: Collection[str], delimiter: str = "") -> list[str]:
-    """The numbers whose point or comma may part thousands, as no other with that mark says no.
+    """List the numbers, such as 1,200, whose comma or point may mark thousands or decimals.
+
+    One text in which the same mark cannot part thousands settles it for all. Points are doubted
+    only if the `delimiter` is a semicolon or some text has a comma.
 
     >>> may_be_thousands(["1,200", "3"]), may_be_thousands(["1,200", "0,5"])
     (['1,200'], [])
@@ -175,7 +178,7 @@ class Names:
         return list(map(self.find, texts))
 
     def complaint(self, text: str) -> str:
-        """Why `find` failed, with the nearest label."""
+        """An error message, with any hint, for a `text` that names no label or several."""
         if not text or re.fullmatch(SHEET_ERROR, text):
             return f"{shown(text)} {BROKEN_CELL}" if text else f"a {self.kind} is missing"
         if self.find(text) == _AMBIGUOUS:
@@ -218,6 +221,9 @@ def split_cell(text: str, known: "Names | set[str]", whole: bool = True) -> list
     """The names in a cell that may hold several: `a, b`, `a;b`, `a b`, `a/b` or `['a', 'b']`.
 
     Unless `whole` is false, a cell that is a known name is not split.
+
+    `known` has the valid names, which decide whether spaces, `/`, `&`, `+`, "and" or "or" part
+    names.
     """
     if whole and text in known:
         return [text]
@@ -236,7 +242,7 @@ def split_cell(text: str, known: "Names | set[str]", whole: bool = True) -> list
 
 
 def vertex_names(graph: Graph) -> Names:
-    """The names of a graph's vertices. On a plate, `A01` and `a1` are `A1`."""
+    """A lookup from cells' texts to a graph's vertices. On a plate, `A01` and `a1` find `A1`."""
     return Names("vertex", graph.nodes, _well if isinstance(graph.cells, Grid) else str)
 
 

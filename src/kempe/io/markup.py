@@ -19,7 +19,10 @@ _GML_ITEM = re.compile(r'\s*+(?:#.*|(\])|([^\s"\[\]]++)\s*+("[^"]*+"|\[|[^\s"\[\
 
 
 def read_graphml(file: InputFile) -> Graph:
-    """The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ..."""
+    """Read a graph from GraphML, with its nodes' attributes.
+
+    The labels are the nodes' ids, or their names if the ids are igraph's `n0`, `n1`, ...
+    """
     with file.parsing("GraphML"):
         root = ElementTree.fromstring(file.text if file.options.encoding else file.raw)
     graph = file.chosen(root.findall("{*}graph"))
@@ -50,7 +53,10 @@ def read_graphml(file: InputFile) -> Graph:
 
 
 def read_gml(file: InputFile) -> Graph:
-    """The labels are the nodes' `label`s or `name`s, if all have distinct ones, or their ids."""
+    """Read a graph from GML, with its nodes' attributes.
+
+    The labels are the nodes' `label`s or `name`s, if all have distinct ones, or else their ids.
+    """
     lists: list[list[tuple[str, Any]]] = [[]]
     for item in _GML_ITEM.finditer(file.text.rstrip()):
         closing, key, value, stray = item.groups()

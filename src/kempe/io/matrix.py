@@ -23,7 +23,7 @@ Square = tuple[Table, Array, bool]
 
 
 def read_matrix(file: InputFile) -> Graph:
-    """Read a square of numbers or ticks."""
+    """Read a graph from a square adjacency matrix of numbers, or of marks such as x or yes."""
     table = read_table(file)
     if not (square := _square(table)):
         raise file.error(
@@ -34,7 +34,10 @@ def read_matrix(file: InputFile) -> Graph:
 
 
 def plain_matrix(table: Table) -> Graph | None:
-    """The graph of a table that is a matrix rather than an edge list, or else None."""
+    """Read a table as an adjacency matrix if it clearly is one, or else return None.
+
+    If it may as well be an edge list, an InputError asks the user.
+    """
     if table.width < 3 or not (square := _square(table)):
         return None
     body, rows, labeled = square
@@ -100,7 +103,11 @@ def _square(table: Table) -> Square | None:
 
 
 def _has_labels(table: Table, header: bool | None) -> bool:
-    """Whether distinct numbers along the top and the left, around a corner like 0, are labels."""
+    """Whether a matrix's first row and column, which may be numbers, are labels and not entries.
+
+    The user's option `header` decides. Without it they are entries, but whole numbers other than 0
+    and 1 beside a corner of 0 or NA raise an InputError that asks.
+    """
     corner, *top = map(as_integer, table.row(0))
     blank = corner == "0" or MISSING.fullmatch(corner)
     whole = all(text.isdigit() for text in filter(_CELL.fullmatch, top))

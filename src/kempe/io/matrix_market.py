@@ -13,7 +13,10 @@ _NUMBERS = re.compile(rb"^[ \t]*[^%\s]", re.MULTILINE)
 
 
 def read_matrix_market(file: InputFile) -> Graph:
-    """Each nonzero entry off the diagonal is an edge. Vertices are numbered from 1."""
+    """Read a graph from Matrix Market, with an edge for each nonzero entry off the diagonal.
+
+    Vertices are numbered from 1.
+    """
     from scipy.io import mminfo, mmread
 
     # Network Repository's files start with a single %.

@@ -123,14 +123,20 @@ def _from_neighbors(neighbors: Mapping[Any, Any]) -> Graph:
 
 
 def flat_items(lists: Mapping[Any, Any], complaint: str) -> list[Any]:
-    """Each key and one of its items, pair after pair. The values must be collections."""
+    """Flatten `{key: items}` to the list [key, item, key, item, ...], with a pair for each item.
+
+    A value that is not a collection raises an InputError with the message `complaint`.
+    """
     if any(isinstance(x, str | bytes) or not hasattr(x, "__iter__") for x in lists.values()):
         raise InputError(complaint)
     return [x for key, own in lists.items() for item in in_fixed_order(own) for x in (key, item)]
 
 
 def flat_pairs(pairs: Any) -> Array | list[Any]:
-    """The labels of a data frame, an array or any pairs, row by row. An array if all are ints."""
+    """Flatten a data frame, an array or an iterable of pairs to the labels [u, v, u, v, ...].
+
+    The result is an array if they came as integer arrays or columns, and otherwise a list.
+    """
     if is_frame(pairs):
         if pairs.shape[1] != 2:
             raise InputError(f"a data frame of pairs needs two columns, not {pairs.shape[1]}")
@@ -170,7 +176,11 @@ def frame_columns(frame: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def numbered(labels: Array | list[Any], ascending: bool = True) -> tuple[Sequence[Hashable], Array]:
-    """The distinct labels, ints ascending or else as they appear, and each entry's position."""
+    """Return the distinct `labels`, and each entry's position among them.
+
+    They are in order of appearance, except that integers are sorted if `ascending` is true or they
+    come as an array.
+    """
     if isinstance(labels, np.ndarray):
         return numbered_labels(labels)
     position: dict[Any, int] = defaultdict(count().__next__)

@@ -52,7 +52,10 @@ class ReadOptions:
             raise InputError(f"there is no encoding {self.encoding!r}: try cp1252") from None
 
     def limit(self, taken: Sequence[str], what: str) -> None:
-        """Refuse any option but the encoding and those `taken`, since it would be ignored."""
+        """Raise InputError if an option is set that is neither `encoding` nor named in `taken`.
+
+        The reader of `what`, a format or table named for the message, would ignore it.
+        """
         for name, value in vars(self).items():
             if value is not None and name not in (*taken, "encoding"):
                 flag = "couplings NAME" if name == "edge_values" else name.replace("_", "-")

@@ -15,7 +15,11 @@ _BLOCK = 2**16
 
 
 class PairLines:
-    """Iterate for `(number, line)`. After `expect`, plain lines go straight to `ends` instead."""
+    """An iterator over (line number, line) that can parse lines of two numbers in bulk.
+
+    After `expect`, lines of the expected form in a large file are not yielded: their two numbers
+    are appended to `ends`.
+    """
 
     def __init__(self, data: bytes, first_line: int = 1) -> None:
         self.ends = array("I")
@@ -25,7 +29,11 @@ class PairLines:
         self._plain: tuple[int, int, int, int, int] | None = None
 
     def expect(self, prefix: bytes, gap: bytes, width: int, low: int, high: int) -> None:
-        """Say what a plain line looks like: see `scan_pairs`."""
+        """Set the form of the lines to parse in bulk, if the data is large enough to gain by it.
+
+        They have `prefix`, then `width` numeric fields parted by `gap`, of which the first two are
+        integers from `low` to `high`.
+        """
         if len(self._data) >= BULK:
             self._plain = (ord(prefix or b"\0"), ord(gap), width, low, min(high, LARGEST))
 
@@ -48,5 +56,5 @@ class PairLines:
             at = end
 
     def pairs(self) -> Array:
-        """All of `ends`, as an (m, 2) array."""
+        """The vertex numbers collected in `ends`, as an (m, 2) array with a row for each edge."""
         return np.frombuffer(self.ends, np.uint32).reshape(-1, 2)

@@ -14,7 +14,10 @@ _IN_PART = re.compile(rb"(?i)[^*]|\*vertices")
 
 
 def read_pajek(file: InputFile) -> Graph:
-    """The labels are the vertices' names, if all have distinct ones, or else 1 to n."""
+    """Read a graph from a Pajek network or project file.
+
+    The labels are the vertices' names, if all have distinct ones, or else 1 to n.
+    """
     names: dict[int, str] = {}
     ends: list[int] = []
     section, n, row = b"", -1, 0

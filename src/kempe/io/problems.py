@@ -14,7 +14,9 @@ from kempe.rules import translated
 
 
 def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
-    """The problem to solve, for any kind of graph and the keywords of `Model`.
+    """Build the `Problem` to solve from any accepted graph, colors and keywords of `Model`.
+
+    A string for `couplings` or `gap` names an edge attribute or a column of the graph.
 
     >>> import networkx
     >>> graph = networkx.Graph([("a", "b", {"shared": 2.5}), ("b", "c")])
@@ -30,7 +32,10 @@ def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
 
 
 def with_edge_values(graph: Any, name: str, keyword: str = "couplings") -> tuple[Graph, EdgeValues]:
-    """Any kind of graph as a `Graph`, and the values of one of its columns or edge attributes."""
+    """Convert any accepted graph to a `Graph`, and read its edge attribute or column `name`.
+
+    Return both. `keyword` is the argument that named it, for error messages.
+    """
 
     def check(known: Any, kind: str = "edge attribute") -> None:
         if name not in known:

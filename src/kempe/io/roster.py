@@ -98,7 +98,11 @@ def _frame_cells(file: InputFile, frame: Any) -> Table:
 
 
 def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
-    """The rows of data, and the header's line. It has `names`, or is the first that is no title."""
+    """Find a roster's header, and return the rows below it and the header's line number.
+
+    The header is the first row that holds the column name `names`, or else the first with enough
+    distinct cells not to be a title.
+    """
     (table := raw.tidied()).trimmed()
     if table.delimiter == BLANKS and table.ragged:
         raise raw.file.error("its lines differ in their number of words: give its --delimiter")
@@ -123,7 +127,11 @@ def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
 
 
 def _owners(body: Table, key: int, base: Graph | None) -> tuple[Array, Any]:
-    """Each row's vertex, and the vertices' labels."""
+    """Return the position of the vertex that each row names in column `key`, and all labels.
+
+    The vertices are those of `base`, or without one the rows' own. A missing or repeated name is an
+    InputError.
+    """
     codes = body.codes[:, key]
     refuse_total(body, body.codes[-1:, :1])
     body.refuse(codes, codes == 0, f"the name in column {key + 1} is missing: fill in the cell")

@@ -100,9 +100,10 @@ def _as_shown(raw: bytes) -> io.BytesIO:
 
 
 def read_parquet(file: InputFile, numbered: bool) -> Table:
-    """A Parquet file, with the index of pandas first, where a CSV file has it.
+    """Read a Parquet file as a `Table`, with the index of pandas first, where CSV has it.
 
-    The default index, 0, 1, 2 with no name, is left out unless the table may be `numbered` by it.
+    The default index, 0, 1, 2 with no name, is left out unless `numbered` says that it may name the
+    vertices or colors.
     """
     with file.parsing("Parquet"):
         table = _parquet(file).read(use_threads=False)

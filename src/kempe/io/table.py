@@ -22,7 +22,9 @@ _UNTIDY = re.compile(rf"\0(?:['{_PADDING}]|(?<=[{_PADDING}]\0))")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The cell in row r and column c is `texts[codes[r, c]]`, and code 0 is the empty cell.
+    """A table read from a file: the cell in row r and column c is `texts[codes[r, c]]`.
+
+    A cell's code is thus its index in `texts`. Code 0 is the empty cell.
 
     Until `tidied` is called, `texts` has the cells as the file holds them, of any type. Methods
     that take `codes` take some of the columns, with all their rows.
@@ -54,7 +56,10 @@ class Table:
         return cls(file, cells, codes, np.array(lines or range(1, len(rows) + 1), np.uint32))
 
     def tidied(self) -> "Table":
-        """The cells as the texts that a reader sees, without padding, and no blank rows."""
+        """A copy whose cells are all text, stripped of outer blanks, and that has no blank rows.
+
+        Equal texts share a code, and the apostrophe that guards a formula in CSV is removed.
+        """
         table = self
         if not self.delimiter or _UNTIDY.search(self.joined()):
             texts = (as_text(cell).strip(_PADDING) for cell in self.texts)
@@ -105,28 +110,28 @@ class Table:
         return replace(self, codes=self.codes[rows], lines=self.lines[rows])
 
     def holds(self, codes: Array) -> Array:
-        """For each text but the empty one, whether it is among some codes."""
+        """A mask over `texts` of those that occur in the cells `codes`. The empty text is False."""
         held = np.zeros(len(self.texts), bool)
         held[codes] = True
         held[0] = False
         return held
 
     def distinct(self, codes: Array) -> list[str]:
-        """The texts of the filled cells among some codes."""
+        """The distinct texts of the cells `codes` (indices into `texts`), without the empty one."""
         return list(map(self.texts.__getitem__, np.flatnonzero(self.holds(codes)).tolist()))
 
     def share(self, first: Array, second: Array) -> bool:
-        """Whether two sets of codes have a text in common."""
+        """Whether two arrays of cells, as indices into `texts`, share a text that is not empty."""
         return bool((self.holds(first) & self.holds(second)).any())
 
     def where(self, test: Callable[[str], object], codes: Array) -> Array:
-        """For each of some codes, whether it is a text that passes a test."""
+        """A mask, shaped like the cells `codes`, of those that are filled and pass `test`."""
         passes = self.holds(codes)
         passes[passes] = [bool(test(text)) for text in self.distinct(codes)]
         return passes[codes]
 
     def all_numbers(self, codes: Array) -> bool:
-        """Whether the filled cells among some codes are numbers, and there are any."""
+        """Whether some of the cells `codes` are filled, and all the filled ones spell numbers."""
         parts = (self.distinct(part) for part in (codes[:9], codes))
         return all(all(map(NUMBER.fullmatch, texts)) for texts in parts) and bool(codes.any())
 
@@ -137,7 +142,11 @@ class Table:
         return first in ("0", "1") and all(t == str(i) for i, t in enumerate(texts, int(first) + 1))
 
     def alike(self, labels: Collection[str], codes: Array) -> bool:
-        """Whether labels follow a pattern of the first of some cells, as `Plot 1` does `Plot 7`."""
+        """Whether each of `labels` has the pattern of some cell in the first 200 rows of `codes`.
+
+        A pattern ignores the values of numbers and lone letters, so `Plot 1` is like `Plot 7`. A
+        label that has neither is like nothing.
+        """
         patterns, others = (set(map(_pattern, x)) for x in (labels, self.distinct(codes[:200])))
         return patterns <= others and all(re.search("[0?]", pattern) for pattern in patterns)
 
@@ -151,7 +160,10 @@ class Table:
         return list(map(self.texts.__getitem__, used.tolist())), position.take(codes)
 
     def positions(self, codes: Array, names: Names, optional: bool = False) -> Array:
-        """Each cell's position among `names`. If they are `optional`, an empty cell gives -1."""
+        """Look up the cells `codes` among `names`, and return their positions in the same shape.
+
+        An unknown label is an InputError. With `optional`, an empty cell gives -1.
+        """
         found = np.full(len(self.texts), -1 if optional else names.find(""), np.int64)
         found[self.holds(codes)] = names.find_all(self.distinct(codes))
         if (positions := found.take(codes)).min(initial=0) < 0:
@@ -159,7 +171,11 @@ class Table:
         return positions
 
     def parsed(self, codes: Array, parse: Callable[[str], Any]) -> Array:
-        """Each cell as an object, or None if it is empty. `parse` raises ValueError at a fault."""
+        """Apply `parse` to the texts of the cells `codes`, and return an object array of results.
+
+        An empty cell gives None. A ValueError from `parse` becomes an InputError that names the
+        line.
+        """
         values = np.empty(len(self.texts), object)
         for code in np.flatnonzero(self.holds(codes)).tolist():
             try:
@@ -190,7 +206,11 @@ class Table:
         return self.where((said - crosses or said).__contains__, codes)
 
     def refuse(self, codes: Array, faulty: Array, message: str | Callable[[str], str]) -> None:
-        """Raise an error at the first faulty cell, if any. Its text takes the place of `{}`."""
+        """Raise an InputError at the first of the cells `codes` that the mask `faulty` marks.
+
+        The cell's text takes the place of `{}` in `message`, or is passed to it if it is a
+        function.
+        """
         if faulty.any():
             text = self.texts[codes[at := np.unravel_index(faulty.argmax(), faulty.shape)]]
             said = message(text) if callable(message) else message.replace("{}", shown(text))

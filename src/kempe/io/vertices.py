@@ -35,9 +35,10 @@ _AS_TYPED = " (--keep-spellings takes every label as it is typed)"
 
 
 def labeled(body: Table, codes: Array, merge: bool | None) -> tuple[Sequence[Any], Array]:
-    """The distinct labels, and each cell's position among them.
+    """Turn the cells `codes` into vertices: return the labels, and each cell's position in them.
 
-    Integers are sorted, and texts are in order of appearance.
+    Integers are sorted, and texts are in order of appearance. `merge` says whether spellings that
+    differ in case or accents are one vertex; if it is None, they are an InputError.
     """
     texts, positions = body.in_order_of_appearance(codes)
     nodes, merged = vertices(body.file, texts, merge)
@@ -50,7 +51,11 @@ def labeled(body: Table, codes: Array, merge: bool | None) -> tuple[Sequence[Any
 
 
 def vertices(file: InputFile, texts: list[str], merge: bool | None) -> tuple[Sequence[Any], Array]:
-    """The vertices that distinct texts name, in their order, and each text's position there."""
+    """Turn distinct texts into vertex labels, and return those and each text's position in them.
+
+    The order is kept, and texts that all spell integers become ints. Spellings that differ in case
+    or accents are merged if `merge` is True, kept apart if False, and an InputError if None.
+    """
     positions = np.arange(len(texts))
 
     def unite(key: Callable[[str], str], ask: bool = False) -> None:
@@ -111,8 +116,8 @@ def refuse_total(body: Table, codes: Array) -> None:
 def check_labels(body: Table, codes: Array, vouched: Array) -> None:
     """Refuse cells that cannot be labels, such as spreadsheet errors, geometries and ditto marks.
 
-    Texts such as `NA` are refused unless `vouched` for. `--keep-spellings` admits labels that
-    merely look wrong.
+    The cells are `codes`, as indices into `body.texts`. Texts such as `NA` are refused unless they
+    also occur in the cells `vouched`. `--keep-spellings` admits labels that merely look wrong.
     """
     refuse_broken_cells(body, codes)
     message = "{} is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
@@ -134,9 +139,10 @@ def check_labels(body: Table, codes: Array, vouched: Array) -> None:
 
 
 def refuse_compound_labels(body: Table, codes: Array, known: Array | None, advice: str) -> None:
-    """Refuse a cell that lists several labels: all `known`, or one beside a comma or the like.
+    """Raise an InputError, with `advice`, if one of the cells `codes` seems to list several labels.
 
-    With None, what is known are the cells themselves, and any part that two of them have.
+    It does if all its parts are labels, or if one is and commas or the like part them. The labels
+    are the cells `known` or, with None, `codes` themselves and any part that two of them share.
     """
     texts = body.distinct(codes[:TYPED_BY_HAND])
     if texts := [text for text in texts if re.search(r"[ ,;|/&+\n]", text)]:

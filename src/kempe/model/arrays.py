@@ -1,4 +1,4 @@
-"""Convert a problem to the plain arrays that the kernels take."""
+"""Convert a `Problem` to the tuples of NumPy arrays that the compiled kernels take."""
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from kempe.typing import Array
 
 
 def arrays_of(problem: Problem) -> ProblemArrays:
-    """The problem's own arrays, not copies, with the vertices numbered as they are."""
+    """Bundle the problem's CSR adjacency, color lists and q for the kernels, without copying."""
     return ProblemArrays(problem.graph.indptr, problem.graph.indices, problem.lists, problem.q)
 
 
 def sum_arrays_of(problem: Problem, order: Array | None = None) -> SumArrays:
-    """The sums, with vertex `order[i]` numbered i. The gaps stay in the problem's own slots."""
+    """Bundle the problem's bounded sums (quotas and the like) and its gaps for the kernels.
+
+    If `order` is given, vertex `order[i]` is renumbered i in the sums. The gaps are not renumbered:
+    they stay aligned with `problem.graph.indices`.
+    """
     sums = problem.sums
     if order is not None and problem.has_sums:
         sums = sums.renumbered(np.argsort(order))

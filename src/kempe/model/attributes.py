@@ -46,7 +46,7 @@ class Attribute(Mapping[Hashable, Any]):
 
     @cached_property
     def cells(self) -> list[Any]:
-        """The value at each position, or None."""
+        """The column as a list with each vertex's value, in order, and None where it is empty."""
         return plain_cells(self._column() if callable(self._column) else self._column)
 
     @cached_property
@@ -77,15 +77,15 @@ class Grouping:
 
     @cached_property
     def groups(self) -> tuple[Array, Array]:
-        """How many vertices have each value, and those vertices, value by value."""
+        """The number of vertices with each value, and those vertices' positions sorted by value."""
         members = np.argsort(self.codes, kind="stable")[np.count_nonzero(self.codes < 0) :]
         return np.bincount(self.codes[members], minlength=len(self.values)), members
 
     def subject(self, value: int) -> str:
-        """Words for the vertices with one value."""
+        """A phrase for messages, such as "the vertices with sex 'F'", for `values[value]`."""
         return f"the vertices with {self.name} {self.values[value]!r}"
 
     def table(self, colors: Array, q: int) -> Array:
-        """How many vertices have each value and color, in one coloring."""
+        """Count the vertices by value and by color in one coloring, as a (values, q) array."""
         cells = (self.codes * q + colors)[self.codes >= 0]
         return np.bincount(cells, minlength=len(self.values) * q).reshape(len(self.values), q)

@@ -26,7 +26,7 @@ class Grid:
 
     @property
     def positions(self) -> Array:
-        """Each cell's x and y."""
+        """Each cell's x and y for drawing, as an (n, 2) array. The bottom row has y = 0."""
         row, column = np.indices(self.shape, np.float32).reshape(2, -1)
         return np.column_stack([column, len(self.row_names) - 1 - row])
 
@@ -76,9 +76,10 @@ class Roster:
     def colored(
         self, nodes: Sequence[Hashable], palette: Any, colorings: Array, extra: Mapping[str, Any]
     ) -> tuple[list[str], list[list[Any]]]:
-        """The header and the columns, with one more for each coloring and for each of `extra`.
+        """Return the table's header and columns, extended by the colorings and by `extra`.
 
-        Those have a value for each vertex. Vertices that have no row get one at the end.
+        Each row of `colorings` becomes a column of color names, and each entry of `extra`, which
+        has a value for each vertex, another column. Vertices that have no row get one at the end.
         """
         unlisted = np.setdiff1d(np.arange(len(nodes)), self.vertices).tolist()
         columns = [[*column, *[None] * len(unlisted)] for column in self.columns]

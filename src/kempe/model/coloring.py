@@ -65,7 +65,7 @@ class Coloring(Mapping[Hashable, Hashable]):
 
     @property
     def samples(self) -> Samples:
-        """The coloring as the one row of a `Samples`, for what takes those."""
+        """The coloring as a `Samples` of length 1, for functions that take a `Samples`."""
         row = self.array[None]
         return Samples(row, self.graph, self.palette, _BY_SEARCH, "search", self.balanced)
 
@@ -119,7 +119,7 @@ class Coloring(Mapping[Hashable, Hashable]):
         return self.samples.plot(positions=positions, ax=ax)
 
     def summary(self) -> str:
-        """The number of colors, and what is known of it.
+        """Describe the number of colors, and either the clashes or the proved lower bound.
 
         Returns
         -------

@@ -30,7 +30,7 @@ class EdgeValues:
 
     @classmethod
     def of(cls, nodes: Sequence[Hashable], pairs: Array, values: Array) -> "EdgeValues":
-        """The values of some pairs of positions among `nodes`."""
+        """Give `values[i]` to the edge `pairs[i]`, whose ends are positions in `nodes`."""
         tails, heads = ([nodes[end] for end in ends] for ends in pairs.T.tolist())
         return cls(tails, heads, values.tolist())
 
@@ -49,7 +49,7 @@ def checked_beta(beta: Any) -> float:
 
 
 def _strength(name: str, value: Any) -> float:
-    """Check a beta or a coupling."""
+    """Return a beta or a coupling as a float, if it is from 0 to `MAX_FINITE` or infinite."""
     if not value >= 0:
         why = ": below 0 the model is a ferromagnet, which kempe does not handle" * bool(value < 0)
         raise InputError(f"{name} must be a number, at least 0, not {value}{why}")
@@ -61,10 +61,10 @@ def _strength(name: str, value: Any) -> float:
 def named_edges(
     keyword: str, graph: Graph, given: Any
 ) -> tuple[Array, Array, Callable[[int], str]]:
-    """Look up the edges that a keyword gives numbers to.
+    """Look up in `graph` the edges to which the user's `couplings` or `gap` gives numbers.
 
-    Return the positions of their tails and of their heads, the numbers, and a function that names
-    the edge of a row for an error message.
+    Return a (2, k) array of the positions of the k edges' ends, their numbers as floats, and a
+    function that names the i-th edge for an error message. An unknown edge is an InputError.
     """
     if not isinstance(given, EdgeValues):
         pairs = as_dict(keyword, given, "{(u, v): number}, or an edge attribute's or column's name")
@@ -82,7 +82,10 @@ def named_edges(
 
 
 def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
-    """The coupling of each slot of `graph.indices`."""
+    """Turn the user's `couplings` into an array with a J for each entry of `graph.indices`.
+
+    Both directions of an edge get the same J, and edges that are not named get 1.
+    """
     ends, values, edge = named_edges("couplings", graph, couplings)
     for row in np.flatnonzero((values != values.clip(0, MAX_FINITE)) & (values != np.inf)).tolist():
         _strength(f"{edge(row)} has a coupling, which", values[row])
@@ -96,7 +99,10 @@ def slot_couplings(graph: Graph, couplings: Couplings) -> Array:
 
 
 def weight_table(graph: Graph, palette: Sequence[Hashable], weights: Any) -> Array:
-    """The weights as one row of q for all vertices, or as a row for each."""
+    """Validate the user's `weights`, and return them as floats with a column for each color.
+
+    The array has one row if the weights were given for all vertices at once, and otherwise n.
+    """
     n, q = graph.n, len(palette)
     if hasattr(weights, "columns") and hasattr(weights, "to_dict"):
         weights = weights.to_dict("index")

@@ -20,7 +20,11 @@ _Marks = tuple[Array, Callable[[Array, int], str]]
 
 @dataclass(frozen=True)
 class Faults:
-    """How many colorings have a fault, how many faults there are, and the first few in words."""
+    """A report of violated constraints, or faults, in some colorings.
+
+    `colorings` is how many have any, `count` is the number of faults in all, and `first` has
+    messages for the first few.
+    """
 
     colorings: int
     count: int
@@ -28,7 +32,11 @@ class Faults:
 
 
 def find_faults(problem: Problem, colorings: Array, most: int = 10) -> Faults:
-    """Check each row, on the user's vertices, against the hard edges, the lists and the rules."""
+    """Check each row of `colorings` against the hard edges, the lists and the rules.
+
+    The columns are the user's vertices, before `together` merges any. All violations are counted,
+    and the first `most` are described in words.
+    """
     stated, statement = problem.stated.hard, problem.statement
     checks = [partial(_edges, stated, stated.graph.edges), partial(_lists, stated)]
     checks += [partial(_together, stated, groups) for groups in statement.together]

@@ -155,11 +155,13 @@ class Graph:
 
     @property
     def tails(self) -> Array:
-        """For each slot of `indices`, the vertex in whose row it lies."""
+        """For each entry of the CSR array `indices`, the vertex whose neighbor it is."""
         return np.repeat(np.arange(self.n, dtype=np.uint32), self.degrees)
 
     def slots(self, tails: Array, heads: Array) -> Array:
-        """For each pair of positions, the slot of the head in the tail's row, or -1.
+        """Find the index in the CSR array `indices` of each edge from a tail to a head.
+
+        It is -1 where the two vertices are not neighbors.
 
         Parameters
         ----------
@@ -179,7 +181,10 @@ class Graph:
         return slots
 
     def with_slots(self, kept: Array) -> "Graph":
-        """The graph with only some edges: `kept` marks both slots of each.
+        """The graph with only the edges that the mask `kept` over `indices` marks.
+
+        A slot is an entry of `indices`. Each edge has two, one for each direction, and `kept` must
+        mark both or neither.
 
         Parameters
         ----------
@@ -245,7 +250,7 @@ class Graph:
         return self.indices[self.indptr[position] : self.indptr[position + 1]]
 
     def renamed_rows(self, vertices: Array, spare: int = 0) -> tuple[Array, Array]:
-        """The adjacency rows among some vertices, which are renamed 0, 1, and so on.
+        """The CSR adjacency of the subgraph induced on `vertices`, with `vertices[i]` as i.
 
         Parameters
         ----------

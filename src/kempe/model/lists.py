@@ -17,14 +17,14 @@ _MANY_BITS, _MANY_COLORS, _SPARSITY = 2**24, 1024, 64
 
 
 def full_list(q: int) -> Array:
-    """The bits of the list that has all q colors."""
+    """The bit set of all q colors, as uint64 words: color c is bit c % 64 of word c // 64."""
     words = np.full(max(1, -(-q // 64)), 2**64 - 1, np.uint64)
     words[-1] = (1 << (q - 64 * (words.size - 1))) - 1
     return words
 
 
 def full_lists(n: int, q: int) -> Array:
-    """A full list for each vertex."""
+    """An (n, words) array of uint64 bit sets that allows all q colors at every vertex."""
     if n * q > MAX_LIST_BITS:
         raise InputError(
             f"with lists or fixed vertices, vertices × colors must be at most {MAX_LIST_BITS:,}, "
@@ -46,7 +46,11 @@ class Naming(NamedTuple):
 
 
 def naming(name: str, given: Any, nodes: Sequence[Hashable], palette: Sequence[Hashable]) -> Naming:
-    """The user's `{vertex: colors}`, or for "fixed" `{vertex: color}`, as positions."""
+    """Convert the user's `lists`, `fixed` or `forbidden` from labels to positions.
+
+    `name` says which keyword it is. `given` is `{vertex: colors}`, or `{vertex: color}` for
+    "fixed".
+    """
     given, named, sizes = as_dict(name, given, "a mapping from vertices"), list[Any](), []
     for vertex, colors in given.items():
         if name == "fixed":
@@ -76,9 +80,10 @@ def _as_bits(n: int, q: int, namings: Sequence[Naming]) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class ShortLists:
-    """Vertex v may take just `colors[starts[v] : starts[v + 1]]` if `held[v]`, else all but those.
+    """Color lists stored sparsely, for palettes so large that bit sets would waste memory.
 
-    Each vertex's colors ascend.
+    If `held[v]`, vertex v may take only `colors[starts[v] : starts[v + 1]]`, and otherwise it may
+    take all but those. Each vertex's colors ascend.
     """
 
     q: int
@@ -104,7 +109,11 @@ class ShortLists:
 
 
 def stored_lists(n: int, q: int, namings: Sequence[Naming]) -> Array | ShortLists:
-    """The lists that all the `namings` allow together, as bits or as `ShortLists`."""
+    """Intersect what the keywords in `namings` allow, to get each vertex's list of colors.
+
+    The result is an (n, words) array of bit sets, or `ShortLists` if that array would be large and
+    few colors are named.
+    """
     named = sum(each.colors.size for each in namings)
     if n * q <= max(_MANY_BITS, n * _MANY_COLORS, named * _SPARSITY):
         return _as_bits(n, q, namings)

@@ -25,7 +25,11 @@ def make_problem(
     beta: float | None = None,
     couplings: Couplings = None,
 ) -> Problem:
-    """Validate the user's colors and the keywords of `Model` that are not rules."""
+    """Build a `Problem` from the user's colors, lists, weights, beta and couplings.
+
+    It validates them, and applies the graph's own lists too. Quotas and the other rules are added
+    later, by `kempe.rules`.
+    """
     problem = Problem(graph, palette := make_palette(colors), beta=checked_beta(beta))
     given = ("lists", lists), ("fixed", fixed), ("forbidden", forbidden)
     namings = [naming(name, x, graph.nodes, palette) for name, x in given if x is not None]

@@ -1,4 +1,4 @@
-"""What `chromatic_polynomial` returns."""
+"""The type `Polynomial`, which holds a chromatic polynomial and evaluates it exactly."""
 
 import math
 from dataclasses import dataclass

@@ -29,7 +29,10 @@ _BITS_AT_ONCE = 2**24
 
 
 class Feature(StrEnum):
-    """A part of the model. A method or reduction never sees one that it does not declare."""
+    """A way in which a problem may go beyond uniform proper colorings, such as weights.
+
+    Each method and reduction declares the features that it supports, and is given no others.
+    """
 
     LISTS = "lists"
     # Some edge may clash: both beta and its coupling are finite.
@@ -71,7 +74,7 @@ class Statement:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A graph, a palette and the model's features.
+    """A graph, a palette, and the lists, weights and rules that define a law on colorings.
 
     An assignment σ that keeps the lists, the sums and the gaps has the weight
     exp(Σ log_weights[v, σ(v)] − beta · Σ J), with J summed over the edges that clash. An edge is
@@ -133,7 +136,11 @@ class Problem:
 
     @cached_property
     def quotas(self) -> Quotas | None:
-        """The first sum, if `quotas` made it or it says the same: it bounds each whole class."""
+        """The bounds on each color's total load over the whole graph, or None if there are none.
+
+        They are the first scope of `sums`, provided that it pools no colors, and that it came from
+        the keyword `quotas` or holds every vertex.
+        """
         sums = self.sums
         if not self.has_sums or (sums.column_table[0] != np.arange(self.q)).any():
             return None
@@ -157,7 +164,10 @@ class Problem:
         return f" that keeps {' and '.join(names)}" * self.has_rules
 
     def keeps_rules(self, rows: Array) -> Array:
-        """For each coloring, whether it keeps the sums and the gaps above 1."""
+        """For each coloring in `rows`, whether it meets every bounded sum and every gap above 1.
+
+        Lists and ordinary edges are not checked.
+        """
         kept = self.sums.met(rows)
         if self.has_gaps:
             wide = self.edge_gaps > 1
@@ -167,7 +177,10 @@ class Problem:
 
     @cached_property
     def ties(self) -> Graph:
-        """The graph, with a path through each scope. Its components are independent problems."""
+        """The graph with further edges: a path through the vertices of each bounded sum.
+
+        No edge or sum spans two of its connected components, so they are independent problems.
+        """
         if not self.has_sums:
             return self.graph
         members, same = self.sums.members, np.diff(self.sums.scope_of) == 0
@@ -192,7 +205,10 @@ class Problem:
         return self.statement.balanced
 
     def unmerged(self, array: Array, axis: int = -1) -> Array:
-        """What `array` holds for each vertex along `axis`, for each of the user's vertices."""
+        """Expand `array` along `axis` from this problem's vertices to the user's vertices.
+
+        The vertices that `together` merged each get the entry of the vertex that stands for them.
+        """
         merged_into = self.statement.merged_into
         return array if merged_into is None else array.take(merged_into, axis)
 
@@ -243,7 +259,10 @@ class Problem:
 
     @cached_property
     def color_classes(self) -> Array:
-        """Each color's class, from 0. A renaming within the classes keeps the law."""
+        """Number each color's class from 0: colors that no list, weight or rule tells apart.
+
+        Permuting the colors within their classes keeps the law.
+        """
         if self.has_gaps:
             return np.arange(self.q)
         classes = np.zeros(self.q, np.int64)
@@ -307,20 +326,23 @@ class Problem:
 
     @cached_property
     def edge_gaps(self) -> Array:
-        """The gap of each row of `graph.edges`."""
+        """For each of `graph.edges`, the least distance in the palette between its ends' colors."""
         if not self.has_gaps:
             return np.ones(self.graph.m, np.int64)
         return self.gaps[self.graph.tails < self.graph.indices]
 
     @property
     def clash_costs(self) -> Array:
-        """beta · J for each slot of `graph.indices`: infinite where the edge is hard."""
+        """beta · J for each entry of `graph.indices`: the log weight lost if that edge clashes.
+
+        It is infinite where the edge is hard.
+        """
         costs = self.couplings.copy() if self.couplings.size else np.ones(self.graph.indices.size)
         return np.multiply(costs, self.beta, out=costs, where=costs < math.inf)
 
     @property
     def hard(self) -> "Problem":
-        """The hard edges, lists and rules. Its colorings are the assignments of weight > 0."""
+        """The problem without its soft edges and weights: uniform on the same valid colorings."""
         return self if self.is_uniform else self._hard
 
     @cached_property
@@ -339,27 +361,42 @@ class Problem:
         return replace(self, sums=NO_SUMS, gaps=UNIT_GAPS)
 
     def with_sums(self, sums: Sums) -> "Problem":
-        """The same problem under other sums, less those that every assignment keeps."""
+        """A copy whose bounded sums are `sums`, less the scopes that no assignment can violate."""
         loose: Any = (sums.lows <= 0) & (sums.highs >= sums.scope_loads[:, None])
         return replace(self, sums=NO_SUMS if loose.all() else sums.selected(~loose.all(1)))
 
     def with_quotas(self, lows: Array, highs: Array, loads: Array = UNIT_LOADS) -> "Problem":
-        """The same problem under other quotas, with its other sums."""
+        """A copy in which the total load of color c must lie from `lows[c]` to `highs[c]`.
+
+        `loads` has each vertex's load, or is empty if all are 1. Earlier quotas are replaced, and
+        the other bounded sums are kept.
+        """
         source = Source(QUOTAS, unit=1 if (loads != 1).any() else None)
         loads = loads if loads.size else np.ones(self.n, np.int64)
         others = self.sums.selected(np.arange(self.quotas is not None, len(self.sums)))
         return self.with_sums(Sums.joined([Sums.of_quotas(source, lows, highs, loads), others]))
 
     def with_gaps(self, gaps: Array) -> "Problem":
-        """The same problem with a gap ≥ 1 for each slot, equal both ways."""
+        """A copy in which the colors of each edge's ends lie at least `gaps` apart in the palette.
+
+        `gaps` has a number ≥ 1 for each entry of `graph.indices`, equal for an edge's two
+        directions.
+        """
         return replace(self, gaps=gaps if (gaps != 1).any() else UNIT_GAPS)
 
     def with_slots(self, kept: Array) -> "Problem":
-        """The problem with only some edges: `kept` marks both slots of each."""
+        """The problem with only the edges that `kept`, a mask over `graph.indices`, marks.
+
+        It must mark both directions of an edge, or neither.
+        """
         return self if kept.all() else self._with_edges_of(self.graph.with_slots(kept), kept)
 
     def _with_edges_of(self, graph: Graph, slots: Array) -> "Problem":
-        """On a graph whose edges are these `slots` of the present one."""
+        """A copy on `graph`, whose edges take their couplings and gaps from the present edges.
+
+        `slots` indexes or masks `self.graph.indices`, to pick one entry for each of
+        `graph.indices`.
+        """
         couplings = _unless_unit(self.couplings[slots]) if self.couplings.size else self.couplings
         moved = replace(self, graph=graph, couplings=couplings)
         return moved.with_gaps(self.gaps[slots]) if self.has_gaps else moved
@@ -369,7 +406,10 @@ class Problem:
         return replace(self, beta=beta)
 
     def with_couplings(self, couplings: Array) -> "Problem":
-        """The same problem with a J ≥ 0 for each slot, equal both ways. Edges with 0 go."""
+        """A copy with a coupling J ≥ 0 for each entry of `graph.indices`.
+
+        An edge's two directions must agree. Edges with J = 0 are removed.
+        """
         return replace(self, couplings=_unless_unit(couplings)).with_slots(couplings > 0)
 
     def with_log_weights(self, log_weights: Array) -> "Problem":
@@ -402,10 +442,10 @@ class Problem:
         return self.with_lists(lists)
 
     def on(self, graph: Graph, origins: Array) -> "Problem":
-        """The model on another graph, whose vertex i stands for vertex `origins[i]` of this one.
+        """Carry the model over to `graph`, whose vertex i stands for vertex `origins[i]` here.
 
-        Each of its edges must stand for an edge here. A sum says nothing of a part of its scope, so
-        each scope's vertices must all be there once, or else none of them.
+        Each of its edges must stand for an edge here. The vertices of each bounded sum must all be
+        there once, or else none of them, since the sum says nothing about a subset.
         """
         origins, moved = np.asarray(origins), replace(self, graph=graph)
         if self.couplings.size or self.has_gaps:
@@ -420,7 +460,7 @@ class Problem:
         return moved.with_sums(self.sums.on(origins, self.n)) if self.has_sums else moved
 
     def restricted(self, vertices: Array) -> "Problem":
-        """The problem induced on ascending positions."""
+        """The problem on the subgraph induced by `vertices`, which are ascending positions."""
         return self if len(vertices) == self.n else self.on(self.graph.subgraph(vertices), vertices)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -435,7 +475,10 @@ def _unless_unit(couplings: Array) -> Array:
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """The first of each set of equal rows, and each row's set."""
+    """Group the rows of a 2-D array that are equal byte for byte.
+
+    Return the index of each group's first row, and the number of each row's group.
+    """
     length = rows.shape[1] * rows.itemsize
     keys = np.ascontiguousarray(rows).view("u8" if length == 8 else f"V{length}").ravel()
     return np.unique(keys, return_index=True, return_inverse=True)[1:]

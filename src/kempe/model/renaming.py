@@ -1,4 +1,8 @@
-"""Renaming colors within `Problem.color_classes`, which keeps the law."""
+"""Permuting colors within their classes, which keeps a problem's law.
+
+A class is a set of colors that no list, weight or rule tells apart. `classes[c]` is the number of
+color c's class, as in `Problem.color_classes`.
+"""
 
 import math
 
@@ -13,7 +17,10 @@ def log_renamings(classes: Array) -> float:
 
 
 def renamed_within(classes: Array, rows: Array, seed: np.uint64 | np.random.Generator) -> Array:
-    """Each row under its own uniform permutation among those that keep every color's class."""
+    """Apply to each coloring in `rows` an independent uniform permutation of the colors.
+
+    Only colors with the same number in `classes` are exchanged.
+    """
     if classes.max() + 1 == classes.size:
         return rows
     shuffled = np.argsort(classes + np.random.default_rng(seed).random((len(rows), classes.size)))
@@ -23,9 +30,10 @@ def renamed_within(classes: Array, rows: Array, seed: np.uint64 | np.random.Gene
 
 
 def renamed_at_random(rows: Array, q: int, key: np.uint64, regions: Array | None = None) -> Array:
-    """Each row under its own uniform permutation of the colors, or one for each of its regions.
+    """Apply to each coloring in `rows` an independent uniform permutation of all q colors.
 
-    `regions` numbers each vertex's region, from 0. No edge may join two regions.
+    If `regions` numbers each vertex's region from 0, each region gets a permutation of its own. No
+    edge may join two regions.
     """
     where = np.zeros(1, int) if regions is None else regions
     names = np.tile(np.arange(q, dtype=rows.dtype), (len(rows), where.max() + 1, 1))
@@ -34,7 +42,10 @@ def renamed_at_random(rows: Array, q: int, key: np.uint64, regions: Array | None
 
 
 def averaged_within(classes: Array, marginals: Array) -> Array:
-    """The (n, q) marginals after a uniform renaming within the classes.
+    """Average each vertex's row of the (n, q) `marginals` over the colors of each class.
+
+    `classes[c]` is color c's class. These are the marginals after a uniform permutation of the
+    colors within their classes.
 
     >>> averaged_within(np.array([0, 1, 0]), np.array([[0.5, 0.5, 0.0]])).tolist()
     [[0.25, 0.5, 0.25]]

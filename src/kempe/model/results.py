@@ -1,4 +1,4 @@
-"""What the public functions return."""
+"""The results of sampling, counting and marginals, and the `Guarantee` that each carries."""
 
 import math
 import warnings
@@ -234,7 +234,9 @@ class Samples(_Tabular):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleStream:
-    """The rows of `Samples`, drawn a batch at a time: iterate once, for (rows, n) arrays.
+    """Independent colorings that are drawn a batch at a time, as they are iterated over.
+
+    It can be iterated once, and yields arrays with a row for each coloring and n columns.
 
     Attributes
     ----------

@@ -37,11 +37,11 @@ def in_a_sentence(names: Sequence[str]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One of the user's rules, which made some of the scopes.
+    """One of the user's rules, as it is named in messages about the bounded sums that it made.
 
     `name` is the rule in the user's words, and `subject` turns a scope's label into words for its
-    vertices. `unit` is the user's load for each whole one here, or None if the rule counts
-    vertices. `widens` says whether `slack` applies.
+    vertices. `unit` converts the stored integer loads to the user's, by multiplication, and is None
+    if the rule counts vertices. `widens` says whether `slack` applies.
     """
 
     name: str
@@ -56,7 +56,9 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Scope s has the vertices `members[starts[s] : starts[s + 1]]`, ascending, with their `loads`.
+    """Bounds on the total load that each of some sets of vertices, or scopes, gives each color.
+
+    Scope s has the vertices `members[starts[s] : starts[s + 1]]`, ascending, with their `loads`.
 
     A member of color c adds its load to column c of its scope's totals, which must lie between
     `lows[s, c]` and `highs[s, c]`. If some scope pools colors, `columns[s, c]` is the column
@@ -84,7 +86,11 @@ class Sums:
         bounds: tuple[Array, Array],
         loads: Array | None = None,
     ) -> "Sums":
-        """The scopes of one rule, labeled from 0. `bounds` are the lows and the highs."""
+        """Build the bounded sums of one rule, over scopes (sets of vertices) labeled from 0.
+
+        Scope s has the next `sizes[s]` entries of `members` and of `loads`, which default to 1.
+        `bounds` has the least and the most load of each color, as two (scopes, q) arrays.
+        """
         count = len(sizes)
         return cls(
             np.append(0, np.cumsum(sizes, dtype=np.int64)),
@@ -100,13 +106,16 @@ class Sums:
 
     @classmethod
     def of_quotas(cls, source: Source, lows: Array, highs: Array, loads: Array) -> "Sums":
-        """The one scope of all vertices, given the load of each."""
+        """Build the one bounded sum that keeps color c's load from `lows[c]` to `highs[c]`.
+
+        `loads` has a load for every vertex. Vertices of load 0 are left out of the scope.
+        """
         members = np.flatnonzero(loads)
         return cls.of(source, [members.size], members, (lows[None], highs[None]), loads[members])
 
     @classmethod
     def joined(cls, parts: Sequence["Sums"]) -> "Sums":
-        """All the scopes of `parts`, in turn."""
+        """Concatenate several `Sums` into one that has all their scopes, in order."""
         parts = [part for part in parts if len(part)]
         if len(parts) < 2:
             return parts[0] if parts else NO_SUMS
@@ -137,7 +146,7 @@ class Sums:
 
     @cached_property
     def scope_of(self) -> Array:
-        """For each entry of `members`, its scope."""
+        """For each entry of `members`, the number of the scope (set of vertices) that holds it."""
         return np.arange(len(self)).repeat(self.sizes)
 
     @cached_property
@@ -152,20 +161,27 @@ class Sums:
 
     @property
     def column_table(self) -> Array:
-        """`columns`, even if no scope pools."""
+        """A (scopes, q) array of the total that each color counts toward in each scope.
+
+        It is `columns` if some scope pools colors into one total, and otherwise each row is 0 to q
+        − 1.
+        """
         if self.columns.size:
             return self.columns
         return np.broadcast_to(np.arange(self.lows.shape[1], dtype=np.int32), self.lows.shape)
 
     @property
     def key(self) -> bytes:
-        """Equal for two sets of sums that say the same of the same vertices."""
+        """Bytes for use as a cache key: equal if the scopes, loads, bounds and pools are equal."""
         arrays = self.starts, self.members, self.loads, self.lows, self.highs, self.columns
         return np.array([a.size for a in arrays]).tobytes() + b"".join(a.tobytes() for a in arrays)
 
     @property
     def color_signatures(self) -> Array:
-        """A row for each color. Exchanging two colors with equal rows keeps every rule."""
+        """An array whose row c has color c's bounds, and its pool if any, in every scope.
+
+        Exchanging two colors with equal rows keeps every bounded sum.
+        """
         if not self.columns.size:
             return np.vstack([self.lows, self.highs]).T
         lows, highs = (np.take_along_axis(b, self.columns, 1) for b in (self.lows, self.highs))
@@ -175,7 +191,11 @@ class Sums:
         return np.vstack([lows, highs, np.where(pooled[scopes, self.columns], self.columns, -1)]).T
 
     def totals(self, rows: Array) -> Array:
-        """For each coloring, the totals of each scope: an array of (rows, scopes, colors)."""
+        """Sum the loads by color within each scope (set of vertices), for each coloring in `rows`.
+
+        The result has shape (colorings, scopes, q). Pooled colors add up in their first color's
+        column.
+        """
         shape, colors = (len(rows), *self.lows.shape), rows.take(self.members, axis=1)
         columns = self.columns[self.scope_of, colors] if self.columns.size else colors
         cells = columns + shape[2] * self.scope_of + self.lows.size * np.arange(len(rows))[:, None]
@@ -184,7 +204,7 @@ class Sums:
         return totals.astype(np.int64, copy=False).reshape(shape)
 
     def broken(self, rows: Array) -> Array:
-        """Which of `totals(rows)` lie outside their bounds."""
+        """Whether each total load is out of bounds, as booleans of shape (colorings, scopes, q)."""
         totals = self.totals(rows)
         return (totals < self.lows) | (totals > self.highs)
 
@@ -230,7 +250,11 @@ class Sums:
         )
 
     def on(self, origins: Array, n: int) -> "Sums":
-        """The sums of a part whose vertex i is `origins[i]` of the n here. It may cut no scope."""
+        """The sums of a subproblem whose vertex i is vertex `origins[i]` of the n here.
+
+        Scopes with no vertex in it are dropped. Any other scope must have each of its vertices in
+        `origins` exactly once, or ValueError is raised.
+        """
         positions = np.full(n, -1)
         positions[origins] = np.arange(len(origins))
         copies = np.bincount(origins, minlength=n)[self.members]
@@ -241,13 +265,16 @@ class Sums:
         return self.selected(whole).renumbered(positions)
 
     def by_vertex(self, n: int) -> tuple[Array, Array, Array]:
-        """Where each vertex's memberships start, and the scope and the load of each."""
+        """Index the sums by vertex, as CSR arrays `(starts, scopes, loads)`.
+
+        Vertex v is in `scopes[starts[v] : starts[v + 1]]`, with the same slice of `loads`.
+        """
         order = np.argsort(self.members, kind="stable")
         starts = np.append(0, np.cumsum(np.bincount(self.members, minlength=n)))
         return starts, self.scope_of[order].astype(np.uint32), self.loads[order]
 
     def source(self, scope: int) -> Source:
-        """The rule that made a scope."""
+        """The user's rule that gave rise to the bounded sum number `scope`."""
         return self.sources[int(self.source_of[scope])]
 
     def rule_names(self, scopes: Array | slice = slice(None)) -> str:
@@ -259,7 +286,7 @@ class Sums:
         return self.source(scope).subject(int(self.labels[scope]))
 
     def number(self, scope: int, load: int) -> str:
-        """A load of this scope as a number in the user's unit."""
+        """Format an integer `load` of the bounded sum `scope` as a number in the user's unit."""
         unit = self.source(scope).unit
         return f"{int(load):,}" if unit in (None, 1) else f"{load * (unit or 1):,.12g}"
 

@@ -111,7 +111,10 @@ class TreeDecomposition:
         return np.argsort(self._heights(graph, 0), kind="stable").astype(np.uint32)
 
     def _heights(self, graph: Graph, first_bag: int) -> Array:
-        """For each vertex, the place of its highest bag in an order from leaves to root."""
+        """Validate the decomposition, and return the rank of each vertex's bag nearest the root.
+
+        Bags are ranked with children before parents. Messages number the bags from `first_bag`.
+        """
         n, owners = graph.n, np.repeat(np.arange(len(self)), np.diff(self.indptr))
         for slot in np.flatnonzero((self.members < 0) | (self.members >= n))[:1]:
             raise InputError(
@@ -145,7 +148,10 @@ class TreeDecomposition:
         return heights
 
     def _rooted(self, first_bag: int) -> tuple[Array, Array]:
-        """Each bag's parent (negative at the root) and its place, children first."""
+        """Root the tree at bag 0, and return each bag's parent and its rank, children first.
+
+        The root's parent is negative. Links that do not form a tree are an InputError.
+        """
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import breadth_first_order
 

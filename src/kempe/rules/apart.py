@@ -13,7 +13,12 @@ _MOST_EDGES, _SMALL = 2**18, 32
 
 
 def cliques_and_sums(inputs: RuleInputs, groups: Grouping, has_sums: bool) -> tuple[Array, Sums]:
-    """The pairs within the small groups, and a scope for each of the others."""
+    """Translate `apart` into hard edges for small groups, and bounded sums for large ones.
+
+    Return a (k, 2) array of all pairs within the small groups, and sums that allow each other group
+    at most one vertex of each color. With `has_sums`, which says that the problem has other sums,
+    fewer groups count as small.
+    """
     sizes, members = groups.groups
     # Beside other sums the penalty chain runs anyway, and moves more freely with fewer hard edges.
     largest = max(inputs.q // 2, 2) if has_sums else inputs.q

@@ -20,7 +20,11 @@ _MANY_NUMBERS, _FEW_NUMBERS = 24, 8
 
 
 def sums(inputs: RuleInputs, strata: Grouping) -> Sums:
-    """A scope for each value. Controls are left out, and so are their colors."""
+    """Build a bounded sum for each stratum, which gives each color its share of the stratum.
+
+    The shares follow the exact quotas, or are equal. They are rounded down and up, and widened by
+    `slack`. The vertices and colors that `reserve_fixed` sets aside are left out.
+    """
     source = Source(f"balance on {strata.name!r}", strata.subject, widens=True)
     sizes, members = replace(strata, codes=np.where(inputs.controls < 0, strata.codes, -1)).groups
     inputs.check_size(source.name, sizes.size)
@@ -31,7 +35,10 @@ def sums(inputs: RuleInputs, strata: Grouping) -> Sums:
 
 
 def strata_of(graph: Graph, given: Any) -> Grouping:
-    """The vertices by their value of one attribute, or by its bands."""
+    """Group the vertices by one entry of `balance`: a mapping, or an attribute's name.
+
+    A name such as "age:4" cuts a numeric attribute into that many quantile bands.
+    """
     if isinstance(given, str) and ":" in given and given not in graph.attributes:
         name, _, count = given.rpartition(":")
         if not count.strip().isdecimal() or int(count) < 1:
@@ -52,7 +59,10 @@ def strata_of(graph: Graph, given: Any) -> Grouping:
 
 
 def _bands(graph: Graph, name: str, count: int) -> Grouping:
-    """Quantile bands. Equal numbers share a band: that of their middle rank."""
+    """Group the vertices into at most `count` quantile bands of the numeric attribute `name`.
+
+    Equal numbers share a band: that of their middle rank.
+    """
     cells = [None if says_missing(cell) else cell for cell in cells_of(graph, "balance", name)]
     numbers = numbers_of(graph, f"balance on {name!r}", cells)
     known = ~np.isnan(numbers)

@@ -16,7 +16,10 @@ from kempe.typing import Array
 
 
 def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
-    """The value at each position, or None where there is none."""
+    """List each vertex's value, or None, from an attribute's name or a `{vertex: value}`.
+
+    The list follows `graph.nodes`. `keyword` names the argument in error messages.
+    """
     if isinstance(given, str):
         attributes = graph.attributes
         if given not in attributes:
@@ -31,7 +34,7 @@ def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
 
 
 def each_of(given: Any) -> Sequence[Any]:
-    """The columns of a keyword that takes one, or a list of several."""
+    """A keyword's value as a sequence: None is empty, and what is no list or tuple is wrapped."""
     if given is None:
         return []
     return given if isinstance(given, list | tuple) else [given]
@@ -69,7 +72,10 @@ def numbers_of(graph: Graph, subject: str, cells: list[Any]) -> Array:
 
 
 def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
-    """The vertices by their values, which are sorted if they can be."""
+    """Group the vertices by their value in `given`, an attribute's name or a mapping.
+
+    The values are sorted if they can be. `keyword` names the argument in error messages.
+    """
     cells = cells_of(graph, keyword, given)
     try:
         values = [value for value in dict.fromkeys(cells) if value is not None]
@@ -87,7 +93,11 @@ def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
 
 
 def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
-    """Refuse typed values that could be meant as one group or as several."""
+    """Refuse a roster's values that could be meant as one group or as several.
+
+    These are texts that differ only in case or outer spaces and, except for `balance`, a text such
+    as "NA" that several vertices share.
+    """
     seen: dict[str, str] = {}
     for code, value in enumerate(grouping.values):
         if not isinstance(value, str):
@@ -106,7 +116,11 @@ def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
 def named_colors(
     graph: Graph, palette: Sequence[Hashable], keyword: str, name: str
 ) -> dict[Hashable, Any]:
-    """An attribute of colors as `{vertex: color}`. A cell may spell a color, as "2" does 2."""
+    """Read the attribute `name` as the mapping for `fixed`, `lists` or `forbidden`.
+
+    For the `keyword` "fixed" it is `{vertex: color}`, and otherwise `{vertex: [colors]}`, with
+    cells split at commas and semicolons. A cell may spell a color, as "2" does 2.
+    """
     cells = cells_of(graph, keyword, name)
     spelled = {} if isinstance(palette, range) else {str(color): color for color in palette}
 

@@ -14,9 +14,11 @@ KEYWORDS = ("fixed_may_touch", "reserve_fixed")
 
 
 def with_controls(problem: Problem, model: Mapping[str, Any]) -> tuple[Problem, Array | None]:
-    """Apply the two `KEYWORDS` to the edges and the lists.
+    """Apply the keywords `fixed_may_touch` and `reserve_fixed` of `model` to a problem.
 
-    With `reserve_fixed`, also return the color of each fixed vertex, and -1 for the others.
+    The first drops the edges between vertices fixed to one color. The second takes the fixed colors
+    out of the other vertices' lists. Return the new problem and, with `reserve_fixed`, each
+    vertex's fixed color or -1; otherwise None.
     """
     for name in filter(model.__contains__, KEYWORDS):
         if not isinstance(model[name], bool | np.bool_):

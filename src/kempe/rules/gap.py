@@ -13,7 +13,11 @@ from kempe.model.problem import MAX_COLORS, Problem
 
 
 def with_gaps(problem: Problem, graph: Graph, gap: Any) -> Problem:
-    """The problem under `gap`, and the gaps that came with `graph`, which is the user's own."""
+    """Add to a problem the least distance in the palette between each edge's two colors.
+
+    Each edge gets the largest that the user's `gap` or `graph.gaps` gives it, and is then hard.
+    `graph` is the user's own, and may have edges that the problem has dropped.
+    """
     gaps = np.zeros(problem.graph.indices.size, np.int64)
     named = [] if graph.gaps is None else [np.asarray(graph.gaps, np.int64).T]
     if hasattr(gap, "items") or hasattr(gap, "tails"):

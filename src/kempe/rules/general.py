@@ -14,7 +14,7 @@ from kempe.rules.inputs import RuleInputs
 
 
 def sums(inputs: RuleInputs) -> Sums:
-    """A scope for each `Rule`."""
+    """Translate each `Rule` of the keyword `rules` into one bounded sum over its vertices."""
     given, n, q, loads = inputs.model["rules"], inputs.graph.n, inputs.q, inputs.loads
     rules = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for rule in (rule for rule in rules if not isinstance(rule, Rule)):

@@ -20,9 +20,10 @@ MAX_BOUNDS, MAX_MEMBERS = 2**26, 2**27
 
 @dataclass(frozen=True)
 class RuleInputs:
-    """The user's graph, palette and keywords. Only the first `q` colors may be used.
+    """What a rule is translated from: the user's graph, palette and keywords (`model`).
 
-    `reserved` is `controls`, or None if there are none.
+    Only the first `q` colors may be used. With `reserve_fixed`, `reserved` has each vertex's fixed
+    color or -1, and otherwise it is None.
     """
 
     graph: Graph
@@ -42,7 +43,7 @@ class RuleInputs:
 
     @cached_property
     def open_colors(self) -> Array:
-        """The colors that are not reserved for controls."""
+        """The positions of the first q colors, less those that `reserve_fixed` sets aside."""
         colors = np.arange(self.q)
         return colors if self.reserved is None else np.setdiff1d(colors, self.reserved)
 
@@ -56,7 +57,10 @@ class RuleInputs:
             raise NoColoringError("a rule needs one of the later colors")
 
     def check_size(self, rule: str, scopes: int, members: int = 0) -> None:
-        """Refuse a rule whose tables would not fit in memory."""
+        """Refuse a rule whose bounds would not fit in memory, with an InputError.
+
+        It makes `scopes` sets of vertices, which have `members` entries in all.
+        """
         if scopes * self.q > MAX_BOUNDS or members > MAX_MEMBERS:
             raise InputError(
                 f"{rule} is too large: it makes {scopes:,} sets of vertices, of {members:,} in "
@@ -65,9 +69,11 @@ class RuleInputs:
             )
 
     def around_shares(self, totals: Array, parts: Array, scale: int = 1) -> tuple[Array, Array]:
-        """Bounds for each total's shares in proportion to `parts`: rounded, and widened by slack.
+        """Split each of `totals` in proportion to `parts`, and return bounds on each share.
 
-        `scale` is that of the totals' loads. The arithmetic is in Python's exact integers.
+        The lows and the highs are (totals, parts) arrays: the shares rounded down and up, and
+        widened by the user's `slack`. `scale` is the number of integer loads in one of the user's
+        units. The arithmetic is exact.
         """
         (totals, rows), (distinct, columns) = (
             np.unique(each, return_inverse=True) for each in (totals, parts)
@@ -88,7 +94,7 @@ class RuleInputs:
 
 
 def _slack(given: Any) -> tuple[Fraction, bool]:
-    """The amount of slack, and whether that is a fraction of the share."""
+    """Parse the user's `slack`: return its size, and whether it is relative, as "2%" is."""
     if not isinstance(given, str):
         return exact_number("slack", 0 if given is None else given), False
     percent = as_number(given.strip().removesuffix("%"))

@@ -30,7 +30,7 @@ class Loads:
 
     @property
     def unit(self) -> float | None:
-        """The user's load for each whole one here, or None if vertices are just counted."""
+        """The user's load that 1 in `amounts` stands for, or None if vertices are just counted."""
         return 1 / self.scale if self.given else None
 
     def bounds(self, subject: str, low: Any, high: Any, total: int) -> tuple[int, int]:
@@ -66,7 +66,10 @@ def exact_number(subject: str, value: Any) -> Fraction:
 
 
 def loads_of(graph: Graph, given: Any, q: int) -> Loads:
-    """The user's `loads`, with 1 where none is given."""
+    """Convert the user's `loads` to integers, by scaling them with a power of ten.
+
+    A vertex with no load gets 1. The total is limited so that q times it fits in int64.
+    """
     if given is None:
         return Loads(np.ones(graph.n, np.int64))
     numbers = numbers_of(graph, "loads", cells := cells_of(graph, "loads", given))

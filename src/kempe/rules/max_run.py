@@ -8,7 +8,7 @@ from kempe.rules.inputs import RuleInputs
 
 
 def sums(inputs: RuleInputs) -> Sums:
-    """A scope for each window of k + 1 vertices."""
+    """Translate `max_run=k`: each k + 1 consecutive vertices have at most k of any one color."""
     nodes = inputs.graph.nodes
     most = min(whole_number("max_run", inputs.model["max_run"], 1), len(nodes))
     windows = len(nodes) - most

@@ -21,7 +21,7 @@ def is_equal(quotas: Any) -> bool:
 
 
 def sums(inputs: RuleInputs) -> Sums:
-    """One scope of all the vertices."""
+    """Translate the keyword `quotas` into one bounded sum on each color's load in the graph."""
     quotas, loads, controls = inputs.model["quotas"], inputs.loads, inputs.controls
     q = whole_number("with quotas, the number of colors", inputs.q, 0, MAX_COLORS_WITH_SUMS)
     total = int(loads.amounts.sum())
@@ -43,7 +43,11 @@ def sums(inputs: RuleInputs) -> Sums:
 
 
 def proportions(inputs: RuleInputs) -> Array:
-    """Whole numbers in proportion to the open colors' exact quotas. The rest share evenly."""
+    """Return integers in proportion to each color's intended size, for `balance` to follow.
+
+    A color with an exact quota has that size, and the others share the remaining load evenly.
+    Colors that `reserve_fixed` sets aside are left out.
+    """
     quotas, loads, others = inputs.model.get("quotas"), inputs.loads, inputs.open_colors
     exact = np.full(len(inputs.palette), -1, object)
     if quotas is not None and hasattr(quotas, "items"):

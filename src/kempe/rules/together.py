@@ -14,7 +14,11 @@ from kempe.typing import Array
 
 
 def merged_vertices(n: int, groupings: Sequence[Grouping]) -> Array | None:
-    """Each vertex's merged vertex, numbered by their first members. None if none are merged."""
+    """Number the vertices so that those which share a group in any grouping share a number.
+
+    Overlapping groups are joined, and the numbers follow the order of their first members. The
+    result is None if no two vertices are merged.
+    """
     roots, before = np.arange(n), None
     # Groups of different attributes may overlap. Hooking and pointer jumping join them.
     while before is None or (roots != before).any():
@@ -30,9 +34,10 @@ def merged_vertices(n: int, groupings: Sequence[Grouping]) -> Array | None:
 
 
 def contracted(problem: Problem, merged_into: Array, pairs: Array) -> tuple[Problem, str | None]:
-    """The problem on the merged vertices, with `pairs` as further hard edges, and the same Z.
+    """Contract each vertex v into `merged_into[v]`, after adding `pairs` as hard edges.
 
-    If the merge leaves no coloring, the reason comes with it.
+    Lists are intersected, and weights, couplings and loads combined, so that the partition function
+    is kept. Return the new problem, and a reason if the merge leaves no coloring, or else None.
     """
     graph, order = problem.graph, np.argsort(merged_into, kind="stable")
     starts = np.flatnonzero(np.diff(merged_into[order], prepend=-1))

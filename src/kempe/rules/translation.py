@@ -54,7 +54,10 @@ def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Proble
 
 
 def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) -> None:
-    """Raise InputError if there is any rule but quotas, since `subject` cannot keep it."""
+    """Raise InputError if `model` or `graph` has any rule but quotas, such as `apart` or gaps.
+
+    `subject` names, for the message, the function that does not support them.
+    """
     names = [name for name in _RULE_KEYWORDS if name != "quotas" and model.get(name) is not None]
     if getattr(graph, "gaps", None) is not None:
         names.append("the gaps that came with the graph")
@@ -63,7 +66,11 @@ def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) ->
 
 
 def _stated(unruled: Problem, inputs: RuleInputs) -> Problem:
-    """The problem under the given rules. `unruled` has the rest of the model."""
+    """Add the rules in `inputs.model` to `unruled`, and return the problem to solve.
+
+    `unruled` has the lists, weights and couplings. Only the first `inputs.q` colors are kept. The
+    result's `statement` maps it back to the user's vertices and rules.
+    """
     graph, model, restate = inputs.graph, inputs.model, partial(_restated, unruled, inputs)
     stated = _narrowed(unruled, inputs.q) if inputs.q < unruled.q else unruled
     if graph.gaps is None and not model.keys() & _RULE_KEYWORDS:
@@ -114,7 +121,11 @@ def _narrowed(problem: Problem, q: int) -> Problem:
 def _to_solve(
     stated: Problem, inputs: RuleInputs, separate: Any, merged_into: Array | None
 ) -> tuple[Problem, str | None]:
-    """Apply `apart` as edges or sums, and `together` by merging. Also give any contradiction."""
+    """Apply `apart` as edges or bounded sums, and `together` by merging vertices.
+
+    `separate` has the groupings of `apart`, and `merged_into` each vertex's merged vertex. Return
+    the problem, and a message if the rules contradict each other, or else None.
+    """
     reasons = [_empty_range(stated.sums), *(apart.contradiction(g, inputs.q) for g in separate)]
     problem, pairs = stated, [np.empty((0, 2), np.int64)]
     for groups in separate if not any(reasons) else ():

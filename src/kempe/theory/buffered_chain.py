@@ -1,8 +1,10 @@
 """Block dynamics that resamples the high-degree buffer with each update, on a graph of any size.
 
-This is section 5.5 of the random-graph paper: a step resamples the buffer S and one other vertex u.
-The new color of u depends only on the components of S next to u, and no later step reads the colors
-in S. So a step here resamples just those components, and a run ends by resampling S.
+The buffer S is the vertices of high degree and their neighbors. This is section 5.5 of "Rapid
+Mixing for Sampling Colorings of Random Graphs up to Tree Uniqueness Threshold": a step resamples S
+and one other vertex u. The new color of u depends only on the components of S next to u, and no
+later step reads the colors in S. So a step here resamples just those components, and a run ends by
+resampling S.
 """
 
 from bisect import bisect_left
@@ -29,7 +31,11 @@ _LONGEST_SLICE = 2**20
 
 
 def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
-    """A block for each vertex of U with the components of S next to it, then each component."""
+    """Build the sets of vertices that the buffered chain resamples exactly.
+
+    First comes one for each vertex outside the buffer, with the buffer's components next to it, and
+    then one for each component. Sets that are too costly raise BudgetError.
+    """
     rest, inside = buffer.rest_positions(), np.flatnonzero(buffer.in_buffer)
     entries = np.ones(inside.size, bool), (buffer.components, inside)
     members = csr_array(entries, shape=(buffer.sizes.size, problem.n))
@@ -50,8 +56,9 @@ def _blocks(problem: Problem, buffer: Buffer) -> Blocks:
 def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -> int:
     """Find the smallest degree cutoff at which `BufferedChain` can be built, by bisection.
 
-    A lower cutoff gives a larger buffer, which must leave some vertex outside it, and have
-    components of small enough treewidth to be resampled exactly.
+    The buffer is the vertices of degree above the cutoff, and their neighbors. A lower cutoff gives
+    a larger one, which must leave some vertex outside it, and have components of small enough
+    treewidth to be resampled exactly.
 
     Parameters
     ----------
@@ -87,7 +94,11 @@ def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -
 
 
 class _BufferedDynamics(Engine):
-    """A step resamples one of the first `rest` blocks at random. A run ends with the others."""
+    """Block dynamics whose step resamples a uniformly random one of the first `rest` blocks.
+
+    The later blocks, the components of the high-degree buffer, are each resampled once at the end
+    of a run.
+    """
 
     def __init__(self, blocks: Blocks, rest: int, colorings: Array, key: np.uint64) -> None:
         self._blocks, self._colorings, self._key = blocks, colorings, key

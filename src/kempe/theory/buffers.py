@@ -1,6 +1,7 @@
 """The buffer around the vertices of high degree, and a report on a graph's local structure.
 
-See section 5.2 of the random-graph paper, which calls the buffer S and the other vertices U.
+The buffer S is those vertices and their neighbors, and U is the other vertices. See section 5.2 of
+"Rapid Mixing for Sampling Colorings of Random Graphs up to Tree Uniqueness Threshold".
 """
 
 import math
@@ -30,7 +31,10 @@ from kempe.typing import Array
 
 
 def degree_cutoff(d: float, eta: float = 0.5) -> int:
-    """The degree D = ⌊(1 + η/3)d⌋ above which the random-graph paper calls a degree high.
+    """The degree D = ⌊(1 + η/3)d⌋ above which a vertex of G(n, d/n) counts as of high degree.
+
+    This is the choice of "Rapid Mixing for Sampling Colorings of Random Graphs up to Tree
+    Uniqueness Threshold".
 
     Parameters
     ----------
@@ -55,7 +59,10 @@ def degree_cutoff(d: float, eta: float = 0.5) -> int:
 
 
 def chosen_cutoff(graph: Graph, cutoff: int | None, eta: float = 0.5) -> int:
-    """The user's cutoff, or the paper's for this graph's average degree."""
+    """The degree above which a degree counts as high: `cutoff`, if it is given.
+
+    Otherwise it is ⌊(1 + eta/3)d⌋ for the graph's average degree d.
+    """
     if cutoff is not None:
         return whole_number("cutoff", cutoff)
     return degree_cutoff(2 * graph.m / graph.n, eta) if graph.m else 0
@@ -63,7 +70,7 @@ def chosen_cutoff(graph: Graph, cutoff: int | None, eta: float = 0.5) -> int:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Buffer:
-    """A split of the vertices into the `buffer` S and the `rest` U.
+    """A split of the vertices: those of high degree with their neighbors (S), and the `rest` U.
 
     `high` lists the vertices whose degree is above `cutoff`, and `buffer` adds their neighbors.
     `is_high` and `in_buffer` say the same with a boolean for each of `graph.nodes`.
@@ -87,7 +94,7 @@ class Buffer:
         return labels_at(self.graph, np.flatnonzero(~self.in_buffer))
 
     def rest_positions(self) -> Array:
-        """The positions of U, for the chains that need it not to be empty."""
+        """The positions of the vertices outside the buffer, or an InputError if there are none."""
         if self.in_buffer.all():
             raise InputError(f"at cutoff {self.cutoff} the buffer is the whole graph: raise cutoff")
         return np.flatnonzero(~self.in_buffer)
@@ -157,7 +164,12 @@ def high_degree_buffer(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StructureReport:
-    """A graph's local structure. Print it to see the paper's figures for G(n, d/n) beside it."""
+    """A graph's high degrees and short cycles, which print beside the bounds for G(n, d/n).
+
+    `buffer` has the vertices of high degree and their neighbors. `ball_ranks` counts the cycles, up
+    to 2, in the ball of `radius` around each vertex. `path` is the path of a given length with the
+    largest share of vertices within `reach` edges of a high degree.
+    """
 
     d: float
     buffer: Buffer

@@ -25,7 +25,7 @@ Clique = tuple[Hashable, ...]
 
 @dataclass(frozen=True)
 class Separator:
-    """One step of the recursion: the `vertices` of a centroid bag that no earlier step removed.
+    """A node of a centroid decomposition: the `vertices` of a bag that no ancestor removed.
 
     `depth` is the level of the recursion. `parent` is the index of the separator one level up, or
     None at depth 0.
@@ -37,7 +37,11 @@ class Separator:
 
 
 def centroid_separators(tree: TreeDecomposition, names: Sequence[Hashable]) -> list[Separator]:
-    """Remove a centroid bag, then one from each piece left, and so on, depth first."""
+    """List the nodes of the centroid decomposition of `tree`, in depth-first order.
+
+    It removes a bag that leaves pieces of at most half of the bags, and recurses on each piece.
+    Vertex v appears as `names[v]`.
+    """
     bags = tree.bags
     near: list[set[int]] = [set() for _ in bags]
     for first, second in tree.tree.tolist():
@@ -78,7 +82,7 @@ def _centroid(near: list[set[int]], start: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class CentroidRecursion:
-    """The `separators` in depth-first order, and the `width` of the tree decomposition.
+    """A centroid decomposition: its `separators`, depth first, and the tree's `width`.
 
     `removed` is the most vertices that the separators along one branch hold, beside its bound
     (width + 1) × (⌊log₂(number of bags)⌋ + 1).
@@ -133,7 +137,8 @@ def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecu
 class PathDecomposition:
     """A path decomposition whose `bags` are lists of disjoint cliques.
 
-    `cliques_per_bag` is the most cliques in a bag, beside the bound of Claim 3.
+    `cliques_per_bag` is the most cliques in a bag, beside its bound ⌊log₂(number of maximal
+    cliques)⌋ + 1.
     """
 
     bags: list[list[Clique]] = field(repr=False)
@@ -149,7 +154,11 @@ class PathDecomposition:
 
 
 def decompose_into_path(problem: Problem, names: Sequence[Hashable]) -> PathDecomposition:
-    """Make a bag of the separators along each branch, with the vertices called `names`."""
+    """Build a path decomposition of a chordal graph from its clique tree's centroids.
+
+    Each branch of the centroid decomposition, from its root to a leaf, gives one bag: the cliques
+    removed along it. Vertex v appears as `names[v]`.
+    """
     check_size("vertices", problem.n, MAX_VERTICES)
     chordal_order(problem, "Claim 3")
     tree: Any = clique_tree(problem.graph)

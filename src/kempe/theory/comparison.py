@@ -92,10 +92,11 @@ def compare_chains(
 def comparison_of(
     matrix: csr_array, other: csr_array, load: csr_array, law: Array, other_law: Array
 ) -> Comparison:
-    """Compare two chains, given the `load` that the paths put on each move of `matrix`.
+    """Bound the relaxation time of `matrix` by that of `other` and the paths' congestion.
 
-    A path between x and y adds weight × length × π′(x) P′(x, y) to each of its moves, where π′ is
-    `other_law` and P′ is `other`.
+    `law` and `other_law` are their stationary laws. `load[u, v]` is the flow of canonical paths
+    through the transition from u to v of `matrix`: a path from x to y adds its weight × its length
+    × `other_law[x]` × `other[x, y]` to each of its transitions.
     """
     congestion = load.tocoo()
     congestion.eliminate_zeros()
@@ -113,7 +114,11 @@ def comparison_of(
 
 
 def _routed(demand: Any, paths: WeightedPaths) -> Any:
-    """The load that the paths put on each move, given the other chain's flow `demand`."""
+    """Route the flow `demand[x, y]` along the weighted `paths` from state x to state y.
+
+    Return a sparse matrix with, for each transition, the sum of weight × length × demand over the
+    paths through it. The paths of each pair with a demand must weigh at least 1 in all.
+    """
     load, size = type(demand)(demand.shape), demand.shape[0]
     weights: defaultdict[tuple[int, int], float] = defaultdict(float)
     for weight, states in paths:

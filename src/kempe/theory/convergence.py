@@ -29,7 +29,8 @@ _LAWS_AT_ONCE = 64
 class DistanceCurve:
     """Yields the worst start's total-variation distance from uniform after 0, 1, 2, ... steps.
 
-    `work` is the cost of one step.
+    A step is one update of the chain, and `work` is the estimated nanoseconds that it takes to
+    compute one.
     """
 
     def __init__(self, chain: ExactChain) -> None:
@@ -46,7 +47,10 @@ class DistanceCurve:
         return np.bincount(class_labels(sum(self._steps[1:], self._steps[0]))[1])
 
     def steps_until(self, eps: float, limit: float) -> float:
-        """The first step at which the distance is at most `eps`, or inf if that never comes."""
+        """The first step at which the distance is at most `eps`, or inf if that never comes.
+
+        It raises BudgetError after an estimated `limit` nanoseconds of computing.
+        """
         if 1 - self.class_sizes().min() / self._size > eps:
             return inf
         for steps, distance in enumerate(self):

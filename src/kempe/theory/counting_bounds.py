@@ -27,12 +27,12 @@ from kempe.theory.inputs import (
 
 
 def alpha(chromatic_number: int) -> int:
-    """The paper's constant α = 24(χ − 1), raised to 24 for graphs with no edges."""
+    """The constant α = 24·max(1, χ − 1) in this module's bounds on ratios of coloring counts."""
     return 24 * max(1, chromatic_number - 1)
 
 
 def exact_alpha(problem: Problem) -> int:
-    """α for the graph's true chromatic number, which exact counts find."""
+    """The constant α = 24·max(1, χ − 1), with the chromatic number χ found by exact counting."""
     enough = degeneracy_order(problem)[1] + 1
     colorable = (q for q in range(2, enough) if _log_count(Problem(problem.graph, range(q))) > -inf)
     return alpha(next(colorable, enough))

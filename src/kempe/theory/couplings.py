@@ -43,7 +43,8 @@ class CoupledChains:
     ) -> float:
         """Advance the (2, n) `pair` in place, and return the step at which its colorings meet.
 
-        That is inf if they have not met after `steps`. More work than `limit` is a BudgetError.
+        That is inf if they have not met after `steps` updates. `key` seeds their shared draws. It
+        raises BudgetError after an estimated `limit` nanoseconds of computing.
         """
         problem, is_kempe = self._problem, self._dynamics == "kempe"
         kernel = couple_kempe if is_kempe else couple_glauber
@@ -63,7 +64,7 @@ class CoupledChains:
 
 @dataclass(frozen=True, eq=False)
 class CouplingTimes:
-    """The coupling `times` in steps, their `mean`, and the `paper_bound` ωn² on the mean.
+    """The steps until each coupled pair met (`times`), their `mean`, and its `paper_bound` ωn².
 
     `mean` stands beside the sharper bound Σ nq/(q − d(v)), where d(v) is the number of neighbors
     that precede v in a perfect elimination order.

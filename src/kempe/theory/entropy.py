@@ -63,9 +63,11 @@ class EntropyFactorization:
 
     @property
     def log_elementary_bound(self) -> float:
-        """ln(4r·b^−(3k + 1)), a C that holds for every function (Lemma 5.6).
+        """ln C for C = 4r·b^−(3k + 1), which gives `entropy` ≤ C · `local` for every function.
 
-        b is the least positive marginal under any pinning. It is infinite unless `connected`.
+        r is `block_size`, k the number of vertices, and b the least positive marginal under any
+        pinning, or 1/2 if that is less. It is infinite unless `connected`. This is Lemma 5.6 of the
+        random-graph paper.
         """
         if not self.connected:
             return math.inf
@@ -74,7 +76,11 @@ class EntropyFactorization:
 
     @cached_property
     def spectral_bound(self) -> float:
-        """The C that spectral independence gives (Theorem 5.7), or inf if it gives none."""
+        """A constant C with `entropy` ≤ C · `local` for every function, or inf if none follows.
+
+        It comes from the law's spectral independence and least marginal under any pinning, by
+        Theorem 5.7 of the random-graph paper.
+        """
         if not self.connected:
             return math.inf
         k, r = self.law.vertices.size, self.block_size
@@ -85,7 +91,10 @@ class EntropyFactorization:
 
 
 def _entropy_within(groups: Array, weights: Array, values: Array) -> float:
-    """The expected entropy of `values` given the group, under the law `weights`."""
+    """E[f ln(f / E[f | group])] for f = `values`, over states with the chances `weights`.
+
+    `groups` numbers each state's group from 0.
+    """
     # Measuring from a value of each group makes a constant function's entropy exactly 0.
     base = np.empty(groups.max() + 1)
     base[groups] = values

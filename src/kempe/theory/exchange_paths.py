@@ -46,16 +46,17 @@ class CanonicalPath(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class KempeComparison(Comparison):
-    """A `Comparison` of Metropolis with Kempe dynamics.
+    """A bound on the Metropolis chain's relaxation time by that of Kempe dynamics.
 
-    `congestion_bound` is the largest congestion, beside the bound of Lemma 8.
+    `congestion_bound` is the largest congestion of the canonical paths, beside its bound from Lemma
+    8 of the chordal-graph paper.
     """
 
     congestion_bound: Bound
 
 
 class _PathExtension(NamedTuple):
-    """All the paths after one more move of `vertex`.
+    """The canonical paths under construction, after each has had a turn to recolor `vertex`.
 
     Path i extends the earlier path `parents[i]`, and has reached the coloring `rows[i]`. `moved[i]`
     is false if the vertex kept its color.
@@ -69,16 +70,17 @@ class _PathExtension(NamedTuple):
 
 
 def log_congestion_bound(problem: Problem, omega: int, cliques: float) -> float:
-    """The logarithm of Lemma 8's bound on the congestion, 2nq²(1 + ω/(q − Δ − 1))^(2K).
+    """ln(2nq²(1 + ω/(q − Δ − 1))^(2K)), a bound on the log of the canonical paths' congestion.
 
-    K = `cliques` is the most cliques in a bag of the path decomposition.
+    The paths carry out Kempe swaps one vertex at a time (Lemma 8 of the chordal-graph paper). ω is
+    the clique number, and K = `cliques` the most cliques in a bag of a path decomposition.
     """
     spare = problem.q - problem.graph.max_degree - 1
     return log(2 * problem.n * problem.q**2) + 2 * cliques * log1p(omega / spare)
 
 
 def _schedule(problem: Problem) -> tuple[list[tuple[int, bool]], float]:
-    """The order of the moves, and the logarithm of the bound on the congestion.
+    """The order in which canonical paths recolor the vertices, and ln of their congestion bound.
 
     Each vertex comes twice, as (vertex, whether it takes its final color): it takes a temporary
     color at its first bag of the path decomposition, and its final color at its last.
@@ -95,7 +97,12 @@ def _schedule(problem: Problem) -> tuple[list[tuple[int, bool]], float]:
 def _extensions(
     problem: Problem, events: list[tuple[int, bool]], starts: Array, ends: Array, most: int
 ) -> Iterator[_PathExtension]:
-    """Grow all the paths from each row of `starts` to the same row of `ends`, a move at a time."""
+    """Grow all the canonical paths from each coloring in `starts` to the same row of `ends`.
+
+    It yields them after each of the `events` (vertex, final) whose vertex some path must change.
+    That vertex takes its final color, or else the path branches evenly over its free colors. More
+    than `most` paths raise TooLargeError.
+    """
     rows, exchanges, weights = starts, np.arange(len(starts)), np.ones(len(starts))
     on_chain = starts != ends
     for vertex, final in events:
@@ -181,7 +188,11 @@ def _exchanged(problem: Problem, row: Array, vertex: int, color: int) -> Array:
 
 
 def _load(space: StateSpace, events: list[tuple[int, bool]], starts: Array, ends: Array) -> Any:
-    """For each single-site move, the sum of weight × length over the paths that make it."""
+    """For each single-site transition, sum weight × length over the canonical paths through it.
+
+    The paths lead from the states numbered `starts` to those numbered `ends`, and recolor vertices
+    in the order of `events`. The result is a sparse (states, states) matrix.
+    """
     states, lengths, history = starts, np.zeros(len(starts)), []
     rows = space.array[starts], space.array[ends]
     for step in _extensions(space.problem, events, *rows, MAX_CELLS // space.problem.n):

@@ -34,7 +34,7 @@ class Extreme:
 
     @cached_property
     def bound(self) -> float | None:
-        """The paper's bound, or None where its conditions fail. It is computed on first use."""
+        """The proved bound on `value`, or None where its conditions fail. It is computed once."""
         return self.compute_bound()
 
 
@@ -148,7 +148,7 @@ def spectral_independence(
 
 
 def least_marginal(law: MarginalLaw) -> Extreme:
-    """The least positive marginal of a law under any pinning."""
+    """The least positive chance of a color at one of `law.vertices`, however others are fixed."""
     value, worst = 1.0, {}
     for pinning, rows in law.pinnings():
         chances = law.marginals(rows)
@@ -158,7 +158,10 @@ def least_marginal(law: MarginalLaw) -> Extreme:
 
 
 def _marginal_floor(law: MarginalLaw) -> float | None:
-    """The bound q^−(D + 1), or None if a neighbor that is not fixed has too short a list."""
+    """The lower bound q^−(D + 1) on a positive marginal, for the largest degree D in the law.
+
+    It is None if a neighbor of `law.vertices` is not fixed and has fewer than degree + 2 colors.
+    """
     problem, graph = law.problem, law.problem.graph
     around = np.concatenate([graph.neighbors(vertex) for vertex in law.vertices])
     sizes = problem.list_sizes[around]

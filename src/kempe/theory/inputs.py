@@ -100,7 +100,10 @@ def require_chordal(problem: Problem, theorem: str) -> int:
 
 
 def chordal_order(problem: Problem, theorem: str) -> tuple[Array, Array]:
-    """A perfect elimination order, and the number of earlier neighbors at each place in it."""
+    """A perfect elimination order, and the number of earlier neighbors at each place in it.
+
+    A graph that is not chordal is an InputError, whose message says that `theorem` needs one.
+    """
     if (found := perfect_order(problem)) is None:
         raise InputError(f"{theorem} needs a chordal graph, and this one has a chordless cycle")
     return found

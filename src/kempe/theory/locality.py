@@ -117,7 +117,10 @@ def high_degree_share(graph: Any, cutoff: int, *, vertices: int, reach: int = 0)
 
 
 def _heaviest_path(graph: Graph, weight: Array, vertices: int) -> Array:
-    """The simple path on so many `vertices` whose weights have the largest sum, if any."""
+    """Find the simple path of exactly `vertices` vertices with the largest total `weight`.
+
+    Return its vertices' positions in order, or an empty array if no path is that long.
+    """
     best = np.empty((vertices, graph.n, 2), np.int8)
     via = np.full((vertices, graph.n), -1, np.int32)
     best[0], walks = weight[:, None], (weight, best, via)

@@ -86,11 +86,14 @@ def marginal_chain(
 class BufferedGaps:
     """The spectral gaps of the buffered block dynamics and of the marginal chain on U.
 
-    They are in continuous time, at rate 1 for each of the `rest` vertices of U, and Lemma 5.16 says
-    `block_gap` = min(`rest`, `marginal_gap`). `inside_blocks` is the logarithm of the longest
-    relaxation time of Glauber dynamics within one block, beside the bound of Proposition 5.17,
-    which is infinite where its conditions fail. `glauber` is the relaxation time of Glauber
-    dynamics on the whole graph, beside the bound that Lemma 5.2 makes of those two.
+    U is the `rest` vertices that neither have a high degree nor are next to one. A block is one of
+    them with all the vertices outside U. The lemmas are those of the random-graph paper.
+
+    The gaps are in continuous time, at rate 1 for each vertex of U, and Lemma 5.16 says `block_gap`
+    = min(`rest`, `marginal_gap`). `inside_blocks` is the logarithm of the longest relaxation time
+    of Glauber dynamics within one block, beside the bound of Proposition 5.17, which is infinite
+    where its conditions fail. `glauber` is the relaxation time of Glauber dynamics on the whole
+    graph, beside the bound that Lemma 5.2 makes of those two.
     """
 
     rest: int
@@ -161,7 +164,8 @@ def buffered_gaps(
 def _slowest_inside(space: StateSpace, step: csr_array, block: Array, groups: Array) -> float:
     """The longest relaxation time of Glauber dynamics in a block, under any colors outside it.
 
-    Each vertex is updated at rate 1. `groups` numbers the states by their colors outside the block.
+    `step` is the matrix that updates a random vertex of `block`, and time is scaled so that each is
+    updated at rate 1. `groups` numbers the states by their colors outside the block.
     """
     members = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
     distinct = {space.array[rows][:, block].tobytes(): rows for rows in members}

@@ -161,7 +161,11 @@ def measure_mixing(
 
 
 def _starts(problem: Problem, chains: int, key: np.uint64, runtime: Runtime) -> Array:
-    """Overdispersed starts. With soft edges every other one is cold, to show an ordered phase."""
+    """Find overdispersed starting colorings, one for each of the `chains`.
+
+    With soft edges, up to every other start is a greedy low-energy coloring, so that an ordered
+    phase can show. Under quotas, a few searched colorings are repeated.
+    """
     if problem.has_rules:
         keys = (subkey(key, search) for search in range(min(chains, _MOST_SEARCHES)))
         found = [valid_coloring(problem, each, _SEARCH_LIMIT, runtime) for each in keys]
@@ -178,7 +182,10 @@ def _starts(problem: Problem, chains: int, key: np.uint64, runtime: Runtime) -> 
 def _computed_exactly(
     report: Mixing, chain: ExactChain, sweeps: int, limit: int, runtime: Runtime
 ) -> Mixing:
-    """Complete the report from the worst start's exact distance after each step."""
+    """Fill in `report` from the worst start's exact total-variation distance over `sweeps`.
+
+    It raises TooLargeError if that would take more than an estimated `limit` nanoseconds.
+    """
     per_sweep, distances = len(chain.sites), DistanceCurve(chain)
     work = sweeps * per_sweep * distances.work
     check_size("nanoseconds of work for this many sweeps", work, limit)
@@ -206,7 +213,11 @@ def _computed_exactly(
 
 
 def _decay_time(curve: Array, noise: float) -> float:
-    """The sweeps in which a curve falls by e, over the second half of its fall to `noise`."""
+    """The exponential decay time, in sweeps, of a `curve` that has one value for each sweep.
+
+    It is measured over the second half of the sweeps before the curve falls to `noise`. It is 0 if
+    that takes one sweep, and inf if the curve does not fall.
+    """
     lost = np.flatnonzero(~(curve > noise))
     last = lost[0] - 1 if lost.size else curve.size - 1
     if last < 1:
@@ -218,7 +229,11 @@ def _decay_time(curve: Array, noise: float) -> float:
 def _measured(
     report: Mixing, problem: Problem, chain: Chain, sweeps: int, key: np.uint64, runtime: Runtime
 ) -> Mixing:
-    """Complete the report by running the chains, and recording their overlap with their starts."""
+    """Fill in `report` by running the chains for `sweeps`, and estimating their decay times.
+
+    These come from the share of vertices that have their starting color, in excess of chance, and
+    from the autocorrelations of single vertices over the second half of the run.
+    """
     starts, kept = chain.array, max(sweeps // 2, 2)
     recorder = TraceRecorder(problem, starts, sweeps, kept, np.random.default_rng(key))
 
@@ -265,7 +280,7 @@ def _overlap(first: Array, second: Array) -> float:
 
 
 def _crossing(curve: Array, level: float) -> float:
-    """When the curve first falls to `level`, taking it as exponential between sweeps."""
+    """The sweep at which `curve` first falls to `level`, by log-linear interpolation, or inf."""
     after = int((curve <= level).argmax())
     if after == 0:
         return inf

@@ -49,9 +49,10 @@ class MarkedTree:
         return float(message[0])
 
     def rerooting(self, node: Any, alpha: float) -> Bound:
-        """The message at `node` once the root is removed and `node` becomes the root.
+        """The message at `node` once the root is removed and `node` becomes the root of its piece.
 
-        Lemma 4.6 bounds it by ℓ·alpha^(−ℓ) times the root's message, where ℓ is the node's depth.
+        Lemma 4.6 of the random-graph paper bounds it by ℓ·alpha^(−ℓ) times the old root's
+        `message`, where ℓ is the node's depth and `alpha` the damping factor.
         """
         place = int(positions_of([node], self.nodes, "no node")[0])
         if place == 0:
@@ -65,7 +66,10 @@ class MarkedTree:
         return Bound("rerooted message", moved.message(alpha), "≤", float(bound))
 
     def good_nodes_before_cost(self) -> float:
-        """The fewest good ancestors of any node with a positive cost: ℓ in Proposition 4.8."""
+        """The fewest ancestors not marked `bad` that any node of positive cost has, or inf.
+
+        This is ℓ in Proposition 4.8 of the random-graph paper.
+        """
         counts, bad = [0], self.bad.tolist()
         for parent in self.parent[1:].tolist():
             counts.append(counts[parent] + (not bad[parent]))
@@ -76,7 +80,7 @@ class MarkedTree:
 
 
 def _edges(parent: Array, above: int = -1) -> Graph:
-    """The forest of each node and its parent, leaving out the parents up to `above`."""
+    """The forest that joins each node to its `parent`, if the parent's number exceeds `above`."""
     children = np.flatnonzero(parent > above)
     return Graph(parent.size, np.column_stack([children, parent[children]]))
 
@@ -199,7 +203,10 @@ def ball_trees(
 
 
 def _cycle(ball: Graph, parent: Array) -> Array:
-    """The vertices of the one cycle, if there is one, in order from the nearest to the root."""
+    """The vertices of the one cycle in `ball`, in order from the nearest to the root, if any.
+
+    The vertices are numbered in breadth-first order, and `parent` is that search's tree.
+    """
     edges = ball.edges
     for u, v in edges[parent[edges[:, 1]] != edges[:, 0]].tolist():
         left, right = [u], [v]

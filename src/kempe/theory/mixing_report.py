@@ -1,4 +1,4 @@
-"""What `measure_mixing` returns, as text, as plain data and as a picture."""
+"""The type `Mixing`: a chain's mixing times, shown as text, as data for JSON, or as a plot."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -81,7 +81,7 @@ class Mixing:
         return {"exact": self.exact} | {name: _finite(getattr(self, name)) for name in TIMES}
 
     def table(self) -> dict[str, list[Any]]:
-        """The curve, as columns.
+        """The `curve` as two columns: "sweep", and "distance" if it is exact or else "overlap".
 
         Returns
         -------
@@ -167,7 +167,7 @@ class Mixing:
         return min(1e-6, self.eps / 10) if self.exact else FORGOTTEN / 10
 
     def _last_shown(self) -> int:
-        """The sweep after which the curve is only noise, and is not shown."""
+        """The first sweep at which `curve` is down to the noise level, or else the last sweep."""
         spent = np.flatnonzero(self.curve[1:] <= self._noise_level())
         return int(spent[0]) + 1 if spent.size else self.curve.size - 1
 

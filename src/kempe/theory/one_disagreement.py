@@ -35,8 +35,8 @@ _ROUNDING = 1e-12
 class DisagreementCoupling:
     """A coupling: `joint[i, j]` is the chance of the colorings `left[i]` and `right[j]`.
 
-    `distance` is their mean Hamming distance, beside the bound of Lemma 4.5. `optimal` is the least
-    that any coupling reaches, which is the Wasserstein distance.
+    `distance` is their mean Hamming distance, beside its bound from Lemma 4.5 of the random-graph
+    paper. `optimal` is the least that any coupling reaches, which is the Wasserstein distance.
     """
 
     left: StateSpace
@@ -50,9 +50,11 @@ class DisagreementCoupling:
 
 
 class _RecursiveCoupling:
-    """Builds the coupling under each pinning that the recursion meets, once for each.
+    """Couples the two laws that give one vertex different colors, by a memoized recursion.
 
-    A pinning is an array with each vertex's fixed color, or -1 where it is free.
+    Each step couples one free vertex at distance `radius`, and pins it. A pinning is an array with
+    each vertex's fixed color, or -1 where it is free. `top` is the vertex at which the outermost
+    two laws differ.
     """
 
     def __init__(self, law: MarginalLaw, radius: int, top: int) -> None:
@@ -68,14 +70,20 @@ class _RecursiveCoupling:
         return np.flatnonzero((self.law.array[:, pinned] == pinning[pinned]).all(axis=1))
 
     def ball(self, pinning: Array, vertex: int) -> tuple[Array, Array]:
-        """Among the free vertices: those nearer to a vertex than `radius`, and those at it."""
+        """The unpinned vertices nearer to `vertex` than `radius`, and those exactly that far.
+
+        Distances are in the subgraph induced on the unpinned vertices.
+        """
         free = np.flatnonzero(pinning < 0)
         graph = self.law.problem.graph.subgraph(free)
         order, _, depth = search(graph, np.searchsorted(free, vertex), self.radius)
         return free[order[depth < self.radius]], free[order[depth == self.radius]]
 
     def moves(self, pinning: Array, vertex: int, a: int, b: int) -> Array:
-        """The coupling, as the law of the coloring with b at the vertex given each with a."""
+        """Couple the laws with color a and with color b at `vertex`, both under `pinning`.
+
+        Entry [i, j] of the result is the chance of the j-th coloring with b, given the i-th with a.
+        """
         key = pinning.tobytes(), vertex, a, b
         if key not in self.known:
             left, right = (self.rows(_pin(pinning, vertex, color)) for color in (a, b))
@@ -120,7 +128,10 @@ class _RecursiveCoupling:
         return moves
 
     def distance(self, moves: Array, left: Array, right: Array) -> float:
-        """The mean Hamming distance under a coupling of the colorings `left` and `right`."""
+        """The mean Hamming distance between the coupled colorings numbered `left` and `right`.
+
+        The first is uniform, and `moves[i, j]` is the chance of `right[j]` given `left[i]`.
+        """
         distances = hamming(self.law.array[left], self.law.array[right])
         return float((moves * distances).sum() / left.size)
 

@@ -46,7 +46,11 @@ class Projection:
 
 
 def project(chain: ExactChain, parts: Sequence[Hashable], labels: Array) -> Projection:
-    """Decompose a chain, given the position in `parts` of each state. No part may be empty."""
+    """Split a chain into a projection between parts of its states and a restriction to each.
+
+    State i is in `parts[labels[i]]`, and no part may be empty. The result has these chains'
+    spectral gaps, and the lower bound that they give on the whole chain's.
+    """
     check_size("parts", len(parts), MAX_PARTS)
     step, size, sizes = chain.random_step(), len(labels), np.bincount(labels)
     member = csr_array((np.ones(size), labels, np.arange(size + 1)))
@@ -68,7 +72,7 @@ def project(chain: ExactChain, parts: Sequence[Hashable], labels: Array) -> Proj
 
 
 def project_on_vertex(chain: ExactChain, position: int) -> Projection:
-    """Decompose a chain by the color of one vertex."""
+    """Split a chain into projection and restrictions, by the color of the vertex at `position`."""
     colors, labels = np.unique(chain.space.array[:, position], return_inverse=True)
     return project(chain, [chain.space.palette[color] for color in colors.tolist()], labels)
 

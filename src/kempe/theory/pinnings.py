@@ -27,7 +27,11 @@ Pinning = Mapping[int, int]
 
 @dataclass(frozen=True, eq=False)
 class MarginalLaw:
-    """The marginal on the positions `vertices`: state i of `support` has chance `weights[i]`."""
+    """The marginal law of a uniform coloring on the vertices at the positions `vertices`.
+
+    State i of `support` has the chance `weights[i]`. It is row i of `array`, whose column j holds
+    the color of `vertices[j]`.
+    """
 
     problem: Problem
     vertices: Array
@@ -40,18 +44,18 @@ class MarginalLaw:
 
     @cached_property
     def indicators(self) -> Array:
-        """Entry [i, v, c] says whether row i gives column v the color c."""
+        """Booleans whose entry [i, j, c] says whether state i gives `vertices[j]` the color c."""
         check_size("for colorings × vertices × colors", self.array.size * self.problem.q, MAX_CELLS)
         return self.array[:, :, None] == np.arange(self.problem.q)
 
     def marginals(self, rows: Array) -> Array:
-        """The chance of each color in each column, given that the coloring is among `rows`."""
+        """The (vertices, q) chances of each color, given that the state's number is in `rows`."""
         weights, indicators = self.weights[rows], self.indicators[rows]
         flat = weights @ indicators.reshape(len(rows), -1) / weights.sum()
         return flat.reshape(indicators.shape[1:])
 
     def labeled(self, pinning: Pinning) -> dict[Hashable, Hashable]:
-        """A pinning under the user's names."""
+        """Turn `{index in vertices: color position}` into the user's `{vertex: color}`."""
         return {self.support.nodes[v]: self.problem.palette[c] for v, c in pinning.items()}
 
     @cached_property
@@ -59,7 +63,11 @@ class MarginalLaw:
         return self.problem.color_classes.tolist()
 
     def unlike_colors(self, column: int, rows: Array, used: Iterable[int]) -> Iterator[int]:
-        """The colors that a column takes in `rows`, up to renamings that keep the `used` colors."""
+        """Yield the colors of `vertices[column]` in the states `rows`, skipping symmetric ones.
+
+        Of the colors that no list tells apart only the first is yielded, except that those in
+        `used` always are.
+        """
         used, kinds = set(used), set()
         for color in np.flatnonzero(np.bincount(self.array[rows, column])).tolist():
             if color in used:
@@ -69,9 +77,10 @@ class MarginalLaw:
                 yield color
 
     def pinnings(self, every: bool = True) -> list[tuple[Pinning, Array]]:
-        """Each possible pinning up to renaming colors, with the rows that agree with it.
+        """List the ways to fix some vertices' colors, each with the states that agree with it.
 
-        If `every` is false, the empty pinning is the only one.
+        A pinning is `{index in vertices: color}`. Those that only rename colors, or fix a color
+        that is forced already, are skipped. If `every` is false, the empty pinning is the only one.
         """
         found: list[tuple[Pinning, Array]] = [({}, np.arange(len(self.array), dtype=np.int32))]
         width = self.indicators[0].size
@@ -90,7 +99,10 @@ class MarginalLaw:
 
 
 def law_of(problem: Problem, vertices: Iterable[Any] | None = None) -> MarginalLaw:
-    """The uniform law, or its marginal on the user's vertices."""
+    """Enumerate a problem's colorings, and return their uniform law's marginal on `vertices`.
+
+    These are the user's labels, and None means all vertices.
+    """
     if vertices is None:
         positions = np.arange(problem.n)
     else:
@@ -99,7 +111,7 @@ def law_of(problem: Problem, vertices: Iterable[Any] | None = None) -> MarginalL
 
 
 def projected(space: StateSpace, positions: Array) -> MarginalLaw:
-    """The marginal of the uniform law on ascending positions."""
+    """The marginal of the uniform law on `space` at the vertices with ascending `positions`."""
     if positions.size == 0:
         raise InputError("this needs at least one vertex")
     _, first, counts = np.unique(space.groups(positions), return_index=True, return_counts=True)

@@ -27,9 +27,10 @@ MAX_MOVES = 10**9
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RecoloringPath:
-    """Move i gives `nodes[vertices[i]]` the color `palette[colors[i]]`. Iterate for those pairs.
+    """A sequence of single-vertex recolorings. Iterate for the pairs (vertex, new color).
 
-    No path is shorter than `distance`, the number of vertices at which the two ends differ.
+    The i-th gives `nodes[vertices[i]]` the color `palette[colors[i]]`. No path is shorter than
+    `distance`, the number of vertices at which the two ends differ.
     """
 
     vertices: Array
@@ -102,7 +103,10 @@ def recoloring_path(
 
 
 def _without_fixed(problem: Problem) -> tuple[Array, Problem]:
-    """The positions with a choice of colors, and their problem once the fixed colors are taken."""
+    """Remove the vertices that have one allowed color, and take it from their neighbors' lists.
+
+    Return the positions of the other vertices, and the problem on them.
+    """
     is_fixed = problem.list_sizes == 1
     if problem.has_lists:
         edges, lists = problem.graph.edges, problem.lists.copy()
@@ -115,7 +119,10 @@ def _without_fixed(problem: Problem) -> tuple[Array, Problem]:
 
 
 def _removal_order(problem: Problem) -> Array:
-    """An order of removal in which each vertex has as many colors to spare as possible."""
+    """An order in which to remove the vertices, each with more colors than neighbors left.
+
+    The least such surplus is made as large as possible. If it is below 2, InputError is raised.
+    """
     if slack_order(problem, 2) is None:
         stuck = np.setdiff1d(np.arange(problem.n), removable(problem, 2))
         raise InputError(
@@ -133,7 +140,11 @@ def _removal_order(problem: Problem) -> Array:
 def _lift(
     problem: Problem, order: Array, start: Array, end: Array, max_moves: int
 ) -> tuple[Array, Array]:
-    """The vertices, as places in `order`, and the new colors of a path built along that order."""
+    """Build a path of single-vertex recolorings from `start` to `end`, a vertex at a time.
+
+    The vertices are added in `order`, which `start` and `end` follow too. Return each recoloring's
+    vertex, as an index into `order`, and its new color. More than `max_moves` raise BudgetError.
+    """
     rows = problem.graph.renamed_rows(order)
     lists = problem.lists[order] if problem.has_lists else problem.lists
     first = np.ones(problem.n + 1, np.int64)

@@ -88,7 +88,11 @@ class TraceRecorder:
         self._values = np.empty((self._kept, chains, 2 * traced.size), problem.dtype)
 
     def times(self) -> VertexTimes | None:
-        """Estimate the autocorrelation times, or return None if no traced statistic ever varied."""
+        """Estimate the median and the slowest vertex's autocorrelation times, in sweeps.
+
+        The statistics are each recorded vertex's color, and whether it matches that of a vertex two
+        steps away. The result is None if none of them varied.
+        """
         count, chains = self._traced.size, self._values.shape[1]
         if count == 0:
             return None
@@ -121,9 +125,10 @@ class TraceRecorder:
         return VertexTimes(median, time, int(self._traced[slowest % count]), decay, lags, curve)
 
     def _shows_memory(self, lag: int) -> bool:
-        """Whether chains resemble their own past more than another chain's, over all vertices.
+        """Whether chains match their own colors `lag` sweeps ago more than another chain's.
 
-        This finds a bottleneck that leaves only a faint trace at each single vertex.
+        It is a t-test on the agreement over all recorded vertices, which finds a bottleneck that
+        leaves only a faint trace at each single vertex.
         """
         pairs = self._values.shape[1] // 2
         for values in np.split(self._values[:, : 2 * pairs], 2, axis=2):
@@ -157,7 +162,11 @@ def _decay_time(statistic: Autocorrelation) -> float:
 
 
 def _integrated_times(correlations: Array, lags: Array) -> Array:
-    """For each column, 1 + 2Σρ(lag), up to the first lag at which ρ is not positive."""
+    """The integrated autocorrelation time 1 + 2Σρ of each column of `correlations` at `lags`.
+
+    The sum is by the trapezoid rule, and ends where ρ is first not positive. The time is inf if ρ
+    never falls to `_UNFINISHED`.
+    """
     kept = np.where(np.logical_and.accumulate(correlations > 0), correlations, 0)
     areas = 2 * np.trapezoid(kept, lags, axis=0)
     return np.where(correlations.min(axis=0) > _UNFINISHED, inf, areas)

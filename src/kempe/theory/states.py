@@ -105,9 +105,11 @@ class StateSpace:
 
 
 def enumerate_states(problem: Problem, most: int = MAX_STATES, orbits: bool = False) -> StateSpace:
-    """List the colorings by backtracking, or raise TooLargeError at a cost in proportion to `most`.
+    """List all proper colorings by backtracking, in lexicographic order.
 
-    With `orbits`, list only one of the colorings that differ by a renaming of colors.
+    It raises TooLargeError if there are more than `most`, or if the search passes a limit in
+    proportion to that. With `orbits`, it lists only one of the colorings that differ by a renaming
+    of colors.
     """
     check_size("vertices", problem.n, MAX_VERTICES)
     check_size("colors", problem.q, MAX_COLORS)

@@ -155,7 +155,11 @@ def _kempe_relaxation(problem: Problem, omega: int) -> float:
 
 
 def _glauber_bounds(problem: Problem, log_relaxation: float) -> TimeBounds:
-    """Add the mixing time's bound, τ·ln(4Z), to a bound on the relaxation time τ."""
+    """Turn ln of a bound τ on the Metropolis relaxation time into bounds on both times.
+
+    The mixing time's is τ·ln(4Z), where the product of the lists' sizes stands in for the number of
+    colorings Z.
+    """
     log_states = float(np.log(problem.list_sizes).sum())
     log_mixing = log_relaxation + log(log(4) + log_states)
     return _beside_true_values(problem, "metropolis", log_relaxation, log_mixing)
@@ -164,7 +168,10 @@ def _glauber_bounds(problem: Problem, log_relaxation: float) -> TimeBounds:
 def _beside_true_values(
     problem: Problem, dynamics: str, log_relaxation: float, log_mixing: float
 ) -> TimeBounds:
-    """The two bounds, with the true times if the state space is small enough."""
+    """Pair the bounds on ln relaxation time and ln mixing time with their exact values.
+
+    The exact values are for a random scan of `dynamics`, and are None where they cost too much.
+    """
     relaxation = mixing = None
     with suppress(TooLargeError, BudgetError):
         chain = exact_chain(problem, dynamics, most=TRUE_VALUE_STATES)

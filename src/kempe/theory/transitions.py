@@ -52,9 +52,10 @@ def block_update(space: StateSpace, block: Array) -> csr_array:
 
 
 def _cluster_update(space: StateSpace) -> csr_array:
-    """Draw two colors, and swap each of their Kempe chains with probability 1/2.
+    """The transition matrix of one Wang–Swendsen–Kotecký update.
 
-    That is a uniform draw among the states that are equal once the two colors are merged.
+    It draws two colors, and swaps each of their Kempe chains with probability 1/2. That is a
+    uniform draw among the states that are equal once the two colors are merged.
     """
     problem, total = space.problem, csr_array((len(space), len(space)))
     pairs = problem.q * (problem.q - 1) // 2
@@ -67,14 +68,20 @@ def _cluster_update(space: StateSpace) -> csr_array:
 
 
 def _metropolis_update(space: StateSpace, site: Array) -> csr_array:
-    """A color from the vertex's list is accepted if it is free, and is then uniform among those."""
+    """The transition matrix of a Metropolis update of the one vertex in `site`.
+
+    It proposes a uniform color from the vertex's list, and accepts if no neighbor has it.
+    """
     heat_bath = block_update(space, site)
     accepted = np.diff(heat_bath.indptr) / space.problem.list_sizes[site]
     return diags_array(accepted) @ heat_bath + diags_array(1 - accepted, format="csr")
 
 
 def _kempe_update(space: StateSpace, vertex: int, always_swap: bool) -> csr_array:
-    """Draw a color, and swap its Kempe chain C at the vertex: always, or with chance 1/|C|."""
+    """The transition matrix that draws a uniform color and swaps its Kempe chain C at `vertex`.
+
+    The swap has chance 1 with `always_swap`, and otherwise 1/|C|.
+    """
     problem, graph, count, q = space.problem, space.problem.graph, len(space), space.problem.q
     check_size("matrix entries", count * q, MAX_ENTRIES)
     states = np.arange(count, dtype=np.int32)
@@ -93,7 +100,10 @@ def _kempe_update(space: StateSpace, vertex: int, always_swap: bool) -> csr_arra
 
 @dataclass(frozen=True, eq=False)
 class ExactChain:
-    """A dynamics on a listed state space. `sites` has the vertices' positions for each update."""
+    """A Markov chain on the enumerated colorings `space`, which builds its transition matrices.
+
+    `sites` has an array for each update of a sweep: the positions of the vertex or block updated.
+    """
 
     space: StateSpace
     dynamics: str
@@ -177,7 +187,10 @@ def exact_chain(
 
 
 def chain_of(graph: Any, colors: Colors, keywords: Any, most: int = MAX_STATES) -> ExactChain:
-    """The chain that the user describes by `ScanKeywords`, if it has at most `most` states."""
+    """Build an `ExactChain` from the user's graph, colors and keywords of `transition_matrix`.
+
+    More than `most` colorings raise TooLargeError.
+    """
     model = dict(keywords)
     names = model.keys() & {"dynamics", "scan", "blocks", "order"}
     chain = {name: model.pop(name) for name in names}

@@ -27,9 +27,11 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True)
 class CouplingIndependence:
-    """The Wasserstein distance `value` between `vertex` having each of `colors`, given `pinning`.
+    """The largest Wasserstein distance `value` that a change of one vertex's color makes.
 
-    If no vertex has two possible colors, `value` is 0 and `vertex` and `colors` are None.
+    It is between the laws in which `vertex` has each of the two `colors`, given the fixed colors
+    `pinning`, and under Hamming distance. If no vertex has two possible colors, `value` is 0 and
+    `vertex` and `colors` are None.
     """
 
     value: float
@@ -49,8 +51,8 @@ def hamming(left: Array, right: Array) -> Array:
 class TransportProblem:
     """Optimal transport, at the cost of Hamming distance, between two uniform laws.
 
-    They are on the states `left` and `right`, which differ in the pinned `column`. `others` numbers
-    all states by their other columns.
+    They are on the states of `law` numbered `left` and `right`, which give the vertex `column` two
+    different colors. `others` gives equal numbers to states that agree at all other vertices.
     """
 
     def __init__(
@@ -68,9 +70,10 @@ class TransportProblem:
         self._unit, self._equal = left.size * right.size, left.size == right.size
 
     def bounds(self) -> tuple[float, float]:
-        """A lower and an upper bound on `distance`.
+        """A lower and an upper bound on the Wasserstein distance, with no linear program.
 
-        They are the sum of the marginals' distances, and the cost of an independent coupling.
+        They are the sum of the vertices' total-variation distances, and the cost of coupling
+        independently the mass that the two laws do not share.
         """
         total, indicators = self._supply.sum(), self._law.indicators
         if total == 0:
@@ -83,7 +86,7 @@ class TransportProblem:
         return float(lower.sum() / self._unit), float(upper.sum() / self._unit)
 
     def check(self) -> float:
-        """Refuse a problem too large to solve, or return its share of the limit."""
+        """Return the number of source–sink pairs over its limit, or raise TooLargeError above 1."""
         pairs = self._sources.size * self._sinks.size
         limit = MAX_EQUAL_PAIRS if self._equal else MAX_PAIRS
         check_size("pairs of colorings to couple", pairs, limit)
@@ -107,12 +110,16 @@ class TransportProblem:
 
 
 def other_columns(space: StateSpace, column: int) -> Array:
-    """Number the states by their colors at all vertices but one."""
+    """Number the states so that those which agree at every vertex but `column` share a number."""
     return space.groups(other for other in range(space.problem.n) if other != column)
 
 
 def _changes(law: MarginalLaw, worst: bool) -> Iterator[tuple[Pinning, Array, int, int, int]]:
-    """Each pinning and its rows, with each free column and two of its colors, up to renaming."""
+    """Yield each way to change one vertex's color, as (pinning, its states, vertex, a, b).
+
+    The vertex is a column of `law.array`, and a < b are two of its possible colors, up to renaming.
+    Unless `worst`, only the empty pinning is used.
+    """
     for pinning, rows in law.pinnings(worst):
         for column in range(law.vertices.size):
             if column not in pinning:
@@ -123,9 +130,10 @@ def _changes(law: MarginalLaw, worst: bool) -> Iterator[tuple[Pinning, Array, in
 
 
 def largest_distance(law: MarginalLaw, worst: bool) -> CouplingIndependence:
-    """The coupling independence of a uniform law, unpinned or under the worst pinning.
+    """Find the largest Wasserstein distance that a change of one vertex's color makes in `law`.
 
-    A linear program is solved only where its upper bound exceeds the largest distance so far.
+    With `worst`, other vertices may be pinned to any colors. A linear program is solved only where
+    its upper bound exceeds the largest distance so far.
     """
     changes = list(islice(_changes(law, worst), MAX_CHANGES + 1))
     check_size("pairs of pinnings", len(changes), MAX_CHANGES)

@@ -28,9 +28,10 @@ MAX_MARGINAL_CELLS = 5_000_000
 
 
 def _decay_constants(problem: Problem) -> tuple[float, float, float]:
-    """Proposition 4.3's constants for spatial mixing and for total influence, and its rate.
+    """Return (C₁, C₂, ρ): on a tree, spatial mixing is at most C₁ρ^ℓ and total influence C₂ρ^ℓ.
 
-    They are for the least degree bound Δ that Lemma A.1 allows, and infinite if it allows none.
+    ℓ is the distance from the root. This is Proposition 4.3 of the random-graph paper, at the least
+    degree bound Δ that its Lemma A.1 allows. If it allows none, they are (inf, inf, 1).
     """
     q, free = problem.q, problem.list_sizes > 1
     slack = int((problem.list_sizes - problem.graph.degrees)[free].min(initial=q))
@@ -194,7 +195,11 @@ def _pinned(
 
 
 def _all_root_marginals(tree: SearchTree, allowed: Array, logs: Array, distance: int) -> Array:
-    """The root's log-marginals under each coloring of the sphere, without repeats."""
+    """The root's log-marginals under every coloring of the vertices at `distance` from it.
+
+    The result has a row of q for each distinct marginal. `allowed` has each node's list as
+    booleans, and `logs` its log-marginals within its subtree.
+    """
     q, spent = allowed.shape[1], 0
     check_size("marginals × colors; name the boundaries", q * q, MAX_MARGINAL_CELLS)
     unit, waiting = np.eye(q), dict[int, Array]()
@@ -221,7 +226,12 @@ def _all_root_marginals(tree: SearchTree, allowed: Array, logs: Array, distance:
 
 @dataclass(frozen=True)
 class DecayParameters:
-    """The constants κ and ρ and the distances R and r of Corollary 4.4, and its inequality (1)."""
+    """The constants with which the recursive coupling on G(n, d/n) is proved to contract.
+
+    They are from Corollary 4.4 of the random-graph paper: the decay rates κ and ρ, the `radius` R
+    of the coupling's balls, the `reach` r within which a high degree makes a vertex bad, and the
+    `inequality` (1) that they must meet.
+    """
 
     kappa: float
     rho: float

@@ -25,11 +25,13 @@ MAX_COLORS = 2000
 
 @dataclass(frozen=True, eq=False)
 class GoodPairs:
-    """The objects of the proof of Lemma 1, for the `projection` on one vertex's color.
+    """The steps of the proof that one vertex slows the Metropolis chain by a bounded factor.
 
-    `good[i, j]` says whether the colors `projection.parts[i]` and `[j]` form a good pair. The chain
-    `intermediate` draws a color from the projection's stationary law, and moves there if the pair
-    is good. `bounds` holds each step of the proof, under the paper's name for it.
+    `projection` is the chain projected on that vertex's color. `good[i, j]` says whether it moves
+    between the colors `projection.parts[i]` and `[j]` with at least K/n times the target's
+    stationary chance, for a threshold K. The chain `intermediate` draws a color from the stationary
+    law, and moves there if the pair is good. `bounds` holds each step, under its name in the
+    chordal-graph paper.
     """
 
     projection: Projection = field(repr=False)
@@ -124,7 +126,10 @@ def good_pairs(
 
 
 def _pinned_gaps(problem: Problem, vertex: int) -> Array:
-    """For each color c of v, the gap on G − v once v's neighbors have lost c."""
+    """For each color c allowed at `vertex`, the Metropolis spectral gap on the other vertices.
+
+    The vertex is removed, and c is taken out of its neighbors' lists.
+    """
     gaps = []
     for color in np.flatnonzero(problem.allowed()[vertex]).tolist():
         lists = problem.editable_lists()

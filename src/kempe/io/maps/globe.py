@@ -38,7 +38,11 @@ def in_degrees(regions: Regions) -> bool:
 
 
 def pairs_across_180(regions: Regions, find: PairFinder) -> Array:
-    """The neighbors in the plane, and those that meet where a map in degrees wraps around."""
+    """Find the pairs of neighboring regions, including those that meet at the 180th meridian.
+
+    `find` returns the pairs of positions of neighbors among shapes in the plane. On a map in
+    degrees, it also gets copies of the westernmost regions, moved east by 360°.
+    """
     import shapely
 
     shapes, boxes = regions.shapes, shapely.bounds(regions.shapes)
@@ -50,7 +54,11 @@ def pairs_across_180(regions: Regions, find: PairFinder) -> Array:
 
 
 def pairs_in_meters(shapes: Array, reach: float, find: PairFinder) -> Array:
-    """The neighbors that `find` sees in meters, none of which are more than `reach` apart."""
+    """Find the pairs of neighbors among `shapes` in degrees, by distances in meters.
+
+    The map is projected tile by tile, and `find` returns the neighboring pairs in each. Tiles
+    overlap by `reach` meters, the farthest that neighbors may be apart. Pairs may repeat.
+    """
     import pyproj
     import shapely
 
@@ -73,9 +81,10 @@ def pairs_in_meters(shapes: Array, reach: float, find: PairFinder) -> Array:
 
 
 def _tiles(bounds: Array, reach: float) -> Iterator[tuple[Array, Array]]:
-    """Each tile's center, and its window as it lies on the map and one turn to either side.
+    """Cut the box `bounds`, in degrees, into tiles, and yield each one's center and windows.
 
-    A window holds every point that is within `reach` of the tile.
+    A window is a box that holds every point within `reach` meters of the tile. There are three, as
+    a (3, 4) array: shifted by −360°, 0° and 360° of longitude.
     """
     west, south, east, north = np.nan_to_num(bounds)
     xs, ys = (

@@ -79,7 +79,7 @@ def from_polygons(
 
 
 def holds_polygons(value: Any) -> bool:
-    """Whether a value is something for `from_polygons`."""
+    """Whether a value is a map in memory: GeoJSON, or a collection or frame of shapely shapes."""
     if isinstance(value, Mapping):
         return _is_geojson(value) or any(map(is_shape, islice(value.values(), 100)))
     listed = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
@@ -91,7 +91,7 @@ def _is_geojson(value: Any) -> bool:
 
 
 def read_polygons(file: InputFile) -> Graph:
-    """The graph of a map in a file."""
+    """Read a map file as a graph with a vertex for each region, and edges between neighbors."""
     regions = read_regions(file)
     if not len(regions.shapes):
         raise file.error("there is no region in it")
@@ -141,7 +141,11 @@ def _with_neighbors(file: InputFile, regions: Regions, nodes: Sequence[Hashable]
 
 
 def _pairs(file: InputFile, regions: Regions, queen: bool, name: str) -> Array:
-    """The pairs that are neighbors once gaps up to the distance of option `name` are closed."""
+    """Find the pairs of positions of regions that touch, once small gaps are closed.
+
+    The option `name`, "tolerance" or "within", gives the widest such gap: in meters on a map in
+    degrees, and else in the map's units. With `queen` a shared point is enough.
+    """
     if (distance := getattr(file.options, name)) not in (None, 0):
         distance = number_between(name, distance)
     find = partial(neighboring_pairs, queen=queen, tolerance=distance)

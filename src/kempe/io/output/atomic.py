@@ -77,7 +77,11 @@ def _standard_output() -> Iterator[BinaryIO]:
 
 @contextmanager
 def _staging(stale: Iterable[str] = ()) -> Iterator[Callable[[str], BinaryIO]]:
-    """Yield a function that opens a partial copy of a file. At the end, all are renamed."""
+    """Yield a function that opens a temporary file beside a given path, to be written.
+
+    If the block succeeds, the `stale` files are removed, and each temporary file is renamed to its
+    path. On an error or a fatal signal, the temporary files are removed.
+    """
     targets: dict[str, str] = {}
 
     def stage(name: str) -> BinaryIO:

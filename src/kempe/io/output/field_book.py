@@ -1,4 +1,7 @@
-"""The extra sheets of a field book: the layout, the balance, and how the design was drawn."""
+"""The extra sheets of a workbook of colorings: their layout, balance, and how they were drawn.
+
+Such a workbook is a field book, from which an experiment is laid out.
+"""
 
 import colorsys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -38,7 +41,10 @@ def layout_rows(
 
 
 def painted_layout(graph: Graph, grid: Grid, colorings: Array, palette: Sequence[Hashable]) -> Rows:
-    """`layout_rows` with each cell in its color's paint, and a thick line around each block."""
+    """The workbook rows that show each coloring as a grid, with a fill for each color.
+
+    A thick line surrounds each block: the cells that share a value of the attribute `block`.
+    """
     fills = {color: _fill(palette, color) for color in np.unique(colorings).tolist()}
     blocks = blocks_of(graph.attributes) or [""] * graph.n
     block_at = dict(zip(np.ndindex(grid.shape), blocks, strict=True))
@@ -65,7 +71,10 @@ def _fill(palette: Sequence[Hashable], color: int) -> tuple[tuple[str, Any], ...
 
 
 def balance_rows(samples: Samples | SampleStream, colorings: Array) -> Rows:
-    """For each coloring and balanced attribute, the vertices of each value that have each color."""
+    """Yield workbook rows that count the vertices by value and by color.
+
+    There is one such table for each coloring and each attribute of the keyword `balance`.
+    """
     for number, coloring in enumerate(colorings):
         yield from [[Styled(f"sample {number}")]] * (len(colorings) > 1)
         for grouping in samples.balanced:
@@ -76,6 +85,9 @@ def balance_rows(samples: Samples | SampleStream, colorings: Array) -> Rows:
 
 
 def record_rows(samples: Samples | SampleStream, record: Mapping[str, Any] | None) -> Rows:
-    """How the colorings were made. All is text, so that a long seed keeps its digits."""
+    """Workbook rows (key, value) for `record`, and for the version, method and guarantee.
+
+    All values are text, so that a long seed keeps its digits.
+    """
     made = {"version": __version__, "method": samples.method, "guarantee": samples.guarantee}
     return ([Styled(key), str(x)] for key, x in {**(record or {}), **made}.items())

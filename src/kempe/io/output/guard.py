@@ -99,7 +99,10 @@ def is_stream(name: str) -> bool:
 
 
 def _content_fault(name: str) -> str | None:
-    """What would be lost, if the file is of a kind that holds several things."""
+    """A message if overwriting the file would lose content that kempe did not write, or None.
+
+    That can happen to a workbook, a GeoPackage, a zip archive, or a shapefile's companion files.
+    """
     if suffix_of(name) == ".shp":
         strays = [] if os.path.exists(name) else list(filter(os.path.exists, parts_of(name)))
         return f"that would overwrite {strays[0]}: name another file" if strays else None

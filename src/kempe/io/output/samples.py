@@ -90,7 +90,11 @@ def write_samples(
 
 
 def check_samples(graph: Graph, size: int, path: FilePath, format: str | None, cells: bool) -> str:
-    """The format for `write_samples`, or an error if it cannot hold so many colorings."""
+    """Choose the format in which `write_samples` will write `size` colorings to `path`.
+
+    It is an InputError if that format cannot hold so many or, with `cells`, a grid's rows and
+    columns.
+    """
     format = output_format(path, format, SAMPLE_FORMATS + MAP_FORMATS)
     if cells and grid_of(graph.cells) and format not in _TABLES:
         raise InputError(f"{format} has no place for a cell's row and column")
@@ -148,7 +152,10 @@ def write_layout(
 
 
 def check_layout(graph: Graph, size: int, path: FilePath, format: str | None) -> str:
-    """The format for `write_layout`, or an error if it cannot hold so many colorings."""
+    """Choose the format in which `write_layout` will write `size` colorings of a grid.
+
+    It is an InputError if the graph is no grid, or if they do not fit in a workbook's sheet.
+    """
     rows, columns = grid_of(graph.cells).shape
     if (format := output_format(path, format, LAYOUT_FORMATS)) == "xlsx":
         check_sheet(size * (rows + 2), columns + 1)
@@ -185,7 +192,11 @@ def _table_height(graph: Graph, size: int) -> int:
 def _roster_table(
     graph: Graph, palette: Any, colorings: Array, cells: bool, typed: bool
 ) -> tuple[list[str], list[list[Any]]]:
-    """The roster with its colors and, if `cells`, the row, column and block that it lacks."""
+    """Return the header and columns of the graph's roster, with a column for each coloring.
+
+    With `cells`, the grid's row, column and block are added where the roster lacks them. Cells that
+    came from CSV stay verbatim text, or with `typed` become numbers where that loses nothing.
+    """
     roster: Any = graph.roster
     lacking = {"row", "column", "block"} - set(map(str.lower, roster.header)) if cells else ()
     extra = {name: x.cells for name, x in graph.attributes.items() if name in lacking}
@@ -206,7 +217,11 @@ def _as_numbers(column: list[Any]) -> list[Any]:
 
 
 def _sheets(samples: Samples | SampleStream, record: Any, first: str) -> dict[str, Any]:
-    """The sheet that was asked for, and then each other one that applies and fits."""
+    """Build a workbook's sheets as `{name: rows}`, starting with `first`: "table" or "layout".
+
+    The other of those two and the balance follow if they apply and fit. The last sheet has `record`
+    and how the colorings were drawn.
+    """
     graph, palette, colorings = samples.graph, samples.palette, _stacked(samples)
     size, grid = len(colorings), graph.cells if isinstance(graph.cells, Grid) else None
     sheets: dict[str, Any] = {first: ()}

@@ -50,7 +50,10 @@ def json_value(value: Any) -> str:
 
 
 def plain(value: Any) -> Any:
-    """A value that JSON can hold. What JSON lacks becomes text, or None if it is a float."""
+    """Convert a value, recursively, to types that JSON can hold.
+
+    NaN and infinities become None, dates become ISO text, and other unknown types their `str`.
+    """
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and not math.isfinite(value):
         return None
@@ -73,7 +76,10 @@ def check_distinct(kind: str, labels: Sequence[Hashable]) -> None:
 
 
 def spelled(labels: Sequence[Hashable], spell: Callable[[Any], str], form: str = "{}") -> Speller:
-    """A function from positions to the bytes of their labels, each set into `form`."""
+    """Return a function from an array of positions in `labels` to an array of byte strings.
+
+    Each string is `spell(label)` set into the `{}` of `form`, in UTF-8.
+    """
     before, after = (part.encode() for part in form.split("{}"))
     if isinstance(labels, range) and labels.step == 1 and 0 <= labels.start <= labels.stop < 2**63:
         # `spell` may put quotation marks around a number.
@@ -90,13 +96,13 @@ def spelled(labels: Sequence[Hashable], spell: Callable[[Any], str], form: str =
 
 
 def digits(numbers: Array, before: bytes = b"", after: bytes = b"") -> Array:
-    """Numbers from 0 up as bytes, between two others."""
+    """Format integers ≥ 0 as an array of decimal byte strings, between `before` and `after`."""
     texts = numbers.astype(f"S{len(str(numbers.max(initial=0)))}")
     return np.strings.add(before, np.strings.add(texts, after))
 
 
 def joined(*columns: Array) -> bytes:
-    """The columns' strings row by row, without the NUL bytes that pad them."""
+    """Concatenate arrays of byte strings row by row, without the NUL bytes that pad them."""
     if any(column.dtype == object for column in columns):
         rows = zip(*(column.tolist() for column in columns), strict=True)
         text = b"".join(chain.from_iterable(rows))

@@ -18,7 +18,11 @@ Labels = dict[str, Sequence[Hashable]]
 
 
 def _cells(batches: Iterable[Array], most: int, labels: Labels) -> Iterator[list[Array]]:
-    """The samples, and the positions among each of `labels`, of at most `most` cells at a time."""
+    """Turn batches of colorings into columns with an entry for each vertex of each sample.
+
+    It yields at most `most` entries at a time, as a list of arrays: the samples' numbers, and then
+    for each column of `labels` the positions among its labels.
+    """
     done = 0
     for batch in batches:
         flat, n = batch.reshape(-1), batch.shape[1]
@@ -39,7 +43,10 @@ def sample_rows(batches: Iterable[Array], labels: Labels) -> Iterator[Sequence[A
 
 
 def csv_lines(batches: Iterable[Array], labels: Labels, mark: str) -> Iterator[bytes]:
-    """The same rows as text, with `mark` between cells."""
+    """Yield the table `sample,vertex,color` of batches of colorings, as chunks of bytes.
+
+    `labels` has the labels of each column after `sample`, and `mark` is the delimiter.
+    """
     forms = ["{}" + mark] * (len(labels) - 1) + ["{}\n"]
     spellers = list(map(spelled, labels.values(), repeat(spelling.csv_cell), forms))
     # The header waits for the first batch, so that a failure there prints nothing.
@@ -76,7 +83,10 @@ def write_npy(file: BinaryIO, batches: Iterable[Array], shape: tuple[int, int], 
 
 
 def write_parquet_rows(file: BinaryIO, batches: Iterable[Array], labels: Labels) -> None:
-    """Write the rows of `sample_rows` as Parquet."""
+    """Write batches of colorings as Parquet, with a row for each vertex of each sample.
+
+    The columns are `sample` and those of `labels`, which gives each one's labels.
+    """
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 

@@ -32,7 +32,7 @@ class Styled(NamedTuple):
 
 
 def check_sheet(rows: int, columns: int = 1) -> None:
-    """Refuse a sheet that could not be written."""
+    """Raise InputError if XlsxWriter is missing, or Excel has no room for a sheet of this size."""
     require("workbooks", "xlsxwriter")
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
         raise InputError(

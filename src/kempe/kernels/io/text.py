@@ -19,12 +19,13 @@ SLOT = 3
 def scan_pairs(
     data: Array, at: Word, prefix: int, gap: int, width: int, low: int, high: int, out: Array
 ) -> tuple[int, int]:
-    """Copy the two numbers that start each plain line to `out`, up to the first other line.
+    """Parse lines of one fixed form from `data[at:]`, and copy two numbers of each to `out`.
 
-    A plain line has the byte `prefix` (unless 0), then `width` fields parted by the byte `gap`
-    (runs of blanks for a space). The first two are numbers from `low` to `high` with no leading
-    zero; the rest are digits, signs, points and exponents, and without a prefix none of them is 0.
-    `data` must end in a newline. Returns the offset reached and how many numbers were copied.
+    It stops at the first other line, or when `out` is full. A line of that form has the byte
+    `prefix` (unless 0), then `width` fields parted by the byte `gap` (runs of blanks for a space).
+    The first two are numbers from `low` to `high` with no leading zero; the rest are digits, signs,
+    points and exponents, and without a prefix none of them is 0. `data` must end in a newline.
+    Returns the offset reached and how many numbers were copied.
     """
     filled = 0
     while at < data.size and filled + 2 <= out.size:
@@ -141,7 +142,11 @@ def number_cells(
 
 @interpretable
 def move_slots(slots: Array, larger: Array) -> None:
-    """Copy the hash table of `number_cells` to a larger one, which starts as zeros."""
+    """Rehash the open-addressing table `slots` into `larger`, which starts as zeros.
+
+    An entry is three uint32: a text's hash, its code (0 if the entry is empty), and its offset in
+    the pool of texts that `number_cells` keeps.
+    """
     mask = larger.size // SLOT - 1
     for old in range(0, slots.size, SLOT):
         if slots[old + 1]:

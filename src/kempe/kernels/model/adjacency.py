@@ -13,7 +13,11 @@ _AHEAD = 16
 
 @interpretable
 def scatter_edges(pairs: Array, indptr: Array, indices: Array) -> None:
-    """Fill unsorted rows from both directions of each pair. `indptr` starts as n + 2 zeros."""
+    """Build an unsorted CSR adjacency from `pairs`, a flat array of the edges' ends.
+
+    Both directions of each edge are stored. `indptr` starts as n + 2 zeros, and its first n + 1
+    entries become the offsets.
+    """
     flat = pairs.size
     for index in range(flat):
         indptr[pairs[index] + np.uint64(2)] += 1
@@ -30,7 +34,10 @@ def scatter_edges(pairs: Array, indptr: Array, indices: Array) -> None:
 
 @interpretable
 def transpose_rows(indptr: Array, indices: Array, cursor: Array, out: Array) -> None:
-    """Sort the rows of a symmetric structure by transposing it. `cursor` starts as `indptr`."""
+    """Write to `out` the `indices` of a symmetric CSR adjacency, with each row sorted.
+
+    Transposing does the sorting. `cursor` starts as a copy of `indptr`.
+    """
     for vertex in range(indptr.size - 1):
         for slot in range(indptr[vertex], indptr[vertex + 1]):
             if slot + 2 * _AHEAD < indices.size:
@@ -43,7 +50,7 @@ def transpose_rows(indptr: Array, indices: Array, cursor: Array, out: Array) -> 
 
 @interpretable
 def drop_repeats(indptr: Array, indices: Array) -> None:
-    """Compact sorted rows in place."""
+    """Remove repeated neighbors from the sorted rows of a CSR adjacency, in place."""
     start: Word
     kept, start = 0, 0
     for vertex in range(indptr.size - 1):
@@ -66,7 +73,10 @@ def induce_rows(
     new_indptr: Array,
     new_indices: Array,
 ) -> None:
-    """Copy the rows of `vertices`, renamed by `position`, without the ABSENT neighbors."""
+    """Fill `new_indptr` and `new_indices` with the CSR subgraph induced on `vertices`.
+
+    `position[v]` is the new number of vertex v, or ABSENT if it is left out.
+    """
     kept = 0
     for index in range(vertices.size):
         fetch_rows_ahead(indptr, indices, vertices, index, vertices.size, position)

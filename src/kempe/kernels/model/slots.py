@@ -8,7 +8,10 @@ from kempe.typing import Array
 
 @kernel
 def find_slots(indptr: Array, indices: Array, tails: Array, heads: Array, slots: Array) -> None:
-    """Where each head is in its tail's sorted row, or -1."""
+    """Set `slots[i]` to the index in `indices` of the edge from `tails[i]` to `heads[i]`.
+
+    It is -1 if there is no such edge. The CSR rows must be sorted, for binary search.
+    """
     for pair in range(slots.size):
         low, end = np.int64(indptr[tails[pair]]), np.int64(indptr[tails[pair] + 1])
         high = end

@@ -44,9 +44,10 @@ def breadth_first(
 def ball_ranks(
     indptr: Array, indices: Array, centers: Array, radius: int, limit: int, out: BallRanks
 ) -> tuple[int, int]:
-    """Find the number of independent cycles, up to 2, in the ball around each center.
+    """Count the independent cycles, up to 2, in the ball of `radius` around each center.
 
-    It stops once its work reaches `limit`, and returns the number of centers done and that work.
+    The counts go to `out[0]`, by vertex. It stops once its work, in estimated nanoseconds, reaches
+    `limit`, and returns the number of centers done and that work.
     """
     (ranks, seen, queue), done, work = out, 0, 0
     while done < centers.size and work < limit:
@@ -91,7 +92,10 @@ def ball_ranks(
 
 @inline
 def _onward(best: Array, via: Array, length: int, vertex: Word, previous: Word) -> int:
-    """The weight of the heaviest walk from `vertex` that does not begin by going to `previous`."""
+    """The largest weight of a non-backtracking walk of `length` edges from `vertex`.
+
+    Walks whose first step goes to `previous` are excluded. It is negative if there is no walk.
+    """
     return best[length, vertex, 1 if via[length, vertex] == previous else 0]
 
 
@@ -99,6 +103,7 @@ def _onward(best: Array, via: Array, length: int, vertex: Word, previous: Word) 
 def extend_walks(indptr: Array, indices: Array, walks: Walks, length: int) -> None:
     """Find the heaviest non-backtracking walks of `length` edges, given the shorter ones.
 
+    `walks` is (weight, best, via), and a walk weighs the sum of its vertices' weights.
     `best[length, v]` gets the weights of the two heaviest from v whose first steps differ, and
     `via[length, v]` the first step of the heavier.
     """
@@ -120,9 +125,11 @@ def extend_walks(indptr: Array, indices: Array, walks: Walks, length: int) -> No
 def find_path(
     indptr: Array, indices: Array, walks: Walks, target: int, steps: int, stack: Array
 ) -> tuple[bool, int]:
-    """Search depth first for a simple path of weight `target`, pruned by the walks' weights.
+    """Search depth first for a simple path whose vertices weigh at least `target` in all.
 
-    Row 0 of `stack` gets the path. Return whether one was found, and how many `steps` are left.
+    The path has `stack.shape[1]` vertices, and goes to `stack[0]`. The heaviest walks of each
+    length, in `walks`, prune the search. Return whether a path was found, and how many of the
+    allowed search `steps` are left.
     """
     weight, best, via = walks
     path, slots, last = stack[0], stack[1], stack.shape[1] - 1

@@ -33,7 +33,13 @@ class CoupledCopies(NamedTuple):
 def couple_kempe(
     problem: ProblemArrays, copies: CoupledCopies, step: int, stop: int, work: int, apart: int
 ) -> tuple[int, int, int]:
-    """Both copies swap the Kempe chain of one (v, c), unless an earlier neighbor of v has c."""
+    """Advance two coupled copies of Kempe dynamics on a chordal graph, until they meet.
+
+    A step draws one vertex v and color c. Each copy swaps the Kempe chain that gives v the color c,
+    unless a neighbor earlier in the elimination order has c. It also ends at step `stop`, or after
+    about `work` nanoseconds. Return the next step, the work left, and the new `apart`: the number
+    of vertices at which the copies differ.
+    """
     indptr, indices, q = problem.indptr, problem.indices, problem.q
     pair, key, rank, _, queue, _ = copies
     n = rank.size
@@ -63,7 +69,7 @@ def couple_kempe(
 def _fill_law(
     neighbors: Array, lists: Array, colors: Array, vertex: int, metropolis: bool, law: Array
 ) -> None:
-    """Set `law` to the distribution of the vertex's color after one update."""
+    """Set `law` to the chances of the vertex's color after one Metropolis or heat-bath update."""
     listed = 0.0
     for color in range(law.size):
         law[color] = allows(lists, vertex, color)
@@ -81,7 +87,7 @@ def _fill_law(
 
 @inline
 def _draw_maximally(own: Array, twin: Array, point: float) -> int:
-    """The color for a uniform `point`, under the maximal coupling of two laws.
+    """Turn a uniform `point` in [0, 1) into a color of law `own`, maximally coupled to `twin`.
 
     The mass that both laws share comes first, so that the same point gives both copies one color.
     """
@@ -104,7 +110,12 @@ def _draw_maximally(own: Array, twin: Array, point: float) -> int:
 def couple_glauber(
     problem: ProblemArrays, copies: CoupledCopies, step: int, stop: int, work: int, apart: int
 ) -> tuple[int, int, int]:
-    """Both copies update one vertex, and agree on its color as often as their laws allow."""
+    """Advance two maximally coupled copies of Glauber dynamics, until they meet.
+
+    At each step both update the same vertex, and agree on its color as often as their laws allow.
+    It also ends at step `stop`, or after about `work` nanoseconds. Return the next step, the work
+    left, and the new `apart`: the number of vertices at which the copies differ.
+    """
     indptr, indices, lists = problem.indptr, problem.indices, problem.lists
     pair, key, order, metropolis, _, laws = copies
     n = pair.shape[1]

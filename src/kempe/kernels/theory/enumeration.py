@@ -34,10 +34,11 @@ def find_rows(states: Array, rows: Array, places: Array) -> None:
 def kempe_targets(
     problem: ProblemArrays, states: Array, vertex: int, scratch: tuple[Array, Array], moves: Array
 ) -> None:
-    """For each state and color, swap the Kempe chain that gives `vertex` that color.
+    """For each coloring in `states` and each color, find where a Kempe swap at `vertex` leads.
 
-    `moves[0, state, color]` becomes the state reached, and `moves[1, state, color]` the chain's
-    size. Both are left alone for the vertex's own color, and where a list forbids the swap.
+    The swap is of the chain that gives `vertex` that color. `moves[0, state, color]` becomes the
+    index in the sorted `states` of the result, and `moves[1, state, color]` the chain's size. Both
+    are left alone for the vertex's own color, and where a list forbids the swap.
     """
     n, (colors, queue) = states.shape[1], scratch
     for state in range(states.shape[0]):

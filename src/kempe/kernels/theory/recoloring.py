@@ -19,7 +19,11 @@ TAGS = 2**62
 
 
 class LinkedPath(NamedTuple):
-    """The moves so far. Those of vertex v are numbers `first[v]` to `first[v + 1]`."""
+    """A sequence of moves, each of which recolors one vertex, as a circular linked list.
+
+    Those of vertex v are numbered from `first[v]` to `first[v + 1]` − 1. `tags` has an integer
+    label for each move that grows with time, modulo `TAGS`.
+    """
 
     first: Array
     # A row for each move: VERTEX, COLOR, NEXT, PREVIOUS.
@@ -28,7 +32,7 @@ class LinkedPath(NamedTuple):
 
 
 class LiftScratch(NamedTuple):
-    """Room for adding one vertex to the path."""
+    """The work arrays in which `lift` merges the recolorings of one vertex's neighbors."""
 
     # A row for each earlier neighbor: CURSOR, END, CURRENT.
     neighbors: Array
@@ -40,13 +44,20 @@ class LiftScratch(NamedTuple):
 
 @inline
 def _gap(tags: Array, base: int, move: int) -> int:
-    """How far the tag of `move` lies after that of `base`, around the circle of tags."""
+    """The distance, from 1 to `TAGS`, from the order label of `base` to that of `move`.
+
+    The labels, `tags`, grow along the linked list of recolorings, modulo `TAGS`.
+    """
     return ((tags[move] - tags[base] - 1) & (TAGS - 1)) + 1
 
 
 @inline
 def _insert(moves: Array, tags: Array, new: int, following: int, vertex: int, color: int) -> None:
-    """Link the move number `new` before `following`, spreading out the tags if they are crowded."""
+    """Link entry `new`, which gives `vertex` the `color`, into the list before `following`.
+
+    Its order label in `tags` is put midway between its neighbors' labels, after the next few have
+    been spread out if they are crowded.
+    """
     base = moves[following, PREVIOUS]
     count, end = 1, following
     while _gap(tags, base, end) <= count * count:
@@ -63,7 +74,11 @@ def _insert(moves: Array, tags: Array, new: int, following: int, vertex: int, co
 
 @inline
 def _merge(moves: Array, tags: Array, neighbors: Array, count: int, events: Array) -> int:
-    """List the neighbors' moves in time order, each with its neighbor's row."""
+    """Merge the recolorings of the first `count` of `neighbors` in time order, into `events`.
+
+    A row of `events` gets a recoloring's index in `moves`, and its vertex's row in `neighbors`.
+    Return the number of events.
+    """
     size = 0
     while True:
         earliest, time = -1, TAGS
@@ -88,10 +103,11 @@ def lift(
     path: LinkedPath,
     scratch: LiftScratch,
 ) -> int:
-    """Add the vertices from `vertex` on to the path, until `limit` work is spent.
+    """Extend a path of single-vertex recolorings from `start` to `end` to further vertices.
 
-    Each has two more colors than earlier neighbors. Return the next vertex to add, or -1 if the
-    path has no room for its moves.
+    `path` covers the vertices before `vertex`. The others are added in order, until about `limit`
+    nanoseconds are spent. Each needs two more colors than it has earlier neighbors. Return the next
+    vertex to add, or -1 if the path's arrays are full.
     """
     indptr, indices, lists, q = problem.indptr, problem.indices, problem.lists, problem.q
     first, moves, tags = path

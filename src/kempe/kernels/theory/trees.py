@@ -8,9 +8,10 @@ from kempe.typing import Array
 
 @kernel
 def pass_messages(parent: Array, bad: Array, cost: Array, alpha: float, message: Array) -> None:
-    """Fill `message`, which starts as zeros, from the leaves up.
+    """Compute each tree node's `message`, which starts as zeros, from the leaves up.
 
-    A node's is its cost, plus the sum of its children's if it is bad, or `alpha` times the largest.
+    It is the node's `cost`, plus the sum of its children's messages if it is marked `bad`, or
+    otherwise `alpha` times the largest of them.
     """
     for node in range(parent.size - 1, -1, -1):
         message[node] += cost[node]
@@ -22,7 +23,10 @@ def pass_messages(parent: Array, bad: Array, cost: Array, alpha: float, message:
 
 @inline
 def _likeliest(logs: Array, node: int, skipped: int) -> tuple[int, float]:
-    """Among a node's colors but `skipped`: the likeliest, and the log of their total chance."""
+    """The color with the largest `logs[node]`, and the log-sum-exp of that row.
+
+    The color `skipped` is left out of both, and -1 skips none.
+    """
     top, peak = 0, -math.inf
     for color in range(logs.shape[1]):
         if color != skipped and logs[node, color] > peak:
@@ -57,10 +61,11 @@ def subtree_marginals(parent: Array, logs: Array) -> bool:
 
 @kernel
 def propagate_difference(parent: Array, logs: Array, difference: Array) -> None:
-    """Fill each row of `difference` with the difference of that node's two marginal laws.
+    """Propagate a change in the law of the root's color down a tree, to every node's marginal.
 
-    Row 0 is given: the difference of two laws for the root's color. `logs` has the subtrees'
-    marginals.
+    Row 0 of the (nodes, q) `difference` is given: the difference of two laws for the root. Each
+    other row gets the difference of that node's two marginals. `logs` has each node's log-marginals
+    within its own subtree.
     """
     q = logs.shape[1]
     for node in range(1, parent.size):
