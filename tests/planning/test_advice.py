@@ -12,6 +12,7 @@ import kempe
 from kempe import generators
 from kempe.elimination import memory
 from kempe.errors import ChecksFailedError, NotApplicableError, OutOfMemoryError, TooExpensiveError
+from kempe.planning import advice
 
 DENSE = generators.gnp(70, 35, seed=1)
 
@@ -175,3 +176,9 @@ def test_a_gpu_that_goes_unused_is_mentioned(monkeypatch):
     monkeypatch.setattr("kempe.runtime.settings._check_gpu", lambda: None)
     with pytest.warns(UserWarning, match="the GPU is not used"):
         kempe.sample(generators.cycle(5), 4, device="cuda")
+
+
+@pytest.mark.parametrize(("least", "found"), [(1, [1]), (70, [70]), (100, [100]), (101, [])])
+def test_a_remedy_past_the_last_doubling_is_found(least, found):
+    remedies = advice._least("slack", int, lambda value: value >= least, 100)
+    assert [remedy.value for remedy in remedies] == pytest.approx(found, rel=1 / 16)

@@ -208,12 +208,12 @@ def _least(
     """Search by doubling and bisection for the least i in 1..`most` with `works(value(i))` true.
 
     Return a list with the remedy that sets the argument `name` to that value, with i found to
-    within a sixteenth. The list is empty if no power of two up to `most` works.
+    within a sixteenth. The list is empty if no doubling works, nor `most` itself.
     """
     fails, good, untested = 0, 0, 0
     while not good or good - fails > max(good // 16, 1):
-        step = (fails + good) // 2 if good else 2 * fails or 1
-        if step > most:
+        step = (fails + good) // 2 if good else min(2 * fails or 1, most)
+        if step <= fails:
             return []
         if outcome := works(value(step)):
             good = step

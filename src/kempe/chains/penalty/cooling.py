@@ -4,6 +4,7 @@ import numpy as np
 
 from kempe.chains.penalty.engine import PenaltyChains
 from kempe.chains.penalty.passes import FORBIDDEN, scans_of
+from kempe.kernels.chains.sum_moves import Walkers
 from kempe.model.problem import Problem
 from kempe.typing import Array
 
@@ -42,5 +43,5 @@ class CoolingChains(PenaltyChains):
 
     def select(self, indices: Array) -> None:
         """Make chain i a copy of chain `indices[i]`, but for its random bits."""
-        copies = self.walkers._make(array[indices] for array in self.walkers)
+        copies = Walkers(*(array[indices] for array in self.walkers))
         self.walkers = copies._replace(keys=self.walkers.keys)
