@@ -45,7 +45,7 @@ class Option:
 
     @cached_property
     def name(self) -> str:
-        """The attribute of `Call` that holds its value, which is also the library's keyword."""
+        """The option's name in Python: an attribute of `Call`, and a keyword argument of kempe."""
         word = (self.flags or [self.usage])[-1].partition("/")[0]
         return word.strip("-").replace("-", "_").lower()
 

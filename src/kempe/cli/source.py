@@ -85,7 +85,10 @@ def load(call: Call, made_before: bool = False) -> "kempe.Graph":
 
 
 def answer_each(call: Call, answer: Callable[["kempe.Graph"], str]) -> None:
-    """Print a line for each graph of a graph6 or sparse6 stream, even one that has no answer."""
+    """Print `answer(graph)`, one line, for each graph of a graph6 or sparse6 stream.
+
+    The line is "none" if the graph has no coloring, and "?" (in JSON, null) if it is refused.
+    """
     _allow_only(call, f"--index {ALL}", "index", "format")
     refused = 0
     for place, graph in enumerate(io.read_graphs(call.graph, call.format), 1):

@@ -36,10 +36,11 @@ def slices(work: Array) -> list[int]:
 def evaluate(
     fill: Callable[[TermSums, int, int], None], sums: TermSums, work: Array, runtime: Runtime
 ) -> None:
-    """Compute all tables of an elimination, by calling `fill(sums, start, stop)` on runs of steps.
+    """Compute the table of each step of a variable elimination.
 
-    `work` has each step's estimated nanoseconds. The entries of a costly step's table are divided
-    among the threads, and progress is reported after each run.
+    `sums` lists the terms of every table's entries. `fill(sums, start, stop)` evaluates the steps
+    from `start` to `stop` into its own buffer, and `work` has each step's estimated nanoseconds.
+    The entries of a costly step's table are divided among the threads.
     """
     cuts, threads = slices(work), min(runtime.threads, useful_threads(work))
     if threads == 1:

@@ -1,7 +1,9 @@
-"""Apply the convergence checks that an estimated or diagnosed answer must pass.
+"""Run a Monte Carlo method, and let its answer stand only if it passes every convergence check.
 
-Two more are made by the methods themselves, since they decide how long a method runs:
-`autocorrelation` for chains and `importance_weights` for weighted runs.
+The checks are that no planted coloring could dominate Z, that independent estimators agree, that
+the chain is irreducible in practice, that colors never visited are rare, and that hot and cold
+starts agree. A method itself checks its autocorrelation times or the tail of its importance
+weights, since those decide how long it runs.
 """
 
 from collections.abc import Callable

@@ -22,7 +22,10 @@ MAX_FINITE = 1e100
 
 @dataclass(frozen=True)
 class EdgeValues:
-    """Couplings or gaps as three columns: the labels of each edge's ends, and its value."""
+    """A number for each of some edges, as three columns: the two ends' labels, and the number.
+
+    It is a Potts coupling, or a gap: the least distance in the palette between the ends' colors.
+    """
 
     tails: Sequence[Any]
     heads: Sequence[Any]

@@ -74,7 +74,7 @@ class TreeDecomposition:
 
     @cached_property
     def bags(self) -> list[list[int]]:
-        """Each bag's positions, ascending."""
+        """Each bag's vertices, as ascending indices into the graph's `nodes`."""
         members = self.members.tolist()
         return [sorted(members[start:stop]) for start, stop in pairwise(self.indptr.tolist())]
 

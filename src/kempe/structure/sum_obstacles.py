@@ -147,10 +147,10 @@ def _clique_cover(problem: Problem) -> Array:
 
 
 def _by_cliques(scope: _Scope) -> str | None:
-    """Return a sentence that proves the bounds on a vertex set's color totals unmeetable, or None.
+    """Return a sentence that proves a rule impossible, or None if this argument does not.
 
-    It covers the graph by cliques, and uses the fact that k colors can go to at most k vertices of
-    each clique.
+    The rule, `scope`, bounds how many of some vertices (or how much of their load) get each color.
+    This covers the graph by cliques: k colors can go to at most k vertices of each.
     """
     problem, q, total = scope.problem, scope.problem.q, scope.loads.sum()
     pools = (problem.sums.column_table[scope.number] != np.arange(q)).any()

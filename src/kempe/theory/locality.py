@@ -181,7 +181,7 @@ def high_degree_bound(d: float, cutoff: int, vertices: int = 1, edges: int = 0) 
     vertices : int
         The number of given vertices.
     edges : int
-        The number of edges that the graph is conditioned to contain.
+        The number of particular edges, anywhere in the graph, that are known to be present.
 
     Returns
     -------

@@ -222,9 +222,10 @@ def galton_watson_tree(
 ) -> MarkedTree:
     """Draw a marked Galton–Watson tree, which stands in for a ball of G(n, d/n).
 
-    Each node has Poisson(d + 1) children and the cost 1, as in section 4.4 of the random-graph
-    paper. Nodes within `reach` of one with more than `cutoff` − 3 children are bad, as are the
-    first `bad_levels` levels: 0 for the paper's X, and 2h for its Y. The marks need `depth + reach`
+    Each node has Poisson(d + 1) children, as in section 4.4 of the random-graph paper. Its marks
+    are the inputs of `MarkedTree.message`: a cost of 1, and whether it is bad. A node is bad if it
+    lies within `reach` of one with more than `cutoff` − 3 children, or in the first `bad_levels`
+    levels (0 for the paper's random variable X, and 2h for its Y). The marks need `depth + reach`
     levels, which may hold 10⁷ nodes. A seed gives the same tree at every depth.
 
     Parameters

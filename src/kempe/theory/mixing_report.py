@@ -120,7 +120,7 @@ class Mixing:
         return "\n".join(lines)
 
     def plot(self, axes: Any = None) -> Any:
-        """Draw the curves on matplotlib axes, new ones by default, and return the axes.
+        """Plot the distance from stationarity, or the measured autocorrelation, against the sweeps.
 
         Parameters
         ----------

@@ -84,8 +84,9 @@ class CellWeights:
         return scale + np.log(mean + margin, dtype=float)
 
     def log_odds_above(self, other: "CellWeights") -> Array:
-        """For each cell, a log e-value for its weight exceeding the other trial's upper bound.
+        """For each set of colorings (cell), test whether these runs find more weight than `other`.
 
+        Return ln of an e-value against the upper confidence bound that `other` puts on the weight.
         This is testing by betting, averaged over a few stakes. If the bound holds, the e-value
         reaches k with probability at most 1/k, however heavy the tail of the importance weights is.
         """

@@ -35,7 +35,11 @@ _COPIES, _TALLIED_SWEEPS = 16, 32
 
 
 def check(claim: Claim[object], turn: Turn) -> None:
-    """Raise ChecksFailedError if a chain stays in a phase that the answer does not cover."""
+    """Run chains from ground states and from quick cooling, within the work that `turn` allows.
+
+    Raise ChecksFailedError if one stays outside the range of energies of the colorings behind the
+    claimed answer, unless its phase is shown to have a negligible share of Z.
+    """
     problem = turn.problem
     if problem.is_uniform or not dense_parts(problem):
         return

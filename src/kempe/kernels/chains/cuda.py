@@ -76,7 +76,10 @@ def spread_colorings(colorings: Array, order: Array, state: Array) -> None:
 
 @cuda.jit
 def gather_colorings(state: Array, rows: Array, colorings: Array) -> None:
-    """Set `colorings[c, j]` to chain c's color in row `rows[j]`."""
+    """Copy colors from `state`, which is (vertices, chains), to `colorings`, (chains, vertices).
+
+    Column j of `colorings` gets the vertex that is stored in row `rows[j]` of `state`.
+    """
     for cell in range(cuda.grid(1), colorings.size, cuda.gridsize(1)):
         chain, column = cell // colorings.shape[1], cell % colorings.shape[1]
         colorings[chain, column] = state[rows[column], chain]

@@ -258,11 +258,11 @@ def _too_many_to_count(site: VectorSite) -> Any:
 def update_row(
     typing: Any, problem: Any, factors: Any, rows: Any, vertex: Any, draw: Any, variant: Any
 ) -> Any:
-    """Update one vertex in every SIMD lane. Return a bit mask of the lanes left for scalar code.
+    """Make a heat-bath or Metropolis update of one vertex in every SIMD lane.
 
-    `draw` holds the random bits' source, the size of the vertex's list, and the powers of
-    exp(-beta) from `fill_powers`. The source is the chains' keys and the time or, with BY_SETS, one
-    chain's key, lane and time.
+    The bit flags of `variant` select the rule. Return a bit mask of the lanes whose update the
+    vector code could not decide, and scalar code must make. `draw` holds the source of random bits
+    (keys and a step number), the size of the vertex's list, and a table of powers of exp(-beta).
     """
     flags = variant.literal_value
 
