@@ -1,5 +1,7 @@
 """A trap goes wrong without its safeguard. benchmarks/safeguards.py runs the long ones too."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import traps
@@ -38,6 +40,14 @@ def test_a_trap_notices_that_the_safeguard_is_off(name):
 def test_annealing_is_not_offered_where_rules_could_make_phases():
     trap = traps.never_both_at_night(np.random.default_rng(0))
     assert traps.verdict(trap, "count", method="annealing", seed=0, budget=0.05) == "refused"
+
+
+@pytest.mark.slow
+def test_chains_that_have_gathered_in_one_phase_do_not_pass_as_fast():
+    """With this seed, all chains come to agree at the slow pair just as moves are added."""
+    trap = traps.close_call_among_hubs(np.random.default_rng(0))
+    with mock.patch("kempe.planning.advice._remedies", return_value=()):
+        assert traps.verdict(trap, "sample", method="glauber", seed=0, budget=0.5) != "wrong"
 
 
 def test_a_clash_that_lists_pay_for_is_counted():

@@ -27,6 +27,7 @@ _MOST_STEPS, _STEPS_PAST_CAP = 200, 30
 _LARGEST_ROOT = 0.95
 # So many rows rule out agreement by chance, and still allow for a few defects.
 _LOCKED_ROWS = 24
+_NEARLY_FIXED = 1.5
 _PRUNINGS = 8
 
 
@@ -141,8 +142,10 @@ def maybe_rigid_vertices(problem: Problem) -> Array:
     """The vertices that remain after removing, in turn, those with two colors to spare.
 
     Only among these can short cycles lock colors together, which the Bethe Hessian does not see.
+    With weights or rules none are removed, but those that nearly always have one color anyway.
     """
-    stays = problem.list_sizes > 1
+    # A vertex that its own list, weights or quota hold to one color is no sign of order.
+    stays = _effective_colors(problem) > _NEARLY_FIXED
     # Weights can make a list act like a shorter one, and rules can act like edges.
     if not (problem.has_weights or problem.has_rules):
         stays[removable(problem, 2)] = False
@@ -185,19 +188,25 @@ def _unstable(problem: Problem) -> Array:
 
 
 @fact
+def _effective_colors(problem: Problem) -> Array:
+    """For each vertex, 1 over the chance of its likeliest color, were there no edges."""
+    weighted = tilted(problem) if problem.has_sums else problem
+    if not weighted.has_weights:
+        return problem.list_sizes.astype(float)
+    logs = weighted.log_weights_of()
+    return np.asarray(np.exp(np.logaddexp.reduce(logs, axis=1) - logs.max(axis=1)))
+
+
+@fact
 def _correlation_roots(problem: Problem) -> Array:
     """For each vertex, the square root of the strongest correlation along one of its edges.
 
     The neighbor is assumed to have the same list and weights.
     """
-    weighted = tilted(problem) if problem.has_sums else problem
-    choices, strongest = problem.list_sizes.astype(float), np.full(problem.n, problem.beta)
-    if weighted.has_weights:
-        logs = weighted.log_weights_of()
-        # The likeliest color decides the correlation along an edge.
-        likeliest = np.exp(logs.max(axis=1) - np.logaddexp.reduce(logs, axis=1))
-        # A color of little weight can still be the one that a phase needs, so none counts as fixed.
-        choices = np.maximum(1 / likeliest, np.minimum(choices, 2))
+    # The likeliest color decides the correlation along an edge. A color of little weight can still
+    # be the one that a phase needs, so no vertex with a choice counts as fixed.
+    choices = np.maximum(_effective_colors(problem), np.minimum(problem.list_sizes, 2))
+    strongest = np.full(problem.n, problem.beta)
     if problem.couplings.size:
         strongest[:] = 0
         np.maximum.at(strongest, problem.graph.indices, problem.clash_costs)

@@ -94,20 +94,27 @@ def diagnose(
     chains = dynamics.start(starts, turn.key(), turn.left / 2, runtime)
     watch, rounds, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
-    frozen = np.arange(problem.n)
+    frozen, slow_pairs, least_rounds = np.arange(problem.n), NO_PAIRS, 0.0
     while True:
         turn.afford(round_work * rounds, finding)
         stage = run_stage(dynamics, chains, rounds, watch, runtime)
         rounds, round_work = stage.rounds, stage.round_work * chains.chains
         turn.spend(round_work * rounds)
         elapsed += rounds
-        watched, watch = watch.vertices, watch_list(problem, stage, turn.rng)
+        # A pair that was ever slow stays traced, though for a while it may agree in every chain.
+        times = stage.times[np.searchsorted(watched := watch.vertices, watch.pairs[0])]
+        slow_pairs = np.unique(np.hstack([slow_pairs, watch.pairs[:, times > _SLOW]]), axis=1)
+        watch = watch_list(problem, stage, slow_pairs, turn.rng)
         if not watched.size:
             rounds = SNAPSHOTS if chains.chains > 8 else 2 * BURN_IN
             rounds = whole_snapshots(max(rounds, TIMES_IN_A_STAGE * dynamics.least_relaxation))
             continue
         relaxation = max(dynamics.least_relaxation, stage.relaxation)
-        length, enough = rounds_per_row(problem.n, relaxation, eps), TIMES_IN_A_STAGE * relaxation
+        length = rounds_per_row(problem.n, relaxation, eps)
+        enough = max(TIMES_IN_A_STAGE * relaxation, least_rounds)
+        # Chains that were slowly gathering in one phase look fast once they have, whatever the
+        # moves. So the next stage must be long enough for some to leave it again.
+        least_rounds = TIMES_IN_A_STAGE / 4 * relaxation * (relaxation < 2 * rounds)
         each = dynamics.row_round_work(stage.round_work, chains, min(size, ROWS_AT_ONCE))
         is_short = rounds < enough
         needed = is_short * enough * round_work + size * length * each

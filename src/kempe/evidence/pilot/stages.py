@@ -199,20 +199,24 @@ def _tracer(dynamics: Dynamics, watch: Watch) -> Observer:
     return Observer(problem, watched, centers, watch.pairs, marks)
 
 
-def watch_list(problem: Problem, stage: PilotStage, rng: np.random.Generator) -> Watch:
+def watch_list(
+    problem: Problem, stage: PilotStage, slow_pairs: Array, rng: np.random.Generator
+) -> Watch:
     """Choose the vertices and pairs whose autocorrelation the pilot's next stage will measure.
 
-    They are the slowest in `stage`, those with the fewest free colors, and some at random.
+    They are the slowest in `stage`, those with the fewest free colors, some at random, and the
+    `slow_pairs`, (2, k), of earlier stages.
     """
+    pairs = np.unique(np.hstack([stage.ties, slow_pairs]), axis=1)
     if problem.n <= TRACED_VERTICES + _TIGHTEST + _AT_RANDOM:
-        return Watch(np.arange(problem.n), stage.ties)
+        return Watch(np.arange(problem.n), pairs)
     # It lies between 0 and 1/2, so it only breaks ties in staleness.
     tightness = 1 / (2 + freedom(problem))
     priority = stage.staleness + tightness
     priority[stage.frozen] += SNAPSHOTS**2
     stalest = _largest(priority, TRACED_VERTICES)
     others = _largest(tightness, _TIGHTEST), rng.integers(problem.n, size=_AT_RANDOM)
-    return Watch(np.unique(np.concatenate([stalest, *others, stage.ties[0]])), stage.ties)
+    return Watch(np.unique(np.concatenate([stalest, *others, pairs[0]])), pairs)
 
 
 def _largest(values: Array, count: int) -> Array:
