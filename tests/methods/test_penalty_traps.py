@@ -1,10 +1,12 @@
 """One seed of each family in rule_traps.py."""
 
 import numpy as np
+import pandas
 import pytest
 import rule_traps
 from rule_traps import verdict
 
+import kempe
 from kempe.chains.penalty import engine
 from kempe.planning import advice
 
@@ -41,3 +43,15 @@ def test_a_heavy_vertex_needs_its_block_trades(monkeypatch):
     monkeypatch.setattr(engine, "heavy_vertices", lambda problem: np.empty(0))
     options = {"method": "penalty", "seed": 1, "budget": 0.01}
     assert verdict(trap(rule_traps.heavy_vertex), "sample", **options) == "refused"
+
+
+@pytest.mark.slow
+def test_the_largest_patient_of_a_roster_does_not_freeze():
+    """At the penalty that suits single samples, a patient with seven never changes plates."""
+    rng = np.random.default_rng(1)
+    traits, patients = rng.integers([2, 5, 60], size=(300, 3)), np.cumsum(rng.random(300) < 0.7) - 1
+    sexes, sites, ages = traits[patients].T
+    roster = {"id": range(300), "patient": patients, "sex": sexes, "site": sites, "age": ages}
+    rules = {"quotas": "equal", "balance": ["sex", "site", "age:4"], "together": "patient"}
+    graph = kempe.from_roster(pandas.DataFrame(roster))
+    assert kempe.sample(graph, 4, method="penalty", seed=1, **rules).guarantee.level == "diagnosed"

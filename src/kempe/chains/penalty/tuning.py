@@ -28,6 +28,9 @@ _GOOD_ENOUGH, _CLEARLY_BETTER = 0.7, 1.1
 # Shares of visits. Below the first, a share cannot be measured. Below the second, a loss of speed
 # is due to long excursions, not noise. Above the third, excursions may be too rare to count on.
 _LEAST_VISITS, _FEW_VISITS, _MANY_VISITS = 0.02, 0.2, 0.5
+# The pass that moves heavy vertices goes down to this share of visits, since they move too seldom
+# to show in its speed.
+_VISITS_FOR_HEAVY = 0.015
 # Each kind of move and each pass keeps about this share, however little it seems to do.
 _LEAST_CHANCE, _LEAST_SWEEPS = 0.03, 0.2
 # A round should displace this share of the vertices, within a range of sweeps.
@@ -124,6 +127,9 @@ class Tuner:
         fastest, thousands = best.speed, 1 if scan.paired else np.clip(len(scan.order) / 1e3, 1, 20)
         while (price := trial.scan.price * _PRICE_STEP) > _LEAST_PRICE:
             scan, speed, _ = trial = self._measured(trial.scan._replace(price=price))
+            if scan.steepness < 1 and scan.share >= _VISITS_FOR_HEAVY:
+                best = trial
+                continue
             is_slow = speed < fastest / 2 and scan.share < _FEW_VISITS
             if is_slow or scan.share * thousands < _LEAST_VISITS:
                 break
