@@ -28,6 +28,8 @@ _SHARE, _LEAST_WORK = 1 / 32, 0.002 * SECOND
 _MOST_WORK = 16
 # Rather than make runs this many times larger, it tries the other estimators.
 _LARGEST_STEP = 16
+# Four times the work cuts a large variance of ln W by about this factor.
+_NEARLY = 8
 _ATTEMPTS, _RETRIED_ESTIMATORS = 3, 3
 
 
@@ -109,7 +111,11 @@ class CrossCheck:
                 return None
             others = sorted((e for e in others if e not in agreeing), key=Estimator.rank)
             others, work = others[:_RETRIED_ESTIMATORS], 4 * work
-            ledger.afford_risk(len(others) * TRIAL_RUNS * work or math.inf, finding)
+            # More work is no great risk if enough estimators are nearly precise already.
+            near = sum(other.spread <= _NEARLY * thresholds.CONFIRMING_SPREAD for other in others)
+            is_likely = self.agreeing + near >= thresholds.CONFIRMATIONS
+            afford = ledger.afford if is_likely else ledger.afford_risk
+            afford(len(others) * TRIAL_RUNS * work or math.inf, finding)
 
     def shares_blind_spot(self, other: Estimator, refuting: Trial) -> bool:
         """Whether a precise estimator also missed the colorings that the `refuting` runs found."""
