@@ -583,7 +583,8 @@ def verdicts(trap, seed, budget, method):
     graph, options = kempe.Graph(n, trap.edges), {"weights": trap.weights, **trap.model, **options}
 
     def count():
-        found = kempe.count(graph, q, **options)
+        error = {"log_error": 0.5} if method == "integration" else {}
+        found = kempe.count(graph, q, **options, **error)
         width = found.interval[1] - found.interval[0]
         return found, abs(found.log - math.log(trap.z(trap.weights))) <= 0.002 + 1.5 * width
 
