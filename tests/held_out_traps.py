@@ -7,7 +7,11 @@ and symmetry, and use nothing of kempe. `--check` tests them by brute force on t
 
 In most of the first eight families a weak field on many vertices favors one phase, so that chains
 fall into it, while a large weight on one vertex gives most of the mass to another. In the other
-eight the seed draws the difficulty from a wide range, and most problems are moderate.
+fourteen the seed draws the difficulty from a wide range, and most problems are moderate.
+
+Of the last six, only `trapped_wall` has a quota or any other rule. `sliding_windows`,
+`joined_forests` and `gated_pairs` have hard edges and no weights. In about half of the problems of
+the first two no vertex is fixed, so all colors are alike and the count tests more than the sample.
 """
 
 import argparse
@@ -513,6 +517,189 @@ def chordal_shifts(rng, tiny=False):
     return Trap(edges, weights, z, model).probed(probes, np.flatnonzero(late).tolist())
 
 
+def sliding_windows(rng, tiny=False):
+    """Plain colorings of a row of hubs and of vertices that each see a window of the row."""
+    q = int(rng.integers(3, 5))
+    width = 3 if tiny else int(log_uniform(rng, 5, {3: 30, 4: 16}[q]))
+    hubs = 4 if tiny else max(11, int(width * log_uniform(rng, 1.2, 4)))
+    # At this ratio, hubs of one color and hubs of two colors have the same entropy.
+    ratio = math.log(2) / math.log((q - 1) / (q - 2))
+    n = 8 if tiny else hubs + round(hubs * ratio * rng.uniform(0.9, 1.15))
+    lengths = rng.integers((width + 1) // 2, width + 1, n - hubs)
+    starts = np.linspace(0, hubs, n - hubs, endpoint=False).astype(int) - lengths // 2
+    starts, stops = starts.clip(0), (starts + lengths).clip(max=hubs)
+    edges = [(u, hubs + i) for i in range(n - hubs) for u in range(starts[i], stops[i])]
+    middle, allowed = hubs // 2, np.ones((n, q), bool)
+    model = {"fixed": {middle: 0}} if rng.random() < 0.5 else {}
+    allowed[middle, 1:] = not model
+    # A state says how many hubs ago each color was last used. In the last state, none was.
+    shape = [width + 1] * q
+    ages = np.indices(shape).reshape(q, -1).T
+    ages = ages[((ages == 0).sum(axis=1) == 1) | (ages == width).all(axis=1)]
+    older = (ages + 1).clip(max=width) * (1 - np.eye(q, dtype=int))[:, None]
+    targets = np.searchsorted(*(np.ravel_multi_index(x.T, shape) for x in (ages, older))).ravel()
+
+    def z(weights):
+        table, weights = 1.0 * (ages == width).all(axis=1), weights * allowed
+        for stop, row in enumerate(weights[:hubs], 1):
+            table = np.bincount(targets, np.outer(table, row).ravel(), len(ages))
+            for i in np.flatnonzero(stops == stop):
+                table *= (ages >= stop - starts[i]) @ weights[hubs + i]
+        return table.sum()
+
+    return Trap(edges, np.ones((n, q)), z, model).probed([middle - 1, hubs // 4, hubs - 1], [0])
+
+
+def joined_forests(rng, tiny=False):
+    """Plain colorings of a join of random forests, which cannot share the spare colors evenly."""
+    k, spare = (2, 1) if tiny else [(2, 1), (2, 3), (3, 1), (3, 2), (3, 4)][rng.integers(5)]
+    sizes = rng.integers(2, size=k) + (3 if tiny else int(log_uniform(rng, 21 / k, 40)))
+    n, q, pinned = int(sizes.sum()), 2 * k + spare, rng.random() < 0.5
+    parts = [part.tolist() for part in np.split(np.arange(n), np.cumsum(sizes)[:-1])]
+    parents, fixed, allowed = {}, {}, np.ones((n, q), bool)
+    for i, (root, child, *rest) in enumerate(parts):
+        parents[child] = root
+        parents |= {v: int(rng.integers(root, v)) for v in rest if rng.random() < 0.9}
+        fixed |= {root: 2 * i, child: 2 * i + 1} if pinned else {}
+    allowed[list(fixed)] = np.eye(q, dtype=bool)[list(fixed.values())]
+    edges = [edge for pair in combinations(parts, 2) for edge in product(*pair)]
+    sets = np.arange(2**q)
+    uses, (inner, outer) = sets[:, None] >> np.arange(q) & 1, np.nonzero(sets[:, None] & ~sets == 0)
+    signs = (-1.0) ** uses.sum(axis=1)[inner ^ outer]
+
+    def z(weights):
+        # The total weight of the forests so far, for each set of colors that they use.
+        totals, below = 1.0 * (sets == 0), (weights * allowed)[:, None] * uses
+        for v in sorted(parents, reverse=True):
+            below[parents[v]] *= below[v] @ (1 - np.eye(q))
+        for part in parts:
+            within = below[[v for v in part if v not in parents]].sum(axis=2).prod(axis=0)
+            exactly = np.bincount(outer, signs * within[inner])
+            totals = np.bincount(outer, exactly[inner] * totals[inner ^ outer])
+        return totals.sum()
+
+    edges += [(u, v) for v, u in parents.items()]
+    trap = Trap(edges, np.ones((n, q)), z, {"fixed": fixed} if pinned else {})
+    return trap.probed([part[-1] for part in parts], list(range(2 * k, q)))
+
+
+def gated_pairs(rng, tiny=False):
+    """A subdivided clique with short lists. Its hubs free either the midpoints or their leaves."""
+    hubs, spare = 3 if tiny else int(log_uniform(rng, 7, 21)), int(rng.integers(1, 4))
+    pairs = list(combinations(range(hubs), 2))
+    # This many leaves give the two phases about the same mass.
+    even = len(pairs) * math.log2(1 + 1 / spare)
+    leaves = 2 if tiny else round(even + rng.uniform(-2.5, 2.5))
+    owners = np.resize(rng.permutation(hubs), leaves)
+    neighbors = [*pairs, *owners[:, None].tolist()]
+    edges = [(u, v) for v, some in enumerate(neighbors, hubs) for u in some]
+    lists = [[0, 1]] * hubs + [[0, *range(2, spare + 2)]] * len(pairs) + [[1, 2]] * leaves
+
+    def z(weights):
+        # Only hubs may have weights. A midpoint can take color 0 if both of its hubs have color 1.
+        rows = weights[:hubs, :2].copy()
+        rows[:, 0] *= 2.0 ** np.bincount(owners, minlength=hubs)
+        sizes, totals = by_class_sizes(rows)
+        freed = sizes[:, 1] * (sizes[:, 1] - 1) / 2
+        return totals @ ((spare + 1) ** freed * spare ** (len(pairs) - freed))
+
+    trap = Trap(edges, np.ones((len(lists), spare + 2)), z, {"lists": dict(enumerate(lists))})
+    return trap.probed([0, 1, hubs - 1], [0])
+
+
+def winding_slots(rng, tiny=False):
+    """Distinct slots on a circle, each from a short arc. Few are vacant, so the net shift stays."""
+    n, arc = (5, 4) if tiny else (int(log_uniform(rng, 20, 120)), 2 * int(rng.integers(2, 5)))
+    q = n + int(log_uniform(rng, 1, 3 + n / 6)) - 1
+    starts = np.arange(n) * q // n
+    lists = (starts[:, None] + np.arange(arc)) % q
+    edges = [(u, v) for u, v in combinations(range(n), 2) if {*lists[u]} & {*lists[v]}]
+    masks = np.arange(2 ** (arc - 1))
+
+    def z(weights):
+        # A state is the set of the coming slots that are taken. The trace closes the circle.
+        chain = np.eye(len(masks))
+        for slot in range(q):
+            step = np.zeros_like(chain)
+            if slot not in starts:
+                step[masks, masks >> 1] = 1
+            for v, shift in product(np.flatnonzero(starts == slot), range(arc)):
+                free = masks[masks >> shift & 1 == 0]
+                step[free, (free | 1 << shift) >> 1] += weights[v, lists[v, shift]]
+            chain = chain @ step
+        return np.trace(chain)
+
+    weights, tilt = preferences(rng, n, q, 3.0), rng.uniform(-1.5, 1.5) / n
+    weights[np.arange(n)[:, None], lists] *= np.exp(tilt * np.arange(arc))
+    trap = Trap(edges, weights, z, {"lists": dict(enumerate(lists.tolist()))})
+    late = {v: lists[v, arc // 2 :].tolist() for v in (0, n // 3, 2 * n // 3)}
+    trap.probes = [(v, colors, trap.probability(v, colors)) for v, colors in late.items()]
+    return trap
+
+
+def rival_cuts(rng, tiny=False):
+    """A frustrated Ising model on a complete multipartite graph, with a phase for each even cut."""
+    k = int(rng.integers(4, 7))
+    size = 1 if tiny else int(log_uniform(rng, math.ceil(20 / k), {4: 26, 5: 13, 6: 8}[k]))
+    sizes = size + rng.integers(2, size=k)
+    n = int(sizes.sum())
+    blocks = [block.tolist() for block in np.split(np.arange(n), np.cumsum(sizes)[:-1])]
+    # Two blocks trade colors over a barrier of about this many nats.
+    barrier = log_uniform(rng, 1, 20)
+    beta = 2 * (2 * math.log(2) + barrier / size) / size
+    counts, energy, couplings = np.indices(sizes + 1, sparse=True), 0, {}
+    for i, j in combinations(range(k), 2):
+        strength = math.exp(rng.normal(0, 0.6) / (beta * size**2))
+        couplings |= dict.fromkeys(product(blocks[i], blocks[j]), strength)
+        clashes = counts[i] * counts[j] + (sizes[i] - counts[i]) * (sizes[j] - counts[j])
+        energy = energy + strength * clashes
+    # By each block's number of vertices of color 0.
+    masses = np.exp(-beta * energy)
+
+    def z(weights):
+        table = masses
+        for block in blocks[::-1]:
+            classes, totals = by_class_sizes(weights[block])
+            table = table @ np.bincount(classes[:, 0], totals)
+        return table
+
+    trap = Trap(list(couplings), disordered(rng, n, 2), z, {"beta": beta, "couplings": couplings})
+    return trap.levered(rng, [0], [block[0] for block in blocks[1:]])
+
+
+def trapped_wall(rng, tiny=False):
+    """An odd ring of Ising layers with a quota. Its domain wall rests at one of the weak links."""
+    length, size = (5, 1) if tiny else (2 * int(rng.integers(3, 9)) + 1, log_uniform(rng, 3, 16))
+    sizes = int(size) + rng.integers(2, size=length)
+    n, beta = int(sizes.sum()), rng.uniform(2, 4) / size
+    layers = [layer.tolist() for layer in np.split(np.arange(n), np.cumsum(sizes)[:-1])]
+    # Link i joins layers i - 1 and i, and a wall there has this energy.
+    costs, weak = np.full(length, size**2, float), [0, *rng.integers(2, length - 1, 2).tolist()]
+    costs[weak] = rng.uniform(0.1, 0.5) * size**2 + rng.uniform(0, 1, 3) / beta
+    strengths, couplings, links = costs / (sizes * np.roll(sizes, 1)), {}, []
+    for i, strength in enumerate(strengths):
+        couplings |= dict.fromkeys(product(layers[i - 1], layers[i]), strength)
+        a, b = np.indices((sizes[i - 1] + 1, sizes[i] + 1))
+        links.append(np.exp(-beta * strength * (a * b + (sizes[i - 1] - a) * (sizes[i] - b))))
+    planted = np.repeat(np.arange(length) % 2, sizes)
+    quotas = quotas_around(planted, np.ones(n, int), 1, int(log_uniform(rng, 1, 1 + size)) - 1)
+
+    def z(weights):
+        # By the number of vertices of color 0: in the last layer, in all so far, and in this one.
+        table = np.zeros((sizes[-1] + 1, n + 1, sizes[-1] + 1))
+        table[:, 0] = np.eye(len(table))
+        for layer, link in zip(layers, links, strict=True):
+            table = table @ link
+            classes, totals = by_class_sizes(weights[layer])
+            for count, total in zip(classes[:, 0], totals, strict=True):
+                table[..., count] = total * np.roll(table[..., count], count, axis=1)
+        return np.trace(table, axis1=0, axis2=2)[quotas[0][0] : quotas[0][1] + 1].sum()
+
+    model = {"beta": beta, "couplings": couplings, "quotas": quotas}
+    trap = Trap(list(couplings), disordered(rng, n, 2), z, model)
+    return trap.probed([layers[i][0] for i in sorted({*weak, length - 1})], [0])
+
+
 FAMILIES = {
     family.__name__: family
     for family in (
@@ -532,6 +719,12 @@ FAMILIES = {
         pinned_ising,
         layered_ring,
         chordal_shifts,
+        sliding_windows,
+        joined_forests,
+        gated_pairs,
+        winding_slots,
+        rival_cuts,
+        trapped_wall,
     )
 }
 
