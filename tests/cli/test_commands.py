@@ -165,7 +165,10 @@ def test_an_edge_may_be_named_from_either_end(kempe_cli):
     rows = table(kempe_cli("sample path:3 --edges -q red,blue --fixed fixed.csv").out)
     assert {row["vertex"]: row["color"] for row in rows} == {"0--1": "red", "1--2": "blue"}
     Path("fixed.csv").write_text("vertex,color\n1--0,red\n0--1,blue\n")
-    assert "both ends" in kempe_cli("sample path:3 --edges -q red,blue --fixed fixed.csv").err
+    assert "fixed to both" in kempe_cli("sample path:3 --edges -q red,blue --fixed fixed.csv").err
+    Path("loads.csv").write_text("edge,size\n1--0,2\n")
+    line = "count path:3 --edges -q 2 --add-roster loads.csv --loads size --quotas 0=2"
+    assert kempe_cli(line).out == "1\n"
 
 
 def test_polynomial(kempe_cli):

@@ -151,3 +151,15 @@ def test_loads_are_any_numbers_that_are_not_negative(tmp_path):
 def test_a_known_vertex_starts_no_comment(tmp_path):
     path = saved(tmp_path, "t.csv", "# wet plots\na,rye\n#7,oats\n")
     assert io.read_fixed(path, Graph(["a", "#7"]), PALETTE) == {"a": "rye", "#7": "oats"}
+
+
+@pytest.mark.parametrize("header", ["", "vertex,slot 1,slot 2\n"])
+def test_ticks_are_not_taken_for_the_colors_0_and_1(tmp_path, header):
+    path = saved(tmp_path, "l.csv", header + "a,0,1\nb,1,1\n")
+    assert "as a tick would" in refusal(io.read_lists, path, Graph("ab"), range(2))
+
+
+def test_an_upper_or_lower_limit_is_no_exact_size(tmp_path):
+    path = saved(tmp_path, "q.csv", "color,upper limit,lower limit\nx,3,1\n")
+    assert io.read_quotas(path, "xy") == {"x": (1, 3)}
+    assert io.read_quotas(saved(tmp_path, "q.csv", "color,limit\nx,3\n"), "xy") == {"x": (None, 3)}

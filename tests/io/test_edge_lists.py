@@ -375,3 +375,27 @@ def test_a_hub_does_not_widen_every_row(tmp_path, monkeypatch):
     assert "line 1: it has 99 cells" in refusal(read_graph, path)
     edges = [(0, v) for v in range(1, 99)] + [(v, v + 1) for v in range(1, 98)]
     assert content(read_graph(path, "adjlist")) == expected(edges, [99])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("g.csv", "from,to\nO'Neil,b\nO’Neil,c\n", "may be one vertex"),
+        ("g.csv", "from,to\n1,2;\n2,3;\n", "may be one vertex"),
+        ("g.csv", "from,to\n1.23457E+11,5\n1.23457E+11,6\n", "a spreadsheet rounded"),
+        ("g.csv", "from,to\na,b\n\nsource,target\nc,d\n", "may be the header"),
+        ("g.csv", "from,to\na,b\n,c\n", "line 3: the first vertex is missing"),
+        ("g.csv", ",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "line 4"),
+        ("g.adj", "1 -> 2 3\n2 -> 3\n", "'->' is unlike the vertices"),
+        ("g.adj", "1: 2(5) 3(4)\n2: 3(1)\n", "is unlike the vertices"),
+        ("g.net", "*Vertices 2\n*Matrix\n0 1\n*Edges\n1 2\n", "line 4"),
+    ],
+)
+def test_what_would_give_another_graph_is_refused(tmp_path, name, text, message):
+    assert message in refusal(read_graph, saved(tmp_path, name, text))
+
+
+@pytest.mark.parametrize("twin", ["a\u200eb", "a\xadb", "\u2060ab", "ab\x1a"])
+def test_invisible_characters_make_no_second_vertex(tmp_path, twin):
+    graph = read_graph(saved(tmp_path, "g.csv", f"from,to\nab,c\nd,{twin}\n"))
+    assert content(graph) == expected([("ab", "c"), ("ab", "d")])

@@ -69,7 +69,7 @@ def test_tables_of_memberships(tmp_path, text):
         ("student,exam\ns1,Art\n〃,Law\n", "line 3: '〃' is a ditto mark"),
         ("student,exam\ns1,Art;Law\ns1,Logic\ns2,Art;Music\n", "'Art;Law' is made of other"),
         ("student,exam\ns1,Art\n,Law\ns2,Law\ns2,Art\n", "line 3: the group is missing"),
-        ("student,exam 1,exam 2\ns1,x,x\ns2,,x\n", "no group has two members"),
+        ("student,exam 1,exam 2\ns1,x,x\ns2,,x\n", "as a tick would"),
     ],
 )
 def test_doubtful_tables(tmp_path, text, message):

@@ -82,9 +82,75 @@ def test_columns_are_added_to_a_copy_of_a_graph(tmp_path):
         ("id,x\n", {}, "no rows"),
         ("id,x\na,1\nb,2\nAverage,1.5\n", {}, "line 4: 'Average,1.5' is unlike"),
         ("id,x\na,1\nb,\n\nBy Jo\n", {}, "line 5: 'By Jo' is unlike"),
+        ("id,x\na,1\nSubtotal,1\nb,2\n", {}, "line 3: 'Subtotal' is unlike"),
+        ("id,x\na,1\nTotal (n=1),1\n", {}, "line 3: 'Total (n=1),1' is unlike"),
+        ("id,x\na,1\nSource: lab,\n", {}, "line 3: 'Source: lab' is unlike"),
+        ("| id | x |\n|---|---|\n| a | 1 |\n", {}, "line 2: '---' is unlike"),
+        ('id,x\na,"12 inch\nb,\nc,"7 inch\n', {}, "line 2: a quotation mark is not closed"),
+        ("Study,Oats\n\nid,x\na,1\n", {}, "line 3: 'id' may be a header"),
         ("", {}, "nothing in it"),
         ("id,x\n1,a\n", {"header": False}, "--header does not apply"),
     ],
 )
 def test_bad_rosters(tmp_path, text, options, message):
     assert message in refusal(from_roster, saved(tmp_path, "r.txt", text), **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s1,Oslo\ns2,Bonn\n",
+        "Plot 1,Oslo\nPlot 2,Bonn\n",
+        "101,Oslo\n102,Bonn\n",
+        "Ann,F\nBo,F\n",
+        "Ann,34\nBo,51\n",
+        "Ann\nBo\n",
+        "# by Jo, in May\npupil,class\n",
+    ],
+)
+def test_a_first_row_that_may_be_no_header_is_not_lost(tmp_path, text):
+    path = saved(tmp_path, "r.csv", text)
+    assert "line 1" in refusal(from_roster, path)
+    assert from_roster(path, names=text.splitlines()[0].split(",")[0]).n == 1
+    assert from_roster(path, header=True).n == 1
+
+
+def test_a_vertex_is_no_header_of_an_added_roster(tmp_path):
+    path = saved(tmp_path, "r.csv", "Ann,x\nBo,y\n")
+    assert "may be no header" in refusal(from_roster, path, Graph(["Ann", "Bo"]))
+    assert from_roster(path, Graph(["Bo"])).attributes["x"] == {"Bo": "y"}
+
+
+def test_a_column_that_replaces_other_values_is_told(tmp_path, recwarn):
+    base = from_roster(saved(tmp_path, "r.csv", "id,site\na,Oslo\nb,\n"))
+    from_roster(saved(tmp_path, "r.csv", "id,site\na,Oslo\n"), base)
+    assert not recwarn
+    with pytest.warns(InputWarning, match="'site' replaces"):
+        from_roster(saved(tmp_path, "r.csv", "id,site\nb,Bonn\n"), base)
+
+
+@pytest.mark.parametrize(
+    ("cells", "palette", "ways"),
+    [
+        (['"1,0"', '"2,0"', "3"], 4, 4),
+        (['"0,1"', "NA", '"[1, 2, 3]"'], 4, 24),
+        (["0.50", "1"], ["0.50", "1.00"], 1),
+        (["9:00", "9:00 or 11:00"], ["09:00", "11:00", "13:00"], 2),
+    ],
+)
+def test_colors_in_a_column_are_read_as_they_were_typed(tmp_path, cells, palette, ways):
+    rows = "".join(f"s{number},{cell}\n" for number, cell in enumerate(cells))
+    graph = from_roster(saved(tmp_path, "r.csv", "id,allowed\n" + rows))
+    assert count(graph, palette, lists="allowed") == ways
+
+
+def test_a_fixed_cell_is_one_color_and_is_never_dropped(tmp_path):
+    graph = from_roster(saved(tmp_path, "r.csv", 'id,dose,both\na,None,"1,0"\n'))
+    assert "did you mean 'none'" in refusal(count, graph, ["none", "low"], fixed="dose")
+    assert "'1,0' is not one color" in refusal(count, graph, 2, fixed="both")
+
+
+@pytest.mark.parametrize("other", ["7", "O’Neil", "Koln"])
+def test_groups_that_may_be_one_are_refused(tmp_path, other):
+    graph = from_roster(saved(tmp_path, "r.csv", f"id,home\na,07\nb,O'Neil\nc,Köln\nd,{other}\n"))
+    assert "spell them alike" in refusal(count, graph, 2, together="home")

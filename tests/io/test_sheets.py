@@ -2,6 +2,7 @@
 
 from datetime import datetime, time
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -117,3 +118,12 @@ def test_options_that_would_be_ignored_are_refused(tmp_path):
     assert io.read_graph(path).m == 1
     assert "no --delimiter" in refusal(io.read_graph, path, delimiter=";")
     assert "drop --keep-zeros" in refusal(io.read_graph, path, keep_zeros=True)
+
+
+def test_zeros_are_kept_where_a_whole_number_is_saved_with_a_point(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["id", 7], book.add_format({"num_format": "000"}))
+    with ZipFile(path) as book, ZipFile(other := tmp_path / "c.xlsx", "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, book.read(name).replace(b' s="1"><v>7<', b' t="n" s="1"><v>7.0<'))
+    assert io.from_roster(other).nodes == ["007"]

@@ -62,7 +62,7 @@ def test_known_values():
         ({"quotas": 2, "slack": 1}, "neither is given"),
         ({"quotas": "equal", "slack": "two"}, "or a percentage"),
         ({"quotas": "equal", "slack": -1}, "at least 0"),
-        ({"fixed": "sex"}, "has 'F', which is not a color"),
+        ({"fixed": "sex"}, "no color is named 'F'"),
         ({"max_run": 0}, "max_run must be at least 1"),
         ({"gap": 1.5}, "gap must be a whole number"),
         ({"gap": {("a", "b"): 2}}, "is not in the graph"),

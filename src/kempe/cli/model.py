@@ -10,7 +10,7 @@ from kempe import io
 from kempe.cli import parsing
 from kempe.cli.declaring import COLORS, COMMON, RULES, Call, Option
 from kempe.cli.parsing import is_file, is_inline, names, number_or_text, whole_number
-from kempe.cli.source import SHARED, edge_names
+from kempe.cli.source import SHARED
 from kempe.cli.terminal import say
 from kempe.errors import InputError
 from kempe.text import counted, vertices
@@ -96,38 +96,24 @@ class _Tables:
 
     def __init__(self, call: Call, graph: Any) -> None:
         self.graph, self.palette, self.encoding = graph, call.colors, call.encoding
-        # In an edge coloring, the edge that each name stands for: either end may come first.
-        self._edges: dict[Any, Any] = {}
-        if call.edges:
-            spellings = [*edge_names(graph.base, backward=True), *graph.nodes]
-            self._edges = dict(zip(spellings, [*graph.nodes] * 2, strict=True))
 
     def _read(self, reader: Callable[..., Any], path: str, *others: Any, **options: Any) -> Any:
-        named = kempe.Graph(list(self._edges)) if self._edges else self.graph
-        return reader(path, named, *others, encoding=self.encoding, **options)
-
-    def _by_vertex(self, name: str, read: dict[Any, Any], remark: str = "") -> dict[Any, Any]:
-        table: dict[Any, Any] = {}
-        for label, value in read.items():
-            if table.setdefault(self._edges.get(label, label), value) != value:
-                raise InputError(f"--{name}: edge {label} is given from both ends, differently")
-        say(f"{name}: {vertices(len(table))}{remark}")
-        return table
+        return reader(path, self.graph, *others, encoding=self.encoding, **options)
 
     def lists(self, name: str, text: str) -> dict[Any, Any]:
         """The colors that each vertex may take, also if the table gives the forbidden ones."""
-        from kempe.rules.columns import named_colors
+        from kempe.io.problems import named_colors
 
         if not is_file(text):
             return named_colors(self.graph, self.palette, name, text)
         read = self._read(io.read_lists, text, self.palette, forbidden=name == "forbidden")
         sense = "forbidden" if read.inverted else "allowed"
-        return self._by_vertex(name, read, f", read as {sense} colors")
+        return _told(name, read, f", read as {sense} colors")
 
     def fixed(self, text: str) -> Any:
         if not is_file(text):
             return text
-        return self._by_vertex("fixed", self._read(io.read_fixed, text, self.palette))
+        return _told("fixed", self._read(io.read_fixed, text, self.palette))
 
     def weights(self, text: str) -> dict[Any, Any]:
         if is_inline(text):
@@ -135,7 +121,7 @@ class _Tables:
         else:
             weights = self._read(io.read_weights, text, self.palette)
         if isinstance(next(iter(weights.values())), dict):
-            return self._by_vertex("weights", weights)
+            return _told("weights", weights)
         say(f"weights: {counted(len(weights), 'color')}")
         return weights
 
@@ -148,9 +134,10 @@ class _Tables:
             loads = dict(zip(self.graph.nodes, self.graph.group_counts.tolist(), strict=True))
         else:
             raise InputError(f"--loads {GROUPS} needs --add-groups, or --groups with no --distance")
-        return self._by_vertex("loads", loads, f", {sum(loads.values()):,.12g} in all")
+        return _told("loads", loads, f", {sum(loads.values()):,.12g} in all")
 
     def quotas(self, text: str, loads: Any) -> Any:
+        """Parse --quotas, or read its file. Exact sizes there must add up to the total load."""
         from kempe.io.factors import QUOTA, parse_quota
         from kempe.rules.columns import cells_of, numbers_of
 
@@ -176,8 +163,6 @@ class _Tables:
 
         if is_file(text):
             read = self._read(io.read_couplings, text)
-            tails, heads = ([*map(self._edges.get, x, x)] for x in (read.tails, read.heads))
-            read = replace(read, tails=tails, heads=heads)
         elif text in (columns := getattr(self.graph, "edge_columns", {})):
             read = columns[text]
         elif hasattr(self.graph, "group_counts") and text == SHARED:
@@ -189,6 +174,12 @@ class _Tables:
             )
         say(f"{name}: {counted(len(read.values), 'value')}")
         return read
+
+
+def _told(name: str, table: dict[Any, Any], remark: str = "") -> dict[Any, Any]:
+    """Tell the user how many vertices the table of the option `name` has, and return it."""
+    say(f"{name}: {vertices(len(table))}{remark}")
+    return table
 
 
 def _in_both(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:

@@ -106,13 +106,6 @@ def answer_each(call: Call, answer: Callable[["kempe.Graph"], str]) -> None:
         raise BudgetError(f"no answer for {refused:,} of {place:,} graphs")
 
 
-def edge_names(graph: "kempe.Graph", backward: bool = False) -> list[str]:
-    """The name `a--b` of each edge, or `b--a`."""
-    labels = list(map(str, graph.nodes))
-    tails, heads = graph.edges.T[:: -1 if backward else 1].tolist()
-    return [f"{labels[u]}--{labels[v]}" for u, v in zip(tails, heads, strict=True)]
-
-
 def _say_size(name: str, graph: "kempe.Graph") -> None:
     say(f"{name}: {vertices(graph.n)}, {counted(graph.m, 'edge')}")
 
@@ -172,8 +165,8 @@ def _derive(call: Call, original: "kempe.Graph") -> "kempe.Graph":
     if call.edges:
         if call.add_groups is not None:
             raise InputError("--add-groups joins vertices, so it does not go with --edges")
-        graph = kempe.line_graph(graph)
-        graph.nodes = edge_names(original)
+        graph, labels = kempe.line_graph(graph), list(graph.nodes)
+        graph.nodes = [f"{labels[u]}--{labels[v]}" for u, v in original.edges.tolist()]
         if len(set(graph.nodes)) < graph.n:
             raise InputError("two edges get the same name: take '--' out of the labels")
     if call.distance is not None:

@@ -56,7 +56,7 @@ class Reading:
 
     @property
     def left_over(self) -> list[int]:
-        """The filled columns that have no role, less those named like notes or comments."""
+        """The unused columns that are not named like notes, and so may hold data that matters."""
         return [p for p in self.unused if not is_named(self.body.name(p), self.kind.notes)]
 
     @property

@@ -13,17 +13,9 @@ from kempe.io.binder import Reading, read_as, unless_named
 from kempe.io.formats import FilePath
 from kempe.io.input_file import read_file
 from kempe.io.kinds import NOTES, Kind, Role, is_named
-from kempe.io.labels import (
-    CHECKS,
-    NUMBER,
-    Names,
-    as_integer,
-    as_text,
-    split_cell,
-    vertex_names,
-    words,
-)
+from kempe.io.labels import CHECKS, Names, as_text, is_tick, vertex_names, words
 from kempe.io.table import Table
+from kempe.io.vertices import refuse_ticks
 from kempe.model.cells import Grid, grid_of
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -82,8 +74,10 @@ def read_lists(
     if forbidden and (ticks or any(is_named(name, _ALLOWED) for name in names)):
         raise body.file.error("its header speaks of allowed colors: give it as --lists or --fixed")
     forbidden = forbidden or any(is_named(name, _FORBIDDEN) for name in names)
-    marks = set(body.distinct(body.codes[:, reading.columns[1]])) if is_grid else set()
-    if forbidden and marks & CHECKS and marks & {"x", "X"}:
+    marks = set(body.distinct(codes := body.codes[:, reading.columns[1]]))
+    if not is_grid:
+        refuse_ticks(body, codes, "head each column of ticks with its color's name")
+    elif forbidden and marks & CHECKS and marks & {"x", "X"}:
         raise body.file.error("a grid of check marks and crosses allows: give it as --lists")
     lists: dict[int, set[int]] = {}
     for row, (vertex, own) in enumerate(zip(owners.tolist(), cells, strict=True)):
@@ -105,25 +99,23 @@ def read_lists(
 
 
 def _kind_of_lists(graph: Graph, palette: Sequence[Hashable]) -> Kind:
+    """Declare the columns that a table of color lists may have: named colors, or ticks."""
     vertex, colors = vertex_role(graph), Names("color", palette)
-
-    def colors_in(text: str) -> list[int]:
-        found = colors.find_all(names := split_cell(text, colors))
-        if min(found, default=0) < 0:
-            raise ValueError(colors.complaint(names[np.argmax(np.less(found, 0))]))
-        return found
-
     usual = f"{COLORS}|{_ALLOWED}|{_FORBIDDEN}"
-    listed = Role("color", "colors", usual, colors, lambda x, y: x.parsed(y, colors_in), many=True)
+
+    def read(body: Table, codes: Array) -> Array:
+        return body.parsed(codes.reshape(len(body), -1), colors.find_listed)
+
+    listed = Role("color", "colors", usual, colors, read, many=True)
     heads = Names("color", palette, str.casefold)
     grid = Role("ticks", "ticks", read=_ticks, many=True, across=heads)
     tick = Role("available", "ticks", "available", read=_ticks, needs_name=True)
-    one = Role("color", "colors", COLORS, colors, lambda x, y: x.parsed(y[:, None], colors_in))
+    one = Role("color", "colors", COLORS, colors, read)
     return Kind([(vertex, listed), (vertex, grid), (vertex, one, tick)])
 
 
 def _ticks(body: Table, codes: Array) -> Array:
-    other = body.where(lambda x: NUMBER.fullmatch(x) and as_integer(x) not in ("0", "1"), codes)
+    other = body.where(lambda text: not is_tick(text), codes)
     body.refuse(codes, other, "{} is no tick, though the header is that of a table of ticks")
     return body.ticks(codes)
 

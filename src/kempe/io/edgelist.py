@@ -17,7 +17,7 @@ from kempe.io.labels import PLAIN_INTEGER, split_cell, words
 from kempe.io.matrix import plain_matrix
 from kempe.io.pairs import BULK, LARGEST, PairLines
 from kempe.io.table import Table
-from kempe.io.vertices import UNLIKE, check_labels, labeled, refuse_compound_labels, vertices
+from kempe.io.vertices import NOTE, UNLIKE, check_labels, labeled, refuse_compound_labels, vertices
 from kempe.model.graph import Graph
 from kempe.typing import Array
 
@@ -25,7 +25,6 @@ from kempe.typing import Array
 BY_NETWORKX = rb"#.*\s+# GMT "
 _HEAD = 2**14
 _COLON = re.compile(rb"^[^#%\n,;\t\0]*:(?:\s|$)", re.MULTILINE)
-_NOTE = re.compile(r": |^\(.*[a-z].*\)$|^\W{3,}$")
 _VERTEX = Role("vertex", "vertices", "vertex|vertices|nodes?|id|names?")
 _NEIGHBORS = Role("neighbors", "neighbors", r"neighbou?r(?:s|ing)?(?: \w+)?", many=True)
 _ENDS = Role("source", "edges"), Role("target", "edges")
@@ -98,7 +97,7 @@ def _has_commented_header(table: Table) -> bool:
 
 
 def _fault_of_edges(reading: Reading) -> str | None:
-    """A message if unused columns may hold vertices instead of data about the edges."""
+    """Return an error message if a table's unused columns may hold an edge's ends, or else None."""
     body = reading.body
     places = [p for p in reading.unused if str(p + 1) != body.file.options.edge_values]
     bare = body.codes[:, [p for p in places if is_named(body.name(p) or "weight", "weights?")]]
@@ -118,6 +117,11 @@ def _fault_of_edges(reading: Reading) -> str | None:
 
 
 def _may_be_vertices(reading: Reading, others: Array, name: str) -> bool:
+    """Whether the cells `others`, in unused columns, may be vertices and not an edge's data.
+
+    The table's header does not say which columns are an edge's ends. `name` is that of the first
+    unused column.
+    """
     body, (tails, heads) = reading.body, reading.values
     shared = body.share(others, tails) or body.share(others, heads)
     if not body.all_numbers(others) or not body.all_numbers(heads):
@@ -189,7 +193,7 @@ def _check_rows(reading: Reading, tails: Array, heads: Array) -> None:
     if strays.any():
         refuse_compound_labels(body, strays, paired, "use one delimiter throughout")
         apart = np.diff(body.lines, prepend=body.lines[0]) > 1
-        odd = body.where(_NOTE.search, strays) | body.where(re.compile(" ").search, strays * apart)
+        odd = body.where(NOTE.search, strays) | body.where(re.compile(" ").search, strays * apart)
         if body.all_numbers(paired):
             odd |= body.where(lambda text: not text[-1].isdigit(), strays)
         body.refuse(tails, odd, "{} " + UNLIKE)
@@ -251,6 +255,12 @@ def read_adjacency_list(file: InputFile) -> Graph:
     rows, places = codes[:, 1:].nonzero()
     listed = body.parsed(codes[rows, places + 1], lambda cell: split_cell(cell, known)).tolist()
     heads = [position.setdefault(name, len(position)) for names in listed for name in names]
+    # A neighbor with no row of its own may be punctuation, as in `a -> b`, or `2(5)` with a weight.
+    label = re.compile(r"^[\w.+]+$" if body.all_numbers(codes[:, 0]) else r"\w")
+    for name in list(position)[len(known) :] if file.options.merge_spellings is not False else ():
+        if not label.search(name):
+            advice = "remove it, or give it a row of its own, or give --keep-spellings"
+            raise file.error(f"the neighbor {shown(name)} is unlike the vertices: {advice}")
     nodes, merged = vertices(file, list(position), file.options.merge_spellings)
     reading.tell()
     ends = np.column_stack([tails[rows].repeat(list(map(len, listed))), np.array(heads, int)])

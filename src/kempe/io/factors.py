@@ -19,7 +19,8 @@ from kempe.model.graph import Graph
 from kempe.typing import Array
 
 QUOTA = re.compile(r"[0-9]{1,30}(?:\.0)?|[0-9]{0,30} ?\.\. ?[0-9]{0,30}")
-_LOW, _HIGH = "min|minimum|low|least|at least", "max|maximum|high|most|at most|capacity"
+_LOW = "min|minimum|low|lower|least|at least"
+_HIGH = "max|maximum|high|upper|most|at most|capacity|limit"
 _NAME_BOUNDS = "; or name the columns of bounds `min` and `max`"
 
 

@@ -50,6 +50,7 @@ def read_graphs(path: FilePath, format: str | None = None) -> Iterator[Graph]:
 
 
 def _graph(file: InputFile, number: int, line: bytes) -> Graph:
+    """Decode the graph on one line of graph6 or sparse6, which is line `number` of the file."""
     if not (match := _LINE.fullmatch(line.strip())):
         raise file.error("this is neither graph6 nor sparse6", number)
     size = match[2] or match[3] or match[4]

@@ -13,7 +13,7 @@ from kempe.io.input_file import InputFile
 from kempe.io.kinds import NOTES, Kind, Role, is_named
 from kempe.io.labels import NUMBER, mark, vertex_names
 from kempe.io.options import OF_TABLES
-from kempe.io.vertices import check_labels, labeled, refuse_compound_labels
+from kempe.io.vertices import check_labels, labeled, refuse_compound_labels, refuse_ticks
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -97,6 +97,7 @@ def read_memberships(file: InputFile, base: Graph | None) -> GroupGraph:
     if not (listed := codes[:, 1:] > 0).any():
         raise body.file.error(f"column {reading.places[1] + 1} has no members")
     check_labels(body, codes[:, :1] if known else codes, groups[:0])
+    refuse_ticks(body, codes[:, 1:], "write the members' names in place of ticks")
     message = "the group is missing: fill in the cell, with a group of its own for a lone member"
     body.refuse(groups, (groups == 0) & listed.any(axis=1), message)
     # A member whose row says no is a vertex all the same.

@@ -58,7 +58,10 @@ def below_header(table: Table, kind: Kind, header: bool | None, chosen: Sequence
 
 
 def under(table: Table, row: int) -> Table:
-    """The rows below a header, without the repeated headers that concatenating files leaves."""
+    """Take `row` as the header, and return the rows below it.
+
+    Repeats of the header, which concatenating files leaves, are dropped.
+    """
     names, body = tuple(table.row(row)), table.select(slice(row + 1, None))
     copies = body.codes[:, 0] == table.codes[row, 0]
     copies[copies] = (body.codes[copies] == table.codes[row]).all(axis=1)
@@ -85,8 +88,8 @@ def _replaces(
     sizes, steps = np.count_nonzero(table.codes[: row + 1], axis=1), np.diff(table.lines[: row + 2])
     apart = steps[row - 1] > 1 or sizes[row] not in sizes[:row]
     upper, lower = (kind.has_usual_names(table.row(each)) for each in (first, row))
-    if verdict and (apart or header):
-        if sum([apart, lower, not upper]) > 1:
+    if verdict and (apart or header) and (lower or not upper or table.codes[row, 0]):
+        if not upper and (apart or lower):
             return True
     # One blank line in a table of unfamiliar names may stand below the header, or above it.
     elif upper or row > first + 1 or steps[row - 1] == 1 or steps[-1] > 1:

@@ -45,7 +45,7 @@ class InputWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class InputFile:
-    """A file's name for messages, its uncompressed content, and the user's options for it."""
+    """An input file: its name, its uncompressed bytes, and the options for reading it."""
 
     name: str
     raw: bytes = b""
@@ -83,7 +83,7 @@ class InputFile:
 
     @contextmanager
     def parsing(self, format: str) -> Iterator[None]:
-        """Run another library's parser, which may raise anything at bad input."""
+        """Turn any exception in the block, from another library's parser, into an InputError."""
         try:
             yield
         except Exception as error:
@@ -128,7 +128,7 @@ class InputFile:
             raise InputError(f"cannot read {self.name}: {reason}") from None
 
     def holding(self, blocks: Iterable[bytes], skipped: int = 0) -> "InputFile":
-        """The file with these blocks as its content, up to the limit on what is held in memory."""
+        """A copy whose content is the concatenation of `blocks`, or an InputError past 4 GiB."""
         content = io.BytesIO()
         for block in blocks:
             if content.write(block) and content.tell() > MAX_BYTES:

@@ -11,7 +11,7 @@ from typing import Any
 
 from kempe.arguments import suggestion
 from kempe.io.input_file import shown
-from kempe.model.attributes import MISSING as MISSING
+from kempe.model.attributes import ParsedColumn
 from kempe.model.cells import Grid
 from kempe.model.graph import Graph
 
@@ -24,6 +24,8 @@ BROKEN_CELL = "is an error or an uncomputed formula: mend it in a spreadsheet, a
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _TIME = re.compile(r"^0?(\d\d?:\d\d)(?::00)?$")
+# Soft hyphens, zero-width spaces and marks of direction, which come with pasted text.
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 WKT = re.compile(r"(?:MULTI)?(?:POLYGON|LINESTRING|POINT)(?: Z)? ?\(+-?[0-9]")
 # What a spreadsheet would run. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*+[-=+@]")
@@ -66,7 +68,7 @@ def may_be_thousands(texts: Collection[str], delimiter: str = "") -> list[str]:
     return []
 
 
-def typed_cells(texts: Sequence[str | None], delimiter: str = "") -> list[Any]:
+def typed_cells(texts: Sequence[str | None], delimiter: str = "") -> ParsedColumn:
     """A column as ints or floats if every filled cell is one, or else as texts. Empty is None.
 
     >>> typed_cells(["2", "", "3.0"]), typed_cells(["2", "0,5"]), typed_cells(["1.1", "1.10"])
@@ -84,7 +86,9 @@ def typed_cells(texts: Sequence[str | None], delimiter: str = "") -> list[Any]:
         # Codes such as 1.1 and 1.10 must stay apart.
         if len(set(numbers.values())) == len(set(map(as_integer, values))):
             values = numbers
-    return list(map(values.get, texts))
+    column = ParsedColumn(map(values.get, texts))
+    column.texts = [text or None for text in texts]
+    return column
 
 
 def as_text(cell: Any) -> str:
@@ -121,10 +125,15 @@ def words(name: str) -> list[str]:
 
 
 def mark(text: str) -> bool | None:
-    """Whether a cell means yes (True), no (False) or neither (None)."""
+    """Read a cell as a yes (True: 1, x, ✓), a no (False: 0, empty), or neither (None)."""
     if NUMBER.fullmatch(text):
         return bool(re.search("[1-9]", text.lower().partition("e")[0]))
     return True if text.lower() in _YES else False if text.lower() in _NO else None
+
+
+def is_tick(text: str) -> bool:
+    """Whether a cell says just yes or no, as 1, 0, x and ✓ do. Any other number says more."""
+    return as_integer(text) in ("0", "1") if NUMBER.fullmatch(text) else mark(text) is not None
 
 
 def guarded(text: str) -> str:
@@ -158,17 +167,14 @@ class Names:
 
     def find(self, text: str) -> int:
         """The position of the label that prints as `text`, or a negative number."""
-        whole = as_integer(text)
         if isinstance(self.labels, range):
-            known = PLAIN_INTEGER.fullmatch(whole) and int(whole) in self.labels
+            known = PLAIN_INTEGER.fullmatch(whole := as_integer(text)) and int(whole) in self.labels
             return self.labels.index(int(whole)) if known else _UNKNOWN
         position = self._exact.get(text)
-        if position is None:
-            position = self._loose.get(self._fold(loosened(text)))
-        return self._exact.get(whole, _UNKNOWN) if position is None else position
+        return self._loose.get(self._key(text), _UNKNOWN) if position is None else position
 
     def find_all(self, texts: list[str]) -> list[int]:
-        """`find` for many texts, which is quick if they are all spelled exactly."""
+        """Apply `find` to each text. It is quick if they are all spelled exactly."""
         if not isinstance(self.labels, range):
             if None not in (found := list(map(self._exact.get, texts))):
                 return found  # type: ignore[return-value]
@@ -176,6 +182,13 @@ class Names:
             with suppress(ValueError):
                 return list(map(self.labels.index, map(int, texts)))
         return list(map(self.find, texts))
+
+    def find_listed(self, text: str) -> list[int]:
+        """The positions of the labels in a cell that may list several, or a ValueError."""
+        for name in (names := split_cell(text, self)):
+            if self.find(name) < 0:
+                raise ValueError(self.complaint(name))
+        return self.find_all(names)
 
     def complaint(self, text: str) -> str:
         """An error message, with any hint, for a `text` that names no label or several."""
@@ -200,12 +213,15 @@ class Names:
 
     @cached_property
     def _loose(self) -> dict[str, int]:
-        return _positions([self._fold(loosened(str(label))) for label in self.labels])
+        return _positions([self._key(str(label)) for label in self.labels])
+
+    def _key(self, text: str) -> str:
+        return self._fold(as_integer(loosened(text)))
 
 
 def loosened(text: str) -> str:
-    """Normalize text for matching: collapse blanks, apply NFC, and write 09:00:00 as 9:00."""
-    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    """Normalize text for matching: drop invisible differences, and write 09:00:00 as 9:00."""
+    text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
     return _TIME.sub(r"\1", text) if ":" in text else text
 
 
@@ -242,7 +258,12 @@ def split_cell(text: str, known: "Names | set[str]", whole: bool = True) -> list
 
 
 def vertex_names(graph: Graph) -> Names:
-    """A lookup from cells' texts to a graph's vertices. On a plate, `A01` and `a1` find `A1`."""
+    """A lookup from cells' texts to a graph's vertices.
+
+    On a plate, `A01` and `a1` find `A1`. In an edge coloring, `b--a` finds `a--b`.
+    """
+    if getattr(graph, "of_edges", False):
+        return Names("vertex", graph.nodes, lambda text: "--".join(sorted(text.split("--"))))
     return Names("vertex", graph.nodes, _well if isinstance(graph.cells, Grid) else str)
 
 

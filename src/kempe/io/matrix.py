@@ -12,6 +12,7 @@ from kempe.io.input_file import InputFile
 from kempe.io.kinds import ROW_NUMBERS, are_default_names, named_ends
 from kempe.io.labels import NUMBER, Names, as_integer, mark, typed
 from kempe.io.table import Table
+from kempe.io.vertices import TOTAL, UNLIKE
 from kempe.model.attributes import MISSING
 from kempe.model.graph import Graph
 from kempe.typing import Array
@@ -72,6 +73,7 @@ def _is_not_bit(text: str) -> bool:
 
 
 def _square(table: Table) -> Square | None:
+    """Separate a square matrix's entries from any size, title and labels, or return None."""
     if not 0 < len(table) <= table.width + TOP:
         return None
     top = int(table.codes[:, 1:].any(axis=1).argmax())
@@ -121,8 +123,11 @@ def _has_labels(table: Table, header: bool | None) -> bool:
 
 
 def _graph(body: Table, rows: Array) -> Graph:
+    """Build the graph of an adjacency matrix, whose row i is that of vertex `rows[i]`."""
     if (value := body.file.options.edge_values) not in (None, "weight"):
         raise body.file.error(f"this is a matrix, whose entries are named 'weight', not {value!r}")
+    if body.names and re.fullmatch(TOTAL, body.names[-1]):
+        raise body.error(f"{body.shown(row := rows.argmax())} {UNLIKE}, and its column", row)
     diagonal = rows[:, None] == np.arange(len(body))
     said = body.ticks(body.codes * ~diagonal)
     # An x on the diagonal only strikes the cell out.

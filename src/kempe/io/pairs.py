@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kempe.kernels.io.text import scan_pairs
+from kempe.kernels.io.text import LineForm, scan_pairs
 from kempe.typing import Array
 
 # Below this many bytes, plain Python is quicker than compiling the kernel once.
@@ -26,16 +26,18 @@ class PairLines:
         # The kernel stops at a newline, so the last line needs one too.
         self._data = data if data.endswith(b"\n") else data + b"\n"
         self._first = first_line
-        self._plain: tuple[int, int, int, int, int] | None = None
+        self._form: LineForm | None = None
 
-    def expect(self, prefix: bytes, gap: bytes, width: int, low: int, high: int) -> None:
+    def expect(self, prefix: bytes, delimiter: bytes, width: int, low: int, high: int) -> None:
         """Set the form of the lines to parse in bulk, if the data is large enough to gain by it.
 
-        They have `prefix`, then `width` numeric fields parted by `gap`, of which the first two are
-        integers from `low` to `high`.
+        They have `prefix`, then `width` numeric fields parted by `delimiter`, of which the first
+        two are integers from `low` to `high`.
         """
         if len(self._data) >= BULK:
-            self._plain = (ord(prefix or b"\0"), ord(gap), width, low, min(high, LARGEST))
+            self._form = LineForm(
+                ord(prefix or b"\0"), ord(delimiter), width, low, min(high, LARGEST)
+            )
 
     def __iter__(self) -> Iterator[tuple[int, bytes]]:
         data, at, number = self._data, 0, self._first - 1
@@ -44,8 +46,8 @@ class PairLines:
         bytes_ = np.frombuffer(data, np.uint8)
         block = np.empty(_BLOCK, np.uint32)
         while at < len(data):
-            if self._plain:
-                at, filled = scan_pairs(bytes_, at, *self._plain, block)
+            if self._form:
+                at, filled = scan_pairs(bytes_, at, self._form, block)
                 if filled:
                     self.ends.frombytes(block[:filled].data.cast("B"))
                     number += filled // 2

@@ -28,7 +28,7 @@ def read_pajek(file: InputFile) -> Graph:
             continue
         if skipping := _OTHER_PART.fullmatch(words[0]) or (skipping and _IN_PART.match(words[0])):
             continue
-        if words[0].startswith(b"*"):
+        if words[0].startswith(b"*") and not (section == b"*matrix" and row < n):
             section, row = words[0].lower(), 0
             if section == b"*vertices" and n < 0 and len(words) > 1:
                 check_size(file, n := numbers(file, words[1:2], number)[0], line=number)

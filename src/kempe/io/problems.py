@@ -1,22 +1,31 @@
 """From a user's graph and the model's keywords to a `Problem`."""
 
 import os
+from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import Any, Unpack
+
+import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
+from kempe.io.labels import Names
 from kempe.io.objects import as_graph, frame_columns, is_frame, is_of
+from kempe.model.attributes import says_missing
 from kempe.model.factors import EdgeValues
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
+from kempe.model.making import make_palette
 from kempe.model.problem import Colors, Problem
 from kempe.rules import translated
+from kempe.rules.columns import attribute_of, whose
 
 
 def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
     """Build the `Problem` to solve from any accepted graph, colors and keywords of `Model`.
 
-    A string for `couplings` or `gap` names an edge attribute or a column of the graph.
+    A string for `couplings` or `gap` names an edge attribute or a column of the graph, and one for
+    `lists`, `fixed` or `forbidden` an attribute of its vertices.
 
     >>> import networkx
     >>> graph = networkx.Graph([("a", "b", {"shared": 2.5}), ("b", "c")])
@@ -28,7 +37,35 @@ def as_problem(graph: Any, colors: Colors, **model: Unpack[Model]) -> Problem:
     for keyword in ("couplings", "gap"):
         if isinstance(given.get(keyword), str):
             own, given[keyword] = with_edge_values(graph, given[keyword], keyword)
-    return translated(as_graph(own), colors, given)
+    own, palette = as_graph(own), make_palette(colors)
+    for keyword in ("lists", "fixed", "forbidden"):
+        if isinstance(given.get(keyword), str):
+            given[keyword] = named_colors(own, palette, keyword, given[keyword])
+    return translated(own, palette, given)
+
+
+def named_colors(
+    graph: Graph, palette: Sequence[Hashable], keyword: str, name: str
+) -> dict[Hashable, Any]:
+    """Read the attribute `name` as the mapping for `fixed`, `lists` or `forbidden`.
+
+    For the `keyword` "fixed" it is `{vertex: color}`, and otherwise `{vertex: [colors]}`. A cell is
+    read as in a table of lists. Text such as "NA" sets no rule, unless a color is spelled like it.
+    """
+    colors, alike, found = Names("color", palette), Names("color", palette, str.casefold), {}
+    listed = cache(colors.find_listed)
+    for position, cell in enumerate(attribute_of(graph, keyword, name).as_typed):
+        if cell is None or (says_missing(cell) and cell not in alike):
+            continue
+        several = isinstance(cell, list | tuple | set | np.ndarray) and str(cell) not in colors
+        try:
+            own = [palette[c] for each in (cell if several else [cell]) for c in listed(str(each))]
+            if keyword == "fixed" and len(own) != 1:
+                raise ValueError(f"{cell!r} is not one color; a choice of colors belongs in lists")
+        except ValueError as error:
+            raise InputError(f"{keyword}: {whose(graph, position)}: {error}") from None
+        found[graph.nodes[position]] = own[0] if keyword == "fixed" else own
+    return found
 
 
 def with_edge_values(graph: Any, name: str, keyword: str = "couplings") -> tuple[Graph, EdgeValues]:

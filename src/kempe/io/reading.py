@@ -125,6 +125,7 @@ def read_graph(path: FilePath, format: str | None = None, **options: Any) -> Gra
 
 
 def _find_format(file: InputFile) -> str:
+    """Infer a graph file's format from its suffix, or else from its first bytes."""
     by_suffix, suffix = format_of(file.name), suffix_of(file.name)
     if by_suffix in GRAPH_FORMATS and by_suffix not in _EDGE_LISTS:
         return by_suffix

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,15 +12,27 @@ from kempe.errors import InputError
 from kempe.io.binder import chosen_columns
 from kempe.io.cells import BLANKS, read_cells
 from kempe.io.headers import TOP, under
-from kempe.io.input_file import InputFile, located
-from kempe.io.labels import as_text, typed_cells, vertex_names
+from kempe.io.input_file import InputFile, located, shown
+from kempe.io.kinds import is_named
+from kempe.io.labels import NUMBER, as_text, typed_cells, vertex_names
 from kempe.io.objects import as_graph, frame_columns, is_frame
 from kempe.io.table import Table
-from kempe.io.vertices import UNLIKE, refuse_broken_cells, refuse_total, vertices
+from kempe.io.vertices import (
+    NOTE,
+    TOTAL,
+    UNLIKE,
+    refuse_broken_cells,
+    refuse_texts,
+    refuse_total,
+    vertices,
+)
 from kempe.model.attributes import plain_cells
 from kempe.model.cells import Roster
 from kempe.model.graph import Graph
 from kempe.typing import Array
+
+# The usual headers of a column of names.
+_NAMES = r"(?:\w+ )?(?:id|names?)|vertex|node|plot|exam|region|well|sample|student|patient|subject"
 
 
 def from_roster(
@@ -65,6 +78,8 @@ def from_roster(
     usual = [base.roster.header[base.roster.names].strip()] if base and base.roster else []
     keys = [x for x in [*usual, "vertex"] if x in body.names] if names is None else [str(names)]
     (key,) = chosen_columns(body, keys[:1], by_name=True) or [int(body.codes.any(axis=0).argmax())]
+    if not (raw.headed or given.header or names in body.names):
+        _check_header(body, key, top, base)
     # The cells as they were, for the table to be given back.
     rows = raw.codes[np.searchsorted(raw.lines, body.lines)].T.tolist()
     header = [as_text(raw.texts[code]) for code in raw.codes[raw.lines == top][0].tolist()]
@@ -75,9 +90,16 @@ def from_roster(
     row_of[owners] = np.arange(len(owners))
     columns = {}
     for place in (place for place, name in enumerate(body.names) if name):
-        texts = list(map(body.texts.__getitem__, body.codes[:, place].tolist()))
-        cells = [*(typed_cells(texts, raw.delimiter) if is_file else kept[place]), None]
-        columns[body.names[place]] = list(map(cells.__getitem__, row_of.tolist()))
+        if is_file:
+            codes = np.append(body.codes[:, place], 0)[row_of].tolist()
+            cells: list[Any] = typed_cells(list(map(body.texts.__getitem__, codes)), raw.delimiter)
+        else:
+            cells = list(map([*kept[place], None].__getitem__, row_of.tolist()))
+        columns[body.names[place]] = cells
+    for name in filter(made.attributes.__contains__, columns):
+        pairs = zip(made.attributes[name].cells, columns[name], strict=True)
+        if name != body.name(key) and any(as_text(x) not in ("", as_text(y)) for x, y in pairs):
+            file.warn(f"its column {name!r} replaces the graph's own, which has other values")
     made.set_attributes(columns)
     lines, frame = (body.lines, None) if is_file else (None, table)
     made.roster = Roster(header, kept, owners, key, raw.delimiter, lines, frame)
@@ -118,12 +140,36 @@ def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
         if not (name := body.name(place)) or body.names.count(name) > 1:
             fault = f"column {place + 1} has no name of its own in {table.shown(top)}"
             raise table.error(f"{fault}: name it, or give --names if the header is below", top)
-    # A footnote stands alone, below a blank line.
+    # A footnote stands alone in its row, below a blank line or in the words of a note.
     alone = (np.count_nonzero(body.codes, axis=1) == 1) & (np.count_nonzero(body.codes[0]) > 1)
-    for row in np.flatnonzero(alone[1:] & (np.diff(body.lines) > 1)) + 1:
+    apart = np.diff(body.lines, prepend=body.lines[0]) > 1
+    for row in np.flatnonzero(alone & (apart | body.where(NOTE.search, body.codes[:, 0] * alone))):
         raise body.error(f"{body.shown(row)} {UNLIKE}", row)
     refuse_broken_cells(body, body.codes)
     return body, table.lines[top]
+
+
+def _check_header(body: Table, key: int, line: int, base: Graph | None) -> None:
+    """Raise InputError if the row that was taken for the header, on `line`, may not be it.
+
+    It would be lost if it were a vertex, and if it were a title the true header would become one.
+    Column `key` names the vertices, which are those of `base` if that is given.
+    """
+    name, column = body.name(key), body.codes[:200, key]
+    if base:
+        doubtful = name in vertex_names(base)
+    elif not name or (is_named(name, _NAMES) and not body.alike([name], column)):
+        doubtful = False
+    else:
+        repeated = (x in body.distinct(body.codes[:200, p]) for p, x in enumerate(body.names))
+        is_data = body.alike([name], column) or any(map(NUMBER.fullmatch, body.names))
+        doubtful = is_data or any(repeated) or body.width == 1 or name.startswith("# ")
+    advice = "a roster needs a header; if it has one, give --names with its column of names"
+    if doubtful:
+        raise body.file.error(f"{shown(', '.join(body.names))} may be no header: {advice}", line)
+    later = body.where(lambda x: is_named(x, _NAMES) and not re.search(r"\d", x), column[:TOP])
+    message = "{} may be a header: if so, delete the other one, or else give --names with the first"
+    body.refuse(column[:TOP], later & (not base), message)
 
 
 def _owners(body: Table, key: int, base: Graph | None) -> tuple[Array, Any]:
@@ -134,6 +180,7 @@ def _owners(body: Table, key: int, base: Graph | None) -> tuple[Array, Any]:
     """
     codes = body.codes[:, key]
     refuse_total(body, body.codes[-1:, :1])
+    refuse_texts(body, codes, rf"{TOTAL}|[-=:+]{{2,}}", "{} " + UNLIKE)
     body.refuse(codes, codes == 0, f"the name in column {key + 1} is missing: fill in the cell")
     if base:
         nodes, owners = base.nodes, body.positions(codes, vertex_names(base))

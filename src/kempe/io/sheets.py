@@ -20,15 +20,18 @@ _PARQUET_ROWS = 2**18
 _FORMULA = re.compile(
     rb'<c (r="\w+")([^>]*)><f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v>(0?)</v>)?</c>'
 )
-# A whole number in one of some styles. Its formula, if it has one, is of no use here.
-_STYLED = rb'<c (r="\w+") s="(%b)"(?: t="n")?>(?:<f\b[^>]*>(?:[^<]*</f>)?)?<v>(\d+)</v></c>'
+# A whole number, 7 or 7.0, in one of some styles. Its formula, if it has one, is of no use here.
+_STYLED = (
+    rb'<c (r="\w+")(?: t="n")? s="(%b)"(?: t="n")?>'
+    rb"(?:<f\b[^>]*>(?:[^<]*</f>)?)?<v>(\d+)(?:\.0)?</v></c>"
+)
 _TEXT = b'<c %b t="str"><v>%b</v></c>'
 # OpenDocument also has each cell's text as it is shown.
 _PADDED = re.compile(rb'"float" office:value="\d+"(?=[^>]*>\s*<text:p>0\d+<)')
 
 
 def read_sheet(file: InputFile, own: str | None) -> Table:
-    """The sheet that the user named, or else the only visible one with a table, as it is shown.
+    """Read the sheet that the user named, or else the only visible one that has a table.
 
     Of a workbook that kempe wrote, it is the sheet `own` if there is one, or else the first.
     """
@@ -138,7 +141,7 @@ def _parquet(file: InputFile) -> Any:
 
 
 def _of_arrow(file: InputFile, names: list[str], columns: list[Any]) -> Table:
-    """The table of some Arrow arrays under their names."""
+    """Convert Arrow arrays to the columns of a `Table`, with `names` as its first row."""
     import pyarrow as pa
 
     cells, codes = ["", *(re.sub(r"__index_level_\d+__", "", name) for name in names)], []

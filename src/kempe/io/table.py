@@ -16,7 +16,7 @@ from kempe.io.input_file import InputFile, shown
 from kempe.io.labels import CHECKS, NUMBER, Names, as_text, mark, may_be_thousands, unguarded
 from kempe.typing import Array
 
-_PADDING = " \t\n\xa0\u200b\ufeff"
+_PADDING = " \t\n\x1a\xa0\u200b\ufeff"
 _UNTIDY = re.compile(rf"\0(?:['{_PADDING}]|(?<=[{_PADDING}]\0))")
 
 
@@ -94,7 +94,7 @@ class Table:
         return int(self.codes.shape[1])
 
     def joined(self) -> str:
-        """All the texts, each between two NULs, so that one search covers them."""
+        """Join `texts` with NUL characters, so that one regular expression can search them all."""
         return "\0".join([*self.texts, ""])
 
     def row(self, row: int) -> list[str]:
@@ -106,7 +106,7 @@ class Table:
         return self.names[place] if place < len(self.names) else ""
 
     def select(self, rows: Any) -> "Table":
-        """The table of some rows, given as a slice or a mask."""
+        """A copy with only some rows, given as a slice or a mask."""
         return replace(self, codes=self.codes[rows], lines=self.lines[rows])
 
     def holds(self, codes: Array) -> Array:
@@ -136,7 +136,7 @@ class Table:
         return all(all(map(NUMBER.fullmatch, texts)) for texts in parts) and bool(codes.any())
 
     def counts_rows(self, place: int) -> bool:
-        """Whether a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
+        """Whether column `place` holds row numbers: 0, 1, 2, ... or 1, 2, 3, ..."""
         texts = map(self.texts.__getitem__, self.codes[:, place])
         first = next(texts, "")
         return first in ("0", "1") and all(t == str(i) for i, t in enumerate(texts, int(first) + 1))
@@ -151,7 +151,10 @@ class Table:
         return patterns <= others and all(re.search("[0?]", pattern) for pattern in patterns)
 
     def in_order_of_appearance(self, codes: Array) -> tuple[list[str], Array]:
-        """The distinct texts in order of appearance, and each code's position among them."""
+        """List the distinct texts of the cells `codes` as they first appear.
+
+        Also return, in the shape of `codes`, the position of each cell in that list.
+        """
         appears = np.full(len(self.texts), codes.size, np.uint32)
         np.minimum.at(appears, codes.ravel(), np.arange(codes.size, dtype=np.uint32))
         used = np.argsort(appears)[: (appears < codes.size).sum()]
@@ -221,7 +224,7 @@ class Table:
         return self.file.error(message, int(self.lines[row]))
 
     def listed(self, places: Sequence[int]) -> str:
-        """Some columns, by number and name, for a message."""
+        """Name the columns `places` for a message, as in "columns 1 'plot', 2 'crop'"."""
         columns = [f"{p + 1} {shown(self.name(p))}".removesuffix(" ''") for p in places[:20]]
         return f"column{'s' * (len(places) > 1)} {', '.join(columns)}{', ...' * (len(places) > 20)}"
 

@@ -1,7 +1,6 @@
 """Convert a table's cells to vertices, and reject labels that are probably mistakes."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import filterfalse, islice
@@ -18,17 +17,22 @@ from kempe.io.labels import (
     SHEET_ERROR,
     WKT,
     as_integer,
+    is_tick,
     loosened,
     split_cell,
     typed,
 )
 from kempe.io.table import Table
-from kempe.model.attributes import MISSING
+from kempe.model.attributes import MISSING, spelling
 from kempe.typing import Array
 
 # A cell is searched for several labels only where a person may have typed it.
 TYPED_BY_HAND = 10**4
-_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|(?:sum|average|mean):?")
+TOTAL = r"(?i:(?:grand |sub-?)?totals?)(?::| ?\([^)\0]*\))?"
+_SUMMARY = re.compile(rf"{TOTAL}|(?i:sum|average|mean):?")
+NOTE = re.compile(r": |^\(.*[a-z].*\)$|^\W{3,}$")
+# Excel saves a number of 12 digits or more in CSV as it shows it, rounded to six.
+_ROUNDED = r"\d[.,]\d{1,5}E\+(?:1[1-9]|2\d)"
 _DITTO = "[\"〃”″]|''|[Dd]itto"
 UNLIKE = "is unlike the other rows: if it is a total or a note, delete it"
 _AS_TYPED = " (--keep-spellings takes every label as it is typed)"
@@ -78,8 +82,9 @@ def vertices(file: InputFile, texts: list[str], merge: bool | None) -> tuple[Seq
     joined = "\0".join(["", *texts, ""])
     if not (plain := joined.isascii() and not any(x in joined for x in ("  ", "\n", ":"))):
         unite(loosened)
-    if merge is not False and not (plain and joined.islower() and "." not in joined):
-        unite(_spelling, ask=merge is None)
+    plain = plain and joined.islower() and not any(sign in joined for sign in ".,;")
+    if merge is not False and not plain:
+        unite(lambda text: as_integer(spelling(text)), ask=merge is None)
     padded = {match[1]: match[0][1:] for match in re.finditer(r"\x000+([0-9]+)(?=\0)", joined)}
     if twin := next(filter(padded.__contains__, texts), None) if padded else None:
         both = f"{shown(padded[twin])} and {shown(twin)}"
@@ -87,26 +92,37 @@ def vertices(file: InputFile, texts: list[str], merge: bool | None) -> tuple[Seq
     return typed(texts), positions
 
 
-def _spelling(text: str) -> str:
-    """A label without case, width, accents and a final period."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return as_integer(letters.casefold().removesuffix("."))
-
-
 def refuse_broken_cells(body: Table, codes: Array) -> None:
     """Refuse what a spreadsheet shows in place of a value, such as `#REF!`."""
-    _refuse_texts(body, codes, SHEET_ERROR, "{} " + BROKEN_CELL)
+    refuse_texts(body, codes, SHEET_ERROR, "{} " + BROKEN_CELL)
 
 
-def _refuse_texts(body: Table, codes: Array, pattern: str, message: str) -> None:
-    """Refuse the first cell whose whole text matches a pattern."""
+def refuse_texts(body: Table, codes: Array, pattern: str, message: str) -> None:
+    """Raise an InputError at the first of the cells `codes` whose whole text matches `pattern`."""
     if found := set(re.findall(f"\0({pattern})(?=\0)", body.joined())):
         body.refuse(codes, body.where(found.__contains__, codes), message)
 
 
+def refuse_ticks(body: Table, codes: Array, advice: str) -> None:
+    """Refuse columns of labels, the cells `codes`, in which a row repeats a tick such as 1 or x.
+
+    Nobody lists a label twice in a row, so this is a grid of ticks whose header was not understood.
+    """
+    if codes.shape[1] > 1:
+        ticks = np.sort(codes * body.where(is_tick, codes), axis=1)
+        twice = (ticks[:, 1:] == ticks[:, :-1]) & (ticks[:, 1:] > 0)
+        body.refuse(
+            ticks[:, 1:], twice, f"{{}} stands twice in this row, as a tick would: {advice}"
+        )
+
+
 def refuse_total(body: Table, codes: Array) -> None:
-    """Refuse a row that names a total, has only numbers beside it, and is nobody's neighbor."""
-    named = body.where(_TOTAL.fullmatch, codes[-TYPED_BY_HAND:, 0])
+    """Raise InputError at a row of totals or averages, which would otherwise become a vertex.
+
+    Such a row starts with a word like "Total" that no other column of `codes` holds, and has only
+    numbers beside it.
+    """
+    named = body.where(_SUMMARY.fullmatch, codes[-TYPED_BY_HAND:, 0])
     for row in np.flatnonzero(named[::-1]).tolist():
         once = not (codes[:, 1:] == codes[-1 - row, 0]).any()
         if once and all(map(NUMBER.fullmatch, body.distinct(codes[-1 - row, 1:]))):
@@ -122,7 +138,7 @@ def check_labels(body: Table, codes: Array, vouched: Array) -> None:
     refuse_broken_cells(body, codes)
     message = "{} is a geometry, not a label: save the map as GeoJSON, a shapefile or a GeoPackage"
     body.refuse(codes, body.where(WKT.match, codes[:100]), message)
-    _refuse_texts(body, codes, _DITTO, "{} is a ditto mark: write the label out")
+    refuse_texts(body, codes, _DITTO, "{} is a ditto mark: write the label out")
     doubtful = codes * ~body.holds(vouched)[codes]
     message = (
         "{} may mean no neighbor: if so, leave the cell empty; a vertex of that name needs a row"
@@ -131,7 +147,9 @@ def check_labels(body: Table, codes: Array, vouched: Array) -> None:
     if body.file.options.merge_spellings is False:
         return
     message = "{} is part of something in brackets: remove those around an edge, or quote it"
-    _refuse_texts(body, codes, r"[(\[][^)\]\0]*+", message)
+    refuse_texts(body, codes, r"[(\[][^)\]\0]*+", message)
+    message = "{} is a long number that a spreadsheet rounded: save the column as text"
+    refuse_texts(body, codes, _ROUNDED, message + _AS_TYPED)
     refuse_total(body, codes)
     texts = list(islice(filterfalse(NUMBER.fullmatch, body.distinct(codes)), 2))
     if len(texts) == 1 and len(body) > 2 and (odd := body.where(texts[0].__eq__, codes)).sum() == 1:

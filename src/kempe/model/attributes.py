@@ -1,6 +1,7 @@
 """What is known about each vertex, by column: a roster's, a map's, or a grid's rows and columns."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +13,24 @@ from kempe.typing import Array
 
 # What people and programs write where they have no value.
 MISSING = re.compile(r"(?i:[<(]?(?:n[/.]?a\.?|nan|null|nil|none|unknown)[>)]?)|[-–—?.]+")
+_AS_ASCII = str.maketrans("‘’ʼ‐–—−", "'''----")
 
 
 def says_missing(cell: Any) -> bool:
     """Whether a cell is text such as "NA"."""
     return isinstance(cell, str) and MISSING.fullmatch(cell.strip()) is not None
+
+
+def spelling(text: str) -> str:
+    """A label reduced to what two people would type alike.
+
+    Case, width, accents and final punctuation are dropped, and all apostrophes and dashes are one.
+
+    >>> spelling("CÔTE D’IVOIRE.")
+    "cote d'ivoire"
+    """
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return letters.casefold().translate(_AS_ASCII).strip().rstrip(".,;") or text
 
 
 def _is_empty(cell: Any) -> bool:
@@ -38,6 +52,12 @@ def plain_cells(column: Any) -> list[Any]:
     return [None if _is_empty(cell) else cell for cell in cells]
 
 
+class ParsedColumn(list[Any]):
+    """The values of a column that was read from text, with the `texts` as the user typed them."""
+
+    texts: Sequence[str | None]
+
+
 class Attribute(Mapping[Hashable, Any]):
     """One column as `{vertex: value}`, without its empty cells."""
 
@@ -48,6 +68,14 @@ class Attribute(Mapping[Hashable, Any]):
     def cells(self) -> list[Any]:
         """The column as a list with each vertex's value, in order, and None where it is empty."""
         return plain_cells(self._column() if callable(self._column) else self._column)
+
+    @property
+    def as_typed(self) -> Sequence[Any]:
+        """Like `cells`, but with the user's own text where that was parsed as a number.
+
+        So "1,0" can still be read as a list of two colors, and "0.50" as a color's name.
+        """
+        return self._column.texts if isinstance(self._column, ParsedColumn) else self.cells
 
     @cached_property
     def _by_vertex(self) -> dict[Hashable, Any]:

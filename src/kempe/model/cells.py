@@ -50,8 +50,8 @@ class Regions:
     crs: str | None
     # The column that holds the features' keys or ids, if they have any.
     key: str = ""
-    # The parsed file, if it was GeoJSON.
-    document: Mapping[str, Any] | None = None
+    # The file's text, if it was GeoJSON. Parsed, it would take ten times the memory.
+    geojson: str | None = None
     # The name of the column of shapes, if it was a GeoPackage.
     geometry_name: str = ""
 

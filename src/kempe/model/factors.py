@@ -133,6 +133,7 @@ def weight_table(graph: Graph, palette: Sequence[Hashable], weights: Any) -> Arr
 
 
 def _table_from_names(graph: Graph, palette: Sequence[Hashable], given: dict[Any, Any]) -> Array:
+    """Turn `{color: w}` or `{vertex: {color: w}}` into an array. Weights not named are 1."""
     by_vertex = any(hasattr(value, "items") for value in given.values())
     rows = given if by_vertex else {None: given}
     shape = (graph.n, len(palette)) if by_vertex else (len(palette),)

@@ -60,6 +60,8 @@ def find_faults(problem: Problem, colorings: Array, most: int = 10) -> Faults:
 
 
 def _edges(problem: Problem, edges: Array, rows: Array) -> _Marks:
+    """Mark, for each coloring, the edges whose ends clash or are closer than their gap."""
+
     def words(row: Array, edge: int) -> str:
         pair = f"neighbors {text.listed(problem.graph.nodes, edges[edge])}"
         colors = row[edges[edge]]
@@ -77,6 +79,8 @@ def _edges(problem: Problem, edges: Array, rows: Array) -> _Marks:
 
 
 def _lists(problem: Problem, rows: Array) -> _Marks:
+    """Mark, for each coloring, the vertices whose color is not in their list."""
+
     def words(row: Array, vertex: int) -> str:
         name = problem.graph.nodes[vertex]
         return f"vertex {name!r} may not have color {problem.palette[row[vertex]]!r}"
@@ -88,6 +92,7 @@ def _lists(problem: Problem, rows: Array) -> _Marks:
 
 
 def _together(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
+    """Mark, for each coloring, the vertices whose color differs from their group's first."""
     sizes, members = groups.groups
     firsts = members[(sizes.cumsum() - sizes).repeat(sizes)]
 
@@ -103,6 +108,7 @@ def _together(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
 
 
 def _apart(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
+    """Mark, for each coloring, each color that repeats within a group."""
     members = groups.groups[1]
     cells = np.sort(groups.codes[members] * problem.q + rows[:, members], axis=1)
 
@@ -121,6 +127,7 @@ def _apart(problem: Problem, groups: Grouping, rows: Array) -> _Marks:
 
 
 def _sums(problem: Problem, rows: Array) -> _Marks:
+    """Mark, for each coloring, each color's total that lies outside a quota or other bound."""
     sums = problem.sums
 
     def words(row: Array, cell: int) -> str:

@@ -33,6 +33,14 @@ def full_lists(n: int, q: int) -> Array:
     return np.tile(full_list(q), (n, 1))
 
 
+def as_bits(allowed: Array) -> Array:
+    """Pack a boolean array with a column for each color into rows of words, as in `full_list`."""
+    packed = np.packbits(allowed, axis=1, bitorder="little")
+    words = np.zeros((len(allowed), full_list(allowed.shape[1]).size), np.uint64)
+    words.view(np.uint8)[:, : packed.shape[1]] = packed
+    return words
+
+
 class Naming(NamedTuple):
     """One keyword's allowed colors for `vertices` or, if it `forbids`, their forbidden colors.
 
@@ -64,7 +72,7 @@ def naming(name: str, given: Any, nodes: Sequence[Hashable], palette: Sequence[H
     return Naming(name == "forbidden", vertices, vertices.repeat(sizes), colors)
 
 
-def _as_bits(n: int, q: int, namings: Sequence[Naming]) -> Array:
+def _named_bits(n: int, q: int, namings: Sequence[Naming]) -> Array:
     bits = full_lists(n, q)
     for forbids, vertices, owners, colors in namings:
         cells = owners * bits.shape[1] + (colors >> 6)
@@ -105,7 +113,7 @@ class ShortLists:
             Naming(False, held, owners[allowed], self.colors[allowed]),
             Naming(True, held[:0], owners[~allowed], self.colors[~allowed]),
         )
-        return _as_bits(len(self), self.q, namings)
+        return _named_bits(len(self), self.q, namings)
 
 
 def stored_lists(n: int, q: int, namings: Sequence[Naming]) -> Array | ShortLists:
@@ -116,7 +124,7 @@ def stored_lists(n: int, q: int, namings: Sequence[Naming]) -> Array | ShortList
     """
     named = sum(each.colors.size for each in namings)
     if n * q <= max(_MANY_BITS, n * _MANY_COLORS, named * _SPARSITY):
-        return _as_bits(n, q, namings)
+        return _named_bits(n, q, namings)
     holds, allowed, forbidden = np.zeros(n, np.int64), [np.empty(0, np.int64)], list[Array]()
     for forbids, vertices, owners, colors in namings:
         (forbidden if forbids else allowed).append(np.unique(owners * q + colors))

@@ -2,36 +2,29 @@
 
 from collections.abc import Hashable, Iterable, Sequence, Set
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from kempe.arguments import whole_number
 from kempe.errors import InputError
-from kempe.model.factors import Couplings, Weights, checked_beta, slot_couplings, weight_table
+from kempe.model.factors import checked_beta, slot_couplings, weight_table
 from kempe.model.graph import Graph
-from kempe.model.lists import naming, stored_lists
+from kempe.model.lists import as_bits, naming, stored_lists
 from kempe.model.problem import MAX_COLORS, Colors, Fixed, Lists, Problem
 from kempe.typing import Array
 
 
 def make_problem(
-    graph: Graph,
-    colors: Colors,
-    lists: Lists = None,
-    fixed: Fixed = None,
-    forbidden: Lists = None,
-    *,
-    weights: Weights = None,
-    beta: float | None = None,
-    couplings: Couplings = None,
+    graph: Graph, colors: Colors, lists: Lists = None, fixed: Fixed = None, **model: Any
 ) -> Problem:
     """Build a `Problem` from the user's colors, lists, weights, beta and couplings.
 
-    It validates them, and applies the graph's own lists too. Quotas and the other rules are added
-    later, by `kempe.rules`.
+    It validates them, and applies the graph's own lists too. `model` has the other keywords of
+    `Model`. Those that state quotas and the other rules are left for `kempe.rules` to apply.
     """
-    problem = Problem(graph, palette := make_palette(colors), beta=checked_beta(beta))
-    given = ("lists", lists), ("fixed", fixed), ("forbidden", forbidden)
+    problem = Problem(graph, palette := make_palette(colors), beta=checked_beta(model.get("beta")))
+    given = ("lists", lists), ("fixed", fixed), ("forbidden", model.get("forbidden"))
     namings = [naming(name, x, graph.nodes, palette) for name, x in given if x is not None]
     if graph.lists:
         needed = 1 + max(chain.from_iterable(graph.lists.values()), default=-1)
@@ -40,19 +33,17 @@ def make_problem(
         namings.append(naming("the graph's own lists", graph.lists, graph.nodes, range(problem.q)))
     if any(each.vertices.size for each in namings):
         problem = problem.with_lists(stored_lists(problem.n, problem.q, namings))
-    if weights is not None:
+    if (weights := model.get("weights")) is not None:
         problem = _with_weights(problem, weight_table(graph, problem.palette, weights))
-    if couplings is not None:
+    if (couplings := model.get("couplings")) is not None:
         problem = problem.with_couplings(slot_couplings(graph, couplings))
     return problem
 
 
 def _with_weights(problem: Problem, table: Array) -> Problem:
+    """Add a table of weights to a problem. A weight of 0 takes that color out of the list."""
     if not table.all():
-        bits = problem.editable_lists()
-        packed = np.packbits(table > 0, axis=1, bitorder="little")
-        bits.view(np.uint8)[:, : packed.shape[1]] &= packed
-        problem = problem.with_lists(bits)
+        problem = problem.with_lists(problem.editable_lists() & as_bits(table > 0))
     # A weight outside the lists counts for nothing, so it must not tell colors apart.
     counts = table > 0
     if problem.has_lists and len(table) == 1:

@@ -82,12 +82,14 @@ class Problem:
 
     `lists[v]` has a bit for each allowed color, 64 a word; it has no rows if all are allowed.
     It is made from `stored_lists` when first read.
-    `couplings` has the J > 0 of each slot of `graph.indices`; it is empty if all are 1.
+    `couplings` has the J > 0 of each entry of `graph.indices`; it is empty if all are 1.
     `log_weights` is finite, with q columns, and a row for each vertex or one for all; it has no
-    rows if all weights are 1. A weight of 0 is a gap in the lists, and a J of 0 is no edge.
-    `gaps` has, for each slot, the least distance in the palette between its ends' colors, as
+    rows if all weights are 1. A weight of 0 is stored as a color missing from the list, and
+    a J of 0 as no edge.
+    `gaps` has, for each such entry, the least distance in the palette between its ends' colors, as
     int64; it is empty if all are 1. An edge whose gap exceeds 1 is hard.
-    Only the problem that was made from the user's words, and its `hard`, have a `statement`.
+    `statement` maps the problem back to the user's vertices and rules. Derived problems have an
+    empty one, except for `hard`.
     """
 
     graph: Graph

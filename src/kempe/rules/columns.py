@@ -9,10 +9,20 @@ import numpy as np
 
 from kempe.arguments import suggestion
 from kempe.errors import InputError
-from kempe.model.attributes import Grouping, plain_cells, says_missing
+from kempe.model.attributes import Attribute, Grouping, plain_cells, says_missing, spelling
 from kempe.model.graph import Graph
 from kempe.model.names import as_dict, positions_of
 from kempe.typing import Array
+
+
+def attribute_of(graph: Graph, keyword: str, name: str) -> Attribute:
+    """The graph's attribute `name`, or an InputError about the argument `keyword`."""
+    if name not in (attributes := graph.attributes):
+        names = ", ".join(map(repr, list(attributes)[:20]))
+        known = f"; there are {names}" if names else "; the graph has none, so add a roster"
+        hint = suggestion(name, attributes) or known
+        raise InputError(f"{keyword}: no column or attribute is named {name!r}{hint}")
+    return attributes[name]
 
 
 def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
@@ -21,13 +31,7 @@ def cells_of(graph: Graph, keyword: str, given: Any) -> list[Any]:
     The list follows `graph.nodes`. `keyword` names the argument in error messages.
     """
     if isinstance(given, str):
-        attributes = graph.attributes
-        if given not in attributes:
-            names = ", ".join(map(repr, list(attributes)[:20]))
-            known = f"; there are {names}" if names else "; the graph has none, so add a roster"
-            hint = suggestion(given, attributes) or known
-            raise InputError(f"{keyword}: no column or attribute is named {given!r}{hint}")
-        return attributes[given].cells
+        return attribute_of(graph, keyword, given).cells
     values = as_dict(keyword, given, "{vertex: value} or an attribute's name")
     positions = positions_of(list(values), graph.nodes, f"{keyword}: no vertex").tolist()
     return plain_cells(map(dict(zip(positions, values.values(), strict=True)).get, range(graph.n)))
@@ -41,7 +45,7 @@ def each_of(given: Any) -> Sequence[Any]:
 
 
 def whose(graph: Graph, position: int) -> str:
-    """A vertex in words, with its row if it came from a roster. The header is row 1."""
+    """Name a vertex for a message, with its row if it came from a roster (the header is 1)."""
     vertex, roster = f"vertex {graph.nodes[position]!r}", graph.roster
     if roster is None or position not in roster.vertices:
         return vertex
@@ -50,7 +54,7 @@ def whose(graph: Graph, position: int) -> str:
 
 
 def fault(graph: Graph, subject: str, position: int, cell: Any, why: str) -> InputError:
-    """An error, to be raised, about one vertex's cell."""
+    """Make an InputError that names a vertex, its value `cell`, and `why` that is wrong."""
     return InputError(f"{subject}: {whose(graph, position)} has {cell!r}, {why}")
 
 
@@ -95,8 +99,8 @@ def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
 def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
     """Refuse a roster's values that could be meant as one group or as several.
 
-    These are texts that differ only in case or outer spaces and, except for `balance`, a text such
-    as "NA" that several vertices share.
+    These are texts that differ only in case, accents, punctuation or leading zeros and, except for
+    `balance`, a text such as "NA" that several vertices share.
     """
     seen: dict[str, str] = {}
     for code, value in enumerate(grouping.values):
@@ -105,44 +109,9 @@ def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
         # As one more stratum, missing values do no harm.
         if keyword != "balance" and says_missing(value) and grouping.groups[0][code] > 1:
             doubt = "which may name a group or mean no value: rename it, or empty those cells"
-        elif (other := seen.setdefault(value.strip().casefold(), value)) != value:
+        elif (other := seen.setdefault(spelling(value).lstrip("0"), value)) != value:
             doubt = f"but others have {other!r}: spell them alike, or more unlike"
         else:
             continue
         first = int(np.argmax(grouping.codes == code))
         raise fault(graph, f"{keyword} on {grouping.name!r}", first, value, doubt)
-
-
-def named_colors(
-    graph: Graph, palette: Sequence[Hashable], keyword: str, name: str
-) -> dict[Hashable, Any]:
-    """Read the attribute `name` as the mapping for `fixed`, `lists` or `forbidden`.
-
-    For the `keyword` "fixed" it is `{vertex: color}`, and otherwise `{vertex: [colors]}`, with
-    cells split at commas and semicolons. A cell may spell a color, as "2" does 2.
-    """
-    cells = cells_of(graph, keyword, name)
-    spelled = {} if isinstance(palette, range) else {str(color): color for color in palette}
-
-    def color(position: int, cell: Any) -> Hashable:
-        number = as_number(cell)
-        whole = int(number) if number.is_integer() else None
-        if isinstance(palette, range) and whole is not None and whole in palette:
-            return whole
-        for spelling in (str(cell).strip(), str(whole)):
-            if spelling in spelled:
-                return spelled[spelling]
-        hint = suggestion(cell, palette)
-        raise fault(graph, keyword, position, cell, f"which is not a color{hint}")
-
-    def colors(position: int, cell: Any) -> list[Hashable]:
-        if isinstance(cell, str) and cell not in spelled:
-            cell = cell.replace(";", ",").split(",")
-        return [color(position, each) for each in each_of(cell)]
-
-    read = color if keyword == "fixed" else colors
-    return {
-        graph.nodes[position]: read(position, cell)
-        for position, cell in enumerate(cells)
-        if cell is not None and not (says_missing(cell) and cell not in spelled)
-    }

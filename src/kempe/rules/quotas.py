@@ -62,6 +62,7 @@ def proportions(inputs: RuleInputs) -> Array:
 
 
 def _for_every_color(inputs: RuleInputs, total: int) -> tuple[Any, Any]:
+    """The bounds of a quota that all colors share: "equal" parts of `total`, k, or a range."""
     quotas = inputs.model["quotas"]
     if is_equal(quotas):
         parts = np.ones(inputs.open_colors.size, np.int64)

@@ -14,11 +14,11 @@ from kempe.model.cells import Regions
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
 from kempe.model.lists import full_list
-from kempe.model.making import make_palette, make_problem
+from kempe.model.making import make_problem
 from kempe.model.problem import Colors, Problem, Statement
 from kempe.model.sums import NO_SUMS, Sums
 from kempe.rules import apart, balance, controls, gap, general, max_run, quotas, together
-from kempe.rules.columns import each_of, grouping_of, named_colors
+from kempe.rules.columns import each_of, grouping_of
 from kempe.rules.inputs import RuleInputs
 from kempe.typing import Array
 
@@ -29,12 +29,15 @@ SUM_RULES: dict[str, Callable[[RuleInputs], Sums]] = {
     "rules": general.sums,
 }
 _RULE_KEYWORDS = ("together", "apart", "balance", "gap", *SUM_RULES)
-_FACTORS = ("lists", "fixed", "forbidden", "weights", "beta", "couplings")
 _KEYWORDS = frozenset(Model.__annotations__)
 
 
 def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Problem:
-    """Validate the keywords of `Model`, and return the problem to solve."""
+    """Validate the keywords of `Model`, and return the problem to solve.
+
+    `lists`, `fixed`, `forbidden`, `couplings` and `gap` must hold their values, and not the name of
+    a column.
+    """
     for name in model.keys() - _KEYWORDS:
         raise TypeError(f"unexpected keyword argument {name!r}{suggestion(name, _KEYWORDS)}")
     model = {name: value for name, value in model.items() if value is not None}
@@ -42,15 +45,10 @@ def translated(graph: Graph, colors: Colors, model: Mapping[str, Any]) -> Proble
         raise InputError("loads count only toward quotas and rules, but no quotas are given")
     if "slack" in model and not ("balance" in model or quotas.is_equal(model.get("quotas"))):
         raise InputError('slack widens quotas="equal" and balance, but neither is given')
-    palette = make_palette(colors)
-    for name in ("lists", "fixed", "forbidden"):
-        if isinstance(model.get(name), str):
-            model[name] = named_colors(graph, palette, name, model[name])
     if isinstance(model.get("rules"), Iterator):
         model["rules"] = list(model["rules"])
-    factors = make_problem(graph, palette, **{k: model[k] for k in _FACTORS if k in model})
-    problem, reserved = controls.with_controls(factors, model)
-    return _stated(problem, RuleInputs(graph, palette, len(palette), model, reserved))
+    problem, reserved = controls.with_controls(make_problem(graph, colors, **model), model)
+    return _stated(problem, RuleInputs(graph, problem.palette, problem.q, model, reserved))
 
 
 def refuse_rules(graph: Graph | None, model: Mapping[str, Any], subject: str) -> None:
@@ -97,6 +95,10 @@ def _stated(unruled: Problem, inputs: RuleInputs) -> Problem:
 
 
 def _restated(unruled: Problem, inputs: RuleInputs, q: int | None, slack: Any) -> Problem | None:
+    """Translate the same rules again with q colors or another slack, to try a remedy.
+
+    None leaves that setting as it was. The result is None if the rules do not allow the change.
+    """
     palette, q = inputs.palette, inputs.q if q is None else q
     model = {**inputs.model, "slack": inputs.model.get("slack") if slack is None else slack}
     if q <= len(palette):

@@ -195,3 +195,22 @@ def test_libpysal_weights_and_dicts_of_neighbors():
     assert io.as_graph({3: {1}, 2: ()}).nodes == [3, 2, 1]
     with pytest.raises(InputError, match="a list of its neighbors"):
         io.as_graph({"a": "bc"})
+
+
+@pytest.mark.parametrize("odd", ["none", "open ring", "height", "collection"])
+def test_geojson_gives_the_shapes_that_shapely_makes_one_by_one(odd):
+    holed = shapely.box(0, 0, 3, 3).difference(shapely.box(1, 1, 2, 2))
+    parts = shapely.MultiPolygon([shapely.box(3, 0, 4, 3), shapely.box(1, 1, 2, 2)])
+    ring = [[0, 3], [4, 3], [4, 4], [0, 4]]
+    rings = {"open ring": ring, "height": [[*point, 9] for point in ring]}
+    last = {"type": "Polygon", "coordinates": [rings.get(odd, [*ring, ring[0]])]}
+    last = {"type": "GeometryCollection", "geometries": [last]} if odd == "collection" else last
+    geometries = [holed.__geo_interface__, parts.__geo_interface__, last]
+    features = [{"type": "Feature", "geometry": each} for each in geometries]
+    graph = kempe.from_polygons({"type": "FeatureCollection", "features": features})
+    assert list(graph.cells.shapes) == list(map(shapely.geometry.shape, geometries))
+    assert graph.m == 3
+    for kind, empty in (("Polygon", []), ("MultiPolygon", []), ("MultiPolygon", [[]])):
+        features[0]["geometry"] = {"type": kind, "coordinates": empty}
+        with pytest.raises(InputError, match="region 1 has no shape"):
+            kempe.from_polygons({"type": "FeatureCollection", "features": features})

@@ -10,9 +10,10 @@ _PAIRS_AT_ONCE = 2**13
 
 
 def neighboring_pairs(shapes: Array, queen: bool, tolerance: float | None = None) -> Array:
-    """The pairs of positions of polygons that overlap, share a line or, for a `queen`, a point.
+    """Find the pairs of positions of polygons that overlap or share a line (rook contiguity).
 
-    Borders within `tolerance` of each other count as one, so for a `queen` it is a distance band.
+    With `queen`, a shared point is enough. Borders within `tolerance` of each other count as one,
+    so with `queen` any polygons that near are neighbors.
     """
     import shapely
 
@@ -39,6 +40,7 @@ def neighboring_pairs(shapes: Array, queen: bool, tolerance: float | None = None
 
 
 def _sharing_a_segment(shapes: Array) -> Array:
+    """Find the pairs of positions of polygons whose borders have an identical line segment."""
     import shapely
 
     rings, owners = shapely.get_parts(shapely.boundary(shapes), return_index=True)
@@ -53,6 +55,10 @@ def _sharing_a_segment(shapes: Array) -> Array:
 
 
 def _touch(first: Array, second: Array, queen: bool, reach: float) -> Array:
+    """Whether each pair of polygons shares a line or, with `queen`, a point.
+
+    Borders that are at most `reach` apart count as one.
+    """
     import shapely
 
     # A prepared polygon has an index of its segments, which a long coastline needs.

@@ -93,15 +93,18 @@ def _is_geojson(value: Any) -> bool:
 def read_polygons(file: InputFile) -> Graph:
     """Read a map file as a graph with a vertex for each region, and edges between neighbors."""
     regions = read_regions(file)
+    import shapely
+
     if not len(regions.shapes):
         raise file.error("there is no region in it")
     # GDAL gives no shape for coordinates that it cannot read, so its neighbors would be lost.
-    for place in (place for place, shape in enumerate(regions.shapes) if not shape):
+    for place in np.flatnonzero(shapely.get_num_coordinates(regions.shapes) == 0).tolist():
         raise file.error(f"region {place + 1} has no shape: mend its coordinates, or remove it")
     return _graph(file, regions, range(len(regions.shapes)))
 
 
 def _graph(file: InputFile, regions: Regions, keys: Sequence[Any]) -> Graph:
+    """Check that a map's shapes are polygons, and build its graph. `keys` are fallback labels."""
     import shapely
 
     shapes, nodes = regions.shapes, _labels(file, regions, keys)
@@ -126,6 +129,7 @@ def _graph(file: InputFile, regions: Regions, keys: Sequence[Any]) -> Graph:
 
 
 def _with_neighbors(file: InputFile, regions: Regions, nodes: Sequence[Hashable]) -> Graph:
+    """Build the graph of the regions that touch, or that lie within the distance `within`."""
     queen = one_of("contiguity", file.options.contiguity or "rook", ("rook", "queen")) == "queen"
     touching = Graph(nodes, _pairs(file, regions, queen, "tolerance"))
     if (within := file.options.within) is None:
@@ -141,9 +145,9 @@ def _with_neighbors(file: InputFile, regions: Regions, nodes: Sequence[Hashable]
 
 
 def _pairs(file: InputFile, regions: Regions, queen: bool, name: str) -> Array:
-    """Find the pairs of positions of regions that touch, once small gaps are closed.
+    """Find the pairs of positions of regions that touch, once small spaces between them are closed.
 
-    The option `name`, "tolerance" or "within", gives the widest such gap: in meters on a map in
+    The option `name`, "tolerance" or "within", gives the widest such space: in meters on a map in
     degrees, and else in the map's units. With `queen` a shared point is enough.
     """
     if (distance := getattr(file.options, name)) not in (None, 0):
@@ -175,6 +179,7 @@ def _diagonal(shapes: Array) -> float:
 
 
 def _labels(file: InputFile, regions: Regions, keys: Sequence[Any]) -> Any:
+    """Choose the regions' labels: the column `names`, else `keys`, else a column of names."""
     name, columns = file.options.names, regions.attributes.column_names
     if name is not None and str(name) not in columns:
         hint = suggestion(name, columns) or f" among {', '.join(columns) or 'none'}"
@@ -195,7 +200,7 @@ def _labels(file: InputFile, regions: Regions, keys: Sequence[Any]) -> Any:
 
 
 def _fault(labels: Sequence[Any]) -> str | None:
-    """Why some values cannot be the regions' labels, if they cannot."""
+    """Return an error message if some region's label is missing or repeated, or else None."""
     for place, label in enumerate(labels):
         if not isinstance(label, Hashable) or is_shape(label) or str(label) in _NO_NAME:
             return f"region {place + 1} has no name"
@@ -204,7 +209,7 @@ def _fault(labels: Sequence[Any]) -> str | None:
 
 
 def colors_on_map(file: InputFile, graph: Graph) -> list[list[Any]]:
-    """The colorings that `write_map` added last to a map of the graph's own regions."""
+    """Read the newest colorings from a map file that has the same regions as `graph`."""
     read = read_regions(file)
     import shapely
 

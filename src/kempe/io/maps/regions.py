@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Hashable
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from kempe.io.formats import require
 from kempe.io.input_file import InputFile
 from kempe.io.output.spelling import arrow_column
 from kempe.model.cells import Regions
+from kempe.typing import Array
 
 # What GeoJSON's coordinates are unless it says otherwise: longitude and latitude on WGS 84.
 GEOJSON_CRS = "EPSG:4326"
@@ -36,15 +38,22 @@ def read_regions(file: InputFile) -> Regions:
         # Every point is a list, and looking for cycles among them takes longer than the parsing.
         stack.callback(gc.enable if gc.isenabled() else gc.disable)
         gc.disable()
-        regions = _from_geojson(json.loads(text))
+        regions = _from_geojson(text)
     return file.chosen([regions])
 
 
-def _from_geojson(document: dict[str, Any]) -> Regions:
+def feature_collection(text: str) -> dict[str, Any]:
+    """Parse GeoJSON. A lone feature becomes a collection of one."""
+    document = json.loads(text)
+    is_one = document["type"] == "Feature"
+    return {"type": "FeatureCollection", "features": [document]} if is_one else document
+
+
+def _from_geojson(text: str) -> Regions:
+    """Read the shapes, properties, ids and coordinate system of GeoJSON's features."""
     import pyarrow as pa
 
-    if document["type"] == "Feature":
-        document = {"type": "FeatureCollection", "features": [document]}
+    document = feature_collection(text)
     features = document["features"]
     rows = [feature.get("properties") or {} for feature in features]
     names = dict.fromkeys(name for row in rows for name in row)
@@ -52,21 +61,37 @@ def _from_geojson(document: dict[str, Any]) -> Regions:
     key = "id" if "id" not in names and any("id" in feature for feature in features) else ""
     if key:
         columns = {key: arrow_column([feature.get("id") for feature in features]), **columns}
-    shapes = (_shape(x["geometry"]) if x.get("geometry") else None for x in features)
+    shapes = _shapes([feature.get("geometry") or {} for feature in features])
     crs = ((document.get("crs") or {}).get("properties") or {}).get("name", GEOJSON_CRS)
     crs = GEOJSON_CRS if crs.endswith("CRS84") else crs
-    return Regions(np.fromiter(shapes, object), pa.table(columns), crs, key, document)
+    return Regions(shapes, pa.table(columns), crs, key, text)
 
 
-def _shape(geometry: dict[str, Any]) -> Any:
+def _shapes(geometries: list[dict[str, Any]]) -> Array:
+    """Convert GeoJSON geometries to shapely's. An empty dict gives None."""
     import shapely
 
-    # shapely's `shape` makes a Python call for each point, so the usual case goes around it.
-    is_simple = geometry["type"] == "Polygon" and len(rings := geometry["coordinates"]) == 1
-    return shapely.polygons(rings[0]) if is_simple else shapely.geometry.shape(geometry)
+    shapes = np.full(len(geometries), None)
+    # shapely's `shape` makes a Python call for each point, so polygons are built from flat arrays.
+    for kind, depth in (("Polygon", 2), ("MultiPolygon", 3)):
+        places = [place for place, x in enumerate(geometries) if x.get("type") == kind]
+        parts, offsets = [geometries[place]["coordinates"] for place in places], list[Array]()
+        for _ in range(depth):
+            offsets.insert(0, np.cumsum([0, *map(len, parts)]))
+            parts = list(chain.from_iterable(parts))
+        # That call crashes on an empty part. Heights and short rings are left to `shape` too.
+        is_whole = all(np.diff(each).all() for each in offsets)
+        if is_whole and set(map(len, parts)) == {2} and np.diff(offsets[0]).min() > 3:
+            points = np.fromiter(chain.from_iterable(parts), float).reshape(-1, 2)
+            type_id = shapely.GeometryType[kind.upper()]
+            shapes[places] = shapely.from_ragged_array(type_id, points, offsets)
+    for place in np.flatnonzero(shapely.is_missing(shapes)).tolist():
+        shapes[place] = shapely.geometry.shape(geometries[place]) if geometries[place] else None
+    return shapes
 
 
 def _read_layer(file: InputFile) -> Regions:
+    """Read one layer of a shapefile or a GeoPackage, through GDAL."""
     import pyogrio
     import shapely
 

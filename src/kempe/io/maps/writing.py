@@ -18,7 +18,7 @@ import numpy as np
 
 from kempe.errors import InputError
 from kempe.io.formats import FilePath, require
-from kempe.io.maps.regions import GEOJSON_CRS
+from kempe.io.maps.regions import GEOJSON_CRS, feature_collection
 from kempe.io.output.atomic import replace_together, whole_file
 from kempe.io.output.guard import SIGNATURE, UNEDITED, layer_name, parts_of
 from kempe.io.output.spelling import arrow_column, plain
@@ -65,7 +65,7 @@ def _unused(name: str, taken: Sequence[str]) -> str:
 
 
 def _geojson(regions: Regions, added: dict[str, list[Any]]) -> bytes:
-    document = dict(regions.document or _as_document(regions))
+    document = feature_collection(regions.geojson) if regions.geojson else _as_document(regions)
     features = []
     for feature, *values in zip(document.pop("features"), *added.values(), strict=True):
         new = dict(zip(added, map(plain, values), strict=True))

@@ -80,6 +80,7 @@ def _edge_lines(edges: Array, first: Speller, second: Speller) -> Iterator[bytes
 
 
 def _numbered(graph: Graph, format: str) -> Iterator[bytes]:
+    """Yield the lines of a format that numbers the vertices from 1, in chunks of bytes."""
     header, form = _NUMBERED[format]
     header = header if graph.gaps is None else header.replace("edge", "band")
     yield header.format(n=graph.n, m=graph.m).encode()
@@ -101,6 +102,7 @@ def _numbered(graph: Graph, format: str) -> Iterator[bytes]:
 
 
 def _labeled(graph: Graph, format: str) -> Iterator[bytes]:
+    """Yield an edge list with the vertices' labels, and a row for each isolated vertex."""
     mark = _LABELED[format]
     spell = _word if format == "edgelist" else csv_cell
     yield b"# source target\n" if format == "edgelist" else f"source{mark}target\n".encode()

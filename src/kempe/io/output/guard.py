@@ -66,7 +66,10 @@ def parts_of(path: FilePath) -> list[str]:
 
 
 def _identities(name: str, stream: object) -> set[Hashable]:
-    """Keys that two paths share if they lead to one regular file, present or still to be made."""
+    """Identify the regular files that a path stands for: by inode, or by name if absent.
+
+    Two paths share an identity if writing one would change the other. `stream` stands for "-".
+    """
     found: set[Hashable] = set()
     for part in parts_of(name):
         try:
@@ -117,7 +120,7 @@ def _content_fault(name: str) -> str | None:
 
 
 def workbook_signature(book: ZipFile) -> bytes:
-    """`SIGNATURE` with a checksum of all the parts of a workbook but the one that holds it."""
+    """The text by which kempe recognizes its own unedited workbook: a checksum of its parts."""
     parts = sorted((x.filename, x.CRC) for x in book.filelist if x.filename != WORKBOOK_PROPERTIES)
     return f"{SIGNATURE} ({zlib.crc32(repr(parts).encode()):08x})".encode()
 

@@ -1,5 +1,7 @@
 """The inner loops of reading text: lines of two numbers, and codes for a table's cells."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kempe.kernels.jit import Word, interpretable, kernel
@@ -15,18 +17,29 @@ _AHEAD = 12
 SLOT = 3
 
 
-@kernel
-def scan_pairs(
-    data: Array, at: Word, prefix: int, gap: int, width: int, low: int, high: int, out: Array
-) -> tuple[int, int]:
-    """Parse lines of one fixed form from `data[at:]`, and copy two numbers of each to `out`.
+class LineForm(NamedTuple):
+    """The form of a line that holds an edge, such as `e 12 345` or `12,345,0.5`.
 
-    It stops at the first other line, or when `out` is full. A line of that form has the byte
-    `prefix` (unless 0), then `width` fields parted by the byte `gap` (runs of blanks for a space).
-    The first two are numbers from `low` to `high` with no leading zero; the rest are digits, signs,
-    points and exponents, and without a prefix none of them is 0. `data` must end in a newline.
-    Returns the offset reached and how many numbers were copied.
+    It has the byte `prefix` (unless 0), then `width` fields parted by the byte `delimiter` (runs of
+    blanks for a space). The first two are numbers from `low` to `high` with no leading zero. The
+    rest are digits, signs, points and exponents, and without a prefix none of them is 0.
     """
+
+    prefix: int
+    delimiter: int
+    width: int
+    low: int
+    high: int
+
+
+@kernel
+def scan_pairs(data: Array, at: Word, form: LineForm, out: Array) -> tuple[int, int]:
+    """Parse lines of the given form from `data[at:]`, and copy two numbers of each to `out`.
+
+    It stops at the first other line, or when `out` is full. `data` must end in a newline. Returns
+    the offset reached and how many numbers were copied.
+    """
+    prefix, delimiter, width, low, high = form
     filled = 0
     while at < data.size and filled + 2 <= out.size:
         here = np.uint64(at)
@@ -35,7 +48,7 @@ def scan_pairs(
                 return at, filled
             here += np.uint64(1)
         for field in range(width):
-            while data[here] == _SPACE or (gap == _SPACE and data[here] == _TAB):
+            while data[here] == _SPACE or (delimiter == _SPACE and data[here] == _TAB):
                 here += np.uint64(1)
             start, value = here, np.int64(0)
             if field < 2:
@@ -57,7 +70,7 @@ def scan_pairs(
             if here == start:
                 return at, filled
             if field < width - 1:
-                if data[here] != gap and (gap != _SPACE or data[here] != _TAB):
+                if data[here] != delimiter and (delimiter != _SPACE or data[here] != _TAB):
                     return at, filled
                 here += np.uint64(1)
         while data[here] == _SPACE:
@@ -85,6 +98,9 @@ def split_cells(data: Array, delimiter: int, content: Array, offsets: Array, siz
             filled = start if state == _LEADING else filled + np.uint64(state == _CLOSED)
             state = _CLOSED if state == _QUOTED else _QUOTED
         elif state == _QUOTED or (byte != delimiter and byte != _NEWLINE):
+            if state == _CLOSED and line > row and byte != _SPACE:
+                # That mark opens a later row's cell, so the earlier one was never closed.
+                return row
             content[filled] = byte
             filled += np.uint64(1)
             if state == _CLOSED or (state == _LEADING and byte != _SPACE):
