@@ -386,6 +386,8 @@ def test_a_hub_does_not_widen_every_row(tmp_path, monkeypatch):
         ("g.csv", "from,to\na,b\n\nsource,target\nc,d\n", "may be the header"),
         ("g.csv", "from,to\na,b\n,c\n", "line 3: the first vertex is missing"),
         ("g.csv", ",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "line 4"),
+        ("g.csv", "from,to,clash\na,b,T\na,c,F\n", "--drop-zeros"),
+        ("g.csv", "from,to,clash\na,b,1\na,c,\n", "--drop-zeros"),
         ("g.adj", "1 -> 2 3\n2 -> 3\n", "'->' is unlike the vertices"),
         ("g.adj", "1: 2(5) 3(4)\n2: 3(1)\n", "is unlike the vertices"),
         ("g.net", "*Vertices 2\n*Matrix\n0 1\n*Edges\n1 2\n", "line 4"),

@@ -146,3 +146,8 @@ def test_node_attributes_are_kept():
     attributes = as_graph(graph).attributes
     assert attributes == {"site": {"a": "north", "c": "south"}, "age": {"c": 3}}
     assert as_graph(igraph.Graph(2, vertex_attrs={"age": [None, 4]})).attributes["age"] == {1: 4}
+
+
+def test_a_frame_with_numbers_in_one_column_and_text_in_the_other_is_refused():
+    frame = pd.DataFrame({"from": [1, 2], "to": ["2", "2a"]})
+    assert "both 2 and '2'" in refusal(as_graph, frame)

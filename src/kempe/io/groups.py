@@ -148,7 +148,9 @@ def kept_rows(reading: Reading, rows: Array, valued: Any = ()) -> Array:
         texts = body.distinct(column := body.codes[:, place])
         if is_named(body.name(place), "id|key") or (not place and body.counts_rows(0)):
             continue
-        if any(map(NUMBER.fullmatch, texts)):
+        # Under a name that is no weight's, a 1 beside empty cells is a tick.
+        ticked = texts == ["1"] and body.name(place) and place not in (*weights, *valued)
+        if any(map(NUMBER.fullmatch, texts)) and not ticked:
             # Only the first column of numbers is a weight, and a coupling of 0 is no edge anyway.
             asked = not weighed and (place not in valued or keep is False)
             denied, weighed = body.where(lambda text: mark(text) is False, column) & asked, True

@@ -32,7 +32,8 @@ _FORMULA = re.compile(r"['\s]*+[-=+@]")
 # These part names only where a part is known, since names also contain them.
 _JOINER = re.compile(r" ?[/&+] ?|(?:^| )(?:and|or) ")
 CHECKS = {"✓", "✔", "✔\ufe0f", "✅"}
-_YES, _NO = {"x", "y", "yes", "true", "ok", *CHECKS}, {"", "-", "n", "no", "false", "✗", "✘"}
+_YES = {"x", "y", "yes", "t", "true", "ok", *CHECKS}
+_NO = {"", "-", "n", "no", "f", "false", "✗", "✘"}
 _UNKNOWN, _AMBIGUOUS = -1, -2
 
 
@@ -221,7 +222,9 @@ class Names:
 
 def loosened(text: str) -> str:
     """Normalize text for matching: drop invisible differences, and write 09:00:00 as 9:00."""
-    text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    text = " ".join(text.split())
     return _TIME.sub(r"\1", text) if ":" in text else text
 
 

@@ -77,6 +77,11 @@ def as_graph(graph: Any) -> Graph:
     if isinstance(graph, bytes) or not (isinstance(graph, Iterable) or is_frame(graph)):
         raise InputError(f"the graph must be {_KINDS}, not {type(graph).__name__}")
     labels, ends = numbered(flat_pairs(graph))
+    # pandas reads a column as text if one of its labels is, and the other as numbers.
+    if is_frame(graph) and len(set(map(type, labels))) > 1:
+        text, times = Counter(map(str, labels)).most_common(1)[0]
+        if times > 1:
+            raise InputError(f"the frame has both {text} and {text!r}: give its columns one type")
     return Graph(labels, ends.reshape(-1, 2))
 
 

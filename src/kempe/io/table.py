@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -240,6 +241,7 @@ class Table:
         return shown((self.delimiter or ",").join(self.row(int(row))))
 
 
+@lru_cache(2**12)
 def _pattern(text: str) -> str:
     """A text with 0 for each number, and with ? for a lone letter, or ?? for a capital."""
     text = "0" if NUMBER.fullmatch(text) else re.sub(r"\d+", "0", text)
