@@ -14,6 +14,7 @@ from kempe import generators
 from kempe.elimination import integers
 from kempe.errors import KempeError
 from kempe.model.graph import Graph
+from kempe.structure.decomposition_search import find_decomposition
 
 
 def acyclic_orientations(graph):
@@ -76,3 +77,22 @@ def test_the_spare_prime_catches_too_few_primes(monkeypatch):
         kempe.chromatic_polynomial(generators.complete_bipartite(7, 13))
     with pytest.raises(KempeError, match="spare prime"):
         _ = kempe.count(generators.cycle(120), 3, method="treewidth").value
+
+
+def test_the_value_at_one_catches_digits_that_overflow(monkeypatch):
+    monkeypatch.setattr(integers, "_digit_bytes", lambda bits: np.ceil(bits / 12))
+    with pytest.raises(KempeError, match="at q = 1"):
+        kempe.chromatic_polynomial(generators.grid(5, 8))
+
+
+@pytest.mark.parametrize("matrix_work", [0, math.inf])
+def test_polynomials_of_several_components_by_either_route(matrix_work, monkeypatch):
+    monkeypatch.setattr(integers, "matrix_work", lambda *_: matrix_work)
+    lengths = [4, 4, 5, 46, 47, 130]
+    graph = nx.disjoint_union_all([*map(nx.cycle_graph, lengths), nx.empty_graph(2)])
+    # With a decomposition, the lone vertices are not factored out first.
+    whole = find_decomposition(Graph(len(graph), list(graph.edges)))
+    for given_decomposition in (None, whole):
+        found = kempe.chromatic_polynomial(graph, decomposition=given_decomposition)
+        for q in (2, 3, 10**30):
+            assert found(q) == q**2 * math.prod((q - 1) ** n + (-1) ** n * (q - 1) for n in lengths)

@@ -50,7 +50,7 @@ class Classes:
 
         No bag of a tree decomposition can hold more than MAX_BAG different colors of a class.
         """
-        return np.append(0, np.cumsum(np.minimum(self.sizes, MAX_BAG)))
+        return np.append(0, np.minimum(self.sizes, MAX_BAG).astype(np.int64).cumsum())
 
 
 def check_palette(problem: Problem, limit: float) -> None:

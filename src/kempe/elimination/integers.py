@@ -1,14 +1,17 @@
-"""Exact counts and polynomials, from residues modulo primes by the Chinese remainder theorem.
+"""Exact counts, from residues modulo primes or from transfer matrices, and exact polynomials.
 
-Residues fix a number only if it is below the product of their primes. So each result rests on a
-proved bound on its size, and is then confirmed modulo one more prime.
+The Chinese remainder theorem fixes a number only if it is below the product of the primes. So each
+result rests on a proved bound on its size, and is then confirmed modulo one more prime.
+
+A polynomial comes from one count, by Kronecker substitution: with q a large power of 2, the digits
+of the count in base q are its coefficients.
 """
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import count, islice
+from itertools import compress, count, islice, pairwise
 from operator import mul
 from typing import Any
 
@@ -31,8 +34,8 @@ from kempe.typing import Array
 
 # Every prime has at least this many bits.
 _BITS = PRIME_BITS - 0.01
-# Where a polynomial is confirmed: far past the points that it was interpolated from.
-_SPARE_POINT = 2**40 + 15
+# Nanoseconds to find each prime past the first pass, and to combine its residue with the others.
+_PRIME_WORK = 5000
 
 
 @memory_as_budget()
@@ -51,21 +54,33 @@ def exact_count(program: Program, counts: Array, limit: float, threads: int = 1)
 
     # No term is negative, so each rounding is off by a factor within 1 ± 2^-53, and it would
     # take 2^52 of them to lose the bit that is added here.
-    bits = logarithms(counts) / math.log(2) + 1
-    passes = np.where(small, 0, np.ceil((_prime_count(bits) + 1) / LANES)).astype(np.int64)
-    labels, sizes = _components(program)[1:], program.classes.sizes
-    by_residues, by_matrices = _work(program, passes[labels]), matrix_work(program, bits.sum())
-    check_work("the exact integer", min(by_residues, by_matrices), limit)
-    if by_matrices < by_residues:
-        return int(fold(counts_by_matrices(program), mul))
-    for needed, steps in _groups(passes[labels]):
-        primes = _primes(int(_prime_count(bits[passes == needed].max())) + 1)
-        lanes = np.broadcast_to(sizes[:, None], (sizes.size, len(primes)))
-        residues = _residues(program, steps, np.array(primes), lanes, limit, Runtime(threads))
-        numbers = _combined(list(residues.T[:-1].astype(object)), primes[:-1]).tolist()
-        _confirm([number % primes[-1] for number in numbers], residues[:, -1].tolist())
-        factors.update(numbers)
+    bits = np.where(small, 0, logarithms(counts) / math.log(2) + 1)
+    factors.update(_integers("the exact integer", program, bits, limit, Runtime(threads)))
     return int(fold((fmpz(factor) ** times for factor, times in factors.items()), mul))
+
+
+def _integers(
+    subject: str, program: Program, bits: Array, limit: float, runtime: Runtime
+) -> Counter[Any]:
+    """The components' numbers of colorings as `fmpz`, each with the number of times that it occurs.
+
+    `bits` bounds each one's binary logarithm, or is 0 for a component to leave out.
+    """
+    passes, labels = np.where(bits > 0, _passes(bits), 0), _components(program)[1:]
+    by_residues = costs.RESIDUE_PASSES * float(passes[labels] @ program.step_work[1:])
+    by_residues += _PRIME_WORK * LANES * (int(passes.max()) - 1)
+    by_matrices = matrix_work(program, bits.sum())
+    check_work(subject, work := min(by_residues, by_matrices), limit)
+    runtime.begin("counting exactly", work)
+    if by_matrices < by_residues:
+        return Counter(compress(counts_by_matrices(program), bits))
+    numbers = Counter[Any]()
+    for needed in np.unique(passes[passes > 0]).tolist():
+        primes = _primes(int(_prime_count(bits[passes == needed].max())) + 1)
+        steps = 1 + np.flatnonzero(passes[labels] == needed)
+        residues = _residues(program, steps, np.array(primes, np.int64), limit, runtime)
+        numbers.update(_combined(residues, primes))
+    return numbers
 
 
 def coefficient_bits(degrees: Array, components: Array) -> Array:
@@ -84,61 +99,67 @@ def coefficient_bits(degrees: Array, components: Array) -> Array:
 
 
 def polynomial(program: Program, degrees: Array, limit: float, runtime: Runtime) -> Any:
-    """The chromatic polynomial as an `fmpz_poly`, interpolated from its values modulo primes.
+    """The chromatic polynomial as an `fmpz_poly`, from the count at one large number of colors.
 
     `program` must be made with at least as many colors as any bag has vertices, so that it lists
     every partition of a bag. The vertices' `degrees` bound the coefficients. Raises
     TooExpensiveError if it needs more than `limit` estimated nanoseconds.
     """
-    from flint import fmpz_poly, nmod_poly
+    from flint import fmpz_poly
 
-    labels, vertices = _components(program)[1:], program.code[1:, VERTEX]
-    summed = vertices >= 0
-    sizes = np.bincount(labels[summed])
-    most_bits = np.zeros(sizes.max() + 1)
-    np.maximum.at(most_bits, sizes, coefficient_bits(degrees[vertices[summed]], labels[summed]))
-    work = _work(program, polynomial_passes(sizes, most_bits[sizes])[labels])
-    check_work("it", work, limit)
-    runtime.begin("evaluating the polynomial", work)
-    factors = []
-    for size, steps in _groups(sizes[labels]):
-        *primes, spare = _primes(int(_prime_count(most_bits[size])) + 1)
-        moduli = np.append(np.repeat(primes, size), spare)
-        points = np.append(np.tile(np.arange(1, size + 1), len(primes)), _SPARE_POINT)
-        residues = _residues(program, steps, moduli, points[None], limit, runtime)
-        for values, times in Counter(map(tuple, residues.tolist())).items():
-            rows = (_interpolated(values[i * size :][:size], p) for i, p in enumerate(primes))
-            factor = fmpz_poly([*map(int, _combined(list(rows), primes, signed=True))])
-            _confirm([int(nmod_poly(factor, spare)(_SPARE_POINT))], [values[-1]])
-            factors.append(factor**times)
+    vertices = program.code[1:, VERTEX]
+    labels = _components(program)[1:][vertices >= 0]
+    width = int(_digit_bytes(coefficient_bits(degrees[vertices[vertices >= 0]], labels).max()))
+    colors = replace(program.classes, sizes=np.array([256**width], object))
+    bits = 8 * width * np.bincount(labels)
+    counts, factors = _integers("it", replace(program, classes=colors), bits, limit, runtime), []
+    for number, times in counts.items():
+        factor = fmpz_poly(_signed_digits(int(number), width))
+        # One color colors nothing but a lone vertex. A digit that overflowed would change that sum.
+        _confirm(factor(1) == (factor.degree() == 1), "at q = 1")
+        factors.append(factor**times)
     return fold(factors, mul)
 
 
 def polynomial_passes(vertices: Any, bits: Any) -> Any:
-    """How many passes over the elimination tables a chromatic polynomial takes to interpolate.
+    """How many passes over the elimination tables a chromatic polynomial takes, by residues.
 
-    Its degree is `vertices`, and its coefficients have at most `bits` bits. A pass evaluates it at
-    LANES pairs of a point and a prime. The arguments may be arrays.
+    Its degree is `vertices`, and its coefficients have at most `bits` bits. Both may be arrays.
     """
-    return np.ceil((vertices * _prime_count(bits) + 1) / LANES)
+    return _passes(8 * _digit_bytes(bits) * vertices)
+
+
+def _digit_bytes(bits: Any) -> Any:
+    """The bytes that hold a number of `bits` bits, with one bit for its sign and one to spare."""
+    return np.ceil((bits + 2) / 8)
+
+
+def _signed_digits(number: int, width: int) -> list[int]:
+    """The digits of `number` in base 256**width that are nearest 0, from the lowest up.
+
+    >>> _signed_digits(256**2 - 3 * 256 + 2, 1)
+    [2, -3, 1, 0]
+    """
+    data = number.to_bytes(number.bit_length() // 8 + 2 * width, "little")
+    starts = range(0, len(data), width)
+    digits = [int.from_bytes(data[i : i + width], "little", signed=True) for i in starts]
+    # A negative digit has borrowed 1 from the next.
+    return [digit + (lower < 0) for lower, digit in pairwise([0, *digits])]
 
 
 def _prime_count(bits: Any) -> Any:
-    """How many primes fix a number of `bits` bits, with one bit for its sign and one to spare."""
-    return np.ceil((bits + 2) / _BITS)
+    """How many primes fix a number of `bits` bits, with one bit to spare."""
+    return np.ceil((bits + 1) / _BITS)
 
 
-def _confirm(rebuilt: list[int], computed: list[int]) -> None:
-    """Raise KempeError unless the `rebuilt` results, modulo a spare prime, equal `computed`.
-
-    The residues in `computed` played no part in rebuilding the results.
-    """
-    if rebuilt != computed:
-        raise KempeError("an exact result failed its check modulo a spare prime: a bug in kempe")
+def _passes(bits: Any) -> Any:
+    """How many passes over the tables, of LANES primes each, fix and confirm such a number."""
+    return np.ceil((_prime_count(bits) + 1) / LANES)
 
 
-def _work(program: Program, passes: Array) -> float:
-    return costs.RESIDUE_PASSES * float(passes @ program.step_work[1:])
+def _confirm(holds: bool, how: str) -> None:
+    if not holds:
+        raise KempeError(f"an exact result failed its check {how}: a bug in kempe")
 
 
 def check_work(subject: str, work: float, limit: float) -> None:
@@ -157,15 +178,6 @@ def _passes_at_once(program: Program, limit: float) -> int:
     return int(1 + memory_limit(limit) / 2 // each)
 
 
-def _groups(keys: Array) -> Iterator[tuple[int, Array]]:
-    """Yield each positive value in `keys`, with the array of elimination steps that have it.
-
-    Steps are numbered from 1, so `keys[i]` belongs to step i + 1.
-    """
-    for key in np.unique(keys[keys > 0]).tolist():
-        yield key, np.flatnonzero(keys == key) + 1
-
-
 def _components(program: Program) -> Array:
     """For each elimination step, the index in `program.roots` of its connected component."""
     steps = np.arange(len(program.code))
@@ -176,12 +188,11 @@ def _components(program: Program) -> Array:
 
 
 def _residues(
-    program: Program, steps: Array, primes: Array, sizes: Array, limit: float, runtime: Runtime
+    program: Program, steps: Array, primes: Array, limit: float, runtime: Runtime
 ) -> Array:
-    """Count the colorings of some components modulo primes, as an array [component, j].
+    """Count the colorings of some components modulo `primes`, as an array [component, prime].
 
-    `steps` has all the elimination steps of those components. Column j is modulo `primes[j]`, with
-    `sizes[c, j]` colors in class c.
+    `steps` has all the elimination steps of those components.
     """
     (sums, rows), starts = program.recycled, program.classes.starts
     roots = sums.code[steps[sums.code[steps, KEPT] == 0], VALUES]
@@ -204,8 +215,8 @@ def _residues(
         for first in firsts[team::teams]:
             lanes = np.minimum(np.arange(first, first + width), primes.size - 1)
             moduli = tuple(primes[lanes].astype(float)), tuple(1 / primes[lanes])
-            factors = np.ascontiguousarray(sizes[:, lanes][classes] - used, float)
-            arrays = starts, factors, (*moduli, (0.0,) * width), values
+            sizes = (program.classes.sizes[:, None] % primes[lanes]).astype(float)
+            arrays = starts, sizes[classes] - used, (*moduli, (0.0,) * width), values
             evaluate(partial(fill, arrays), sums, work, runtime)
             found[:, lanes] = values[roots]
 
@@ -221,43 +232,26 @@ def _aligned(rows: int, width: int) -> Array:
 
 
 @lru_cache(64)
-def _primes(wanted: int) -> list[int]:
+def _primes(wanted: int) -> list[Any]:
     from flint import fmpz
 
-    candidates = count(2**PRIME_BITS - 1, -2)
-    return list(islice((odd for odd in candidates if fmpz(odd).is_prime()), wanted))
+    return list(islice(filter(fmpz.is_prime, map(fmpz, count(2**PRIME_BITS - 1, -2))), wanted))
 
 
-def _combined(residues: list[Array], primes: list[int], signed: bool = False) -> Array:
-    """Rebuild integers from their residues, one array for each prime, by Chinese remaindering.
+def _combined(residues: Array, primes: list[Any]) -> list[Any]:
+    """Rebuild an integer from each row of `residues`, by the Chinese remainder theorem.
 
-    With `signed` they are the solutions nearest 0, and otherwise the least that are not negative.
+    The last of the `primes` plays no part in that, and only confirms the result.
     """
-    from flint import fmpz
-
-    def merged(first: tuple[Array, Any], second: tuple[Array, Any]) -> tuple[Array, Any]:
-        (low, p), (high, q) = first, second
-        return low + (high - low) * [pow(p, -1, q)] % [q] * [p], p * q
-
-    numbers, modulus = fold(list(zip(residues, map(fmpz, primes), strict=True)), merged)
-    return np.where(2 * numbers > [modulus], numbers - [modulus], numbers) if signed else numbers
-
-
-def _interpolated(values: Sequence[int], prime: int) -> Array:
-    """Interpolate the polynomial with p(0) = 0 and p(i + 1) = `values[i]`, modulo `prime`.
-
-    Return its coefficients from the constant term up.
-    """
-    from flint import nmod_poly
-
-    degree, factorials = len(values), [1]
-    for point in range(1, degree + 1):
-        factorials.append(factorials[-1] * point % prime)
-    # Lagrange's formula is the numerator of a sum of fractions.
-    fractions = []
-    for point, value in enumerate([0, *values]):
-        scale = (-1) ** (degree - point) * factorials[point] * factorials[degree - point]
-        weight = value * pow(scale, -1, prime) % prime
-        fractions.append((nmod_poly([weight], prime), nmod_poly([-point, 1], prime)))
-    numerator, _ = fold(fractions, lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]))
-    return np.array([int(numerator[power]) for power in range(degree + 1)], object)
+    # Modulo each prime, the numerator of Σ residue/prime is the residue times that of Σ 1/prime.
+    # The sums are taken by halves, so terms 0/1 fill them up to a power of 2.
+    *used, spare = primes
+    moduli = np.ones(1 << (len(used) - 1).bit_length(), object)
+    numerators = np.zeros((1 + len(residues), moduli.size), object)
+    moduli[: len(used)], numerators[:, : len(used)] = used, np.insert(residues[:, :-1], 0, 1, 0)
+    while half := moduli.size // 2:
+        numerators = numerators[:, :half] * moduli[half:] + numerators[:, half:] * moduli[:half]
+        moduli = moduli[:half] * moduli[half:]
+    numbers = numerators[1:, 0] * [pow(numerators[0, 0], -1, moduli[0])] % moduli
+    _confirm((numbers % [spare] == residues[:, -1]).all(), "modulo a spare prime")
+    return list(numbers)

@@ -47,7 +47,8 @@ def matrix_work(program: Program, bits: float) -> float:
 def counts_by_matrices(program: Program) -> list[Any]:
     """List each connected component's exact number of colorings, as an `fmpz`.
 
-    It multiplies transfer matrices along each heavy path of the tree of elimination steps.
+    They are in the order of `program.roots`. It multiplies transfer matrices along each heavy path
+    of the tree of elimination steps.
     """
     from flint import fmpz_mat
 
