@@ -6,7 +6,7 @@ import oracle
 import pytest
 from theory import atlas
 
-from kempe import BudgetError, InputError, generators, theory
+from kempe import BudgetError, InputError, NoColoringError, generators, theory
 
 # At cutoff 2 the buffer is 0 to 3, and two of its vertices have neighbors in U.
 LOOP = [(0, 1), (0, 2), (0, 3), (1, 4), (4, 5), (2, 5), (3, 6)]
@@ -123,3 +123,9 @@ def test_with_an_empty_buffer_it_is_glauber_dynamics():
     states = [case.colorings.index(tuple(row)) for row in chain.run(steps=3).array.tolist()]
     law = np.linalg.matrix_power(atlas.step_matrix(case, "heat-bath"), 3)[0]
     atlas.assert_follows(states, law, 0)
+
+
+def test_with_no_colors_there_is_no_chain():
+    for function in (theory.BufferedChain, theory.smallest_cutoff):
+        with pytest.raises(NoColoringError):
+            function(generators.cycle(4), 0)

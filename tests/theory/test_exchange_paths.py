@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from oracle import HOUSE, HOUSE_4, is_proper
+from scipy.sparse import csr_array
 from theory import atlas
 
 from kempe import InputError, generators, theory
@@ -114,3 +115,11 @@ def test_conditions_and_limits():
         theory.kempe_comparison(PAW, 4)
     with pytest.raises(theory.TooLargeError, match="paths"):
         theory.canonical_paths(nx.path_graph(60), 6, {v: v % 2 for v in range(60)}, 0, 1)
+
+
+def test_a_stored_zero_is_no_transition():
+    stuck = np.kron(np.eye(2), np.full((3, 3), 1 / 3))
+    stored = csr_array(np.ones((6, 6)))
+    stored.data = stuck.ravel()
+    assert theory.compare_chains(stored, stuck).relaxation.value == np.inf
+    assert stored.nnz == 36

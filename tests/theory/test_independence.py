@@ -161,3 +161,13 @@ def test_the_coupling_stays_local_where_an_independent_one_does_not():
 def test_large_graphs_are_refused(function, graph, options):
     with pytest.raises(theory.TooLargeError):
         function(graph, 4, **options)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_influences_where_rounding_gives_an_impossible_color_a_chance(seed):
+    graph, rng = generators.chordal(7, 3, seed=seed), np.random.default_rng(seed)
+    lists = {v: rng.permutation(4)[:3].tolist() for v in range(3)} if seed % 2 else {}
+    lists = lists or dict.fromkeys(range(3), (0, 1, 2))
+    rows = np.array(oracle.colorings(7, graph.edges.tolist(), 4, lists))
+    found = theory.influence_matrix(graph, 4, lists=lists)
+    np.testing.assert_allclose(found, influences(rows, 4), atol=1e-12)

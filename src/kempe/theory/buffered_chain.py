@@ -21,6 +21,7 @@ from kempe.errors import BudgetError
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Colors, Problem
 from kempe.runtime import SLICE, Runtime, make_runtime
+from kempe.structure.obstacles import check_obstacles
 from kempe.theory.buffers import Buffer, high_degree_buffer
 from kempe.theory.inputs import ListKeywords, problem_of
 from kempe.typing import Array
@@ -80,6 +81,7 @@ def smallest_cutoff(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) -
     2
     """
     problem = problem_of(graph, colors, **model)
+    check_obstacles(problem)
 
     def works(cutoff: int) -> bool:
         buffer = high_degree_buffer(problem.graph, cutoff)
@@ -182,6 +184,7 @@ class BufferedChain(BaseChain):
         self._problem = problem = problem_of(graph, colors, **model)
         chains = checked_chain_count(problem, chains)
         key, self._runtime = root_key(seed), make_runtime(threads)
+        check_obstacles(problem)
         self.buffer = high_degree_buffer(problem.graph, cutoff)
         self._rest, blocks = self.buffer.rest_positions(), _blocks(problem, self.buffer)
         start = starting_colorings(problem, start, chains, subkey(key, 0), self._runtime)

@@ -136,9 +136,11 @@ def _routed(demand: Any, paths: WeightedPaths) -> Any:
 def _reversible(name: str, given: Any, stationary: ArrayLike | None) -> tuple[csr_array, Array]:
     """The user's transition matrix and stationary law, if they satisfy detailed balance."""
     try:
-        matrix = csr_array(given, dtype=float)
+        matrix = csr_array(given, dtype=float, copy=True)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a dense or sparse matrix of numbers") from None
+    # SciPy's graph searches would take a stored 0 for a transition.
+    matrix.eliminate_zeros()
     size = matrix.shape[0]
     if matrix.shape != (size, size) or not size:
         raise InputError(f"{name} must be square, not of shape {matrix.shape}")

@@ -4,6 +4,7 @@ A pinning fixes the colors of some vertices, and the law is then conditioned on 
 """
 
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Unpack
@@ -11,7 +12,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from kempe.api import marginals
-from kempe.errors import BudgetError
+from kempe.errors import BudgetError, NoColoringError
 from kempe.model.problem import Colors, Problem
 from kempe.theory.inputs import ListKeywords, TooLargeError, as_keywords, check_size, problem_of
 from kempe.theory.pinnings import MarginalLaw, law_of
@@ -71,8 +72,10 @@ def influence_matrix(graph: Any, colors: Colors, **model: Unpack[ListKeywords]) 
     keywords = {**as_keywords(problem), "require": "exact", "budget": 1 / max(n * q, 1)}
     try:
         chances, influence = marginals(**keywords).array, np.zeros((n, q, n, q))
-        for u, i in np.argwhere(chances > 0).tolist():
-            influence[u, i] = marginals(**keywords, fixed={u: i}).array - chances
+        # A marginal cannot tell an impossible color from a rare one, since it is rounded.
+        for u, i in np.argwhere(problem.allowed()).tolist():
+            with suppress(NoColoringError):
+                influence[u, i] = marginals(**keywords, fixed={u: i}).array - chances
             influence[u, i, u] = 0
     except BudgetError as error:
         raise TooLargeError(f"too large for exact marginals: {error}") from None
