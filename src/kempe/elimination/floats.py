@@ -41,6 +41,7 @@ def component_counts(program: Program, limit: float, runtime: Runtime) -> Array:
 
 
 def logarithms(counts: Array) -> Array:
+    """The natural logarithm of each row (x, e), which stands for x * 2**(EXPONENT_BITS * e)."""
     return np.log(counts[:, 0]) + counts[:, 1] * LOG_BASE
 
 
@@ -109,9 +110,9 @@ class TableSampler:
             stride = int(SLICE / step_work) + 1
             for stop in range(steps, 1, -stride):
                 start = max(stop - stride, 1)
-                sampling.draw_colors(
-                    program.sums, start, stop, None, self.values, self._class_colors,
-                    subkey(key, first), 0, batch,
+                sampling.sample_backward(
+                    program.sums, (start, stop, 0), None, self.values, self._class_colors,
+                    subkey(key, first), batch,
                 )  # fmt: skip
                 runtime.advance((stop - start) * step_work)
             part[:] = batch.colors.T

@@ -149,15 +149,16 @@ def _fresh_by_trial(
 
 
 @interpretable
-def draw_colors(
-    sums: TermSums, start: int, stop: int, banned: Array | None, values: Array,
-    classes: ClassColors, key: Word, base: int, batch: Batch,
+def sample_backward(
+    sums: TermSums, steps: tuple[int, int, int], banned: Array | None, values: Array,
+    classes: ClassColors, key: Word, batch: Batch,
 ) -> None:  # fmt: skip
-    """Draw colors for the vertices that the elimination steps `stop` − 1 down to `start` sum out.
+    """Draw colors for the vertices that some steps of an elimination sum out, the last first.
 
     Each is drawn from the tables in `values`, given the colors drawn so far, into `batch.colors`.
-    Step s uses the row `batch.chosen[s - base]`.
+    `steps` is (start, stop, base), and step s in that range uses the row `batch.chosen[s - base]`.
     """
+    start, stop, base = steps
     code, bags, ends, terms = sums.code, sums.bags, sums.ends, sums.terms
     colors, chosen, limits, waiting, _ = batch
     for step in range(stop - 1, start - 1, -1):
@@ -187,3 +188,12 @@ def draw_colors(
             _fresh_by_bits(terms, (picks, bag, own), classes.bits, stream, batch, count)
         else:
             _fresh_by_trial(sums, (picks, bag, own), classes, stream, batch, count)
+
+
+@inline
+def draw_colors(
+    sums: TermSums, start: int, stop: int, banned: Array | None, values: Array,
+    classes: ClassColors, key: Word, base: int, batch: Batch,
+) -> None:  # fmt: skip
+    """`sample_backward`, with the steps as separate arguments."""
+    sample_backward(sums, (start, stop, base), banned, values, classes, key, batch)
