@@ -146,7 +146,11 @@ def _checked_spread(spread: Any) -> Array:
 
 
 def _with_ample_colors(graph: Any, model: Model) -> tuple[Any, int]:
-    """The graph, converted if that loses nothing, and so many colors that its edges leave one."""
+    """Return the graph as a `Graph`, and a number of colors with which greedy coloring succeeds.
+
+    It refuses keywords that name colors. Where `model` names an edge attribute, which the
+    conversion would drop, the name is replaced in place by the attribute's values.
+    """
     rules = np.array(model.get("rules"), object, ndmin=1)
     naming = [
         name for name in ("lists", "fixed", "forbidden", "weights") if model.get(name) is not None
@@ -168,14 +172,14 @@ def _with_ample_colors(graph: Any, model: Model) -> tuple[Any, int]:
 
 
 class _Stages(NamedTuple):
-    """The stages of one call. Each yields its best so far."""
+    """The searches for each objective of `color`. Each yields its best coloring so far."""
 
     key: np.uint64
     budget: float
     runtime: Runtime
 
     def _effort(self, problem: Problem, large: int) -> float:
-        """The work for one goal. A graph with under `large` vertices soon has no more to give."""
+        """The nanoseconds to spend on one objective: 30 s, or less below `large` vertices."""
         seconds = 0.1 + 30 * min(problem.n / large, 1) ** 2
         return self.budget * (seconds * SECOND + 4000 * (problem.n + problem.graph.m))
 
@@ -201,6 +205,7 @@ class _Stages(NamedTuple):
         yield from (_Best(problem, colors, bound) for colors in chain([first], better))
 
     def _advised(self, error: BudgetError, problem: Problem, limit: float) -> BudgetError:
+        """The error with advice added: a slack with which a brief search succeeds, if any does."""
         for slack in _SLACKS if any(rule.widens for rule in problem.sums.sources) else ():
             with suppress(KempeError):
                 wider = problem.restated(slack=slack) or problem

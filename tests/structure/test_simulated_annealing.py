@@ -29,7 +29,10 @@ def test_the_saved_assignment_is_valid_and_has_the_saved_energy(seed):
     problem = as_problem(kempe.Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule))
     (start,), seen = case.draw(1, seed=1), set()
     annealer = Annealer(problem, boltzmann_energy(problem), start, np.uint64(seed))
-    options, state = SearchOptions(3.0, -math.inf, chains=0.5, excursions=0.5), annealer.state
+    options, state = (
+        SearchOptions(3.0, -math.inf, kempe_share=0.5, invalid_share=0.5),
+        annealer.state,
+    )
     for _ in range(30):
         list(annealer.run(options, 1e4))
         logs = problem.log_weight_of_each(np.array([start, state.saved]))

@@ -55,16 +55,16 @@ class Annealer:
         distances = abs(signed.repeat(graph.degrees) - signed[graph.indices])
         short = np.flatnonzero(distances < objective.gaps)
         shortfall = (objective.gaps.take(short, mode="clip") - distances[short]).sum() // 2
-        is_suspect = np.append(np.bincount(graph.indices[short], minlength=n) > 0, broken)
+        is_flagged = np.append(np.bincount(graph.indices[short], minlength=n) > 0, broken)
         counts = np.zeros(6, np.int64)
         counts[annealing.BROKEN] = shortfall + broken.sum()
-        counts[annealing.SUSPECTS] = is_suspect.sum()
+        counts[annealing.FLAGGED] = is_flagged.sum()
         self.state = SearchState(
             colors=colors,
             totals=totals,
             costs=np.empty(min(problem.q, 2 * graph.max_degree + objective.by_color.size)),
-            suspects=np.argsort(~is_suspect, kind="stable"),
-            is_suspect=is_suspect,
+            flagged=np.argsort(~is_flagged, kind="stable"),
+            is_flagged=is_flagged,
             space=swap_space(problem),
             saved=colors.copy(),
             unsaved=np.empty(n, np.int64),
@@ -81,9 +81,8 @@ class Annealer:
         """
         counts, levels = self.state.counts, self.state.levels
         stop = counts[annealing.WORK] + work
-        while (done := int(counts[annealing.WORK])) < stop and levels[
-            annealing.SAVED
-        ] > options.goal:
+        while counts[annealing.WORK] < stop and levels[annealing.SAVED] > options.goal:
+            done = int(counts[annealing.WORK])
             pause = int(min(stop, done + SLICE / 2)) + 1
             annealing.anneal(self._model, self.state, options, self._key, pause)
             yield 3e4 + float(counts[annealing.WORK] - done)
@@ -143,12 +142,12 @@ def minimize(
     tolerance = 1e-6 * temperatures[-1]
     goal = problem.n * floors.mean() - energy(problem, objective, start) + tolerance
     # Few single vertices can move without a new clash, but every Kempe chain can.
-    options = SearchOptions(goal=goal, chains=0.9, informed=0.3)
+    options = SearchOptions(goal=goal, kempe_share=0.9, greedy_share=0.3)
     if problem.has_soft_edges and not barrier:
-        options = options._replace(chains=0.3, informed=0.9, looks=4)
+        options = options._replace(kempe_share=0.3, greedy_share=0.9, clash_probes=4)
     if problem.has_sums:
         # Tight sums leave few valid moves, so most changes take an excursion.
-        options = options._replace(informed=0.8, excursions=0.7)
+        options = options._replace(greedy_share=0.8, invalid_share=0.7)
     annealer, least, agreeing = Annealer(problem, objective, start, key), 0.0, 0
     # A small problem gains most from many runs, and a large one from long ones.
     runs = 2 + int((effort / _SHORTEST_RUN / (1 + problem.n + problem.graph.m)) ** (1 / 3))

@@ -22,6 +22,7 @@ _FIRST_ROOT_STEPS = 2000
 
 
 def _new_search(problem: Problem) -> CliqueSearch:
+    """Allocate a branch and bound with a root at each vertex, in reverse degeneracy order."""
     order, degeneracy = degeneracy_order(problem)
     # Cliques lie at the dense end of the order, so the search starts there.
     order, ranks, rows = order[::-1].copy(), np.empty(problem.n, np.uint32), int(degeneracy) + 2
@@ -36,7 +37,7 @@ def _new_search(problem: Problem) -> CliqueSearch:
 
 
 def _brief_steps(problem: Problem) -> int:
-    """The step limit for a brief, speculative clique search."""
+    """The step limit of a clique search that is quick enough to run on every problem."""
     graph, degeneracy = problem.graph, degeneracy_order(problem)[1]
     return min(800 * graph.m, 2 * 10**6 + graph.m // 4) + 4 * (int(degeneracy) + 2) ** 2
 

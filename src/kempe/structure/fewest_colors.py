@@ -25,7 +25,7 @@ from kempe.typing import Array
 
 # The shares of the work, where the search for a better coloring has 1.
 _PROOFS_SHARE, _CLIQUES_SHARE = 0.25, 0.1
-# For each vertex and edge.
+# Nanoseconds for each vertex and edge, to rebuild the problem with another number of colors.
 _RESTATING_WORK = 300
 _Searcher = Callable[[Problem, np.uint64, float], Search]
 
@@ -167,6 +167,7 @@ class FewestColors:
 
 
 def _search_for_proof(problem: Problem, key: np.uint64, limit: float) -> Search:
+    """Search with the methods that can prove that no coloring exists."""
     return (search if problem.has_sums else solve_by_sat)(problem, key, limit)
 
 

@@ -22,7 +22,8 @@ from kempe.typing import Array
 
 # With loads, a problem of at most so many vertices is also searched exhaustively.
 _MOST_EXHAUSTED = 40
-# A total whose bounds are this much narrower than a typical load is found soon or never.
+# Bounds this much narrower than a typical load are a number partitioning problem, on which a longer
+# local search seldom helps.
 _NARROW = 1 / 300
 
 

@@ -32,7 +32,7 @@ def wandered(
     so the result only roughly follows the problem's distribution.
     """
     annealer = Annealer(problem, boltzmann_energy(problem), start, key)
-    for done in annealer.run(SearchOptions(goal=-np.inf, chains=0.3, informed=0.0), work):
+    for done in annealer.run(SearchOptions(goal=-np.inf, kempe_share=0.3, greedy_share=0.0), work):
         runtime.advance(done)
     return annealer.state.saved
 

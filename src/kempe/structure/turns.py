@@ -17,7 +17,7 @@ from kempe.typing import Array
 
 # Yields the work of each slice, and each array that it finds. It ends if it gives up.
 Search = Generator[float | Array, None, None]
-# Other searches wait until the first has had this much work, so easy problems load one kernel.
+# Other searches wait until the first has had this much work, so easy problems compile only one.
 HEAD_START = SLICE / 20
 
 

@@ -139,7 +139,7 @@ def measure_staggered(
 
 
 def jackknife(records: Array, n: int) -> tuple[Array, Array]:
-    """Those three figures from (sweeps, chains) values of m, and their half-widths at 95%.
+    """The figures of `measure_staggered` and their 95% half-widths, from (sweeps, chains) of m.
 
     The jackknife leaves out one independent chain at a time, so it allows for autocorrelation of
     any length.

@@ -47,7 +47,7 @@ def sweep(
     beta : float, iterable of float or str, optional
         Inverse temperatures. Without them, every edge is hard.
     q_per_d : float, iterable of float or str, optional
-        In point of `colors`: q is the nearest whole number to this multiple of the generator's d,
+        In place of `colors`: q is the nearest whole number to this multiple of the generator's d,
         or else of the graph's mean degree.
     measure : {"mixing", "count", "energy", "staggered", "entropy"}, default "mixing"
         What to measure.

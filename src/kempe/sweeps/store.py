@@ -44,7 +44,7 @@ class SweepFile:
         return rows
 
     def append(self, row: Row) -> None:
-        """Add a row, and see it onto the disk."""
+        """Append a row, and flush it to the disk."""
         try:
             with open(self.path, "ab") as file:
                 write_delimited(file, [map(row.get, self.header)], "csv")

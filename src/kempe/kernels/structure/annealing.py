@@ -29,9 +29,11 @@ from kempe.kernels.swaps import (
 )
 from kempe.typing import Array
 
-# The places in `SearchState.counts`. BROKEN is 0 just if the assignment is valid.
-STEP, BROKEN, SUSPECTS, UNSAVED, SAVED_AT, WORK = range(6)
-# The places in `SearchState.levels`. SAVED is the energy of the saved assignment, or else infinite.
+# The entries of `SearchState.counts`: the proposals so far, the violations (0 just if it is valid),
+# the lengths of `flagged` and `unsaved`, the proposal at the last save, and the work so far.
+STEP, BROKEN, FLAGGED, UNSAVED, SAVED_AT, WORK = range(6)
+# The entries of `SearchState.levels`. Relative to the start: the energy, that of the saved
+# assignment (infinite if there is none), and the penalty. Last, the price of a unit of penalty.
 ENERGY, SAVED, PENALTY, PRICE = range(4)
 _NONE = -1
 _Move = tuple[int, int, int]
@@ -65,13 +67,13 @@ class SearchOptions(NamedTuple):
     # What a broken edge costs, where a sum that is off by one typical load costs 1.
     edge_weight: float = 1.0
     # The share of the moves that take their Kempe chains along.
-    chains: float = 0.05
+    kempe_share: float = 0.05
     # Once an assignment was valid, the price adapts so that this share of the steps end invalid.
-    excursions: float = 0.1
+    invalid_share: float = 0.1
     # The share of the moves that offer a cheap color, where a vertex has weights or many neighbors.
-    informed: float = 0.9
+    greedy_share: float = 0.9
     # How many vertices a step looks at for one with a clash, while the assignment is valid.
-    looks: int = 0
+    clash_probes: int = 0
 
 
 class SearchState(NamedTuple):
@@ -84,9 +86,10 @@ class SearchState(NamedTuple):
     totals: Array
     # Room for a cost of each color.
     costs: Array
-    # These include an end of each broken edge, and n + q · scope + column for each broken total.
-    suspects: Array
-    is_suspect: Array
+    # Where moves look for violations: an end of each broken edge, and n + q · scope + column for
+    # each broken total. Entries that have been mended since are dropped when they come up.
+    flagged: Array
+    is_flagged: Array
     space: SwapSpace
     saved: Array
     # The vertices that have moved since then.
@@ -102,7 +105,7 @@ def _between(start: Word, stop: Word, key: Word, counter: Word) -> Word:
 
 
 @inline
-def _enlist(items: Array, is_listed: Array, counts: Array, place: int, item: Word) -> None:
+def _append_once(items: Array, is_listed: Array, counts: Array, place: int, item: Word) -> None:
     if not is_listed[item]:
         is_listed[item], items[counts[place]] = True, item
         counts[place] += 1
@@ -154,9 +157,9 @@ def _focus(model: Landscape, state: SearchState, key: Word) -> tuple[int, int, i
     has that color; where the total is too small it may lie outside the set, or be _NONE.
     """
     n, q, counts, sums = state.colors.size, model.problem.q, state.counts, model.sums
-    for draw in range(4, 4 + counts[SUSPECTS]):
-        place = below(key, draw, counts[SUSPECTS])
-        item = state.suspects[place]
+    for draw in range(4, 4 + counts[FLAGGED]):
+        place = below(key, draw, counts[FLAGGED])
+        item = state.flagged[place]
         if item < n:
             other = _too_close_to(model, state, item, 0)
             if other != _NONE:
@@ -173,8 +176,8 @@ def _focus(model: Landscape, state: SearchState, key: Word) -> tuple[int, int, i
                     color = (color + 1) % q
                 vertex = _counted_in(model, state, scope, column, surplus > 0, key)
                 return vertex, scope, color, surplus
-        counts[SUSPECTS] -= 1
-        state.suspects[place], state.is_suspect[item] = state.suspects[counts[SUSPECTS]], False
+        counts[FLAGGED] -= 1
+        state.flagged[place], state.is_flagged[item] = state.flagged[counts[FLAGGED]], False
     return _NONE, _NONE, 0, 0
 
 
@@ -260,9 +263,8 @@ def _propose(
             other = np.int64(sums.members[entry])
     vertex = other if surplus < 0 and not trades else vertex
     degree = np.int64(indptr[vertex + 1]) - np.int64(indptr[vertex])
-    if (2 * degree >= q or len(model.objective.by_color) > 1) and uniform(
-        key, 6
-    ) < options.informed:
+    worth_comparing = 2 * degree >= q or len(model.objective.by_color) > 1
+    if worth_comparing and uniform(key, 6) < options.greedy_share:
         return vertex, _cheap_color(model, state, options, vertex, key), _NONE
     if trades:
         return vertex, state.colors[other], other
@@ -276,15 +278,15 @@ def _note_swap(
     """Record a swap's vertices as unsaved, and list the constraints that it may have violated."""
     sums, counts = model.sums, state.counts
     for index in range(members.size):
-        _enlist(state.unsaved, state.is_unsaved, counts, UNSAVED, np.int64(members[index]))
+        _append_once(state.unsaved, state.is_unsaved, counts, UNSAVED, np.int64(members[index]))
         if counts[BROKEN]:
-            _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, np.int64(members[index]))
+            _append_once(state.flagged, state.is_flagged, counts, FLAGGED, np.int64(members[index]))
     for half in range(2 * len(touched) if counts[BROKEN] else 0):
         scope = touched[half >> 1, 0]
         column = column_of(sums, scope, swap.old if half & 1 else swap.new)
         if excess(sums, scope, column, state.totals[scope, column]):
             item = state.colors.size + model.problem.q * scope + column
-            _enlist(state.suspects, state.is_suspect, counts, SUSPECTS, item)
+            _append_once(state.flagged, state.is_flagged, counts, FLAGGED, item)
 
 
 @inline
@@ -319,7 +321,7 @@ def _attempt(
     if color == colors[first]:
         return False
     space.members[0], space.members[1], size = first, second, 1 + (second != _NONE)
-    most = (size + _REACH / (1 - uniform(key, 3))) * (uniform(key, 7) < options.chains)
+    most = (size + _REACH / (1 - uniform(key, 3))) * (uniform(key, 7) < options.kempe_share)
     swap = Swap(colors[first], color, size, most, _WEAK * options.temperature * uniform(key, -2))
     size, looked = grow(graph, objective, colors, space, swap, key)
     for vertex in space.members[:looked]:
@@ -360,7 +362,7 @@ def anneal(
     while counts[WORK] < stop and levels[SAVED] > options.goal:
         draws = derive(key, ~counts[STEP])
         vertex = below(draws, 0, state.colors.size)
-        for look in range(0 if counts[BROKEN] else options.looks):
+        for look in range(0 if counts[BROKEN] else options.clash_probes):
             if _too_close_to(model, state, vertex, 1) == _NONE:
                 vertex = below(draws, 1 + look, state.colors.size)
             else:
@@ -377,7 +379,7 @@ def anneal(
             if _attempt(model, state, options, move, turn + 1 < tries, draws):
                 break
         if levels[SAVED] < np.inf:
-            factor = 1 + 0.01 * ((counts[BROKEN] > 0) - options.excursions)
+            factor = 1 + 0.01 * ((counts[BROKEN] > 0) - options.invalid_share)
             levels[PRICE] = min(max(levels[PRICE] * factor, 1.0), 1e200)
         patience = _PATIENCE + counts[STEP] - counts[SAVED_AT]
         if not counts[BROKEN] or (levels[SAVED] < np.inf and below(draws, -1, patience) < tries):
