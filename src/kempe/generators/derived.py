@@ -10,6 +10,7 @@ from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.io.objects import as_graph
 from kempe.kernels.generators.reach import pairs_within
+from kempe.kernels.structure.breadth_first import SearchTree
 from kempe.model.graph import Graph
 from kempe.runtime import SLICE
 from kempe.typing import Array
@@ -104,7 +105,7 @@ def distance_graph(graph: Any, k: int) -> Graph:
     name = f"the distance-{k} graph"
     _check_edges(graph.max_degree * (graph.max_degree + 1) // 2, name)
     buffer = np.empty((graph.n + 2**20, 2), np.uint32)
-    arrays = np.full(graph.n, -1, np.int32), np.empty(graph.n, np.uint32), buffer
+    arrays = SearchTree(*np.zeros((3, graph.n), np.int32)), np.zeros(graph.n, bool), buffer
     found, source, total = [], 0, 0
     while source < graph.n:
         source, filled = pairs_within(graph.indptr, graph.indices, k, source, _STEPS, arrays)

@@ -95,7 +95,7 @@ class Reduction:
     supports: frozenset[Feature]
     # Whether neither it nor a reduction before it in the registry can apply to its parts.
     settles: bool = False
-    # As for a `Method`, with which it may compete.
+    # The planner reads this attribute of the methods and of the reductions that compete with them.
     fails_with: None = None
 
 

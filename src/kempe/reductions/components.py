@@ -31,6 +31,8 @@ def _components(problem: Problem) -> tuple[int, Array]:
 
 
 class Components(Product):
+    """A split with a part for each of the `groups` of vertices, which are unions of components."""
+
     def __init__(self, problem: Problem, task: str, count: int, groups: Sequence[Array]) -> None:
         super().__init__(problem)
         self.summary, self.places = f"split into {count:,} components", groups

@@ -89,7 +89,7 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     if not tree or tree.joints.size > _MOST_BLOCKS or np.bincount(tree.labels).max() > largest:
         return None
     if not tree.listed[tree.joints != NO_JOINT].all():
-        # Cutting those blocks loose is cheaper, and what is left comes back here.
+        # The reduction "cut vertices" detaches unlisted blocks more cheaply, so it goes first.
         return None
     labels, joints, borders = _cut(tree, int(math.log(_MOST_BORDER_COLORINGS + 0.5, q)))
     if not any(borders) or np.bincount(labels).max() > largest:

@@ -7,9 +7,9 @@ import numpy as np
 
 from kempe.methods.base import Job
 from kempe.methods.registry import PEELING
+from kempe.model.lists import as_bits
 from kempe.model.problem import POTTS, Problem
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.parts import as_bits
 from kempe.reductions.product import Product
 from kempe.structure.obstacles import check_obstacles
 from kempe.structure.peeling import peel
@@ -19,6 +19,8 @@ _MOST_WEIGHTS = 2**27
 
 
 class FixedAsWeights(Product):
+    """A split that removes the fixed vertices, and puts their Boltzmann factors on neighbors."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         graph, fixed, logs = problem.graph, problem.list_sizes == 1, problem.log_weights_of()

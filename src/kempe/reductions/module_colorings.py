@@ -12,10 +12,11 @@ import numpy as np
 
 from kempe.arguments import root_key
 from kempe.methods.base import Sampler
+from kempe.model.lists import as_bits
 from kempe.model.problem import Problem
 from kempe.model.results import Count
 from kempe.reductions.color_sets import Kinds, Transitions
-from kempe.reductions.parts import DistinctParts, as_bits, part_work
+from kempe.reductions.parts import DistinctParts, part_work
 from kempe.runtime import Runtime
 from kempe.typing import Array
 

@@ -37,6 +37,11 @@ _MOST_CANCELLING = 1e5
 
 
 class ByColorSets(Split):
+    """A split that sums over the set of colors that each module uses.
+
+    `labels` has each vertex's module, and `layers` each module's choices of a set.
+    """
+
     weighs = True
     require = "exact"
 

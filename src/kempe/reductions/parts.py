@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from kempe.model.graph import Graph
-from kempe.model.lists import full_list
 from kempe.model.problem import Problem
 from kempe.runtime import costs
 from kempe.typing import Array
@@ -23,16 +22,6 @@ def part_work(graph: Graph, task: str) -> float:
 def groups_of(labels: Array) -> list[Array]:
     """For each label from 0 to the largest, the ascending array of its indices in `labels`."""
     return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
-
-
-def as_bits(allowed: Array) -> Array:
-    """Pack a boolean array with a column for each color into rows of 64-bit words.
-
-    Color c is bit c % 64 of word c // 64, as in `Problem.lists`.
-    """
-    padded = np.zeros((len(allowed), 64 * full_list(allowed.shape[1]).size), bool)
-    padded[:, : allowed.shape[1]] = allowed
-    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
 
 
 class DistinctParts(list[Problem]):

@@ -15,6 +15,8 @@ _ALL_PEEL = "taken in turn, each vertex has as many free colors whatever the ear
 
 
 class Peeled(Product):
+    """A split whose one part is the core. The other vertices are then colored greedily."""
+
     def __init__(self, peeling: Peeling) -> None:
         super().__init__(problem := peeling.problem)
         self.peeling, peeled, self.factors = peeling, peeling.order.size, peeling.choices

@@ -19,6 +19,8 @@ _HUB = 2
 
 
 class Renamed(Product):
+    """A split that frees the fixed `clique`, and permutes each sample's colors to fit it."""
+
     summary = remark = "the fixed vertices form a clique, so they only rename the colors"
 
     def __init__(self, problem: Problem, clique: Array) -> None:

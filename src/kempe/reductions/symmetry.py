@@ -11,10 +11,10 @@ import numpy as np
 
 from kempe.errors import InputError, NoColoringError, TooExpensiveError
 from kempe.methods.base import Job
+from kempe.model.lists import as_bits
 from kempe.model.problem import POTTS, RULES, Problem
 from kempe.model.results import LEVELS, Count
 from kempe.reductions.base import Reduction, Split, When
-from kempe.reductions.parts import as_bits
 from kempe.runtime import Runtime
 from kempe.structure.degeneracy import slack_order
 from kempe.typing import Array
@@ -25,6 +25,8 @@ _NEGLIGIBLE = -25
 
 
 class Symmetric(Split):
+    """A split with no parts: with interchangeable colors, every marginal is 1/q."""
+
     summary = "a coloring exists, and nothing tells the colors apart"
 
     def __init__(self, problem: Problem, limit: float) -> None:

@@ -11,7 +11,7 @@ from kempe.errors import NoColoringError
 from kempe.kernels.structure import backtracking
 from kempe.kernels.structure.backtracking import DEPTH, UNIT, WORK, Constraints, Probes, Trail
 from kempe.model.arrays import sum_arrays_of
-from kempe.model.lists import MAX_LIST_BITS, full_list
+from kempe.model.lists import MAX_LIST_BITS, as_bits, full_list
 from kempe.model.problem import Problem
 from kempe.runtime import SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order
@@ -37,7 +37,7 @@ class Backtracking:
         graph, n, q, cliques = problem.graph, problem.n, problem.q, tight_cliques(problem)
         by_class = np.argsort(classes, kind="stable")
         follows = classes[by_class[1:]] == classes[by_class[:-1]]
-        successors, opened = np.arange(q), np.ones(64 * full_list(q).size, bool)
+        successors, opened = np.arange(q), np.ones(q, bool)
         successors[by_class[:-1][follows]] = by_class[1:][follows]
         opened[by_class[1:][follows]] = False
         self._constraints = Constraints(
@@ -64,7 +64,7 @@ class Backtracking:
             colors=np.full(n, -1, np.int64),
             scores=UNIT * (problem.list_sizes + 1) - 1 - graph.degrees,
             free=problem.lists.copy() if problem.has_lists else np.tile(full_list(q), (n, 1)),
-            opened=np.packbits(opened, bitorder="little").view(np.uint64),
+            opened=as_bits(opened[None])[0],
             uses=np.zeros(q, np.int64),
             totals=np.zeros_like(problem.sums.lows),
             spares=spares.clip(-1).astype(np.int64),

@@ -2,27 +2,18 @@
 
 import numpy as np
 
-from kempe.kernels.structure.orders import search_breadth_first
-from kempe.model.graph import Graph
 from kempe.model.problem import Problem, fact
+from kempe.structure.breadth_first import breadth_first
 from kempe.typing import Array
-
-
-def breadth_first(graph: Graph, start: int, size: int) -> tuple[Array, Array]:
-    """Return the first `size` vertices of a breadth-first search from `start`, and n labels.
-
-    The search goes on into other components. A vertex's label is 2 * (component + 1) + the parity
-    of its depth, or 0 if it was not reached.
-    """
-    queue, labels = np.empty(size, np.uint32), np.zeros(graph.n, np.int32)
-    search_breadth_first(graph.indptr, graph.indices, start, labels, queue)
-    return queue, labels
 
 
 @fact
 def _search(problem: Problem) -> tuple[int, Array]:
-    labels = breadth_first(problem.graph, 0, problem.n)[1]
-    return int(labels.max(initial=0)) >> 1, labels - 2
+    """The number of components, and for each vertex 2 * its component + its depth's parity."""
+    order, parent, depth = breadth_first(problem.graph, size=problem.n)
+    numbers, labels = (parent < 0).cumsum(dtype=np.int32), np.empty(problem.n, np.int32)
+    labels[order] = 2 * (numbers - 1) + (depth & 1)
+    return int(numbers.max(initial=0)), labels
 
 
 def components(problem: Problem) -> tuple[int, Array]:

@@ -11,8 +11,8 @@ from kempe.kernels.structure import fill
 from kempe.model.graph import Graph
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
+from kempe.structure.breadth_first import breadth_first
 from kempe.structure.chordal import perfect_order
-from kempe.structure.components import breadth_first
 from kempe.typing import Array
 
 _FIRST_BALL = 512
@@ -103,7 +103,7 @@ def narrow_order(graph: Graph, width: int) -> Array | None:
     # A wide graph mostly has a small part that is too wide already.
     size = _FIRST_BALL
     while 2 * size <= graph.n:
-        ball = np.sort(breadth_first(graph, int(graph.degrees.argmax()), size)[0])
+        ball = np.sort(breadth_first(graph, graph.degrees.argmax(), size=size).order)
         if eliminated_within(graph.subgraph(ball), width).size < size:
             return None
         size *= 4 if size < 2**15 else 16

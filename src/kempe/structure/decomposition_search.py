@@ -8,9 +8,10 @@ import numpy as np
 from kempe.errors import NotApplicableError
 from kempe.kernels.structure.order_search import TreeBits, advance_front, anneal
 from kempe.model.graph import Graph
+from kempe.model.lists import as_bits
 from kempe.model.problem import Problem
 from kempe.model.tree_decomposition import TreeDecomposition
-from kempe.structure.components import breadth_first
+from kempe.structure.breadth_first import breadth_first
 from kempe.structure.decomposition import (
     Elimination,
     clique_tree,
@@ -79,7 +80,7 @@ def front_orders(graph: Graph, costs: Array) -> Iterator[Array]:
     `costs[s, e]` for a front of s vertices with e edges among them.
     """
     yield np.arange(graph.n, dtype=np.uint32)
-    seeds = breadth_first(graph, 0, graph.n)[0][::-1].copy()
+    seeds = breadth_first(graph, size=graph.n).order[::-1].copy()
     # The first prices favor a connected front, such as a grid's row rather than its diagonal. That
     # can cost more at the start, and less in all.
     sizes, edges = np.ogrid[: costs.shape[0], : costs.shape[1]]
@@ -125,7 +126,8 @@ def annealed(start: Elimination, costs: Array, work: float, seed: int) -> Array:
     first = max(int(np.argmax(start.sizes > _SETTLED)), n - _MOST_ANNEALED)
     size, owners, later = n - first, start.owners - first, start.later - first
     inside = owners >= 0
-    edges = _bits(size, owners[inside & start.is_edge], later[inside & start.is_edge], True)
+    ends = np.array([owners, later])[:, inside & start.is_edge]
+    edges = _bits(size, ends, ends[::-1])
     reach = edges | _fill_bits(start, first)
     separators = np.vstack([_bits(size, owners[inside], later[inside]), edges[:1]])
     parents = np.maximum(parent[first:].astype(np.int64) - first, -1)
@@ -152,9 +154,8 @@ def _fill_bits(start: Elimination, first: int) -> Array:
     return _bits(start.order.size - first, members[:, :, None], members[:, None, :])
 
 
-def _bits(size: int, rows: Array, columns: Array, symmetric: bool = False) -> Array:
-    matrix = np.zeros((size, -(-size // 64) * 64), bool)
+def _bits(size: int, rows: Array, columns: Array) -> Array:
+    """The square matrix of packed bits in which these entries are set."""
+    matrix = np.zeros((size, size), bool)
     matrix[rows, columns] = True
-    if symmetric:
-        matrix[columns, rows] = True
-    return np.packbits(matrix, axis=1, bitorder="little").view(np.uint64)
+    return as_bits(matrix)

@@ -4,9 +4,11 @@ import numpy as np
 
 from kempe.errors import NoColoringError
 from kempe.model.problem import Problem, fact
+from kempe.structure.breadth_first import breadth_first, fundamental_cycle
 from kempe.structure.cliques import crowded_clique
-from kempe.structure.components import bipartite_components, components, sides
+from kempe.structure.components import bipartite_components
 from kempe.structure.degeneracy import degeneracy_order
+from kempe.structure.fixed_vertices import without_taken_colors
 from kempe.structure.sum_obstacles import sum_obstacle
 from kempe.text import listed
 from kempe.typing import Array
@@ -72,11 +74,9 @@ def _obstacle(problem: Problem) -> str | None:
 
 
 def _fixed_obstacle(problem: Problem) -> str | None:
+    """Name a vertex all of whose colors are taken by fixed neighbors, if there is one."""
     graph, lists, fixed = problem.graph, problem.lists, problem.list_sizes == 1
-    left = lists.copy()
-    neighbors = graph.indices[np.repeat(fixed, graph.degrees)]
-    np.bitwise_and.at(left, neighbors, np.repeat(~lists[fixed], graph.degrees[fixed], axis=0))
-    starved = np.flatnonzero(~left.any(axis=1))
+    starved = np.flatnonzero(without_taken_colors(problem).list_sizes == 0)
     if not starved.size:
         return None
     vertex = int(starved[fixed[starved].argmax()])
@@ -109,19 +109,10 @@ def _clique_obstacle(problem: Problem) -> str | None:
 def _cycle_obstacle(problem: Problem) -> str | None:
     if bipartite_components(problem).all():
         return None
-    from scipy.sparse.csgraph import breadth_first_order
-
-    graph, side = problem.graph, sides(problem)
-    tails, heads = graph.edges.T
-    edge, labels = (side[tails] == side[heads]).argmax(), components(problem)[1]
-    # In the search that gave the sides its ends have equal depths, so their paths up close a cycle.
-    root = (labels == labels[tails[edge]]).argmax()
-    above = breadth_first_order(graph.to_scipy(), root)[1].tolist()
-    left, right = [tails[edge]], [heads[edge]]
-    while left[-1] != right[-1]:
-        left.append(above[left[-1]])
-        right.append(above[right[-1]])
-    cycle = np.array(left[::-1] + right[:-1])
+    graph, (order, parent, depth) = problem.graph, breadth_first(problem.graph, size=problem.n)
+    # An edge between two vertices of equal depth closes an odd cycle.
+    ends = np.argsort(order)[graph.edges]
+    cycle = order[fundamental_cycle(parent, *ends[(np.ptp(depth[ends], axis=1) == 0).argmax()])]
     names = listed(graph.nodes, cycle)
     return f"the {cycle.size:,} vertices {names} form a cycle of odd length, which needs 3 colors"
 

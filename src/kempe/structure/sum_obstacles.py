@@ -58,6 +58,7 @@ def sum_obstacle(problem: Problem) -> str | None:
 
 
 def _by_totals(scope: _Scope) -> str | None:
+    """A proof that the bounds do not fit the total load, or its divisibility, or None."""
     total, needed, room = (sum(each.tolist()) for each in (scope.loads, scope.lows, scope.highs))
     supply = f"in all, but they share {scope.amount(total)}"
     if needed > total:
@@ -74,6 +75,7 @@ def _by_totals(scope: _Scope) -> str | None:
 
 
 def _by_single_loads(scope: _Scope) -> str | None:
+    """A proof that one vertex's load exceeds the upper bound of each of its colors, or None."""
     problem, heavy = scope.problem, np.flatnonzero(scope.loads > scope.highs.min())
     rooms = np.full(heavy.size, scope.highs.max())
     if problem.has_lists and heavy.size * problem.q <= _MOST_ARCS:
@@ -141,8 +143,8 @@ def _unmatched(links: Array, needs: Array, rooms: Array) -> Array:
 
 @fact
 def _clique_cover(problem: Problem) -> Array:
-    graph, cliques = problem.graph, np.full(problem.n, -1, np.int64)
-    cover_by_cliques(graph.indptr, graph.indices, cliques, np.zeros(graph.n, np.int64))
+    graph, cliques = problem.graph, np.arange(problem.n)
+    cover_by_cliques(graph.indptr, graph.indices, cliques, *np.zeros((2, graph.n), np.int64))
     return cliques
 
 

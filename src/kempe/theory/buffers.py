@@ -18,6 +18,7 @@ from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError
 from kempe.io import as_graph
 from kempe.model.graph import Graph
+from kempe.structure.breadth_first import is_near
 from kempe.theory.inputs import labels_at, vertex_positions
 from kempe.theory.locality import (
     PathShare,
@@ -26,7 +27,6 @@ from kempe.theory.locality import (
     high_degree_share,
     two_cycles_bound,
 )
-from kempe.theory.neighborhoods import within
 from kempe.typing import Array
 
 
@@ -159,7 +159,7 @@ def high_degree_buffer(
     high = graph.degrees > cutoff
     seeds = high.copy()
     seeds[vertex_positions(graph, marked, "marked")] = True
-    return Buffer(graph, cutoff, high, within(graph, seeds, 1))
+    return Buffer(graph, cutoff, high, is_near(graph, seeds, 1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

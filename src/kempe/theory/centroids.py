@@ -120,7 +120,7 @@ def centroid_recursion(graph: Any, *, decomposition: Any = None) -> CentroidRecu
     graph = as_graph(graph)
     check_size("vertices", graph.n, MAX_VERTICES)
     if decomposition is None:
-        tree = clique_tree(graph) or find_decomposition(graph)
+        tree = find_decomposition(graph)
     else:
         tree = checked_decomposition(graph, decomposition)
     separators = centroid_separators(tree, graph.nodes)

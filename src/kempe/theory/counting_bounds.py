@@ -38,7 +38,7 @@ def exact_alpha(problem: Problem) -> int:
     return alpha(next(colorable, enough))
 
 
-def without_vertex(problem: Problem, vertex: int) -> Problem:
+def _without_vertex(problem: Problem, vertex: int) -> Problem:
     """The problem on the graph G − v, under the same lists."""
     return problem.restricted(np.delete(np.arange(problem.n), vertex))
 
@@ -120,7 +120,7 @@ def extension_ratio(
     size = int(problem.list_sizes[position])
     if size < problem.graph.degrees[position] + 2:
         raise InputError(f"Lemma 3 needs degree + 2 colors at vertex {vertex!r}, which has {size}")
-    ratio = exp(_log_count(problem) - _log_count(without_vertex(problem, position)))
+    ratio = exp(_log_count(problem) - _log_count(_without_vertex(problem, position)))
     return Bound("Z(G) / Z(G − v)", ratio, "≥", max(size / exact_alpha(problem), 2))
 
 
@@ -198,7 +198,7 @@ def pinning_ratio(
     problem = problem_of(graph, colors, **model)
     position, place = _listed_color(problem, vertex, color)
     require_slack(problem, 1, "Lemma 4")
-    rest = without_vertex(problem, position)
+    rest = _without_vertex(problem, position)
     ratio = exp(_log_count(problem, {position: place}) - _log_count(rest))
     neighbors = problem.graph.neighbors(position)
     if problem.has_lists:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kempe.model.problem import Colors, Problem
-from kempe.structure.components import components
+from kempe.structure.breadth_first import breadth_first
 from kempe.theory.bound import Bound
 from kempe.theory.centroids import decompose_into_path
 from kempe.theory.comparison import Comparison, comparison_of
@@ -180,8 +180,7 @@ def canonical_paths(
 def _exchanged(problem: Problem, row: Array, vertex: int, color: int) -> Array:
     """The coloring after the swap of the Kempe chain that gives the vertex the color."""
     pair = np.flatnonzero((row == row[vertex]) | (row == color))
-    _, labels = components(problem.restricted(pair))
-    chain = pair[labels == labels[np.searchsorted(pair, vertex)]]
+    chain = pair[breadth_first(problem.graph.subgraph(pair), np.searchsorted(pair, vertex)).order]
     end = row.copy()
     end[chain] = np.where(row[chain] == color, row[vertex], color)
     return end

@@ -8,10 +8,12 @@ import numpy as np
 from kempe.chains.starts import checked_starts
 from kempe.errors import InputError, NoColoringError
 from kempe.io.problems import as_problem
+from kempe.kernels.structure.breadth_first import SearchTree
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Feature, Problem
 from kempe.rules import refuse_rules
+from kempe.structure.breadth_first import breadth_first
 from kempe.structure.chordal import perfect_order
 from kempe.typing import Array
 
@@ -62,6 +64,16 @@ def vertex_position(graph: Graph, vertex: Any, name: str = "vertex") -> int:
     return int(vertex_positions(graph, [vertex], name)[0])
 
 
+def rooted(tree: Graph, root: Any) -> SearchTree:
+    """The breadth-first search from the user's root, for a graph that must be a tree."""
+    found = breadth_first(tree, vertex_position(tree, root, "root"))
+    if found.order.size < tree.n:
+        raise InputError("this needs a tree, but the graph is not connected")
+    if tree.m >= tree.n:
+        raise InputError("this needs a tree, but the graph has a cycle")
+    return found
+
+
 def color_position(problem: Problem, color: Any, name: str = "color") -> int:
     """The position in the palette of the user's color, which came in the argument `name`."""
     return int(positions_of([color], problem.palette, f"{name}: no color")[0])
@@ -93,7 +105,7 @@ def require_chordal(problem: Problem, theorem: str) -> int:
     """Refuse all but a colorable chordal graph without lists. Return its clique number ω."""
     if not problem.interchangeable:
         raise InputError(f"{theorem} needs equal lists, and this graph has lists of its own")
-    omega = int(chordal_order(problem, theorem)[1].max(initial=0)) + 1
+    omega = int(chordal_order(problem, theorem)[1].max(initial=-1)) + 1
     if omega > problem.q:
         raise NoColoringError(f"a clique of {omega} vertices cannot take {problem.q} colors")
     return omega

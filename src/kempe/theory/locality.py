@@ -15,8 +15,8 @@ from kempe.io import as_graph
 from kempe.kernels.theory.balls import ball_ranks, extend_walks, find_path
 from kempe.model.graph import Graph
 from kempe.runtime import SECOND, SLICE
+from kempe.structure.breadth_first import is_near
 from kempe.theory.inputs import check_size, labels_at
-from kempe.theory.neighborhoods import within
 from kempe.typing import Array
 
 MAX_BALL_WORK = int(60 * SECOND)
@@ -110,7 +110,7 @@ def high_degree_share(graph: Any, cutoff: int, *, vertices: int, reach: int = 0)
     vertices = whole_number("vertices", vertices, 1, MAX_PATH_VERTICES)
     check_size("for vertices on the path × in the graph", vertices * graph.n, MAX_PATH_CELLS)
     high = graph.degrees > whole_number("cutoff", cutoff)
-    near = within(graph, high, whole_number("reach", reach))
+    near = is_near(graph, high, whole_number("reach", reach))
     path = _heaviest_path(graph, near.view(np.int8), vertices)
     overall = int(near.sum()) / max(graph.n, 1)
     return PathShare(int(near[path].sum()) / vertices, labels_at(graph, path), overall)

@@ -17,10 +17,10 @@ from kempe.io import as_graph
 from kempe.kernels.theory.trees import pass_messages
 from kempe.model.graph import Graph
 from kempe.model.names import positions_of
+from kempe.structure.breadth_first import breadth_first, fundamental_cycle, is_near
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import chosen_cutoff
-from kempe.theory.inputs import check_size, labels_at, vertex_position, vertex_positions
-from kempe.theory.neighborhoods import rooted, search, within
+from kempe.theory.inputs import check_size, labels_at, rooted, vertex_position, vertex_positions
 from kempe.typing import Array
 
 MAX_NODES = 10**7
@@ -57,7 +57,7 @@ class MarkedTree:
         place = int(positions_of([node], self.nodes, "no node")[0])
         if place == 0:
             raise InputError(f"{node!r} is the root: choose another node")
-        order, parent, depth = search(_edges(self.parent, above=0), place)
+        order, parent, depth = breadth_first(_edges(self.parent, above=0), place)
         moved = MarkedTree(range(order.size), parent, self.bad[order], self.cost[order])
         distance = 1 + int(depth[self.parent[order] == 0][0])
         message = self.message(alpha)
@@ -177,7 +177,8 @@ def ball_trees(
     """
     graph = as_graph(graph)
     cutoff, reach = chosen_cutoff(graph, cutoff), whole_number("reach", reach)
-    found = search(graph, vertex_position(graph, center, "center"), whole_number("radius", radius))
+    root = vertex_position(graph, center, "center")
+    found = breadth_first(graph, root, whole_number("radius", radius))
     size, degrees = found.order.size, graph.degrees[found.order]
     ball = Graph(size, Graph.from_rows(range(size), *graph.renamed_rows(found.order)).edges)
     if ball.m > size:
@@ -185,8 +186,10 @@ def ball_trees(
             f"the ball of radius {radius} around {center!r} has {ball.m - size + 1:,} independent "
             "cycles, and may have one: take a smaller radius"
         )
-    boundary = within(ball, ball.degrees < degrees, whole_number("margin", margin, 1) - 1)
-    cycle = _cycle(ball, found.parent)
+    boundary = is_near(ball, ball.degrees < degrees, whole_number("margin", margin, 1) - 1)
+    edges, cycle = ball.edges, np.empty(0, np.int64)
+    for ends in edges[found.parent[edges[:, 1]] != edges[:, 0]]:
+        cycle = fundamental_cycle(found.parent, *ends)
     kept = np.ones(size, bool)
     kept[cycle[1:]] = False
     node = np.cumsum(kept) - 1
@@ -198,23 +201,8 @@ def ball_trees(
         nodes[node[cycle[0]]] = tuple(labels_at(graph, found.order[cycle]))
     sizes = np.bincount(node).astype(float)
     seeds = (np.bincount(node, degrees > cutoff) > 0) | (sizes > 1)
-    whole = MarkedTree(nodes, parent, within(_edges(parent), seeds, reach), sizes)
+    whole = MarkedTree(nodes, parent, is_near(_edges(parent), seeds, reach), sizes)
     return whole, replace(whole, cost=np.bincount(node, boundary))
-
-
-def _cycle(ball: Graph, parent: Array) -> Array:
-    """The vertices of the one cycle in `ball`, in order from the nearest to the root, if any.
-
-    The vertices are numbered in breadth-first order, and `parent` is that search's tree.
-    """
-    edges = ball.edges
-    for u, v in edges[parent[edges[:, 1]] != edges[:, 0]].tolist():
-        left, right = [u], [v]
-        while left[-1] != right[-1]:
-            deeper = left if left[-1] > right[-1] else right
-            deeper.append(int(parent[deeper[-1]]))
-        return np.array(left[::-1] + right[:-1])
-    return np.empty(0, np.int64)
 
 
 def galton_watson_tree(
@@ -263,7 +251,7 @@ def galton_watson_tree(
         ends.append(ends[-1] + born)
     counts = np.concatenate(children)
     parent = np.concatenate([[-1], np.repeat(np.arange(ends[-2]), counts[: ends[-2]])])
-    bad = within(_edges(parent), counts > cutoff - 3, reach)
+    bad = is_near(_edges(parent), counts > cutoff - 3, reach)
     bad[: ends[min(bad_levels, len(children))]] = True
     size = ends[min(depth + 1, len(children))]
     return MarkedTree(range(size), parent[:size], bad[:size], np.ones(size))

@@ -11,6 +11,7 @@ import numpy as np
 from kempe.arguments import whole_number
 from kempe.errors import InputError
 from kempe.model.problem import Colors
+from kempe.structure.breadth_first import breadth_first
 from kempe.theory.bound import Bound
 from kempe.theory.inputs import (
     ListKeywords,
@@ -19,7 +20,6 @@ from kempe.theory.inputs import (
     problem_of,
     vertex_position,
 )
-from kempe.theory.neighborhoods import search
 from kempe.theory.pinnings import MarginalLaw, law_of
 from kempe.theory.states import StateSpace
 from kempe.theory.transport import TransportProblem, hamming, other_columns
@@ -76,7 +76,7 @@ class _RecursiveCoupling:
         """
         free = np.flatnonzero(pinning < 0)
         graph = self.law.problem.graph.subgraph(free)
-        order, _, depth = search(graph, np.searchsorted(free, vertex), self.radius)
+        order, _, depth = breadth_first(graph, np.searchsorted(free, vertex), self.radius)
         return free[order[depth < self.radius]], free[order[depth == self.radius]]
 
     def moves(self, pinning: Array, vertex: int, a: int, b: int) -> Array:

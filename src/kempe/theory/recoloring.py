@@ -18,6 +18,7 @@ from kempe.model.problem import Colors, Problem
 from kempe.runtime import SECOND, SLICE, Runtime
 from kempe.structure.degeneracy import degeneracy_order, removable, slack_order
 from kempe.structure.first_coloring import valid_coloring
+from kempe.structure.fixed_vertices import without_fixed_vertices
 from kempe.theory.inputs import ListKeywords, check_size, coloring_row, problem_of
 from kempe.typing import Array
 
@@ -95,27 +96,11 @@ def recoloring_path(
     check_size("colors", problem.q, MAX_COLORS)
     max_moves = whole_number("max_moves", max_moves, 0, MAX_MOVES)
     first, last = coloring_row(problem, start, "start"), coloring_row(problem, end, "end")
-    free, part = _without_fixed(problem)
+    free, part = np.flatnonzero(problem.list_sizes > 1), without_fixed_vertices(problem)
     order = _removal_order(part)[::-1]
     vertices, new_colors = _lift(part, order, first[free[order]], last[free[order]], max_moves)
     nodes, distance = problem.graph.nodes, int((first != last).sum())
     return RecoloringPath(free[order][vertices], new_colors, nodes, problem.palette, distance)
-
-
-def _without_fixed(problem: Problem) -> tuple[Array, Problem]:
-    """Remove the vertices that have one allowed color, and take it from their neighbors' lists.
-
-    Return the positions of the other vertices, and the problem on them.
-    """
-    is_fixed = problem.list_sizes == 1
-    if problem.has_lists:
-        edges, lists = problem.graph.edges, problem.lists.copy()
-        for tails, heads in (edges.T, edges.T[::-1]):
-            tails, heads = tails[is_fixed[tails]], heads[is_fixed[tails]]
-            np.bitwise_and.at(lists, heads, ~problem.lists[tails])
-        problem = problem.with_lists(lists)
-    free = np.flatnonzero(~is_fixed)
-    return free, problem.restricted(free)
 
 
 def _removal_order(problem: Problem) -> Array:

@@ -13,13 +13,13 @@ import numpy as np
 
 from kempe.arguments import number_between, whole_number
 from kempe.errors import InputError, NoColoringError
+from kempe.kernels.structure.breadth_first import SearchTree
 from kempe.kernels.theory.trees import propagate_difference, subtree_marginals
 from kempe.model.names import positions_of
 from kempe.model.problem import Colors, Problem
 from kempe.theory.bound import Bound
 from kempe.theory.buffers import degree_cutoff
-from kempe.theory.inputs import ListKeywords, check_size, problem_of, vertex_positions
-from kempe.theory.neighborhoods import SearchTree, rooted
+from kempe.theory.inputs import ListKeywords, check_size, problem_of, rooted, vertex_positions
 from kempe.typing import Array
 
 MAX_CELLS = 50_000_000

@@ -11,9 +11,10 @@ import numpy as np
 
 from kempe.arguments import number_between
 from kempe.errors import InputError
-from kempe.model.problem import Colors, Problem
+from kempe.model.problem import Colors
+from kempe.structure.fixed_vertices import without_fixed_vertices
 from kempe.theory.bound import Bound
-from kempe.theory.counting_bounds import exact_alpha, without_vertex
+from kempe.theory.counting_bounds import exact_alpha
 from kempe.theory.inputs import ListKeywords, check_size, problem_of, require_slack, vertex_position
 from kempe.theory.partitions import Projection, project_on_vertex
 from kempe.theory.spectrum import matrix_gap
@@ -109,7 +110,10 @@ def good_pairs(
     inner = matrix_gap(intermediate, cut.stationary)
 
     log_gap, log_inner = log(cut.projection_gap), log(inner) if inner else -inf
-    pinned = _pinned_gaps(problem, position)
+    # Each color of the vertex leaves other lists on G − v.
+    options = np.flatnonzero(problem.allowed()[position])[:, None]
+    rests = (without_fixed_vertices(problem.pinned(np.array([position]), each)) for each in options)
+    pinned = np.array([matrix_gap(exact_chain(rest, "metropolis").random_step()) for rest in rests])
     growth, ratio = log(pinned.min() / cut.gap.value), float((cut.restriction_gaps / pinned).min())
     log_c = log_removal_constant(alpha)
     bounds = {
@@ -123,17 +127,3 @@ def good_pairs(
     if threshold is not None:
         del bounds["Claim 2"], bounds["Lemma 7"]
     return GoodPairs(cut, good, intermediate, bounds)
-
-
-def _pinned_gaps(problem: Problem, vertex: int) -> Array:
-    """For each color c allowed at `vertex`, the Metropolis spectral gap on the other vertices.
-
-    The vertex is removed, and c is taken out of its neighbors' lists.
-    """
-    gaps = []
-    for color in np.flatnonzero(problem.allowed()[vertex]).tolist():
-        lists = problem.editable_lists()
-        lists[problem.graph.neighbors(vertex), color // 64] &= ~np.uint64(1 << color % 64)
-        rest = without_vertex(problem.with_lists(lists), vertex)
-        gaps.append(matrix_gap(exact_chain(rest, "metropolis").random_step()))
-    return np.array(gaps)

@@ -1,10 +1,11 @@
 """The pairs of vertices within a distance of one another, by a breadth-first search from each."""
 
 from kempe.kernels.jit import kernel
+from kempe.kernels.structure.breadth_first import SearchTree, extend_search
 from kempe.typing import Array
 
-# The last source that reached each vertex, which starts as -1; a queue; and the pairs found.
-PairSearch = tuple[Array, Array, Array]
+# Room for one search, a False for each vertex, and room for the pairs found.
+PairSearch = tuple[SearchTree, Array, Array]
 
 
 @kernel
@@ -15,24 +16,13 @@ def pairs_within(
 
     Return the next source and the number of pairs.
     """
-    seen_from, queue, pairs = arrays
-    n, filled = queue.size, 0
-    while source < n and filled + n <= len(pairs) and steps > 0:
-        queue[0], seen_from[source] = source, source
-        head, tail, depth = 0, 1, 0
-        while depth < distance and head < tail:
-            level_end = tail
-            while head < level_end and tail < n:
-                for slot in range(indptr[queue[head]], indptr[queue[head] + 1]):
-                    other = indices[slot]
-                    steps -= 1
-                    if seen_from[other] != source:
-                        queue[tail], seen_from[other] = other, source
-                        tail += 1
-                        pairs[filled, 0], pairs[filled, 1] = source, other
-                        filled += other > source
-                head += 1
-            head = level_end
-            depth += 1
+    (tree, seen, pairs), filled = arrays, 0
+    while source < seen.size and filled + seen.size <= len(pairs) and steps > 0:
+        tree.order[0], seen[source] = source, True
+        size = extend_search(indptr, indices, tree, 1, distance, seen, False)
+        for other in tree.order[:size]:
+            pairs[filled, 0], pairs[filled, 1], seen[other] = source, other, False
+            filled += other > source
+            steps -= 1 + indptr[other + 1] - indptr[other]
         source += 1
     return source, filled

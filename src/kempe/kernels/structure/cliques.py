@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from kempe.kernels.colorsets import bit, list_size
-from kempe.kernels.jit import Word, inline, interpretable
+from kempe.kernels.jit import inline, interpretable
 from kempe.kernels.machine import popcount, trailing_zeros
 from kempe.kernels.model.adjacency import adjacent
 from kempe.kernels.problem_arrays import ProblemArrays
@@ -135,26 +133,20 @@ def find_crowded_clique(
 
 
 @interpretable
-def cover_by_cliques(indptr: Array, indices: Array, cliques: Array, links: Array) -> None:
-    """Partition the vertices greedily into cliques, and write each one's number in `cliques`.
+def cover_by_cliques(
+    indptr: Array, indices: Array, cliques: Array, sizes: Array, links: Array
+) -> None:
+    """Put each vertex in turn into the first clique that it is joined to entirely, or a new one.
 
-    `cliques` starts as all -1, and the scratch array `links` as zeros.
+    `cliques` starts as 0 to n - 1, and gets the first vertex of each one's clique. The scratch
+    arrays `sizes` and `links` start as zeros.
     """
-    member: Word
-    count = 0
-    for first in range(cliques.size):
-        if cliques[first] >= 0:
-            continue
-        member, size = first, 0
-        for slot in range(indptr[first], indptr[first + 1]):
-            links[indices[slot]] = 0
-        while member >= 0:
-            cliques[member], size = count, size + 1
-            start, stop, member = indptr[member], indptr[member + 1], -1
-            for slot in range(start, stop):
-                links[indices[slot]] += 1
-            for slot in range(indptr[first], indptr[first + 1]):
-                near = np.int64(indices[slot])
-                if member < 0 and cliques[near] < 0 and links[near] == size:
-                    member = near
-        count += 1
+    for vertex in range(cliques.size):
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            clique = cliques[indices[slot]]
+            links[clique] += 1
+            if links[clique] == sizes[clique]:
+                cliques[vertex] = min(cliques[vertex], clique)
+        for slot in range(indptr[vertex], indptr[vertex + 1]):
+            links[cliques[indices[slot]]] = 0
+        sizes[cliques[vertex]] += 1

@@ -1,4 +1,4 @@
-"""Linear-time passes: components, degeneracy, maximum cardinality search and first fit."""
+"""Linear-time passes: degeneracy, maximum cardinality search and first fit."""
 
 import numpy as np
 
@@ -10,33 +10,6 @@ from kempe.typing import Array
 
 _AHEAD = 8
 _NONE = -1
-
-
-@interpretable
-def search_breadth_first(
-    indptr: Array, indices: Array, root: int, labels: Array, queue: Array
-) -> None:
-    """Fill `queue` with the vertices nearest to `root`, going on into other components.
-
-    `labels` starts as zeros. Those reached get 2 * (component + 1) + the parity of their depth.
-    """
-    count, head, tail = 0, 0, 0
-    # Once the queue is full, the rows still in it can tell nothing new.
-    while tail < queue.size:
-        if head == tail:
-            while labels[root]:
-                root = root + 1 if root + 1 < labels.size else 0
-            count += 1
-            labels[root], queue[tail] = 2 * count, root
-            tail += 1
-        fetch_rows_ahead(indptr, indices, queue, head, tail, labels)
-        vertex = queue[head]
-        head += 1
-        for slot in range(indptr[vertex], indptr[vertex + 1]):
-            other = indices[slot]
-            if labels[other] == 0 and tail < queue.size:
-                labels[other], queue[tail] = labels[vertex] ^ 1, other
-                tail += 1
 
 
 @interpretable

@@ -1,4 +1,4 @@
-"""Searches of limited depth: distances, the cycles in each ball, and the heaviest short path."""
+"""Searches of limited depth: the cycles in each ball, and the heaviest short path."""
 
 import numpy as np
 
@@ -15,29 +15,6 @@ NO_WALK = -100
 BallRanks = tuple[Array, Array, Array]
 # Each vertex's weight, and the arrays `best` and `via` that `extend_walks` fills.
 Walks = tuple[Array, Array, Array]
-
-
-@kernel
-def breadth_first(
-    indptr: Array, indices: Array, queue: Array, size: int, radius: int, depth: Array, parent: Array
-) -> int:
-    """Search breadth first from `queue[:size]`, and return how many vertices were reached.
-
-    `depth` starts as 0 at those sources and -1 elsewhere. `parent[i]` becomes the place in `queue`
-    of the vertex from which `queue[i]` was reached.
-    """
-    head = 0
-    while head < size and depth[queue[head]] < radius:
-        vertex = queue[head]
-        for slot in range(indptr[vertex], indptr[vertex + 1]):
-            neighbor = indices[slot]
-            if depth[neighbor] < 0:
-                depth[neighbor] = depth[vertex] + 1
-                queue[size] = neighbor
-                parent[size] = head
-                size += 1
-        head += 1
-    return size
 
 
 @kernel
