@@ -376,3 +376,9 @@ def test_unchecked_rows_keep_every_rule(seed):
         rows = kempe.sample(graph, case.q, 10, **options, **model).array
         assert np.isfinite(case.log_weights(rows)).all()
         assert len(np.unique(rows, axis=0)) >= min(len(case.states), 2)
+
+
+def test_costs_near_the_least_float_set_no_temperature():
+    triangle, couplings = [(0, 1), (1, 2), (0, 2)], {(0, 1): 5e-324}
+    found = kempe.color(triangle, 2, allow_clashes=True, couplings=couplings, spread=[1e-320])
+    assert found.clashes == [(0, 1)]

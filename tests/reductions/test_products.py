@@ -45,3 +45,12 @@ def test_samples_are_uniform(case, word):
     assert word in str(kempe.explain(graph_of(case), case.q).reductions)
     assert_samples_uniform(case)
     assert_matches_brute_force(case)
+
+
+@pytest.mark.parametrize("beta", [1e3, 1e7, 1e13, 1e16])
+def test_a_costly_clash_with_a_fixed_vertex_rounds_no_weight(beta):
+    # The middle vertex clashes with one end whichever color it takes.
+    model = {"beta": beta, "fixed": {0: 0, 2: 1}, "weights": {1: {0: 3}}}
+    found = kempe.marginals([(0, 1), (1, 2)], 2, **model).array[1]
+    assert found == pytest.approx([0.75, 0.25], abs=1e-8)
+    assert kempe.count([(0, 1), (1, 2)], 2, **model).log == pytest.approx(np.log(4) - beta)

@@ -16,6 +16,8 @@ from kempe.structure.peeling import peel
 from kempe.typing import Array
 
 _MOST_WEIGHTS = 2**27
+# Adding a larger cost to a log weight would round it by over 1e-9, which only ln Z can afford.
+_LARGEST_COST = 1e7
 
 
 class FixedAsWeights(Product):
@@ -56,6 +58,9 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     # Following forced colors along the hard edges first saves a split for each step of the way.
     narrowed = problem.with_lists(peel(problem.hard).problem.lists)
     check_obstacles(narrowed)
+    costs = problem.clash_costs[np.repeat(narrowed.list_sizes == 1, problem.graph.degrees)]
+    if task != "count" and costs[costs < np.inf].max(initial=0) > _LARGEST_COST:
+        return None
     return FixedAsWeights(narrowed)
 
 

@@ -20,6 +20,8 @@ from kempe.typing import Array
 # A repair raises the price of what is broken through these values, again and again.
 _PRICES = np.geomspace(1.0, 16.0, 9)
 _TEMPERATURES = 40
+# A smaller cost sets no temperature, which could underflow to 0.
+_TINY = 1e-290
 # The work of a short run, for each vertex and edge.
 _SHORTEST_RUN = 3000
 # A run has frozen once this share of its fall in energy is left.
@@ -178,7 +180,7 @@ def _temperatures(*kinds: Array) -> Array:
     Each of `kinds` is an array of energy costs. The schedule runs from 3 times the largest of their
     means to a tenth of the least of their 2% quantiles, over finite positive costs.
     """
-    costs = [found for kind in kinds if (found := kind[(kind > 0) & (kind < np.inf)]).size]
+    costs = [found for kind in kinds if (found := kind[(kind > _TINY) & (kind < np.inf)]).size]
     hot = max((3 * each.mean() for each in costs), default=1.0)
     cold = min((0.1 * np.quantile(each, 0.02) for each in costs), default=1.0)
     return np.append(np.geomspace(hot, cold, _TEMPERATURES), cold / 100)
