@@ -119,3 +119,11 @@ def test_cluster_steps_forget_where_single_sites_do_not():
     cluster = theory.measure_mixing(graph, 2, dynamics="cluster", **options)
     assert max(cluster.sweeps_to_forget, cluster.autocorrelation_time) < 5
     assert theory.measure_mixing(generators.cycle(5), 3, dynamics="cluster").colorings == 30
+
+
+def test_errors_cover_the_truth_where_no_clash_is_seen():
+    (row,) = sweep("cycle:6", 3, beta=14, measure="energy", threads=1).rows
+    energy = model("cycle:6", 3, 14).mean_energy / 6
+    assert row["energy"] == 0 < energy < row["energy_error"] < 1e-3
+    # Clashes come singly, so their variance is their mean.
+    assert 14**2 * energy < row["specific_heat_error"]

@@ -74,3 +74,11 @@ def test_a_list_of_dynamics_is_one_table_and_one_plot(tmp_path):
     axes = both.plot(pytest.importorskip("matplotlib.figure").Figure().subplots())
     assert axes.get_legend_handles_labels()[1][:2] == ["heat-bath", "kempe"]
     assert axes.get_ylabel() == "sweeps to mix"
+
+
+def test_errors_cover_the_truth_where_cold_chains_never_change():
+    (row,) = sweep("grid:2x2", 2, beta=8, measure="staggered", threads=1).rows
+    truth = exact_figures(*enumerated(2, 2, 2, 8), 4)
+    assert row["staggered"] == 1 > truth[0]
+    for name, value in zip(STAGGERED, truth, strict=True):
+        assert abs(row[name] - value) < row[f"{name}_error"] < 1e-3

@@ -39,6 +39,9 @@ _CHECKING_FACTOR, _CHECKING_WORK = 4, 20 * SECOND
 _CHAINS = 8
 # Standard errors in a 95% half-width, for the fewest independent records that get an error.
 _CRITICAL_VALUE = 2.05
+# An event that no record shows may still have a rate of this many in all the records, at 95%.
+# Cold chains seldom change, so each half-width allows for so many recolorings of one vertex.
+_UNSEEN_EVENTS = 3
 
 ENERGIES = ("energy", "energy_error", "specific_heat", "specific_heat_error")
 STAGGERED = ("staggered", "susceptibility", "binder")
@@ -62,7 +65,10 @@ def measure_energy(
         raise TooExpensiveError(f"the chains still remember their starts after {sweeps:,} sweeps")
     # The variance about the estimated mean is too small by that estimate's own variance.
     heat += (problem.beta * error) ** 2
-    totals = np.array([energy, _CRITICAL_VALUE * error, heat, _CRITICAL_VALUE * heat_error])
+    jump, rate = max(2 * graph.m / graph.n, 1), _UNSEEN_EVENTS / energies.size
+    error = _CRITICAL_VALUE * error + rate * jump
+    heat_error = _CRITICAL_VALUE * heat_error + rate * (problem.beta * jump) ** 2
+    totals = np.array([energy, error, heat, heat_error])
     row = dict(zip(ENERGIES, (totals / problem.n).tolist(), strict=True))
     return row | {"energy_time": None if math.isnan(time) else time}
 
@@ -132,7 +138,10 @@ def measure_staggered(
     if math.isnan(error):
         raise ChecksFailedError(f"{sweeps:,} sweeps are too few for the order parameter's error")
     row: Row = {"staggered_time": None if math.isnan(time) else time}
-    for name, value, width in zip(STAGGERED, *jackknife(records, problem.n), strict=True):
+    values, widths = jackknife(records, problem.n)
+    records.flat[:_UNSEEN_EVENTS] -= 2 / problem.n
+    widths += abs(jackknife(records, problem.n)[0] - values)
+    for name, value, width in zip(STAGGERED, values, widths, strict=True):
         if math.isfinite(value):
             row |= {name: float(value), f"{name}_error": float(width)}
     return row
