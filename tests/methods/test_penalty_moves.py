@@ -161,7 +161,7 @@ def test_the_annealer_repairs_starts_that_the_chain_cannot(monkeypatch):
     lines = {"quotas": "equal", "balance": ["row", "column"]}
     problem = as_problem(kempe.generators.plate(384, diagonals=True), 12, **lines)
     starts = valid_coloring(problem.without_rules, KEY, 1e9, Runtime())[None]
-    repaired = PenaltyDynamics(problem, np.zeros(0, int), everywhere=False).repaired
+    repaired = PenaltyDynamics(problem, np.zeros(0, int), False, 1e9).repaired
     rows, valid = repaired(starts, None, KEY, 1e9, Runtime())
     assert valid.all()
     assert not find_faults(problem, rows).count

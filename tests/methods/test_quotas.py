@@ -110,8 +110,8 @@ def test_annealing_shares_out_a_heavy_color_among_all_vertices():
 
 def test_tuning_for_many_colors_keeps_to_its_limit():
     problem, meter = as_problem(kempe.Graph(2, []), 300, quotas=(0, 1)), Meter()
-    dynamics = PenaltyDynamics(problem, np.zeros(0, int), everywhere=False)
-    dynamics.start(np.array([[0, 1]]), KEY, SECOND / 20, Runtime(progress=meter))
+    dynamics = PenaltyDynamics(problem, np.zeros(0, int), False, SECOND / 20)
+    dynamics.start(np.array([[0, 1]]), 1, KEY, Runtime(progress=meter))
     assert 0 < meter.work < SECOND / 20
 
 
@@ -131,7 +131,7 @@ def test_vertices_that_keep_a_large_class_by_chance_do_not_count_as_stuck():
 def test_a_repair_leaves_held_vertices_alone():
     problem = as_problem(generators.empty(30), 3, quotas="equal")
     starts, held = np.zeros((2, 30), np.uint8), np.arange(30) < np.array([[10], [11]])
-    dynamics = PenaltyDynamics(problem, np.zeros(0, int), everywhere=False)
+    dynamics = PenaltyDynamics(problem, np.zeros(0, int), False, SECOND)
     rows, valid = dynamics.repaired(starts, held, KEY, SECOND / 100, Runtime())
     assert valid.tolist() == [True, False]
     assert ((rows[0] == 0) == held[0]).all()

@@ -23,6 +23,10 @@ class Dynamics(ABC):
     hubs: Array = NO_VERTICES
     # The rounds that a given move needs to come up once.
     least_relaxation: float = 1.0
+    # Whether samples need a random renaming, since the moves may never permute the colors.
+    needs_renaming: bool = False
+    # Whether the chains run on the GPU, if the runtime has one.
+    uses_gpu: bool = False
 
     @property
     def renamed(self) -> Array:
@@ -55,11 +59,8 @@ class Dynamics(ABC):
         return starts, np.ones(len(starts), bool)
 
     @abstractmethod
-    def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        """Return an engine with one chain at each of the valid colorings `starts`.
-
-        The first call may tune the moves, for about `limit` estimated nanoseconds of one core.
-        """
+    def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> Engine:
+        """Return an engine of `count` chains, which take the valid colorings `starts` in turn."""
 
     @abstractmethod
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:

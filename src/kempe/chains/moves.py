@@ -7,7 +7,6 @@ import numpy as np
 from kempe.chains.blocks import Blocks
 from kempe.chains.layout import Layout
 from kempe.chains.site_engine import SiteEngine
-from kempe.chains.sites import Glauber
 from kempe.kernels.chains.batch import ChainBatch
 from kempe.kernels.chains.kempe_moves import kempe_pass
 from kempe.kernels.chains.tempering import TemperingScratch, tempered_pass
@@ -90,7 +89,7 @@ class Moves:
         return work
 
     def describe(self, n: int) -> str:
-        """Return a clause such as ", with cluster steps" that names the moves, or "" if none."""
+        """Return a clause such as " with cluster steps" that names the moves, or "" if none."""
         swappers = np.unique(self.swappers)
         kinds = [
             f"{name} at {'every vertex' if rows.size == n else f'{rows.size:,} of the vertices'}"
@@ -98,18 +97,7 @@ class Moves:
             if rows.size
         ]
         kinds += ["cluster steps"] * self.cluster + ["block updates"] * bool(self.blocks)
-        return ", with " + " and ".join(kinds) if self else ""
-
-
-def engine_for(
-    moves: Moves, layout: Layout, starts: Array, count: int, key: np.uint64, runtime: Runtime
-) -> SiteEngine:
-    """Make heat-bath chains on the runtime's device, or on the CPU if there are extra moves."""
-    if moves or runtime.device != "cuda":
-        return Glauber(layout, starts, count, key)
-    from kempe.chains.gpu import GpuGlauber
-
-    return GpuGlauber(layout, starts, count, key)
+        return " with " + " and ".join(kinds) if self else ""
 
 
 def tempering_works(layout: Layout, rows: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from time import sleep
 
 import numpy as np
@@ -133,6 +134,11 @@ class Glauber(SiteEngine):
                 sleep(0)
 
         list(runtime.map_locally(take_part, range(runtime.threads)))
+
+
+def glauber_on(device: str) -> type[SiteEngine]:
+    """The class of systematic single-site chains for "cpu" or "cuda". Both take the same paths."""
+    return import_module("kempe.chains.gpu").GpuGlauber if device == "cuda" else Glauber
 
 
 @dataclass(eq=False)

@@ -96,6 +96,7 @@ class FunctionSampler:
     draw: Callable[[np.uint64, int, Runtime], Array]
     row_work: float
     guarantee: Guarantee
+    uses_gpu: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ square after a fixed number of steps would favor the squares that end long excur
 import numpy as np
 
 from kempe.chains.dynamics import Dynamics
-from kempe.chains.engine import Engine, in_slices
+from kempe.chains.engine import Engine, in_slices, repeated
 from kempe.errors import NotApplicableError
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.pilot.diagnosis import diagnose
@@ -111,8 +111,9 @@ class JacobsonMatthews(Dynamics):
     def round_work(self, chains: int) -> float:
         return self.problem.n * costs.LATIN_STEP
 
-    def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
+    def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> Engine:
         squares = starts[:, np.argsort(self._cells)].reshape(-1, self.problem.q, self.problem.q)
+        squares = repeated(squares, count)
         return _Squares(self._cells, _shuffled(squares, subkey(key, 0)), subkey(key, 1))
 
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:

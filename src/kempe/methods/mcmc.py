@@ -1,6 +1,6 @@
 """Sampling by Markov chains, for a length that is either proved or diagnosed."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,10 +8,9 @@ import numpy as np
 
 from kempe.chains import certificates
 from kempe.chains.dynamics import Dynamics
-from kempe.chains.engine import repeated
-from kempe.chains.layout import Layout, layout_of
-from kempe.chains.moves import Moves, engine_for
-from kempe.chains.sites import Kempe
+from kempe.chains.engine import Engine
+from kempe.chains.layout import layout_of
+from kempe.chains.sites import Kempe, glauber_on
 from kempe.chains.starts import random_starts
 from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.errors import NotApplicableError
@@ -25,7 +24,7 @@ from kempe.evidence.turn import Turn
 from kempe.kernels.rng import subkey
 from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler, StatisticalOffer
 from kempe.model.problem import LISTS, POTTS, RULES, Problem
-from kempe.model.renaming import renamed_at_random, renamed_within
+from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime, costs
 from kempe.runtime.costs import visit_work
@@ -39,43 +38,6 @@ _CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
-class SweepSampler:
-    """Draws each sample from its own chain, after `rounds` rounds from one of `starts`.
-
-    A round is a heat-bath sweep followed by `moves`, such as Kempe swaps and cluster updates.
-    """
-
-    layout: Layout
-    starts: Array
-    moves: Moves
-    rounds: int
-    # Local Kempe moves reach every coloring only up to the colors' names.
-    renames: bool
-    row_work: float
-    guarantee: Guarantee
-
-    @property
-    def uses_gpu(self) -> bool:
-        return not self.moves
-
-    def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        chains = engine_for(self.moves, self.layout, self.starts, rows, subkey(key, 0), runtime)
-        self.moves.run(chains, self.rounds, runtime)
-        if self.renames:
-            return renamed_at_random(chains.read(), self.layout.q, subkey(key, 1))
-        return chains.read()
-
-
-def _kempe_rows(
-    layout: Layout, starts: Array, steps: int, key: np.uint64, rows: int, runtime: Runtime
-) -> Array:
-    """Draw `rows` colorings, each by `steps` steps of its own random-scan Kempe chain dynamics."""
-    chains = Kempe(layout, starts, rows, key)
-    chains.advance(steps, runtime)
-    return chains.read()
-
-
-@dataclass(frozen=True)
 class ChainSampler:
     """Draws each sample from its own chain of `dynamics`, `rounds` rounds from one of `starts`."""
 
@@ -85,18 +47,22 @@ class ChainSampler:
     row_work: float
     guarantee: Guarantee
 
+    @property
+    def uses_gpu(self) -> bool:
+        return self.dynamics.uses_gpu
+
     def draw(self, key: np.uint64, rows: int, runtime: Runtime) -> Array:
-        problem, rng = self.dynamics.problem, np.random.default_rng(subkey(key, 0))
-        colorings = repeated(rng.permutation(self.starts), rows)
+        dynamics, rng, drawn = self.dynamics, np.random.default_rng(subkey(key, 0)), []
         # Under rules each chain has its own totals, which can take far more memory than its colors.
-        cells = problem.n + problem.sums.members.size + problem.sums.lows.size
+        cells = 1 + dynamics.problem.sums.members.size + dynamics.problem.sums.lows.size
         for first in range(0, rows, group := 1 + _CELLS_AT_ONCE // cells):
-            some = colorings[first : first + group]
-            chains = self.dynamics.start(some, subkey(key, 1, first), math.inf, runtime)
-            self.dynamics.run(chains, self.rounds, runtime)
-            some[:] = chains.read()
-        # Local Kempe moves reach every coloring only up to the colors' names.
-        return renamed_within(problem.color_classes, colorings, rng)
+            count = min(group, rows - first)
+            starts = self.starts[rng.permutation(len(self.starts))[:count]]
+            chains = dynamics.start(starts, count, subkey(key, 1, first), runtime)
+            dynamics.run(chains, self.rounds, runtime)
+            drawn.append(chains.read())
+        classes, colorings = dynamics.problem.color_classes, np.concatenate(drawn)
+        return renamed_within(classes, colorings, rng) if dynamics.needs_renaming else colorings
 
 
 def sampler_claim(found: Diagnosis, basis: str) -> Claim[Sampler]:
@@ -107,6 +73,15 @@ def sampler_claim(found: Diagnosis, basis: str) -> Claim[Sampler]:
     recipe = found.dynamics, found.starts, found.rounds, found.row_work
     guarantee = Guarantee("diagnosed", None, f"{basis}; {found.clause}")
     return found.claim(ChainSampler(*recipe, guarantee))
+
+
+def _rows_after(
+    make_chains: Callable[..., Engine], steps: int, key: np.uint64, rows: int, runtime: Runtime
+) -> Array:
+    """Draw `rows` colorings, each by `steps` steps of one of `make_chains(rows, key)`."""
+    chains = make_chains(rows, key)
+    chains.advance(steps, runtime)
+    return chains.read()
 
 
 def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
@@ -123,15 +98,16 @@ def _by_certificate(problem: Problem, job: Job) -> Offer[Sampler]:
     if certified is None:
         raise NotApplicableError(f"the influence certificate does not reach {job.eps:.2g}")
     sweeps, bound = certified
+    steps, row_work = sweeps * problem.n, sweeps * sweep
     summary = f"the influence certificate holds after {sweeps} heat-bath sweeps"
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         starts = random_starts(problem.hard, 1, key, limit, runtime)
-        guarantee = Guarantee("proved", bound, summary)
-        return SweepSampler(layout, starts, Moves(), sweeps, False, sweeps * sweep, guarantee)
+        draw = partial(_rows_after, partial(glauber_on(runtime.device), layout, starts), steps)
+        return FunctionSampler(draw, row_work, Guarantee("proved", bound, summary), uses_gpu=True)
 
     setup = costs.CHAIN_SETUP + (sweeps + 10) * certificates.influence_work(layout)
-    return Offer(setup + job.size * sweeps * sweep, summary, run)
+    return Offer(setup + job.size * row_work, summary, run)
 
 
 def _colors_for_certificate(problem: Problem) -> int:
@@ -157,7 +133,7 @@ def _by_chordal_bound(problem: Problem, job: Job) -> Offer[Sampler]:
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         starts = random_starts(problem, 1, key, limit, runtime)
-        draw = partial(_kempe_rows, layout_of(problem), starts, steps)
+        draw = partial(_rows_after, partial(Kempe, layout_of(problem), starts), steps)
         return FunctionSampler(draw, row_work, Guarantee("proved", bound, summary))
 
     return Offer(costs.CHAIN_SETUP + job.size * row_work, summary, run)
@@ -171,22 +147,18 @@ def _by_diagnosis(everywhere: bool, problem: Problem, job: Job) -> StatisticalOf
     if proof is None and not (everywhere and _may_be_a_map(problem)):
         raise unproved
     make_dynamics = partial(GlauberDynamics, problem, everywhere, with_blocks=proof is None)
-    basis = f"a Markov chain that provably reaches every coloring ({proof});"
+    basis = f"it provably reaches every coloring ({proof})"
     if proof is None:
         basis = (
-            "no theorem says that this chain reaches every four-coloring of a map, "
-            "so the answer rests on the checks alone:"
+            "no theorem says that it reaches every four-coloring of a map, "
+            "so the answer rests on the checks alone"
         )
 
     def run(turn: Turn) -> Claim[Sampler]:
         if proof is None and not _is_planar(problem):
             raise unproved
         found = diagnose(dynamics := make_dynamics(), turn, job.size, job.eps)
-        reason = f"{basis} {found.clause}{dynamics.moves.describe(problem.n)}"
-        renames = problem.interchangeable and single_site_proof(problem) is None
-        recipe = layout_of(problem), found.starts, dynamics.moves, found.rounds, renames
-        guarantee = Guarantee("diagnosed", None, reason)
-        return found.claim(SweepSampler(*recipe, found.row_work, guarantee))
+        return sampler_claim(found, f"a Markov chain{dynamics.moves.describe(problem.n)}: {basis}")
 
     work = forecast(make_dynamics(), job.size, job.eps)
     summary = f"irreducible, as {proof}" if proof else "a map, for which it relies on its checks"
@@ -208,7 +180,8 @@ def _by_penalty(problem: Problem, job: Job) -> StatisticalOffer[Sampler]:
     )
 
     def run(turn: Turn) -> Claim[Sampler]:
-        return sampler_claim(diagnose(dynamics_for(problem), turn, job.size, job.eps), basis)
+        dynamics = dynamics_for(problem, turn.left / 2)
+        return sampler_claim(diagnose(dynamics, turn, job.size, job.eps), basis)
 
     work = forecast(dynamics_for(problem), job.size, job.eps) * misses_per_hit(problem)
     summary = f"a chain with a penalty, irreducible as {proof}"

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
-from kempe.chains.engine import Engine
+from kempe.chains.engine import Engine, repeated
 from kempe.chains.penalty.engine import PenaltyChains, step_costs
 from kempe.chains.penalty.passes import heavy_vertices, kinds_of, scans_of, signatures
 from kempe.chains.penalty.tuning import Tuner
@@ -25,11 +25,14 @@ _REPAIR_PRICES = np.repeat([3.0, 1.0, 3.0, 0.6, 1.0, 3.0], 4).tolist()
 class PenaltyDynamics(Dynamics):
     """A chain that may violate the rules at a penalty, and is observed only when it keeps them.
 
-    The vertices `hubs` get Kempe-chain moves, and with `everywhere` all vertices do.
+    The vertices `hubs` get Kempe-chain moves, and with `everywhere` all vertices do. The first call
+    of `start` tunes the moves, for about `limit` estimated nanoseconds.
     """
 
-    def __init__(self, problem: Problem, hubs: Array, everywhere: bool) -> None:
-        self.problem, self.everywhere = problem, everywhere
+    needs_renaming = True
+
+    def __init__(self, problem: Problem, hubs: Array, everywhere: bool, limit: float) -> None:
+        self.problem, self.everywhere, self._limit = problem, everywhere, limit
         self.hubs = np.union1d(hubs, heavy_vertices(problem))
         self.scans: tuple[Scan, ...] = ()
         self._swappers = np.zeros(problem.n, bool)
@@ -66,11 +69,11 @@ class PenaltyDynamics(Dynamics):
         rows = np.vstack([starts[:0], *runtime.map_locally(mend, range(len(starts)))])
         return rows.astype(starts.dtype), self.problem.keeps_rules(rows)
 
-    def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        chains = PenaltyChains(self.problem, starts, key)
+    def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> Engine:
+        chains = PenaltyChains(self.problem, repeated(starts, count), key)
         chains.model = chains.model._replace(hubs=self._swappers)
         if not self.scans:
-            tuner = Tuner(chains, subkey(key, len(starts)), limit, runtime)
+            tuner = Tuner(chains, subkey(key, count), self._limit, runtime)
             self.scans = tuner.tuned(self.everywhere)
         chains.scans = self.scans
         return chains

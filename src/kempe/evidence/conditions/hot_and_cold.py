@@ -12,7 +12,6 @@ from contextlib import suppress
 import numpy as np
 
 from kempe.chains.dynamics import Dynamics
-from kempe.chains.engine import repeated
 from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
 from kempe.chains.sites import Glauber
@@ -55,7 +54,8 @@ def check(claim: Claim[object], turn: Turn) -> None:
     own = energies(claim.rows[-_MOST_ROWS:])
     rounding = 1e-9 * np.abs(own).max()
     lowest, highest = own.min(axis=0) - rounding, own.max(axis=0) + rounding
-    dynamics = claim.dynamics if problem.has_rules and claim.dynamics else dynamics_for(problem)
+    # A penalty chain's tuning is worth keeping. Any other chain may lack the cluster steps.
+    dynamics = (problem.has_rules and claim.dynamics) or dynamics_for(problem, turn.limit)
     starts = _cold_starts(dynamics, turn)
     states, stuck = _relax(dynamics, starts, lambda rows: energies(rows) < lowest, turn)
     for state in states[stuck]:
@@ -118,7 +118,7 @@ def _relax(
         count = (
             len(starts) if dynamics.problem.has_rules else max(len(starts), chain_count(dynamics))
         )
-        chains = dynamics.start(repeated(starts, count), turn.key(), turn.limit, turn.runtime)
+        chains = dynamics.start(starts, count, turn.key(), turn.runtime)
         for _ in range(thresholds.RELAXATION_SWEEPS // _ROUNDS_BETWEEN_LOOKS):
             turn.spend(count * dynamics.run(chains, _ROUNDS_BETWEEN_LOOKS, turn.runtime))
             if not (stuck := stuck & is_apart(starts := chains.read()[: len(starts)])).any():

@@ -33,7 +33,7 @@ def check(claim: Claim[object], turn: Turn) -> None:
     # Without rules, weighted runs are compared with runs in which suspect vertices are pinned.
     if problem.interchangeable or not (claim.dynamics or problem.has_rules):
         return
-    dynamics = claim.dynamics or dynamics_for(problem)
+    dynamics = claim.dynamics or dynamics_for(problem, turn.left)
     hubs, classes = dynamics.hubs, problem.color_classes
     examples, places = np.unique(classes, return_index=True)[1], np.arange(hubs.size)
     visited = np.zeros((hubs.size, examples.size), bool)
@@ -57,7 +57,7 @@ def check(claim: Claim[object], turn: Turn) -> None:
         impossible = columns[~planted.any(axis=1)]
         waiting[waiting[:, impossible].argmax(axis=0), impossible] = False
         waiting[:, columns] &= ~planted.T
-        chains = dynamics.start(starts, turn.key(), turn.left, runtime)
+        chains = dynamics.start(starts, len(starts), turn.key(), runtime)
         returns_due = needed * planted
         for _ in range(patience):
             if returns_due.max() <= 0 or turn.left < 0:

@@ -91,7 +91,7 @@ def diagnose(
     runtime.begin("measuring the chain")
     if starts is None:
         starts = _valid_starts(dynamics, turn)
-    chains = dynamics.start(starts, turn.key(), turn.left / 2, runtime)
+    chains = dynamics.start(starts, len(starts), turn.key(), runtime)
     watch, rounds, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
     frozen, slow_pairs, least_rounds = np.arange(problem.n), NO_PAIRS, 0.0

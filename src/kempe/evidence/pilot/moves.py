@@ -1,13 +1,16 @@
 """Choosing the moves that a heat-bath chain makes between sweeps, to free its frozen vertices."""
 
+import math
+
 import numpy as np
 
 from kempe.chains.blocks import Blocks
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.chains.engine import Engine
 from kempe.chains.layout import layout_of
-from kempe.chains.moves import Moves, engine_for, tempering_works
+from kempe.chains.moves import Moves, tempering_works
 from kempe.chains.site_engine import SiteEngine, cluster_work
+from kempe.chains.sites import glauber_on
 from kempe.chains.sweep_cost import mean_degree, sweep_work
 from kempe.evidence.conditions.irreducibility import single_site_proof
 from kempe.evidence.suspects import frozen_vertices
@@ -23,16 +26,17 @@ _FEW_COLORS = 4
 _SELDOM = 4
 
 
-def dynamics_for(problem: Problem) -> Dynamics:
+def dynamics_for(problem: Problem, limit: float = math.inf) -> Dynamics:
     """Choose a Markov chain for the problem, with all the moves that irreducibility may need.
 
     Under rules it is a chain that penalizes violations, and else heat-bath with Kempe moves.
+    Tuning it may take `limit` estimated nanoseconds.
     """
     if problem.has_rules:
         from kempe.chains.penalty.dynamics import PenaltyDynamics
 
         needs_kempe_moves = single_site_proof(problem.hard.without_rules) is None
-        return PenaltyDynamics(problem, frozen_vertices(problem), needs_kempe_moves)
+        return PenaltyDynamics(problem, frozen_vertices(problem), needs_kempe_moves, limit)
     return GlauberDynamics(problem, everywhere=True)
 
 
@@ -53,6 +57,11 @@ class GlauberDynamics(Dynamics):
         self._only_clusters = not problem.is_uniform or (everywhere and problem.q <= _FEW_COLORS)
         # Where only Kempe moves connect the colorings, a given swap comes up every q rounds or so.
         self.least_relaxation = 1.0 if single_site_proof(problem) else problem.q / 2
+        self.needs_renaming = problem.interchangeable and not single_site_proof(problem)
+
+    @property
+    def uses_gpu(self) -> bool:  # type: ignore[override]
+        return not self.moves
 
     @property
     def moves(self) -> Moves:
@@ -76,8 +85,9 @@ class GlauberDynamics(Dynamics):
     def row_round_work(self, measured: float, chains: Engine, rows: int) -> float:
         return measured - self.problem.n * chains.step_work + sweep_work(self.problem, rows)
 
-    def start(self, starts: Array, key: np.uint64, limit: float, runtime: Runtime) -> Engine:
-        return engine_for(self.moves, layout_of(self.problem), starts, len(starts), key, runtime)
+    def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> Engine:
+        engine = glauber_on(runtime.device if self.uses_gpu else "cpu")
+        return engine(layout_of(self.problem), starts, count, key)
 
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
         assert isinstance(chains, SiteEngine)
