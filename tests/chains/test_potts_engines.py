@@ -206,13 +206,15 @@ def test_selection_and_class_sizes(q, beta, use_lanes):
     chains = engine(graph, q, {"beta": beta}, 300, use_lanes=use_lanes)
     problem = as_problem(graph, q)
     groups = sides(problem)
-    for size, arrange in ((300, np.sort), (500, np.asarray), (41, np.sort), (1, np.sort)):
+    for arrange in (np.sort, np.asarray):
         chains.advance(3 * graph.n, RUNTIME)
-        before, indices = chains.read(), arrange(rng.integers(chains.chains, size=size))
+        before, indices = chains.read(), arrange(rng.integers(chains.chains, size=300))
         assert len(np.unique(before, axis=0)) == chains.chains
         chains.select(indices)
         assert np.array_equal(chains.read(), before[indices])
         sizes = [[np.bincount(row[groups == g], minlength=q) for g in (0, 1)] for row in before]
         assert np.array_equal(class_sizes(problem, chains), np.array(sizes)[indices])
-    with pytest.raises(ValueError, match="numbers"):
+    with pytest.raises(ValueError, match="number"):
         chains.select([1])
+    with pytest.raises(ValueError, match="number"):
+        chains.select(np.full(300, 300))

@@ -41,8 +41,8 @@ def problem_of(case):
     return as_problem(kempe.Graph(case.n, case.edges), case.q, **case.keywords(kempe.Rule))
 
 
-def chains_with(scan, *arguments):
-    chains = PenaltyChains(*arguments)
+def chains_with(scan, problem, starts, key):
+    chains = PenaltyChains(problem, starts, len(starts), key)
     chains.scans = (scan,)
     return chains
 
@@ -101,10 +101,10 @@ def test_the_first_visit_after_a_fixed_time_would_be_biased():
 @cases
 def test_cooling_keeps_totals_and_energies_up_to_date(case):
     problem = AnnealingPath.of(problem_of(case)).softened
-    chains = CoolingChains(problem, case.draw(200, seed=1), KEY, 3.0, False)
+    chains = CoolingChains(problem, 3.0, False, case.draw(200, seed=1), 200, KEY)
     chains.beta = 0.1
     chains.advance(12 * case.n, Runtime())
-    anew = CoolingChains(problem, chains.read(), KEY, 3.0, False)
+    anew = CoolingChains(problem, 3.0, False, chains.read(), 200, KEY)
     assert (chains.walkers.totals == anew.walkers.totals).all()
     assert chains.energies() == pytest.approx(anew.energies(), abs=1e-9)
     assert not case.keeps_rules(chains.read().astype(int)).all()
@@ -112,7 +112,7 @@ def test_cooling_keeps_totals_and_energies_up_to_date(case):
 
 def test_copies_of_one_chain_part_ways():
     problem = problem_of(case := CASES["quotas"])
-    chains = CoolingChains(problem.at(1), case.draw(50, seed=1), KEY, 1.0, False)
+    chains = CoolingChains(problem.at(1), 1.0, False, case.draw(50, seed=1), 50, KEY)
     chains.select(np.zeros(50, int))
     chains.advance(case.n, Runtime())
     assert len(np.unique(chains.read(), axis=0)) > 10

@@ -58,7 +58,7 @@ def test_rows_have_the_law(name):
 def test_annealing_is_unbiased(case):
     problem, ladder = call(as_problem, case), np.linspace(0, 1, 9)
     path = annealing_path(problem)
-    origin = hot_start(path.softened, without_strong_weights(problem))
+    origin = hot_start(path, without_strong_weights(problem))
     setting = Annealing(path, origin, ladder**3, ladder, 0.0, 384)
     runs = perform(setting, RunRequest(KEY, np.arange(case.n)), range(3000), Runtime())
     weights = np.exp(runs.log_weights - case.log_z)[:, None, None]

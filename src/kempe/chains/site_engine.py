@@ -42,14 +42,6 @@ def _cluster_scratch(layout: Layout) -> cluster.ClusterScratch:
     return cluster.ClusterScratch(np.empty(n, np.uint8), members, firsts, parents, edges, gains)
 
 
-def _chain_keys(key: np.uint64, chains: int) -> Array:
-    """Derive a random key for every `CHAINS_PER_KEY` chains.
-
-    The number of chains is first rounded up to fill the widest SIMD vector.
-    """
-    return subkeys(key, -(-chains // CACHE_LINE) * CACHE_LINE // CHAINS_PER_KEY)
-
-
 @dataclass(eq=False)
 class SiteEngine(Engine):
     """The base of engines that store their chains' colors in scan order, packed for SIMD.
@@ -67,7 +59,8 @@ class SiteEngine(Engine):
 
     def __post_init__(self, colorings: Array) -> None:
         self.time, self.steps_per_sweep, self._cluster_steps = 0, self.layout.n, 0
-        self.keys = _chain_keys(self.key, self.chains)
+        # Spare lanes need keys too, up to the width of the widest vector.
+        self.keys = subkeys(self.key, -(-self.chains // CACHE_LINE) * CACHE_LINE // CHAINS_PER_KEY)
         self._set_factors(self.layout.beta)
         self._choose_kernels()
         self.write(colorings)
@@ -159,17 +152,15 @@ class SiteEngine(Engine):
         return totals.reshape(-1)[: self.chains] * (self.layout.unit / 2)
 
     def select(self, indices: Array) -> None:
-        """Make chain i a copy of chain `indices[i]`, for any positive number of indices.
+        """Make chain i a copy of chain `indices[i]`.
 
         A chain's random stream depends on its number i, so copies of one chain diverge. Ascending
         indices are quickest.
         """
         indices = np.asarray(indices, np.int64)
-        if indices.ndim != 1 or not 0 <= indices.min() <= indices.max() < self.chains:
-            raise ValueError("select needs a row of the chains' numbers")
+        if indices.shape != (self.chains,) or not 0 <= indices.min() <= indices.max() < self.chains:
+            raise ValueError("select needs the number of a chain for each chain")
         state = self.state
-        if indices.size != self.chains:
-            self.chains, self.keys = indices.size, _chain_keys(self.key, indices.size)
         if self.lanes == 1:
             self.state = state[indices]
             return

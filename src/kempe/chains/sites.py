@@ -52,9 +52,9 @@ class Glauber(SiteEngine):
     >>> chains = Glauber(layout, np.zeros((1, 3), np.uint8), 128, np.uint64(1), metropolis=True)
     >>> chains.beta = 50.0
     >>> chains.advance(40 * layout.n, Runtime())
-    >>> chains.select(np.arange(64).repeat(3))
-    >>> chains.chains, set(chains.energies().tolist())
-    (192, {1.0})
+    >>> chains.select(np.arange(64).repeat(2))
+    >>> set(chains.energies().tolist())
+    {1.0}
     """
 
     metropolis: bool = False

@@ -6,17 +6,21 @@ from itertools import cycle
 import numpy as np
 
 from kempe.chains.engine import repeated
-from kempe.chains.starts import random_starts, removal_order
+from kempe.chains.starts import removal_order
 from kempe.errors import BudgetError
 from kempe.evidence.suspects import frozen_vertices, independent_among
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
-from kempe.runtime import Runtime
+from kempe.runtime import SECOND, Runtime
+from kempe.runtime.work import Meter
 from kempe.structure.components import bipartite_components, components, sides
+from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.greedy import Greedy
+from kempe.structure.optimizing import ground_state
 from kempe.typing import Array
 
 _MOST_PLANTED = 4
+_SEARCH_WORK, _SEARCH_ITEM = 0.02 * SECOND, 2000
 
 
 def unlike_starts(
@@ -43,6 +47,27 @@ def unlike_starts(
         color = rng.choice(np.flatnonzero(problem.allowed(ranked[:1])))
         starts[number] = planted_start(free, ranked, color, subkey(key, 5, number), starts[number])
     return starts
+
+
+def searched_starts(
+    problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime, share: float = 0.5
+) -> Array:
+    """From 1 to `count` valid colorings, each found by a search of its own.
+
+    The first search may take `limit` estimated nanoseconds, and all the others `share` of that.
+    """
+    found, meter = [valid_coloring(problem, subkey(key, 0), limit, runtime)], Meter(runtime.advance)
+    with suppress(BudgetError):
+        while len(found) < count and (left := share * limit - meter.work) > 0:
+            own_key = subkey(key, len(found))
+            found.append(valid_coloring(problem, own_key, left, Runtime(progress=meter)))
+    return np.array(found)
+
+
+def cold_start(problem: Problem, key: np.uint64, runtime: Runtime) -> Array:
+    """A valid coloring of high weight, from a search whose length follows the problem's size."""
+    effort = _SEARCH_WORK + _SEARCH_ITEM * min(problem.n + problem.graph.m, 10**6)
+    return ground_state(problem, key, effort, runtime)
 
 
 def planted_start(
@@ -73,11 +98,7 @@ def _unlike_cores(
     With interchangeable colors, bipartite components instead divide the colors between their two
     sides, in different proportions.
     """
-    found = [*random_starts(core, 1, subkey(key, 2), limit, runtime)]
-    with suppress(BudgetError):
-        for number in range(1, count):
-            found += [*random_starts(core, 1, subkey(key, 2, number), limit / 50, runtime)]
-    starts = repeated(np.array(found), count)
+    starts = repeated(searched_starts(core, count, subkey(key, 2), limit, runtime), count)
     if not core.interchangeable:
         return starts
     q, rng = core.q, np.random.default_rng(subkey(key, 3))

@@ -2,18 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kempe.arguments import root_key
 from kempe.errors import TooExpensiveError
+from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.model.problem import Problem
 from kempe.runtime import Runtime
 from kempe.typing import Array
-
-if TYPE_CHECKING:
-    from kempe.evidence.conditions.importance_weights import Trial
 
 _RISKED_SHARE, _SMALL_SHARE = 1 / 2, 1 / 20
 
@@ -23,13 +20,18 @@ class Evidence:
     """The results of all methods tried on one problem. A later answer must agree with them."""
 
     problem: Problem
-    trials: list["Trial"] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
     # Assignments of high weight that searches found. They may break the rules.
     ground_states: list[Array] = field(default_factory=list)
     # The most work that a search for a hidden coloring was given; infinite once it is settled.
     searched: float = 0.0
     # The work of all turns, which does not depend on the threads or the device.
     spent: float = 0.0
+
+    def add(self, setting: object, logs: Array, rows: Array) -> Trial:
+        """Record finished runs with the log weights `logs`, and return them as a `Trial`."""
+        self.trials.append(Trial(setting, ImportanceWeights(logs), rows))
+        return self.trials[-1]
 
     @property
     def lower_bound(self) -> float:

@@ -1,19 +1,16 @@
 """The last-resort sampler: valid colorings by search and random moves, with an unknown law."""
 
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
-from kempe.errors import BudgetError
+from kempe.evidence.starts import searched_starts
 from kempe.kernels.rng import subkey
 from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler
 from kempe.model.problem import Feature, Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
 from kempe.runtime import Runtime
-from kempe.runtime.work import Meter
-from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.optimizing import wandered
 from kempe.typing import Array
 
@@ -22,17 +19,6 @@ _VERTEX_WORK, _LINK_WORK = 2000, 500
 _MOST_STARTS, _MOST_START_CELLS = 256, 2**26
 # The searches after the first may take this share of the limit between them.
 _SEARCHING_SHARE = 0.1
-
-
-def _starts(problem: Problem, count: int, key: np.uint64, limit: float, runtime: Runtime) -> Array:
-    """Up to `count` valid colorings, each from its own search, as the chain may be reducible."""
-    found, meter = [valid_coloring(problem, subkey(key, 0), limit, runtime)], Meter(runtime.advance)
-    with suppress(BudgetError):
-        while len(found) < count and (left := _SEARCHING_SHARE * limit - meter.work) > 0:
-            found.append(
-                valid_coloring(problem, subkey(key, len(found)), left, Runtime(progress=meter))
-            )
-    return np.array(found)
 
 
 def _shuffled(
@@ -51,7 +37,7 @@ def _offer(problem: Problem, job: Job) -> Offer[Sampler]:
 
     def run(key: np.uint64, limit: float, runtime: Runtime) -> Sampler:
         count = max(1, min(job.size, _MOST_STARTS, _MOST_START_CELLS // n))
-        starts = _starts(problem, count, key, limit, runtime)
+        starts = searched_starts(problem, count, key, limit, runtime, _SEARCHING_SHARE)
         reason = (
             f"nothing stronger fit the budget, so each row is one of {len(starts):,} colorings "
             "found by search, after some random moves; their law is unknown"

@@ -12,20 +12,19 @@ import numpy as np
 from kempe.arguments import Seed, number_between, root_key, whole_number
 from kempe.chains.chain import Chain
 from kempe.chains.engine import repeated
-from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
-from kempe.errors import InputError
-from kempe.evidence.starts import unlike_starts
+from kempe.errors import BudgetError, InputError
+from kempe.evidence.starts import cold_start, searched_starts, unlike_starts
 from kempe.io import as_graph
 from kempe.io.problems import as_problem
 from kempe.kernels.rng import subkey
 from kempe.model.graph import Graph
 from kempe.model.keywords import Model
 from kempe.model.problem import Colors, Feature, Problem
+from kempe.model.renaming import renamed_within
 from kempe.rules import refuse_rules
 from kempe.runtime import SECOND, Progress, Runtime, make_runtime
 from kempe.structure.chordal import perfect_order
-from kempe.structure.first_coloring import valid_coloring
 from kempe.structure.obstacles import check_obstacles
 from kempe.theory.convergence import MAX_CURVE_STATES, DistanceCurve
 from kempe.theory.couplings import CoupledChains
@@ -163,19 +162,17 @@ def measure_mixing(
 def _starts(problem: Problem, chains: int, key: np.uint64, runtime: Runtime) -> Array:
     """Find overdispersed starting colorings, one for each of the `chains`.
 
-    With soft edges, up to every other start is a greedy low-energy coloring, so that an ordered
-    phase can show. Under quotas, a few searched colorings are repeated.
+    With soft edges, every other start is a ground state found by search, so that an ordered phase
+    can show. Under quotas, a few searched colorings are repeated.
     """
     if problem.has_rules:
-        keys = (subkey(key, search) for search in range(min(chains, _MOST_SEARCHES)))
-        found = [valid_coloring(problem, each, _SEARCH_LIMIT, runtime) for each in keys]
-        return repeated(np.array(found), chains)
+        count = min(chains, _MOST_SEARCHES)
+        return repeated(searched_starts(problem, count, key, _SEARCH_LIMIT, runtime), chains)
     starts = unlike_starts(problem, chains, key, _SEARCH_LIMIT, runtime)
     if problem.has_soft_edges:
-        cold = grown_starts(layout_of(problem), problem.beta, chains // 2, subkey(key, 6))
-        tails, heads = problem.hard.graph.edges.T
-        cold = cold[(cold[:, tails] != cold[:, heads]).all(axis=1)]
-        starts[1::2][: len(cold)] = cold
+        with suppress(BudgetError):
+            starts[1::2] = cold_start(problem, subkey(key, 6), runtime)
+            starts[1::2] = renamed_within(problem.color_classes, starts[1::2], subkey(key, 7))
     return starts
 
 

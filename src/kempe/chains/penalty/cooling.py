@@ -1,5 +1,7 @@
 """Chains for annealing under rules, in which the penalties grow with beta as the couplings do."""
 
+from typing import Any
+
 import numpy as np
 
 from kempe.chains.penalty.engine import PenaltyChains
@@ -17,18 +19,16 @@ class CoolingChains(PenaltyChains):
 
     The penalty is `price` for each unit of violation, and `beta`, at first 1, multiplies both
     terms. States count whether or not they keep the rules. But if `quotas_hold` at the start, the
-    chains never break the quotas.
+    chains never break the quotas. `starts` are the colorings, number of chains and key.
     """
 
-    def __init__(
-        self, problem: Problem, colorings: Array, key: np.uint64, price: float, quotas_hold: bool
-    ) -> None:
+    def __init__(self, problem: Problem, price: float, quotas_hold: bool, *starts: Any) -> None:
         sums, gaps = problem.sums, problem.edge_gaps
         keeps_sizes = quotas_hold and (sums.lows[0] == sums.highs[0]).all()
         trades = 1.0 if keeps_sizes else _TRADES * problem.has_sums
         factors = np.array([FORBIDDEN if quotas_hold else 1.0, 1.0])
         mix = np.array([1 - trades, trades, 0, 0])
-        super().__init__(problem, colorings, key)
+        super().__init__(problem, *starts)
         scans = (scan._replace(factors=factors, steepness=1.0) for scan in scans_of(problem))
         self.scans = tuple(scan._replace(price=price, mix=mix) for scan in scans)
         colors, totals, energies = self.walkers[:3]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
-from kempe.chains.engine import Engine, repeated
+from kempe.chains.engine import Engine
 from kempe.chains.penalty.engine import PenaltyChains, step_costs
 from kempe.chains.penalty.passes import heavy_vertices, kinds_of, scans_of, signatures
 from kempe.chains.penalty.tuning import Tuner
@@ -70,7 +70,7 @@ class PenaltyDynamics(Dynamics):
         return rows.astype(starts.dtype), self.problem.keeps_rules(rows)
 
     def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> Engine:
-        chains = PenaltyChains(self.problem, repeated(starts, count), key)
+        chains = PenaltyChains(self.problem, starts, count, key)
         chains.model = chains.model._replace(hubs=self._swappers)
         if not self.scans:
             tuner = Tuner(chains, subkey(key, count), self._limit, runtime)
@@ -133,7 +133,7 @@ def _mended(problem: Problem, row: Array, key: np.uint64, limit: float, runtime:
     Return `row` itself if none is found with a budget of about `limit` estimated nanoseconds of one
     core.
     """
-    chain, scans = PenaltyChains(problem, row[None], key), scans_of(problem)
+    chain, scans = PenaltyChains(problem, row[None], 1, key), scans_of(problem)
     # Recolorings are the quickest way to mend the sizes of the classes.
     recoloring, sweeps = (scans[0]._replace(mix=np.eye(4)[0]),), 1 + 1000 / problem.n
     for factor, some in [(3.0, recoloring)] * 6 + [(each, scans) for each in _REPAIR_PRICES]:

@@ -8,7 +8,7 @@ biased.
 
 import numpy as np
 
-from kempe.chains.engine import Engine, in_slices
+from kempe.chains.engine import Engine, in_slices, repeated
 from kempe.chains.penalty.passes import bulks, heavy_vertices
 from kempe.kernels.chains.sum_moves import Bulks, PenaltyModel, Scan, Walkers, Workspace, run_pass
 from kempe.kernels.rng import subkeys
@@ -56,7 +56,7 @@ def _model(problem: Problem) -> PenaltyModel:
 
 
 class PenaltyChains(Engine):
-    """Markov chains, started at `colorings`, that may violate the rules at an energy penalty.
+    """Markov chains that start at `colorings` in turn, and may violate the rules at a penalty.
 
     The caller sets `scans`, the parameters of passes over the vertices: each sweep makes one pass,
     and takes them in rotation. The starts must be valid if the scans have a positive `patience`,
@@ -66,10 +66,10 @@ class PenaltyChains(Engine):
 
     scans: tuple[Scan, ...]
 
-    def __init__(self, problem: Problem, colorings: Array, key: np.uint64) -> None:
+    def __init__(self, problem: Problem, colorings: Array, chains: int, key: np.uint64) -> None:
         self.problem, self.model, self.beta, self.work = problem, _model(problem), 1.0, 0.0
-        self.chains, self.time, self.steps_per_sweep = len(colorings), 0, problem.n
-        colors, keys = np.array(colorings, problem.dtype, order="C"), subkeys(key, self.chains)
+        self.chains, self.time, self.steps_per_sweep = chains, 0, problem.n
+        colors, keys = repeated(colorings, chains).astype(problem.dtype, "C"), subkeys(key, chains)
         energies, counts = np.zeros(self.chains), np.zeros((self.chains, 2), np.int64)
         self.walkers = Walkers(colors, problem.sums.totals(colors), energies, keys, counts)
 

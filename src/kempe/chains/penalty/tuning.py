@@ -65,7 +65,7 @@ class Tuner:
         steps = float(np.clip(max(4 * q * q, n / 16), *_TRIAL_STEPS))
         steps = max(min(steps, limit / len(scans_of(problem)) / (200 * step)), 100)
         copies = max(int(steps / max(1.5 * n, q * q)), 1)
-        self._chains = PenaltyChains(problem, chains.read()[[0] * copies], key)
+        self._chains = PenaltyChains(problem, chains.read()[:1], copies, key)
         self._chains.model, self._runtime = chains.model, runtime
         self._sweeps, self._most = steps / copies / n, _MOST_REPEATS * steps * step
 

@@ -12,7 +12,6 @@ from contextlib import suppress
 import numpy as np
 
 from kempe.chains.dynamics import Dynamics
-from kempe.chains.growth import grown_starts
 from kempe.chains.layout import layout_of
 from kempe.chains.sites import Glauber
 from kempe.errors import BudgetError, ChecksFailedError
@@ -21,15 +20,13 @@ from kempe.evidence.annealing_path import AnnealingPath
 from kempe.evidence.claims import Claim
 from kempe.evidence.pilot.forecast import chain_count
 from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.starts import cold_start
 from kempe.evidence.suspects import dense_parts
 from kempe.evidence.turn import Turn
 from kempe.model.renaming import log_renamings
-from kempe.runtime import SECOND
-from kempe.structure.optimizing import ground_state
 from kempe.typing import Array
 
-_GROWN_STARTS, _MOST_ROWS, _ROUNDS_BETWEEN_LOOKS = 3, 128, 4
-_SEARCH_WORK, _SEARCH_ITEM = 0.02 * SECOND, 2000
+_MOST_ROWS, _ROUNDS_BETWEEN_LOOKS = 128, 4
 _COPIES, _TALLIED_SWEEPS = 16, 32
 
 
@@ -58,10 +55,11 @@ def check(claim: Claim[object], turn: Turn) -> None:
     dynamics = (problem.has_rules and claim.dynamics) or dynamics_for(problem, turn.limit)
     starts = _cold_starts(dynamics, turn)
     states, stuck = _relax(dynamics, starts, lambda rows: energies(rows) < lowest, turn)
-    for state in states[stuck]:
+    if stuck.any() and not problem.has_rules:
         log_z = path.cool(turn)[1].max() if log_z is None else log_z
-        if problem.has_rules or not _is_negligible(_log_phase_bound(state, turn), log_z):
-            raise _other_phase("from a ground state", "lower")
+        stuck[stuck] = [not _is_negligible(_log_phase_bound(x, turn), log_z) for x in states[stuck]]
+    if stuck.any():
+        raise _other_phase("from a ground state", "lower")
     # A diagnosis has hot starts of its own, and under rules all weighted runs begin hot.
     if claim.dynamics is None and log_z is not None and not problem.has_rules:
         _check_hot_starts(path, lambda rows: energies(rows) > highest, log_z, turn)
@@ -89,18 +87,13 @@ def _is_negligible(log_weight: float, log_z: float) -> bool:
 
 
 def _cold_starts(dynamics: Dynamics, turn: Turn) -> Array:
-    """Valid colorings of high weight: grown greedily, and found by search."""
+    """Valid colorings of high weight, from a new search and from earlier ones."""
     problem, found, runtime = turn.problem, turn.evidence.ground_states, turn.runtime
-    free = problem.without_rules
-    grown = grown_starts(layout_of(free), free.beta, _GROWN_STARTS, turn.key())
-    tails, heads = free.hard.graph.edges.T
-    grown = grown[(grown[:, tails] != grown[:, heads]).all(axis=1)]
-    # Without weights, nothing outweighs a coloring with no clash.
-    if problem.has_weights or not (free.log_weight_of_each(grown) == 0).any():
-        effort = _SEARCH_WORK + _SEARCH_ITEM * min(problem.n + problem.graph.m, 10**6)
-        with suppress(BudgetError):
-            found.append(ground_state(free, turn.key(), effort, runtime))
-    starts = np.vstack([grown, *found]).astype(problem.dtype)
+    with suppress(BudgetError):
+        found.append(cold_start(problem.without_rules, turn.key(), runtime))
+    # One chain could leave the cold phase by chance.
+    copies = found + found[-1:] * (thresholds.REPEATS - 1)
+    starts = np.array(copies, problem.dtype).reshape(-1, problem.n)
     starts, valid = dynamics.repaired(starts, None, turn.key(), turn.limit / 20, runtime)
     return starts[valid]
 

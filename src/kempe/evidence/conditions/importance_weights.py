@@ -50,6 +50,13 @@ class ImportanceWeights:
         """Half the width of the 95% interval for ln Z."""
         return CRITICAL_VALUE * math.sqrt(self.relative_variance / self.runs)
 
+    def runs_for(self, half_width: float) -> float:
+        """The number of such runs at which the interval for ln Z would have this half-width."""
+        precision = (CRITICAL_VALUE / half_width) ** 2
+        # With N runs the pseudo-observation adds 1/N, so N solves a quadratic equation.
+        plain = precision * (self.relative_variance - 1 / (self.runs - 1))
+        return (plain + math.sqrt(plain**2 + 4 * precision)) / 2
+
     @cached_property
     def spread(self) -> float:
         """The variance of ln W among the runs with W > 0, plus the odds of W = 0.

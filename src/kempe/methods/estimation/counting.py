@@ -2,14 +2,16 @@
 
 import math
 
-from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
+from kempe.evidence.conditions.importance_weights import Trial
 from kempe.evidence.thresholds import CRITICAL_VALUE, LEAST_RUNS
 from kempe.methods.estimation.ledger import RunLedger
-from kempe.methods.estimation.runs import Runs, RunSetting, joined
+from kempe.methods.estimation.runs import RunSetting
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.results import Count, Guarantee
 
 _VARIANCE, _MOST_RUNS = 0.2, 1500
+# The forecast of the runs that are missing can be too high by this factor.
+_DOUBT = 1.3
 
 
 class Counting:
@@ -21,7 +23,6 @@ class Counting:
         # A particle costs less in a larger run, so past a point the runs grow and not their number.
         # They stay so many that the variance's pseudo-observation adds little to it.
         variance = min(_VARIANCE, max(_MOST_RUNS / precision, math.sqrt(20 / precision)))
-        self._precision = precision
         self.goal = Goal(variance, max(variance * precision, LEAST_RUNS), LEAST_RUNS)
 
     def measure(self, ledger: RunLedger, setting: RunSetting) -> tuple[Trial, float | None]:
@@ -30,32 +31,23 @@ class Counting:
         Return them with None if they are usable. If the weights vary too much or have a heavy tail,
         return them with the factor by which to enlarge each run.
         """
-        trial = ledger.note(setting, self._run_until_narrow(ledger, setting))
-        weights = trial.weights
-        if not (weights.are_too_uneven or weights.have_heavy_tail):
-            return trial, None
-        return trial, max(3, weights.dilution(LEAST_RUNS))
-
-    def _run_until_narrow(self, ledger: RunLedger, setting: RunSetting) -> Runs:
-        """Make runs until their interval is narrow enough, or their weights prove too uneven."""
-        rounds, more = list[Runs](), LEAST_RUNS
         finding = f"it takes many {setting} to come within {100 * self.rel_error:g}%"
+        trial, more, wanted = None, LEAST_RUNS, math.log1p(self.rel_error)
         ledger.afford(more * setting.run_work, finding)
         while True:
             ledger.runtime.begin(f"{setting.method}: counting", more * setting.run_work)
-            rounds.append((ledger.run if rounds else ledger.run_for_answer)(setting, more))
-            weights = ImportanceWeights((runs := joined(rounds)).log_weights)
-            if weights.half_width <= math.log1p(self.rel_error) or weights.are_too_uneven:
-                return runs
-            # With N runs the pseudo-observation adds 1/N, so N solves a quadratic equation.
-            plain = self._precision * (weights.relative_variance - 1 / (weights.runs - 1))
-            missing = max((plain + math.sqrt(plain**2 + 4 * self._precision)) / 2 - weights.runs, 1)
-            if missing * setting.run_work / 1.3 > ledger.left:
-                ledger.note(setting, runs)
+            weights = (trial := ledger.measure(setting, more, trial, typical=not trial)).weights
+            if weights.half_width <= wanted or weights.are_too_uneven:
+                break
+            missing = max(weights.runs_for(wanted) - weights.runs, 1)
+            if missing * setting.run_work / _DOUBT > ledger.left:
                 ledger.afford(missing * setting.run_work, finding)
             # Few, large rounds leave little room to stop on a lucky stretch.
             more = math.ceil(min(missing + weights.runs / 20, weights.runs))
             more = min(more, math.ceil(ledger.left / setting.run_work))
+        if weights.are_too_uneven or weights.have_heavy_tail:
+            return trial, max(3, weights.dilution(LEAST_RUNS))
+        return trial, None
 
     def result(self, ledger: RunLedger, trial: Trial, remark: str) -> Count:
         weights, setting = trial.weights, trial.setting

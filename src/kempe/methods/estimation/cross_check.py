@@ -13,9 +13,9 @@ import numpy as np
 from kempe.errors import ChecksFailedError
 from kempe.evidence import thresholds
 from kempe.evidence.conditions.agreement import is_convincing, lead
-from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
+from kempe.evidence.conditions.importance_weights import Trial
 from kempe.methods.estimation.ledger import RunLedger, why_not
-from kempe.methods.estimation.runs import RunSetting, joined
+from kempe.methods.estimation.runs import RunSetting
 from kempe.methods.estimation.tuning import TRIAL_RUNS, Estimator, Goal, best_of
 from kempe.runtime import SECOND
 from kempe.typing import Array
@@ -155,14 +155,12 @@ class CrossCheck:
         `doubted` is a mask over the cells of `CellWeights`. Return the fresh runs if they refute
         the trial or stay inconclusive, and None if they clear it.
         """
-        ledger, batches, more = self.ledger, [], _FRESH_RUNS
+        again, more = None, _FRESH_RUNS
         while True:
-            ledger.afford(more * setting.run_work, "its estimators seem to disagree")
-            batches.append(ledger.run(setting, more))
-            runs = joined(batches)
-            again = Trial(setting, ImportanceWeights(runs.log_weights), runs.rows)
+            self.ledger.afford(more * setting.run_work, "its estimators seem to disagree")
+            self._compared.add(again := self.ledger.measure(setting, more, again))
             odds, more = self._odds(again)[doubted], again.weights.runs
-            is_settled = odds.max() <= 0 or is_convincing(np.logaddexp.reduce(odds), odds.size)
-            if is_settled or more >= _MOST_FRESH_RUNS:
-                self._compared.add(again := ledger.note(setting, runs))
-                return again if odds.max() > 0 else None
+            if odds.max() <= 0:
+                return None
+            if more >= _MOST_FRESH_RUNS or is_convincing(np.logaddexp.reduce(odds), odds.size):
+                return again

@@ -64,27 +64,33 @@ class RunLedger(Turn):
         rows = trial.rows[:, np.searchsorted(self.recorded, self.compared)]
         return CellWeights(self.problem, trial.weights.logs, rows)
 
-    def run(self, setting: RunSetting, runs: int, *, patience: float = math.inf) -> Runs:
-        """Make `runs` fresh, independent runs, which keep their colors at `recorded`.
+    def measure(
+        self, setting: RunSetting, runs: int, earlier: Trial | None = None, typical: bool = False
+    ) -> Trial:
+        """Make `runs` fresh runs, and record them as a trial, together with the `earlier` ones.
+
+        With `typical`, whole colorings are also resampled by weight into `typical_rows`, if the
+        checks will need them: that is, with soft edges, weights or rules.
+        """
+        typical &= self.problem.has_rules or not self.problem.is_uniform
+        done = self.run(setting, runs, np.arange(self.problem.n) if typical else self.recorded)
+        logs, rows = done.log_weights, done.rows
+        if typical:
+            scores = logs + self.rng.gumbel(size=(2 * LEAST_RUNS, runs))
+            self.typical_rows, rows = rows[np.unique(scores.argmax(axis=1))], rows[:, self.recorded]
+        if earlier:
+            self.evidence.trials.remove(earlier)
+            logs, rows = np.append(earlier.weights.logs, logs), np.vstack([earlier.rows, rows])
+        return self.evidence.add(setting, logs, rows)
+
+    def run(
+        self, setting: RunSetting, runs: int, vertices: Array, patience: float = math.inf
+    ) -> Runs:
+        """Make `runs` fresh, independent runs, which keep their colors at `vertices`.
 
         A finite `patience` is for tuning: the runs also record each step's variance, and may be cut
         short after that many times their expected cost.
         """
-        return self._run(setting, runs, self.recorded, patience)
-
-    def run_for_answer(self, setting: RunSetting, runs: int) -> Runs:
-        """Like `run`, but also resample whole colorings by weight into `typical_rows`.
-
-        The checks need them only with soft edges, weights or rules.
-        """
-        if self.problem.is_uniform and not self.problem.has_rules:
-            return self.run(setting, runs)
-        done = self._run(setting, runs, np.arange(self.problem.n), math.inf)
-        scores = done.log_weights + self.rng.gumbel(size=(2 * LEAST_RUNS, runs))
-        self.typical_rows = done.rows[np.unique(scores.argmax(axis=1))]
-        return done._replace(rows=done.rows[:, self.recorded])
-
-    def _run(self, setting: RunSetting, runs: int, vertices: Array, patience: float) -> Runs:
         if setting.memory > MOST_BYTES:
             raise OutOfMemoryError(
                 f"it needs {setting}, which would take more than its limit of "
@@ -98,13 +104,6 @@ class RunLedger(Turn):
         if len(done.log_weights) < runs and patience == math.inf:
             raise TooExpensiveError(f"its {setting} take far longer than their trials did")
         return done
-
-    def note(self, setting: RunSetting, runs: Runs) -> Trial:
-        """Add complete runs to the evidence, and return them as a `Trial`."""
-        self.evidence.trials.append(
-            trial := Trial(setting, ImportanceWeights(runs.log_weights), runs.rows)
-        )
-        return trial
 
     def look_for_proof_of_none(self) -> None:
         """Search once for a valid coloring, if all runs so far had weight 0 at some expense.

@@ -9,7 +9,7 @@ from kempe.evidence.conditions.importance_weights import ImportanceWeights, Tria
 from kempe.evidence.thresholds import LEAST_RUNS, LIGHTEST_TAIL
 from kempe.kernels.rng import subkey
 from kempe.methods.estimation.ledger import RunLedger, why_not
-from kempe.methods.estimation.runs import RunRequest, RunSetting, joined, perform
+from kempe.methods.estimation.runs import RunRequest, RunSetting, perform
 from kempe.methods.estimation.tuning import Goal
 from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_within
@@ -88,16 +88,15 @@ class Sampling:
         ledger.afford(self.goal.least_runs * setting.run_work, finding)
         count = int(min(max(_LEAST_RUNS, TAIL_WORK / setting.run_work, self.size / 4), _MOST_RUNS))
         ledger.runtime.begin(f"{setting.method}: bounding the error", count * setting.run_work)
-        first = ledger.run(setting, count // 4)
-        if (weights := ImportanceWeights(first.log_weights)).are_too_uneven:
-            return ledger.note(setting, first), max(2, weights.dilution(count))
-        if weights.spread > _DOUBTFUL_SPREAD:
-            ledger.afford_risk(3 * first.work, why_not(setting, weights))
-        rest = ledger.run_for_answer(setting, count - count // 4)
-        trial = ledger.note(setting, joined([first, rest]))
+        trial = ledger.measure(setting, count // 4)
+        if not trial.weights.are_too_uneven:
+            rest = count - count // 4
+            if trial.weights.spread > _DOUBTFUL_SPREAD:
+                ledger.afford_risk(rest * setting.run_work, why_not(setting, trial.weights))
+            trial = ledger.measure(setting, rest, trial, typical=True)
         # Otherwise runs of twice the size cost less, with all their pilot runs.
         pays = self.size * self._runs_per_row(trial.weights) <= 2 * self.goal.runs
-        if pays and not trial.weights.have_heavy_tail:
+        if pays and trial.weights.runs == count and not trial.weights.have_heavy_tail:
             return trial, None
         return trial, max(2, trial.weights.dilution(count))
 

@@ -81,13 +81,14 @@ class Estimator:
 
         It does nothing if the smallest possible run costs over twice that.
         """
-        setting = self.tuned(run_work)
+        ledger, setting = self.ledger, self.tuned(run_work)
         if setting.run_work <= 2 * run_work:
             self.setting = setting
-            runs = self.ledger.run(setting, TRIAL_RUNS, patience=_TRIAL_PATIENCE)
+            runs = ledger.run(setting, TRIAL_RUNS, ledger.recorded, _TRIAL_PATIENCE)
             self.learn(runs)
-            complete = len(runs.log_weights) == TRIAL_RUNS
-            self.trial = self.ledger.note(self.setting, runs) if complete else None
+            self.trial = None
+            if len(runs.log_weights) == TRIAL_RUNS:
+                self.trial = ledger.evidence.add(self.setting, runs.log_weights, runs.rows)
 
     @property
     def weights(self) -> ImportanceWeights | None:
@@ -191,5 +192,5 @@ def _after_longer_trials(ledger: RunLedger, estimators: list[Estimator], goal: G
         return best
     for each in close:
         runs = max(TRIAL_RUNS, int(work / each.setting.run_work))
-        each.trial = ledger.note(each.setting, ledger.run(each.setting, runs))
+        each.trial = ledger.measure(each.setting, runs)
     return min(close, key=lambda each: each.spread * each.setting.run_work)

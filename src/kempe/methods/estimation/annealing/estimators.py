@@ -162,7 +162,7 @@ def _has_fronts(problem: Problem) -> bool:
 
 def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters: bool) -> Estimator:
     if ledger.problem.has_rules:
-        origin = hot_start(path.softened, without_strong_weights(ledger.problem))
+        origin = hot_start(path, without_strong_weights(ledger.problem))
     else:
         origin = infinite_temperature(path, metropolis)
     betas = np.append(0, np.geomspace(0.01 / _strongest(path), 1, _KNOTS))

@@ -15,6 +15,7 @@ from kempe.chains.exchanges import Trades, exchange_work
 from kempe.chains.penalty.cooling import CoolingChains
 from kempe.chains.penalty.engine import step_costs
 from kempe.chains.sweep_cost import mean_degree
+from kempe.evidence.annealing_path import AnnealingPath
 from kempe.evidence.thresholds import HARDNESS
 from kempe.kernels.rng import subkey
 from kempe.methods.base import Job
@@ -28,36 +29,34 @@ from kempe.structure.objectives import temptation
 from kempe.typing import Array
 
 
-def hot_start(softened: Problem, original: Problem) -> Origin:
+def hot_start(path: AnnealingPath, original: Problem) -> Origin:
     """The beta = 0 distribution and the chains with which to anneal a problem under its rules.
 
-    `softened` is `original` with all edges soft. At beta = 1, breaking any rule costs a factor of
+    `path` ends at `original` with all edges soft. At beta = 1, breaking any rule costs a factor of
     about exp(-HARDNESS), beyond what it could gain in `original`.
     """
-    (shuffled, shuffle), n = _shuffle_of(softened), softened.n
+    shuffled, shuffle = _shuffle_of(softened := path.softened)
     logs = np.logaddexp.reduce(softened.log_weights_of(), axis=1)
     log_start = np.delete(logs, shuffled).sum() + (shuffle.log_total(Runtime()) if shuffle else 0)
-    make: Callable[[Array, np.uint64], Engine]
+    make: Callable[..., Engine]
     if shuffle and softened.only_quotas:
         # The shuffle meets all the rules, so the faster chain of trades suffices.
-        make, work = partial(_trades, softened), exchange_work(n, mean_degree(softened))
+        make, work = partial(Trades, softened), exchange_work(softened.n, mean_degree(softened))
     else:
         rules = softened.sums.lows.size + softened.gaps.size
         price = HARDNESS + math.log1p(rules) + temptation(original)
-        make = partial(CoolingChains, softened, price=price, quotas_hold=shuffle is not None)
+        make = partial(CoolingChains, softened, price, shuffle is not None)
         work = float(step_costs(softened).sum())
-    return Origin(float(log_start), n * work, partial(_chains, softened, shuffled, shuffle, make))
-
-
-def _trades(problem: Problem, rows: Array, key: np.uint64) -> Engine:
-    return Trades(problem, rows, len(rows), key)
+    return Origin(
+        float(log_start), softened.n * work, partial(_chains, path, shuffled, shuffle, make)
+    )
 
 
 def _chains(
-    problem: Problem,
+    path: AnnealingPath,
     shuffled: Array,
     shuffle: Proposals | None,
-    make: Callable[[Array, np.uint64], Engine],
+    make: Callable[..., Engine],
     count: int,
     key: np.uint64,
     runtime: Runtime,
@@ -67,17 +66,10 @@ def _chains(
     The vertices `shuffled` get their colors from `shuffle`, which meets the quotas. Each other
     vertex draws from its own list and weights.
     """
-    rng = np.random.default_rng(subkey(key, 0))
-    if problem.has_lists or problem.has_weights:
-        logs = problem.log_weights_of()
-        bounds = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
-        goals = rng.random((count, problem.n)) * bounds[:, -1]
-        rows = np.array([(bounds <= row[:, None]).sum(axis=1) for row in goals])
-    else:
-        rows = rng.integers(problem.q, size=(count, problem.n))
+    rows = path.hot_chains(count, subkey(key, 0), runtime, metropolis=False).read()
     if shuffle:
         rows[:, shuffled] = shuffle.attempt(subkey(key, 1), count, count, runtime).rows
-    return make(rows.astype(problem.dtype), subkey(key, 2))
+    return make(rows, count, subkey(key, 2))
 
 
 def _shuffle_of(problem: Problem) -> tuple[Array, Proposals | None]:

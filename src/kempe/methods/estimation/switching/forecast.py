@@ -136,11 +136,7 @@ def _closing_paths(problem: Problem) -> tuple[float, float]:
     slots = rng.integers(2 * graph.m, size=_WALKS, dtype=np.uint32)
     left, right = np.searchsorted(starts, slots, "right") - 1, indices[slots]
     first, last = (indices[starts[end] + rng.integers(degrees[end])] for end in (left, right))
-    low, size = starts[first].astype(np.int64), degrees[first]
-    while size.max() > 1:
-        half = size // 2
-        low, size = low + half * (indices[low + half] <= last), size - half
     simple = (first != right) & (last != left) & (first != last)
     # Drop the heaviest closed walk: one may be luck, and would stand for a thousandth of all paths.
-    paths = np.sort((degrees[left] * degrees[right])[simple & (indices[low] == last)])[:-1]
+    paths = np.sort((degrees[left] * degrees[right])[simple & (graph.slots(first, last) >= 0)])[:-1]
     return paths.size / max(int(simple.sum()), 1), float(paths.sum()) * 2 * graph.m / _WALKS
