@@ -66,7 +66,7 @@ def test_device_engines_share_their_graph_and_can_resample():
     assert GpuGlauber(*arguments, True)._device is gpu._device
     for chains in (cpu, gpu):
         chains.advance(14, Runtime())
-        chains.select([3, 3, 0, 1, 1])
+        chains.select([3, 3, 0, 1])
         chains.cluster_step(Runtime())
         chains.advance(14, Runtime())
     assert np.array_equal(gpu.read(), cpu.read())
