@@ -71,6 +71,10 @@ def no_pairs(*_):
     return NO_PAIRS, NO_PAIRS
 
 
+def untraced(problem, chains):
+    return np.empty((chains.chains, 0))
+
+
 def one_search(core, count, key, limit, runtime):
     return random_starts(core, 1, key, limit, runtime)
 
@@ -80,6 +84,7 @@ def confirm_at_once(check, others):
 
 
 CONDITIONS, STAGES = "evidence.conditions", "evidence.pilot.stages"
+COLLECTIVE = "evidence.pilot.collective"
 ESTIMATION, SWITCHING = "methods.estimation", "methods.estimation.switching"
 CROSS_CHECK = f"{ESTIMATION}.cross_check.CrossCheck"
 BY_CHAIN, BY_SWITCHING = ("sample", "glauber"), ("count", "switching")
@@ -118,6 +123,9 @@ SAFEGUARDS = {
     ),
     "the classes of hubs' colors": Safeguard(
         f"{STAGES}._MOST_MARKS", 0, traps.two_palettes, *BY_CHAIN, budget=0.1
+    ),
+    "counts where rules overlap": Safeguard(
+        f"{COLLECTIVE}._overlap_counts", untraced, traps.seesaw_of_groups, *BY_PENALTY, 0.3, seed=1
     ),
     "planted starts": Safeguard(
         "evidence.starts._MOST_PLANTED", 0, traps.many_hubs_in_accord, *BY_CHAIN
@@ -191,6 +199,14 @@ SAFEGUARDS = {
     "heating from equilibrium": Safeguard(
         "methods.integration.passes._restart",
         nothing,
+        traps.hub_with_two_kinds_of_leaves,
+        "count",
+        "integration",
+        budget=0.1,
+    ),
+    "the gap between cooling and heating": Safeguard(
+        "methods.integration.passes.Passes.lag",
+        0.0,
         traps.hub_with_two_kinds_of_leaves,
         "count",
         "integration",

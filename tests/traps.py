@@ -651,6 +651,31 @@ def one_against_many_at_night(rng):
     return Trap(edges, 3, None, lambda rows: rows[:, :1] == 0, 0.5, model=model, rows=100)
 
 
+def seesaw_of_groups(rng):
+    """Each two groups in a row have a fixed total of color 0, so one count moves in all at once.
+
+    Vertices trade within their groups quickly, and so show almost none of that count's memory.
+    """
+    import kempe
+
+    groups, size, field = int(rng.integers(24, 32)), int(rng.integers(100, 140)), 3.0
+    rules = [
+        kempe.Rule(range(size * group, size * (group + 2)), low=size, high=size, colors=[0])
+        for group in range(groups - 1)
+    ]
+    counts = np.arange(size + 1)
+    logs = field * counts - groups * (gammaln(counts + 1) + gammaln(size - counts + 1))
+    law = np.exp(logs - logsumexp(logs))
+    median = int(np.searchsorted(law.cumsum(), 0.5))
+
+    def is_low(rows):
+        return (rows[:, :size] == 0).sum(axis=1, keepdims=True) <= median
+
+    model = {"rules": rules, "weights": {v: {0: math.exp(field)} for v in range(size)}}
+    edges = [(groups * size, groups * size + 1)]
+    return Trap(edges, 2, None, is_low, law[: median + 1].sum(), model=model, rows=60)
+
+
 def extreme_weights(rng):
     """Weights from 1e-300 to 1e300 pay for a clash until it is far too cold for a chain to move."""
     edges, beta = [pair for pair in combinations(range(6), 2) if rng.random() < 0.6], 1000.0
@@ -712,6 +737,7 @@ FAMILIES = [
     one_against_many_at_night,
     extreme_weights,
     planted_beside_a_looser_part,
+    seesaw_of_groups,
 ]
 
 

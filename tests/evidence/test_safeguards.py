@@ -1,11 +1,14 @@
 """A trap goes wrong without its safeguard. benchmarks/safeguards.py runs the long ones too."""
 
+import re
 from unittest import mock
 
 import numpy as np
 import pytest
 import traps
-from safeguard_table import SAFEGUARDS
+from safeguard_table import SAFEGUARDS, untraced
+
+import kempe
 
 QUICK = [
     "cold starts",
@@ -22,6 +25,7 @@ SLOW = [
     "suspects locked together",
     "the phase in which suspects agree",
     "hot starts",
+    "counts where rules overlap",
     "heating from equilibrium",
     "particles for rare clashes",
     "particles for weights",
@@ -48,6 +52,18 @@ def test_chains_that_have_gathered_in_one_phase_do_not_pass_as_fast():
     trap = traps.close_call_among_hubs(np.random.default_rng(0))
     with mock.patch("kempe.planning.advice._remedies", return_value=()):
         assert traps.verdict(trap, "sample", method="glauber", seed=0, budget=0.5) != "wrong"
+
+
+@pytest.mark.slow
+def test_the_energy_shows_the_slow_ordering_that_cluster_steps_hide_at_each_vertex():
+    def relaxation():
+        sides = kempe.generators.complete_bipartite(45, 3200)
+        reason = kempe.sample(sides, 5, beta=0.0118, method="kempe", seed=1).guarantee.reason
+        return float(re.search(r"in about (\S+) rounds", reason)[1])
+
+    with mock.patch("kempe.evidence.pilot.collective._energies", untraced):
+        by_vertices = relaxation()
+    assert relaxation() > 2 * by_vertices
 
 
 def test_a_clash_that_lists_pay_for_is_counted():

@@ -13,6 +13,15 @@ def graph_of(model):
     return kempe.Graph(model.n, model.edges)
 
 
+@pytest.mark.parametrize("method", ["listing", "annealing"])
+def test_weights_are_not_rounded_away_beside_a_forced_clash(method):
+    triangle, model = [(0, 1), (1, 2), (2, 0)], {"weights": {0: {0: 3}}, "method": method}
+    samples = kempe.sample(triangle, 2, 2000, beta=1e7, seed=1, **model)
+    assert (samples.array[:, 0] == 0).mean() == pytest.approx(0.75, abs=0.04)
+    with pytest.raises(kempe.BudgetError, match="floats cannot compare"):
+        kempe.sample(triangle, 2, 2000, beta=1e16, seed=1, budget=0.05, **model)
+
+
 @pytest.mark.parametrize(
     ("method", "model"),
     [

@@ -66,10 +66,6 @@ class Dynamics(ABC):
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
         """Advance the chains by whole rounds. Return the cost per chain, in estimated ns."""
 
-    def observables(self, chains: Engine) -> Array:
-        """Return a (chains, k) array of statistics of whole colorings, to diagnose mixing."""
-        return np.empty((chains.chains, 0))
-
     def add_moves(self, slow: Array, affordable: float) -> bool:
         """Add Monte Carlo moves at the slowly mixing vertices `slow`. Return whether any are new.
 

@@ -12,6 +12,7 @@ from kempe.errors import NotApplicableError, OutOfMemoryError, TooExpensiveError
 from kempe.methods.base import FunctionSampler, Job, Method, Offer, Sampler
 from kempe.methods.categorical import Categoricals
 from kempe.methods.rejection.odds import log_chance_of_other_rules
+from kempe.model.factors import comparable
 from kempe.model.problem import POTTS, RULES, Problem, fact
 from kempe.model.renaming import averaged_within, renamed_within
 from kempe.model.results import Count, Guarantee
@@ -103,7 +104,7 @@ class _Enumeration:
 
     def sampler(self) -> Sampler:
         rows, logs = map(np.concatenate, zip(*self._batches, strict=True))
-        table = Categoricals(np.array([0, len(rows)]), np.exp(logs - self.log_weight))
+        table = Categoricals(np.array([0, len(rows)]), np.exp(logs - comparable(self.log_weight)))
         guarantee = Guarantee("exact", 0.0, f"drawn from {self._reason}")
         draw = partial(_draw, rows, table, self._classes, self.row_work)
         return FunctionSampler(draw, self.row_work, guarantee)
@@ -112,7 +113,7 @@ class _Enumeration:
         n, q = self.problem.n, self.problem.q
         array = np.zeros(n * q)
         for rows, logs in self._batches:
-            chances = np.exp(logs - self.log_weight)
+            chances = np.exp(logs - comparable(self.log_weight))
             np.add.at(array, (rows + q * np.arange(n)).ravel(), chances.repeat(n))
         return averaged_within(self._classes, array.reshape(n, q))
 

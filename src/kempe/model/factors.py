@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kempe.arguments import whole_number
-from kempe.errors import InputError
+from kempe.errors import InputError, NotApplicableError
 from kempe.model.graph import Graph
 from kempe.model.names import as_dict, positions_of
 from kempe.typing import Array
@@ -18,6 +18,8 @@ from kempe.typing import Array
 MAX_WEIGHTS = 2**29
 # Sums of couplings over all edges, even times beta, stay far from float64's end.
 MAX_FINITE = 1e100
+# Below this, a logarithm is rounded by more than about 1e-8.
+_LEAST_LOG_WEIGHT = -1e8
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ class EdgeValues:
 
 Couplings = Mapping[Any, Any] | EdgeValues | str | None
 Weights = Mapping[Any, Any] | Sequence[Any] | Array | None
+
+
+def comparable(log_weight: float) -> float:
+    """Return a typical log weight, unless rounding would hide the differences between such.
+
+    In that case raise NotApplicableError.
+    """
+    if log_weight < _LEAST_LOG_WEIGHT:
+        raise NotApplicableError(
+            "every coloring has a clash so costly that floats cannot compare their weights: "
+            "use a smaller beta or smaller couplings"
+        )
+    return log_weight
 
 
 def checked_beta(beta: Any) -> float:

@@ -1,10 +1,8 @@
 """Starting, tuning and running chains that may violate the rules at an energy penalty."""
 
-from functools import cached_property
-
 import numpy as np
 
-from kempe.chains.dynamics import NO_VERTICES, Dynamics
+from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import Engine
 from kempe.chains.penalty.engine import PenaltyChains, step_costs
 from kempe.chains.penalty.passes import heavy_vertices, kinds_of, scans_of, signatures
@@ -17,7 +15,6 @@ from kempe.structure.annealing import repair
 from kempe.structure.turns import results
 from kempe.typing import Array
 
-_WATCHED_SETS, _WATCHED_COLORS = 24, 4
 # A high price keeps a start as unlike the others as it was. Lower ones get it out of dead ends.
 _REPAIR_PRICES = np.repeat([3.0, 1.0, 3.0, 0.6, 1.0, 3.0], 4).tolist()
 
@@ -83,35 +80,6 @@ class PenaltyDynamics(Dynamics):
         chains.work = 0.0
         chains.advance(rounds * len(self.scans) * self.problem.n, runtime)
         return chains.work / chains.chains
-
-    def observables(self, chains: Engine) -> Array:
-        """The energy, and counts of colors within sets of similar vertices.
-
-        Similar vertices exchange colors freely, so single vertices can decorrelate while these
-        counts do not.
-        """
-        members, colors, starts = self._watched
-        counts = np.add.reduceat(chains.read(members)[:, None] == colors, starts, axis=2, dtype=int)
-        energies = [chains.energies()] if self.problem.has_soft_edges else []
-        return np.column_stack([*counts.swapaxes(0, 1), *energies])
-
-    @cached_property
-    def _watched(self) -> tuple[Array, Array, Array]:
-        """Random sets of vertices whose color counts are traced, such as one site's women.
-
-        Each set has the vertices that fall in the same groups as a random vertex under two or more
-        rules. The arrays are the sets' members concatenated, a few rows with the color to count at
-        each member, and the offset at which each set starts.
-        """
-        keys, rng, sets = signatures(self.problem)[0], np.random.default_rng(0), []
-        if len(keys) < 2:
-            return NO_VERTICES, NO_VERTICES, NO_VERTICES
-        for vertex in rng.integers(self.problem.n, size=_WATCHED_SETS):
-            some = keys[rng.permutation(len(keys))[: 1 + rng.geometric(0.6)]]
-            sets.append(np.flatnonzero((some == some[:, [vertex]]).all(axis=0)))
-        sizes, shape = np.array([*map(len, sets)]), (_WATCHED_COLORS, _WATCHED_SETS)
-        colors = rng.integers(self.problem.q, size=shape, dtype=self.problem.dtype)
-        return np.concatenate(sets), colors.repeat(sizes, axis=1), sizes.cumsum() - sizes
 
     def add_moves(self, slow: Array, affordable: float) -> bool:
         """Give Kempe moves to those of the vertices `slow` that neighbors can block.

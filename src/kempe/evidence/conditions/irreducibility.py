@@ -13,9 +13,11 @@ from kempe.errors import ChecksFailedError
 from kempe.evidence.claims import Basis, Claim
 from kempe.evidence.thresholds import COLD_COST
 from kempe.evidence.turn import Turn
+from kempe.model.lists import as_bits
 from kempe.model.problem import EQUAL_LISTS, Problem, fact
 from kempe.structure.components import bipartite_components, components
 from kempe.structure.degeneracy import removable, slack_order
+from kempe.structure.fixed_vertices import without_fixed_vertices
 from kempe.structure.peeling import peel
 from kempe.typing import Array
 
@@ -61,8 +63,7 @@ def _as_run(problem: Problem, rows: Array, renames: bool) -> Problem | None:
         logs = problem.log_weights_of()
         usable = logs >= logs[np.arange(problem.n), rows].min(axis=0)[:, None] - COLD_COST
         if (usable.sum(axis=1) < problem.list_sizes).any():
-            bits = np.packbits(np.pad(usable, [(0, 0), (0, -problem.q % 64)]), 1, "little")
-            lists = bits.view(np.uint64)
+            lists = as_bits(usable)
     if not cold.size and lists is problem.lists:
         return None
     hard = problem.at(1.0).with_couplings(costs).with_lists(lists).hard
@@ -76,11 +77,7 @@ def _without_fixed_vertices(hard: Problem) -> Problem:
     """Remove the vertices with one allowed color, and strike it from their neighbors' lists."""
     if not hard.has_lists or hard.list_sizes.min() > 1:
         return hard
-    hard = peel(hard).problem
-    graph, lists, fixed = hard.graph, hard.editable_lists(), hard.list_sizes == 1
-    slots = fixed[graph.tails] & ~fixed[graph.indices]
-    np.bitwise_and.at(lists, graph.indices[slots], ~hard.lists[graph.tails[slots]])
-    return hard.with_lists(lists).restricted(np.flatnonzero(~fixed))
+    return without_fixed_vertices(peel(hard).problem)
 
 
 @fact

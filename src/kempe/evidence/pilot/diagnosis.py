@@ -124,10 +124,9 @@ def diagnose(
         if not (is_short or unexplained) and needed <= turn.left:
             ends = stage.rows[-chains.chains :]
             return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
-        finding = (
-            f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r} remembers "
-            f"its past for {relaxation:,.0f} rounds or more"
-        )
+        slowest = f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r}"
+        slowest = slowest if 2 * stage.times.max() > relaxation else "its chain"
+        finding = f"{slowest} remembers its past for {relaxation:,.0f} rounds or more"
         if _add_moves(dynamics, watched, stage):
             # The new moves may well make the chain faster, so the estimate no longer counts.
             rounds = min(rounds, whole_snapshots(max(rounds / 2, SNAPSHOTS)))

@@ -93,9 +93,6 @@ class GlauberDynamics(Dynamics):
         assert isinstance(chains, SiteEngine)
         return self.moves.run(chains, rounds, runtime)
 
-    def observables(self, chains: Engine) -> Array:
-        return chains.energies()[:, None][:, : int(self.problem.has_soft_edges)]
-
     def add_moves(self, slow: Array, affordable: float) -> bool:
         """Strengthen the chain at the `slow` vertices, and return whether anything was added.
 

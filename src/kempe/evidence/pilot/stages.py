@@ -8,6 +8,7 @@ import numpy as np
 from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import Engine
 from kempe.evidence.conditions.autocorrelation import indicators, relaxation_times
+from kempe.evidence.pilot.collective import collective_statistics
 from kempe.evidence.pilot.observer import NO_PAIRS, Observer
 from kempe.evidence.suspects import freedom
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE, TRACED_VERTICES
@@ -109,7 +110,7 @@ def run_stage(
         work += dynamics.run(chains, spacing, runtime)
         if watch.vertices.size:
             traces.append(trace(chains))
-            totals.append(dynamics.observables(chains))
+            totals.append(collective_statistics(problem, chains))
         hub_colors.append(
             chains.read(dynamics.hubs[:0] if problem.interchangeable else dynamics.hubs)
         )

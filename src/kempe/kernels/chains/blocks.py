@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kempe.kernels.colorsets import allows, draw_from_list
 from kempe.kernels.elimination.float_values import TermSums, fill_values
-from kempe.kernels.elimination.sampling import Batch, ClassColors, draw_colors
+from kempe.kernels.elimination.sampling import Batch, ClassColors, sample_backward
 from kempe.kernels.jit import Word, inline, kernel
 from kempe.kernels.rng import below, derive
 from kempe.typing import Array
@@ -160,6 +160,6 @@ def resample_blocks(
             for slot in range(outer_indptr[index], outer_indptr[index + 1]):
                 banned[index - start, min(colors[outer[slot]], q - 1)] = True
         fill_values(sums, first, last, banned, values)
-        draw_colors(sums, first, last, banned, values, classes, stream, first - 1, batch)
+        sample_backward(sums, (first, last, first - 1), banned, values, classes, stream, batch)
         for index in range(start, stop):
             colors[members[index]] = batch.colors[index - start, 0]

@@ -11,6 +11,7 @@ from kempe.kernels.rng import subkey
 from kempe.methods.estimation.ledger import RunLedger, why_not
 from kempe.methods.estimation.runs import RunRequest, RunSetting, perform
 from kempe.methods.estimation.tuning import Goal
+from kempe.model.factors import comparable
 from kempe.model.problem import Problem
 from kempe.model.renaming import renamed_within
 from kempe.model.results import Guarantee
@@ -114,4 +115,5 @@ class Sampling:
             f"{weights.runs:,} independent {setting} (Pareto k = {weights.tail_index:.2f}){remark}"
         )
         guarantee = Guarantee("estimated", self.eps, reason)
-        return RejectionSampler(ledger.problem, setting, weights.ceiling(self.eps), runs, guarantee)
+        ceiling = comparable(weights.ceiling(self.eps))
+        return RejectionSampler(ledger.problem, setting, ceiling, runs, guarantee)
