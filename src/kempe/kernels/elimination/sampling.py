@@ -188,12 +188,3 @@ def sample_backward(
             _fresh_by_bits(terms, (picks, bag, own), classes.bits, stream, batch, count)
         else:
             _fresh_by_trial(sums, (picks, bag, own), classes, stream, batch, count)
-
-
-@inline
-def draw_colors(
-    sums: TermSums, start: int, stop: int, banned: Array | None, values: Array,
-    classes: ClassColors, key: Word, base: int, batch: Batch,
-) -> None:  # fmt: skip
-    """`sample_backward`, with the steps as separate arguments."""
-    sample_backward(sums, (start, stop, base), banned, values, classes, key, batch)
