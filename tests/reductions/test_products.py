@@ -54,3 +54,14 @@ def test_a_costly_clash_with_a_fixed_vertex_rounds_no_weight(beta):
     found = kempe.marginals([(0, 1), (1, 2)], 2, **model).array[1]
     assert found == pytest.approx([0.75, 0.25], abs=1e-8)
     assert kempe.count([(0, 1), (1, 2)], 2, **model).log == pytest.approx(np.log(4) - beta)
+
+
+def test_a_costly_clash_inside_a_group_rounds_no_other_weight():
+    path, model = [(0, 1), (1, 2)], {"beta": 1, "together": {0: "a", 1: "a"}, "fixed": {2: 1}}
+    found = kempe.marginals(path, 2, couplings={(0, 1): 1e16}, **model).array[0]
+    assert found[1] / found[0] == pytest.approx(np.exp(-1))
+    model["weights"] = {0: {1: 3}}
+    with pytest.raises(kempe.InputError, match="coupling of 0"):
+        kempe.marginals(path, 2, couplings={(0, 1): 1e16}, **model)
+    found = kempe.marginals(path, 2, couplings={(0, 1): 0}, **model).array[0]
+    assert found[1] / found[0] == pytest.approx(3 * np.exp(-1))

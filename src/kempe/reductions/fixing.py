@@ -16,7 +16,7 @@ from kempe.structure.peeling import peel
 from kempe.typing import Array
 
 _MOST_WEIGHTS = 2**27
-# Adding a larger cost to a log weight would round it by over 1e-9, which only ln Z can afford.
+# A sum with a larger cost or log weight is rounded by over 1e-9, which only ln Z can afford.
 _LARGEST_COST = 1e7
 
 
@@ -59,7 +59,8 @@ def _split(problem: Problem, task: str, job: Job) -> Split | None:
     narrowed = problem.with_lists(peel(problem.hard).problem.lists)
     check_obstacles(narrowed)
     costs = problem.clash_costs[np.repeat(narrowed.list_sizes == 1, problem.graph.degrees)]
-    if task != "count" and costs[costs < np.inf].max(initial=0) > _LARGEST_COST:
+    largest = max(costs[costs < np.inf].max(initial=0), -problem.log_weights.min(initial=0))
+    if task != "count" and largest > _LARGEST_COST:
         return None
     return FixedAsWeights(narrowed)
 

@@ -7,10 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from kempe import text
+from kempe.errors import InputError
 from kempe.model.attributes import Grouping
 from kempe.model.graph import Graph, Selection
 from kempe.model.problem import UNIT_COUPLINGS, UNIT_GAPS, Problem
 from kempe.typing import Array
+
+# Subtracting a larger cost from a log weight would round it by over 1e-9.
+_LARGEST_COST = 1e7
 
 
 def merged_vertices(n: int, groupings: Sequence[Grouping]) -> Array | None:
@@ -76,5 +80,12 @@ def contracted(problem: Problem, merged_into: Array, pairs: Array) -> tuple[Prob
         # A soft edge inside a group always clashes.
         soft = inner & ~hard
         paid = np.bincount(merged_into[ends[soft, 0]], problem.beta * couplings[soft], len(logs))
+        for vertex in np.flatnonzero(paid > _LARGEST_COST):
+            if np.ptp(logs[vertex]):
+                raise InputError(
+                    f"{text.listed(graph.nodes, np.flatnonzero(merged_into == vertex))} must be "
+                    "together, and their clash is so costly that floats would lose their weights: "
+                    "give the edges between them a coupling of 0"
+                )
         smaller = smaller.with_log_weights(logs - paid[:, None])
     return replace(smaller, sums=problem.sums.renumbered(merged_into)), reason
