@@ -99,8 +99,9 @@ def test_bad_input_is_named(kempe_cli, arguments, complaint):
 
 def test_mixing_at_a_temperature_has_the_known_rate():
     # On an edge with two colors, each update keeps tanh(beta/2) of the other end's memory.
-    pairs = [(2 * v, 2 * v + 1) for v in range(500)]
-    found = theory.measure_mixing(pairs, 2, beta=3.0, sweeps=60, chains=64, seed=1)
+    pairs = [(2 * v, 2 * v + 1) for v in range(2000)]
+    # The run ends while the overlap is still far above its noise.
+    found = theory.measure_mixing(pairs, 2, beta=3.0, sweeps=10, chains=64, seed=1)
     assert found.relaxation_time == pytest.approx(-0.5 / math.log(math.tanh(1.5)), rel=0.1)
     assert (found.exact, found.coupling_times) == (False, None)
     with pytest.raises(InputError, match="needs hard edges"):
