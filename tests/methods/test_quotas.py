@@ -13,7 +13,7 @@ import kempe
 from kempe import generators
 from kempe.chains.penalty.dynamics import PenaltyDynamics
 from kempe.io.problems import as_problem
-from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
+from kempe.methods.estimation.annealing.anchors import anchored, annealing_path
 from kempe.methods.estimation.annealing.hot_start import _shuffle_of, hot_start
 from kempe.methods.estimation.annealing.runs import Annealing
 from kempe.methods.estimation.runs import RunRequest, perform
@@ -58,7 +58,7 @@ def test_rows_have_the_law(name):
 def test_annealing_is_unbiased(case):
     problem, ladder = call(as_problem, case), np.linspace(0, 1, 9)
     path = annealing_path(problem)
-    origin = hot_start(path, without_strong_weights(problem))
+    origin = hot_start(path, anchored(problem)[0])
     setting = Annealing(path, origin, ladder**3, ladder, 0.0, 384)
     runs = perform(setting, RunRequest(KEY, np.arange(case.n)), range(3000), Runtime())
     weights = np.exp(runs.log_weights - case.log_z)[:, None, None]

@@ -65,7 +65,7 @@ def frozen_vertices(problem: Problem, most_freedom: float = thresholds.FROZEN_FR
     """
     crowded = problem.graph.degrees > problem.q * problem.has_lists
     frozen = (freedom(problem) < most_freedom) & crowded
-    return np.flatnonzero(frozen | held_by_rules(problem) if problem.has_sums else frozen)
+    return np.flatnonzero(frozen | held_by_rules(problem))
 
 
 @fact
@@ -138,6 +138,7 @@ def condensing_vertices(problem: Problem) -> Array:
     return np.flatnonzero(inside)
 
 
+@fact
 def maybe_rigid_vertices(problem: Problem) -> Array:
     """The vertices that remain after removing, in turn, those with two colors to spare.
 

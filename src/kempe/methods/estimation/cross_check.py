@@ -24,8 +24,6 @@ _SUSPICIOUS = math.log(thresholds.SUSPICIOUS)
 _FRESH_RUNS, _MOST_FRESH_RUNS = 48, 1500
 # Each estimator first gets this share of the estimate's own work, or this much.
 _SHARE, _LEAST_WORK = 1 / 32, 0.002 * SECOND
-# It may take this many times its share, to have as many particles as there are colors.
-_MOST_WORK = 16
 # Rather than make runs this many times larger, it tries the other estimators.
 _LARGEST_STEP = 16
 # Four times the work cuts a large variance of ln W by about this factor.
@@ -102,7 +100,7 @@ class CrossCheck:
                 other.try_out(share * work)
         while True:
             for other in others:
-                other.try_out(max(work, min(other.least_run_work, _MOST_WORK * work)))
+                other.try_out(work)
             if refuting := next(self._refutations(), None):
                 return refuting
             agreeing = [other for other in others if self._agrees(other)]

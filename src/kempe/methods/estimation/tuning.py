@@ -57,14 +57,6 @@ class Estimator:
         # The last one, if it was complete.
         self.trial: Trial | None = None
 
-    @property
-    def least_run_work(self) -> float:
-        """The estimated nanoseconds of the smallest run that a cross-check should use, or 0.
-
-        A smaller one could miss a clash that is rare in the proposal but carries much weight.
-        """
-        return 0.0
-
     def tuned(self, run_work: float) -> RunSetting:
         """The run parameters for the next trial, sized to about `run_work` nanoseconds a run."""
         return self.setting.resized(run_work / self.setting.run_work)
@@ -166,7 +158,7 @@ def best_of(
                 estimator.try_out(run_work)
                 best = min(estimators, key=Estimator.rank)
         if best.spread <= SETTLED:
-            return _after_longer_trials(ledger, estimators, goal)
+            return _after_longer_trials(best, estimators, goal)
         ledger.look_for_proof_of_none()
         finding = why_not(best.setting, best.weights)
         # The first trials are untuned, so they say little of what later ones will cost.
@@ -183,14 +175,13 @@ def best_of(
         ledger.afford_risk(len(estimators) * TRIAL_RUNS * run_work, finding)
 
 
-def _after_longer_trials(ledger: RunLedger, estimators: list[Estimator], goal: Goal) -> Estimator:
+def _after_longer_trials(best: Estimator, estimators: list[Estimator], goal: Goal) -> Estimator:
     """The most efficient estimator, after longer pilot runs if they cost little beside `goal`."""
-    best = min(estimators, key=Estimator.rank)
     close = [each for each in estimators if each.trial and not each.is_outclassed_by(best)]
-    work = _FINAL_SHARE * min(best.least_work(goal), ledger.left) / len(close)
+    work = _FINAL_SHARE * min(best.least_work(goal), best.ledger.left) / len(close)
     if work < 2 * TRIAL_RUNS * best.setting.run_work:
         return best
     for each in close:
         runs = max(TRIAL_RUNS, int(work / each.setting.run_work))
-        each.trial = ledger.measure(each.setting, runs)
+        each.trial = best.ledger.measure(each.setting, runs)
     return min(close, key=lambda each: each.spread * each.setting.run_work)

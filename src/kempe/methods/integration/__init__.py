@@ -18,7 +18,7 @@ from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE
 from kempe.evidence.turn import Turn
 from kempe.methods.base import Job, Method, StatisticalOffer
-from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
+from kempe.methods.estimation.annealing.anchors import anchored, annealing_path
 from kempe.methods.estimation.annealing.estimators import thermodynamic_length
 from kempe.methods.integration.ladder import Ladder
 from kempe.methods.integration.passes import Passes, chain_count, make_passes, round_work
@@ -53,7 +53,7 @@ def _offer(problem: Problem, job: Job) -> StatisticalOffer[Count]:
         raise NotApplicableError(f"it needs a log_error of at least {_LEAST_LOG_ERROR:g} a part")
     if not problem.clash_costs.any():
         raise NotApplicableError("no clash costs anything, so there is no energy to integrate")
-    cooled = without_strong_weights(problem)
+    cooled = anchored(problem)[0]
     cooled = cooled if cooled.has_soft_edges else cooled.at(1.0)
     work = 3 * _expected_rounds(problem, job.log_error) * round_work(cooled)
     work += forecast(dynamics_for(problem), 0, Job.eps)

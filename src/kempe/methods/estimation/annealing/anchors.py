@@ -26,19 +26,12 @@ def annealing_path(problem: Problem, leads: Array | None = None) -> AnnealingPat
     Those edges lead to extra fixed vertices (anchors). `leads`, one for each vertex, multiply the
     couplings of hard edges, so that some regions cool sooner.
     """
-    if not needs_anchors(problem):
-        return AnnealingPath.of(problem, leads)
     plain, log_scale = anchored(problem)
-    leads = None if leads is None else np.append(leads, np.ones(problem.q))
+    leads = None if leads is None else np.append(leads, np.ones(plain.n - problem.n))
     return replace(AnnealingPath.of(plain, leads), log_scale=log_scale)
 
 
-def without_strong_weights(problem: Problem) -> Problem:
-    """The problem, with its weights as soft edges to extra fixed vertices if it `needs_anchors`."""
-    return anchored(problem)[0] if needs_anchors(problem) else problem
-
-
-def needs_anchors(problem: Problem) -> bool:
+def _needs_anchors(problem: Problem) -> bool:
     """Whether the color weights must be annealed too, as edges to extra fixed vertices.
 
     They must if a soft edge has beta · J above `COLD_COST`, or if there are rules and a vertex's
@@ -60,7 +53,10 @@ def anchored(problem: Problem) -> tuple[Problem, float]:
     """An equivalent problem with anchors in place of weights, and the constant to add to ln Z.
 
     Vertex n + c is fixed to color c, and has an edge to each vertex at which c is not the heaviest.
+    A problem whose weights are too weak to need anchors is returned as it is.
     """
+    if not _needs_anchors(problem):
+        return problem, 0.0
     n, q = problem.n, problem.q
     if n * q > _MOST_EDGES:
         raise NotApplicableError(f"it can cool at most {_MOST_EDGES:,} weights")

@@ -20,7 +20,7 @@ from kempe.evidence.thresholds import HARDNESS
 from kempe.kernels.rng import subkey
 from kempe.methods import listing
 from kempe.methods.base import Job, Sampler
-from kempe.methods.estimation.annealing.anchors import annealing_path, without_strong_weights
+from kempe.methods.estimation.annealing.anchors import anchored, annealing_path
 from kempe.methods.estimation.annealing.hot_start import hot_start
 from kempe.methods.estimation.annealing.runs import (
     FEWEST_PARTICLES,
@@ -162,7 +162,7 @@ def _has_fronts(problem: Problem) -> bool:
 
 def _cooling(ledger: RunLedger, path: AnnealingPath, metropolis: bool, clusters: bool) -> Estimator:
     if ledger.problem.has_rules:
-        origin = hot_start(path, without_strong_weights(ledger.problem))
+        origin = hot_start(path, anchored(ledger.problem)[0])
     else:
         origin = infinite_temperature(path, metropolis)
     betas = np.append(0, np.geomspace(0.01 / _strongest(path), 1, _KNOTS))

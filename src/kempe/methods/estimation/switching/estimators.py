@@ -51,10 +51,6 @@ class Insertion(Estimator):
         self.moving, self.has_variant = moving, moving
         self.losses: Array | None = None
 
-    @property
-    def least_run_work(self) -> float:
-        return self.ledger.problem.q * self.setting.particle_work
-
     def tuned(self, run_work: float) -> Switching:
         setting = self.setting
         if self.moving and self.losses is not None:
