@@ -124,8 +124,17 @@ SAFEGUARDS = {
     "the classes of hubs' colors": Safeguard(
         f"{STAGES}._MOST_MARKS", 0, traps.two_palettes, *BY_CHAIN, budget=0.1
     ),
-    "counts where rules overlap": Safeguard(
-        f"{COLLECTIVE}._overlap_counts", untraced, traps.seesaw_of_groups, *BY_PENALTY, 0.3, seed=1
+    "counts where scopes overlap": Safeguard(
+        f"{COLLECTIVE}._group_counts", untraced, traps.seesaw_of_groups, *BY_PENALTY, 0.3
+    ),
+    "counts among equal loads": Safeguard(
+        f"{COLLECTIVE}._group_counts", untraced, traps.two_loads, *BY_PENALTY
+    ),
+    "counts among equal preferences": Safeguard(
+        f"{COLLECTIVE}.COLD_COST", math.inf, traps.ring_of_preferences, *BY_PENALTY
+    ),
+    "starts with other counts": Safeguard(
+        f"{COLLECTIVE}._MOST_TRIALS", 0, traps.seesaw_of_small_groups, *BY_PENALTY
     ),
     "planted starts": Safeguard(
         "evidence.starts._MOST_PLANTED", 0, traps.many_hubs_in_accord, *BY_CHAIN

@@ -651,29 +651,64 @@ def one_against_many_at_night(rng):
     return Trap(edges, 3, None, lambda rows: rows[:, :1] == 0, 0.5, model=model, rows=100)
 
 
-def seesaw_of_groups(rng):
+def with_a_count(size, log_weights, q, n, model):
+    """The first `size` vertices have color 0 in k places with these weights. An edge lies apart."""
+    law = np.exp(log_weights - logsumexp(log_weights))
+    cut = int(np.abs(law.cumsum() - 0.5).argmin())
+
+    def is_low(rows):
+        return (rows[:, :size] == 0).sum(axis=1, keepdims=True) <= cut
+
+    return Trap([(n, n + 1)], q, None, is_low, law[: cut + 1].sum(), model=model, rows=100)
+
+
+def log_choices(size, counts):
+    """The logarithms of binomial coefficients, up to a constant; -inf outside their range."""
+    return -gammaln(np.clip(counts + 1, 0, None)) - gammaln(np.clip(size - counts + 1, 0, None))
+
+
+def seesaw_of_groups(rng, size=120, field=3.0):
     """Each two groups in a row have a fixed total of color 0, so one count moves in all at once.
 
     Vertices trade within their groups quickly, and so show almost none of that count's memory.
     """
     import kempe
 
-    groups, size, field = int(rng.integers(24, 32)), int(rng.integers(100, 140)), 3.0
+    groups, counts = int(rng.integers(24, 32)), np.arange(size + 1)
     rules = [
         kempe.Rule(range(size * group, size * (group + 2)), low=size, high=size, colors=[0])
         for group in range(groups - 1)
     ]
-    counts = np.arange(size + 1)
-    logs = field * counts - groups * (gammaln(counts + 1) + gammaln(size - counts + 1))
-    law = np.exp(logs - logsumexp(logs))
-    median = int(np.searchsorted(law.cumsum(), 0.5))
-
-    def is_low(rows):
-        return (rows[:, :size] == 0).sum(axis=1, keepdims=True) <= median
-
     model = {"rules": rules, "weights": {v: {0: math.exp(field)} for v in range(size)}}
-    edges = [(groups * size, groups * size + 1)]
-    return Trap(edges, 2, None, is_low, law[: median + 1].sum(), model=model, rows=60)
+    logs = field * counts + groups * log_choices(size, counts)
+    return with_a_count(size, logs, 2, groups * size, model)
+
+
+def seesaw_of_small_groups(rng):
+    """Every start has the same count, and a strong weight pays for another."""
+    return seesaw_of_groups(rng, size=4, field=12.0)
+
+
+def two_loads(rng):
+    """Under exact quotas, 19 vertices of load 21 can only be traded for 21 of load 19."""
+    size, field = int(rng.integers(100, 120)), 2.5
+    counts, total = np.arange(size + 1), 40 * (size // 2)
+    others, rest = np.divmod(total - 19 * counts, 21)
+    logs = field * counts + log_choices(size, counts) + log_choices(size, others)
+    loads = dict(enumerate([19] * size + [21] * size + [0, 0]))
+    model = {"loads": loads, "quotas": {0: total, 1: 40 * size - total}}
+    model["weights"] = {v: {0: math.exp(field)} for v in range(size)}
+    return with_a_count(size, np.where(rest, -np.inf, logs), 2, 2 * size, model)
+
+
+def ring_of_preferences(rng):
+    """Each group all but insists on two colors in a row, so equal sizes move all groups at once."""
+    q, size, field = 7, int(rng.integers(45, 60)), 5.0
+    counts, groups = np.arange(size + 1), np.arange(q * size + 2) // size
+    weights = np.where((np.arange(q) - groups[:, None]) % q < 2, 1, 1e-12)
+    weights[:size, 0], weights[-2:] = math.exp(field), 1
+    model = {"weights": weights, "quotas": size, "loads": dict(enumerate(1 * (groups < q)))}
+    return with_a_count(size, field * counts + q * log_choices(size, counts), q, q * size, model)
 
 
 def extreme_weights(rng):
@@ -738,6 +773,9 @@ FAMILIES = [
     extreme_weights,
     planted_beside_a_looser_part,
     seesaw_of_groups,
+    seesaw_of_small_groups,
+    two_loads,
+    ring_of_preferences,
 ]
 
 

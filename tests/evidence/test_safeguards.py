@@ -17,6 +17,7 @@ QUICK = [
     "rounding of cold clashes",
     "annealed weights",
     "suspects held by rules",
+    "counts among equal loads",
 ]
 SLOW = [
     "statistics that no renaming changes",
@@ -25,7 +26,9 @@ SLOW = [
     "suspects locked together",
     "the phase in which suspects agree",
     "hot starts",
-    "counts where rules overlap",
+    "counts where scopes overlap",
+    "counts among equal preferences",
+    "starts with other counts",
     "heating from equilibrium",
     "particles for rare clashes",
     "particles for weights",

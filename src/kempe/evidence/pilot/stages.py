@@ -54,6 +54,8 @@ class PilotStage:
     ties: Array
     # Whether a statistic that was not traced kept, in each chain, what set it apart from others.
     overlooked: bool
+    # For each of the `collective_statistics`, whether it had one value in all chains throughout.
+    constant: Array
     # The relaxation time of each watched vertex's slowest statistic.
     times: Array
     # The longest of those, of all statistics pooled, and the time between snapshots.
@@ -142,6 +144,7 @@ def run_stage(
         frozen=np.flatnonzero(screen.still[: problem.n] & (problem.list_sizes > 1)),
         ties=ties,
         overlooked=overlooked,
+        constant=np.ptp(np.array(totals or [[[]]]), axis=(0, 1)) == 0,
         times=times,
         relaxation=spacing * max(1.0, measured.max()),
     )
