@@ -45,7 +45,8 @@ class RandomizationTest:
     null : numpy.ndarray
         The statistic of each draw.
     guarantee : Guarantee
-        That of the draws. The test's level can be off by its total variation.
+        How near to the model's law the draws are. Their error in total variation can add to
+        the test's rate of false positives.
     missing : int
         The number of vertices that have no outcome.
     """

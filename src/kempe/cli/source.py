@@ -119,7 +119,11 @@ def _is_generator(text: str) -> bool:
 
 
 def _reading(call: Call) -> dict[str, Any]:
-    """The keywords for GRAPH's reader. --names is an added roster's, unless GRAPH can use it."""
+    """Return the options that say how to read the graph's file, as keywords for its reader.
+
+    --names picks a column of vertex labels. It goes to the table of --add-roster instead, unless
+    the graph's file is itself a map or a table of vertices.
+    """
     keywords = call.given(*_READING)
     is_map = (call.format or format_of(call.graph)) in MAP_FORMATS
     if call.add_roster is not None and not (is_map or call.roster):

@@ -17,7 +17,10 @@ _RISKED_SHARE, _SMALL_SHARE = 1 / 2, 1 / 20
 
 @dataclass
 class Evidence:
-    """The results of all methods tried on one problem. A later answer must agree with them."""
+    """The importance weights and ground states that all methods so far found for one problem.
+
+    It only stores them. The convergence checks test a later method's answer against them.
+    """
 
     problem: Problem
     trials: list[Trial] = field(default_factory=list)

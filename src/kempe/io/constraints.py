@@ -194,7 +194,7 @@ def read_positions(path: FilePath, graph: Graph, **options: Any) -> Array:
 def vertex_role(graph: Graph) -> Role:
     """Declare a table's column of vertices: its usual headers, and the graph's labels.
 
-    If the graph has a roster, the usual headers are `vertex` and that of the roster's names.
+    If the graph came with a table of vertices, they are `vertex` and that table's header of labels.
     """
     usual = "nodes?|id|name|plot|exam|region|country|well"
     if graph.roster:

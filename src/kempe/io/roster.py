@@ -120,7 +120,7 @@ def _frame_cells(file: InputFile, frame: Any) -> Table:
 
 
 def _below_header(raw: Table, names: str | None) -> tuple[Table, int]:
-    """Find a roster's header, and return the rows below it and the header's line number.
+    """Find the header of a table of vertices. Return the rows below it, and its line number.
 
     The header is the first row that holds the column name `names`, or else the first with enough
     distinct cells not to be a title.

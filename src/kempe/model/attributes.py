@@ -1,4 +1,4 @@
-"""What is known about each vertex, by column: a roster's, a map's, or a grid's rows and columns."""
+"""Vertex attributes, by column: from the user's table or map, or a grid's rows and columns."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What a graph's vertices stand for: the cells of a grid, the regions of a map, a roster's rows."""
+"""What a graph's vertices stand for: the cells of a grid, the regions of a map, a table's rows."""
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence

@@ -98,7 +98,7 @@ def _grow(request: Request, reductions: Sequence[Reduction]) -> Node:
     """Build a plan's tree by applying those of `reductions` that need no comparison of costs.
 
     It stops at a part that has a cheap exact method, or that none of them splits. Only exact
-    methods have been asked for forecasts so far; `_share_out` ranks the rest.
+    methods have forecast their cost by then; `_share_out` asks the other methods.
     """
     problem, brief, leaf = request.problem, shares.quick_limit(request), Leaf(request)
     if request.task != "marginals" and is_too_small_to_split(problem) and _find_quick(leaf, brief):

@@ -97,10 +97,11 @@ class Module:
         rng: np.random.Generator,
         runtime: Runtime,
     ) -> Array:
-        """Draw `rows` colorings of this module, as indices into a color set of the given kind.
+        """Draw `rows` uniform colorings of these vertices that use only a given set of colors.
 
-        If a neighboring module takes its colors later, draws that do not use the whole set are
-        rejected. `trials` is the expected number of draws for each one kept. `samplers` are those
+        `kind` names that set up to renaming, and the result holds indices into it. If a neighboring
+        module must later avoid the set, draws that do not use all of it are rejected.
+        `trials` is the expected number of draws for each one kept. `samplers` are those
         of the subproblems from `add_parts`.
         """
         kept, missing, allowed = [], rows, self.allowed[:, self.kinds.examples[kind]]

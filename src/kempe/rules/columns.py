@@ -45,7 +45,7 @@ def each_of(given: Any) -> Sequence[Any]:
 
 
 def whose(graph: Graph, position: int) -> str:
-    """Name a vertex for a message, with its row if it came from a roster (the header is 1)."""
+    """Name a vertex for a message, with its row in the user's table, if any (the header is 1)."""
     vertex, roster = f"vertex {graph.nodes[position]!r}", graph.roster
     if roster is None or position not in roster.vertices:
         return vertex
@@ -97,7 +97,7 @@ def grouping_of(graph: Graph, keyword: str, given: Any) -> Grouping:
 
 
 def _check_spellings(graph: Graph, keyword: str, grouping: Grouping) -> None:
-    """Refuse a roster's values that could be meant as one group or as several.
+    """Refuse values of a vertex attribute that could be meant as one group or as several.
 
     These are texts that differ only in case, accents, punctuation or leading zeros and, except for
     `balance`, a text such as "NA" that several vertices share.

@@ -1,4 +1,4 @@
-"""Writing colorings: as a table, as the user's roster or map with one more column, or as a grid."""
+"""Writing colorings: as a table, as a grid, or as a further column of the user's table or map."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -192,10 +192,10 @@ def _table_height(graph: Graph, size: int) -> int:
 def _roster_table(
     graph: Graph, palette: Any, colorings: Array, cells: bool, typed: bool
 ) -> tuple[list[str], list[list[Any]]]:
-    """Return the header and columns of the graph's roster, with a column for each coloring.
+    """Return the user's table of vertices (roster) as a header and columns, with colorings added.
 
-    With `cells`, the grid's row, column and block are added where the roster lacks them. Cells that
-    came from CSV stay verbatim text, or with `typed` become numbers where that loses nothing.
+    With `cells`, a grid graph's row, column and block are added if the table lacks them. Values
+    that came from CSV stay verbatim text, or with `typed` become numbers where that loses nothing.
     """
     roster: Any = graph.roster
     lacking = {"row", "column", "block"} - set(map(str.lower, roster.header)) if cells else ()

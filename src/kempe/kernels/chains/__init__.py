@@ -1,1 +1,1 @@
-"""The kernels that `kempe.chains` calls."""
+"""Compiled Markov chain updates: heat-bath, Metropolis, Kempe, cluster and exchange moves."""

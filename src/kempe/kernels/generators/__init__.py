@@ -1,1 +1,1 @@
-"""The kernels that `kempe.generators` calls."""
+"""Compiled loops that build random graphs and the powers of a graph."""

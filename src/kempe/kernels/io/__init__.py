@@ -1,1 +1,1 @@
-"""The kernels that `kempe.io` calls."""
+"""Compiled loops that parse large text files of edges."""

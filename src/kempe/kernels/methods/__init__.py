@@ -1,1 +1,1 @@
-"""The kernels that `kempe.methods` calls."""
+"""Compiled inner loops of the samplers and estimators in `kempe.methods`."""

@@ -1,1 +1,1 @@
-"""The kernels that `kempe.model` calls."""
+"""Compiled loops that build and search a graph's adjacency arrays."""

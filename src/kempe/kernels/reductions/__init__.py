@@ -1,1 +1,1 @@
-"""Kernels of `kempe.reductions`."""
+"""Compiled loops that join the colorings of a graph's parts into colorings of the whole."""

@@ -1,1 +1,1 @@
-"""The kernels that `kempe.structure` calls."""
+"""Compiled graph algorithms: vertex orders, cliques, decompositions and searches for a coloring."""

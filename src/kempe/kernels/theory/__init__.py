@@ -1,1 +1,1 @@
-"""The kernels that `kempe.theory` calls."""
+"""Compiled loops for the papers' objects: state spaces, couplings and recursions on trees."""

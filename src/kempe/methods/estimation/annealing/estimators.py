@@ -125,7 +125,7 @@ def quickest(ledger: RunLedger, goal: Goal) -> Estimator:
     """Race annealing estimators in pilot runs, and return the most efficient for `goal`.
 
     They cool by Metropolis sweeps, heat-bath sweeps or added cluster steps, or heat exact proper
-    colorings. Under rules there is only the first.
+    colorings. Under quotas or other rules, there is only cooling by Metropolis moves.
     """
     kinds = [(True, False), (False, False), (True, True)][: 1 if ledger.problem.has_rules else 3]
     path = annealing_path(ledger.problem)
