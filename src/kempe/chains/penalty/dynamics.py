@@ -15,6 +15,7 @@ from kempe.structure.annealing import repair
 from kempe.structure.turns import results
 from kempe.typing import Array
 
+_BURN_IN = 32
 # A high price keeps a start as unlike the others as it was. Lower ones get it out of dead ends.
 _REPAIR_PRICES = np.repeat([3.0, 1.0, 3.0, 0.6, 1.0, 3.0], 4).tolist()
 
@@ -66,14 +67,21 @@ class PenaltyDynamics(Dynamics):
         rows = np.vstack([starts[:0], *runtime.map_locally(mend, range(len(starts)))])
         return rows.astype(starts.dtype), self.problem.keeps_rules(rows)
 
-    def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> Engine:
+    def start(self, starts: Array, count: int, key: np.uint64, runtime: Runtime) -> PenaltyChains:
         chains = PenaltyChains(self.problem, starts, count, key)
         chains.model = chains.model._replace(hubs=self._swappers)
         if not self.scans:
-            tuner = Tuner(chains, subkey(key, count), self._limit, runtime)
-            self.scans = tuner.tuned(self.everywhere)
+            self.scans = self._tuned(chains, subkey(key, count), runtime)
+            if not self.problem.is_uniform:
+                # The starts ignore the weights, so prices tuned on them are too high after burn-in.
+                burnt_in = self.start(starts, 1, subkey(key, count, 1), runtime)
+                self.run(burnt_in, _BURN_IN, runtime)
+                self.scans = self._tuned(burnt_in, subkey(key, count, 2), runtime)
         chains.scans = self.scans
         return chains
+
+    def _tuned(self, chains: PenaltyChains, key: np.uint64, runtime: Runtime) -> tuple[Scan, ...]:
+        return Tuner(chains, key, self._limit, runtime).tuned(self.everywhere)
 
     def run(self, chains: Engine, rounds: int, runtime: Runtime) -> float:
         assert isinstance(chains, PenaltyChains)

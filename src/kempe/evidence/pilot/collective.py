@@ -80,9 +80,9 @@ def _groups(problem: Problem) -> list[tuple[Array, Array]]:
         if places.size and (traits := _traits(problem, places, place := rng.choice(places))):
             some = rng.permutation(len(traits))[: rng.geometric(0.6)]
             members = sums.members[places[reduce(np.logical_and, [traits[i] for i in some])]]
-            logs = problem.log_weights_of(sums.members[[place]])[0] + rng.gumbel(size=problem.q)
-            colors = np.argsort(-logs)[:_COLORS_IN_EACH].astype(problem.dtype)
-            found[members.tobytes()] = members, colors
+            logs = problem.log_weights_of(sums.members[[place]])[0]
+            colors = rng.permutation(np.flatnonzero(logs >= logs.max() - COLD_COST))
+            found[members.tobytes()] = members, colors[:_COLORS_IN_EACH].astype(problem.dtype)
     # A single vertex is traced anyway.
     return [(members, colors) for members, colors in found.values() if members.size > 1]
 
