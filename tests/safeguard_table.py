@@ -13,6 +13,7 @@ import numpy as np
 import traps
 
 from kempe.chains.starts import random_starts
+from kempe.evidence.groups import Group
 from kempe.evidence.pilot.observer import NO_PAIRS, Observer
 
 _SEEDS = 12
@@ -75,6 +76,10 @@ def untraced(problem, chains):
     return np.empty((chains.chains, 0))
 
 
+def unit_loads(members, amounts, colors):
+    return Group(members, np.ones_like(amounts), colors)
+
+
 def one_search(core, count, key, limit, runtime):
     return random_starts(core, 1, key, limit, runtime)
 
@@ -84,7 +89,6 @@ def confirm_at_once(check, others):
 
 
 CONDITIONS, STAGES = "evidence.conditions", "evidence.pilot.stages"
-COLLECTIVE = "evidence.pilot.collective"
 ESTIMATION, SWITCHING = "methods.estimation", "methods.estimation.switching"
 CROSS_CHECK = f"{ESTIMATION}.cross_check.CrossCheck"
 BY_CHAIN, BY_SWITCHING = ("sample", "glauber"), ("count", "switching")
@@ -125,16 +129,28 @@ SAFEGUARDS = {
         f"{STAGES}._MOST_MARKS", 0, traps.two_palettes, *BY_CHAIN, budget=0.1
     ),
     "counts where scopes overlap": Safeguard(
-        f"{COLLECTIVE}._group_counts", untraced, traps.seesaw_of_groups, *BY_PENALTY, 0.3
+        "evidence.groups._GROUPS", 0, traps.seesaw_of_groups, *BY_PENALTY, 0.3
     ),
     "counts among equal loads": Safeguard(
-        f"{COLLECTIVE}._group_counts", untraced, traps.two_loads, *BY_PENALTY
+        "evidence.groups._GROUPS", 0, traps.two_loads, *BY_PENALTY
     ),
     "counts among equal preferences": Safeguard(
-        f"{COLLECTIVE}.COLD_COST", math.inf, traps.ring_of_preferences, *BY_PENALTY
+        "evidence.groups.COLD_COST", math.inf, traps.ring_of_preferences, *BY_PENALTY
     ),
-    "starts with other counts": Safeguard(
-        f"{COLLECTIVE}._MOST_TRIALS", 0, traps.seesaw_of_small_groups, *BY_PENALTY
+    "unvisited counts": Safeguard(
+        f"{CONDITIONS}.unvisited_counts.check", nothing, traps.seesaw_of_small_groups, *BY_PENALTY
+    ),
+    "unvisited counts, for weighted runs": Safeguard(
+        f"{CONDITIONS}.unvisited_counts.check",
+        nothing,
+        traps.alternating_days,
+        "count",
+        "annealing",
+        0.1,
+        seed=5,
+    ),
+    "counts by load": Safeguard(
+        "evidence.groups.Group", unit_loads, traps.days_with_loads, *BY_PENALTY, 0.1
     ),
     "planted starts": Safeguard(
         "evidence.starts._MOST_PLANTED", 0, traps.many_hubs_in_accord, *BY_CHAIN

@@ -31,7 +31,7 @@ class Trap:
 
     @property
     def n(self):
-        return int(np.max(self.edges)) + 1 + self.isolated
+        return int(np.max(self.edges, initial=-1)) + 1 + self.isolated
 
 
 def tied_edges(hubs, common, paths):
@@ -652,14 +652,14 @@ def one_against_many_at_night(rng):
 
 
 def with_a_count(size, log_weights, q, n, model):
-    """The first `size` vertices have color 0 in k places with these weights. An edge lies apart."""
+    """The first `size` vertices have color 0 in k places with these weights."""
     law = np.exp(log_weights - logsumexp(log_weights))
     cut = int(np.abs(law.cumsum() - 0.5).argmin())
 
     def is_low(rows):
         return (rows[:, :size] == 0).sum(axis=1, keepdims=True) <= cut
 
-    return Trap([(n, n + 1)], q, None, is_low, law[: cut + 1].sum(), model=model, rows=100)
+    return Trap([], q, None, is_low, law[: cut + 1].sum(), model=model, isolated=n, rows=100)
 
 
 def log_choices(size, counts):
@@ -689,13 +689,66 @@ def seesaw_of_small_groups(rng):
     return seesaw_of_groups(rng, size=4, field=12.0)
 
 
+def rolling_windows(rng, days, span, field):
+    """Days of four slots. Any `span` days in a row have color 0 in half, so the counts repeat.
+
+    Every `span`-th day has a weight on that color.
+    """
+    import kempe
+
+    n, fields = 4 * days, field * (np.arange(days) % span == 0)
+    fields[0] *= rng.uniform(1, 5)
+    windows = (range(4 * day, 4 * (day + span)) for day in range(days - span + 1))
+    rules = [kempe.Rule(slots, 2 * span, 2 * span, [0]) for slots in windows]
+    patterns = np.array([each for each in product(range(5), repeat=span) if sum(each) == 2 * span])
+    counts = patterns[:, np.arange(days) % span]
+    logs = (gammaln(5) + log_choices(4, counts) + fields * counts).sum(axis=1)
+
+    def second_day_is_busier(rows):
+        return (rows[:, 4:8] == 0).sum(axis=1, keepdims=True) > 1
+
+    chance = np.exp(logs - logsumexp(logs)) @ (patterns[:, 1] > 1)
+    model = {"rules": rules, "weights": {v: {0: math.exp(fields[v // 4])} for v in range(n)}}
+    log = logsumexp(logs)
+    return Trap([], 2, log, second_day_is_busier, chance, model=model, isolated=n, rows=60)
+
+
+def alternating_days(rng):
+    """Annealing freezes at two a day, before the weights can pay for three and one."""
+    trap = rolling_windows(rng, 30, 2, 1.0)
+    return replace(trap, event=None, model=trap.model | {"rel_error": 0.2})
+
+
+def three_day_patterns(rng):
+    """Two patterns are equally heavy, and no repair leads from one to the other."""
+    return replace(rolling_windows(rng, 114, 3, 1.0), log=None)
+
+
+def days_with_loads(rng):
+    """Each two days have a fixed load in color 0. Two light slots can stand in for a heavy one."""
+    import kempe
+
+    days, field = 2 * int(rng.integers(50, 56)), 0.48
+    loads, totals = np.tile([1, 1, 2, 2], days), np.arange(7)
+    rules = [kempe.Rule(range(4 * day, 4 * day + 8), 6, 6, [0]) for day in range(days - 1)]
+    weights = {v: {0: math.exp(field * loads[v])} for v in range(4 * days) if v // 4 % 2 == 0}
+    logs = days * (np.log(4 - abs(totals - 3)) + field * totals / 2)
+
+    def is_even(rows):
+        return (rows[:, :4] == 0) @ loads[:4, None] == 3
+
+    model = {"rules": rules, "weights": weights, "loads": dict(enumerate(loads.tolist()))}
+    chance = math.exp(logs[3] - logsumexp(logs))
+    return Trap([], 2, None, is_even, chance, model=model, isolated=4 * days, rows=40)
+
+
 def two_loads(rng):
     """Under exact quotas, 19 vertices of load 21 can only be traded for 21 of load 19."""
     size, field = int(rng.integers(100, 120)), 2.5
     counts, total = np.arange(size + 1), 40 * (size // 2)
     others, rest = np.divmod(total - 19 * counts, 21)
     logs = field * counts + log_choices(size, counts) + log_choices(size, others)
-    loads = dict(enumerate([19] * size + [21] * size + [0, 0]))
+    loads = dict(enumerate([19] * size + [21] * size))
     model = {"loads": loads, "quotas": {0: total, 1: 40 * size - total}}
     model["weights"] = {v: {0: math.exp(field)} for v in range(size)}
     return with_a_count(size, np.where(rest, -np.inf, logs), 2, 2 * size, model)
@@ -704,10 +757,10 @@ def two_loads(rng):
 def ring_of_preferences(rng):
     """Each group all but insists on two colors in a row, so equal sizes move all groups at once."""
     q, size, field = 7, int(rng.integers(45, 60)), 5.0
-    counts, groups = np.arange(size + 1), np.arange(q * size + 2) // size
+    counts, groups = np.arange(size + 1), np.arange(q * size) // size
     weights = np.where((np.arange(q) - groups[:, None]) % q < 2, 1, 1e-12)
-    weights[:size, 0], weights[-2:] = math.exp(field), 1
-    model = {"weights": weights, "quotas": size, "loads": dict(enumerate(1 * (groups < q)))}
+    weights[:size, 0] = math.exp(field)
+    model = {"weights": weights, "quotas": size}
     return with_a_count(size, field * counts + q * log_choices(size, counts), q, q * size, model)
 
 
@@ -774,6 +827,9 @@ FAMILIES = [
     planted_beside_a_looser_part,
     seesaw_of_groups,
     seesaw_of_small_groups,
+    alternating_days,
+    three_day_patterns,
+    days_with_loads,
     two_loads,
     ring_of_preferences,
 ]

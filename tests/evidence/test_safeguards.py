@@ -4,11 +4,13 @@ import re
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 import traps
-from safeguard_table import SAFEGUARDS, untraced
+from safeguard_table import CONDITIONS, SAFEGUARDS, untraced
 
 import kempe
+from kempe.structure.integer_program import solve_integer_program
 
 QUICK = [
     "cold starts",
@@ -28,7 +30,8 @@ SLOW = [
     "hot starts",
     "counts where scopes overlap",
     "counts among equal preferences",
-    "starts with other counts",
+    "unvisited counts",
+    "unvisited counts, for weighted runs",
     "heating from equilibrium",
     "particles for rare clashes",
     "particles for weights",
@@ -64,9 +67,23 @@ def test_the_energy_shows_the_slow_ordering_that_cluster_steps_hide_at_each_vert
         reason = kempe.sample(sides, 5, beta=0.0118, method="kempe", seed=1).guarantee.reason
         return float(re.search(r"in about (\S+) rounds", reason)[1])
 
-    with mock.patch("kempe.evidence.pilot.collective._energies", untraced):
+    with mock.patch("kempe.evidence.pilot.stages._energies", untraced):
         by_vertices = relaxation()
     assert relaxation() > 2 * by_vertices
+
+
+@pytest.mark.slow
+def test_counts_that_rules_and_cliques_force_together_are_no_ground_for_refusal():
+    """One site's females are whole litters of four, which fixes the count in all four cells."""
+    litter = [v // 4 if v < 40 else v for v in range(160)]
+    attributes = {"litter": litter, "sex": np.arange(160) // 40 % 2, "site": np.arange(160) // 80}
+    roster = kempe.from_roster(pd.DataFrame({"id": range(160), **attributes}))
+    model = {"quotas": "equal", "apart": "litter", "balance": ["sex", "site"]}
+    with mock.patch(f"kempe.{CONDITIONS}.unvisited_counts.solve_integer_program") as solve:
+        solve.side_effect = solve_integer_program
+        samples = kempe.sample(roster, 4, method="penalty", seed=1, **model)
+    assert samples.guarantee.level == "diagnosed"
+    assert solve.called
 
 
 def test_a_clash_that_lists_pay_for_is_counted():

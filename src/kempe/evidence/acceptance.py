@@ -1,9 +1,9 @@
 """Run a Monte Carlo method, and let its answer stand only if it passes every convergence check.
 
 The checks are that no planted coloring could dominate Z, that independent estimators agree, that
-the chain is irreducible in practice, that colors never visited are rare, and that hot and cold
-starts agree. A method itself checks its autocorrelation times or the tail of its importance
-weights, since those decide how long it runs.
+the chain is irreducible in practice, that colors and counts never visited are rare, and that hot
+and cold starts agree. A method itself checks its autocorrelation times or the tail of its
+importance weights, since those decide how long it runs.
 """
 
 from collections.abc import Callable
@@ -17,10 +17,13 @@ from kempe.evidence.conditions import (
     hot_and_cold,
     irreducibility,
     unvisited_colors,
+    unvisited_counts,
 )
 from kempe.evidence.turn import Evidence, Turn
 from kempe.kernels.rng import subkey
 from kempe.runtime import Runtime
+
+_AFTER_THE_RUN = agreement, irreducibility, unvisited_colors, unvisited_counts, hot_and_cold
 
 
 def checked_answer(
@@ -41,6 +44,6 @@ def checked_answer(
     # Exact draws cannot be trapped in a phase.
     if claim.basis is not Basis.EXACT_DRAWS:
         checks = Turn(evidence, subkey(key, 2), limit, runtime)
-        for condition in (agreement, irreducibility, unvisited_colors, hot_and_cold):
+        for condition in _AFTER_THE_RUN:
             condition.check(claim, checks)
     return claim.answer

@@ -13,7 +13,6 @@ import numpy as np
 from kempe.chains.dynamics import NO_VERTICES, Dynamics
 from kempe.errors import TooExpensiveError
 from kempe.evidence.claims import Basis, Claim
-from kempe.evidence.pilot.collective import starts_with_other_counts
 from kempe.evidence.pilot.forecast import BURN_IN, ROWS_AT_ONCE, chain_count, rounds_per_row
 from kempe.evidence.pilot.observer import NO_PAIRS
 from kempe.evidence.pilot.stages import (
@@ -75,7 +74,7 @@ class Diagnosis:
 
         `log_z` is the answer's interval for ln Z, if it has one.
         """
-        chain = self.dynamics, self.pilot_rounds, self.stage.hub_colors
+        chain = self.dynamics, self.pilot_rounds, self.stage.hub_colors, self.stage.group_counts
         return Claim(answer, basis, self.stage.rows, log_z, *chain)
 
 
@@ -96,8 +95,6 @@ def diagnose(
     watch, rounds, elapsed = Watch(NO_VERTICES, NO_PAIRS), BURN_IN, 0
     finding, round_work = "its convergence checks would not fit in the budget", 0.0
     frozen, slow_pairs, least_rounds = np.arange(problem.n), NO_PAIRS, 0.0
-    # Counts that never change get trial starts, but only once.
-    untried = np.True_
     while True:
         turn.afford(round_work * rounds, finding)
         stage = run_stage(dynamics, chains, rounds, watch, runtime)
@@ -125,13 +122,8 @@ def diagnose(
         frozen = np.intersect1d(frozen, stage.frozen) if problem.has_rules else stage.frozen
         unexplained = stage.overlooked or not np.isin(frozen, dynamics.hubs).all()
         if not (is_short or unexplained) and needed <= turn.left:
-            ends, untried = stage.rows[-chains.chains :], untried & stage.constant
-            others = starts_with_other_counts(dynamics, ends[0], untried, turn)
-            if not len(others):
-                return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
-            starts, untried = np.vstack([ends, others]), np.False_
-            chains = dynamics.start(starts, len(starts), turn.key(), runtime)
-            continue
+            ends = stage.rows[-chains.chains :]
+            return Diagnosis(dynamics, ends, relaxation, length, length * each, stage, elapsed)
         slowest = f"vertex {problem.graph.nodes[int(watched[stage.times.argmax()])]!r}"
         slowest = slowest if 2 * stage.times.max() > relaxation else "its chain"
         finding = f"{slowest} remembers its past for {relaxation:,.0f} rounds or more"

@@ -8,7 +8,7 @@ import numpy as np
 from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import Engine
 from kempe.evidence.conditions.autocorrelation import indicators, relaxation_times
-from kempe.evidence.pilot.collective import collective_statistics
+from kempe.evidence.groups import count_in_groups
 from kempe.evidence.pilot.observer import NO_PAIRS, Observer
 from kempe.evidence.suspects import freedom
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE, TRACED_VERTICES
@@ -54,8 +54,8 @@ class PilotStage:
     ties: Array
     # Whether a statistic that was not traced kept, in each chain, what set it apart from others.
     overlooked: bool
-    # For each of the `collective_statistics`, whether it had one value in all chains throughout.
-    constant: Array
+    # The counts of colors in groups of similar vertices, at every snapshot of every chain.
+    group_counts: Array
     # The relaxation time of each watched vertex's slowest statistic.
     times: Array
     # The longest of those, of all statistics pooled, and the time between snapshots.
@@ -102,7 +102,7 @@ def run_stage(
     """
     problem, renamed = dynamics.problem, dynamics.renamed
     observe, trace = Observer(problem, np.arange(problem.n), renamed), _tracer(dynamics, watch)
-    screen, traces, totals, histories = _Screen(observe.subjects.size), [], [], []
+    screen, traces, counts, energies, histories = _Screen(observe.subjects.size), [], [], [], []
     snapshots, work, measured = min(rounds, SNAPSHOTS), 0.0, np.zeros(1)
     # Only the conditions for weights and soft edges look at more states than the last.
     kept = 0 if problem.is_uniform else _KEPT_CELLS // problem.n
@@ -112,7 +112,8 @@ def run_stage(
         work += dynamics.run(chains, spacing, runtime)
         if watch.vertices.size:
             traces.append(trace(chains))
-            totals.append(collective_statistics(problem, chains))
+            counts.append(count_in_groups(problem, chains.read))
+            energies.append(_energies(problem, chains))
         hub_colors.append(
             chains.read(dynamics.hubs[:0] if problem.interchangeable else dynamics.hubs)
         )
@@ -124,7 +125,8 @@ def run_stage(
             screen.look(observe(chains))
         if (taken := snapshot + 1) >= snapshots and taken % _SCREENINGS == 0:
             if traces:
-                measured = relaxation_times(np.dstack([traces, indicators(np.array(totals))]))
+                totals = indicators(np.dstack([counts, energies]))
+                measured = relaxation_times(np.dstack([traces, totals]))
             # The largest of many noisy times tends to fall as the traces grow.
             if not taken < TIMES_IN_A_STAGE * measured.max() <= 2 * SNAPSHOTS:
                 break
@@ -144,10 +146,15 @@ def run_stage(
         frozen=np.flatnonzero(screen.still[: problem.n] & (problem.list_sizes > 1)),
         ties=ties,
         overlooked=overlooked,
-        constant=np.ptp(np.array(totals or [[[]]]), axis=(0, 1)) == 0,
+        group_counts=np.vstack(counts or [np.empty(0)]),
         times=times,
         relaxation=spacing * max(1.0, measured.max()),
     )
+
+
+def _energies(problem: Problem, chains: Engine) -> Array:
+    """A column of the chains' energies, which can show a slow mode that is faint at each vertex."""
+    return chains.energies()[:, None] if problem.has_soft_edges else np.empty((chains.chains, 0))
 
 
 def _codes(pairs: Array) -> Array:
