@@ -152,6 +152,9 @@ SAFEGUARDS = {
     "counts by load": Safeguard(
         "evidence.groups.Group", unit_loads, traps.days_with_loads, *BY_PENALTY, 0.1
     ),
+    "burn-in of a trial start": Safeguard(
+        "evidence.trial_starts.BURN_IN", 0, traps.crowded_out, *BY_PENALTY, 0.1
+    ),
     "planted starts": Safeguard(
         "evidence.starts._MOST_PLANTED", 0, traps.many_hubs_in_accord, *BY_CHAIN
     ),

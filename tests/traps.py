@@ -742,6 +742,35 @@ def days_with_loads(rng):
     return Trap([], 2, None, is_even, chance, model=model, isolated=4 * days, rows=40)
 
 
+def crowded_out(rng, parties=3):
+    """A room holds all parties but one, and single guests would pay more for a further one's seats.
+
+    The parties take turns, so each decorrelates while their number stays as it started.
+    """
+    most = max(parties - 1, 1)
+    guests, party, room = int(rng.integers(340, 380)), 35, 15 + 35 * most
+    fields = np.append(np.sort(rng.normal(4.0, 2.0, guests))[::-1], np.zeros(parties))
+    by_guests = np.zeros(1)
+    for each in fields[:guests]:
+        by_guests = np.logaddexp(np.r_[by_guests, -np.inf], np.r_[-np.inf, by_guests + each])
+    seated = np.arange(most + 1)
+    logs = log_choices(parties, seated) + by_guests[room - party * seated]
+    fields[guests:] = logs[-2] - logs[-1] - 6
+    logs += fields[-1] * seated
+
+    def is_full(rows):
+        return (rows[:, guests:] == 0).sum(axis=1, keepdims=True) == most
+
+    model = {"quotas": {0: room}, "loads": dict(enumerate([1] * guests + [party] * parties))}
+    model["weights"] = np.exp(np.c_[fields, 0 * fields])
+    chance = math.exp(logs[-1] - logsumexp(logs))
+    return Trap([], 2, None, is_full, chance, model=model, isolated=guests + parties, rows=40)
+
+
+def one_party_crowded_out(rng):
+    return crowded_out(rng, parties=1)
+
+
 def two_loads(rng):
     """Under exact quotas, 19 vertices of load 21 can only be traded for 21 of load 19."""
     size, field = int(rng.integers(100, 120)), 2.5
@@ -830,6 +859,8 @@ FAMILIES = [
     alternating_days,
     three_day_patterns,
     days_with_loads,
+    crowded_out,
+    one_party_crowded_out,
     two_loads,
     ring_of_preferences,
 ]

@@ -51,8 +51,8 @@ def _groups(problem: Problem) -> list[Group]:
     """Random groups of vertices that the rules treat alike, such as one site's women.
 
     A group is the part of one scope that shares some traits with a random member, and comes with a
-    few colors that this member is apt to take. Every rule is as likely to supply the scope, so
-    that a small one is not overlooked.
+    few colors that this member is apt to take. Every rule is as likely to supply the scope, and
+    every load to supply the member, so that small rules and rare loads are not overlooked.
     """
     sums, rng, found = problem.sums, np.random.default_rng(0), {}
     if not problem.has_sums:
@@ -61,7 +61,11 @@ def _groups(problem: Problem) -> list[Group]:
     for scope in rng.choice(len(sums), _GROUPS, p=chances / chances.sum()):
         places = np.arange(*sums.starts[scope : scope + 2])
         places = places[problem.list_sizes[sums.members[places]] > 1]
-        if places.size and (traits := _traits(problem, places, place := rng.choice(places))):
+        if not places.size:
+            continue
+        load = rng.choice(np.unique(sums.loads[places]))
+        place = rng.choice(places[sums.loads[places] == load])
+        if traits := _traits(problem, places, place):
             some = rng.permutation([*traits])[: rng.geometric(0.6)].tolist()
             places = places[reduce(np.logical_and, [traits[name] for name in some])]
             # Light vertices can stand in for a heavy one, so that only the total load is frozen.

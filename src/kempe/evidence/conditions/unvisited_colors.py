@@ -15,6 +15,7 @@ from kempe.evidence import thresholds
 from kempe.evidence.claims import Claim
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.starts import planted_start
+from kempe.evidence.trial_starts import burnt_in
 from kempe.evidence.turn import Turn
 from kempe.runtime import costs
 from kempe.structure.first_coloring import valid_coloring
@@ -92,4 +93,7 @@ def _trial_starts(dynamics: Dynamics, wanted: dict[int, Array], given: Array, tu
             starts[row], pinned = given, problem.hard.pinned(vertices[:1], np.array([color]))
             with suppress(NoColoringError):
                 starts[row] = valid_coloring(pinned, turn.key(), effort, runtime)
+        if problem.has_rules and (planted := vertices[starts[row, vertices] == color]).size:
+            narrowed = problem.pinned(planted, starts[row, planted])
+            starts[row] = burnt_in(narrowed, starts[row], turn)
     return starts

@@ -13,6 +13,7 @@ from kempe.evidence import thresholds
 from kempe.evidence.claims import Claim
 from kempe.evidence.groups import count_in_groups, counted_cells
 from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.trial_starts import burnt_in
 from kempe.evidence.turn import Turn
 from kempe.model.problem import Problem
 from kempe.model.sums import MAX_TOTAL_LOAD, Source, Sums
@@ -22,6 +23,7 @@ from kempe.typing import Array
 
 _MOST_CELLS = 16
 _REPAIR_WORK, _REPAIR_ITEM = 0.02 * SECOND, 2000
+_TOO_LONG = "it takes long to weigh the counts that its runs never saw"
 
 
 def check(claim: Claim[object], turn: Turn) -> None:
@@ -51,7 +53,7 @@ def check(claim: Claim[object], turn: Turn) -> None:
     dynamics = claim.dynamics or dynamics_for(problem, turn.left)
     chains, away = dynamics.start(starts, len(starts), turn.key(), runtime), np.zeros(cells.size)
     for rounds in range(1, 1 + max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS)):
-        turn.afford(0, "it takes long to weigh the counts that its runs never saw")
+        turn.afford(0, _TOO_LONG)
         turn.spend(cells.size * dynamics.run(chains, 1, runtime))
         counts = count_in_groups(problem, chains.read)[np.arange(cells.size), cells]
         away += (counts < lows[cells]) | (counts > highs[cells])
@@ -74,12 +76,14 @@ def _start_within(bounds: tuple[int, int], cell: int, row: Array, turn: Turn) ->
     scope = [group.members.size], group.members, (lows, highs), group.amounts
     further = Sums.of(Source("a trial"), *scope)
     narrowed = problem.with_sums(Sums.joined([problem.sums, further]))
+    turn.afford(0, _TOO_LONG)
     turn.spend(effort := _REPAIR_WORK + _REPAIR_ITEM * problem.sums.members.size)
     rows, valid = dynamics_for(narrowed).repaired(row[None], None, turn.key(), effort, turn.runtime)
     try:
-        return rows[0] if valid[0] else solve_integer_program(narrowed)
+        start = rows[0] if valid[0] else solve_integer_program(narrowed)
     except BudgetError:
         raise _unweighed(problem, cell, "no search found another or ruled it out") from None
+    return None if start is None else burnt_in(narrowed, start, turn)
 
 
 def _unweighed(problem: Problem, cell: int, finding: str) -> ChecksFailedError:
