@@ -13,8 +13,8 @@ import numpy as np
 import traps
 
 from kempe.chains.starts import random_starts
-from kempe.evidence.groups import Group
 from kempe.evidence.pilot.observer import NO_PAIRS, Observer
+from kempe.evidence.strata import Stratum
 
 _SEEDS = 12
 
@@ -77,7 +77,7 @@ def untraced(problem, chains):
 
 
 def unit_loads(members, amounts, colors):
-    return Group(members, np.ones_like(amounts), colors)
+    return Stratum(members, np.ones_like(amounts), colors)
 
 
 def one_search(core, count, key, limit, runtime):
@@ -129,13 +129,13 @@ SAFEGUARDS = {
         f"{STAGES}._MOST_MARKS", 0, traps.two_palettes, *BY_CHAIN, budget=0.1
     ),
     "counts where scopes overlap": Safeguard(
-        "evidence.groups._GROUPS", 0, traps.seesaw_of_groups, *BY_PENALTY, 0.3
+        "evidence.strata._STRATA", 0, traps.seesaw_of_groups, *BY_PENALTY, 0.3
     ),
     "counts among equal loads": Safeguard(
-        "evidence.groups._GROUPS", 0, traps.two_loads, *BY_PENALTY
+        "evidence.strata._STRATA", 0, traps.two_loads, *BY_PENALTY
     ),
     "counts among equal preferences": Safeguard(
-        "evidence.groups.COLD_COST", math.inf, traps.ring_of_preferences, *BY_PENALTY
+        "evidence.strata.COLD_COST", math.inf, traps.ring_of_preferences, *BY_PENALTY
     ),
     "unvisited counts": Safeguard(
         f"{CONDITIONS}.unvisited_counts.check", nothing, traps.seesaw_of_small_groups, *BY_PENALTY
@@ -150,7 +150,7 @@ SAFEGUARDS = {
         seed=5,
     ),
     "counts by load": Safeguard(
-        "evidence.groups.Group", unit_loads, traps.days_with_loads, *BY_PENALTY, 0.1
+        "evidence.strata.Stratum", unit_loads, traps.days_with_loads, *BY_PENALTY, 0.1
     ),
     "burn-in of a trial start": Safeguard(
         "evidence.trial_starts.BURN_IN", 0, traps.crowded_out, *BY_PENALTY, 0.1

@@ -15,7 +15,6 @@ from scipy.stats import chi2
 import kempe
 from kempe import generators
 from kempe.errors import BudgetError
-from kempe.evidence.conditions.importance_weights import ImportanceWeights
 from kempe.evidence.turn import Evidence, Turn
 from kempe.methods.estimation.ledger import RunLedger
 from kempe.methods.estimation.runs import RunRequest, perform
@@ -248,5 +247,5 @@ def test_every_other_estimator_has_the_right_mean():
     estimators = list(other_estimators(ledger))
     assert any(case.log_copies for estimator in estimators for case in estimator.setting.cases)
     for estimator in estimators:
-        weights = ImportanceWeights(ledger.run(estimator.setting.resized(8), 3000).log_weights)
+        weights = ledger.measure(estimator.setting.resized(8), 3000).weights
         assert weights.log_mean == pytest.approx(case.log_z, abs=0.04)

@@ -39,7 +39,7 @@ class Claim(Generic[Answer]):
     dynamics: "Dynamics | None" = None
     rounds: int = 0
     hub_colors: Array | None = None
-    # That chain's counts of colors in groups of similar vertices, with a row for each state.
-    group_counts: Array | None = None
+    # That chain's counts of colors in strata of similar vertices, with a row for each state.
+    stratum_counts: Array | None = None
     # The estimators of other kinds that agree with weighted runs.
     confirmations: int = 0

@@ -4,7 +4,11 @@ from kempe.evidence.pilot.forecast import BURN_IN
 from kempe.evidence.pilot.moves import dynamics_for
 from kempe.evidence.turn import Turn
 from kempe.model.problem import Problem
+from kempe.runtime import SECOND
 from kempe.typing import Array
+
+# A rough tuning will do, and there may be dozens of starts.
+_TUNING_WORK = 0.005 * SECOND
 
 
 def burnt_in(narrowed: Problem, start: Array, turn: Turn) -> Array:
@@ -15,7 +19,7 @@ def burnt_in(narrowed: Problem, start: Array, turn: Turn) -> Array:
     """
     if narrowed.is_uniform:
         return start
-    dynamics = dynamics_for(narrowed, turn.left / 100)
+    dynamics = dynamics_for(narrowed, _TUNING_WORK)
     chains = dynamics.start(start[None], 1, turn.key(), turn.runtime)
     turn.spend(dynamics.run(chains, 2 * BURN_IN, turn.runtime))
     return chains.read()[0]

@@ -1,6 +1,6 @@
 """Under rules, check the counts that no run reached, by starting test chains with them.
 
-Rules that overlap can tie the counts of colors in many groups of vertices together, so that they
+Rules that overlap can tie the counts of colors in many strata of vertices together, so that they
 change only all at once. Every run may then end with the same counts, whether others are improbable
 or only hard to reach. A chain that starts with another count must leave it, unless it is proved
 that the rules allow no other.
@@ -11,8 +11,8 @@ import numpy as np
 from kempe.errors import BudgetError, ChecksFailedError
 from kempe.evidence import thresholds
 from kempe.evidence.claims import Claim
-from kempe.evidence.groups import count_in_groups, counted_cells
 from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.strata import count_in_strata, counted_cells
 from kempe.evidence.trial_starts import burnt_in
 from kempe.evidence.turn import Turn
 from kempe.model.problem import Problem
@@ -35,10 +35,10 @@ def check(claim: Claim[object], turn: Turn) -> None:
     problem, runtime = turn.problem, turn.runtime
     if not counted_cells(problem):
         return
-    seen = claim.group_counts
-    seen = count_in_groups(problem, lambda some: claim.rows[:, some]) if seen is None else seen
+    seen = claim.stratum_counts
+    seen = count_in_strata(problem, lambda some: claim.rows[:, some]) if seen is None else seen
     lows, highs = seen.min(axis=0), seen.max(axis=0)
-    # A color that a group never has is mostly just rare. If not, it is frozen where it is instead.
+    # A color that a stratum never has is just rare, or else is frozen in the strata that have it.
     is_tested = (highs > 0) & ((lows == highs) | (claim.dynamics is None))
     cells = turn.rng.permutation(np.flatnonzero(is_tested))
     trials = [
@@ -55,7 +55,7 @@ def check(claim: Claim[object], turn: Turn) -> None:
     for rounds in range(1, 1 + max(4 * claim.rounds, thresholds.RELAXATION_SWEEPS)):
         turn.afford(0, _TOO_LONG)
         turn.spend(cells.size * dynamics.run(chains, 1, runtime))
-        counts = count_in_groups(problem, chains.read)[np.arange(cells.size), cells]
+        counts = count_in_strata(problem, chains.read)[np.arange(cells.size), cells]
         away += (counts < lows[cells]) | (counts > highs[cells])
         if rounds >= thresholds.REPEATS and away.max() <= (1 - thresholds.TIME_AWAY) * rounds:
             return
@@ -67,13 +67,13 @@ def _start_within(bounds: tuple[int, int], cell: int, row: Array, turn: Turn) ->
 
     Return None only on proof that there is none.
     """
-    problem, (group, color) = turn.problem, counted_cells(turn.problem)[cell]
-    least, most, total = bounds[0], min(bounds[1], group.amounts.sum()), group.amounts.sum()
+    problem, (stratum, color) = turn.problem, counted_cells(turn.problem)[cell]
+    least, most, total = bounds[0], min(bounds[1], stratum.amounts.sum()), stratum.amounts.sum()
     if least > most:
         return None
     lows, highs = np.zeros((1, problem.q), np.int64), np.full((1, problem.q), total)
     lows[0, color], highs[0, color] = least, most
-    scope = [group.members.size], group.members, (lows, highs), group.amounts
+    scope = [stratum.members.size], stratum.members, (lows, highs), stratum.amounts
     further = Sums.of(Source("a trial"), *scope)
     narrowed = problem.with_sums(Sums.joined([problem.sums, further]))
     turn.afford(0, _TOO_LONG)
@@ -87,8 +87,8 @@ def _start_within(bounds: tuple[int, int], cell: int, row: Array, turn: Turn) ->
 
 
 def _unweighed(problem: Problem, cell: int, finding: str) -> ChecksFailedError:
-    group, color = counted_cells(problem)[cell]
+    stratum, color = counted_cells(problem)[cell]
     return ChecksFailedError(
         f"its runs hardly vary the count of color {problem.palette[color]!r} among the "
-        f"vertices like {problem.graph.nodes[int(group.members[0])]!r}, and {finding}"
+        f"vertices like {problem.graph.nodes[int(stratum.members[0])]!r}, and {finding}"
     )

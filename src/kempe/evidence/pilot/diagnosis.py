@@ -74,7 +74,7 @@ class Diagnosis:
 
         `log_z` is the answer's interval for ln Z, if it has one.
         """
-        chain = self.dynamics, self.pilot_rounds, self.stage.hub_colors, self.stage.group_counts
+        chain = self.dynamics, self.pilot_rounds, self.stage.hub_colors, self.stage.stratum_counts
         return Claim(answer, basis, self.stage.rows, log_z, *chain)
 
 

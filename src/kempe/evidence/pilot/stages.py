@@ -8,8 +8,8 @@ import numpy as np
 from kempe.chains.dynamics import Dynamics
 from kempe.chains.engine import Engine
 from kempe.evidence.conditions.autocorrelation import indicators, relaxation_times
-from kempe.evidence.groups import count_in_groups
 from kempe.evidence.pilot.observer import NO_PAIRS, Observer
+from kempe.evidence.strata import count_in_strata
 from kempe.evidence.suspects import freedom
 from kempe.evidence.thresholds import TIMES_IN_A_STAGE, TRACED_VERTICES
 from kempe.model.problem import Problem
@@ -54,8 +54,8 @@ class PilotStage:
     ties: Array
     # Whether a statistic that was not traced kept, in each chain, what set it apart from others.
     overlooked: bool
-    # The counts of colors in groups of similar vertices, at every snapshot of every chain.
-    group_counts: Array
+    # The counts of colors in strata of similar vertices, at every snapshot of every chain.
+    stratum_counts: Array
     # The relaxation time of each watched vertex's slowest statistic.
     times: Array
     # The longest of those, of all statistics pooled, and the time between snapshots.
@@ -112,7 +112,7 @@ def run_stage(
         work += dynamics.run(chains, spacing, runtime)
         if watch.vertices.size:
             traces.append(trace(chains))
-            counts.append(count_in_groups(problem, chains.read))
+            counts.append(count_in_strata(problem, chains.read))
             energies.append(_energies(problem, chains))
         hub_colors.append(
             chains.read(dynamics.hubs[:0] if problem.interchangeable else dynamics.hubs)
@@ -146,7 +146,7 @@ def run_stage(
         frozen=np.flatnonzero(screen.still[: problem.n] & (problem.list_sizes > 1)),
         ties=ties,
         overlooked=overlooked,
-        group_counts=np.vstack(counts or [np.empty(0)]),
+        stratum_counts=np.vstack(counts or [np.empty(0)]),
         times=times,
         relaxation=spacing * max(1.0, measured.max()),
     )

@@ -1,4 +1,4 @@
-"""Groups of vertices that the rules treat alike, and the counts of colors within them.
+"""Strata of vertices that the rules treat alike, and the counts of colors within them.
 
 Such vertices trade colors freely, so each can decorrelate while these counts stay frozen.
 """
@@ -14,10 +14,10 @@ from kempe.model.lists import as_bits
 from kempe.model.problem import Problem, fact
 from kempe.typing import Array
 
-_GROUPS, _COLORS_IN_EACH = 32, 4
+_STRATA, _COLORS_IN_EACH = 32, 4
 
 
-class Group(NamedTuple):
+class Stratum(NamedTuple):
     """Some vertices, the amount that each adds to a color's count, and the colors to count."""
 
     members: Array
@@ -25,18 +25,18 @@ class Group(NamedTuple):
     colors: Array
 
 
-def counted_cells(problem: Problem) -> list[tuple[Group, int]]:
-    """The group and the color of each column of `count_in_groups`."""
-    return [(group, color) for group in _groups(problem) for color in group.colors.tolist()]
+def counted_cells(problem: Problem) -> list[tuple[Stratum, int]]:
+    """The stratum and the color of each column of `count_in_strata`."""
+    return [(stratum, color) for stratum in _strata(problem) for color in stratum.colors.tolist()]
 
 
-def count_in_groups(problem: Problem, read: Callable[[Array], Array]) -> Array:
-    """Count some colors in some groups of vertices, as a (colorings, cells) array.
+def count_in_strata(problem: Problem, read: Callable[[Array], Array]) -> Array:
+    """Count some colors in some strata of vertices, as a (colorings, cells) array.
 
     `read` maps vertices to their colors, with a row for each coloring.
     """
     counts = [np.empty((len(read(np.empty(0, np.int64))), 0), np.int64)]
-    for members, amounts, colors in _groups(problem):
+    for members, amounts, colors in _strata(problem):
         has_color = read(members)[:, None] == colors[:, None]
         if amounts.max() > 1:
             counts.append(has_color @ amounts)
@@ -47,18 +47,18 @@ def count_in_groups(problem: Problem, read: Callable[[Array], Array]) -> Array:
 
 
 @fact
-def _groups(problem: Problem) -> list[Group]:
-    """Random groups of vertices that the rules treat alike, such as one site's women.
+def _strata(problem: Problem) -> list[Stratum]:
+    """Random strata of vertices that the rules treat alike, such as one site's women.
 
-    A group is the part of one scope that shares some traits with a random member, and comes with a
-    few colors that this member is apt to take. Every rule is as likely to supply the scope, and
+    A stratum is the part of one scope that shares some traits with a random member, and comes with
+    a few colors that this member is apt to take. Every rule is as likely to supply the scope, and
     every load to supply the member, so that small rules and rare loads are not overlooked.
     """
     sums, rng, found = problem.sums, np.random.default_rng(0), {}
     if not problem.has_sums:
         return []
     chances = 1 / np.bincount(sums.source_of)[sums.source_of]
-    for scope in rng.choice(len(sums), _GROUPS, p=chances / chances.sum()):
+    for scope in rng.choice(len(sums), _STRATA, p=chances / chances.sum()):
         places = np.arange(*sums.starts[scope : scope + 2])
         places = places[problem.list_sizes[sums.members[places]] > 1]
         if not places.size:
@@ -74,7 +74,7 @@ def _groups(problem: Problem) -> list[Group]:
             logs = problem.log_weights_of(sums.members[[place]])[0]
             colors = rng.permutation(np.flatnonzero(logs >= logs.max() - COLD_COST))
             colors = colors[:_COLORS_IN_EACH].astype(problem.dtype)
-            found[members.tobytes()] = Group(members, amounts, colors)
+            found[members.tobytes()] = Stratum(members, amounts, colors)
     return [*found.values()]
 
 
@@ -90,7 +90,7 @@ def _traits(problem: Problem, places: Array, place: int) -> dict[str, Array]:
     if len(lists) > 1:
         traits["colors"] = (lists[members] == lists[vertex]).all(axis=1)
     traits = {name: trait for name, trait in traits.items() if not trait.all()}
-    for other in sums.scope_of[sums.members == vertex][:_GROUPS]:
+    for other in sums.scope_of[sums.members == vertex][:_STRATA]:
         shared = np.isin(members, sums.members[sums.starts[other] : sums.starts[other + 1]])
         is_nested = shared.all() or shared.sum() == sums.sizes[other]
         if not is_nested or (columns[other] != columns[sums.scope_of[place]]).any():
