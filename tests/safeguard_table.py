@@ -155,11 +155,25 @@ SAFEGUARDS = {
     "burn-in of a trial start": Safeguard(
         "evidence.trial_starts.BURN_IN", 0, traps.crowded_out, *BY_PENALTY, 0.1
     ),
+    "planted starts in the core": Safeguard(
+        "evidence.starts._pinned_in_core",
+        nothing,
+        traps.hubs_in_a_core,
+        "count",
+        "integration",
+        0.1,
+    ),
     "planted starts": Safeguard(
         "evidence.starts._MOST_PLANTED", 0, traps.many_hubs_in_accord, *BY_CHAIN
     ),
     "unlike starts on a bipartite core": Safeguard(
-        "evidence.starts._unlike_cores", one_search, traps.lopsided_sides, "sample", "kempe", 0.02
+        "evidence.starts._unlike_cores",
+        one_search,
+        traps.lopsided_sides,
+        "sample",
+        "kempe",
+        0.02,
+        backed_by="planted starts in the core",
     ),
     "the cross-check": Safeguard(
         f"{CROSS_CHECK}.find_refutation", confirm_at_once, traps.tied_hubs, *BY_SWITCHING, seed=8

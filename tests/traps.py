@@ -771,6 +771,21 @@ def one_party_crowded_out(rng):
     return crowded_out(rng, parties=1)
 
 
+def hubs_in_a_core(rng):
+    """Lists leave no vertex for greedy coloring. The hubs all free either leaves or midpoints."""
+    hubs = int(rng.integers(18, 22))
+    pairs = [*combinations(range(hubs), 2)]
+    leaves = [[leaf % hubs] for leaf in range(len(pairs) + 3)]
+    edges = [(u, v) for v, ends in enumerate([*pairs, *leaves], hubs) for u in ends]
+    lists = [[0, 1]] * hubs + [[0, 2]] * len(pairs) + [[1, 2]] * len(leaves)
+    # Entry k is for k hubs of color 1. Each of the others frees its leaves.
+    by_leaves = np.ones(1)
+    for degree in np.bincount(np.ravel(leaves)):
+        by_leaves = np.convolve(by_leaves, [2.0**degree, 1])
+    total = by_leaves @ 2.0 ** (np.arange(hubs + 1) * np.arange(-1, hubs) / 2)
+    return Trap(edges, 3, math.log(total), lists=dict(enumerate(lists)))
+
+
 def two_loads(rng):
     """Under exact quotas, 19 vertices of load 21 can only be traded for 21 of load 19."""
     size, field = int(rng.integers(100, 120)), 2.5
@@ -861,6 +876,7 @@ FAMILIES = [
     days_with_loads,
     crowded_out,
     one_party_crowded_out,
+    hubs_in_a_core,
     two_loads,
     ring_of_preferences,
 ]

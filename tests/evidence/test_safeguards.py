@@ -24,6 +24,7 @@ QUICK = [
 SLOW = [
     "statistics that no renaming changes",
     "planted starts",
+    "planted starts in the core",
     "the cross-check",
     "suspects locked together",
     "the phase in which suspects agree",

@@ -7,8 +7,9 @@ import numpy as np
 
 from kempe.chains.engine import repeated
 from kempe.chains.starts import removal_order
-from kempe.errors import BudgetError
+from kempe.errors import BudgetError, NoColoringError
 from kempe.evidence.suspects import frozen_vertices, independent_among
+from kempe.evidence.thresholds import HEAVY_DEGREE
 from kempe.kernels.rng import subkey
 from kempe.model.problem import Problem
 from kempe.runtime import SECOND, Runtime
@@ -41,11 +42,16 @@ def unlike_starts(
     Greedy(hard, order[::-1]).fill(starts, subkey(key, 0))
     # Agreeing can pay only for a vertex whose neighbors would leave it less than one other color.
     hubs = frozen_vertices(free, 1.0)
-    for number in range(1, count, 2)[: _MOST_PLANTED * bool(hubs.size)]:
+    for place, number in enumerate(range(1, count, 2)[: _MOST_PLANTED * bool(hubs.size)]):
         waits = rng.standard_exponential(hubs.size) / (1 + problem.graph.degrees[hubs])
-        ranked = hubs[np.argsort(waits)]
-        color = rng.choice(np.flatnonzero(problem.allowed(ranked[:1])))
-        starts[number] = planted_start(free, ranked, color, subkey(key, 5, number), starts[number])
+        ranked, own_key = hubs[np.argsort(waits)], subkey(key, 5, number)
+        colors = np.flatnonzero(problem.allowed(ranked[:1]))
+        # Among a few colors, each gets its turn.
+        color = colors[place % colors.size] if colors.size <= _MOST_PLANTED else rng.choice(colors)
+        with suppress(BudgetError, NoColoringError):
+            if pinned := _pinned_in_core(hard, np.setdiff1d(ranked, order, True), color):
+                starts[number] = valid_coloring(pinned, own_key, limit / 50, runtime)
+        starts[number] = planted_start(free, ranked, color, own_key, starts[number])
     return starts
 
 
@@ -88,6 +94,16 @@ def planted_start(
         around = graph.indices[np.repeat(is_planted, graph.degrees)]
         pinned.lists[around, color // 64] &= ~np.uint64(1 << int(color) % 64)
     return start if Greedy(pinned, order[::-1]).fill(start[None], key) else given
+
+
+def _pinned_in_core(hard: Problem, hubs: Array, color: int) -> Problem | None:
+    """The problem with `color` fixed at nonadjacent `hubs` of high degree, or None if none has it.
+
+    Greedy coloring cannot plant a color in the core, so a search must solve this instead.
+    """
+    is_heavy = hard.graph.degrees[hubs] > HEAVY_DEGREE * hard.list_sizes[hubs]
+    pins = independent_among(hard.graph, hubs[is_heavy & hard.allowed(hubs)[:, color]])
+    return hard.pinned(pins, np.full(pins.size, color)) if pins.size else None
 
 
 def _unlike_cores(
