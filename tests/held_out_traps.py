@@ -1,4 +1,4 @@
-"""Random families with a hidden bottleneck and a known answer, on which no method was tuned.
+"""Random families with a hidden bottleneck and a known answer, written blind to the checks.
 
 python tests/held_out_traps.py [FAMILY ...] [--seeds A:B] [--budget X] [--method NAME] [--check]
 
