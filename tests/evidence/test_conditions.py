@@ -19,6 +19,7 @@ from kempe.evidence.conditions import (
 )
 from kempe.evidence.conditions.importance_weights import ImportanceWeights, Trial
 from kempe.evidence.pilot.moves import dynamics_for
+from kempe.evidence.starts import unlike_starts
 from kempe.evidence.turn import Evidence, Turn
 from kempe.io.problems import as_problem
 from kempe.runtime import SECOND, Runtime
@@ -165,3 +166,9 @@ def test_a_small_frustrated_problem_is_still_answered():
     graph, model = generators.complete(9), {"beta": 6.0, "seed": 1}
     exact = kempe.count(graph, 6, require="exact", **model).log
     assert math.isclose(kempe.count(graph, 6, method="annealing", **model).log, exact, abs_tol=0.1)
+
+
+def test_eight_starts_split_the_colors_between_two_sides_in_every_way():
+    problem = as_problem(generators.complete_bipartite(60, 50), 5)
+    starts = unlike_starts(problem, 8, np.uint64(1), SECOND, Runtime())
+    assert {np.unique(start[:60]).size for start in starts} == {1, 2, 3, 4}

@@ -25,12 +25,12 @@ def test_edges_and_counts_match_sets(tmp_path, seed):
             assert content(graph) == expected([*edges, *more], held)
             sets = [held[label] for label in graph.nodes]
             assert graph.shared.tolist() == [len(sets[u] & sets[v]) for u, v in graph.edges]
-            assert graph.stratum_counts.tolist() == list(map(len, sets))
+            assert graph.group_counts.tolist() == list(map(len, sets))
 
 
 def test_groups_add_up():
     graph = from_groups({1: ["a", "b"]}, from_groups({1: ["a", "b", "c"]}))
-    assert (graph.shared.tolist(), graph.stratum_counts.tolist()) == ([2, 1, 1], [2, 2, 1])
+    assert (graph.shared.tolist(), graph.group_counts.tolist()) == ([2, 1, 1], [2, 2, 1])
     assert from_groups([]).n == 0
 
 
@@ -91,7 +91,7 @@ def test_a_table_with_no_members_is_an_error(tmp_path):
 def test_toronto_files_need_no_flag(tmp_path):
     path = saved(tmp_path, "term.stu", "0003 0001 \n0002\n0001 0003 0002\n")
     graph = read_graph(path, edge_values="shared")
-    assert (graph.nodes, graph.stratum_counts.tolist()) == (["0001", "0002", "0003"], [2, 2, 2])
+    assert (graph.nodes, graph.group_counts.tolist()) == (["0001", "0002", "0003"], [2, 2, 2])
     assert graph.shared.tolist() == graph.edge_values.values == [1, 2, 1]
     assert content(read_groups(path)) == content(graph)
 

@@ -119,7 +119,7 @@ def test_any_bytes_give_a_table_or_an_input_error(folder, data):
         assert io.read_positions(path, graph).shape == (2, 2)
     for base in (None, graph):
         with suppress(InputError):
-            assert (io.read_groups(path, base).stratum_counts >= 0).all()
+            assert (io.read_groups(path, base).group_counts >= 0).all()
     with suppress(InputError):
         array, palette = io.read_colorings(path, graph)
         assert array.shape[1] == 2

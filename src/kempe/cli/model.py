@@ -130,8 +130,8 @@ class _Tables:
             loads = self._read(io.read_loads, text)
         elif text != GROUPS or text in self.graph.attributes:
             return text
-        elif hasattr(self.graph, "stratum_counts"):
-            loads = dict(zip(self.graph.nodes, self.graph.stratum_counts.tolist(), strict=True))
+        elif hasattr(self.graph, "group_counts"):
+            loads = dict(zip(self.graph.nodes, self.graph.group_counts.tolist(), strict=True))
         else:
             raise InputError(f"--loads {GROUPS} needs --add-groups, or --groups with no --distance")
         return _told("loads", loads, f", {sum(loads.values()):,.12g} in all")
@@ -165,7 +165,7 @@ class _Tables:
             read = self._read(io.read_couplings, text)
         elif text in (columns := getattr(self.graph, "edge_columns", {})):
             read = columns[text]
-        elif hasattr(self.graph, "stratum_counts") and text == SHARED:
+        elif hasattr(self.graph, "group_counts") and text == SHARED:
             read = with_edge_values(self.graph, text)[1]
         else:
             raise InputError(

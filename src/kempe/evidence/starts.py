@@ -120,7 +120,9 @@ def _unlike_cores(
     q, rng = core.q, np.random.default_rng(subkey(key, 3))
     two_sided = bipartite_components(core)[components(core)[1]]
     on_left = sides(core)[two_sided] == 0
-    for start, left in zip(starts, cycle([1, q - 1, q // 2, q - q // 2]), strict=False):
+    # Every other start may be planted later, so the rest must still have each split.
+    splits = np.array([1, q - 1, q // 2, q - q // 2])
+    for start, left in zip(starts, cycle([*splits, *(q - splits)]), strict=False):
         start[two_sided] = rng.integers(np.where(on_left, 0, left), np.where(on_left, left, q))
         start[:] = rng.permutation(q)[start]
     return starts

@@ -28,7 +28,7 @@ _OTHER_FORMATS = "; or give --format toronto if a row has only the members of a 
 class GroupGraph(Graph):
     """A graph in which each group of vertices is a clique, perhaps added to another graph.
 
-    `shared` has the number of groups that hold both ends of each of `edges`, and `stratum_counts`
+    `shared` has the number of groups that hold both ends of each of `edges`, and `group_counts`
     the number of groups that hold each of `nodes`. Groups that are added to a graph and do not
     overlap become its attribute `block`.
     """
@@ -36,7 +36,7 @@ class GroupGraph(Graph):
     def __init__(
         self, names: Any, groups: Array, nodes: Any, members: Array, base: Graph | None = None
     ) -> None:
-        """Stratum `names[groups[i]]` holds `nodes[members[i]]`. A `base` has the same nodes."""
+        """Group `names[groups[i]]` holds `nodes[members[i]]`. A `base` has the same nodes."""
         from scipy import sparse
 
         shape = int(groups.max(initial=0)) + 1, len(nodes)
@@ -52,7 +52,7 @@ class GroupGraph(Graph):
         super().__init__(nodes, np.concatenate([base.edges, edges]) if base else edges)
         if base:
             self.inherit(base)
-        if base and self.stratum_counts.max(initial=0) == 1 and "block" not in self.attributes:
+        if base and self.group_counts.max(initial=0) == 1 and "block" not in self.attributes:
             block = {v: names[g] for v, g in zip(members.tolist(), groups.tolist(), strict=True)}
             self.set_attributes({"block": list(map(block.get, range(self.n)))})
 
@@ -62,7 +62,7 @@ class GroupGraph(Graph):
         return self._together[*self.edges.T] if self.m else np.zeros(0, np.int32)
 
     @property
-    def stratum_counts(self) -> Array:
+    def group_counts(self) -> Array:
         """For each of `nodes`, the number of groups that hold it."""
         return np.bincount(self._held.indices, minlength=self.n)
 

@@ -27,13 +27,13 @@ def from_groups(pairs: Any, graph: Any = None) -> GroupGraph:
     Returns
     -------
     Graph
-        Its `shared` has the number of groups that hold each edge, and its `stratum_counts` the
+        Its `shared` has the number of groups that hold each edge, and its `group_counts` the
         number that hold each vertex.
 
     Examples
     --------
     >>> exams = from_groups({"Ann": ["Art", "Law"], "Bo": ["Art", "Law", "Logic"]})
-    >>> exams.nodes, exams.shared.tolist(), exams.stratum_counts.tolist()
+    >>> exams.nodes, exams.shared.tolist(), exams.group_counts.tolist()
     (['Art', 'Law', 'Logic'], [2, 1, 1], [2, 2, 1])
     """
     if isinstance(pairs, str | os.PathLike):

@@ -82,7 +82,7 @@ def with_edge_values(graph: Any, name: str, keyword: str = "couplings") -> tuple
         from kempe.io.reading import read_graph
 
         return (own := read_graph(graph, edge_values=name)), own.edge_values
-    if hasattr(graph, "stratum_counts"):
+    if hasattr(graph, "group_counts"):
         check(["shared"])
         # An edge that no group holds was there before the groups, and stays.
         return graph, EdgeValues.of(graph.nodes, graph.edges, graph.shared.clip(1))
